@@ -1,0 +1,57 @@
+//! Starts a problem: a working skeleton, or an editable copy of another.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::files::{self, StagedFolder};
+use crate::problem::{CONFIG, Catalog, Problem};
+use crate::toml_file::TomlFile;
+
+const SKELETON: [(&str, &str); 5] = [
+    (CONFIG, include_str!("skeleton/problem.toml")),
+    ("statement.md", include_str!("skeleton/statement.md")),
+    ("solver.rs", include_str!("skeleton/solver.rs")),
+    ("tests/sample/1.in", include_str!("skeleton/sample.in")),
+    ("tests/sample/1.out", include_str!("skeleton/sample.out")),
+];
+
+/// Returns the new folder. It holds its own programs, so that it can be moved or sent as it is.
+pub fn create(catalog: &Catalog, id: &str, from: Option<&Problem>) -> Result<PathBuf> {
+    let place = catalog.place_for(id)?;
+    let staged = StagedFolder::inside(&catalog.folder)?;
+    match from {
+        Some(original) => copy(original, id, &staged)?,
+        None => SKELETON.iter().try_for_each(|(name, text)| {
+            staged.add(name, text.replace("{id}", id).as_bytes()).map(drop)
+        })?,
+    }
+    ensure!(staged.publish(&place)?, "{} already exists; choose another id", place.display());
+    Ok(place)
+}
+
+fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
+    let helpers = original.reference_folder().join(&original.id);
+    for folder in [&original.folder, &helpers].into_iter().filter(|folder| folder.is_dir()) {
+        for entry in files::walk(folder, |_| false)? {
+            let path = folder.join(&entry.relative);
+            crate::problem::ensure_inside(&path, folder)?;
+            if entry.relative != Path::new(CONFIG) && !staged.path().join(&entry.relative).exists()
+            {
+                staged.add(&entry.relative, File::open(path)?)?;
+            }
+        }
+    }
+    let mut config: toml_edit::DocumentMut =
+        TomlFile::read(&original.folder.join(CONFIG))?.text.parse()?;
+    if original.config.reference.is_none() && original.has_reference() {
+        staged.add("solver.rs", File::open(original.reference()?.path)?)?;
+        config["reference"] = toml_edit::value("solver.rs");
+    }
+    // Under a new id it must not take over the original's aliases.
+    if id != original.id {
+        config.remove("aliases");
+    }
+    staged.add(CONFIG, config.to_string().as_bytes()).map(drop)
+}

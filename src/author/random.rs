@@ -1,0 +1,63 @@
+//! Draws varied, valid and distinct cases for `add --random`.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+
+use super::add::{Adder, NewCase, Prepared, stored_inputs};
+use super::input_digest;
+use crate::inputs::Source;
+use crate::judge::Judge;
+use crate::shape::Dice;
+
+/// Draws for each case wanted, before the search gives up.
+const DRAWS_EACH: usize = 200;
+/// Passes over so many inputs whose answers were seen, since most random inputs are alike.
+const DULL_ANSWERS_SKIPPED: usize = 12;
+
+pub fn draw(
+    judge: &Judge,
+    adder: &mut Adder,
+    count: usize,
+    seed: u64,
+    progress: &dyn Fn(),
+) -> Result<Vec<Prepared>> {
+    let source = Source::new(judge)?;
+    let mut spring = source.spring(judge);
+    let mut inputs: HashSet<_> = stored_inputs(judge.problem)?.into_keys().collect();
+    let (mut answers, mut cases) = (HashSet::new(), Vec::new());
+    let (mut draws, mut dull) = (0.., Vec::new());
+    while cases.len() < count {
+        for number in draws.by_ref().take(DRAWS_EACH) {
+            let mut dice = Dice::new(seed, number);
+            let Some(input) = spring.draw(&mut dice, usize::MAX, None, &mut adder.inspector)?
+            else {
+                continue;
+            };
+            let digest = input_digest(judge.problem, &input)?;
+            if input.len() > 0 && !inputs.contains(&digest) {
+                let case = adder.prepare(NewCase {
+                    origin: format!("seed {seed}, draw {number}"),
+                    input,
+                    expected: None,
+                })?;
+                let is_new = answers.insert(input_digest(judge.problem, &case.answer)?);
+                dull.push((digest, case));
+                if is_new || dull.len() == DULL_ANSWERS_SKIPPED {
+                    break;
+                }
+            }
+        }
+        let found = cases.len();
+        ensure!(
+            !dull.is_empty(),
+            "only {found} new valid inputs turned up, so none was added; ask for fewer, or widen the shape"
+        );
+        let (digest, case) = dull.pop().expect("just checked");
+        dull.clear();
+        inputs.insert(digest);
+        cases.push(case);
+        progress();
+    }
+    Ok(cases)
+}

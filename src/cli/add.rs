@@ -1,0 +1,120 @@
+use std::io::{self, IsTerminal, Read};
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+
+use super::context::{Output, Seed};
+use super::{Context, Status};
+use crate::author::add::{self, Adder, DEFAULT_GROUP, Naming, NewCase};
+use crate::author::random;
+use crate::inputs::Validators;
+use crate::judge::Judge;
+use crate::problem::{MAX_CASE_SIZE, Problem};
+use crate::report::author;
+use crate::report::terminal::{self, Progress};
+use crate::sandbox::Blob;
+use crate::units::Size;
+
+/// Add cases: the reference answers each input, and the pair is stored
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal add my-problem                          type an input, then Ctrl-D
+  tribunal add my-problem big.txt --name biggest
+  tribunal add my-problem 7.in --expected 7.out    check the reference, and pin the answer
+  tribunal add my-problem --random 20")]
+pub struct Args {
+    /// A problem's id or alias, or the path of its folder
+    problem: String,
+    /// Input files; `-` or none reads standard input
+    #[arg(value_name = "FILE", conflicts_with = "random")]
+    files: Vec<PathBuf>,
+    /// The case's name [default: the next free number]
+    #[arg(long, conflicts_with = "random")]
+    name: Option<String>,
+    /// The folder under tests/ that it goes into
+    #[arg(long, default_value = DEFAULT_GROUP)]
+    group: String,
+    /// An official answer: the reference must agree with it, and it is pinned
+    #[arg(long, value_name = "FILE", conflicts_with = "random")]
+    expected: Option<PathBuf>,
+    /// Add so many varied cases from the problem's shape and generator
+    #[arg(long, value_name = "COUNT")]
+    random: Option<NonZeroU16>,
+    #[command(flatten)]
+    seed: Seed,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(mut self, context: &Context) -> Result<Status> {
+        let problem = context.problem(&self.problem)?;
+        problem.ensure_writable()?;
+        let naming = Naming {
+            group: self.group,
+            name: self.name,
+            prefix: if self.random.is_some() { "random-" } else { "" },
+        };
+        naming.check()?;
+        let is_for_one = naming.name.is_some() || self.expected.is_some();
+        ensure!(
+            self.files.len() < 2 || !is_for_one,
+            "--name and --expected go with one input; add the files one at a time"
+        );
+        if self.files.is_empty() && self.random.is_none() {
+            self.files.push("-".into());
+        }
+        let mut expected = self.expected.map(|path| read(&problem, &path)).transpose()?;
+        let given = self.files.iter().map(|path| {
+            Ok(NewCase {
+                origin: origin(path),
+                input: read(&problem, path)?,
+                expected: expected.take(),
+            })
+        });
+        let given = given.collect::<Result<Vec<_>>>()?;
+
+        let workshop = context.workshop()?;
+        let progress = Progress::new("running the reference");
+        let judge = Judge::new(&problem, &workshop)?;
+        let (reference, validators) = (judge.build_reference()?, Validators::new(&judge)?);
+        let mut adder = Adder::new(&judge, &reference, &validators);
+        let prepared = match self.random.map(|count| usize::from(count.get())) {
+            Some(count) => {
+                random::draw(&judge, &mut adder, count, self.seed.value(), &|| progress.step(count))
+            }
+            None => given.into_iter().map(|case| adder.prepare(case)).collect(),
+        };
+        let added = add::store(&problem, prepared.context("nothing was added")?, &naming)?;
+        drop(progress);
+        self.output
+            .print(json!({ "problem": problem.id, "cases": added }), || author::added(&added))?;
+        Ok(Status::Done)
+    }
+}
+
+fn origin(path: &Path) -> String {
+    if path == "-" { "standard input".into() } else { path.to_string_lossy().into_owned() }
+}
+
+/// Pipes are welcome here, as in `add p <(python gen.py)`.
+fn read(problem: &Problem, path: &Path) -> Result<Blob> {
+    if path == "-" && io::stdin().is_terminal() {
+        terminal::note("Type the input, then press Ctrl-D on a line of its own.\n");
+    }
+    let read = || {
+        let source: Box<dyn Read> =
+            if path == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+        problem.cleaned(source.take(MAX_CASE_SIZE + 1))
+    };
+    let content = read().with_context(|| format!("cannot read {}", origin(path)))?;
+    ensure!(
+        content.len() <= MAX_CASE_SIZE,
+        "{} is over {}, the most for a case; make it smaller",
+        origin(path),
+        Size(MAX_CASE_SIZE)
+    );
+    Ok(content)
+}

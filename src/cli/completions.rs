@@ -1,0 +1,23 @@
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::{Cli, Status};
+use crate::report::terminal;
+
+/// Print a completion script for your shell
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal completions bash > ~/.local/share/bash-completion/completions/tribunal
+  tribunal completions fish > ~/.config/fish/completions/tribunal.fish")]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "tribunal", &mut script);
+        terminal::print(&String::from_utf8(script)?)?;
+        Ok(Status::Done)
+    }
+}

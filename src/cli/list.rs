@@ -1,0 +1,39 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::context::Output;
+use super::{Context, Status};
+use crate::report::catalog::{self, Summary};
+use crate::report::{style, terminal};
+
+/// List your problems and the built-in ones
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal list
+  tribunal list --problems-dir course/problems --format json")]
+pub struct Args {
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let problems = context.catalog().all()?;
+        let (mut summaries, mut status) = (Vec::new(), Status::Done);
+        for (id, loaded) in &problems {
+            match loaded
+                .as_ref()
+                .map_err(|error| format!("{error:#}"))
+                .and_then(|problem| Summary::of(problem).map_err(|error| format!("{error:#}")))
+            {
+                Ok(summary) => summaries.push(summary),
+                Err(reason) => {
+                    terminal::note(&style::error(&format!("{id} does not load: {reason}")));
+                    status = Status::WrongCall;
+                }
+            }
+        }
+        self.output.print(json!({ "problems": summaries }), || catalog::list(&summaries))?;
+        Ok(status)
+    }
+}

@@ -1,0 +1,49 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::context::Output;
+use super::{Context, Status};
+use crate::author::new;
+use crate::report::style::{self, GOOD, paint};
+use crate::text;
+
+/// Start a problem: a working skeleton, or an editable copy of another
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal new my-problem
+  tribunal new two-coins --from two-coins    your own copy of a built-in problem")]
+pub struct Args {
+    /// The new problem's id, which names its folder
+    id: String,
+    /// Copy this problem
+    #[arg(long, value_name = "PROBLEM")]
+    from: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let catalog = context.catalog();
+        let original =
+            self.from.map(|name| catalog.not_necessarily_there().find(&name)).transpose()?;
+        let folder =
+            new::create(&catalog, &self.id, original.as_ref())?.to_string_lossy().into_owned();
+        let (id, shown) = (&self.id, text::line(&folder));
+        self.output.print(json!({ "problem": id, "path": folder }), || {
+            let solver = text::shell_word(&format!("{shown}/solver.rs"));
+            let steps = [
+                (format!("tribunal grade {id} {solver}"), "grade its reference"),
+                (format!("tribunal add {id}"), "type in a case"),
+                (format!("tribunal regen {id}"), "refresh the answers after editing the solver"),
+            ];
+            let steps = steps.map(|(command, purpose)| vec![command, paint(style::FAINT, purpose)]);
+            format!(
+                "{} {shown}\n{}",
+                paint(GOOD.bold(), "created"),
+                style::table(&[], steps.into())
+            )
+        })?;
+        Ok(Status::Done)
+    }
+}

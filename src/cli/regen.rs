@@ -1,0 +1,52 @@
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::context::Output;
+use super::{Context, Status, for_each};
+use crate::author::regen::{self, Options};
+use crate::judge::Judge;
+use crate::report::author;
+use crate::report::terminal::Progress;
+
+/// Rewrite expected outputs from the reference, and generated inputs from their generators
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal regen my-problem
+  tribunal regen --check     in CI: exit 1 if any problem's files are stale")]
+pub struct Args {
+    /// The problems [default: all of yours]
+    #[arg(value_name = "PROBLEM")]
+    problems: Vec<String>,
+    /// Write nothing, and exit 1 if a file is stale or missing
+    #[arg(long)]
+    check: bool,
+    /// Rewrite the answers of samples and pinned cases too
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let problems = context.problems(&self.problems, self.check)?;
+        let workshop = context.workshop()?;
+        let options = Options { check: self.check, force: self.force, jobs: context.jobs() };
+        let mut results = Vec::new();
+        let status = for_each(problems, |problem| {
+            let problem = problem?;
+            let progress = Progress::new(&problem.id);
+            let result = Judge::new(&problem, &workshop)
+                .and_then(|judge| regen::regenerate(&judge, options, &|total| progress.step(total)))
+                .with_context(|| format!("{} was left as it was", problem.id))?;
+            if self.output.is_text() {
+                progress.print(&author::regenerated(&result))?;
+            }
+            let is_stale = self.check && !result.changes.is_empty();
+            results.push(result);
+            Ok(Status::rejected_if(is_stale))
+        });
+        self.output.print(json!({ "problems": results }), String::new)?;
+        Ok(status)
+    }
+}

@@ -1,0 +1,37 @@
+use anyhow::{Result, ensure};
+
+use super::context::Output;
+use super::{Context, Status};
+use crate::report::catalog::Description;
+
+/// Show a problem's statement, limits and samples
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal show two-coins
+  tribunal show 9944 --statement ko")]
+pub struct Args {
+    /// A problem's id or alias, or the path of its folder
+    problem: String,
+    /// Show the statement in this language, from statement.CODE.md
+    #[arg(long, value_name = "CODE")]
+    statement: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let problem = context.problem(&self.problem)?;
+        let statement = problem.statement(self.statement.as_deref())?;
+        if let Some(code) = &self.statement {
+            ensure!(
+                statement.is_some(),
+                "{} has no statement.{code}.md; leave --statement out for the default",
+                problem.id
+            );
+        }
+        let description = Description::of(&problem, statement)?;
+        self.output.print(&description, || description.text())?;
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,53 @@
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::context::Output;
+use super::{Context, Status, for_each};
+use crate::author::verify::verify;
+use crate::judge::Judge;
+use crate::report;
+use crate::report::terminal::Progress;
+
+/// Check that problems are fit to judge with: inputs, answers, reference and solutions
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal verify my-problem
+  tribunal verify            every problem; exits 1 if one is not fit")]
+pub struct Args {
+    /// The problems [default: all of yours]
+    #[arg(value_name = "PROBLEM")]
+    problems: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let problems = context.problems(&self.problems, true)?;
+        let workshop = context.workshop()?;
+        let mut results = Vec::new();
+        let status = for_each(problems, |problem| {
+            let problem = problem?;
+            let progress = Progress::new(&problem.id);
+            let result = Judge::new(&problem, &workshop)
+                .and_then(|judge| verify(&judge, context.jobs(), &|total| progress.step(total)))
+                .with_context(|| format!("cannot verify {}", problem.id))?;
+            if self.output.is_text() {
+                progress.print(&format!(
+                    "{}{}",
+                    if results.is_empty() { "" } else { "\n" },
+                    report::verify::text(&result)
+                ))?;
+            }
+            let status = if result.judge_failed {
+                Status::JudgeFailed
+            } else {
+                Status::rejected_if(!result.fit)
+            };
+            results.push(result);
+            Ok(status)
+        });
+        self.output.print(json!({ "problems": results }), String::new)?;
+        Ok(status)
+    }
+}

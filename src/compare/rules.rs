@@ -1,0 +1,55 @@
+//! What counts as the same answer.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::toml_file::keyword;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    Lines,
+    Tokens,
+    Exact,
+}
+
+impl<'de> Deserialize<'de> for Mode {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        keyword(input, &[("lines", Self::Lines), ("tokens", Self::Tokens), ("exact", Self::Exact)])
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rules {
+    pub mode: Mode,
+    pub ignore_case: bool,
+    pub absolute_tolerance: Option<f64>,
+    pub relative_tolerance: Option<f64>,
+}
+
+impl Rules {
+    /// The same treatment of layout, with no leniency about tokens.
+    pub fn literal(&self) -> Self {
+        Self { mode: self.mode, ..Self::default() }
+    }
+
+    pub(super) fn texts_match(&self, expected: &[u8], output: &[u8]) -> bool {
+        expected == output || (self.ignore_case && expected.eq_ignore_ascii_case(output))
+    }
+
+    pub(super) fn tokens_match(&self, expected: &[u8], output: &[u8]) -> bool {
+        self.texts_match(expected, output) || self.numbers_match(expected, output).unwrap_or(false)
+    }
+
+    fn numbers_match(&self, expected: &[u8], output: &[u8]) -> Option<bool> {
+        self.absolute_tolerance.or(self.relative_tolerance)?;
+        let finite = |token| {
+            str::from_utf8(token).ok()?.parse::<f64>().ok().filter(|number| number.is_finite())
+        };
+        let (wanted, got) = (finite(expected)?, finite(output)?);
+        let relative = self.relative_tolerance.unwrap_or(0.0) * wanted.abs();
+        let allowed = self.absolute_tolerance.unwrap_or(0.0).max(relative);
+        // A difference of exactly the tolerance must survive rounding to binary.
+        let rounding = (f64::EPSILON * wanted.abs().max(got.abs())).min(allowed / 1000.0);
+        Some((wanted - got).abs() <= allowed + rounding)
+    }
+}

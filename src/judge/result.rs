@@ -1,0 +1,228 @@
+//! Results as plain data. Their serialised form is the JSON that users depend on.
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::compare::DiffLine;
+use crate::sandbox::{Exit, Level, Limits, Outcome};
+use crate::units::{KIB, milliseconds};
+use crate::verdict::Verdict;
+use crate::{problem, text};
+
+pub const SCHEMA: u32 = 1;
+/// Bytes kept of each text in a failing case.
+pub const EXCERPT: usize = 4096;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Grade {
+    pub schema: u32,
+    pub problem: String,
+    pub submission: String,
+    pub language: String,
+    pub sandbox: Level,
+    pub verdict: Verdict,
+    pub passed: usize,
+    pub total: usize,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub score: f64,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub max_score: f64,
+    pub limits: LimitsShown,
+    pub groups: Vec<GroupResult>,
+    pub compile_message: Option<String>,
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct LimitsShown {
+    #[serde(serialize_with = "whole_if_possible")]
+    pub time_ms: f64,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub wall_ms: f64,
+    pub memory_kib: u64,
+    pub output_kib: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GroupResult {
+    pub name: String,
+    pub verdict: Verdict,
+    pub passed: usize,
+    pub total: usize,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub score: f64,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub max_score: f64,
+    /// The required groups that were not passed.
+    pub unmet: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CaseResult {
+    pub name: String,
+    pub verdict: Verdict,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub score: f64,
+    pub cpu_ms: Option<f64>,
+    pub wall_ms: Option<f64>,
+    pub memory_kib: Option<u64>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(flatten)]
+    pub evidence: Option<Box<Evidence>>,
+    /// Whether a checker or an interactor gave points rather than a plain verdict.
+    #[serde(skip)]
+    pub has_points: bool,
+    /// The facts, for the judge's own use.
+    #[serde(skip)]
+    pub outcome: Option<Outcome>,
+}
+
+/// What a failing case shows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    pub input: String,
+    pub expected: String,
+    pub output: String,
+    pub stderr: String,
+    /// The names of the texts above that were cut.
+    pub truncated: Vec<String>,
+    pub input_bytes: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<DiffLine>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialogue: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+/// A failing input, whole, with what the reference and the submission made of it.
+#[derive(Clone, Serialize)]
+pub struct Counterexample {
+    pub verdict: Verdict,
+    pub input: String,
+    pub expected: String,
+    pub output: String,
+    pub stderr: String,
+    pub truncated: Vec<String>,
+    pub message: Option<String>,
+    /// The size of the input that was found, before it was shrunk.
+    pub original_bytes: usize,
+    /// False when the budget or Ctrl-C ended the shrinking.
+    pub minimal: bool,
+    #[serde(skip)]
+    pub case: CaseResult,
+    #[serde(skip)]
+    pub input_bytes: Vec<u8>,
+}
+
+/// `100` rather than `100.0`, which some readers would refuse as an integer.
+pub fn whole_if_possible<S: Serializer>(number: &f64, output: S) -> Result<S::Ok, S::Error> {
+    if number.fract() == 0.0 {
+        output.serialize_i64(*number as i64)
+    } else {
+        output.serialize_f64(*number)
+    }
+}
+
+/// The start of a text, and whether that is less than all of `bytes`.
+pub fn excerpt(bytes: &[u8]) -> (String, bool) {
+    (text::from_bytes(text::head(bytes, EXCERPT)), bytes.len() > EXCERPT)
+}
+
+impl From<&Limits> for LimitsShown {
+    fn from(limits: &Limits) -> Self {
+        Self {
+            time_ms: milliseconds(limits.cpu),
+            wall_ms: milliseconds(limits.wall),
+            memory_kib: limits.memory / KIB,
+            output_kib: limits.output / KIB,
+        }
+    }
+}
+
+impl Evidence {
+    /// The first three may be just the starts of their texts, if longer than [`EXCERPT`].
+    pub(super) fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
+        let mut truncated = Vec::new();
+        let mut keep = |name: &str, (text, is_cut): (String, bool)| {
+            truncated.extend(is_cut.then(|| name.to_owned()));
+            text
+        };
+        Self {
+            input: keep("input", excerpt(input)),
+            expected: keep("expected", excerpt(expected)),
+            output: keep("output", excerpt(output)),
+            stderr: keep(
+                "stderr",
+                (text::from_bytes(text::tail(stderr, EXCERPT)), stderr.len() > EXCERPT),
+            ),
+            truncated,
+            ..Self::default()
+        }
+    }
+}
+
+impl CaseResult {
+    pub fn unmeasured(name: &str, verdict: Verdict, message: Option<String>) -> Self {
+        Self {
+            name: name.to_owned(),
+            verdict,
+            score: f64::from(u8::from(verdict == Verdict::Accepted)),
+            cpu_ms: None,
+            wall_ms: None,
+            memory_kib: None,
+            exit_code: None,
+            signal: None,
+            message,
+            evidence: None,
+            has_points: false,
+            outcome: None,
+        }
+    }
+
+    pub(super) fn measured(self, outcome: &Outcome) -> Self {
+        let (exit_code, signal) = match outcome.exit {
+            Exit::Code(code) => (Some(code), None),
+            Exit::Signal(signal) => (None, Some(signal)),
+            Exit::NotExecutable(_) => (None, None),
+        };
+        Self {
+            cpu_ms: Some(milliseconds(outcome.cpu)),
+            wall_ms: Some(milliseconds(outcome.wall)),
+            memory_kib: Some(outcome.memory / KIB),
+            exit_code,
+            signal,
+            outcome: Some(*outcome),
+            ..self
+        }
+    }
+
+    /// Leaves a secret case only its verdict and measurements. A program could put its input into
+    /// its exit code, so that goes too.
+    pub fn hide_if_secret(&mut self) {
+        if !problem::is_sample(&self.name) {
+            let names_a_limit = matches!(
+                self.verdict,
+                Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit
+            );
+            self.message.take_if(|_| !names_a_limit);
+            (self.evidence, self.exit_code, self.signal) = (None, None, None);
+        }
+    }
+}
+
+impl Grade {
+    /// The failing case to show: the one with the least input, or a JE if there is one.
+    pub fn smallest_failure(&self) -> Option<&CaseResult> {
+        let is_relevant = |case: &&CaseResult| match self.verdict {
+            Verdict::JudgeError => case.verdict == Verdict::JudgeError,
+            _ => case.verdict.is_failure(),
+        };
+        let size = |case: &&CaseResult| {
+            case.evidence.as_ref().map_or(u64::MAX, |evidence| evidence.input_bytes)
+        };
+        self.cases.iter().filter(is_relevant).min_by_key(size)
+    }
+}

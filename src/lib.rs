@@ -1,0 +1,38 @@
+//! Tribunal, an online-judge style grader. The command line and the file formats are its public
+//! interface; `docs/architecture.md` explains the modules.
+
+mod author;
+mod cache;
+mod clean;
+mod cli;
+mod compare;
+mod doctor;
+mod error;
+mod files;
+mod inputs;
+mod interrupt;
+mod judge;
+mod parallel;
+mod problem;
+mod program;
+mod report;
+mod sandbox;
+mod shape;
+mod stress;
+mod text;
+mod toml_file;
+mod units;
+mod verdict;
+
+/// Runs the command line of this process.
+pub fn main() -> std::process::ExitCode {
+    sandbox::enter();
+    cli::main()
+}
+
+/// Property tests draw the same inputs on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

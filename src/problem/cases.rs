@@ -1,0 +1,240 @@
+//! Finds a problem's cases, orders them and reads them.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::{Origin, Problem, ensure_inside, pairs};
+use crate::sandbox::Blob;
+use crate::units::GIB;
+use crate::{clean, files, text};
+
+pub const MAX_CASE_SIZE: u64 = 2 * GIB;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    /// Where the file is, or where it belongs if it is missing.
+    pub input: PathBuf,
+    pub answer: PathBuf,
+    pub has_input: bool,
+    pub has_answer: bool,
+}
+
+/// Whether `case` is the case or lies in the folder named `group`.
+pub fn is_within(case: &str, group: &str) -> bool {
+    case.strip_prefix(group.trim_end_matches('/'))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub fn is_sample(case: &str) -> bool {
+    case.split('/').next().is_some_and(|group| group.eq_ignore_ascii_case("sample"))
+}
+
+/// A pattern matches a case by its name, or by the name of a folder that holds it.
+pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        for pattern in [pattern.clone(), format!("{}/*", pattern.trim_end_matches('/'))] {
+            let glob = GlobBuilder::new(&pattern).case_insensitive(true).build();
+            set.add(glob.context("write a pattern such as \"secret/big-*\"")?);
+        }
+    }
+    Ok(if patterns.is_empty() { GlobSet::empty() } else { set.build()? })
+}
+
+/// A name is a path under `tests/`, and must not be able to leave it.
+pub fn check_case_name(name: &str) -> Result<()> {
+    let is_plain = |part: &str| {
+        (1..=200).contains(&part.len())
+            && !part.starts_with('.')
+            && !part.contains(|c: char| c.is_control() || c == '\\')
+    };
+    ensure!(
+        name.split('/').all(is_plain),
+        "`{}` cannot name a case; use parts such as `secret/big-1` that are not empty and do not start with a dot",
+        text::line(name)
+    );
+    Ok(())
+}
+
+impl Case {
+    pub fn open_answer(&self) -> Result<File> {
+        files::open(&self.answer, MAX_CASE_SIZE)
+    }
+}
+
+impl Problem {
+    pub fn case_named(&self, name: &str) -> Case {
+        let path = |extension| self.folder.join(format!("tests/{name}.{extension}"));
+        Case {
+            name: name.into(),
+            input: path("in"),
+            answer: path("out"),
+            has_input: false,
+            has_answer: false,
+        }
+    }
+
+    /// Every case of which there is a file or a `[[generate]]` entry, samples first.
+    pub fn cases(&self) -> Result<Vec<Case>> {
+        let mut cases = match self.origin {
+            Origin::Pairs => pairs::find(&self.folder)?,
+            _ => self.stored_cases()?,
+        };
+        cases.sort_by(|a, b| {
+            let natural = || alphanumeric_sort::compare_str(&a.name, &b.name);
+            is_sample(&b.name).cmp(&is_sample(&a.name)).then_with(natural)
+        });
+        Ok(cases)
+    }
+
+    fn stored_cases(&self) -> Result<Vec<Case>> {
+        let tests = self.folder.join("tests");
+        let mut cases = BTreeMap::new();
+        for generated in &self.config.generate {
+            cases.insert(
+                generated.case.get_ref().clone(),
+                self.case_named(generated.case.get_ref()),
+            );
+        }
+        if tests.is_symlink() {
+            ensure_inside(&tests, &self.folder)?;
+        }
+        for entry in if tests.exists() {
+            files::walk(&tests, |name| name == "__MACOSX")?
+        } else {
+            Vec::new()
+        } {
+            let path = tests.join(&entry.relative);
+            let is_input = match files::extension(&path).as_str() {
+                "in" => true,
+                "out" | "ans" => false,
+                _ if !entry.is_regular && path.is_dir() => {
+                    bail!(
+                        "{} is a link to a folder, which is not followed; put a copy in its place",
+                        path.display()
+                    )
+                }
+                _ => continue,
+            };
+            if !entry.is_regular {
+                ensure_inside(&path, &self.folder)?;
+            }
+            let name = entry.relative.with_extension("").to_string_lossy().into_owned();
+            let case = cases.entry(name).or_insert_with_key(|name| self.case_named(name));
+            let (slot, found) = match is_input {
+                true => (&mut case.input, &mut case.has_input),
+                false => (&mut case.answer, &mut case.has_answer),
+            };
+            ensure!(
+                !*found,
+                "{} and {} belong to one case; remove one",
+                slot.display(),
+                path.display()
+            );
+            (*slot, *found) = (path, true);
+        }
+        Ok(cases.into_values().collect())
+    }
+
+    /// The complete cases that `patterns` select, or all if there are none. Never empty.
+    pub fn cases_to_grade(&self, patterns: &[String]) -> Result<Vec<Case>> {
+        let mut cases = self.cases()?;
+        let id = &self.id;
+        ensure!(
+            !cases.is_empty() || self.origin != Origin::Pairs,
+            "{} has no problem.toml and no cases; add pairs such as 1.in and 1.out, or start with `tribunal new`",
+            self.folder.display()
+        );
+        ensure!(!cases.is_empty(), "{id} has no cases; add one with `tribunal add {id}`");
+        self.check_groups(&cases)?;
+        if !patterns.is_empty() {
+            let mut selected = vec![false; cases.len()];
+            for pattern in patterns {
+                let glob = glob_set(std::slice::from_ref(pattern))?;
+                let matches = |case: &Case| {
+                    case.name == *pattern
+                        || glob.is_match(&case.name)
+                        || glob.is_match(files::name(Path::new(&case.name)))
+                };
+                let hint =
+                    || text::suggestion(pattern, cases.iter().map(|case| case.name.as_str()));
+                ensure!(
+                    cases.iter().any(matches),
+                    "no case matches `{pattern}` (names look like `{}`){}",
+                    cases[0].name,
+                    hint()
+                );
+                selected
+                    .iter_mut()
+                    .zip(&cases)
+                    .for_each(|(selected, case)| *selected |= matches(case));
+            }
+            let mut selected = selected.into_iter();
+            cases.retain(|_| selected.next() == Some(true));
+        }
+        cases.iter().try_for_each(|case| self.check_complete(case))?;
+        Ok(cases)
+    }
+
+    fn check_complete(&self, case: &Case) -> Result<()> {
+        let regen = format!("run `tribunal regen {}`", self.id);
+        let (input, answer) = (case.input.display(), case.answer.display());
+        if self
+            .config
+            .generate
+            .iter()
+            .any(|entry| !case.has_input && *entry.case.get_ref() == case.name)
+        {
+            bail!("{input} has not been generated yet; {regen}");
+        }
+        ensure!(case.has_input, "{answer} has no input; add {input}, or remove it");
+        let remedy = if self.origin == Origin::Pairs { "remove the input" } else { &regen };
+        ensure!(
+            case.has_answer || !self.needs_answers(),
+            "{input} has no expected output; add {answer}, or {remedy}"
+        );
+        Ok(())
+    }
+
+    /// An interactor that judges alone may work from the input only.
+    pub fn needs_answers(&self) -> bool {
+        self.config.interactor.is_none() || self.config.checker.is_some()
+    }
+
+    fn check_groups(&self, cases: &[Case]) -> Result<()> {
+        for group in &self.config.groups {
+            for name in [group.name.get_ref()].into_iter().chain(&group.requires) {
+                if !cases.iter().any(|case| is_within(&case.name, name)) {
+                    let folders =
+                        cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
+                    let hint = text::suggestion(name, folders);
+                    return Err(self.error_at(
+                        &group.name,
+                        &format!("tests/{name} holds no case; add one or fix the name{hint}"),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A case file's content as programs get it.
+    pub fn cleaned(&self, content: impl Read) -> std::io::Result<Blob> {
+        if self.is_exact() {
+            Blob::copy_of(content)
+        } else {
+            Blob::copy_of(clean::case_file(content))
+        }
+    }
+
+    pub fn read_case_file(&self, path: &Path) -> Result<Blob> {
+        self.cleaned(files::open(path, MAX_CASE_SIZE)?)
+            .with_context(|| format!("cannot read {}", path.display()))
+    }
+}

@@ -1,0 +1,152 @@
+//! Matches inputs with answers in a plain folder, by the names that people give them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Case, ensure_inside};
+use crate::files;
+
+const INPUT_WORDS: [&str; 3] = ["inputs", "input", "in"];
+const ANSWER_WORDS: [&str; 9] =
+    ["outputs", "output", "out", "expected", "answers", "answer", "ans", "sol", "a"];
+/// Files that mark a package, whose limits and checker a plain reading would miss.
+const PACKAGE_MARKS: [&str; 3] = ["problem.yaml", "problem.xml", "metadata.yaml"];
+const DEEPEST: usize = 4;
+
+pub fn refuse_packages(folder: &Path) -> Result<()> {
+    if let Some(mark) = PACKAGE_MARKS.iter().find(|mark| folder.join(mark).exists()) {
+        let path = crate::text::shell_word(&folder.to_string_lossy());
+        bail!(
+            "{} is another judge's package (it has {mark}); convert it with `tribunal import {path}`",
+            folder.display()
+        );
+    }
+    Ok(())
+}
+
+/// Whether a word marks an input, or else an answer.
+fn role(word: &str) -> Option<bool> {
+    let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+    is_among(&INPUT_WORDS).then_some(true).or(is_among(&ANSWER_WORDS).then_some(false))
+}
+
+/// Takes a marking word out of a name such as `input1`, `1.in` or `sample_output_2`.
+fn without_role_word(name: &str) -> Option<(String, bool)> {
+    let mut words = Vec::new();
+    let mut at = 0;
+    for word in name.split(|c: char| !c.is_ascii_alphabetic()) {
+        words.push((at, word));
+        at += word.len();
+        at += name[at..].chars().next().map_or(0, char::len_utf8);
+    }
+    let marked =
+        words.into_iter().rev().filter(|(_, word)| !["a", "sol"].contains(&&*word.to_lowercase()));
+    let (at, word, is_input) =
+        marked.filter_map(|(at, word)| Some((at, word, role(word)?))).next()?;
+    let separators = ['_', '-', '.', ' '];
+    let parts = [&name[..at], &name[at + word.len()..]].map(|part| part.trim_matches(separators));
+    Some((
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-"),
+        is_input,
+    ))
+}
+
+/// The case that a file belongs to, and whether it is the input.
+fn classify(relative: &Path) -> Option<(String, bool)> {
+    let folders = files::parent(relative)
+        .iter()
+        .map(|part| part.to_string_lossy())
+        .filter(|part| part != ".");
+    let folder_role = |part: &str| role(part).filter(|_| part.len() > 1 && part != "sol");
+    let (marks, mut name): (Vec<_>, Vec<_>) = folders.partition(|part| folder_role(part).is_some());
+    let by_folder = marks.last().and_then(|part| role(part));
+    let (extension, stem) = (files::extension(relative), files::stem(relative));
+    let is_number = !extension.is_empty() && extension.bytes().all(|byte| byte.is_ascii_digit());
+    let (own, is_input) = match role(&extension) {
+        Some(is_input) => (stem, is_input),
+        None if is_number || ["", "txt", "dat"].contains(&extension.as_str()) => {
+            let stem = if is_number { files::name(relative) } else { stem };
+            without_role_word(&stem).or(by_folder.map(|is_input| (stem, is_input)))?
+        }
+        None => return None,
+    };
+    name.extend(Some(own.into()).filter(|own: &std::borrow::Cow<str>| !own.is_empty()));
+    Some((if name.is_empty() { "1".into() } else { name.join("/") }, is_input))
+}
+
+pub fn find(folder: &Path) -> Result<Vec<Case>> {
+    let mut cases: BTreeMap<String, Case> = BTreeMap::new();
+    let mut others = Vec::new();
+    for entry in files::walk(folder, |name| ["__MACOSX", "target", "node_modules"].contains(&name))?
+    {
+        let Some((name, is_input)) =
+            classify(&entry.relative).filter(|_| entry.relative.iter().count() <= DEEPEST)
+        else {
+            others.push(entry);
+            continue;
+        };
+        let path = folder.join(&entry.relative);
+        if !entry.is_regular {
+            ensure_inside(&path, folder)?;
+        }
+        let case = cases.entry(name.to_lowercase()).or_insert_with(|| Case {
+            input: folder.join(format!("{name}.in")),
+            answer: folder.join(format!("{name}.out")),
+            name,
+            has_input: false,
+            has_answer: false,
+        });
+        let (slot, found) = match is_input {
+            true => (&mut case.input, &mut case.has_input),
+            false => (&mut case.answer, &mut case.has_answer),
+        };
+        ensure!(
+            !*found,
+            "{} and {} seem to belong to one case; remove or rename one",
+            slot.display(),
+            path.display()
+        );
+        (*slot, *found) = (path, true);
+    }
+    // An input may have no mark at all, as `01` beside `01.a`.
+    for entry in others.into_iter().filter(|entry| entry.is_regular) {
+        let is_text = ["", "txt", "dat"].contains(&files::extension(&entry.relative).as_str());
+        let name = entry.relative.with_extension("").to_string_lossy().to_lowercase();
+        if let Some(case) = cases.get_mut(&name).filter(|case| is_text && !case.has_input) {
+            (case.input, case.has_input) = (folder.join(entry.relative), true);
+        }
+    }
+    let is_build_product = |case: &Case| {
+        !case.has_input && matches!(&*files::extension(&case.answer), "a" | "sol")
+            || !case.has_input && case.answer.ends_with("a.out")
+    };
+    Ok(cases.into_values().filter(|case| !is_build_product(case)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn usual_names_pair_up() {
+        for (input, answer, name) in [
+            ("1.in", "1.out", "1"),
+            ("big/A.IN", "big/A.ans", "big/A"),
+            ("input1.txt", "output1.txt", "1"),
+            ("input.txt", "expected.txt", "1"),
+            ("in/x.txt", "out/x.txt", "x"),
+            ("input/input07.txt", "output/output07.txt", "07"),
+            ("1.in.txt", "1.out.txt", "1"),
+            ("cow.in.3", "cow.out.3", "cow-3"),
+            ("예제_input_2.txt", "예제_output_2.txt", "예제-2"),
+        ] {
+            assert_eq!(classify(input.as_ref()), Some((name.into(), true)), "{input}");
+            assert_eq!(classify(answer.as_ref()), Some((name.into(), false)), "{answer}");
+        }
+        for other in ["main.cpp", "input.py", "README.txt", "a"] {
+            assert_eq!(classify(other.as_ref()), None, "{other}");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Reads enough of a Java file to name it as `javac` demands, and to find the class to run.
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Outline {
+    /// The public top-level type, after which the file must be named.
+    pub public_type: Option<String>,
+    /// The binary names of the classes that have a `main` method, likeliest first.
+    pub main_classes: Vec<String>,
+}
+
+/// Words and single punctuation marks, without comments and literals.
+fn tokens(source: &str) -> Vec<&str> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    let mut tokens = Vec::new();
+    let mut rest = source.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let enclosed = [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
+        if let Some((open, close)) = enclosed.into_iter().find(|(open, _)| rest.starts_with(open)) {
+            let mut inside = rest[open.len()..].chars();
+            while !inside.as_str().starts_with(close) && !inside.as_str().is_empty() {
+                if inside.next() == Some('\\') && first != '/' {
+                    inside.next();
+                }
+            }
+            rest = inside.as_str().strip_prefix(close).unwrap_or("");
+        } else {
+            let len = if is_word(first) {
+                rest.find(|c| !is_word(c)).unwrap_or(rest.len())
+            } else {
+                first.len_utf8()
+            };
+            tokens.push(&rest[..len]);
+            rest = &rest[len..];
+        }
+        rest = rest.trim_start();
+    }
+    tokens
+}
+
+pub fn outline(source: &str) -> Outline {
+    let tokens = tokens(source);
+    let mut outline = Outline::default();
+    let mut package = String::new();
+    // The type that each open brace belongs to, if any, and the type whose brace is next.
+    let (mut open, mut declared): (Vec<Option<&str>>, _) = (Vec::new(), None);
+    let mut is_public = false;
+    let mut mains = Vec::new();
+    for at in 0..tokens.len() {
+        match tokens[at..] {
+            ["package", ..] if package.is_empty() && open.is_empty() => {
+                package = tokens[at + 1..]
+                    .iter()
+                    .take_while(|&&token| token != ";")
+                    .copied()
+                    .collect::<String>()
+                    + ".";
+            }
+            ["public", ..] => is_public |= open.is_empty(),
+            ["class" | "interface" | "enum" | "record", name, ..]
+                if (at == 0 || tokens[at - 1] != ".")
+                    && !name
+                        .starts_with(|c: char| c.is_ascii_punctuation() && !"_$".contains(c)) =>
+            {
+                declared = Some(name);
+                if std::mem::take(&mut is_public) {
+                    outline.public_type.get_or_insert(name.into());
+                }
+            }
+            ["{", ..] => open.push(declared.take()),
+            ["}", ..] => drop(open.pop()),
+            [";", ..] => (declared, is_public) = (None, false),
+            ["void", "main", "(", ..] if mains.len() < 64 && open.len() < 64 => {
+                let takes_strings = tokens[at..]
+                    .iter()
+                    .take(12)
+                    .take_while(|&&token| token != ")")
+                    .any(|&token| token == "String");
+                let names: Option<Vec<_>> = open.iter().copied().collect();
+                mains.extend(
+                    names
+                        .filter(|names| !names.is_empty())
+                        .map(|names| (takes_strings, names.join("$"))),
+                );
+            }
+            _ => {}
+        }
+    }
+    mains.sort_by_key(|(takes_strings, name)| {
+        (!takes_strings, Some(name) != outline.public_type.as_ref(), name != "Main")
+    });
+    outline.main_classes = mains.into_iter().map(|(_, name)| format!("{package}{name}")).collect();
+    outline
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn comments_literals_and_helper_classes_do_not_mislead() {
+        let found = outline(
+            r#"package a.b; // public class Comment {
+            class Helper { char c = '}'; String s = "\" class Text { void main("; Object o = Helper.class; }
+            public final class Solver { static class Inner { public static void main(String[] x) {} } }"#,
+        );
+        assert_eq!(found.public_type.as_deref(), Some("Solver"));
+        assert_eq!(found.main_classes, ["a.b.Solver$Inner"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_file_name_is_always_one_plain_word(source in r#"(public |class |/|\*|"|'|\\|\{|\}|\.|가|A|void main\(){0,20}"#) {
+            prop_assert!(outline(&source).public_type.is_none_or(|name| !name.contains(['/', '.'])));
+        }
+    }
+}

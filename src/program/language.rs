@@ -1,0 +1,203 @@
+//! The table of languages: built-in rows, with the user's own laid over them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use etcetera::BaseStrategy;
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use crate::text;
+use crate::toml_file::{TomlFile, words};
+use crate::units::{Size, Time};
+
+/// The id of anything that runs as it is: a binary, a script or a command.
+pub const EXECUTABLE: &str = "executable";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Language {
+    #[serde(skip)]
+    pub id: String,
+    /// The row whose keys this one starts from.
+    #[serde(rename = "like")]
+    _like: Option<String>,
+    pub name: String,
+    #[serde(deserialize_with = "words")]
+    pub extensions: Vec<String>,
+    pub headers: Vec<String>,
+    #[serde(deserialize_with = "words")]
+    pub tool: Vec<String>,
+    pub needs: Vec<String>,
+    pub install: Option<String>,
+    pub version: Option<Vec<String>>,
+    pub locate: Vec<String>,
+    pub locate_after: String,
+    pub read: Vec<PathBuf>,
+    pub compile: Vec<String>,
+    pub flags: Vec<String>,
+    pub run: Vec<String>,
+    pub env: Vec<String>,
+    pub alternatives: Vec<String>,
+    pub out_of_memory: Option<String>,
+    pub bonus: Bonus,
+    pub utf8_only: bool,
+    pub declares_encoding: Option<String>,
+    pub self_test: Option<String>,
+}
+
+/// What a slower language gets on top of a problem's limits.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bonus {
+    time_factor: Option<f64>,
+    time_extra: Option<Time>,
+    memory_factor: Option<f64>,
+    memory_extra: Option<Size>,
+}
+
+impl Bonus {
+    pub const NONE: Self =
+        Self { time_factor: None, time_extra: None, memory_factor: None, memory_extra: None };
+
+    pub fn time(&self, base: Duration) -> Duration {
+        base.mul_f64(self.time_factor.unwrap_or(1.0))
+            + self.time_extra.map_or(Duration::ZERO, |extra| extra.0)
+    }
+
+    pub fn memory(&self, base: u64) -> u64 {
+        (base as f64 * self.memory_factor.unwrap_or(1.0)) as u64
+            + self.memory_extra.map_or(0, |extra| extra.0)
+    }
+}
+
+/// Where an extension has several rows, the first is the default.
+pub struct Languages(Vec<Language>);
+
+impl Languages {
+    /// `named` is a file that must exist; without it, the one in the user's settings is tried.
+    pub fn load(named: Option<&Path>) -> Result<Self> {
+        let mut rows: Table = include_str!("languages.toml").parse()?;
+        let usual = || {
+            Some(
+                etcetera::choose_base_strategy().ok()?.config_dir().join("tribunal/languages.toml"),
+            )
+        };
+        let Some(path) = named.map(PathBuf::from).or_else(|| usual().filter(|path| path.exists()))
+        else {
+            return Self::from_rows(&rows, &[]);
+        };
+        let file = TomlFile::read(&path)?;
+        // Parsed with types first, for errors that point at a line.
+        file.parse::<BTreeMap<String, Language>>()?;
+        let mut added = Vec::new();
+        for (id, keys) in file.parse::<BTreeMap<String, Table>>()? {
+            let id = id.to_lowercase();
+            if keys.contains_key("extensions") {
+                added.push(id.clone());
+            }
+            if let Value::Table(row) = rows.entry(id).or_insert(Table::new().into()) {
+                row.extend(keys);
+            }
+        }
+        Self::from_rows(&rows, &added).with_context(|| format!("in {}", path.display()))
+    }
+
+    fn from_rows(rows: &Table, preferred: &[String]) -> Result<Self> {
+        let mut languages = Vec::new();
+        for id in rows.keys() {
+            let mut language: Language = inherited(rows, id, 0)?.try_into()?;
+            language.id.clone_from(id);
+            for extension in &mut language.extensions {
+                *extension = extension.trim_start_matches('.').to_lowercase();
+            }
+            if language.name.is_empty() {
+                language.name.clone_from(id);
+            }
+            language.check(rows).with_context(|| format!("the language [{id}]"))?;
+            languages.push(language);
+        }
+        let has_own_extensions = |id: &String| rows[id].get("extensions").is_some();
+        languages.sort_by_key(|language| {
+            (!preferred.contains(&language.id), !has_own_extensions(&language.id))
+        });
+        Ok(Self(languages))
+    }
+
+    pub fn all(&self) -> &[Language] {
+        &self.0
+    }
+
+    pub fn ids(&self) -> Vec<&str> {
+        let mut ids: Vec<_> =
+            self.0.iter().map(|language| language.id.as_str()).chain([EXECUTABLE]).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// `None` for [`EXECUTABLE`].
+    pub fn by_id(&self, id: &str) -> Result<Option<&Language>> {
+        let found = self.0.iter().find(|language| language.id.eq_ignore_ascii_case(id));
+        if found.is_none() && !id.eq_ignore_ascii_case(EXECUTABLE) {
+            bail!(
+                "unknown language `{id}` (the ids are {}){}",
+                self.ids().join(", "),
+                text::suggestion(id, self.ids())
+            );
+        }
+        Ok(found)
+    }
+
+    pub fn by_extension(&self, extension: &str) -> Option<&Language> {
+        self.0.iter().find(|language| language.has_extension(extension))
+    }
+
+    /// The language whose tool has this name.
+    pub fn by_tool(&self, name: &str) -> Option<&Language> {
+        self.0.iter().find(|language| language.tool.iter().any(|tool| tool == name))
+    }
+}
+
+fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
+    let own = rows
+        .get(id)
+        .and_then(Value::as_table)
+        .with_context(|| format!("`like = \"{id}\"` names no language"))?;
+    ensure!(depth < 16, "`like` goes round in a circle at [{id}]; remove one link");
+    let mut keys = match own.get("like").and_then(Value::as_str) {
+        Some(base) => inherited(rows, base, depth + 1)?,
+        None => Table::new(),
+    };
+    keys.extend(own.clone());
+    Ok(keys)
+}
+
+impl Language {
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.extensions.iter().any(|known| known == extension)
+    }
+
+    fn check(&self, rows: &Table) -> Result<()> {
+        ensure!(self.id != EXECUTABLE, "this id is taken; choose another");
+        for (key, list) in
+            [("extensions", &self.extensions), ("tool", &self.tool), ("run", &self.run)]
+        {
+            ensure!(
+                !list.is_empty(),
+                "`{key}` is missing; add it, or start from another language with `like`"
+            );
+        }
+        for id in self.needs.iter().chain(&self.alternatives) {
+            ensure!(rows.contains_key(id), "`{id}` names no language; correct it");
+        }
+        for factor in self.bonus.time_factor.iter().chain(&self.bonus.memory_factor) {
+            ensure!((0.01..=1000.0).contains(factor), "give bonus factors from 0.01 to 1000");
+        }
+        [&self.compile, &self.flags, &self.run, &self.env]
+            .into_iter()
+            .flatten()
+            .try_for_each(|word| super::template::check(word))
+    }
+}

@@ -1,0 +1,91 @@
+//! Fills the `{placeholders}` in a language's commands.
+
+use std::ffi::{OsStr, OsString};
+
+use anyhow::{Result, ensure};
+
+use crate::text;
+use crate::units::{GIB, KIB, MIB};
+
+const NAMES: [&str; 10] = [
+    "tool",
+    "flags",
+    "sources",
+    "main",
+    "class",
+    "folder",
+    "memory_mib",
+    "heap_mib",
+    "young_mib",
+    "stack_kib",
+];
+
+/// Splits off the text before the first placeholder, its name, and the rest.
+fn next_placeholder(word: &str) -> Option<(&str, &str, &str)> {
+    word.match_indices('{').find_map(|(at, _)| {
+        let (name, rest) = word[at + 1..].split_once('}')?;
+        let is_name =
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        is_name.then_some((&word[..at], name, rest))
+    })
+}
+
+pub fn check(mut word: &str) -> Result<()> {
+    while let Some((_, name, rest)) = next_placeholder(word) {
+        ensure!(
+            NAMES.contains(&name),
+            "unknown placeholder `{{{name}}}`{}",
+            text::suggestion(name, NAMES)
+        );
+        word = rest;
+    }
+    Ok(())
+}
+
+/// What the placeholders stand for, apart from those that depend on the memory limit.
+#[derive(Clone, Default)]
+pub struct Values {
+    pub tool: OsString,
+    pub flags: Vec<String>,
+    pub sources: Vec<OsString>,
+    pub main: OsString,
+    pub class: OsString,
+    pub folder: OsString,
+}
+
+impl Values {
+    /// A value is never read again for placeholders, so a file's name stays a name.
+    pub fn fill(&self, words: &[String], memory: u64) -> Vec<OsString> {
+        let fill = |word: &String| match word.as_str() {
+            "{sources}" => self.sources.clone(),
+            "{flags}" => self.flags.iter().map(|flag| self.fill_word(flag, memory)).collect(),
+            word => vec![self.fill_word(word, memory)],
+        };
+        words.iter().flat_map(fill).collect()
+    }
+
+    fn fill_word(&self, mut word: &str, memory: u64) -> OsString {
+        // A runtime needs room of its own, or garbage alone would carry it over the limit.
+        let heap = memory.saturating_sub(48 * MIB).max(memory / 2).max(8 * MIB);
+        let mut filled = OsString::new();
+        while let Some((before, name, rest)) = next_placeholder(word) {
+            let number = |value: u64| OsString::from(value.to_string());
+            filled.push(before);
+            filled.push(match name {
+                "tool" => self.tool.clone(),
+                "main" => self.main.clone(),
+                "class" => self.class.clone(),
+                "folder" => self.folder.clone(),
+                "sources" => self.sources.join(OsStr::new(" ")),
+                "flags" => self.flags.join(" ").into(),
+                "memory_mib" => number(memory / MIB),
+                "heap_mib" => number(heap / MIB),
+                "young_mib" => number((heap / 8 / MIB).clamp(2, 64)),
+                _ => number(memory.clamp(MIB, GIB) / KIB),
+            });
+            word = rest;
+        }
+        filled.push(word);
+        filled
+    }
+}

@@ -1,0 +1,172 @@
+//! Finds an installed compiler or interpreter, behind any version manager's shim, and the folders
+//! that it needs in the sandbox.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::Language;
+use crate::error::MissingTool;
+use crate::files::{self, Digest};
+use crate::sandbox::SYSTEM_PATH;
+use crate::{cache, text};
+
+/// What a shim's answer is assumed to depend on: variables with these words, and these files.
+const SELECTING_WORDS: [&str; 5] = ["PATH", "VERSION", "TOOLCHAIN", "HOME", "ROOT"];
+const SELECTING_FILES: [&str; 5] = [
+    ".rustup/settings.toml",
+    ".pyenv/version",
+    ".tool-versions",
+    ".config/mise/config.toml",
+    ".jenv/version",
+];
+const ANSWER_LASTS: Duration = Duration::from_secs(3600);
+/// The parts of an installation that hold code. The rest of a shared prefix may be personal.
+const PREFIX_PARTS: [&str; 7] =
+    ["bin", "lib", "include", "conf", "build.txt", "pyvenv.cfg", "release"];
+
+#[derive(Clone, Default)]
+pub struct Toolchain {
+    pub tool: PathBuf,
+    /// Folders that come before the system's in `PATH`.
+    pub bins: Vec<PathBuf>,
+    pub readable: Vec<PathBuf>,
+    /// Changes when any of its tools does.
+    pub identity: Digest,
+}
+
+impl Toolchain {
+    pub fn of(language: &Language) -> Result<Self> {
+        let Some(found) = language.tool.iter().find_map(|name| which::which(name).ok()) else {
+            let package = language.install.as_ref().unwrap_or(&language.tool[0]);
+            bail!(MissingTool(format!(
+                "{} needs `{}`, which is not on PATH; install {package}",
+                language.name, language.tool[0]
+            )));
+        };
+        let found = std::path::absolute(found)?;
+        let located =
+            if language.locate.is_empty() { Vec::new() } else { locate(language, &found)? };
+        let tool = match located.first() {
+            Some(root) if root.is_dir() => {
+                Some(root.join("bin").join(files::name(&found))).filter(|tool| tool.exists())
+            }
+            tool => tool.cloned(),
+        };
+        let mut toolchain = Self::around(tool.unwrap_or(found));
+        for root in located.iter().filter(|root| root.is_dir()) {
+            let is_shared = root.ends_with(".local")
+                || std::env::home_dir().is_some_and(|home| home.starts_with(root));
+            toolchain.readable.extend(if is_shared {
+                code_parts(root)
+            } else {
+                vec![root.clone()]
+            });
+        }
+        toolchain.readable.extend(language.read.iter().cloned());
+        Ok(toolchain)
+    }
+
+    /// An installed program, with the installation around it.
+    pub fn around(tool: PathBuf) -> Self {
+        let mut toolchain = Self { readable: vec![tool.clone()], ..Self::default() };
+        toolchain.identity.add_stamp(&tool);
+        let real = tool.canonicalize().unwrap_or(tool.clone());
+        for bin in [files::parent(&tool), files::parent(&real)] {
+            if bin.ends_with("bin") && !bin.starts_with("/usr") && bin != Path::new("/bin") {
+                toolchain.readable.extend(code_parts(files::parent(bin)));
+            }
+        }
+        toolchain.bins.push(files::parent(&tool).to_owned());
+        Self { tool, ..toolchain }
+    }
+
+    /// No tools, and one readable file.
+    pub fn reading(file: PathBuf) -> Self {
+        Self { readable: vec![file], ..Self::default() }
+    }
+
+    pub fn include(&mut self, other: &Self) {
+        self.bins.extend(other.bins.iter().cloned());
+        self.readable.extend(other.readable.iter().cloned());
+        self.identity.add(other.identity.hex());
+    }
+
+    /// A toolchain's own folder must come first, or the system's `java` would run its classes.
+    pub fn search_path(&self) -> OsString {
+        let own = self
+            .bins
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|bin| !SYSTEM_PATH.map(Path::new).contains(bin));
+        let folders: Vec<_> = own.chain(SYSTEM_PATH.map(Path::new)).map(Path::as_os_str).collect();
+        folders.join(":".as_ref())
+    }
+
+    /// The first line that the tool prints about its version.
+    pub fn version(&self, language: &Language) -> Option<String> {
+        let args = language.version.clone().unwrap_or(vec!["--version".into()]);
+        let said = ask(&self.tool, &args).ok()?;
+        Some(text::line(
+            said.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?.trim(),
+        ))
+    }
+}
+
+fn code_parts(prefix: &Path) -> Vec<PathBuf> {
+    let is_code = |name: String| {
+        PREFIX_PARTS.contains(&name.as_str())
+            || ["lib32", "lib64", "libexec"].contains(&name.as_str())
+            || name.contains("-linux-")
+    };
+    files::children(prefix).into_iter().filter(|part| is_code(files::name(part))).collect()
+}
+
+/// Runs the user's own tool, outside the sandbox. It runs in `/`, since the current folder may
+/// hold a stranger's settings file that selects a program of theirs.
+fn ask(tool: &Path, args: &[String]) -> Result<String> {
+    let said = Command::new(tool).args(args).current_dir("/").stdin(Stdio::null()).output()?;
+    let text = text::from_bytes(&[said.stdout, said.stderr].concat());
+    if !said.status.success() {
+        bail!("it said: {}", text.trim());
+    }
+    Ok(text)
+}
+
+/// Asks the tool where it really is. A shim can take longer than a whole grading, so the answer is
+/// remembered.
+fn locate(language: &Language, found: &Path) -> Result<Vec<PathBuf>> {
+    let mut key = Digest::default();
+    key.add_stamp(found).add(language.locate.join("\0"));
+    let mut variables: Vec<_> = std::env::vars_os().collect();
+    variables.retain(|(name, _)| {
+        SELECTING_WORDS.iter().any(|word| name.to_string_lossy().contains(word))
+    });
+    variables.sort();
+    key.add(format!("{variables:?}"));
+    for file in SELECTING_FILES {
+        key.add_stamp(&std::env::home_dir().unwrap_or_default().join(file));
+    }
+    let paths = |said: &str| -> Vec<PathBuf> {
+        let lines = said
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix(language.locate_after.as_str()));
+        lines.filter(|line| line.starts_with('/')).map(PathBuf::from).collect()
+    };
+    let shelf = cache::folder("tools")?;
+    let memo = shelf.join(key.hex());
+    if cache::age(&memo).is_some_and(|age| age < ANSWER_LASTS) {
+        let remembered = paths(&files::read_text(&memo, u64::MAX)?);
+        if remembered.iter().all(|path| path.exists()) {
+            return Ok(remembered);
+        }
+    }
+    let said = ask(found, &language.locate)
+        .with_context(|| format!("{} does not work; repair or reinstall it", found.display()))?;
+    files::write(&memo, said.as_bytes())?;
+    cache::prune(&shelf);
+    Ok(paths(&said))
+}

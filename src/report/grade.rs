@@ -1,0 +1,187 @@
+//! The text that `grade` prints.
+
+use std::collections::BTreeMap;
+
+use super::style::{self, FAINT, STRONG, paint};
+use super::{case, terminal};
+use crate::judge::{CaseResult, Event, Grade};
+use crate::sandbox::{Level, Limits};
+use crate::text;
+use crate::units::{KIB, MIB, Size, Time, decimal};
+use crate::verdict::Verdict;
+
+/// A longer list stops after so many failures, to stay within about two screens.
+const ALWAYS_LISTED: usize = 66;
+const FAILURES_LISTED: usize = 20;
+const COMPILER_LINES: usize = 40;
+
+pub fn limits(limits: &Limits) -> String {
+    let Limits { cpu, wall, memory, output } = *limits;
+    format!(
+        "{} CPU, {} wall, {} memory, {} output",
+        Time(cpu),
+        Time(wall),
+        Size(memory),
+        Size(output)
+    )
+}
+
+pub fn time(milliseconds: f64) -> String {
+    match milliseconds {
+        ..100.0 => format!("{milliseconds:.1} ms"),
+        ..1000.0 => format!("{milliseconds:.0} ms"),
+        _ => format!("{:.2} s", milliseconds / 1000.0),
+    }
+}
+
+pub fn memory(kib: u64) -> String {
+    format!("{:.1} MiB", (kib * KIB) as f64 / MIB as f64)
+}
+
+/// Renders the lines that appear while cases are judged.
+pub struct Live {
+    title: String,
+    level: Level,
+    list_all: bool,
+    name_width: usize,
+    failures: usize,
+    unlisted: BTreeMap<Verdict, usize>,
+}
+
+impl Live {
+    pub fn new(problem: &str, submission: &str, level: Level, list_all: bool) -> Self {
+        let title = format!(
+            "{} · {}",
+            paint(STRONG, text::line(problem)),
+            text::fit(&text::line(submission), 60)
+        );
+        Self { title, level, list_all, name_width: 0, failures: 0, unlisted: BTreeMap::new() }
+    }
+
+    pub fn render(&mut self, event: &Event) -> String {
+        match *event {
+            Event::Began { language, limits: in_force, cases } => {
+                self.name_width = cases
+                    .iter()
+                    .map(|case| style::width(&text::line(&case.name)))
+                    .max()
+                    .unwrap_or(0)
+                    .min(44);
+                self.list_all |= cases.len() <= ALWAYS_LISTED;
+                let setting = paint(FAINT, format!("limits: {}", limits(in_force)));
+                format!(
+                    "{} ({}) · sandbox: {}\n{setting}\n\n",
+                    self.title,
+                    text::line(&language.name),
+                    self.level
+                )
+            }
+            Event::Judged(case) if !self.list_all && self.failures >= FAILURES_LISTED => {
+                *self.unlisted.entry(case.verdict).or_default() += 1;
+                String::new()
+            }
+            Event::Judged(case) => {
+                self.failures += usize::from(case.verdict.is_failure());
+                self.case_line(case)
+            }
+        }
+    }
+
+    fn case_line(&self, case: &CaseResult) -> String {
+        let name = style::padded(&text::line(&case.name), self.name_width);
+        let usage = format!(
+            "{:>8} {:>10}",
+            case.cpu_ms.map_or("".into(), time),
+            case.memory_kib.map_or("".into(), memory)
+        );
+        let line = format!(
+            "  {} {name} {}",
+            paint(style::of(case.verdict), format!("{:<4}", case.verdict)),
+            paint(FAINT, usage)
+        );
+        let room = terminal::columns().saturating_sub(style::width(&line) + 2);
+        match case.message.as_ref().filter(|_| case.verdict.is_failure() && room >= 12) {
+            Some(message) => format!(
+                "{line}  {}\n",
+                text::fit(&text::line(message.lines().next().unwrap_or("")), room)
+            ),
+            None => line + "\n",
+        }
+    }
+
+    /// What follows the case lines, up to the closing line.
+    pub fn findings(&self, grade: &Grade) -> String {
+        if let Some(message) = &grade.compile_message {
+            return compiler_message(message);
+        }
+        let mut shown = String::new();
+        if !self.unlisted.is_empty() {
+            let counts: Vec<_> =
+                self.unlisted.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+            shown += &format!(
+                "  {}\n",
+                paint(FAINT, format!("… then {} (--verbose lists every case)", counts.join(", ")))
+            );
+        }
+        shown += "\n";
+        if let Some(smallest) = grade
+            .smallest_failure()
+            .filter(|case| case.evidence.is_some() || case.verdict == Verdict::JudgeError)
+        {
+            shown +=
+                &(case::details(&format!("Smallest failing case: {}", smallest.name), smallest)
+                    + "\n");
+        }
+        if !grade.groups.is_empty() {
+            shown += &(groups(grade) + "\n");
+        }
+        shown
+    }
+}
+
+pub fn compiler_message(message: &str) -> String {
+    // The last line sums up or gives advice, so it survives a cut.
+    let (said, last) = message.rsplit_once('\n').unwrap_or(("", message));
+    let said =
+        if said.is_empty() { String::new() } else { case::start_of(said, COMPILER_LINES, false) };
+    case::heading("the compiler said") + &said + &case::start_of(last, 1, false) + "\n"
+}
+
+fn groups(grade: &Grade) -> String {
+    let rows = grade.groups.iter().map(|group| {
+        let unmet = Some(&group.unmet).filter(|unmet| !unmet.is_empty());
+        vec![
+            text::line(&group.name),
+            style::verdict(group.verdict),
+            format!("{}/{}", group.passed, group.total),
+            format!("{}/{}", decimal(group.score, 2), decimal(group.max_score, 2)),
+            unmet.map_or(String::new(), |unmet| {
+                text::line(&format!("requires {}", unmet.join(", ")))
+            }),
+        ]
+    });
+    style::table(&["group", "verdict", "cases", "points"], rows.collect())
+}
+
+pub fn closing_line(grade: &Grade) -> String {
+    let mut facts =
+        vec![format!("{} of {} passed", grade.passed, text::count(grade.total, "case"))];
+    let skipped = grade.cases.iter().filter(|case| case.verdict == Verdict::Skipped).count();
+    if skipped > 0 {
+        facts.push(format!("{skipped} not run"));
+    }
+    if grade.verdict != Verdict::JudgeError
+        && (!grade.groups.is_empty() || ![0.0, 100.0].contains(&grade.score))
+    {
+        facts.push(format!("score {}/{}", decimal(grade.score, 2), decimal(grade.max_score, 2)));
+    }
+    let slowest = grade.cases.iter().filter_map(|case| case.cpu_ms).reduce(f64::max);
+    if let Some((cpu, kib)) =
+        slowest.zip(grade.cases.iter().filter_map(|case| case.memory_kib).max())
+    {
+        facts.push(format!("at most {} and {}", time(cpu), memory(kib)));
+    }
+    let verdict =
+        paint(style::of(grade.verdict), format!("{} {}", grade.verdict, grade.verdict.meaning()));
+    format!("{verdict} · {}\n", facts.join(" · "))
+}

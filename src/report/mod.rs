@@ -1,0 +1,24 @@
+//! Turns events and results into text, JSON, JUnit, CSV and HTML.
+
+pub mod author;
+pub mod case;
+pub mod catalog;
+pub mod doctor;
+pub mod grade;
+pub mod stress;
+pub mod style;
+pub mod terminal;
+pub mod verify;
+
+use anyhow::Result;
+use serde::Serialize;
+
+/// One JSON object on a line. Characters that a terminal would obey are all escaped.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let mut text = serde_json::to_string(value)?;
+    // serde_json escapes only the C0 controls.
+    while let Some(control) = text.chars().find(|c| c.is_control()) {
+        text = text.replace(control, &format!("\\u{:04x}", control as u32));
+    }
+    Ok(text + "\n")
+}

@@ -1,0 +1,92 @@
+//! The two streams: results go to stdout, and progress, warnings and errors to stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// One write for the whole text, which the stripping stream would split at every style.
+fn write(mut stream: impl Write, choice: ColorChoice, text: &str) -> io::Result<()> {
+    match choice {
+        ColorChoice::Never => {
+            stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
+        }
+        _ => stream.write_all(text.as_bytes()),
+    }?;
+    stream.flush()
+}
+
+pub fn print(text: &str) -> Result<()> {
+    static CHOICE: OnceLock<ColorChoice> = OnceLock::new();
+    match write(
+        io::stdout().lock(),
+        *CHOICE.get_or_init(|| AutoStream::choice(&io::stdout())),
+        text,
+    ) {
+        // A reader such as `head` has seen enough; the exit code still gives the verdict.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn note(text: &str) {
+    let _ = write(io::stderr().lock(), AutoStream::choice(&io::stderr()), text);
+}
+
+/// The width to fit lines to.
+pub fn columns() -> usize {
+    static COLUMNS: OnceLock<usize> = OnceLock::new();
+    let measured =
+        || rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| usize::from(size.ws_col));
+    *COLUMNS.get_or_init(|| measured().filter(|&columns| columns > 0).unwrap_or(140).max(60))
+}
+
+/// A bar on stderr if that is a terminal, and otherwise nothing. It clears itself when dropped.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new(doing: &str) -> Self {
+        if !io::stderr().is_terminal() {
+            return Self(ProgressBar::hidden());
+        }
+        let bar = ProgressBar::no_length()
+            .with_style(style("{spinner} {wide_msg}"))
+            .with_finish(ProgressFinish::AndClear);
+        bar.set_message(crate::text::line(doing));
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Self(bar)
+    }
+
+    pub fn say(&self, doing: &str) {
+        self.0.set_message(crate::text::line(doing));
+    }
+
+    /// Counts one more of `total` steps as done.
+    pub fn step(&self, total: usize) {
+        self.expect(total);
+        self.0.inc(1);
+    }
+
+    pub fn expect(&self, total: usize) {
+        if !self.0.is_hidden() && self.0.length() != Some(total as u64) {
+            self.0.set_length(total as u64);
+            self.0.set_style(style("{spinner} [{bar:28}] {pos}/{len} {wide_msg}"));
+        }
+    }
+
+    /// Prints a result above the bar.
+    pub fn print(&self, text: &str) -> Result<()> {
+        self.0.suspend(|| print(text))
+    }
+
+    pub fn note(&self, text: &str) {
+        self.0.suspend(|| note(text));
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> ")
+}

@@ -1,0 +1,206 @@
+//! Reads a running program's output as a stream, without deadlock and within the output limit.
+
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::time::Duration;
+
+use anyhow::Result;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{Errno, ioctl_fionbio};
+
+use super::client::lost;
+use super::wire::Request;
+use super::{Blob, Command, Limit, Outcome, Sandbox, WorkFolder, os};
+use crate::interrupt;
+
+const STDERR_KEPT: usize = 64 << 10;
+
+pub struct Finished {
+    pub outcome: Outcome,
+    /// The end of standard error.
+    pub stderr: Vec<u8>,
+    pub folder: WorkFolder,
+}
+
+impl Sandbox {
+    /// Runs `command`, handing its standard output to `consume` as it is written. What `consume`
+    /// leaves unread is discarded. After an error the sandbox must not be used again.
+    pub fn run<T>(
+        &mut self,
+        command: &Command,
+        stdin: &Blob,
+        consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+    ) -> Result<(Finished, T)> {
+        let mut run = Running::begin(self, command, stdin.open().map_err(lost)?.as_fd())?;
+        let mut stream = Stream { run: &mut run, failure: None };
+        let consumed = consume(&mut stream).and_then(|value| {
+            io::copy(&mut stream, &mut io::sink())?;
+            Ok(value)
+        });
+        if let Some(failure) = stream.failure {
+            return Err(failure);
+        }
+        let value = consumed?;
+        Ok((run.finish()?, value))
+    }
+}
+
+/// A pipe that a program may reopen as `/dev/stdout`, whichever user it runs as.
+pub(super) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    os::share_pipe(&writer);
+    Ok((reader, writer))
+}
+
+pub(super) struct Running<'a> {
+    pub sandbox: &'a Sandbox,
+    stdout: Option<PipeReader>,
+    stderr: Option<PipeReader>,
+    stderr_tail: Vec<u8>,
+    written: u64,
+    output_limit: u64,
+    pub ended: Option<(Outcome, WorkFolder)>,
+    pub is_idle: bool,
+}
+
+impl<'a> Running<'a> {
+    pub fn begin(sandbox: &'a Sandbox, command: &Command, stdin: BorrowedFd) -> Result<Self> {
+        let open = || {
+            let (reader, writer) = pipe()?;
+            ioctl_fionbio(&reader, true)?;
+            Ok((reader, writer))
+        };
+        let (stdout, their_stdout) = open().map_err(lost)?;
+        let (stderr, their_stderr) = open().map_err(lost)?;
+        let their_stderr = if command.stderr_to_stdout { &their_stdout } else { &their_stderr };
+        sandbox.begin(command, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
+        Ok(Self {
+            sandbox,
+            stdout: Some(stdout),
+            stderr: Some(stderr),
+            stderr_tail: Vec::new(),
+            written: 0,
+            output_limit: command.limits.output,
+            ended: None,
+            is_idle: false,
+        })
+    }
+
+    /// Reads without waiting: `None` when nothing is there yet, and 0 at the end.
+    pub fn try_read(&mut self, into: &mut [u8]) -> Result<Option<usize>> {
+        interrupt::check()?;
+        let Some(stdout) = &mut self.stdout else { return Ok(Some(0)) };
+        let count = match stdout.read(into) {
+            Ok(count) => count,
+            Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(lost(error)),
+            Err(_) if self.ended.is_none() => return Ok(None),
+            Err(_) => 0,
+        };
+        if self.written < 1 << 20 && self.written + count as u64 >= 1 << 20 {
+            os::widen_pipe(stdout);
+        }
+        self.written += count as u64;
+        if self.written > self.output_limit {
+            // Stopped before its pipe closes, so that the program does not die of that instead.
+            self.sandbox.send(&Request::Stop, &[])?;
+            self.wait_for_end()?;
+        }
+        if count == 0 || self.written > self.output_limit {
+            self.stdout = None;
+        }
+        Ok(Some(count))
+    }
+
+    pub fn has_said_all(&self) -> bool {
+        self.stdout.is_none()
+    }
+
+    /// What to poll so as to miss nothing of this run.
+    pub fn watched(&self, with_stdout: bool) -> impl Iterator<Item = PollFd<'_>> {
+        let pipes = [self.stdout.as_ref().filter(|_| with_stdout), self.stderr.as_ref()];
+        let replies = self.ended.is_none().then(|| self.sandbox.replies());
+        let fds = pipes.into_iter().flatten().map(AsFd::as_fd).chain(replies);
+        fds.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+    }
+
+    /// Takes in what has arrived on standard error and from the helper.
+    pub fn attend(&mut self, ready: &[RawFd]) -> Result<()> {
+        if self.stderr.as_ref().is_some_and(|pipe| ready.contains(&pipe.as_raw_fd())) {
+            self.read_stderr();
+        }
+        if ready.contains(&self.sandbox.replies().as_raw_fd()) {
+            self.ended = self.sandbox.receive()?;
+            self.is_idle = true;
+        }
+        Ok(())
+    }
+
+    /// Returns whether anything came.
+    fn read_stderr(&mut self) -> bool {
+        let Some(pipe) = &mut self.stderr else { return false };
+        let before = self.stderr_tail.len();
+        let read = pipe.take(STDERR_KEPT as u64).read_to_end(&mut self.stderr_tail);
+        if read.is_ok_and(|count| count < STDERR_KEPT) {
+            self.stderr = None;
+        }
+        let came = self.stderr_tail.len() > before;
+        if self.stderr_tail.len() > 4 * STDERR_KEPT {
+            self.stderr_tail.drain(..self.stderr_tail.len() - STDERR_KEPT);
+        }
+        came
+    }
+
+    fn wait(&mut self, with_stdout: bool) -> Result<()> {
+        let ready = wait_for_any(self.watched(with_stdout).collect(), None)?;
+        self.attend(&ready)
+    }
+
+    fn wait_for_end(&mut self) -> Result<()> {
+        while self.ended.is_none() {
+            self.wait(false)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Finished> {
+        self.wait_for_end()?;
+        while self.read_stderr() {}
+        let (mut outcome, folder) = self.ended.expect("waited for");
+        if self.written > self.output_limit && outcome.broken.is_none() {
+            outcome.broken = Some(Limit::Output);
+        }
+        Ok(Finished { outcome, stderr: self.stderr_tail, folder })
+    }
+}
+
+/// Sleeps until a descriptor is ready or Ctrl-C is pressed, and returns those that are ready.
+pub(super) fn wait_for_any(mut fds: Vec<PollFd>, timeout: Option<Duration>) -> Result<Vec<RawFd>> {
+    fds.extend(interrupt::wakeup().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
+    match poll(&mut fds, timeout.and_then(|timeout| timeout.try_into().ok()).as_ref()) {
+        Ok(_) | Err(Errno::INTR) => interrupt::check()?,
+        Err(error) => return Err(lost(error.into())),
+    }
+    let ready = fds.iter().filter(|fd| !fd.revents().is_empty());
+    Ok(ready.map(|fd| fd.as_fd().as_raw_fd()).collect())
+}
+
+struct Stream<'a, 'b> {
+    run: &'a mut Running<'b>,
+    /// Kept whole, as `io::Error` would lose its kind.
+    failure: Option<anyhow::Error>,
+}
+
+impl Read for Stream<'_, '_> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let mut read = || loop {
+            match self.run.try_read(into)? {
+                Some(count) => return Ok(count),
+                None => self.run.wait(true)?,
+            }
+        };
+        read().map_err(|failure| {
+            self.failure = Some(failure);
+            io::Error::other("the run was abandoned")
+        })
+    }
+}

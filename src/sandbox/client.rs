@@ -1,0 +1,113 @@
+//! The grader's side of a sandbox: starts the helper and sends it work.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+
+use anyhow::Result;
+use rustix::fs::{Mode, OFlags};
+
+use super::wire::{self, Reply, Request, Setup};
+use super::{Access, Blob, Command, Level, Outcome, helper, os};
+use crate::error::judge_failure;
+
+pub struct Sandbox {
+    socket: UnixStream,
+    helper: Child,
+}
+
+/// The working folder that a run left. It lasts until the sandbox's next run.
+pub struct WorkFolder {
+    pub path: PathBuf,
+    _keeps_it_mounted: Option<OwnedFd>,
+}
+
+impl WorkFolder {
+    /// The regular file of this name. A link that the program left is not followed.
+    pub fn open(&self, name: &str) -> Option<File> {
+        let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(self.path.join(name), flags, Mode::empty()).ok()?);
+        file.metadata().ok()?.is_file().then_some(file)
+    }
+}
+
+pub(super) fn lost(error: io::Error) -> anyhow::Error {
+    judge_failure(format!("the sandbox's helper process failed: {error}"))
+}
+
+impl Sandbox {
+    pub fn start(level: Level, access: &Access) -> Result<Self> {
+        let spawn = || {
+            let (socket, theirs) = UnixStream::pair()?;
+            let helper = std::process::Command::new(os::own_executable()?)
+                .arg0(helper::NAME)
+                .env_clear()
+                .stdin(OwnedFd::from(theirs))
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                // Out of the terminal's group, so that Ctrl-C leaves it to clean up.
+                .process_group(0)
+                .spawn()?;
+            let sandbox = Self { socket, helper };
+            let temp_dir = std::path::absolute(std::env::temp_dir())?.into();
+            wire::send(&sandbox.socket, &Setup { level, access: access.clone(), temp_dir }, &[])?;
+            Ok(sandbox)
+        };
+        let sandbox = spawn().map_err(lost)?;
+        sandbox.receive()?;
+        Ok(sandbox)
+    }
+
+    pub(super) fn rehearse(&self) -> Result<()> {
+        self.send(&Request::Rehearse, &[])?;
+        self.receive().map(drop)
+    }
+
+    /// Puts a copy of `content` into the next run's working folder.
+    pub fn place(&mut self, name: &OsStr, content: &Blob) -> Result<()> {
+        self.send(&Request::Place(name.to_owned()), &[content.open().map_err(lost)?.as_fd()])
+    }
+
+    pub(super) fn begin(&self, command: &Command, stdio: [BorrowedFd; 3]) -> Result<()> {
+        self.send(&Request::Run(command.clone()), &stdio)
+    }
+
+    pub(super) fn send(&self, request: &Request, fds: &[BorrowedFd]) -> Result<()> {
+        wire::send(&self.socket, request, fds).map_err(lost)
+    }
+
+    /// The next reply, which has an outcome if the run has ended.
+    pub(super) fn receive(&self) -> Result<Option<(Outcome, WorkFolder)>> {
+        match wire::receive(&self.socket).map_err(lost)? {
+            (Reply::Ready | Reply::Idle, _) => Ok(None),
+            (Reply::Failed(reason), _) => Err(judge_failure(reason)),
+            (Reply::Done(outcome, path), mut fds) => {
+                let fd = fds.pop();
+                let path = match &fd {
+                    Some(fd) => Path::new("/proc/self/fd").join(fd.as_raw_fd().to_string()),
+                    None => path.into(),
+                };
+                Ok(Some((outcome, WorkFolder { path, _keeps_it_mounted: fd })))
+            }
+        }
+    }
+
+    /// Readable when a reply is waiting.
+    pub(super) fn replies(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+}
+
+impl Drop for Sandbox {
+    /// The helper ends any run and cleans up when its socket closes, as it does if the grader dies.
+    fn drop(&mut self) {
+        let _ = self.socket.shutdown(Shutdown::Both);
+        let _ = self.helper.wait();
+    }
+}

@@ -1,0 +1,70 @@
+//! The levels of isolation, and which of them work on this machine.
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Sandbox, os};
+use crate::error::judge_failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Namespaces,
+    Landlock,
+    None,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Namespaces => "namespaces",
+            Self::Landlock => "landlock",
+            Self::None => "none",
+        })
+    }
+}
+
+impl Level {
+    pub const ISOLATING: [Self; 2] = [Self::Namespaces, Self::Landlock];
+
+    /// Goes through the whole set-up, since some systems allow its first steps and refuse a later.
+    pub fn probe(self) -> Result<()> {
+        Sandbox::start(self, &Access::default())?.rehearse()
+    }
+
+    /// The level asked for, or else the strongest that works. Never `None` unless asked for.
+    pub fn choose(wanted: Option<Self>) -> Result<Self> {
+        if wanted == Some(Self::None) {
+            return Ok(Self::None);
+        }
+        let mut reasons = String::new();
+        for level in Self::ISOLATING {
+            if wanted.is_none_or(|wanted| wanted == level) {
+                match level.probe() {
+                    Ok(()) => return Ok(level),
+                    Err(error) => reasons += &format!("\n  {level}: {error:#}"),
+                }
+            }
+        }
+        let which =
+            wanted.map_or("no sandbox works".into(), |level| format!("`{level}` does not work"));
+        Err(judge_failure(format!(
+            "{which} on this machine:{reasons}\n`tribunal doctor` gives remedies. \
+             `--sandbox none` runs programs with all your own rights; use it only for code you trust"
+        )))
+    }
+
+    /// The promises that this level cannot keep on this machine.
+    pub fn gaps(self) -> Vec<&'static str> {
+        let mut gaps = os::gaps(self);
+        if self == Self::None {
+            gaps.insert(
+                0,
+                "nothing is isolated: a program has all your rights, and can read the answers",
+            );
+        }
+        gaps
+    }
+}

@@ -1,0 +1,150 @@
+//! Puts one level's means together: once for the helper, and again for each run.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::{self, Pid, Signal, WaitOptions};
+
+use super::landlock::{Confinement, Rules};
+use super::namespaces::Namespaces;
+use super::{Attendant, Meter, clone, procfs, task_clock};
+use crate::sandbox::helper::continue_in_child;
+use crate::sandbox::scratch::Scratch;
+use crate::sandbox::spawn::{Launch, Started};
+use crate::sandbox::wire::Setup;
+use crate::sandbox::{Level, MAX_TASKS};
+
+pub struct Jail {
+    means: Means,
+    temp_dir: PathBuf,
+    clock_key: task_clock::Key,
+}
+
+enum Means {
+    Namespaces(Namespaces),
+    Landlock(Rules),
+    None,
+}
+
+impl Jail {
+    /// Returns in a new process, which is the helper from then on.
+    pub fn enter(setup: &Setup) -> Result<Self> {
+        ensure!(procfs::lists_children(), "this kernel's /proc does not list a process's children");
+        make_runs_repeatable();
+        let clock_key = task_clock::Key::random()?;
+        let means = match setup.level {
+            Level::Namespaces => Means::Namespaces(Namespaces::enter(&setup.access, clock_key)?),
+            Level::Landlock | Level::None => {
+                continue_in_child(clone::fork(0)?)?;
+                process::set_child_subreaper(Some(process::getpid()))?;
+                match setup.level {
+                    Level::Landlock => Means::Landlock(Rules::new(&setup.access)?),
+                    _ => Means::None,
+                }
+            }
+        };
+        Ok(Self { means, temp_dir: setup.temp_dir.clone().into(), clock_key })
+    }
+
+    /// Calls `run` where nothing of an earlier run can be seen.
+    pub fn with_fresh_view(&self, run: impl FnOnce()) -> Result<()> {
+        match &self.means {
+            Means::Namespaces(namespaces) => namespaces.as_fresh_init(run)?,
+            _ => run(),
+        }
+        Ok(())
+    }
+
+    pub fn scratch(&self, capacity: u64) -> Result<Scratch> {
+        match &self.means {
+            Means::Namespaces(namespaces) => namespaces.mount_scratch(capacity),
+            _ => Scratch::on_disk(&self.temp_dir, capacity),
+        }
+    }
+
+    /// The kernel's cap on tasks, where a run is counted apart from the user's other processes.
+    /// The helper and the run's init are in that count.
+    pub fn task_limit(&self) -> Option<u64> {
+        matches!(self.means, Means::Namespaces(_)).then_some(MAX_TASKS as u64 + 2)
+    }
+
+    pub fn rehearse(&self, scratch: &Scratch) -> Result<()> {
+        let (pid, _) = self.in_confined_child(scratch, &mut || Ok(()))?;
+        process::waitpid(Some(pid), WaitOptions::empty())?;
+        Ok(())
+    }
+
+    pub fn spawn(&self, launch: &Launch, scratch: &Scratch) -> Result<(Started, Attendant)> {
+        let execute = launch.executor();
+        let (mut at, mut set_up_cpu, mut refusal) = (Instant::now(), Duration::ZERO, None);
+        let (pid, confinement) = self.in_confined_child(scratch, &mut || {
+            launch.prepare()?;
+            (at, set_up_cpu) = (Instant::now(), procfs::cpu_time(0).unwrap_or_default());
+            refusal = Some(execute());
+            Ok(())
+        })?;
+        Ok((
+            Started { pid, at, set_up_cpu, refusal },
+            Attendant::new(pid, confinement, scratch.tmp()),
+        ))
+    }
+
+    fn in_confined_child(
+        &self,
+        scratch: &Scratch,
+        then: &mut dyn FnMut() -> io::Result<()>,
+    ) -> Result<(Pid, Option<Confinement>)> {
+        let (mut confinement, mut failure) = (None, None);
+        let rules = match &self.means {
+            Means::Landlock(rules) => Some(rules),
+            _ => None,
+        };
+        // Descriptors are shared at first, so that those made while confining stay with the helper.
+        let flags = if rules.is_some() { libc::CLONE_FILES } else { 0 };
+        let mut steps = || {
+            process::setpgid(None, None)?;
+            confinement = rules.map(|rules| rules.confine_self(scratch)).transpose()?;
+            process::set_parent_process_death_signal(Some(Signal::KILL))?;
+            anyhow::Ok(then()?)
+        };
+        let pid =
+            clone::vfork(flags, &mut || failure = steps().err()).context("starting a process")?;
+        match failure {
+            None => Ok((pid, confinement)),
+            Some(error) => {
+                process::waitpid(Some(pid), WaitOptions::empty())?;
+                Err(error.context("confining a program"))
+            }
+        }
+    }
+
+    pub fn meter(&self, input_size: u64, began: Instant) -> Meter {
+        Meter::new(input_size, began, self.clock_key)
+    }
+
+    /// Call until no child is left.
+    pub fn kill_all(&self, main: Pid) {
+        if let Means::Namespaces(namespaces) = &self.means {
+            return namespaces.kill_all();
+        }
+        // Under Landlock no process can leave the group, so this outruns any forking.
+        let _ = process::kill_process_group(main, Signal::KILL);
+        // Orphans come to the helper, and their ids are safe to use until it reaps them.
+        for child in procfs::own_children().into_iter().filter_map(Pid::from_raw) {
+            let _ = process::kill_process(child, Signal::KILL);
+        }
+    }
+}
+
+/// Fixed addresses, and memory that is counted in small pages. Programs inherit both settings. A
+/// system that refuses one still judges correctly.
+fn make_runs_repeatable() {
+    // SAFETY: `personality` takes and returns plain flags; all ones only reads them.
+    unsafe {
+        let current = libc::personality(0xffff_ffff);
+        libc::personality((current.max(0) | libc::ADDR_NO_RANDOMIZE) as libc::c_ulong);
+    }
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}

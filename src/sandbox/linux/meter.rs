@@ -1,0 +1,171 @@
+//! Measures the CPU time and peak memory of a run's whole process tree.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use super::holdings::Holdings;
+use super::procfs::{self, Process};
+use super::task_clock::{self, TaskClock};
+use crate::sandbox::MAX_TASKS;
+use crate::sandbox::supervise::{Reaped, Usage};
+use crate::units::MIB;
+
+/// A program's own code counts up to this much, as it does for `time -v`. Beyond that it is a
+/// runtime's, which is file cache like any other.
+const MOST_CODE: u64 = 8 * MIB;
+/// The first task clock on a machine takes about this long to open, so short runs go without.
+const TASK_CLOCK_AFTER: Duration = Duration::from_millis(15);
+
+pub struct Meter {
+    input_size: u64,
+    began: Instant,
+    processes: Vec<Process>,
+    looks: u32,
+    peak: u64,
+    /// The most file pages that one process had resident, which the kernel's own peak includes.
+    most_file_pages: u64,
+    /// Each process's CPU time when last seen. The kernel forgets one that is never waited for.
+    ledger: HashMap<(i32, u64), Duration>,
+    ledger_total: Duration,
+    clock_key: task_clock::Key,
+    clock: Option<TaskClock>,
+    holdings: Holdings,
+}
+
+impl Meter {
+    pub fn new(input_size: u64, began: Instant, clock_key: task_clock::Key) -> Self {
+        Self {
+            input_size,
+            began,
+            processes: Vec::new(),
+            looks: 0,
+            peak: 0,
+            most_file_pages: 0,
+            ledger: HashMap::new(),
+            ledger_total: Duration::ZERO,
+            clock_key,
+            clock: None,
+            holdings: Holdings::default(),
+        }
+    }
+
+    pub fn look(&mut self, reaped: &Reaped) -> Usage {
+        self.looks += 1;
+        self.processes = procfs::descendants(MAX_TASKS);
+        self.measure_memory(reaped);
+        Usage {
+            cpu: self.measure_cpu(reaped),
+            peak_memory: self.peak,
+            tasks: self.processes.iter().map(|process| process.threads.len()).sum(),
+            unlinked_files: self.holdings.unlinked_files,
+        }
+    }
+
+    /// Call when every process has been reaped.
+    pub fn total(&self, reaped: &Reaped) -> Usage {
+        // The kernel's peak catches a spike between looks, once what may be file pages is off it.
+        let spike = reaped.largest_resident.saturating_sub(self.most_file_pages + self.input_size);
+        let peak = match self.peak.max(spike) {
+            0 => reaped.largest_resident.min(MIB),
+            peak => peak,
+        };
+        Usage { cpu: self.at_least(reaped.cpu), peak_memory: peak, ..Usage::default() }
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        self.processes.iter().all(Process::is_asleep)
+    }
+
+    pub fn waited_for_processor(&self) -> Duration {
+        self.processes.iter().map(Process::waited_for_processor).max().unwrap_or_default()
+    }
+
+    fn measure_cpu(&mut self, reaped: &Reaped) -> Duration {
+        let mut accounted = reaped.cpu;
+        for process in &self.processes {
+            accounted += process.cpu + process.reaped_cpu;
+            let before = self.ledger.insert((process.pid, process.start_time), process.cpu);
+            self.ledger_total += process.cpu.saturating_sub(before.unwrap_or_default());
+        }
+        if self.clock.is_none() && self.ledger.len() > 1 && self.began.elapsed() > TASK_CLOCK_AFTER
+        {
+            self.clock = Some(TaskClock::attach(self.clock_key, self.at_least(accounted)));
+        }
+        self.at_least(accounted)
+    }
+
+    /// Each source can miss time, and none counts any twice.
+    fn at_least(&self, accounted: Duration) -> Duration {
+        accounted
+            .max(self.ledger_total)
+            .max(self.clock.as_ref().map_or(Duration::ZERO, TaskClock::read))
+    }
+
+    fn measure_memory(&mut self, reaped: &Reaped) {
+        let (mut private, mut shared, mut code, mut page_faults) = (0, 0, 0, reaped.page_faults);
+        let spaces = address_spaces(&self.processes);
+        for process in &spaces {
+            let own_code = (process.bytes("VmExe") + process.bytes("VmLib"))
+                .min(process.bytes("RssFile"))
+                .min(MOST_CODE);
+            // Standard input is in shared memory, and mapping it is free.
+            let input = process.bytes("RssShmem").min(self.input_size.next_multiple_of(4096));
+            self.most_file_pages =
+                self.most_file_pages.max(process.bytes("RssFile") + input - own_code);
+            code = code.max(own_code);
+            private += process.bytes("RssAnon") + process.bytes("VmSwap") + process.bytes("VmPTE");
+            shared += process.bytes("RssShmem") - input;
+            page_faults += process.page_faults;
+        }
+        if shared > 0 || self.looks % 8 == 0 {
+            self.holdings.survey(&self.processes);
+        }
+        let with = |private: u64, shared: u64| {
+            // Shared pages stay allocated when unmapped, but each took a fault to make.
+            let most_touched = page_faults * rustix::param::page_size() as u64;
+            let held = (private + self.holdings.shared_mappings).min(most_touched);
+            (private + shared).max(held) + code + self.holdings.buffers
+        };
+        let mut now = with(private, shared);
+        if spaces.len() > 1 && now > self.peak {
+            // Shares shift while they are read as processes come and go, so the lower of two counts.
+            for _ in 0..2 {
+                let (private, own_shared) = proportional(&spaces);
+                now = now.min(with(private, own_shared.min(shared)));
+                if now <= self.peak {
+                    break;
+                }
+            }
+        }
+        self.peak = self.peak.max(now);
+    }
+}
+
+/// One process for each address space.
+fn address_spaces(processes: &[Process]) -> Vec<&Process> {
+    let mut spaces: Vec<(u64, &Process)> = Vec::new();
+    for process in processes {
+        let size = process.bytes("VmStk") + process.bytes("VmExe");
+        if !spaces.iter().any(|(known, other)| *known == size && process.shares_memory_with(other))
+        {
+            spaces.push((size, process));
+        }
+    }
+    spaces.into_iter().map(|(_, process)| process).collect()
+}
+
+/// Private and shared bytes, with a page that several processes map split between them.
+fn proportional(spaces: &[&Process]) -> (u64, u64) {
+    let (mut private, mut shared) = (0, 0);
+    for process in spaces {
+        if let Some(totals) = procfs::read(&format!("{}/smaps_rollup", process.folder)) {
+            private += procfs::bytes_in(&totals, "Pss_Anon") + procfs::bytes_in(&totals, "SwapPss");
+            private += process.bytes("VmPTE");
+            shared += procfs::bytes_in(&totals, "Pss_Shmem");
+        } else if let Some(status) = procfs::read(&format!("{}/status", process.folder)) {
+            private += procfs::bytes_in(&status, "RssAnon");
+            shared += procfs::bytes_in(&status, "RssShmem");
+        }
+    }
+    (private, shared)
+}

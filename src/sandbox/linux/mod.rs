@@ -1,0 +1,85 @@
+//! Isolation and measuring on Linux.
+
+mod attendant;
+mod clone;
+mod holdings;
+mod jail;
+mod landlock;
+mod meter;
+mod namespaces;
+mod procfs;
+mod root;
+mod seccomp;
+mod syscall_rules;
+mod task_clock;
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::AsRawFd;
+use std::path::PathBuf;
+
+use rustix::fs::{MemfdFlags, Mode, SealFlags};
+
+pub use attendant::Attendant;
+pub use jail::Jail;
+pub use meter::Meter;
+
+use super::Level;
+
+pub const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+pub const WAIT_FOR_ALL: i32 = libc::__WALL;
+pub const MAXRSS_UNIT: u64 = 1024;
+pub const MAX_STACK: u64 = 16 << 30;
+
+/// This path works even after the file is replaced by an upgrade.
+pub fn own_executable() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+pub fn physical_memory() -> u64 {
+    let info = rustix::system::sysinfo();
+    info.totalram as u64 * u64::from(info.mem_unit)
+}
+
+pub fn nameless_file() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("input", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?.into())
+}
+
+pub fn seal(file: &File) -> io::Result<()> {
+    let all = SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL;
+    Ok(rustix::fs::fcntl_add_seals(file, all)?)
+}
+
+pub fn reopen(file: &File) -> io::Result<File> {
+    // An earlier program may have changed the mode of the copy that it was given.
+    rustix::fs::fchmod(file, Mode::from_raw_mode(0o444))?;
+    File::open(format!("{OWN_DESCRIPTORS}/{}", file.as_raw_fd()))
+}
+
+pub fn share_pipe(pipe: &PipeWriter) {
+    let _ = rustix::fs::fchmod(pipe, Mode::from_raw_mode(0o666));
+}
+
+/// Fewer wake-ups for a large output. Refusal costs only speed.
+pub fn widen_pipe(pipe: &PipeReader) {
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 1 << 20);
+}
+
+pub fn gaps(level: Level) -> Vec<&'static str> {
+    let mut gaps = Vec::new();
+    if level == Level::Landlock {
+        gaps.extend([
+            "a program can learn whether a path exists, and its size, though not its content",
+            "the caps on processes and on files are polled, so they can be passed for a few milliseconds",
+            "/tmp and /dev/shm are closed: programs must use TMPDIR or tmpfile(), and POSIX semaphores fail",
+            "if the helper process itself is killed, a program's children live on until their CPU limit",
+        ]);
+    }
+    if !task_clock::is_permitted() {
+        gaps.push(
+            "perf events are refused, so children that live under 5 ms and are never waited for \
+             can escape the CPU total; the wall limit still holds",
+        );
+    }
+    gaps
+}

@@ -1,0 +1,146 @@
+//! Reads the facts of live processes. A process may end at any moment, so absence is no error.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::time::Duration;
+
+pub fn read(path: &str) -> Option<String> {
+    let mut bytes = Vec::with_capacity(2048);
+    // `take` skips the size query that `fs::read` makes, which means nothing in /proc.
+    std::fs::File::open(path).ok()?.take(64 << 20).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+const OWN_CHILDREN: &str = "/proc/thread-self/children";
+
+pub fn lists_children() -> bool {
+    read(OWN_CHILDREN).is_some()
+}
+
+fn numbers(path: &str) -> Vec<i32> {
+    read(path).unwrap_or_default().split_whitespace().filter_map(|word| word.parse().ok()).collect()
+}
+
+pub fn own_children() -> Vec<i32> {
+    numbers(OWN_CHILDREN)
+}
+
+/// The value of a `Name: 12 kB` line, in bytes.
+pub fn bytes_in(text: &str, name: &str) -> u64 {
+    number_in(text, name).unwrap_or(0) * 1024
+}
+
+fn number_in(text: &str, name: &str) -> Option<u64> {
+    let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
+    value.split_whitespace().next()?.parse().ok()
+}
+
+/// The fields of a `stat` file from the state on. The name before it may hold anything.
+fn stat_fields(stat: &str) -> Vec<&str> {
+    stat.rsplit_once(") ").map_or(Vec::new(), |(_, rest)| rest.split(' ').collect())
+}
+
+/// The exact CPU time of all of a process's threads; 0 means the caller.
+pub fn cpu_time(pid: i32) -> Option<Duration> {
+    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: both pointers are to live locals.
+    let known = unsafe {
+        libc::clock_getcpuclockid(pid, &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0
+    };
+    known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+pub struct Process {
+    pub pid: i32,
+    pub threads: Vec<i32>,
+    /// The /proc folder of a thread that is alive; the first thread may have ended.
+    pub folder: String,
+    pub status: String,
+    /// Tells apart two processes that had the same id.
+    pub start_time: u64,
+    pub cpu: Duration,
+    pub reaped_cpu: Duration,
+    /// Its own and its reaped children's.
+    pub page_faults: u64,
+}
+
+impl Process {
+    fn read(pid: i32) -> Option<Self> {
+        let mut folder = format!("/proc/{pid}");
+        let stat = read(&format!("{folder}/stat"))?;
+        let fields = stat_fields(&stat);
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        let mut threads = vec![pid];
+        if field(20)? > 1 {
+            let listed = std::fs::read_dir(format!("{folder}/task")).ok()?.flatten();
+            threads = listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        }
+        let mut status = read(&format!("{folder}/status"))?;
+        for thread in threads.iter().skip(1) {
+            if number_in(&status, "VmSize").is_some() {
+                break;
+            }
+            folder = format!("/proc/{pid}/task/{thread}");
+            status = read(&format!("{folder}/status")).unwrap_or_default();
+        }
+        let ticks = (field(16)? + field(17)?) as f64;
+        Some(Self {
+            pid,
+            threads,
+            folder,
+            status,
+            start_time: field(22)?,
+            cpu: cpu_time(pid)?,
+            reaped_cpu: Duration::from_secs_f64(
+                ticks / rustix::param::clock_ticks_per_second() as f64,
+            ),
+            page_faults: field(10)? + field(11)?,
+        })
+    }
+
+    pub fn bytes(&self, name: &str) -> u64 {
+        bytes_in(&self.status, name)
+    }
+
+    fn thread_files(&self, name: &'static str) -> impl Iterator<Item = String> {
+        self.threads.iter().map(move |thread| format!("/proc/{}/task/{thread}/{name}", self.pid))
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        let mut stats = self.thread_files("stat").filter_map(|path| read(&path));
+        stats.all(|stat| !matches!(stat_fields(&stat).first(), Some(&"R" | &"D")))
+    }
+
+    /// The longest that one of its threads has been ready to run with no processor free.
+    pub fn waited_for_processor(&self) -> Duration {
+        let waits = self
+            .thread_files("schedstat")
+            .filter_map(|path| read(&path)?.split(' ').nth(1)?.parse().ok());
+        Duration::from_nanos(waits.max().unwrap_or(0))
+    }
+
+    /// Whether the two are one address space, as a parent and its `vfork` child are.
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        const KCMP_VM: i32 = 1;
+        // SAFETY: `kcmp` takes only integers for this comparison.
+        unsafe { libc::syscall(libc::SYS_kcmp, self.pid, other.pid, KCMP_VM, 0, 0) == 0 }
+    }
+}
+
+/// The caller's descendants, until they have more than `most_tasks` threads. Parents are read
+/// before their children, so a child that is reaped meanwhile is not counted in both.
+pub fn descendants(most_tasks: usize) -> Vec<Process> {
+    let (mut waiting, mut seen) = (own_children(), HashSet::new());
+    let (mut processes, mut tasks) = (Vec::new(), 0);
+    while let Some(pid) = waiting.pop().filter(|_| tasks <= most_tasks) {
+        if seen.insert(pid)
+            && let Some(process) = Process::read(pid)
+        {
+            tasks += process.threads.len();
+            waiting.extend(process.thread_files("children").flat_map(|path| numbers(&path)));
+            processes.push(process);
+        }
+    }
+    processes
+}

@@ -1,0 +1,136 @@
+//! Runs one command under limits and reports facts. Knows no problems and no verdicts.
+//!
+//! A [`Sandbox`] is the grader's handle on a small helper process, which sets isolation up once
+//! and then starts and supervises one program after another. `docs/sandbox.md` has the model.
+
+mod access;
+mod blob;
+mod capture;
+mod client;
+mod dialogue;
+mod helper;
+mod level;
+mod scratch;
+mod spawn;
+mod supervise;
+mod wire;
+
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod os;
+#[cfg(not(target_os = "linux"))]
+#[path = "portable.rs"]
+mod os;
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use access::{Access, SYSTEM_PATH};
+pub use blob::Blob;
+pub use capture::Finished;
+pub use client::{Sandbox, WorkFolder};
+pub use dialogue::{Dialogue, Party};
+pub use helper::enter;
+pub use level::Level;
+
+/// Processes and threads that one run may have at a time.
+pub const MAX_TASKS: usize = 256;
+/// Files and folders that one run may create.
+pub const MAX_FILES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub cpu: Duration,
+    pub wall: Duration,
+    pub memory: u64,
+    /// Bytes on standard output.
+    pub output: u64,
+}
+
+impl Limits {
+    /// Bytes in the working and temporary folders together.
+    pub fn files(&self) -> u64 {
+        self.output.max(64 << 20) + (1 << 20)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Limit {
+    Cpu,
+    Wall,
+    Memory,
+    Output,
+    Files,
+    Tasks,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Command {
+    /// The first is the absolute path of the program.
+    pub args: Vec<OsString>,
+    /// `NAME=value` entries, which join the fixed environment.
+    pub env: Vec<OsString>,
+    pub limits: Limits,
+    pub stderr_to_stdout: bool,
+    /// Whether the caller will read the working folder afterwards.
+    pub keep_folder: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    /// The kernel refused the file as a program, with this error number.
+    NotExecutable(i32),
+}
+
+/// What a run did, measured over its whole process tree.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub exit: Exit,
+    /// The limit that was broken first.
+    pub broken: Option<Limit>,
+    /// Whether the caller ended the run.
+    pub stopped: bool,
+    pub cpu: Duration,
+    pub wall: Duration,
+    pub memory: u64,
+}
+
+impl Outcome {
+    pub fn succeeded(&self) -> bool {
+        self.exit == Exit::Code(0) && self.broken.is_none()
+    }
+}
+
+impl std::fmt::Display for Exit {
+    /// Completes a sentence about the program.
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let signal = match *self {
+            Self::Code(code) => return write!(f, "exited with code {code}"),
+            Self::NotExecutable(errno) => {
+                return write!(
+                    f,
+                    "could not be executed: {}",
+                    std::io::Error::from_raw_os_error(errno)
+                );
+            }
+            Self::Signal(signal) => signal,
+        };
+        match signal_hook::low_level::signal_name(signal) {
+            Some(name) => write!(f, "was ended by {name}")?,
+            None => write!(f, "was ended by signal {signal}")?,
+        }
+        f.write_str(match signal {
+            libc::SIGSEGV => " (segmentation fault)",
+            libc::SIGABRT => " (aborted)",
+            libc::SIGFPE => " (arithmetic error, such as division by zero)",
+            libc::SIGBUS => " (bad memory access)",
+            libc::SIGILL | libc::SIGTRAP => " (illegal instruction or trap)",
+            libc::SIGPIPE => " (wrote to a closed pipe)",
+            _ => "",
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! The `none` level on Unix systems other than Linux. Usage is known only once a process has
+//! ended, so the wall limit and the kernel's coarse CPU limit are what stop a run.
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Seek, Write};
+use std::os::fd::BorrowedFd;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use rustix::process::{Pid, Signal, kill_process_group, setpgid};
+
+use super::Level;
+use super::scratch::Scratch;
+use super::spawn::{Launch, Started};
+use super::supervise::{Reaped, Usage};
+use super::wire::Setup;
+
+pub const OWN_DESCRIPTORS: &str = "/dev/fd";
+pub const WAIT_FOR_ALL: i32 = 0;
+pub const MAXRSS_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+/// Just under the most that macOS grants.
+pub const MAX_STACK: u64 = 63 << 20;
+
+pub fn own_executable() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+pub fn physical_memory() -> u64 {
+    u64::MAX
+}
+
+pub fn nameless_file() -> io::Result<File> {
+    tempfile::tempfile()
+}
+
+// Sealing and pipe tuning are Linux's alone, and `none` promises neither.
+pub fn seal(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn share_pipe(_: &PipeWriter) {}
+
+pub fn widen_pipe(_: &PipeReader) {}
+
+pub fn reopen(file: &File) -> io::Result<File> {
+    let mut copy = file.try_clone()?;
+    copy.rewind()?;
+    Ok(copy)
+}
+
+pub fn gaps(_: Level) -> Vec<&'static str> {
+    vec![
+        "memory and CPU time are checked when a program ends, not while it runs",
+        "a process that leaves its process group outlives its case",
+    ]
+}
+
+pub struct Jail {
+    temp_dir: PathBuf,
+}
+
+impl Jail {
+    pub fn enter(setup: &Setup) -> Result<Self> {
+        ensure!(setup.level == Level::None, "this level needs Linux");
+        super::helper::continue_in_child(fork()?)?;
+        Ok(Self { temp_dir: setup.temp_dir.clone().into() })
+    }
+
+    pub fn with_fresh_view(&self, run: impl FnOnce()) -> Result<()> {
+        run();
+        Ok(())
+    }
+
+    pub fn scratch(&self, capacity: u64) -> Result<Scratch> {
+        Scratch::on_disk(&self.temp_dir, capacity)
+    }
+
+    pub fn rehearse(&self, _: &Scratch) -> Result<()> {
+        Ok(())
+    }
+
+    pub fn task_limit(&self) -> Option<u64> {
+        None
+    }
+
+    pub fn spawn(&self, launch: &Launch, _: &Scratch) -> Result<(Started, Attendant)> {
+        let (mut failure, mut report) = io::pipe()?;
+        let execute = launch.executor();
+        let Some(pid) = fork()? else {
+            let prepared = setpgid(None, None).map_err(Into::into).and_then(|()| launch.prepare());
+            let error = prepared.err().unwrap_or_else(execute);
+            let _ = report.write_all(&error.raw_os_error().unwrap_or(0).to_le_bytes());
+            std::process::exit(127);
+        };
+        drop(report);
+        let mut code = [0; 4];
+        let refused = failure.read_exact(&mut code).is_ok();
+        let refusal = refused.then(|| io::Error::from_raw_os_error(i32::from_le_bytes(code)));
+        Ok((Started { pid, at: Instant::now(), set_up_cpu: Duration::ZERO, refusal }, Attendant))
+    }
+
+    pub fn meter(&self, _input_size: u64, _began: Instant) -> Meter {
+        Meter
+    }
+
+    pub fn kill_all(&self, main: Pid) {
+        let _ = kill_process_group(main, Signal::KILL);
+    }
+}
+
+fn fork() -> io::Result<Option<Pid>> {
+    // SAFETY: the helper has one thread, so the child inherits no lock that is held.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        pid => Ok(Pid::from_raw(pid)),
+    }
+}
+
+pub struct Attendant;
+
+impl Attendant {
+    pub fn sources(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        std::iter::empty()
+    }
+
+    pub fn attend(&self) {}
+}
+
+pub struct Meter;
+
+impl Meter {
+    pub fn look(&mut self, reaped: &Reaped) -> Usage {
+        self.total(reaped)
+    }
+
+    pub fn total(&self, reaped: &Reaped) -> Usage {
+        Usage { cpu: reaped.cpu, peak_memory: reaped.largest_resident, ..Usage::default() }
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        true
+    }
+
+    pub fn waited_for_processor(&self) -> Duration {
+        Duration::ZERO
+    }
+}

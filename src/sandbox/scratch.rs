@@ -1,0 +1,77 @@
+//! The working and temporary folders of one run.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::MAX_FILES;
+
+/// Starts the name of a run's folder on disk.
+pub const PREFIX: &str = "tribunal-run-";
+
+pub struct Scratch {
+    root: PathBuf,
+    pub capacity: u64,
+    /// `None` for a file system of its own, which the kernel caps and removes.
+    on_disk: Option<tempfile::TempDir>,
+}
+
+impl Scratch {
+    pub fn on_disk(temp_dir: &Path, capacity: u64) -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(fs::Permissions::from_mode(0o700))
+            .tempdir_in(temp_dir)
+            .context("making a working folder (set TMPDIR to a writable folder)")?;
+        Self { root: folder.path().to_owned(), capacity, on_disk: Some(folder) }.with_folders()
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn mounted_at(root: &str, capacity: u64) -> Result<Self> {
+        Self { root: root.into(), capacity, on_disk: None }.with_folders()
+    }
+
+    fn with_folders(self) -> Result<Self> {
+        fs::create_dir(self.work())?;
+        fs::create_dir(self.tmp())?;
+        Ok(self)
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.root.join("work")
+    }
+
+    pub fn tmp(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    pub fn is_private_mount(&self) -> bool {
+        self.on_disk.is_none()
+    }
+
+    pub fn place(&self, name: &OsStr, mut content: File) -> io::Result<()> {
+        let path = self.work().join(name);
+        fs::create_dir_all(crate::files::parent(&path))?;
+        io::copy(&mut content, &mut File::create_new(path)?).map(drop)
+    }
+
+    /// `unlinked` is the size of files that are deleted but still open, which no listing shows.
+    pub fn is_full(&self, unlinked: u64) -> bool {
+        if self.is_private_mount() {
+            return rustix::fs::statvfs(&self.root)
+                .is_ok_and(|free| free.f_bfree == 0 || free.f_ffree == 0);
+        }
+        let (mut bytes, mut count) = (unlinked, 0);
+        for entry in walkdir::WalkDir::new(&self.root).into_iter().flatten().take(MAX_FILES) {
+            count += 1;
+            if entry.file_type().is_file() {
+                bytes = bytes.saturating_add(entry.metadata().map_or(0, |file| file.len()));
+            }
+        }
+        bytes >= self.capacity || count >= MAX_FILES
+    }
+}

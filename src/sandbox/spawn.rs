@@ -1,0 +1,132 @@
+//! The last steps before a program runs: its descriptors, folder, environment and kernel limits.
+
+use std::ffi::{CString, OsString, c_char};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+
+use super::scratch::Scratch;
+use super::{Command, Limits, os};
+use crate::units::{GIB, MIB};
+
+const MAX_DESCRIPTORS: u64 = 512;
+
+const FIXED_ENVIRONMENT: [&str; 4] = [
+    "LANG=C.UTF-8",
+    "TZ=UTC",
+    "ONLINE_JUDGE=1",
+    // Node stops if the system's file exists and cannot be read.
+    "OPENSSL_CONF=/dev/null",
+];
+
+pub struct Launch {
+    args: Vec<CString>,
+    env: Vec<CString>,
+    stdio: [OwnedFd; 3],
+    folder: PathBuf,
+    /// Each resource, its limit, and whether the program may raise that again.
+    limits: Vec<(Resource, u64, bool)>,
+}
+
+/// A program that has been started.
+pub struct Started {
+    pub pid: Pid,
+    pub at: Instant,
+    /// CPU time that the process spent on set-up, before it became the program.
+    pub set_up_cpu: Duration,
+    /// Why the kernel refused to execute the file.
+    pub refusal: Option<io::Error>,
+}
+
+impl Launch {
+    pub fn new(
+        command: &Command,
+        stdio: [OwnedFd; 3],
+        scratch: &Scratch,
+        tasks: Option<u64>,
+    ) -> Result<Self> {
+        let folders = [("HOME=", scratch.work()), ("TMPDIR=", scratch.tmp())];
+        let folders =
+            folders.map(|(name, path)| OsString::from_iter([name.into(), path.into_os_string()]));
+        let env =
+            command.env.iter().cloned().chain(FIXED_ENVIRONMENT.map(Into::into)).chain(folders);
+        let c_string =
+            |text: OsString| CString::new(text.into_vec()).context("a NUL byte in the command");
+        let mut limits = vec![
+            (Resource::Stack, stack_limit(&command.limits), true),
+            // Exactly 1 also stops dumps that are piped to a handler, which 0 does not.
+            (Resource::Core, 1, false),
+            (Resource::Fsize, scratch.capacity, false),
+            (Resource::Nofile, MAX_DESCRIPTORS, false),
+            // Only a backstop: the supervisor stops the run long before.
+            (Resource::Cpu, command.limits.cpu.as_secs() + 2, false),
+        ];
+        limits.extend(tasks.map(|tasks| (Resource::Nproc, tasks, false)));
+        Ok(Self {
+            args: command.args.iter().cloned().map(c_string).collect::<Result<_>>()?,
+            env: env.map(c_string).collect::<Result<_>>()?,
+            stdio,
+            folder: scratch.work(),
+            limits,
+        })
+    }
+
+    pub fn program(&self) -> String {
+        self.args[0].to_string_lossy().into_owned()
+    }
+
+    pub fn input_size(&self) -> u64 {
+        rustix::fs::fstat(&self.stdio[0]).map_or(0, |input| input.st_size as u64)
+    }
+
+    /// Call in the new process.
+    pub fn prepare(&self) -> io::Result<()> {
+        rustix::stdio::dup2_stdin(&self.stdio[0])?;
+        rustix::stdio::dup2_stdout(&self.stdio[1])?;
+        rustix::stdio::dup2_stderr(&self.stdio[2])?;
+        rustix::process::chdir(&self.folder)?;
+        for &(resource, wanted, may_raise) in &self.limits {
+            let ceiling = getrlimit(resource).maximum;
+            let current = Some(wanted.min(ceiling.unwrap_or(u64::MAX)));
+            setrlimit(
+                resource,
+                Rlimit { current, maximum: if may_raise { ceiling } else { current } },
+            )?;
+        }
+        // SAFETY: restoring a default disposition runs no code of ours.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+        Ok(())
+    }
+
+    /// A function that becomes the program, and returns only the reason why it could not. It
+    /// allocates nothing, as memory shared with the helper would leak.
+    pub fn executor(&self) -> impl Fn() -> io::Error + '_ {
+        let pointers = |strings: &[CString]| -> Vec<*const c_char> {
+            strings.iter().map(|text| text.as_ptr()).chain([std::ptr::null()]).collect()
+        };
+        let (args, env) = (pointers(&self.args), pointers(&self.env));
+        move || {
+            // A process that another grader thread is starting may hold the fresh file open.
+            for _ in 0..1000 {
+                // SAFETY: both arrays end in null and point at C strings that `self` keeps alive.
+                unsafe { libc::execve(args[0], args.as_ptr(), env.as_ptr()) };
+                if io::Error::last_os_error().raw_os_error() != Some(libc::ETXTBSY) {
+                    return io::Error::last_os_error();
+                }
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            io::Error::from_raw_os_error(libc::ETXTBSY)
+        }
+    }
+}
+
+/// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each
+/// thread reserves this much, which the kernel refuses if it is more than the machine has.
+fn stack_limit(limits: &Limits) -> u64 {
+    (2 * limits.memory).max(GIB).min(os::physical_memory() / 2).max(64 * MIB).min(os::MAX_STACK)
+}

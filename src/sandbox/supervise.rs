@@ -1,0 +1,200 @@
+//! Watches one run: enforces its limits, ends every process of it, and totals what it used.
+
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::Pid;
+
+use super::scratch::Scratch;
+use super::spawn::Launch;
+use super::wire::{self, Reply, Request};
+use super::{Exit, Limit, Limits, MAX_TASKS, Outcome, os};
+
+const BRISK: Duration = Duration::from_millis(1);
+const RELAXED: Duration = Duration::from_millis(5);
+/// Time spent waiting for a processor extends the wall limit, to at most this many times itself.
+const MOST_WALL_LIMITS: u32 = 4;
+
+/// What the live processes of a run are using.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub cpu: Duration,
+    pub peak_memory: u64,
+    pub tasks: usize,
+    pub unlinked_files: u64,
+}
+
+/// What the kernel reported of the processes that have ended.
+#[derive(Default)]
+pub struct Reaped {
+    pub cpu: Duration,
+    pub page_faults: u64,
+    pub largest_resident: u64,
+    main_exit: Option<Exit>,
+}
+
+impl Reaped {
+    /// Collects ended children, first waiting for one if `block`. Returns whether any are left.
+    fn collect(&mut self, main: Pid, mut block: bool) -> bool {
+        loop {
+            let mut status = 0;
+            let flags = os::WAIT_FOR_ALL | if block { 0 } else { libc::WNOHANG };
+            // SAFETY: `rusage` is plain integers, and both pointers are to live locals.
+            let (pid, usage) = unsafe {
+                let mut usage: libc::rusage = std::mem::zeroed();
+                (libc::wait4(-1, &mut status, flags, &mut usage), usage)
+            };
+            if pid <= 0 {
+                return pid == 0;
+            }
+            for time in [usage.ru_utime, usage.ru_stime] {
+                self.cpu += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+            }
+            self.page_faults += usage.ru_minflt as u64;
+            self.largest_resident =
+                self.largest_resident.max(usage.ru_maxrss as u64 * os::MAXRSS_UNIT);
+            if pid == main.as_raw_pid() && self.main_exit.is_none() {
+                self.main_exit = Some(match libc::WIFSIGNALED(status) {
+                    true => Exit::Signal(libc::WTERMSIG(status)),
+                    false => Exit::Code(libc::WEXITSTATUS(status)),
+                });
+            }
+            block = false;
+        }
+    }
+}
+
+enum Ending {
+    Exited,
+    Broke(Limit),
+    Stopped,
+}
+
+pub fn supervise(
+    socket: &UnixStream,
+    jail: &os::Jail,
+    launch: Launch,
+    limits: &Limits,
+    scratch: &Scratch,
+) -> Result<Outcome> {
+    let (started, attendant) = jail.spawn(&launch, scratch)?;
+    let (program, meter) = (launch.program(), jail.meter(launch.input_size(), started.at));
+    // The program's pipes must close when it ends.
+    drop(launch);
+    let (main, began) = (started.pid, started.at);
+    let mut watch =
+        Watch { socket, limits, scratch, main, began, meter, reaped: Reaped::default() };
+    let ending = watch.until_the_end(&attendant);
+    let wall = began.elapsed();
+    let Watch { mut reaped, meter, .. } = watch;
+    // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
+    let mut block = false;
+    while reaped.collect(main, block) {
+        jail.kill_all(main);
+        block = true;
+    }
+    let exit = match started.refusal.map(|error| (error.raw_os_error(), error)) {
+        None => reaped.main_exit.unwrap_or(Exit::Signal(libc::SIGKILL)),
+        Some((Some(code @ (libc::ENOEXEC | libc::EIO | libc::EINVAL)), _)) => {
+            Exit::NotExecutable(code)
+        }
+        Some((_, error)) => bail!(
+            "cannot start {program}: {error}; it needs its interpreter, and a folder that allows execution"
+        ),
+    };
+    let total = meter.total(&reaped);
+    let (cpu, memory) = (total.cpu.saturating_sub(started.set_up_cpu), total.peak_memory);
+    let ending = ending?;
+    let broken = match ending {
+        Ending::Broke(limit) => Some(limit),
+        Ending::Stopped => None,
+        // A limit may have been passed since the last look.
+        Ending::Exited if memory > limits.memory => Some(Limit::Memory),
+        Ending::Exited if cpu > limits.cpu => Some(Limit::Cpu),
+        Ending::Exited if exit == Exit::Signal(libc::SIGXFSZ) || scratch.is_full(0) => {
+            Some(Limit::Files)
+        }
+        Ending::Exited => None,
+    };
+    Ok(Outcome { exit, broken, stopped: matches!(ending, Ending::Stopped), cpu, wall, memory })
+}
+
+struct Watch<'a> {
+    socket: &'a UnixStream,
+    limits: &'a Limits,
+    scratch: &'a Scratch,
+    main: Pid,
+    began: Instant,
+    meter: os::Meter,
+    reaped: Reaped,
+}
+
+impl Watch<'_> {
+    fn until_the_end(&mut self, attendant: &os::Attendant) -> Result<Ending> {
+        let mut next_look = Instant::now() + BRISK;
+        let mut before = Usage::default();
+        // How many looks in a row found the run asleep, once the grader has asked.
+        let mut asleep: Option<u32> = None;
+        loop {
+            let sources = [self.socket.as_fd()].into_iter().chain(attendant.sources());
+            let mut fds: Vec<_> =
+                sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            let timeout = next_look.saturating_duration_since(Instant::now()).try_into()?;
+            let _ = poll(&mut fds, Some(&timeout));
+            self.reaped.collect(self.main, false);
+            if self.reaped.main_exit.is_some() {
+                return Ok(Ending::Exited);
+            }
+            attendant.attend();
+            if !fds[0].revents().is_empty() {
+                match wire::receive(self.socket) {
+                    Ok((Request::ReportIdle, _)) => asleep = Some(0),
+                    // A closed socket means that the grader is gone.
+                    _ => return Ok(Ending::Stopped),
+                }
+            }
+            let look_began = Instant::now();
+            if look_began < next_look {
+                continue;
+            }
+            let usage = self.meter.look(&self.reaped);
+            if let Some(limit) = self.broken_limit(&usage) {
+                return Ok(Ending::Broke(limit));
+            }
+            asleep = asleep.map(|looks| if self.meter.is_asleep() { looks + 1 } else { 0 });
+            if asleep.take_if(|looks| *looks >= 5).is_some() {
+                wire::send(self.socket, &Reply::Idle, &[])?;
+            }
+            let changing = usage.peak_memory > before.peak_memory || usage.tasks != before.tasks;
+            let near_limit = usage.cpu + 2 * RELAXED > self.limits.cpu;
+            let pause = if changing || near_limit || asleep.is_some() { BRISK } else { RELAXED };
+            // A costly look earns a longer pause, but never one that a program could hide in.
+            next_look = Instant::now() + pause.max(look_began.elapsed().min(RELAXED) * 2);
+            before = usage;
+        }
+    }
+
+    fn broken_limit(&self, usage: &Usage) -> Option<Limit> {
+        let (limits, wall) = (self.limits, self.began.elapsed());
+        let out_of_time = || {
+            wall > limits.wall * MOST_WALL_LIMITS
+                || wall > limits.wall + self.meter.waited_for_processor()
+        };
+        if usage.peak_memory > limits.memory {
+            Some(Limit::Memory)
+        } else if usage.cpu > limits.cpu + BRISK {
+            Some(Limit::Cpu)
+        } else if usage.tasks > MAX_TASKS {
+            Some(Limit::Tasks)
+        } else if self.scratch.is_full(usage.unlinked_files) {
+            Some(Limit::Files)
+        } else if wall > limits.wall && out_of_time() {
+            Some(Limit::Wall)
+        } else {
+            None
+        }
+    }
+}

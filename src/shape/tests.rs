@@ -1,0 +1,162 @@
+use proptest::prelude::*;
+
+use super::*;
+
+const SHAPES: [&str; 10] = [
+    "n: 1..20, m: 1..20\nrequire n * m >= 2\ngrid(n, m) of \".#o\" with 2 \"o\"",
+    "repeat 1..50 until eof {\n n: 1..9, m: 1..9\n grid(n, m) of \"*.\" with 1.. \".\"\n}",
+    "t: 1..50\nrepeat t {\n n: 2..300, k: 0..n\n a[n]: -10^9..10^9\n p[n]: 1..n distinct\n s: string(1..n) of \"a-z\"\n tree(n) { u, v, w: 1..100 }\n}\nsum n <= 300",
+    "n: 2..40, m: n-1..min(500, n*(n-1)/2), q: 1..20\ngraph(n, m) simple connected { u, v }\nrepeat q { l: 1..n, r: l..n }",
+    "n: 1..9, m: 0..n*(n-1)\ngraph(n, m) directed simple from 0 { u, v, w: -5..5 }",
+    "n: 1..10^9, m: 0..30\ngraph(n, m) { u, v }",
+    "n: 0..30\na[n]: -3..40 sorted distinct\ns: string(0..5) of \"a b\"\nx: 0..2^64",
+    "t: 1..9\nrepeat t { n: 1..50, m: 1..50; repeat n { row[m]: 0..1 } }\nsum n * m <= 200",
+    "n: 2..30\ntree(n) { u, v; require u < v }\ns: string(n) of \"()x\" with 1..2 \"x\", ..n/2 \"(\", k: 1..len(s)",
+    "q: 1..200\nrepeat q { a: 1..5, b: 1..5; require a != b }",
+];
+
+fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
+    let mut dice = Dice::new(seed, 0);
+    let reach = dice.pick(&[Some(0), Some(2), Some(10), None]);
+    shape.generate(&mut dice, reach)
+}
+
+/// Pieces of real shapes in a random order, most of which still parse.
+fn wild_shape() -> impl Strategy<Value = String> {
+    let size = "(n|m|0|1|3|n-1|n-m|n\\*m|n/m|10\\^18|2\\^n|-1)";
+    let line = prop::string::string_regex(&format!(
+        "(n: {size}\\.\\.{size}|a\\[{size}\\]: {size}\\.\\.{size}( distinct)?( sorted)?|s: string\\({size}\\.\\.{size}\\) of \"ab\"( with {size} \"a\")?\
+         |grid\\({size}, {size}\\) of \"ab\"( with {size}\\.\\. \"b\")?|tree\\({size}\\) \\{{u, v\\}}|graph\\({size}, {size}\\)( simple)?( connected)?( directed)? \\{{u, v\\}}\
+         |require {size} < {size}|sum (n|n\\*m|u) <= {size})"
+    ));
+    let nested = line.unwrap().prop_recursive(3, 8, 3, move |inner| {
+        (prop::string::string_regex(size).unwrap(), prop::collection::vec(inner, 1..3))
+            .prop_map(|(count, lines)| format!("repeat {count} {{ {} }}", lines.join("\n")))
+    });
+    prop::collection::vec(nested, 1..4)
+        .prop_map(|lines| format!("n: 0..6, m: 0..4\n{}", lines.join("\n")))
+}
+
+/// Everything made from `input` validates, and reads back as the same values.
+fn check_descendants(shape: &Shape, input: Input, seed: u64) -> Result<(), TestCaseError> {
+    let mut dice = Dice::new(seed, 1);
+    for made in shape.mutate(&input, &mut dice).iter().chain([&input]) {
+        let text = shape.write(made);
+        prop_assert_eq!(shape.read(&text), Ok(made.clone()), "{}", String::from_utf8_lossy(&text));
+    }
+    let mut offers = 0;
+    let ended = shape.shrink(input, &mut |text| {
+        offers += 1;
+        match text.map(|text| {
+            shape
+                .validate(&text)
+                .map_err(|invalid| format!("{invalid}\n{}", String::from_utf8_lossy(&text)))
+        }) {
+            Some(Err(invalid)) => Err(Some(invalid)),
+            _ if offers > 40 => Err(None),
+            _ => Ok(dice.one_in(4)),
+        }
+    });
+    prop_assert_eq!(ended.err().flatten(), None);
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn generated_mutated_and_shrunk_inputs_validate(text in prop::sample::select(&SHAPES[..]), seed: u64) {
+        let shape = Shape::parse(text).unwrap();
+        check_descendants(&shape, drawn(&shape, seed).expect("a sound shape gives an input"), seed)?;
+    }
+
+    #[test]
+    fn wild_shapes_give_valid_inputs_or_none(text in wild_shape(), seed: u64) {
+        if let Ok(shape) = Shape::parse(&text) {
+            let _ = shape.validate(b"3 2\n1 2\n\n1\n");
+            if let Some(input) = drawn(&shape, seed).filter(|input| shape.write(input).len() < 20_000) {
+                check_descendants(&shape, input, seed)?;
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_shape_parses_or_points_inside_itself(text in prop::sample::select(&SHAPES[..]), at: prop::sample::Index, with in "[-a-z0-9.,:{}()\"\n가]{0,2}") {
+        let at = at.index(text.len());
+        let damaged = format!("{}{with}{}", &text[..at], &text[at + 1..]);
+        prop_assert!(Shape::parse(&damaged).err().is_none_or(|error| damaged.get(error.span).is_some()));
+    }
+
+    #[test]
+    fn a_damaged_input_that_reads_is_written_with_the_same_words(text in prop::sample::select(&SHAPES[..]), seed: u64, at: prop::sample::Index, with in "[-0-9a#\n ]") {
+        let shape = Shape::parse(text).unwrap();
+        let mut damaged = shape.write(&drawn(&shape, seed).unwrap());
+        let at = at.index(damaged.len());
+        damaged[at] = with.as_bytes()[0];
+        if let Ok(input) = shape.read(&damaged) {
+            let [before, after] = [damaged, shape.write(&input)].map(|text| String::from_utf8(text).unwrap());
+            prop_assert!(before.split_whitespace().eq(after.split_whitespace()));
+        }
+    }
+}
+
+#[test]
+fn an_invalid_input_is_placed_and_explained() {
+    for (shape, input, message) in [
+        (0, "21 1\n", "line 1, column 1: expected n, an integer from 1 to 20, found `21`"),
+        (
+            0,
+            "1 1\no\n",
+            "line 1, column 3: expected `require n * m >= 2` to hold, found n = 1, m = 1",
+        ),
+        (0, "1 3\noxo\n", "line 2, column 2: expected one of \".#o\", found `x`"),
+        (0, "1 3\noo\n", "line 2, column 3: expected a row of 3 characters, found 2 characters"),
+        (0, "1 3\nooo\n", "line 2, column 1: expected a count of \"o\" of exactly 2, found 3"),
+        (0, "1 2 7\noo\n", "line 1, column 5: expected the end of the line, found `7`"),
+        (0, "1 2\noo\n7\n", "line 3, column 1: expected the end of the input, found `7`"),
+        (
+            0,
+            "2 2\noo\n",
+            "line 3, column 1: expected characters of \".#o\", found the end of the input",
+        ),
+        (
+            3,
+            "3 2 1\n1 2\n2 1\n",
+            "line 3, column 1: expected an edge that the graph allows, found a repeated edge, 2 1",
+        ),
+        (
+            3,
+            "5 5 1\n1 2\n2 3\n3 1\n3 4\n4 1\n",
+            "line 6, column 3: expected a connected graph, found 2 parts",
+        ),
+        (6, "2\n5 4\n", "line 2, column 3: expected a to be sorted, found 4 after 5"),
+        (7, "1\n50 5\n", "line 2, column 4: expected `sum n * m <= 200`, found a sum of 250"),
+    ] {
+        let found = Shape::parse(SHAPES[shape]).unwrap().read(input.as_bytes()).unwrap_err();
+        assert_eq!(found.to_string(), message);
+    }
+}
+
+#[test]
+fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
+    for text in [
+        "repeat 2 {".repeat(500),
+        format!("n: 1..{}", "(".repeat(9000)),
+        format!("n: {}1", "-".repeat(9000)),
+        "n: 1\n".repeat(9000),
+        "n: 1..9^99".into(),
+    ] {
+        assert!(Shape::parse(&text).is_err(), "{}", &text[..10]);
+    }
+    for text in [
+        "a[10^18]: 0..1",
+        "repeat 10^18 { repeat 10^18 { a[0]: 0..1 } }",
+        "grid(10^9, 10^9) of \"a\"",
+        "n: 1..5\nrequire n > 5",
+        "tree(10^20) { u, v }",
+    ] {
+        let shape = Shape::parse(text).unwrap();
+        assert!(shape.generate(&mut Dice::new(1, 1), None).is_none(), "{text}");
+        assert!(shape.validate(b"1\n").is_err(), "{text}");
+    }
+}

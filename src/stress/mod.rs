@@ -1,0 +1,75 @@
+//! Searches for an input on which a submission fails, and reduces it to the smallest.
+
+mod corpus;
+mod search;
+mod shrink;
+
+use anyhow::Result;
+
+pub use search::search;
+pub use shrink::{can_shrink, shrink};
+
+use crate::author::reference_answer;
+use crate::error::judge_failure;
+use crate::inputs::{Inspector, Validators};
+use crate::judge::{CaseResult, Examiner, Expected, Judge, Retrials};
+use crate::problem::Overrides;
+use crate::program::Program;
+use crate::sandbox::Blob;
+use crate::verdict::Verdict;
+
+/// A submission set against the reference.
+pub struct Duel<'a> {
+    pub judge: &'a Judge<'a>,
+    submission: &'a Program,
+    limits: Overrides,
+    pub reference: Program,
+    pub validators: Validators,
+}
+
+/// One worker's seat at a duel.
+struct Bench<'a> {
+    submission: Examiner<'a>,
+    reference: Examiner<'a>,
+    inspector: Inspector<'a>,
+}
+
+/// A valid input, and how the submission did on it.
+pub struct Trial {
+    pub input: Blob,
+    pub result: CaseResult,
+}
+
+impl<'a> Duel<'a> {
+    pub fn new(judge: &'a Judge<'a>, submission: &'a Program, limits: Overrides) -> Result<Self> {
+        Ok(Self {
+            judge,
+            submission,
+            limits,
+            reference: judge.build_reference()?,
+            validators: Validators::new(judge)?,
+        })
+    }
+
+    fn bench(&self) -> Bench<'_> {
+        Bench {
+            submission: self.judge.examiner(self.submission, &self.limits),
+            reference: self.judge.examiner(&self.reference, &Overrides::default()),
+            inspector: self.validators.inspector(self.judge),
+        }
+    }
+}
+
+impl Bench<'_> {
+    /// Also returns the reference's answer. A failure on the problem's side is an error.
+    fn try_input(&mut self, input: Blob, retrials: &Retrials) -> Result<(Trial, Blob)> {
+        const NAME: &str = "a generated input";
+        let answer = reference_answer(&mut self.reference, NAME, &input, None)?;
+        let result =
+            retrials.judge(&mut self.submission, 0, NAME, &input, Expected::Given(&answer))?;
+        if result.verdict == Verdict::JudgeError {
+            return Err(judge_failure(result.message.unwrap_or_default()));
+        }
+        Ok((Trial { input, result }, answer))
+    }
+}
