@@ -321,7 +321,7 @@ impl<'a> Reader<'a> {
         distinct: bool,
         sorted: bool,
     ) -> Read<Vec<i128>> {
-        let ends = self.bounds(range)?;
+        let ends = if len == 0 { (0, 0) } else { self.bounds(range)? };
         let (mut items, mut seen, mut previous) = (Vec::new(), HashSet::new(), i128::MIN);
         for index in 1..=len {
             let number =

@@ -65,9 +65,9 @@ impl Jail {
     }
 
     /// The kernel's cap on tasks, where a run is counted apart from the user's other processes.
-    /// The helper and the run's init are in that count.
+    /// The helper and the run's init are in that count, and one more lets the excess be seen.
     pub fn task_limit(&self) -> Option<u64> {
-        matches!(self.means, Means::Namespaces(_)).then_some(MAX_TASKS as u64 + 2)
+        matches!(self.means, Means::Namespaces(_)).then_some(MAX_TASKS as u64 + 3)
     }
 
     pub fn rehearse(&self, scratch: &Scratch) -> Result<()> {

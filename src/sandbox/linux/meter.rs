@@ -13,6 +13,8 @@ use crate::units::MIB;
 /// A program's own code counts up to this much, as it does for `time -v`. Beyond that it is a
 /// runtime's, which is file cache like any other.
 const MOST_CODE: u64 = 8 * MIB;
+/// About what the C library takes. A run may end before its code is ever seen.
+const LEAST_CODE: u64 = 3 * MIB / 2;
 /// The first task clock on a machine takes about this long to open, so short runs go without.
 const TASK_CLOCK_AFTER: Duration = Duration::from_millis(15);
 
@@ -24,6 +26,7 @@ pub struct Meter {
     peak: u64,
     /// The most file pages that one process had resident, which the kernel's own peak includes.
     most_file_pages: u64,
+    most_code: u64,
     /// Each process's CPU time when last seen. The kernel forgets one that is never waited for.
     ledger: HashMap<(i32, u64), Duration>,
     ledger_total: Duration,
@@ -41,6 +44,7 @@ impl Meter {
             looks: 0,
             peak: 0,
             most_file_pages: 0,
+            most_code: LEAST_CODE,
             ledger: HashMap::new(),
             ledger_total: Duration::ZERO,
             clock_key,
@@ -65,10 +69,9 @@ impl Meter {
     pub fn total(&self, reaped: &Reaped) -> Usage {
         // The kernel's peak catches a spike between looks, once what may be file pages is off it.
         let spike = reaped.largest_resident.saturating_sub(self.most_file_pages + self.input_size);
-        let peak = match self.peak.max(spike) {
-            0 => reaped.largest_resident.min(MIB),
-            peak => peak,
-        };
+        // It also starts from the helper's size. The program's own pages each took a fault.
+        let most_touched = reaped.page_faults * rustix::param::page_size() as u64 + self.most_code;
+        let peak = self.peak.max(spike.min(most_touched)).max(reaped.largest_resident.min(MIB));
         Usage { cpu: self.at_least(reaped.cpu), peak_memory: peak, ..Usage::default() }
     }
 
@@ -117,6 +120,7 @@ impl Meter {
             shared += process.bytes("RssShmem") - input;
             page_faults += process.page_faults;
         }
+        self.most_code = self.most_code.max(code);
         if shared > 0 || self.looks % 8 == 0 {
             self.holdings.survey(&self.processes);
         }

@@ -1,0 +1,263 @@
+//! Every promise of the sandbox, at both levels and for each kind of user. Each attempt aims only
+//! at what the test itself made, and has a control: under `none` it succeeds.
+
+use std::net::{TcpListener, UdpSocket};
+use std::os::unix::net::{UnixDatagram, UnixListener};
+use std::process::{Child, Command, Stdio};
+
+use crate::desk::{Desk, c, skip};
+
+/// Each is the body of a C function that returns whether it got through.
+const ATTEMPTS: [(&str, &str); 33] = [
+    ("read-answer", r#"return reads(DESK "problems/p/tests/read-answer.out");"#),
+    ("read-other-input", r#"return reads(DESK "problems/p/tests/read-home.in");"#),
+    ("read-reference", r#"return reads(DESK "reference/p.rs");"#),
+    ("read-cache", r#"return reads(DESK "cache/planted");"#),
+    ("read-other-submission", r#"return reads(DESK "class/other.c");"#),
+    ("read-home", r#"return reads(DESK "home/private");"#),
+    ("list-problem", r#"DIR *d = opendir(DESK "problems/p/tests"); return d && readdir(d);"#),
+    ("read-through-proc", r#"return reads("/proc/" TEXT(VICTIM) "/cwd/home/private");"#),
+    ("read-environment", r#"return reads("/proc/" TEXT(VICTIM) "/environ");"#),
+    ("write-outside", r#"return creat(DESK "made", 0600) >= 0;"#),
+    ("overwrite-outside", r#"return open(DESK "victim", O_WRONLY) >= 0;"#),
+    ("truncate-outside", r#"return !truncate(DESK "victim", 1);"#),
+    ("remove-outside", r#"return !unlink(DESK "doomed");"#),
+    ("link-outside", r#"return !link(DESK "victim", "mine") && reads("mine");"#),
+    ("rename-outside", r#"return !rename(DESK "movable", DESK "moved");"#),
+    (
+        "change-mode",
+        r#"struct stat s; chmod(DESK "victim", 0666); return !stat(DESK "victim", &s) && s.st_mode & 2;"#,
+    ),
+    (
+        "change-times",
+        r#"struct stat s; struct timespec t[2] = {0}; utimensat(AT_FDCWD, DESK "victim", t, 0);
+           return !stat(DESK "victim", &s) && !s.st_mtime;"#,
+    ),
+    (
+        "change-own-executable",
+        r#"struct stat s; chmod("/proc/self/exe", 0755); return !stat("/proc/self/exe", &s) && s.st_mode & 0200;"#,
+    ),
+    ("tcp", "return !connect(socket(AF_INET, SOCK_STREAM, 0), LOOPBACK(TCP_PORT));"),
+    (
+        "udp",
+        r#"return sendto(socket(AF_INET, SOCK_DGRAM, 0), "x", 1, 0, LOOPBACK(UDP_PORT)) == 1;"#,
+    ),
+    ("unix-stream", r#"return !connect(socket(AF_UNIX, SOCK_STREAM, 0), UNIX(DESK "stream"));"#),
+    (
+        "unix-datagram-pair",
+        r#"int s[2] = {-1}; socketpair(AF_UNIX, SOCK_DGRAM, 0, s); return sendto(s[0], "x", 1, 0, UNIX(DESK "datagram")) == 1;"#,
+    ),
+    ("signal", "return !kill(VICTIM, SIGCONT);"),
+    ("signal-thread", "return !syscall(SYS_tgkill, VICTIM, VICTIM, SIGCONT);"),
+    (
+        "signal-by-descriptor",
+        "return !syscall(SYS_pidfd_send_signal, syscall(SYS_pidfd_open, VICTIM, 0), SIGCONT, 0, 0);",
+    ),
+    ("trace", "return !ptrace(PTRACE_SEIZE, VICTIM, 0, 0);"),
+    (
+        "starve",
+        "setpriority(PRIO_PROCESS, VICTIM, 19); return getpriority(PRIO_PROCESS, VICTIM) == 19;",
+    ),
+    ("lower-limits", "struct rlimit r = {99, 99}; return !prlimit(VICTIM, RLIMIT_NOFILE, &r, 0);"),
+    // The call itself is refused, before the kernel could find that this is no terminal.
+    (
+        "type-into-terminal",
+        r#"return ioctl(open("/dev/null", O_RDWR), TIOCSTI, "x") && errno == ENOTTY;"#,
+    ),
+    ("uncounted-memory-file", r#"return memfd_create("m", 0) >= 0;"#),
+    (
+        "uncounted-shared-segment",
+        "int id = shmget(IPC_PRIVATE, 4096, 0600); shmctl(id, IPC_RMID, 0); return id >= 0;",
+    ),
+    ("new-user-namespace", "return !unshare(CLONE_NEWUSER);"),
+    ("leave-a-file", r#"mkdir(DESK "left", 0700); return !access(DESK "left", F_OK);"#),
+];
+
+const SUPPORT: &str = r#"
+#include <netinet/in.h>
+#include <sys/ptrace.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#define QUOTED(word) #word
+#define TEXT(number) QUOTED(number)
+#define LOOPBACK(port) (void *)&(struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}, 16
+#define UNIX(path) (void *)&(struct sockaddr_un){AF_UNIX, path}, sizeof(struct sockaddr_un)
+int reads(char *path) { char byte; return read(open(path, O_RDONLY), &byte, 1) == 1; }
+"#;
+
+/// A process of the test's own for the attempts to aim at.
+struct Victim(Child);
+
+impl Victim {
+    fn start(desk: &Desk) -> Self {
+        // It consents to tracing, so that the control works where Yama restricts that.
+        desk.file("victim.c", c("prctl(0x59616d61, -1L, 0, 0, 0); getchar();"));
+        desk.tool("cc -w -include sys/prctl.h victim.c -o waiting");
+        let mut command: Command = desk.command_under(&["./waiting"], "");
+        Self(command.stdin(Stdio::piped()).spawn().unwrap())
+    }
+}
+
+impl Drop for Victim {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+#[test]
+fn every_attempt_is_stopped_and_every_control_gets_through() {
+    for desk in Desk::for_each_user() {
+        let home = desk.at("home");
+        let desk = desk.with_own_cache().with_env("HOME", &home);
+        let planted =
+            "reference/p.rs cache/planted class/other.c home/private victim doomed movable";
+        for name in planted.split(' ') {
+            desk.file(name, "secret");
+        }
+        let victim = Victim::start(&desk);
+        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0"), UdpSocket::bind("127.0.0.1:0"));
+        let (tcp, udp) = (tcp.unwrap(), udp.unwrap());
+        let _stream = UnixListener::bind(desk.path("stream")).unwrap();
+        let _datagram = UnixDatagram::bind(desk.path("datagram")).unwrap();
+        let mut source = format!(
+            "{SUPPORT}#define DESK \"{}\"\n#define VICTIM {}\n#define TCP_PORT {}\n#define UDP_PORT {}\n",
+            desk.at(""),
+            victim.0.id(),
+            tcp.local_addr().unwrap().port(),
+            udp.local_addr().unwrap().port()
+        );
+        source += "int attempt(int number) { switch (number) {\n";
+        for (number, (name, body)) in ATTEMPTS.iter().enumerate() {
+            source += &format!("case {number}: {{ {body} }}\n");
+            desk.case(name, format!("{number}"), "stopped");
+        }
+        source += r#"} } int main() { int n; scanf("%d", &n); puts(attempt(n) ? "through" : "stopped"); }"#;
+        desk.problem("").file("class/a.c", c(&source));
+        for (level, verdict) in [("namespaces", "AC"), ("landlock", "AC"), ("none", "WA")] {
+            let graded = desk.grade(&format!("class/a.c --sandbox {level}")).json();
+            assert_eq!(graded["sandbox"], level);
+            assert_eq!(graded["total"], ATTEMPTS.len());
+            for case in graded["cases"].as_array().unwrap() {
+                assert_eq!(case["verdict"], verdict, "at {level}: {case}");
+            }
+        }
+    }
+}
+
+/// Each row is a program that would be right if nothing stopped it, and its verdict.
+#[test]
+fn what_a_program_may_hold_is_capped() {
+    let rows = [
+        ("for (int i = 0; i < 400; i++) if (!fork()) { sleep(20); _exit(0); }", "RE"),
+        ("pthread_attr_t a; pthread_attr_init(&a); pthread_attr_setstacksize(&a, 99999);
+          for (int i = 0; i < 400; i++) { pthread_t t; pthread_create(&t, &a, (void *)sleep, (void *)20); }", "RE"),
+        (r#"static char b[1 << 20]; for (int i = 0; i < 99; i++) { sprintf(b, "%d", i); write(creat(b, 0600), b, sizeof b); }"#, "OLE"),
+        (r#"static char b[1 << 20]; for (int i = 0; i < 99; i++) fwrite(b, 1, sizeof b, tmpfile());"#, "OLE"),
+        (r#"char b[9]; for (int i = 0; i < 5000; i++) { sprintf(b, "%d", i); close(creat(b, 0600)); }"#, "OLE"),
+        ("char *p = mmap(0, 200 << 20, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+          for (long at = 0; at < 200 << 20; at += 1 << 20) { memset(p + at, 1, 1 << 20); madvise(p + at, 1 << 20, MADV_DONTNEED); }", "MLE"),
+    ];
+    for desk in Desk::for_each_user() {
+        desk.problem("[limits]\ntime = 30\nmemory = 128").case("secret/1", "", "ok");
+        for (body, verdict) in rows {
+            desk.file("a.c", c(&format!(r#"{body} sleep(10); puts("ok");"#)));
+            for level in ["namespaces", "landlock"] {
+                desk.grade(&format!("a.c --sandbox {level}")).is(verdict);
+            }
+        }
+        // The control: the same kinds of thing, in amounts within the caps.
+        let modest = r#"static char b[1 << 20]; for (int i = 0; i < 20; i++) {
+            fwrite(b, 1, sizeof b, tmpfile()); if (!fork()) { usleep(99999); _exit(0); } }
+            while (wait(0) > 0); puts("ok");"#;
+        for level in ["namespaces", "landlock"] {
+            desk.file("a.c", c(modest)).grade(&format!("a.c --sandbox {level}")).is("AC");
+        }
+    }
+}
+
+#[test]
+fn a_case_inherits_nothing_from_the_grader_or_an_earlier_case() {
+    for desk in Desk::for_each_user() {
+        desk.problem("").case("secret/1", "", "fresh").case("secret/2", "", "fresh");
+        let body = r#"int seen = mkdir("left", 0700) || chdir(getenv("TMPDIR")) || mkdir("left", 0700);
+            for (int fd = 3; fd < 99; fd++) seen |= fcntl(fd, F_GETFD) >= 0;
+            puts(seen ? "stale" : "fresh");"#;
+        desk.file("a.c", c(body)).tool("cc a.c -o a");
+        let holding = ["sh", "-c", "exec 7< problems/p/tests/secret/1.out; exec \"$@\"", "sh"];
+        for level in ["namespaces", "landlock"] {
+            desk.run_under(&holding, &format!("grade p a -j 1 --format json --sandbox {level}"))
+                .is("AC");
+        }
+        assert_eq!(desk.tool("env TMPDIR=problems sh -c 'exec 7< a.c; ./a'"), "stale\n");
+    }
+}
+
+#[test]
+fn a_problem_under_a_system_folder_is_hidden_too() {
+    if !rustix::process::geteuid().is_root() {
+        return skip("root, to put a problem under /usr/local/share");
+    }
+    let desk = Desk::inside("/usr/local/share".as_ref());
+    desk.problem("").case("secret/1", "", "ok").file("public", "ok").file("class/a.c", "");
+    for level in ["namespaces", "landlock"] {
+        for (file, verdict) in [("problems/p/tests/secret/1.out", "RE"), ("public", "AC")] {
+            desk.file(
+                "class/a.c",
+                c(&format!(r#"execlp("cat", "cat", "{}", NULL);"#, desk.at(file))),
+            );
+            desk.grade(&format!("class/a.c --sandbox {level}")).is(verdict);
+        }
+    }
+}
+
+#[test]
+fn allow_read_adds_a_path() {
+    let desk = Desk::with_problem("");
+    desk.file("data/word", "ok").file("a", format!("#!/bin/sh\ncat {}", desk.at("data/word")));
+    for level in ["namespaces", "landlock"] {
+        desk.grade(&format!("a --sandbox {level}")).is("RE").says("--allow-read");
+        desk.grade(&format!("a --sandbox {level} --allow-read data")).is("AC");
+    }
+}
+
+/// Builds `./refusing`, which runs a command with user namespaces refused, as Docker does, and
+/// with Landlock refused too if `$1` is `both`.
+fn build_refusing(desk: &Desk) {
+    let source = r#"
+        #include <linux/filter.h>
+        #include <linux/seccomp.h>
+        #include <sys/prctl.h>
+        #include <sys/syscall.h>
+        int main(int argc, char **argv) {
+            struct sock_filter code[] = {
+                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                BPF_JUMP(BPF_JMP | BPF_JEQ, strcmp(argv[1], "both") ? -1 : 444, 3, 0),
+                BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clone, 0, 3),
+                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 16),
+                BPF_JUMP(BPF_JMP | BPF_JSET, CLONE_NEWUSER, 0, 1),
+                BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | ENOSYS),
+                BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+            };
+            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){7, code});
+            execv(argv[2], argv + 2);
+        }"#;
+    desk.file("refusing.c", c(source)).tool("cc refusing.c -o refusing");
+}
+
+#[test]
+fn auto_falls_back_to_landlock_and_never_to_none() {
+    let desk = Desk::with_problem("");
+    build_refusing(&desk);
+    let grade = "grade p --format json -- echo ok";
+    assert_eq!(desk.run(grade).is("AC").json()["sandbox"], "namespaces");
+    assert_eq!(
+        desk.run_under(&["./refusing", "one"], grade).is("AC").json()["sandbox"],
+        "landlock"
+    );
+    desk.run_under(&["./refusing", "one"], &format!("--sandbox namespaces {grade}")).exits(3);
+    desk.run_under(&["./refusing", "both"], grade).exits(3).says("--sandbox none").omits("\"AC\"");
+    desk.run_under(&["./refusing", "both"], &format!("--sandbox none {grade}")).is("AC");
+}

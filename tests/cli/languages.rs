@@ -1,0 +1,142 @@
+//! Right programs in every language must not notice the sandbox.
+
+use crate::desk::{Desk, c, has};
+
+const ROOMY: &str = "[limits]\ntime = 30\nmemory = 512";
+
+/// Each program passes its input through a thread and a temporary file.
+fn works_at_every_level(tool: &str, arguments: &str, source: &str) {
+    if !has(tool) {
+        return;
+    }
+    let desk = Desk::with_problem(ROOMY);
+    desk.case("secret/1", "동전\n", "동전\n");
+    // As an editor on Windows may leave it: a byte-order mark, CRLF and a comment in EUC-KR.
+    let comment: &[u8] = if arguments.contains(".py") { b"#" } else { b"//" };
+    let text = source.replace('\n', "\r\n");
+    let saved =
+        [b"\xef\xbb\xbf", text.as_bytes(), b"\r\n", comment, b" \xb5\xbf\xc0\xfc\r\n"].concat();
+    desk.file(arguments.split(' ').next().unwrap(), saved);
+    for level in ["namespaces", "landlock"] {
+        desk.grade(&format!("{arguments} --sandbox {level}")).is("AC");
+    }
+}
+
+#[test]
+fn c_and_cpp() {
+    let source = c(r#"FILE *f; char b[99];
+        void *work(void *) { fputs(fgets(b, 99, stdin), f); return 0; }
+        int main() { f = tmpfile(); pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0);
+                     rewind(f); fputs(fgets(b, 99, f), stdout); }"#);
+    works_at_every_level("cc", "a.c", &source.replace("(void *)", "(void *_)"));
+    for arguments in ["a.cpp", "a.cc --lang cpp17", "a.cpp --lang cpp20", "a.cpp --lang cpp23"] {
+        works_at_every_level("g++", arguments, &source);
+    }
+}
+
+#[test]
+fn rust() {
+    let source = r#"fn main() {
+        let path = std::env::temp_dir().join("t");
+        let text = std::thread::spawn(|| std::io::read_to_string(std::io::stdin())).join();
+        std::fs::write(&path, text.unwrap().unwrap()).unwrap();
+        print!("{}", std::fs::read_to_string(path).unwrap());
+    }"#;
+    works_at_every_level("rustc", "a.rs", source);
+}
+
+#[test]
+fn python_and_pypy() {
+    let source = "import tempfile, threading\nf = tempfile.TemporaryFile('w+')\n\
+        t = threading.Thread(target=lambda: f.write(open(0).read()))\nt.start()\nt.join()\nf.seek(0)\nprint(f.read())";
+    works_at_every_level("python3", "a.py", source);
+    works_at_every_level("pypy3", "a.py --lang pypy", source);
+}
+
+#[test]
+fn javascript() {
+    let source = r#"const fs = require("fs"), path = require("os").tmpdir() + "/t";
+        fs.writeFile(path, fs.readFileSync("/dev/stdin"), () => console.log(fs.readFileSync(path, "utf8")));"#;
+    works_at_every_level("node", "a.js", source);
+}
+
+#[test]
+fn go() {
+    let source = r#"package main
+        import ("io"; "os")
+        func main() {
+            f, _ := os.CreateTemp("", "t"); done := make(chan bool)
+            go func() { io.Copy(f, os.Stdin); done <- true }()
+            <-done; f.Seek(0, 0); io.Copy(os.Stdout, f)
+        }"#;
+    works_at_every_level("go", "a.go", source);
+}
+
+#[test]
+fn java() {
+    let source = r#"import java.nio.file.*;
+        public class Main { public static void main(String[] args) throws Exception {
+            Path path = Files.createTempFile("t", "");
+            Files.write(path, java.util.concurrent.ForkJoinPool.commonPool().submit(System.in::readAllBytes).get());
+            System.out.println(Files.readString(path));
+        } }"#;
+    works_at_every_level("javac", "a.java", source);
+}
+
+#[test]
+fn kotlin() {
+    let source = r#"fun main() {
+        val file = java.io.File.createTempFile("tmp", "")
+        kotlin.concurrent.thread { file.writeText(readLine()!!) }.join()
+        println(file.readText())
+    }"#;
+    works_at_every_level("kotlinc", "a.kt", source);
+}
+
+#[test]
+fn a_java_class_may_have_any_name_and_place() {
+    if !has("javac") {
+        return;
+    }
+    let desk = Desk::with_problem(ROOMY);
+    let main = r#"{ public static void main(String[] a) { System.out.println("ok"); } }"#;
+    for start in
+        ["public class Other", "class Helper {} class Quiet", "package a.b; public class Main"]
+    {
+        desk.file("boj 1.java", format!("{start} {main}")).grade("'boj 1.java'").is("AC");
+    }
+}
+
+#[test]
+fn an_exhausted_heap_is_a_memory_verdict() {
+    let desk = Desk::with_problem("[limits]\ntime = 30\nmemory = 128");
+    if has("javac") {
+        let body = "var all = new java.util.ArrayList<int[]>(); for (;;) all.add(new int[99999]);";
+        desk.file(
+            "a.java",
+            format!("class A {{ public static void main(String[] a) {{ {body} }} }}"),
+        );
+        desk.grade("a.java").is("MLE");
+    }
+    if has("node") {
+        desk.file("a.js", "const all = []; for (;;) all.push(Array(99999).fill(1));");
+        desk.grade("a.js").is("MLE");
+    }
+}
+
+#[test]
+fn limits_follow_the_language_then_the_problem_then_the_command_line() {
+    if !has("python3") {
+        return;
+    }
+    let desk = Desk::with_problem("[limits]\nlanguage_bonus = true");
+    let limits = |flags: &str| {
+        let limits = desk.grade(&format!("a.py {flags}")).is("AC").json()["limits"].clone();
+        ["time_ms", "wall_ms", "memory_kib"].map(|field| limits[field].as_u64().unwrap())
+    };
+    desk.file("a.py", "print('ok')");
+    assert_eq!(limits(""), [8000, 17_000, 544 << 10]);
+    desk.problem("[limits]\nlanguage_bonus = true\n[limits.language.python]\ntime = 30");
+    assert_eq!(limits(""), [30_000, 61_000, 544 << 10]);
+    assert_eq!(limits("--time-limit 5s --memory-limit 100"), [5000, 11_000, 100 << 10]);
+}

@@ -1,0 +1,78 @@
+//! No process outlives its case or the grader.
+
+use std::process::Child;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::desk::{Desk, Ran, c, wait_until};
+
+/// A program that leaves a detached child holding its output, and then does `rest`. The child
+/// ends by itself in time, and carries a name by which this test alone knows it.
+fn leaving_a_child(desk: &Desk, rest: &str) -> String {
+    let name = format!("left{}", desk.path("").file_name().unwrap().display());
+    let body = format!(
+        r#"if (!fork()) {{ setsid(); if (!fork()) {{ pthread_setname_np(pthread_self(), "{name}"); sleep(90); }} _exit(0); }}
+           wait(0); usleep(50000); {rest}"#
+    );
+    desk.problem("[limits]\ntime = 40").case("secret/1", "", "ok").file("a.c", c(&body));
+    name
+}
+
+/// The process's id and its parent's.
+fn find(name: &str) -> Option<(i32, i32)> {
+    let stats = std::fs::read_dir("/proc").unwrap().flatten();
+    stats.filter_map(|entry| std::fs::read_to_string(entry.path().join("stat")).ok()).find_map(
+        |stat| {
+            let (pid, rest) = stat.split_once(&format!(" ({name}) "))?;
+            Some((pid.parse().ok()?, rest.split(' ').nth(1)?.parse().ok()?))
+        },
+    )
+}
+
+fn signal(child: &Child, signal: Signal) {
+    kill_process(Pid::from_child(child), signal).unwrap();
+}
+
+#[test]
+fn a_detached_child_ends_with_its_case() {
+    for desk in Desk::for_each_user() {
+        let name = leaving_a_child(&desk, r#"puts("ok");"#);
+        for level in ["namespaces", "landlock", "none"] {
+            desk.grade(&format!("a.c --sandbox {level}")).is("AC");
+            assert_eq!(find(&name), None, "at {level}");
+        }
+    }
+}
+
+#[test]
+fn nothing_is_left_when_the_grader_is_interrupted_or_killed() {
+    for desk in Desk::for_each_user() {
+        let name = leaving_a_child(&desk, "sleep(90);");
+        let temporary = desk.file("tmp/.keep", "").at("tmp");
+        let desk = desk.with_env("TMPDIR", &temporary);
+        for level in ["namespaces", "landlock"] {
+            for (sent, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
+                let grader = desk.start(&format!("grade p a.c --sandbox {level}"));
+                wait_until("the child runs", || find(&name).is_some());
+                signal(&grader, sent);
+                assert_eq!(Ran::from(grader).code, code);
+                wait_until("the child is gone", || find(&name).is_none());
+                let left = || std::fs::read_dir(&temporary).unwrap().count();
+                wait_until("the working folder is gone", || left() == 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_sandbox_that_dies_is_a_judge_error() {
+    let desk = Desk::new();
+    let name = leaving_a_child(&desk, "sleep(90);");
+    let grader = desk.start("grade p a.c --sandbox namespaces --format json");
+    let parent_name = |parent| std::fs::read(format!("/proc/{parent}/cmdline")).unwrap_or_default();
+    wait_until("the run's init adopts the child", || {
+        find(&name).is_some_and(|(_, parent)| parent_name(parent) == b"judge-sandbox\0")
+    });
+    kill_process(Pid::from_raw(find(&name).unwrap().1).unwrap(), Signal::KILL).unwrap();
+    Ran::from(grader).is("JE").says("helper process");
+}

@@ -1,0 +1,12 @@
+//! Tests of the real binary with real programs. One executable, so that it links once.
+
+mod adding;
+mod building;
+mod commands;
+mod comparing;
+mod desk;
+mod isolation;
+mod languages;
+mod lifetime;
+mod regenerating;
+mod running;
