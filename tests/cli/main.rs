@@ -2,11 +2,16 @@
 
 mod adding;
 mod building;
+mod checking;
+mod classics;
 mod commands;
 mod comparing;
 mod desk;
+mod interacting;
 mod isolation;
 mod languages;
 mod lifetime;
 mod regenerating;
 mod running;
+mod stressing;
+mod verifying;
