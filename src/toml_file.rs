@@ -23,7 +23,18 @@ impl TomlFile {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
-            self.error(error.span().unwrap_or(0..0), &with_remedy(error.message()))
+            let span = error.span().unwrap_or(0..0);
+            let blamed = self.text.get(span.clone()).unwrap_or_default();
+            let message = match blamed.chars().find(|c| c.is_whitespace() && !c.is_ascii()) {
+                Some(space) if !blamed.contains(['"', '\'']) => {
+                    format!(
+                        "this has a special space, {}; type a plain one",
+                        space.escape_unicode()
+                    )
+                }
+                _ => with_remedy(error.message()),
+            };
+            self.error(span, &message)
         })
     }
 
@@ -55,7 +66,9 @@ fn with_remedy(message: &str) -> String {
         Some((key, _)) if message.starts_with("missing field") => {
             format!("the key `{key}` is missing; add a line `{key} = ...`")
         }
-        _ => message.to_owned(),
+        _ => message
+            .replace("expected i64", "expected a whole number")
+            .replace("expected f64", "expected a number"),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The same arguments give the same bytes on every machine. See `USAGE`.
 
+mod corridor;
 mod paths;
 mod random;
 mod rolling;
@@ -16,6 +17,8 @@ With no family: a few boards of any size, most of them winnable.
   empty N M              no obstacles
   rolled N M STOP PATHS  winnable, with at most PATHS paths; a roll is cut
                          short at STOP percent of its cells
+  corridor N M STRAY     one winding corridor, dug at random for STRAY percent
+                         of its steps; winnable, in many moves
   scattered N M COUNT    COUNT obstacles anywhere, and more at the bottom if
                          the guarantee needs them; seldom winnable
   mixed BOARDS SIDE      up to 1000 boards of every kind, at most SIDE by SIDE
@@ -64,6 +67,10 @@ fn rolled(
     carve(height, width, &trail, paths)
 }
 
+fn winding(random: &mut Random, height: usize, width: usize, stray_percent: usize) -> Board {
+    carve(height, width, &corridor::dig(random, height, width, stray_percent), QUICK_PATHS)
+}
+
 /// Blocks `count` random empty cells, but never the last one.
 fn obstruct(random: &mut Random, board: &Board, count: usize, paths: usize) -> Board {
     let (height, width) = (board.len(), board[0].len());
@@ -110,6 +117,10 @@ fn every(height: usize, width: usize) -> Vec<Board> {
 fn varied(random: &mut Random) -> Vec<Board> {
     let boards = random.pick(&[1, 1, 1, 2, 3, 4]);
     let max_side = random.pick(&[3, 5, 7, 10, 15, MAX_SIDE]);
+    if random.chance(15) {
+        let stray_percent = random.pick(&[5, 15, 25, 100]);
+        return vec![winding(random, max_side, max_side, stray_percent)];
+    }
     mixed(random, boards, max_side, QUICK_PATHS)
 }
 
@@ -121,6 +132,9 @@ fn family(random: &mut Random, name: &str, numbers: &[usize]) -> Option<Vec<Boar
             &[height @ 1..=MAX_SIDE, width @ 1..=MAX_SIDE, stop @ 0..=100, paths @ 1..=PATH_LIMIT],
         ) => {
             vec![rolled(random, height, width, stop, paths)]
+        }
+        ("corridor", &[height @ 1..=MAX_SIDE, width @ 1..=MAX_SIDE, stray @ 0..=100]) => {
+            vec![winding(random, height, width, stray)]
         }
         ("scattered", &[height @ 1..=MAX_SIDE, width @ 1..=MAX_SIDE, count]) => {
             vec![obstruct(random, &empty(height, width), count, PATH_LIMIT)]

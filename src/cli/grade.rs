@@ -115,7 +115,7 @@ impl Args {
             Format::Text => {
                 let advice = counterexample
                     .as_ref()
-                    .map(report::stress::counterexample)
+                    .map(|found| report::stress::after_grading(found, &grade))
                     .or_else(|| self.hint(&judge, &grade));
                 advice.unwrap_or_default() + &closing_line(&grade)
             }

@@ -2,8 +2,17 @@
 
 use super::case;
 use super::style::{self, FAINT, paint};
-use crate::judge::Counterexample;
+use crate::judge::{Counterexample, Grade};
 use crate::units::Size;
+
+/// What follows the failing case that `grade` has shown.
+pub fn after_grading(found: &Counterexample, grade: &Grade) -> String {
+    let shown = grade.smallest_failure().and_then(|case| case.evidence.as_ref());
+    match found.minimal && shown.is_some_and(|evidence| evidence.input == found.input) {
+        true => "No smaller input fails in this way.\n\n".into(),
+        false => counterexample(found),
+    }
+}
 
 pub fn counterexample(found: &Counterexample) -> String {
     let title = if found.minimal { "Smallest failing input:" } else { "Failing input:" };

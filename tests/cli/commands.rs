@@ -56,6 +56,7 @@ fn a_fault_in_problem_toml_is_placed_and_has_a_remedy() {
     for (config, place, remedy) in [
         ("[limits]\nmemroy = 1", ":3:1", "did you mean `memory`?"),
         ("[limits]\ntime = \"soon\"", ":3:8", "like \"2s\""),
+        ("format =\u{a0}1", ":2:9", "special space"),
         ("format = 2\nnovel = 1", ":2:10", "upgrade"),
         ("[compare]\nmode = \"words\"", ":3:8", "\"tokens\""),
         ("reference = \"../../../x.c\"", ":2:13", "leads outside"),
