@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use super::dice::Dice;
 use super::edit::{Removal, drain};
 use super::expr::Expr;
 use super::syntax::{Body, Count, Kind, Letters, Shape};
 use super::value::{Block, Input, Value};
+
+const STEPS_PER_VALUE: usize = 40;
+const MOST_STEPS: usize = 2500;
 
 /// The way down to a block: at each level a node, and one of its passes.
 type Path = Vec<(usize, usize)>;
@@ -38,12 +42,7 @@ impl Shape {
         input: Input,
         still_fails: &mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
     ) -> Result<(), E> {
-        let mut shrinker = Shrinker {
-            shape: self,
-            weight: weight(&self.body, &input.0),
-            best: input,
-            still_fails,
-        };
+        let mut shrinker = Shrinker::new(self, input, still_fails);
         loop {
             let before = shrinker.weight;
             shrinker.visit(&self.body, &mut Vec::new(), Shrinker::remove_parts)?;
@@ -54,6 +53,23 @@ impl Shape {
                 return Ok(());
             }
         }
+    }
+
+    /// For an input from which nothing can be removed, as when a board's every row is needed.
+    /// Walks among failing inputs that are no larger, since a neighbour may have a part to spare.
+    pub fn wander<E>(
+        &self,
+        input: Input,
+        still_fails: &mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
+    ) -> Result<(), E> {
+        let (mut shrinker, mut dice) = (Shrinker::new(self, input, still_fails), Dice::new(0, 0));
+        for _ in (0..STEPS_PER_VALUE * shrinker.weight.0).take(MOST_STEPS) {
+            let mutant = self.mutate(&shrinker.best, &mut dice);
+            if shrinker.offer(mutant, (shrinker.weight.0, u128::MAX))? && dice.one_in(16) {
+                shrinker.visit(&self.body, &mut Vec::new(), Shrinker::remove_parts)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -105,7 +121,15 @@ struct Site<'a> {
     node: usize,
 }
 
-impl<E> Shrinker<'_, E> {
+impl<'a, E> Shrinker<'a, E> {
+    fn new(
+        shape: &'a Shape,
+        best: Input,
+        still_fails: &'a mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
+    ) -> Self {
+        Self { shape, weight: weight(&shape.body, &best.0), best, still_fails }
+    }
+
     fn value(&self, site: &Site) -> &Value {
         descend(&self.best.0, site.path).map_or(&Value::Nothing, |block| &block[site.node])
     }
@@ -142,9 +166,12 @@ impl<E> Shrinker<'_, E> {
             });
         let Some(block) = block else { return Ok(false) };
         edit(block);
-        let lighter =
-            self.shape.repair(draft, None).map(|input| (weight(&self.shape.body, &input.0), input));
-        let lighter = lighter.filter(|(weight, _)| *weight < self.weight);
+        self.offer(self.shape.repair(draft, None), self.weight)
+    }
+
+    fn offer(&mut self, candidate: Option<Input>, limit: (usize, u128)) -> Result<bool, E> {
+        let weighed = candidate.map(|input| (weight(&self.shape.body, &input.0), input));
+        let lighter = weighed.filter(|(weight, _)| *weight < limit);
         let fails = (self.still_fails)(lighter.as_ref().map(|(_, input)| self.shape.write(input)))?;
         let Some(better) = lighter.filter(|_| fails) else { return Ok(false) };
         (self.weight, self.best) = better;

@@ -11,8 +11,11 @@ use crate::files::Digest;
 use crate::judge::{Counterexample, Retrials};
 use crate::problem::Problem;
 use crate::sandbox::Blob;
-use crate::shape::chunks;
+use crate::shape::{Input, Shape, chunks};
 use crate::{interrupt, text};
+
+/// Keeps a slow program from spending the whole budget on a search that may gain nothing.
+const LONGEST_WANDER: Duration = Duration::from_secs(6);
 
 /// Says what to add when nothing tells a valid input from an invalid one.
 pub fn can_shrink(problem: &Problem) -> Result<()> {
@@ -35,6 +38,8 @@ struct Reducer<'a> {
     best: Trial,
     tried: HashSet<String>,
     deadline: Instant,
+    /// While set, a failing candidate replaces the best only if it is shorter.
+    is_wandering: bool,
     progress: &'a dyn Fn(u64),
 }
 
@@ -48,10 +53,10 @@ pub fn shrink(
     let original_bytes = failure.input.len() as usize;
     let deadline = Instant::now() + budget;
     let mut reducer =
-        Reducer { bench: duel.bench(), best: failure, tried: HashSet::new(), deadline, progress };
+        Reducer { bench: duel.bench(), best: failure, tried: HashSet::new(), deadline, is_wandering: false, progress };
     let values = reducer.bench.inspector.values(&reducer.best.input)?;
     let ended = match duel.judge.problem.shape.as_ref().zip(values) {
-        Some((shape, values)) => shape.shrink(values, &mut |candidate| reducer.offer(candidate)),
+        Some((shape, values)) => reducer.by_shape(shape, values),
         None if duel.judge.problem.shape.is_none() && duel.validators.is_empty() => {
             Err(Stop::OutOfTime)
         }
@@ -80,6 +85,26 @@ pub fn shrink(
 }
 
 impl Reducer<'_> {
+    fn by_shape(&mut self, shape: &Shape, values: Input) -> Result<(), Stop> {
+        shape.shrink(values, &mut |candidate| self.offer(candidate))?;
+        let (settled, deadline) = (self.best.input.len(), self.deadline);
+        let Some(values) = self.best_values()? else { return Ok(()) };
+        (self.is_wandering, self.deadline) = (true, deadline.min(Instant::now() + LONGEST_WANDER));
+        if let Err(Stop::Error(error)) = shape.wander(values, &mut |text| self.offer(text)) {
+            return Err(Stop::Error(error));
+        }
+        (self.is_wandering, self.deadline) = (false, deadline);
+        self.tried.clear();
+        match self.best_values()?.filter(|_| self.best.input.len() < settled) {
+            Some(values) => shape.shrink(values, &mut |candidate| self.offer(candidate)),
+            None => Ok(()),
+        }
+    }
+
+    fn best_values(&self) -> Result<Option<Input>, Stop> {
+        self.bench.inspector.values(&self.best.input).map_err(Stop::Error)
+    }
+
     fn offer(&mut self, candidate: Option<Vec<u8>>) -> Result<bool, Stop> {
         if Instant::now() >= self.deadline {
             return Err(Stop::OutOfTime);
@@ -98,7 +123,7 @@ impl Reducer<'_> {
             }
             let (trial, _) = self.bench.try_input(input, &Retrials::new(false))?;
             let is_same = trial.result.verdict == self.best.result.verdict;
-            if is_same {
+            if is_same && (!self.is_wandering || trial.input.len() < self.best.input.len()) {
                 (self.progress)(trial.input.len());
                 self.best = trial;
             }

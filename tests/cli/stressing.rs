@@ -55,6 +55,15 @@ fn a_one_cell_mistake_shrinks_to_one_cell() {
 }
 
 #[test]
+fn a_board_with_no_row_to_spare_still_gets_smaller() {
+    let desk = Desk::new();
+    desk.tool(&format!("rustc -O --edition 2021 '{CHECKOUT}/reference/two-coins/mistakes.rs'"));
+    let line = "grade two-coins --case secret/ten-presses --shrink --format json";
+    let found = desk.run(&format!("{line} -- ./mistakes limit-nine")).json()["counterexample"].clone();
+    assert!(found["input"].as_str().unwrap().len() < 60 && found["expected"] == "10\n", "{found}");
+}
+
+#[test]
 fn a_failing_reference_is_the_problems_fault() {
     let desk = doubling(SHAPE);
     desk.file("a.c", c(DOUBLE)).file("problems/p/solver.c", c(&format!("{DOUBLE} return n > 5;")));
