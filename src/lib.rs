@@ -1,6 +1,7 @@
 //! Tribunal, an online-judge style grader. The command line and the file formats are its public
 //! interface; `docs/architecture.md` explains the modules.
 
+mod archive;
 mod author;
 mod cache;
 mod clean;
@@ -9,6 +10,7 @@ mod compare;
 mod doctor;
 mod error;
 mod files;
+mod import;
 mod inputs;
 mod interrupt;
 mod judge;

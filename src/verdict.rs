@@ -34,6 +34,16 @@ const NAMES: [(Verdict, &str, &str); 10] = [
 ];
 
 impl Verdict {
+    /// The ways in which a program that was built can fail.
+    pub const REJECTIONS: [Self; 6] = [
+        Self::WrongAnswer,
+        Self::Presentation,
+        Self::TimeLimit,
+        Self::MemoryLimit,
+        Self::OutputLimit,
+        Self::RuntimeError,
+    ];
+
     pub fn code(self) -> &'static str {
         NAMES[self as usize].1
     }

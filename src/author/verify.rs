@@ -339,5 +339,10 @@ fn run_solution(
 }
 
 pub fn codes(verdicts: &[Verdict]) -> String {
-    verdicts.iter().map(|verdict| verdict.code()).collect::<Vec<_>>().join(" or ")
+    let codes: Vec<_> = verdicts.iter().map(|verdict| verdict.code()).collect();
+    if Verdict::REJECTIONS.iter().all(|one| verdicts.contains(one)) {
+        "a failure".into()
+    } else {
+        codes.join("/")
+    }
 }

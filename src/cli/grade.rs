@@ -95,7 +95,7 @@ impl Args {
             }
             if self.format == Format::Text {
                 // A failed write shows again, and is reported, with the closing line.
-                let _ = progress.print(&live.render(&event));
+                let _ = terminal::print(&live.render(&event));
             }
         })?;
         drop(progress);

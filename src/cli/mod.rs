@@ -5,6 +5,7 @@ mod completions;
 mod context;
 mod doctor;
 mod grade;
+mod import;
 mod list;
 mod new;
 mod regen;
@@ -52,6 +53,7 @@ enum Command {
     New(new::Args),
     Verify(verify::Args),
     Stress(stress::Args),
+    Import(import::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -84,6 +86,7 @@ pub fn main() -> ExitCode {
         Command::New(args) => args.run(&context),
         Command::Verify(args) => args.run(&context),
         Command::Stress(args) => args.run(&context),
+        Command::Import(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),
     };

@@ -6,7 +6,7 @@ use super::{Context, Status, for_each};
 use crate::author::regen::{self, Options};
 use crate::judge::Judge;
 use crate::report::author;
-use crate::report::terminal::Progress;
+use crate::report::terminal::{self, Progress};
 
 /// Rewrite expected outputs from the reference, and generated inputs from their generators
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ impl Args {
                 .and_then(|judge| regen::regenerate(&judge, options, &|total| progress.step(total)))
                 .with_context(|| format!("{} was left as it was", problem.id))?;
             if self.output.is_text() {
-                progress.print(&author::regenerated(&result))?;
+                terminal::print(&author::regenerated(&result))?;
             }
             let is_stale = self.check && !result.changes.is_empty();
             results.push(result);

@@ -6,7 +6,7 @@ use super::{Context, Status, for_each};
 use crate::author::verify::verify;
 use crate::judge::Judge;
 use crate::report;
-use crate::report::terminal::Progress;
+use crate::report::terminal::{self, Progress};
 
 /// Check that problems are fit to judge with: inputs, answers, reference and solutions
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ impl Args {
                 .and_then(|judge| verify(&judge, context.jobs(), &|total| progress.step(total)))
                 .with_context(|| format!("cannot verify {}", problem.id))?;
             if self.output.is_text() {
-                progress.print(&format!(
+                terminal::print(&format!(
                     "{}{}",
                     if results.is_empty() { "" } else { "\n" },
                     report::verify::text(&result)

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::{Origin, Problem, ensure_inside, pairs};
 use crate::sandbox::Blob;
@@ -35,13 +35,17 @@ pub fn is_sample(case: &str) -> bool {
     case.split('/').next().is_some_and(|group| group.eq_ignore_ascii_case("sample"))
 }
 
+pub(super) fn glob(pattern: &str) -> Result<Glob> {
+    let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
+    glob.context("write a pattern such as \"secret/big-*\"")
+}
+
 /// A pattern matches a case by its name, or by the name of a folder that holds it.
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         for pattern in [pattern.clone(), format!("{}/*", pattern.trim_end_matches('/'))] {
-            let glob = GlobBuilder::new(&pattern).case_insensitive(true).build();
-            set.add(glob.context("write a pattern such as \"secret/big-*\"")?);
+            set.add(glob(&pattern)?);
         }
     }
     Ok(if patterns.is_empty() { GlobSet::empty() } else { set.build()? })

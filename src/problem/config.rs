@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use toml::Spanned;
 
-use super::cases::{check_case_name, glob_set};
+use super::cases::{check_case_name, glob};
 use super::limits::LimitsConfig;
 use crate::compare::{Mode, Rules};
 use crate::toml_file::{TomlFile, keyword, words};
@@ -291,8 +291,10 @@ fn tolerance<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Erro
 }
 
 fn globs<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    let patterns = words(input)?;
-    glob_set(&patterns).map_err(|error| de::Error::custom(format!("{error:#}")))?;
+    let patterns: Vec<String> = words(input)?;
+    for pattern in &patterns {
+        glob(pattern).map_err(|error| de::Error::custom(format!("{error:#}")))?;
+    }
     Ok(patterns)
 }
 

@@ -8,6 +8,7 @@ pub mod pairs;
 mod store;
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use toml::Spanned;
@@ -42,7 +43,8 @@ pub struct Problem {
     pub config: Config,
     pub rules: Rules,
     pub shape: Option<Shape>,
-    pinned: globset::GlobSet,
+    /// Built at first use, since an imported problem lists every case.
+    pinned: OnceLock<globset::GlobSet>,
     source: Option<TomlFile>,
 }
 
@@ -92,7 +94,7 @@ impl Problem {
         ensure_inside(&saved, &folder)?;
         let source = TomlFile::read(&saved)?;
         let config = Config::parse(&source)?;
-        let (rules, pinned) = (config.rules(), glob_set(&config.pinned)?);
+        let (rules, pinned) = (config.rules(), OnceLock::new());
         let shape =
             config.input.shape.as_ref().map(|text| parse_shape(text, &source)).transpose()?;
         let problem = Self {
@@ -118,7 +120,11 @@ impl Problem {
 
     /// Whether the case's answer is official, so that only `regen --force` rewrites it.
     pub fn is_pinned(&self, case: &str) -> bool {
-        is_sample(case) || self.pinned.is_match(case)
+        is_sample(case)
+            || self
+                .pinned
+                .get_or_init(|| glob_set(&self.config.pinned).unwrap_or_default())
+                .is_match(case)
     }
 
     /// The statement in a language such as `ko`, or the default one.

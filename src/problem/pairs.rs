@@ -119,8 +119,8 @@ pub fn find(folder: &Path) -> Result<Vec<Case>> {
         }
     }
     let is_build_product = |case: &Case| {
-        !case.has_input && matches!(&*files::extension(&case.answer), "a" | "sol")
-            || !case.has_input && case.answer.ends_with("a.out")
+        let extension = files::extension(&case.answer);
+        !case.has_input && (["a", "sol"].contains(&&*extension) || case.answer.ends_with("a.out"))
     };
     Ok(cases.into_values().filter(|case| !is_build_product(case)).collect())
 }

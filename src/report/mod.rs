@@ -5,6 +5,7 @@ pub mod case;
 pub mod catalog;
 pub mod doctor;
 pub mod grade;
+pub mod import;
 pub mod stress;
 pub mod style;
 pub mod terminal;

@@ -1,31 +1,35 @@
 //! The two streams: results go to stdout, and progress, warnings and errors to stderr.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+
+/// The progress bar on the screen, above which everything else is printed.
+fn shown_bar() -> MutexGuard<'static, WeakProgressBar> {
+    static BAR: LazyLock<Mutex<WeakProgressBar>> = LazyLock::new(Mutex::default);
+    BAR.lock().expect("nothing panics while printing")
+}
 
 /// One write for the whole text, which the stripping stream would split at every style.
 fn write(mut stream: impl Write, choice: ColorChoice, text: &str) -> io::Result<()> {
-    match choice {
-        ColorChoice::Never => {
-            stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())
-        }
-        _ => stream.write_all(text.as_bytes()),
-    }?;
-    stream.flush()
+    let plain =
+        (choice == ColorChoice::Never).then(|| anstream::adapter::strip_str(text).to_string());
+    let mut write = || {
+        stream.write_all(plain.as_deref().unwrap_or(text).as_bytes()).and_then(|()| stream.flush())
+    };
+    match shown_bar().upgrade() {
+        Some(bar) => bar.suspend(write),
+        None => write(),
+    }
 }
 
 pub fn print(text: &str) -> Result<()> {
     static CHOICE: OnceLock<ColorChoice> = OnceLock::new();
-    match write(
-        io::stdout().lock(),
-        *CHOICE.get_or_init(|| AutoStream::choice(&io::stdout())),
-        text,
-    ) {
+    match write(io::stdout(), *CHOICE.get_or_init(|| AutoStream::choice(&io::stdout())), text) {
         // A reader such as `head` has seen enough; the exit code still gives the verdict.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
@@ -33,7 +37,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn note(text: &str) {
-    let _ = write(io::stderr().lock(), AutoStream::choice(&io::stderr()), text);
+    let _ = write(io::stderr(), AutoStream::choice(&io::stderr()), text);
 }
 
 /// The width to fit lines to.
@@ -57,6 +61,7 @@ impl Progress {
             .with_finish(ProgressFinish::AndClear);
         bar.set_message(crate::text::line(doing));
         bar.enable_steady_tick(Duration::from_millis(100));
+        *shown_bar() = bar.downgrade();
         Self(bar)
     }
 
@@ -75,15 +80,6 @@ impl Progress {
             self.0.set_length(total as u64);
             self.0.set_style(style("{spinner} [{bar:28}] {pos}/{len} {wide_msg}"));
         }
-    }
-
-    /// Prints a result above the bar.
-    pub fn print(&self, text: &str) -> Result<()> {
-        self.0.suspend(|| print(text))
-    }
-
-    pub fn note(&self, text: &str) {
-        self.0.suspend(|| note(text));
     }
 }
 

@@ -40,7 +40,9 @@ pub fn text(report: &Verification) -> String {
 
 /// A row for each solution, with a character for each case, or for several if they do not fit.
 fn solutions(report: &Verification) -> String {
-    let name = |solution: &SolutionResult| text::fit(&text::line(&solution.name), 44);
+    let name = |solution: &SolutionResult| {
+        text::fit(&text::line(solution.name.trim_start_matches("submissions/")), 48)
+    };
     let widest = report
         .solutions
         .iter()

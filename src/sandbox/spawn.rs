@@ -128,5 +128,5 @@ impl Launch {
 /// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each
 /// thread reserves this much, which the kernel refuses if it is more than the machine has.
 fn stack_limit(limits: &Limits) -> u64 {
-    (2 * limits.memory).max(GIB).min(os::physical_memory() / 2).max(64 * MIB).min(os::MAX_STACK)
+    (2 * limits.memory).max(GIB).min(os::physical_memory() / 2).clamp(32 * MIB, os::MAX_STACK)
 }

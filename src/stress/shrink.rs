@@ -52,8 +52,14 @@ pub fn shrink(
 ) -> Result<Counterexample> {
     let original_bytes = failure.input.len() as usize;
     let deadline = Instant::now() + budget;
-    let mut reducer =
-        Reducer { bench: duel.bench(), best: failure, tried: HashSet::new(), deadline, is_wandering: false, progress };
+    let mut reducer = Reducer {
+        bench: duel.bench(),
+        best: failure,
+        tried: HashSet::new(),
+        deadline,
+        is_wandering: false,
+        progress,
+    };
     let values = reducer.bench.inspector.values(&reducer.best.input)?;
     let ended = match duel.judge.problem.shape.as_ref().zip(values) {
         Some((shape, values)) => reducer.by_shape(shape, values),

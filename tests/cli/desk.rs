@@ -34,7 +34,7 @@ pub fn c(text: &str) -> String {
 pub fn skip(reason: &str) {
     assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "CI lacks {reason}");
     // Straight to the stream, which the test harness does not capture.
-    writeln!(std::io::stderr(), "skipped: this machine lacks {reason}").unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped: this machine lacks {reason}");
 }
 
 pub fn has(tool: &str) -> bool {
@@ -132,6 +132,24 @@ impl Desk {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(self.path(target), self.path(name)).unwrap();
         self
+    }
+
+    /// Writes a zip of these names and contents. A content that starts with `->` makes a link.
+    pub fn zip(&self, name: &str, entries: &[(&str, &[u8])]) -> &Self {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        let options = zip::write::SimpleFileOptions::default();
+        for (name, content) in entries {
+            match content.strip_prefix(b"->") {
+                Some(target) => {
+                    zip.add_symlink(name, str::from_utf8(target).unwrap(), options).unwrap()
+                }
+                None => {
+                    zip.start_file(name, options).unwrap();
+                    zip.write_all(content).unwrap();
+                }
+            }
+        }
+        self.file(name, zip.finish().unwrap().into_inner())
     }
 
     pub fn read(&self, name: &str) -> String {

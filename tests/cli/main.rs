@@ -7,6 +7,7 @@ mod classics;
 mod commands;
 mod comparing;
 mod desk;
+mod importing;
 mod interacting;
 mod isolation;
 mod languages;

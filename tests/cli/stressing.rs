@@ -59,7 +59,8 @@ fn a_board_with_no_row_to_spare_still_gets_smaller() {
     let desk = Desk::new();
     desk.tool(&format!("rustc -O --edition 2021 '{CHECKOUT}/reference/two-coins/mistakes.rs'"));
     let line = "grade two-coins --case secret/ten-presses --shrink --format json";
-    let found = desk.run(&format!("{line} -- ./mistakes limit-nine")).json()["counterexample"].clone();
+    let found =
+        desk.run(&format!("{line} -- ./mistakes limit-nine")).json()["counterexample"].clone();
     assert!(found["input"].as_str().unwrap().len() < 60 && found["expected"] == "10\n", "{found}");
 }
 

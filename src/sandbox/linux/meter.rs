@@ -121,7 +121,7 @@ impl Meter {
             page_faults += process.page_faults;
         }
         self.most_code = self.most_code.max(code);
-        if shared > 0 || self.looks % 8 == 0 {
+        if shared > 0 || self.looks.is_multiple_of(8) {
             self.holdings.survey(&self.processes);
         }
         let with = |private: u64, shared: u64| {

@@ -1,0 +1,122 @@
+//! Unpacks a stranger's zip, within limits and without leaving its folder.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs::Encoding;
+
+use crate::units::{GIB, Size};
+use crate::{files, interrupt, text};
+
+#[derive(Clone, Copy)]
+pub struct Unpacking {
+    pub most_bytes: u64,
+    pub most_files: usize,
+    /// Otherwise links are left out. One that leads outside is refused.
+    pub keep_links: bool,
+    /// For names that are not UTF-8. Without it their bytes are spelled out.
+    pub encoding: Option<&'static Encoding>,
+}
+
+impl Unpacking {
+    pub const LARGE: Self =
+        Self { most_bytes: 4 * GIB, most_files: 200_000, keep_links: false, encoding: None };
+
+    /// `folder` must not exist. Returns whether every name could be decoded.
+    pub fn unpack(&self, zip: &Path, folder: &Path) -> Result<bool> {
+        self.extract(files::open(zip, u64::MAX)?, folder)
+            .with_context(|| format!("cannot unpack {}", files::name(zip)))
+    }
+
+    fn extract(&self, zip: File, folder: &Path) -> Result<bool> {
+        let mut archive = zip::ZipArchive::new(BufReader::new(zip))
+            .context("it is damaged or not a zip; download or pack it again")?;
+        let most = self.most_files;
+        ensure!(archive.len() <= most, "it holds over {most} files; unpack it yourself");
+        // Everything is checked before anything is written.
+        let (mut places, mut bytes, mut is_legible) = (Vec::new(), 0u64, true);
+        for index in 0..archive.len() {
+            let entry = archive.by_index_raw(index)?;
+            let raw = entry.name_raw();
+            let name = match (str::from_utf8(raw), self.encoding) {
+                (Err(_), Some(encoding)) => encoding.decode(raw).0.into_owned(),
+                (decoded, _) => {
+                    is_legible &= decoded.is_ok();
+                    text::from_bytes(raw).replace("\\x", "%")
+                }
+            };
+            let name = name.replace('\\', "/");
+            let place = inside(name.as_ref()).with_context(|| leads_outside("path", &name))?;
+            places.push((!name.ends_with('/')).then(|| folder.join(place)));
+            bytes = bytes.saturating_add(entry.size());
+        }
+        let most = self.most_bytes;
+        ensure!(bytes <= most, "it unpacks to over {}; unpack it yourself", Size(most));
+        fs::create_dir_all(folder)?;
+        let mut links = Vec::new();
+        for (index, place) in places.into_iter().enumerate() {
+            interrupt::check()?;
+            let Some(place) = place else { continue };
+            let entry = archive.by_index(index).context("pack it again, without a password")?;
+            fs::create_dir_all(files::parent(&place))?;
+            let (size, is_link) = (entry.size(), entry.is_symlink());
+            if !is_link {
+                let copied = io::copy(&mut entry.take(size + 1), &mut File::create(&place)?)?;
+                ensure!(copied == size, "it misstates the size of a file; pack it again");
+            } else if self.keep_links {
+                links.push((place, io::read_to_string(entry.take(4096))?));
+            }
+        }
+        make_links(&links, folder)?;
+        Ok(is_legible)
+    }
+}
+
+/// Links come last, when every folder exists, so that nothing is ever written through one.
+fn make_links(links: &[(PathBuf, String)], folder: &Path) -> Result<()> {
+    for (place, target) in links {
+        let aim = files::parent(place).strip_prefix(folder)?.join(target);
+        inside(&aim).with_context(|| leads_outside("link", &files::name(place)))?;
+        std::os::unix::fs::symlink(target, place)?;
+    }
+    let folder = folder.canonicalize()?;
+    for (place, _) in links {
+        let stays = place.canonicalize().ok().is_none_or(|real| real.starts_with(&folder));
+        ensure!(stays, leads_outside("link", &files::name(place)));
+    }
+    Ok(())
+}
+
+fn leads_outside(kind: &str, name: &str) -> String {
+    format!("the {kind} {} leads outside it; ask for a zip without that", text::line(name))
+}
+
+/// The path without its dots, unless it is absolute or climbs above where it starts.
+pub fn inside(path: &Path) -> Option<PathBuf> {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => plain.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if plain.pop() => {}
+            _ => return None,
+        }
+    }
+    Some(plain)
+}
+
+pub fn is_zip(path: &Path) -> bool {
+    ["zip", "kpp"].contains(&files::extension(path).as_str()) && path.is_file()
+}
+
+/// The folder itself or, where all that it holds is one folder, as zips often do, that one.
+pub fn unwrapped(folder: &Path) -> PathBuf {
+    let mut children = files::children(folder);
+    children.retain(|child| !child.ends_with("__MACOSX"));
+    match &children[..] {
+        [only] if only.is_dir() && !only.is_symlink() => only.clone(),
+        _ => folder.to_owned(),
+    }
+}

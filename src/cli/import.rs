@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+
+use super::context::Output;
+use super::{Context, Status, for_each};
+use crate::import;
+use crate::report::import as report;
+use crate::report::terminal::{self, Progress};
+
+/// Make a problem from another judge's package, a folder of pairs or a pasted statement
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal import ./contest/hello           a Kattis, Polygon or testcase.ac folder
+  tribunal import 'sum-7$linux.zip' --id sum
+  tribunal import ./contest                 every package in it
+  tribunal import statement.txt             the samples of a pasted statement")]
+pub struct Args {
+    /// A folder, a zip, Competitive Companion's JSON, or a text file
+    path: PathBuf,
+    /// The new problem's id [default: from the path]
+    #[arg(long)]
+    id: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let (workshop, catalog) = (context.workshop()?, context.catalog());
+        let (scratch, progress) = (tempfile::tempdir()?, Progress::new("reading"));
+        let mut packages = import::find(&self.path, scratch.path())?;
+        if let Some(id) = self.id {
+            ensure!(
+                packages.len() == 1,
+                "--id goes with one package, and this holds {}; leave it out",
+                packages.len()
+            );
+            packages[0].id = id;
+        }
+        let (mut imported, mut failed) = (Vec::new(), Vec::new());
+        let status = for_each(&packages, |package| {
+            progress.say(&package.label);
+            let result = import::import(package, &catalog, &workshop, context.jobs());
+            progress.step(packages.len());
+            let result = result.inspect_err(|error| {
+                failed.push(json!({ "from": package.label, "error": format!("{error:#}") }));
+            });
+            let result = result.with_context(|| format!("{} was not imported", package.label))?;
+            if self.output.is_text() {
+                terminal::print(&report::imported(&result))?;
+            }
+            imported.push(result);
+            Ok(Status::Done)
+        });
+        drop(progress);
+        self.output.print(json!({ "problems": imported, "failed": failed }), || {
+            report::summary(&imported, packages.len())
+        })?;
+        Ok(status)
+    }
+}

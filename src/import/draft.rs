@@ -1,0 +1,229 @@
+//! A problem folder that is being filled from a package, out of sight.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use super::manifest::{Manifest, Program};
+use crate::archive::Unpacking;
+use crate::files::{self, Digest, StagedFolder};
+use crate::problem::{MAX_CASE_SIZE, check_case_name, ensure_inside, is_sample};
+use crate::program::Workshop;
+use crate::units::{MIB, Size};
+use crate::{archive, interrupt, text};
+
+pub struct Draft<'a> {
+    /// With links resolved. Nothing outside it is read.
+    pub package: PathBuf,
+    pub workshop: &'a Workshop,
+    pub staged: StagedFolder,
+    pub manifest: Manifest,
+    /// What was not taken, each with the reason.
+    pub left: Vec<String>,
+    /// Texts to replace in programs and statements.
+    pub constants: Vec<(String, String)>,
+    /// If set, the time limit is the slowest accepted run times the first, in steps of the second.
+    pub timing: Option<(f64, f64)>,
+    /// Whether a case may repeat another, as it may then earn other points.
+    pub keeps_repeats: bool,
+    pub repeats: usize,
+    digests: HashSet<String>,
+    bytes: u64,
+    files: usize,
+}
+
+/// Stops an import that would be judged wrongly.
+pub fn refuse<T>(feature: &str) -> Result<T> {
+    bail!("it uses {feature}, which Tribunal cannot judge correctly; remove that from the package")
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(package: &Path, workshop: &'a Workshop, staged: StagedFolder) -> Result<Self> {
+        Ok(Self {
+            package: package.canonicalize()?,
+            workshop,
+            staged,
+            manifest: Manifest { format: 1, ..Manifest::default() },
+            left: Vec::new(),
+            constants: Vec::new(),
+            timing: None,
+            keeps_repeats: false,
+            repeats: 0,
+            digests: HashSet::new(),
+            bytes: 0,
+            files: 0,
+        })
+    }
+
+    /// The path of a file that the package names.
+    pub fn named(&self, name: &str) -> Result<PathBuf> {
+        let inside = archive::inside(name.replace('\\', "/").as_ref());
+        let leaves = || format!("`{}` leads outside the package; correct it", text::line(name));
+        Ok(self.package.join(inside.with_context(leaves)?))
+    }
+
+    pub fn relative(&self, path: &Path) -> String {
+        path.strip_prefix(&self.package).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    pub fn open(&self, path: &Path) -> Result<std::fs::File> {
+        let file = files::open(path, MAX_CASE_SIZE)?;
+        ensure_inside(path, &self.package).map(|()| file)
+    }
+
+    pub fn text(&self, path: &Path) -> Result<String> {
+        self.open(path)?;
+        Ok(files::read_text(path, 16 * MIB)?.replace("\r\n", "\n"))
+    }
+
+    /// Null for a file that is missing or empty.
+    pub fn yaml(&self, path: &Path) -> Result<Value> {
+        if !path.exists() {
+            return Ok(Value::Null);
+        }
+        serde_saphyr::from_str(&self.text(path)?)
+            .with_context(|| format!("correct the YAML in {}", self.relative(path)))
+    }
+
+    /// The files in or at `path`. Links are followed, as long as they stay in the package.
+    pub fn files_at(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
+        let shown = |entry: &walkdir::DirEntry| !files::name(entry.path()).starts_with('.');
+        let (mut found, most) = (Vec::new(), Unpacking::LARGE.most_files);
+        for (count, entry) in walk.into_iter().filter_entry(shown).enumerate() {
+            let entry = entry.context("a link or a folder is broken; repair it")?;
+            ensure!(count < most, "it holds over {most} files; remove some");
+            if entry.path_is_symlink() {
+                ensure_inside(entry.path(), &self.package)?;
+            }
+            found.extend(entry.file_type().is_file().then(|| entry.into_path()));
+        }
+        Ok(found)
+    }
+
+    pub fn write(&mut self, name: &str, content: impl Read) -> Result<()> {
+        interrupt::check()?;
+        if !self.staged.path().join(name).exists() {
+            self.bytes += self.staged.add(name, content)?.metadata()?.len();
+            self.files += 1;
+        }
+        let Unpacking { most_bytes, most_files, .. } = Unpacking::LARGE;
+        ensure!(
+            self.bytes <= most_bytes && self.files <= most_files,
+            "it holds over {} or {most_files} files; remove some cases",
+            Size(most_bytes)
+        );
+        Ok(())
+    }
+
+    fn with_constants(&self, text: String) -> String {
+        self.constants.iter().fold(text, |text, (name, value)| text.replace(name, value))
+    }
+
+    /// Copies a file or a folder to the same place in the problem.
+    pub fn copy(&mut self, path: &Path) -> Result<()> {
+        for file in self.files_at(path)? {
+            ensure_inside(&file, &self.package)?;
+            let bytes = match String::from_utf8(files::read(&file, 64 * MIB)?) {
+                Ok(text) => self.with_constants(text).into_bytes(),
+                Err(binary) => binary.into_bytes(),
+            };
+            self.write(&self.relative(&file), &bytes[..])?;
+        }
+        Ok(())
+    }
+
+    /// `language` is a code such as `ko`. English, or else the first, is the default statement.
+    pub fn statements(&mut self, mut texts: Vec<(String, String)>) -> Result<()> {
+        texts.sort_by_key(|(language, _)| language != "en");
+        for (index, (language, text)) in texts.into_iter().enumerate() {
+            let code: String = language.chars().filter(char::is_ascii_alphanumeric).collect();
+            let name =
+                if index == 0 { "statement.md".into() } else { format!("statement.{code}.md") };
+            self.write(&name, self.with_constants(text).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Copies a program. The inner error says why it cannot be run here.
+    pub fn program(&mut self, path: &Path) -> Result<Result<Program, &'static str>> {
+        let sources = self.files_at(path)?;
+        let languages = &self.workshop.languages;
+        let source =
+            sources.iter().find(|file| languages.by_extension(&files::extension(file)).is_some());
+        let Some(source) = source else { return Ok(Err("its language is not in languages.toml")) };
+        let first_line = self.text(source)?.lines().next().unwrap_or_default().to_owned();
+        if first_line.starts_with("#!") && first_line.contains("python2") {
+            return Ok(Err("it is in Python 2"));
+        }
+        if ["build", "run"].iter().any(|script| path.join(script).is_file()) {
+            return Ok(Err("it has a build or run script"));
+        }
+        self.copy(path)?;
+        let is_header = |other: &PathBuf| ["h", "hpp"].contains(&files::extension(other).as_str());
+        for header in files::children(files::parent(path)).into_iter().filter(is_header) {
+            self.copy(&header)?;
+        }
+        Ok(Ok(Program { path: self.relative(path), ..Program::default() }))
+    }
+
+    /// A program that the problem can do without.
+    pub fn optional(&mut self, path: &Path) -> Result<Option<Program>> {
+        let copied = self.program(path)?;
+        Ok(copied.map_err(|reason| self.leave(path, reason)).ok())
+    }
+
+    /// A checker or an interactor.
+    pub fn essential(&mut self, path: &Path, protocol: &'static str) -> Result<Program> {
+        match self.program(path)? {
+            Ok(program) => Ok(Program { protocol, ..program }),
+            Err(reason) => {
+                bail!("{} judges the answers, but {reason}; port it", self.relative(path))
+            }
+        }
+    }
+
+    pub fn leave(&mut self, path: &Path, reason: &str) {
+        self.left.push(format!("{}: {reason}", self.relative(path)));
+    }
+
+    /// Stores a case from files. An answer that came with the package is pinned.
+    pub fn case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
+        let mut digest = Digest::default();
+        for file in [input].into_iter().chain(answer) {
+            digest.add_stream(crate::clean::case_file(self.open(file)?))?;
+        }
+        if !self.digests.insert(digest.hex()) && !self.keeps_repeats {
+            self.repeats += 1;
+            return Ok(());
+        }
+        let answer = answer.map(|answer| self.open(answer)).transpose()?;
+        self.store_case(name, Some(self.open(input)?), answer)
+    }
+
+    pub fn store_case<R: Read>(
+        &mut self,
+        name: &str,
+        input: Option<R>,
+        answer: Option<R>,
+    ) -> Result<()> {
+        check_case_name(name)?;
+        if answer.is_some() && !is_sample(name) {
+            self.manifest.pinned.push(globset::escape(name));
+        }
+        for (extension, content) in [("in", input), ("out", answer)] {
+            let (file, Some(content)) = (format!("tests/{name}.{extension}"), content) else {
+                continue;
+            };
+            ensure!(
+                !self.staged.path().join(&file).exists(),
+                "two cases are named {name}; rename one"
+            );
+            self.write(&file, content)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Folders of pairs, and the JSON of the Competitive Companion browser extension.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::draft::{Draft, refuse};
+use super::manifest;
+use crate::files;
+use crate::problem::{CONFIG, is_within, pairs};
+use crate::units::MIB;
+
+pub const NO_CHECKER: &str = "any rule for other right answers, which this format does not carry";
+
+/// A case's name under `sample/` or `secret/`.
+pub fn grouped(name: &str) -> String {
+    let is_sample =
+        ["sample", "example", "예제"].iter().any(|word| name.to_lowercase().starts_with(word));
+    match ["sample", "secret"].iter().any(|group| is_within(name, group) && name != *group) {
+        true => name.into(),
+        false => format!("{}/{name}", if is_sample { "sample" } else { "secret" }),
+    }
+}
+
+pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
+    anyhow::ensure!(
+        !folder.join(CONFIG).exists(),
+        "it is a Tribunal problem already; copy it, or use it by its path"
+    );
+    for case in pairs::find(folder)? {
+        match (case.has_input, case.has_answer) {
+            (true, true) => draft.case(&grouped(&case.name), &case.input, Some(&case.answer))?,
+            (true, false) => draft.leave(&case.input, "it has no answer"),
+            (false, _) => draft.leave(&case.answer, "it has no input"),
+        }
+    }
+    let statement = folder.join("statement.md");
+    if statement.exists() {
+        draft.statements(vec![("en".into(), draft.text(&statement)?)])?;
+    }
+    Ok(())
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Companion {
+    name: String,
+    url: Option<String>,
+    time_limit: Option<f64>,
+    memory_limit: Option<f64>,
+    #[serde(default)]
+    interactive: bool,
+    input: Option<Stream>,
+    output: Option<Stream>,
+    tests: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stream {
+    file_name: Option<String>,
+    pattern: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Test {
+    input: String,
+    output: String,
+}
+
+pub fn is_companion(path: &Path) -> bool {
+    let has_keys = |text: String| ["\"tests\"", "\"name\""].iter().all(|key| text.contains(key));
+    ["json", "prob"].contains(&files::extension(path).as_str())
+        && files::read_text(path, 16 * MIB).is_ok_and(has_keys)
+}
+
+pub fn read_companion(draft: &mut Draft, path: &Path) -> Result<()> {
+    let problem: Companion =
+        serde_json::from_str(&draft.text(path)?).context("correct its JSON")?;
+    if problem.interactive {
+        return refuse("interaction with no interactor");
+    }
+    if problem.input.as_ref().is_some_and(|stream| stream.pattern.is_some()) {
+        return refuse("an input file that is named by a pattern");
+    }
+    let manifest = &mut draft.manifest;
+    (manifest.title, manifest.source) = (problem.name, problem.url);
+    manifest.limits.time = problem.time_limit.map(|time| manifest::seconds(time / 1000.0));
+    manifest.limits.memory = problem.memory_limit.map(manifest::mebibytes);
+    manifest.files.input = problem.input.and_then(|stream| stream.file_name);
+    manifest.files.output = problem.output.and_then(|stream| stream.file_name);
+    for (number, Test { input, output }) in (1..).zip(&problem.tests) {
+        draft.store_case(
+            &format!("sample/{number}"),
+            Some(input.as_bytes()),
+            Some(output.as_bytes()),
+        )?;
+    }
+    draft.left.push(NO_CHECKER.into());
+    Ok(())
+}

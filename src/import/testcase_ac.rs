@@ -1,0 +1,117 @@
+//! The folders of the testcase.ac archive.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::draft::{Draft, refuse};
+use super::manifest::{self, Program};
+use super::plain::grouped;
+use crate::files;
+use crate::verdict::Verdict;
+
+/// These folders have few stored cases, so each generator also gives some, which go here.
+pub const SEEDED: &str = "secret/seeded/";
+const SEEDS: u32 = 10;
+
+pub fn recognises(folder: &Path) -> bool {
+    folder.join("metadata.yaml").is_file()
+}
+
+pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
+    let metadata = draft.yaml(&folder.join("metadata.yaml"))?;
+    let checker = folder.join("checker.cpp");
+    if metadata["isSpecialJudge"] == true && !checker.exists() {
+        return refuse("a special judge with no checker.cpp");
+    }
+    let manifest = &mut draft.manifest;
+    manifest.title = metadata["title"].as_str().unwrap_or_default().into();
+    manifest.source = metadata["externalLink"].as_str().map(Into::into);
+    manifest.limits.time =
+        metadata["timeLimitMs"].as_f64().map(|time| manifest::seconds(time / 1000.0));
+    manifest.limits.memory = metadata["memoryLimitMb"].as_f64().map(manifest::mebibytes);
+    manifest.limits.language_bonus =
+        manifest.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
+    take_testlib(draft, folder)?;
+    if checker.exists() {
+        draft.manifest.checker = Some(draft.essential(&checker, "testlib")?);
+    }
+    if metadata["outputOnly"] == true {
+        draft.store_case("secret/no-input", Some(&b""[..]), None)?;
+    }
+    let mut children = files::children(folder);
+    children.sort_by_key(|path| !files::name(path).starts_with("sample"));
+    for path in children {
+        let name = files::name(&path);
+        let roles = ["correct", "rejected", "generator", "singlegen", "validator."];
+        if name.contains(".out") {
+            continue;
+        } else if let Some(role) = roles.into_iter().find(|role| name.starts_with(role)) {
+            let lang = metadata["codes"][&name].as_str().and_then(language);
+            if let Some(program) = draft.optional(&path)? {
+                take_program(draft, role, &path, Program { lang, ..program })?;
+            }
+        } else if name.starts_with("testcase") || name.contains(".in") {
+            let answer = Some(folder.join(name.replacen(".in", ".out", 1)));
+            let answer = answer.filter(|answer| *answer != path && answer.exists());
+            let case = name.trim_end_matches(".txt").replacen(".in", "", 1);
+            draft.case(&grouped(&case.replace("sample_", "sample/")), &path, answer.as_deref())?;
+        } else if name == "description.md" {
+            draft.statements(vec![("en".into(), draft.text(&path)?)])?;
+        }
+    }
+    Ok(())
+}
+
+/// The archive keeps one copy for all its problems, some folders above them.
+fn take_testlib(draft: &mut Draft, folder: &Path) -> Result<()> {
+    let places = ["testlib.h", "third_party/testlib/testlib.h"];
+    let mut candidates = folder.ancestors().flat_map(|above| places.map(|place| above.join(place)));
+    match candidates.find(|header| header.symlink_metadata().is_ok_and(|found| found.is_file())) {
+        Some(header) => draft.write("testlib.h", files::open(&header, 16 << 20)?)?,
+        None => draft
+            .left
+            .push("testlib.h, which was not found; put it beside or above the folder".into()),
+    }
+    Ok(())
+}
+
+fn language(tag: &str) -> Option<String> {
+    let id = match tag {
+        "cpp14" | "cpp17" => "cpp17",
+        "cpp20" | "cpp23" => tag,
+        "pypy3" => "pypy",
+        _ => return None,
+    };
+    Some(id.into())
+}
+
+fn take_program(draft: &mut Draft, role: &str, path: &Path, program: Program) -> Result<()> {
+    let (manifest, stem) = (&mut draft.manifest, files::stem(path));
+    match role {
+        "correct" => {
+            manifest.solutions.push(Program { expect: vec![Verdict::Accepted], ..program })
+        }
+        "rejected" => {
+            manifest.solutions.push(Program { expect: Verdict::REJECTIONS.into(), ..program })
+        }
+        "generator" => {
+            manifest.generate.extend((1..=SEEDS).map(|seed| Program {
+                case: format!("{SEEDED}{stem}-{seed}"),
+                args: vec![seed.to_string()],
+                ..program.clone()
+            }));
+            manifest.input.generator.push(program);
+        }
+        "singlegen" => {
+            let (case, answer) =
+                (format!("secret/{stem}"), path.with_file_name(files::name(path) + ".out"));
+            manifest.generate.push(Program { case: case.clone(), ..program });
+            if answer.exists() {
+                draft.store_case(&case, None, Some(draft.open(&answer)?))?;
+            }
+        }
+        _ => manifest.input.validator.push(program),
+    }
+    Ok(())
+}

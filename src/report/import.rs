@@ -1,0 +1,37 @@
+//! The text that `import` prints.
+
+use super::style::{self, CAUTION, GOOD, STRONG, paint};
+use crate::import::Imported;
+use crate::text;
+
+pub fn imported(result: &Imported) -> String {
+    let mut shown = format!(
+        "{} {} from the {} {}\n  took {}\n",
+        paint(GOOD.bold(), "imported"),
+        paint(STRONG, text::line(&result.path)),
+        result.format,
+        text::line(&result.from),
+        text::count(result.cases, "case")
+    );
+    shown.extend(result.took.iter().map(|part| format!("  took {}\n", text::line(part))));
+    shown.extend(
+        result
+            .left
+            .iter()
+            .map(|part| format!("  {} {}\n", paint(CAUTION, "left"), text::line(part))),
+    );
+    shown
+}
+
+pub fn summary(imported: &[Imported], packages: usize) -> String {
+    match imported {
+        [] if packages == 1 => String::new(),
+        [only] if packages == 1 => {
+            style::hint(format!("`tribunal verify {}` checks it", only.problem))
+        }
+        _ => format!(
+            "{} of {packages} packages imported; `tribunal verify` checks them\n",
+            imported.len()
+        ),
+    }
+}
