@@ -1,12 +1,12 @@
 //! Bounded reads, atomic writes, folder listings and digests.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Read};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::{TempDir, TempPath};
+use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use crate::units::Size;
 
@@ -44,21 +44,44 @@ pub struct Staged {
     destination: PathBuf,
 }
 
-impl Staged {
-    pub fn new(destination: &Path, mut content: impl Read) -> Result<Self> {
-        let mut stage = || {
-            let folder = parent(destination);
-            fs::create_dir_all(folder)?;
-            let mut file = builder(0o666).tempfile_in(folder)?;
+/// New content that is still being written.
+pub struct Staging {
+    file: BufWriter<NamedTempFile>,
+    destination: PathBuf,
+}
+
+impl Staging {
+    pub fn new(destination: &Path) -> Result<Self> {
+        let open = || {
+            fs::create_dir_all(parent(destination))?;
+            let file = builder(0o666).tempfile_in(parent(destination))?;
             if let Ok(old) = fs::metadata(destination) {
                 file.as_file().set_permissions(old.permissions())?;
             }
-            io::copy(&mut content, file.as_file_mut())?;
-            file.as_file().sync_all()?;
-            io::Result::Ok(file.into_temp_path())
+            io::Result::Ok(BufWriter::with_capacity(64 << 10, file))
         };
-        let temporary = stage().with_context(|| cannot_write(destination))?;
-        Ok(Self { temporary, destination: destination.to_owned() })
+        let file = open().with_context(|| cannot_write(destination))?;
+        Ok(Self { file, destination: destination.to_owned() })
+    }
+
+    /// Makes `write!` work, with an error that names the file.
+    pub fn write_fmt(&mut self, text: std::fmt::Arguments) -> Result<()> {
+        self.file.write_fmt(text).with_context(|| cannot_write(&self.destination))
+    }
+
+    pub fn finish(self) -> Result<Staged> {
+        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error);
+        let synced = file.and_then(|file| file.as_file().sync_all().map(|()| file));
+        let temporary = synced.with_context(|| cannot_write(&self.destination))?.into_temp_path();
+        Ok(Staged { temporary, destination: self.destination })
+    }
+}
+
+impl Staged {
+    pub fn new(destination: &Path, mut content: impl Read) -> Result<Self> {
+        let mut staging = Staging::new(destination)?;
+        io::copy(&mut content, &mut staging.file).with_context(|| cannot_write(destination))?;
+        staging.finish()
     }
 
     pub fn replace(self) -> Result<()> {

@@ -3,6 +3,7 @@
 
 mod archive;
 mod author;
+mod batch;
 mod cache;
 mod clean;
 mod cli;

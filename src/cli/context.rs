@@ -9,7 +9,7 @@ use clap::{ColorChoice, ValueEnum};
 use serde::Serialize;
 
 use crate::interrupt;
-use crate::judge::{Counterexample, SCHEMA};
+use crate::judge::{Counterexample, Options, SCHEMA};
 use crate::problem::{Catalog, Overrides, Problem};
 use crate::program::{Languages, Submission, Workshop};
 use crate::report::terminal::Progress;
@@ -175,6 +175,24 @@ impl LimitArgs {
     pub fn widened(&self, mut workshop: Workshop) -> Result<Workshop> {
         self.allow_read.iter().try_for_each(|path| workshop.allow(path))?;
         Ok(workshop)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Scoring {
+    /// Show nothing of any case but the samples, apart from its verdict, time and memory
+    #[arg(long)]
+    hide_secret: bool,
+    /// Without groups, score by the share of cases passed
+    #[arg(long)]
+    partial: bool,
+}
+
+impl Scoring {
+    pub fn options(&self, context: &Context, limits: &LimitArgs, fail_fast: bool) -> Options {
+        let Self { hide_secret, partial } = *self;
+        let (jobs, limits) = (context.jobs(), limits.overrides());
+        Options { jobs, shares_machine: false, fail_fast, hide_secret, partial, limits }
     }
 }
 

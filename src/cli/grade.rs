@@ -2,10 +2,10 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::context::{ShrinkBudget, SubmissionArgs};
+use super::context::{Scoring, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
 use crate::interrupt;
-use crate::judge::{Counterexample, Event, Grade, Judge, Options};
+use crate::judge::{Counterexample, Event, Grade, Judge};
 use crate::problem::Case;
 use crate::program::Build;
 use crate::report::grade::{Live, closing_line};
@@ -34,12 +34,8 @@ pub struct Args {
     /// Stop at the first failing case
     #[arg(long)]
     fail_fast: bool,
-    /// Show nothing of any case but the samples, apart from its verdict, time and memory
-    #[arg(long)]
-    hide_secret: bool,
-    /// Without groups, score by the share of cases passed
-    #[arg(long)]
-    partial: bool,
+    #[command(flatten)]
+    scoring: Scoring,
     /// Reduce the failing case to the smallest input that fails in the same way
     #[arg(long)]
     shrink: bool,
@@ -57,6 +53,7 @@ pub struct Args {
 enum Format {
     Text,
     Json,
+    Junit,
 }
 
 #[derive(Serialize)]
@@ -78,14 +75,7 @@ impl Args {
         let submission = self.entry.submission();
         let build = judge.workshop.build(&submission, self.entry.lang.as_deref())?;
         progress.say("");
-        let options = Options {
-            jobs: context.jobs(),
-            shares_machine: false,
-            fail_fast: self.fail_fast,
-            hide_secret: self.hide_secret,
-            partial: self.partial,
-            limits: self.entry.limits.overrides(),
-        };
+        let options = self.scoring.options(context, &self.entry.limits, self.fail_fast);
         let mut live =
             Live::new(&problem.id, &submission.label(), judge.workshop.level, self.verbose);
         let grade = judge.grade(&submission.label(), &build, &cases, &options, &mut |event| {
@@ -112,6 +102,7 @@ impl Args {
                 report::json(&Shrunk { grade: &grade, counterexample: &counterexample })?
             }
             Format::Json => report::json(&grade)?,
+            Format::Junit => report::junit::document(&grade),
             Format::Text => {
                 let advice = counterexample
                     .as_ref()

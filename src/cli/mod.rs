@@ -1,6 +1,7 @@
 //! The command line: one file per command. Only this module and `report` print.
 
 mod add;
+mod batch;
 mod completions;
 mod context;
 mod doctor;
@@ -39,6 +40,7 @@ const EXAMPLES: &str = "Examples:
   tribunal stress two-coins solution.cpp   find the smallest input on which it fails
   tribunal new my-problem                  start a problem of your own
   tribunal add my-problem case.txt         add a case, answered by the reference
+  tribunal batch class.zip --out marks     grade a whole class
 
 Exit codes: 0 accepted or done, 1 rejected or something found, 2 a wrong call or file,
 3 the judge's side failed, 130 interrupted";
@@ -54,6 +56,7 @@ enum Command {
     Verify(verify::Args),
     Stress(stress::Args),
     Import(import::Args),
+    Batch(batch::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -87,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Verify(args) => args.run(&context),
         Command::Stress(args) => args.run(&context),
         Command::Import(args) => args.run(&context),
+        Command::Batch(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),
     };

@@ -4,6 +4,7 @@ mod checker;
 mod examiner;
 mod facts;
 mod fairness;
+mod fingerprint;
 mod grade;
 mod interaction;
 mod result;
@@ -100,6 +101,11 @@ impl<'a> Judge<'a> {
 
     pub fn build_reference(&self) -> Result<Program> {
         self.build_own("reference", &self.problem.reference()?)
+    }
+
+    /// Whether a case may earn part of its score.
+    pub fn may_give_points(&self) -> bool {
+        self.checker.is_some() || self.interactor.is_some()
     }
 
     /// A runner for a validator or a generator.

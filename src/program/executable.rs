@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::toolchain::Toolchain;
-use super::{Build, EXECUTABLE, Language, Program, Workshop, compile, native};
+use super::{Build, Language, Program, Workshop, compile, native};
 use crate::error::MissingTool;
 use crate::files::{self, Digest, StagedFolder};
 use crate::{cache, clean};
@@ -22,12 +22,6 @@ fn ready(language: Language, args: Vec<OsString>, toolchain: Toolchain) -> Build
         toolchain,
     };
     Build { language, program: Ok(program) }
-}
-
-fn executable() -> Language {
-    let mut language = Language::default();
-    (language.id, language.name) = (EXECUTABLE.into(), EXECUTABLE.into());
-    language
 }
 
 /// A copy in the cache, which has its run bit, cannot change, and has no neighbours to read.
@@ -46,7 +40,7 @@ fn snapshot(bytes: &[u8]) -> Result<PathBuf> {
 impl Workshop {
     pub(super) fn binary(&self, bytes: &[u8]) -> Result<Build> {
         let copy = snapshot(bytes)?;
-        Ok(ready(executable(), vec![copy.clone().into()], Toolchain::reading(copy)))
+        Ok(ready(Language::executable(), vec![copy.clone().into()], Toolchain::reading(copy)))
     }
 
     pub(super) fn script(&self, bytes: &[u8], shebang: &[String]) -> Result<Build> {
@@ -57,7 +51,7 @@ impl Workshop {
         let mut args = vec![toolchain.tool.clone().into()];
         args.extend(shebang[1..].iter().map(Into::into).chain([copy.clone().into()]));
         toolchain.readable.push(copy);
-        Ok(ready(executable(), args, toolchain))
+        Ok(ready(Language::executable(), args, toolchain))
     }
 
     /// The installed program that a name or path stands for. A path from someone else's machine
@@ -119,7 +113,7 @@ impl Workshop {
                 None => args.push(word.clone()),
             }
         }
-        Ok(ready(language.cloned().unwrap_or_else(executable), args, toolchain))
+        Ok(ready(language.cloned().unwrap_or_else(Language::executable), args, toolchain))
     }
 
     /// The file that a word names, or the folder if `--allow-read` covers it.

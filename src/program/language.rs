@@ -14,7 +14,7 @@ use crate::toml_file::{TomlFile, words};
 use crate::units::{Size, Time};
 
 /// The id of anything that runs as it is: a binary, a script or a command.
-pub const EXECUTABLE: &str = "executable";
+const EXECUTABLE: &str = "executable";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -175,6 +175,10 @@ fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
 }
 
 impl Language {
+    pub fn executable() -> Self {
+        Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), ..Self::default() }
+    }
+
     pub fn has_extension(&self, extension: &str) -> bool {
         self.extensions.iter().any(|known| known == extension)
     }

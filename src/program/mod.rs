@@ -15,7 +15,8 @@ mod workshop;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use language::{Bonus, EXECUTABLE, Language, Languages};
+pub use language::{Bonus, Language, Languages};
+pub use native::is_binary_program;
 pub use runner::Runner;
 pub use source::is_build_product;
 pub use workshop::Workshop;
@@ -67,7 +68,7 @@ impl Program {
         self
     }
 
-    fn command(&self, extra_args: &[OsString], limits: &Limits) -> Command {
+    pub fn command(&self, extra_args: &[OsString], limits: &Limits) -> Command {
         let search_path = self.toolchain.search_path();
         let mut args = self.values.fill(&self.template, limits.memory);
         args.extend(self.args.iter().chain(extra_args).cloned());

@@ -120,15 +120,16 @@ impl Workshop {
         workshop.build_kind(self.identify(path, lang)?, path)
     }
 
-    /// What [`Self::build`] would give as the language and the fingerprint, without building.
-    pub fn fingerprint(&self, path: &Path) -> Result<String> {
-        Ok(match self.identify(path, None)? {
-            Kind::Source(source) => self.source_key(&source)?,
-            Kind::Binary(bytes) => files::Digest::default().add(bytes).hex(),
-            Kind::Script(bytes, shebang) => {
-                self.interpreter(&shebang[0])?.identity.add(bytes).hex()
+    /// A submission's language, and a digest of its content and toolchain. Nothing is built.
+    pub fn fingerprint(&self, path: &Path, lang: Option<&str>) -> Result<(Language, String)> {
+        let (mut digest, bytes) = match self.identify(path, lang)? {
+            Kind::Source(source) => {
+                return Ok((source.language.clone(), self.source_key(&source)?));
             }
-        })
+            Kind::Binary(bytes) => (files::Digest::default(), bytes),
+            Kind::Script(bytes, shebang) => (self.interpreter(&shebang[0])?.identity, bytes),
+        };
+        Ok((Language::executable(), digest.add(format!("{:?}", self.allowed)).add(bytes).hex()))
     }
 
     /// Builds one of a problem's own programs, which also sees the headers beside it. Unless its

@@ -3,9 +3,12 @@
 pub mod author;
 pub mod case;
 pub mod catalog;
+pub mod class;
 pub mod doctor;
 pub mod grade;
 pub mod import;
+pub mod junit;
+mod markup;
 pub mod stress;
 pub mod style;
 pub mod terminal;

@@ -34,6 +34,7 @@ pub use client::{Sandbox, WorkFolder};
 pub use dialogue::{Dialogue, Party};
 pub use helper::enter;
 pub use level::Level;
+pub use os::own_executable;
 
 /// Processes and threads that one run may have at a time.
 pub const MAX_TASKS: usize = 256;

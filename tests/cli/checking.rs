@@ -151,7 +151,7 @@ fn hiding_secrets_leaves_nothing_of_a_secret_case() {
         r#"char word[99]; fscanf(fopen(argv[1], "r"), "%s", word); fputs(word, stderr); return 1;"#;
     for desk in [Desk::with_problem(""), checked_by("", echoing)] {
         desk.case("secret/1", "classified", "classified-too").case("sample/1", "public", "other");
-        for format in ["text", "json"] {
+        for format in ["text", "json", "junit"] {
             let line = format!("grade p --format {format}");
             desk.run(&format!("{line} --case secret -- tee /dev/stderr")).says("classified");
             desk.run(&format!("{line} --hide-secret -- tee /dev/stderr"))

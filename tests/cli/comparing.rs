@@ -45,8 +45,9 @@ fn files_saved_on_windows_are_fed_and_compared_clean() {
 fn raw_bytes_are_compared_as_bytes_and_shown_escaped() {
     let desk = Desk::with_problem("");
     printing(&desk, b"\x80\0\n", b"\x80\0\n", "json").is("AC");
-    for format in ["text", "json"] {
+    for format in ["text", "json", "junit"] {
         let ran = printing(&desk, b"ok", b"\x1b[2J\xff\0\xc2\x9b", format);
+        assert!(format != "junit" || roxmltree::Document::parse(&ran.stdout).is_ok());
         ran.exits(1).says(r"\xFF").omits("\x1b").omits("\0").omits("\u{9b}");
     }
 }

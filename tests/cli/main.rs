@@ -1,6 +1,8 @@
 //! Tests of the real binary with real programs. One executable, so that it links once.
 
 mod adding;
+mod batching;
+mod browsing;
 mod building;
 mod checking;
 mod classics;

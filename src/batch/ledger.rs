@@ -1,0 +1,48 @@
+//! The saved results of a class, each under a digest of all that it depends on.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::files;
+use crate::judge::Grade;
+
+pub struct Ledger {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Ledger {
+    /// Fails if another run is writing to `out`.
+    pub fn open(out: &Path) -> Result<Self> {
+        let folder = out.join(".results");
+        let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
+        let lock = lock.with_context(|| files::cannot_write(out))?;
+        let is_busy = matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+        anyhow::ensure!(
+            !is_busy,
+            "another run is writing to {}; wait for it, or choose another --out",
+            out.display()
+        );
+        Ok(Self { folder, _lock: lock })
+    }
+
+    /// `None` also for a file that is damaged, whose submission is then graded again.
+    pub fn load(&self, key: &str) -> Option<Grade> {
+        serde_json::from_slice(&fs::read(self.folder.join(key)).ok()?).ok()
+    }
+
+    pub fn save(&self, key: &str, grade: &Grade) -> Result<()> {
+        files::write(&self.folder.join(key), &serde_json::to_vec(grade)?)
+    }
+
+    pub fn keep_only(&self, keys: &HashSet<&str>) {
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if !keys.contains(&*entry.file_name().to_string_lossy()) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}

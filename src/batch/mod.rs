@@ -1,0 +1,203 @@
+//! Grades a whole class. Grades wait on disk, so memory holds only a few words on each.
+
+mod collect;
+mod ledger;
+mod marker;
+mod names;
+mod place;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs::Encoding;
+use serde::Serialize;
+
+use crate::files::{self, Digest};
+use crate::judge::{Grade, Options};
+use crate::problem::Problem;
+use crate::program::{Language, Workshop};
+use crate::verdict::Verdict;
+use crate::{parallel, sandbox};
+use collect::Collector;
+use ledger::Ledger;
+use marker::Marker;
+use names::Matcher;
+use place::{Handed, Placer};
+
+pub struct Settings {
+    pub out: PathBuf,
+    pub grading: Options,
+    /// Grades again what has not changed.
+    pub force: bool,
+    /// Each is used for the files that have its extensions.
+    pub languages: Vec<Language>,
+    pub zip_encoding: Option<&'static Encoding>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Graded,
+    Missing,
+    Ambiguous,
+    #[serde(rename = "JE")]
+    JudgeError,
+}
+
+/// How one student did on one problem.
+#[derive(Clone)]
+pub struct Mark {
+    pub status: Status,
+    pub verdict: Option<Verdict>,
+    pub score: f64,
+    pub cases: Vec<Verdict>,
+    /// Why it needs the teacher's attention.
+    pub note: Option<String>,
+    pub handed: Handed,
+    /// False when a saved result was used.
+    pub is_new: bool,
+    key: Option<String>,
+}
+
+pub struct Student {
+    pub name: String,
+    /// One for each of the class's problems.
+    pub marks: Vec<Mark>,
+}
+
+pub struct Column {
+    pub id: String,
+    pub title: String,
+    pub cases: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Unplaced {
+    pub file: String,
+    pub reason: String,
+}
+
+pub struct Class {
+    pub title: String,
+    pub problems: Vec<Column>,
+    pub students: Vec<Student>,
+    pub unplaced: Vec<Unplaced>,
+    pub has_illegible_names: bool,
+    ledger: Ledger,
+    /// Holds what was unpacked.
+    _scratch: tempfile::TempDir,
+}
+
+impl Mark {
+    fn new(handed: Handed) -> Self {
+        let labels: Vec<_> = handed.items.iter().map(|item| item.label.as_str()).collect();
+        let is_ambiguous = !labels.is_empty() && handed.program.is_none();
+        Self {
+            status: if is_ambiguous { Status::Ambiguous } else { Status::Missing },
+            note: is_ambiguous
+                .then(|| format!("these are not one program; keep one: {}", labels.join(", "))),
+            verdict: None,
+            score: 0.0,
+            cases: Vec::new(),
+            handed,
+            is_new: false,
+            key: None,
+        }
+    }
+}
+
+impl Student {
+    /// `None` while any of the marks is in doubt.
+    pub fn total(&self) -> Option<f64> {
+        let certain = |mark: &Mark| {
+            matches!(mark.status, Status::Graded | Status::Missing).then_some(mark.score)
+        };
+        self.marks.iter().map(certain).sum()
+    }
+}
+
+impl Class {
+    pub fn marks(&self) -> impl Iterator<Item = &Mark> {
+        self.students.iter().flat_map(|student| &student.marks)
+    }
+
+    pub fn grade_of(&self, mark: &Mark) -> Result<Option<Grade>> {
+        let load =
+            |key| self.ledger.load(key).context("a saved result has gone; run the command again");
+        mark.key.as_deref().map(load).transpose()
+    }
+}
+
+/// The first `selected` of `problems` are graded, or with 0, each that somebody answered. The
+/// others are known so that a file for one of them is not taken for another.
+pub fn grade(
+    download: &Path,
+    (problems, selected): (&[Problem], usize),
+    workshop: &Workshop,
+    settings: &Settings,
+    progress: &(dyn Fn(usize) + Sync),
+) -> Result<Class> {
+    let names = problems.iter().enumerate().flat_map(|(at, problem)| {
+        [&problem.id].into_iter().chain(&problem.config.aliases).map(move |name| (name, at))
+    });
+    let matcher = Matcher::new(names);
+    let scratch = tempfile::Builder::new().prefix("tribunal-class-").tempdir()?;
+    let out = settings.out.canonicalize().unwrap_or_default();
+    let mut collector = Collector::new(scratch.path(), &out, settings.zip_encoding);
+    let ids = problems.iter().map(|problem| problem.id.as_str()).collect();
+    let placer = Placer { matcher: &matcher, languages: &workshop.languages, ids, selected };
+    let mut placed = Vec::new();
+    for (name, items) in collector.students(download, &matcher)? {
+        let is_loose = !items.is_empty() && items.iter().all(|item| item.is_loose);
+        let handed = placer.place(items, &mut collector)?;
+        // A stray file at the top, such as a README, is no student.
+        placed.extend((!is_loose || !handed.is_empty()).then_some((name, handed)));
+    }
+    let is_answered = |at: &usize| placed.iter().any(|(_, handed)| handed.contains_key(at));
+    let columns: Vec<_> =
+        (0..problems.len()).filter(|at| *at < selected || is_answered(at)).collect();
+    let example = collector.unplaced.first().map(|it| format!("\n{}: {}", it.file, it.reason));
+    ensure!(
+        columns.iter().any(is_answered),
+        "no submission was found in {}; lay them out as STUDENT/PROBLEM.ext, or give one --problem{}",
+        download.display(),
+        example.unwrap_or_default()
+    );
+
+    let ledger = Ledger::open(&settings.out)?;
+    let secrets = problems.iter().flat_map(Problem::secret_folders);
+    let workshop = workshop.hiding(secrets.chain([download.into(), settings.out.clone()]));
+    let mut grader = Digest::default();
+    grader.add_stream(files::open(&sandbox::own_executable()?, u64::MAX)?)?;
+    let markers =
+        columns.iter().map(|&at| Marker::new(&problems[at], &workshop, settings, grader.clone()));
+    let markers = markers.collect::<Result<Vec<_>>>()?;
+    let count = placed.len() * columns.len();
+    let mark = |(): &mut (), index: usize| {
+        let (student, column) = (index / columns.len(), index % columns.len());
+        let mut mark =
+            Mark::new(placed[student].1.get(&columns[column]).cloned().unwrap_or_default());
+        markers[column].mark(&mut mark, &ledger)?;
+        progress(count);
+        Ok(mark)
+    };
+    let marks = parallel::map(count, settings.grading.jobs, || (), mark)?;
+    ledger.keep_only(&marks.iter().filter_map(|mark| mark.key.as_deref()).collect());
+    let students = placed.into_iter().zip(marks.chunks(columns.len()));
+    let column = |(&at, marker): (&usize, &Marker)| Column {
+        id: problems[at].id.clone(),
+        title: problems[at].config.title.clone(),
+        cases: marker.case_names(),
+    };
+    Ok(Class {
+        title: names::composed(&files::name(&download.canonicalize()?)),
+        problems: columns.iter().zip(&markers).map(column).collect(),
+        students: students
+            .map(|((name, _), marks)| Student { name, marks: marks.into() })
+            .collect(),
+        unplaced: collector.unplaced,
+        has_illegible_names: collector.has_illegible_names,
+        ledger,
+        _scratch: scratch,
+    })
+}

@@ -1,0 +1,112 @@
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use encoding_rs::Encoding;
+use serde_json::json;
+
+use super::context::{LimitArgs, Output, Scoring};
+use super::{Context, Status};
+use crate::batch::{self, Settings};
+use crate::problem::Problem;
+use crate::report::class::{self, summary};
+use crate::report::style;
+use crate::report::terminal::{self, Progress};
+
+/// Grade a whole class, and write a gradebook and reports
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal batch class/ --out marks                     STUDENT/PROBLEM.ext
+  tribunal batch download.zip --out marks --problem two-coins --partial
+  tribunal batch download.zip --out marks --hide-secret    pages fit to hand back")]
+pub struct Args {
+    /// A folder or zip of everyone's work, or a Moodle, Canvas or GitHub Classroom download
+    #[arg(value_name = "FOLDER_OR_ZIP")]
+    download: PathBuf,
+    /// Where the results go; a later run grades only what has changed
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// A problem to grade (repeatable) [default: each that a file is named for]
+    #[arg(long = "problem", value_name = "PROBLEM")]
+    problems: Vec<String>,
+    #[command(flatten)]
+    scoring: Scoring,
+    /// Stop a submission at its first failing case, where that cannot change its score
+    #[arg(long)]
+    fail_fast: bool,
+    /// Grade everything again
+    #[arg(long)]
+    force: bool,
+    /// Use this language for the files that have its extensions, such as pypy (repeatable)
+    #[arg(long, value_name = "ID")]
+    lang: Vec<String>,
+    /// How a zip's names are encoded if not in UTF-8, such as euc-kr
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    zip_encoding: Option<&'static Encoding>,
+    #[command(flatten)]
+    limits: LimitArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label(label.as_bytes())
+        .context("use a name such as euc-kr, shift_jis, gbk or ibm866")
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let (problems, selected) = self.known_problems(context)?;
+        let workshop = self.limits.widened(context.workshop()?)?;
+        let languages = self.lang.iter().filter_map(|id| workshop.languages.by_id(id).transpose());
+        let settings = Settings {
+            out: self.out.clone(),
+            grading: self.scoring.options(context, &self.limits, self.fail_fast),
+            force: self.force,
+            languages: languages.map(|language| language.cloned()).collect::<Result<_>>()?,
+            zip_encoding: self.zip_encoding,
+        };
+        let progress = Progress::new("grading");
+        let class =
+            batch::grade(&self.download, (&problems, selected), &workshop, &settings, &|total| {
+                progress.step(total)
+            })?;
+        progress.say("writing the reports");
+        class::write(&class, &self.out)?;
+        drop(progress);
+        if class.has_illegible_names {
+            terminal::note(&style::warning(
+                "some names in a zip are not UTF-8; name their encoding, as in --zip-encoding euc-kr",
+            ));
+        }
+        let result = json!({
+            "out": self.out.to_string_lossy(), "students": class.students.len(),
+            "graded_now": class.marks().filter(|mark| mark.is_new).count(),
+            "problems": summary::tallies(&class), "unplaced": class.unplaced,
+        });
+        self.output.print(result, || summary::text(&class, &self.out))?;
+        let any = |status| class.marks().any(|mark| mark.status == status);
+        Ok(if any(batch::Status::JudgeError) { Status::JudgeFailed } else { Status::Done })
+    }
+
+    /// Those that were asked for and their number, followed by every other.
+    fn known_problems(&self, context: &Context) -> Result<(Vec<Problem>, usize)> {
+        let mut problems: Vec<Problem> = Vec::new();
+        let mut add = |problem: Problem| {
+            if problems.iter().all(|known| known.id != problem.id) {
+                problems.push(problem);
+            }
+            problems.len()
+        };
+        let mut selected = 0;
+        for name in &self.problems {
+            selected = add(context.problem(name)?);
+        }
+        for (_, loaded) in context.catalog().all()? {
+            // A broken problem could be the one that a file is for.
+            if selected == 0 || loaded.is_ok() {
+                add(loaded?);
+            }
+        }
+        Ok((problems, selected))
+    }
+}

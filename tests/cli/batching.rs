@@ -1,0 +1,209 @@
+//! `batch`. The problems `echo-back` and `other` ask for the input again.
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use crate::desk::{Desk, c, wait_until};
+
+pub const RIGHT: &str = "#!/bin/sh\ncat";
+pub const HALF: &str = "#!/bin/sh\necho 1";
+
+pub fn course() -> Desk {
+    let desk = Desk::new();
+    for (id, alias) in [("echo-back", 1001), ("other", 1002)] {
+        desk.file(
+            &format!("problems/{id}/problem.toml"),
+            format!("title = \"{id}\"\naliases = [{alias}]"),
+        );
+        for (case, text) in [("sample/1", "1\n"), ("secret/1", "classified\n")] {
+            for extension in ["in", "out"] {
+                desk.file(&format!("problems/{id}/tests/{case}.{extension}"), text);
+            }
+        }
+    }
+    desk
+}
+
+/// The gradebook's rows after the headings.
+fn marks(desk: &Desk) -> String {
+    desk.read("out/gradebook.csv").lines().skip(1).collect::<Vec<_>>().join(" | ")
+}
+
+#[test]
+fn files_are_placed_by_name_and_the_rest_is_reported() {
+    let desk = course();
+    for (name, content) in [
+        ("ann/Echo_Back.sh", RIGHT),
+        ("ann/week 1/boj1002.sh", HALF),
+        ("ann/.git/other.sh", RIGHT),
+        ("ann/other.sh~", RIGHT),
+        ("ann/target/other.sh", RIGHT),
+        ("__MACOSX/ann/other.sh", RIGHT),
+        ("bo/echo-back.sh", RIGHT),
+        ("bo/echo-back-final.sh", HALF),
+        ("cy/notes.pdf", ""),
+        ("cy/mystery.c", "int x;"),
+        ("\u{1100}\u{1175}\u{11B7}/OTHER/main.c", "void go(void); int main() { go(); }"),
+        (
+            "\u{1100}\u{1175}\u{11B7}/OTHER/go.c",
+            "#include <stdlib.h>\nvoid go(void) { system(\"cat\"); }",
+        ),
+        ("=1+1, \"x\"/other.c", ""),
+        ("README.md", ""),
+    ] {
+        desk.file(&format!("class/{name}"), content);
+    }
+    desk.link("class/cy/other.c", "problems/other/tests/secret/1.out");
+    let ran = desk.run("batch class --out out --partial");
+    ran.exits(0).says("cy/notes.pdf").says("cy/mystery.c").says("cy/other.c").says("README.md");
+    ran.says("bo/echo-back-final.sh").omits("MACOSX").omits("target");
+    assert!(
+        desk.read("out/gradebook.csv").starts_with("\u{feff}student,echo-back,other,total\r\n")
+    );
+    assert_eq!(
+        marks(&desk),
+        "\"'=1+1, \"\"x\"\"\",missing,0,0 | ann,100,50,150 | bo,ambiguous,missing, | cy,missing,missing,0 | 김,missing,100,100"
+    );
+    let results: Value = serde_json::from_str(&desk.read("out/results.json")).unwrap();
+    let fields = ["student", "problem", "status"].map(|key| &results["results"][3][key]);
+    assert_eq!(fields, ["ann", "other", "graded"]);
+    assert_eq!(results["results"][3]["grade"]["cases"][1]["output"], "1\n");
+    let xml = desk.read("out/junit.xml");
+    assert_eq!(
+        roxmltree::Document::parse(&xml)
+            .unwrap()
+            .root_element()
+            .children()
+            .filter(|node| node.is_element())
+            .count(),
+        10
+    );
+    let page = desk.read("out/feedback/ann.html");
+    assert!(page.contains("boj1002") && !page.contains("echo-back-final") && !page.contains("김"));
+}
+
+#[test]
+fn every_platforms_download_gives_the_same_marks() {
+    let desk = course();
+    let inner =
+        std::fs::read(desk.zip("inner.zip", &[("hw/main.sh", HALF.as_bytes())]).path("inner.zip"))
+            .unwrap();
+    for (zip, ann, bo) in [
+        ("flat.zip", "ann.sh", "bo.zip"),
+        ("wrapped.zip", "class/ann/anything.sh", "class/bo/work.zip"),
+        ("moodle.zip", "ann_71_assignsubmission_file/a.sh", "bo_72_assignsubmission_file_/b.zip"),
+        (
+            "moodle-flat.zip",
+            "ann_71_assignsubmission_file_a.sh",
+            "bo_72_assignsubmission_file_b.zip",
+        ),
+        ("submissions.zip", "ann_LATE_71_9001_a-1.sh", "bo_72_9002_b.zip"),
+        ("classroom.zip", "hw-1-submissions/hw-1-ann/src/a.sh", "hw-1-submissions/hw-1-bo/b.zip"),
+    ] {
+        desk.zip(zip, &[(ann, RIGHT.as_bytes()), (bo, &inner)]);
+        desk.run(&format!("batch {zip} --out out --problem 1001")).exits(0);
+        assert_eq!(marks(&desk), "ann,100,100 | bo,0,0", "{zip}");
+    }
+    let twins = ["kim_1_assignsubmission_file/a.sh", "kim_2_assignsubmission_file/other.sh"];
+    desk.zip("twins.zip", &twins.map(|name| (name, RIGHT.as_bytes())));
+    desk.run("batch twins.zip --out out --problem echo-back").says("it is for other");
+    assert_eq!(marks(&desk), "kim (1),100,100 | kim (2),missing,0");
+    assert!(!desk.path("out/feedback/ann.html").exists());
+}
+
+#[test]
+fn names_in_a_legacy_encoding_are_asked_about() {
+    let desk = course();
+    let mut bytes =
+        std::fs::read(desk.zip("z.zip", &[("@@.sh", RIGHT.as_bytes())]).path("z.zip")).unwrap();
+    while let Some(at) = memchr::memmem::find(&bytes, b"@@.sh") {
+        bytes[at..at + 2].copy_from_slice(b"\xb1\xe8");
+    }
+    desk.file("z.zip", bytes)
+        .run("batch z.zip --out out --problem other")
+        .exits(0)
+        .says("--zip-encoding");
+    desk.run("batch z.zip --out out --problem other --zip-encoding euc-kr").omits("warning");
+    assert_eq!(marks(&desk), "김,100,100");
+}
+
+#[test]
+fn no_submission_harms_another_and_a_judge_error_is_no_zero() {
+    let desk = course();
+    desk.file("class/ann.sh", RIGHT)
+        .file("class/broken.zip", "PK")
+        .file("class/flood.c", c("for (;;) puts(\"x\");"));
+    desk.file("class/loop.c", c("for (;;);"))
+        .file("class/peek.sh", format!("#!/bin/sh\nsh {}", desk.at("class/ann.sh")));
+    let line = "batch class --out out --problem other --time-limit 500ms";
+    desk.run(line).exits(0).says("broken.zip");
+    assert_eq!(marks(&desk), "ann,100,100 | broken,missing,0 | flood,0,0 | loop,0,0 | peek,0,0");
+    desk.file("class/zed.x", "#!/usr/bin/env no-such-interpreter")
+        .run(line)
+        .exits(3)
+        .says("install it");
+    assert!(marks(&desk).ends_with("zed,JE,"));
+    desk.file("problems/other/problem.toml", "title = \"\"\n[checker]\npath = \"c.c\"");
+    desk.file("problems/other/c.c", c("abort();")).run(line).exits(3).says("SIGABRT");
+    assert!(marks(&desk).starts_with("ann,JE, |"));
+}
+
+#[test]
+fn a_rerun_grades_only_what_changed() {
+    let desk = course();
+    for name in ["ann/other.sh", "ann/echo-back.sh", "bo/other.sh"] {
+        desk.file(&format!("class/{name}"), RIGHT);
+    }
+    let graded = |flags: &str| {
+        desk.run(&format!("batch class --out class/out --format json {flags}")).exits(0).json()["graded_now"].clone()
+    };
+    assert_eq!([graded(""), graded(""), graded("--force")], [3, 0, 3]);
+    for (file, content, count) in [
+        ("class/bo/other.sh", HALF, 1),
+        ("problems/other/tests/secret/1.out", "new", 2),
+        ("problems/other/problem.toml", "title = \"Renamed\"", 0),
+        ("problems/echo-back/problem.toml", "title = \"\"\nlimits.time = 3", 1),
+        ("problems/other/c.c", "int main() { return 0; }", 0),
+        ("problems/other/problem.toml", "title = \"\"\nchecker.path = \"c.c\"", 2),
+        ("problems/other/c.c", "int main() { return 1; }", 2),
+    ] {
+        desk.file(file, content);
+        assert_eq!(graded(""), count, "{file}");
+    }
+    assert_eq!(graded("--partial"), 3);
+}
+
+#[test]
+fn a_killed_run_resumes() {
+    let desk = course();
+    // Waits for a file, so that the run is caught midway.
+    let waiting = format!("#!/bin/sh\nuntil [ -e {} ]; do sleep 0.1; done; cat", desk.at("go"));
+    desk.file("class/ann.sh", HALF).file("class/bo.sh", waiting);
+    let line =
+        "batch class --out out --problem other --partial --sandbox none --time-limit 60 -j 1";
+    let mut first = desk.start(line);
+    let is_saved = |(path, _): &(std::path::PathBuf, _)| path.file_name().unwrap().len() == 32;
+    wait_until("one result is saved", || desk.snapshot("out").iter().any(is_saved));
+    kill_process(Pid::from_child(&first), Signal::KILL).unwrap();
+    first.wait().unwrap();
+    desk.file("go", "").run(line).exits(0).says("1 submission graded now, 1 unchanged");
+    assert_eq!(marks(&desk), "ann,50,50 | bo,100,100");
+}
+
+#[test]
+fn hiding_secrets_clears_every_file_in_the_folder() {
+    let desk = course();
+    desk.file("class/ann/other.sh", "#!/bin/sh\ntee /dev/stderr; echo more");
+    let holding = || {
+        let files = desk.snapshot("out").into_iter();
+        files.filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("classified")).count()
+    };
+    desk.run("batch class --out out").exits(0);
+    assert_eq!(holding(), 5);
+    for flags in ["", "--force"] {
+        desk.run(&format!("batch class --out out --hide-secret {flags}"))
+            .exits(0)
+            .omits("classified");
+        assert_eq!(holding(), 0);
+    }
+}
