@@ -1,6 +1,6 @@
 //! What can be submitted, and how it is compiled and cached.
 
-use crate::desk::{Desk, Ran, c, has};
+use crate::desk::{Desk, Ran, c, has, levels};
 
 const OK: &str = r#"puts("ok");"#;
 
@@ -118,7 +118,7 @@ fn a_shim_under_a_home_folder_is_asked_once() {
     );
     let desk =
         desk.with_env("HOME", &home).with_env("PATH", &format!("{home}/shims:/usr/bin:/bin"));
-    for level in ["namespaces", "landlock"] {
+    for level in levels() {
         desk.file("a.sht", "ok")
             .grade(&format!("a.sht --languages mine.toml --sandbox {level}"))
             .is("AC");
@@ -161,7 +161,7 @@ fn a_compiler_cannot_include_an_answer() {
     desk.file("a.rs", format!("fn main() {{ print!(include_str!(\"{answer}\")); }}"));
     for source in ["a.c", "a.rs"] {
         desk.grade(&format!("{source} --sandbox none")).is("AC");
-        for level in ["namespaces", "landlock"] {
+        for level in levels() {
             desk.grade(&format!("{source} --sandbox {level}")).is("CE").omits("31337");
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::desk::{Desk, c};
+use crate::desk::{Desk, c, levels};
 
 fn checked_by(keys: &str, checker: &str) -> Desk {
     let desk = Desk::with_problem(&format!("[checker]\npath = \"checker.c\"\n{keys}"));
@@ -125,7 +125,7 @@ fn named_files_replace_the_standard_streams() {
     let desk = Desk::with_problem("[files]\ninput = \"cow.in\"\noutput = \"cow.out\"");
     desk.case("secret/1", "moo", "moo");
     let answer = desk.at("problems/p/tests/secret/1.out");
-    for level in ["namespaces", "landlock"] {
+    for level in levels() {
         desk.grade(&format!("--sandbox {level} -- cp cow.in cow.out")).is("AC");
         desk.grade(&format!("--sandbox {level} -- cat cow.in"))
             .is("WA")

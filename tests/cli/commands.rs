@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::desk::{CHECKOUT, Desk};
+use crate::desk::{CHECKOUT, Desk, levels};
 
 #[test]
 fn built_in_problems_grade_from_an_empty_folder() {
@@ -91,7 +91,7 @@ fn the_json_has_the_promised_fields() {
         json!({"time_ms": 2000, "wall_ms": 5000, "memory_kib": 262144, "output_kib": 65536});
     let wanted = json!({
         "schema": 1, "problem": "p", "submission": "cat", "language": "executable",
-        "sandbox": "namespaces", "verdict": "WA", "passed": 1, "total": 2, "score": 0,
+        "sandbox": levels()[0], "verdict": "WA", "passed": 1, "total": 2, "score": 0,
         "max_score": 100, "limits": limits, "groups": [], "compile_message": null,
     });
     assert_eq!(grade, wanted);
@@ -129,11 +129,7 @@ fn doctor_reports_levels_languages_and_remedies() {
     let desk = Desk::new();
     let kit = desk.link("kit/gcc", which::which("cc").unwrap().to_str().unwrap()).at("kit");
     let desk = desk.with_env("PATH", &kit);
-    desk.run("doctor")
-        .exits(0)
-        .says("namespaces  works, in use")
-        .says("gap:")
-        .says("install a JDK");
+    desk.run("doctor").exits(0).says("works, in use").says("install a JDK");
     let languages = desk.run("doctor --format json").json()["languages"].clone();
     let working = languages.as_array().unwrap().iter().filter(|row| row["works"] == true);
     assert_eq!(working.map(|row| &row["id"]).collect::<Vec<_>>(), ["c"]);

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -43,6 +44,25 @@ pub fn has(tool: &str) -> bool {
         skip(tool);
     }
     is_there
+}
+
+/// The levels of isolation that this machine allows.
+pub fn levels() -> Vec<&'static str> {
+    static LEVELS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let desk = Desk::with_problem("");
+        let works = |level: &&str| {
+            let is_refused = desk
+                .grade(&format!("--sandbox {level} -- true"))
+                .stderr
+                .contains("does not work on this machine");
+            if is_refused {
+                skip(&format!("the sandbox level `{level}`"));
+            }
+            !is_refused
+        };
+        ["namespaces", "landlock"].into_iter().filter(works).collect()
+    });
+    LEVELS.clone()
 }
 
 pub fn wait_until(what: &str, holds: impl Fn() -> bool) {

@@ -5,7 +5,7 @@ use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::process::{Child, Command, Stdio};
 
-use crate::desk::{Desk, c, skip};
+use crate::desk::{Desk, c, levels, skip};
 
 /// Each is the body of a C function that returns whether it got through.
 const ATTEMPTS: [(&str, &str); 33] = [
@@ -135,12 +135,17 @@ fn every_attempt_is_stopped_and_every_control_gets_through() {
         }
         source += r#"} } int main() { int n; scanf("%d", &n); puts(attempt(n) ? "through" : "stopped"); }"#;
         desk.problem("").file("class/a.c", c(&source));
-        for (level, verdict) in [("namespaces", "AC"), ("landlock", "AC"), ("none", "WA")] {
+        for (level, verdict) in
+            levels().into_iter().map(|level| (level, "AC")).chain([("none", "WA")])
+        {
             let graded = desk.grade(&format!("class/a.c --sandbox {level}")).json();
             assert_eq!(graded["sandbox"], level);
             assert_eq!(graded["total"], ATTEMPTS.len());
             for case in graded["cases"].as_array().unwrap() {
-                assert_eq!(case["verdict"], verdict, "at {level}: {case}");
+                // A machine that refuses user namespaces refuses them to the control too.
+                if case["name"] != "new-user-namespace" || levels().contains(&"namespaces") {
+                    assert_eq!(case["verdict"], verdict, "at {level}: {case}");
+                }
             }
         }
     }
@@ -163,7 +168,7 @@ fn what_a_program_may_hold_is_capped() {
         desk.problem("[limits]\ntime = 30\nmemory = 128").case("secret/1", "", "ok");
         for (body, verdict) in rows {
             desk.file("a.c", c(&format!(r#"{body} sleep(10); puts("ok");"#)));
-            for level in ["namespaces", "landlock"] {
+            for level in levels() {
                 desk.grade(&format!("a.c --sandbox {level}")).is(verdict);
             }
         }
@@ -171,7 +176,7 @@ fn what_a_program_may_hold_is_capped() {
         let modest = r#"static char b[1 << 20]; for (int i = 0; i < 20; i++) {
             fwrite(b, 1, sizeof b, tmpfile()); if (!fork()) { usleep(99999); _exit(0); } }
             while (wait(0) > 0); puts("ok");"#;
-        for level in ["namespaces", "landlock"] {
+        for level in levels() {
             desk.file("a.c", c(modest)).grade(&format!("a.c --sandbox {level}")).is("AC");
         }
     }
@@ -186,7 +191,7 @@ fn a_case_inherits_nothing_from_the_grader_or_an_earlier_case() {
             puts(seen ? "stale" : "fresh");"#;
         desk.file("a.c", c(body)).tool("cc a.c -o a");
         let holding = ["sh", "-c", "exec 7< problems/p/tests/secret/1.out; exec \"$@\"", "sh"];
-        for level in ["namespaces", "landlock"] {
+        for level in levels() {
             desk.run_under(&holding, &format!("grade p a -j 1 --format json --sandbox {level}"))
                 .is("AC");
         }
@@ -201,7 +206,7 @@ fn a_problem_under_a_system_folder_is_hidden_too() {
     }
     let desk = Desk::inside("/usr/local/share".as_ref());
     desk.problem("").case("secret/1", "", "ok").file("public", "ok").file("class/a.c", "");
-    for level in ["namespaces", "landlock"] {
+    for level in levels() {
         for (file, verdict) in [("problems/p/tests/secret/1.out", "RE"), ("public", "AC")] {
             desk.file(
                 "class/a.c",
@@ -216,7 +221,7 @@ fn a_problem_under_a_system_folder_is_hidden_too() {
 fn allow_read_adds_a_path() {
     let desk = Desk::with_problem("");
     desk.file("data/word", "ok").file("a", format!("#!/bin/sh\ncat {}", desk.at("data/word")));
-    for level in ["namespaces", "landlock"] {
+    for level in levels() {
         desk.grade(&format!("a --sandbox {level}")).is("RE").says("--allow-read");
         desk.grade(&format!("a --sandbox {level} --allow-read data")).is("AC");
     }
@@ -249,6 +254,9 @@ fn build_refusing(desk: &Desk) {
 
 #[test]
 fn auto_falls_back_to_landlock_and_never_to_none() {
+    if levels().len() < 2 {
+        return;
+    }
     let desk = Desk::with_problem("");
     build_refusing(&desk);
     let grade = "grade p --format json -- echo ok";

@@ -1,6 +1,6 @@
 //! Right programs in every language must not notice the sandbox.
 
-use crate::desk::{Desk, c, has};
+use crate::desk::{Desk, c, has, levels};
 
 const ROOMY: &str = "[limits]\ntime = 30\nmemory = 512";
 
@@ -17,7 +17,7 @@ fn works_at_every_level(tool: &str, arguments: &str, source: &str) {
     let saved =
         [b"\xef\xbb\xbf", text.as_bytes(), b"\r\n", comment, b" \xb5\xbf\xc0\xfc\r\n"].concat();
     desk.file(arguments.split(' ').next().unwrap(), saved);
-    for level in ["namespaces", "landlock"] {
+    for level in levels() {
         desk.grade(&format!("{arguments} --sandbox {level}")).is("AC");
     }
 }

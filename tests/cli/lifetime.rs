@@ -4,7 +4,7 @@ use std::process::Child;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::desk::{Desk, Ran, c, wait_until};
+use crate::desk::{Desk, Ran, c, levels, wait_until};
 
 /// A program that leaves a detached child holding its output, and then does `rest`. The child
 /// ends by itself in time, and carries a name by which this test alone knows it.
@@ -37,7 +37,7 @@ fn signal(child: &Child, signal: Signal) {
 fn a_detached_child_ends_with_its_case() {
     for desk in Desk::for_each_user() {
         let name = leaving_a_child(&desk, r#"puts("ok");"#);
-        for level in ["namespaces", "landlock", "none"] {
+        for level in levels().into_iter().chain(["none"]) {
             desk.grade(&format!("a.c --sandbox {level}")).is("AC");
             assert_eq!(find(&name), None, "at {level}");
         }
@@ -50,7 +50,7 @@ fn nothing_is_left_when_the_grader_is_interrupted_or_killed() {
         let name = leaving_a_child(&desk, "sleep(90);");
         let temporary = desk.file("tmp/.keep", "").at("tmp");
         let desk = desk.with_env("TMPDIR", &temporary);
-        for level in ["namespaces", "landlock"] {
+        for level in levels() {
             for (sent, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
                 let grader = desk.start(&format!("grade p a.c --sandbox {level}"));
                 wait_until("the child runs", || find(&name).is_some());
@@ -66,6 +66,9 @@ fn nothing_is_left_when_the_grader_is_interrupted_or_killed() {
 
 #[test]
 fn a_sandbox_that_dies_is_a_judge_error() {
+    if !levels().contains(&"namespaces") {
+        return;
+    }
     let desk = Desk::new();
     let name = leaving_a_child(&desk, "sleep(90);");
     let grader = desk.start("grade p a.c --sandbox namespaces --format json");

@@ -9,6 +9,7 @@ mod classics;
 mod commands;
 mod comparing;
 mod desk;
+mod documenting;
 mod importing;
 mod interacting;
 mod isolation;

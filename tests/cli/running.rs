@@ -1,6 +1,6 @@
 //! Limits, measurements and the verdicts that come from them.
 
-use crate::desk::{Desk, c, has};
+use crate::desk::{Desk, c, has, levels};
 
 const SMALL_MEMORY: &str = "[limits]\ntime = 20\nmemory = 64";
 const ECHO: &str =
@@ -35,7 +35,7 @@ fn a_large_input_may_go_unread() {
 fn input_can_be_read_mapped_and_reopened_but_not_changed() {
     let desk = Desk::with_problem("");
     desk.case("secret/1", "ok\n", "ok\n");
-    for level in ["namespaces", "landlock", "none"] {
+    for level in levels().into_iter().chain(["none"]) {
         for body in [
             ECHO,
             "struct stat s; fstat(0, &s); write(1, mmap(0, s.st_size, PROT_READ, MAP_PRIVATE, 0, 0), s.st_size);",
@@ -70,7 +70,7 @@ fn the_message_names_the_time_limit_that_fired() {
 #[test]
 fn the_whole_tree_is_charged_for_time() {
     let desk = Desk::with_problem("[limits]\ntime = \"300ms\"\nwall = \"60s\"");
-    for level in ["namespaces", "landlock"] {
+    for level in levels() {
         for body in [
             r#"if (!fork()) { SPIN(900); _exit(0); } wait(0); puts("ok");"#,
             r#"signal(SIGCHLD, SIG_IGN); for (int i = 0; i < 9; i++) { if (!fork()) { SPIN(100); _exit(0); } wait(0); } puts("ok");"#,

@@ -1,0 +1,116 @@
+//! A folder to measure in, and the interleaved timing.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub struct Lab(tempfile::TempDir);
+
+/// The median seconds of each piece of work. They take turns, so that noise falls on all alike.
+pub fn interleaved(rounds: usize, works: &[&dyn Fn()]) -> Vec<f64> {
+    let mut times = vec![Vec::new(); works.len()];
+    for _ in 0..=rounds {
+        for (work, times) in works.iter().zip(&mut times) {
+            let began = Instant::now();
+            work();
+            times.push(began.elapsed().as_secs_f64());
+        }
+    }
+    // The first round only fills the caches.
+    times
+        .iter_mut()
+        .map(|times| *times[1..].select_nth_unstable_by(rounds / 2, f64::total_cmp).1)
+        .collect()
+}
+
+pub fn succeed(command: &mut Command) {
+    assert!(command.status().unwrap().success(), "{command:?} failed");
+}
+
+impl Lab {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn file(&self, name: &str, text: &str, times: usize) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        let mut file = BufWriter::new(File::create(self.path(name)).unwrap());
+        (0..times).for_each(|_| file.write_all(text.as_bytes()).unwrap());
+    }
+
+    /// A static program from the body of `main`, with its source beside it.
+    pub fn program(&self, name: &str, body: &str) {
+        self.file(
+            &format!("{name}.c"),
+            &format!("#include <stdio.h>\nint main(int argc, char **argv) {{ {body} }}"),
+            1,
+        );
+        self.run(&format!("cc -w -O2 -static {name}.c -o {name}"));
+    }
+
+    /// A problem whose cases ask for twice a number.
+    pub fn problem(&self, id: &str, config: &str, cases: usize) {
+        self.file(&format!("problems/{id}/problem.toml"), &format!("title = \"\"\n{config}"), 1);
+        for number in 0..cases {
+            self.file(&format!("problems/{id}/tests/{number}.in"), &format!("{number}\n"), 1);
+            self.file(
+                &format!("problems/{id}/tests/{number}.out"),
+                &format!("{}\n", 2 * number),
+                1,
+            );
+        }
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        let mut command = Command::new(if words[0] == "tribunal" {
+            env!("CARGO_BIN_EXE_tribunal")
+        } else {
+            &words[0]
+        });
+        command
+            .args(&words[1..])
+            .current_dir(self.path(""))
+            .env("TRIBUNAL_CACHE", self.path("cache"));
+        // Cargo's library path would send every dynamic program through its folders first.
+        command.env_remove("LD_LIBRARY_PATH").stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, line: &str) {
+        succeed(&mut self.command(line));
+    }
+
+    /// Starts a command and waits for it, once for each input of a problem, and checks nothing.
+    pub fn spawn_loop(&self, line: &str, id: &str, cases: usize) {
+        let words = shlex::split(line).unwrap();
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env_clear().stdout(File::create("/dev/null").unwrap());
+        for number in 0..cases {
+            succeed(command.stdin(
+                File::open(self.path(&format!("problems/{id}/tests/{number}.in"))).unwrap(),
+            ));
+        }
+    }
+
+    /// The process's own peak in MiB, as last seen before it ended.
+    pub fn peak_memory(&self, line: &str) -> f64 {
+        let (mut child, mut kib) = (self.command(line).spawn().unwrap(), 0.0);
+        while child.try_wait().unwrap().is_none() {
+            let status =
+                fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+            let peak = status.lines().find_map(|line| {
+                line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok()
+            });
+            kib = peak.unwrap_or(kib);
+            std::thread::sleep(Duration::from_micros(500));
+        }
+        kib / 1024.0
+    }
+}
