@@ -27,7 +27,10 @@ pub fn finish(draft: &mut Draft, id: &str, jobs: usize) -> Result<(usize, Vec<St
         draft.manifest.title = id.into();
     }
     let problem = draft.load(id)?;
-    ensure!(!problem.cases()?.is_empty(), "it has no cases; see docs/importing.md for the layouts");
+    ensure!(
+        !problem.cases()?.is_empty(),
+        "it has no cases; add an input and its answer, such as 1.in and 1.out"
+    );
     match Judge::new(&problem, draft.workshop) {
         Ok(judge) => draft.supply(&judge, jobs)?,
         Err(error) if error.is::<MissingTool>() => {
@@ -177,9 +180,10 @@ impl Draft<'_> {
             anyhow::Ok(is_new && inspector.inspect(&input)?.is_ok())
         };
         let is_seeded = |entry: &Program| entry.case.starts_with(super::testcase_ac::SEEDED);
-        self.manifest
-            .generate
-            .retain(|entry| !is_seeded(entry) || is_useful(&entry.case).unwrap_or(false));
+        let can_answer = self.manifest.reference.is_some();
+        self.manifest.generate.retain(|entry| {
+            !is_seeded(entry) || (can_answer && is_useful(&entry.case).unwrap_or(false))
+        });
         Ok(interrupt::check()?)
     }
 

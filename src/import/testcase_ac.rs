@@ -27,9 +27,10 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let manifest = &mut draft.manifest;
     manifest.title = metadata["title"].as_str().unwrap_or_default().into();
     manifest.source = metadata["externalLink"].as_str().map(Into::into);
-    manifest.limits.time =
-        metadata["timeLimitMs"].as_f64().map(|time| manifest::seconds(time / 1000.0));
-    manifest.limits.memory = metadata["memoryLimitMb"].as_f64().map(manifest::mebibytes);
+    // The archive writes 0 for a limit that is not known.
+    let limit = |key: &str| metadata[key].as_f64().filter(|limit| *limit > 0.0);
+    manifest.limits.time = limit("timeLimitMs").map(|time| manifest::seconds(time / 1000.0));
+    manifest.limits.memory = limit("memoryLimitMb").map(manifest::mebibytes);
     manifest.limits.language_bonus =
         manifest.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
     take_testlib(draft, folder)?;
