@@ -67,6 +67,21 @@ pub fn check_case_name(name: &str) -> Result<()> {
 }
 
 impl Case {
+    pub(super) fn take_file(&mut self, path: PathBuf, is_input: bool) -> Result<()> {
+        let (slot, found) = match is_input {
+            true => (&mut self.input, &mut self.has_input),
+            false => (&mut self.answer, &mut self.has_answer),
+        };
+        ensure!(
+            !*found,
+            "{} and {} belong to one case; remove or rename one",
+            slot.display(),
+            path.display()
+        );
+        (*slot, *found) = (path, true);
+        Ok(())
+    }
+
     pub fn open_answer(&self) -> Result<File> {
         files::open(&self.answer, MAX_CASE_SIZE)
     }
@@ -109,11 +124,8 @@ impl Problem {
         if tests.is_symlink() {
             ensure_inside(&tests, &self.folder)?;
         }
-        for entry in if tests.exists() {
-            files::walk(&tests, |name| name == "__MACOSX")?
-        } else {
-            Vec::new()
-        } {
+        let listed = tests.exists().then(|| files::walk(&tests, |name| name == "__MACOSX"));
+        for entry in listed.transpose()?.unwrap_or_default() {
             let path = tests.join(&entry.relative);
             let is_input = match files::extension(&path).as_str() {
                 "in" => true,
@@ -131,17 +143,7 @@ impl Problem {
             }
             let name = entry.relative.with_extension("").to_string_lossy().into_owned();
             let case = cases.entry(name).or_insert_with_key(|name| self.case_named(name));
-            let (slot, found) = match is_input {
-                true => (&mut case.input, &mut case.has_input),
-                false => (&mut case.answer, &mut case.has_answer),
-            };
-            ensure!(
-                !*found,
-                "{} and {} belong to one case; remove one",
-                slot.display(),
-                path.display()
-            );
-            (*slot, *found) = (path, true);
+            case.take_file(path, is_input)?;
         }
         Ok(cases.into_values().collect())
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::{Case, ensure_inside};
 use crate::files;
@@ -98,17 +98,7 @@ pub fn find(folder: &Path) -> Result<Vec<Case>> {
             has_input: false,
             has_answer: false,
         });
-        let (slot, found) = match is_input {
-            true => (&mut case.input, &mut case.has_input),
-            false => (&mut case.answer, &mut case.has_answer),
-        };
-        ensure!(
-            !*found,
-            "{} and {} seem to belong to one case; remove or rename one",
-            slot.display(),
-            path.display()
-        );
-        (*slot, *found) = (path, true);
+        case.take_file(path, is_input)?;
     }
     // An input may have no mark at all, as `01` beside `01.a`.
     for entry in others.into_iter().filter(|entry| entry.is_regular) {

@@ -1,12 +1,13 @@
 //! Parses a shape, resolving names as it goes.
 
 mod expression;
+mod line;
 
 use std::ops::Range;
 
-use super::expr::{Expr, LARGEST, Op};
+use super::expr::{Expr, Op};
 use super::lexer::{ShapeError, Token, fail, tokens};
-use super::syntax::{Body, Bounds, Count, Graph, Kind, Letters, Node, Shape, Sum, Variable};
+use super::syntax::{Body, Bounds, Count, Graph, Kind, Node, Shape, Sum, Variable};
 
 const DEEPEST: usize = 12;
 const MOST_SUMS: usize = 8;
@@ -161,91 +162,16 @@ impl<'a> Parser<'a> {
         } else if !is_value && self.take("tree") {
             let [vertices] = self.sizes()?;
             let edges = Expr::apply(Op::Subtract, vertices.clone(), Expr::Number(1));
-            (
-                "tree".into(),
-                self.edges(
-                    Graph {
-                        vertices,
-                        edges,
-                        first: 1,
-                        simple: true,
-                        connected: true,
-                        directed: false,
-                    },
-                    true,
-                )?,
-            )
+            ("tree".into(), self.edges([vertices, edges], [true, true, false])?)
         } else if !is_value && self.take("graph") {
-            let [vertices, edges] = self.sizes()?;
-            (
-                "graph".into(),
-                self.edges(
-                    Graph {
-                        vertices,
-                        edges,
-                        first: 1,
-                        simple: false,
-                        connected: false,
-                        directed: false,
-                    },
-                    false,
-                )?,
-            )
+            let sizes = self.sizes()?;
+            let properties = self.properties(["simple", "connected", "directed"]);
+            ("graph".into(), self.edges(sizes, properties)?)
         } else {
             return self.line(body);
         };
         body.nodes.push(Node { kind, name, ends_line: false });
         Ok(())
-    }
-
-    fn line(&mut self, body: &mut Body) -> Parsed<()> {
-        loop {
-            let name = self.name()?;
-            let kind = self.item(&name)?;
-            let takes_whole_line = matches!(&kind, Kind::Text { letters, len, .. }
-                if letters.alphabet.contains(&b' ') || len.low.eval(&[]) == Some(0));
-            if takes_whole_line && self.peek() == Token::Mark(",") {
-                return fail(
-                    self.span(),
-                    "a string that may be empty or hold spaces must end its line",
-                );
-            }
-            let ends_line = !self.take(",");
-            body.nodes.push(Node { kind, name, ends_line });
-            if ends_line {
-                return Ok(());
-            }
-        }
-    }
-
-    fn item(&mut self, name: &str) -> Parsed<Kind> {
-        if self.take("[") {
-            let len = self.size()?;
-            self.expect("]")?;
-            self.expect(":")?;
-            let range = self.bounds(&format!("a value of {name}"))?;
-            let [distinct, sorted] = self.properties(["distinct", "sorted"]);
-            return Ok(Kind::Array { len, range, distinct, sorted });
-        }
-        if !self.take(":") {
-            let hint = crate::text::suggestion(
-                name,
-                ["repeat", "require", "grid", "tree", "graph", "sum"],
-            );
-            return fail(
-                self.span(),
-                format!("expected `:` and a range, as in `{name}: 1..100`{hint}"),
-            );
-        }
-        if self.peek_second() == Token::Mark("(") && self.take("string") {
-            self.expect("(")?;
-            let len = self.bounds(&format!("the length of {name}"))?;
-            self.expect(")")?;
-            let letters = self.letters()?;
-            return Ok(Kind::Text { variable: self.declare(name, &len, true), len, letters });
-        }
-        let range = self.bounds(name)?;
-        Ok(Kind::Integer { variable: self.declare(name, &range, false), range })
     }
 
     /// Which of these words follow, in any order.
@@ -290,73 +216,6 @@ impl<'a> Parser<'a> {
             [low_written, self.written_since(high_start)].map(|end| format!("{subject} = {end}")),
         );
         Ok(Bounds { low, high, id: Some(self.shape.ends.len() - 1) })
-    }
-
-    fn quoted(&mut self) -> Parsed<&'a str> {
-        match self.peek() {
-            Token::Quoted(text)
-                if !text.is_empty() && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) =>
-            {
-                self.at += 1;
-                Ok(text)
-            }
-            _ => self.expected("printable ASCII characters in quotes, such as \"a-z\""),
-        }
-    }
-
-    fn letters(&mut self) -> Parsed<Letters> {
-        self.expect("of")?;
-        let written = self.quoted()?.to_owned();
-        let mut alphabet = Vec::new();
-        let mut rest = written.as_bytes();
-        while let Some(&first) = rest.first() {
-            let last = match *rest {
-                [_, b'-', last, ..]
-                    if first.is_ascii_alphanumeric()
-                        && last.is_ascii_alphanumeric()
-                        && first < last =>
-                {
-                    last
-                }
-                _ => first,
-            };
-            alphabet.extend(
-                (first..=last).filter(|letter| !alphabet.contains(letter)).collect::<Vec<_>>(),
-            );
-            rest = &rest[if last == first { 1 } else { 3 }..];
-        }
-        let mut counts: Vec<(u8, Bounds)> = Vec::new();
-        while self.take("with") || (!counts.is_empty() && self.continues_counts() && self.take(","))
-        {
-            let low =
-                if self.peek() == Token::Mark("..") { Expr::Number(0) } else { self.expression()? };
-            let high = match self.take("..") {
-                true if matches!(self.peek(), Token::Quoted(_)) => Expr::Number(LARGEST),
-                true => self.expression()?,
-                false => low.clone(),
-            };
-            let span = self.span();
-            match self.quoted()?.as_bytes() {
-                [letter]
-                    if alphabet.contains(letter)
-                        && counts.iter().all(|(other, _)| other != letter) =>
-                {
-                    counts.push((*letter, Bounds { low, high, id: None }));
-                }
-                _ => {
-                    return fail(
-                        span,
-                        format!("name one character of \"{written}\", and each only once"),
-                    );
-                }
-            }
-        }
-        Ok(Letters { alphabet, written, counts })
-    }
-
-    /// Whether a comma here is followed by another count, rather than by the line's next value.
-    fn continues_counts(&self) -> bool {
-        !matches!(self.tokens.get(self.at + 2), Some((Token::Mark(":" | "["), _)))
     }
 
     fn repeat(&mut self) -> Parsed<Kind> {
@@ -410,11 +269,9 @@ impl<'a> Parser<'a> {
         self.expect("}").map(|()| body)
     }
 
-    fn edges(&mut self, mut graph: Graph, is_tree: bool) -> Parsed<Kind> {
-        if !is_tree {
-            [graph.simple, graph.connected, graph.directed] =
-                self.properties(["simple", "connected", "directed"]);
-        }
+    fn edges(&mut self, [vertices, edges]: [Expr; 2], properties: [bool; 3]) -> Parsed<Kind> {
+        let [simple, connected, directed] = properties;
+        let mut graph = Graph { vertices, edges, first: 1, simple, connected, directed };
         if self.take("from") {
             let Token::Number(first @ (0 | 1)) = self.peek() else {
                 return self.expected("0 or 1, the lowest vertex number");

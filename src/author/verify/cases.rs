@@ -1,58 +1,24 @@
-//! Answers the question "is this problem fit to judge with?".
+//! Checks each case: its input, its answer, and how the reference does on it.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use serde::Serialize;
 
-use super::input_digest;
+use super::{Check, Verification};
+use crate::author::input_digest;
 use crate::compare::compare;
-use crate::error::{MissingTool, NotAProgram};
 use crate::inputs::{Generators, Inspector, Validators};
-use crate::judge::{CaseResult, Event, Examiner, Expected, Judge, Options, Retrials};
-use crate::problem::{Case, Overrides, Solution, is_within};
+use crate::judge::{CaseResult, Examiner, Expected, Judge, Retrials};
+use crate::parallel;
+use crate::problem::{Case, Overrides, is_within};
 use crate::sandbox::Limits;
 use crate::shape::Coverage;
 use crate::units::{KIB, Size, Time, milliseconds};
 use crate::verdict::Verdict;
-use crate::{parallel, text};
 
 /// The reference should need no more than these shares of the limits.
 const COMFORTABLE_TIME: f64 = 0.5;
 const COMFORTABLE_MEMORY: f64 = 0.75;
-
-#[derive(Serialize)]
-pub struct Verification {
-    pub problem: String,
-    pub fit: bool,
-    pub cases: Vec<String>,
-    pub checks: Vec<Check>,
-    pub warnings: Vec<String>,
-    pub solutions: Vec<SolutionResult>,
-    /// Whether a checker, an interactor or the sandbox failed.
-    #[serde(skip)]
-    pub judge_failed: bool,
-}
-
-#[derive(Serialize)]
-pub struct Check {
-    pub name: &'static str,
-    /// What went wrong; empty if the check passed.
-    pub faults: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct SolutionResult {
-    pub name: String,
-    pub expect: Vec<Verdict>,
-    pub allow: Vec<Verdict>,
-    /// `None` when it was not run, as its language is not installed.
-    pub verdict: Option<Verdict>,
-    /// One for each of the problem's cases.
-    pub cases: Vec<Verdict>,
-    /// How it departs from what was declared.
-    pub fault: Option<String>,
-}
 
 /// What was learned of one case.
 #[derive(Default)]
@@ -66,54 +32,7 @@ struct Findings {
     varies: bool,
 }
 
-pub fn verify(
-    judge: &Judge,
-    jobs: usize,
-    progress: &(dyn Fn(usize) + Sync),
-) -> Result<Verification> {
-    let (problem, config) = (judge.problem, &judge.problem.config);
-    let mut report = Verification {
-        problem: problem.id.clone(),
-        fit: false,
-        cases: Vec::new(),
-        checks: Vec::new(),
-        warnings: Vec::new(),
-        solutions: Vec::new(),
-        judge_failed: false,
-    };
-    let cases = match problem.cases_to_grade(&[]) {
-        Ok(cases) => cases,
-        Err(error) => {
-            report
-                .checks
-                .push(Check { name: "every case is complete", faults: vec![format!("{error:#}")] });
-            return Ok(report);
-        }
-    };
-    report.cases = cases.iter().map(|case| case.name.clone()).collect();
-    let steps = cases.len() * (1 + config.solutions.len());
-    check_cases(judge, &cases, jobs, &|| progress(steps), &mut report)?;
-    for solution in &config.solutions {
-        let result =
-            run_solution(judge, solution, &cases, jobs, &|| progress(steps), &mut report.warnings)?;
-        report.judge_failed |= result.verdict == Some(Verdict::JudgeError);
-        report.solutions.push(result);
-    }
-    let is_ungrouped =
-        |name: &&String| !config.groups.iter().any(|group| is_within(name, group.name.get_ref()));
-    let mut ungrouped =
-        report.cases.iter().filter(is_ungrouped).filter(|name| !crate::problem::is_sample(name));
-    if let Some(name) = ungrouped.next().filter(|_| !config.groups.is_empty()) {
-        report
-            .warnings
-            .push(format!("{name} is in no group, so it earns no points; move it into one"));
-    }
-    report.fit = report.checks.iter().all(|check| check.faults.is_empty())
-        && report.solutions.iter().all(|solution| solution.fault.is_none());
-    Ok(report)
-}
-
-fn check_cases(
+pub fn check_cases(
     judge: &Judge,
     cases: &[Case],
     jobs: usize,
@@ -263,86 +182,4 @@ fn strain(result: &CaseResult, limits: &Limits) -> Option<String> {
         return None;
     };
     Some(format!("takes {used} of {limit}; raise the limit, or improve the reference"))
-}
-
-fn run_solution(
-    judge: &Judge,
-    solution: &Solution,
-    cases: &[Case],
-    jobs: usize,
-    progress: &(dyn Fn() + Sync),
-    warnings: &mut Vec<String>,
-) -> Result<SolutionResult> {
-    let own = judge.problem.program(&solution.into())?;
-    let name = [solution.path.get_ref().clone()]
-        .into_iter()
-        .chain(own.args.clone())
-        .collect::<Vec<_>>()
-        .join(" ");
-    let (expect, allow) = (solution.expect.clone(), solution.allow.clone());
-    let mut result =
-        SolutionResult { name, expect, allow, verdict: None, cases: Vec::new(), fault: None };
-    let mut build = match judge.workshop.build_own(&own.path, own.lang.as_deref()) {
-        Err(error) if error.is::<MissingTool>() => {
-            warnings.push(format!("{} was not run: {error:#}", result.name));
-            return Ok(result);
-        }
-        Err(error) if error.is::<NotAProgram>() => {
-            return Ok(SolutionResult { fault: Some(error.to_string()), ..result });
-        }
-        build => build?,
-    };
-    build.program = build.program.map(|program| program.with_args(&own.args));
-    let mut step = |event: Event| {
-        if matches!(event, Event::Judged(_)) {
-            progress();
-        }
-    };
-    let grade = judge.grade(
-        &result.name,
-        &build,
-        cases,
-        &Options { jobs, ..Options::default() },
-        &mut step,
-    )?;
-    result.cases = grade.cases.iter().map(|case| case.verdict).collect();
-    result.verdict = Some(grade.verdict);
-    let is_declared = |verdict: &Verdict| {
-        !verdict.is_failure() || result.expect.contains(verdict) || result.allow.contains(verdict)
-    };
-    let occurred = |verdict: &Verdict| {
-        *verdict == grade.verdict || (verdict.is_failure() && result.cases.contains(verdict))
-    };
-    let only_accepted =
-        result.expect == [Verdict::Accepted] && grade.verdict != Verdict::CompileError;
-    result.fault = if let Some(case) = grade.cases.iter().find(|case| !is_declared(&case.verdict)) {
-        Some(format!(
-            "{} on {} ({})",
-            case.verdict,
-            case.name,
-            case.message.as_deref().unwrap_or("no message")
-        ))
-    } else if only_accepted || result.expect.iter().any(occurred) {
-        None
-    } else if let Some(message) = &grade.compile_message {
-        Some(format!(
-            "does not compile: {}",
-            text::fit(message.lines().find(|line| line.contains("rror")).unwrap_or(message), 200)
-        ))
-    } else {
-        Some(format!(
-            "no case gives it {}; add one, with `tribunal stress --save` for example",
-            codes(&result.expect)
-        ))
-    };
-    Ok(result)
-}
-
-pub fn codes(verdicts: &[Verdict]) -> String {
-    let codes: Vec<_> = verdicts.iter().map(|verdict| verdict.code()).collect();
-    if Verdict::REJECTIONS.iter().all(|one| verdicts.contains(one)) {
-        "a failure".into()
-    } else {
-        codes.join("/")
-    }
 }

@@ -1,0 +1,82 @@
+//! Answers the question "is this problem fit to judge with?".
+
+mod cases;
+mod solutions;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use solutions::{SolutionResult, codes};
+
+use crate::judge::Judge;
+use crate::problem::is_within;
+use crate::verdict::Verdict;
+use cases::check_cases;
+use solutions::run_solution;
+
+#[derive(Serialize)]
+pub struct Verification {
+    pub problem: String,
+    pub fit: bool,
+    pub cases: Vec<String>,
+    pub checks: Vec<Check>,
+    pub warnings: Vec<String>,
+    pub solutions: Vec<SolutionResult>,
+    /// Whether a checker, an interactor or the sandbox failed.
+    #[serde(skip)]
+    pub judge_failed: bool,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    /// What went wrong; empty if the check passed.
+    pub faults: Vec<String>,
+}
+
+pub fn verify(
+    judge: &Judge,
+    jobs: usize,
+    progress: &(dyn Fn(usize) + Sync),
+) -> Result<Verification> {
+    let (problem, config) = (judge.problem, &judge.problem.config);
+    let mut report = Verification {
+        problem: problem.id.clone(),
+        fit: false,
+        cases: Vec::new(),
+        checks: Vec::new(),
+        warnings: Vec::new(),
+        solutions: Vec::new(),
+        judge_failed: false,
+    };
+    let cases = match problem.cases_to_grade(&[]) {
+        Ok(cases) => cases,
+        Err(error) => {
+            report
+                .checks
+                .push(Check { name: "every case is complete", faults: vec![format!("{error:#}")] });
+            return Ok(report);
+        }
+    };
+    report.cases = cases.iter().map(|case| case.name.clone()).collect();
+    let steps = cases.len() * (1 + config.solutions.len());
+    check_cases(judge, &cases, jobs, &|| progress(steps), &mut report)?;
+    for solution in &config.solutions {
+        let result =
+            run_solution(judge, solution, &cases, jobs, &|| progress(steps), &mut report.warnings)?;
+        report.judge_failed |= result.verdict == Some(Verdict::JudgeError);
+        report.solutions.push(result);
+    }
+    let is_ungrouped =
+        |name: &&String| !config.groups.iter().any(|group| is_within(name, group.name.get_ref()));
+    let mut ungrouped =
+        report.cases.iter().filter(is_ungrouped).filter(|name| !crate::problem::is_sample(name));
+    if let Some(name) = ungrouped.next().filter(|_| !config.groups.is_empty()) {
+        report
+            .warnings
+            .push(format!("{name} is in no group, so it earns no points; move it into one"));
+    }
+    report.fit = report.checks.iter().all(|check| check.faults.is_empty())
+        && report.solutions.iter().all(|solution| solution.fault.is_none());
+    Ok(report)
+}
