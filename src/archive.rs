@@ -39,14 +39,8 @@ impl Unpacking {
         let (mut places, mut bytes, mut is_legible) = (Vec::new(), 0u64, true);
         for index in 0..archive.len() {
             let entry = archive.by_index_raw(index)?;
-            let raw = entry.name_raw();
-            let name = match (str::from_utf8(raw), self.encoding) {
-                (Err(_), Some(encoding)) => encoding.decode(raw).0.into_owned(),
-                (decoded, _) => {
-                    is_legible &= decoded.is_ok();
-                    text::from_bytes(raw).replace("\\x", "%")
-                }
-            };
+            let (name, was_decoded) = decoded_name(entry.name_raw(), self.encoding);
+            is_legible &= was_decoded;
             let name = name.replace('\\', "/");
             let place = inside(name.as_ref()).with_context(|| leads_outside("path", &name))?;
             places.push((!name.ends_with('/')).then(|| folder.join(place)));
@@ -71,6 +65,15 @@ impl Unpacking {
         }
         make_links(&links, folder)?;
         Ok(is_legible)
+    }
+}
+
+/// A name as text, and whether it could be decoded. If not, its bytes still tell it from others.
+pub fn decoded_name(raw: &[u8], encoding: Option<&'static Encoding>) -> (String, bool) {
+    match (str::from_utf8(raw), encoding) {
+        (Ok(name), _) => (name.into(), true),
+        (Err(_), Some(encoding)) => (encoding.decode(raw).0.into_owned(), true),
+        (Err(_), None) => (text::from_bytes(raw).replace("\\x", "%"), false),
     }
 }
 

@@ -33,6 +33,13 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The first bytes of a regular file; none if it cannot be read.
+pub fn start_of(path: &Path, most: u64) -> Vec<u8> {
+    let mut start = Vec::new();
+    let _ = open(path, u64::MAX).map(|file| file.take(most).read_to_end(&mut start));
+    start
+}
+
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read(path, limit)?).0.into_owned())

@@ -1,28 +1,32 @@
-//! Opens a download, and gathers each student's files out of its folders and zips.
+//! Gathers each student's files out of a download's folders and zips.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 
-use super::Unplaced;
-use super::names::{self, Matcher, Owner};
+use super::names::{self, Matcher};
+use super::{Unplaced, download};
 use crate::archive::{self, Unpacking};
 use crate::program::{is_binary_program, is_build_product};
 use crate::units::MIB;
 use crate::{files, interrupt};
 
 const STUDENT_ZIP: Unpacking =
-    Unpacking { most_bytes: 256 * MIB, most_files: 10_000, ..Unpacking::LARGE };
+    Unpacking { most_bytes: 256 * MIB, most_files: 20_000, ..Unpacking::LARGE };
 const MOST_FILES_EACH: usize = 2000;
 const ZIPS_IN_ZIPS: usize = 2;
 const CLUTTER_EXTENSIONS: [&str; 14] = [
     "bak", "swp", "orig", "tmp", "o", "obj", "class", "pyc", "exe", "pdb", "ilk", "dll", "jar",
     "dsym",
 ];
-const CLUTTER_FOLDERS: [&str; 4] = ["venv", "debug", "release", "x64"];
+const CLUTTER_NAMES: [&str; 6] =
+    ["thumbs.db", "desktop.ini", "__macosx", "__pycache__", "node_modules", "site-packages"];
+const OTHER_BUILD_FOLDERS: [&str; 6] =
+    ["venv", "env", "debug", "release", "x64", "cmake-build-release"];
+const OTHER_ARCHIVES: [&str; 7] = ["zip", "7z", "rar", "tar", "gz", "tgz", "egg"];
 
 /// One file that a student handed in.
 #[derive(Clone)]
@@ -34,42 +38,40 @@ pub struct Item {
     pub path: PathBuf,
     /// Whether it is named for its student, so that its name says nothing of the problem.
     pub is_loose: bool,
+    pub is_in_build_folder: bool,
+}
+
+#[derive(Default)]
+pub struct Work {
+    pub items: Vec<Item>,
+    /// Something that could not be opened, and so may hold any problem's answer.
+    pub unread: Option<String>,
 }
 
 pub struct Collector<'a> {
     scratch: &'a Path,
-    /// Where the results go, which may lie inside the download.
-    out: &'a Path,
     encoding: Option<&'static Encoding>,
     pub unplaced: Vec<Unplaced>,
     pub has_illegible_names: bool,
     folders_made: usize,
 }
 
-fn is_clutter_file(name: &str) -> bool {
+fn is_clutter(name: &str) -> bool {
     name.ends_with('~')
         || (name.starts_with('#') && name.ends_with('#'))
         || CLUTTER_EXTENSIONS.contains(&files::extension(name.as_ref()).as_str())
-        || ["thumbs.db", "desktop.ini"].contains(&name.to_lowercase().as_str())
+        || CLUTTER_NAMES.contains(&name.to_lowercase().as_str())
 }
 
-fn is_clutter(name: &str) -> bool {
-    is_clutter_file(name)
-        || is_build_product(name)
-        || CLUTTER_FOLDERS.contains(&name.to_lowercase().as_str())
-}
-
-pub fn start_of(path: &Path) -> Vec<u8> {
-    let mut start = Vec::new();
-    let _ = files::open(path, u64::MAX).map(|file| file.take(256).read_to_end(&mut start));
-    start
+fn is_build_folder(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    is_build_product(&name) || OTHER_BUILD_FOLDERS.contains(&name.as_str())
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(scratch: &'a Path, out: &'a Path, encoding: Option<&'static Encoding>) -> Self {
+    pub fn new(scratch: &'a Path, encoding: Option<&'static Encoding>) -> Self {
         Self {
             scratch,
-            out,
             encoding,
             unplaced: Vec::new(),
             has_illegible_names: false,
@@ -93,8 +95,19 @@ impl<'a> Collector<'a> {
         Ok(folder)
     }
 
-    /// The folder whose entries are the students.
-    fn open(&mut self, download: &Path, matcher: &Matcher) -> Result<PathBuf> {
+    fn readable(&mut self, name: &OsStr) -> String {
+        let (name, is_legible) = archive::decoded_name(name.as_encoded_bytes(), self.encoding);
+        self.has_illegible_names |= !is_legible;
+        names::composed(&name)
+    }
+
+    /// Each student's work, by name. `out` may lie inside the download.
+    pub fn students(
+        &mut self,
+        download: &Path,
+        out: &Path,
+        matcher: &Matcher,
+    ) -> Result<Vec<(String, Work)>> {
         let real = download
             .canonicalize()
             .with_context(|| format!("cannot open {}", download.display()))?;
@@ -104,62 +117,35 @@ impl<'a> Collector<'a> {
             "{} is neither a folder nor a zip; for one submission use `tribunal grade`",
             download.display()
         );
-        let root = if is_zip { self.unpack(&real, Unpacking::LARGE)? } else { real };
-        ensure!(root != self.out, "--out is the folder of submissions; name a folder of its own");
-        let inner = archive::unwrapped(&root);
-        let is_one_student = || {
-            let is_for_a_problem = |child: &PathBuf| {
-                let name = files::name(child);
-                let is_owned = names::moodle(&name).or(names::canvas(&name)).is_some();
-                !is_owned && !matcher.problems_in(&files::stem(child)).is_empty()
+        ensure!(real != out, "--out is the folder of submissions; name a folder of its own");
+        let root = if is_zip { self.unpack(&real, Unpacking::LARGE)? } else { real.clone() };
+        let class = download::class_folder(&root, is_zip, matcher);
+        for wrapper in class.ancestors().skip(1).take_while(|above| above.starts_with(&root)) {
+            for stray in download::entries(wrapper).iter().filter(|path| !path.is_dir()) {
+                self.leave(&files::name(stray), "it lies outside the students' folder");
+            }
+        }
+        let title = if is_zip && class == root { files::stem(&real) } else { files::name(&class) };
+        let mut entries = download::entries(&class);
+        entries.retain(|path| path != out && (path.is_dir() || !is_clutter(&files::name(path))));
+        let layout = (title.as_str(), download::is_canvas(&title, &entries));
+        let mut owned: BTreeMap<(String, String), Work> = BTreeMap::new();
+        for path in entries {
+            let label = self.readable(path.file_name().unwrap_or_default());
+            let (owner, is_loose) = download::owner(&path, &label, layout, matcher);
+            if is_loose && download::is_document(&path) {
+                self.leave(&label, "it is in no known language");
+                continue;
+            }
+            let item = Item {
+                name: owner.original.into(),
+                label,
+                path,
+                is_loose,
+                is_in_build_folder: false,
             };
-            names::moodle(&files::name(&inner)).is_some()
-                || files::children(&inner).iter().all(is_for_a_problem)
-        };
-        let is_wrapper =
-            files::name(&inner).ends_with("submissions") || (is_zip && !is_one_student());
-        Ok(if is_wrapper { inner } else { root })
-    }
-
-    /// Each student's files, by name.
-    pub fn students(
-        &mut self,
-        download: &Path,
-        matcher: &Matcher,
-    ) -> Result<Vec<(String, Vec<Item>)>> {
-        let root = self.open(download, matcher)?;
-        let title = if root.parent() == Some(self.scratch) {
-            files::stem(download)
-        } else {
-            files::name(&root)
-        };
-        let mut owned: BTreeMap<(String, String), Vec<Item>> = BTreeMap::new();
-        for path in files::children(&root) {
-            let label = names::composed(&files::name(&path));
-            if label == "__MACOSX"
-                || (path.is_file() && is_clutter_file(&label))
-                || self.out == path
-            {
-                continue;
-            }
-            if path.is_symlink() {
-                self.leave(&label, "it is a link, which is not followed");
-                continue;
-            }
-            let from_platform =
-                names::moodle(&label).or(names::canvas(&label).filter(|_| !path.is_dir()));
-            let is_loose = from_platform.is_none() && !path.is_dir() && !archive::is_zip(&path);
-            let Owner { student, id, original } = from_platform.unwrap_or_else(|| {
-                let name = if path.is_dir() { label.clone() } else { files::stem(label.as_ref()) };
-                let original = if is_loose { label.clone() } else { String::new() };
-                Owner {
-                    student: names::classroom(&title, &name).unwrap_or(&name).into(),
-                    id: String::new(),
-                    original,
-                }
-            });
-            let items = owned.entry((student, id)).or_default();
-            self.gather(Item { name: original.into(), label, path, is_loose }, 0, items)?;
+            self.gather(item, 0, owned.entry((owner.student, owner.id)).or_default());
+            interrupt::check()?;
         }
         let is_shared = |name: &String| owned.keys().filter(|(other, _)| other == name).count() > 1;
         let unique = |(name, id): &(String, String)| {
@@ -173,42 +159,51 @@ impl<'a> Collector<'a> {
     }
 
     /// Whatever is wrong with one student's files is noted, and stops nobody else.
-    fn gather(&mut self, item: Item, depth: usize, items: &mut Vec<Item>) -> Result<()> {
+    fn gather(&mut self, item: Item, depth: usize, work: &mut Work) {
+        if item.path.is_symlink() {
+            self.leave(&item.label, "it is a link, which is not followed");
+        } else if let Err(error) = self.open(&item, depth, work) {
+            self.leave(&item.label, format!("{error:#}"));
+            work.unread.get_or_insert(item.label);
+        }
+    }
+
+    fn open(&mut self, item: &Item, depth: usize, work: &mut Work) -> Result<()> {
         let is_zip = archive::is_zip(&item.path) && depth < ZIPS_IN_ZIPS;
         if !is_zip && !item.path.is_dir() {
-            items.extend((!is_binary_program(&start_of(&item.path))).then_some(item));
+            let is_packed = OTHER_ARCHIVES.contains(&files::extension(&item.path).as_str());
+            ensure!(
+                !is_packed || item.is_in_build_folder,
+                "it is not a plain zip; unpack it in its place"
+            );
+            if !is_binary_program(&files::start_of(&item.path, 256)) {
+                work.items.push(item.clone());
+            }
             return Ok(());
         }
-        let mut list = || {
-            let folder =
-                if is_zip { self.unpack(&item.path, STUDENT_ZIP)? } else { item.path.clone() };
-            let entries = files::walk(&folder, is_clutter)?;
-            ensure!(
-                entries.len() + items.len() <= MOST_FILES_EACH,
-                "it holds over {MOST_FILES_EACH} files; ask for the sources alone"
-            );
-            Ok((folder, entries))
-        };
-        match list() {
-            Err(error) => self.leave(&item.label, format!("{error:#}")),
-            Ok((folder, entries)) => {
-                for entry in entries {
-                    let own = names::composed(&entry.relative.to_string_lossy());
-                    let label = format!("{}/{own}", item.label);
-                    if entry.is_regular {
-                        let inner = Item {
-                            name: item.name.join(own),
-                            label,
-                            path: folder.join(entry.relative),
-                            is_loose: false,
-                        };
-                        self.gather(inner, depth + usize::from(is_zip), items)?;
-                    } else {
-                        self.leave(&label, "it is a link or a special file, which is not read");
-                    }
-                }
-            }
+        let folder = if is_zip { self.unpack(&item.path, STUDENT_ZIP)? } else { item.path.clone() };
+        let is_built =
+            |entry: &files::Entry| files::parent(&entry.relative).iter().any(is_build_folder);
+        let (mut built, own): (Vec<_>, Vec<_>) =
+            files::walk(&folder, is_clutter)?.into_iter().partition(is_built);
+        ensure!(
+            own.len() + work.items.len() <= MOST_FILES_EACH,
+            "it holds over {MOST_FILES_EACH} files; ask for the sources alone"
+        );
+        // A student's own source may lie in a folder that only sounds like a build's, near its top.
+        built.retain(|entry| entry.is_regular && !archive::is_zip(&folder.join(&entry.relative)));
+        built.sort_by_key(|entry| entry.relative.iter().count());
+        for entry in own.iter().chain(built.iter().take(MOST_FILES_EACH / 10)) {
+            let name = self.readable(entry.relative.as_os_str());
+            let inner = Item {
+                label: format!("{}/{name}", item.label),
+                name: item.name.join(name),
+                path: folder.join(&entry.relative),
+                is_loose: false,
+                is_in_build_folder: is_built(entry),
+            };
+            self.gather(inner, depth + usize::from(is_zip), work);
         }
-        Ok(interrupt::check()?)
+        Ok(())
     }
 }

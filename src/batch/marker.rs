@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Ledger, Mark, Settings, Status};
+use super::{Ledger, Mark, Settings, Status, ledger};
 use crate::error::NotAProgram;
 use crate::files::{self, Digest};
 use crate::judge::{Grade, Judge, Options};
@@ -103,8 +103,9 @@ impl<'a> Marker<'a> {
             }
         };
         let limits = self.judge.limits_for(&language, &self.options.limits);
+        let id = &self.judge.problem.id;
         digest.add(label).add(format!("{limits:?} {refusal:?}"));
-        let (whole, hidden) = (digest.hex(), digest.add("hidden").hex());
+        let (whole, hidden) = (ledger::key(id, &digest), ledger::key(id, digest.add("hidden")));
         let key = if self.options.hide_secret { hidden } else { whole.clone() };
         let saved = |key: &str| {
             ledger

@@ -1,10 +1,12 @@
 //! Grades a whole class. Grades wait on disk, so memory holds only a few words on each.
 
 mod collect;
+mod download;
 mod ledger;
 mod marker;
 mod names;
 mod place;
+mod programs;
 
 use std::path::{Path, PathBuf};
 
@@ -89,13 +91,21 @@ pub struct Class {
 }
 
 impl Mark {
-    fn new(handed: Handed) -> Self {
+    fn new(handed: Handed, unread: Option<&str>) -> Self {
         let labels: Vec<_> = handed.items.iter().map(|item| item.label.as_str()).collect();
-        let is_ambiguous = !labels.is_empty() && handed.program.is_none();
+        let note = match (&handed.program, &labels[..]) {
+            (Some(_), _) => None,
+            (None, []) => {
+                unread.map(|label| format!("it may be in {label}, which could not be read"))
+            }
+            (None, _) => Some(format!(
+                "each of these could be the submission; keep one: {}",
+                labels.join(", ")
+            )),
+        };
         Self {
-            status: if is_ambiguous { Status::Ambiguous } else { Status::Missing },
-            note: is_ambiguous
-                .then(|| format!("these are not one program; keep one: {}", labels.join(", "))),
+            status: if note.is_some() { Status::Ambiguous } else { Status::Missing },
+            note,
             verdict: None,
             score: 0.0,
             cases: Vec::new(),
@@ -143,17 +153,19 @@ pub fn grade(
     let matcher = Matcher::new(names);
     let scratch = tempfile::Builder::new().prefix("tribunal-class-").tempdir()?;
     let out = settings.out.canonicalize().unwrap_or_default();
-    let mut collector = Collector::new(scratch.path(), &out, settings.zip_encoding);
+    let mut collector = Collector::new(scratch.path(), settings.zip_encoding);
     let ids = problems.iter().map(|problem| problem.id.as_str()).collect();
     let placer = Placer { matcher: &matcher, languages: &workshop.languages, ids, selected };
     let mut placed = Vec::new();
-    for (name, items) in collector.students(download, &matcher)? {
-        let is_loose = !items.is_empty() && items.iter().all(|item| item.is_loose);
-        let handed = placer.place(items, &mut collector)?;
-        // A stray file at the top, such as a README, is no student.
-        placed.extend((!is_loose || !handed.is_empty()).then_some((name, handed)));
+    for (name, work) in collector.students(download, &out, &matcher)? {
+        let is_loose = work.unread.is_none()
+            && !work.items.is_empty()
+            && work.items.iter().all(|item| item.is_loose);
+        let handed = placer.place(work.items, &mut collector);
+        // A lone file names a student only where there is one problem for it to answer.
+        placed.extend((!is_loose || selected == 1).then_some((name, handed, work.unread)));
     }
-    let is_answered = |at: &usize| placed.iter().any(|(_, handed)| handed.contains_key(at));
+    let is_answered = |at: &usize| placed.iter().any(|(_, handed, _)| handed.contains_key(at));
     let columns: Vec<_> =
         (0..problems.len()).filter(|at| *at < selected || is_answered(at)).collect();
     let example = collector.unplaced.first().map(|it| format!("\n{}: {}", it.file, it.reason));
@@ -175,14 +187,20 @@ pub fn grade(
     let count = placed.len() * columns.len();
     let mark = |(): &mut (), index: usize| {
         let (student, column) = (index / columns.len(), index % columns.len());
+        let (_, handed, unread) = &placed[student];
         let mut mark =
-            Mark::new(placed[student].1.get(&columns[column]).cloned().unwrap_or_default());
+            Mark::new(handed.get(&columns[column]).cloned().unwrap_or_default(), unread.as_deref());
         markers[column].mark(&mut mark, &ledger)?;
         progress(count);
         Ok(mark)
     };
     let marks = parallel::map(count, settings.grading.jobs, || (), mark)?;
-    ledger.keep_only(&marks.iter().filter_map(|mark| mark.key.as_deref()).collect());
+    let graded: Vec<_> = columns.iter().map(|&at| problems[at].id.as_str()).collect();
+    // Results of other problems are kept for a later run, unless they might hold a secret.
+    ledger.prune(
+        &marks.iter().filter_map(|mark| mark.key.as_deref()).collect(),
+        Some(&graded[..]).filter(|_| !settings.grading.hide_secret),
+    );
     let students = placed.into_iter().zip(marks.chunks(columns.len()));
     let column = |(&at, marker): (&usize, &Marker)| Column {
         id: problems[at].id.clone(),
@@ -193,7 +211,7 @@ pub fn grade(
         title: names::composed(&files::name(&download.canonicalize()?)),
         problems: columns.iter().zip(&markers).map(column).collect(),
         students: students
-            .map(|((name, _), marks)| Student { name, marks: marks.into() })
+            .map(|((name, ..), marks)| Student { name, marks: marks.into() })
             .collect(),
         unplaced: collector.unplaced,
         has_illegible_names: collector.has_illegible_names,

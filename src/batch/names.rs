@@ -33,7 +33,7 @@ pub fn moodle(name: &str) -> Option<Owner> {
 pub fn canvas(name: &str) -> Option<Owner> {
     let words: Vec<_> = name.split('_').collect();
     let at = (1..words.len().saturating_sub(2))
-        .find(|&at| is_number(words[at]) && is_number(words[at + 1]))?;
+        .find(|&at| words[at..at + 2].iter().all(|id| is_number(id) && id.len() >= 2))?;
     let mut student = &words[..at];
     if let [name @ .., last] = student
         && !name.is_empty()
@@ -41,13 +41,19 @@ pub fn canvas(name: &str) -> Option<Owner> {
     {
         student = name;
     }
-    let mut original = words[at + 2..].join("_");
-    // A file that is handed in again gains `-1`, and Java needs its real name.
-    let numbered = original.strip_suffix(".java").and_then(|stem| stem.rsplit_once('-'));
-    if let Some((stem, _)) = numbered.filter(|(_, count)| is_number(count) && count.len() < 3) {
-        original = format!("{stem}.java");
-    }
-    Some(Owner { student: student.join("_"), id: words[at].into(), original })
+    Some(Owner {
+        student: student.join("_"),
+        id: words[at].into(),
+        original: words[at + 2..].join("_"),
+    })
+}
+
+/// `main.c` for `main-1.c`.
+pub fn unnumbered(name: &str) -> Option<String> {
+    let (stem, extension) = name.rsplit_once('.')?;
+    let (stem, _) =
+        stem.rsplit_once('-').filter(|(_, count)| is_number(count) && count.len() < 3)?;
+    Some(format!("{stem}.{extension}"))
 }
 
 /// GitHub Classroom clones `ASSIGNMENT-USER` into `ASSIGNMENT-submissions`.
@@ -79,6 +85,12 @@ pub struct Matcher(Vec<(String, usize)>);
 impl Matcher {
     pub fn new<'a>(names: impl Iterator<Item = (&'a String, usize)>) -> Self {
         Self(names.map(|(name, problem)| (words(name).concat(), problem)).collect())
+    }
+
+    /// Whether `name` is a problem's, with at most a short word beside it, as `boj16197` is.
+    pub fn is_just_a_problem(&self, name: &str) -> bool {
+        let (held, length) = (self.problems_in(name), words(name).concat().len());
+        self.0.iter().any(|(key, problem)| held.contains(problem) && length <= key.len() + 3)
     }
 
     /// The problems that `name` holds. One whose name is part of another's gives way to it.
@@ -135,7 +147,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn platform_names_read_back(student in "[a-z김 ]{1,6}(_[a-z]{2})?", id in "[0-9]{1,6}", original in "[a-z0-9_]{1,9}\\.c", late in "(LATE_)?") {
+        fn platform_names_read_back(student in "[a-z김 ]{1,6}(_[a-z]{2})?", id in "[0-9]{2,6}", original in "[a-z0-9_]{1,9}\\.c", late in "(LATE_)?") {
             let owner = Some(Owner { student: student.clone(), id: id.clone(), original: original.clone() });
             prop_assert_eq!(&moodle(&format!("{student}_{id}_assignsubmission_file_{original}")), &owner);
             prop_assert_eq!(&canvas(&format!("{student}_{late}{id}_777_{original}")), &owner);

@@ -1,15 +1,13 @@
-//! Decides which of a student's files answer which problem. It never guesses between two.
+//! Decides which of a student's programs answers which problem. It never guesses between two.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::Result;
-
-use super::collect::{Collector, Item, start_of};
+use super::collect::{Collector, Item};
 use super::names::Matcher;
+use super::programs::{Part, assemble};
 use crate::files;
 use crate::program::Languages;
-use crate::units::MIB;
 
 /// What a student handed in for one problem.
 #[derive(Clone, Default)]
@@ -28,128 +26,148 @@ pub struct Placer<'a> {
     pub selected: usize,
 }
 
+/// A program that may be the submission. Those of a later kind count only if no other does.
+struct Candidate<'a> {
+    kind: Kind,
+    parts: Vec<&'a Part<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Program,
+    /// A test, or a script such as `run.sh` that is not named for the problem.
+    Accessory,
+    /// A source that lacks a `main`, which is then its author's compile error.
+    Fragment,
+    InBuildFolder,
+}
+
 impl Placer<'_> {
-    fn is_source(&self, item: &Item) -> bool {
-        self.languages.by_extension(&files::extension(&item.name)).is_some()
-            || start_of(&item.path).starts_with(b"#!")
+    fn in_own_name(&self, item: &Item) -> Vec<usize> {
+        if item.is_loose { Vec::new() } else { self.matcher.problems_in(&files::stem(&item.name)) }
     }
 
-    fn is_header(&self, item: &Item) -> bool {
-        self.languages
-            .all()
+    /// By the entry's own name or, failing that, the nearest folder's, or else a helper's.
+    fn problem_of(&self, parts: &[&Part]) -> Result<usize, String> {
+        let entry = &parts[0].item;
+        let folders = files::parent(&entry.name)
             .iter()
-            .any(|language| language.headers.contains(&files::extension(&item.name)))
-    }
-
-    /// The problems that the item's own name holds or, failing that, the nearest folder's.
-    fn named_problems(&self, item: &Item) -> Vec<usize> {
-        let folders =
-            files::parent(&item.name).iter().rev().map(|name| name.to_string_lossy().into_owned());
-        let names = [files::stem(&item.name)].into_iter().chain(folders).filter(|_| !item.is_loose);
-        names
-            .map(|name| self.matcher.problems_in(&name))
-            .find(|found| !found.is_empty())
-            .unwrap_or_default()
-    }
-
-    pub fn place(
-        &self,
-        items: Vec<Item>,
-        collector: &mut Collector,
-    ) -> Result<BTreeMap<usize, Handed>> {
-        let mut placed: BTreeMap<usize, Vec<Item>> = BTreeMap::new();
-        for item in items {
-            let problem = match self.named_problems(&item)[..] {
-                _ if !self.is_source(&item) && !self.is_header(&item) => {
-                    Err("it is in no known language".into())
-                }
-                [] if self.selected == 1 => Ok(0),
-                [] if item.is_loose => {
-                    Err("it is in no student's folder; for STUDENT.ext, give one --problem".into())
-                }
-                [] => {
-                    Err("its name holds no problem's id or alias; rename it, or give one --problem"
-                        .into())
-                }
-                [problem] if problem < self.selected || self.selected == 0 => Ok(problem),
-                [problem] => {
-                    Err(format!("it is for {}, which no --problem names", self.ids[problem]))
-                }
-                [a, b, ..] => Err(format!(
-                    "its name holds both {} and {}; rename it",
-                    self.ids[a], self.ids[b]
-                )),
-            };
-            match problem {
-                Ok(problem) => placed.entry(problem).or_default().push(item),
-                Err(reason) => collector.leave(&item.label, reason),
+            .rev()
+            .map(|name| self.matcher.problems_in(&name.to_string_lossy()));
+        let helpers = parts[1..].iter().map(|part| self.in_own_name(&part.item));
+        let mut named = [self.in_own_name(entry)].into_iter().chain(folders).chain(helpers);
+        match named.find(|found| !found.is_empty()).unwrap_or_default()[..] {
+            [] if self.selected == 1 => Ok(0),
+            [] if entry.is_loose => {
+                Err("it is in no student's folder; for STUDENT.ext, give one --problem".into())
+            }
+            [] => {
+                Err("its name holds no problem's id or alias; rename it, or give one --problem"
+                    .into())
+            }
+            [problem] if problem < self.selected || self.selected == 0 => Ok(problem),
+            [problem] => Err(format!("it is for {}, which no --problem names", self.ids[problem])),
+            [a, b, ..] => {
+                Err(format!("its name holds both {} and {}; rename it", self.ids[a], self.ids[b]))
             }
         }
-        let mut handed = BTreeMap::new();
-        for (problem, items) in placed {
-            if items.iter().any(|item| self.is_source(item)) {
-                handed.insert(problem, Handed { program: self.program(&items, collector)?, items });
-            } else {
-                items
-                    .iter()
-                    .for_each(|item| collector.leave(&item.label, "it is a header with no source"));
-            }
-        }
-        Ok(handed)
     }
 
-    /// Several files are one program if they share a language and only one of them can start it.
-    fn program(&self, items: &[Item], collector: &mut Collector) -> Result<Option<PathBuf>> {
-        if let [only] = items {
-            return Ok(Some(only.path.clone()));
-        }
-        let sources: Vec<_> = items.iter().filter(|item| self.is_source(item)).collect();
-        let texts: Vec<_> = sources
-            .iter()
-            .map(|item| files::read_text(&item.path, 16 * MIB).unwrap_or_default())
-            .collect();
-        let language = |item: &Item| self.languages.by_extension(&files::extension(&item.name));
-        let Some(first) = language(sources[0]) else { return Ok(None) };
-        let is_compiled_together = first.compile.iter().any(|word| word == "{sources}");
-        let can_start = |at: &usize| {
-            let stem = files::stem(&sources[*at].name);
-            let imports_it = |text: &String| {
-                text.lines().any(|line| {
-                    ["import", "require", "mod "].iter().any(|word| line.contains(word))
-                        && line.contains(&stem)
-                })
+    fn candidates<'p>(&self, parts: &'p [Part<'p>]) -> Vec<Candidate<'p>> {
+        let (entries, helpers): (Vec<_>, Vec<_>) =
+            parts.iter().partition(|part| part.is_entry(parts));
+        let candidate = |entry: &'p Part<'p>, usual: Kind| {
+            // A script may be run and imported too, but two linked programs never share a build.
+            let is_usable = |part: &&Part| {
+                let may_help = !part.language.is_some_and(|it| it.is_linked())
+                    || helpers.iter().any(|it| std::ptr::eq(*it, *part));
+                may_help
+                    && !part.is_test()
+                    && part.item.is_in_build_folder == entry.item.is_in_build_folder
+                    && self.are_together(entry, part)
             };
-            match is_compiled_together {
-                true => texts[*at].contains("main(") || texts[*at].contains("main ("),
-                false => {
-                    !texts.iter().enumerate().any(|(other, text)| other != *at && imports_it(text))
-                }
+            let is_launcher = entry.language.is_none()
+                && !entry.item.is_loose
+                && self.in_own_name(&entry.item).is_empty();
+            let kind = match usual {
+                _ if entry.item.is_in_build_folder => Kind::InBuildFolder,
+                Kind::Program if entry.is_test() || is_launcher => Kind::Accessory,
+                usual => usual,
+            };
+            Candidate {
+                kind,
+                parts: entry.with_used(&parts.iter().filter(is_usable).collect::<Vec<_>>()),
             }
         };
-        let starts: Vec<_> = (0..sources.len()).filter(can_start).collect();
-        let are_alike =
-            sources.iter().all(|item| language(item).is_some_and(|own| own.id == first.id));
-        if !are_alike || (starts.len() != 1 && sources.len() > 1) {
-            return Ok(None);
-        }
-        // Copied to a folder of their own, so that the compiler sees these files and no others.
-        let entry = sources[starts.first().copied().unwrap_or(0)];
-        let folder = collector.new_folder();
-        for item in items {
-            let mut name = item
-                .name
-                .strip_prefix(entry.name.parent().unwrap_or(&entry.name))
-                .unwrap_or(&item.name)
-                .to_owned();
-            if item.path == entry.path && !is_compiled_together {
-                name = name.with_file_name("main").with_extension(files::extension(&name));
-            }
-            let copy = folder.join(name);
-            std::fs::create_dir_all(files::parent(&copy))?;
-            if copy.exists() || std::fs::copy(&item.path, copy).is_err() {
-                return Ok(None);
-            }
-        }
-        Ok(Some(folder))
+        let mut found: Vec<_> =
+            entries.iter().map(|entry| candidate(entry, Kind::Program)).collect();
+        let used: HashSet<_> =
+            found.iter().flat_map(|it| &it.parts).map(|part| &part.item.path).collect();
+        let fragments =
+            helpers.iter().filter(|part| !part.is_header && !used.contains(&part.item.path));
+        found.extend(fragments.map(|part| candidate(part, Kind::Fragment)).collect::<Vec<_>>());
+        found
     }
+
+    /// A file in one problem's folder helps no program outside it.
+    fn are_together(&self, entry: &Part, helper: &Part) -> bool {
+        let mut folders = helper.item.name.ancestors().skip(1);
+        let home =
+            folders.find(|folder| !self.matcher.problems_in(&files::name(folder)).is_empty());
+        home.is_none_or(|home| entry.item.name.starts_with(home))
+    }
+
+    pub fn place(&self, items: Vec<Item>, collector: &mut Collector) -> BTreeMap<usize, Handed> {
+        let (mut parts, mut reasons) = (Vec::new(), BTreeMap::new());
+        for item in items {
+            match Part::read(item, self.languages) {
+                Ok(part) => parts.push(part),
+                Err(item) if item.is_in_build_folder => {}
+                Err(item) => collector.leave(&item.label, "it is in no known language"),
+            }
+        }
+        let mut by_problem: BTreeMap<usize, Vec<Candidate>> = BTreeMap::new();
+        for candidate in self.candidates(&parts) {
+            let is_generated = candidate.kind == Kind::InBuildFolder
+                && self
+                    .matcher
+                    .problems_in(&candidate.parts[0].item.name.to_string_lossy())
+                    .is_empty();
+            match self.problem_of(&candidate.parts) {
+                _ if is_generated => {}
+                Ok(problem) => by_problem.entry(problem).or_default().push(candidate),
+                Err(reason) => drop(reasons.insert(&candidate.parts[0].item.label, reason)),
+            }
+        }
+        let handed: BTreeMap<_, _> = by_problem
+            .into_iter()
+            .map(|(problem, candidates)| (problem, choose(candidates, collector)))
+            .collect();
+        let placed: HashSet<_> =
+            handed.values().flat_map(|it| &it.items).map(|item| &item.label).collect();
+        for Part { item, .. } in parts.iter().filter(|part| !placed.contains(&part.item.label)) {
+            match reasons.remove(&item.label) {
+                Some(reason) => collector.leave(&item.label, reason),
+                None if item.is_in_build_folder => {}
+                None => collector.leave(&item.label, "no program that was graded uses it"),
+            }
+        }
+        handed
+    }
+}
+
+fn choose(mut candidates: Vec<Candidate>, collector: &mut Collector) -> Handed {
+    let best = candidates.iter().map(|candidate| candidate.kind).min();
+    candidates.retain(|candidate| Some(candidate.kind) == best);
+    let [Candidate { parts, .. }] = &candidates[..] else {
+        return Handed {
+            items: candidates.iter().map(|it| it.parts[0].item.clone()).collect(),
+            program: None,
+        };
+    };
+    let program = match &parts[..] {
+        [only] => Some(only.item.path.clone()),
+        _ => Some(collector.new_folder()).filter(|folder| assemble(parts, folder).is_ok()),
+    };
+    Handed { items: parts.iter().map(|part| part.item.clone()).collect(), program }
 }

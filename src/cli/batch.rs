@@ -39,7 +39,7 @@ pub struct Args {
     /// Use this language for the files that have its extensions, such as pypy (repeatable)
     #[arg(long, value_name = "ID")]
     lang: Vec<String>,
-    /// How a zip's names are encoded if not in UTF-8, such as euc-kr
+    /// How names are encoded if not in UTF-8, such as euc-kr
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     zip_encoding: Option<&'static Encoding>,
     #[command(flatten)]
@@ -75,7 +75,7 @@ impl Args {
         drop(progress);
         if class.has_illegible_names {
             terminal::note(&style::warning(
-                "some names in a zip are not UTF-8; name their encoding, as in --zip-encoding euc-kr",
+                "some names are not UTF-8; name their encoding, as in --zip-encoding euc-kr",
             ));
         }
         let result = json!({

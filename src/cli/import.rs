@@ -7,6 +7,7 @@ use super::context::Output;
 use super::{Context, Status, for_each};
 use crate::import;
 use crate::report::import as report;
+use crate::report::style;
 use crate::report::terminal::{self, Progress};
 
 /// Make a problem from another judge's package, a folder of pairs or a pasted statement
@@ -30,7 +31,13 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let (workshop, catalog) = (context.workshop()?, context.catalog());
         let (scratch, progress) = (tempfile::tempdir()?, Progress::new("reading"));
-        let mut packages = import::find(&self.path, scratch.path())?;
+        let (mut packages, others) = import::find(&self.path, scratch.path())?;
+        if !others.is_empty() {
+            terminal::note(&style::warning(&format!(
+                "passed over, as no package is in them: {}; import any such by its own path",
+                others.join(", ")
+            )));
+        }
         if let Some(id) = self.id {
             ensure!(
                 packages.len() == 1,

@@ -55,7 +55,13 @@ impl Draft<'_> {
             &self.staged.path().join(CONFIG),
             toml::to_string(&self.manifest)?.as_bytes(),
         )?;
-        let mut problem = Problem::load(self.staged.path())?;
+        // The rest of the error quotes a file that the user will never see.
+        let mut problem = Problem::load(self.staged.path()).map_err(|error| {
+            anyhow::anyhow!(
+                "correct one of its settings: {}",
+                error.to_string().lines().next().unwrap_or_default()
+            )
+        })?;
         problem.id = id.into();
         Ok(problem)
     }
@@ -196,8 +202,12 @@ impl Draft<'_> {
             }
             _ => String::new(),
         };
-        let mut took =
-            vec![format!("limits of {}{origin} and {}", Time(limits.cpu), Size(limits.memory))];
+        let mut took = vec![format!(
+            "limits of {}{origin} and {}{}",
+            Time(limits.cpu),
+            Size(limits.memory),
+            if manifest.limits.memory.is_none() { " (the default)" } else { "" }
+        )];
         took.extend(problem.statement(None)?.map(|_| "the statement".into()));
         let judges = [("checker", &manifest.checker), ("interactor", &manifest.interactor)];
         for (role, program) in judges.into_iter().chain([("reference", &manifest.reference)]) {

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::archive::{self, Unpacking};
 use crate::files::{self, StagedFolder};
-use crate::problem::Catalog;
+use crate::problem::{Catalog, pairs};
 use crate::program::Workshop;
 use draft::Draft;
 
@@ -95,8 +95,9 @@ fn own_name(path: &Path) -> String {
     if path.is_dir() { files::name(path) } else { files::stem(path) }
 }
 
-/// The package at `path`, or each of those below it. They last as long as `scratch`.
-pub fn find(path: &Path, scratch: &Path) -> Result<Vec<Package>> {
+/// The package at `path` or each of those below it, which last as long as `scratch`; and the
+/// names of the entries beside those that hold none.
+pub fn find(path: &Path, scratch: &Path) -> Result<(Vec<Package>, Vec<String>)> {
     let real = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
     let root = opened(&real, scratch)?;
     let (mut found, mut level) = (Vec::new(), vec![root.clone()]);
@@ -108,10 +109,17 @@ pub fn find(path: &Path, scratch: &Path) -> Result<Vec<Package>> {
         found.extend(packages);
         level = others;
     }
-    if found.is_empty() {
+    let has_pairs = || {
+        pairs::find(&root).is_ok_and(|cases| cases.iter().any(|it| it.has_input && it.has_answer))
+    };
+    if found.is_empty() || (found.iter().all(|package| archive::is_zip(package)) && has_pairs()) {
         let label = path.to_string_lossy().into_owned();
-        return Ok(vec![Package { label, id: id_for(&own_name(&real)), path: root }]);
+        return Ok((vec![Package { label, id: id_for(&own_name(&real)), path: root }], Vec::new()));
     }
+    let mut others = files::children(&root);
+    others.retain(|child| {
+        !child.ends_with("__MACOSX") && !found.iter().any(|package| package.starts_with(child))
+    });
     let ids: Vec<_> = found.iter().map(|package| id_for(&own_name(package))).collect();
     let are_distinct = ids.iter().collect::<std::collections::HashSet<_>>().len() == ids.len();
     let packages = found.into_iter().zip(ids).map(|(package, id)| {
@@ -120,7 +128,7 @@ pub fn find(path: &Path, scratch: &Path) -> Result<Vec<Package>> {
             if are_distinct { id } else { id_for(&relative.with_file_name(id).to_string_lossy()) };
         Package { label: path.join(relative).to_string_lossy().into_owned(), id, path: package }
     });
-    Ok(packages.collect())
+    Ok((packages.collect(), others.iter().map(|other| files::name(other)).collect()))
 }
 
 pub fn import(

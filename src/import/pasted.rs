@@ -54,6 +54,13 @@ fn heading(line: &str, under_examples: bool) -> Option<Heading> {
         "example" | "examples" => Some(Heading::Examples),
         _ if INPUT_HEADINGS.contains(&word) => Some(Heading::Input),
         _ if OUTPUT_HEADINGS.contains(&word) => Some(Heading::Output),
+        // "Solution #1:" is a line of output, and "Explanation 1" is not.
+        _ if line.contains(|c: char| c.is_ascii_digit())
+            && !word.contains("explanation")
+            && !word.contains("설명") =>
+        {
+            None
+        }
         _ => OTHER_HEADINGS.contains(&word).then_some(Heading::Other),
     }
 }
@@ -64,8 +71,10 @@ fn sample(lines: &[&str]) -> (String, bool) {
         |line: &&&str| line.trim().is_empty() || ["Copy", "복사"].contains(&line.trim());
     let mut lines = &lines[lines.iter().take_while(is_padding).count()..];
     let is_fence = |line: &&str| line.starts_with("```");
-    let is_prose =
-        |line: &str| line.split(' ').count() > 3 && line.trim_end().ends_with(['.', ':', '。']);
+    let is_prose = |line: &str| {
+        let words = line.split(' ').filter(|word| word.contains(char::is_alphabetic)).count();
+        words > 3 || line.contains(|c: char| c.is_alphabetic() && !c.is_ascii())
+    };
     let mut is_cut = false;
     if lines.first().is_some_and(is_fence) {
         lines = lines[1..].split(is_fence).next().unwrap_or_default();
@@ -88,7 +97,7 @@ fn sample(lines: &[&str]) -> (String, bool) {
 fn limit(text: &str, labels: &[&str], units: &[(&str, f64)]) -> Option<f64> {
     let text = text.to_lowercase();
     let start = labels.iter().find_map(|label| text.find(label))?;
-    let near: String = text[start..].chars().take(200).collect();
+    let near: String = text[start..].chars().filter(|c| *c != ',').take(200).collect();
     let is_digit = |c: char| c.is_ascii_digit() || c == '.';
     near.match_indices(is_digit).find_map(|(at, _)| {
         let (number, rest) = near[at..].split_at(near[at..].find(|c| !is_digit(c))?);
@@ -102,10 +111,18 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
     let lines: Vec<_> = text.lines().collect();
     let (mut marks, mut under_examples): (Vec<(usize, Heading)>, _) = (Vec::new(), false);
     for (at, line) in lines.iter().enumerate() {
-        // Inside an input, a word such as "note" is data.
-        let in_input = marks.last().is_some_and(|(_, kind)| *kind == Heading::Input);
+        // Inside an input and at the start of an output, a word such as "note" is data.
+        let first_after = |at: usize| {
+            lines[at + 1..]
+                .iter()
+                .position(|line| !line.trim().is_empty())
+                .map(|blank| at + 1 + blank)
+        };
+        let is_data = marks.last().is_some_and(|&(mark, kind)| {
+            kind == Heading::Input || (kind == Heading::Output && first_after(mark) == Some(at))
+        });
         let found = heading(line, under_examples)
-            .filter(|kind| !in_input || matches!(kind, Heading::Input | Heading::Output));
+            .filter(|kind| !is_data || matches!(kind, Heading::Input | Heading::Output));
         under_examples |= found == Some(Heading::Examples);
         marks.extend(found.map(|kind| (at, kind)));
     }
@@ -133,11 +150,13 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
             Some(input.0.as_bytes()),
             Some(output.0.as_bytes()),
         )?;
-        if input.1 || output.1 {
-            draft.left.push(format!(
-                "the prose after sample {number}; check that sample with `tribunal show`"
-            ));
-        }
+        let doubt = match &output.0 {
+            _ if input.1 || output.1 => "the prose after it",
+            text if text.is_empty() => "its output empty",
+            text if text.contains("\n\n") => "in its output all that follows a blank line",
+            _ => continue,
+        };
+        draft.left.push(format!("for sample {number}, {doubt}; check it with `tribunal show`"));
     }
     let statement = lines[..first].join("\n");
     let seconds = ["s", "sec", "second", "seconds", "초", "秒"].map(|unit| (unit, 1.0));
@@ -146,7 +165,15 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
         &["time limit", "시간 제한", "実行時間制限"],
         &[&seconds[..], &[("ms", 0.001)]].concat(),
     );
-    let sizes = [("mb", 1.0), ("mib", 1.0), ("megabytes", 1.0), ("gb", 1024.0), ("gib", 1024.0)];
+    let sizes = [
+        ("mb", 1.0),
+        ("mib", 1.0),
+        ("megabytes", 1.0),
+        ("kb", 1.0 / 1024.0),
+        ("kib", 1.0 / 1024.0),
+        ("gb", 1024.0),
+        ("gib", 1024.0),
+    ];
     let memory = limit(&statement, &["memory limit", "메모리 제한", "メモリ制限"], &sizes);
     let manifest = &mut draft.manifest;
     (manifest.limits.time, manifest.limits.memory) =
@@ -169,7 +196,7 @@ mod tests {
         fn data_survives_padding_fences_and_prose(
             data in "[-0-9#.o]{1,5}(\n{1,2} ?[-0-9#.o]{1,5}){0,4}",
             around in prop::sample::select(vec![
-                ("", ""), ("\nCopy\n\n", "\n\n"), ("\n```text\n", "\n```\nWhy"), ("", "\n\nThe answer is one here.\n"),
+                ("", ""), ("\nCopy\n\n", "\n\n"), ("\n```text\n", "\n```\nWhy"), ("", "\n\nThe answer is one here\n"),
             ]),
         ) {
             let text = format!("{}{data}{}", around.0, around.1);

@@ -1,5 +1,6 @@
 //! Folders of pairs, and the JSON of the Competitive Companion browser extension.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -7,19 +8,21 @@ use serde::Deserialize;
 
 use super::draft::{Draft, refuse};
 use super::manifest;
-use crate::files;
-use crate::problem::{CONFIG, is_within, pairs};
+use crate::problem::{CONFIG, is_sample, is_within, pairs};
 use crate::units::MIB;
+use crate::{files, text};
 
 pub const NO_CHECKER: &str = "any rule for other right answers, which this format does not carry";
 
 /// A case's name under `sample/` or `secret/`.
 pub fn grouped(name: &str) -> String {
-    let is_sample =
+    let name =
+        ["tests/", "test/", "data/"].iter().find_map(|top| name.strip_prefix(top)).unwrap_or(name);
+    let is_example =
         ["sample", "example", "예제"].iter().any(|word| name.to_lowercase().starts_with(word));
     match ["sample", "secret"].iter().any(|group| is_within(name, group) && name != *group) {
         true => name.into(),
-        false => format!("{}/{name}", if is_sample { "sample" } else { "secret" }),
+        false => format!("{}/{name}", if is_example { "sample" } else { "secret" }),
     }
 }
 
@@ -28,7 +31,12 @@ pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
         !folder.join(CONFIG).exists(),
         "it is a Tribunal problem already; copy it, or use it by its path"
     );
-    for case in pairs::find(folder)? {
+    let mut cases = pairs::find(folder)?;
+    // Of two cases with the same content, the sample stays.
+    cases.sort_by_key(|case| !is_sample(&grouped(&case.name)));
+    let mut taken: HashSet<_> =
+        cases.iter().flat_map(|case| [case.input.clone(), case.answer.clone()]).collect();
+    for case in cases {
         match (case.has_input, case.has_answer) {
             (true, true) => draft.case(&grouped(&case.name), &case.input, Some(&case.answer))?,
             (true, false) => draft.leave(&case.input, "it has no answer"),
@@ -38,6 +46,24 @@ pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
     let statement = folder.join("statement.md");
     if statement.exists() {
         draft.statements(vec![("en".into(), draft.text(&statement)?)])?;
+    }
+    if let Some(checker) = pairs::checker_in(folder) {
+        if !draft.text(&checker)?.contains("testlib") {
+            return refuse("a checker whose protocol is not known");
+        }
+        draft.manifest.checker = Some(draft.essential(&checker, "testlib")?);
+        taken.extend([checker, folder.join("testlib.h")]);
+    }
+    taken.insert(statement);
+    let mut others = files::walk(folder, |name| name == "__MACOSX")?;
+    others.retain(|entry| !taken.contains(&folder.join(&entry.relative)));
+    if !others.is_empty() {
+        let names: Vec<_> = others.iter().map(|entry| entry.relative.to_string_lossy()).collect();
+        draft.left.push(format!(
+            "{} in no pair: {}",
+            text::count(names.len(), "file"),
+            text::fit(&names.join(", "), 200)
+        ));
     }
     Ok(())
 }

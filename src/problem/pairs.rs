@@ -1,7 +1,7 @@
 //! Matches inputs with answers in a plain folder, by the names that people give them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
@@ -13,10 +13,11 @@ const ANSWER_WORDS: [&str; 9] =
     ["outputs", "output", "out", "expected", "answers", "answer", "ans", "sol", "a"];
 /// Files that mark a package, whose limits and checker a plain reading would miss.
 const PACKAGE_MARKS: [&str; 3] = ["problem.yaml", "problem.xml", "metadata.yaml"];
-const DEEPEST: usize = 4;
+const DEEPEST: usize = 8;
 
 pub fn refuse_packages(folder: &Path) -> Result<()> {
-    if let Some(mark) = PACKAGE_MARKS.iter().find(|mark| folder.join(mark).exists()) {
+    let mut marks = PACKAGE_MARKS.iter().map(|mark| folder.join(mark)).chain(checker_in(folder));
+    if let Some(mark) = marks.find(|mark| mark.exists()).map(|mark| files::name(&mark)) {
         let path = crate::text::shell_word(&folder.to_string_lossy());
         bail!(
             "{} is another judge's package (it has {mark}); convert it with `tribunal import {path}`",
@@ -24,6 +25,12 @@ pub fn refuse_packages(folder: &Path) -> Result<()> {
         );
     }
     Ok(())
+}
+
+pub fn checker_in(folder: &Path) -> Option<PathBuf> {
+    files::children(folder)
+        .into_iter()
+        .find(|path| files::stem(path) == "checker" && path.extension().is_some())
 }
 
 /// Whether a word marks an input, or else an answer.

@@ -3,7 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -113,11 +113,25 @@ impl Workshop {
                 .try_for_each(|(name, bytes)| staged.add(name, &bytes[..]).map(drop))?;
             return Ok(Ok(()));
         }
+        let language = source.language;
+        let warm = Source::self_test(language)?.filter(|_| language.compiler_cache.is_some());
+        let is_warming = warm.as_ref().is_some_and(|warm| warm.files == source.files);
+        // Only our own program's build is shared, so that no submission can poison another's.
+        let warmed =
+            warm.filter(|_| !is_warming).map(|warm| self.compile_unchecked(&warm)).transpose()?;
+        let warmed =
+            warmed.and_then(|build| build.program.ok()).map(|it| PathBuf::from(it.values.folder));
         let mut runner = Runner::new(self, compiler, LIMITS);
         let command = Command { stderr_to_stdout: true, keep_folder: true, ..runner.command(&[]) };
         let (finished, said) = runner.with_sandbox(&[], |sandbox| {
             for (name, bytes) in &source.files {
                 sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
+            }
+            if let Some(build) = &warmed {
+                for name in cached_files(language, build)? {
+                    sandbox
+                        .place(name.as_os_str(), &Blob::copy_of(File::open(build.join(&name))?)?)?;
+                }
             }
             sandbox.run(&command, &Blob::copy_of(io::empty())?, |output| {
                 let mut said = Vec::new();
@@ -126,6 +140,11 @@ impl Workshop {
         })?;
         if !finished.outcome.succeeded() {
             return Ok(Err(failure_message(&said, finished.outcome.broken, finished.outcome.exit)));
+        }
+        if is_warming {
+            for name in cached_files(language, &finished.folder.path)? {
+                staged.add(&name, File::open(finished.folder.path.join(&name))?)?;
+            }
         }
         for entry in files::walk(&finished.folder.path, |name| name == "__pycache__")? {
             if entry.is_regular {
@@ -141,7 +160,7 @@ impl Workshop {
 
     /// Builds and runs the language's own small program, which must print its input plus one.
     pub fn self_test(&self, language: &Language) -> Result<()> {
-        let Some(text) = &language.self_test else { return Ok(()) };
+        let Some(source) = Source::self_test(language)? else { return Ok(()) };
         let broken = |what: &str| {
             judge_failure(format!(
                 "{} fails its self-test at the `{}` sandbox level; repair the toolchain, or list the folders \
@@ -151,7 +170,6 @@ impl Workshop {
                 what.trim_end()
             ))
         };
-        let source = Source::single(language, "self-test".as_ref(), text.clone().into())?;
         let program =
             self.compile_unchecked(&source)?.program.map_err(|message| broken(&message))?;
         let mut runner = Runner::new(self, &program, Limits { memory: GIB, output: MIB, ..LIMITS });
@@ -168,6 +186,16 @@ impl Workshop {
             )))),
         }
     }
+}
+
+/// The files of the compiler's own cache in a build, by their names there.
+fn cached_files(language: &Language, build: &Path) -> Result<Vec<PathBuf>> {
+    let Some(cache) = language.compiler_cache.as_ref().filter(|cache| build.join(cache).is_dir())
+    else {
+        return Ok(Vec::new());
+    };
+    let entries = files::walk(&build.join(cache), |_| false)?.into_iter();
+    Ok(entries.filter(|entry| entry.is_regular).map(|entry| cache.join(entry.relative)).collect())
 }
 
 /// Makes a cached file runnable and read-only, and sure to be whole after a power cut.

@@ -37,6 +37,7 @@ pub struct Language {
     pub locate_after: String,
     pub read: Vec<PathBuf>,
     pub compile: Vec<String>,
+    pub compiler_cache: Option<PathBuf>,
     pub flags: Vec<String>,
     pub run: Vec<String>,
     pub env: Vec<String>,
@@ -177,6 +178,11 @@ fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
 impl Language {
     pub fn executable() -> Self {
         Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), ..Self::default() }
+    }
+
+    /// Whether all of a program's sources go to the compiler together.
+    pub fn is_linked(&self) -> bool {
+        self.compile.iter().any(|word| word == "{sources}")
     }
 
     pub fn has_extension(&self, extension: &str) -> bool {

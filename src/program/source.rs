@@ -77,6 +77,12 @@ impl<'a> Source<'a> {
         })
     }
 
+    pub fn self_test(language: &'a Language) -> Result<Option<Self>> {
+        let single =
+            |text: &String| Self::single(language, "self-test".as_ref(), text.clone().into());
+        language.self_test.as_ref().map(single).transpose()
+    }
+
     /// Adds the headers beside `path` that the source mentions, and those that they mention.
     pub fn with_headers_beside(mut self, path: &Path) -> Result<Self> {
         let mut unused = files::children(files::parent(path));

@@ -3,7 +3,7 @@
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::desk::{Desk, c, wait_until};
+use crate::desk::{Desk, c, has, wait_until};
 
 pub const RIGHT: &str = "#!/bin/sh\ncat";
 pub const HALF: &str = "#!/bin/sh\necho 1";
@@ -112,6 +112,65 @@ fn every_platforms_download_gives_the_same_marks() {
 }
 
 #[test]
+fn a_program_is_built_with_the_files_it_uses_and_no_others() {
+    if !has("python3") {
+        return;
+    }
+    let (desk, copy) = (course(), "def copy():\n    print(input())\n");
+    let guarded = format!("{copy}if __name__ == '__main__':\n    copy()");
+    for (name, content) in [
+        ("tested/other.py", guarded.as_str()),
+        ("tested/test_other.py", "import other"),
+        ("helped/other.py", "import sys\nfrom helper import copy\ncopy()"),
+        ("helped/helper.py", copy),
+        ("helped/s.py", "not Python"),
+        ("library/main.py", "import other\nother.copy()"),
+        ("library/other.py", copy),
+        ("draft/other.py", &guarded),
+        ("draft/other_old.py", "from math import another"),
+        ("project/other/src/main.c", "#include \"../include/f.h\"\nint main\n() { go(); }"),
+        ("project/other/include/f.h", "void go(void);"),
+        (
+            "project/other/src/echo-back.c",
+            "#include <stdlib.h>\n#include \"f.h\"\nvoid go(void) { system(\"cat\"); }",
+        ),
+        ("project/other/src/scraps.c", "not C"),
+        ("project/other/test/check.c", "int main() {}"),
+        ("project/other/run.sh", HALF),
+        ("project/other/build/probe.c", "int main() {}"),
+        ("released/Release/other.sh", RIGHT),
+        ("packed/work.7z", ""),
+    ] {
+        desk.file(&format!("class/{name}"), content);
+    }
+    desk.run("batch class --out out").exits(0).says("scraps.c").omits("probe.c");
+    assert_eq!(
+        marks(&desk),
+        "draft,ambiguous, | helped,100,100 | library,100,100 | packed,ambiguous, | project,100,100 | released,100,100 | tested,100,100"
+    );
+}
+
+#[test]
+fn wrappers_and_lookalike_names_merge_no_students() {
+    let desk = course();
+    for (names, students) in [
+        (&["README.txt", "a/class/ann/x.sh", "a/class/bo/x.sh"][..], "ann bo"),
+        (&["ann/main.sh"], "ann"),
+        (&["ann/other.sh", "ann/notes.txt"], "ann"),
+        (&["hw_33_2001_ann.sh", "hw_33_2002_bo.sh"], "hw_33_2001_ann hw_33_2002_bo"),
+        (&["ann.sh", "bo.rb", "cy.tar.gz", "roster.csv"], "ann bo cy"),
+    ] {
+        let entries: Vec<_> = names.iter().map(|name| (*name, RIGHT.as_bytes())).collect();
+        desk.zip("z.zip", &entries).run("batch z.zip --out out --problem other").exits(0);
+        let rows = marks(&desk);
+        assert_eq!(
+            rows.split(" | ").filter_map(|row| row.split(',').next()).collect::<Vec<_>>().join(" "),
+            students
+        );
+    }
+}
+
+#[test]
 fn names_in_a_legacy_encoding_are_asked_about() {
     let desk = course();
     let mut bytes =
@@ -137,7 +196,7 @@ fn no_submission_harms_another_and_a_judge_error_is_no_zero() {
         .file("class/peek.sh", format!("#!/bin/sh\nsh {}", desk.at("class/ann.sh")));
     let line = "batch class --out out --problem other --time-limit 500ms";
     desk.run(line).exits(0).says("broken.zip");
-    assert_eq!(marks(&desk), "ann,100,100 | broken,missing,0 | flood,0,0 | loop,0,0 | peek,0,0");
+    assert_eq!(marks(&desk), "ann,100,100 | broken,ambiguous, | flood,0,0 | loop,0,0 | peek,0,0");
     desk.file("class/zed.x", "#!/usr/bin/env no-such-interpreter")
         .run(line)
         .exits(3)
@@ -170,7 +229,7 @@ fn a_rerun_grades_only_what_changed() {
         desk.file(file, content);
         assert_eq!(graded(""), count, "{file}");
     }
-    assert_eq!(graded("--partial"), 3);
+    assert_eq!([graded("--problem other"), graded(""), graded("--partial")], [0, 0, 3]);
 }
 
 #[test]
@@ -182,7 +241,7 @@ fn a_killed_run_resumes() {
     let line =
         "batch class --out out --problem other --partial --sandbox none --time-limit 60 -j 1";
     let mut first = desk.start(line);
-    let is_saved = |(path, _): &(std::path::PathBuf, _)| path.file_name().unwrap().len() == 32;
+    let is_saved = |(path, _): &(std::path::PathBuf, _)| path.file_name().unwrap().len() == 40;
     wait_until("one result is saved", || desk.snapshot("out").iter().any(is_saved));
     kill_process(Pid::from_child(&first), Signal::KILL).unwrap();
     first.wait().unwrap();

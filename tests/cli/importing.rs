@@ -176,6 +176,14 @@ fn pairs_and_companion_files_are_taken() {
     desk.file("Pairs/in/7.txt", "7").file("Pairs/out/7.txt", "7");
     desk.run("import Pairs").exits(0).says("left lone.in: it has no answer");
     assert_eq!(desk.read("problems/pairs/tests/secret/7.out"), "7");
+    desk.file("Pairs/old.zip", "")
+        .run("import Pairs --id again")
+        .says("1 file in no pair: old.zip");
+    desk.file("Pairs/checker.c", "")
+        .run("import Pairs --id checked")
+        .exits(2)
+        .says("protocol is not known");
+    desk.run("grade ./Pairs -- cat").exits(2).says("checker.c");
     let mut sent = json!({"name": "A. Echo", "timeLimit": 1000, "memoryLimit": 64, "tests": [{"input": "5\n", "output": "5\n"}]});
     desk.file("a.json", sent.to_string())
         .run("import a.json --id p")
@@ -190,7 +198,7 @@ fn pairs_and_companion_files_are_taken() {
 fn a_pasted_statement_yields_exactly_its_samples() {
     for text in [
         "두 배\n시간 제한\t메모리 제한\n3 초\t128 MB\n입력\n출력\n예제 입력 1 복사\n\n1 2\n#.\n\n예제 출력 1 복사\n\n3\n\n예제 입력 2\nnote\n예제 출력 2\n-1\n\n풀이\n\n99",
-        "\u{feff}Twice\r\nTime Limit: 3 sec / Memory Limit: 128 MiB\r\n### Sample Input 1\r\n```\r\n1 2\r\n#.\r\n```\r\nSAMPLE OUTPUT 1:\r\n3\r\n\r\nThe sum is three here.\r\nSample Input #2\r\nnote\r\nSample Output #2\r\n-1",
+        "\u{feff}Twice\r\nTime Limit: 3,000 ms / Memory Limit: 131072 KB\r\n### Sample Input 1\r\n```\r\n1 2\r\n#.\r\n```\r\nSAMPLE OUTPUT 1:\r\n3\r\n\r\nThe sum is three here.\r\nSample Input #2\r\nnote\r\nSample Output #2\r\n-1",
         "A. Twice\ntime limit per test3 seconds\nmemory limit per test128 megabytes\nInput\nOutput\nExamples\nInputCopy\n1 2\n#.\nOutputCopy\n3\nInput\nCopy\nnote\nOutput\nCopy\n-1\nNote\nNone.",
     ] {
         let desk = Desk::new();
@@ -202,6 +210,11 @@ fn a_pasted_statement_yields_exactly_its_samples() {
             .collect();
         assert_eq!(stored, ["1 2\n#.\n", "3\n", "note\n", "-1\n"]);
     }
+    let desk = Desk::new();
+    desk.file("p.txt", "T\nSample Input\n1\nSample Output\nSolution #1:\n2\n\n1+1=2 です。")
+        .run("import p.txt")
+        .says("the prose");
+    assert_eq!(desk.read("problems/p/tests/sample/1.out"), "Solution #1:\n2\n");
     Desk::new()
         .file("p.txt", "T\nSample Input\n1")
         .run("import p.txt")

@@ -149,8 +149,9 @@ fn limits(draft: &mut Draft, package: &Path, limits: &Value, is_legacy: bool) {
     let (plain, settings) = (beside(".timelimit"), beside("domjudge-problem.ini"));
     let stated =
         settings.lines().filter_map(|line| line.strip_prefix("timelimit")).chain([&*plain]);
-    let mut stated =
-        stated.filter_map(|text| text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
+    let mut stated = stated.filter_map(|text| {
+        text.trim_matches(|c: char| !c.is_ascii_digit() && c != '.').parse().ok()
+    });
     let time = limits["time_limit"].as_f64().or(stated.next());
     let factor = match is_legacy {
         true => limits["time_multiplier"].as_f64().unwrap_or(5.0),

@@ -73,7 +73,12 @@ impl Scoring {
             "pass-fail"
         });
         requires.extend(words(setting("require_pass", "require_pass")));
-        if !folder.folders.is_empty() && rule != "pass-fail" {
+        // A folder with no settings of its own is no group.
+        let has_groups = folder
+            .folders
+            .iter()
+            .any(|inner| inner.own.as_object().is_some_and(|own| !own.is_empty()));
+        if has_groups && rule != "pass-fail" {
             if rule != "sum" || !folder.cases.is_empty() {
                 return refuse("a score over groups that is not their sum");
             }
@@ -92,7 +97,7 @@ impl Scoring {
                 points,
                 "proportional",
                 &requires,
-                points / folder.cases.len() as f64,
+                points / folder.all_cases().len() as f64,
             ),
             "min" => self.add(&folder.name, points, "lowest", &requires, points),
             _ => self.add(&folder.name, points, "all", &requires, points),

@@ -1,7 +1,6 @@
 //! One submission as HTML, for the report and for the student's own page.
 
 use std::fmt::Write;
-use std::io::Read;
 
 use super::cell;
 use crate::batch::{Column, Mark, Status};
@@ -34,7 +33,7 @@ pub fn html(problem: &Column, mark: &Mark, grade: Option<&Grade>) -> String {
         (Some(grade), Status::Graded) => write!(html, "{}", graded(grade)),
         (_, Status::Missing) => write!(html, "<p>No submission was found for this problem.</p>"),
         (_, Status::Ambiguous) => {
-            write!(html, "<p>Not marked yet: it is not clear which of these files counts.</p>")
+            write!(html, "<p>Not marked yet: it is not clear which file is the submission.</p>")
         }
         _ => write!(
             html,
@@ -43,9 +42,7 @@ pub fn html(problem: &Column, mark: &Mark, grade: Option<&Grade>) -> String {
     };
     let mut room = SOURCE_SHOWN;
     for item in &mark.handed.items {
-        let mut start = Vec::new();
-        let _ = files::open(&item.path, u64::MAX)
-            .map(|file| file.take(room as u64 + 1).read_to_end(&mut start));
+        let start = files::start_of(&item.path, room as u64 + 1);
         let source = encoding_rs::UTF_8.decode(&start).0.replace("\r\n", "\n");
         let _ = write!(
             html,

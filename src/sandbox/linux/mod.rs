@@ -12,6 +12,7 @@ mod root;
 mod seccomp;
 mod syscall_rules;
 mod task_clock;
+mod view;
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
