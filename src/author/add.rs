@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{confirm_official, input_digest, reference_answer};
+use super::{confirm_official, confirm_own, input_digest, reference_answer};
 use crate::inputs::{Inspector, Validators};
 use crate::judge::{Examiner, Expected, Judge, excerpt};
-use crate::problem::{Overrides, Problem, check_case_name};
+use crate::problem::{Overrides, Problem, Store, check_case_name};
 use crate::program::Program;
 use crate::sandbox::Blob;
 
@@ -90,6 +90,8 @@ impl<'a> Adder<'a> {
                 Expected::Given(official),
                 "correct one of them",
             )?;
+        } else {
+            confirm_own(&mut self.reference, &origin, &input, &own)?;
         }
         Ok(Prepared {
             origin,
@@ -109,6 +111,18 @@ pub fn stored_inputs(problem: &Problem) -> Result<HashMap<String, String>> {
             .or_insert(case.name);
     }
     Ok(known)
+}
+
+fn pin_stored(problem: &Problem, store: &Store, name: &str, official: &Blob) -> Result<()> {
+    let stored = problem.cases()?.into_iter().find(|case| case.name == name && case.has_answer);
+    let stored = stored.map(|case| problem.read_case_file(&case.answer)).transpose()?;
+    let digests =
+        [stored.as_ref(), Some(official)].map(|answer| input_digest(problem, answer?).ok());
+    ensure!(
+        digests[0] == digests[1],
+        "this input is already there as {name}, without this answer; remove that case and add it again"
+    );
+    store.pin(name)
 }
 
 pub fn store(problem: &Problem, cases: Vec<Prepared>, naming: &Naming) -> Result<Vec<Added>> {
@@ -141,7 +155,10 @@ pub fn store(problem: &Problem, cases: Vec<Prepared>, naming: &Naming) -> Result
             known.insert(digest.clone(), name);
         }
         let case = known[&digest].clone();
-        let pinned = (added && is_official) || problem.is_pinned(&case);
+        if is_official && !added {
+            pin_stored(problem, &store, &case, &answer)?;
+        }
+        let pinned = is_official || problem.is_pinned(&case);
         report.push(Added { case, added, pinned, origin, answer: excerpt(&answer.head(4096)?).0 });
     }
     Ok(report)

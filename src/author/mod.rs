@@ -39,6 +39,26 @@ pub fn reference_answer(
     Ok(answer)
 }
 
+/// A checker that rejects the reference's own answer, or cannot read it, would fail everyone.
+pub fn confirm_own(
+    reference: &mut Examiner,
+    name: &str,
+    input: &Blob,
+    answer: &Blob,
+) -> Result<()> {
+    let checked =
+        reference.has_checker().then(|| reference.judge(name, input, Expected::Given(answer)));
+    match checked.transpose()? {
+        Some(case) if case.verdict != Verdict::Accepted && !case.has_points => {
+            let summary = format!(
+                "the checker does not accept the reference's answer to {name}; correct one of them"
+            );
+            Err(ReferenceFault { summary, case }.into())
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Judges the reference against an answer that came from elsewhere.
 fn confirm_official(
     reference: &mut Examiner,

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::{confirm_official, reference_answer};
+use super::{confirm_official, confirm_own, reference_answer};
 use crate::compare::{self, DiffLine};
 use crate::files::Staged;
 use crate::inputs::{Generators, Inspector, Validators};
@@ -126,6 +126,7 @@ impl Worker<'_> {
             confirm_official(&mut self.reference, &case.name, &input, stored, remedy)?;
             return Ok(planned);
         }
+        confirm_own(&mut self.reference, &case.name, &input, &answer)?;
         planned.extend(change);
         Ok(planned)
     }

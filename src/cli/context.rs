@@ -14,7 +14,7 @@ use crate::problem::{Catalog, Overrides, Problem};
 use crate::program::{Languages, Submission, Workshop};
 use crate::report::terminal::Progress;
 use crate::report::{self, terminal};
-use crate::sandbox::Level;
+use crate::sandbox::{Level, cramped_stack};
 use crate::stress::{self, Duel, Trial};
 use crate::units::{Size, Time};
 
@@ -116,6 +116,9 @@ impl Context {
     /// From here on programs may run, so Ctrl-C must clean up.
     pub fn workshop(&self) -> Result<Workshop> {
         interrupt::catch()?;
+        cramped_stack()
+            .into_iter()
+            .for_each(|warning| terminal::note(&report::style::warning(warning)));
         Workshop::new(self.languages()?, Level::choose(self.wanted_level())?)
     }
 }

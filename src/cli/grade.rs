@@ -136,9 +136,9 @@ impl Args {
         };
         let failure =
             Trial { input: judge.problem.read_case_file(&stored.input)?, result: failed.clone() };
-        self.shrinking
-            .shrink(&Duel::new(judge, program, self.entry.limits.overrides())?, failure)
-            .map(Some)
+        let duel = Duel::new(judge, program, self.entry.limits.overrides())?;
+        duel.confirm(&failure)?;
+        self.shrinking.shrink(&duel, failure).map(Some)
     }
 
     fn hint(&self, judge: &Judge, grade: &Grade) -> Option<String> {

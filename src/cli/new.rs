@@ -4,6 +4,7 @@ use serde_json::json;
 use super::context::Output;
 use super::{Context, Status};
 use crate::author::new;
+use crate::problem::Problem;
 use crate::report::style::{self, GOOD, paint};
 use crate::text;
 
@@ -27,13 +28,16 @@ impl Args {
         let catalog = context.catalog();
         let original =
             self.from.map(|name| catalog.not_necessarily_there().find(&name)).transpose()?;
-        let folder =
-            new::create(&catalog, &self.id, original.as_ref())?.to_string_lossy().into_owned();
+        let place = new::create(&catalog, &self.id, original.as_ref())?;
+        let reference = Problem::load(&place)?.config.reference;
+        let solver = reference.map_or("SUBMISSION".into(), |it| {
+            text::shell_word(&place.join(it.path.get_ref()).to_string_lossy())
+        });
+        let folder = place.to_string_lossy().into_owned();
         let (id, shown) = (&self.id, text::line(&folder));
         self.output.print(json!({ "problem": id, "path": folder }), || {
-            let solver = text::shell_word(&format!("{shown}/solver.rs"));
             let steps = [
-                (format!("tribunal grade {id} {solver}"), "grade its reference"),
+                (format!("tribunal grade {id} {}", text::line(&solver)), "grade a solution"),
                 (format!("tribunal add {id}"), "type in a case"),
                 (format!("tribunal regen {id}"), "refresh the answers after editing the solver"),
             ];

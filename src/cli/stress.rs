@@ -48,7 +48,7 @@ impl Args {
             Ok(program) => program,
             Err(message) => {
                 drop(progress);
-                let result = json!({ "problem": problem.id, "seed": seed, "tried": 0, "counterexample": null, "compile_message": message });
+                let result = json!({ "problem": problem.id, "seed": seed, "tried": 0, "sandbox": judge.workshop.level, "counterexample": null, "compile_message": message });
                 self.output.print(result, || {
                     grade::compiler_message(message)
                         + &style::verdict(crate::verdict::Verdict::CompileError)
@@ -98,7 +98,7 @@ impl Args {
 
 fn save(duel: &Duel, found: &Counterexample) -> Result<Vec<Added>> {
     let case = NewCase {
-        origin: "the search".into(),
+        origin: "the failing input".into(),
         input: Blob::copy_of(&found.input_bytes[..])?,
         expected: None,
     };

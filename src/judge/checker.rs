@@ -115,7 +115,23 @@ impl Assessor {
                     .failed(facts::failure_in_words(finished, &self.limits).unwrap_or_default());
             }
         };
+        let said = String::from_utf8_lossy(&finished.stderr);
+        let percentage = said
+            .trim_start()
+            .strip_prefix("partially correct (")
+            .and_then(|rest| rest.split(')').next());
+        let has_crashed =
+            self.program.language.uncaught.as_ref().is_some_and(|words| said.contains(words));
         match (self.protocol, code) {
+            // testlib's `_pc(N)` exits with N itself.
+            (Protocol::Testlib, _) if percentage.is_some() => self.scored(
+                percentage.unwrap_or_default(),
+                self.max_points.unwrap_or(100.0),
+                &message,
+            ),
+            (_, 1) if has_crashed => {
+                self.failed(facts::with_last_words("crashed".into(), &finished.stderr))
+            }
             (Protocol::Testlib, 0) => Assessment::plain(Verdict::Accepted, message),
             (Protocol::Testlib, 1) | (Protocol::Kattis, 43) => {
                 Assessment::plain(Verdict::WrongAnswer, message)
@@ -123,15 +139,16 @@ impl Assessor {
             // 4 and 8 are testlib's "extra output" and "unexpected end of file".
             (Protocol::Testlib, 2 | 4 | 8) => Assessment::plain(Verdict::Presentation, message),
             (Protocol::Testlib, 7) => {
-                let stderr = String::from_utf8_lossy(&finished.stderr);
                 let points =
-                    stderr.lines().rev().find_map(|line| line.trim_start().strip_prefix("points "));
-                self.scored(points.unwrap_or(&message), self.max_points, &message)
+                    said.lines().rev().find_map(|line| line.trim_start().strip_prefix("points "));
+                self.scored(points.unwrap_or(&message), self.max_points.unwrap_or(1.0), &message)
             }
             (Protocol::Kattis, 42) => {
                 match (feedback("score_multiplier.txt"), feedback("score.txt")) {
                     (Some(share), _) => self.scored(&share, 1.0, &message),
-                    (None, Some(points)) => self.scored(&points, self.max_points, &message),
+                    (None, Some(points)) => {
+                        self.scored(&points, self.max_points.unwrap_or(1.0), &message)
+                    }
                     (None, None) => Assessment::plain(Verdict::Accepted, message),
                 }
             }

@@ -80,6 +80,10 @@ impl<'a> Examiner<'a> {
         }
     }
 
+    pub fn has_checker(&self) -> bool {
+        self.checker.is_some()
+    }
+
     pub fn limits(&mut self) -> &mut Limits {
         &mut self.runner.limits
     }

@@ -91,10 +91,10 @@ pub fn hint(finished: &Finished, verdict: Verdict, is_interactive: bool) -> Opti
     let outcome = &finished.outcome;
     let was_waiting = outcome.broken == Some(Limit::Wall) && outcome.cpu < outcome.wall / 2;
     let hint = match verdict {
-        _ if was_waiting && is_interactive => {
+        Verdict::TimeLimit if was_waiting && is_interactive => {
             "the program was waiting; flush the output after each line"
         }
-        _ if was_waiting => "the program was asleep or blocked, not computing",
+        Verdict::TimeLimit if was_waiting => "the program was asleep or blocked, not computing",
         Verdict::RuntimeError => {
             HINTS
                 .iter()

@@ -42,7 +42,7 @@ struct Assessor {
     protocol: Protocol,
     args: Vec<String>,
     limits: Limits,
-    max_points: f64,
+    max_points: Option<f64>,
 }
 
 impl<'a> Judge<'a> {
@@ -72,7 +72,7 @@ impl<'a> Judge<'a> {
             protocol: table.protocol,
             args,
             limits: self.helper_limits(cpu),
-            max_points: table.max_points.as_ref().map_or(1.0, |points| *points.get_ref()),
+            max_points: table.max_points.as_ref().map(|points| *points.get_ref()),
         })
     }
 

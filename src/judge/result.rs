@@ -111,6 +111,9 @@ pub struct Counterexample {
     pub original_bytes: usize,
     /// False when the budget or Ctrl-C ended the shrinking.
     pub minimal: bool,
+    /// Whether the problem can tell a valid input, without which nothing is shrunk.
+    #[serde(skip)]
+    pub can_shrink: bool,
     #[serde(skip)]
     pub case: CaseResult,
     #[serde(skip)]

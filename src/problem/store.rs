@@ -57,7 +57,7 @@ impl Store<'_> {
         let staged_answer = answer.map(|answer| self.stage(&case.answer, answer)).transpose()?;
         staged_input.create()?;
         let mut rest = staged_answer.map_or(Ok(()), Staged::create);
-        if rest.is_ok() && pin && !self.problem.is_pinned(name) {
+        if rest.is_ok() && pin {
             rest = self.pin(name).inspect_err(|_| drop(std::fs::remove_file(&case.answer)));
         }
         rest.inspect_err(|_| drop(std::fs::remove_file(&case.input)))?;
@@ -66,7 +66,10 @@ impl Store<'_> {
     }
 
     /// Edits the file in place, so that its comments and layout stay.
-    fn pin(&self, name: &str) -> Result<()> {
+    pub fn pin(&self, name: &str) -> Result<()> {
+        if self.problem.is_pinned(name) {
+            return Ok(());
+        }
         let path = &self.problem.source.as_ref().context("the problem has no problem.toml")?.path;
         let mut document: toml_edit::DocumentMut = TomlFile::read(path)?.text.parse()?;
         let entry = document.entry("pinned").or_insert(toml_edit::value(toml_edit::Array::new()));

@@ -43,6 +43,7 @@ pub struct Language {
     pub env: Vec<String>,
     pub alternatives: Vec<String>,
     pub out_of_memory: Option<String>,
+    pub uncaught: Option<String>,
     pub bonus: Bonus,
     pub utf8_only: bool,
     pub declares_encoding: Option<String>,

@@ -7,31 +7,23 @@ use anyhow::{Result, ensure};
 use crate::text;
 use crate::units::{GIB, KIB, MIB};
 
-const NAMES: [&str; 10] = [
-    "tool",
-    "flags",
-    "sources",
-    "main",
-    "class",
-    "folder",
-    "memory_mib",
-    "heap_mib",
-    "young_mib",
-    "stack_kib",
-];
+const NAMES: [&str; 9] =
+    ["tool", "flags", "sources", "main", "class", "folder", "memory_mib", "heap_mib", "stack_kib"];
 
-/// Splits off the text before the first placeholder, its name, and the rest.
-fn next_placeholder(word: &str) -> Option<(&str, &str, &str)> {
+/// The text before the first placeholder; its name and divisor, as in `{heap_mib/8}`; and the rest.
+fn next_placeholder(word: &str) -> Option<(&str, (&str, u64), &str)> {
     word.match_indices('{').find_map(|(at, _)| {
-        let (name, rest) = word[at + 1..].split_once('}')?;
+        let (inside, rest) = word[at + 1..].split_once('}')?;
+        let (name, divisor) = inside.split_once('/').unwrap_or((inside, "1"));
+        let divisor = divisor.parse().ok().filter(|divisor| *divisor > 0)?;
         let is_name =
             !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-        is_name.then_some((&word[..at], name, rest))
+        is_name.then_some((&word[..at], (name, divisor), rest))
     })
 }
 
 pub fn check(mut word: &str) -> Result<()> {
-    while let Some((_, name, rest)) = next_placeholder(word) {
+    while let Some((_, (name, _), rest)) = next_placeholder(word) {
         ensure!(
             NAMES.contains(&name),
             "unknown placeholder `{{{name}}}`{}",
@@ -68,8 +60,8 @@ impl Values {
         // A runtime needs room of its own, or garbage alone would carry it over the limit.
         let heap = memory.saturating_sub(48 * MIB).max(memory / 2).max(8 * MIB);
         let mut filled = OsString::new();
-        while let Some((before, name, rest)) = next_placeholder(word) {
-            let number = |value: u64| OsString::from(value.to_string());
+        while let Some((before, (name, divisor), rest)) = next_placeholder(word) {
+            let number = |value: u64| OsString::from((value / divisor).max(1).to_string());
             filled.push(before);
             filled.push(match name {
                 "tool" => self.tool.clone(),
@@ -80,7 +72,6 @@ impl Values {
                 "flags" => self.flags.join(" ").into(),
                 "memory_mib" => number(memory / MIB),
                 "heap_mib" => number(heap / MIB),
-                "young_mib" => number((heap / 8 / MIB).clamp(2, 64)),
                 _ => number(memory.clamp(MIB, GIB) / KIB),
             });
             word = rest;

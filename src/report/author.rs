@@ -13,18 +13,15 @@ pub fn added(cases: &[Added]) -> String {
     let mut shown = String::new();
     for Added { case, added, pinned, origin, answer } in cases {
         let (name, origin) = (paint(STRONG, text::line(case)), text::line(origin));
+        let pin = if *pinned { " (pinned)" } else { "" };
         if !added {
             shown += &format!(
-                "{} {origin} is already there, as {name}\n",
+                "{} {origin} is already there, as {name}{pin}\n",
                 paint(CAUTION.bold(), "skipped")
             );
             continue;
         }
-        shown += &format!(
-            "{} {name} from {origin}{}",
-            paint(GOOD.bold(), "added"),
-            if *pinned { " (pinned)" } else { "" }
-        );
+        shown += &format!("{} {name} from {origin}{pin}", paint(GOOD.bold(), "added"));
         shown += &match cases.len() {
             _ if answer.is_empty() => "\n".into(),
             1 => format!("\n{}{}", case::heading("answer"), case::start_of(answer, 12, false)),

@@ -108,7 +108,7 @@ pub fn details(title: &str, case: &CaseResult) -> String {
         Verdict::WrongAnswer | Verdict::Presentation | Verdict::JudgeError
     ) {
         shown += &(heading("output") + &start_of(&evidence.output, OTHER_LINES, is_cut("output")));
-        shown += &(heading("one right answer")
+        shown += &(heading("the stored answer")
             + &start_of(&evidence.expected, OTHER_LINES, is_cut("expected")));
     }
     if !evidence.stderr.trim().is_empty() {

@@ -100,7 +100,7 @@ impl Live {
             paint(FAINT, usage)
         );
         let room = terminal::columns().saturating_sub(style::width(&line) + 2);
-        match case.message.as_ref().filter(|_| case.verdict.is_failure() && room >= 12) {
+        match case.message.as_ref().filter(|_| case.verdict.is_failure() && room >= 26) {
             Some(message) => format!(
                 "{line}  {}\n",
                 text::fit(&text::line(message.lines().next().unwrap_or("")), room)

@@ -16,18 +16,24 @@ pub fn after_grading(found: &Counterexample, grade: &Grade) -> String {
 
 pub fn counterexample(found: &Counterexample) -> String {
     let title = if found.minimal { "Smallest failing input:" } else { "Failing input:" };
-    let mut shown = case::details(title, &found.case);
+    let mut whole = found.case.clone();
+    if let Some(evidence) = &mut whole.evidence {
+        // What matters may follow one long line.
+        evidence.input.clone_from(&found.input);
+        evidence.truncated.retain(|name| name != "input");
+    }
+    let mut shown = case::details(title, &whole);
     let (before, after) = (Size(found.original_bytes as u64), Size(found.input_bytes.len() as u64));
     if before != after {
         shown += &format!("  {}\n", paint(FAINT, format!("shrunk from {before} to {after}")));
     }
     if !found.minimal {
-        shown += &format!(
-            "  {}",
-            style::hint(
-                "a smaller one may exist; that takes a shape or a validator, and more --shrink-budget"
-            )
-        );
+        let needs = if found.can_shrink {
+            "shrinking ended early; see --shrink-budget"
+        } else {
+            "shrinking needs a shape or a validator"
+        };
+        shown += &format!("  {}", style::hint(format!("a smaller one may exist: {needs}")));
     }
     shown + "\n"
 }

@@ -17,6 +17,7 @@ use super::wire::Request;
 use super::{Command, Finished, Limit, Outcome, Sandbox};
 
 const TRANSCRIPT_KEPT: usize = 4096;
+const RECHECK: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Party {
@@ -105,14 +106,11 @@ impl Dialogue {
             asked: None,
             buffer: vec![0; 16 << 10],
         };
-        let (mut timed_out, mut interactor_timed_out, mut rejected) = (false, false, false);
+        let (mut interactor_timed_out, mut rejected) = (false, false);
         let mut closed_at = None;
         while relay.program.outcome().is_none() || relay.interactor.outcome().is_none() {
             let now = Instant::now();
-            let is_late = now >= relay.deadline
-                && relay.program.outcome().is_none()
-                && !timed_out
-                && !rejected;
+            let is_late = now >= relay.deadline && relay.program.outcome().is_none() && !rejected;
             let is_over = relay.program.run.has_said_all()
                 && relay.interactor.inbox.is_empty()
                 && closed_at.is_none();
@@ -134,8 +132,7 @@ impl Dialogue {
             {
                 (relay.interactor.stdin, closed_at) = (None, Some(now));
             } else if is_late && !rejected && (!is_listening || relay.interactor_waits()?) {
-                timed_out = true;
-                relay.program.stop()?;
+                relay.program.run.sandbox.send(&Request::Overdue(now - relay.deadline), &[])?;
             }
             let gives_up = closed_at
                 .map(|closed| closed + patience)
@@ -144,19 +141,16 @@ impl Dialogue {
                 interactor_timed_out = true;
                 relay.interactor.stop()?;
             }
+            let next_check = if is_late { now + RECHECK } else { relay.deadline };
             relay.pass_on(
-                [Some(relay.deadline), gives_up].into_iter().flatten().filter(|at| *at > now).min(),
+                [Some(next_check), gives_up].into_iter().flatten().filter(|at| *at > now).min(),
             )?;
         }
         relay.listen(Party::Program)?;
-        let (mut program, mut interactor) =
+        let (program, mut interactor) =
             (relay.program.run.finish()?, relay.interactor.run.finish()?);
-        for (finished, timed_out) in
-            [(&mut program, timed_out), (&mut interactor, interactor_timed_out)]
-        {
-            if timed_out && finished.outcome.stopped {
-                finished.outcome.broken.get_or_insert(Limit::Wall);
-            }
+        if interactor_timed_out && interactor.outcome.stopped {
+            interactor.outcome.broken.get_or_insert(Limit::Wall);
         }
         Ok(Self {
             program,

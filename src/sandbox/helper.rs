@@ -56,7 +56,7 @@ fn serve(socket: &UnixStream) -> Result<()> {
                 continue;
             }
             // Meant for a run that has ended since.
-            Request::Stop | Request::ReportIdle => continue,
+            Request::Stop | Request::ReportIdle | Request::Overdue(_) => continue,
             Request::Rehearse => None,
             Request::Run(command) => Some(command),
         };
@@ -120,7 +120,7 @@ fn run_one(
     // Opened first, since a program could put a link in the folder's place.
     let by_descriptor = command.keep_folder && scratch.is_private_mount();
     let work = by_descriptor.then(|| File::open(scratch.work())).transpose()?;
-    let launch = Launch::new(command, stdio, &scratch, jail.task_limit())?;
+    let launch = Launch::new(command, stdio, &scratch, jail.task_limit(), placed_size)?;
     let outcome = supervise(socket, jail, launch, &command.limits, &scratch)?;
     let attached: Vec<_> = work.iter().map(AsFd::as_fd).collect();
     wire::send(socket, &Reply::Done(outcome, scratch.work().into()), &attached)?;

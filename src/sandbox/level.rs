@@ -59,6 +59,7 @@ impl Level {
     /// The promises that this level cannot keep on this machine.
     pub fn gaps(self) -> Vec<&'static str> {
         let mut gaps = os::gaps(self);
+        gaps.extend(super::cramped_stack());
         if self == Self::None {
             gaps.insert(
                 0,

@@ -35,6 +35,7 @@ pub use dialogue::{Dialogue, Party};
 pub use helper::enter;
 pub use level::Level;
 pub use os::own_executable;
+pub use spawn::cramped_stack;
 
 /// Processes and threads that one run may have at a time.
 pub const MAX_TASKS: usize = 256;

@@ -16,12 +16,15 @@ use crate::units::{GIB, MIB};
 
 const MAX_DESCRIPTORS: u64 = 512;
 
-const FIXED_ENVIRONMENT: [&str; 4] = [
+const FIXED_ENVIRONMENT: [&str; 6] = [
     "LANG=C.UTF-8",
     "TZ=UTC",
     "ONLINE_JUDGE=1",
     // Node stops if the system's file exists and cannot be read.
     "OPENSSL_CONF=/dev/null",
+    // The search for leaks at exit needs `ptrace`, and a leak is no wrong answer.
+    "ASAN_OPTIONS=detect_leaks=0",
+    "LSAN_OPTIONS=detect_leaks=0",
 ];
 
 pub struct Launch {
@@ -29,6 +32,8 @@ pub struct Launch {
     env: Vec<CString>,
     stdio: [OwnedFd; 3],
     folder: PathBuf,
+    /// Of standard input and the placed files, which a program may map for free.
+    pub input_size: u64,
     /// Each resource, its limit, and whether the program may raise that again.
     limits: Vec<(Resource, u64, bool)>,
 }
@@ -49,6 +54,7 @@ impl Launch {
         stdio: [OwnedFd; 3],
         scratch: &Scratch,
         tasks: Option<u64>,
+        placed_size: u64,
     ) -> Result<Self> {
         let folders = [("HOME=", scratch.work()), ("TMPDIR=", scratch.tmp())];
         let folders =
@@ -70,6 +76,8 @@ impl Launch {
         Ok(Self {
             args: command.args.iter().cloned().map(c_string).collect::<Result<_>>()?,
             env: env.map(c_string).collect::<Result<_>>()?,
+            input_size: placed_size
+                + rustix::fs::fstat(&stdio[0]).map_or(0, |input| input.st_size as u64),
             stdio,
             folder: scratch.work(),
             limits,
@@ -78,10 +86,6 @@ impl Launch {
 
     pub fn program(&self) -> String {
         self.args[0].to_string_lossy().into_owned()
-    }
-
-    pub fn input_size(&self) -> u64 {
-        rustix::fs::fstat(&self.stdio[0]).map_or(0, |input| input.st_size as u64)
     }
 
     /// Call in the new process.
@@ -123,6 +127,13 @@ impl Launch {
             io::Error::from_raw_os_error(libc::ETXTBSY)
         }
     }
+}
+
+/// A warning, if a limit that the grader inherited keeps stacks below usual memory limits.
+pub fn cramped_stack() -> Option<&'static str> {
+    let is_cramped =
+        getrlimit(Resource::Stack).maximum.is_some_and(|most| most < os::MAX_STACK.min(GIB));
+    is_cramped.then_some("a hard limit on the stack makes deep recursion crash; start from a shell without `ulimit -s`")
 }
 
 /// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each

@@ -81,7 +81,7 @@ pub fn supervise(
     scratch: &Scratch,
 ) -> Result<Outcome> {
     let (started, attendant) = jail.spawn(&launch, scratch)?;
-    let (program, meter) = (launch.program(), jail.meter(launch.input_size(), started.at));
+    let (program, meter) = (launch.program(), jail.meter(launch.input_size, started.at));
     // The program's pipes must close when it ends.
     drop(launch);
     let (main, began) = (started.pid, started.at);
@@ -152,6 +152,8 @@ impl Watch<'_> {
             if !fds[0].revents().is_empty() {
                 match wire::receive(self.socket) {
                     Ok((Request::ReportIdle, _)) => asleep = Some(0),
+                    Ok((Request::Overdue(by), _)) if by < self.meter.waited_for_processor() => {}
+                    Ok((Request::Overdue(_), _)) => return Ok(Ending::Broke(Limit::Wall)),
                     // A closed socket means that the grader is gone.
                     _ => return Ok(Ending::Stopped),
                 }

@@ -5,6 +5,7 @@ use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
 use rustix::net::{
@@ -34,6 +35,8 @@ pub enum Request {
     Stop,
     /// Asks for [`Reply::Idle`] once every thread of the run is asleep.
     ReportIdle,
+    /// The run is past its wall limit by this much, unless it waited as long for a processor.
+    Overdue(Duration),
 }
 
 #[derive(Serialize, Deserialize)]

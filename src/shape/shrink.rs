@@ -19,10 +19,20 @@ type Path = Vec<(usize, usize)>;
 pub fn chunks<S: ?Sized, E>(
     state: &mut S,
     len: impl Fn(&S) -> usize,
+    attempt: impl FnMut(&mut S, Range<usize>) -> Result<(), E>,
+) -> Result<(), E> {
+    coarse_chunks(state, usize::MAX, len, attempt)
+}
+
+/// Stops before the ranges are so short that there are more than `most_pieces`.
+fn coarse_chunks<S: ?Sized, E>(
+    state: &mut S,
+    most_pieces: usize,
+    len: impl Fn(&S) -> usize,
     mut attempt: impl FnMut(&mut S, Range<usize>) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut size = len(state);
-    while size > 0 {
+    while size > 0 && len(state) / size <= most_pieces {
         let mut end = len(state);
         while end > 0 {
             attempt(state, end.saturating_sub(size)..end)?;
@@ -45,7 +55,14 @@ impl Shape {
         let mut shrinker = Shrinker::new(self, input, still_fails);
         loop {
             let before = shrinker.weight;
-            shrinker.visit(&self.body, &mut Vec::new(), Shrinker::remove_parts)?;
+            // Every part is cut coarsely before any finely, or one large part slows all the tries.
+            for most_pieces in [4, 64, usize::MAX] {
+                shrinker.most_pieces = most_pieces;
+                shrinker.visit(&self.body, &mut Vec::new(), Shrinker::remove_parts)?;
+                if shrinker.weight != before {
+                    break;
+                }
+            }
             if shrinker.weight == before {
                 shrinker.visit(&self.body, &mut Vec::new(), Shrinker::simplify)?;
             }
@@ -111,6 +128,7 @@ struct Shrinker<'a, E> {
     shape: &'a Shape,
     best: Input,
     weight: (usize, u128),
+    most_pieces: usize,
     still_fails: &'a mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
 }
 
@@ -127,7 +145,13 @@ impl<'a, E> Shrinker<'a, E> {
         best: Input,
         still_fails: &'a mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
     ) -> Self {
-        Self { shape, weight: weight(&shape.body, &best.0), best, still_fails }
+        Self {
+            shape,
+            weight: weight(&shape.body, &best.0),
+            most_pieces: usize::MAX,
+            best,
+            still_fails,
+        }
     }
 
     fn value(&self, site: &Site) -> &Value {
@@ -188,7 +212,7 @@ impl<'a, E> Shrinker<'a, E> {
                 let size = |this: &Self| {
                     this.value(site).integer().unwrap_or(0).clamp(0, u32::MAX.into()) as usize
                 };
-                chunks(self, size, |this, indices| {
+                coarse_chunks(self, self.most_pieces, size, |this, indices| {
                     for renumber in [true, false] {
                         let removal = Removal { variable, indices: indices.clone(), renumber };
                         if this.attempt(site, |block| removal.apply(site.body, block))? {
@@ -198,8 +222,9 @@ impl<'a, E> Shrinker<'a, E> {
                     Ok(())
                 })
             }
-            Kind::Text { .. } | Kind::Repeat { count: Count::UntilEof(_), .. } => chunks(
+            Kind::Text { .. } | Kind::Repeat { count: Count::UntilEof(_), .. } => coarse_chunks(
                 self,
+                self.most_pieces,
                 |this| this.value(site).len(),
                 |this, indices| {
                     let remove = |value: &mut Value| match value {

@@ -138,6 +138,26 @@ fn an_invalid_input_is_placed_and_explained() {
 }
 
 #[test]
+fn a_part_that_must_stay_large_does_not_hold_up_the_others() {
+    let shape = Shape::parse("n: 1..999, q: 1..999\na[n]: 0..1\nrepeat q { k: 0..1 }").unwrap();
+    let input = shape
+        .read(format!("900 999\n{}\n{}", "0 ".repeat(900), "0\n".repeat(999)).as_bytes())
+        .unwrap();
+    let mut offers = 0;
+    let stopped_at = shape.shrink(input, &mut |text| {
+        offers += 1;
+        let text = String::from_utf8(text.unwrap_or_default()).unwrap();
+        let sizes: Vec<usize> = text.split_whitespace().take(2).flat_map(str::parse).collect();
+        match sizes[..] {
+            [n, 1] if n >= 500 => Err(offers),
+            [n, _] => Ok(n >= 500),
+            _ => Ok(false),
+        }
+    });
+    assert!(stopped_at.is_err_and(|offers| offers < 60));
+}
+
+#[test]
 fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
     for text in [
         "repeat 2 {".repeat(500),

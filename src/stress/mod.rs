@@ -9,7 +9,7 @@ use anyhow::Result;
 pub use search::search;
 pub use shrink::{can_shrink, shrink};
 
-use crate::author::reference_answer;
+use crate::author::{confirm_own, reference_answer};
 use crate::error::judge_failure;
 use crate::inputs::{Inspector, Validators};
 use crate::judge::{CaseResult, Examiner, Expected, Judge, Retrials};
@@ -51,6 +51,20 @@ impl<'a> Duel<'a> {
         })
     }
 
+    /// Makes sure that a stored case is one to shrink: valid, and failing against the reference too.
+    pub fn confirm(&self, Trial { input, result }: &Trial) -> Result<()> {
+        let mut bench = self.bench();
+        bench.inspector.require_valid(input, &result.name)?;
+        let (again, _) = bench.try_input(Blob::copy_of(input.reader())?, &Retrials::new(false))?;
+        anyhow::ensure!(
+            again.result.verdict == result.verdict,
+            "{} gets {} against the reference's answer, so it was not shrunk; `tribunal verify` checks the stored one",
+            result.name,
+            again.result.verdict
+        );
+        Ok(())
+    }
+
     fn bench(&self) -> Bench<'_> {
         Bench {
             submission: self.judge.examiner(self.submission, &self.limits),
@@ -67,6 +81,9 @@ impl Bench<'_> {
         let answer = reference_answer(&mut self.reference, NAME, &input, None)?;
         let result =
             retrials.judge(&mut self.submission, 0, NAME, &input, Expected::Given(&answer))?;
+        if result.verdict.is_failure() {
+            confirm_own(&mut self.reference, NAME, &input, &answer)?;
+        }
         if result.verdict == Verdict::JudgeError {
             return Err(judge_failure(result.message.unwrap_or_default()));
         }

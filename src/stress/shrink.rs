@@ -12,10 +12,14 @@ use crate::judge::{Counterexample, Retrials};
 use crate::problem::Problem;
 use crate::sandbox::Blob;
 use crate::shape::{Input, Shape, chunks};
+use crate::verdict::Verdict;
 use crate::{interrupt, text};
 
 /// Keeps a slow program from spending the whole budget on a search that may gain nothing.
 const LONGEST_WANDER: Duration = Duration::from_secs(6);
+
+/// A smaller input must pass this many time limits, or it would fail only now and then.
+const CLEARLY_SLOW: f64 = 1.5;
 
 /// Says what to add when nothing tells a valid input from an invalid one.
 pub fn can_shrink(problem: &Problem) -> Result<()> {
@@ -60,12 +64,17 @@ pub fn shrink(
         is_wandering: false,
         progress,
     };
+    let first = reducer.best.result.clone();
+    if first.verdict == Verdict::TimeLimit {
+        let limits = reducer.bench.submission.limits();
+        (limits.cpu, limits.wall) =
+            (limits.cpu.mul_f64(CLEARLY_SLOW), limits.wall.mul_f64(CLEARLY_SLOW));
+    }
     let values = reducer.bench.inspector.values(&reducer.best.input)?;
+    let has_rules = duel.judge.problem.shape.is_some() || !duel.validators.is_empty();
     let ended = match duel.judge.problem.shape.as_ref().zip(values) {
         Some((shape, values)) => reducer.by_shape(shape, values),
-        None if duel.judge.problem.shape.is_none() && duel.validators.is_empty() => {
-            Err(Stop::OutOfTime)
-        }
+        None if !has_rules => Err(Stop::OutOfTime),
         None => reducer.remove_lines_and_words(),
     };
     let minimal = match ended {
@@ -73,7 +82,10 @@ pub fn shrink(
         Err(Stop::Error(error)) if !error.is::<Interrupted>() => return Err(error),
         Err(_) => false,
     };
-    let Trial { input, result } = reducer.best;
+    let Trial { input, mut result } = reducer.best;
+    if first.verdict == Verdict::TimeLimit {
+        result.message = first.message;
+    }
     let (input_bytes, evidence) = (input.to_vec()?, result.evidence.clone().unwrap_or_default());
     Ok(Counterexample {
         verdict: result.verdict,
@@ -85,6 +97,7 @@ pub fn shrink(
         message: result.message.clone(),
         original_bytes,
         minimal,
+        can_shrink: has_rules,
         case: result,
         input_bytes,
     })

@@ -63,6 +63,18 @@ fn an_official_answer_is_checked_and_pinned() {
 }
 
 #[test]
+fn an_official_answer_for_a_stored_input_is_not_dropped() {
+    let desk = doubling("");
+    desk.case("secret/1", "4", "7").file("in", "4").file("right", "8");
+    desk.run("add p in --expected right").exits(2).says("without this answer");
+    desk.case("secret/1", "4", "8")
+        .run("add p in --expected right")
+        .exits(0)
+        .says("secret/1 (pinned)");
+    assert!(desk.read("problems/p/problem.toml").contains("pinned"));
+}
+
+#[test]
 fn one_invalid_input_or_failure_adds_nothing() {
     let desk = doubling("[input]\nshape = \"n: 1..100\"\nvalidator = \"odd.c\"");
     desk.file(

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::desk::{Desk, c, levels};
+use crate::desk::{Desk, c, has, levels};
 
 fn checked_by(keys: &str, checker: &str) -> Desk {
     let desk = Desk::with_problem(&format!("[checker]\npath = \"checker.c\"\n{keys}"));
@@ -25,7 +25,7 @@ fn a_testlib_checker_gets_its_files_and_gives_the_verdict() {
     for (code, verdict) in [(0, "AC"), (1, "WA"), (2, "PE"), (3, "JE"), (42, "JE")] {
         desk.grade(&format!("-- echo {code}")).is(verdict).says("input 5, answer 6");
     }
-    desk.run("grade p -- echo 1").says("input 5, answer 6").says("one right answer");
+    desk.run("grade p -- echo 1").says("input 5, answer 6").says("the stored answer");
 }
 
 #[test]
@@ -55,6 +55,31 @@ fn a_broken_checker_is_never_the_submissions_fault() {
 }
 
 #[test]
+fn an_uncaught_exception_in_a_checker_is_no_wrong_answer() {
+    for (tool, name, crash, reject) in [
+        ("python3", "c.py", "print(undefined)", "exit(1)"),
+        ("node", "c.js", "undefined.x", "process.exit(1)"),
+    ] {
+        let desk = Desk::with_problem(&format!("[checker]\npath = \"{name}\""));
+        for (source, verdict) in [(crash, "JE"), (reject, "WA")].into_iter().filter(|_| has(tool)) {
+            desk.file(&format!("problems/p/{name}"), source).grade("-- cat").is(verdict);
+        }
+    }
+}
+
+#[test]
+fn a_checker_that_rejects_the_reference_is_the_problems_fault() {
+    let desk = checked_by("", "return 1;");
+    desk.problem(
+        "reference = \"solver.c\"\nchecker.path = \"checker.c\"\ninput.shape = \"n: 1..9\"",
+    );
+    desk.file("problems/p/solver.c", c(r#"puts("ok");"#)).file("two", "2");
+    for command in ["add p two", "regen p", "stress p -- echo ok"] {
+        desk.run(command).exits(3).says("does not accept the reference's answer");
+    }
+}
+
+#[test]
 fn a_checkers_points_are_used() {
     let relay = r#"char points[99]; fscanf(fopen(argv[2], "r"), "%s", points); fprintf(stderr, "points %s", points); return 7;"#;
     let desk = checked_by("", relay);
@@ -64,6 +89,11 @@ fn a_checkers_points_are_used() {
     assert_eq!(ran.json()["score"], 75);
     for points in ["2", "-1", "nan"] {
         desk.grade(&format!("-- echo {points}")).is("JE");
+    }
+    for percent in [0, 25] {
+        let partial =
+            format!(r#"fputs("partially correct ({percent}) so-so", stderr); return {percent};"#);
+        assert_eq!(checked_by("", &partial).grade("-- cat").is("WA").json()["score"], percent);
     }
     let kattis = r#"fputs("5", fopen("score.txt", "w")); return 42;"#;
     let ran = checked_by("protocol = \"kattis\"\nmax_points = 20", kattis).grade("-- cat");

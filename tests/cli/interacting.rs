@@ -57,8 +57,10 @@ fn a_program_that_never_flushes_gets_a_hint_and_the_dialogue() {
 #[test]
 fn the_interactors_time_is_not_charged() {
     let limits = "[limits]\ntime = \"300ms\"\nwall = \"600ms\"";
-    let desk = interactive("testlib", limits, &format!("SPIN(1000); {INTERACTOR}"), 1);
-    desk.grade_c(&format!(r#"{READ} printf("%d\n", n + 1);"#)).is("AC");
+    for delay in ["SPIN(1000);", "sleep(1);"] {
+        let desk = interactive("testlib", limits, &format!("{delay} {INTERACTOR}"), 1);
+        desk.grade_c(&format!(r#"{READ} printf("%d\n", n + 1);"#)).is("AC");
+    }
 }
 
 #[test]

@@ -125,6 +125,21 @@ fn an_exhausted_heap_is_a_memory_verdict() {
 }
 
 #[test]
+fn garbage_leaves_room_for_a_deep_stack() {
+    if !has("javac") {
+        return;
+    }
+    let source = r#"class A {
+        static int deep(int n) { return n == 0 ? 0 : 1 + deep(n - 1); }
+        public static void main(String[] a) {
+            int[][] live = new int[240][];
+            for (int i = 0; i < 9000; i++) live[i % 240] = new int[25000];
+            System.out.println(deep(1000000) > live.length ? "ok" : "");
+        } }"#;
+    Desk::with_problem("[limits]\ntime = 30").file("a.java", source).grade("a.java").is("AC");
+}
+
+#[test]
 fn limits_follow_the_language_then_the_problem_then_the_command_line() {
     if !has("python3") {
         return;

@@ -165,6 +165,35 @@ fn input_is_not_the_programs_memory() {
 }
 
 #[test]
+fn a_named_input_file_may_be_mapped_for_free() {
+    let desk = Desk::with_problem("limits = { time = 30, memory = 16 }\nfiles.input = \"in\"");
+    desk.case("secret/1", "123456789\n".repeat(4_000_000), "ok\n");
+    desk.grade_c(
+        r#"volatile char *p = mmap(0, 40000000, PROT_READ, MAP_PRIVATE, open("in", O_RDONLY), 0);
+           for (int i = 0; i < 40000000; i += 4096) p[i]; usleep(50000); puts("ok");"#,
+    )
+    .is("AC");
+}
+
+#[test]
+fn a_sanitized_build_is_accepted() {
+    if has("gcc") {
+        let desk = Desk::with_problem("[limits]\ntime = 20");
+        desk.file("a.c", c(r#"FILL(9); puts("ok");"#))
+            .tool("gcc -fsanitize=address,undefined a.c -o a");
+        for level in levels() {
+            desk.grade(&format!("a --sandbox {level}")).is("AC");
+        }
+    }
+}
+
+#[test]
+fn an_inherited_stack_limit_is_warned_of() {
+    let cramped = ["sh", "-c", "ulimit -s 8192; exec \"$@\"", "sh"];
+    Desk::with_problem("").run_under(&cramped, "grade p -- echo ok").exits(0).says("ulimit -s");
+}
+
+#[test]
 fn peak_memory_agrees_with_gnu_time() {
     if !has("/usr/bin/time") {
         return;

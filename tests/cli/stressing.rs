@@ -85,6 +85,17 @@ fn shrinking_keeps_the_verdict_and_the_validators_consent() {
 }
 
 #[test]
+fn a_case_that_is_itself_wrong_is_not_shrunk() {
+    let desk = doubling(SHAPE);
+    desk.file("a.c", c(DOUBLE));
+    desk.case("secret/1", "50", "stale")
+        .grade("a.c --shrink")
+        .exits(2)
+        .says("gets AC against the reference");
+    desk.case("secret/1", "0", "stale").grade("a.c --shrink").exits(2).says("not a valid input");
+}
+
+#[test]
 fn without_a_shape_lines_and_words_are_removed_under_the_validator() {
     let desk = doubling("");
     let reading = r#"int n, a, sum = 0, count = 0; scanf("%d", &n); while (scanf("%d", &a) == 1) count++, sum += "#;

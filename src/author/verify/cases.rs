@@ -126,7 +126,7 @@ pub fn check_cases(
         };
         let mut wrong = failed(
             |verdict| matches!(verdict, Verdict::WrongAnswer | Verdict::Presentation),
-            "correct the reference, or run `tribunal regen`",
+            "correct the reference, or run `tribunal regen` (with --force for a sample or a pinned case)",
         );
         check("answers are current", faults(&mut wrong));
         check(

@@ -43,7 +43,7 @@ pub fn verify(
     let mut report = Verification {
         problem: problem.id.clone(),
         fit: false,
-        cases: Vec::new(),
+        cases: problem.cases().unwrap_or_default().into_iter().map(|case| case.name).collect(),
         checks: Vec::new(),
         warnings: Vec::new(),
         solutions: Vec::new(),
@@ -58,7 +58,6 @@ pub fn verify(
             return Ok(report);
         }
     };
-    report.cases = cases.iter().map(|case| case.name.clone()).collect();
     let steps = cases.len() * (1 + config.solutions.len());
     check_cases(judge, &cases, jobs, &|| progress(steps), &mut report)?;
     for solution in &config.solutions {

@@ -68,11 +68,17 @@ pub fn widen_pipe(pipe: &PipeReader) {
 
 pub fn gaps(level: Level) -> Vec<&'static str> {
     let mut gaps = Vec::new();
+    if level != Level::None {
+        gaps.push(
+            "a program cannot make a named socket, which parts of Python's multiprocessing need",
+        );
+    }
     if level == Level::Landlock {
         gaps.extend([
             "a program can learn whether a path exists, and its size, though not its content",
             "the caps on processes and on files are polled, so they can be passed for a few milliseconds",
             "/tmp and /dev/shm are closed: programs must use TMPDIR or tmpfile(), and POSIX semaphores fail",
+            "a program's children cannot read /proc/self, or form a process group of their own",
             "if the helper process itself is killed, a program's children live on until their CPU limit",
         ]);
     }

@@ -107,7 +107,13 @@ impl Process {
         self.threads.iter().map(move |thread| format!("/proc/{}/task/{thread}/{name}", self.pid))
     }
 
+    /// Whether it waits for something outside. One that sleeps on a timer will go on by itself.
     pub fn is_asleep(&self) -> bool {
+        let call = read(&format!("{}/syscall", self.folder));
+        let call = call.and_then(|call| call.split(' ').next()?.parse().ok());
+        if matches!(call, Some(libc::SYS_nanosleep | libc::SYS_clock_nanosleep)) {
+            return false;
+        }
         let mut stats = self.thread_files("stat").filter_map(|path| read(&path));
         stats.all(|stat| !matches!(stat_fields(&stat).first(), Some(&"R" | &"D")))
     }
