@@ -79,6 +79,13 @@ impl Program {
         }
         let mut env = self.values.fill(&self.language.env, limits.memory);
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
-        Command { args, env, limits: *limits, stderr_to_stdout: false, keep_folder: false }
+        Command {
+            args,
+            env,
+            limits: *limits,
+            stderr_to_stdout: false,
+            keep_folder: false,
+            processor: None,
+        }
     }
 }

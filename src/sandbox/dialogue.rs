@@ -14,7 +14,7 @@ use rustix::event::{PollFd, PollFlags};
 use super::capture::{Running, pipe, wait_for_any};
 use super::client::lost;
 use super::wire::Request;
-use super::{Command, Finished, Limit, Outcome, Sandbox};
+use super::{Command, Finished, Limit, Outcome, Sandbox, os};
 
 const TRANSCRIPT_KEPT: usize = 4096;
 const RECHECK: Duration = Duration::from_millis(10);
@@ -97,6 +97,9 @@ impl Dialogue {
         let (mut command, mut interactor_command) = (command.clone(), interactor_command.clone());
         interactor_command.limits.wall = 4 * wall + 2 * patience;
         command.limits.wall = 4 * wall + patience;
+        let seat = os::Seat::take();
+        command.processor = seat.as_ref().map(|seat| seat.processor);
+        interactor_command.processor = command.processor;
         let mut relay = Relay {
             interactor: Side::begin(interactor, &interactor_command)?,
             program: Side::begin(program, &command)?,

@@ -78,6 +78,8 @@ pub struct Command {
     pub stderr_to_stdout: bool,
     /// Whether the caller will read the working folder afterwards.
     pub keep_folder: bool,
+    /// The one processor to run on, or else any.
+    pub processor: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,7 +34,7 @@ pub fn nameless_file() -> io::Result<File> {
     tempfile::tempfile()
 }
 
-// Sealing and pipe tuning are Linux's alone, and `none` promises neither.
+// Sealing and tuning are Linux's alone, and `none` promises neither.
 pub fn seal(_: &File) -> io::Result<()> {
     Ok(())
 }
@@ -42,6 +42,18 @@ pub fn seal(_: &File) -> io::Result<()> {
 pub fn share_pipe(_: &PipeWriter) {}
 
 pub fn widen_pipe(_: &PipeReader) {}
+
+pub fn stay_on(_processor: usize) {}
+
+pub struct Seat {
+    pub processor: usize,
+}
+
+impl Seat {
+    pub fn take() -> Option<Self> {
+        None
+    }
+}
 
 pub fn reopen(file: &File) -> io::Result<File> {
     let mut copy = file.try_clone()?;

@@ -32,6 +32,7 @@ pub struct Launch {
     env: Vec<CString>,
     stdio: [OwnedFd; 3],
     folder: PathBuf,
+    processor: Option<usize>,
     /// Of standard input and the placed files, which a program may map for free.
     pub input_size: u64,
     /// Each resource, its limit, and whether the program may raise that again.
@@ -80,6 +81,7 @@ impl Launch {
                 + rustix::fs::fstat(&stdio[0]).map_or(0, |input| input.st_size as u64),
             stdio,
             folder: scratch.work(),
+            processor: command.processor,
             limits,
         })
     }
@@ -94,6 +96,7 @@ impl Launch {
         rustix::stdio::dup2_stdout(&self.stdio[1])?;
         rustix::stdio::dup2_stderr(&self.stdio[2])?;
         rustix::process::chdir(&self.folder)?;
+        self.processor.into_iter().for_each(os::stay_on);
         for &(resource, wanted, may_raise) in &self.limits {
             let ceiling = getrlimit(resource).maximum;
             let current = Some(wanted.min(ceiling.unwrap_or(u64::MAX)));

@@ -9,7 +9,7 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use super::landlock::{Confinement, Rules};
 use super::namespaces::Namespaces;
-use super::{Attendant, Meter, clone, procfs, task_clock};
+use super::{Attendant, Meter, clone, procfs, syscall_rules, task_clock};
 use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::spawn::{Launch, Started};
@@ -40,7 +40,10 @@ impl Jail {
                 continue_in_child(clone::fork(0)?)?;
                 process::set_child_subreaper(Some(process::getpid()))?;
                 match setup.level {
-                    Level::Landlock => Means::Landlock(Rules::new(&setup.access)?),
+                    Level::Landlock => {
+                        syscall_rules::bind_helper(clock_key)?;
+                        Means::Landlock(Rules::new(&setup.access)?)
+                    }
                     _ => Means::None,
                 }
             }

@@ -7,6 +7,7 @@ mod jail;
 mod landlock;
 mod meter;
 mod namespaces;
+mod processor;
 mod procfs;
 mod root;
 mod seccomp;
@@ -24,6 +25,7 @@ use rustix::fs::{MemfdFlags, Mode, SealFlags};
 pub use attendant::Attendant;
 pub use jail::Jail;
 pub use meter::Meter;
+pub use processor::{Seat, stay_on};
 
 use super::Level;
 

@@ -11,7 +11,7 @@ use rustix::mount::{MountFlags, mount};
 use rustix::process::{self, Gid, Pid, Signal, Uid, WaitOptions};
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet};
 
-use super::{clone, root, seccomp, syscall_rules, task_clock};
+use super::{clone, root, syscall_rules, task_clock};
 use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::{Access, MAX_FILES};
@@ -50,9 +50,7 @@ impl Namespaces {
             become_nobody().context("giving up root")?;
         }
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        // Installed once and inherited: it leaves the helper all that the helper needs.
-        seccomp::install(&syscall_rules::common(Some(clock_key)), false)
-            .context("installing seccomp")?;
+        syscall_rules::bind_helper(clock_key)?;
         Ok(Self { links })
     }
 

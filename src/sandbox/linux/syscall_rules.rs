@@ -1,11 +1,12 @@
 //! Which system calls programs may not make. It is a deny-list, because an allow-list breaks with
 //! each new libc. Calls that need a capability are left to the kernel, as programs have none.
 
+use anyhow::Context;
 use libc::*;
 
 use super::seccomp::Answer::{self, Allow, AskHelper, Fail, Pretend};
 use super::seccomp::{Rule, Test, arg};
-use super::task_clock;
+use super::{seccomp, task_clock};
 
 // Newer than the `libc` crate's tables, and the same on every architecture.
 const FCHMODAT2: c_long = 452;
@@ -27,8 +28,9 @@ impl Rules {
     }
 }
 
-/// The rules of both levels. A helper that is bound by them too gives its key to the task clock.
-pub fn common(clock_key: Option<task_clock::Key>) -> Vec<Rule> {
+/// Installs the rules of both levels, once, for every program to inherit. They leave the helper
+/// all that it needs, since it gives its key to the task clock.
+pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> anyhow::Result<()> {
     let mut rules = Rules::default();
 
     // The network, and Unix sockets outside. A datagram pair could send to any path.
@@ -96,17 +98,15 @@ pub fn common(clock_key: Option<task_clock::Key>) -> Vec<Rule> {
         Fail(ENOSYS),
         &[SYS_io_uring_setup, SYS_bpf, SYS_userfaultfd, SYS_syslog, SYS_open_by_handle_at],
     );
-    if let Some(task_clock::Key(key)) = clock_key {
-        let halves = [arg(5).is(key as u32), arg(5).high_half().is((key >> 32) as u32)];
-        rules.when(Allow, SYS_perf_event_open, &halves);
-    }
+    let halves = [arg(5).is(key as u32), arg(5).high_half().is((key >> 32) as u32)];
+    rules.when(Allow, SYS_perf_event_open, &halves);
     rules.always(Fail(ENOSYS), &[SYS_perf_event_open]);
-    rules.0
+    seccomp::install(&rules.0, false).map(drop).context("installing seccomp")
 }
 
-/// The common rules, and those that fill the gaps which Landlock leaves, for the program `main`.
+/// The further rules that fill the gaps which Landlock leaves, for the program `main`.
 pub fn without_namespaces(main: u32) -> Vec<Rule> {
-    let mut rules = Rules(common(None));
+    let mut rules = Rules::default();
 
     // Every process stays in one group, which one signal ends.
     rules.always(Pretend, &[SYS_setsid, SYS_setpgid]);
