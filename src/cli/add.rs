@@ -96,17 +96,24 @@ impl Args {
 }
 
 fn origin(path: &Path) -> String {
-    if path == "-" { "standard input".into() } else { path.to_string_lossy().into_owned() }
+    if path.as_os_str() == "-" {
+        "standard input".into()
+    } else {
+        path.to_string_lossy().into_owned()
+    }
 }
 
 /// Pipes are welcome here, as in `add p <(python gen.py)`.
 fn read(problem: &Problem, path: &Path) -> Result<Blob> {
-    if path == "-" && io::stdin().is_terminal() {
+    if path.as_os_str() == "-" && io::stdin().is_terminal() {
         terminal::note("Type the input, then press Ctrl-D on a line of its own.\n");
     }
     let read = || {
-        let source: Box<dyn Read> =
-            if path == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+        let source: Box<dyn Read> = if path.as_os_str() == "-" {
+            Box::new(io::stdin())
+        } else {
+            Box::new(std::fs::File::open(path)?)
+        };
         problem.cleaned(source.take(MAX_CASE_SIZE + 1))
     };
     let content = read().with_context(|| format!("cannot read {}", origin(path)))?;
