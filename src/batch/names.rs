@@ -41,8 +41,10 @@ pub fn canvas(name: &str) -> Option<Owner> {
     {
         student = name;
     }
+    // Canvas drops the letters of some scripts, and may leave no name at all.
+    let student = Some(student.join("_")).filter(|name| !name.is_empty());
     Some(Owner {
-        student: student.join("_"),
+        student: student.unwrap_or(words[at].into()),
         id: words[at].into(),
         original: words[at + 2..].join("_"),
     })
