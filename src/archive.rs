@@ -24,13 +24,14 @@ impl Unpacking {
     pub const LARGE: Self =
         Self { most_bytes: 4 * GIB, most_files: 200_000, keep_links: false, encoding: None };
 
-    /// `folder` must not exist. Returns whether every name could be decoded.
-    pub fn unpack(&self, zip: &Path, folder: &Path) -> Result<bool> {
+    /// `folder` must not exist. What is unpacked comes off the limits, for the next zip to share.
+    /// Returns whether every name could be decoded.
+    pub fn unpack(&mut self, zip: &Path, folder: &Path) -> Result<bool> {
         self.extract(files::open(zip, u64::MAX)?, folder)
             .with_context(|| format!("cannot unpack {}", files::name(zip)))
     }
 
-    fn extract(&self, zip: File, folder: &Path) -> Result<bool> {
+    fn extract(&mut self, zip: File, folder: &Path) -> Result<bool> {
         let mut archive = zip::ZipArchive::new(BufReader::new(zip))
             .context("it is damaged or not a zip; download or pack it again")?;
         let most = self.most_files;
@@ -48,6 +49,8 @@ impl Unpacking {
         }
         let most = self.most_bytes;
         ensure!(bytes <= most, "it unpacks to over {}; unpack it yourself", Size(most));
+        self.most_bytes -= bytes;
+        self.most_files -= places.len();
         fs::create_dir_all(folder)?;
         let mut links = Vec::new();
         for (index, place) in places.into_iter().enumerate() {
@@ -116,9 +119,7 @@ pub fn is_zip(path: &Path) -> bool {
 
 /// The folder itself or, where all that it holds is one folder, as zips often do, that one.
 pub fn unwrapped(folder: &Path) -> PathBuf {
-    let mut children = files::children(folder);
-    children.retain(|child| !child.ends_with("__MACOSX"));
-    match &children[..] {
+    match &files::children(folder)[..] {
         [only] if only.is_dir() && !only.is_symlink() => only.clone(),
         _ => folder.to_owned(),
     }

@@ -170,11 +170,16 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// What a folder holds directly, in natural order and without dotfiles. A missing folder is empty.
+/// Dotfiles, and the folder of them that macOS adds to a zip.
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || name == "__MACOSX"
+}
+
+/// What a folder holds directly, in natural order and without hidden files. A missing folder is empty.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> =
-        entries.map(|entry| entry.path()).filter(|path| !name(path).starts_with('.')).collect();
+        entries.map(|entry| entry.path()).filter(|path| !is_hidden(&name(path))).collect();
     alphanumeric_sort::sort_path_slice(&mut paths);
     paths
 }
@@ -186,11 +191,11 @@ pub struct Entry {
 }
 
 /// Everything but folders below `root`, in natural order. Links are listed and never followed.
-/// Dotfiles, and names that `skip` picks, are left out with all that is below them.
+/// Hidden files, and names that `skip` picks, are left out with all that is below them.
 pub fn walk(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
     let wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || skip(&name))
+        entry.depth() == 0 || !(is_hidden(&name) || skip(&name))
     };
     let mut entries = Vec::new();
     for entry in walkdir::WalkDir::new(root).into_iter().filter_entry(wanted) {

@@ -22,8 +22,8 @@ const CLUTTER_EXTENSIONS: [&str; 14] = [
     "bak", "swp", "orig", "tmp", "o", "obj", "class", "pyc", "exe", "pdb", "ilk", "dll", "jar",
     "dsym",
 ];
-const CLUTTER_NAMES: [&str; 6] =
-    ["thumbs.db", "desktop.ini", "__macosx", "__pycache__", "node_modules", "site-packages"];
+const CLUTTER_NAMES: [&str; 5] =
+    ["thumbs.db", "desktop.ini", "__pycache__", "node_modules", "site-packages"];
 const OTHER_BUILD_FOLDERS: [&str; 6] =
     ["venv", "env", "debug", "release", "x64", "cmake-build-release"];
 const OTHER_ARCHIVES: [&str; 7] = ["zip", "7z", "rar", "tar", "gz", "tgz", "egg"];
@@ -41,11 +41,12 @@ pub struct Item {
     pub is_in_build_folder: bool,
 }
 
-#[derive(Default)]
 pub struct Work {
     pub items: Vec<Item>,
     /// Something that could not be opened, and so may hold any problem's answer.
     pub unread: Option<String>,
+    /// What is left for this student's zips, nested ones included.
+    room: Unpacking,
 }
 
 pub struct Collector<'a> {
@@ -88,10 +89,10 @@ impl<'a> Collector<'a> {
         self.unplaced.push(Unplaced { file: label.into(), reason: reason.into() });
     }
 
-    fn unpack(&mut self, zip: &Path, limits: Unpacking) -> Result<PathBuf> {
+    fn unpack(&mut self, zip: &Path, limits: &mut Unpacking) -> Result<PathBuf> {
         let folder = self.new_folder();
-        self.has_illegible_names |=
-            !Unpacking { encoding: self.encoding, ..limits }.unpack(zip, &folder)?;
+        limits.encoding = self.encoding;
+        self.has_illegible_names |= !limits.unpack(zip, &folder)?;
         Ok(folder)
     }
 
@@ -110,7 +111,7 @@ impl<'a> Collector<'a> {
     ) -> Result<Vec<(String, Work)>> {
         let real = download
             .canonicalize()
-            .with_context(|| format!("cannot open {}", download.display()))?;
+            .with_context(|| format!("cannot open {} (check the path)", download.display()))?;
         let is_zip = archive::is_zip(&real);
         ensure!(
             is_zip || real.is_dir(),
@@ -118,7 +119,8 @@ impl<'a> Collector<'a> {
             download.display()
         );
         ensure!(real != out, "--out is the folder of submissions; name a folder of its own");
-        let root = if is_zip { self.unpack(&real, Unpacking::LARGE)? } else { real.clone() };
+        let root =
+            if is_zip { self.unpack(&real, &mut { Unpacking::LARGE })? } else { real.clone() };
         let class = download::class_folder(&root, is_zip, matcher);
         for wrapper in class.ancestors().skip(1).take_while(|above| above.starts_with(&root)) {
             for stray in download::entries(wrapper).iter().filter(|path| !path.is_dir()) {
@@ -127,7 +129,12 @@ impl<'a> Collector<'a> {
         }
         let title = if is_zip && class == root { files::stem(&real) } else { files::name(&class) };
         let mut entries = download::entries(&class);
-        entries.retain(|path| path != out && (path.is_dir() || !is_clutter(&files::name(path))));
+        // A compiled program here is all that its student handed in, so it is not passed over.
+        let is_program =
+            |path: &Path| ["exe", "jar", "class"].contains(&files::extension(path).as_str());
+        entries.retain(|path| {
+            path != out && (path.is_dir() || is_program(path) || !is_clutter(&files::name(path)))
+        });
         let layout = (title.as_str(), download::is_canvas(&title, &entries));
         let mut owned: BTreeMap<(String, String), Work> = BTreeMap::new();
         for path in entries {
@@ -144,7 +151,15 @@ impl<'a> Collector<'a> {
                 is_loose,
                 is_in_build_folder: false,
             };
-            self.gather(item, 0, owned.entry((owner.student, owner.id)).or_default());
+            self.gather(
+                item,
+                0,
+                owned.entry((owner.student, owner.id)).or_insert(Work {
+                    items: Vec::new(),
+                    unread: None,
+                    room: STUDENT_ZIP,
+                }),
+            );
             interrupt::check()?;
         }
         let is_shared = |name: &String| owned.keys().filter(|(other, _)| other == name).count() > 1;
@@ -178,10 +193,13 @@ impl<'a> Collector<'a> {
             );
             if !is_binary_program(&files::start_of(&item.path, 256)) {
                 work.items.push(item.clone());
+            } else if item.is_loose {
+                self.leave(&item.label, "it is a compiled program; ask for the source");
             }
             return Ok(());
         }
-        let folder = if is_zip { self.unpack(&item.path, STUDENT_ZIP)? } else { item.path.clone() };
+        let folder =
+            if is_zip { self.unpack(&item.path, &mut work.room)? } else { item.path.clone() };
         let is_built =
             |entry: &files::Entry| files::parent(&entry.relative).iter().any(is_build_folder);
         let (mut built, own): (Vec<_>, Vec<_>) =

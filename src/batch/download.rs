@@ -7,8 +7,10 @@ use super::names::{self, Matcher, Owner};
 use crate::{archive, files};
 
 /// Files that lie beside the students' work, such as a README or a roster.
-const DOCUMENTS: [&str; 12] =
-    ["md", "txt", "pdf", "csv", "xlsx", "xls", "doc", "docx", "hwp", "html", "json", "ini"];
+const DOCUMENTS: [&str; 15] = [
+    "md", "txt", "pdf", "csv", "xlsx", "xls", "doc", "docx", "hwp", "html", "json", "ini", "png",
+    "jpg", "jpeg",
+];
 
 pub fn is_document(path: &Path) -> bool {
     !path.is_dir() && DOCUMENTS.contains(&files::extension(path).as_str())
@@ -17,8 +19,7 @@ pub fn is_document(path: &Path) -> bool {
 /// What may be somebody's work. The results of an earlier run are not.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries = files::children(folder);
-    entries
-        .retain(|path| !path.ends_with("__MACOSX") && !path.join(super::ledger::FOLDER).is_dir());
+    entries.retain(|path| !path.join(super::ledger::FOLDER).is_dir());
     entries
 }
 

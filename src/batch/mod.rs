@@ -8,6 +8,7 @@ mod names;
 mod place;
 mod programs;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -84,7 +85,7 @@ pub struct Class {
     pub problems: Vec<Column>,
     pub students: Vec<Student>,
     pub unplaced: Vec<Unplaced>,
-    pub has_illegible_names: bool,
+    pub warnings: Vec<String>,
     ledger: Ledger,
     /// Holds what was unpacked.
     _scratch: tempfile::TempDir,
@@ -201,6 +202,20 @@ pub fn grade(
         &marks.iter().filter_map(|mark| mark.key.as_deref()).collect(),
         Some(&graded[..]).filter(|_| !settings.grading.hide_secret),
     );
+    let mut warnings = Vec::new();
+    if collector.has_illegible_names {
+        warnings.push(
+            "some names are not UTF-8; name their encoding, as in --zip-encoding euc-kr".into(),
+        );
+    }
+    let files = marks.iter().flat_map(|mark| mark.handed.items.first());
+    let folders: HashSet<_> =
+        files.filter_map(|item| files::parent(&item.name).iter().next()).collect();
+    if let [(name, ..)] = &placed[..]
+        && (folders.len() > 1 || marks.iter().any(|mark| mark.status == Status::Ambiguous))
+    {
+        warnings.push(format!("{name} was taken for the only student; if it holds the class, grade that folder instead"));
+    }
     let students = placed.into_iter().zip(marks.chunks(columns.len()));
     let column = |(&at, marker): (&usize, &Marker)| Column {
         id: problems[at].id.clone(),
@@ -214,7 +229,7 @@ pub fn grade(
             .map(|((name, ..), marks)| Student { name, marks: marks.into() })
             .collect(),
         unplaced: collector.unplaced,
-        has_illegible_names: collector.has_illegible_names,
+        warnings,
         ledger,
         _scratch: scratch,
     })

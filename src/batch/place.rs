@@ -37,7 +37,7 @@ enum Kind {
     Program,
     /// A test, or a script such as `run.sh` that is not named for the problem.
     Accessory,
-    /// A source that lacks a `main`, which is then its author's compile error.
+    /// A source that seems unable to start a program, which grading will then show.
     Fragment,
     InBuildFolder,
 }
@@ -74,47 +74,47 @@ impl Placer<'_> {
     }
 
     fn candidates<'p>(&self, parts: &'p [Part<'p>]) -> Vec<Candidate<'p>> {
-        let (entries, helpers): (Vec<_>, Vec<_>) =
-            parts.iter().partition(|part| part.is_entry(parts));
-        let candidate = |entry: &'p Part<'p>, usual: Kind| {
-            // A script may be run and imported too, but two linked programs never share a build.
-            let is_usable = |part: &&Part| {
-                let may_help = !part.language.is_some_and(|it| it.is_linked())
-                    || helpers.iter().any(|it| std::ptr::eq(*it, *part));
-                may_help
-                    && !part.is_test()
-                    && part.item.is_in_build_folder == entry.item.is_in_build_folder
-                    && self.are_together(entry, part)
+        let is_entry: Vec<_> = parts.iter().map(|part| part.is_entry(parts)).collect();
+        let named: Vec<_> = parts.iter().map(|part| self.in_own_name(&part.item)).collect();
+        // The nearest folder that is named for a problem.
+        let home = |part: &'p Part| {
+            let mut folders = part.item.name.ancestors().skip(1);
+            folders.find(|folder| !self.matcher.problems_in(&files::name(folder)).is_empty())
+        };
+        let homes: Vec<_> = parts.iter().map(home).collect();
+        let candidate = |start: usize, usual: Kind| {
+            let entry = &parts[start];
+            let may_help = |at: usize| {
+                let is_for_another = homes[at].is_none()
+                    && !named[at].is_empty()
+                    && !named[start].is_empty()
+                    && named[at] != named[start];
+                // A script may be both run and imported, but two linked programs never share a build.
+                !(parts[at].is_test || (parts[at].is_linked() && (is_entry[at] || is_for_another)))
+                    && parts[at].item.is_in_build_folder == entry.item.is_in_build_folder
+                    && homes[at].is_none_or(|home| entry.item.name.starts_with(home))
             };
-            let is_launcher = entry.language.is_none()
-                && !entry.item.is_loose
-                && self.in_own_name(&entry.item).is_empty();
+            let is_launcher =
+                entry.language.is_none() && !entry.item.is_loose && named[start].is_empty();
             let kind = match usual {
                 _ if entry.item.is_in_build_folder => Kind::InBuildFolder,
-                Kind::Program if entry.is_test() || is_launcher => Kind::Accessory,
+                Kind::Program if entry.is_test || is_launcher => Kind::Accessory,
                 usual => usual,
             };
-            Candidate {
-                kind,
-                parts: entry.with_used(&parts.iter().filter(is_usable).collect::<Vec<_>>()),
-            }
+            Candidate { kind, parts: entry.with_used(parts, may_help) }
         };
-        let mut found: Vec<_> =
-            entries.iter().map(|entry| candidate(entry, Kind::Program)).collect();
+        let entries = (0..parts.len()).filter(|at| is_entry[*at]);
+        let mut found: Vec<_> = entries.map(|at| candidate(at, Kind::Program)).collect();
         let used: HashSet<_> =
             found.iter().flat_map(|it| &it.parts).map(|part| &part.item.path).collect();
-        let fragments =
-            helpers.iter().filter(|part| !part.is_header && !used.contains(&part.item.path));
-        found.extend(fragments.map(|part| candidate(part, Kind::Fragment)).collect::<Vec<_>>());
+        // A file that is named for a problem may answer it, whoever else seems to use it.
+        let stands_alone = |at: usize| {
+            !used.contains(&parts[at].item.path) || (!named[at].is_empty() && homes[at].is_none())
+        };
+        let fragments = (0..parts.len())
+            .filter(|&at| !is_entry[at] && !parts[at].is_header && stands_alone(at));
+        found.extend(fragments.map(|at| candidate(at, Kind::Fragment)).collect::<Vec<_>>());
         found
-    }
-
-    /// A file in one problem's folder helps no program outside it.
-    fn are_together(&self, entry: &Part, helper: &Part) -> bool {
-        let mut folders = helper.item.name.ancestors().skip(1);
-        let home =
-            folders.find(|folder| !self.matcher.problems_in(&files::name(folder)).is_empty());
-        home.is_none_or(|home| entry.item.name.starts_with(home))
     }
 
     pub fn place(&self, items: Vec<Item>, collector: &mut Collector) -> BTreeMap<usize, Handed> {

@@ -9,7 +9,7 @@ use crate::files;
 use crate::program::{Language, Languages};
 use crate::units::MIB;
 
-const IMPORTING_WORDS: [&str; 5] = ["import", "from", "require", "mod", "include"];
+const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
 const DEFINING_WORDS: [&str; 6] = ["class", "struct", "interface", "enum", "record", "type"];
 /// Files that stand for their folder in an import.
 const FOLDER_FILES: [&str; 3] = ["__init__", "mod", "index"];
@@ -20,10 +20,13 @@ pub struct Part<'a> {
     /// `None` for a header, and for a script that only its `#!` line explains.
     pub language: Option<&'a Language>,
     pub is_header: bool,
+    pub is_test: bool,
     has_main: bool,
-    words: HashSet<String>,
+    /// The names by which it can be imported.
+    modules: Vec<String>,
     imports: HashSet<String>,
-    /// The functions and types that lines without indentation name.
+    /// Where sources are linked: every word, and the functions and types that are defined here.
+    words: HashSet<String>,
     defines: HashSet<String>,
 }
 
@@ -31,10 +34,42 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
+/// The modules that a line imports or includes.
+fn imported(line: &str) -> Vec<String> {
+    let line = line.trim_start();
+    let is_statement = IMPORTS.iter().any(|start| line.starts_with(start));
+    let takes_path =
+        is_statement || ["#include", "require(", "} from "].iter().any(|it| line.contains(it));
+    let statement = line.split(['#', ';']).next().unwrap_or_default();
+    match line.split(['"', '\'']).nth(1) {
+        _ if is_statement && !statement.contains(['"', '\'']) => {
+            words(statement).map(Into::into).collect()
+        }
+        Some(path) if takes_path => vec![files::stem(path.as_ref())],
+        _ => Vec::new(),
+    }
+}
+
+/// The function or type that a line without indentation defines, and does not only declare.
+fn defined(line: &str) -> Option<&str> {
+    let as_type = words(line).skip_while(|word| !DEFINING_WORDS.contains(word)).nth(1);
+    let name = as_type.or_else(|| words(line.split_once('(')?.0).last());
+    let only_declares =
+        line.split_once(')').is_some_and(|(_, rest)| rest.trim_start().starts_with(';'));
+    name.filter(|name| line.starts_with(char::is_alphabetic) && !only_declares && *name != "main")
+}
+
+fn calls_main(text: &str) -> bool {
+    text.match_indices("main").any(|(at, _)| {
+        !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            && text[at + 4..].trim_start().starts_with('(')
+    })
+}
+
 impl<'a> Part<'a> {
     /// Gives the item back if it is no code.
     pub fn read(item: Item, languages: &'a Languages) -> Result<Self, Item> {
-        let extension = files::extension(&item.name);
+        let (stem, extension) = (files::stem(&item.name), files::extension(&item.name));
         let language = languages.by_extension(&extension);
         let is_header =
             language.is_none() && languages.all().iter().any(|it| it.headers.contains(&extension));
@@ -42,92 +77,68 @@ impl<'a> Part<'a> {
             return Err(item);
         }
         let text = String::from_utf8_lossy(&files::start_of(&item.path, MIB)).into_owned();
-        let importing =
-            text.lines().filter(|line| words(line).any(|word| IMPORTING_WORDS.contains(&word)));
-        let defined =
-            text.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(|line| {
-                let as_type = words(line).skip_while(|word| !DEFINING_WORDS.contains(word)).nth(1);
-                as_type.or(words(line.split_once('(')?.0).last()).filter(|name| *name != "main")
-            });
-        let calls_main = text.match_indices("main").any(|(at, _)| {
-            !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
-                && text[at + 4..].trim_start().starts_with('(')
-        });
+        let (folder, is_linked) =
+            (files::parent(&item.name), language.is_some_and(Language::is_linked));
+        let linked_text = if is_linked || is_header { text.as_str() } else { "" };
         Ok(Self {
-            item,
             language,
             is_header,
-            has_main: match language.is_some_and(|it| it.is_linked() || it.has_extension("rs")) {
-                true => calls_main,
+            is_test: stem.starts_with("test_")
+                || ["_test", ".test", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
+                || folder.iter().any(|folder| folder == "test" || folder == "tests"),
+            has_main: match is_linked || extension == "rs" {
+                true => calls_main(&text),
                 false => text.contains("__main__") || text.contains("require.main"),
             },
-            imports: importing.flat_map(words).map(Into::into).collect(),
-            defines: defined.map(Into::into).collect(),
-            words: words(&text).map(Into::into).collect(),
+            modules: FOLDER_FILES
+                .contains(&stem.as_str())
+                .then(|| files::name(folder))
+                .into_iter()
+                .chain([stem])
+                .collect(),
+            imports: text.lines().flat_map(imported).collect(),
+            defines: linked_text.lines().filter_map(defined).map(Into::into).collect(),
+            words: words(linked_text).map(Into::into).collect(),
+            item,
         })
     }
 
-    fn is_linked(&self) -> bool {
+    pub fn is_linked(&self) -> bool {
         self.language.is_some_and(Language::is_linked)
     }
 
-    fn is_folder_file(&self) -> bool {
-        FOLDER_FILES.contains(&files::stem(&self.item.name).as_str())
-    }
-
-    pub fn is_test(&self) -> bool {
-        let stem = files::stem(&self.item.name);
-        stem.starts_with("test_")
-            || ["_test", ".test", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
-            || files::parent(&self.item.name)
-                .iter()
-                .any(|folder| folder == "test" || folder == "tests")
-    }
-
     fn uses(&self, other: &Self) -> bool {
-        let (name, stem) = (&other.item.name, files::stem(&other.item.name));
-        let is_among = |known: &HashSet<String>, name: &str| {
-            words(name).next().is_some() && words(name).all(|word| known.contains(word))
-        };
-        let is_imported = is_among(&self.imports, &stem)
-            || (other.is_folder_file()
-                && is_among(&self.imports, &files::name(files::parent(name))));
-        let is_called = || {
-            self.words.contains(&stem)
-                || other
-                    .defines
-                    .iter()
-                    .any(|name| self.words.contains(name) && !self.defines.contains(name))
-        };
-        let is_declared =
-            || self.defines.iter().any(|name| other.defines.contains(name)) && !other.has_main;
-        self.item.path != other.item.path
-            && (is_imported || (other.is_linked() && (is_called() || is_declared())))
+        let is_called = |name: &String| self.words.contains(name) && !self.defines.contains(name);
+        let is_imported = other.modules.iter().any(|name| self.imports.contains(name));
+        (is_imported || (!other.is_header && other.defines.iter().any(is_called)))
+            && !std::ptr::eq(self, other)
     }
 
     /// Whether it can start a program, given all of the student's files.
     pub fn is_entry(&self, all: &[Self]) -> bool {
-        let is_used = || all.iter().any(|other| !other.is_test() && other.uses(self));
+        let is_used = || all.iter().any(|other| !other.is_test && other.uses(self));
         let is_package_mark = files::stem(&self.item.name) == "__init__";
         !self.is_header && (self.has_main || !(self.is_linked() || is_package_mark || is_used()))
     }
 
-    /// This part first, and then those of `helpers` that it uses, directly or through others.
-    pub fn with_used<'p>(&'p self, helpers: &[&'p Self]) -> Vec<&'p Self> {
-        let fits = |part: &&Self| {
+    /// This part first, and then those of `all` that it uses and that `may_help`.
+    pub fn with_used<'p>(
+        &'p self,
+        all: &'p [Self],
+        may_help: impl Fn(usize) -> bool,
+    ) -> Vec<&'p Self> {
+        let fits = |part: &Self| {
             let extension = files::extension(&part.item.name);
             self.language
                 .is_some_and(|it| it.has_extension(&extension) || it.headers.contains(&extension))
         };
-        let mut unused: Vec<_> = helpers
-            .iter()
-            .copied()
-            .filter(fits)
-            .filter(|part| part.item.path != self.item.path)
-            .collect();
+        let mut unused: Vec<_> =
+            all.iter().enumerate().filter(|(_, part)| !std::ptr::eq(*part, self)).collect();
         let (mut program, mut next) = (vec![self], 0);
         while let Some(&user) = program.get(next) {
-            program.extend(unused.extract_if(.., |helper| user.uses(helper)));
+            let used =
+                unused.extract_if(.., |(at, part)| user.uses(part) && fits(part) && may_help(*at));
+            program.extend(used.map(|(_, part)| part));
             next += 1;
         }
         program

@@ -73,11 +73,7 @@ impl Args {
         progress.say("writing the reports");
         class::write(&class, &self.out)?;
         drop(progress);
-        if class.has_illegible_names {
-            terminal::note(&style::warning(
-                "some names are not UTF-8; name their encoding, as in --zip-encoding euc-kr",
-            ));
-        }
+        class.warnings.iter().for_each(|warning| terminal::note(&style::warning(warning)));
         let result = json!({
             "out": self.out.to_string_lossy(), "students": class.students.len(),
             "graded_now": class.marks().filter(|mark| mark.is_new).count(),

@@ -247,7 +247,7 @@ pub struct ShrinkBudget {
 }
 
 impl ShrinkBudget {
-    pub fn shrink(&self, duel: &Duel, failure: Trial) -> Result<Counterexample> {
+    pub fn shrink(&self, duel: &Duel, failure: Trial) -> Result<(Counterexample, Result<()>)> {
         let progress = Progress::new("shrinking");
         let show =
             |size| progress.say(&format!("shrinking: {} so far (Ctrl-C keeps it)", Size(size)));

@@ -96,7 +96,7 @@ impl Args {
         let shrunk =
             if self.shrink { self.shrunk(&judge, &build, &cases, &grade) } else { Ok(None) };
         let (counterexample, fault) =
-            shrunk.map_or_else(|error| (None, Some(error)), |found| (found, None));
+            shrunk.map_or_else(|error| (None, Some(Err(error))), Option::unzip);
         terminal::print(&match self.format {
             Format::Json if self.shrink => {
                 report::json(&Shrunk { grade: &grade, counterexample: &counterexample })?
@@ -111,7 +111,7 @@ impl Args {
                 advice.unwrap_or_default() + &closing_line(&grade)
             }
         })?;
-        fault.map_or(Ok(()), Err)?;
+        fault.transpose()?;
         interrupt::check()?;
         Ok(match grade.verdict {
             Verdict::JudgeError => Status::JudgeFailed,
@@ -125,7 +125,7 @@ impl Args {
         build: &Build,
         cases: &[Case],
         grade: &Grade,
-    ) -> Result<Option<Counterexample>> {
+    ) -> Result<Option<(Counterexample, Result<()>)>> {
         // A hidden case has no evidence, and shrinking it would give its content away.
         let failed = grade
             .smallest_failure()

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::context::{Output, Seed, ShrinkBudget, SubmissionArgs};
@@ -62,10 +62,14 @@ impl Args {
             progress
                 .say(&format!("searching with seed {seed}: {} tried", text::count(tried, "input")))
         };
-        let search = stress::search(&duel, seed, self.budget.0, context.jobs(), &show)?;
+        let search = stress::search(&duel, seed, self.budget.0, context.jobs(), &show)
+            .with_context(|| format!("searching with --seed {seed}"))?;
         drop(progress);
-        let found =
-            search.failure.map(|failure| self.shrinking.shrink(&duel, failure)).transpose()?;
+        let (found, fault) = search
+            .failure
+            .map(|failure| self.shrinking.shrink(&duel, failure))
+            .transpose()?
+            .unzip();
         let is_interrupted = search.interrupted || interrupt::check().is_err();
         interrupt::forget();
         // What was found is shown even if it cannot be saved.
@@ -92,6 +96,7 @@ impl Args {
         if let Some(added) = saved?.filter(|_| self.output.is_text()) {
             terminal::print(&report::author::added(&added))?;
         }
+        fault.transpose()?;
         Ok(if is_interrupted { Status::Interrupted } else { Status::rejected_if(found.is_some()) })
     }
 }

@@ -98,13 +98,15 @@ fn own_name(path: &Path) -> String {
 /// The package at `path` or each of those below it, which last as long as `scratch`; and the
 /// names of the entries beside those that hold none.
 pub fn find(path: &Path, scratch: &Path) -> Result<(Vec<Package>, Vec<String>)> {
-    let real = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
+    let real = path
+        .canonicalize()
+        .with_context(|| format!("cannot open {} (check the path)", path.display()))?;
     let root = opened(&real, scratch)?;
     let (mut found, mut level) = (Vec::new(), vec![root.clone()]);
     for _ in (0..DEEPEST).filter(|_| !is_package(&root)) {
         let children = level.iter().flat_map(|folder| files::children(folder));
         let (packages, others): (Vec<_>, _) = children
-            .filter(|child| !child.is_symlink() && !child.ends_with("__MACOSX"))
+            .filter(|child| !child.is_symlink())
             .partition(|child| is_package(child) || archive::is_zip(child));
         found.extend(packages);
         level = others;
@@ -117,9 +119,7 @@ pub fn find(path: &Path, scratch: &Path) -> Result<(Vec<Package>, Vec<String>)> 
         return Ok((vec![Package { label, id: id_for(&own_name(&real)), path: root }], Vec::new()));
     }
     let mut others = files::children(&root);
-    others.retain(|child| {
-        !child.ends_with("__MACOSX") && !found.iter().any(|package| package.starts_with(child))
-    });
+    others.retain(|child| !found.iter().any(|package| package.starts_with(child)));
     let ids: Vec<_> = found.iter().map(|package| id_for(&own_name(package))).collect();
     let are_distinct = ids.iter().collect::<std::collections::HashSet<_>>().len() == ids.len();
     let packages = found.into_iter().zip(ids).map(|(package, id)| {

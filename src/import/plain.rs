@@ -55,7 +55,7 @@ pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
         taken.extend([checker, folder.join("testlib.h")]);
     }
     taken.insert(statement);
-    let mut others = files::walk(folder, |name| name == "__MACOSX")?;
+    let mut others = files::walk(folder, |_| false)?;
     others.retain(|entry| !taken.contains(&folder.join(&entry.relative)));
     if !others.is_empty() {
         let names: Vec<_> = others.iter().map(|entry| entry.relative.to_string_lossy()).collect();

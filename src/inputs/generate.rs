@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io;
 
 use anyhow::{Result, ensure};
 
@@ -16,8 +15,8 @@ use crate::shape::{Dice, Input};
 
 fn run(problem: &Problem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
     let command = runner.command(&args.iter().map(OsString::from).collect::<Vec<_>>());
-    let (finished, input) = runner
-        .run(&command, &Blob::copy_of(io::empty())?, &[], |output| problem.cleaned(output))?;
+    let (finished, input) =
+        runner.run(&command, &Blob::empty()?, &[], |output| problem.cleaned(output))?;
     match failure_in_words(&finished, &runner.limits) {
         Some(what) => Err(judge_failure(format!(
             "with the arguments `{}` the generator {what}; correct it",

@@ -1,7 +1,7 @@
 //! The testlib and Kattis protocols, which checkers and interactors share.
 
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io::Read;
 
 use anyhow::Result;
 
@@ -72,7 +72,7 @@ impl Assessor {
         output: &Blob,
         answer: &Blob,
     ) -> Result<Assessment> {
-        let nothing = Blob::copy_of(io::empty())?;
+        let nothing = Blob::empty()?;
         let (stdin, files) = match self.protocol {
             Protocol::Testlib => {
                 (&nothing, &[(INPUT, input), (ANSWER, answer), (OUTPUT, output)][..])

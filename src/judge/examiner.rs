@@ -124,7 +124,7 @@ impl<'a> Examiner<'a> {
         if let Some((assessor, interactor)) = &mut self.interactor {
             let answer = match expected {
                 Some(expected) => self.problem.cleaned(expected.reader()?)?,
-                None => Blob::copy_of(io::empty())?,
+                None => Blob::empty()?,
             };
             return interaction::attempt(&mut self.runner, assessor, interactor, input, &answer);
         }
@@ -147,7 +147,7 @@ impl<'a> Examiner<'a> {
             Command { keep_folder: names.output.is_some(), ..self.runner.command(&[]) };
         let limits = self.runner.limits;
         command.limits.cpu = limits.cpu.mul_f64(1.0 + self.grace);
-        let nothing = names.input.as_ref().map(|_| Blob::copy_of(io::empty())).transpose()?;
+        let nothing = names.input.as_ref().map(|_| Blob::empty()).transpose()?;
         let stdin = nothing.as_ref().unwrap_or(input);
         let files: Vec<_> =
             names.input.iter().map(|name| (name.get_ref().as_str(), input)).collect();

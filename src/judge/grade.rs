@@ -77,7 +77,8 @@ impl Judge<'_> {
         results.extend(skipped);
         let declared = &self.problem.config.groups;
         let groups = score::groups(declared, &results);
-        let (score, max_score) = score::total(declared, &groups, &results, options.partial);
+        let (score, max_score) =
+            score::total(declared, &groups, &results, options.partial || self.declares_points());
         Ok(Grade {
             schema: SCHEMA,
             problem: self.problem.id.clone(),

@@ -35,11 +35,14 @@ pub fn attempt(
     let rejected_first =
         dialogue.interactor_ended_first && !assessor.accepts(&dialogue.interactor.outcome);
     // What the program did after a rejection, such as dying on a closed pipe, is not the cause.
+    // Nor is the kill by which the grader then ends it.
+    let outcome = &dialogue.program.outcome;
+    let rejected_first = rejected_first || (outcome.stopped && outcome.broken.is_none());
     let failure = facts::failure(&dialogue.program, &program.limits, &program.program.language)
         .filter(|_| !rejected_first && assessment.verdict != Verdict::JudgeError);
     let output = match dialogue.interactor.folder.open(OUTPUT) {
         Some(file) => Blob::copy_of(file)?,
-        None => Blob::copy_of(std::io::empty())?,
+        None => Blob::empty()?,
     };
     let said: Vec<_> = dialogue
         .transcript

@@ -103,6 +103,11 @@ impl<'a> Judge<'a> {
         self.build_own("reference", &self.problem.reference()?)
     }
 
+    /// Whether the problem says that its cases are scored, so that every submission's are.
+    fn declares_points(&self) -> bool {
+        self.checker.iter().chain(&self.interactor).any(|it| it.max_points.is_some())
+    }
+
     /// Whether a case may earn part of its score.
     pub fn may_give_points(&self) -> bool {
         self.checker.is_some() || self.interactor.is_some()

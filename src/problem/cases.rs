@@ -124,7 +124,7 @@ impl Problem {
         if tests.is_symlink() {
             ensure_inside(&tests, &self.folder)?;
         }
-        let listed = tests.exists().then(|| files::walk(&tests, |name| name == "__MACOSX"));
+        let listed = tests.exists().then(|| files::walk(&tests, |_| false));
         for entry in listed.transpose()?.unwrap_or_default() {
             let path = tests.join(&entry.relative);
             let is_input = match files::extension(&path).as_str() {

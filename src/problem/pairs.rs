@@ -86,8 +86,7 @@ fn classify(relative: &Path) -> Option<(String, bool)> {
 pub fn find(folder: &Path) -> Result<Vec<Case>> {
     let mut cases: BTreeMap<String, Case> = BTreeMap::new();
     let mut others = Vec::new();
-    for entry in files::walk(folder, |name| ["__MACOSX", "target", "node_modules"].contains(&name))?
-    {
+    for entry in files::walk(folder, |name| ["target", "node_modules"].contains(&name))? {
         let Some((name, is_input)) =
             classify(&entry.relative).filter(|_| entry.relative.iter().count() <= DEEPEST)
         else {

@@ -1,7 +1,7 @@
 //! Compiles source in the sandbox, once for each content, flags and compiler.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Read};
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -28,6 +28,13 @@ const MESSAGE_KEPT: u64 = 32 * KIB;
 const OUT_OF_SPACE: [&str; 3] =
     ["no space left on device", "file size limit exceeded", "file too large"];
 
+/// Whether a build in the cache stands in for running the compiler.
+#[derive(Clone, Copy, PartialEq)]
+enum Cached {
+    Trusted,
+    Doubted,
+}
+
 impl Workshop {
     pub(super) fn source_key(&self, source: &Source) -> Result<String> {
         let mut key = self.toolchain(source.language)?.identity;
@@ -42,7 +49,7 @@ impl Workshop {
 
     pub(super) fn compile(&self, source: &Source, shown_as: &Path) -> Result<Build> {
         let language = source.language;
-        let mut build = self.compile_unchecked(source)?;
+        let mut build = self.compile_unchecked(source, Cached::Trusted)?;
         if let Err(message) = &mut build.program {
             // A broken toolchain must not pass for the submission's fault.
             self.self_test(language)?;
@@ -65,7 +72,7 @@ impl Workshop {
         Ok(build)
     }
 
-    fn compile_unchecked(&self, source: &Source) -> Result<Build> {
+    fn compile_unchecked(&self, source: &Source, cached: Cached) -> Result<Build> {
         let (language, key) = (source.language.clone(), self.source_key(source)?);
         let shelf = cache::folder("builds")?;
         let entry = shelf.join(&key);
@@ -85,9 +92,18 @@ impl Workshop {
             args: Vec::new(),
             toolchain,
         };
-        if !cache::use_entry(&entry) {
+        let is_built = cache::use_entry(&entry);
+        if !is_built || cached == Cached::Doubted {
             let staged = StagedFolder::inside(&shelf)?;
-            if let Err(message) = self.run_compiler(&program, source, &staged)? {
+            // Only our own program's build is shared, so that no submission can poison another's.
+            let warmed =
+                match Source::self_test(&language)?.filter(|_| language.compiler_cache.is_some()) {
+                    Some(own) if own.files == source.files && !is_built => None,
+                    Some(own) => self.compile_unchecked(&own, Cached::Trusted)?.program.ok(),
+                    None => None,
+                };
+            let warmed = warmed.map(|program| PathBuf::from(program.values.folder));
+            if let Err(message) = self.run_compiler(&program, source, warmed.as_deref(), &staged)? {
                 return Ok(Build { language, program: Err(message) });
             }
             staged.publish(&entry)?;
@@ -104,6 +120,7 @@ impl Workshop {
         &self,
         compiler: &Program,
         source: &Source,
+        warmed: Option<&Path>,
         staged: &StagedFolder,
     ) -> Result<Result<(), String>> {
         if compiler.template.is_empty() {
@@ -114,26 +131,19 @@ impl Workshop {
             return Ok(Ok(()));
         }
         let language = source.language;
-        let warm = Source::self_test(language)?.filter(|_| language.compiler_cache.is_some());
-        let is_warming = warm.as_ref().is_some_and(|warm| warm.files == source.files);
-        // Only our own program's build is shared, so that no submission can poison another's.
-        let warmed =
-            warm.filter(|_| !is_warming).map(|warm| self.compile_unchecked(&warm)).transpose()?;
-        let warmed =
-            warmed.and_then(|build| build.program.ok()).map(|it| PathBuf::from(it.values.folder));
         let mut runner = Runner::new(self, compiler, LIMITS);
         let command = Command { stderr_to_stdout: true, keep_folder: true, ..runner.command(&[]) };
         let (finished, said) = runner.with_sandbox(&[], |sandbox| {
             for (name, bytes) in &source.files {
                 sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
             }
-            if let Some(build) = &warmed {
+            if let Some(build) = warmed {
                 for name in cached_files(language, build)? {
                     sandbox
                         .place(name.as_os_str(), &Blob::copy_of(File::open(build.join(&name))?)?)?;
                 }
             }
-            sandbox.run(&command, &Blob::copy_of(io::empty())?, |output| {
+            sandbox.run(&command, &Blob::empty()?, |output| {
                 let mut said = Vec::new();
                 output.take(MESSAGE_KEPT).read_to_end(&mut said).map(|_| said)
             })
@@ -141,7 +151,9 @@ impl Workshop {
         if !finished.outcome.succeeded() {
             return Ok(Err(failure_message(&said, finished.outcome.broken, finished.outcome.exit)));
         }
-        if is_warming {
+        if Source::self_test(language)?.is_some_and(|own| own.files == source.files)
+            && warmed.is_none()
+        {
             for name in cached_files(language, &finished.folder.path)? {
                 staged.add(&name, File::open(finished.folder.path.join(&name))?)?;
             }
@@ -161,6 +173,10 @@ impl Workshop {
     /// Builds and runs the language's own small program, which must print its input plus one.
     pub fn self_test(&self, language: &Language) -> Result<()> {
         let Some(source) = Source::self_test(language)? else { return Ok(()) };
+        let tested = || self.tested.lock().expect("no worker panics");
+        if tested().contains(&language.id) {
+            return Ok(());
+        }
         let broken = |what: &str| {
             judge_failure(format!(
                 "{} fails its self-test at the `{}` sandbox level; repair the toolchain, or list the folders \
@@ -170,8 +186,10 @@ impl Workshop {
                 what.trim_end()
             ))
         };
-        let program =
-            self.compile_unchecked(&source)?.program.map_err(|message| broken(&message))?;
+        let program = self
+            .compile_unchecked(&source, Cached::Doubted)?
+            .program
+            .map_err(|message| broken(&message))?;
         let mut runner = Runner::new(self, &program, Limits { memory: GIB, output: MIB, ..LIMITS });
         let (finished, output) =
             runner.run(&runner.command(&[]), &Blob::copy_of(&b"41\n"[..])?, &[], |output| {
@@ -179,7 +197,10 @@ impl Workshop {
                 output.read_to_end(&mut bytes).map(|_| bytes)
             })?;
         match finished.outcome.succeeded() && output.trim_ascii() == b"42" {
-            true => Ok(()),
+            true => {
+                tested().insert(language.id.clone());
+                Ok(())
+            }
             false => Err(broken(&text::from_bytes(text::head(
                 &[output, finished.stderr].concat(),
                 2000,
@@ -207,7 +228,9 @@ pub(super) fn seal(path: &Path) -> Result<()> {
 
 fn failure_message(said: &[u8], broken: Option<Limit>, exit: Exit) -> String {
     let said = text::from_bytes(said).trim_end().to_owned();
-    let out_of_space = OUT_OF_SPACE.iter().any(|words| said.to_lowercase().contains(words));
+    // Lines with a bar quote the source, which may say anything.
+    let mut own_lines = said.lines().filter(|line| !line.contains('|')).map(str::to_lowercase);
+    let out_of_space = own_lines.any(|line| OUT_OF_SPACE.iter().any(|words| line.contains(words)));
     let limit = match broken.or(out_of_space.then_some(Limit::Files)) {
         Some(Limit::Cpu) => format!("its time limit of {}", Time(LIMITS.cpu)),
         Some(Limit::Wall) => format!("its wall time limit of {}", Time(LIMITS.wall)),

@@ -13,8 +13,8 @@ use crate::units::{MIB, Size};
 const MAX_SOURCE_SIZE: u64 = 16 * MIB;
 const MAX_FOLDER_SIZE: u64 = 64 * MIB;
 const MAX_FOLDER_FILES: usize = 500;
-const BUILD_FOLDERS: [&str; 7] =
-    ["__MACOSX", "__pycache__", "node_modules", "target", "build", "out", "cmake-build-debug"];
+const BUILD_FOLDERS: [&str; 6] =
+    ["__pycache__", "node_modules", "target", "build", "out", "cmake-build-debug"];
 
 pub struct Source<'a> {
     pub language: &'a Language,
@@ -168,6 +168,16 @@ impl<'a> Source<'a> {
             }
             source.files.insert(entry.relative, bytes);
         }
+        // A source that another includes is compiled as part of that one.
+        let texts: Vec<_> =
+            source.files.values().map(|bytes| String::from_utf8_lossy(bytes)).collect();
+        let includes =
+            texts.iter().flat_map(|text| text.lines()).filter(|line| line.starts_with("#include"));
+        let included: Vec<_> =
+            includes.filter_map(|line| Path::new(line.split('"').nth(1)?).file_name()).collect();
+        source
+            .compiled
+            .retain(|name| name.file_name().is_none_or(|name| !included.contains(&name)));
         ensure!(
             !source.compiled.is_empty(),
             refuse(format!("holds no {} file; check --lang", language.name))

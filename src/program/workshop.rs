@@ -1,6 +1,6 @@
 //! Where programs are built: knows the languages, the toolchains and how to isolate.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -23,6 +23,8 @@ pub struct Workshop {
     secrets: Vec<PathBuf>,
     pub(super) allowed: Vec<PathBuf>,
     toolchains: Arc<Mutex<HashMap<String, Toolchain>>>,
+    /// The languages that have passed their self-test in this process.
+    pub(super) tested: Arc<Mutex<HashSet<String>>>,
 }
 
 /// What a path turned out to be.
@@ -47,6 +49,7 @@ impl Workshop {
             secrets: Vec::new(),
             allowed: Vec::new(),
             toolchains: Arc::default(),
+            tested: Arc::default(),
         };
         Ok(workshop.hiding([cache::root()?]))
     }
@@ -63,8 +66,9 @@ impl Workshop {
 
     /// Lets every program read `path`.
     pub fn allow(&mut self, path: &Path) -> Result<()> {
-        let real =
-            path.canonicalize().with_context(|| format!("--allow-read {}", path.display()))?;
+        let real = path.canonicalize().with_context(|| {
+            format!("cannot open {} (check the path after --allow-read)", path.display())
+        })?;
         let is_special = ["/proc", "/dev"]
             .iter()
             .any(|special| Path::new(special).starts_with(&real) || real.starts_with("/proc"));

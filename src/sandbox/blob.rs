@@ -20,6 +20,10 @@ impl Blob {
         Ok(Self { file, len })
     }
 
+    pub fn empty() -> io::Result<Self> {
+        Self::copy_of(io::empty())
+    }
+
     pub fn len(&self) -> u64 {
         self.len
     }

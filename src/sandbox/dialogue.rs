@@ -17,6 +17,8 @@ use super::wire::Request;
 use super::{Command, Finished, Limit, Outcome, Sandbox, os};
 
 const TRANSCRIPT_KEPT: usize = 4096;
+/// Past this much that is unread, the speaker waits, as it would on a full pipe.
+const INBOX_HOLDS: usize = 4 << 20;
 const RECHECK: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,9 +65,15 @@ impl<'a> Side<'a> {
         }
     }
 
-    fn watched(&self) -> impl Iterator<Item = PollFd<'_>> {
+    fn has_room(&self) -> bool {
+        self.inbox.len() < INBOX_HOLDS
+    }
+
+    fn watched(&self, listener: &Self) -> impl Iterator<Item = PollFd<'_>> + use<'_, 'a> {
         let writable = self.stdin.iter().filter(|_| !self.inbox.is_empty());
-        self.run.watched(true).chain(writable.map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
+        self.run
+            .watched(listener.has_room())
+            .chain(writable.map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
     }
 
     fn stop(&self) -> Result<()> {
@@ -184,7 +192,10 @@ impl Relay<'_> {
             until.saturating_duration_since(Instant::now()) + Duration::from_micros(100)
         });
         let ready = wait_for_any(
-            self.program.watched().chain(self.interactor.watched()).collect(),
+            self.program
+                .watched(&self.interactor)
+                .chain(self.interactor.watched(&self.program))
+                .collect(),
             timeout,
         )?;
         self.program.run.attend(&ready)?;
@@ -198,7 +209,7 @@ impl Relay<'_> {
             Party::Program => (&mut self.program, &mut self.interactor),
             Party::Interactor => (&mut self.interactor, &mut self.program),
         };
-        let heard = from.run.try_read(&mut self.buffer)?;
+        let heard = if to.has_room() { from.run.try_read(&mut self.buffer)? } else { None };
         let said = &self.buffer[..heard.unwrap_or(0)];
         if !said.is_empty() {
             let now = Instant::now();

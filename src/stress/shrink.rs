@@ -1,6 +1,7 @@
 //! Reduces a failing input. Every candidate that is kept is valid and fails with the same verdict.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -47,13 +48,13 @@ struct Reducer<'a> {
     progress: &'a dyn Fn(u64),
 }
 
-/// Ctrl-C ends the shrinking and keeps the best so far.
+/// Ctrl-C ends the shrinking and keeps the best so far. So does a fault, which is returned too.
 pub fn shrink(
     duel: &Duel,
     failure: Trial,
     budget: Duration,
     progress: &dyn Fn(u64),
-) -> Result<Counterexample> {
+) -> Result<(Counterexample, Result<()>)> {
     let original_bytes = failure.input.len() as usize;
     let deadline = Instant::now() + budget;
     let mut reducer = Reducer {
@@ -77,17 +78,17 @@ pub fn shrink(
         None if !has_rules => Err(Stop::OutOfTime),
         None => reducer.remove_lines_and_words(),
     };
-    let minimal = match ended {
-        Ok(()) => true,
-        Err(Stop::Error(error)) if !error.is::<Interrupted>() => return Err(error),
-        Err(_) => false,
+    let minimal = ended.is_ok();
+    let fault = match ended {
+        Err(Stop::Error(error)) if !error.is::<Interrupted>() => Err(error),
+        _ => Ok(()),
     };
     let Trial { input, mut result } = reducer.best;
     if first.verdict == Verdict::TimeLimit {
         result.message = first.message;
     }
     let (input_bytes, evidence) = (input.to_vec()?, result.evidence.clone().unwrap_or_default());
-    Ok(Counterexample {
+    let found = Counterexample {
         verdict: result.verdict,
         input: text::from_bytes(&input_bytes),
         expected: evidence.expected,
@@ -100,7 +101,8 @@ pub fn shrink(
         can_shrink: has_rules,
         case: result,
         input_bytes,
-    })
+    };
+    Ok((found, fault))
 }
 
 impl Reducer<'_> {
@@ -154,74 +156,90 @@ impl Reducer<'_> {
     /// Without a shape, counts are unknown, so a removal is also tried with each number that could
     /// be the count of what was removed lowered to match.
     fn remove_lines_and_words(&mut self) -> Result<(), Stop> {
-        let text = self.best.input.to_vec().map_err(|error| Stop::Error(error.into()))?;
-        let lines = text.strip_suffix(b"\n").unwrap_or(&text).split(|&byte| byte == b'\n');
-        let mut lines: Lines =
-            lines.map(|line| line.split(|&byte| byte == b' ').map(Vec::from).collect()).collect();
+        let mut text = self.best.input.to_vec().map_err(|error| Stop::Error(error.into()))?;
         loop {
-            let before = self.best.input.len();
-            chunks(&mut lines, Vec::len, |lines, range| {
-                let mut fewer = lines.clone();
-                fewer.drain(range.clone());
-                self.offer_with_counts(lines, fewer, range.start, range.len())
-            })?;
-            for at in 0..lines.len() {
-                chunks(
-                    &mut lines,
-                    |lines| lines[at].len(),
-                    |lines, range| {
-                        let mut fewer = lines.clone();
-                        fewer[at].drain(range.clone());
-                        self.offer_with_counts(
-                            lines,
-                            fewer,
-                            at + usize::from(range.start > 0),
-                            range.len(),
-                        )
-                    },
-                )?;
+            let before = text.len();
+            self.remove_pieces(&mut text, 0, b'\n')?;
+            let mut line = 0;
+            while line < text.len() {
+                self.remove_pieces(&mut text, line, b' ')?;
+                line = line_at(&text, line.min(text.len())).end + 1;
             }
-            if self.best.input.len() >= before {
+            if text.len() >= before {
                 return Ok(());
             }
         }
     }
 
-    /// Counts are looked for at the top of the input and just above line `below`.
-    fn offer_with_counts(
+    /// Removes runs of the text's lines, or of the words of the line at byte `from`.
+    fn remove_pieces(
         &mut self,
-        kept: &mut Lines,
-        fewer: Lines,
-        below: usize,
-        removed: usize,
+        text: &mut Vec<u8>,
+        from: usize,
+        separator: u8,
     ) -> Result<(), Stop> {
-        let mut rows: Vec<_> = (0..below.min(2)).chain(below.saturating_sub(2)..below).collect();
-        rows.sort_unstable();
-        rows.dedup();
-        let places = rows
-            .into_iter()
-            .flat_map(|row| (0..fewer[row].len().min(3)).map(move |column| (row, column)));
-        let recounted = places.filter_map(|(row, column)| {
-            let count = str::from_utf8(&fewer[row][column])
-                .ok()?
-                .parse::<usize>()
-                .ok()?
-                .checked_sub(removed)?;
-            let mut lines = fewer.clone();
-            lines[row][column] = count.to_string().into_bytes();
-            Some(lines)
-        });
-        for lines in [fewer.clone()].into_iter().chain(recounted) {
-            if self.offer(Some(
-                lines.iter().flat_map(|line| [line.join(&b' '), b"\n".into()].concat()).collect(),
-            ))? {
-                *kept = lines;
-                break;
-            }
-        }
-        Ok(())
+        // A count above may get shorter, so the line is found again by its number.
+        let number = memchr::memchr_iter(b'\n', &text[..from]).count();
+        let starts = |text: &[u8]| {
+            let start = number
+                .checked_sub(1)
+                .map_or(Some(0), |before| Some(memchr::memchr_iter(b'\n', text).nth(before)? + 1));
+            let start = start.unwrap_or(text.len());
+            let end = if separator == b' ' {
+                line_at(text, start).end
+            } else {
+                text.len().saturating_sub(1)
+            };
+            let inner = memchr::memchr_iter(separator, &text[start..end.max(start)])
+                .map(|at| start + at + 1);
+            [start].into_iter().chain(inner).chain([text.len().min(end + 1)]).collect::<Vec<_>>()
+        };
+        chunks(
+            text,
+            |text| starts(text).len() - 1,
+            |text, range| {
+                let starts = starts(text);
+                let mut cut = starts[range.start]..starts[range.end];
+                if separator == b' ' && range.end == starts.len() - 1 && !cut.is_empty() {
+                    // The last word takes the space before it, and leaves the line's end.
+                    cut = cut.start - usize::from(range.start > 0)..cut.end - 1;
+                }
+                let fewer = [&text[..cut.start], &text[cut.end..]].concat();
+                let recounted = counts_before(&fewer, cut.start).into_iter().filter_map(|place| {
+                    let count =
+                        str::from_utf8(&fewer[place.clone()]).ok()?.parse::<usize>().ok()?;
+                    let lowered = count.checked_sub(range.len())?.to_string();
+                    Some([&fewer[..place.start], lowered.as_bytes(), &fewer[place.end..]].concat())
+                });
+                for candidate in [fewer.clone()].into_iter().chain(recounted) {
+                    if candidate.len() < text.len() && self.offer(Some(candidate.clone()))? {
+                        *text = candidate;
+                        break;
+                    }
+                }
+                Ok(())
+            },
+        )
     }
 }
 
-/// The words of each line.
-type Lines = Vec<Vec<Vec<u8>>>;
+/// The line that holds byte `at`, without its end.
+fn line_at(text: &[u8], at: usize) -> Range<usize> {
+    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
+    start..memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len)
+}
+
+/// The first words of the two lines at the top, and of the two that lead up to byte `end`.
+fn counts_before(text: &[u8], end: usize) -> Vec<Range<usize>> {
+    let (top, near) = (line_at(text, 0), line_at(text, end.saturating_sub(1)));
+    let second = line_at(text, text.len().min(top.end + 1));
+    let mut places = Vec::new();
+    for line in [top, second, line_at(text, near.start.saturating_sub(1)), near] {
+        let mut start = line.start;
+        for word in text[line].split(|&byte| byte == b' ').take(3) {
+            places.extend((start < end).then_some(start..start + word.len()));
+            start += word.len() + 1;
+        }
+    }
+    places
+}

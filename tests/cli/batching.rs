@@ -151,6 +151,31 @@ fn a_program_is_built_with_the_files_it_uses_and_no_others() {
 }
 
 #[test]
+fn files_that_only_seem_related_stay_apart() {
+    if !has("python3") {
+        return;
+    }
+    let (desk, echo) = (course(), "void solve(void) { system(\"cat\"); }\n");
+    for (name, content) in [
+        ("mod/other.py", "print(input())".into()),
+        (
+            "mod/echo_back.py",
+            "from math import *\nmod = other = 1  # from other\nprint(input())".into(),
+        ),
+        ("unfinished/other.c", c(&format!("{echo}int main() {{ solve(); }}"))),
+        ("unfinished/echo-back.c", c("void solve(void) {} // int main").replace("int main", "")),
+        ("unity/other.c", c("#include \"util.c\"\nint main() { solve(); }")),
+        ("unity/util.c", echo.into()),
+    ] {
+        desk.file(&format!("class/{name}"), content);
+    }
+    desk.run("batch class --out out").exits(0);
+    assert_eq!(marks(&desk), "mod,100,100,200 | unfinished,0,100,100 | unity,missing,100,100");
+    desk.file("week/class/ann/other.sh", RIGHT).file("week/class/bo/echo-back.sh", RIGHT);
+    desk.run("batch week --out out").says("class was taken for the only student");
+}
+
+#[test]
 fn wrappers_and_lookalike_names_merge_no_students() {
     let desk = course();
     for (names, students) in [

@@ -55,6 +55,21 @@ fn a_missing_compiler_is_not_the_submissions_fault() {
 }
 
 #[test]
+fn a_compiler_that_breaks_after_it_was_tested_is_the_judges_failure() {
+    let desk = Desk::with_problem("").with_own_cache();
+    desk.script("kit/bin/mycc", &format!("#!/bin/sh\n. {}", desk.at("kit/lib/back-end")));
+    desk.file(
+        "settings/tribunal/languages.toml",
+        format!("c.tool = \"{}\"", desk.at("kit/bin/mycc")),
+    );
+    desk.file("kit/lib/back-end", "cc \"$@\"")
+        .grade_c("oops(\"File too large\" 1)")
+        .is("CE")
+        .omits("size limit");
+    desk.file("kit/lib/back-end", "exit 1").grade_c(OK).exits(3).says("fails its self-test");
+}
+
+#[test]
 fn a_compile_error_suggests_the_other_standard() {
     if !has("g++") {
         return;

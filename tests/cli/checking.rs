@@ -90,6 +90,8 @@ fn a_checkers_points_are_used() {
     for points in ["2", "-1", "nan"] {
         desk.grade(&format!("-- echo {points}")).is("JE");
     }
+    let mixed = checked_by("max_points = 1", r#"return fgetc(fopen(argv[2], "r")) != 'y';"#);
+    assert_eq!(mixed.case("secret/2", "y", "").grade("-- cat").json()["score"], 50);
     for percent in [0, 25] {
         let partial =
             format!(r#"fputs("partially correct ({percent}) so-so", stderr); return {percent};"#);

@@ -37,6 +37,7 @@ fn the_first_cause_wins_every_time() {
             (r#"puts("-5"); fflush(stdout); for (;;);"#, "WA"),
             ("abort();", "RE"),
             ("return 0;", "WA"),
+            ("close(1); sleep(30);", "WA"),
             (r#"printf("%d\n", n + 1); return 1;"#, "RE"),
         ] {
             let verdicts = desk.grade_c(&format!("{READ} {rest}")).verdicts();

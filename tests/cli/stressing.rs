@@ -69,6 +69,10 @@ fn a_failing_reference_is_the_problems_fault() {
     let desk = doubling(SHAPE);
     desk.file("a.c", c(DOUBLE)).file("problems/p/solver.c", c(&format!("{DOUBLE} return n > 5;")));
     desk.run("stress p a.c --seed 1 --budget 2m").exits(3).says("the reference got RE");
+    // What was found is kept, though the reference fails while it is shrunk.
+    desk.file("problems/p/solver.c", c(&format!("{DOUBLE} return n == 1;")));
+    let ran = desk.case("secret/1", "900", "1800").grade("--case secret --shrink -- echo 0");
+    assert_eq!(ran.exits(3).json()["counterexample"]["input"], "900\n");
 }
 
 #[test]
