@@ -27,10 +27,7 @@ pub fn finish(draft: &mut Draft, id: &str, jobs: usize) -> Result<(usize, Vec<St
         draft.manifest.title = id.into();
     }
     let problem = draft.load(id)?;
-    ensure!(
-        !problem.cases()?.is_empty(),
-        "it has no cases; add an input and its answer, such as 1.in and 1.out"
-    );
+    count_cases(&problem)?;
     match Judge::new(&problem, draft.workshop) {
         Ok(judge) => draft.supply(&judge, jobs)?,
         Err(error) if error.is::<MissingTool>() => {
@@ -45,7 +42,13 @@ pub fn finish(draft: &mut Draft, id: &str, jobs: usize) -> Result<(usize, Vec<St
         ));
     }
     let problem = draft.load(id)?;
-    Ok((problem.cases()?.len(), draft.took(&problem)?))
+    Ok((count_cases(&problem)?, draft.took(&problem)?))
+}
+
+fn count_cases(problem: &Problem) -> Result<usize> {
+    let count = problem.cases()?.len();
+    ensure!(count > 0, "it has no cases; add an input and its answer, such as 1.in and 1.out");
+    Ok(count)
 }
 
 impl Draft<'_> {

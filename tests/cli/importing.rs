@@ -164,6 +164,9 @@ fn a_testcase_ac_folder_gets_answers_and_seeded_cases() {
     ] {
         desk.file(&format!("archive/boj/p/{name}"), content);
     }
+    desk.file("archive/q/metadata.yaml", "timeLimitMs: 0")
+        .file("archive/q/generator.c", c("puts(argv[1]);"));
+    desk.run("import archive/q").exits(2).says("it has no cases");
     desk.run("import archive/boj/p").exits(0).says("took 5 cases").omits("left");
     assert_eq!(desk.read("problems/p/tests/secret/singlegen_big.out"), "198\n");
     desk.run("verify p").exits(0).says("inputs are valid");
