@@ -1,6 +1,7 @@
 //! Searches for an input on which a submission fails, and reduces it to the smallest.
 
 mod corpus;
+mod lines;
 mod search;
 mod shrink;
 
