@@ -120,15 +120,14 @@ impl Assessor {
             .trim_start()
             .strip_prefix("partially correct (")
             .and_then(|rest| rest.split(')').next());
+        // testlib's `_pc(N)` exits with N itself, so the code is no verdict.
+        if let (Protocol::Testlib, Some(percentage)) = (self.protocol, percentage) {
+            return self.scored(percentage, self.max_points.unwrap_or(100.0), &message);
+        }
         let has_crashed =
             self.program.language.uncaught.as_ref().is_some_and(|words| said.contains(words));
+        let most = self.max_points.unwrap_or(1.0);
         match (self.protocol, code) {
-            // testlib's `_pc(N)` exits with N itself.
-            (Protocol::Testlib, _) if percentage.is_some() => self.scored(
-                percentage.unwrap_or_default(),
-                self.max_points.unwrap_or(100.0),
-                &message,
-            ),
             (_, 1) if has_crashed => {
                 self.failed(facts::with_last_words("crashed".into(), &finished.stderr))
             }
@@ -141,14 +140,12 @@ impl Assessor {
             (Protocol::Testlib, 7) => {
                 let points =
                     said.lines().rev().find_map(|line| line.trim_start().strip_prefix("points "));
-                self.scored(points.unwrap_or(&message), self.max_points.unwrap_or(1.0), &message)
+                self.scored(points.unwrap_or(&message), most, &message)
             }
             (Protocol::Kattis, 42) => {
                 match (feedback("score_multiplier.txt"), feedback("score.txt")) {
                     (Some(share), _) => self.scored(&share, 1.0, &message),
-                    (None, Some(points)) => {
-                        self.scored(&points, self.max_points.unwrap_or(1.0), &message)
-                    }
+                    (None, Some(points)) => self.scored(&points, most, &message),
                     (None, None) => Assessment::plain(Verdict::Accepted, message),
                 }
             }

@@ -32,12 +32,12 @@ pub fn attempt(
         })
     })?;
     let assessment = assessor.read_verdict(&dialogue.interactor);
-    let rejected_first =
-        dialogue.interactor_ended_first && !assessor.accepts(&dialogue.interactor.outcome);
     // What the program did after a rejection, such as dying on a closed pipe, is not the cause.
     // Nor is the kill by which the grader then ends it.
     let outcome = &dialogue.program.outcome;
-    let rejected_first = rejected_first || (outcome.stopped && outcome.broken.is_none());
+    let rejected_first = (dialogue.interactor_ended_first
+        && !assessor.accepts(&dialogue.interactor.outcome))
+        || (outcome.stopped && outcome.broken.is_none());
     let failure = facts::failure(&dialogue.program, &program.limits, &program.program.language)
         .filter(|_| !rejected_first && assessment.verdict != Verdict::JudgeError);
     let output = match dialogue.interactor.folder.open(OUTPUT) {
