@@ -116,10 +116,9 @@ pub fn stored_inputs(problem: &Problem) -> Result<HashMap<String, String>> {
 fn pin_stored(problem: &Problem, store: &Store, name: &str, official: &Blob) -> Result<()> {
     let stored = problem.cases()?.into_iter().find(|case| case.name == name && case.has_answer);
     let stored = stored.map(|case| problem.read_case_file(&case.answer)).transpose()?;
-    let digests =
-        [stored.as_ref(), Some(official)].map(|answer| input_digest(problem, answer?).ok());
+    let stored = stored.map(|answer| input_digest(problem, &answer)).transpose()?;
     ensure!(
-        digests[0] == digests[1],
+        stored == Some(input_digest(problem, official)?),
         "this input is already there as {name}, without this answer; remove that case and add it again"
     );
     store.pin(name)
