@@ -170,8 +170,13 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// A path that the user gave, with links resolved.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| format!("cannot open {} (check the path)", path.display()))
+}
+
 /// Dotfiles, and the folder of them that macOS adds to a zip.
-fn is_hidden(name: &str) -> bool {
+pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name == "__MACOSX"
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use encoding_rs::Encoding;
 
 use super::names::{self, Matcher};
@@ -109,9 +109,7 @@ impl<'a> Collector<'a> {
         out: &Path,
         matcher: &Matcher,
     ) -> Result<Vec<(String, Work)>> {
-        let real = download
-            .canonicalize()
-            .with_context(|| format!("cannot open {} (check the path)", download.display()))?;
+        let real = files::resolve(download)?;
         let is_zip = archive::is_zip(&real);
         ensure!(
             is_zip || real.is_dir(),
@@ -162,7 +160,10 @@ impl<'a> Collector<'a> {
             );
             interrupt::check()?;
         }
-        let is_shared = |name: &String| owned.keys().filter(|(other, _)| other == name).count() > 1;
+        let is_shared = |name: &String| {
+            let second = owned.range((name.clone(), String::new())..).nth(1);
+            second.is_some_and(|((other, _), _)| other == name)
+        };
         let unique = |(name, id): &(String, String)| {
             if is_shared(name) && !id.is_empty() { format!("{name} ({id})") } else { name.clone() }
         };

@@ -52,12 +52,11 @@ impl<'a> Marker<'a> {
     /// Fills in `mark`. Only Ctrl-C and a failure to save are errors, so nobody can stop the run.
     pub fn mark(&self, mark: &mut Mark, ledger: &Ledger) -> Result<()> {
         let Some(program) = &mark.handed.program else { return Ok(()) };
-        let labels: Vec<_> = mark.handed.items.iter().map(|item| item.label.as_str()).collect();
         let mut extensions = mark.handed.items.iter().map(|item| files::extension(&item.name));
         let lang = extensions.find_map(|extension| {
             self.settings.languages.iter().find(|it| it.has_extension(&extension))
         });
-        match self.graded(&labels.join(", "), program, lang.map(|it| it.id.as_str()), ledger) {
+        match self.graded(&mark.handed.label(), program, lang.map(|it| it.id.as_str()), ledger) {
             Ok((key, grade, is_new)) => {
                 if is_new {
                     ledger.save(&key, &grade)?;

@@ -93,16 +93,14 @@ pub struct Class {
 
 impl Mark {
     fn new(handed: Handed, unread: Option<&str>) -> Self {
-        let labels: Vec<_> = handed.items.iter().map(|item| item.label.as_str()).collect();
-        let note = match (&handed.program, &labels[..]) {
+        let note = match (&handed.program, &handed.items[..]) {
             (Some(_), _) => None,
             (None, []) => {
                 unread.map(|label| format!("it may be in {label}, which could not be read"))
             }
-            (None, _) => Some(format!(
-                "each of these could be the submission; keep one: {}",
-                labels.join(", ")
-            )),
+            (None, _) => {
+                Some(format!("each of these could be the submission; keep one: {}", handed.label()))
+            }
         };
         Self {
             status: if note.is_some() { Status::Ambiguous } else { Status::Missing },
@@ -216,7 +214,10 @@ pub fn grade(
     {
         warnings.push(format!("{name} was taken for the only student; if it holds the class, grade that folder instead"));
     }
-    let students = placed.into_iter().zip(marks.chunks(columns.len()));
+    let mut marks = marks.into_iter();
+    let students = placed
+        .into_iter()
+        .map(|(name, ..)| Student { name, marks: marks.by_ref().take(columns.len()).collect() });
     let column = |(&at, marker): (&usize, &Marker)| Column {
         id: problems[at].id.clone(),
         title: problems[at].config.title.clone(),
@@ -225,9 +226,7 @@ pub fn grade(
     Ok(Class {
         title: names::composed(&files::name(&download.canonicalize()?)),
         problems: columns.iter().zip(&markers).map(column).collect(),
-        students: students
-            .map(|((name, ..), marks)| Student { name, marks: marks.into() })
-            .collect(),
+        students: students.collect(),
         unplaced: collector.unplaced,
         warnings,
         ledger,

@@ -17,6 +17,13 @@ pub struct Handed {
     pub program: Option<PathBuf>,
 }
 
+impl Handed {
+    /// Where the items are in the download.
+    pub fn label(&self) -> String {
+        self.items.iter().map(|item| item.label.as_str()).collect::<Vec<_>>().join(", ")
+    }
+}
+
 pub struct Placer<'a> {
     pub matcher: &'a Matcher,
     pub languages: &'a Languages,

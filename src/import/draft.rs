@@ -91,7 +91,7 @@ impl<'a> Draft<'a> {
     /// The files in or at `path`. Links are followed, as long as they stay in the package.
     pub fn files_at(&self, path: &Path) -> Result<Vec<PathBuf>> {
         let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
-        let shown = |entry: &walkdir::DirEntry| !files::name(entry.path()).starts_with('.');
+        let shown = |entry: &walkdir::DirEntry| !files::is_hidden(&files::name(entry.path()));
         let (mut found, most) = (Vec::new(), Unpacking::LARGE.most_files);
         for (count, entry) in walk.into_iter().filter_entry(shown).enumerate() {
             let entry = entry.context("a link or a folder is broken; repair it")?;

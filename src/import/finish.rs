@@ -51,6 +51,10 @@ fn count_cases(problem: &Problem) -> Result<usize> {
     Ok(count)
 }
 
+fn is_seeded(entry: &Program) -> bool {
+    entry.case.starts_with(super::testcase_ac::SEEDED)
+}
+
 impl Draft<'_> {
     /// Writes the manifest, and reads the folder as any problem is read.
     fn load(&self, id: &str) -> Result<Problem> {
@@ -79,7 +83,9 @@ impl Draft<'_> {
             let mut accepted = self.accepted().into_iter();
             self.manifest.reference = accepted.find(|program| self.built(judge, program).is_ok());
         }
-        self.sift_seeded(&Judge::new(&self.load(id)?, self.workshop)?)?;
+        if self.manifest.generate.iter().any(is_seeded) {
+            self.sift_seeded(&Judge::new(&self.load(id)?, self.workshop)?)?;
+        }
         let problem = self.load(id)?;
         let mut incomplete = problem.cases()?;
         incomplete.retain(|case| !case.has_input || (!case.has_answer && problem.needs_answers()));
@@ -188,7 +194,6 @@ impl Draft<'_> {
             let is_new = known.insert(input_digest(judge.problem, &input)?);
             anyhow::Ok(is_new && inspector.inspect(&input)?.is_ok())
         };
-        let is_seeded = |entry: &Program| entry.case.starts_with(super::testcase_ac::SEEDED);
         let can_answer = self.manifest.reference.is_some();
         self.manifest.generate.retain(|entry| {
             !is_seeded(entry) || (can_answer && is_useful(&entry.case).unwrap_or(false))

@@ -98,9 +98,7 @@ fn own_name(path: &Path) -> String {
 /// The package at `path` or each of those below it, which last as long as `scratch`; and the
 /// names of the entries beside those that hold none.
 pub fn find(path: &Path, scratch: &Path) -> Result<(Vec<Package>, Vec<String>)> {
-    let real = path
-        .canonicalize()
-        .with_context(|| format!("cannot open {} (check the path)", path.display()))?;
+    let real = files::resolve(path)?;
     let root = opened(&real, scratch)?;
     let (mut found, mut level) = (Vec::new(), vec![root.clone()]);
     for _ in (0..DEEPEST).filter(|_| !is_package(&root)) {
