@@ -1,31 +1,22 @@
 //! Tribunal, an online-judge style grader. The command line and the file formats are its public
 //! interface; `docs/architecture.md` explains the modules.
 
-mod archive;
 mod author;
+mod base;
 mod batch;
 mod cache;
-mod clean;
 mod cli;
 mod compare;
 mod doctor;
-mod error;
-mod files;
 mod import;
 mod inputs;
-mod interrupt;
 mod judge;
-mod parallel;
 mod problem;
 mod program;
 mod report;
 mod sandbox;
 mod shape;
 mod stress;
-mod text;
-mod toml_file;
-mod units;
-mod verdict;
 
 /// Runs the command line of this process.
 pub fn main() -> std::process::ExitCode {

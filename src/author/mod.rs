@@ -8,10 +8,10 @@ pub mod verify;
 
 use anyhow::Result;
 
+use crate::base::verdict::Verdict;
 use crate::judge::{CaseResult, Examiner, Expected};
 use crate::problem::Problem;
 use crate::sandbox::Blob;
-use crate::verdict::Verdict;
 
 /// The reference failed on an input, or disagrees with an official answer. Nothing was written.
 #[derive(Debug, thiserror::Error)]
@@ -79,7 +79,7 @@ fn confirm_official(
 /// Tells inputs apart as the problem does, so layout at line ends and at the end does not count.
 pub fn input_digest(problem: &Problem, input: &Blob) -> Result<String> {
     use std::io::BufRead;
-    let mut digest = crate::files::Digest::default();
+    let mut digest = crate::base::files::Digest::default();
     if problem.is_exact() {
         return Ok(digest.add_stream(input.reader())?.hex());
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::files::{self, StagedFolder};
+use crate::base::files::{self, StagedFolder};
+use crate::base::toml_file::TomlFile;
 use crate::problem::{CONFIG, Catalog, Problem};
-use crate::toml_file::TomlFile;
 
 const SKELETON: [(&str, &str); 5] = [
     (CONFIG, include_str!("skeleton/problem.toml")),

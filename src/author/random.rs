@@ -8,7 +8,7 @@ use super::add::{Adder, NewCase, Prepared, stored_inputs};
 use super::input_digest;
 use crate::inputs::Source;
 use crate::judge::Judge;
-use crate::shape::Dice;
+use crate::shape::Random;
 
 /// Draws for each case wanted, before the search gives up.
 const DRAWS_EACH: usize = 200;
@@ -29,8 +29,8 @@ pub fn draw(
     let (mut draws, mut dull) = (0.., Vec::new());
     while cases.len() < count {
         for number in draws.by_ref().take(DRAWS_EACH) {
-            let mut dice = Dice::new(seed, number);
-            let Some(input) = spring.draw(&mut dice, usize::MAX, None, &mut adder.inspector)?
+            let mut random = Random::new(seed, number);
+            let Some(input) = spring.draw(&mut random, usize::MAX, None, &mut adder.inspector)?
             else {
                 continue;
             };

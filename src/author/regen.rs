@@ -4,13 +4,13 @@ use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::{confirm_official, confirm_own, reference_answer};
+use crate::base::files::Staged;
+use crate::base::{files, interrupt, parallel};
 use crate::compare::{self, DiffLine};
-use crate::files::Staged;
 use crate::inputs::{Generators, Inspector, Validators};
 use crate::judge::{Examiner, Expected, Judge};
 use crate::problem::{Case, Overrides, Store};
 use crate::sandbox::Blob;
-use crate::{files, interrupt, parallel};
 
 #[derive(Clone, Copy)]
 pub struct Options {

@@ -9,10 +9,10 @@ use encoding_rs::Encoding;
 
 use super::names::{self, Matcher};
 use super::{Unplaced, download};
-use crate::archive::{self, Unpacking};
+use crate::base::archive::{self, Unpacking};
+use crate::base::units::MIB;
+use crate::base::{files, interrupt};
 use crate::program::{is_binary_program, is_build_product};
-use crate::units::MIB;
-use crate::{files, interrupt};
 
 const STUDENT_ZIP: Unpacking =
     Unpacking { most_bytes: 256 * MIB, most_files: 20_000, ..Unpacking::LARGE };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::names::{self, Matcher, Owner};
-use crate::{archive, files};
+use crate::base::{archive, files};
 
 /// Files that lie beside the students' work, such as a README or a roster.
 const DOCUMENTS: [&str; 15] = [

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::files::{self, Digest};
+use crate::base::files::{self, Digest};
 use crate::judge::Grade;
 
 pub const FOLDER: &str = ".results";

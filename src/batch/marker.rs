@@ -5,12 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Ledger, Mark, Settings, Status, ledger};
-use crate::error::NotAProgram;
-use crate::files::{self, Digest};
+use crate::base::error::NotAProgram;
+use crate::base::files::{self, Digest};
+use crate::base::verdict::Verdict;
 use crate::judge::{Grade, Judge, Options};
 use crate::problem::{Case, Problem};
 use crate::program::{Build, Language, Submission, Workshop};
-use crate::verdict::Verdict;
 
 /// One problem, ready for any number of submissions.
 pub struct Marker<'a> {
@@ -73,7 +73,7 @@ impl<'a> Marker<'a> {
                 mark.key = Some(key);
             }
             Err(error) => {
-                crate::interrupt::check()?;
+                crate::base::interrupt::check()?;
                 (mark.status, mark.note) = (Status::JudgeError, Some(format!("{error:#}")));
             }
         }

@@ -15,12 +15,13 @@ use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 use serde::Serialize;
 
-use crate::files::{self, Digest};
+use crate::base::files::{self, Digest};
+use crate::base::parallel;
+use crate::base::verdict::Verdict;
 use crate::judge::{Grade, Options};
 use crate::problem::Problem;
 use crate::program::{Language, Workshop};
-use crate::verdict::Verdict;
-use crate::{parallel, sandbox};
+use crate::sandbox;
 use collect::Collector;
 use ledger::Ledger;
 use marker::Marker;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::collect::{Collector, Item};
 use super::names::Matcher;
 use super::programs::{Part, assemble};
-use crate::files;
+use crate::base::files;
 use crate::program::Languages;
 
 /// What a student handed in for one problem.

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::collect::Item;
-use crate::files;
+use crate::base::files;
+use crate::base::units::MIB;
 use crate::program::{Language, Languages};
-use crate::units::MIB;
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
 const DEFINING_WORDS: [&str; 6] = ["class", "struct", "interface", "enum", "record", "type"];

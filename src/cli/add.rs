@@ -9,13 +9,13 @@ use super::context::{Output, Seed};
 use super::{Context, Status};
 use crate::author::add::{self, Adder, DEFAULT_GROUP, Naming, NewCase};
 use crate::author::random;
+use crate::base::units::Size;
 use crate::inputs::Validators;
 use crate::judge::Judge;
 use crate::problem::{MAX_CASE_SIZE, Problem};
 use crate::report::author;
 use crate::report::terminal::{self, Progress};
 use crate::sandbox::Blob;
-use crate::units::Size;
 
 /// Add cases: the reference answers each input, and the pair is stored
 #[derive(clap::Args)]

@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use clap::{ColorChoice, ValueEnum};
 use serde::Serialize;
 
-use crate::interrupt;
+use crate::base::interrupt;
+use crate::base::units::{Size, Time};
 use crate::judge::{Counterexample, Options, SCHEMA};
 use crate::problem::{Catalog, Overrides, Problem};
 use crate::program::{Languages, Submission, Workshop};
@@ -16,7 +17,6 @@ use crate::report::terminal::Progress;
 use crate::report::{self, terminal};
 use crate::sandbox::{Level, cramped_stack};
 use crate::stress::{self, Duel, Trial};
-use crate::units::{Size, Time};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]

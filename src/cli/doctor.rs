@@ -2,8 +2,9 @@ use anyhow::Result;
 
 use super::context::Output;
 use super::{Context, Status};
+use crate::base::interrupt;
 use crate::report::terminal::Progress;
-use crate::{doctor, interrupt, report};
+use crate::{doctor, report};
 
 /// Show the languages found, and what the sandbox enforces on this machine
 #[derive(clap::Args)]

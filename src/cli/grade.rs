@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::context::{Scoring, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
-use crate::interrupt;
+use crate::base::interrupt;
+use crate::base::verdict::Verdict;
 use crate::judge::{Counterexample, Event, Grade, Judge};
 use crate::problem::Case;
 use crate::program::Build;
@@ -12,7 +13,6 @@ use crate::report::grade::{Live, closing_line};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, style};
 use crate::stress::{self, Duel, Trial};
-use crate::verdict::Verdict;
 
 /// An input of up to this many bytes is easy to read as it is.
 const SMALL_ENOUGH: u64 = 24;

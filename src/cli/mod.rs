@@ -20,7 +20,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::author::ReferenceFault;
-use crate::error::{Interrupted, JudgeFailure};
+use crate::base::error::{Interrupted, JudgeFailure};
 use crate::report::{case, style, terminal};
 use context::Context;
 
@@ -99,7 +99,7 @@ pub fn main() -> ExitCode {
 
 /// Prints an error, and returns the status that it calls for.
 fn complain(error: &anyhow::Error) -> Status {
-    if error.is::<Interrupted>() || crate::interrupt::check().is_err() {
+    if error.is::<Interrupted>() || crate::base::interrupt::check().is_err() {
         terminal::note("interrupted\n");
         return Status::Interrupted;
     }

@@ -4,9 +4,9 @@ use serde_json::json;
 use super::context::Output;
 use super::{Context, Status};
 use crate::author::new;
+use crate::base::text;
 use crate::problem::Problem;
 use crate::report::style::{self, GOOD, paint};
-use crate::text;
 
 /// Start a problem: a working skeleton, or an editable copy of another
 #[derive(clap::Args)]

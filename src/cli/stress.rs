@@ -4,14 +4,14 @@ use serde_json::json;
 use super::context::{Output, Seed, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
 use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
+use crate::base::units::Time;
+use crate::base::{interrupt, text};
 use crate::judge::{Counterexample, Judge};
 use crate::report::style::{self, GOOD, paint};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, grade};
 use crate::sandbox::Blob;
 use crate::stress::{self, Duel};
-use crate::units::Time;
-use crate::{interrupt, text};
 
 /// Search for the smallest input on which a submission and the reference disagree
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ impl Args {
                 let result = json!({ "problem": problem.id, "seed": seed, "tried": 0, "sandbox": judge.workshop.level, "counterexample": null, "compile_message": message });
                 self.output.print(result, || {
                     grade::compiler_message(message)
-                        + &style::verdict(crate::verdict::Verdict::CompileError)
+                        + &style::verdict(crate::base::verdict::Verdict::CompileError)
                         + " compile error\n"
                 })?;
                 return Ok(Status::Rejected);

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::diff::Excerpt;
-use crate::text;
+use crate::base::text;
 
 /// Tokens this long are compared piece by piece, and never as numbers.
 pub const LONG_TOKEN: usize = 8 << 10;
@@ -18,12 +18,12 @@ pub fn is_space(byte: u8) -> bool {
 #[derive(Clone, Copy, Default)]
 pub struct Gap {
     pub len: u64,
-    pub shape: Shape,
+    pub layout: Layout,
 }
 
 /// What must be equal for two gaps to be the same layout.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Shape {
+pub struct Layout {
     pub line_breaks: u64,
     /// A hash, since a gap may be of any length.
     spacing: u64,
@@ -77,15 +77,15 @@ impl<'a> Cursor<'a> {
         self.at == self.end
     }
 
-    /// Unless `exact`, whitespace before a line break is left out of the shape.
+    /// Unless `exact`, whitespace before a line break is left out of the layout.
     #[inline]
     pub fn skip_gap(&mut self, exact: bool) -> io::Result<Gap> {
         let mut gap = Gap::default();
         while let Some(&byte) = self.ahead(1)?.first().filter(|&&byte| is_space(byte)) {
-            gap.shape.line_breaks += u64::from(byte == b'\n');
-            gap.shape.spacing = match byte {
+            gap.layout.line_breaks += u64::from(byte == b'\n');
+            gap.layout.spacing = match byte {
                 b'\n' if !exact => 0,
-                _ => (gap.shape.spacing.rotate_left(23) ^ u64::from(byte))
+                _ => (gap.layout.spacing.rotate_left(23) ^ u64::from(byte))
                     .wrapping_mul(0x9E37_79B9_7F4A_7C15),
             };
             gap.len += 1;

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag, InlineChangeOptions, TextDiff};
 
 use super::cursor::is_space;
-use super::{Mode, Rules};
-use crate::text;
+use super::{CompareRules, Mode};
+use crate::base::text;
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 4;
@@ -83,7 +83,7 @@ fn shown(line: &[u8], mode: Mode, mark_spaces: bool) -> String {
     text::fit(&shown, COLUMNS) + end
 }
 
-fn lines_match(rules: &Rules, expected: &[u8], output: &[u8]) -> bool {
+fn lines_match(rules: &CompareRules, expected: &[u8], output: &[u8]) -> bool {
     let tokens =
         |line| <[u8]>::split(line, |&byte| is_space(byte)).filter(|token| !token.is_empty());
     tokens(expected).count() == tokens(output).count()
@@ -91,7 +91,7 @@ fn lines_match(rules: &Rules, expected: &[u8], output: &[u8]) -> bool {
 }
 
 pub fn between(
-    rules: &Rules,
+    rules: &CompareRules,
     expected: &Excerpt,
     output: &Excerpt,
     layout_only: bool,

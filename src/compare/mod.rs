@@ -11,10 +11,10 @@ use std::io::{self, Read};
 use unicode_width::UnicodeWidthStr;
 
 pub use diff::{DiffLine, Side};
-pub use rules::{Mode, Rules};
+pub use rules::{CompareRules, Mode};
 
-use crate::clean::{self, LineEnds, LoneCr};
-use crate::text;
+use crate::base::clean::{self, LineEnds, LoneCr};
+use crate::base::text;
 use cursor::{Cursor, Gap, LONG_TOKEN, is_space};
 
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub struct Mismatch {
 
 /// Stops reading at the first wrong token.
 pub fn compare(
-    rules: &Rules,
+    rules: &CompareRules,
     mut expected: impl Read,
     mut output: impl Read,
 ) -> io::Result<Option<Mismatch>> {
@@ -41,13 +41,13 @@ pub fn compare(
 }
 
 struct Comparison<'a> {
-    rules: &'a Rules,
+    rules: &'a CompareRules,
     expected: Cursor<'a>,
     output: Cursor<'a>,
 }
 
 impl<'a> Comparison<'a> {
-    fn new(rules: &'a Rules, expected: &'a mut dyn Read, output: &'a mut dyn Read) -> Self {
+    fn new(rules: &'a CompareRules, expected: &'a mut dyn Read, output: &'a mut dyn Read) -> Self {
         Self { rules, expected: Cursor::new(expected), output: Cursor::new(output) }
     }
 
@@ -59,7 +59,7 @@ impl<'a> Comparison<'a> {
             let (wanted, got) = (self.expected.skip_gap(exact)?, self.output.skip_gap(exact)?);
             let ended = (self.expected.is_at_end(), self.output.is_at_end());
             let gap_matters = exact || (self.rules.mode == Mode::Lines && ended == (false, false));
-            if gap_matters && layout.is_none() && wanted.shape != got.shape {
+            if gap_matters && layout.is_none() && wanted.layout != got.layout {
                 layout = Some(self.layout_mismatch(wanted, got)?);
             }
             if ended == (true, true) {
@@ -127,7 +127,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn layout_mismatch(&mut self, wanted: Gap, got: Gap) -> io::Result<Mismatch> {
-        let line = self.output.line() - got.shape.line_breaks;
+        let line = self.output.line() - got.layout.line_breaks;
         let (a, b) = (self.expected.gap_shown(wanted), self.output.gap_shown(got));
         self.mismatch(true, format!("line {line}: expected {a}, got {b}"), [wanted.len, got.len])
     }

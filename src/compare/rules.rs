@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use crate::toml_file::keyword;
+use crate::base::toml_file::keyword;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
@@ -19,14 +19,14 @@ impl<'de> Deserialize<'de> for Mode {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Rules {
+pub struct CompareRules {
     pub mode: Mode,
     pub ignore_case: bool,
     pub absolute_tolerance: Option<f64>,
     pub relative_tolerance: Option<f64>,
 }
 
-impl Rules {
+impl CompareRules {
     /// The same treatment of layout, with no leniency about tokens.
     pub fn literal(&self) -> Self {
         Self { mode: self.mode, ..Self::default() }

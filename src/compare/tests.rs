@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::clean::tests::Trickle;
+use crate::base::clean::tests::Trickle;
 
-fn judged(rules: &Rules, expected: &str, output: &str, step: usize) -> &'static str {
+fn judged(rules: &CompareRules, expected: &str, output: &str, step: usize) -> &'static str {
     match compare(rules, Trickle(expected.as_bytes(), step + 1), Trickle(output.as_bytes(), step))
         .unwrap()
     {
@@ -54,7 +54,7 @@ proptest! {
         step in prop_oneof![1usize..9, 5000usize..70_000],
     ) {
         for mode in [Mode::Lines, Mode::Tokens, Mode::Exact] {
-            let rules = Rules { mode, ..Rules::default() };
+            let rules = CompareRules { mode, ..CompareRules::default() };
             prop_assert_eq!(judged(&rules, &expected, &output, step), by_definition(mode, &expected, &output));
         }
     }
@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn any_bytes_match_themselves(bytes in prop::collection::vec(prop::sample::select(b"\r\n\0\x80 a".to_vec()), 0..30)) {
         for mode in [Mode::Lines, Mode::Tokens, Mode::Exact] {
-            let rules = Rules { mode, ..Rules::default() };
+            let rules = CompareRules { mode, ..CompareRules::default() };
             prop_assert!(compare(&rules, &bytes[..], Trickle(&bytes, 1)).unwrap().is_none());
         }
     }
@@ -70,10 +70,10 @@ proptest! {
 
 #[test]
 fn tolerance_applies_to_finite_numbers_only() {
-    let rules = Rules {
+    let rules = CompareRules {
         absolute_tolerance: Some(1e-6),
         relative_tolerance: Some(1e-6),
-        ..Rules::default()
+        ..CompareRules::default()
     };
     for (expected, output, verdict) in [
         ("0.3", "0.300001", "AC"),
@@ -89,7 +89,7 @@ fn tolerance_applies_to_finite_numbers_only() {
     ] {
         assert_eq!(judged(&rules, expected, output, 64), verdict, "{expected} against {output}");
     }
-    assert_eq!(judged(&Rules::default(), "1", "1.0", 64), "WA");
+    assert_eq!(judged(&CompareRules::default(), "1", "1.0", 64), "WA");
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_late_mismatch_has_its_line_number_and_stressed_token() {
     let start = "x y\n".repeat(100_000);
     let (expected, output) = (format!("{start}a 4 b\n"), format!("{start}a 1 b\n"));
     let mismatch =
-        compare(&Rules::default(), expected.as_bytes(), output.as_bytes()).unwrap().unwrap();
+        compare(&CompareRules::default(), expected.as_bytes(), output.as_bytes()).unwrap().unwrap();
     assert_eq!(mismatch.message, "line 100001: expected 4, got 1");
     let last = mismatch.diff.last().unwrap();
     assert_eq!(

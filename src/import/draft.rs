@@ -8,12 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::manifest::{Manifest, Program};
-use crate::archive::Unpacking;
-use crate::files::{self, Digest, StagedFolder};
+use crate::base::archive::Unpacking;
+use crate::base::files::{self, Digest, StagedFolder};
+use crate::base::units::{MIB, Size};
+use crate::base::{archive, interrupt, text};
 use crate::problem::{MAX_CASE_SIZE, check_case_name, ensure_inside, is_sample};
 use crate::program::Workshop;
-use crate::units::{MIB, Size};
-use crate::{archive, interrupt, text};
 
 pub struct Draft<'a> {
     /// With links resolved. Nothing outside it is read.
@@ -194,7 +194,7 @@ impl<'a> Draft<'a> {
     pub fn case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
         let mut digest = Digest::default();
         for file in [input].into_iter().chain(answer) {
-            digest.add_stream(crate::clean::case_file(self.open(file)?))?;
+            digest.add_stream(crate::base::clean::case_file(self.open(file)?))?;
         }
         if !self.digests.insert(digest.hex()) && !self.keeps_repeats {
             self.repeats += 1;

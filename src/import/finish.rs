@@ -9,14 +9,14 @@ use super::draft::Draft;
 use super::manifest::{self, Program};
 use crate::author::add::stored_inputs;
 use crate::author::{input_digest, regen};
-use crate::error::MissingTool;
+use crate::base::error::MissingTool;
+use crate::base::units::{Size, Time};
+use crate::base::verdict::Verdict;
+use crate::base::{files, interrupt, text};
 use crate::inputs::{Generators, Validators};
 use crate::judge::{Judge, Options};
 use crate::problem::{CONFIG, Overrides, Problem};
 use crate::program::Build;
-use crate::units::{Size, Time};
-use crate::verdict::Verdict;
-use crate::{files, interrupt, text};
 
 /// What an accepted solution may take while the time limit is measured.
 const LONGEST_RUN: Time = Time(std::time::Duration::from_secs(60));

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::units::MIB;
-use crate::verdict::Verdict;
+use crate::base::units::MIB;
+use crate::base::verdict::Verdict;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::archive::{self, Unpacking};
-use crate::files::{self, StagedFolder};
+use crate::base::archive::{self, Unpacking};
+use crate::base::files::{self, StagedFolder};
 use crate::problem::{Catalog, pairs};
 use crate::program::Workshop;
 use draft::Draft;

@@ -8,9 +8,9 @@ use serde::Deserialize;
 
 use super::draft::{Draft, refuse};
 use super::manifest;
+use crate::base::units::MIB;
+use crate::base::{files, text};
 use crate::problem::{CONFIG, is_sample, is_within, pairs};
-use crate::units::MIB;
-use crate::{files, text};
 
 pub const NO_CHECKER: &str = "any rule for other right answers, which this format does not carry";
 

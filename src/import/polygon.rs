@@ -7,8 +7,8 @@ use roxmltree::{Document, Node};
 
 use super::draft::{Draft, refuse};
 use super::manifest::{self, Group, Program};
-use crate::files;
-use crate::verdict::Verdict::{self, *};
+use crate::base::files;
+use crate::base::verdict::Verdict::{self, *};
 
 const LANGUAGE_CODES: [(&str, &str); 5] =
     [("english", "en"), ("russian", "ru"), ("chinese", "zh"), ("korean", "ko"), ("japanese", "ja")];

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::draft::{Draft, refuse};
 use super::manifest::{self, Program};
 use super::plain::grouped;
-use crate::files;
-use crate::verdict::Verdict;
+use crate::base::files;
+use crate::base::verdict::Verdict;
 
 /// These folders have few stored cases, so each generator also gives some, which go here.
 pub const SEEDED: &str = "secret/seeded/";

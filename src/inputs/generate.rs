@@ -6,12 +6,12 @@ use std::ffi::OsString;
 use anyhow::{Result, ensure};
 
 use super::Inspector;
-use crate::error::judge_failure;
+use crate::base::error::judge_failure;
 use crate::judge::{Judge, failure_in_words};
 use crate::problem::Problem;
 use crate::program::{Program, Runner};
 use crate::sandbox::Blob;
-use crate::shape::{Dice, Input};
+use crate::shape::{Input, Random};
 
 fn run(problem: &Problem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
     let command = runner.command(&args.iter().map(OsString::from).collect::<Vec<_>>());
@@ -87,15 +87,16 @@ impl Spring<'_> {
     /// tiny. A `parent` is mutated.
     pub fn draw(
         &mut self,
-        dice: &mut Dice,
+        random: &mut Random,
         maturity: usize,
         parent: Option<&Input>,
         inspector: &mut Inspector,
     ) -> Result<Option<Blob>> {
         let wants_program =
-            parent.is_none() && maturity > 16 && !self.runners.is_empty() && dice.one_in(2);
+            parent.is_none() && maturity > 16 && !self.runners.is_empty() && random.one_in(2);
         let Some(shape) = self.problem.shape.as_ref().filter(|_| !wants_program) else {
-            let (which, seed) = (dice.below(self.runners.len()), dice.below(1 << 31).to_string());
+            let (which, seed) =
+                (random.below(self.runners.len()), random.below(1 << 31).to_string());
             let input = run(self.problem, &mut self.runners[which], std::slice::from_ref(&seed))?;
             return match inspector.inspect(&input)? {
                 Ok(_) => Ok(Some(input)),
@@ -105,10 +106,10 @@ impl Spring<'_> {
             };
         };
         let values = match parent {
-            Some(parent) => shape.mutate(parent, dice),
+            Some(parent) => shape.mutate(parent, random),
             None => {
-                let reach = reach(dice, maturity);
-                shape.generate(dice, reach)
+                let reach = reach(random, maturity);
+                shape.generate(random, reach)
             }
         };
         let Some(values) = values else { return Ok(None) };
@@ -118,12 +119,12 @@ impl Spring<'_> {
 }
 
 /// Most bugs show on small inputs, which are also quick, so large ones are the exception.
-fn reach(dice: &mut Dice, maturity: usize) -> Option<i128> {
+fn reach(random: &mut Random, maturity: usize) -> Option<i128> {
     let grown = (maturity / 4) as i128;
-    match dice.below(16) {
+    match random.below(16) {
         0 | 1 if maturity > 32 => None,
-        2..5 => Some(dice.spread(grown.min(2000))),
+        2..5 => Some(random.spread(grown.min(2000))),
         5..9 => Some(grown.min(20)),
-        _ => Some(dice.between(0, grown.min(8))),
+        _ => Some(random.between(0, grown.min(8))),
     }
 }

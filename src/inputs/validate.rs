@@ -4,13 +4,13 @@ use std::io::{self, Read};
 
 use anyhow::{Result, bail};
 
-use crate::error::judge_failure;
+use crate::base::error::judge_failure;
+use crate::base::text;
+use crate::base::units::{MIB, Size};
 use crate::judge::{Judge, failure_in_words};
 use crate::program::{Program, Runner};
 use crate::sandbox::{Blob, Command, Exit};
 use crate::shape::{Coverage, Input, Shape};
-use crate::text;
-use crate::units::{MIB, Size};
 
 /// A shape checks an input in memory.
 const LARGEST_CHECKED: u64 = 256 * MIB;

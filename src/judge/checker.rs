@@ -6,12 +6,12 @@ use std::io::Read;
 use anyhow::Result;
 
 use super::{Assessor, facts};
+use crate::base::text;
+use crate::base::verdict::Verdict;
 use crate::compare::{DiffLine, Mismatch};
 use crate::problem::Protocol;
 use crate::program::Runner;
 use crate::sandbox::{Blob, Command, Exit, Finished, Outcome};
-use crate::text;
-use crate::verdict::Verdict;
 
 pub const INPUT: &str = "input";
 pub const OUTPUT: &str = "output";

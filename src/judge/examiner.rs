@@ -7,12 +7,13 @@ use anyhow::Result;
 use super::checker::Assessment;
 use super::result::{CaseResult, EXCERPT, Evidence};
 use super::{Assessor, Judge, facts, fairness, interaction};
-use crate::error::JudgeFailure;
+use crate::base::clean;
+use crate::base::error::JudgeFailure;
+use crate::base::verdict::Verdict;
+use crate::compare;
 use crate::problem::{Case, Problem};
 use crate::program::{Program, Runner};
 use crate::sandbox::{Blob, Command, Finished, Limit, Limits};
-use crate::verdict::Verdict;
-use crate::{clean, compare};
 
 /// The answer to judge against.
 #[derive(Clone, Copy)]

@@ -2,11 +2,11 @@
 
 use memchr::memmem;
 
+use crate::base::text;
+use crate::base::units::{Size, Time};
+use crate::base::verdict::Verdict;
 use crate::program::Language;
 use crate::sandbox::{Exit, Finished, Limit, Limits, MAX_FILES, MAX_TASKS};
-use crate::text;
-use crate::units::{Size, Time};
-use crate::verdict::Verdict;
 
 /// Words on standard error, and what they suggest. They never change a verdict.
 const HINTS: [(&[&str], &str); 5] = [

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 
 use super::{CaseResult, Examiner, Expected};
+use crate::base::verdict::Verdict;
 use crate::sandbox::{Blob, Exit, Limit};
-use crate::verdict::Verdict;
 
 /// The share of the time limit that a run in company may go over, to be seen as a near miss.
 const GRACE: f64 = 0.1;

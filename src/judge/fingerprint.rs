@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Judge;
-use crate::files::{self, Digest};
+use crate::base::files::{self, Digest};
 use crate::problem::{Case, MAX_CASE_SIZE};
 
 impl Judge<'_> {

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::fairness::Retrials;
 use super::{CaseResult, Expected, Grade, Judge, SCHEMA, score};
-use crate::parallel;
+use crate::base::parallel;
+use crate::base::verdict::Verdict;
 use crate::problem::{Case, Overrides};
 use crate::program::{Build, Language};
 use crate::sandbox::Limits;
-use crate::verdict::Verdict;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

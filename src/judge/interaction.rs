@@ -8,10 +8,10 @@ use super::Assessor;
 use super::checker::{ANSWER, INPUT, OUTPUT};
 use super::examiner::Attempt;
 use super::facts;
+use crate::base::text;
+use crate::base::verdict::Verdict;
 use crate::program::Runner;
 use crate::sandbox::{Blob, Dialogue, Party};
-use crate::text;
-use crate::verdict::Verdict;
 
 const LINES_KEPT: usize = 12;
 
@@ -47,7 +47,7 @@ pub fn attempt(
     let said: Vec<_> = dialogue
         .transcript
         .iter()
-        .filter(|(party, _)| *party == Party::Program)
+        .filter(|(party, _)| *party == Party::Submission)
         .map(|(_, byte)| *byte)
         .collect();
     Ok(Attempt {

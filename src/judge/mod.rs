@@ -20,11 +20,11 @@ pub use fairness::Retrials;
 pub use grade::{Event, Options};
 pub use result::{CaseResult, Counterexample, Grade, GroupResult, LimitsShown, SCHEMA, excerpt};
 
-use crate::error::{NotAProgram, judge_failure};
+use crate::base::error::{NotAProgram, judge_failure};
+use crate::base::units::{GIB, MIB};
 use crate::problem::{JudgeProgram, Overrides, OwnProgram, Problem, Protocol};
 use crate::program::{Program, Runner, Workshop};
 use crate::sandbox::Limits;
-use crate::units::{GIB, MIB};
 
 /// A problem that is ready to judge with: its checker and interactor are built.
 pub struct Judge<'a> {

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::base::text;
+use crate::base::units::{KIB, milliseconds};
+use crate::base::verdict::Verdict;
 use crate::compare::DiffLine;
+use crate::problem;
 use crate::sandbox::{Exit, Level, Limits, Outcome};
-use crate::units::{KIB, milliseconds};
-use crate::verdict::Verdict;
-use crate::{problem, text};
 
 pub const SCHEMA: u32 = 1;
 /// Bytes kept of each text in a failing case.

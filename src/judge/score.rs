@@ -1,8 +1,8 @@
 //! Totals cases into groups, a score and an overall verdict.
 
 use super::{CaseResult, GroupResult};
+use crate::base::verdict::Verdict;
 use crate::problem::{Group, GroupScore, is_within};
-use crate::verdict::Verdict;
 
 pub fn passed<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> usize {
     cases.into_iter().filter(|case| case.verdict == Verdict::Accepted).count()

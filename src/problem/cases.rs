@@ -9,9 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::{Origin, Problem, ensure_inside, pairs};
+use crate::base::units::GIB;
+use crate::base::{clean, files, text};
 use crate::sandbox::Blob;
-use crate::units::GIB;
-use crate::{clean, files, text};
 
 pub const MAX_CASE_SIZE: u64 = 2 * GIB;
 

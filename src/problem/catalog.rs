@@ -6,8 +6,9 @@ use anyhow::{Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 
 use super::{CONFIG, Origin, Problem};
-use crate::files::{self, StagedFolder};
-use crate::{cache, text};
+use crate::base::files::{self, StagedFolder};
+use crate::base::text;
+use crate::cache;
 
 static BUILT_IN: [(&str, Dir); 2] = [
     ("problems", include_dir!("$CARGO_MANIFEST_DIR/problems")),

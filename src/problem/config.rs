@@ -9,10 +9,10 @@ use toml::Spanned;
 
 use super::cases::{check_case_name, glob};
 use super::limits::LimitsConfig;
-use crate::compare::{Mode, Rules};
-use crate::toml_file::{TomlFile, keyword, words};
-use crate::units::Time;
-use crate::verdict::Verdict;
+use crate::base::toml_file::{TomlFile, keyword, words};
+use crate::base::units::Time;
+use crate::base::verdict::Verdict;
+use crate::compare::{CompareRules, Mode};
 
 const FORMAT: i64 = 1;
 
@@ -242,12 +242,14 @@ impl Config {
         Ok(())
     }
 
-    pub fn rules(&self) -> Rules {
-        self.compare.as_ref().map(Spanned::get_ref).map_or(Rules::default(), |compare| Rules {
-            mode: compare.mode,
-            ignore_case: compare.ignore_case,
-            absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
-            relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),
+    pub fn rules(&self) -> CompareRules {
+        self.compare.as_ref().map(Spanned::get_ref).map_or(CompareRules::default(), |compare| {
+            CompareRules {
+                mode: compare.mode,
+                ignore_case: compare.ignore_case,
+                absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
+                relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),
+            }
         })
     }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::base::units::{MIB, Size, Time};
 use crate::program::Bonus;
 use crate::sandbox::Limits;
-use crate::units::{MIB, Size, Time};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]

@@ -19,11 +19,11 @@ pub use config::{Config, Group, GroupScore, JudgeProgram, ProgramRef, Protocol, 
 pub use limits::Overrides;
 pub use store::Store;
 
-use crate::compare::{Mode, Rules};
+use crate::base::toml_file::TomlFile;
+use crate::base::units::MIB;
+use crate::base::{files, text};
+use crate::compare::{CompareRules, Mode};
 use crate::shape::{Shape, ShapeError};
-use crate::toml_file::TomlFile;
-use crate::units::MIB;
-use crate::{files, text};
 
 pub const CONFIG: &str = "problem.toml";
 
@@ -41,7 +41,7 @@ pub struct Problem {
     pub folder: PathBuf,
     pub origin: Origin,
     pub config: Config,
-    pub rules: Rules,
+    pub rules: CompareRules,
     pub shape: Option<Shape>,
     /// Built at first use, since an imported problem lists every case.
     pinned: OnceLock<globset::GlobSet>,

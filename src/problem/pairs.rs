@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{Case, ensure_inside};
-use crate::files;
+use crate::base::files;
 
 const INPUT_WORDS: [&str; 3] = ["inputs", "input", "in"];
 const ANSWER_WORDS: [&str; 9] =
@@ -18,7 +18,7 @@ const DEEPEST: usize = 8;
 pub fn refuse_packages(folder: &Path) -> Result<()> {
     let mut marks = PACKAGE_MARKS.iter().map(|mark| folder.join(mark)).chain(checker_in(folder));
     if let Some(mark) = marks.find(|mark| mark.exists()).map(|mark| files::name(&mark)) {
-        let path = crate::text::shell_word(&folder.to_string_lossy());
+        let path = crate::base::text::shell_word(&folder.to_string_lossy());
         bail!(
             "{} is another judge's package (it has {mark}); convert it with `tribunal import {path}`",
             folder.display()

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::cases::check_case_name;
 use super::{Case, Origin, Problem, ensure_inside};
-use crate::files::{self, Staged};
+use crate::base::files::{self, Staged};
+use crate::base::toml_file::TomlFile;
 use crate::sandbox::Blob;
-use crate::toml_file::TomlFile;
 
 pub struct Store<'a> {
     problem: &'a Problem,

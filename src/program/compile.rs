@@ -11,11 +11,12 @@ use anyhow::{Context, Result};
 use super::source::Source;
 use super::template::Values;
 use super::{Build, Language, Program, Runner, Workshop};
-use crate::error::judge_failure;
-use crate::files::{self, StagedFolder};
+use crate::base::error::judge_failure;
+use crate::base::files::{self, StagedFolder};
+use crate::base::text;
+use crate::base::units::{GIB, KIB, MIB, Size, Time};
+use crate::cache;
 use crate::sandbox::{Blob, Command, Exit, Level, Limit, Limits};
-use crate::units::{GIB, KIB, MIB, Size, Time};
-use crate::{cache, text};
 
 const LIMITS: Limits = Limits {
     cpu: Duration::from_secs(60),

@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 
 use super::toolchain::Toolchain;
 use super::{Build, Language, Program, Workshop, compile, native};
-use crate::error::MissingTool;
-use crate::files::{self, Digest, StagedFolder};
-use crate::{cache, clean};
+use crate::base::clean;
+use crate::base::error::MissingTool;
+use crate::base::files::{self, Digest, StagedFolder};
+use crate::cache;
 
 fn ready(language: Language, args: Vec<OsString>, toolchain: Toolchain) -> Build {
     let program = Program {

@@ -9,9 +9,9 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::text;
-use crate::toml_file::{TomlFile, words};
-use crate::units::{Size, Time};
+use crate::base::text;
+use crate::base::toml_file::{TomlFile, words};
+use crate::base::units::{Size, Time};
 
 /// The id of anything that runs as it is: a binary, a script or a command.
 const EXECUTABLE: &str = "executable";

@@ -37,7 +37,7 @@ impl Submission {
             Self::Path(path) => path.to_string_lossy().into_owned(),
             Self::Command(words) => words
                 .iter()
-                .map(|word| crate::text::shell_word(&word.to_string_lossy()))
+                .map(|word| crate::base::text::shell_word(&word.to_string_lossy()))
                 .collect::<Vec<_>>()
                 .join(" "),
         }

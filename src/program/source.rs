@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::{Language, Languages, java, native};
-use crate::error::NotAProgram;
-use crate::files;
-use crate::units::{MIB, Size};
+use crate::base::error::NotAProgram;
+use crate::base::files;
+use crate::base::units::{MIB, Size};
 
 const MAX_SOURCE_SIZE: u64 = 16 * MIB;
 const MAX_FOLDER_SIZE: u64 = 64 * MIB;

@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, ensure};
 
-use crate::text;
-use crate::units::{GIB, KIB, MIB};
+use crate::base::text;
+use crate::base::units::{GIB, KIB, MIB};
 
 const NAMES: [&str; 9] =
     ["tool", "flags", "sources", "main", "class", "folder", "memory_mib", "heap_mib", "stack_kib"];

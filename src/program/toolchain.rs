@@ -9,10 +9,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::Language;
-use crate::error::MissingTool;
-use crate::files::{self, Digest};
+use crate::base::error::MissingTool;
+use crate::base::files::{self, Digest};
+use crate::base::text;
+use crate::cache;
 use crate::sandbox::SYSTEM_PATH;
-use crate::{cache, text};
 
 /// What a shim's answer is assumed to depend on: variables with these words, and these files.
 const SELECTING_WORDS: [&str; 5] = ["PATH", "VERSION", "TOOLCHAIN", "HOME", "ROOT"];

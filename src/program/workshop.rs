@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use super::source::Source;
 use super::toolchain::Toolchain;
 use super::{Build, Language, Languages, Submission, native};
-use crate::error::NotAProgram;
+use crate::base::error::NotAProgram;
+use crate::base::files;
+use crate::base::units::GIB;
+use crate::cache;
 use crate::sandbox::{Access, Level, Sandbox};
-use crate::units::GIB;
-use crate::{cache, files};
 
 #[derive(Clone)]
 pub struct Workshop {

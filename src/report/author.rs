@@ -4,7 +4,7 @@ use super::case;
 use super::style::{CAUTION, FAINT, GOOD, STRONG, paint};
 use crate::author::add::Added;
 use crate::author::regen::Regenerated;
-use crate::text;
+use crate::base::text;
 
 const DIFFS_SHOWN: usize = 5;
 const CHANGES_LISTED: usize = 60;

@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use super::style::{self, BAD, FAINT, GOOD, STRONG, paint};
 use super::terminal;
+use crate::base::text;
+use crate::base::units::Size;
+use crate::base::verdict::Verdict;
 use crate::compare::{DiffLine, Side};
 use crate::judge::CaseResult;
-use crate::text;
-use crate::units::Size;
-use crate::verdict::Verdict;
 
 /// Enough for the largest board of a typical grid problem's small cases.
 const INPUT_LINES: usize = 22;

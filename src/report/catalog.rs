@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::style::{self, FAINT, STRONG, paint};
 use super::{case, grade};
+use crate::base::text;
+use crate::base::units::{Size, Time};
 use crate::judge::{LimitsShown, excerpt};
 use crate::problem::{Origin, Problem, is_sample};
-use crate::text;
-use crate::units::{Size, Time};
 
 #[derive(Serialize)]
 pub struct Summary<'a> {

@@ -1,9 +1,9 @@
 //! The text that `doctor` prints.
 
 use super::style::{self, BAD, CAUTION, FAINT, GOOD, STRONG, paint};
+use crate::base::text;
 use crate::doctor::Checkup;
 use crate::sandbox::{Level, MAX_TASKS};
-use crate::text;
 
 pub fn text(checkup: &Checkup) -> String {
     let mut shown = format!("{}\n", paint(STRONG, "Sandbox"));

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::style::{self, FAINT, STRONG, paint};
 use super::{case, terminal};
+use crate::base::text;
+use crate::base::units::{KIB, MIB, Size, Time, decimal};
+use crate::base::verdict::Verdict;
 use crate::judge::{CaseResult, Event, Grade};
 use crate::sandbox::{Level, Limits};
-use crate::text;
-use crate::units::{KIB, MIB, Size, Time, decimal};
-use crate::verdict::Verdict;
 
 /// A longer list stops after so many failures, to stay within about two screens.
 const ALWAYS_LISTED: usize = 66;

@@ -1,8 +1,8 @@
 //! The text that `import` prints.
 
 use super::style::{self, CAUTION, GOOD, STRONG, paint};
+use crate::base::text;
 use crate::import::Imported;
-use crate::text;
 
 pub fn imported(result: &Imported) -> String {
     let mut shown = format!(

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::case;
 use super::markup::Escaped;
+use crate::base::verdict::Verdict;
 use crate::judge::{CaseResult, Grade};
-use crate::verdict::Verdict;
 
 pub const START: &str =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tribunal\">\n";

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::text;
+use crate::base::text;
 
 /// Safe as content and as a quoted attribute. Characters that XML forbids are spelled out.
 pub struct Escaped<'a>(pub &'a str);

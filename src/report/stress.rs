@@ -2,8 +2,8 @@
 
 use super::case;
 use super::style::{self, FAINT, paint};
+use crate::base::units::Size;
 use crate::judge::{Counterexample, Grade};
-use crate::units::Size;
 
 /// What follows the failing case that `grade` has shown.
 pub fn after_grading(found: &Counterexample, grade: &Grade) -> String {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::verdict::Verdict;
+use crate::base::verdict::Verdict;
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
@@ -39,11 +39,11 @@ pub fn hint(text: impl Display) -> String {
 }
 
 pub fn warning(text: &str) -> String {
-    format!("{} {}\n", paint(CAUTION.bold(), "warning:"), crate::text::block(text))
+    format!("{} {}\n", paint(CAUTION.bold(), "warning:"), crate::base::text::block(text))
 }
 
 pub fn error(text: &str) -> String {
-    format!("{} {}\n", paint(BAD.bold(), "error:"), crate::text::block(text))
+    format!("{} {}\n", paint(BAD.bold(), "error:"), crate::base::text::block(text))
 }
 
 pub fn width(text: &str) -> usize {

@@ -59,14 +59,14 @@ impl Progress {
         let bar = ProgressBar::no_length()
             .with_style(style("{spinner} {wide_msg}"))
             .with_finish(ProgressFinish::AndClear);
-        bar.set_message(crate::text::line(doing));
+        bar.set_message(crate::base::text::line(doing));
         bar.enable_steady_tick(Duration::from_millis(100));
         *shown_bar() = bar.downgrade();
         Self(bar)
     }
 
     pub fn say(&self, doing: &str) {
-        self.0.set_message(crate::text::line(doing));
+        self.0.set_message(crate::base::text::line(doing));
     }
 
     /// Counts one more of `total` steps as done.

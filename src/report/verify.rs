@@ -3,8 +3,8 @@
 use super::style::{self, BAD, FAINT, GOOD, STRONG, paint};
 use super::terminal;
 use crate::author::verify::{SolutionResult, Verification, codes};
-use crate::text;
-use crate::verdict::Verdict;
+use crate::base::text;
+use crate::base::verdict::Verdict;
 
 const FAULTS_LISTED: usize = 6;
 

@@ -11,7 +11,7 @@ use rustix::io::{Errno, ioctl_fionbio};
 use super::client::lost;
 use super::wire::Request;
 use super::{Blob, Command, Limit, Outcome, Sandbox, WorkFolder, os};
-use crate::interrupt;
+use crate::base::interrupt;
 
 const STDERR_KEPT: usize = 64 << 10;
 

@@ -15,7 +15,7 @@ use rustix::fs::{Mode, OFlags};
 
 use super::wire::{self, Reply, Request, Setup};
 use super::{Access, Blob, Command, Level, Outcome, helper, os};
-use crate::error::judge_failure;
+use crate::base::error::judge_failure;
 
 pub struct Sandbox {
     socket: UnixStream,

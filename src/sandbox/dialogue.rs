@@ -23,7 +23,7 @@ const RECHECK: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Party {
-    Program,
+    Submission,
     Interactor,
 }
 
@@ -157,7 +157,7 @@ impl Dialogue {
                 [Some(next_check), gives_up].into_iter().flatten().filter(|at| *at > now).min(),
             )?;
         }
-        relay.listen(Party::Program)?;
+        relay.listen(Party::Submission)?;
         let (program, mut interactor) =
             (relay.program.run.finish()?, relay.interactor.run.finish()?);
         if interactor_timed_out && interactor.outcome.stopped {
@@ -200,13 +200,13 @@ impl Relay<'_> {
         )?;
         self.program.run.attend(&ready)?;
         self.interactor.run.attend(&ready)?;
-        self.listen(Party::Program)?;
+        self.listen(Party::Submission)?;
         self.listen(Party::Interactor)
     }
 
     fn listen(&mut self, speaker: Party) -> Result<()> {
         let (from, to) = match speaker {
-            Party::Program => (&mut self.program, &mut self.interactor),
+            Party::Submission => (&mut self.program, &mut self.interactor),
             Party::Interactor => (&mut self.interactor, &mut self.program),
         };
         let heard = if to.has_room() { from.run.try_read(&mut self.buffer)? } else { None };

@@ -96,7 +96,7 @@ impl Jail {
         None
     }
 
-    pub fn spawn(&self, launch: &Launch, _: &Scratch) -> Result<(Started, Attendant)> {
+    pub fn spawn(&self, launch: &Launch, _: &Scratch) -> Result<(Started, Notifications)> {
         let (mut failure, mut report) = io::pipe()?;
         let execute = launch.executor();
         let Some(pid) = fork()? else {
@@ -109,7 +109,10 @@ impl Jail {
         let mut code = [0; 4];
         let refused = failure.read_exact(&mut code).is_ok();
         let refusal = refused.then(|| io::Error::from_raw_os_error(i32::from_le_bytes(code)));
-        Ok((Started { pid, at: Instant::now(), set_up_cpu: Duration::ZERO, refusal }, Attendant))
+        Ok((
+            Started { pid, at: Instant::now(), set_up_cpu: Duration::ZERO, refusal },
+            Notifications,
+        ))
     }
 
     pub fn meter(&self, _input_size: u64, _began: Instant) -> Meter {
@@ -129,9 +132,9 @@ fn fork() -> io::Result<Option<Pid>> {
     }
 }
 
-pub struct Attendant;
+pub struct Notifications;
 
-impl Attendant {
+impl Notifications {
     pub fn sources(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
         std::iter::empty()
     }

@@ -55,7 +55,7 @@ impl Scratch {
 
     pub fn place(&self, name: &OsStr, mut content: File) -> io::Result<()> {
         let path = self.work().join(name);
-        fs::create_dir_all(crate::files::parent(&path))?;
+        fs::create_dir_all(crate::base::files::parent(&path))?;
         io::copy(&mut content, &mut File::create_new(path)?).map(drop)
     }
 

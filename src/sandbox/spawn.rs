@@ -12,7 +12,7 @@ use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use super::scratch::Scratch;
 use super::{Command, Limits, os};
-use crate::units::{GIB, MIB};
+use crate::base::units::{GIB, MIB};
 
 const MAX_DESCRIPTORS: u64 = 512;
 

@@ -80,14 +80,14 @@ pub fn supervise(
     limits: &Limits,
     scratch: &Scratch,
 ) -> Result<Outcome> {
-    let (started, attendant) = jail.spawn(&launch, scratch)?;
+    let (started, notifications) = jail.spawn(&launch, scratch)?;
     let (program, meter) = (launch.program(), jail.meter(launch.input_size, started.at));
     // The program's pipes must close when it ends.
     drop(launch);
     let (main, began) = (started.pid, started.at);
     let mut watch =
         Watch { socket, limits, scratch, main, began, meter, reaped: Reaped::default() };
-    let ending = watch.until_the_end(&attendant);
+    let ending = watch.until_the_end(&notifications);
     let wall = began.elapsed();
     let Watch { mut reaped, meter, .. } = watch;
     // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
@@ -133,13 +133,13 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    fn until_the_end(&mut self, attendant: &os::Attendant) -> Result<Ending> {
+    fn until_the_end(&mut self, notifications: &os::Notifications) -> Result<Ending> {
         let mut next_look = Instant::now() + BRISK;
         let mut before = Usage::default();
         // How many looks in a row found the run asleep, once the grader has asked.
         let mut asleep: Option<u32> = None;
         loop {
-            let sources = [self.socket.as_fd()].into_iter().chain(attendant.sources());
+            let sources = [self.socket.as_fd()].into_iter().chain(notifications.sources());
             let mut fds: Vec<_> =
                 sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
             let timeout = next_look.saturating_duration_since(Instant::now()).try_into()?;
@@ -148,7 +148,7 @@ impl Watch<'_> {
             if self.reaped.main_exit.is_some() {
                 return Ok(Ending::Exited);
             }
-            attendant.attend();
+            notifications.attend();
             if !fds[0].revents().is_empty() {
                 match wire::receive(self.socket) {
                     Ok((Request::ReportIdle, _)) => asleep = Some(0),

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::dice::Dice;
 use super::edges;
 use super::expr::Expr;
 use super::fill::{Fill, simplest};
+use super::random::Random;
 use super::syntax::{Body, Bounds, Count, Graph, Kind, Letters, Shape};
 use super::value::{Block, Input, Value};
 
@@ -18,10 +18,10 @@ const TRIES: usize = 40;
 impl Shape {
     /// A fresh input whose sizes are within `reach` of their lower bounds; with `None`, one that
     /// favours upper bounds. Gives up if the shape's conditions are too rarely met.
-    pub fn generate(&self, dice: &mut Dice, mut reach: Option<i128>) -> Option<Input> {
+    pub fn generate(&self, random: &mut Random, mut reach: Option<i128>) -> Option<Input> {
         let mut work_left = 2 * MOST_VALUES;
         for attempt in 1..=TRIES * 5 {
-            let mut builder = Builder::new(self, Some(Fill::new(dice, reach)));
+            let mut builder = Builder::new(self, Some(Fill::new(random, reach)));
             let built = builder.block(&self.body, Vec::new());
 
             if built.is_some() {
@@ -31,15 +31,15 @@ impl Shape {
             // The conditions may need sizes other than those asked for.
             let is_too_large = builder.is_too_large;
             if attempt % 10 == 0 || is_too_large {
-                reach = Some(dice.spread(if is_too_large { 1000 } else { ROOM as i128 }));
+                reach = Some(random.spread(if is_too_large { 1000 } else { ROOM as i128 }));
             }
         }
         None
     }
 
-    /// Without `dice`, whatever must be added is as simple as it can be.
-    pub(super) fn repair(&self, draft: Block, dice: Option<&mut Dice>) -> Option<Input> {
-        Builder::new(self, dice.map(|dice| Fill::new(dice, Some(4))))
+    /// Without `random`, whatever must be added is as simple as it can be.
+    pub(super) fn repair(&self, draft: Block, random: Option<&mut Random>) -> Option<Input> {
+        Builder::new(self, random.map(|random| Fill::new(random, Some(4))))
             .block(&self.body, draft)
             .map(Input)
     }
@@ -253,7 +253,7 @@ impl<'a> Builder<'a> {
         // Spreads the values apart and keeps their order, which is what most bugs depend on.
         let mut order: Vec<_> = (0..len).collect();
         if let Some(fill) = &mut self.fill {
-            fill.dice.shuffle(&mut order);
+            fill.random.shuffle(&mut order);
         }
         order.sort_by_key(|&at| items[at]);
         let mut floor = low;
@@ -302,13 +302,13 @@ impl<'a> Builder<'a> {
                 .as_mut()
                 .filter(|_| is_fresh && (0..high).contains(&low) && high < len as i128)
             {
-                low += fill.dice.spread(high - low);
+                low += fill.random.spread(high - low);
             }
             allowed[usize::from(*letter)] = (low, high);
         }
         let mut order: Vec<_> = (0..len).collect();
         if let Some(fill) = &mut self.fill {
-            fill.dice.shuffle(&mut order);
+            fill.random.shuffle(&mut order);
         }
         let alphabet = || letters.alphabet.iter().map(|&letter| usize::from(letter));
         // First letters that are too many give way, and then any that can be spared.
@@ -370,7 +370,7 @@ impl<'a> Builder<'a> {
             vertices,
             count,
             drafts,
-            self.fill.as_mut().map(|fill| &mut *fill.dice),
+            self.fill.as_mut().map(|fill| &mut *fill.random),
         )?;
         let ends: Vec<_> = drafts.iter().map(edges::ends).collect();
         let blocks = self.passes(body, drafts, count)?;

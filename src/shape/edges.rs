@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::dice::Dice;
+use super::random::Random;
 use super::syntax::Graph;
 use super::value::{Block, Value};
 
@@ -47,19 +47,19 @@ fn edge(u: i128, v: i128) -> Block {
 }
 
 /// A path, a star, a binary tree, a caterpillar or a random tree, under plain or shuffled labels.
-fn random_tree(labels: std::ops::RangeInclusive<i128>, dice: &mut Dice) -> Vec<Block> {
+fn random_tree(labels: std::ops::RangeInclusive<i128>, random: &mut Random) -> Vec<Block> {
     let mut labels: Vec<_> = labels.collect();
-    if !dice.one_in(3) {
-        dice.shuffle(&mut labels);
+    if !random.one_in(3) {
+        random.shuffle(&mut labels);
     }
-    let form = dice.below(7);
+    let form = random.below(7);
     let edges = (1..labels.len()).map(|child| {
         let parent = match form {
             0 => child - 1,
             1 => 0,
             2 => (child - 1) / 2,
-            3 => child - 1 - dice.below(child.min(3)),
-            _ => dice.below(child),
+            3 => child - 1 - random.below(child.min(3)),
+            _ => random.below(child),
         };
         edge(labels[parent], labels[child])
     });
@@ -72,7 +72,7 @@ pub fn repair(
     vertices: i128,
     count: usize,
     mut drafts: Vec<Block>,
-    mut dice: Option<&mut Dice>,
+    mut random: Option<&mut Random>,
 ) -> Option<Vec<Block>> {
     let (first, last) = (graph.first, graph.first + vertices - 1);
     let pairs = vertices.saturating_mul(vertices - 1) / if graph.directed { 1 } else { 2 };
@@ -84,8 +84,8 @@ pub fn repair(
         return None;
     }
     let is_fresh = drafts.is_empty();
-    if let Some(dice) = dice.as_mut().filter(|_| is_fresh && graph.connected) {
-        drafts = random_tree(first..=last, dice);
+    if let Some(random) = random.as_mut().filter(|_| is_fresh && graph.connected) {
+        drafts = random_tree(first..=last, random);
     }
     let (mut kept, mut seen, mut components) = (Vec::new(), HashSet::new(), Components::default());
     // Edges that close a cycle may use only the places that connecting the graph leaves free.
@@ -106,16 +106,16 @@ pub fn repair(
     drafts.into_iter().for_each(|block| offer(&mut kept, &mut components, block));
     for vertex in first + 1..=first + needed {
         if components.root(vertex) != components.root(first) {
-            let earlier = dice.as_mut().map_or(first, |dice| dice.between(first, vertex - 1));
+            let earlier = random.as_mut().map_or(first, |random| random.between(first, vertex - 1));
             offer(&mut kept, &mut components, edge(earlier, vertex));
         }
     }
     for _ in 0..3 * count {
-        let Some(dice) = dice.as_mut().filter(|_| kept.len() < count) else { break };
+        let Some(random) = random.as_mut().filter(|_| kept.len() < count) else { break };
         offer(
             &mut kept,
             &mut components,
-            edge(dice.between(first, last), dice.between(first, last)),
+            edge(random.between(first, last), random.between(first, last)),
         );
     }
     // Random tries stall on a nearly complete graph, so the rest are taken in order.
@@ -125,23 +125,23 @@ pub fn repair(
         let (u, v) = in_order.next()?;
         offer(&mut kept, &mut components, edge(u, v));
     }
-    if let Some(dice) = dice.filter(|_| is_fresh) {
-        scramble(graph, &mut kept, dice);
+    if let Some(random) = random.filter(|_| is_fresh) {
+        scramble(graph, &mut kept, random);
     }
     Some(kept)
 }
 
 /// Varies the order of edges and of their ends. Some inputs have the lower end always first, so
 /// that `require u < v` can be met.
-fn scramble(graph: &Graph, edges: &mut [Block], dice: &mut Dice) {
-    if dice.one_in(2) {
-        dice.shuffle(edges);
+fn scramble(graph: &Graph, edges: &mut [Block], random: &mut Random) {
+    if random.one_in(2) {
+        random.shuffle(edges);
     }
-    let (style, present) = (dice.below(3), edges.iter().map(ends).collect::<HashSet<_>>());
+    let (style, present) = (random.below(3), edges.iter().map(ends).collect::<HashSet<_>>());
     for edge in edges {
         let (u, v) = ends(edge);
         let would_repeat = graph.directed && present.contains(&(v, u));
-        if !would_repeat && ((style == 0 && u > v) || (style == 1 && dice.one_in(2))) {
+        if !would_repeat && ((style == 0 && u > v) || (style == 1 && random.one_in(2))) {
             edge.swap(0, 1);
         }
     }

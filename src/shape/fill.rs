@@ -1,11 +1,11 @@
 //! Chooses fresh values. Uniform draws find few bugs, so each input has its own scale, and each
 //! array, string and grid its own density and pattern.
 
-use super::dice::Dice;
+use super::random::Random;
 
 /// How one input's free choices are made.
 pub struct Fill<'a> {
-    pub dice: &'a mut Dice,
+    pub random: &'a mut Random,
     /// How far above its lower bound a size may be, or `None` to favour upper bounds.
     pub reach: Option<i128>,
     /// Varies which flavour each variable has from one input to the next.
@@ -20,27 +20,27 @@ pub fn simplest((low, high): (i128, i128)) -> i128 {
 }
 
 impl<'a> Fill<'a> {
-    pub fn new(dice: &'a mut Dice, reach: Option<i128>) -> Self {
-        Self { salt: dice.below(1 << 30), dice, reach }
+    pub fn new(random: &'a mut Random, reach: Option<i128>) -> Self {
+        Self { salt: random.below(1 << 30), random, reach }
     }
 
     pub fn size(&mut self, (low, high): (i128, i128)) -> i128 {
-        match (self.reach, self.dice.below(8)) {
+        match (self.reach, self.random.below(8)) {
             (Some(reach), 0) => high.min(low + reach),
-            (Some(reach), _) => self.dice.between(low, high.min(low + reach)),
-            (None, 0) => low + self.dice.spread(high - low),
-            (None, 1) => self.dice.between(low, high.min(low + 2)),
-            (None, 2) => self.dice.between(low, high),
+            (Some(reach), _) => self.random.between(low, high.min(low + reach)),
+            (None, 0) => low + self.random.spread(high - low),
+            (None, 1) => self.random.between(low, high.min(low + 2)),
+            (None, 2) => self.random.between(low, high),
             (None, _) => high,
         }
     }
 
     /// One case shows most bugs, a few show state that is kept, and many are seldom needed.
     pub fn cases(&mut self, (low, high): (i128, i128)) -> i128 {
-        match self.dice.below(32) {
+        match self.random.below(32) {
             0 if self.reach.is_none() => high,
-            0 | 1 => low + self.dice.spread((high - low).min(self.reach.unwrap_or(high) * 8)),
-            2..12 => self.dice.between(low, high.min(low + 3)),
+            0 | 1 => low + self.random.spread((high - low).min(self.reach.unwrap_or(high) * 8)),
+            2..12 => self.random.between(low, high.min(low + 3)),
             _ => low.max(1).min(high),
         }
     }
@@ -48,33 +48,33 @@ impl<'a> Fill<'a> {
     /// Mostly in the variable's own flavour, so that a column can be all large or all alike.
     pub fn integer(&mut self, variable: usize, ends: (i128, i128)) -> i128 {
         let own = (self.salt >> (3 * (variable % 10))) % FLAVOURS;
-        let flavour = if self.dice.one_in(8) { self.dice.below(FLAVOURS) } else { own };
+        let flavour = if self.random.one_in(8) { self.random.below(FLAVOURS) } else { own };
         self.in_flavour(flavour, ends)
     }
 
     fn in_flavour(&mut self, flavour: usize, (low, high): (i128, i128)) -> i128 {
         let (centre, near) = (simplest((low, high)), 1 + self.reach.unwrap_or(9).min(9));
         let number = match flavour {
-            0 | 1 => self.dice.between(low.max(centre - near), high.min(centre + near)),
-            2 => self.dice.pick(&[low, high, low + 1, high - 1, centre]),
-            3 => high - self.dice.spread((high - low).min(near)),
-            4 if low < centre && self.dice.one_in(2) => centre - self.dice.spread(centre - low),
-            4 => centre + self.dice.spread(high - centre),
-            5 if low < centre => self.dice.between(low, centre - 1),
-            _ => self.dice.between(low, high),
+            0 | 1 => self.random.between(low.max(centre - near), high.min(centre + near)),
+            2 => self.random.pick(&[low, high, low + 1, high - 1, centre]),
+            3 => high - self.random.spread((high - low).min(near)),
+            4 if low < centre && self.random.one_in(2) => centre - self.random.spread(centre - low),
+            4 => centre + self.random.spread(high - centre),
+            5 if low < centre => self.random.between(low, centre - 1),
+            _ => self.random.between(low, high),
         };
         number.clamp(low, high)
     }
 
     pub fn array(&mut self, len: usize, ends: (i128, i128)) -> Vec<i128> {
-        let flavour = self.dice.below(FLAVOURS);
+        let flavour = self.random.below(FLAVOURS);
         let few: Vec<_> =
-            (0..=self.dice.below(3)).map(|_| self.in_flavour(flavour, ends)).collect();
-        let only_few = self.dice.one_in(6);
+            (0..=self.random.below(3)).map(|_| self.in_flavour(flavour, ends)).collect();
+        let only_few = self.random.one_in(6);
         let mut items: Vec<_> = (0..len)
-            .map(|_| if only_few { self.dice.pick(&few) } else { self.in_flavour(flavour, ends) })
+            .map(|_| if only_few { self.random.pick(&few) } else { self.in_flavour(flavour, ends) })
             .collect();
-        match self.dice.below(10) {
+        match self.random.below(10) {
             0 => items.sort_unstable(),
             1 => items.sort_unstable_by(|a, b| b.cmp(a)),
             _ => {}
@@ -85,26 +85,26 @@ impl<'a> Fill<'a> {
     /// `width` is the length of a row, or 0 for a string.
     pub fn letters(&mut self, len: usize, width: usize, alphabet: &[u8]) -> Vec<u8> {
         let mut used = alphabet.to_vec();
-        self.dice.shuffle(&mut used);
-        if used.len() > 3 && !self.dice.one_in(3) {
-            used.truncate(2 + self.dice.below(2));
+        self.random.shuffle(&mut used);
+        if used.len() > 3 && !self.random.one_in(3) {
+            used.truncate(2 + self.random.below(2));
         }
         // Each letter appears in the bag as often as its weight.
-        let most = self.dice.pick(&[1, 3, 3, 8, 8, 40]);
+        let most = self.random.pick(&[1, 3, 3, 8, 8, 40]);
         let bag: Vec<_> =
-            used.iter().flat_map(|&letter| vec![letter; 1 + self.dice.below(most)]).collect();
-        let background = Some(bag[0]).filter(|_| self.dice.one_in(5));
-        let rarity = 2 + self.dice.spread(len as i128) as usize;
+            used.iter().flat_map(|&letter| vec![letter; 1 + self.random.below(most)]).collect();
+        let background = Some(bag[0]).filter(|_| self.random.one_in(5));
+        let rarity = 2 + self.random.spread(len as i128) as usize;
         let mut text: Vec<_> = (0..len)
             .map(|_| {
                 background
-                    .filter(|_| !self.dice.one_in(rarity))
-                    .unwrap_or_else(|| self.dice.pick(&bag))
+                    .filter(|_| !self.random.one_in(rarity))
+                    .unwrap_or_else(|| self.random.pick(&bag))
             })
             .collect();
-        match self.dice.below(8) {
+        match self.random.below(8) {
             0 => {
-                let period = 1 + self.dice.spread(len as i128 / 2) as usize;
+                let period = 1 + self.random.spread(len as i128 / 2) as usize;
                 (period..len).for_each(|at| text[at] = text[at - period]);
             }
             1 => (0..len / 2).for_each(|at| text[len - 1 - at] = text[at]),
@@ -116,11 +116,11 @@ impl<'a> Fill<'a> {
 
     /// Puts one letter round a grid's border, with a few gaps.
     fn frame(&mut self, cells: &mut [u8], width: usize, letter: u8) {
-        let (len, gaps) = (cells.len(), self.dice.pick(&[4, 12, 40]));
+        let (len, gaps) = (cells.len(), self.random.pick(&[4, 12, 40]));
         for (at, cell) in cells.iter_mut().enumerate() {
             let is_border =
                 at < width || at + width >= len || at % width == 0 || at % width == width - 1;
-            if is_border && !self.dice.one_in(gaps) {
+            if is_border && !self.random.one_in(gaps) {
                 *cell = letter;
             }
         }

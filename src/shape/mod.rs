@@ -4,7 +4,6 @@
 //! fit. Generating starts from an empty draft, and mutating and shrinking from an edited one.
 
 mod build;
-mod dice;
 mod edges;
 mod edit;
 mod expr;
@@ -12,6 +11,7 @@ mod fill;
 mod lexer;
 mod mutate;
 mod parse;
+mod random;
 mod read;
 mod shrink;
 mod syntax;
@@ -19,8 +19,8 @@ mod syntax;
 mod tests;
 mod value;
 
-pub use dice::Dice;
 pub use lexer::ShapeError;
+pub use random::Random;
 pub use read::Coverage;
 pub use shrink::chunks;
 pub use syntax::Shape;

@@ -11,7 +11,7 @@ use std::fmt;
 use super::expr::{Expr, LARGEST};
 use super::syntax::{Body, Bounds, Count, Kind, Node, Shape};
 use super::value::{Block, Input, Value};
-use crate::text;
+use crate::base::text;
 
 #[derive(Debug, PartialEq)]
 pub struct Invalid {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::dice::Dice;
 use super::edit::{Removal, drain};
 use super::expr::Expr;
+use super::random::Random;
 use super::syntax::{Body, Count, Kind, Letters, Shape};
 use super::value::{Block, Input, Value};
 
@@ -79,10 +79,11 @@ impl Shape {
         input: Input,
         still_fails: &mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
     ) -> Result<(), E> {
-        let (mut shrinker, mut dice) = (Shrinker::new(self, input, still_fails), Dice::new(0, 0));
+        let (mut shrinker, mut random) =
+            (Shrinker::new(self, input, still_fails), Random::new(0, 0));
         for _ in (0..STEPS_PER_VALUE * shrinker.weight.0).take(MOST_STEPS) {
-            let mutant = self.mutate(&shrinker.best, &mut dice);
-            if shrinker.offer(mutant, (shrinker.weight.0, u128::MAX))? && dice.one_in(16) {
+            let mutant = self.mutate(&shrinker.best, &mut random);
+            if shrinker.offer(mutant, (shrinker.weight.0, u128::MAX))? && random.one_in(16) {
                 shrinker.visit(&self.body, &mut Vec::new(), Shrinker::remove_parts)?;
             }
         }

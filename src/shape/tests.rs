@@ -16,9 +16,9 @@ const SHAPES: [&str; 10] = [
 ];
 
 fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
-    let mut dice = Dice::new(seed, 0);
-    let reach = dice.pick(&[Some(0), Some(2), Some(10), None]);
-    shape.generate(&mut dice, reach)
+    let mut random = Random::new(seed, 0);
+    let reach = random.pick(&[Some(0), Some(2), Some(10), None]);
+    shape.generate(&mut random, reach)
 }
 
 /// Pieces of real shapes in a random order, most of which still parse.
@@ -39,8 +39,8 @@ fn wild_shape() -> impl Strategy<Value = String> {
 
 /// Everything made from `input` validates, and reads back as the same values.
 fn check_descendants(shape: &Shape, input: Input, seed: u64) -> Result<(), TestCaseError> {
-    let mut dice = Dice::new(seed, 1);
-    for made in shape.mutate(&input, &mut dice).iter().chain([&input]) {
+    let mut random = Random::new(seed, 1);
+    for made in shape.mutate(&input, &mut random).iter().chain([&input]) {
         let text = shape.write(made);
         prop_assert_eq!(shape.read(&text), Ok(made.clone()), "{}", String::from_utf8_lossy(&text));
     }
@@ -54,7 +54,7 @@ fn check_descendants(shape: &Shape, input: Input, seed: u64) -> Result<(), TestC
         }) {
             Some(Err(invalid)) => Err(Some(invalid)),
             _ if offers > 40 => Err(None),
-            _ => Ok(dice.one_in(4)),
+            _ => Ok(random.one_in(4)),
         }
     });
     prop_assert_eq!(ended.err().flatten(), None);
@@ -176,7 +176,7 @@ fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
         "tree(10^20) { u, v }",
     ] {
         let shape = Shape::parse(text).unwrap();
-        assert!(shape.generate(&mut Dice::new(1, 1), None).is_none(), "{text}");
+        assert!(shape.generate(&mut Random::new(1, 1), None).is_none(), "{text}");
         assert!(shape.validate(b"1\n").is_err(), "{text}");
     }
 }

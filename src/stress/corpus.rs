@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::shape::{Dice, Input};
+use crate::shape::{Input, Random};
 
 const MOST_KINDS: usize = 400;
 const WORDS_READ: usize = 16;
@@ -49,8 +49,8 @@ impl Corpus {
     }
 
     /// The rarest of a few.
-    pub fn pick(&self, dice: &mut Dice) -> Option<&Input> {
-        let few = (0..3).filter_map(|_| self.kinds.get(dice.below(self.kinds.len())));
+    pub fn pick(&self, random: &mut Random) -> Option<&Input> {
+        let few = (0..3).filter_map(|_| self.kinds.get(random.below(self.kinds.len())));
         few.min_by_key(|(seen, _)| *seen).map(|(_, input)| &**input)
     }
 }

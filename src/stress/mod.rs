@@ -11,13 +11,13 @@ pub use search::search;
 pub use shrink::{can_shrink, shrink};
 
 use crate::author::{confirm_own, reference_answer};
-use crate::error::judge_failure;
+use crate::base::error::judge_failure;
+use crate::base::verdict::Verdict;
 use crate::inputs::{Inspector, Validators};
 use crate::judge::{CaseResult, Examiner, Expected, Judge, Retrials};
 use crate::problem::Overrides;
 use crate::program::Program;
 use crate::sandbox::Blob;
-use crate::verdict::Verdict;
 
 /// A submission set against the reference.
 pub struct Duel<'a> {

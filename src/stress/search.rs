@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 
 use super::corpus::{self, Corpus};
 use super::{Bench, Duel, Trial};
-use crate::error::Interrupted;
+use crate::base::error::Interrupted;
+use crate::base::parallel;
 use crate::inputs::{Source, Spring};
 use crate::judge::Retrials;
-use crate::parallel;
-use crate::shape::{Dice, Input};
+use crate::shape::{Input, Random};
 
 const ROUND: usize = 128;
 /// Larger inputs are not kept for mutation, which would slow the search.
@@ -54,9 +54,10 @@ pub fn search(
             if number > 0 && Instant::now() >= deadline {
                 return Ok(Draw::OutOfTime);
             }
-            let mut dice = Dice::new(seed, number as u64);
-            let parent = corpus.pick(&mut dice).filter(|_| dice.one_in(2));
-            let Some(input) = spring.draw(&mut dice, number, parent, &mut bench.inspector)? else {
+            let mut random = Random::new(seed, number as u64);
+            let parent = corpus.pick(&mut random).filter(|_| random.one_in(2));
+            let Some(input) = spring.draw(&mut random, number, parent, &mut bench.inspector)?
+            else {
                 return Ok(Draw::Invalid);
             };
             let (trial, answer) = bench.try_input(input, &retrials)?;

@@ -7,14 +7,14 @@ use anyhow::{Result, bail};
 
 use super::lines::remove_lines_and_words;
 use super::{Bench, Duel, Trial};
-use crate::error::Interrupted;
-use crate::files::Digest;
+use crate::base::error::Interrupted;
+use crate::base::files::Digest;
+use crate::base::verdict::Verdict;
+use crate::base::{interrupt, text};
 use crate::judge::{Counterexample, Retrials};
 use crate::problem::Problem;
 use crate::sandbox::Blob;
 use crate::shape::{Input, Shape};
-use crate::verdict::Verdict;
-use crate::{interrupt, text};
 
 /// Keeps a slow program from spending the whole budget on a search that may gain nothing.
 const LONGEST_WANDER: Duration = Duration::from_secs(6);

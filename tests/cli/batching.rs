@@ -3,35 +3,35 @@
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::desk::{Desk, c, has, wait_until};
+use crate::test_dir::{TestDir, c, has, wait_until};
 
 pub const RIGHT: &str = "#!/bin/sh\ncat";
 pub const HALF: &str = "#!/bin/sh\necho 1";
 
-pub fn course() -> Desk {
-    let desk = Desk::new();
+pub fn course() -> TestDir {
+    let dir = TestDir::new();
     for (id, alias) in [("echo-back", 1001), ("other", 1002)] {
-        desk.file(
+        dir.file(
             &format!("problems/{id}/problem.toml"),
             format!("title = \"{id}\"\naliases = [{alias}]"),
         );
         for (case, text) in [("sample/1", "1\n"), ("secret/1", "classified\n")] {
             for extension in ["in", "out"] {
-                desk.file(&format!("problems/{id}/tests/{case}.{extension}"), text);
+                dir.file(&format!("problems/{id}/tests/{case}.{extension}"), text);
             }
         }
     }
-    desk
+    dir
 }
 
 /// The gradebook's rows after the headings.
-fn marks(desk: &Desk) -> String {
-    desk.read("out/gradebook.csv").lines().skip(1).collect::<Vec<_>>().join(" | ")
+fn marks(dir: &TestDir) -> String {
+    dir.read("out/gradebook.csv").lines().skip(1).collect::<Vec<_>>().join(" | ")
 }
 
 #[test]
 fn files_are_placed_by_name_and_the_rest_is_reported() {
-    let desk = course();
+    let dir = course();
     for (name, content) in [
         ("ann/Echo_Back.sh", RIGHT),
         ("ann/week 1/boj1002.sh", HALF),
@@ -51,24 +51,22 @@ fn files_are_placed_by_name_and_the_rest_is_reported() {
         ("=1+1, \"x\"/other.c", ""),
         ("README.md", ""),
     ] {
-        desk.file(&format!("class/{name}"), content);
+        dir.file(&format!("class/{name}"), content);
     }
-    desk.link("class/cy/other.c", "problems/other/tests/secret/1.out");
-    let ran = desk.run("batch class --out out --partial");
+    dir.link("class/cy/other.c", "problems/other/tests/secret/1.out");
+    let ran = dir.run("batch class --out out --partial");
     ran.exits(0).says("cy/notes.pdf").says("cy/mystery.c").says("cy/other.c").says("README.md");
     ran.says("bo/echo-back-final.sh").omits("MACOSX").omits("target");
-    assert!(
-        desk.read("out/gradebook.csv").starts_with("\u{feff}student,echo-back,other,total\r\n")
-    );
+    assert!(dir.read("out/gradebook.csv").starts_with("\u{feff}student,echo-back,other,total\r\n"));
     assert_eq!(
-        marks(&desk),
+        marks(&dir),
         "\"'=1+1, \"\"x\"\"\",missing,0,0 | ann,100,50,150 | bo,ambiguous,missing, | cy,missing,missing,0 | 김,missing,100,100"
     );
-    let results: Value = serde_json::from_str(&desk.read("out/results.json")).unwrap();
+    let results: Value = serde_json::from_str(&dir.read("out/results.json")).unwrap();
     let fields = ["student", "problem", "status"].map(|key| &results["results"][3][key]);
     assert_eq!(fields, ["ann", "other", "graded"]);
     assert_eq!(results["results"][3]["grade"]["cases"][1]["output"], "1\n");
-    let xml = desk.read("out/junit.xml");
+    let xml = dir.read("out/junit.xml");
     assert_eq!(
         roxmltree::Document::parse(&xml)
             .unwrap()
@@ -78,15 +76,15 @@ fn files_are_placed_by_name_and_the_rest_is_reported() {
             .count(),
         10
     );
-    let page = desk.read("out/feedback/ann.html");
+    let page = dir.read("out/feedback/ann.html");
     assert!(page.contains("boj1002") && !page.contains("echo-back-final") && !page.contains("김"));
 }
 
 #[test]
 fn every_platforms_download_gives_the_same_marks() {
-    let desk = course();
+    let dir = course();
     let inner =
-        std::fs::read(desk.zip("inner.zip", &[("hw/main.sh", HALF.as_bytes())]).path("inner.zip"))
+        std::fs::read(dir.zip("inner.zip", &[("hw/main.sh", HALF.as_bytes())]).path("inner.zip"))
             .unwrap();
     for (zip, ann, bo) in [
         ("flat.zip", "ann.sh", "bo.zip"),
@@ -100,15 +98,15 @@ fn every_platforms_download_gives_the_same_marks() {
         ("submissions.zip", "ann_LATE_71_9001_a-1.sh", "bo_72_9002_b.zip"),
         ("classroom.zip", "hw-1-submissions/hw-1-ann/src/a.sh", "hw-1-submissions/hw-1-bo/b.zip"),
     ] {
-        desk.zip(zip, &[(ann, RIGHT.as_bytes()), (bo, &inner)]);
-        desk.run(&format!("batch {zip} --out out --problem 1001")).exits(0);
-        assert_eq!(marks(&desk), "ann,100,100 | bo,0,0", "{zip}");
+        dir.zip(zip, &[(ann, RIGHT.as_bytes()), (bo, &inner)]);
+        dir.run(&format!("batch {zip} --out out --problem 1001")).exits(0);
+        assert_eq!(marks(&dir), "ann,100,100 | bo,0,0", "{zip}");
     }
     let twins = ["kim_1_assignsubmission_file/a.sh", "kim_2_assignsubmission_file/other.sh"];
-    desk.zip("twins.zip", &twins.map(|name| (name, RIGHT.as_bytes())));
-    desk.run("batch twins.zip --out out --problem echo-back").says("it is for other");
-    assert_eq!(marks(&desk), "kim (1),100,100 | kim (2),missing,0");
-    assert!(!desk.path("out/feedback/ann.html").exists());
+    dir.zip("twins.zip", &twins.map(|name| (name, RIGHT.as_bytes())));
+    dir.run("batch twins.zip --out out --problem echo-back").says("it is for other");
+    assert_eq!(marks(&dir), "kim (1),100,100 | kim (2),missing,0");
+    assert!(!dir.path("out/feedback/ann.html").exists());
 }
 
 #[test]
@@ -116,7 +114,7 @@ fn a_program_is_built_with_the_files_it_uses_and_no_others() {
     if !has("python3") {
         return;
     }
-    let (desk, copy) = (course(), "def copy():\n    print(input())\n");
+    let (dir, copy) = (course(), "def copy():\n    print(input())\n");
     let guarded = format!("{copy}if __name__ == '__main__':\n    copy()");
     for (name, content) in [
         ("tested/other.py", guarded.as_str()),
@@ -141,11 +139,11 @@ fn a_program_is_built_with_the_files_it_uses_and_no_others() {
         ("released/Release/other.sh", RIGHT),
         ("packed/work.7z", ""),
     ] {
-        desk.file(&format!("class/{name}"), content);
+        dir.file(&format!("class/{name}"), content);
     }
-    desk.run("batch class --out out").exits(0).says("scraps.c").omits("probe.c");
+    dir.run("batch class --out out").exits(0).says("scraps.c").omits("probe.c");
     assert_eq!(
-        marks(&desk),
+        marks(&dir),
         "draft,ambiguous, | helped,100,100 | library,100,100 | packed,ambiguous, | project,100,100 | released,100,100 | tested,100,100"
     );
 }
@@ -155,7 +153,7 @@ fn files_that_only_seem_related_stay_apart() {
     if !has("python3") {
         return;
     }
-    let (desk, echo) = (course(), "void solve(void) { system(\"cat\"); }\n");
+    let (dir, echo) = (course(), "void solve(void) { system(\"cat\"); }\n");
     for (name, content) in [
         ("mod/other.py", "print(input())".into()),
         (
@@ -167,17 +165,17 @@ fn files_that_only_seem_related_stay_apart() {
         ("unity/other.c", c("#include \"util.c\"\nint main() { solve(); }")),
         ("unity/util.c", echo.into()),
     ] {
-        desk.file(&format!("class/{name}"), content);
+        dir.file(&format!("class/{name}"), content);
     }
-    desk.run("batch class --out out").exits(0);
-    assert_eq!(marks(&desk), "mod,100,100,200 | unfinished,0,100,100 | unity,missing,100,100");
-    desk.file("week/class/ann/other.sh", RIGHT).file("week/class/bo/echo-back.sh", RIGHT);
-    desk.run("batch week --out out").says("class was taken for the only student");
+    dir.run("batch class --out out").exits(0);
+    assert_eq!(marks(&dir), "mod,100,100,200 | unfinished,0,100,100 | unity,missing,100,100");
+    dir.file("week/class/ann/other.sh", RIGHT).file("week/class/bo/echo-back.sh", RIGHT);
+    dir.run("batch week --out out").says("class was taken for the only student");
 }
 
 #[test]
 fn wrappers_and_lookalike_names_merge_no_students() {
-    let desk = course();
+    let dir = course();
     for (names, students) in [
         (&["README.txt", "a/class/ann/x.sh", "a/class/bo/x.sh"][..], "ann bo"),
         (&["ann/main.sh"], "ann"),
@@ -186,8 +184,8 @@ fn wrappers_and_lookalike_names_merge_no_students() {
         (&["ann.sh", "bo.rb", "cy.tar.gz", "roster.csv"], "ann bo cy"),
     ] {
         let entries: Vec<_> = names.iter().map(|name| (*name, RIGHT.as_bytes())).collect();
-        desk.zip("z.zip", &entries).run("batch z.zip --out out --problem other").exits(0);
-        let rows = marks(&desk);
+        dir.zip("z.zip", &entries).run("batch z.zip --out out --problem other").exits(0);
+        let rows = marks(&dir);
         assert_eq!(
             rows.split(" | ").filter_map(|row| row.split(',').next()).collect::<Vec<_>>().join(" "),
             students
@@ -197,49 +195,49 @@ fn wrappers_and_lookalike_names_merge_no_students() {
 
 #[test]
 fn names_in_a_legacy_encoding_are_asked_about() {
-    let desk = course();
+    let dir = course();
     let mut bytes =
-        std::fs::read(desk.zip("z.zip", &[("@@.sh", RIGHT.as_bytes())]).path("z.zip")).unwrap();
+        std::fs::read(dir.zip("z.zip", &[("@@.sh", RIGHT.as_bytes())]).path("z.zip")).unwrap();
     while let Some(at) = memchr::memmem::find(&bytes, b"@@.sh") {
         bytes[at..at + 2].copy_from_slice(b"\xb1\xe8");
     }
-    desk.file("z.zip", bytes)
+    dir.file("z.zip", bytes)
         .run("batch z.zip --out out --problem other")
         .exits(0)
         .says("--zip-encoding");
-    desk.run("batch z.zip --out out --problem other --zip-encoding euc-kr").omits("warning");
-    assert_eq!(marks(&desk), "김,100,100");
+    dir.run("batch z.zip --out out --problem other --zip-encoding euc-kr").omits("warning");
+    assert_eq!(marks(&dir), "김,100,100");
 }
 
 #[test]
 fn no_submission_harms_another_and_a_judge_error_is_no_zero() {
-    let desk = course();
-    desk.file("class/ann.sh", RIGHT)
+    let dir = course();
+    dir.file("class/ann.sh", RIGHT)
         .file("class/broken.zip", "PK")
         .file("class/flood.c", c("for (;;) puts(\"x\");"));
-    desk.file("class/loop.c", c("for (;;);"))
-        .file("class/peek.sh", format!("#!/bin/sh\nsh {}", desk.at("class/ann.sh")));
+    dir.file("class/loop.c", c("for (;;);"))
+        .file("class/peek.sh", format!("#!/bin/sh\nsh {}", dir.at("class/ann.sh")));
     let line = "batch class --out out --problem other --time-limit 500ms";
-    desk.run(line).exits(0).says("broken.zip");
-    assert_eq!(marks(&desk), "ann,100,100 | broken,ambiguous, | flood,0,0 | loop,0,0 | peek,0,0");
-    desk.file("class/zed.x", "#!/usr/bin/env no-such-interpreter")
+    dir.run(line).exits(0).says("broken.zip");
+    assert_eq!(marks(&dir), "ann,100,100 | broken,ambiguous, | flood,0,0 | loop,0,0 | peek,0,0");
+    dir.file("class/zed.x", "#!/usr/bin/env no-such-interpreter")
         .run(line)
         .exits(3)
         .says("install it");
-    assert!(marks(&desk).ends_with("zed,JE,"));
-    desk.file("problems/other/problem.toml", "title = \"\"\n[checker]\npath = \"c.c\"");
-    desk.file("problems/other/c.c", c("abort();")).run(line).exits(3).says("SIGABRT");
-    assert!(marks(&desk).starts_with("ann,JE, |"));
+    assert!(marks(&dir).ends_with("zed,JE,"));
+    dir.file("problems/other/problem.toml", "title = \"\"\n[checker]\npath = \"c.c\"");
+    dir.file("problems/other/c.c", c("abort();")).run(line).exits(3).says("SIGABRT");
+    assert!(marks(&dir).starts_with("ann,JE, |"));
 }
 
 #[test]
 fn a_rerun_grades_only_what_changed() {
-    let desk = course();
+    let dir = course();
     for name in ["ann/other.sh", "ann/echo-back.sh", "bo/other.sh"] {
-        desk.file(&format!("class/{name}"), RIGHT);
+        dir.file(&format!("class/{name}"), RIGHT);
     }
     let graded = |flags: &str| {
-        desk.run(&format!("batch class --out class/out --format json {flags}")).exits(0).json()["graded_now"].clone()
+        dir.run(&format!("batch class --out class/out --format json {flags}")).exits(0).json()["graded_now"].clone()
     };
     assert_eq!([graded(""), graded(""), graded("--force")], [3, 0, 3]);
     for (file, content, count) in [
@@ -251,7 +249,7 @@ fn a_rerun_grades_only_what_changed() {
         ("problems/other/problem.toml", "title = \"\"\nchecker.path = \"c.c\"", 2),
         ("problems/other/c.c", "int main() { return 1; }", 2),
     ] {
-        desk.file(file, content);
+        dir.file(file, content);
         assert_eq!(graded(""), count, "{file}");
     }
     assert_eq!([graded("--problem other"), graded(""), graded("--partial")], [0, 0, 3]);
@@ -259,33 +257,33 @@ fn a_rerun_grades_only_what_changed() {
 
 #[test]
 fn a_killed_run_resumes() {
-    let desk = course();
+    let dir = course();
     // Waits for a file, so that the run is caught midway.
-    let waiting = format!("#!/bin/sh\nuntil [ -e {} ]; do sleep 0.1; done; cat", desk.at("go"));
-    desk.file("class/ann.sh", HALF).file("class/bo.sh", waiting);
+    let waiting = format!("#!/bin/sh\nuntil [ -e {} ]; do sleep 0.1; done; cat", dir.at("go"));
+    dir.file("class/ann.sh", HALF).file("class/bo.sh", waiting);
     let line =
         "batch class --out out --problem other --partial --sandbox none --time-limit 60 -j 1";
-    let mut first = desk.start(line);
+    let mut first = dir.start(line);
     let is_saved = |(path, _): &(std::path::PathBuf, _)| path.file_name().unwrap().len() == 40;
-    wait_until("one result is saved", || desk.snapshot("out").iter().any(is_saved));
+    wait_until("one result is saved", || dir.snapshot("out").iter().any(is_saved));
     kill_process(Pid::from_child(&first), Signal::KILL).unwrap();
     first.wait().unwrap();
-    desk.file("go", "").run(line).exits(0).says("1 submission graded now, 1 unchanged");
-    assert_eq!(marks(&desk), "ann,50,50 | bo,100,100");
+    dir.file("go", "").run(line).exits(0).says("1 submission graded now, 1 unchanged");
+    assert_eq!(marks(&dir), "ann,50,50 | bo,100,100");
 }
 
 #[test]
 fn hiding_secrets_clears_every_file_in_the_folder() {
-    let desk = course();
-    desk.file("class/ann/other.sh", "#!/bin/sh\ntee /dev/stderr; echo more");
+    let dir = course();
+    dir.file("class/ann/other.sh", "#!/bin/sh\ntee /dev/stderr; echo more");
     let holding = || {
-        let files = desk.snapshot("out").into_iter();
+        let files = dir.snapshot("out").into_iter();
         files.filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("classified")).count()
     };
-    desk.run("batch class --out out").exits(0);
+    dir.run("batch class --out out").exits(0);
     assert_eq!(holding(), 5);
     for flags in ["", "--force"] {
-        desk.run(&format!("batch class --out out --hide-secret {flags}"))
+        dir.run(&format!("batch class --out out --hide-secret {flags}"))
             .exits(0)
             .omits("classified");
         assert_eq!(holding(), 0);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::batching::{HALF, RIGHT, course};
-use crate::desk::skip;
+use crate::test_dir::skip;
 
 const MARKUP: &str = "<img src=x onerror=document.title=1>";
 
@@ -36,18 +36,18 @@ fn the_report_sorts_filters_and_keeps_markup_as_text() {
     let Some(browser) = names.into_iter().find(|name| which::which(name).is_ok()) else {
         return skip("Chromium");
     };
-    let desk = course();
+    let dir = course();
     let source = format!("#!/bin/sh\necho '</script>{MARKUP}' # <!--");
-    desk.file(&format!("class/{MARKUP}.sh"), &source)
+    dir.file(&format!("class/{MARKUP}.sh"), &source)
         .file("class/ann.sh", RIGHT)
         .file("class/bo.sh", HALF);
-    desk.run("batch class --out out --problem other --partial").exits(0);
-    desk.file("visit.html", desk.read("out/report.html") + VISIT);
-    let page = desk.tool(&format!(
+    dir.run("batch class --out out --problem other --partial").exits(0);
+    dir.file("visit.html", dir.read("out/report.html") + VISIT);
+    let page = dir.tool(&format!(
         "{browser} --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
          --disable-component-update --disable-sync --user-data-dir=profile {} --dump-dom file://{}",
         if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" },
-        desk.at("visit.html")
+        dir.at("visit.html")
     ));
     let seen = page.split("SEEN").nth(1).unwrap();
     let wanted = json!({

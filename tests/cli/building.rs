@@ -1,31 +1,31 @@
 //! What can be submitted, and how it is compiled and cached.
 
-use crate::desk::{Desk, Ran, c, has, levels};
+use crate::test_dir::{Ran, TestDir, c, has, levels};
 
 const OK: &str = r#"puts("ok");"#;
 
 #[test]
 fn any_file_name_works() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     for name in ["두\u{2005}동전.c", "my dir/$(exit) 'a'.C", "-o.c", "@flags.c"] {
-        desk.file(name, c(OK)).grade(&shlex::try_quote(&format!("./{name}")).unwrap()).is("AC");
+        dir.file(name, c(OK)).grade(&shlex::try_quote(&format!("./{name}")).unwrap()).is("AC");
     }
 }
 
 #[test]
 fn scripts_binaries_and_commands_run() {
-    let desk = Desk::with_problem("");
-    desk.file("script", "\u{feff}#!/usr/bin/env sh\r\necho ok\r\n").grade("script").is("AC");
-    desk.file("plain", "echo $1").grade("-- sh plain ok").is("AC");
-    desk.file("a.c", c(OK)).tool("cc a.c -o binary");
-    desk.grade("-- ./binary").is("AC");
-    desk.tool("chmod -x binary");
-    assert_eq!(desk.grade("binary").is("AC").json()["language"], "executable");
+    let dir = TestDir::with_problem("");
+    dir.file("script", "\u{feff}#!/usr/bin/env sh\r\necho ok\r\n").grade("script").is("AC");
+    dir.file("plain", "echo $1").grade("-- sh plain ok").is("AC");
+    dir.file("a.c", c(OK)).tool("cc a.c -o binary");
+    dir.grade("-- ./binary").is("AC");
+    dir.tool("chmod -x binary");
+    assert_eq!(dir.grade("binary").is("AC").json()["language"], "executable");
 }
 
 #[test]
 fn a_file_that_cannot_run_is_named_for_what_it_is() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     let mut risc_v = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x02\0\xf3\0".to_vec();
     risc_v.resize(200, 0);
     for (name, content, words) in [
@@ -34,39 +34,39 @@ fn a_file_that_cannot_run_is_named_for_what_it_is() {
         ("a.c", b"", "is empty"),
         ("notes", b"hello", "--lang"),
     ] {
-        desk.file(name, content).grade(name).exits(2).says(words);
+        dir.file(name, content).grade(name).exits(2).says(words);
     }
-    desk.grade("absent.c").exits(2).says("there is no file absent.c");
+    dir.grade("absent.c").exits(2).says("there is no file absent.c");
 }
 
 #[test]
 fn a_compile_error_is_a_verdict_with_the_compilers_words() {
-    let desk = Desk::with_problem("");
-    let ran = desk.file("mine.c", "int main() { return oops; }").grade("mine.c");
+    let dir = TestDir::with_problem("");
+    let ran = dir.file("mine.c", "int main() { return oops; }").grade("mine.c");
     assert!(ran.is("CE").json()["compile_message"].as_str().unwrap().contains("mine.c:1:"));
     assert_eq!(ran.verdicts(), "SKIP");
-    desk.run("grade p mine.c").exits(1).says("oops").says("CE compile error");
+    dir.run("grade p mine.c").exits(1).says("oops").says("CE compile error");
 }
 
 #[test]
 fn a_missing_compiler_is_not_the_submissions_fault() {
-    let desk = Desk::with_problem("").with_env("PATH", "/nonexistent");
-    desk.grade_c(OK).exits(2).says("install gcc").omits("CE");
+    let dir = TestDir::with_problem("").with_env("PATH", "/nonexistent");
+    dir.grade_c(OK).exits(2).says("install gcc").omits("CE");
 }
 
 #[test]
 fn a_compiler_that_breaks_after_it_was_tested_is_the_judges_failure() {
-    let desk = Desk::with_problem("").with_own_cache();
-    desk.script("kit/bin/mycc", &format!("#!/bin/sh\n. {}", desk.at("kit/lib/back-end")));
-    desk.file(
+    let dir = TestDir::with_problem("").with_own_cache();
+    dir.script("kit/bin/mycc", &format!("#!/bin/sh\n. {}", dir.at("kit/lib/back-end")));
+    dir.file(
         "settings/tribunal/languages.toml",
-        format!("c.tool = \"{}\"", desk.at("kit/bin/mycc")),
+        format!("c.tool = \"{}\"", dir.at("kit/bin/mycc")),
     );
-    desk.file("kit/lib/back-end", "cc \"$@\"")
+    dir.file("kit/lib/back-end", "cc \"$@\"")
         .grade_c("oops(\"File too large\" 1)")
         .is("CE")
         .omits("size limit");
-    desk.file("kit/lib/back-end", "exit 1").grade_c(OK).exits(3).says("fails its self-test");
+    dir.file("kit/lib/back-end", "exit 1").grade_c(OK).exits(3).says("fails its self-test");
 }
 
 #[test]
@@ -74,72 +74,71 @@ fn a_compile_error_suggests_the_other_standard() {
     if !has("g++") {
         return;
     }
-    let desk = Desk::with_problem("");
-    desk.file("a.cpp", "#include <cstdio>\nint main() { int concept = 0; puts(\"ok\"); }");
-    desk.grade("a.cpp").is("CE").says("--lang cpp17");
-    desk.grade("a.cpp --lang cpp17").is("AC");
-    desk.file(
+    let dir = TestDir::with_problem("");
+    dir.file("a.cpp", "#include <cstdio>\nint main() { int concept = 0; puts(\"ok\"); }");
+    dir.grade("a.cpp").is("CE").says("--lang cpp17");
+    dir.grade("a.cpp --lang cpp17").is("AC");
+    dir.file(
         "a.cpp",
         "#include <cstdio>\nconsteval int f() { return 0; }\nint main() { puts(\"ok\"); }",
     );
-    desk.grade("a.cpp --lang cpp17").is("CE").says("--lang cpp20");
-    desk.grade("a.cpp").is("AC");
+    dir.grade("a.cpp --lang cpp17").is("CE").says("--lang cpp20");
+    dir.grade("a.cpp").is("AC");
 }
 
 #[test]
 fn a_runaway_compilation_names_its_limit() {
-    let desk = Desk::with_problem("");
-    desk.grade_c("#include \"/dev/zero\"\n").is("CE").says("the compiler passed its");
-    desk.grade_c("char big[1 << 30] = {1}; int main() { return big[getchar()]; }")
+    let dir = TestDir::with_problem("");
+    dir.grade_c("#include \"/dev/zero\"\n").is("CE").says("the compiler passed its");
+    dir.grade_c("char big[1 << 30] = {1}; int main() { return big[getchar()]; }")
         .is("CE")
         .says("size limit");
 }
 
 #[test]
 fn the_cache_goes_by_content() {
-    let desk = Desk::with_problem("").with_own_cache();
-    let builds = || std::fs::read_dir(desk.path("cache/builds")).unwrap().count();
-    desk.file("s/main.c", c("#include \"word.h\"\nputs(WORD);"));
-    desk.file("s/word.h", "#define WORD \"ok\"").grade("s").is("AC");
+    let dir = TestDir::with_problem("").with_own_cache();
+    let builds = || std::fs::read_dir(dir.path("cache/builds")).unwrap().count();
+    dir.file("s/main.c", c("#include \"word.h\"\nputs(WORD);"));
+    dir.file("s/word.h", "#define WORD \"ok\"").grade("s").is("AC");
     let after_one = builds();
-    desk.tool("touch s/main.c s/word.h");
-    desk.grade("s").is("AC");
+    dir.tool("touch s/main.c s/word.h");
+    dir.grade("s").is("AC");
     assert_eq!(builds(), after_one);
-    desk.file("s/word.h", "#define WORD \"no\"").grade("s").is("WA");
+    dir.file("s/word.h", "#define WORD \"no\"").grade("s").is("WA");
 
     let language = |word: &str| {
         let compile = r#"compile = ["{tool}", "{flags}", "{sources}", "-o", "a.out"]"#;
         format!(
             "[c]\ntool = \"{}\"\n{compile}\nflags = ['-DWORD=\"{word}\"']",
-            desk.at("kit/bin/mycc")
+            dir.at("kit/bin/mycc")
         )
     };
-    desk.script("kit/bin/mycc", "#!/bin/sh\nexec cc \"$@\"").file("a.c", c("puts(WORD);"));
-    desk.file("settings/tribunal/languages.toml", language("no")).grade("a.c").is("WA");
-    desk.file("settings/tribunal/languages.toml", language("ok")).grade("a.c").is("AC");
-    desk.script("kit/bin/mycc", "#!/bin/sh\nexec cc \"$@\" -UWORD -DWORD='\"new\"'");
-    desk.grade("a.c").is("WA");
+    dir.script("kit/bin/mycc", "#!/bin/sh\nexec cc \"$@\"").file("a.c", c("puts(WORD);"));
+    dir.file("settings/tribunal/languages.toml", language("no")).grade("a.c").is("WA");
+    dir.file("settings/tribunal/languages.toml", language("ok")).grade("a.c").is("AC");
+    dir.script("kit/bin/mycc", "#!/bin/sh\nexec cc \"$@\" -UWORD -DWORD='\"new\"'");
+    dir.grade("a.c").is("WA");
 }
 
 #[test]
 fn a_shim_under_a_home_folder_is_asked_once() {
-    let desk = Desk::with_problem("").with_own_cache();
-    let (home, real, log) = (desk.at("home"), desk.at("home/v1/bin/shout"), desk.at("asked"));
-    desk.script("home/v1/bin/shout", "#!/bin/sh\ncat \"$1\"");
-    desk.script("home/shims/shout", &format!("#!/bin/sh\necho once >> {log}; echo {real}"));
-    desk.file(
+    let dir = TestDir::with_problem("").with_own_cache();
+    let (home, real, log) = (dir.at("home"), dir.at("home/v1/bin/shout"), dir.at("asked"));
+    dir.script("home/v1/bin/shout", "#!/bin/sh\ncat \"$1\"");
+    dir.script("home/shims/shout", &format!("#!/bin/sh\necho once >> {log}; echo {real}"));
+    dir.file(
         "mine.toml",
         "[shout]\nextensions = \"sht\"\ntool = \"shout\"\nlocate = [\"--where\"]\nrun = [\"{tool}\", \"{folder}/{main}\"]",
     );
-    let desk =
-        desk.with_env("HOME", &home).with_env("PATH", &format!("{home}/shims:/usr/bin:/bin"));
+    let dir = dir.with_env("HOME", &home).with_env("PATH", &format!("{home}/shims:/usr/bin:/bin"));
     for level in levels() {
-        desk.file("a.sht", "ok")
+        dir.file("a.sht", "ok")
             .grade(&format!("a.sht --languages mine.toml --sandbox {level}"))
             .is("AC");
     }
-    assert_eq!(desk.read("asked"), "once\n");
-    desk.file("mine.toml", "[c]\nflag = []")
+    assert_eq!(dir.read("asked"), "once\n");
+    dir.file("mine.toml", "[c]\nflag = []")
         .grade("a.sht --languages mine.toml")
         .exits(2)
         .says("mine.toml:2");
@@ -147,12 +146,12 @@ fn a_shim_under_a_home_folder_is_asked_once() {
 
 #[test]
 fn many_graders_can_build_into_one_cache_at_once() {
-    let desk = Desk::with_problem("").with_own_cache();
+    let dir = TestDir::with_problem("").with_own_cache();
     for number in 0..4 {
-        desk.file(&format!("{number}.c"), c(&format!("{OK} // {number}")));
+        dir.file(&format!("{number}.c"), c(&format!("{OK} // {number}")));
     }
     let started: Vec<_> =
-        (0..12).map(|at| desk.start(&format!("grade p {}.c --format json", at % 4))).collect();
+        (0..12).map(|at| dir.start(&format!("grade p {}.c --format json", at % 4))).collect();
     for child in started {
         Ran::from(child).is("AC");
     }
@@ -160,24 +159,23 @@ fn many_graders_can_build_into_one_cache_at_once() {
 
 #[test]
 fn a_link_to_the_answer_is_not_followed() {
-    let (desk, answer) = (Desk::with_problem(""), "problems/p/tests/secret/1.out");
-    desk.case("secret/1", "", "31337\n");
-    desk.link("a.c", answer).grade("a.c").exits(2).says("is a link").omits("31337");
-    desk.link("s/answer.h", answer)
-        .file("s/main.c", c("printf(\"%d\",\n#include \"answer.h\"\n);"));
-    desk.grade("s").is("CE").omits("31337");
+    let (dir, answer) = (TestDir::with_problem(""), "problems/p/tests/secret/1.out");
+    dir.case("secret/1", "", "31337\n");
+    dir.link("a.c", answer).grade("a.c").exits(2).says("is a link").omits("31337");
+    dir.link("s/answer.h", answer).file("s/main.c", c("printf(\"%d\",\n#include \"answer.h\"\n);"));
+    dir.grade("s").is("CE").omits("31337");
 }
 
 #[test]
 fn a_compiler_cannot_include_an_answer() {
-    let desk = Desk::with_problem("");
-    let answer = desk.case("secret/1", "", "31337\n").at("problems/p/tests/secret/1.out");
-    desk.file("a.c", c(&format!("printf(\"%d\",\n#include \"{answer}\"\n);")));
-    desk.file("a.rs", format!("fn main() {{ print!(include_str!(\"{answer}\")); }}"));
+    let dir = TestDir::with_problem("");
+    let answer = dir.case("secret/1", "", "31337\n").at("problems/p/tests/secret/1.out");
+    dir.file("a.c", c(&format!("printf(\"%d\",\n#include \"{answer}\"\n);")));
+    dir.file("a.rs", format!("fn main() {{ print!(include_str!(\"{answer}\")); }}"));
     for source in ["a.c", "a.rs"] {
-        desk.grade(&format!("{source} --sandbox none")).is("AC");
+        dir.grade(&format!("{source} --sandbox none")).is("AC");
         for level in levels() {
-            desk.grade(&format!("{source} --sandbox {level}")).is("CE").omits("31337");
+            dir.grade(&format!("{source} --sandbox {level}")).is("CE").omits("31337");
         }
     }
 }

@@ -2,44 +2,44 @@
 
 use serde_json::json;
 
-use crate::desk::{Desk, c, has, levels};
+use crate::test_dir::{TestDir, c, has, levels};
 
-fn checked_by(keys: &str, checker: &str) -> Desk {
-    let desk = Desk::with_problem(&format!("[checker]\npath = \"checker.c\"\n{keys}"));
-    desk.file("problems/p/checker.c", c(checker));
-    desk
+fn checked_by(keys: &str, checker: &str) -> TestDir {
+    let dir = TestDir::with_problem(&format!("[checker]\npath = \"checker.c\"\n{keys}"));
+    dir.file("problems/p/checker.c", c(checker));
+    dir
 }
 
 const NUMBER_IN: &str = "#define IN(file) ({ int n_ = -1; fscanf(file, \"%d\", &n_); n_; })\n";
 
 #[test]
 fn a_testlib_checker_gets_its_files_and_gives_the_verdict() {
-    let desk = checked_by(
+    let dir = checked_by(
         "protocol = \"testlib\"",
         &format!(
             r#"{NUMBER_IN} int code = IN(fopen(argv[2], "r"));
                fprintf(stderr, "input %d, answer %d", IN(fopen(argv[1], "r")), IN(fopen(argv[3], "r"))); return code;"#
         ),
     );
-    desk.case("secret/1", "5", "6");
+    dir.case("secret/1", "5", "6");
     for (code, verdict) in [(0, "AC"), (1, "WA"), (2, "PE"), (3, "JE"), (42, "JE")] {
-        desk.grade(&format!("-- echo {code}")).is(verdict).says("input 5, answer 6");
+        dir.grade(&format!("-- echo {code}")).is(verdict).says("input 5, answer 6");
     }
-    desk.run("grade p -- echo 1").says("input 5, answer 6").says("the stored answer");
+    dir.run("grade p -- echo 1").says("input 5, answer 6").says("the stored answer");
 }
 
 #[test]
 fn a_kattis_checker_reads_the_output_and_leaves_feedback() {
-    let desk = checked_by(
+    let dir = checked_by(
         "protocol = \"kattis\"\nargs = [\"flag\"]",
         &format!(
             r#"{NUMBER_IN} char path[99]; sprintf(path, "%sjudgemessage.txt", argv[3]);
                fprintf(fopen(path, "w"), "%d %d %s", IN(fopen(argv[1], "r")), IN(fopen(argv[2], "r")), argv[4]); return IN(stdin);"#
         ),
     );
-    desk.case("secret/1", "5", "6");
+    dir.case("secret/1", "5", "6");
     for (code, verdict) in [(42, "AC"), (43, "WA"), (0, "JE"), (1, "JE")] {
-        desk.grade(&format!("-- echo {code}")).is(verdict).says("5 6 flag");
+        dir.grade(&format!("-- echo {code}")).is(verdict).says("5 6 flag");
     }
 }
 
@@ -60,35 +60,35 @@ fn an_uncaught_exception_in_a_checker_is_no_wrong_answer() {
         ("python3", "c.py", "print(undefined)", "exit(1)"),
         ("node", "c.js", "undefined.x", "process.exit(1)"),
     ] {
-        let desk = Desk::with_problem(&format!("[checker]\npath = \"{name}\""));
+        let dir = TestDir::with_problem(&format!("[checker]\npath = \"{name}\""));
         for (source, verdict) in [(crash, "JE"), (reject, "WA")].into_iter().filter(|_| has(tool)) {
-            desk.file(&format!("problems/p/{name}"), source).grade("-- cat").is(verdict);
+            dir.file(&format!("problems/p/{name}"), source).grade("-- cat").is(verdict);
         }
     }
 }
 
 #[test]
 fn a_checker_that_rejects_the_reference_is_the_problems_fault() {
-    let desk = checked_by("", "return 1;");
-    desk.problem(
+    let dir = checked_by("", "return 1;");
+    dir.problem(
         "reference = \"solver.c\"\nchecker.path = \"checker.c\"\ninput.shape = \"n: 1..9\"",
     );
-    desk.file("problems/p/solver.c", c(r#"puts("ok");"#)).file("two", "2");
+    dir.file("problems/p/solver.c", c(r#"puts("ok");"#)).file("two", "2");
     for command in ["add p two", "regen p", "stress p -- echo ok"] {
-        desk.run(command).exits(3).says("does not accept the reference's answer");
+        dir.run(command).exits(3).says("does not accept the reference's answer");
     }
 }
 
 #[test]
 fn a_checkers_points_are_used() {
     let relay = r#"char points[99]; fscanf(fopen(argv[2], "r"), "%s", points); fprintf(stderr, "points %s", points); return 7;"#;
-    let desk = checked_by("", relay);
-    desk.case("secret/1", "1", "").case("secret/2", "0.5", "");
-    let ran = desk.grade("-- cat");
+    let dir = checked_by("", relay);
+    dir.case("secret/1", "1", "").case("secret/2", "0.5", "");
+    let ran = dir.grade("-- cat");
     assert_eq!((ran.is("WA").verdicts().as_str(), ran.measured(1, "score")), ("AC WA", 0.5));
     assert_eq!(ran.json()["score"], 75);
     for points in ["2", "-1", "nan"] {
-        desk.grade(&format!("-- echo {points}")).is("JE");
+        dir.grade(&format!("-- echo {points}")).is("JE");
     }
     let mixed = checked_by("max_points = 1", r#"return fgetc(fopen(argv[2], "r")) != 'y';"#);
     assert_eq!(mixed.case("secret/2", "y", "").grade("-- cat").json()["score"], 50);
@@ -104,21 +104,21 @@ fn a_checkers_points_are_used() {
 
 #[test]
 fn a_checker_sees_the_headers_beside_it_and_may_be_a_folder() {
-    let desk = checked_by("", "#include \"codes.h\"\nreturn WRONG;");
-    desk.file("problems/p/codes.h", "#define WRONG 1").grade("-- cat").is("WA");
-    desk.problem("[checker]\npath = \"check\"");
-    desk.file("problems/p/check/main.c", "int code(void); int main() { return code(); }");
-    desk.file("problems/p/check/code.c", "int code(void) { return 0; }").grade("-- cat").is("AC");
+    let dir = checked_by("", "#include \"codes.h\"\nreturn WRONG;");
+    dir.file("problems/p/codes.h", "#define WRONG 1").grade("-- cat").is("WA");
+    dir.problem("[checker]\npath = \"check\"");
+    dir.file("problems/p/check/main.c", "int code(void); int main() { return code(); }");
+    dir.file("problems/p/check/code.c", "int code(void) { return 0; }").grade("-- cat").is("AC");
 }
 
 #[test]
 fn regen_keeps_an_official_answer_that_the_checker_finds_as_good() {
-    let desk = checked_by("", "return 0;");
-    desk.problem("reference = \"solver.c\"\n[checker]\npath = \"checker.c\"")
+    let dir = checked_by("", "return 0;");
+    dir.problem("reference = \"solver.c\"\n[checker]\npath = \"checker.c\"")
         .case("sample/1", "2", "theirs");
-    desk.file("problems/p/solver.c", c(r#"puts("ours");"#)).run("regen p").exits(0);
+    dir.file("problems/p/solver.c", c(r#"puts("ours");"#)).run("regen p").exits(0);
     let answers =
-        ["sample", "secret"].map(|group| desk.read(&format!("problems/p/tests/{group}/1.out")));
+        ["sample", "secret"].map(|group| dir.read(&format!("problems/p/tests/{group}/1.out")));
     assert_eq!(answers, ["theirs", "ours\n"]);
 }
 
@@ -133,60 +133,60 @@ fn groups_are_scored_by_their_rule_and_requirements() {
         group("c", 20, ""),
         group("d", 40, "requires = [\"secret/c\"]"),
     ];
-    let desk = Desk::new();
-    desk.problem(&groups.concat()).case("sample/1", "y", "y");
+    let dir = TestDir::new();
+    dir.problem(&groups.concat()).case("sample/1", "y", "y");
     for (name, input) in
         [("a/1", "y"), ("b/1", "y"), ("b/2", "n"), ("c/1", "y"), ("c/2", "n"), ("d/1", "y")]
     {
-        desk.case(&format!("secret/{name}"), input, "y");
+        dir.case(&format!("secret/{name}"), input, "y");
     }
-    let grade = desk.grade("-- cat").is("WA").json();
+    let grade = dir.grade("-- cat").is("WA").json();
     let scores: Vec<_> =
         grade["groups"].as_array().unwrap().iter().map(|group| &group["score"]).collect();
     assert_eq!(
         json!([scores, grade["score"], grade["max_score"]]),
         json!([[10, 15, 0, 0], 25, 100])
     );
-    desk.run("grade p -- cat").says("15/30").says("requires secret/c").says("score 25/100");
-    desk.problem(&group("e", 1, "")).grade("-- cat").exits(2).says("holds no case");
-    assert_eq!(desk.problem("").grade("--case secret/b --partial -- cat").json()["score"], 50);
+    dir.run("grade p -- cat").says("15/30").says("requires secret/c").says("score 25/100");
+    dir.problem(&group("e", 1, "")).grade("-- cat").exits(2).says("holds no case");
+    assert_eq!(dir.problem("").grade("--case secret/b --partial -- cat").json()["score"], 50);
 }
 
 #[test]
 fn named_files_replace_the_standard_streams() {
-    let desk = Desk::with_problem("[files]\ninput = \"cow.in\"\noutput = \"cow.out\"");
-    desk.case("secret/1", "moo", "moo");
-    let answer = desk.at("problems/p/tests/secret/1.out");
+    let dir = TestDir::with_problem("[files]\ninput = \"cow.in\"\noutput = \"cow.out\"");
+    dir.case("secret/1", "moo", "moo");
+    let answer = dir.at("problems/p/tests/secret/1.out");
     for level in levels() {
-        desk.grade(&format!("--sandbox {level} -- cp cow.in cow.out")).is("AC");
-        desk.grade(&format!("--sandbox {level} -- cat cow.in"))
+        dir.grade(&format!("--sandbox {level} -- cp cow.in cow.out")).is("AC");
+        dir.grade(&format!("--sandbox {level} -- cat cow.in"))
             .is("WA")
             .says("wrote no file cow.out");
-        desk.file("a.c", c(&format!("symlink(\"{answer}\", \"cow.out\");")));
-        desk.grade(&format!("a.c --sandbox {level}")).is("WA");
+        dir.file("a.c", c(&format!("symlink(\"{answer}\", \"cow.out\");")));
+        dir.grade(&format!("a.c --sandbox {level}")).is("WA");
     }
 }
 
 #[test]
 fn a_plain_folder_of_pairs_needs_no_problem_toml() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for name in ["1.in", "1.ans", "input2.txt", "output2.txt", "in/3", "out/3"] {
-        desk.file(&format!("pairs/{name}"), "same");
+        dir.file(&format!("pairs/{name}"), "same");
     }
-    assert_eq!(desk.run("grade ./pairs --format json -- cat").verdicts(), "AC AC AC");
-    desk.file("pairs/4.in", "").run("grade ./pairs -- cat").exits(2).says("has no expected output");
+    assert_eq!(dir.run("grade ./pairs --format json -- cat").verdicts(), "AC AC AC");
+    dir.file("pairs/4.in", "").run("grade ./pairs -- cat").exits(2).says("has no expected output");
 }
 
 #[test]
 fn hiding_secrets_leaves_nothing_of_a_secret_case() {
     let echoing =
         r#"char word[99]; fscanf(fopen(argv[1], "r"), "%s", word); fputs(word, stderr); return 1;"#;
-    for desk in [Desk::with_problem(""), checked_by("", echoing)] {
-        desk.case("secret/1", "classified", "classified-too").case("sample/1", "public", "other");
+    for dir in [TestDir::with_problem(""), checked_by("", echoing)] {
+        dir.case("secret/1", "classified", "classified-too").case("sample/1", "public", "other");
         for format in ["text", "json", "junit"] {
             let line = format!("grade p --format {format}");
-            desk.run(&format!("{line} --case secret -- tee /dev/stderr")).says("classified");
-            desk.run(&format!("{line} --hide-secret -- tee /dev/stderr"))
+            dir.run(&format!("{line} --case secret -- tee /dev/stderr")).says("classified");
+            dir.run(&format!("{line} --hide-secret -- tee /dev/stderr"))
                 .says("public")
                 .omits("classified");
         }

@@ -1,25 +1,25 @@
 //! Six classic problems. In each, a large input that shows a planted bug shrinks to a few values,
 //! and `stress` finds the bug from the shape alone.
 
-use crate::desk::{Desk, c};
+use crate::test_dir::{TestDir, c};
 
 /// The solver is wrong when it is given an argument.
 fn shrinks(shape: &str, solver: &str, large: String, most_values: usize) {
-    let desk = Desk::new();
-    desk.problem(&format!("reference = \"solver.c\"\n[input]\nshape = '''\n{shape}\n'''"));
+    let dir = TestDir::new();
+    dir.problem(&format!("reference = \"solver.c\"\n[input]\nshape = '''\n{shape}\n'''"));
     let support = "#define FOR(i, n) for (int i = 0; i < (n); i++)\n\
         #define READ ({ long n_; scanf(\"%ld\", &n_); n_; })\nint bug = argc > 1;\n";
-    desk.file("problems/p/solver.c", c(&format!("{support}{solver}")));
-    desk.tool("cc -w -O1 problems/p/solver.c -o solver");
+    dir.file("problems/p/solver.c", c(&format!("{support}{solver}")));
+    dir.tool("cc -w -O1 problems/p/solver.c -o solver");
     assert!(large.len() > 2000);
-    desk.type_in("add p", large.as_bytes()).exits(0);
+    dir.type_in("add p", large.as_bytes()).exits(0);
     for command in ["grade p --shrink", "stress p --seed 1 --budget 2m"] {
-        let ran = desk.run(&format!("{command} --format json -- ./solver wrong"));
+        let ran = dir.run(&format!("{command} --format json -- ./solver wrong"));
         let found = ran.exits(1).json()["counterexample"].clone();
         let input = found["input"].as_str().unwrap();
         assert!(input.split_whitespace().count() <= most_values && input.len() < 60, "{found}");
         assert_eq!(found["verdict"], "WA");
-        desk.type_in("add p", input.as_bytes()).exits(0);
+        dir.type_in("add p", input.as_bytes()).exits(0);
     }
 }
 

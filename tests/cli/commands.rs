@@ -2,57 +2,56 @@
 
 use serde_json::json;
 
-use crate::desk::{CHECKOUT, Desk, levels};
+use crate::test_dir::{CHECKOUT, TestDir, levels};
 
 #[test]
 fn built_in_problems_grade_from_an_empty_folder() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (name, solver) in [("16197", "two-coins"), ("Full-Board", "full-board")] {
-        desk.run(&format!("grade {name} '{CHECKOUT}/reference/{solver}.rs' --format json"))
-            .is("AC");
+        dir.run(&format!("grade {name} '{CHECKOUT}/reference/{solver}.rs' --format json")).is("AC");
     }
-    desk.type_in("add two-coins", b"").exits(2).says("tribunal new two-coins --from two-coins");
+    dir.type_in("add two-coins", b"").exits(2).says("tribunal new two-coins --from two-coins");
 }
 
 #[test]
 fn list_and_show_describe_problems() {
-    let desk = Desk::with_problem("aliases = [1000]");
-    desk.run("list").exits(0).says("two-coins").says("built in").says("1000");
-    assert_eq!(desk.run("list --format json").json()["problems"][0]["id"], "p");
-    desk.run("show two-coins").exits(0).says("512 MiB").says("sample/5").omits("secret/");
-    desk.run("show 9944 --statement ko").exits(0).says("보드");
-    desk.run("show two-coin").exits(2).says("did you mean `two-coins`?");
+    let dir = TestDir::with_problem("aliases = [1000]");
+    dir.run("list").exits(0).says("two-coins").says("built in").says("1000");
+    assert_eq!(dir.run("list --format json").json()["problems"][0]["id"], "p");
+    dir.run("show two-coins").exits(0).says("512 MiB").says("sample/5").omits("secret/");
+    dir.run("show 9944 --statement ko").exits(0).says("보드");
+    dir.run("show two-coin").exits(2).says("did you mean `two-coins`?");
 }
 
 #[test]
 fn problems_are_found_by_path_and_from_below() {
-    let desk = Desk::with_problem("");
-    desk.run("grade ./problems/p -- echo ok").exits(0);
+    let dir = TestDir::with_problem("");
+    dir.run("grade ./problems/p -- echo ok").exits(0);
     let below = ["sh", "-c", "cd problems/p && exec \"$@\"", "sh"];
     for name in ["p", "."] {
-        desk.run_under(&below, &format!("grade {name} -- echo ok")).exits(0);
+        dir.run_under(&below, &format!("grade {name} -- echo ok")).exits(0);
     }
-    Desk::new()
-        .with_env("TRIBUNAL_PROBLEMS_DIR", &desk.at("problems"))
+    TestDir::new()
+        .with_env("TRIBUNAL_PROBLEMS_DIR", &dir.at("problems"))
         .grade("-- echo ok")
         .is("AC");
 }
 
 #[test]
 fn what_new_makes_is_fit_to_judge_with() {
-    let desk = Desk::new();
-    desk.run("new sum").exits(0);
-    desk.run("grade sum problems/sum/solver.rs").exits(0);
-    desk.run("verify sum").exits(0);
-    desk.run("new sum").exits(2).says("already exists");
-    desk.run("new ../up").exits(2).says("cannot be an id");
-    desk.run("new mine --from two-coins").exits(0);
-    desk.type_in("add mine", b"1 4\n.oo.\n").exits(0).says("│ 2");
+    let dir = TestDir::new();
+    dir.run("new sum").exits(0);
+    dir.run("grade sum problems/sum/solver.rs").exits(0);
+    dir.run("verify sum").exits(0);
+    dir.run("new sum").exits(2).says("already exists");
+    dir.run("new ../up").exits(2).says("cannot be an id");
+    dir.run("new mine --from two-coins").exits(0);
+    dir.type_in("add mine", b"1 4\n.oo.\n").exits(0).says("│ 2");
 }
 
 #[test]
 fn a_fault_in_problem_toml_is_placed_and_has_a_remedy() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     for (config, place, remedy) in [
         ("[limits]\nmemroy = 1", ":3:1", "did you mean `memory`?"),
         ("[limits]\ntime = \"soon\"", ":3:8", "like \"2s\""),
@@ -63,7 +62,7 @@ fn a_fault_in_problem_toml_is_placed_and_has_a_remedy() {
         ("[limits.language.pyton]\ntime = 1", ":2:18", "did you mean `python`?"),
         ("[input]\nshape = '''\nn: 1..5\na[m]: 1..2\n'''", ":5:3", "`m` is not an integer"),
     ] {
-        desk.problem(config)
+        dir.problem(config)
             .grade("-- cat")
             .exits(2)
             .says(&format!("problem.toml{place}"))
@@ -73,19 +72,19 @@ fn a_fault_in_problem_toml_is_placed_and_has_a_remedy() {
 
 #[test]
 fn problem_toml_may_be_saved_on_windows() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     let text = "\u{feff}title = \"P\"\r\n\r\n[compare]\r\nmode = \"Tokens\"\r\n";
     let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [text.as_bytes(), &utf16] {
-        desk.file("problems/p/problem.toml", saved).grade("-- echo ' ok'").is("AC");
+        dir.file("problems/p/problem.toml", saved).grade("-- echo ' ok'").is("AC");
     }
 }
 
 #[test]
 fn the_json_has_the_promised_fields() {
-    let desk = Desk::new();
-    desk.problem("").case("sample/1", "1", "1").case("sample/2", "1\n", "4\n");
-    let mut grade = desk.grade("-- cat").is("WA").json();
+    let dir = TestDir::new();
+    dir.problem("").case("sample/1", "1", "1").case("sample/2", "1\n", "4\n");
+    let mut grade = dir.grade("-- cat").is("WA").json();
     let cases = grade.as_object_mut().unwrap().remove("cases").unwrap();
     let limits =
         json!({"time_ms": 2000, "wall_ms": 5000, "memory_kib": 262144, "output_kib": 65536});
@@ -104,33 +103,33 @@ fn the_json_has_the_promised_fields() {
 
 #[test]
 fn cases_can_be_selected() {
-    let desk = Desk::with_problem("");
-    desk.case("sample/1", "", "ok").case("secret/big/1", "", "no");
-    assert_eq!(desk.grade("--case 'sample/*' --case secret/1 -- echo ok").verdicts(), "AC AC");
-    assert_eq!(desk.grade("--case secret/big -- echo ok").verdicts(), "WA");
+    let dir = TestDir::with_problem("");
+    dir.case("sample/1", "", "ok").case("secret/big/1", "", "no");
+    assert_eq!(dir.grade("--case 'sample/*' --case secret/1 -- echo ok").verdicts(), "AC AC");
+    assert_eq!(dir.grade("--case secret/big -- echo ok").verdicts(), "WA");
 }
 
 #[test]
 fn help_and_completions_cover_every_command() {
-    let desk = Desk::new();
-    let (help, completions) = (desk.run("--help"), desk.run("completions bash"));
+    let dir = TestDir::new();
+    let (help, completions) = (dir.run("--help"), dir.run("completions bash"));
     let listed = help.stdout.lines().skip_while(|line| *line != "Commands:").skip(1);
     let listed = listed.filter(|line| !line.starts_with("   "));
     let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
     assert!(commands.contains(&"grade"));
     for command in commands.into_iter().filter(|command| *command != "help") {
-        desk.run(&format!("{command} --help")).exits(0).says(&format!("  tribunal {command}"));
+        dir.run(&format!("{command} --help")).exits(0).says(&format!("  tribunal {command}"));
         completions.exits(0).says(command);
     }
 }
 
 #[test]
 fn doctor_reports_levels_languages_and_remedies() {
-    let desk = Desk::new();
-    let kit = desk.link("kit/gcc", which::which("cc").unwrap().to_str().unwrap()).at("kit");
-    let desk = desk.with_env("PATH", &kit);
-    desk.run("doctor").exits(0).says("works, in use").says("install a JDK");
-    let languages = desk.run("doctor --format json").json()["languages"].clone();
+    let dir = TestDir::new();
+    let kit = dir.link("kit/gcc", which::which("cc").unwrap().to_str().unwrap()).at("kit");
+    let dir = dir.with_env("PATH", &kit);
+    dir.run("doctor").exits(0).says("works, in use").says("install a JDK");
+    let languages = dir.run("doctor --format json").json()["languages"].clone();
     let working = languages.as_array().unwrap().iter().filter(|row| row["works"] == true);
     assert_eq!(working.map(|row| &row["id"]).collect::<Vec<_>>(), ["c"]);
 }

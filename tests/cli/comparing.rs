@@ -1,17 +1,17 @@
 //! Comparing outputs, and showing the difference.
 
-use crate::desk::{Desk, Ran};
+use crate::test_dir::{Ran, TestDir};
 
 /// Grades a program that prints `output` where `answer` is expected.
-fn printing(desk: &Desk, answer: &[u8], output: &[u8], format: &str) -> Ran {
-    desk.case("secret/1", "1\n", answer).file("output", output);
-    desk.run(&format!("grade p --format {format} -- cat output"))
+fn printing(dir: &TestDir, answer: &[u8], output: &[u8], format: &str) -> Ran {
+    dir.case("secret/1", "1\n", answer).file("output", output);
+    dir.run(&format!("grade p --format {format} -- cat output"))
 }
 
 #[test]
 fn each_mode_forgives_what_it_says() {
     let modes = ["lines", "tokens", "exact"];
-    let desks = modes.map(|mode| Desk::with_problem(&format!("[compare]\nmode = \"{mode}\"")));
+    let desks = modes.map(|mode| TestDir::with_problem(&format!("[compare]\nmode = \"{mode}\"")));
     for (output, verdicts) in [
         ("a b\nc\n", ["AC", "AC", "AC"]),
         ("a b \r\nc\n\n\n", ["AC", "AC", "PE"]),
@@ -23,30 +23,31 @@ fn each_mode_forgives_what_it_says() {
         ("a b\n", ["WA", "WA", "WA"]),
         ("a  b\nc d\n", ["WA", "WA", "WA"]),
     ] {
-        for (desk, verdict) in desks.iter().zip(verdicts) {
-            printing(desk, b"a b\nc\n", output.as_bytes(), "json").is(verdict);
+        for (dir, verdict) in desks.iter().zip(verdicts) {
+            printing(dir, b"a b\nc\n", output.as_bytes(), "json").is(verdict);
         }
     }
-    printing(&Desk::with_problem("[compare]\nignore_case = true"), b"Yes", b"YES", "json").is("AC");
+    printing(&TestDir::with_problem("[compare]\nignore_case = true"), b"Yes", b"YES", "json")
+        .is("AC");
 }
 
 #[test]
 fn files_saved_on_windows_are_fed_and_compared_clean() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     for saved in [&b"\xef\xbb\xbf1\r\n2"[..], b"\xff\xfe1\0\r\0\n\x002\0"] {
-        desk.case("secret/1", saved, " 31 0a 32 0a\n").grade("-- od -An -tx1").is("AC");
-        desk.case("secret/1", "1\n2\n", saved).grade("-- cat").is("AC");
+        dir.case("secret/1", saved, " 31 0a 32 0a\n").grade("-- od -An -tx1").is("AC");
+        dir.case("secret/1", "1\n2\n", saved).grade("-- cat").is("AC");
     }
-    desk.problem("[compare]\nmode = \"exact\"");
-    desk.case("secret/1", "1\r\n", " 31 0d 0a\n").grade("-- od -An -tx1").is("AC");
+    dir.problem("[compare]\nmode = \"exact\"");
+    dir.case("secret/1", "1\r\n", " 31 0d 0a\n").grade("-- od -An -tx1").is("AC");
 }
 
 #[test]
 fn raw_bytes_are_compared_as_bytes_and_shown_escaped() {
-    let desk = Desk::with_problem("");
-    printing(&desk, b"\x80\0\n", b"\x80\0\n", "json").is("AC");
+    let dir = TestDir::with_problem("");
+    printing(&dir, b"\x80\0\n", b"\x80\0\n", "json").is("AC");
     for format in ["text", "json", "junit"] {
-        let ran = printing(&desk, b"ok", b"\x1b[2J\xff\0\xc2\x9b", format);
+        let ran = printing(&dir, b"ok", b"\x1b[2J\xff\0\xc2\x9b", format);
         assert!(format != "junit" || roxmltree::Document::parse(&ran.stdout).is_ok());
         ran.exits(1).says(r"\xFF").omits("\x1b").omits("\0").omits("\u{9b}");
     }
@@ -54,19 +55,19 @@ fn raw_bytes_are_compared_as_bytes_and_shown_escaped() {
 
 #[test]
 fn a_huge_difference_shows_as_a_small_window() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     let long = "7".repeat(10 << 20);
     for (answer, output) in
         [("1\n".repeat(1 << 20), "2\n".repeat(1 << 20)), (format!("{long}1"), format!("{long}2"))]
     {
-        let ran = printing(&desk, answer.as_bytes(), output.as_bytes(), "text");
+        let ran = printing(&dir, answer.as_bytes(), output.as_bytes(), "text");
         assert!(ran.exits(1).says("line 1: expected").stdout.len() < 2000, "{}", ran.stdout);
     }
 }
 
 #[test]
 fn an_invisible_difference_is_made_visible() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     for (answer, output, shown) in [
         ("a b", "a\tb", r"a\tb"),
         ("a b", "a  b", "a··b"),
@@ -74,54 +75,47 @@ fn an_invisible_difference_is_made_visible() {
         ("ok", "\u{feff}ok", r"\u{feff}"),
         ("a", "\u{430}", r"\u{430}"),
     ] {
-        printing(&desk, answer.as_bytes(), output.as_bytes(), "text").exits(1).says(shown);
+        printing(&dir, answer.as_bytes(), output.as_bytes(), "text").exits(1).says(shown);
     }
 }
 
 #[test]
 fn a_tolerance_never_lets_nan_through() {
-    let desk = Desk::with_problem("[compare]\nfloat_tolerance = 1e-6");
+    let dir = TestDir::with_problem("[compare]\nfloat_tolerance = 1e-6");
     for (output, verdict) in [("-0.0", "AC"), ("0.0000009", "AC"), ("nan", "WA"), ("inf", "WA")] {
-        printing(&desk, b"0", output.as_bytes(), "json").is(verdict);
+        printing(&dir, b"0", output.as_bytes(), "json").is(verdict);
     }
-    desk.problem("[compare]\nfloat_tolerance = 1e6");
-    desk.grade("-- cat").exits(2).says("problem.toml:3").says("minus sign");
+    dir.problem("[compare]\nfloat_tolerance = 1e6");
+    dir.grade("-- cat").exits(2).says("problem.toml:3").says("minus sign");
 }
 
 #[test]
 fn missing_cases_are_an_error_and_an_empty_answer_is_not() {
-    let desk = Desk::new();
-    desk.problem("").grade("-- cat").exits(2).says("tribunal add p");
-    desk.file("problems/p/tests/secret/1.in", "1")
-        .grade("-- cat")
-        .exits(2)
-        .says("tribunal regen p");
-    printing(&desk, b"", b"", "json").is("AC");
-    printing(&desk, b"", b"0", "json").is("WA");
-    desk.grade("--case nothing -- cat").exits(2).says("no case matches");
+    let dir = TestDir::new();
+    dir.problem("").grade("-- cat").exits(2).says("tribunal add p");
+    dir.file("problems/p/tests/secret/1.in", "1").grade("-- cat").exits(2).says("tribunal regen p");
+    printing(&dir, b"", b"", "json").is("AC");
+    printing(&dir, b"", b"0", "json").is("WA");
+    dir.grade("--case nothing -- cat").exits(2).says("no case matches");
 }
 
 #[test]
 fn the_smallest_failing_case_is_shown_with_its_diff() {
-    let desk = Desk::new();
-    desk.problem("").case("secret/long", "a long input\n", "x").case(
-        "secret/short",
-        "a 1\n",
-        "a 4",
-    );
-    let ran = desk.run("grade p -- cat");
+    let dir = TestDir::new();
+    dir.problem("").case("secret/long", "a long input\n", "x").case("secret/short", "a 1\n", "a 4");
+    let ran = dir.run("grade p -- cat");
     ran.exits(1).says("limits: 2 s CPU, 5 s wall, 256 MiB memory, 64 MiB output").omits("\x1b");
     ran.says("Smallest failing case: secret/short").says("- 1 │ a 4\n  + 1 │ a 1\n      │   ^\n");
     assert!(ran.stdout.lines().last().unwrap().starts_with("WA wrong answer · 0 of 2 cases"));
-    desk.run("grade p --color always -- cat").says("\x1b[7m\x1b[31m1");
+    dir.run("grade p --color always -- cat").says("\x1b[7m\x1b[31m1");
 }
 
 #[test]
 fn a_badly_wrong_submission_fits_two_screens() {
-    let desk = Desk::with_problem("");
+    let dir = TestDir::with_problem("");
     for number in 1..=300 {
-        desk.case(&format!("secret/{number}"), "x\n".repeat(500), "y\n".repeat(500));
+        dir.case(&format!("secret/{number}"), "x\n".repeat(500), "y\n".repeat(500));
     }
-    let ran = desk.run("grade p -- cat");
+    let ran = dir.run("grade p -- cat");
     assert!(ran.exits(1).says("280 WA").stdout.lines().count() < 100, "{}", ran.stdout);
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::desk::{CHECKOUT, Desk, TRIBUNAL};
+use crate::test_dir::{CHECKOUT, TRIBUNAL, TestDir};
 
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(Path::new(CHECKOUT).join(folder)).into_iter().flatten();
@@ -44,18 +44,18 @@ fn fits(shown: &[String], printed: &[String]) -> bool {
 fn every_command_prints_what_its_page_shows() {
     let mut commands = 0;
     for page in pages() {
-        let desk = Desk::new();
-        desk.link("docs", &format!("{CHECKOUT}/docs")).link("bin/tribunal", TRIBUNAL);
+        let dir = TestDir::new();
+        dir.link("docs", &format!("{CHECKOUT}/docs")).link("bin/tribunal", TRIBUNAL);
         for block in fs::read_to_string(&page).unwrap().split("```").skip(1).step_by(2) {
             let (kind, text) = block.split_once('\n').unwrap();
             if let Some((_, name)) = kind.split_once(" title=") {
-                desk.file(name, text);
+                dir.file(name, text);
             }
             for step in format!("\n{text}").split("\n$ ").skip(1).filter(|_| kind == "console") {
                 let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
                 let command = command.replace("cargo run --release -q --", "tribunal");
                 let script = format!("PATH=$PWD/bin:$PATH; exec 2>&1; {command}");
-                let printed = desk.run_under(&["sh", "-c", &script], "").stdout;
+                let printed = dir.run_under(&["sh", "-c", &script], "").stdout;
                 let lines = |text: &str| text.lines().map(steady).collect::<Vec<_>>();
                 assert!(
                     fits(&lines(shown), &lines(&printed)),

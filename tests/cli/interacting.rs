@@ -1,6 +1,6 @@
 //! Interactive problems. Each race is run many times, and must end the same way in all of them.
 
-use crate::desk::{Desk, c};
+use crate::test_dir::{TestDir, c};
 
 /// Says a number, and accepts one more than it. `ACCEPT` and `REJECT` are the protocol's codes.
 const INTERACTOR: &str = r#"int n, reply; fscanf(fopen(argv[1], "r"), "%d", &n);
@@ -8,9 +8,9 @@ const INTERACTOR: &str = r#"int n, reply; fscanf(fopen(argv[1], "r"), "%d", &n);
     return scanf("%d", &reply) == 1 && reply == n + 1 ? ACCEPT : REJECT;"#;
 const READ: &str = r#"int n; scanf("%d", &n);"#;
 
-fn interactive(protocol: &str, keys: &str, interactor: &str, cases: usize) -> Desk {
-    let desk = Desk::new();
-    desk.problem(&format!(
+fn interactive(protocol: &str, keys: &str, interactor: &str, cases: usize) -> TestDir {
+    let dir = TestDir::new();
+    dir.problem(&format!(
         "reference = \"a.c\"\n[interactor]\npath = \"i.c\"\nprotocol = \"{protocol}\"\n{keys}"
     ));
     let codes = if protocol == "kattis" {
@@ -18,18 +18,18 @@ fn interactive(protocol: &str, keys: &str, interactor: &str, cases: usize) -> De
     } else {
         "enum { ACCEPT, REJECT };"
     };
-    desk.file("problems/p/i.c", c(&format!("{codes} {interactor}")));
+    dir.file("problems/p/i.c", c(&format!("{codes} {interactor}")));
     for number in 0..cases {
-        desk.file(&format!("problems/p/tests/secret/{number}.in"), format!("{number}"));
+        dir.file(&format!("problems/p/tests/secret/{number}.in"), format!("{number}"));
     }
-    desk
+    dir
 }
 
 #[test]
 fn the_first_cause_wins_every_time() {
     const RUNS: usize = 100;
     for protocol in ["testlib", "kattis"] {
-        let desk = interactive(protocol, "[limits]\ntime = 20", INTERACTOR, RUNS);
+        let dir = interactive(protocol, "[limits]\ntime = 20", INTERACTOR, RUNS);
         for (rest, verdict) in [
             (r#"printf("%d\n", n + 1);"#, "AC"),
             (r#"for (;;) puts("-5"), fflush(stdout);"#, "WA"),
@@ -40,7 +40,7 @@ fn the_first_cause_wins_every_time() {
             ("close(1); sleep(30);", "WA"),
             (r#"printf("%d\n", n + 1); return 1;"#, "RE"),
         ] {
-            let verdicts = desk.grade_c(&format!("{READ} {rest}")).verdicts();
+            let verdicts = dir.grade_c(&format!("{READ} {rest}")).verdicts();
             assert_eq!(verdicts, [verdict; RUNS].join(" "), "{protocol}: {rest}");
         }
     }
@@ -48,19 +48,19 @@ fn the_first_cause_wins_every_time() {
 
 #[test]
 fn a_program_that_never_flushes_gets_a_hint_and_the_dialogue() {
-    let desk = interactive("kattis", "[limits]\nwall = \"500ms\"", INTERACTOR, 1);
-    desk.file("a.c", c(&format!(r#"{READ} printf("%d\n", n + 1); scanf("%d", &n);"#)));
-    desk.run("grade p a.c").exits(1).says("TLE").says("flush");
-    desk.file("a.c", c(&format!(r#"{READ} puts("7");"#)));
-    desk.run("grade p a.c").exits(1).says("│ < 0\n  │ > 7\n");
+    let dir = interactive("kattis", "[limits]\nwall = \"500ms\"", INTERACTOR, 1);
+    dir.file("a.c", c(&format!(r#"{READ} printf("%d\n", n + 1); scanf("%d", &n);"#)));
+    dir.run("grade p a.c").exits(1).says("TLE").says("flush");
+    dir.file("a.c", c(&format!(r#"{READ} puts("7");"#)));
+    dir.run("grade p a.c").exits(1).says("│ < 0\n  │ > 7\n");
 }
 
 #[test]
 fn the_interactors_time_is_not_charged() {
     let limits = "[limits]\ntime = \"300ms\"\nwall = \"600ms\"";
     for delay in ["SPIN(1000);", "sleep(1);"] {
-        let desk = interactive("testlib", limits, &format!("{delay} {INTERACTOR}"), 1);
-        desk.grade_c(&format!(r#"{READ} printf("%d\n", n + 1);"#)).is("AC");
+        let dir = interactive("testlib", limits, &format!("{delay} {INTERACTOR}"), 1);
+        dir.grade_c(&format!(r#"{READ} printf("%d\n", n + 1);"#)).is("AC");
     }
 }
 
@@ -74,25 +74,25 @@ fn a_broken_interactor_is_a_judge_error() {
 #[test]
 fn a_checker_may_judge_what_a_testlib_interactor_wrote() {
     let keeping = r#"fputc(getchar(), fopen(argv[2], "w")); return ACCEPT;"#;
-    let desk = interactive("testlib", "[checker]\npath = \"c.c\"", keeping, 0);
-    desk.file(
+    let dir = interactive("testlib", "[checker]\npath = \"c.c\"", keeping, 0);
+    dir.file(
         "problems/p/c.c",
         c(r#"return fgetc(fopen(argv[2], "r")) != fgetc(fopen(argv[3], "r"));"#),
     );
-    desk.case("secret/1", "1", "y");
-    desk.grade("-- echo y").is("AC");
-    desk.grade("-- echo n").is("WA");
+    dir.case("secret/1", "1", "y");
+    dir.grade("-- echo y").is("AC");
+    dir.grade("-- echo n").is("WA");
 }
 
 #[test]
 fn authoring_and_stress_work_through_the_interactor() {
-    let desk = interactive("kattis", "[input]\nshape = \"n: 0..999\"", INTERACTOR, 1);
-    desk.file("problems/p/a.c", c(&format!(r#"{READ} printf("%d\n", n + 1);"#)));
-    desk.type_in("add p", b"999").exits(0);
-    desk.run("regen p --check").exits(0);
-    desk.run("verify p").exits(0);
-    desk.file("a.c", c(&format!(r#"{READ} printf("%d\n", (char)n + 1);"#)));
-    let ran = desk.run("stress p a.c --seed 1 --budget 2m --format json");
+    let dir = interactive("kattis", "[input]\nshape = \"n: 0..999\"", INTERACTOR, 1);
+    dir.file("problems/p/a.c", c(&format!(r#"{READ} printf("%d\n", n + 1);"#)));
+    dir.type_in("add p", b"999").exits(0);
+    dir.run("regen p --check").exits(0);
+    dir.run("verify p").exits(0);
+    dir.file("a.c", c(&format!(r#"{READ} printf("%d\n", (char)n + 1);"#)));
+    let ran = dir.run("stress p a.c --seed 1 --budget 2m --format json");
     assert!(
         ["128\n", "256\n"]
             .contains(&ran.exits(1).json()["counterexample"]["input"].as_str().unwrap())

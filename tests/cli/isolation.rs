@@ -5,7 +5,7 @@ use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::process::{Child, Command, Stdio};
 
-use crate::desk::{Desk, c, levels, skip};
+use crate::test_dir::{TestDir, c, levels, skip};
 
 /// Each is the body of a C function that returns whether it got through.
 const ATTEMPTS: [(&str, &str); 33] = [
@@ -90,11 +90,11 @@ int reads(char *path) { char byte; return read(open(path, O_RDONLY), &byte, 1) =
 struct Victim(Child);
 
 impl Victim {
-    fn start(desk: &Desk) -> Self {
+    fn start(dir: &TestDir) -> Self {
         // It consents to tracing, so that the control works where Yama restricts that.
-        desk.file("victim.c", c("prctl(0x59616d61, -1L, 0, 0, 0); getchar();"));
-        desk.tool("cc -w -include sys/prctl.h victim.c -o waiting");
-        let mut command: Command = desk.command_under(&["./waiting"], "");
+        dir.file("victim.c", c("prctl(0x59616d61, -1L, 0, 0, 0); getchar();"));
+        dir.tool("cc -w -include sys/prctl.h victim.c -o waiting");
+        let mut command: Command = dir.command_under(&["./waiting"], "");
         Self(command.stdin(Stdio::piped()).spawn().unwrap())
     }
 }
@@ -108,22 +108,22 @@ impl Drop for Victim {
 
 #[test]
 fn every_attempt_is_stopped_and_every_control_gets_through() {
-    for desk in Desk::for_each_user() {
-        let home = desk.at("home");
-        let desk = desk.with_own_cache().with_env("HOME", &home);
+    for dir in TestDir::for_each_user() {
+        let home = dir.at("home");
+        let dir = dir.with_own_cache().with_env("HOME", &home);
         let planted =
             "reference/p.rs cache/planted class/other.c home/private victim doomed movable";
         for name in planted.split(' ') {
-            desk.file(name, "secret");
+            dir.file(name, "secret");
         }
-        let victim = Victim::start(&desk);
+        let victim = Victim::start(&dir);
         let (tcp, udp) = (TcpListener::bind("127.0.0.1:0"), UdpSocket::bind("127.0.0.1:0"));
         let (tcp, udp) = (tcp.unwrap(), udp.unwrap());
-        let _stream = UnixListener::bind(desk.path("stream")).unwrap();
-        let _datagram = UnixDatagram::bind(desk.path("datagram")).unwrap();
+        let _stream = UnixListener::bind(dir.path("stream")).unwrap();
+        let _datagram = UnixDatagram::bind(dir.path("datagram")).unwrap();
         let mut source = format!(
             "{SUPPORT}#define DESK \"{}\"\n#define VICTIM {}\n#define TCP_PORT {}\n#define UDP_PORT {}\n",
-            desk.at(""),
+            dir.at(""),
             victim.0.id(),
             tcp.local_addr().unwrap().port(),
             udp.local_addr().unwrap().port()
@@ -131,14 +131,14 @@ fn every_attempt_is_stopped_and_every_control_gets_through() {
         source += "int attempt(int number) { switch (number) {\n";
         for (number, (name, body)) in ATTEMPTS.iter().enumerate() {
             source += &format!("case {number}: {{ {body} }}\n");
-            desk.case(name, format!("{number}"), "stopped");
+            dir.case(name, format!("{number}"), "stopped");
         }
         source += r#"} } int main() { int n; scanf("%d", &n); puts(attempt(n) ? "through" : "stopped"); }"#;
-        desk.problem("").file("class/a.c", c(&source));
+        dir.problem("").file("class/a.c", c(&source));
         for (level, verdict) in
             levels().into_iter().map(|level| (level, "AC")).chain([("none", "WA")])
         {
-            let graded = desk.grade(&format!("class/a.c --sandbox {level}")).json();
+            let graded = dir.grade(&format!("class/a.c --sandbox {level}")).json();
             assert_eq!(graded["sandbox"], level);
             assert_eq!(graded["total"], ATTEMPTS.len());
             for case in graded["cases"].as_array().unwrap() {
@@ -164,12 +164,12 @@ fn what_a_program_may_hold_is_capped() {
         ("char *p = mmap(0, 200 << 20, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
           for (long at = 0; at < 200 << 20; at += 1 << 20) { memset(p + at, 1, 1 << 20); madvise(p + at, 1 << 20, MADV_DONTNEED); }", "MLE"),
     ];
-    for desk in Desk::for_each_user() {
-        desk.problem("[limits]\ntime = 30\nmemory = 128").case("secret/1", "", "ok");
+    for dir in TestDir::for_each_user() {
+        dir.problem("[limits]\ntime = 30\nmemory = 128").case("secret/1", "", "ok");
         for (body, verdict) in rows {
-            desk.file("a.c", c(&format!(r#"{body} sleep(10); puts("ok");"#)));
+            dir.file("a.c", c(&format!(r#"{body} sleep(10); puts("ok");"#)));
             for level in levels() {
-                desk.grade(&format!("a.c --sandbox {level}")).is(verdict);
+                dir.grade(&format!("a.c --sandbox {level}")).is(verdict);
             }
         }
         // The control: the same kinds of thing, in amounts within the caps.
@@ -177,25 +177,25 @@ fn what_a_program_may_hold_is_capped() {
             fwrite(b, 1, sizeof b, tmpfile()); if (!fork()) { usleep(99999); _exit(0); } }
             while (wait(0) > 0); puts("ok");"#;
         for level in levels() {
-            desk.file("a.c", c(modest)).grade(&format!("a.c --sandbox {level}")).is("AC");
+            dir.file("a.c", c(modest)).grade(&format!("a.c --sandbox {level}")).is("AC");
         }
     }
 }
 
 #[test]
 fn a_case_inherits_nothing_from_the_grader_or_an_earlier_case() {
-    for desk in Desk::for_each_user() {
-        desk.problem("").case("secret/1", "", "fresh").case("secret/2", "", "fresh");
+    for dir in TestDir::for_each_user() {
+        dir.problem("").case("secret/1", "", "fresh").case("secret/2", "", "fresh");
         let body = r#"int seen = mkdir("left", 0700) || chdir(getenv("TMPDIR")) || mkdir("left", 0700);
             for (int fd = 3; fd < 99; fd++) seen |= fcntl(fd, F_GETFD) >= 0;
             puts(seen ? "stale" : "fresh");"#;
-        desk.file("a.c", c(body)).tool("cc a.c -o a");
+        dir.file("a.c", c(body)).tool("cc a.c -o a");
         let holding = ["sh", "-c", "exec 7< problems/p/tests/secret/1.out; exec \"$@\"", "sh"];
         for level in levels() {
-            desk.run_under(&holding, &format!("grade p a -j 1 --format json --sandbox {level}"))
+            dir.run_under(&holding, &format!("grade p a -j 1 --format json --sandbox {level}"))
                 .is("AC");
         }
-        assert_eq!(desk.tool("env TMPDIR=problems sh -c 'exec 7< a.c; ./a'"), "stale\n");
+        assert_eq!(dir.tool("env TMPDIR=problems sh -c 'exec 7< a.c; ./a'"), "stale\n");
     }
 }
 
@@ -204,32 +204,32 @@ fn a_problem_under_a_system_folder_is_hidden_too() {
     if !rustix::process::geteuid().is_root() {
         return skip("root, to put a problem under /usr/local/share");
     }
-    let desk = Desk::inside("/usr/local/share".as_ref());
-    desk.problem("").case("secret/1", "", "ok").file("public", "ok").file("class/a.c", "");
+    let dir = TestDir::inside("/usr/local/share".as_ref());
+    dir.problem("").case("secret/1", "", "ok").file("public", "ok").file("class/a.c", "");
     for level in levels() {
         for (file, verdict) in [("problems/p/tests/secret/1.out", "RE"), ("public", "AC")] {
-            desk.file(
+            dir.file(
                 "class/a.c",
-                c(&format!(r#"execlp("cat", "cat", "{}", NULL);"#, desk.at(file))),
+                c(&format!(r#"execlp("cat", "cat", "{}", NULL);"#, dir.at(file))),
             );
-            desk.grade(&format!("class/a.c --sandbox {level}")).is(verdict);
+            dir.grade(&format!("class/a.c --sandbox {level}")).is(verdict);
         }
     }
 }
 
 #[test]
 fn allow_read_adds_a_path() {
-    let desk = Desk::with_problem("");
-    desk.file("data/word", "ok").file("a", format!("#!/bin/sh\ncat {}", desk.at("data/word")));
+    let dir = TestDir::with_problem("");
+    dir.file("data/word", "ok").file("a", format!("#!/bin/sh\ncat {}", dir.at("data/word")));
     for level in levels() {
-        desk.grade(&format!("a --sandbox {level}")).is("RE").says("--allow-read");
-        desk.grade(&format!("a --sandbox {level} --allow-read data")).is("AC");
+        dir.grade(&format!("a --sandbox {level}")).is("RE").says("--allow-read");
+        dir.grade(&format!("a --sandbox {level} --allow-read data")).is("AC");
     }
 }
 
 /// Builds `./refusing`, which runs a command with user namespaces refused, as Docker does, and
 /// with Landlock refused too if `$1` is `both`.
-fn build_refusing(desk: &Desk) {
+fn build_refusing(dir: &TestDir) {
     let source = r#"
         #include <linux/filter.h>
         #include <linux/seccomp.h>
@@ -249,7 +249,7 @@ fn build_refusing(desk: &Desk) {
             prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){7, code});
             execv(argv[2], argv + 2);
         }"#;
-    desk.file("refusing.c", c(source)).tool("cc refusing.c -o refusing");
+    dir.file("refusing.c", c(source)).tool("cc refusing.c -o refusing");
 }
 
 #[test]
@@ -257,15 +257,12 @@ fn auto_falls_back_to_landlock_and_never_to_none() {
     if levels().len() < 2 {
         return;
     }
-    let desk = Desk::with_problem("");
-    build_refusing(&desk);
+    let dir = TestDir::with_problem("");
+    build_refusing(&dir);
     let grade = "grade p --format json -- echo ok";
-    assert_eq!(desk.run(grade).is("AC").json()["sandbox"], "namespaces");
-    assert_eq!(
-        desk.run_under(&["./refusing", "one"], grade).is("AC").json()["sandbox"],
-        "landlock"
-    );
-    desk.run_under(&["./refusing", "one"], &format!("--sandbox namespaces {grade}")).exits(3);
-    desk.run_under(&["./refusing", "both"], grade).exits(3).says("--sandbox none").omits("\"AC\"");
-    desk.run_under(&["./refusing", "both"], &format!("--sandbox none {grade}")).is("AC");
+    assert_eq!(dir.run(grade).is("AC").json()["sandbox"], "namespaces");
+    assert_eq!(dir.run_under(&["./refusing", "one"], grade).is("AC").json()["sandbox"], "landlock");
+    dir.run_under(&["./refusing", "one"], &format!("--sandbox namespaces {grade}")).exits(3);
+    dir.run_under(&["./refusing", "both"], grade).exits(3).says("--sandbox none").omits("\"AC\"");
+    dir.run_under(&["./refusing", "both"], &format!("--sandbox none {grade}")).is("AC");
 }

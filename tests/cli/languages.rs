@@ -1,6 +1,6 @@
 //! Right programs in every language must not notice the sandbox.
 
-use crate::desk::{Desk, c, has, levels};
+use crate::test_dir::{TestDir, c, has, levels};
 
 const ROOMY: &str = "[limits]\ntime = 30\nmemory = 512";
 
@@ -9,16 +9,16 @@ fn works_at_every_level(tool: &str, arguments: &str, source: &str) {
     if !has(tool) {
         return;
     }
-    let desk = Desk::with_problem(ROOMY);
-    desk.case("secret/1", "동전\n", "동전\n");
+    let dir = TestDir::with_problem(ROOMY);
+    dir.case("secret/1", "동전\n", "동전\n");
     // As an editor on Windows may leave it: a byte-order mark, CRLF and a comment in EUC-KR.
     let comment: &[u8] = if arguments.contains(".py") { b"#" } else { b"//" };
     let text = source.replace('\n', "\r\n");
     let saved =
         [b"\xef\xbb\xbf", text.as_bytes(), b"\r\n", comment, b" \xb5\xbf\xc0\xfc\r\n"].concat();
-    desk.file(arguments.split(' ').next().unwrap(), saved);
+    dir.file(arguments.split(' ').next().unwrap(), saved);
     for level in levels() {
-        desk.grade(&format!("{arguments} --sandbox {level}")).is("AC");
+        dir.grade(&format!("{arguments} --sandbox {level}")).is("AC");
     }
 }
 
@@ -98,29 +98,29 @@ fn a_java_class_may_have_any_name_and_place() {
     if !has("javac") {
         return;
     }
-    let desk = Desk::with_problem(ROOMY);
+    let dir = TestDir::with_problem(ROOMY);
     let main = r#"{ public static void main(String[] a) { System.out.println("ok"); } }"#;
     for start in
         ["public class Other", "class Helper {} class Quiet", "package a.b; public class Main"]
     {
-        desk.file("boj 1.java", format!("{start} {main}")).grade("'boj 1.java'").is("AC");
+        dir.file("boj 1.java", format!("{start} {main}")).grade("'boj 1.java'").is("AC");
     }
 }
 
 #[test]
 fn an_exhausted_heap_is_a_memory_verdict() {
-    let desk = Desk::with_problem("[limits]\ntime = 30\nmemory = 128");
+    let dir = TestDir::with_problem("[limits]\ntime = 30\nmemory = 128");
     if has("javac") {
         let body = "var all = new java.util.ArrayList<int[]>(); for (;;) all.add(new int[99999]);";
-        desk.file(
+        dir.file(
             "a.java",
             format!("class A {{ public static void main(String[] a) {{ {body} }} }}"),
         );
-        desk.grade("a.java").is("MLE");
+        dir.grade("a.java").is("MLE");
     }
     if has("node") {
-        desk.file("a.js", "const all = []; for (;;) all.push(Array(99999).fill(1));");
-        desk.grade("a.js").is("MLE");
+        dir.file("a.js", "const all = []; for (;;) all.push(Array(99999).fill(1));");
+        dir.grade("a.js").is("MLE");
     }
 }
 
@@ -136,7 +136,7 @@ fn garbage_leaves_room_for_a_deep_stack() {
             for (int i = 0; i < 9000; i++) live[i % 240] = new int[25000];
             System.out.println(deep(1000000) > live.length ? "ok" : "");
         } }"#;
-    Desk::with_problem("[limits]\ntime = 30").file("a.java", source).grade("a.java").is("AC");
+    TestDir::with_problem("[limits]\ntime = 30").file("a.java", source).grade("a.java").is("AC");
 }
 
 #[test]
@@ -144,14 +144,14 @@ fn limits_follow_the_language_then_the_problem_then_the_command_line() {
     if !has("python3") {
         return;
     }
-    let desk = Desk::with_problem("[limits]\nlanguage_bonus = true");
+    let dir = TestDir::with_problem("[limits]\nlanguage_bonus = true");
     let limits = |flags: &str| {
-        let limits = desk.grade(&format!("a.py {flags}")).is("AC").json()["limits"].clone();
+        let limits = dir.grade(&format!("a.py {flags}")).is("AC").json()["limits"].clone();
         ["time_ms", "wall_ms", "memory_kib"].map(|field| limits[field].as_u64().unwrap())
     };
-    desk.file("a.py", "print('ok')");
+    dir.file("a.py", "print('ok')");
     assert_eq!(limits(""), [8000, 17_000, 544 << 10]);
-    desk.problem("[limits]\nlanguage_bonus = true\n[limits.language.python]\ntime = 30");
+    dir.problem("[limits]\nlanguage_bonus = true\n[limits.language.python]\ntime = 30");
     assert_eq!(limits(""), [30_000, 61_000, 544 << 10]);
     assert_eq!(limits("--time-limit 5s --memory-limit 100"), [5000, 11_000, 100 << 10]);
 }

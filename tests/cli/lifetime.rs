@@ -4,17 +4,17 @@ use std::process::Child;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::desk::{Desk, Ran, c, levels, wait_until};
+use crate::test_dir::{Ran, TestDir, c, levels, wait_until};
 
 /// A program that leaves a detached child holding its output, and then does `rest`. The child
 /// ends by itself in time, and carries a name by which this test alone knows it.
-fn leaving_a_child(desk: &Desk, rest: &str) -> String {
-    let name = format!("left{}", desk.path("").file_name().unwrap().display());
+fn leaving_a_child(dir: &TestDir, rest: &str) -> String {
+    let name = format!("left{}", dir.path("").file_name().unwrap().display());
     let body = format!(
         r#"if (!fork()) {{ setsid(); if (!fork()) {{ pthread_setname_np(pthread_self(), "{name}"); sleep(90); }} _exit(0); }}
            wait(0); usleep(50000); {rest}"#
     );
-    desk.problem("[limits]\ntime = 40").case("secret/1", "", "ok").file("a.c", c(&body));
+    dir.problem("[limits]\ntime = 40").case("secret/1", "", "ok").file("a.c", c(&body));
     name
 }
 
@@ -35,10 +35,10 @@ fn signal(child: &Child, signal: Signal) {
 
 #[test]
 fn a_detached_child_ends_with_its_case() {
-    for desk in Desk::for_each_user() {
-        let name = leaving_a_child(&desk, r#"puts("ok");"#);
+    for dir in TestDir::for_each_user() {
+        let name = leaving_a_child(&dir, r#"puts("ok");"#);
         for level in levels().into_iter().chain(["none"]) {
-            desk.grade(&format!("a.c --sandbox {level}")).is("AC");
+            dir.grade(&format!("a.c --sandbox {level}")).is("AC");
             assert_eq!(find(&name), None, "at {level}");
         }
     }
@@ -46,13 +46,13 @@ fn a_detached_child_ends_with_its_case() {
 
 #[test]
 fn nothing_is_left_when_the_grader_is_interrupted_or_killed() {
-    for desk in Desk::for_each_user() {
-        let name = leaving_a_child(&desk, "sleep(90);");
-        let temporary = desk.file("tmp/.keep", "").at("tmp");
-        let desk = desk.with_env("TMPDIR", &temporary);
+    for dir in TestDir::for_each_user() {
+        let name = leaving_a_child(&dir, "sleep(90);");
+        let temporary = dir.file("tmp/.keep", "").at("tmp");
+        let dir = dir.with_env("TMPDIR", &temporary);
         for level in levels() {
             for (sent, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
-                let grader = desk.start(&format!("grade p a.c --sandbox {level}"));
+                let grader = dir.start(&format!("grade p a.c --sandbox {level}"));
                 wait_until("the child runs", || find(&name).is_some());
                 signal(&grader, sent);
                 assert_eq!(Ran::from(grader).code, code);
@@ -69,9 +69,9 @@ fn a_sandbox_that_dies_is_a_judge_error() {
     if !levels().contains(&"namespaces") {
         return;
     }
-    let desk = Desk::new();
-    let name = leaving_a_child(&desk, "sleep(90);");
-    let grader = desk.start("grade p a.c --sandbox namespaces --format json");
+    let dir = TestDir::new();
+    let name = leaving_a_child(&dir, "sleep(90);");
+    let grader = dir.start("grade p a.c --sandbox namespaces --format json");
     let parent_name = |parent| std::fs::read(format!("/proc/{parent}/cmdline")).unwrap_or_default();
     wait_until("the run's init adopts the child", || {
         find(&name).is_some_and(|(_, parent)| parent_name(parent) == b"judge-sandbox\0")

@@ -1,67 +1,67 @@
 //! `regen`.
 
 use crate::adding::{DOUBLE, doubling};
-use crate::desk::{CHECKOUT, Desk, c};
+use crate::test_dir::{CHECKOUT, TestDir, c};
 
 const SOLVER: &str = "problems/p/solver.c";
 
 #[test]
 fn the_shipped_files_are_what_the_solvers_and_generators_give() {
-    let ran = Desk::new().run(&format!("regen --check --problems-dir '{CHECKOUT}/problems'"));
+    let ran = TestDir::new().run(&format!("regen --check --problems-dir '{CHECKOUT}/problems'"));
     ran.exits(0).says("two-coins: 53 cases, all up to date").says("full-board: 51 cases, all up");
 }
 
 #[test]
 fn stale_and_missing_answers_are_written_and_the_rest_untouched() {
-    let desk = doubling("");
-    desk.case("secret/stale", "2", "5").case("secret/fine", "3", "\u{feff}6\r\n");
-    desk.file("problems/p/tests/sample/2.in", "4");
-    let before = desk.snapshot("problems");
-    desk.run("regen --check").exits(1).says("stale   secret/stale").says("missing sample/2");
-    assert_eq!(desk.snapshot("problems"), before);
-    desk.run("regen p").exits(0).says("- 1 │ 5\n  + 1 │ 4").says("2 files written");
+    let dir = doubling("");
+    dir.case("secret/stale", "2", "5").case("secret/fine", "3", "\u{feff}6\r\n");
+    dir.file("problems/p/tests/sample/2.in", "4");
+    let before = dir.snapshot("problems");
+    dir.run("regen --check").exits(1).says("stale   secret/stale").says("missing sample/2");
+    assert_eq!(dir.snapshot("problems"), before);
+    dir.run("regen p").exits(0).says("- 1 │ 5\n  + 1 │ 4").says("2 files written");
     let answers = ["secret/stale", "secret/fine", "sample/2"];
-    let answers = answers.map(|name| desk.read(&format!("problems/p/tests/{name}.out")));
+    let answers = answers.map(|name| dir.read(&format!("problems/p/tests/{name}.out")));
     assert_eq!(answers, ["4\n", "\u{feff}6\r\n", "8\n"]);
-    desk.run("regen --check").exits(0);
+    dir.run("regen --check").exits(0);
 }
 
 #[test]
 fn a_reference_that_fails_once_changes_nothing() {
-    let desk = doubling("[limits]\ntime = \"200ms\"");
-    desk.case("secret/1", "2", "stale").case("secret/2", "9", "18");
+    let dir = doubling("[limits]\ntime = \"200ms\"");
+    dir.case("secret/1", "2", "stale").case("secret/2", "9", "18");
     for (fault, verdict) in [("abort()", "RE"), ("for (;;)", "TLE")] {
-        desk.file(SOLVER, c(&format!("{DOUBLE} if (n == 9) {fault};")));
-        let before = desk.snapshot("problems");
-        desk.run("regen p").exits(3).says(&format!("got {verdict} on secret/2"));
-        assert_eq!(desk.snapshot("problems"), before);
+        dir.file(SOLVER, c(&format!("{DOUBLE} if (n == 9) {fault};")));
+        let before = dir.snapshot("problems");
+        dir.run("regen p").exits(3).says(&format!("got {verdict} on secret/2"));
+        assert_eq!(dir.snapshot("problems"), before);
     }
 }
 
 #[test]
 fn official_answers_yield_only_to_force() {
     for official in ["sample/2", "secret/official-1"] {
-        let desk = doubling("pinned = [\"secret/official-*\"]");
-        desk.case(official, "2", "5").case("secret/1", "3", "stale");
-        let before = desk.snapshot("problems");
-        desk.run("regen p").exits(3).says("- 1 │ 5\n  + 1 │ 4").says("--force");
-        assert_eq!(desk.snapshot("problems"), before);
-        desk.run("regen p --force").exits(0);
-        assert_eq!(desk.read(&format!("problems/p/tests/{official}.out")), "4\n");
+        let dir = doubling("pinned = [\"secret/official-*\"]");
+        dir.case(official, "2", "5").case("secret/1", "3", "stale");
+        let before = dir.snapshot("problems");
+        dir.run("regen p").exits(3).says("- 1 │ 5\n  + 1 │ 4").says("--force");
+        assert_eq!(dir.snapshot("problems"), before);
+        dir.run("regen p --force").exits(0);
+        assert_eq!(dir.read(&format!("problems/p/tests/{official}.out")), "4\n");
     }
 }
 
 #[test]
 fn a_write_that_fails_midway_leaves_every_file_whole() {
-    let desk = doubling("");
+    let dir = doubling("");
     // Small answers can be written under this cap, and the long one cannot.
     let body = r#"int n; scanf("%d", &n); printf("%*d\n", n == 9 ? 99999 : 1, 2 * n);"#;
-    desk.file(SOLVER, c(body)).case("secret/1", "2", "old").case("secret/2", "9", "old");
-    desk.run("regen --check").exits(1);
-    let before = desk.snapshot("problems");
+    dir.file(SOLVER, c(body)).case("secret/1", "2", "old").case("secret/2", "9", "old");
+    dir.run("regen --check").exits(1);
+    let before = dir.snapshot("problems");
     let capped = ["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"];
-    assert_ne!(desk.run_under(&capped, "regen p").says("left as it was").code, Some(0));
-    assert_eq!(desk.snapshot("problems"), before);
+    assert_ne!(dir.run_under(&capped, "regen p").says("left as it was").code, Some(0));
+    assert_eq!(dir.snapshot("problems"), before);
 }
 
 #[test]
@@ -71,22 +71,22 @@ fn generated_inputs_are_rebuilt_and_validated() {
             "[input]\nshape = \"n: 1..50\"\n[[generate]]\ncase = \"secret/g\"\npath = \"g.c\"\nargs = [{number}]"
         )
     };
-    let desk = doubling(&config(7));
-    desk.file("problems/p/g.c", c("puts(argv[1]);"));
-    desk.grade(SOLVER).exits(2).says("has not been generated");
-    desk.run("regen p").exits(0);
-    assert_eq!(desk.read("problems/p/tests/secret/g.out"), "14\n");
-    desk.problem(&format!("reference = \"solver.c\"\n{}", config(51)));
-    desk.run("regen p").exits(2).says("not a valid input");
-    assert_eq!(desk.read("problems/p/tests/secret/g.in"), "7\n");
+    let dir = doubling(&config(7));
+    dir.file("problems/p/g.c", c("puts(argv[1]);"));
+    dir.grade(SOLVER).exits(2).says("has not been generated");
+    dir.run("regen p").exits(0);
+    assert_eq!(dir.read("problems/p/tests/secret/g.out"), "14\n");
+    dir.problem(&format!("reference = \"solver.c\"\n{}", config(51)));
+    dir.run("regen p").exits(2).says("not a valid input");
+    assert_eq!(dir.read("problems/p/tests/secret/g.in"), "7\n");
 }
 
 #[test]
 fn a_problems_own_programs_are_sandboxed() {
-    let desk = doubling("");
-    let made = desk.at("made");
-    desk.file(SOLVER, c(&format!("mkdir(\"{made}\", 0700); {DOUBLE}"))).run("regen p").exits(0);
-    assert!(!desk.path("made").exists());
-    desk.run("regen p --sandbox none").exits(0);
-    assert!(desk.path("made").exists());
+    let dir = doubling("");
+    let made = dir.at("made");
+    dir.file(SOLVER, c(&format!("mkdir(\"{made}\", 0700); {DOUBLE}"))).run("regen p").exits(0);
+    assert!(!dir.path("made").exists());
+    dir.run("regen p --sandbox none").exits(0);
+    assert!(dir.path("made").exists());
 }

@@ -1,7 +1,7 @@
 //! `verify`.
 
 use crate::adding::{DOUBLE, doubling};
-use crate::desk::c;
+use crate::test_dir::c;
 
 #[test]
 fn each_kind_of_fault_makes_a_problem_unfit() {
@@ -15,9 +15,9 @@ fn each_kind_of_fault_makes_a_problem_unfit() {
         ("solver.c", c(random), "FAIL  the reference is deterministic"),
         ("solver.c", c(&slow), "FAIL  the reference is well inside the limits"),
     ] {
-        let desk = doubling("[limits]\ntime = 1\n[input]\nshape = \"n: 1..9\"");
-        desk.case("secret/1", "9", "18").run("verify p").exits(0).omits("warning");
-        desk.file(&format!("problems/p/{file}"), content).run("verify p").exits(1).says(words);
+        let dir = doubling("[limits]\ntime = 1\n[input]\nshape = \"n: 1..9\"");
+        dir.case("secret/1", "9", "18").run("verify p").exits(0).omits("warning");
+        dir.file(&format!("problems/p/{file}"), content).run("verify p").exits(1).says(words);
     }
 }
 
@@ -40,10 +40,10 @@ fn solutions_must_get_their_declared_verdicts() {
         ("args = \"-\"\nexpect = \"WA\"", 1, "no case gives it WA"),
         ("args = \"w\"\nexpect = \"AC\"", 1, "WA on secret/2"),
     ] {
-        let desk = doubling(&format!("[[solutions]]\npath = \"s.c\"\n{declared}"));
+        let dir = doubling(&format!("[[solutions]]\npath = \"s.c\"\n{declared}"));
         let faults = r#"if (n == 2 && strchr(argv[1], 'w')) puts("x"); return n == 3 && strchr(argv[1], 'r');"#;
-        desk.file("problems/p/s.c", c(&format!("{DOUBLE} {faults}")));
-        desk.case("secret/2", "2", "4").case("secret/3", "3", "6");
-        desk.run("verify p").exits(code).says(words);
+        dir.file("problems/p/s.c", c(&format!("{DOUBLE} {faults}")));
+        dir.case("secret/2", "2", "4").case("secret/3", "3", "6");
+        dir.run("verify p").exits(code).says(words);
     }
 }

@@ -6,15 +6,15 @@ use anyhow::Result;
 
 use super::{Check, Verification};
 use crate::author::input_digest;
+use crate::base::parallel;
+use crate::base::units::{KIB, Size, Time, milliseconds};
+use crate::base::verdict::Verdict;
 use crate::compare::compare;
 use crate::inputs::{Generators, Inspector, Validators};
 use crate::judge::{CaseResult, Examiner, Expected, Judge, Retrials};
-use crate::parallel;
 use crate::problem::{Case, Overrides, is_within};
 use crate::sandbox::Limits;
 use crate::shape::Coverage;
-use crate::units::{KIB, Size, Time, milliseconds};
-use crate::verdict::Verdict;
 
 /// The reference should need no more than these shares of the limits.
 const COMFORTABLE_TIME: f64 = 0.5;

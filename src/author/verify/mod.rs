@@ -8,9 +8,9 @@ use serde::Serialize;
 
 pub use solutions::{SolutionResult, codes};
 
+use crate::base::verdict::Verdict;
 use crate::judge::Judge;
 use crate::problem::is_within;
-use crate::verdict::Verdict;
 use cases::check_cases;
 use solutions::run_solution;
 

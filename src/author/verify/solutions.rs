@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::error::{MissingTool, NotAProgram};
+use crate::base::error::{MissingTool, NotAProgram};
+use crate::base::text;
+use crate::base::verdict::Verdict;
 use crate::judge::{Event, Judge, Options};
 use crate::problem::{Case, Solution};
-use crate::text;
-use crate::verdict::Verdict;
 
 #[derive(Serialize)]
 pub struct SolutionResult {

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::words;
-use crate::files;
+use crate::base::files;
 use crate::import::draft::{Draft, refuse};
 
 const DEEPEST: usize = 16;

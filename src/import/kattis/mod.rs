@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::draft::{Draft, refuse};
 use super::manifest::{self, Compare, Program};
-use crate::{files, text};
+use crate::base::{files, text};
 use data::Folder;
 
 pub fn recognises(folder: &Path) -> bool {

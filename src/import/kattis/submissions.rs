@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::words;
-use crate::files;
+use crate::base::files;
+use crate::base::verdict::Verdict::{self, *};
 use crate::import::draft::Draft;
 use crate::import::manifest::Program;
 use crate::problem::glob_set;
-use crate::verdict::Verdict::{self, *};
 
 /// Kattis has four verdicts, each of which covers some of ours.
 fn verdicts(codes: &[String]) -> Vec<Verdict> {

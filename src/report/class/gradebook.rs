@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{cell, total};
+use crate::base::text;
 use crate::batch::Class;
-use crate::text;
 
 /// A leading apostrophe keeps a spreadsheet from running the text as a formula.
 fn as_text(name: &str) -> String {

@@ -13,11 +13,11 @@ use serde::Serialize;
 
 use super::junit;
 use super::markup::Escaped;
+use crate::base::files::{self, Staging};
+use crate::base::verdict::Verdict;
+use crate::base::{interrupt, text};
 use crate::batch::{Class, Mark, Status, Student};
-use crate::files::{self, Staging};
 use crate::judge::{Grade, SCHEMA};
-use crate::verdict::Verdict;
-use crate::{interrupt, text};
 
 /// Starts every page, and tells ours from anything else that is kept beside them.
 const PAGE_START: &str = "<!doctype html>\n<html lang=\"en\" data-by=\"tribunal\">";
@@ -131,7 +131,7 @@ fn write_if_changed(path: &Path, page: &str) -> Result<()> {
 /// What a gradebook cell holds.
 fn cell(mark: &Mark) -> String {
     match mark.status {
-        Status::Graded => crate::units::decimal(mark.score, 2),
+        Status::Graded => crate::base::units::decimal(mark.score, 2),
         Status::Missing => "missing".into(),
         Status::Ambiguous => "ambiguous".into(),
         Status::JudgeError => "JE".into(),
@@ -139,5 +139,5 @@ fn cell(mark: &Mark) -> String {
 }
 
 fn total(student: &Student) -> String {
-    student.total().map_or(String::new(), |total| crate::units::decimal(total, 2))
+    student.total().map_or(String::new(), |total| crate::base::units::decimal(total, 2))
 }

@@ -5,10 +5,10 @@ use std::fmt::Write;
 use super::submission::badge;
 use super::summary::{Tally, concerns, tallies};
 use super::{cell, total};
+use crate::base::text;
+use crate::base::units::decimal;
 use crate::batch::{Class, Status, Student};
 use crate::report::markup::Escaped;
-use crate::text;
-use crate::units::decimal;
 
 const CASES_CHARTED: usize = 10;
 

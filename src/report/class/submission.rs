@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use super::cell;
+use crate::base::units::{KIB, decimal};
+use crate::base::{files, text};
 use crate::batch::{Column, Mark, Status};
 use crate::compare::{DiffLine, Side};
 use crate::judge::{CaseResult, Grade};
 use crate::report::grade::{memory, time};
 use crate::report::markup::Escaped;
-use crate::units::{KIB, decimal};
-use crate::{files, text};
 
 /// These keep the page of a large class small. `results.json` has every failing case.
 const FAILURES_SHOWN: usize = 3;
@@ -71,8 +71,8 @@ fn graded(grade: &Grade) -> String {
         grade.passed,
         text::count(grade.total, "case"),
         Escaped(&grade.language),
-        crate::units::Time(std::time::Duration::from_secs_f64(limits.time_ms / 1000.0)),
-        crate::units::Size(limits.memory_kib * KIB)
+        crate::base::units::Time(std::time::Duration::from_secs_f64(limits.time_ms / 1000.0)),
+        crate::base::units::Size(limits.memory_kib * KIB)
     );
     if let Some(message) = &grade.compile_message {
         return html + "<h3>The compiler said</h3>" + &quoted(message, 8 * TEXT_SHOWN);

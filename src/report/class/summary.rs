@@ -5,11 +5,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{cell, total};
+use crate::base::text;
+use crate::base::units::decimal;
+use crate::base::verdict::Verdict;
 use crate::batch::{Class, Mark, Status};
 use crate::report::style::{self, CAUTION, FAINT, STRONG, paint};
-use crate::text;
-use crate::units::decimal;
-use crate::verdict::Verdict;
 
 /// A larger class is left to the gradebook.
 const STUDENTS_LISTED: usize = 60;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use super::landlock::{Confinement, Rules};
+use super::landlock::{Confinement, PathRules};
 use super::namespaces::Namespaces;
-use super::{Attendant, Meter, clone, procfs, syscall_rules, task_clock};
+use super::{Meter, Notifications, clone, procfs, syscall_rules, task_clock};
 use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::spawn::{Launch, Started};
@@ -17,14 +17,14 @@ use crate::sandbox::wire::Setup;
 use crate::sandbox::{Level, MAX_TASKS};
 
 pub struct Jail {
-    means: Means,
+    isolation: Isolation,
     temp_dir: PathBuf,
     clock_key: task_clock::Key,
 }
 
-enum Means {
+enum Isolation {
     Namespaces(Namespaces),
-    Landlock(Rules),
+    Landlock(PathRules),
     None,
 }
 
@@ -34,35 +34,37 @@ impl Jail {
         ensure!(procfs::lists_children(), "this kernel's /proc does not list a process's children");
         make_runs_repeatable();
         let clock_key = task_clock::Key::random()?;
-        let means = match setup.level {
-            Level::Namespaces => Means::Namespaces(Namespaces::enter(&setup.access, clock_key)?),
+        let isolation = match setup.level {
+            Level::Namespaces => {
+                Isolation::Namespaces(Namespaces::enter(&setup.access, clock_key)?)
+            }
             Level::Landlock | Level::None => {
                 continue_in_child(clone::fork(0)?)?;
                 process::set_child_subreaper(Some(process::getpid()))?;
                 match setup.level {
                     Level::Landlock => {
                         syscall_rules::bind_helper(clock_key)?;
-                        Means::Landlock(Rules::new(&setup.access)?)
+                        Isolation::Landlock(PathRules::new(&setup.access)?)
                     }
-                    _ => Means::None,
+                    _ => Isolation::None,
                 }
             }
         };
-        Ok(Self { means, temp_dir: setup.temp_dir.clone().into(), clock_key })
+        Ok(Self { isolation, temp_dir: setup.temp_dir.clone().into(), clock_key })
     }
 
     /// Calls `run` where nothing of an earlier run can be seen.
     pub fn with_fresh_view(&self, run: impl FnOnce()) -> Result<()> {
-        match &self.means {
-            Means::Namespaces(namespaces) => namespaces.as_fresh_init(run)?,
+        match &self.isolation {
+            Isolation::Namespaces(namespaces) => namespaces.as_fresh_init(run)?,
             _ => run(),
         }
         Ok(())
     }
 
     pub fn scratch(&self, capacity: u64) -> Result<Scratch> {
-        match &self.means {
-            Means::Namespaces(namespaces) => namespaces.mount_scratch(capacity),
+        match &self.isolation {
+            Isolation::Namespaces(namespaces) => namespaces.mount_scratch(capacity),
             _ => Scratch::on_disk(&self.temp_dir, capacity),
         }
     }
@@ -70,7 +72,7 @@ impl Jail {
     /// The kernel's cap on tasks, where a run is counted apart from the user's other processes.
     /// The helper and the run's init are in that count, and one more lets the excess be seen.
     pub fn task_limit(&self) -> Option<u64> {
-        matches!(self.means, Means::Namespaces(_)).then_some(MAX_TASKS as u64 + 3)
+        matches!(self.isolation, Isolation::Namespaces(_)).then_some(MAX_TASKS as u64 + 3)
     }
 
     pub fn rehearse(&self, scratch: &Scratch) -> Result<()> {
@@ -79,7 +81,7 @@ impl Jail {
         Ok(())
     }
 
-    pub fn spawn(&self, launch: &Launch, scratch: &Scratch) -> Result<(Started, Attendant)> {
+    pub fn spawn(&self, launch: &Launch, scratch: &Scratch) -> Result<(Started, Notifications)> {
         let execute = launch.executor();
         let (mut at, mut set_up_cpu, mut refusal) = (Instant::now(), Duration::ZERO, None);
         let (pid, confinement) = self.in_confined_child(scratch, &mut || {
@@ -90,7 +92,7 @@ impl Jail {
         })?;
         Ok((
             Started { pid, at, set_up_cpu, refusal },
-            Attendant::new(pid, confinement, scratch.tmp()),
+            Notifications::new(pid, confinement, scratch.tmp()),
         ))
     }
 
@@ -100,8 +102,8 @@ impl Jail {
         then: &mut dyn FnMut() -> io::Result<()>,
     ) -> Result<(Pid, Option<Confinement>)> {
         let (mut confinement, mut failure) = (None, None);
-        let rules = match &self.means {
-            Means::Landlock(rules) => Some(rules),
+        let rules = match &self.isolation {
+            Isolation::Landlock(rules) => Some(rules),
             _ => None,
         };
         // Descriptors are shared at first, so that those made while confining stay with the helper.
@@ -129,7 +131,7 @@ impl Jail {
 
     /// Call until no child is left.
     pub fn kill_all(&self, main: Pid) {
-        if let Means::Namespaces(namespaces) = &self.means {
+        if let Isolation::Namespaces(namespaces) = &self.isolation {
             return namespaces.kill_all();
         }
         // Under Landlock no process can leave the group, so this outruns any forking.

@@ -21,7 +21,7 @@ use crate::sandbox::scratch::Scratch;
 const RIGHTS: ABI = ABI::V6;
 const MACHINE_FACTS: [&str; 3] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat"];
 
-pub struct Rules(Vec<(PathFd, BitFlags<AccessFs>)>);
+pub struct PathRules(Vec<(PathFd, BitFlags<AccessFs>)>);
 
 /// What the helper holds while a confined program runs.
 pub struct Confinement {
@@ -31,7 +31,7 @@ pub struct Confinement {
     _own_proc: PathFd,
 }
 
-impl Rules {
+impl PathRules {
     pub fn new(access: &Access) -> Result<Self> {
         let mut named = access.named();
         named.extend(MACHINE_FACTS.map(PathBuf::from));

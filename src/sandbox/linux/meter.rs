@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::holdings::Holdings;
+use super::hidden_usage::HiddenUsage;
 use super::procfs::{self, Process};
 use super::task_clock::{self, TaskClock};
+use crate::base::units::MIB;
 use crate::sandbox::MAX_TASKS;
 use crate::sandbox::supervise::{Reaped, Usage};
-use crate::units::MIB;
 
 /// A program's own code counts up to this much, as it does for `time -v`. Beyond that it is a
 /// runtime's, which is file cache like any other.
@@ -32,7 +32,7 @@ pub struct Meter {
     ledger_total: Duration,
     clock_key: task_clock::Key,
     clock: Option<TaskClock>,
-    holdings: Holdings,
+    hidden: HiddenUsage,
 }
 
 impl Meter {
@@ -49,7 +49,7 @@ impl Meter {
             ledger_total: Duration::ZERO,
             clock_key,
             clock: None,
-            holdings: Holdings::default(),
+            hidden: HiddenUsage::default(),
         }
     }
 
@@ -61,7 +61,7 @@ impl Meter {
             cpu: self.measure_cpu(reaped),
             peak_memory: self.peak,
             tasks: self.processes.iter().map(|process| process.threads.len()).sum(),
-            unlinked_files: self.holdings.unlinked_files,
+            unlinked_files: self.hidden.unlinked_files,
         }
     }
 
@@ -122,13 +122,13 @@ impl Meter {
         }
         self.most_code = self.most_code.max(code);
         if shared > 0 || self.looks.is_multiple_of(8) {
-            self.holdings.survey(&self.processes);
+            self.hidden.survey(&self.processes);
         }
         let with = |private: u64, shared: u64| {
             // Shared pages stay allocated when unmapped, but each took a fault to make.
             let most_touched = page_faults * rustix::param::page_size() as u64;
-            let held = (private + self.holdings.shared_mappings).min(most_touched);
-            (private + shared).max(held) + code + self.holdings.buffers
+            let held = (private + self.hidden.shared_mappings).min(most_touched);
+            (private + shared).max(held) + code + self.hidden.buffers
         };
         let mut now = with(private, shared);
         if spaces.len() > 1 && now > self.peak {

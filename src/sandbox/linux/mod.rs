@@ -1,12 +1,12 @@
 //! Isolation and measuring on Linux.
 
-mod attendant;
 mod clone;
-mod holdings;
+mod hidden_usage;
 mod jail;
 mod landlock;
 mod meter;
 mod namespaces;
+mod notifications;
 mod processor;
 mod procfs;
 mod root;
@@ -22,9 +22,9 @@ use std::path::PathBuf;
 
 use rustix::fs::{MemfdFlags, Mode, SealFlags};
 
-pub use attendant::Attendant;
 pub use jail::Jail;
 pub use meter::Meter;
+pub use notifications::Notifications;
 pub use processor::{Seat, stay_on};
 
 use super::Level;

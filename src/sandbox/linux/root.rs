@@ -12,7 +12,7 @@ use rustix::mount::{
     self, MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags,
 };
 
-use crate::files::parent;
+use crate::base::files::parent;
 use crate::sandbox::Access;
 
 /// Where each run's own file system is mounted.

@@ -16,9 +16,9 @@ const FILE_SETATTR: c_long = 469;
 const F_SETOWN_EX: u32 = 15;
 
 #[derive(Default)]
-struct Rules(Vec<Rule>);
+struct Filter(Vec<Rule>);
 
-impl Rules {
+impl Filter {
     fn always(&mut self, answer: Answer, calls: &[c_long]) {
         calls.iter().for_each(|&call| self.when(answer, call, &[]));
     }
@@ -31,7 +31,7 @@ impl Rules {
 /// Installs the rules of both levels, once, for every program to inherit. They leave the helper
 /// all that it needs, since it gives its key to the task clock.
 pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> anyhow::Result<()> {
-    let mut rules = Rules::default();
+    let mut rules = Filter::default();
 
     // The network, and Unix sockets outside. A datagram pair could send to any path.
     rules.always(Fail(EACCES), &[SYS_socket, SYS_connect, SYS_bind]);
@@ -106,7 +106,7 @@ pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> anyhow::Result<()> 
 
 /// The further rules that fill the gaps which Landlock leaves, for the program `main`.
 pub fn without_namespaces(main: u32) -> Vec<Rule> {
-    let mut rules = Rules::default();
+    let mut rules = Filter::default();
 
     // Every process stays in one group, which one signal ends.
     rules.always(Pretend, &[SYS_setsid, SYS_setpgid]);
@@ -158,7 +158,7 @@ pub fn without_namespaces(main: u32) -> Vec<Rule> {
     rules.0
 }
 
-fn open_rules(rules: &mut Rules, call: c_long, flags: u32) {
+fn open_rules(rules: &mut Filter, call: c_long, flags: u32) {
     // `tmpfile()` insists on /tmp, so the helper opens one in the run's own folder instead.
     rules.when(AskHelper, call, &[arg(flags).masked(O_TMPFILE as u32).is(O_TMPFILE as u32)]);
     for not_for_writing in [O_RDONLY, 3] {

@@ -1,9 +1,9 @@
 //! Parses expressions by precedence.
 
 use super::{Parsed, Parser};
+use crate::base::text;
 use crate::shape::expr::{Expr, Op};
 use crate::shape::lexer::{Token, fail};
-use crate::text;
 
 /// Bounds both the depth of an expression and the cost of evaluating it.
 const MOST_TOKENS: usize = 100;

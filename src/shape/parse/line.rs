@@ -36,7 +36,7 @@ impl<'a> Parser<'a> {
             return Ok(Kind::Array { len, range, distinct, sorted });
         }
         if !self.take(":") {
-            let hint = crate::text::suggestion(
+            let hint = crate::base::text::suggestion(
                 name,
                 ["repeat", "require", "grid", "tree", "graph", "sum"],
             );

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{Read, Reader, in_words};
+use crate::base::text;
 use crate::shape::edges::{Components, edge_key};
 use crate::shape::syntax::{Body, Bounds, Graph, Letters};
 use crate::shape::value::Block;
-use crate::text;
 
 impl<'a> Reader<'a> {
     pub(super) fn array(

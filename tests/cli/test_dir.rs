@@ -49,9 +49,9 @@ pub fn has(tool: &str) -> bool {
 /// The levels of isolation that this machine allows.
 pub fn levels() -> Vec<&'static str> {
     static LEVELS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let desk = Desk::with_problem("");
+        let dir = TestDir::with_problem("");
         let works = |level: &&str| {
-            let is_refused = desk
+            let is_refused = dir
                 .grade(&format!("--sandbox {level} -- true"))
                 .stderr
                 .contains("does not work on this machine");
@@ -73,14 +73,14 @@ pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-pub struct Desk {
+pub struct TestDir {
     folder: tempfile::TempDir,
     binary: PathBuf,
     as_nobody: bool,
     env: Vec<(String, String)>,
 }
 
-impl Desk {
+impl TestDir {
     pub fn new() -> Self {
         Self::inside(&std::env::temp_dir())
     }
@@ -89,18 +89,18 @@ impl Desk {
         let folder = tempfile::tempdir_in(parent.canonicalize().unwrap()).unwrap();
         let cache = format!("{}/cache", env!("CARGO_TARGET_TMPDIR"));
         let env = vec![("TRIBUNAL_CACHE".into(), cache)];
-        let desk = Self { folder, binary: TRIBUNAL.into(), as_nobody: false, env };
+        let dir = Self { folder, binary: TRIBUNAL.into(), as_nobody: false, env };
         // Keeps the lookup of problem ids from reaching a folder above.
-        fs::create_dir(desk.path("problems")).unwrap();
-        let settings = desk.at("settings");
-        desk.with_env("XDG_CONFIG_HOME", &settings)
+        fs::create_dir(dir.path("problems")).unwrap();
+        let settings = dir.at("settings");
+        dir.with_env("XDG_CONFIG_HOME", &settings)
     }
 
-    /// A desk with a problem `p` whose one case has the input `1` and the answer `ok`.
+    /// A folder with a problem `p` whose one case has the input `1` and the answer `ok`.
     pub fn with_problem(config: &str) -> Self {
-        let desk = Self::new();
-        desk.problem(config).case("secret/1", "1\n", "ok\n");
-        desk
+        let dir = Self::new();
+        dir.problem(config).case("secret/1", "1\n", "ok\n");
+        dir
     }
 
     /// One for the user who runs the tests and, if that is root, one for an ordinary user.

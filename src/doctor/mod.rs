@@ -3,9 +3,10 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::parallel;
+use crate::cache;
 use crate::program::{Language, Languages, Workshop};
 use crate::sandbox::Level;
-use crate::{cache, parallel};
 
 #[derive(Serialize)]
 pub struct Checkup {
@@ -54,7 +55,7 @@ pub fn examine(
     let test = |(): &mut (), index: usize| {
         let health = language_health(&workshop, &all[index]);
         progress(all.len());
-        crate::interrupt::check()?;
+        crate::base::interrupt::check()?;
         Ok(health)
     };
     let mut languages = parallel::map(all.len(), jobs, || (), test)?;

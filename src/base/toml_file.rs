@@ -7,8 +7,8 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Result, anyhow};
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 
-use crate::units::MIB;
-use crate::{files, text};
+use crate::base::units::MIB;
+use crate::base::{files, text};
 
 pub struct TomlFile {
     pub path: PathBuf,

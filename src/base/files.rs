@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::{NamedTempFile, TempDir, TempPath};
 
-use crate::units::Size;
+use crate::base::units::Size;
 
 /// Opens a regular file. Anything else could block or never end.
 pub fn open(path: &Path, limit: u64) -> Result<File> {

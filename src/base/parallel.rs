@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
-use crate::interrupt;
+use crate::base::interrupt;
 
 struct Delivery<T, F> {
     waiting: BTreeMap<usize, Result<T>>,

@@ -10,7 +10,7 @@ use rustix::process::{Pid, PidfdFlags, getpgid, pidfd_open};
 
 use super::landlock::Confinement;
 
-pub struct Attendant {
+pub struct Notifications {
     main: Pid,
     /// Without it the end is noticed at the next look.
     ended: Option<OwnedFd>,
@@ -18,7 +18,7 @@ pub struct Attendant {
     tmp: PathBuf,
 }
 
-impl Attendant {
+impl Notifications {
     pub fn new(main: Pid, confinement: Option<Confinement>, tmp: PathBuf) -> Self {
         Self { main, ended: pidfd_open(main, PidfdFlags::empty()).ok(), confinement, tmp }
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 
-use crate::files;
+use crate::base::files;
 
 const DAY: Duration = Duration::from_secs(86_400);
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 86_400);

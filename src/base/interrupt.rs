@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use signal_hook::consts::SIGINT;
 
-use crate::error::Interrupted;
+use crate::base::error::Interrupted;
 
 struct Watch {
     pressed: Arc<AtomicBool>,

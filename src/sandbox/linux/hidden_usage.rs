@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use super::procfs::{self, Process};
-use crate::units::KIB;
+use crate::base::units::KIB;
 
 /// Pipes and sockets beyond this many are charged as if they were full.
 const FREE_BUFFERS: usize = 32;
@@ -13,7 +13,7 @@ const PIPE_CAPACITY: u64 = 64 * KIB;
 const SOCKET_CAPACITY: u64 = 256 * KIB;
 
 #[derive(Default)]
-pub struct Holdings {
+pub struct HiddenUsage {
     /// The whole size of anonymous shared mappings.
     pub shared_mappings: u64,
     pub buffers: u64,
@@ -28,7 +28,7 @@ enum Object {
     UnlinkedFile(u64),
 }
 
-impl Holdings {
+impl HiddenUsage {
     pub fn survey(&mut self, processes: &[Process]) {
         let mut extents = HashMap::new();
         let mut note = |object, extent: u64| {

@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 
-use crate::units::{GIB, Size};
-use crate::{files, interrupt, text};
+use crate::base::units::{GIB, Size};
+use crate::base::{files, interrupt, text};
 
 #[derive(Clone, Copy)]
 pub struct Unpacking {
