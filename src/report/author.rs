@@ -1,7 +1,8 @@
-//! The text that `add` and `regen` print.
+//! The text that `add` and `regen` print: which cases were added, and which files changed.
+//! `regen` cuts a long list short and says so, since its JSON has every change.
 
-use super::case;
 use super::style::{CAUTION, FAINT, GOOD, STRONG, paint};
+use super::{case, terminal};
 use crate::author::add::Added;
 use crate::author::regen::Regenerated;
 use crate::base::text;
@@ -12,8 +13,10 @@ const CHANGES_LISTED: usize = 60;
 pub fn added(cases: &[Added]) -> String {
     let mut shown = String::new();
     for Added { case, added, pinned, origin, answer } in cases {
-        let (name, origin) = (paint(STRONG, text::line(case)), text::line(origin));
+        let name = paint(STRONG, text::line(case));
+        let origin = text::line(origin);
         let pin = if *pinned { " (pinned)" } else { "" };
+
         if !added {
             shown += &format!(
                 "{} {origin} is already there, as {name}{pin}\n",
@@ -21,15 +24,18 @@ pub fn added(cases: &[Added]) -> String {
             );
             continue;
         }
+
         shown += &format!("{} {name} from {origin}{pin}", paint(GOOD.bold(), "added"));
-        shown += &match cases.len() {
-            _ if answer.is_empty() => "\n".into(),
-            1 => format!("\n{}{}", case::heading("answer"), case::start_of(answer, 12, false)),
-            _ => format!(
-                "  {}\n",
-                paint(FAINT, format!("answer: {}", text::fit(&text::line(answer.trim_end()), 40)))
-            ),
-        };
+        if answer.is_empty() {
+            shown += "\n";
+        } else if cases.len() == 1 {
+            shown += "\n";
+            shown += &case::heading("answer");
+            shown += &case::start_of(answer, 12, false, terminal::columns());
+        } else {
+            let answer = text::fit(&text::line(answer.trim_end()), 40);
+            shown += &format!("  {}\n", paint(FAINT, format!("answer: {answer}")));
+        }
     }
     shown
 }
@@ -43,21 +49,28 @@ pub fn regenerated(result: &Regenerated) -> String {
             (true, _) => paint(GOOD.bold(), "updated"),
         };
         shown += &format!("{status} {} ({})\n", text::line(&change.case), change.file);
+
         if index < DIFFS_SHOWN && !change.diff.is_empty() {
             shown += &case::diff(&change.diff, ["old", "new"]);
         }
     }
+
     if result.changes.len() > CHANGES_LISTED {
         shown += &format!(
             "… and {} more (--format json lists them all)\n",
             result.changes.len() - CHANGES_LISTED
         );
     }
-    let (id, files) = (text::line(&result.problem), text::count(result.changes.len(), "file"));
-    let summary = match (result.changes.is_empty(), result.written) {
-        (true, _) => "all up to date".into(),
-        (false, true) => format!("{files} written"),
-        (false, false) => format!("{files} out of date; run `tribunal regen` without --check"),
+
+    let files = text::count(result.changes.len(), "file");
+    let summary = if result.changes.is_empty() {
+        "all up to date".into()
+    } else if result.written {
+        format!("{files} written")
+    } else {
+        format!("{files} out of date; run `tribunal regen` without --check")
     };
-    format!("{shown}{}: {}, {summary}\n", paint(STRONG, id), text::count(result.cases, "case"))
+
+    let id = paint(STRONG, text::line(&result.problem));
+    format!("{shown}{id}: {}, {summary}\n", text::count(result.cases, "case"))
 }

@@ -1,14 +1,17 @@
-//! What `list` and `show` print.
+//! What `list` and `show` print. The same values are their JSON, so a field here is public.
+//! Of a problem's cases, only the samples are ever shown.
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::style::{self, FAINT, STRONG, paint};
-use super::{case, grade};
+use super::{case, grade, terminal};
 use crate::base::text;
 use crate::base::units::{Size, Time};
 use crate::judge::{LimitsShown, excerpt};
 use crate::problem::{Origin, Problem, is_sample};
+
+const SAMPLE_LINES: usize = 60;
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
@@ -72,62 +75,88 @@ pub fn list(problems: &[Summary]) -> String {
 
 impl<'a> Description<'a> {
     pub fn of(problem: &'a Problem, statement: Option<String>) -> Result<Self> {
-        let read = |path, exists| match exists {
-            true => anyhow::Ok(excerpt(&problem.read_case_file(path)?.head(1 << 16)?)),
-            false => Ok(Default::default()),
+        let read = |path, exists: bool| {
+            if !exists {
+                return anyhow::Ok((String::new(), false));
+            }
+            Ok(excerpt(&problem.read_case_file(path)?.head(1 << 16)?))
         };
+
         let cases = problem.cases()?;
-        let samples = cases.iter().filter(|case| is_sample(&case.name)).map(|case| {
-            let (input, expected) =
-                (read(&case.input, case.has_input)?, read(&case.answer, case.has_answer)?);
-            Ok(Sample {
-                name: case.name.clone(),
-                truncated: input.1 || expected.1,
-                input: input.0,
-                expected: expected.0,
-            })
-        });
-        Ok(Self {
-            samples: samples.collect::<Result<_>>()?,
-            summary: Summary::of(problem)?,
-            statement,
-        })
+        let mut samples = Vec::new();
+        for case in cases.iter().filter(|case| is_sample(&case.name)) {
+            let (input, is_input_cut) = read(&case.input, case.has_input)?;
+            let (expected, is_expected_cut) = read(&case.answer, case.has_answer)?;
+            let truncated = is_input_cut || is_expected_cut;
+            samples.push(Sample { name: case.name.clone(), input, expected, truncated });
+        }
+
+        Ok(Self { summary: Summary::of(problem)?, statement, samples })
     }
 
     pub fn text(&self) -> String {
-        let (summary, config) = (&self.summary, &self.summary.problem.config);
-        let mut shown =
-            format!("{} ({})\n", paint(STRONG, text::line(summary.title)), text::line(summary.id));
+        let title = paint(STRONG, text::line(self.summary.title));
+        let mut shown = format!("{title} ({})\n", text::line(self.summary.id));
+        for fact in self.facts() {
+            shown += &(paint(FAINT, text::line(&fact)) + "\n");
+        }
+
+        shown += "\n";
+        shown += &self.statement_text();
+
+        let columns = terminal::columns();
+        for sample in &self.samples {
+            shown += &format!("\n{}\n", paint(STRONG, text::line(&sample.name)));
+            shown += &case::heading("input");
+            shown += &case::start_of(&sample.input, SAMPLE_LINES, false, columns);
+            if self.summary.problem.config.interactor.is_none() {
+                shown += &case::heading("output");
+                shown += &case::start_of(&sample.expected, SAMPLE_LINES, false, columns);
+            }
+        }
+        shown
+    }
+
+    fn facts(&self) -> Vec<String> {
+        let config = &self.summary.problem.config;
+
         let mut facts = vec![format!("limits: {}", grade::limits(&config.limits.base()))];
         if config.limits.language_bonus || !config.limits.language.is_empty() {
             facts.push("some languages have other limits, which `grade` prints".into());
         }
-        facts.extend(
-            config.files.input.iter().map(|name| format!("input file: {}", name.get_ref())),
-        );
-        facts.extend(
-            config.files.output.iter().map(|name| format!("output file: {}", name.get_ref())),
-        );
-        facts.extend(config.groups.iter().map(|group| {
-            format!("group {}: {} points", group.name.get_ref(), group.points.get_ref())
-        }));
-        facts.extend(summary.source.map(|source| format!("source: {source}")));
-        shown.extend(facts.iter().map(|fact| paint(FAINT, text::line(fact)) + "\n"));
-        let statement = self.statement.as_deref().unwrap_or("This problem has no statement.md.");
-        let repeated_title = format!("# {}\n", summary.title);
-        shown += "\n";
-        for line in
-            text::block(statement.strip_prefix(&repeated_title).unwrap_or(statement).trim()).lines()
-        {
-            let heading = line.strip_prefix("## ").or(line.strip_prefix("### "));
-            shown += &(heading.map_or(line.to_owned(), |heading| paint(STRONG, heading)) + "\n");
+
+        if let Some(name) = &config.files.input {
+            facts.push(format!("input file: {}", name.get_ref()));
         }
-        for sample in &self.samples {
-            shown += &format!("\n{}\n", paint(STRONG, text::line(&sample.name)));
-            shown += &(case::heading("input") + &case::start_of(&sample.input, 60, false));
-            if config.interactor.is_none() {
-                shown += &(case::heading("output") + &case::start_of(&sample.expected, 60, false));
+        if let Some(name) = &config.files.output {
+            facts.push(format!("output file: {}", name.get_ref()));
+        }
+
+        for group in &config.groups {
+            facts.push(format!(
+                "group {}: {} points",
+                group.name.get_ref(),
+                group.points.get_ref()
+            ));
+        }
+        if let Some(source) = self.summary.source {
+            facts.push(format!("source: {source}"));
+        }
+        facts
+    }
+
+    fn statement_text(&self) -> String {
+        let statement = self.statement.as_deref().unwrap_or("This problem has no statement.md.");
+        let repeated_title = format!("# {}\n", self.summary.title);
+        let body = statement.strip_prefix(&repeated_title).unwrap_or(statement);
+
+        let mut shown = String::new();
+        for line in text::block(body.trim()).lines() {
+            match line.strip_prefix("## ").or(line.strip_prefix("### ")) {
+                Some(heading) => shown += &paint(STRONG, heading),
+                None => shown += line,
             }
+            shown += "\n";
         }
         shown
     }

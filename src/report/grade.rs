@@ -1,4 +1,5 @@
-//! The text that `grade` prints.
+//! The text that `grade` prints: a line for each case as it is judged, the findings, and a closing
+//! line. Unless every case is asked for, a long run of failures is counted and not listed.
 
 use std::collections::BTreeMap;
 
@@ -61,13 +62,10 @@ impl Live {
     pub fn render(&mut self, event: &Event) -> String {
         match *event {
             Event::Began { language, limits: in_force, cases } => {
-                self.name_width = cases
-                    .iter()
-                    .map(|case| style::width(&text::line(&case.name)))
-                    .max()
-                    .unwrap_or(0)
-                    .min(44);
+                let widths = cases.iter().map(|case| style::width(&text::line(&case.name)));
+                self.name_width = widths.max().unwrap_or(0).min(44);
                 self.list_all |= cases.len() <= ALWAYS_LISTED;
+
                 let setting = paint(FAINT, format!("limits: {}", limits(in_force)));
                 format!(
                     "{} ({}) · sandbox: {}\n{setting}\n\n",
@@ -99,6 +97,7 @@ impl Live {
             paint(style::of(case.verdict), format!("{:<4}", case.verdict)),
             paint(FAINT, usage)
         );
+
         let room = terminal::columns().saturating_sub(style::width(&line) + 2);
         match case.message.as_ref().filter(|_| case.verdict.is_failure() && room >= 26) {
             Some(message) => format!(
@@ -114,6 +113,7 @@ impl Live {
         if let Some(message) = &grade.compile_message {
             return compiler_message(message);
         }
+
         let mut shown = String::new();
         if !self.unlisted.is_empty() {
             let counts: Vec<_> =
@@ -124,14 +124,14 @@ impl Live {
             );
         }
         shown += "\n";
-        if let Some(smallest) = grade
-            .smallest_failure()
-            .filter(|case| case.evidence.is_some() || case.verdict == Verdict::JudgeError)
+
+        if let Some(smallest) = grade.smallest_failure()
+            && (smallest.evidence.is_some() || smallest.verdict == Verdict::JudgeError)
         {
-            shown +=
-                &(case::details(&format!("Smallest failing case: {}", smallest.name), smallest)
-                    + "\n");
+            let title = format!("Smallest failing case: {}", smallest.name);
+            shown += &(case::details(&title, smallest) + "\n");
         }
+
         if !grade.groups.is_empty() {
             shown += &(groups(grade) + "\n");
         }
@@ -142,22 +142,30 @@ impl Live {
 pub fn compiler_message(message: &str) -> String {
     // The last line sums up or gives advice, so it survives a cut.
     let (said, last) = message.rsplit_once('\n').unwrap_or(("", message));
-    let said =
-        if said.is_empty() { String::new() } else { case::start_of(said, COMPILER_LINES, false) };
-    case::heading("the compiler said") + &said + &case::start_of(last, 1, false) + "\n"
+    let columns = terminal::columns();
+
+    let mut shown = case::heading("the compiler said");
+    if !said.is_empty() {
+        shown += &case::start_of(said, COMPILER_LINES, false, columns);
+    }
+    shown += &case::start_of(last, 1, false, columns);
+    shown + "\n"
 }
 
 fn groups(grade: &Grade) -> String {
     let rows = grade.groups.iter().map(|group| {
-        let unmet = Some(&group.unmet).filter(|unmet| !unmet.is_empty());
+        let unmet = if group.unmet.is_empty() {
+            String::new()
+        } else {
+            text::line(&format!("requires {}", group.unmet.join(", ")))
+        };
+
         vec![
             text::line(&group.name),
             style::verdict(group.verdict),
             format!("{}/{}", group.passed, group.total),
             format!("{}/{}", decimal(group.score, 2), decimal(group.max_score, 2)),
-            unmet.map_or(String::new(), |unmet| {
-                text::line(&format!("requires {}", unmet.join(", ")))
-            }),
+            unmet,
         ]
     });
     style::table(&["group", "verdict", "cases", "points"], rows.collect())
@@ -166,21 +174,23 @@ fn groups(grade: &Grade) -> String {
 pub fn closing_line(grade: &Grade) -> String {
     let mut facts =
         vec![format!("{} of {} passed", grade.passed, text::count(grade.total, "case"))];
+
     let skipped = grade.cases.iter().filter(|case| case.verdict == Verdict::Skipped).count();
     if skipped > 0 {
         facts.push(format!("{skipped} not run"));
     }
-    if grade.verdict != Verdict::JudgeError
-        && (!grade.groups.is_empty() || ![0.0, 100.0].contains(&grade.score))
-    {
+
+    let score_says_more = !grade.groups.is_empty() || ![0.0, 100.0].contains(&grade.score);
+    if score_says_more && grade.verdict != Verdict::JudgeError {
         facts.push(format!("score {}/{}", decimal(grade.score, 2), decimal(grade.max_score, 2)));
     }
+
     let slowest = grade.cases.iter().filter_map(|case| case.cpu_ms).reduce(f64::max);
-    if let Some((cpu, kib)) =
-        slowest.zip(grade.cases.iter().filter_map(|case| case.memory_kib).max())
-    {
+    let largest = grade.cases.iter().filter_map(|case| case.memory_kib).max();
+    if let Some((cpu, kib)) = slowest.zip(largest) {
         facts.push(format!("at most {} and {}", time(cpu), memory(kib)));
     }
+
     let verdict =
         paint(style::of(grade.verdict), format!("{} {}", grade.verdict, grade.verdict.meaning()));
     format!("{verdict} · {}\n", facts.join(" · "))

@@ -1,4 +1,5 @@
 //! The two streams: results go to stdout, and progress, warnings and errors to stderr.
+//! Printing goes through here, so that it never tears the progress bar and piped output is plain.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
@@ -7,6 +8,10 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+
+/// The width of output that goes to no terminal.
+pub const PIPED_COLUMNS: usize = 140;
+const FEWEST_COLUMNS: usize = 60;
 
 /// The progress bar on the screen, above which everything else is printed.
 fn shown_bar() -> MutexGuard<'static, WeakProgressBar> {
@@ -21,6 +26,7 @@ fn write(mut stream: impl Write, choice: ColorChoice, text: &str) -> io::Result<
     let mut write = || {
         stream.write_all(plain.as_deref().unwrap_or(text).as_bytes()).and_then(|()| stream.flush())
     };
+
     match shown_bar().upgrade() {
         Some(bar) => bar.suspend(write),
         None => write(),
@@ -29,7 +35,9 @@ fn write(mut stream: impl Write, choice: ColorChoice, text: &str) -> io::Result<
 
 pub fn print(text: &str) -> Result<()> {
     static CHOICE: OnceLock<ColorChoice> = OnceLock::new();
-    match write(io::stdout(), *CHOICE.get_or_init(|| AutoStream::choice(&io::stdout())), text) {
+    let choice = *CHOICE.get_or_init(|| AutoStream::choice(&io::stdout()));
+
+    match write(io::stdout(), choice, text) {
         // A reader such as `head` has seen enough; the exit code still gives the verdict.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
@@ -40,12 +48,13 @@ pub fn note(text: &str) {
     let _ = write(io::stderr(), AutoStream::choice(&io::stderr()), text);
 }
 
-/// The width to fit lines to.
+/// The width to fit lines to, for text that is meant for the terminal and for nothing else.
 pub fn columns() -> usize {
     static COLUMNS: OnceLock<usize> = OnceLock::new();
-    let measured =
-        || rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| usize::from(size.ws_col));
-    *COLUMNS.get_or_init(|| measured().filter(|&columns| columns > 0).unwrap_or(140).max(60))
+    *COLUMNS.get_or_init(|| match rustix::termios::tcgetwinsize(io::stdout()) {
+        Ok(size) if size.ws_col > 0 => usize::from(size.ws_col).max(FEWEST_COLUMNS),
+        _ => PIPED_COLUMNS,
+    })
 }
 
 /// A bar on stderr if that is a terminal, and otherwise nothing. It clears itself when dropped.
@@ -56,11 +65,13 @@ impl Progress {
         if !io::stderr().is_terminal() {
             return Self(ProgressBar::hidden());
         }
+
         let bar = ProgressBar::no_length()
             .with_style(style("{spinner} {wide_msg}"))
             .with_finish(ProgressFinish::AndClear);
         bar.set_message(crate::base::text::line(doing));
         bar.enable_steady_tick(Duration::from_millis(100));
+
         *shown_bar() = bar.downgrade();
         Self(bar)
     }

@@ -15,6 +15,7 @@ mod isolation;
 mod languages;
 mod lifetime;
 mod regenerating;
+mod reporting;
 mod running;
 mod stressing;
 mod test_dir;
