@@ -1,4 +1,6 @@
 //! Turns events and results into text, JSON, JUnit, CSV and HTML.
+//! Other people's text is made safe for each format here. Only text that is meant for the terminal
+//! may depend on its width or its colours; the other formats are the same wherever they are written.
 
 pub mod author;
 pub mod case;
@@ -6,9 +8,9 @@ pub mod catalog;
 pub mod class;
 pub mod doctor;
 pub mod grade;
+mod html;
 pub mod import;
 pub mod junit;
-mod markup;
 pub mod stress;
 pub mod style;
 pub mod terminal;
@@ -20,6 +22,7 @@ use serde::Serialize;
 /// One JSON object on a line. Characters that a terminal would obey are all escaped.
 pub fn json(value: &impl Serialize) -> Result<String> {
     let mut text = serde_json::to_string(value)?;
+
     // serde_json escapes only the C0 controls.
     while let Some(control) = text.chars().find(|c| c.is_control()) {
         text = text.replace(control, &format!("\\u{:04x}", control as u32));
