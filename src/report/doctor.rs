@@ -1,4 +1,5 @@
-//! The text that `doctor` prints.
+//! The text that `doctor` prints: the sandbox levels, the languages and the cache.
+//! It promises isolation only when a level that gives it is in use.
 
 use super::style::{self, BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 use crate::base::text;
@@ -6,12 +7,17 @@ use crate::doctor::Checkup;
 use crate::sandbox::{Level, MAX_TASKS};
 
 pub fn text(checkup: &Checkup) -> String {
+    let cache = format!("{} {}\n", paint(STRONG, "Cache"), text::line(&checkup.cache));
+    [sandbox(checkup), languages(checkup), cache].join("\n")
+}
+
+fn sandbox(checkup: &Checkup) -> String {
     let mut shown = format!("{}\n", paint(STRONG, "Sandbox"));
-    for health in checkup
-        .levels
-        .iter()
-        .filter(|health| health.level != Level::None || checkup.sandbox == Some(Level::None))
-    {
+    for health in &checkup.levels {
+        if health.level == Level::None && checkup.sandbox != Some(Level::None) {
+            continue;
+        }
+
         let state = match &health.error {
             Some(error) => format!("{}: {}", paint(BAD.bold(), "unavailable"), text::line(error)),
             None if checkup.sandbox == Some(health.level) => {
@@ -20,11 +26,15 @@ pub fn text(checkup: &Checkup) -> String {
             None => paint(GOOD.bold(), "works"),
         };
         shown += &format!("  {:<10}  {state}\n", health.level);
-        shown.extend(health.remedy.map(|remedy| format!("    {}", style::hint(remedy))));
-        shown.extend(
-            health.gaps.iter().map(|gap| format!("    {} {gap}\n", paint(CAUTION, "gap:"))),
-        );
+
+        if let Some(remedy) = health.remedy {
+            shown += &format!("    {}", style::hint(remedy));
+        }
+        for gap in &health.gaps {
+            shown += &format!("    {} {gap}\n", paint(CAUTION, "gap:"));
+        }
     }
+
     shown += &match checkup.sandbox {
         None => "  Grading is refused. `--sandbox none` runs programs with all your own rights.\n"
             .into(),
@@ -34,6 +44,10 @@ pub fn text(checkup: &Checkup) -> String {
              network, reach no other process, start at most {MAX_TASKS} tasks, and end with their case.\n"
         ),
     };
+    shown
+}
+
+fn languages(checkup: &Checkup) -> String {
     let rows = checkup.languages.iter().map(|health| {
         let (state, detail) = match (&health.version, &health.error) {
             (Some(version), None) => (paint(GOOD.bold(), "works"), version.clone()),
@@ -42,6 +56,7 @@ pub fn text(checkup: &Checkup) -> String {
         };
         let extensions: Vec<_> =
             health.extensions.iter().map(|extension| format!(".{extension}")).collect();
+
         vec![
             text::line(&health.id),
             state,
@@ -49,10 +64,14 @@ pub fn text(checkup: &Checkup) -> String {
             text::line(&detail),
         ]
     });
-    shown += &format!("\n{}\n{}", paint(STRONG, "Languages"), style::table(&[], rows.collect()));
-    let broken = checkup.languages.iter().filter(|health| health.version.is_some());
-    shown.extend(
-        broken.filter_map(|health| Some(format!("\n{}", style::warning(health.error.as_ref()?)))),
-    );
-    shown + &format!("\n{} {}\n", paint(STRONG, "Cache"), text::line(&checkup.cache))
+    let mut shown =
+        format!("{}\n{}", paint(STRONG, "Languages"), style::table(&[], rows.collect()));
+
+    // The table has no room for why an installed language is broken.
+    for health in checkup.languages.iter().filter(|health| health.version.is_some()) {
+        if let Some(error) = &health.error {
+            shown += &format!("\n{}", style::warning(error));
+        }
+    }
+    shown
 }

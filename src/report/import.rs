@@ -1,4 +1,5 @@
-//! The text that `import` prints.
+//! The text that `import` prints, for each package and for the whole run.
+//! It names what was left behind as well as what was taken.
 
 use super::style::{self, CAUTION, GOOD, STRONG, paint};
 use crate::base::text;
@@ -13,13 +14,13 @@ pub fn imported(result: &Imported) -> String {
         text::line(&result.from),
         text::count(result.cases, "case")
     );
-    shown.extend(result.took.iter().map(|part| format!("  took {}\n", text::line(part))));
-    shown.extend(
-        result
-            .left
-            .iter()
-            .map(|part| format!("  {} {}\n", paint(CAUTION, "left"), text::line(part))),
-    );
+
+    for part in &result.took {
+        shown += &format!("  took {}\n", text::line(part));
+    }
+    for part in &result.left {
+        shown += &format!("  {} {}\n", paint(CAUTION, "left"), text::line(part));
+    }
     shown
 }
 

@@ -1,4 +1,5 @@
-//! The text of a counterexample.
+//! The text of a counterexample, for `stress` and `grade --shrink`.
+//! An input is called the smallest only if shrinking ran to its end.
 
 use super::case;
 use super::style::{self, FAINT, paint};
@@ -8,9 +9,10 @@ use crate::judge::{Counterexample, Grade};
 /// What follows the failing case that `grade` has shown.
 pub fn after_grading(found: &Counterexample, grade: &Grade) -> String {
     let shown = grade.smallest_failure().and_then(|case| case.evidence.as_ref());
-    match found.minimal && shown.is_some_and(|evidence| evidence.input == found.input) {
-        true => "No smaller input fails in this way.\n\n".into(),
-        false => counterexample(found),
+    if found.minimal && shown.is_some_and(|evidence| evidence.input == found.input) {
+        "No smaller input fails in this way.\n\n".into()
+    } else {
+        counterexample(found)
     }
 }
 
@@ -23,10 +25,13 @@ pub fn counterexample(found: &Counterexample) -> String {
         evidence.truncated.retain(|name| name != "input");
     }
     let mut shown = case::details(title, &whole);
-    let (before, after) = (Size(found.original_bytes as u64), Size(found.input_bytes.len() as u64));
+
+    let before = Size(found.original_bytes as u64);
+    let after = Size(found.input_bytes.len() as u64);
     if before != after {
         shown += &format!("  {}\n", paint(FAINT, format!("shrunk from {before} to {after}")));
     }
+
     if !found.minimal {
         let needs = if found.can_shrink {
             "shrinking ended early; see --shrink-budget"

@@ -1,4 +1,5 @@
 //! The colours, and tables. Styles are always written, and the stream strips them when piped.
+//! So text is measured with [`width`], which counts neither styles nor bytes but columns.
 
 use std::fmt::Display;
 
@@ -55,19 +56,18 @@ pub fn padded(text: &str, columns: usize) -> String {
 }
 
 /// Aligns cells, which must already be safe to show, under faint headings.
-pub fn table(headings: &[&str], rows: Vec<Vec<String>>) -> String {
-    let headings = Some(headings.iter().map(|heading| paint(FAINT, heading)).collect::<Vec<_>>())
-        .filter(|row| !row.is_empty());
-    let rows: Vec<_> = headings.into_iter().chain(rows).collect();
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widest = |column| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell: &String| width(cell))
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: Vec<_> = (0..columns).map(widest).collect();
+pub fn table(headings: &[&str], mut rows: Vec<Vec<String>>) -> String {
+    if !headings.is_empty() {
+        rows.insert(0, headings.iter().map(|heading| paint(FAINT, heading)).collect());
+    }
+
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for row in &rows {
+        for (widest, cell) in widths.iter_mut().zip(row) {
+            *widest = width(cell).max(*widest);
+        }
+    }
+
     let line = |row: &Vec<String>| {
         let cells: Vec<_> =
             row.iter().zip(&widths).map(|(cell, width)| padded(cell, *width)).collect();

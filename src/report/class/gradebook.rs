@@ -1,4 +1,5 @@
-//! The marks as a spreadsheet.
+//! The marks as a spreadsheet: a row for each student, and a column for each problem.
+//! It must open correctly in Excel, and no name in it may run as a formula.
 
 use anyhow::Result;
 
@@ -21,8 +22,10 @@ pub fn csv(class: &Class) -> Result<Vec<u8>> {
     let mut sheet = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(Vec::from("\u{FEFF}"));
+
     let ids = class.problems.iter().map(|problem| as_text(&problem.id));
     sheet.write_record(["student".into()].into_iter().chain(ids).chain(["total".into()]))?;
+
     for student in &class.students {
         let scores = student.marks.iter().map(cell).chain([total(student)]);
         sheet.write_record([as_text(&student.name)].into_iter().chain(scores))?;

@@ -1,4 +1,5 @@
 //! The text that `batch` prints, and the figures for each problem.
+//! The report and the JSON take their tallies from here too, so that all three agree.
 
 use std::path::Path;
 
@@ -28,6 +29,7 @@ pub fn tallies(class: &Class) -> Vec<Tally<'_>> {
     let tally = |column: usize| {
         let marks = || class.students.iter().map(|student| &student.marks[column]);
         let graded = || marks().filter(|mark| mark.status == Status::Graded);
+
         Tally {
             problem: &class.problems[column].id,
             graded: graded().count(),
@@ -36,6 +38,7 @@ pub fn tallies(class: &Class) -> Vec<Tally<'_>> {
             mean: graded().fold(0.0, |sum, mark| sum + mark.score) / graded().count().max(1) as f64,
         }
     };
+
     (0..class.problems.len()).map(tally).collect()
 }
 
@@ -44,67 +47,85 @@ pub fn concerns(class: &Class) -> Vec<(String, String)> {
     let mut concerns = Vec::new();
     for student in &class.students {
         for (mark, problem) in student.marks.iter().zip(&class.problems) {
-            let subject = || format!("{}, {} ({})", student.name, problem.id, cell(mark));
-            concerns.extend(mark.note.clone().map(|note| (subject(), note)));
+            if let Some(note) = &mark.note {
+                let subject = format!("{}, {} ({})", student.name, problem.id, cell(mark));
+                concerns.push((subject, note.clone()));
+            }
         }
     }
-    concerns.extend(
-        class.unplaced.iter().map(|it| (format!("{} (not placed)", it.file), it.reason.clone())),
-    );
+
+    for unplaced in &class.unplaced {
+        concerns.push((format!("{} (not placed)", unplaced.file), unplaced.reason.clone()));
+    }
     concerns
 }
 
-fn shown(mark: &Mark) -> String {
+pub fn text(class: &Class, out: &Path) -> String {
+    let mut shown = String::new();
+    if class.students.len() <= STUDENTS_LISTED {
+        shown += &(student_table(class) + "\n");
+    }
+    shown += &(problem_table(class) + "\n");
+
+    let concerns = concerns(class);
+    for (subject, reason) in &concerns {
+        shown += &format!("  {}: {}\n", paint(CAUTION, text::line(subject)), text::line(reason));
+    }
+    if !concerns.is_empty() {
+        shown += "\n";
+    }
+
+    let results = class.marks().filter(|mark| mark.verdict.is_some());
+    let (new, saved): (Vec<_>, Vec<_>) = results.partition(|mark| mark.is_new);
+    shown += &format!(
+        "{} · {} graded now, {} unchanged\n",
+        paint(STRONG, text::count(class.students.len(), "student")),
+        text::count(new.len(), "submission"),
+        saved.len()
+    );
+    shown += &format!(
+        "wrote gradebook.csv, report.html, results.json, junit.xml and feedback/ in {}\n",
+        text::line(&out.to_string_lossy())
+    );
+    shown
+}
+
+fn student_table(class: &Class) -> String {
+    let ids: Vec<_> = class.problems.iter().map(|problem| text::line(&problem.id)).collect();
+    let mut headings = vec!["student"];
+    headings.extend(ids.iter().map(String::as_str));
+    headings.push("total");
+
+    let rows = class.students.iter().map(|student| {
+        let mut row = vec![text::fit(&text::line(&student.name), 40)];
+        row.extend(student.marks.iter().map(painted));
+        row.push(paint(STRONG, total(student)));
+        row
+    });
+    style::table(&headings, rows.collect())
+}
+
+fn painted(mark: &Mark) -> String {
     match (mark.status, mark.verdict) {
         (Status::Graded, Some(verdict)) => {
             format!("{} {}", style::padded(&style::verdict(verdict), 3), cell(mark))
         }
         (Status::Missing, _) => paint(FAINT, cell(mark)),
-        _ => paint(style::of(Verdict::JudgeError), cell(mark)),
+        (Status::Ambiguous | Status::JudgeError, _) | (Status::Graded, None) => {
+            paint(style::of(Verdict::JudgeError), cell(mark))
+        }
     }
 }
 
-pub fn text(class: &Class, out: &Path) -> String {
-    let mut lines = String::new();
-    if class.students.len() <= STUDENTS_LISTED {
-        let ids: Vec<_> = class.problems.iter().map(|problem| text::line(&problem.id)).collect();
-        let headings: Vec<_> = ["student"]
-            .into_iter()
-            .chain(ids.iter().map(String::as_str))
-            .chain(["total"])
-            .collect();
-        let rows = class.students.iter().map(|student| {
-            let name = text::fit(&text::line(&student.name), 40);
-            [name]
-                .into_iter()
-                .chain(student.marks.iter().map(shown))
-                .chain([paint(STRONG, total(student))])
-                .collect()
-        });
-        lines += &(style::table(&headings, rows.collect()) + "\n");
-    }
+fn problem_table(class: &Class) -> String {
     let rows = tallies(class).into_iter().map(|tally| {
-        let counts = [tally.graded, tally.accepted, tally.missing].map(|count| count.to_string());
-        [text::line(tally.problem)]
-            .into_iter()
-            .chain(counts)
-            .chain([decimal(tally.mean, 1)])
-            .collect()
+        vec![
+            text::line(tally.problem),
+            tally.graded.to_string(),
+            tally.accepted.to_string(),
+            tally.missing.to_string(),
+            decimal(tally.mean, 1),
+        ]
     });
-    lines += &(style::table(&["problem", "graded", "accepted", "missing", "mean"], rows.collect())
-        + "\n");
-    let concerns = concerns(class);
-    for (subject, reason) in &concerns {
-        lines += &format!("  {}: {}\n", paint(CAUTION, text::line(subject)), text::line(reason));
-    }
-    let results = class.marks().filter(|mark| mark.verdict.is_some());
-    let (new, saved): (Vec<_>, Vec<_>) = results.partition(|mark| mark.is_new);
-    format!(
-        "{lines}{}{} · {} graded now, {} unchanged\nwrote gradebook.csv, report.html, results.json, junit.xml and feedback/ in {}\n",
-        if concerns.is_empty() { "" } else { "\n" },
-        paint(STRONG, text::count(class.students.len(), "student")),
-        text::count(new.len(), "submission"),
-        saved.len(),
-        text::line(&out.to_string_lossy())
-    )
+    style::table(&["problem", "graded", "accepted", "missing", "mean"], rows.collect())
 }
