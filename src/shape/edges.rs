@@ -1,19 +1,23 @@
 //! Makes and repairs the edges of trees and graphs.
+//!
+//! The result has exactly the number of edges asked for, and is simple or connected where the
+//! graph must be. Memory follows the number of edges, never the number of vertices.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use super::random::Random;
 use super::syntax::Graph;
 use super::value::{Block, Value};
 
-/// Union-find. It stores only the vertices that were joined, since there may be 10^9 others.
+/// Stores only the vertices that were joined, since there may be 10^9 others.
 #[derive(Default)]
-pub struct Components {
+pub struct UnionFind {
     parents: HashMap<i128, i128>,
     pub joins: usize,
 }
 
-impl Components {
+impl UnionFind {
     pub fn root(&mut self, mut vertex: i128) -> i128 {
         while let Some(&parent) = self.parents.get(&vertex) {
             let Some(&grandparent) = self.parents.get(&parent) else { return parent };
@@ -47,11 +51,12 @@ fn edge(u: i128, v: i128) -> Block {
 }
 
 /// A path, a star, a binary tree, a caterpillar or a random tree, under plain or shuffled labels.
-fn random_tree(labels: std::ops::RangeInclusive<i128>, random: &mut Random) -> Vec<Block> {
+fn random_tree(labels: RangeInclusive<i128>, random: &mut Random) -> Vec<Block> {
     let mut labels: Vec<_> = labels.collect();
     if !random.one_in(3) {
         random.shuffle(&mut labels);
     }
+
     let form = random.below(7);
     let edges = (1..labels.len()).map(|child| {
         let parent = match form {
@@ -64,6 +69,51 @@ fn random_tree(labels: std::ops::RangeInclusive<i128>, random: &mut Random) -> V
         edge(labels[parent], labels[child])
     });
     edges.collect()
+}
+
+/// The edges kept so far, and what it takes to tell whether another may join them.
+struct EdgeList<'a> {
+    graph: &'a Graph,
+    labels: RangeInclusive<i128>,
+    kept: Vec<Block>,
+    seen: HashSet<(i128, i128)>,
+    components: UnionFind,
+    /// Edges that close a cycle may use only the places that connecting the graph leaves free.
+    spare: usize,
+}
+
+impl<'a> EdgeList<'a> {
+    fn new(graph: &'a Graph, labels: RangeInclusive<i128>, spare: usize) -> Self {
+        Self {
+            graph,
+            labels,
+            kept: Vec::new(),
+            seen: HashSet::new(),
+            components: UnionFind::default(),
+            spare,
+        }
+    }
+
+    /// Keeps the edge if the graph allows it.
+    fn offer(&mut self, edge: Block) {
+        let (u, v) = ends(&edge);
+        let key = edge_key(self.graph, u, v);
+        let is_in_range = self.labels.contains(&u) && self.labels.contains(&v);
+        if !is_in_range || (self.graph.simple && (u == v || self.seen.contains(&key))) {
+            return;
+        }
+
+        let connects = self.graph.connected && self.components.join(u, v);
+        if !connects {
+            let Some(left) = self.spare.checked_sub(1) else { return };
+            self.spare = left;
+        }
+
+        if self.graph.simple {
+            self.seen.insert(key);
+        }
+        self.kept.push(edge);
+    }
 }
 
 /// Exactly `count` edges with the graph's properties, keeping as many of `drafts` as can stay.
@@ -83,52 +133,49 @@ pub fn repair(
     {
         return None;
     }
+
     let is_fresh = drafts.is_empty();
-    if let Some(random) = random.as_mut().filter(|_| is_fresh && graph.connected) {
+    if is_fresh
+        && graph.connected
+        && let Some(random) = &mut random
+    {
         drafts = random_tree(first..=last, random);
     }
-    let (mut kept, mut seen, mut components) = (Vec::new(), HashSet::new(), Components::default());
-    // Edges that close a cycle may use only the places that connecting the graph leaves free.
-    let mut spare = count - needed as usize;
-    let mut offer = |kept: &mut Vec<Block>, components: &mut Components, block: Block| {
-        let (u, v) = ends(&block);
-        let is_in_range = [u, v].iter().all(|end| (first..=last).contains(end));
-        if !is_in_range || (graph.simple && (u == v || seen.contains(&edge_key(graph, u, v)))) {
-            return;
-        }
-        if !(graph.connected && components.join(u, v)) {
-            let Some(left) = spare.checked_sub(1) else { return };
-            spare = left;
-        }
-        seen.extend(graph.simple.then(|| edge_key(graph, u, v)));
-        kept.push(block);
-    };
-    drafts.into_iter().for_each(|block| offer(&mut kept, &mut components, block));
+
+    let mut edges = EdgeList::new(graph, first..=last, count - needed as usize);
+    for draft in drafts {
+        edges.offer(draft);
+    }
+
+    // Connects what the drafts left apart.
     for vertex in first + 1..=first + needed {
-        if components.root(vertex) != components.root(first) {
+        if edges.components.root(vertex) != edges.components.root(first) {
             let earlier = random.as_mut().map_or(first, |random| random.between(first, vertex - 1));
-            offer(&mut kept, &mut components, edge(earlier, vertex));
+            edges.offer(edge(earlier, vertex));
         }
     }
-    for _ in 0..3 * count {
-        let Some(random) = random.as_mut().filter(|_| kept.len() < count) else { break };
-        offer(
-            &mut kept,
-            &mut components,
-            edge(random.between(first, last), random.between(first, last)),
-        );
+
+    if let Some(random) = &mut random {
+        for _ in 0..3 * count {
+            if edges.kept.len() >= count {
+                break;
+            }
+            edges.offer(edge(random.between(first, last), random.between(first, last)));
+        }
     }
+
     // Random tries stall on a nearly complete graph, so the rest are taken in order.
     let mut in_order =
         (first..=last).flat_map(|v| (first..=v).flat_map(move |u| [(u, v), (v, u)])).cycle();
-    while kept.len() < count {
+    while edges.kept.len() < count {
         let (u, v) = in_order.next()?;
-        offer(&mut kept, &mut components, edge(u, v));
+        edges.offer(edge(u, v));
     }
-    if let Some(random) = random.filter(|_| is_fresh) {
-        scramble(graph, &mut kept, random);
+
+    if is_fresh && let Some(random) = random {
+        scramble(graph, &mut edges.kept, random);
     }
-    Some(kept)
+    Some(edges.kept)
 }
 
 /// Varies the order of edges and of their ends. Some inputs have the lower end always first, so
@@ -137,7 +184,9 @@ fn scramble(graph: &Graph, edges: &mut [Block], random: &mut Random) {
     if random.one_in(2) {
         random.shuffle(edges);
     }
-    let (style, present) = (random.below(3), edges.iter().map(ends).collect::<HashSet<_>>());
+
+    let style = random.below(3);
+    let present: HashSet<_> = edges.iter().map(ends).collect();
     for edge in edges {
         let (u, v) = ends(edge);
         let would_repeat = graph.directed && present.contains(&(v, u));

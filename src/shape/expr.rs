@@ -1,4 +1,6 @@
 //! Integer expressions over the variables read so far. A comparison gives 1 or 0.
+//!
+//! Evaluating never panics or wraps: an operation gives a number within `LARGEST`, or nothing.
 
 /// Keeps sums and differences of values far from overflow.
 pub const LARGEST: i128 = 10i128.pow(30);
@@ -43,7 +45,9 @@ impl Expr {
             Self::Variable(index) => return values.get(*index).copied(),
             Self::Apply(op, operands) => (op, &**operands),
         };
+
         let a = left.eval(values)?;
+        // Lazy, so that `and` and `or` can guard a division.
         let b = || right.eval(values);
         let result = match op {
             Op::Or => (a != 0 || b()? != 0).into(),
@@ -63,6 +67,7 @@ impl Expr {
             Op::Min => a.min(b()?),
             Op::Max => a.max(b()?),
         };
+
         Some(result).filter(|result| (-LARGEST..=LARGEST).contains(result))
     }
 

@@ -1,18 +1,23 @@
 //! Input shapes: one description that validates, generates and shrinks a problem's inputs.
+//! Every [`Input`] fits its shape, and a seed gives the same bytes on every machine.
+//!
+//! A [`Shape`] is the parsed description, or else parsing gives a [`ShapeError`]. Reading a text
+//! against it gives an [`Input`], or only the [`Coverage`] of the bounds that the text reaches.
 //!
 //! `build` is the hub. It turns a draft of values into a valid input by repairing what does not
 //! fit. Generating starts from an empty draft, and mutating and shrinking from an edited one.
+//! Every free choice is drawn from a [`Random`].
 
 mod build;
 mod edges;
-mod edit;
 mod expr;
-mod fill;
 mod lexer;
 mod mutate;
 mod parse;
 mod random;
 mod read;
+mod removal;
+mod sampler;
 mod shrink;
 mod syntax;
 #[cfg(test)]

@@ -1,4 +1,7 @@
 //! Random choices that are the same for a seed on every machine.
+//!
+//! Only raw words are taken from ChaCha8. Ranges and shuffles are worked out here, so that no
+//! library's sampling can change what a seed gives.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -6,7 +9,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 pub struct Random(ChaCha8Rng);
 
 impl Random {
-    /// The random for draw number `draw` of a search.
+    /// The stream of choices for draw number `draw` of a search.
     pub fn new(seed: u64, draw: u64) -> Self {
         let mut stream = ChaCha8Rng::seed_from_u64(seed);
         stream.set_stream(draw);
@@ -24,13 +27,12 @@ impl Random {
 
     pub fn between(&mut self, low: i128, high: i128) -> i128 {
         let width = high.abs_diff(low) + 1;
-        match u32::try_from(width) {
-            Ok(width) => low + self.below(width as usize) as i128,
-            Err(_) => {
-                low + ((u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64()))
-                    % width) as i128
-            }
+        if let Ok(width) = u32::try_from(width) {
+            return low + self.below(width as usize) as i128;
         }
+
+        let bits = u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64());
+        low + (bits % width) as i128
     }
 
     /// From 0 to `most`, with each number of digits about as likely as another.

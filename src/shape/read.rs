@@ -1,15 +1,17 @@
 //! Validates an input against a shape, and reads its values.
 //!
-//! Lines and values must be as the shape says. Extra spaces and blank lines are let through, as
-//! they change no value.
+//! Lines and values must be as the shape says, and the first fault is given with its line and
+//! column. Extra spaces and blank lines are let through, as they change no value.
 
 mod collections;
+mod words;
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::fmt;
 
 use super::expr::{Expr, LARGEST};
-use super::syntax::{Body, Bounds, Count, Kind, Node, Shape};
+use super::syntax::{Body, Bounds, Count, Kind, Letters, Node, Shape};
 use super::value::{Block, Input, Value};
 use crate::base::text;
 
@@ -64,12 +66,13 @@ impl Shape {
             .flat_map(|(id, ends)| [0, 1].map(|end| ((id, end), &ends[end])));
         let ends =
             ends.filter(|(key, _)| !coverage.ends.contains(key)).map(|(_, words)| words.clone());
+
         let sums = self.sums.iter().enumerate().filter(|(id, _)| !coverage.sums.contains(id));
         ends.chain(sums.map(|(_, sum)| sum.written.replace("<=", "="))).collect()
     }
 }
 
-type Read<T> = Result<T, Invalid>;
+type ReadResult<T> = Result<T, Invalid>;
 
 struct Reader<'a> {
     shape: &'a Shape,
@@ -102,7 +105,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn all(mut self) -> Read<(Block, Coverage)> {
+    fn all(mut self) -> ReadResult<(Block, Coverage)> {
         let block = self.block(&self.shape.body)?;
         match self.word() {
             [] => Ok((block, self.coverage)),
@@ -110,70 +113,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn invalid<T>(
-        &self,
-        at: usize,
-        expected: impl Into<String>,
-        found: impl Into<String>,
-    ) -> Read<T> {
-        let line_start = memchr::memrchr(b'\n', &self.text[..at]).map_or(0, |end| end + 1);
-        let line = 1 + memchr::memchr_iter(b'\n', &self.text[..at]).count();
-        Err(Invalid {
-            line,
-            column: 1 + at - line_start,
-            expected: expected.into(),
-            found: found.into(),
-        })
-    }
-
-    /// Blames the word that was taken last.
-    fn unexpected<T>(&self, expected: impl Into<String>) -> Read<T> {
-        let found = match &self.text[self.last_start..self.at] {
-            [] if self.text[self.at..].trim_ascii().is_empty() && self.is_at_line_start => {
-                "the end of the input".into()
-            }
-            [] => "the end of the line".into(),
-            word => format!(
-                "`{}`",
-                text::fit(&text::spelled_out(&text::from_bytes(text::head(word, 100))), 40)
-            ),
-        };
-        self.invalid(self.last_start, expected, found)
-    }
-
-    fn skip_while(&mut self, skip: impl Fn(u8) -> bool) {
-        self.at += self.text[self.at..].iter().take_while(|&&byte| skip(byte)).count();
-    }
-
-    /// The next word on this line or, at a line's start, on the next that is not blank.
-    fn word(&mut self) -> &'a [u8] {
-        let may_cross_lines = self.is_at_line_start;
-        self.skip_while(|byte| byte.is_ascii_whitespace() && (byte != b'\n' || may_cross_lines));
-        self.last_start = self.at;
-        self.skip_while(|byte| !byte.is_ascii_whitespace());
-        self.is_at_line_start &= self.at == self.last_start;
-        &self.text[self.last_start..self.at]
-    }
-
-    fn end_line(&mut self) -> Read<()> {
-        // A line of no values may be left out.
-        let rest_is_blank = self.text[self.at..]
-            .iter()
-            .take_while(|&&byte| byte != b'\n')
-            .all(u8::is_ascii_whitespace);
-        if !rest_is_blank && !self.is_at_line_start {
-            self.word();
-            return self.unexpected("the end of the line");
-        }
-        if rest_is_blank {
-            self.skip_while(|byte| byte != b'\n');
-            self.at = self.text.len().min(self.at + 1);
-        }
-        self.is_at_line_start = true;
-        Ok(())
-    }
-
-    fn step(&mut self) -> Read<()> {
+    fn step(&mut self) -> ReadResult<()> {
         self.steps_left = self.steps_left.saturating_sub(1);
         if self.steps_left == 0 {
             self.invalid(self.at, "more lines", "too few for the shape's repeats")
@@ -182,18 +122,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn eval(&self, expr: &Expr) -> Read<i128> {
-        let undefined = || {
-            self.invalid(
+    fn eval(&self, expr: &Expr) -> ReadResult<i128> {
+        match expr.eval(&self.values) {
+            Some(number) => Ok(number),
+            None => self.invalid(
                 self.last_start,
                 "values for which the shape is defined",
                 "a division by zero or an overflow",
-            )
-        };
-        expr.eval(&self.values).map_or_else(undefined, Ok)
+            ),
+        }
     }
 
-    fn size(&self, expr: &Expr) -> Read<usize> {
+    fn size(&self, expr: &Expr) -> ReadResult<usize> {
         match self.eval(expr)? {
             size @ ..0 => self.invalid(
                 self.last_start,
@@ -204,13 +144,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn bounds(&self, bounds: &Bounds) -> Read<(i128, i128)> {
+    fn bounds(&self, bounds: &Bounds) -> ReadResult<(i128, i128)> {
         Ok((self.eval(&bounds.low)?, self.eval(&bounds.high)?))
     }
 
+    /// Also records an end of the range that `number` reaches.
     fn is_within(&mut self, number: i128, bounds: &Bounds, (low, high): (i128, i128)) -> bool {
         for (end, limit) in [low, high].into_iter().enumerate() {
-            if let Some(id) = bounds.id.filter(|_| number == limit) {
+            if number == limit
+                && let Some(id) = bounds.id
+            {
                 self.coverage.ends.insert((id, end));
             }
         }
@@ -222,9 +165,10 @@ impl<'a> Reader<'a> {
         name: impl Fn() -> String,
         bounds: &Bounds,
         ends: (i128, i128),
-    ) -> Read<i128> {
+    ) -> ReadResult<i128> {
         let word = self.word();
         let is_plain = !matches!(word, [b'+', ..] | [b'0', _, ..] | [b'-', b'0', ..]);
+
         match str::from_utf8(word).ok().and_then(|word| word.parse().ok()) {
             Some(number) if is_plain && self.is_within(number, bounds, ends) => Ok(number),
             Some(_) if !is_plain => {
@@ -234,15 +178,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn bind(&mut self, variable: usize, number: i128) -> Read<()> {
+    fn bind(&mut self, variable: usize, number: i128) -> ReadResult<()> {
         self.values[variable] = number;
+
         for (id, sum) in self.shape.sums.iter().enumerate().filter(|(_, sum)| sum.last == variable)
         {
             self.totals[id] = self.totals[id].saturating_add(self.eval(&sum.term)?);
             match self.totals[id].cmp(&self.eval(&sum.limit)?) {
-                std::cmp::Ordering::Less => {}
-                std::cmp::Ordering::Equal => drop(self.coverage.sums.insert(id)),
-                _ => {
+                Ordering::Less => {}
+                Ordering::Equal => {
+                    self.coverage.sums.insert(id);
+                }
+                Ordering::Greater => {
                     return self.invalid(
                         self.last_start,
                         format!("`{}`", sum.written),
@@ -254,8 +201,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn block(&mut self, body: &Body) -> Read<Block> {
+    fn block(&mut self, body: &Body) -> ReadResult<Block> {
         body.sums.iter().for_each(|&id| self.totals[id] = 0);
+
         let mut block = Vec::with_capacity(body.nodes.len());
         for node in &body.nodes {
             self.step()?;
@@ -267,7 +215,7 @@ impl<'a> Reader<'a> {
         Ok(block)
     }
 
-    fn value(&mut self, node: &Node) -> Read<Value> {
+    fn value(&mut self, node: &Node) -> ReadResult<Value> {
         Ok(match &node.kind {
             Kind::Integer { variable, range } => {
                 let number = self.integer(|| node.name.clone(), range, self.bounds(range)?)?;
@@ -278,43 +226,57 @@ impl<'a> Reader<'a> {
                 Value::Array(self.array(&node.name, self.size(len)?, range, *distinct, *sorted)?)
             }
             Kind::Text { variable, len, letters } => {
-                let ends = self.bounds(len)?;
-                let word = self.letters(letters, ends.0 <= 0)?;
-                if !self.is_within(word.len() as i128, len, ends) {
-                    let expected = format!("{} to have a length {}", node.name, in_words(ends));
-                    return self.invalid(
-                        self.last_start,
-                        expected,
-                        text::count(word.len(), "character"),
-                    );
-                }
-                self.check_counts(letters, &[word], self.last_start)?;
-                self.bind(*variable, word.len() as i128)?;
-                Value::Text(word.to_vec())
+                Value::Text(self.string(&node.name, *variable, len, letters)?.to_vec())
             }
             Kind::Grid { rows, columns, letters } => {
                 Value::Grid(self.grid(self.size(rows)?, self.size(columns)?, letters)?)
             }
             Kind::Repeat { count, body } => Value::Blocks(self.repeat(count, body)?),
             Kind::Edges { graph, body } => Value::Blocks(self.edges(&node.name, graph, body)?),
-            Kind::Require(condition) if self.eval(condition)? != 0 => Value::Nothing,
             Kind::Require(condition) => {
-                let mut named = condition.variables();
-                named.sort_unstable();
-                named.dedup();
-                let found = named.iter().map(|&index| {
-                    format!("{} = {}", self.shape.variables[index].name, self.values[index])
-                });
-                return self.invalid(
-                    self.last_start,
-                    format!("`{}` to hold", node.name),
-                    found.collect::<Vec<_>>().join(", "),
-                );
+                self.require(&node.name, condition)?;
+                Value::Nothing
             }
         })
     }
 
-    fn repeat(&mut self, count: &Count, body: &Body) -> Read<Vec<Block>> {
+    fn string(
+        &mut self,
+        name: &str,
+        variable: usize,
+        len: &Bounds,
+        letters: &Letters,
+    ) -> ReadResult<&'a [u8]> {
+        let ends = self.bounds(len)?;
+        let word = self.letters(letters, ends.0 <= 0)?;
+
+        if !self.is_within(word.len() as i128, len, ends) {
+            let expected = format!("{name} to have a length {}", in_words(ends));
+            return self.invalid(self.last_start, expected, text::count(word.len(), "character"));
+        }
+        self.check_counts(letters, &[word], self.last_start)?;
+
+        self.bind(variable, word.len() as i128)?;
+        Ok(word)
+    }
+
+    fn require(&self, written: &str, condition: &Expr) -> ReadResult<()> {
+        if self.eval(condition)? != 0 {
+            return Ok(());
+        }
+
+        let mut named = condition.variables();
+        named.sort_unstable();
+        named.dedup();
+
+        let found: Vec<_> = named
+            .iter()
+            .map(|&index| format!("{} = {}", self.shape.variables[index].name, self.values[index]))
+            .collect();
+        self.invalid(self.last_start, format!("`{written}` to hold"), found.join(", "))
+    }
+
+    fn repeat(&mut self, count: &Count, body: &Body) -> ReadResult<Vec<Block>> {
         let (low, high) = match count {
             Count::Exactly(count) => {
                 self.size(count).map(|count| (count as i128, count as i128))?
@@ -322,12 +284,17 @@ impl<'a> Reader<'a> {
             Count::UntilEof(bounds) => self.bounds(bounds)?,
         };
         let content_end = if low < high { self.text.trim_ascii_end().len() } else { 0 };
-        let (mut blocks, mut passes) = (Vec::new(), 0);
+
+        let mut blocks = Vec::new();
+        let mut passes = 0;
         while passes < low || (passes < high && self.at < content_end) {
             let block = self.block(body)?;
-            blocks.extend(self.keep.then_some(block));
+            if self.keep {
+                blocks.push(block);
+            }
             passes += 1;
         }
+
         if let Count::UntilEof(bounds) = count {
             self.is_within(passes, bounds, (low, high));
         }

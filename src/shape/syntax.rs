@@ -1,4 +1,7 @@
-//! A parsed shape.
+//! A parsed shape: a `Body` is a list of `Node`s, and a repeat or a graph holds a body of its own.
+//!
+//! Names are already resolved. Variables and sums are indices into the [`Shape`]'s tables, and
+//! variables are numbered in the order in which they are declared.
 
 use super::expr::Expr;
 
@@ -116,6 +119,14 @@ pub struct Sum {
     pub written: String,
 }
 
+impl Shape {
+    /// The variable of an integer on which the length of something depends.
+    pub(super) fn size_variable(&self, kind: &Kind) -> Option<usize> {
+        let Kind::Integer { variable, .. } = *kind else { return None };
+        self.variables[variable].is_size.then_some(variable)
+    }
+}
+
 impl Bounds {
     pub fn eval(&self, values: &[i128]) -> Option<(i128, i128)> {
         Some((self.low.eval(values)?, self.high.eval(values)?))
@@ -130,7 +141,26 @@ impl Kind {
     pub fn body(&self) -> Option<&Body> {
         match self {
             Self::Repeat { body, .. } | Self::Edges { body, .. } => Some(body),
-            _ => None,
+            Self::Integer { .. }
+            | Self::Array { .. }
+            | Self::Text { .. }
+            | Self::Grid { .. }
+            | Self::Require(_) => None,
         }
+    }
+
+    pub fn letters(&self) -> Option<&Letters> {
+        match self {
+            Self::Text { letters, .. } | Self::Grid { letters, .. } => Some(letters),
+            Self::Integer { .. }
+            | Self::Array { .. }
+            | Self::Repeat { .. }
+            | Self::Edges { .. }
+            | Self::Require(_) => None,
+        }
+    }
+
+    pub fn repeats_until_eof(&self) -> bool {
+        matches!(self, Self::Repeat { count: Count::UntilEof(_), .. })
     }
 }

@@ -1,3 +1,7 @@
+//! Tests shapes as a whole, on realistic ones and on ones put together at random.
+//!
+//! Whatever is generated, mutated or shrunk must validate, and no shape or input may cause a panic.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -29,10 +33,12 @@ fn wild_shape() -> impl Strategy<Value = String> {
          |grid\\({size}, {size}\\) of \"ab\"( with {size}\\.\\. \"b\")?|tree\\({size}\\) \\{{u, v\\}}|graph\\({size}, {size}\\)( simple)?( connected)?( directed)? \\{{u, v\\}}\
          |require {size} < {size}|sum (n|n\\*m|u) <= {size})"
     ));
+
     let nested = line.unwrap().prop_recursive(3, 8, 3, move |inner| {
         (prop::string::string_regex(size).unwrap(), prop::collection::vec(inner, 1..3))
             .prop_map(|(count, lines)| format!("repeat {count} {{ {} }}", lines.join("\n")))
     });
+
     prop::collection::vec(nested, 1..4)
         .prop_map(|lines| format!("n: 0..6, m: 0..4\n{}", lines.join("\n")))
 }
@@ -44,14 +50,16 @@ fn check_descendants(shape: &Shape, input: Input, seed: u64) -> Result<(), TestC
         let text = shape.write(made);
         prop_assert_eq!(shape.read(&text), Ok(made.clone()), "{}", String::from_utf8_lossy(&text));
     }
+
     let mut offers = 0;
     let ended = shape.shrink(input, &mut |text| {
         offers += 1;
-        match text.map(|text| {
+        let validated = text.map(|text| {
             shape
                 .validate(&text)
                 .map_err(|invalid| format!("{invalid}\n{}", String::from_utf8_lossy(&text)))
-        }) {
+        });
+        match validated {
             Some(Err(invalid)) => Err(Some(invalid)),
             _ if offers > 40 => Err(None),
             _ => Ok(random.one_in(4)),
@@ -93,6 +101,7 @@ proptest! {
         let mut damaged = shape.write(&drawn(&shape, seed).unwrap());
         let at = at.index(damaged.len());
         damaged[at] = with.as_bytes()[0];
+
         if let Ok(input) = shape.read(&damaged) {
             let [before, after] = [damaged, shape.write(&input)].map(|text| String::from_utf8(text).unwrap());
             prop_assert!(before.split_whitespace().eq(after.split_whitespace()));
@@ -143,6 +152,7 @@ fn a_part_that_must_stay_large_does_not_hold_up_the_others() {
     let input = shape
         .read(format!("900 999\n{}\n{}", "0 ".repeat(900), "0\n".repeat(999)).as_bytes())
         .unwrap();
+
     let mut offers = 0;
     let stopped_at = shape.shrink(input, &mut |text| {
         offers += 1;
@@ -154,6 +164,7 @@ fn a_part_that_must_stay_large_does_not_hold_up_the_others() {
             _ => Ok(false),
         }
     });
+
     assert!(stopped_at.is_err_and(|offers| offers < 60));
 }
 
@@ -168,6 +179,7 @@ fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
     ] {
         assert!(Shape::parse(&text).is_err(), "{}", &text[..10]);
     }
+
     for text in [
         "a[10^18]: 0..1",
         "repeat 10^18 { repeat 10^18 { a[0]: 0..1 } }",

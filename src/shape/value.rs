@@ -1,8 +1,11 @@
 //! The values of one input, and how they are written.
+//!
+//! Values mirror the syntax: a `Block` holds one `Value` for each node of a body. What is written
+//! reads back as the same values.
 
 use std::io::Write;
 
-use super::syntax::{Body, Kind, Shape};
+use super::syntax::{Body, Shape};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -25,24 +28,15 @@ pub struct Input(pub(super) Block);
 
 impl Value {
     pub fn integer(&self) -> Option<i128> {
-        match self {
-            Self::Integer(number) => Some(*number),
-            _ => None,
-        }
+        if let Self::Integer(number) = self { Some(*number) } else { None }
     }
 
     pub fn blocks(&self) -> &[Block] {
-        match self {
-            Self::Blocks(blocks) => blocks,
-            _ => &[],
-        }
+        if let Self::Blocks(blocks) = self { blocks } else { &[] }
     }
 
     pub fn into_blocks(self) -> Vec<Block> {
-        match self {
-            Self::Blocks(blocks) => blocks,
-            _ => Vec::new(),
-        }
+        if let Self::Blocks(blocks) = self { blocks } else { Vec::new() }
     }
 
     /// The number of elements, characters, rows or passes.
@@ -67,29 +61,36 @@ impl Shape {
 }
 
 fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
-    let separate = |text: &mut Vec<u8>| {
-        text.extend(text.last().is_some_and(|&last| last != b'\n').then_some(b' '))
-    };
-    let number = |text: &mut Vec<u8>, number: &i128| {
-        separate(text);
-        let _ = write!(text, "{number}");
-    };
     for (node, value) in body.nodes.iter().zip(block) {
-        match (value, &node.kind) {
-            (Value::Integer(value), _) => number(text, value),
-            (Value::Array(values), _) => values.iter().for_each(|value| number(text, value)),
-            (Value::Text(word), _) if !word.is_empty() => {
-                separate(text);
+        match value {
+            Value::Integer(number) => write_number(*number, text),
+            Value::Array(items) => items.iter().for_each(|item| write_number(*item, text)),
+            Value::Text(word) if !word.is_empty() => {
+                write_separator(text);
                 text.extend(word);
             }
-            (Value::Grid(rows), _) => {
-                rows.iter().for_each(|row| text.extend(row.iter().chain(b"\n")))
+            Value::Grid(rows) => rows.iter().for_each(|row| text.extend(row.iter().chain(b"\n"))),
+            Value::Blocks(blocks) => {
+                if let Some(body) = node.kind.body() {
+                    blocks.iter().for_each(|block| write_block(body, block, text));
+                }
             }
-            (Value::Blocks(blocks), Kind::Repeat { body, .. } | Kind::Edges { body, .. }) => {
-                blocks.iter().for_each(|block| write_block(body, block, text));
-            }
-            _ => {}
+            Value::Text(_) | Value::Nothing => {}
         }
-        text.extend(node.ends_line.then_some(b'\n'));
+
+        if node.ends_line {
+            text.push(b'\n');
+        }
+    }
+}
+
+fn write_number(number: i128, text: &mut Vec<u8>) {
+    write_separator(text);
+    let _ = write!(text, "{number}");
+}
+
+fn write_separator(text: &mut Vec<u8>) {
+    if text.last().is_some_and(|&last| last != b'\n') {
+        text.push(b' ');
     }
 }

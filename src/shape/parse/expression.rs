@@ -1,4 +1,7 @@
 //! Parses expressions by precedence.
+//!
+//! An expression names only variables that are visible where it stands. One that names none is
+//! folded to a number, so that its overflow is an error in the shape and not in an input.
 
 use super::{Parsed, Parser};
 use crate::base::text;
@@ -27,17 +30,18 @@ const COMPARISON: usize = 2;
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Parsed<Expr> {
-        self.whole(0)
+        self.folded(0)
     }
 
     /// An expression that stops before any comparison.
     pub(super) fn arithmetic(&mut self) -> Parsed<Expr> {
-        self.whole(COMPARISON + 1)
+        self.folded(COMPARISON + 1)
     }
 
-    fn whole(&mut self, level: usize) -> Parsed<Expr> {
+    fn folded(&mut self, level: usize) -> Parsed<Expr> {
         let start = self.at;
         let expr = self.binary(level, start)?;
+
         match expr.eval(&[]) {
             Some(number) => Ok(Expr::Number(number)),
             None if expr.variables().is_empty() => {
@@ -49,15 +53,17 @@ impl Parser<'_> {
 
     fn binary(&mut self, level: usize, start: usize) -> Parsed<Expr> {
         let Some(operators) = LEVELS.get(level) else { return self.power(start) };
+
         let mut left = self.binary(level + 1, start)?;
         let mut is_chained = false;
-        while let Some((_, op)) = operators.iter().find(|(mark, _)| self.take(mark)) {
-            if level == COMPARISON && std::mem::replace(&mut is_chained, true) {
+        while let Some((_, op)) = operators.iter().find(|(symbol, _)| self.take(symbol)) {
+            if level == COMPARISON && is_chained {
                 return fail(
                     self.span_since(self.at - 1),
                     "comparisons do not chain; write `a < b and b < c`",
                 );
             }
+            is_chained = true;
             left = Expr::apply(*op, left, self.binary(level + 1, start)?);
         }
         Ok(left)
@@ -71,9 +77,11 @@ impl Parser<'_> {
                 "this expression is too long; split it, or leave it to a validator program",
             );
         }
+
         if self.take("-") {
             return Ok(Expr::apply(Op::Subtract, Expr::Number(0), self.power(start)?));
         }
+
         let base = self.atom(start)?;
         Ok(if self.take("^") { Expr::apply(Op::Power, base, self.power(start)?) } else { base })
     }
@@ -83,7 +91,8 @@ impl Parser<'_> {
             self.at += 1;
             return Ok(Expr::Number(number));
         }
-        let is_call = self.peek_second() == Token::Mark("(");
+
+        let is_call = self.peek_second() == Token::Symbol("(");
         let inside = if self.take("(") {
             self.binary(0, start)?
         } else if let Some((_, op)) = [("min", Op::Min), ("max", Op::Max)]
@@ -100,6 +109,7 @@ impl Parser<'_> {
         } else {
             return self.variable(false);
         };
+
         self.expect(")").map(|()| inside)
     }
 
@@ -107,6 +117,7 @@ impl Parser<'_> {
         let Token::Word(name) = self.peek() else { return self.expected("a number or a name") };
         let known =
             || self.visible.iter().rev().map(|&index| (index, &self.shape.variables[index]));
+
         match known().find(|(_, variable)| variable.name == name) {
             Some((index, variable)) if variable.is_text == wants_text => {
                 self.at += 1;

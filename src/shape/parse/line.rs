@@ -1,4 +1,7 @@
 //! Parses the values of one line: integers, arrays and strings.
+//!
+//! A line can be read in only one way, so a string that may be empty or hold spaces comes last.
+//! An alphabet is printable ASCII, is never empty, and holds no letter twice.
 
 use super::{Parsed, Parser};
 use crate::shape::expr::{Expr, LARGEST};
@@ -10,14 +13,16 @@ impl<'a> Parser<'a> {
         loop {
             let name = self.name()?;
             let kind = self.item(&name)?;
+
             let takes_whole_line = matches!(&kind, Kind::Text { letters, len, .. }
                 if letters.alphabet.contains(&b' ') || len.low.eval(&[]) == Some(0));
-            if takes_whole_line && self.peek() == Token::Mark(",") {
+            if takes_whole_line && self.peek() == Token::Symbol(",") {
                 return fail(
                     self.span(),
                     "a string that may be empty or hold spaces must end its line",
                 );
             }
+
             let ends_line = !self.take(",");
             body.nodes.push(Node { kind, name, ends_line });
             if ends_line {
@@ -35,6 +40,7 @@ impl<'a> Parser<'a> {
             let [distinct, sorted] = self.properties(["distinct", "sorted"]);
             return Ok(Kind::Array { len, range, distinct, sorted });
         }
+
         if !self.take(":") {
             let hint = crate::base::text::suggestion(
                 name,
@@ -45,67 +51,45 @@ impl<'a> Parser<'a> {
                 format!("expected `:` and a range, as in `{name}: 1..100`{hint}"),
             );
         }
-        if self.peek_second() == Token::Mark("(") && self.take("string") {
+
+        if self.peek_second() == Token::Symbol("(") && self.take("string") {
             self.expect("(")?;
             let len = self.bounds(&format!("the length of {name}"))?;
             self.expect(")")?;
             let letters = self.letters()?;
             return Ok(Kind::Text { variable: self.declare(name, &len, true), len, letters });
         }
+
         let range = self.bounds(name)?;
         Ok(Kind::Integer { variable: self.declare(name, &range, false), range })
     }
 
     fn quoted(&mut self) -> Parsed<&'a str> {
-        match self.peek() {
-            Token::Quoted(text)
-                if !text.is_empty() && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) =>
-            {
-                self.at += 1;
-                Ok(text)
-            }
-            _ => self.expected("printable ASCII characters in quotes, such as \"a-z\""),
+        if let Token::Quoted(text) = self.peek()
+            && !text.is_empty()
+            && text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+        {
+            self.at += 1;
+            return Ok(text);
         }
+        self.expected("printable ASCII characters in quotes, such as \"a-z\"")
     }
 
     pub(super) fn letters(&mut self) -> Parsed<Letters> {
         self.expect("of")?;
         let written = self.quoted()?.to_owned();
-        let mut alphabet = Vec::new();
-        let mut rest = written.as_bytes();
-        while let Some(&first) = rest.first() {
-            let last = match *rest {
-                [_, b'-', last, ..]
-                    if first.is_ascii_alphanumeric()
-                        && last.is_ascii_alphanumeric()
-                        && first < last =>
-                {
-                    last
-                }
-                _ => first,
-            };
-            alphabet.extend(
-                (first..=last).filter(|letter| !alphabet.contains(letter)).collect::<Vec<_>>(),
-            );
-            rest = &rest[if last == first { 1 } else { 3 }..];
-        }
+        let alphabet = expand_alphabet(&written);
+
         let mut counts: Vec<(u8, Bounds)> = Vec::new();
         while self.take("with") || (!counts.is_empty() && self.continues_counts() && self.take(","))
         {
-            let low =
-                if self.peek() == Token::Mark("..") { Expr::Number(0) } else { self.expression()? };
-            let high = match self.take("..") {
-                true if matches!(self.peek(), Token::Quoted(_)) => Expr::Number(LARGEST),
-                true => self.expression()?,
-                false => low.clone(),
-            };
+            let bounds = self.count_bounds()?;
             let span = self.span();
-            match self.quoted()?.as_bytes() {
-                [letter]
-                    if alphabet.contains(letter)
-                        && counts.iter().all(|(other, _)| other != letter) =>
-                {
-                    counts.push((*letter, Bounds { low, high, id: None }));
+            let is_uncounted = |letter: u8| counts.iter().all(|(other, _)| *other != letter);
+
+            match *self.quoted()?.as_bytes() {
+                [letter] if alphabet.contains(&letter) && is_uncounted(letter) => {
+                    counts.push((letter, bounds));
                 }
                 _ => {
                     return fail(
@@ -118,8 +102,47 @@ impl<'a> Parser<'a> {
         Ok(Letters { alphabet, written, counts })
     }
 
+    /// How often a letter may appear: `2`, `1..2`, `1..` or `..2`.
+    fn count_bounds(&mut self) -> Parsed<Bounds> {
+        let low =
+            if self.peek() == Token::Symbol("..") { Expr::Number(0) } else { self.expression()? };
+
+        let high = if !self.take("..") {
+            low.clone()
+        } else if matches!(self.peek(), Token::Quoted(_)) {
+            Expr::Number(LARGEST)
+        } else {
+            self.expression()?
+        };
+        Ok(Bounds { low, high, id: None })
+    }
+
     /// Whether a comma here is followed by another count, rather than by the line's next value.
     fn continues_counts(&self) -> bool {
-        !matches!(self.tokens.get(self.at + 2), Some((Token::Mark(":" | "["), _)))
+        !matches!(self.tokens.get(self.at + 2), Some((Token::Symbol(":" | "["), _)))
     }
+}
+
+/// The letters in the order written, with ranges such as `a-z` spelled out.
+fn expand_alphabet(written: &str) -> Vec<u8> {
+    let is_range = |first: u8, last: u8| {
+        first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric() && first < last
+    };
+
+    let mut alphabet = Vec::new();
+    let mut rest = written.as_bytes();
+    while let Some(&first) = rest.first() {
+        let (last, len) = match *rest {
+            [_, b'-', last, ..] if is_range(first, last) => (last, 3),
+            _ => (first, 1),
+        };
+        rest = &rest[len..];
+
+        for letter in first..=last {
+            if !alphabet.contains(&letter) {
+                alphabet.push(letter);
+            }
+        }
+    }
+    alphabet
 }

@@ -1,10 +1,12 @@
 //! Reads arrays, strings, grids and edges, and checks their properties.
+//!
+//! Nothing is allocated for a size that the input merely claims: memory follows what was read.
 
 use std::collections::HashSet;
 
-use super::{Read, Reader, in_words};
+use super::{ReadResult, Reader, in_words};
 use crate::base::text;
-use crate::shape::edges::{Components, edge_key};
+use crate::shape::edges::{UnionFind, edge_key};
 use crate::shape::syntax::{Body, Bounds, Graph, Letters};
 use crate::shape::value::Block;
 
@@ -16,12 +18,16 @@ impl<'a> Reader<'a> {
         range: &Bounds,
         distinct: bool,
         sorted: bool,
-    ) -> Read<Vec<i128>> {
+    ) -> ReadResult<Vec<i128>> {
         let ends = if len == 0 { (0, 0) } else { self.bounds(range)? };
-        let (mut items, mut seen, mut previous) = (Vec::new(), HashSet::new(), i128::MIN);
+
+        let mut items = Vec::new();
+        let mut seen = HashSet::new();
+        let mut previous = i128::MIN;
         for index in 1..=len {
             let number =
                 self.integer(|| format!("value {index} of {len} in {name}"), range, ends)?;
+
             if distinct && !seen.insert(number) {
                 return self.invalid(
                     self.last_start,
@@ -36,15 +42,25 @@ impl<'a> Reader<'a> {
                     format!("{number} after {previous}"),
                 );
             }
+
             previous = number;
-            items.extend(self.keep.then_some(number));
+            if self.keep {
+                items.push(number);
+            }
         }
         Ok(items)
     }
 
-    pub(super) fn letters(&mut self, letters: &Letters, may_be_empty: bool) -> Read<&'a [u8]> {
+    pub(super) fn letters(
+        &mut self,
+        letters: &Letters,
+        may_be_empty: bool,
+    ) -> ReadResult<&'a [u8]> {
         let word = if letters.alphabet.contains(&b' ') {
-            self.at += usize::from(!self.is_at_line_start && self.text.get(self.at) == Some(&b' '));
+            // Only the one space that parts it from the value before is not its own.
+            if !self.is_at_line_start && self.text.get(self.at) == Some(&b' ') {
+                self.at += 1;
+            }
             self.last_start = self.at;
             self.skip_while(|byte| byte != b'\n');
             &self.text[self.last_start..self.at]
@@ -55,6 +71,7 @@ impl<'a> Reader<'a> {
         if word.is_empty() && !may_be_empty {
             return self.unexpected(format!("characters of \"{}\"", letters.written));
         }
+
         let Some(offset) = word.iter().position(|letter| !letters.alphabet.contains(letter)) else {
             return Ok(word);
         };
@@ -67,7 +84,12 @@ impl<'a> Reader<'a> {
         )
     }
 
-    pub(super) fn check_counts(&self, letters: &Letters, rows: &[&[u8]], start: usize) -> Read<()> {
+    pub(super) fn check_counts(
+        &self,
+        letters: &Letters,
+        rows: &[&[u8]],
+        start: usize,
+    ) -> ReadResult<()> {
         for (letter, bounds) in &letters.counts {
             let count: usize =
                 rows.iter().map(|row| memchr::memchr_iter(*letter, row).count()).sum();
@@ -86,8 +108,9 @@ impl<'a> Reader<'a> {
         height: usize,
         width: usize,
         letters: &Letters,
-    ) -> Read<Vec<Vec<u8>>> {
-        let (mut rows, mut start) = (Vec::new(), None);
+    ) -> ReadResult<Vec<Vec<u8>>> {
+        let mut rows = Vec::new();
+        let mut start = None;
         for _ in 0..height {
             self.step()?;
             let row = if width == 0 { &[] } else { self.letters(letters, false)? };
@@ -99,29 +122,43 @@ impl<'a> Reader<'a> {
                     found,
                 );
             }
+
             start.get_or_insert(self.last_start);
             rows.push(row);
             self.end_line()?;
         }
+
         self.check_counts(letters, &rows, start.unwrap_or(self.last_start))?;
         Ok(rows.into_iter().filter(|_| self.keep).map(Vec::from).collect())
     }
 
-    pub(super) fn edges(&mut self, name: &str, graph: &Graph, body: &Body) -> Read<Vec<Block>> {
-        let (vertices, count) = (self.size(&graph.vertices)?, self.size(&graph.edges)?);
-        let (mut blocks, mut seen, mut components) =
-            (Vec::new(), HashSet::new(), Components::default());
+    pub(super) fn edges(
+        &mut self,
+        name: &str,
+        graph: &Graph,
+        body: &Body,
+    ) -> ReadResult<Vec<Block>> {
+        let vertices = self.size(&graph.vertices)?;
+        let count = self.size(&graph.edges)?;
+
+        let mut blocks = Vec::new();
+        let mut seen = HashSet::new();
+        let mut components = UnionFind::default();
         for _ in 0..count {
             let start = self.at
                 + self.text[self.at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
             let block = self.block(body)?;
             let [u, v] = [0, 1].map(|end| block[end].integer().unwrap_or(0));
+
             let joins = graph.connected && components.join(u, v);
-            let fault = match graph.simple {
-                true if u == v => Some("a loop"),
-                true if !seen.insert(edge_key(graph, u, v)) => Some("a repeated edge"),
-                _ if graph.connected && count + 1 == vertices && !joins => Some("a cycle"),
-                _ => None,
+            let fault = if graph.simple && u == v {
+                Some("a loop")
+            } else if graph.simple && !seen.insert(edge_key(graph, u, v)) {
+                Some("a repeated edge")
+            } else if graph.connected && count + 1 == vertices && !joins {
+                Some("a cycle")
+            } else {
+                None
             };
             if let Some(fault) = fault {
                 return self.invalid(
@@ -130,8 +167,12 @@ impl<'a> Reader<'a> {
                     format!("{fault}, {u} {v}"),
                 );
             }
-            blocks.extend(self.keep.then_some(block));
+
+            if self.keep {
+                blocks.push(block);
+            }
         }
+
         if graph.connected && vertices > components.joins + 1 {
             return self.invalid(
                 self.last_start,

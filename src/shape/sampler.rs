@@ -1,25 +1,27 @@
-//! Chooses fresh values. Uniform draws find few bugs, so each input has its own scale, and each
-//! array, string and grid its own density and pattern.
+//! Chooses fresh values, each within the range that it was asked for.
+//!
+//! Uniform draws find few bugs, so each input has its own scale, and each array, string and grid
+//! its own density and pattern. The order of the draws is part of what a seed means.
 
 use super::random::Random;
 
 /// How one input's free choices are made.
-pub struct Fill<'a> {
+pub struct Sampler<'a> {
     pub random: &'a mut Random,
     /// How far above its lower bound a size may be, or `None` to favour upper bounds.
     pub reach: Option<i128>,
-    /// Varies which flavour each variable has from one input to the next.
+    /// Varies which distribution each variable has from one input to the next.
     salt: usize,
 }
 
-const FLAVOURS: usize = 8;
+const DISTRIBUTIONS: usize = 8;
 
 /// The number in the range that is nearest to zero.
 pub fn simplest((low, high): (i128, i128)) -> i128 {
     0.clamp(low, high.max(low))
 }
 
-impl<'a> Fill<'a> {
+impl<'a> Sampler<'a> {
     pub fn new(random: &'a mut Random, reach: Option<i128>) -> Self {
         Self { salt: random.below(1 << 30), random, reach }
     }
@@ -45,16 +47,20 @@ impl<'a> Fill<'a> {
         }
     }
 
-    /// Mostly in the variable's own flavour, so that a column can be all large or all alike.
+    /// Mostly from the variable's own distribution, so that a column can be all large or all alike.
     pub fn integer(&mut self, variable: usize, ends: (i128, i128)) -> i128 {
-        let own = (self.salt >> (3 * (variable % 10))) % FLAVOURS;
-        let flavour = if self.random.one_in(8) { self.random.below(FLAVOURS) } else { own };
-        self.in_flavour(flavour, ends)
+        let own = (self.salt >> (3 * (variable % 10))) % DISTRIBUTIONS;
+
+        let distribution =
+            if self.random.one_in(8) { self.random.below(DISTRIBUTIONS) } else { own };
+        self.draw(distribution, ends)
     }
 
-    fn in_flavour(&mut self, flavour: usize, (low, high): (i128, i128)) -> i128 {
-        let (centre, near) = (simplest((low, high)), 1 + self.reach.unwrap_or(9).min(9));
-        let number = match flavour {
+    fn draw(&mut self, distribution: usize, (low, high): (i128, i128)) -> i128 {
+        let centre = simplest((low, high));
+        let near = 1 + self.reach.unwrap_or(9).min(9);
+
+        let number = match distribution {
             0 | 1 => self.random.between(low.max(centre - near), high.min(centre + near)),
             2 => self.random.pick(&[low, high, low + 1, high - 1, centre]),
             3 => high - self.random.spread((high - low).min(near)),
@@ -67,13 +73,15 @@ impl<'a> Fill<'a> {
     }
 
     pub fn array(&mut self, len: usize, ends: (i128, i128)) -> Vec<i128> {
-        let flavour = self.random.below(FLAVOURS);
+        let distribution = self.random.below(DISTRIBUTIONS);
         let few: Vec<_> =
-            (0..=self.random.below(3)).map(|_| self.in_flavour(flavour, ends)).collect();
+            (0..=self.random.below(3)).map(|_| self.draw(distribution, ends)).collect();
+
         let only_few = self.random.one_in(6);
         let mut items: Vec<_> = (0..len)
-            .map(|_| if only_few { self.random.pick(&few) } else { self.in_flavour(flavour, ends) })
+            .map(|_| if only_few { self.random.pick(&few) } else { self.draw(distribution, ends) })
             .collect();
+
         match self.random.below(10) {
             0 => items.sort_unstable(),
             1 => items.sort_unstable_by(|a, b| b.cmp(a)),
@@ -89,10 +97,12 @@ impl<'a> Fill<'a> {
         if used.len() > 3 && !self.random.one_in(3) {
             used.truncate(2 + self.random.below(2));
         }
+
         // Each letter appears in the bag as often as its weight.
         let most = self.random.pick(&[1, 3, 3, 8, 8, 40]);
         let bag: Vec<_> =
             used.iter().flat_map(|&letter| vec![letter; 1 + self.random.below(most)]).collect();
+
         let background = Some(bag[0]).filter(|_| self.random.one_in(5));
         let rarity = 2 + self.random.spread(len as i128) as usize;
         let mut text: Vec<_> = (0..len)
@@ -102,6 +112,7 @@ impl<'a> Fill<'a> {
                     .unwrap_or_else(|| self.random.pick(&bag))
             })
             .collect();
+
         match self.random.below(8) {
             0 => {
                 let period = 1 + self.random.spread(len as i128 / 2) as usize;
@@ -116,7 +127,9 @@ impl<'a> Fill<'a> {
 
     /// Puts one letter round a grid's border, with a few gaps.
     fn frame(&mut self, cells: &mut [u8], width: usize, letter: u8) {
-        let (len, gaps) = (cells.len(), self.random.pick(&[4, 12, 40]));
+        let len = cells.len();
+        let gaps = self.random.pick(&[4, 12, 40]);
+
         for (at, cell) in cells.iter_mut().enumerate() {
             let is_border =
                 at < width || at + width >= len || at % width == 0 || at % width == width - 1;

@@ -1,0 +1,74 @@
+//! Moves through an input by words and lines, and says where a fault is.
+//!
+//! A value is never taken from a later line than its own: blank lines are skipped only at the
+//! start of a line.
+
+use super::{Invalid, ReadResult, Reader};
+use crate::base::text;
+
+impl<'a> Reader<'a> {
+    pub(super) fn invalid<T>(
+        &self,
+        at: usize,
+        expected: impl Into<String>,
+        found: impl Into<String>,
+    ) -> ReadResult<T> {
+        let line_start = memchr::memrchr(b'\n', &self.text[..at]).map_or(0, |end| end + 1);
+        let line = 1 + memchr::memchr_iter(b'\n', &self.text[..at]).count();
+        Err(Invalid {
+            line,
+            column: 1 + at - line_start,
+            expected: expected.into(),
+            found: found.into(),
+        })
+    }
+
+    /// Blames the word that was taken last.
+    pub(super) fn unexpected<T>(&self, expected: impl Into<String>) -> ReadResult<T> {
+        let found = match &self.text[self.last_start..self.at] {
+            [] if self.text[self.at..].trim_ascii().is_empty() && self.is_at_line_start => {
+                "the end of the input".into()
+            }
+            [] => "the end of the line".into(),
+            word => format!(
+                "`{}`",
+                text::fit(&text::spelled_out(&text::from_bytes(text::head(word, 100))), 40)
+            ),
+        };
+        self.invalid(self.last_start, expected, found)
+    }
+
+    pub(super) fn skip_while(&mut self, skip: impl Fn(u8) -> bool) {
+        self.at += self.text[self.at..].iter().take_while(|&&byte| skip(byte)).count();
+    }
+
+    /// The next word on this line or, at a line's start, on the next that is not blank.
+    pub(super) fn word(&mut self) -> &'a [u8] {
+        let may_cross_lines = self.is_at_line_start;
+        self.skip_while(|byte| byte.is_ascii_whitespace() && (byte != b'\n' || may_cross_lines));
+
+        self.last_start = self.at;
+        self.skip_while(|byte| !byte.is_ascii_whitespace());
+        self.is_at_line_start &= self.at == self.last_start;
+        &self.text[self.last_start..self.at]
+    }
+
+    pub(super) fn end_line(&mut self) -> ReadResult<()> {
+        // A line of no values may be left out.
+        let rest_is_blank = self.text[self.at..]
+            .iter()
+            .take_while(|&&byte| byte != b'\n')
+            .all(u8::is_ascii_whitespace);
+        if !rest_is_blank && !self.is_at_line_start {
+            self.word();
+            return self.unexpected("the end of the line");
+        }
+
+        if rest_is_blank {
+            self.skip_while(|byte| byte != b'\n');
+            self.at = self.text.len().min(self.at + 1);
+        }
+        self.is_at_line_start = true;
+        Ok(())
+    }
+}
