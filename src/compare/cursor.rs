@@ -1,4 +1,7 @@
 //! A position in a stream, with a window of text on both sides of it.
+//!
+//! The window never grows past `LARGEST_WINDOW`. When it moves, it keeps `CONTEXT` bytes behind
+//! the position and counts the lines that it drops, so a mismatch can always be placed and shown.
 
 use std::io::{self, Read};
 
@@ -30,7 +33,7 @@ pub struct Layout {
 }
 
 pub struct Cursor<'a> {
-    source: &'a mut dyn Read,
+    reader: &'a mut dyn Read,
     window: Vec<u8>,
     at: usize,
     end: usize,
@@ -40,8 +43,8 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(source: &'a mut dyn Read) -> Self {
-        Self { source, window: vec![0; 1024], at: 0, end: 0, exhausted: false, dropped_lines: None }
+    pub fn new(reader: &'a mut dyn Read) -> Self {
+        Self { reader, window: vec![0; 1024], at: 0, end: 0, exhausted: false, dropped_lines: None }
     }
 
     /// The text ahead: at least `wanted` bytes, unless the stream ends first.
@@ -60,9 +63,11 @@ impl<'a> Cursor<'a> {
             let dropped = self.at - CONTEXT;
             *self.dropped_lines.get_or_insert(0) += line_breaks(&self.window[..dropped]);
             self.window.copy_within(dropped.., 0);
-            (self.at, self.end) = (self.at - dropped, self.end - dropped);
+            self.at -= dropped;
+            self.end -= dropped;
         }
-        let count = self.source.read(&mut self.window[self.end..])?;
+
+        let count = self.reader.read(&mut self.window[self.end..])?;
         self.exhausted = count == 0;
         self.end += count;
         Ok(())
@@ -88,6 +93,7 @@ impl<'a> Cursor<'a> {
                 _ => (gap.layout.spacing.rotate_left(23) ^ u64::from(byte))
                     .wrapping_mul(0x9E37_79B9_7F4A_7C15),
             };
+
             gap.len += 1;
             self.at += 1;
         }
@@ -102,6 +108,7 @@ impl<'a> Cursor<'a> {
             let ahead = self.ahead(len + 1)?;
             let unseen = &ahead[len..ahead.len().min(LONG_TOKEN)];
             let found = unseen.iter().position(|&byte| is_space(byte));
+
             len += found.unwrap_or(unseen.len());
             if found.is_some() || unseen.is_empty() {
                 return Ok(&self.window[self.at..self.at + len]);
@@ -136,8 +143,11 @@ impl<'a> Cursor<'a> {
     /// The text around the point `back` bytes behind this one.
     pub fn excerpt(&mut self, back: u64) -> io::Result<Excerpt> {
         self.ahead(CONTEXT + 1)?;
+
         let point = self.at.saturating_sub(back.min(CONTEXT as u64 / 2) as usize);
-        let (start, end) = (point.saturating_sub(CONTEXT / 2), self.end.min(self.at + CONTEXT));
+        let start = point.saturating_sub(CONTEXT / 2);
+        let end = self.end.min(self.at + CONTEXT);
+
         Ok(Excerpt {
             line: self.line() - line_breaks(&self.window[point..self.at]),
             before: self.window[start..point].to_vec(),

@@ -1,4 +1,6 @@
 //! Turns the text around a mismatch into a few diff lines that are safe to show.
+//!
+//! Whatever a submission printed, the lines are few and narrow and hold no control characters.
 
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag, InlineChangeOptions, TextDiff};
@@ -43,18 +45,16 @@ impl Excerpt {
         let start = earlier.next().unwrap_or_default();
         let mut lines: Vec<_> = earlier.take(context).map(|line| [line, b"\n"].concat()).collect();
         lines.reverse();
+
         let mut later = self.after.split_inclusive(|&byte| byte == b'\n');
         let rest = later.next().unwrap_or_default();
         let whole_line = start.len() + rest.len() <= COLUMNS && start.len() < COLUMNS / 2;
         let kept = if whole_line { start } else { text::tail(start, COLUMNS / 3) };
         let mark = if kept.len() < start.len() { "…" } else { "" };
         lines.push([mark.as_bytes(), kept, rest].concat());
-        lines.extend(
-            later
-                .filter(|line| self.is_to_end || line.ends_with(b"\n"))
-                .take(LINES_AFTER)
-                .map(Vec::from),
-        );
+
+        let whole_lines = later.filter(|line| self.is_to_end || line.ends_with(b"\n"));
+        lines.extend(whole_lines.take(LINES_AFTER).map(Vec::from));
         lines.retain(|line| !line.is_empty());
         lines
     }
@@ -67,17 +67,16 @@ impl Excerpt {
 
 fn shown(line: &[u8], mode: Mode, mark_spaces: bool) -> String {
     let body = line.strip_suffix(b"\n").unwrap_or(line);
-    let mut shown = text::line(&text::from_bytes(if mode == Mode::Exact {
-        body
-    } else {
-        body.trim_ascii_end()
-    }));
+    let visible = if mode == Mode::Exact { body } else { body.trim_ascii_end() };
+
+    let mut shown = text::line(&text::from_bytes(visible));
     for odd_space in ['\u{A0}', '\u{2005}', '\u{3000}'] {
         shown = shown.replace(odd_space, &odd_space.escape_unicode().to_string());
     }
     if mark_spaces {
         shown = shown.replace(' ', "·");
     }
+
     let end =
         if mark_spaces && mode == Mode::Exact && body.len() < line.len() { "⏎\n" } else { "\n" };
     text::fit(&shown, COLUMNS) + end
@@ -98,17 +97,22 @@ pub fn between(
 ) -> Vec<DiffLine> {
     let context = expected.whole_lines_before().min(output.whole_lines_before());
     let (mut wanted, got) = (expected.lines(context), output.lines(context));
+
     // Lines that differ only in ways that the rules allow must not be shown as wrong.
-    for (wanted, got) in wanted.iter_mut().zip(&got).filter(|_| !layout_only) {
-        if lines_match(rules, wanted, got) {
-            wanted.clone_from(got);
+    if !layout_only {
+        for (wanted, got) in wanted.iter_mut().zip(&got) {
+            if lines_match(rules, wanted, got) {
+                wanted.clone_from(got);
+            }
         }
     }
+
     let joined = |lines: &[Vec<u8>]| {
         lines.iter().map(|line| shown(line, rules.mode, layout_only)).collect::<String>()
     };
     let (wanted, got) = (joined(&wanted), joined(&got));
     let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(&wanted, &got);
+
     let mut options = InlineChangeOptions::new();
     options.min_ratio(0.0);
     let lines = diff.iter_all_inline_changes_with_options(options).map(|change| {
@@ -117,6 +121,7 @@ pub fn between(
             ChangeTag::Delete => (Side::Expected, expected.line, change.old_index()),
             ChangeTag::Insert => (Side::Output, output.line, change.new_index()),
         };
+
         let mut pieces = vec![String::new()];
         for (stressed, piece) in change.iter_strings_lossy() {
             if stressed == (pieces.len() % 2 == 1) {
@@ -124,6 +129,7 @@ pub fn between(
             }
             pieces.last_mut().expect("never empty").push_str(piece.trim_end_matches('\n'));
         }
+
         DiffLine { side, line: first + index.unwrap_or(0) as u64 - context as u64, pieces }
     });
     lines.collect()

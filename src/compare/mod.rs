@@ -1,4 +1,8 @@
-//! Finds the first mismatch between two streams, in constant memory.
+//! Finds the first mismatch between two streams, in constant memory. The result does not depend on
+//! how the streams are cut into reads, and a wrong token outranks a wrong layout before it.
+//!
+//! [`compare`] moves a `Cursor` over each stream, and [`CompareRules`] say what counts as the same.
+//! A [`Mismatch`] holds a message and a few [`DiffLine`]s from the text around it.
 
 mod cursor;
 mod diff;
@@ -36,6 +40,7 @@ pub fn compare(
         Mode::Lines => LoneCr::Ignored,
         Mode::Tokens => LoneCr::EndsLine,
     };
+
     let mut expected = LineEnds::new(clean::decoded(expected), lone_cr);
     Comparison::new(rules, &mut expected, &mut LineEnds::new(output, lone_cr)).run()
 }
@@ -52,16 +57,20 @@ impl<'a> Comparison<'a> {
     }
 
     fn run(mut self) -> io::Result<Option<Mismatch>> {
+        let exact = self.rules.mode == Mode::Exact;
         let mut layout = None;
+
         loop {
             self.skip_identical_tokens()?;
-            let exact = self.rules.mode == Mode::Exact;
             let (wanted, got) = (self.expected.skip_gap(exact)?, self.output.skip_gap(exact)?);
             let ended = (self.expected.is_at_end(), self.output.is_at_end());
+
+            // A wrong layout is only remembered, since a wrong token may still follow.
             let gap_matters = exact || (self.rules.mode == Mode::Lines && ended == (false, false));
             if gap_matters && layout.is_none() && wanted.layout != got.layout {
                 layout = Some(self.layout_mismatch(wanted, got)?);
             }
+
             if ended == (true, true) {
                 return Ok(layout);
             }
@@ -78,6 +87,7 @@ impl<'a> Comparison<'a> {
         let last_gap = same.iter().rposition(|&byte| is_space(byte)).unwrap_or(0);
         let token_end =
             same[..last_gap].iter().rposition(|&byte| !is_space(byte)).map_or(0, |at| at + 1);
+
         self.expected.advance(token_end);
         self.output.advance(token_end);
         Ok(())
@@ -89,6 +99,7 @@ impl<'a> Comparison<'a> {
         loop {
             let (a, b) = (self.expected.token()?, self.output.token()?);
             let (a_len, b_len) = (a.len(), b.len());
+
             if is_whole && a_len < LONG_TOKEN && b_len < LONG_TOKEN {
                 let matches = self.rules.tokens_match(a, b);
                 if matches {
@@ -97,6 +108,7 @@ impl<'a> Comparison<'a> {
                 }
                 return Ok(matches);
             }
+
             let same = common_prefix(a, b, |a, b| self.rules.texts_match(a, b));
             self.expected.advance(same);
             self.output.advance(same);
@@ -110,6 +122,7 @@ impl<'a> Comparison<'a> {
     fn token_mismatch(&mut self) -> io::Result<Mismatch> {
         let (wanted, got) = (self.expected.token_shown()?, self.output.token_shown()?);
         let line = if got.is_some() { self.output.line() } else { self.expected.line() };
+
         let message = match (wanted, got) {
             (Some(wanted), Some(got))
                 if wanted.width() == got.width() && !(wanted.is_ascii() && got.is_ascii()) =>
@@ -123,6 +136,7 @@ impl<'a> Comparison<'a> {
                 format!("expected the end of the output, got {}", got.unwrap_or_default())
             }
         };
+
         self.mismatch(false, format!("line {line}: {message}"), [0, 0])
     }
 
@@ -160,6 +174,7 @@ fn common_prefix(a: &[u8], b: &[u8], equal: impl Fn(&[u8], &[u8]) -> bool) -> us
         }
         true
     };
+
     if advance_by(8, 8) {
         advance_by(1024, usize::MAX);
         advance_by(8, usize::MAX);

@@ -1,3 +1,8 @@
+//! Tests the streaming comparison against the rules applied to whole texts.
+//!
+//! The verdict must be the same however the streams are cut into reads, and however long a token
+//! or a gap is.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -18,11 +23,14 @@ fn by_definition(mode: Mode, expected: &str, output: &str) -> &'static str {
     let lines = |text: &str| {
         text.trim_end().split('\n').map(|line| line.trim_end().to_owned()).collect::<Vec<_>>()
     };
+
+    if !expected.split_whitespace().eq(output.split_whitespace()) {
+        return "WA";
+    }
     match mode {
-        _ if !expected.split_whitespace().eq(output.split_whitespace()) => "WA",
         Mode::Lines if lines(expected) != lines(output) => "PE",
         Mode::Exact if expected != output => "PE",
-        _ => "AC",
+        Mode::Lines | Mode::Exact | Mode::Tokens => "AC",
     }
 }
 
@@ -34,6 +42,7 @@ fn similar_texts() -> impl Strategy<Value = (String, String)> {
         1 => Just(" ".repeat(140_000)),
     ];
     let edit = (any::<prop::sample::Index>(), "[ab \n]{0,2}");
+
     (prop::collection::vec(piece, 1..10), prop::collection::vec(edit, 0..3)).prop_map(
         |(pieces, edits)| {
             let mut edited = pieces.clone();
@@ -75,6 +84,7 @@ fn tolerance_applies_to_finite_numbers_only() {
         relative_tolerance: Some(1e-6),
         ..CompareRules::default()
     };
+
     for (expected, output, verdict) in [
         ("0.3", "0.300001", "AC"),
         ("0.3", "0.3000011", "WA"),
@@ -98,6 +108,7 @@ fn a_late_mismatch_has_its_line_number_and_stressed_token() {
     let (expected, output) = (format!("{start}a 4 b\n"), format!("{start}a 1 b\n"));
     let mismatch =
         compare(&CompareRules::default(), expected.as_bytes(), output.as_bytes()).unwrap().unwrap();
+
     assert_eq!(mismatch.message, "line 100001: expected 4, got 1");
     let last = mismatch.diff.last().unwrap();
     assert_eq!(
