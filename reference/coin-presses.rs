@@ -16,6 +16,7 @@ pub fn solve(rows: &[&str]) -> Option<String> {
     };
     let cells = (0..20).flat_map(|row| (0..20).map(move |column| (row, column)));
     let coins: Vec<_> = cells.filter(|&cell| symbol(cell) == Some(&b'o')).collect();
+
     let mut seen = HashSet::new();
     let mut queue = VecDeque::from([([coins[0], coins[1]], String::new())]);
     while let Some((coins, before)) = queue.pop_front() {
@@ -25,6 +26,7 @@ pub fn solve(rows: &[&str]) -> Option<String> {
                 next => next,
             });
             let presses = format!("{before}{letter}");
+
             match moved.iter().filter(|&&coin| symbol(coin).is_none()).count() {
                 1 => return Some(presses),
                 0 if presses.len() < MAX_PRESSES && seen.insert(moved) => {

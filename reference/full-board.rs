@@ -49,6 +49,7 @@ fn label_islands(empty: &[Cell], obstacles: &[Cell]) -> [u16; CELLS] {
         if island[seed] != UNLABELLED {
             continue;
         }
+
         island[seed] = label;
         let mut members = vec![seed];
         let mut explored = 0;
@@ -65,6 +66,7 @@ fn label_islands(empty: &[Cell], obstacles: &[Cell]) -> [u16; CELLS] {
                 }
             }
         }
+
         if ashore {
             members.iter().for_each(|&cell| island[cell] = SHORE);
         }
@@ -118,6 +120,7 @@ impl Search {
             self.fewest = Some(game.moves);
             return;
         }
+
         let met_before = self.met_order.len();
         // The trail right behind the ball is the one harmless reunion.
         if self.meet_islands(game.ball) <= usize::from(game.heading.is_some()) {
@@ -129,6 +132,7 @@ impl Search {
             }
             self.unvisited[game.ball] = true;
         }
+
         for island in self.met_order.drain(met_before..) {
             self.met[island] = false;
         }
@@ -141,12 +145,14 @@ impl Search {
         if !self.unvisited[next] {
             return;
         }
+
         for passed in around {
             let cornered = passed != next && self.unvisited[passed] && self.exits(passed) < 2;
             if cornered && !game.must_end_at(passed) {
                 return;
             }
         }
+
         let coasted = self.coast(next, heading);
         let along = |distance: usize| next.wrapping_add_signed(STEPS[heading] * distance as isize);
         self.play(Game {
@@ -156,19 +162,23 @@ impl Search {
             remaining: game.remaining - 1 - coasted,
             dead_end: game.dead_end,
         });
+
         (0..coasted).for_each(|distance| self.unvisited[along(distance)] = true);
     }
 
     /// Visits cells from `cell` on while neither side of the way changes, as no
     /// dead end or split can arise there, and returns how many.
     fn coast(&mut self, mut cell: Cell, heading: usize) -> usize {
-        let (forward, sideways) = (STEPS[heading], STEPS[(heading + 1) % 4].unsigned_abs());
+        let forward = STEPS[heading];
+        let sideways = STEPS[(heading + 1) % 4].unsigned_abs();
         let sides =
             |open: &[bool; CELLS], cell: Cell| (open[cell - sideways], open[cell + sideways]);
+
         let behind = sides(&self.unvisited, cell.wrapping_add_signed(-forward));
         if sides(&self.unvisited, cell) != behind {
             return 0;
         }
+
         let mut coasted = 0;
         loop {
             let ahead = cell.wrapping_add_signed(forward);
@@ -191,6 +201,7 @@ impl Search {
             if !self.unvisited[sides[side]] {
                 continue;
             }
+
             let next_side = sides[(side + 1) % 4];
             let corner = sides[side] + next_side - ball;
             let blocked = match (self.unvisited[corner], self.unvisited[next_side]) {
@@ -198,6 +209,7 @@ impl Search {
                 (true, false) => next_side,
                 (true, true) => continue,
             };
+
             let island = usize::from(self.island[blocked]);
             if self.met[island] {
                 reunions += 1;
@@ -213,7 +225,8 @@ impl Search {
 /// The fewest moves that visit every `.` of a board of up to 30 by 30 cells.
 pub fn solve(rows: &[&str]) -> Option<u32> {
     let mut unvisited = [false; CELLS];
-    let (mut empty, mut obstacles) = (Vec::new(), Vec::new());
+    let mut empty = Vec::new();
+    let mut obstacles = Vec::new();
     for (row, text) in rows.iter().enumerate() {
         for (cell, symbol) in ((row + 1) * WIDTH + 1..).zip(text.bytes()) {
             if symbol == b'.' {
@@ -224,6 +237,7 @@ pub fn solve(rows: &[&str]) -> Option<u32> {
             }
         }
     }
+
     let mut search = Search {
         unvisited,
         island: label_islands(&empty, &obstacles),
@@ -243,6 +257,7 @@ pub fn solve(rows: &[&str]) -> Option<u32> {
         if cells_of_colour[start % 2] != empty.len().div_ceil(2) {
             continue;
         }
+
         let mut game = Game {
             ball: start,
             heading: None,
@@ -260,6 +275,7 @@ pub fn solve(rows: &[&str]) -> Option<u32> {
 fn main() -> io::Result<()> {
     let input = io::read_to_string(io::stdin())?;
     let mut words = input.split_ascii_whitespace();
+
     let mut output = String::new();
     let mut case = 0;
     while let (Some(height), Some(_width)) = (words.next(), words.next()) {
@@ -269,6 +285,7 @@ fn main() -> io::Result<()> {
         case += 1;
         writeln!(output, "Case {case}: {answer}").map_err(io::Error::other)?;
     }
+
     print!("{output}");
     Ok(())
 }

@@ -18,10 +18,12 @@ fn main() {
     });
     let mut next = || last_numbers.next().expect("a reply");
     let width = next();
+
     println!("? 1 1");
     let from_left = next();
     println!("? 1 {width}");
     let (row, column) = solve(width, from_left, next());
+
     println!("! {row} {column}");
 }
 

@@ -29,6 +29,7 @@ pub fn solve(rows: &[&str]) -> Option<u32> {
         .enumerate()
         .flat_map(|(row, text)| text.match_indices('o').map(move |(column, _)| (row, column)));
     let start = (coins.next()?, coins.next()?);
+
     let mut seen = HashSet::from([start]);
     let mut layer = vec![start];
     for presses in 1..=MAX_PRESSES {

@@ -11,6 +11,7 @@ pub fn solve(values: &[i64], shortest: usize) -> f64 {
     for value in values {
         sums.push(sums[sums.len() - 1] + value);
     }
+
     let best_sum = |len: usize| sums.windows(len + 1).map(|run| run[len] - run[0]).max();
     let means = (shortest..2 * shortest).filter_map(|len| Some(best_sum(len)? as f64 / len as f64));
     means.fold(f64::MIN, f64::max)

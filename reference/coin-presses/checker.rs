@@ -8,16 +8,19 @@ fn play(rows: &[&str], reply: &str) -> Result<Option<usize>, String> {
     if reply == "-1" {
         return Ok(None);
     }
-    let symbol = |(row, column): (usize, usize)| rows.get(row)?.as_bytes().get(column);
-    let cells = (0..rows.len()).flat_map(|row| (0..rows[row].len()).map(move |at| (row, at)));
-    let mut coins: Vec<_> = cells.filter(|&cell| symbol(cell) == Some(&b'o')).collect();
     if reply.len() > 10 {
         return Err("expected one word of at most 10 presses".into());
     }
+
+    let symbol = |(row, column): (usize, usize)| rows.get(row)?.as_bytes().get(column);
+    let cells = (0..rows.len()).flat_map(|row| (0..rows[row].len()).map(move |at| (row, at)));
+    let mut coins: Vec<_> = cells.filter(|&cell| symbol(cell) == Some(&b'o')).collect();
+
     for (done, letter) in reply.chars().enumerate() {
         if coins.len() < 2 {
             return Err(format!("a coin falls at press {done}, before the last"));
         }
+
         for (row, column) in &mut coins {
             let next = match letter {
                 'L' => (*row, column.wrapping_sub(1)),
@@ -32,6 +35,7 @@ fn play(rows: &[&str], reply: &str) -> Result<Option<usize>, String> {
         }
         coins.retain(|&coin| symbol(coin).is_some());
     }
+
     match coins.len() {
         1 => Ok(Some(reply.len())),
         left => Err(format!("{left} coins are left on the board")),
@@ -55,6 +59,7 @@ fn judge(input: &str, output: &str, answer: &str) -> (u8, String) {
 fn main() -> std::io::Result<ExitCode> {
     let read = |path| Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned());
     let texts = std::env::args().skip(1).map(read).collect::<std::io::Result<Vec<_>>>()?;
+
     let (code, message) = judge(&texts[0], &texts[1], &texts[2]);
     eprintln!("{message}");
     Ok(code.into())

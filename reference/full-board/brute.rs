@@ -34,6 +34,7 @@ impl Board {
             self.fewest = Some(self.fewest.map_or(moves, |fewest| fewest.min(moves)));
             return;
         }
+
         for (down, right) in DIRECTIONS {
             let mut rolled = 0;
             while self.is_open(row + down, column + right) {
@@ -42,9 +43,11 @@ impl Board {
                 self.set_blocked(row, column, true);
                 rolled += 1;
             }
+
             if rolled > 0 {
                 self.play(row, column, remaining - rolled, moves + 1);
             }
+
             for _ in 0..rolled {
                 self.set_blocked(row, column, false);
                 row -= down;
@@ -63,6 +66,7 @@ fn fewest_moves(rows: &[&str]) -> Option<u32> {
         blocked: rows.iter().map(obstacles).collect(),
         fewest: None,
     };
+
     for row in 0..board.height {
         for column in 0..board.width {
             if board.is_open(row, column) {
@@ -78,6 +82,7 @@ fn fewest_moves(rows: &[&str]) -> Option<u32> {
 fn main() -> io::Result<()> {
     let input = io::read_to_string(io::stdin())?;
     let mut words = input.split_ascii_whitespace();
+
     let mut case = 0;
     while let (Some(height), Some(_width)) = (words.next(), words.next()) {
         let height = height.parse().map_err(io::Error::other)?;
@@ -124,6 +129,7 @@ mod tests {
                 *boards_by_answer.entry(agreed_answer(&cells, width)).or_insert(0) += 1;
             }
         }
+
         for answer in (0..=15).map(Some).chain([None]) {
             assert!(boards_by_answer.get(&answer) >= Some(&10), "{boards_by_answer:?}");
         }

@@ -31,22 +31,28 @@ fn dig_once(random: &mut Random, height: usize, width: usize, stray_percent: usi
         .into_iter()
         .filter(move |&(row, column)| row < height && column < width)
     };
+
     let mut open = vec![vec![false; width]; height];
-    let (mut branch, mut longest) = (vec![(0, 0)], Vec::new());
+    let mut branch = vec![(0, 0)];
+    let mut longest = Vec::new();
     while let Some(&(row, column)) = branch.last() {
         open[row][column] = true;
         if branch.len() > longest.len() {
             longest.clone_from(&branch);
         }
+
         let is_apart = |&(row, column): &Cell| {
             !open[row][column]
                 && neighbours((row, column)).filter(|&(r, c)| open[r][c]).count() == 1
         };
         let choices: Vec<_> = neighbours((row, column)).filter(is_apart).collect();
+
         let behind = branch[branch.len().saturating_sub(2)];
         let cost = |&&cell: &&Cell| (is_in_line(cell, behind), cell);
         match choices.iter().min_by_key(cost) {
-            None => drop(branch.pop()),
+            None => {
+                branch.pop();
+            }
             Some(_) if random.chance(stray_percent) => branch.push(random.pick(&choices)),
             Some(&next) => branch.push(next),
         }

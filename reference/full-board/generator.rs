@@ -44,7 +44,9 @@ fn carve(height: usize, width: usize, cells: &[(usize, usize)], paths: usize) ->
         }
         board
     };
-    let (mut fits, mut too_many) = (1, cells.len() + 1);
+
+    let mut fits = 1;
+    let mut too_many = cells.len() + 1;
     let mut count = cells.len();
     while fits < count {
         match count_paths(&open_first(count), paths) {
@@ -76,6 +78,7 @@ fn obstruct(random: &mut Random, board: &Board, count: usize, paths: usize) -> B
     let (height, width) = (board.len(), board[0].len());
     let mut cells: Vec<_> = (0..height * width).map(|cell| (cell / width, cell % width)).collect();
     cells.retain(|&(row, column)| board[row][column] == b'.');
+
     for _ in 0..count.min(cells.len() - 1) {
         cells.remove(random.between(0, cells.len() - 1));
     }
@@ -88,6 +91,7 @@ fn any_board(random: &mut Random, max_side: usize, paths: usize) -> Board {
     };
     let (height, width) = (side(), side());
     let stop_percent = random.pick(&[1, 3, 8, 15, 30, 60]);
+
     match random.between(1, 20) {
         1 => obstruct(random, &empty(height, width), height * width, paths),
         2..=4 => {
@@ -117,6 +121,7 @@ fn every(height: usize, width: usize) -> Vec<Board> {
 fn varied(random: &mut Random) -> Vec<Board> {
     let boards = random.pick(&[1, 1, 1, 2, 3, 4]);
     let max_side = random.pick(&[3, 5, 7, 10, 15, MAX_SIDE]);
+
     if random.chance(15) {
         let stray_percent = random.pick(&[5, 15, 25, 100]);
         return vec![winding(random, max_side, max_side, stray_percent)];
@@ -150,6 +155,7 @@ fn family(random: &mut Random, name: &str, numbers: &[usize]) -> Option<Vec<Boar
 fn generate(arguments: &[String]) -> Option<Vec<Board>> {
     let (seed, arguments) = arguments.split_last()?;
     let random = &mut Random::new(seed.parse().ok()?);
+
     let Some((name, numbers)) = arguments.split_first() else {
         return Some(varied(random));
     };
@@ -163,6 +169,7 @@ fn main() -> ExitCode {
         eprintln!("{USAGE}");
         return ExitCode::from(2);
     };
+
     for board in boards {
         let rows = board.join(&b'\n');
         println!("{} {}\n{}", board.len(), board[0].len(), String::from_utf8_lossy(&rows));
@@ -204,6 +211,7 @@ mod tests {
             assert!(paths.is_some_and(|paths| paths <= QUICK_PATHS), "seed {seed}");
             boards.extend(input);
         }
+
         assert!(boards.iter().all(|board| board.concat().contains(&b'.')));
         let winnable = boards.iter().filter(|board| is_winnable(board)).count();
         assert!(boards.len() / 2 < winnable && winnable < boards.len());

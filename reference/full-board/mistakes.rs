@@ -131,11 +131,14 @@ impl Solver {
     }
 
     fn seen_before(&mut self, ball: Cell, remaining: usize, moves: u32) -> bool {
-        let state = match self.mistake {
-            Some(RemembersCell) => (ball, 0),
-            Some(RemembersCount) => (ball, remaining),
-            _ => return false,
+        let state = if self.makes(RemembersCell) {
+            (ball, 0)
+        } else if self.makes(RemembersCount) {
+            (ball, remaining)
+        } else {
+            return false;
         };
+
         let fewest = self.seen.entry(state).or_insert(u32::MAX);
         let seen = *fewest <= moves;
         *fewest = moves.min(*fewest);
@@ -143,14 +146,21 @@ impl Solver {
     }
 
     fn record_win(&mut self, moves: u32) {
-        let moves = match self.mistake {
-            Some(OneCellTakesOne) => moves.max(1),
-            Some(OneCellImpossible) if moves == 0 => return,
-            Some(CountsTurns) => moves.saturating_sub(1),
-            Some(FirstWin) if self.fewest.is_some() => return,
-            Some(SmallInfinity) if moves >= 100 => return,
-            Some(MovesInByte) => moves % 256,
-            _ => moves,
+        let is_overlooked = (self.makes(OneCellImpossible) && moves == 0)
+            || (self.makes(FirstWin) && self.fewest.is_some())
+            || (self.makes(SmallInfinity) && moves >= 100);
+        if is_overlooked {
+            return;
+        }
+
+        let moves = if self.makes(OneCellTakesOne) {
+            moves.max(1)
+        } else if self.makes(CountsTurns) {
+            moves.saturating_sub(1)
+        } else if self.makes(MovesInByte) {
+            moves % 256
+        } else {
+            moves
         };
         self.fewest = Some(self.fewest.map_or(moves, |fewest| fewest.min(moves)));
     }
@@ -162,12 +172,14 @@ impl Solver {
         if self.seen_before(ball, remaining, moves) {
             return;
         }
+
         let lengths = DIRECTIONS.map(|direction| self.roll_length(ball, direction));
         for (direction, length) in DIRECTIONS.into_iter().zip(lengths) {
             if length == 0 || self.makes(LongestRoll) && lengths.iter().any(|&other| other > length)
             {
                 continue;
             }
+
             self.mark(ball, direction, length, false);
             self.play(advance(ball, direction, length), remaining - length, moves + 1);
             self.mark(ball, direction, length, true);
@@ -188,6 +200,7 @@ impl Solver {
                 }
             }
         }
+
         if !self.makes(BestKept) {
             self.fewest = None;
         }
@@ -201,22 +214,21 @@ impl Solver {
     fn starts(&self, mut cells: Vec<Cell>, height: usize, width: usize) -> Vec<Cell> {
         let is_dead_end = |&cell: &Cell| self.exits(cell) == 1;
         let is_black = |&&(row, column): &&Cell| (row + column) % 2 == 1;
-        match self.mistake {
-            Some(FirstStartOnly) => cells.truncate(1),
-            Some(EdgeStartsOnly) => {
-                cells.retain(|(row, column)| {
-                    [1, height].contains(row) || [1, width].contains(column)
-                });
-            }
-            Some(NoOpenStarts) => cells.retain(|&cell| self.exits(cell) < 4),
-            Some(LastStartsSkipped) => {
-                cells.retain(|&(row, column)| row < height && column < width)
-            }
-            Some(DeadEndStarts) if cells.iter().any(is_dead_end) => cells.retain(is_dead_end),
-            Some(EqualColours) if cells.iter().filter(is_black).count() * 2 != cells.len() => {
-                cells.clear()
-            }
-            _ => {}
+
+        if self.makes(FirstStartOnly) {
+            cells.truncate(1);
+        } else if self.makes(EdgeStartsOnly) {
+            cells.retain(|(row, column)| [1, height].contains(row) || [1, width].contains(column));
+        } else if self.makes(NoOpenStarts) {
+            cells.retain(|&cell| self.exits(cell) < 4);
+        } else if self.makes(LastStartsSkipped) {
+            cells.retain(|&(row, column)| row < height && column < width);
+        } else if self.makes(DeadEndStarts) && cells.iter().any(is_dead_end) {
+            cells.retain(is_dead_end);
+        } else if self.makes(EqualColours)
+            && cells.iter().filter(is_black).count() * 2 != cells.len()
+        {
+            cells.clear();
         }
         cells
     }
@@ -226,11 +238,13 @@ impl Solver {
         if self.makes(EnclosedCellWins) && empty.iter().any(|&cell| self.exits(cell) == 0) {
             return Some(0);
         }
+
         for (row, column) in self.starts(empty, rows.len(), rows[0].len()) {
             let was_open = std::mem::take(&mut self.open[row][column]);
             self.seen.clear();
             self.play((row, column), self.empty_count - 1, 0);
             self.open[row][column] = was_open && !self.makes(StartNotRestored);
+
             if self.makes(FirstWinningStart) && self.fewest.is_some() {
                 break;
             }
@@ -242,12 +256,14 @@ impl Solver {
 fn answer(input: &str, mistake: Option<Mistake>) -> String {
     let mut solver = Solver { mistake, ..Solver::default() };
     let mut words = input.split_ascii_whitespace();
+
     let mut output = String::new();
     let mut case = if solver.makes(CasesFromZero) { 0 } else { 1 };
     while let (Some(height), Some(_width)) = (words.next(), words.next()) {
         let height = height.parse().expect("a board starts with its height");
         let rows: Vec<&str> = words.by_ref().take(height).collect();
         output += &format!("Case {case}: {}\n", solver.solve(&rows).map_or(-1, i64::from));
+
         case += 1;
         if solver.makes(FirstBoardOnly) {
             break;
@@ -262,6 +278,7 @@ fn main() -> io::Result<ExitCode> {
         eprintln!("usage: mistakes {}", NAMES.map(|(name, _)| name).join("|"));
         return Ok(ExitCode::from(2));
     };
+
     print!("{}", answer(&io::read_to_string(io::stdin())?, Some(mistake)));
     Ok(ExitCode::SUCCESS)
 }

@@ -25,15 +25,18 @@ impl Counter {
             if cell == ball {
                 continue;
             }
+
             stuck = false;
             if self.paths <= self.limit {
                 self.play(cell);
             }
+
             while cell != ball {
                 self.open[cell] = true;
                 cell = cell.wrapping_add_signed(-step);
             }
         }
+
         self.paths += usize::from(stuck);
     }
 }
@@ -46,6 +49,7 @@ pub fn count_paths(rows: &[impl AsRef<[u8]>], limit: usize) -> Option<usize> {
             counter.open[(row + 1) * SIDE + column + 1] = symbol == b'.';
         }
     }
+
     for start in 0..SIDE * SIDE {
         if counter.open[start] {
             counter.open[start] = false;

@@ -42,6 +42,7 @@ fn draw_roll(
     let mut steps = STEPS.to_vec();
     steps.retain(|&step| undecided[ball.wrapping_add_signed(step)]);
     let step = random.pick(&steps);
+
     let mut cells = Vec::new();
     let mut next = ball.wrapping_add_signed(step);
     while undecided[next] {
@@ -52,6 +53,7 @@ fn draw_roll(
         cells.push(next);
         next = next.wrapping_add_signed(step);
     }
+
     let room = room_around(next.wrapping_add_signed(-step), undecided);
     Roll { cells, undecided, room }
 }
@@ -69,6 +71,7 @@ pub fn roll_trail(
     for row in 1..=height {
         undecided[row * SIDE + 1..][..width].fill(true);
     }
+
     let start = random.between(1, height) * SIDE + random.between(1, width);
     undecided[start] = false;
     let mut trail = vec![start];
@@ -76,6 +79,7 @@ pub fn roll_trail(
     while room > 0 {
         let ball = trail[trail.len() - 1];
         let waste = |roll: &Roll| room - roll.room - roll.cells.len();
+
         let mut best = draw_roll(random, ball, undecided, stop_percent);
         for draw in 1..DRAWS {
             if waste(&best) <= TOLERATED_WASTE {
@@ -85,8 +89,11 @@ pub fn roll_trail(
             let other = draw_roll(random, ball, undecided, stop_percent + draw * 2);
             best = std::cmp::min_by_key(best, other, waste);
         }
+
         trail.extend(best.cells);
-        (undecided, room) = (best.undecided, best.room);
+        undecided = best.undecided;
+        room = best.room;
     }
+
     trail.iter().map(|cell| (cell / SIDE - 1, cell % SIDE - 1)).collect()
 }

@@ -29,6 +29,7 @@ fn parse_boards(input: &str) -> Result<Vec<Vec<&str>>, String> {
     while let Some((header, first)) = lines.next() {
         let (height, width) = parse_size(header)
             .ok_or_else(|| format!("line {first}: expected `N M`, each from 1 to {MAX_SIDE}"))?;
+
         let mut rows = Vec::new();
         for (row, line) in lines.by_ref().take(height) {
             if row.len() != width || row.contains(|symbol| symbol != '.' && symbol != '*') {
@@ -36,6 +37,7 @@ fn parse_boards(input: &str) -> Result<Vec<Vec<&str>>, String> {
             }
             rows.push(row);
         }
+
         if rows.len() < height {
             return Err(format!("line {first}: the input ends inside this board"));
         }
@@ -52,6 +54,7 @@ fn validate(input: &str) -> Result<(), String> {
     if !(1..=MAX_BOARDS).contains(&boards.len()) {
         return Err(format!("expected 1 to {MAX_BOARDS} boards, found {}", boards.len()));
     }
+
     let mut allowance = PATH_LIMIT;
     for (rows, board) in boards.iter().zip(1..) {
         allowance -= count_paths(rows, allowance)

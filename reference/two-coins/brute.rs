@@ -16,6 +16,7 @@ fn can_win(board: &[u8], width: usize, coins: [usize; 2], presses: u32) -> bool 
     if fallen > 0 || presses == 0 {
         return fallen == 1 && presses == 0;
     }
+
     [-1, 1, -(width as isize), width as isize].into_iter().any(|step| {
         let moved = coins.map(|coin| {
             let target = coin.wrapping_add_signed(step);
@@ -49,6 +50,7 @@ mod tests {
     fn random_rows(random: &mut Random) -> Vec<String> {
         let (height, width) = (random.between(1, 12), random.between(2, 12));
         let (edge_walls, inner_walls) = (random.pick(&[50, 85, 93]), random.pick(&[0, 10, 25]));
+
         let mut cells = Vec::new();
         for row in 1..=height {
             for column in 1..=width {
@@ -57,6 +59,7 @@ mod tests {
                 cells.push(if wall { '#' } else { '.' });
             }
         }
+
         let mut places: Vec<usize> = (0..cells.len()).collect();
         if cells.iter().filter(|&&symbol| symbol == '.').count() >= 2 {
             places.retain(|&place| cells[place] == '.');
@@ -64,6 +67,7 @@ mod tests {
         for _ in 0..2 {
             cells[places.remove(random.between(0, places.len() - 1))] = 'o';
         }
+
         cells.chunks(width).map(String::from_iter).collect()
     }
 
@@ -78,6 +82,7 @@ mod tests {
             assert_eq!(solver::solve(&rows), answer, "{rows:#?}");
             *boards_by_answer.entry(answer).or_insert(0) += 1;
         }
+
         for answer in (1..=10).map(Some).chain([None]) {
             assert!(boards_by_answer.get(&answer) >= Some(&10), "{boards_by_answer:?}");
         }

@@ -34,6 +34,7 @@ impl Board {
         let mut places: Vec<usize> = (0..height * width).collect();
         let is_wall = |&cell: &usize| board.on_edge(cell) || random.chance(wall_percent);
         board.walls = places.iter().map(is_wall).collect();
+
         if height.saturating_sub(2) * width.saturating_sub(2) >= 2 {
             places.retain(|&cell| !board.on_edge(cell));
         }
@@ -89,6 +90,7 @@ impl Board {
         if self.coins.contains(&cell) {
             return;
         }
+
         if !self.walls[cell] && random.chance(20) {
             self.coins[random.between(0, 1)] = cell;
         } else {
@@ -107,16 +109,19 @@ impl Board {
     ) -> Self {
         let error =
             |board: &Self| board.presses(wanted + 2).map_or(3, |presses| presses.abs_diff(wanted));
+
         let mut least_error = error(&self);
         for _ in 0..attempts {
             if least_error == 0 {
                 break;
             }
+
             let mut changed = self.clone();
             changed.mutate(random, wall_percent);
             let changed_error = error(&changed);
             if changed_error <= least_error {
-                (self, least_error) = (changed, changed_error);
+                self = changed;
+                least_error = changed_error;
             }
         }
         self
@@ -126,6 +131,7 @@ impl Board {
 impl fmt::Display for Board {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "{} {}", self.height, self.width)?;
+
         let mut symbols: Vec<char> =
             self.walls.iter().map(|&wall| if wall { '#' } else { '.' }).collect();
         self.coins.iter().for_each(|&coin| symbols[coin] = 'o');
@@ -137,6 +143,7 @@ fn varied(random: &mut Random) -> Board {
     let (least, most) = random.pick(&[(1, 6), (4, 9), (4, 12), (1, MAX_SIDE), (18, MAX_SIDE)]);
     let height = random.between(least, most);
     let width = random.between(least.max(if height == 1 { 2 } else { 1 }), most);
+
     let wall_percent = random.pick(&[0, 10, 20, 30, 40]);
     let wanted = random.between(1, 12);
     Board::sealed(random, height, width, wall_percent).tuned(random, wanted, wall_percent, 150)
@@ -163,6 +170,7 @@ fn family(random: &mut Random, name: &str, numbers: &[usize]) -> Option<Board> {
 fn generate(arguments: &[String]) -> Option<Board> {
     let (seed, arguments) = arguments.split_last()?;
     let random = &mut Random::new(seed.parse().ok()?);
+
     let Some((name, numbers)) = arguments.split_first() else {
         return Some(varied(random));
     };
@@ -176,6 +184,7 @@ fn main() -> ExitCode {
         eprintln!("found no board for these arguments\n{USAGE}");
         return ExitCode::from(2);
     };
+
     print!("{board}");
     ExitCode::SUCCESS
 }

@@ -104,6 +104,7 @@ impl Solver {
             coins.extend(found.map(|(column, _)| (row as i32, column as i32)));
         }
         coins.resize(2, (0, 0));
+
         Self {
             mistake,
             height: rows.len() as i32,
@@ -118,11 +119,14 @@ impl Solver {
     }
 
     fn on_board(&self, (row, column): Cell) -> bool {
-        let (first, height, width) = match self.mistake {
-            Some(RowsForColumns) => (0, self.width, self.height),
-            Some(NearEdgeEarly) => (1, self.height, self.width),
-            Some(FarEdgeLate) => (0, self.height + 1, self.width + 1),
-            _ => (0, self.height, self.width),
+        let (first, height, width) = if self.makes(RowsForColumns) {
+            (0, self.width, self.height)
+        } else if self.makes(NearEdgeEarly) {
+            (1, self.height, self.width)
+        } else if self.makes(FarEdgeLate) {
+            (0, self.height + 1, self.width + 1)
+        } else {
+            (0, self.height, self.width)
         };
         (first..height).contains(&row) && (first..width).contains(&column)
     }
@@ -137,6 +141,7 @@ impl Solver {
         if !self.on_board(target) {
             return None;
         }
+
         let symbol = self.grid[target.0 as usize + 1][target.1 as usize];
         let blocked = symbol == b'#' || self.makes(StartsAreWalls) && symbol == b'o';
         Some(if blocked { coin } else { target })
@@ -144,25 +149,34 @@ impl Solver {
 
     /// Remembers a state, and says whether it is new.
     fn remember(&self, seen: &mut HashSet<[Cell; 2]>, [first, second]: [Cell; 2]) -> bool {
-        match self.mistake {
-            Some(RemembersFirstCoin) => seen.insert([first, NOWHERE]),
-            Some(RemembersCoinsApart) => {
-                seen.insert([first, NOWHERE]) | seen.insert([NOWHERE, second])
-            }
-            Some(RemembersSums) => seen.insert([(first.0 + second.0, first.1 + second.1), NOWHERE]),
-            _ => seen.insert([first, second]),
+        if self.makes(RemembersFirstCoin) {
+            seen.insert([first, NOWHERE])
+        } else if self.makes(RemembersCoinsApart) {
+            seen.insert([first, NOWHERE]) | seen.insert([NOWHERE, second])
+        } else if self.makes(RemembersSums) {
+            seen.insert([(first.0 + second.0, first.1 + second.1), NOWHERE])
+        } else {
+            seen.insert([first, second])
+        }
+    }
+
+    fn press_limit(&self) -> u32 {
+        if self.makes(LimitNine) {
+            9
+        } else if self.makes(LimitEleven) {
+            11
+        } else if self.makes(NoLimit) {
+            u32::MAX
+        } else {
+            10
         }
     }
 
     fn solve(&self) -> Option<u32> {
-        let limit = match self.mistake {
-            Some(LimitNine) => 9,
-            Some(LimitEleven) => 11,
-            Some(NoLimit) => u32::MAX,
-            _ => 10,
-        };
+        let limit = self.press_limit();
         let mut seen = HashSet::new();
         self.remember(&mut seen, self.coins);
+
         let mut pending = VecDeque::from([(self.coins, 1, (0, 0))]);
         while let Some(([first, second], press, previous)) = pending.pop_front() {
             for button in BUTTONS {
@@ -173,6 +187,7 @@ impl Solver {
                 {
                     continue;
                 }
+
                 let moved = match (self.slide(first, button), self.slide(second, button)) {
                     (Some(first), Some(second)) => [first, second],
                     (None, None) if self.makes(BothFallWins) => return Some(press),
@@ -182,10 +197,12 @@ impl Solver {
                     (Some(_), None) if self.makes(FirstCoinOnly) => continue,
                     _ => return Some(press),
                 };
+
                 let jammed = self.makes(WallStopsBoth) && (moved[0] == first || moved[1] == second);
                 if jammed || press == limit || !self.remember(&mut seen, moved) {
                     continue;
                 }
+
                 if self.makes(DepthFirst) {
                     pending.push_front((moved, press + 1, button));
                 } else {
@@ -203,8 +220,10 @@ fn main() -> io::Result<ExitCode> {
         eprintln!("usage: mistakes {}", NAMES.map(|(name, _)| name).join("|"));
         return Ok(ExitCode::from(2));
     };
+
     let input = io::read_to_string(io::stdin())?;
     let rows: Vec<&str> = input.split_ascii_whitespace().skip(2).collect();
+
     let answer = Solver::new(&rows, Some(mistake)).solve();
     println!("{}", answer.map_or(-1, i64::from));
     Ok(ExitCode::SUCCESS)

@@ -6,6 +6,7 @@ fn main() -> io::Result<()> {
     let mistake = std::env::args().nth(1).unwrap_or_default();
     let input = io::read_to_string(io::stdin())?;
     let numbers: Vec<i64> = input.split_ascii_whitespace().flat_map(str::parse).collect();
+
     let mut best = if mistake == "best-starts-at-zero" { 0.0 } else { f64::MIN };
     for start in 2..numbers.len() {
         let mut sum = 0;
@@ -19,6 +20,7 @@ fn main() -> io::Result<()> {
             }
         }
     }
+
     println!("{best:.*}", if mistake == "two-decimals" { 2 } else { 7 });
     Ok(())
 }
