@@ -1,4 +1,7 @@
-//! A folder to measure in, and the interleaved timing.
+//! A temporary folder to measure in, and the interleaved timing.
+//!
+//! Tribunal runs with the folder's own cache, so that no earlier run helps it. `run` and
+//! `spawn_loop` panic when a command fails, so that a failure is not timed as a success.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -6,7 +9,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub struct Lab(tempfile::TempDir);
+pub struct BenchDir(tempfile::TempDir);
 
 /// The median seconds of each piece of work. They take turns, so that noise falls on all alike.
 pub fn interleaved(rounds: usize, works: &[&dyn Fn()]) -> Vec<f64> {
@@ -18,6 +21,7 @@ pub fn interleaved(rounds: usize, works: &[&dyn Fn()]) -> Vec<f64> {
             times.push(began.elapsed().as_secs_f64());
         }
     }
+
     // The first round only fills the caches.
     times
         .iter_mut()
@@ -29,7 +33,7 @@ pub fn succeed(command: &mut Command) {
     assert!(command.status().unwrap().success(), "{command:?} failed");
 }
 
-impl Lab {
+impl BenchDir {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
@@ -44,36 +48,30 @@ impl Lab {
         (0..times).for_each(|_| file.write_all(text.as_bytes()).unwrap());
     }
 
-    /// A static program from the body of `main`, with its source beside it.
-    pub fn program(&self, name: &str, body: &str) {
-        self.file(
-            &format!("{name}.c"),
-            &format!("#include <stdio.h>\nint main(int argc, char **argv) {{ {body} }}"),
-            1,
-        );
+    /// A static executable from the body of `main`, with its C file beside it.
+    pub fn compile(&self, name: &str, body: &str) {
+        let code = format!("#include <stdio.h>\nint main(int argc, char **argv) {{ {body} }}");
+        self.file(&format!("{name}.c"), &code, 1);
         self.run(&format!("cc -w -O2 -static {name}.c -o {name}"));
     }
 
     /// A problem whose cases ask for twice a number.
     pub fn problem(&self, id: &str, config: &str, cases: usize) {
         self.file(&format!("problems/{id}/problem.toml"), &format!("title = \"\"\n{config}"), 1);
+
         for number in 0..cases {
-            self.file(&format!("problems/{id}/tests/{number}.in"), &format!("{number}\n"), 1);
-            self.file(
-                &format!("problems/{id}/tests/{number}.out"),
-                &format!("{}\n", 2 * number),
-                1,
-            );
+            let case = format!("problems/{id}/tests/{number}");
+            self.file(&format!("{case}.in"), &format!("{number}\n"), 1);
+            self.file(&format!("{case}.out"), &format!("{}\n", 2 * number), 1);
         }
     }
 
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command = Command::new(if words[0] == "tribunal" {
-            env!("CARGO_BIN_EXE_tribunal")
-        } else {
-            &words[0]
-        });
+        let executable =
+            if words[0] == "tribunal" { env!("CARGO_BIN_EXE_tribunal") } else { &words[0] };
+
+        let mut command = Command::new(executable);
         command
             .args(&words[1..])
             .current_dir(self.path(""))
@@ -92,16 +90,18 @@ impl Lab {
         let words = shlex::split(line).unwrap();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).env_clear().stdout(File::create("/dev/null").unwrap());
+
         for number in 0..cases {
-            succeed(command.stdin(
-                File::open(self.path(&format!("problems/{id}/tests/{number}.in"))).unwrap(),
-            ));
+            let input = self.path(&format!("problems/{id}/tests/{number}.in"));
+            succeed(command.stdin(File::open(input).unwrap()));
         }
     }
 
     /// The process's own peak in MiB, as last seen before it ended.
     pub fn peak_memory(&self, line: &str) -> f64 {
-        let (mut child, mut kib) = (self.command(line).spawn().unwrap(), 0.0);
+        let mut child = self.command(line).spawn().unwrap();
+        let mut kib = 0.0;
+
         while child.try_wait().unwrap().is_none() {
             let status =
                 fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
