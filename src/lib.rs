@@ -8,6 +8,7 @@ mod cache;
 mod cli;
 mod compare;
 mod doctor;
+mod engine;
 mod import;
 mod inputs;
 mod judge;
@@ -15,6 +16,7 @@ mod problem;
 mod program;
 mod report;
 mod sandbox;
+mod scheduler;
 mod shape;
 mod stress;
 

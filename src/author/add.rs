@@ -2,13 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{confirm_official, confirm_own, input_digest, reference_answer};
-use crate::inputs::{Inspector, Validators};
-use crate::judge::{Examiner, Expected, Judge, excerpt};
-use crate::problem::{Overrides, Problem, Store, check_case_name};
+use super::{input_digest, reference};
+use crate::base::cancel::Cancel;
+use crate::base::digest::Digest;
+use crate::base::error::{Result, ensure, fault};
+use crate::base::remedy::Remedy;
+use crate::engine::{CaseData, CaseRunner, OpenProblem};
+use crate::inputs::{Validator, Validators};
+use crate::judge::excerpt;
+use crate::problem::{Problem, Store, check_case_name};
 use crate::program::Program;
 use crate::sandbox::Blob;
 
@@ -43,8 +47,8 @@ pub struct Added {
 }
 
 pub struct Adder<'a> {
-    reference: Examiner<'a>,
-    pub inspector: Inspector<'a>,
+    reference: CaseRunner<'a>,
+    pub validator: Validator<'a>,
 }
 
 /// A case that is valid and answered, and not yet stored.
@@ -66,33 +70,27 @@ impl Naming {
 }
 
 impl<'a> Adder<'a> {
-    pub fn new(judge: &'a Judge, reference: &'a Program, validators: &'a Validators) -> Self {
-        let reference = judge.examiner(reference, &Overrides::default());
-        Self { reference, inspector: validators.inspector(judge) }
+    pub fn new(open: &'a OpenProblem, reference: &Program, validators: &Validators) -> Self {
+        Self { reference: open.reference_runner(reference), validator: validators.validator(open) }
     }
 
     pub fn prepare(&mut self, case: NewCase) -> Result<Prepared> {
         let NewCase { origin, input, expected } = case;
-        ensure!(input.len() > 0, "{origin} is empty; give the input of one case");
-        let input = self.inspector.tidied(input)?;
-        self.inspector.require_valid(&input, &origin)?;
-        let own = reference_answer(
-            &mut self.reference,
-            &origin,
-            &input,
-            expected.as_ref().map(Expected::Given),
-        )?;
-        if let Some(official) = &expected {
-            confirm_official(
-                &mut self.reference,
-                &origin,
-                &input,
-                Expected::Given(official),
-                "correct one of them",
-            )?;
+        ensure!(input.len() > 0, Call, "{origin} is empty; give the input of one case");
+        let input = self.validator.tidied(input)?;
+        self.validator.require_valid(&input, &origin)?;
+
+        let case = CaseData::new(&origin, &input, expected.as_ref());
+        let own = reference::answer(&mut self.reference, case)?;
+        if expected.is_some() {
+            reference::confirm_official(&mut self.reference, case)?;
         } else {
-            confirm_own(&mut self.reference, &origin, &input, &own)?;
+            reference::confirm_own(
+                &mut self.reference,
+                CaseData::new(&origin, &input, Some(&own)),
+            )?;
         }
+
         Ok(Prepared {
             origin,
             input,
@@ -103,7 +101,7 @@ impl<'a> Adder<'a> {
 }
 
 /// The stored cases by the digest of their input.
-pub fn stored_inputs(problem: &Problem) -> Result<HashMap<String, String>> {
+pub fn stored_inputs(problem: &Problem) -> Result<HashMap<Digest, String>> {
     let mut known = HashMap::new();
     for case in problem.cases()?.into_iter().filter(|case| case.has_input) {
         known
@@ -119,13 +117,19 @@ fn pin_stored(problem: &Problem, store: &Store, name: &str, official: &Blob) -> 
     let stored = stored.map(|answer| input_digest(problem, &answer)).transpose()?;
     ensure!(
         stored == Some(input_digest(problem, official)?),
+        Call,
         "this input is already there as {name}, without this answer; remove that case and add it again"
     );
     store.pin(name)
 }
 
-pub fn store(problem: &Problem, cases: Vec<Prepared>, naming: &Naming) -> Result<Vec<Added>> {
-    let store = problem.store()?;
+pub fn store(
+    problem: &Problem,
+    cases: Vec<Prepared>,
+    naming: &Naming,
+    cancel: &Cancel,
+) -> Result<Vec<Added>> {
+    let store = problem.store(cancel)?;
     let mut known = stored_inputs(problem)?;
     // Names that differ only in letter case would collide on macOS and Windows.
     let taken: HashSet<_> = problem.cases()?.iter().map(|case| case.name.to_lowercase()).collect();
@@ -141,17 +145,17 @@ pub fn store(problem: &Problem, cases: Vec<Prepared>, naming: &Naming) -> Result
                 .name
                 .as_ref()
                 .map_or_else(|| free.next().expect("endless"), |name| naming.full_name(name));
-            ensure!(
-                !taken.contains(&name.to_lowercase()),
-                "the case {name} already exists; choose another --name, or leave it out"
-            );
+            if taken.contains(&name.to_lowercase()) {
+                return Err(fault!(Call, "the case {name} already exists")
+                    .with_remedy(Remedy::ChooseCaseName));
+            }
             store.add(
                 &name,
                 &input,
                 Some(&answer).filter(|_| problem.needs_answers() || is_official),
                 is_official,
             )?;
-            known.insert(digest.clone(), name);
+            known.insert(digest, name);
         }
         let case = known[&digest].clone();
         if is_official && !added {

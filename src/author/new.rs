@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-
-use crate::base::files::{self, StagedFolder};
+use crate::base::error::{Result, ensure};
+use crate::base::files;
+use crate::base::staging::StagedFolder;
 use crate::base::toml_file::TomlFile;
 use crate::problem::{CONFIG, Catalog, Problem};
 
@@ -27,7 +27,7 @@ pub fn create(catalog: &Catalog, id: &str, from: Option<&Problem>) -> Result<Pat
             staged.add(name, text.replace("{id}", id).as_bytes()).map(drop)
         })?,
     }
-    ensure!(staged.publish(&place)?, "{} already exists; choose another id", place.display());
+    ensure!(staged.publish(&place)?, Call, "{} already exists; choose another id", place.display());
     Ok(place)
 }
 
@@ -46,7 +46,8 @@ fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
     let mut config: toml_edit::DocumentMut =
         TomlFile::read(&original.folder.join(CONFIG))?.text.parse()?;
     if original.config.reference.is_none() && original.has_reference() {
-        staged.add("solver.rs", File::open(original.reference()?.path)?)?;
+        crate::problem::ensure_inside(&original.default_reference(), &original.reference_folder())?;
+        staged.add("solver.rs", File::open(original.default_reference())?)?;
         config["reference"] = toml_edit::value("solver.rs");
     }
     // Under a new id it must not take over the original's aliases.

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
-
 use super::add::{Adder, NewCase, Prepared, stored_inputs};
 use super::input_digest;
-use crate::inputs::Source;
-use crate::judge::Judge;
+use crate::base::error::{Result, ensure};
+use crate::engine::OpenProblem;
+use crate::inputs::Generators;
 use crate::shape::Random;
 
 /// Draws for each case wanted, before the search gives up.
@@ -16,32 +15,32 @@ const DRAWS_EACH: usize = 200;
 const DULL_ANSWERS_SKIPPED: usize = 12;
 
 pub fn draw(
-    judge: &Judge,
+    open: &OpenProblem,
     adder: &mut Adder,
     count: usize,
     seed: u64,
     progress: &dyn Fn(),
 ) -> Result<Vec<Prepared>> {
-    let source = Source::new(judge)?;
-    let mut spring = source.spring(judge);
-    let mut inputs: HashSet<_> = stored_inputs(judge.problem)?.into_keys().collect();
+    let mut sampler = Generators::new(open)?.sampler(open);
+    let mut inputs: HashSet<_> = stored_inputs(open.problem)?.into_keys().collect();
     let (mut answers, mut cases) = (HashSet::new(), Vec::new());
     let (mut draws, mut dull) = (0.., Vec::new());
     while cases.len() < count {
         for number in draws.by_ref().take(DRAWS_EACH) {
+            open.cancel().check()?;
             let mut random = Random::new(seed, number);
-            let Some(input) = spring.draw(&mut random, usize::MAX, None, &mut adder.inspector)?
+            let Some(input) = sampler.draw(&mut random, usize::MAX, None, &mut adder.validator)?
             else {
                 continue;
             };
-            let digest = input_digest(judge.problem, &input)?;
+            let digest = input_digest(open.problem, &input)?;
             if input.len() > 0 && !inputs.contains(&digest) {
                 let case = adder.prepare(NewCase {
                     origin: format!("seed {seed}, draw {number}"),
                     input,
                     expected: None,
                 })?;
-                let is_new = answers.insert(input_digest(judge.problem, &case.answer)?);
+                let is_new = answers.insert(input_digest(open.problem, &case.answer)?);
                 dull.push((digest, case));
                 if is_new || dull.len() == DULL_ANSWERS_SKIPPED {
                     break;
@@ -51,6 +50,7 @@ pub fn draw(
         let found = cases.len();
         ensure!(
             !dull.is_empty(),
+            Problem,
             "only {found} new valid inputs turned up, so none was added; ask for fewer, or widen the shape"
         );
         let (digest, case) = dull.pop().expect("just checked");

@@ -1,15 +1,16 @@
 //! Rewrites a problem's generated inputs and expected outputs, all or nothing.
 
-use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::{confirm_official, confirm_own, reference_answer};
-use crate::base::files::Staged;
-use crate::base::{files, interrupt, parallel};
+use super::reference;
+use crate::base::error::{Result, bail, ensure};
+use crate::base::files;
+use crate::base::remedy::Remedy;
+use crate::base::staging::Staged;
 use crate::compare::{self, DiffLine};
-use crate::inputs::{Generators, Inspector, Validators};
-use crate::judge::{Examiner, Expected, Judge};
-use crate::problem::{Case, Overrides, Store};
+use crate::engine::{CaseData, CaseRunner, OpenProblem};
+use crate::inputs::{GeneratedCases, Validator, Validators};
+use crate::problem::{Case, Store};
 use crate::sandbox::Blob;
 
 #[derive(Clone, Copy)]
@@ -18,7 +19,6 @@ pub struct Options {
     pub check: bool,
     /// Rewrites official answers too.
     pub force: bool,
-    pub jobs: usize,
 }
 
 #[derive(Serialize)]
@@ -44,43 +44,46 @@ pub struct Regenerated {
 type Planned = (Change, Option<Staged>);
 
 struct Worker<'a> {
-    judge: &'a Judge<'a>,
+    open: &'a OpenProblem<'a>,
     options: Options,
     store: Option<&'a Store<'a>>,
-    generators: &'a Generators,
-    reference: Examiner<'a>,
-    inspector: Inspector<'a>,
+    generators: &'a GeneratedCases,
+    reference: CaseRunner<'a>,
+    validator: Validator<'a>,
 }
 
 pub fn regenerate(
-    judge: &Judge,
+    open: &OpenProblem,
     options: Options,
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<Regenerated> {
-    let problem = judge.problem;
-    let store = if options.check { None } else { Some(problem.store()?) };
+    let problem = open.problem;
+    let store = if options.check { None } else { Some(problem.store(open.cancel())?) };
     let cases = problem.cases()?;
-    let generators = Generators::of_stored_cases(judge)?;
+    let generators = GeneratedCases::new(open)?;
     ensure!(
         !cases.is_empty(),
+        Problem,
         "{} has no cases; add one with `tribunal add {}`",
         problem.id,
         problem.id
     );
-    let (reference, validators) = (judge.build_reference()?, Validators::new(judge)?);
+    let (reference, validators) = (open.build_reference()?, Validators::new(open)?);
     let new_worker = || Worker {
-        judge,
+        open,
         options,
         store: store.as_ref(),
         generators: &generators,
-        reference: judge.examiner(&reference, &Overrides::default()),
-        inspector: validators.inspector(judge),
+        reference: open.reference_runner(&reference),
+        validator: validators.validator(open),
     };
     let plan = |worker: &mut Worker, index: usize| {
         worker.plan(&cases[index]).inspect(|_| progress(cases.len()))
     };
-    let planned = parallel::map(cases.len(), options.jobs, new_worker, plan)?;
-    interrupt::check()?;
+    let planned = open.client().workers(new_worker).map(cases.len(), plan)?;
+
+    // Past this point there are only renames, and all of them are made.
+    open.cancel().check()?;
     let mut changes = Vec::new();
     for (change, staged) in planned.into_iter().flatten() {
         staged.map(Staged::replace).transpose()?;
@@ -96,23 +99,26 @@ pub fn regenerate(
 
 impl Worker<'_> {
     fn plan(&mut self, case: &Case) -> Result<Vec<Planned>> {
-        let problem = self.judge.problem;
+        let problem = self.open.problem;
         let mut planned = Vec::new();
-        let input = match self.generators.make_stored(self.judge, &case.name)? {
+        let input = match self.generators.make(self.open, &case.name)? {
             Some(input) => {
                 planned.extend(self.change(case, true, &input)?);
                 input
             }
             None if case.has_input => problem.read_case_file(&case.input)?,
             None => bail!(
+                Problem,
                 "{} has no input; add {}, or remove it",
                 case.answer.display(),
                 case.input.display()
             ),
         };
-        self.inspector.require_valid(&input, &case.input.to_string_lossy())?;
-        let stored = Expected::Stored(case);
-        let answer = reference_answer(&mut self.reference, &case.name, &input, Some(stored))?;
+        self.validator.require_valid(&input, &case.input.to_string_lossy())?;
+
+        let official = case.has_answer.then(|| problem.read_case_file(&case.answer)).transpose()?;
+        let stored = CaseData::new(&case.name, &input, official.as_ref());
+        let answer = reference::answer(&mut self.reference, stored)?;
         if !problem.needs_answers() {
             return Ok(planned);
         }
@@ -122,11 +128,14 @@ impl Worker<'_> {
             && problem.is_pinned(&case.name)
             && !self.options.force
         {
-            let remedy = "correct the reference, or replace the answer with `regen --force`";
-            confirm_official(&mut self.reference, &case.name, &input, stored, remedy)?;
+            let confirmed = reference::confirm_official(&mut self.reference, stored);
+            confirmed.map_err(|error| error.with_remedy(Remedy::OverruleOfficialAnswer))?;
             return Ok(planned);
         }
-        confirm_own(&mut self.reference, &case.name, &input, &answer)?;
+        reference::confirm_own(
+            &mut self.reference,
+            CaseData::new(&case.name, &input, Some(&answer)),
+        )?;
         planned.extend(change);
         Ok(planned)
     }
@@ -140,7 +149,7 @@ impl Worker<'_> {
         let mut change = Change { case: case.name.clone(), file, was: "missing", diff: Vec::new() };
         if exists {
             let old = files::open(path, crate::problem::MAX_CASE_SIZE)?;
-            let mut rules = self.judge.problem.rules.literal();
+            let mut rules = self.open.problem.rules.literal();
             if is_input && rules.mode == compare::Mode::Tokens {
                 rules.mode = compare::Mode::Lines;
             }

@@ -4,11 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 
-use crate::base::units::{GIB, Size};
-use crate::base::{files, interrupt, text};
+use super::cancel::Cancel;
+use super::error::{Context, Error, Fault, OrFault, Result, ensure};
+use super::units::{GIB, Size};
+use super::{files, text};
+
+const DAMAGED: &str = "it is damaged or not a zip; download or pack it again";
 
 #[derive(Clone, Copy)]
 pub struct Unpacking {
@@ -26,48 +29,60 @@ impl Unpacking {
 
     /// `folder` must not exist. What is unpacked comes off the limits, for the next zip to share.
     /// Returns whether every name could be decoded.
-    pub fn unpack(&mut self, zip: &Path, folder: &Path) -> Result<bool> {
-        self.extract(files::open(zip, u64::MAX)?, folder)
+    pub fn unpack(&mut self, zip: &Path, folder: &Path, cancel: &Cancel) -> Result<bool> {
+        self.extract(files::open(zip, u64::MAX)?, folder, cancel)
             .with_context(|| format!("cannot unpack {}", files::name(zip)))
     }
 
-    fn extract(&mut self, zip: File, folder: &Path) -> Result<bool> {
-        let mut archive = zip::ZipArchive::new(BufReader::new(zip))
-            .context("it is damaged or not a zip; download or pack it again")?;
+    fn extract(&mut self, zip: File, folder: &Path, cancel: &Cancel) -> Result<bool> {
+        let mut archive =
+            zip::ZipArchive::new(BufReader::new(zip)).or_fault(Fault::Call, DAMAGED)?;
         let most = self.most_files;
-        ensure!(archive.len() <= most, "it holds over {most} files; unpack it yourself");
+        ensure!(archive.len() <= most, Call, "it holds over {most} files; unpack it yourself");
         // Everything is checked before anything is written.
         let (mut places, mut bytes, mut is_legible) = (Vec::new(), 0u64, true);
         for index in 0..archive.len() {
-            let entry = archive.by_index_raw(index)?;
+            let entry = archive.by_index_raw(index).or_fault(Fault::Call, DAMAGED)?;
             let (name, was_decoded) = decoded_name(entry.name_raw(), self.encoding);
             is_legible &= was_decoded;
             let name = name.replace('\\', "/");
-            let place = inside(name.as_ref()).with_context(|| leads_outside("path", &name))?;
+            let place =
+                inside(name.as_ref()).or_fault(Fault::Call, leads_outside("path", &name))?;
             places.push((!name.ends_with('/')).then(|| folder.join(place)));
             bytes = bytes.saturating_add(entry.size());
         }
         let most = self.most_bytes;
-        ensure!(bytes <= most, "it unpacks to over {}; unpack it yourself", Size(most));
+        ensure!(bytes <= most, Call, "it unpacks to over {}; unpack it yourself", Size(most));
         self.most_bytes -= bytes;
         self.most_files -= places.len();
         fs::create_dir_all(folder)?;
         let mut links = Vec::new();
         for (index, place) in places.into_iter().enumerate() {
-            interrupt::check()?;
+            cancel.check()?;
             let Some(place) = place else { continue };
-            let entry = archive.by_index(index).context("pack it again, without a password")?;
-            fs::create_dir_all(files::parent(&place))?;
+            let entry = archive
+                .by_index(index)
+                .or_fault(Fault::Call, "pack it again, without a password")?;
+            fs::create_dir_all(files::parent(&place)).map_err(files::named_path_error)?;
             let (size, is_link) = (entry.size(), entry.is_symlink());
             if !is_link {
-                let copied = io::copy(&mut entry.take(size + 1), &mut File::create(&place)?)?;
-                ensure!(copied == size, "it misstates the size of a file; pack it again");
+                let mut file = File::create(&place).map_err(files::named_path_error)?;
+                let copied = io::copy(&mut entry.take(size + 1), &mut file).map_err(copy_error)?;
+                ensure!(copied == size, Call, "it misstates the size of a file; pack it again");
             } else if self.keep_links {
-                links.push((place, io::read_to_string(entry.take(4096))?));
+                links.push((place, io::read_to_string(entry.take(4096)).map_err(copy_error)?));
             }
         }
         make_links(&links, folder)?;
         Ok(is_legible)
+    }
+}
+
+/// An error with no number is the decompressor's, and not the disk's.
+fn copy_error(error: io::Error) -> Error {
+    match error.raw_os_error() {
+        Some(_) => error.into(),
+        None => Error::new(Fault::Call, error).context(DAMAGED),
     }
 }
 
@@ -84,13 +99,13 @@ pub fn decoded_name(raw: &[u8], encoding: Option<&'static Encoding>) -> (String,
 fn make_links(links: &[(PathBuf, String)], folder: &Path) -> Result<()> {
     for (place, target) in links {
         let aim = files::parent(place).strip_prefix(folder)?.join(target);
-        inside(&aim).with_context(|| leads_outside("link", &files::name(place)))?;
-        std::os::unix::fs::symlink(target, place)?;
+        inside(&aim).or_fault(Fault::Call, leads_outside("link", &files::name(place)))?;
+        std::os::unix::fs::symlink(target, place).map_err(files::named_path_error)?;
     }
     let folder = folder.canonicalize()?;
     for (place, _) in links {
         let stays = place.canonicalize().ok().is_none_or(|real| real.starts_with(&folder));
-        ensure!(stays, leads_outside("link", &files::name(place)));
+        ensure!(stays, Call, "{}", leads_outside("link", &files::name(place)));
     }
     Ok(())
 }
@@ -107,7 +122,7 @@ pub fn inside(path: &Path) -> Option<PathBuf> {
             Component::Normal(name) => plain.push(name),
             Component::CurDir => {}
             Component::ParentDir if plain.pop() => {}
-            _ => return None,
+            Component::ParentDir | Component::RootDir | Component::Prefix(_) => return None,
         }
     }
     Some(plain)

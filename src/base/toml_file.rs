@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anyhow::{Result, anyhow};
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
+use toml::Spanned;
+use toml::de::DeValue;
 
-use crate::base::units::MIB;
-use crate::base::{files, text};
+use super::error::{Error, Fault, Result};
+use super::units::MIB;
+use super::{files, text};
 
 pub struct TomlFile {
     pub path: PathBuf,
@@ -38,8 +40,36 @@ impl TomlFile {
         })
     }
 
+    /// An error that points at the value of `key`, which is written like `groups/0/name`.
+    pub fn error_at(&self, key: &str, message: &str) -> Error {
+        self.error(self.span_of(key), message)
+    }
+
+    /// Where the value of `key` is written or, for a table, its name. Parts of the key that are
+    /// not there are passed over, since a list of one may be written as that one.
+    pub fn span_of(&self, key: &str) -> Range<usize> {
+        let Ok(root) = toml::de::DeTable::parse(&self.text) else { return 0..0 };
+        let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
+
+        let (mut value, mut span) = (&root, 0..0);
+        for part in key.split('/') {
+            let named = value.get_ref().as_table().and_then(|table| table.get_key_value(part));
+            let numbered = part.parse::<usize>().ok().and_then(|at| value.get_ref().get(at));
+            match (named, numbered) {
+                (Some((name, inner)), _) if inner.get_ref().is_table() => {
+                    (value, span) = (inner, name.span())
+                }
+                (Some((_, inner)), _) | (None, Some(inner)) => {
+                    (value, span) = (inner, inner.span())
+                }
+                (None, None) => {}
+            }
+        }
+        span
+    }
+
     /// An error that quotes the file, with the bytes of `span` underlined.
-    pub fn error(&self, span: Range<usize>, message: &str) -> anyhow::Error {
+    pub fn error(&self, span: Range<usize>, message: &str) -> Error {
         let boundary = |at: usize| (0..=at).rfind(|&at| self.text.is_char_boundary(at));
         let start = boundary(span.start.min(self.text.len())).unwrap_or(0);
         let line_end = self.text[start..].find('\n').map_or(self.text.len(), |at| start + at);
@@ -48,7 +78,7 @@ impl TomlFile {
             .path(self.path.display().to_string())
             .annotation(AnnotationKind::Primary.span(start..end));
         let report = Level::ERROR.no_name().primary_title(message).element(snippet);
-        anyhow!(Renderer::plain().render(&[report]))
+        Error::new(Fault::Call, Renderer::plain().render(&[report]))
     }
 }
 
@@ -91,14 +121,18 @@ where
     T: TryFrom<String, Error: std::fmt::Display>,
     D: Deserializer<'de>,
 {
-    let items = match toml::Value::deserialize(input)? {
-        toml::Value::Array(items) => items,
-        single => vec![single],
+    let value = toml::Value::deserialize(input)?;
+    let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+
+    let word = |item: &toml::Value| {
+        let word = item.as_str().map(String::from).or(item.as_integer().map(|it| it.to_string()));
+        let word = word.ok_or_else(|| format!("expected text here; put `{item}` in quotes"));
+        T::try_from(word.map_err(de::Error::custom)?).map_err(de::Error::custom)
     };
-    let word = |item| match item {
-        toml::Value::String(word) => T::try_from(word).map_err(de::Error::custom),
-        toml::Value::Integer(number) => T::try_from(number.to_string()).map_err(de::Error::custom),
-        other => Err(de::Error::custom(format!("expected text here; put `{other}` in quotes"))),
-    };
-    items.into_iter().map(word).collect()
+    items.iter().map(word).collect()
+}
+
+/// For `skip_serializing_if`: a key is left out while it has its default.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

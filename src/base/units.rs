@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
@@ -104,11 +104,25 @@ impl fmt::Display for Size {
 fn from_number_or_text<'de, T: FromStr<Err = String>, D: Deserializer<'de>>(
     input: D,
 ) -> Result<T, D::Error> {
-    let text = match toml::Value::deserialize(input)? {
-        toml::Value::String(text) => text,
-        other => other.to_string(),
-    };
+    let value = toml::Value::deserialize(input)?;
+    let text = value.as_str().map_or_else(|| value.to_string(), String::from);
     text.parse().map_err(de::Error::custom)
+}
+
+// Unlike what is displayed, what is serialised reads back exactly.
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_str(&format_args!("{}s", decimal(self.0.as_secs_f64(), 6)))
+    }
+}
+
+impl Serialize for Size {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        match self.0 % MIB {
+            0 => output.collect_str(&format_args!("{}MiB", self.0 / MIB)),
+            _ => output.collect_str(&format_args!("{}B", self.0)),
+        }
+    }
 }
 
 impl<'de> Deserialize<'de> for Time {
@@ -150,6 +164,12 @@ mod tests {
             prop_assert_eq!(size.to_string().parse(), Ok(size));
             let time = Time(Duration::from_millis(count * [1, 10, 100, 1000][scale]));
             prop_assert_eq!(time.to_string().parse(), Ok(time));
+        }
+
+        #[test]
+        fn what_is_serialised_reads_back_exactly(micros in 1000u64..86_400_000_000, bytes in 1..1024 * GIB) {
+            let pair = (Time(Duration::from_micros(micros)), Size(bytes));
+            prop_assert_eq!(serde_json::from_str(&serde_json::to_string(&pair).unwrap()).ok(), Some(pair));
         }
 
         #[test]

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
 use encoding_rs::Encoding;
 
 use super::names::{self, Matcher};
 use super::{Unplaced, download};
 use crate::base::archive::{self, Unpacking};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Result, ensure};
+use crate::base::files;
 use crate::base::units::MIB;
-use crate::base::{files, interrupt};
 use crate::program::{is_binary_program, is_build_product};
 
 const STUDENT_ZIP: Unpacking =
@@ -51,6 +52,7 @@ pub struct Work {
 
 pub struct Collector<'a> {
     scratch: &'a Path,
+    cancel: &'a Cancel,
     encoding: Option<&'static Encoding>,
     pub unplaced: Vec<Unplaced>,
     pub has_illegible_names: bool,
@@ -70,9 +72,10 @@ fn is_build_folder(name: &OsStr) -> bool {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(scratch: &'a Path, encoding: Option<&'static Encoding>) -> Self {
+    pub fn new(scratch: &'a Path, encoding: Option<&'static Encoding>, cancel: &'a Cancel) -> Self {
         Self {
             scratch,
+            cancel,
             encoding,
             unplaced: Vec::new(),
             has_illegible_names: false,
@@ -92,7 +95,7 @@ impl<'a> Collector<'a> {
     fn unpack(&mut self, zip: &Path, limits: &mut Unpacking) -> Result<PathBuf> {
         let folder = self.new_folder();
         limits.encoding = self.encoding;
-        self.has_illegible_names |= !limits.unpack(zip, &folder)?;
+        self.has_illegible_names |= !limits.unpack(zip, &folder, self.cancel)?;
         Ok(folder)
     }
 
@@ -113,10 +116,15 @@ impl<'a> Collector<'a> {
         let is_zip = archive::is_zip(&real);
         ensure!(
             is_zip || real.is_dir(),
+            Call,
             "{} is neither a folder nor a zip; for one submission use `tribunal grade`",
             download.display()
         );
-        ensure!(real != out, "--out is the folder of submissions; name a folder of its own");
+        ensure!(
+            real != out,
+            Call,
+            "the results cannot go into the folder of submissions itself; give them their own"
+        );
         let root =
             if is_zip { self.unpack(&real, &mut { Unpacking::LARGE })? } else { real.clone() };
         let class = download::class_folder(&root, is_zip, matcher);
@@ -158,7 +166,7 @@ impl<'a> Collector<'a> {
                     room: STUDENT_ZIP,
                 }),
             );
-            interrupt::check()?;
+            self.cancel.check()?;
         }
         let is_shared = |name: &String| {
             let second = owned.range((name.clone(), String::new())..).nth(1);
@@ -179,7 +187,7 @@ impl<'a> Collector<'a> {
         if item.path.is_symlink() {
             self.leave(&item.label, "it is a link, which is not followed");
         } else if let Err(error) = self.open(&item, depth, work) {
-            self.leave(&item.label, format!("{error:#}"));
+            self.leave(&item.label, error.to_string());
             work.unread.get_or_insert(item.label);
         }
     }
@@ -190,6 +198,7 @@ impl<'a> Collector<'a> {
             let is_packed = OTHER_ARCHIVES.contains(&files::extension(&item.path).as_str());
             ensure!(
                 !is_packed || item.is_in_build_folder,
+                Call,
                 "it is not a plain zip; unpack it in its place"
             );
             if !is_binary_program(&files::start_of(&item.path, 256)) {
@@ -207,6 +216,7 @@ impl<'a> Collector<'a> {
             files::walk(&folder, is_clutter)?.into_iter().partition(is_built);
         ensure!(
             own.len() + work.items.len() <= MOST_FILES_EACH,
+            Call,
             "it holds over {MOST_FILES_EACH} files; ask for the sources alone"
         );
         // A student's own source may lie in a folder that only sounds like a build's, near its top.

@@ -19,7 +19,7 @@ pub fn is_document(path: &Path) -> bool {
 /// What may be somebody's work. The results of an earlier run are not.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries = files::children(folder);
-    entries.retain(|path| !path.join(super::ledger::FOLDER).is_dir());
+    entries.retain(|path| !path.join(super::saved::FOLDER).is_dir());
     entries
 }
 

@@ -7,6 +7,7 @@ use super::collect::{Collector, Item};
 use super::names::Matcher;
 use super::programs::{Part, assemble};
 use crate::base::files;
+use crate::base::remedy::{Remedy, Wording};
 use crate::program::Languages;
 
 /// What a student handed in for one problem.
@@ -31,6 +32,7 @@ pub struct Placer<'a> {
     pub ids: Vec<&'a str>,
     /// How many of them, from the first, were asked for. With none asked for, all count.
     pub selected: usize,
+    pub wording: Wording,
 }
 
 /// A program that may be the submission. Those of a later kind count only if no other does.
@@ -41,7 +43,7 @@ struct Candidate<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
-    Program,
+    Main,
     /// A test, or a script such as `run.sh` that is not named for the problem.
     Accessory,
     /// A source that seems unable to start a program, which grading will then show.
@@ -63,17 +65,18 @@ impl Placer<'_> {
             .map(|name| self.matcher.problems_in(&name.to_string_lossy()));
         let helpers = parts[1..].iter().map(|part| self.in_own_name(&part.item));
         let mut named = [self.in_own_name(entry)].into_iter().chain(folders).chain(helpers);
+
+        let choose_one = (self.wording)(&Remedy::ChooseOneProblem);
         match named.find(|found| !found.is_empty()).unwrap_or_default()[..] {
             [] if self.selected == 1 => Ok(0),
             [] if entry.is_loose => {
-                Err("it is in no student's folder; for STUDENT.ext, give one --problem".into())
+                Err(format!("it is in no student's folder; for STUDENT.ext, {choose_one}"))
             }
             [] => {
-                Err("its name holds no problem's id or alias; rename it, or give one --problem"
-                    .into())
+                Err(format!("its name holds no problem's id or alias; rename it, or {choose_one}"))
             }
             [problem] if problem < self.selected || self.selected == 0 => Ok(problem),
-            [problem] => Err(format!("it is for {}, which no --problem names", self.ids[problem])),
+            [problem] => Err(format!("it is for {}, which was not asked for", self.ids[problem])),
             [a, b, ..] => {
                 Err(format!("its name holds both {} and {}; rename it", self.ids[a], self.ids[b]))
             }
@@ -103,15 +106,17 @@ impl Placer<'_> {
             };
             let is_launcher =
                 entry.language.is_none() && !entry.item.is_loose && named[start].is_empty();
-            let kind = match usual {
-                _ if entry.item.is_in_build_folder => Kind::InBuildFolder,
-                Kind::Program if entry.is_test || is_launcher => Kind::Accessory,
-                usual => usual,
+            let kind = if entry.item.is_in_build_folder {
+                Kind::InBuildFolder
+            } else if usual == Kind::Main && (entry.is_test || is_launcher) {
+                Kind::Accessory
+            } else {
+                usual
             };
             Candidate { kind, parts: entry.with_used(parts, may_help) }
         };
         let entries = (0..parts.len()).filter(|at| is_entry[*at]);
-        let mut found: Vec<_> = entries.map(|at| candidate(at, Kind::Program)).collect();
+        let mut found: Vec<_> = entries.map(|at| candidate(at, Kind::Main)).collect();
         let used: HashSet<_> =
             found.iter().flat_map(|it| &it.parts).map(|part| &part.item.path).collect();
         // A file that is named for a problem may answer it, whoever else seems to use it.

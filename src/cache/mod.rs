@@ -1,80 +1,148 @@
-//! The folder of things that can be made again: builds, and the unpacked built-in problems.
+//! The folder of things that can be made again: builds, built-in problems and answers from tools.
+//!
+//! An [`Entry`] is made once however many threads and processes ask, is checked against its digest
+//! before each use, and is never evicted while somebody holds it. Nothing here is trusted to last:
+//! a user may delete the folder at any moment, and whoever holds an entry can tell.
 
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+mod content;
+mod entry;
+mod eviction;
+mod location;
+mod making;
+mod memo;
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
-use etcetera::BaseStrategy;
+pub use content::Content;
+pub use entry::Entry;
 
-use crate::base::files;
+use crate::base::cancel::Cancel;
+use crate::base::digest::Digest;
+use crate::base::error::{Fault, Result, bail};
+use crate::base::staging::StagedFolder;
+use crate::base::units::GIB;
 
-const DAY: Duration = Duration::from_secs(86_400);
-const KEPT_UNUSED: Duration = Duration::from_secs(30 * 86_400);
+pub const DEFAULT_LIMIT: u64 = 4 * GIB;
 
-fn create(folder: PathBuf) -> Result<PathBuf> {
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    rustix::fs::access(&folder, rustix::fs::Access::WRITE_OK)?;
-    Ok(folder.canonicalize()?)
+/// How often an entry is made before the cache is given up on.
+const ATTEMPTS: usize = 5;
+
+pub struct Cache {
+    /// With links resolved.
+    root: PathBuf,
+    /// In bytes. Entries that are in use may take it past this.
+    limit: u64,
 }
 
-/// For an account with no home of its own. Another user could have taken the name first.
-fn in_temp_dir() -> Result<PathBuf> {
-    let user = rustix::process::geteuid().as_raw();
-    let folder = std::env::temp_dir().join(format!("tribunal-cache-{user}"));
-    let real = create(folder.clone())?;
-    let found = folder.symlink_metadata()?;
-    ensure!(
-        found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0,
-        "{} is not private",
-        folder.display()
-    );
-    Ok(real)
+/// A kind of entry, with a folder of its own.
+#[derive(Clone, Copy)]
+pub enum Shelf {
+    Builds,
+    BuiltIn,
+    /// Files that came with a job from elsewhere.
+    Files,
+    /// What tools said of where they are.
+    Tools,
+    /// The digests of large files, by their stamps.
+    Digests,
 }
 
-pub fn root() -> Result<PathBuf> {
-    let in_home = || create(etcetera::choose_base_strategy()?.cache_dir().join("tribunal"));
-    match std::env::var_os("TRIBUNAL_CACHE").filter(|named| !named.is_empty()) {
-        Some(named) => create(named.into()),
-        None => in_home().or_else(|_| in_temp_dir()),
-    }
-    .context("cannot use the cache folder (set TRIBUNAL_CACHE to a writable one)")
-}
+impl Shelf {
+    const ALL: [Self; 5] = [Self::Builds, Self::BuiltIn, Self::Files, Self::Tools, Self::Digests];
 
-pub fn folder(name: &str) -> Result<PathBuf> {
-    let folder = root()?.join(name);
-    create(folder.clone()).with_context(|| files::cannot_write(&folder))
-}
-
-pub fn age(entry: &Path) -> Option<Duration> {
-    Some(entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
-}
-
-/// Returns whether the entry exists, and keeps it from being pruned.
-pub fn use_entry(entry: &Path) -> bool {
-    let age = age(entry);
-    if age.is_some_and(|age| age > DAY) {
-        let _ = File::open(entry).and_then(|folder| folder.set_modified(SystemTime::now()));
-    }
-    age.is_some()
-}
-
-/// At most once a day, removes the entries that have gone unused for a month.
-pub fn prune(shelf: &Path) {
-    let mark = shelf.join(".pruned");
-    if age(&mark).is_some_and(|age| age < DAY) || File::create(mark).is_err() {
-        return;
-    }
-    let is_ours = |entry: &PathBuf| {
-        files::name(entry).len() == 32 && files::name(entry).bytes().all(|b| b.is_ascii_hexdigit())
-    };
-    for entry in files::children(shelf).into_iter().filter(is_ours) {
-        // Moved away first, so that no half-removed entry is ever found.
-        if age(&entry).is_some_and(|age| age > KEPT_UNUSED)
-            && let Ok(bin) = files::StagedFolder::inside(shelf)
-        {
-            let _ = fs::rename(&entry, bin.path().join("unused"));
+    fn name(self) -> &'static str {
+        match self {
+            Self::Builds => "builds",
+            Self::BuiltIn => "built-in",
+            Self::Files => "files",
+            Self::Tools => "tools",
+            Self::Digests => "digests",
         }
+    }
+}
+
+impl Cache {
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn folder(&self, shelf: Shelf) -> PathBuf {
+        self.root.join(shelf.name())
+    }
+
+    fn place(&self, shelf: Shelf, key: Digest) -> PathBuf {
+        self.folder(shelf).join(key.short())
+    }
+
+    /// The entry, if it is there and whole.
+    pub fn get(&self, shelf: Shelf, key: Digest) -> Option<Entry> {
+        Entry::open(self, self.place(shelf, key))
+    }
+
+    /// The entry, which `fill` makes if nobody else has. It may refuse, with a value of its own.
+    pub fn get_or_try<R>(
+        &self,
+        shelf: Shelf,
+        key: Digest,
+        cancel: &Cancel,
+        fill: &mut dyn FnMut(&StagedFolder) -> Result<Result<(), R>>,
+    ) -> Result<Result<Entry, R>> {
+        for _ in 0..ATTEMPTS {
+            if let Some(entry) = self.get(shelf, key) {
+                return Ok(Ok(entry));
+            }
+
+            let made =
+                making::exclusively(&self.root, key, cancel, || match self.get(shelf, key) {
+                    Some(entry) => Ok(Some(Ok(entry))),
+                    None => self.make(shelf, key, fill),
+                });
+            if let Some(made) = made.map_err(|error| error.blame(Fault::Machine))? {
+                return Ok(made);
+            }
+        }
+        bail!(Machine, "the cache in {} keeps losing what is put there", self.root.display())
+    }
+
+    /// Like [`Self::get_or_try`], for an entry that is never refused.
+    pub fn get_or_make(
+        &self,
+        shelf: Shelf,
+        key: Digest,
+        cancel: &Cancel,
+        mut fill: impl FnMut(&StagedFolder) -> Result<()>,
+    ) -> Result<Entry> {
+        let Ok(entry) =
+            self.get_or_try::<std::convert::Infallible>(shelf, key, cancel, &mut |staged| {
+                fill(staged).map(Ok)
+            })?;
+        Ok(entry)
+    }
+
+    /// `None` if the cache was deleted meanwhile.
+    fn make<R>(
+        &self,
+        shelf: Shelf,
+        key: Digest,
+        fill: &mut dyn FnMut(&StagedFolder) -> Result<Result<(), R>>,
+    ) -> Result<Option<Result<Entry, R>>> {
+        let draft = entry::Draft::begin(&self.folder(shelf))?;
+        match fill(&draft.staged) {
+            _ if draft.was_disturbed() => return Ok(None),
+            Err(error) if error.fault == Fault::LostBuild => return Ok(None),
+            Err(error) => return Err(error),
+            Ok(Err(refusal)) => return Ok(Some(Err(refusal))),
+            Ok(Ok(())) => {}
+        }
+
+        let size = draft.publish(self, &self.place(shelf, key))?;
+        tracing::debug!(shelf = shelf.name(), key = key.short(), size, "made a cache entry");
+
+        // Held first, so that the newest entry is not the one to go.
+        let entry = self.get(shelf, key);
+        self.count_and_evict(size);
+        Ok(entry.map(Ok))
     }
 }

@@ -1,17 +1,19 @@
+//! `add`: stores new cases, answered by the reference. Signals are caught only once the input is typed.
+
 use std::io::{self, IsTerminal, Read};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
-use super::context::{Output, Seed};
+use super::options::{Output, Seed};
 use super::{Context, Status};
 use crate::author::add::{self, Adder, DEFAULT_GROUP, Naming, NewCase};
 use crate::author::random;
+use crate::base::error::{Context as _, Result, ensure};
+use crate::base::files;
 use crate::base::units::Size;
 use crate::inputs::Validators;
-use crate::judge::Judge;
 use crate::problem::{MAX_CASE_SIZE, Problem};
 use crate::report::author;
 use crate::report::terminal::{self, Progress};
@@ -61,6 +63,7 @@ impl Args {
         let is_for_one = naming.name.is_some() || self.expected.is_some();
         ensure!(
             self.files.len() < 2 || !is_for_one,
+            Call,
             "--name and --expected go with one input; add the files one at a time"
         );
         if self.files.is_empty() && self.random.is_none() {
@@ -76,18 +79,21 @@ impl Args {
         });
         let given = given.collect::<Result<Vec<_>>>()?;
 
-        let workshop = context.workshop()?;
+        let cancel = context.catch_signals()?;
+        let engine = context.engine(&[])?;
         let progress = Progress::new("running the reference");
-        let judge = Judge::new(&problem, &workshop)?;
-        let (reference, validators) = (judge.build_reference()?, Validators::new(&judge)?);
-        let mut adder = Adder::new(&judge, &reference, &validators);
+        let open = engine.open(&problem, &cancel)?;
+        let (reference, validators) = (open.build_reference()?, Validators::new(&open)?);
+        let mut adder = Adder::new(&open, &reference, &validators);
         let prepared = match self.random.map(|count| usize::from(count.get())) {
             Some(count) => {
-                random::draw(&judge, &mut adder, count, self.seed.value(), &|| progress.step(count))
+                random::draw(&open, &mut adder, count, self.seed.value(), &|| progress.step(count))
             }
             None => given.into_iter().map(|case| adder.prepare(case)).collect(),
         };
-        let added = add::store(&problem, prepared.context("nothing was added")?, &naming)?;
+        let prepared = prepared.context("nothing was added")?;
+
+        let added = add::store(&problem, prepared, &naming, &cancel)?;
         drop(progress);
         self.output
             .print(json!({ "problem": problem.id, "cases": added }), || author::added(&added))?;
@@ -116,9 +122,10 @@ fn read(problem: &Problem, path: &Path) -> Result<Blob> {
         };
         problem.cleaned(source.take(MAX_CASE_SIZE + 1))
     };
-    let content = read().with_context(|| format!("cannot read {}", origin(path)))?;
+    let content = read().map_err(files::cannot_read(origin(path).as_ref()))?;
     ensure!(
         content.len() <= MAX_CASE_SIZE,
+        Call,
         "{} is over {}, the most for a case; make it smaller",
         origin(path),
         Size(MAX_CASE_SIZE)

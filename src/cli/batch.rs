@@ -1,11 +1,13 @@
+//! `batch`: grades a class. It exits 0 whatever the marks are, unless one is a JE.
+
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
 use encoding_rs::Encoding;
 use serde_json::json;
 
-use super::context::{LimitArgs, Output, Scoring};
+use super::options::{LimitArgs, Output, Scoring};
 use super::{Context, Status};
+use crate::base::error::Result;
 use crate::batch::{self, Settings};
 use crate::problem::Problem;
 use crate::report::class::{self, summary};
@@ -48,30 +50,33 @@ pub struct Args {
     output: Output,
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding> {
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label(label.as_bytes())
-        .context("use a name such as euc-kr, shift_jis, gbk or ibm866")
+        .ok_or("use a name such as euc-kr, shift_jis, gbk or ibm866")
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
         let (problems, selected) = self.known_problems(context)?;
-        let workshop = self.limits.widened(context.workshop()?)?;
-        let languages = self.lang.iter().filter_map(|id| workshop.languages.by_id(id).transpose());
+        let engine = context.engine(&self.limits.allow_read)?;
+
+        let languages = self.lang.iter().filter_map(|id| engine.languages().by_id(id).transpose());
         let settings = Settings {
+            download: self.download,
             out: self.out.clone(),
-            grading: self.scoring.options(context, &self.limits, self.fail_fast),
+            problems,
+            selected,
+            grading: self.scoring.options(&self.limits, self.fail_fast),
             force: self.force,
             languages: languages.map(|language| language.cloned()).collect::<Result<_>>()?,
             zip_encoding: self.zip_encoding,
         };
+
         let progress = Progress::new("grading");
-        let class =
-            batch::grade(&self.download, (&problems, selected), &workshop, &settings, &|total| {
-                progress.step(total)
-            })?;
+        let class = batch::grade(&engine, &settings, &cancel, &|total| progress.step(total))?;
         progress.say("writing the reports");
-        class::write(&class, &self.out)?;
+        class::write(&class, &self.out, &cancel)?;
         drop(progress);
         class.warnings.iter().for_each(|warning| terminal::note(&style::warning(warning)));
         let result = json!({

@@ -1,7 +1,9 @@
-use anyhow::Result;
+//! `completions`: a script for the shell, made from the same definitions as `--help`.
+
 use clap::CommandFactory;
 
 use super::{Cli, Status};
+use crate::base::error::Result;
 use crate::report::terminal;
 
 /// Print a completion script for your shell

@@ -1,22 +1,24 @@
-//! The options that commands share, and what is made from them.
+//! The options that every command has, and what is made from them: the catalog and the engine.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use clap::{ColorChoice, ValueEnum};
-use serde::Serialize;
 
-use crate::base::interrupt;
-use crate::base::units::{Size, Time};
-use crate::judge::{Counterexample, Options, SCHEMA};
-use crate::problem::{Catalog, Overrides, Problem};
-use crate::program::{Languages, Submission, Workshop};
-use crate::report::terminal::Progress;
-use crate::report::{self, terminal};
+use super::remedies;
+use super::signals::Signals;
+use crate::base::cancel::Cancel;
+use crate::base::error::{Context as _, Result, bail, ensure};
+use crate::base::units::Size;
+use crate::cache::{self, Cache};
+use crate::engine::{Engine, Settings};
+use crate::problem::{Catalog, Problem};
+use crate::program::Languages;
+use crate::report::{style, terminal};
 use crate::sandbox::{Level, cramped_stack};
-use crate::stress::{self, Duel, Trial};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -49,6 +51,11 @@ pub struct Context {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
+
+    #[arg(skip)]
+    signals: OnceCell<Signals>,
+    #[arg(skip)]
+    cache: OnceCell<Result<Arc<Cache>>>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -70,7 +77,8 @@ impl Context {
     }
 
     pub fn catalog(&self) -> Catalog {
-        Catalog::new(self.problems_dir.clone().filter(|folder| !folder.is_empty()).map(Into::into))
+        let named = self.problems_dir.clone().filter(|folder| !folder.is_empty());
+        Catalog::new(named.map(Into::into), self.cache())
     }
 
     pub fn problem(&self, name: &str) -> Result<Problem> {
@@ -89,19 +97,26 @@ impl Context {
         }
         ensure!(
             !found.is_empty(),
+            Call,
             "there is no problem in {}; name one, or start one with `tribunal new`",
             catalog.folder.display()
         );
         Ok(found.into_iter().map(|(_, problem)| problem).collect())
     }
 
-    pub fn jobs(&self) -> usize {
-        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.jobs.map_or_else(processors, |jobs| jobs.get().into())
-    }
-
-    pub fn languages(&self) -> Result<Languages> {
-        Languages::load(self.languages.as_deref())
+    fn cache(&self) -> Result<Arc<Cache>> {
+        let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let open = || {
+            let limit = match setting("TRIBUNAL_CACHE_SIZE").map(|it| it.to_string_lossy().parse())
+            {
+                None => cache::DEFAULT_LIMIT,
+                Some(Ok(Size(limit))) => limit,
+                Some(Err(reason)) => bail!(Call, "in TRIBUNAL_CACHE_SIZE, {reason}"),
+            };
+            Cache::open(setting("TRIBUNAL_CACHE").map(PathBuf::from).as_deref(), limit)
+                .map(Arc::new)
+        };
+        self.cache.get_or_init(open).clone()
     }
 
     pub fn wanted_level(&self) -> Option<Level> {
@@ -113,144 +128,44 @@ impl Context {
         }
     }
 
-    /// From here on programs may run, so Ctrl-C must clean up.
-    pub fn workshop(&self) -> Result<Workshop> {
-        interrupt::catch()?;
-        cramped_stack()
-            .into_iter()
-            .for_each(|warning| terminal::note(&report::style::warning(warning)));
-        Workshop::new(self.languages()?, Level::choose(self.wanted_level())?)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-}
-
-#[derive(clap::Args)]
-pub struct Output {
-    /// How to print the result
-    #[arg(long, default_value = "text", ignore_case = true)]
-    pub format: Format,
-}
-
-impl Output {
-    pub fn is_text(&self) -> bool {
-        self.format == Format::Text
-    }
-
-    /// `value` must serialise as an object, and gains the schema's number.
-    pub fn print(&self, value: impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        #[derive(Serialize)]
-        struct Versioned<T> {
-            schema: u32,
-            #[serde(flatten)]
-            value: T,
+    /// From here on a signal cancels the token. Until then it ends the process, which suits a
+    /// prompt for typed input.
+    pub fn catch_signals(&self) -> Result<Cancel> {
+        if let Some(signals) = self.signals.get() {
+            return Ok(signals.cancel());
         }
-        terminal::print(&if self.is_text() {
-            text()
-        } else {
-            report::json(&Versioned { schema: SCHEMA, value })?
+        let signals = Signals::catch()?;
+        Ok(self.signals.get_or_init(|| signals).cancel())
+    }
+
+    pub fn signals(&self) -> Option<&Signals> {
+        self.signals.get()
+    }
+
+    pub fn was_signalled(&self) -> bool {
+        self.signals().is_some_and(|signals| signals.received().is_some())
+    }
+
+    pub fn settings(&self, level: Level) -> Result<Settings> {
+        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(Settings {
+            languages: Languages::load(self.languages.as_deref())?,
+            level,
+            allowed: Vec::new(),
+            cache: self.cache()?,
+            slots: self.jobs.map_or_else(processors, |jobs| jobs.get().into()),
+            wording: remedies::words,
         })
     }
-}
 
-#[derive(clap::Args)]
-pub struct LimitArgs {
-    /// CPU time for each case, such as 2s or 500ms; no language bonus is added
-    #[arg(long, value_name = "TIME")]
-    time_limit: Option<Time>,
-    /// Memory for each case, such as 256MiB; no language bonus is added
-    #[arg(long, value_name = "SIZE")]
-    memory_limit: Option<Size>,
-    /// Let programs read this file or folder too (repeatable)
-    #[arg(long, value_name = "PATH")]
-    allow_read: Vec<PathBuf>,
-}
+    /// An engine whose programs may also read `allowed`.
+    pub fn engine(&self, allowed: &[PathBuf]) -> Result<Arc<Engine>> {
+        if let Some(warning) = cramped_stack() {
+            terminal::note(&style::warning(warning));
+        }
 
-impl LimitArgs {
-    pub fn overrides(&self) -> Overrides {
-        Overrides { time: self.time_limit, memory: self.memory_limit, ..Overrides::default() }
-    }
-
-    pub fn widened(&self, mut workshop: Workshop) -> Result<Workshop> {
-        self.allow_read.iter().try_for_each(|path| workshop.allow(path))?;
-        Ok(workshop)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Scoring {
-    /// Show nothing of any case but the samples, apart from its verdict, time and memory
-    #[arg(long)]
-    hide_secret: bool,
-    /// Without groups, score by the share of cases passed
-    #[arg(long)]
-    partial: bool,
-}
-
-impl Scoring {
-    pub fn options(&self, context: &Context, limits: &LimitArgs, fail_fast: bool) -> Options {
-        let Self { hide_secret, partial } = *self;
-        let (jobs, limits) = (context.jobs(), limits.overrides());
-        Options { jobs, shares_machine: false, fail_fast, hide_secret, partial, limits }
-    }
-}
-
-#[derive(clap::Args)]
-pub struct SubmissionArgs {
-    /// A problem's id or alias, or the path of its folder
-    pub problem: String,
-    /// A source file, a folder of them, a script or an executable
-    #[arg(required_unless_present = "command", conflicts_with = "command")]
-    submission: Option<PathBuf>,
-    /// A command line to run instead
-    #[arg(last = true)]
-    command: Vec<OsString>,
-    /// The language, if the extension does not tell: cpp17, pypy, ... (`doctor` lists them)
-    #[arg(long, value_name = "ID")]
-    pub lang: Option<String>,
-    #[command(flatten)]
-    pub limits: LimitArgs,
-}
-
-impl SubmissionArgs {
-    pub fn submission(&self) -> Submission {
-        self.submission
-            .clone()
-            .map_or_else(|| Submission::Command(self.command.clone()), Submission::Path)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Seed {
-    /// Repeats the same random inputs [default: a new seed]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-}
-
-impl Seed {
-    /// Call once. A new seed is short enough to type again.
-    pub fn value(&self) -> u64 {
-        use std::hash::{BuildHasher, RandomState};
-        self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct ShrinkBudget {
-    /// How long shrinking may take
-    #[arg(long, value_name = "TIME", default_value = "60s")]
-    shrink_budget: Time,
-}
-
-impl ShrinkBudget {
-    pub fn shrink(&self, duel: &Duel, failure: Trial) -> Result<(Counterexample, Result<()>)> {
-        let progress = Progress::new("shrinking");
-        let show =
-            |size| progress.say(&format!("shrinking: {} so far (Ctrl-C keeps it)", Size(size)));
-        stress::shrink(duel, failure, self.shrink_budget.0, &show)
+        let settings = self.settings(Level::choose(self.wanted_level())?)?;
+        let engine = Engine::new(Settings { allowed: allowed.into(), ..settings });
+        engine.context("cannot use a path after --allow-read")
     }
 }

@@ -1,9 +1,10 @@
-use anyhow::Result;
+//! `doctor`: what works on this machine. It fails only if no sandbox does.
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status};
-use crate::base::interrupt;
+use crate::base::error::Result;
 use crate::report::terminal::Progress;
+use crate::sandbox::Level;
 use crate::{doctor, report};
 
 /// Show the languages found, and what the sandbox enforces on this machine
@@ -18,16 +19,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
-        interrupt::catch()?;
+        let cancel = context.catch_signals()?;
+        let settings = context.settings(Level::None)?;
+
         let progress = Progress::new("testing each language");
-        let checkup = doctor::examine(
-            context.languages()?,
-            context.wanted_level(),
-            context.jobs(),
-            &|total| progress.step(total),
-        )?;
+        let diagnosis = doctor::examine(settings, context.wanted_level(), &cancel, &|total| {
+            progress.step(total)
+        })?;
         drop(progress);
-        self.output.print(&checkup, || report::doctor::text(&checkup))?;
-        Ok(if checkup.sandbox.is_some() { Status::Done } else { Status::JudgeFailed })
+        self.output.print(&diagnosis, || report::doctor::text(&diagnosis))?;
+        Ok(if diagnosis.sandbox.is_some() { Status::Done } else { Status::JudgeFailed })
     }
 }

@@ -1,18 +1,22 @@
-use anyhow::Result;
+//! `grade`: submits one job and shows its events. The grade is printed even if shrinking fails.
+
+use std::sync::Arc;
+
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::context::{Scoring, ShrinkBudget, SubmissionArgs};
+use super::options::{Scoring, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
-use crate::base::interrupt;
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
 use crate::base::verdict::Verdict;
-use crate::judge::{Counterexample, Event, Grade, Judge};
-use crate::problem::Case;
-use crate::program::Build;
+use crate::engine::{Engine, Event, Job};
+use crate::judge::{Counterexample, Grade};
+use crate::problem::Problem;
 use crate::report::grade::{Live, closing_line};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, style};
-use crate::stress::{self, Duel, Trial};
+use crate::stress::{self, StressTest, TestedInput};
 
 /// An input of up to this many bytes is easy to read as it is.
 const SMALL_ENOUGH: u64 = 24;
@@ -65,83 +69,118 @@ struct Shrunk<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
         let problem = context.problem(&self.entry.problem)?;
         let cases = problem.cases_to_grade(&self.cases)?;
         if self.shrink {
             stress::can_shrink(&problem)?;
         }
-        let progress = Progress::new("building");
-        let judge = Judge::new(&problem, &self.entry.limits.widened(context.workshop()?)?)?;
-        let submission = self.entry.submission();
-        let build = judge.workshop.build(&submission, self.entry.lang.as_deref())?;
-        progress.say("");
-        let options = self.scoring.options(context, &self.entry.limits, self.fail_fast);
+
+        let engine = context.engine(&self.entry.limits.allow_read)?;
+        let job = Job {
+            problem: engine.snapshot(&problem, &cases, &cancel)?,
+            submission: self.entry.read(&engine)?,
+            options: self.scoring.options(&self.entry.limits, self.fail_fast),
+        };
+        let to_shrink = self.shrink.then(|| job.clone());
+        let grade = self.follow(&engine, job, &cancel)?;
+
+        let shrunk = to_shrink.map(|job| self.shrunk(&engine, &problem, &job, &grade, &cancel));
+        let (counterexample, ending) = match shrunk.unwrap_or(Ok(None)) {
+            Ok(Some((found, ending))) => (Some(found), ending),
+            Ok(None) => (None, Ok(())),
+            Err(error) => (None, Err(error)),
+        };
+        terminal::print(&self.ending(&problem, &grade, &counterexample)?)?;
+        ending?;
+        cancel.check()?;
+
+        if grade.verdict == Verdict::JudgeError {
+            return Ok(Status::JudgeFailed);
+        }
+        Ok(Status::rejected_if(grade.verdict != Verdict::Accepted))
+    }
+
+    /// Runs the job, and shows each case as it is judged.
+    fn follow(&self, engine: &Arc<Engine>, job: Job, cancel: &Cancel) -> Result<Grade> {
         let mut live =
-            Live::new(&problem.id, &submission.label(), judge.workshop.level, self.verbose);
-        let grade = judge.grade(&submission.label(), &build, &cases, &options, &mut |event| {
+            Live::new(&job.problem.id, &job.submission.name, engine.level(), self.verbose);
+        let total = job.problem.cases.len();
+        let progress = Progress::new("building");
+
+        let job = engine.submit(job, cancel)?;
+        for event in job.events() {
             match event {
-                Event::Began { .. } => progress.expect(cases.len()),
-                Event::Judged(_) => progress.step(cases.len()),
+                Event::Began { .. } => {
+                    progress.say("");
+                    progress.expect(total);
+                }
+                Event::Judged(_) => progress.step(total),
             }
             if self.format == Format::Text {
                 // A failed write shows again, and is reported, with the closing line.
                 let _ = terminal::print(&live.render(&event));
             }
-        })?;
+        }
+        let grade = job.wait()?;
         drop(progress);
+
         if self.format == Format::Text {
             terminal::print(&live.findings(&grade))?;
         }
-        // The grade stands, and is printed, even if shrinking fails.
-        let shrunk =
-            if self.shrink { self.shrunk(&judge, &build, &cases, &grade) } else { Ok(None) };
-        let (counterexample, fault) =
-            shrunk.map_or_else(|error| (None, Some(Err(error))), Option::unzip);
-        terminal::print(&match self.format {
-            Format::Json if self.shrink => {
-                report::json(&Shrunk { grade: &grade, counterexample: &counterexample })?
-            }
-            Format::Json => report::json(&grade)?,
-            Format::Junit => report::junit::document(&grade),
+        Ok(grade)
+    }
+
+    /// The last of the text, or the whole of another format.
+    fn ending(
+        &self,
+        problem: &Problem,
+        grade: &Grade,
+        counterexample: &Option<Counterexample>,
+    ) -> Result<String> {
+        Ok(match self.format {
+            Format::Json if self.shrink => report::json(&Shrunk { grade, counterexample })?,
+            Format::Json => report::json(grade)?,
+            Format::Junit => report::junit::document(grade),
             Format::Text => {
-                let advice = counterexample
-                    .as_ref()
-                    .map(|found| report::stress::after_grading(found, &grade))
-                    .or_else(|| self.hint(&judge, &grade));
-                advice.unwrap_or_default() + &closing_line(&grade)
+                let advice = match counterexample {
+                    Some(found) => report::stress::after_grading(found, grade),
+                    None => self.hint(problem, grade).unwrap_or_default(),
+                };
+                advice + &closing_line(grade)
             }
-        })?;
-        fault.transpose()?;
-        interrupt::check()?;
-        Ok(match grade.verdict {
-            Verdict::JudgeError => Status::JudgeFailed,
-            verdict => Status::rejected_if(verdict != Verdict::Accepted),
         })
     }
 
     fn shrunk(
         &self,
-        judge: &Judge,
-        build: &Build,
-        cases: &[Case],
+        engine: &Arc<Engine>,
+        problem: &Problem,
+        job: &Job,
         grade: &Grade,
+        cancel: &Cancel,
     ) -> Result<Option<(Counterexample, Result<()>)>> {
         // A hidden case has no evidence, and shrinking it would give its content away.
         let failed = grade
             .smallest_failure()
             .filter(|case| case.evidence.is_some() && case.verdict != Verdict::JudgeError);
-        let stored = failed.and_then(|failed| cases.iter().find(|case| case.name == failed.name));
-        let (Ok(program), Some(failed), Some(stored)) = (&build.program, failed, stored) else {
+        let stored =
+            failed.and_then(|failed| job.problem.cases.iter().find(|it| it.name == failed.name));
+        let (Some(failed), Some(stored)) = (failed, stored) else { return Ok(None) };
+
+        let open = engine.open(problem, cancel)?;
+        let Ok(program) = engine.builder.build(&job.submission, open.client())?.program else {
             return Ok(None);
         };
-        let failure =
-            Trial { input: judge.problem.read_case_file(&stored.input)?, result: failed.clone() };
-        let duel = Duel::new(judge, program, self.entry.limits.overrides())?;
-        duel.confirm(&failure)?;
-        self.shrinking.shrink(&duel, failure).map(Some)
+        let test = StressTest::new(&open, &program, job.options.limits)?;
+
+        let input = stored.input.read(|input| Ok(problem.cleaned(input)?))?;
+        let failure = TestedInput { input, result: failed.clone() };
+        test.confirm(&failure)?;
+        self.shrinking.shrink(&test, failure).map(Some)
     }
 
-    fn hint(&self, judge: &Judge, grade: &Grade) -> Option<String> {
+    fn hint(&self, problem: &Problem, grade: &Grade) -> Option<String> {
         let failed = grade.smallest_failure()?;
         let is_reducible = matches!(
             failed.verdict,
@@ -149,7 +188,7 @@ impl Args {
         );
         let would_help = is_reducible
             && failed.evidence.as_ref()?.input_bytes > SMALL_ENOUGH
-            && stress::can_shrink(judge.problem).is_ok();
+            && stress::can_shrink(problem).is_ok();
         (would_help && !self.shrink)
             .then(|| style::hint("--shrink reduces this to the smallest input that still fails"))
     }

@@ -1,10 +1,12 @@
+//! `import`: converts each package at a path. One that fails stops no other.
+
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status, for_each};
+use crate::base::error::{Context as _, Result, ensure};
 use crate::import;
 use crate::report::import as report;
 use crate::report::style;
@@ -29,9 +31,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
-        let (workshop, catalog) = (context.workshop()?, context.catalog());
+        let cancel = context.catch_signals()?;
+        let (engine, catalog) = (context.engine(&[])?, context.catalog());
         let (scratch, progress) = (tempfile::tempdir()?, Progress::new("reading"));
-        let (mut packages, others) = import::find(&self.path, scratch.path())?;
+        let (mut packages, others) = import::find(&self.path, scratch.path(), &cancel)?;
         if !others.is_empty() {
             terminal::note(&style::warning(&format!(
                 "passed over, as no package is in them: {}; import any such by its own path",
@@ -41,18 +44,21 @@ impl Args {
         if let Some(id) = self.id {
             ensure!(
                 packages.len() == 1,
+                Call,
                 "--id goes with one package, and this holds {}; leave it out",
                 packages.len()
             );
             packages[0].id = id;
         }
         let (mut imported, mut failed) = (Vec::new(), Vec::new());
-        let status = for_each(&packages, |package| {
+        let status = for_each(context, &packages, |package| {
             progress.say(&package.label);
-            let result = import::import(package, &catalog, &workshop, context.jobs());
+            let result = import::import(package, &catalog, &engine, &cancel);
             progress.step(packages.len());
             let result = result.inspect_err(|error| {
-                failed.push(json!({ "from": package.label, "error": format!("{error:#}") }));
+                failed.push(
+                    json!({ "from": package.label, "error": error.worded(super::remedies::words) }),
+                );
             });
             let result = result.with_context(|| format!("{} was not imported", package.label))?;
             if self.output.is_text() {

@@ -1,8 +1,10 @@
-use anyhow::Result;
+//! `list`: every problem that loads, and an error for each that does not.
+
 use serde_json::json;
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status};
+use crate::base::error::Result;
 use crate::report::catalog::{self, Summary};
 use crate::report::{style, terminal};
 
@@ -21,11 +23,11 @@ impl Args {
         let problems = context.catalog().all()?;
         let (mut summaries, mut status) = (Vec::new(), Status::Done);
         for (id, loaded) in &problems {
-            match loaded
-                .as_ref()
-                .map_err(|error| format!("{error:#}"))
-                .and_then(|problem| Summary::of(problem).map_err(|error| format!("{error:#}")))
-            {
+            match loaded.as_ref().map_err(|error| error.worded(super::remedies::words)).and_then(
+                |problem| {
+                    Summary::of(problem).map_err(|error| error.worded(super::remedies::words))
+                },
+            ) {
                 Ok(summary) => summaries.push(summary),
                 Err(reason) => {
                     terminal::note(&style::error(&format!("{id} does not load: {reason}")));

@@ -1,4 +1,7 @@
-//! The command line: one file per command. Only this module and `report` print.
+//! The command line: one file for each command.
+//!
+//! Only this module knows the names of flags, turns a fault into an exit code, or handles signals.
+//! Only it and `report` print.
 
 mod add;
 mod batch;
@@ -8,19 +11,22 @@ mod doctor;
 mod grade;
 mod import;
 mod list;
+mod logging;
 mod new;
+mod options;
 mod regen;
+mod remedies;
 mod show;
+mod signals;
 mod stress;
 mod verify;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::author::ReferenceFault;
-use crate::base::error::{Interrupted, JudgeFailure};
+use crate::base::error::{Error, Fault, Result};
+use crate::judge::CaseResult;
 use crate::report::{case, style, terminal};
 use context::Context;
 
@@ -80,7 +86,8 @@ impl Status {
 pub fn main() -> ExitCode {
     let Cli { command, context } = Cli::parse();
     context.choose_colours();
-    let ran = match command {
+
+    let ran = logging::start().and_then(|()| match command {
         Command::List(args) => args.run(&context),
         Command::Show(args) => args.run(&context),
         Command::Grade(args) => args.run(&context),
@@ -93,38 +100,45 @@ pub fn main() -> ExitCode {
         Command::Batch(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),
-    };
-    ExitCode::from(ran.unwrap_or_else(|error| complain(&error)) as u8)
+    });
+    let status = ran.unwrap_or_else(|error| complain(&context, &error));
+
+    if let Some(signals) = context.signals() {
+        signals.pass_on();
+    }
+    ExitCode::from(status as u8)
 }
 
 /// Prints an error, and returns the status that it calls for.
-fn complain(error: &anyhow::Error) -> Status {
-    if error.is::<Interrupted>() || crate::base::interrupt::check().is_err() {
-        terminal::note("interrupted\n");
-        return Status::Interrupted;
+fn complain(context: &Context, error: &Error) -> Status {
+    // A signal from the terminal also reaches the tools that are being asked where they are.
+    let fault = if context.was_signalled() { Fault::Cancelled } else { error.fault };
+    let status = match fault {
+        Fault::Call | Fault::NotAProgram | Fault::Problem | Fault::MissingTool => Status::WrongCall,
+        Fault::ProblemProgram | Fault::Machine | Fault::LostBuild => Status::JudgeFailed,
+        Fault::Cancelled => {
+            terminal::note("interrupted\n");
+            return Status::Interrupted;
+        }
+    };
+
+    if let Some(result) = error.detail::<CaseResult>() {
+        let title = format!("The reference on {}:", result.name);
+        terminal::note(&(case::details(&title, result) + "\n"));
     }
-    let fault = error.downcast_ref::<ReferenceFault>();
-    if let Some(fault) = fault {
-        terminal::note(
-            &(case::details(&format!("The reference on {}:", fault.case.name), &fault.case) + "\n"),
-        );
-    }
-    terminal::note(&style::error(&format!("{error:#}")));
-    if fault.is_some() || error.is::<JudgeFailure>() {
-        Status::JudgeFailed
-    } else {
-        Status::WrongCall
-    }
+    terminal::note(&style::error(&error.worded(remedies::words)));
+    status
 }
 
 /// Does `work` on each item. An error is printed and the rest go on; the gravest status counts.
 fn for_each<T>(
+    context: &Context,
     items: impl IntoIterator<Item = T>,
     mut work: impl FnMut(T) -> Result<Status>,
 ) -> Status {
     let mut gravest = Status::Done;
     for item in items {
-        gravest = gravest.max(work(item).unwrap_or_else(|error| complain(&error)));
+        gravest = gravest.max(work(item).unwrap_or_else(|error| complain(context, &error)));
         if gravest == Status::Interrupted {
             break;
         }

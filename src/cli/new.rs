@@ -1,9 +1,11 @@
-use anyhow::Result;
+//! `new`: starts a problem, and says what to do next.
+
 use serde_json::json;
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status};
 use crate::author::new;
+use crate::base::error::Result;
 use crate::base::text;
 use crate::problem::Problem;
 use crate::report::style::{self, GOOD, paint};
@@ -25,13 +27,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        context.catch_signals()?;
         let catalog = context.catalog();
         let original =
             self.from.map(|name| catalog.not_necessarily_there().find(&name)).transpose()?;
         let place = new::create(&catalog, &self.id, original.as_ref())?;
         let reference = Problem::load(&place)?.config.reference;
         let solver = reference.map_or("SUBMISSION".into(), |it| {
-            text::shell_word(&place.join(it.path.get_ref()).to_string_lossy())
+            text::shell_word(&place.join(&it.path).to_string_lossy())
         });
         let folder = place.to_string_lossy().into_owned();
         let (id, shown) = (&self.id, text::line(&folder));

@@ -1,10 +1,11 @@
-use anyhow::{Context as _, Result};
+//! `regen`: rewrites generated files. Each problem changes wholly or not at all.
+
 use serde_json::json;
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status, for_each};
 use crate::author::regen::{self, Options};
-use crate::judge::Judge;
+use crate::base::error::{Context as _, Result};
 use crate::report::author;
 use crate::report::terminal::{self, Progress};
 
@@ -29,15 +30,18 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
         let problems = context.problems(&self.problems, self.check)?;
-        let workshop = context.workshop()?;
-        let options = Options { check: self.check, force: self.force, jobs: context.jobs() };
+        let engine = context.engine(&[])?;
+
+        let options = Options { check: self.check, force: self.force };
         let mut results = Vec::new();
-        let status = for_each(problems, |problem| {
+        let status = for_each(context, problems, |problem| {
             let problem = problem?;
             let progress = Progress::new(&problem.id);
-            let result = Judge::new(&problem, &workshop)
-                .and_then(|judge| regen::regenerate(&judge, options, &|total| progress.step(total)))
+            let result = engine
+                .open(&problem, &cancel)
+                .and_then(|open| regen::regenerate(&open, options, &|total| progress.step(total)))
                 .with_context(|| format!("{} was left as it was", problem.id))?;
             if self.output.is_text() {
                 terminal::print(&author::regenerated(&result))?;

@@ -1,7 +1,8 @@
-use anyhow::{Result, ensure};
+//! `show`: a statement and its samples, and never a secret case.
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status};
+use crate::base::error::{Result, ensure};
 use crate::report::catalog::Description;
 
 /// Show a problem's statement, limits and samples
@@ -26,6 +27,7 @@ impl Args {
         if let Some(code) = &self.statement {
             ensure!(
                 statement.is_some(),
+                Call,
                 "{} has no statement.{code}.md; leave --statement out for the default",
                 problem.id
             );

@@ -1,17 +1,21 @@
-use anyhow::{Context as _, Result};
+//! `stress`: searches and shrinks. What was found is shown, and saved if asked, even after Ctrl-C.
+
 use serde_json::json;
 
-use super::context::{Output, Seed, ShrinkBudget, SubmissionArgs};
+use super::options::{Output, Seed, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
 use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
+use crate::base::error::{Context as _, Result};
+use crate::base::text;
 use crate::base::units::Time;
-use crate::base::{interrupt, text};
-use crate::judge::{Counterexample, Judge};
+use crate::base::verdict::Verdict;
+use crate::engine::OpenProblem;
+use crate::judge::Counterexample;
 use crate::report::style::{self, GOOD, paint};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, grade};
 use crate::sandbox::Blob;
-use crate::stress::{self, Duel};
+use crate::stress::{self, StressTest};
 
 /// Search for the smallest input on which a submission and the reference disagree
 #[derive(clap::Args)]
@@ -37,54 +41,51 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
         let problem = context.problem(&self.entry.problem)?;
         if self.save {
             problem.ensure_writable()?;
         }
-        let (seed, progress) = (self.seed.value(), Progress::new("building"));
-        let judge = Judge::new(&problem, &self.entry.limits.widened(context.workshop()?)?)?;
-        let build = judge.workshop.build(&self.entry.submission(), self.entry.lang.as_deref())?;
-        let program = match &build.program {
+
+        let seed = self.seed.value();
+        let progress = Progress::new("building");
+        let engine = context.engine(&self.entry.limits.allow_read)?;
+        let open = engine.open(&problem, &cancel)?;
+        let program = match engine.builder.build(&self.entry.read(&engine)?, open.client())?.program
+        {
             Ok(program) => program,
             Err(message) => {
                 drop(progress);
-                let result = json!({ "problem": problem.id, "seed": seed, "tried": 0, "sandbox": judge.workshop.level, "counterexample": null, "compile_message": message });
-                self.output.print(result, || {
-                    grade::compiler_message(message)
-                        + &style::verdict(crate::base::verdict::Verdict::CompileError)
-                        + " compile error\n"
-                })?;
-                return Ok(Status::Rejected);
+                return self.compile_error(&open, seed, &message);
             }
         };
-        let duel = Duel::new(&judge, program, self.entry.limits.overrides())?;
+
+        let test = StressTest::new(&open, &program, self.entry.limits.overrides())?;
         let show = |tried| {
             progress
                 .say(&format!("searching with seed {seed}: {} tried", text::count(tried, "input")))
         };
-        let search = stress::search(&duel, seed, self.budget.0, context.jobs(), &show)
+        let search = stress::search(&test, seed, self.budget.0, &show)
             .with_context(|| format!("searching with --seed {seed}"))?;
         drop(progress);
-        let (found, fault) = search
-            .failure
-            .map(|failure| self.shrinking.shrink(&duel, failure))
-            .transpose()?
-            .unzip();
-        let is_interrupted = search.interrupted || interrupt::check().is_err();
-        interrupt::forget();
+
+        let shrunk = search.failure.map(|failure| self.shrinking.shrink(&test, failure));
+        let (found, ending) = shrunk.transpose()?.unzip();
+        let was_cancelled = cancel.is_cancelled();
+
         // What was found is shown even if it cannot be saved.
+        let resumed = context.signals().map_or(cancel, |signals| signals.resume());
+        let to_save = found.as_ref().filter(|_| self.save);
         let saved =
-            found.as_ref().filter(|_| self.save).map(|found| save(&duel, found)).transpose();
+            to_save.map(|found| save(&engine.open(&problem, &resumed)?, &test, found)).transpose();
         let saved_name = saved.as_ref().ok().and_then(Option::as_ref).map(|added| &added[0].case);
         let result = json!({
-            "problem": problem.id, "seed": seed, "tried": search.tried, "sandbox": judge.workshop.level,
+            "problem": problem.id, "seed": seed, "tried": search.tried, "sandbox": engine.level(),
             "counterexample": found, "saved": saved_name,
         });
-        let tried = format!(
-            "{} (--seed {seed}) · sandbox: {}",
-            text::count(search.tried, "input"),
-            judge.workshop.level
-        );
+
+        let tried = text::count(search.tried, "input");
+        let tried = format!("{tried} (--seed {seed}) · sandbox: {}", engine.level());
         self.output.print(result, || match &found {
             Some(found) => format!(
                 "{}{} found after {tried}\n",
@@ -96,21 +97,29 @@ impl Args {
         if let Some(added) = saved?.filter(|_| self.output.is_text()) {
             terminal::print(&report::author::added(&added))?;
         }
-        fault.transpose()?;
-        Ok(if is_interrupted { Status::Interrupted } else { Status::rejected_if(found.is_some()) })
+
+        ending.transpose()?;
+        Ok(if was_cancelled { Status::Interrupted } else { Status::rejected_if(found.is_some()) })
+    }
+
+    fn compile_error(&self, open: &OpenProblem, seed: u64, message: &str) -> Result<Status> {
+        let result = json!({
+            "problem": open.problem.id, "seed": seed, "tried": 0, "sandbox": open.engine().level(),
+            "counterexample": null, "compile_message": message,
+        });
+        let verdict = style::verdict(Verdict::CompileError);
+        self.output.print(result, || {
+            format!("{}{verdict} compile error\n", grade::compiler_message(message))
+        })?;
+        Ok(Status::Rejected)
     }
 }
 
-fn save(duel: &Duel, found: &Counterexample) -> Result<Vec<Added>> {
-    let case = NewCase {
-        origin: "the failing input".into(),
-        input: Blob::copy_of(&found.input_bytes[..])?,
-        expected: None,
-    };
-    let prepared = Adder::new(duel.judge, &duel.reference, &duel.validators).prepare(case)?;
-    add::store(
-        duel.judge.problem,
-        vec![prepared],
-        &Naming { group: DEFAULT_GROUP.into(), name: None, prefix: "stress-" },
-    )
+fn save(open: &OpenProblem, test: &StressTest, found: &Counterexample) -> Result<Vec<Added>> {
+    let input = Blob::copy_of(&found.input_bytes[..])?;
+    let case = NewCase { origin: "the failing input".into(), input, expected: None };
+    let prepared = Adder::new(open, &test.reference, &test.validators).prepare(case)?;
+
+    let naming = Naming { group: DEFAULT_GROUP.into(), name: None, prefix: "stress-" };
+    add::store(open.problem, vec![prepared], &naming, open.cancel())
 }

@@ -1,10 +1,11 @@
-use anyhow::{Context as _, Result};
+//! `verify`: checks each problem in turn, and changes none.
+
 use serde_json::json;
 
-use super::context::Output;
+use super::options::Output;
 use super::{Context, Status, for_each};
 use crate::author::verify::verify;
-use crate::judge::Judge;
+use crate::base::error::{Context as _, Result};
 use crate::report;
 use crate::report::terminal::{self, Progress};
 
@@ -23,14 +24,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
         let problems = context.problems(&self.problems, true)?;
-        let workshop = context.workshop()?;
+        let engine = context.engine(&[])?;
+
         let mut results = Vec::new();
-        let status = for_each(problems, |problem| {
+        let status = for_each(context, problems, |problem| {
             let problem = problem?;
             let progress = Progress::new(&problem.id);
-            let result = Judge::new(&problem, &workshop)
-                .and_then(|judge| verify(&judge, context.jobs(), &|total| progress.step(total)))
+            let result = engine
+                .open(&problem, &cancel)
+                .and_then(|open| verify(&open, &|total| progress.step(total)))
                 .with_context(|| format!("cannot verify {}", problem.id))?;
             if self.output.is_text() {
                 terminal::print(&format!(

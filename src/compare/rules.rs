@@ -1,10 +1,11 @@
 //! What counts as the same answer.
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::toml_file::keyword;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Mode {
     #[default]
     Lines,
@@ -18,7 +19,7 @@ impl<'de> Deserialize<'de> for Mode {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct CompareRules {
     pub mode: Mode,
     pub ignore_case: bool,

@@ -1,15 +1,18 @@
-//! Tries each sandbox level and each language on this machine.
+//! Tries each sandbox level and each language on this machine, by really using it. What does not
+//! work is part of the diagnosis, and no error.
 
-use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::parallel;
-use crate::cache;
-use crate::program::{Language, Languages, Workshop};
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
+use crate::base::remedy::{Remedy, Wording};
+use crate::engine::{Engine, Settings};
+use crate::program::{Builder, Language};
 use crate::sandbox::Level;
+use crate::scheduler::Client;
 
 #[derive(Serialize)]
-pub struct Checkup {
+pub struct Diagnosis {
     /// The level that grading would use.
     pub sandbox: Option<Level>,
     pub levels: Vec<LevelHealth>,
@@ -22,7 +25,7 @@ pub struct LevelHealth {
     pub level: Level,
     pub works: bool,
     pub error: Option<String>,
-    pub remedy: Option<&'static str>,
+    pub remedy: Option<String>,
     /// The promises that it cannot keep here.
     pub gaps: Vec<&'static str>,
 }
@@ -37,63 +40,73 @@ pub struct LanguageHealth {
     pub error: Option<String>,
 }
 
+/// The level in `settings` gives way to the one that is `wanted`, or else to the strongest.
 pub fn examine(
-    languages: Languages,
+    settings: Settings,
     wanted: Option<Level>,
-    jobs: usize,
+    cancel: &Cancel,
     progress: &(dyn Fn(usize) + Sync),
-) -> Result<Checkup> {
-    let levels: Vec<_> = [Level::Namespaces, Level::Landlock, Level::None].map(level_health).into();
+) -> Result<Diagnosis> {
+    let levels = [Level::Namespaces, Level::Landlock, Level::None];
+    let levels: Vec<_> = levels.map(|level| level_health(level, settings.wording)).into();
     let is_eligible = |level: Level| wanted.map_or(level != Level::None, |wanted| wanted == level);
-    let sandbox = levels
-        .iter()
-        .find(|health| health.works && is_eligible(health.level))
-        .map(|health| health.level);
+    let sandbox = levels.iter().find(|it| it.works && is_eligible(it.level)).map(|it| it.level);
+
     // The self-tests are our own programs, so they may run even where no sandbox works.
-    let workshop = Workshop::new(languages, sandbox.unwrap_or(Level::None))?;
-    let all = workshop.languages.all();
-    let test = |(): &mut (), index: usize| {
-        let health = language_health(&workshop, &all[index]);
+    let engine = Engine::new(Settings { level: sandbox.unwrap_or(Level::None), ..settings })?;
+    let client = engine.client(cancel);
+    let all = engine.languages().all();
+    let mut languages = client.workers(|| ()).map(all.len(), |(), index| {
+        let health = language_health(&engine.builder, &all[index], &client);
         progress(all.len());
-        crate::base::interrupt::check()?;
-        Ok(health)
-    };
-    let mut languages = parallel::map(all.len(), jobs, || (), test)?;
+        cancel.check().map(|()| health)
+    })?;
     languages.sort_by(|a, b| a.id.cmp(&b.id));
-    Ok(Checkup { sandbox, levels, languages, cache: cache::root()?.to_string_lossy().into_owned() })
+
+    let cache = engine.builder.cache.root().to_string_lossy().into_owned();
+    Ok(Diagnosis { sandbox, levels, languages, cache })
 }
 
-fn level_health(level: Level) -> LevelHealth {
-    let error = level.probe().err().map(|error| format!("{error:#}"));
-    let remedy = error.as_ref().map(|_| match level {
-        _ if cfg!(not(target_os = "linux")) => "grade in a Linux virtual machine, or pass --sandbox none for code that you trust",
+fn level_health(level: Level, wording: Wording) -> LevelHealth {
+    match level.probe() {
+        Ok(()) => LevelHealth { level, works: true, error: None, remedy: None, gaps: level.gaps() },
+        Err(error) => LevelHealth {
+            level,
+            works: false,
+            error: Some(error.to_string()),
+            remedy: Some(remedy(level, wording)),
+            gaps: Vec::new(),
+        },
+    }
+}
+
+fn remedy(level: Level, wording: Wording) -> String {
+    if cfg!(not(target_os = "linux")) {
+        return format!(
+            "grade in a Linux virtual machine; {}",
+            wording(&Remedy::RunWithoutSandbox)
+        );
+    }
+
+    String::from(match level {
         Level::Namespaces => {
             "allow user namespaces: on Ubuntu with an AppArmor profile that grants this binary `userns`, \
              elsewhere with the sysctl user.max_user_namespaces; Docker refuses them by default"
         }
         Level::Landlock => "use Linux 5.13 or later with `landlock` in the `lsm=` boot option",
         Level::None => "check that /proc is mounted and that TMPDIR is writable",
-    });
-    LevelHealth {
-        level,
-        works: error.is_none(),
-        gaps: if error.is_none() { level.gaps() } else { Vec::new() },
-        error,
-        remedy,
-    }
+    })
 }
 
-fn language_health(workshop: &Workshop, language: &Language) -> LanguageHealth {
-    let (version, tested) = match workshop.version(language) {
-        Ok(version) => (Some(version), workshop.self_test(language)),
-        Err(missing) => (None, Err(missing)),
-    };
-    let error = tested.err().map(|error| format!("{error:#}"));
+fn language_health(builder: &Builder, language: &Language, client: &Client) -> LanguageHealth {
+    let version = builder.version(language);
+    let tested = version.clone().and_then(|_| builder.self_test(language, client));
+
     LanguageHealth {
         id: language.id.clone(),
         extensions: language.extensions.clone(),
-        version,
-        works: error.is_none(),
-        error,
+        version: version.ok(),
+        works: tested.is_ok(),
+        error: tested.err().map(|error| error.to_string()),
     }
 }

@@ -3,24 +3,30 @@
 use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::manifest::{Manifest, Program};
-use crate::base::archive::Unpacking;
-use crate::base::files::{self, Digest, StagedFolder};
-use crate::base::units::{MIB, Size};
-use crate::base::{archive, interrupt, text};
-use crate::problem::{MAX_CASE_SIZE, check_case_name, ensure_inside, is_sample};
-use crate::program::Workshop;
+use crate::base::archive::{self, Unpacking};
+use crate::base::cancel::Cancel;
+use crate::base::digest::{Digest, Hasher};
+use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::staging::StagedFolder;
+use crate::base::units::{MIB, Size, Time};
+use crate::base::{files, text};
+use crate::engine::Engine;
+use crate::problem::{
+    CheckerEntry, Config, MAX_CASE_SIZE, ProgramEntry, Protocol, check_case_name, ensure_inside,
+    is_sample,
+};
 
 pub struct Draft<'a> {
     /// With links resolved. Nothing outside it is read.
     pub package: PathBuf,
-    pub workshop: &'a Workshop,
+    pub engine: &'a Arc<Engine>,
+    pub cancel: &'a Cancel,
     pub staged: StagedFolder,
-    pub manifest: Manifest,
+    pub config: Config,
     /// What was not taken, each with the reason.
     pub left: Vec<String>,
     /// Texts to replace in programs and statements.
@@ -30,23 +36,46 @@ pub struct Draft<'a> {
     /// Whether a case may repeat another, as it may then earn other points.
     pub keeps_repeats: bool,
     pub repeats: usize,
-    digests: HashSet<String>,
+    digests: HashSet<Digest>,
     bytes: u64,
     files: usize,
 }
 
 /// Stops an import that would be judged wrongly.
 pub fn refuse<T>(feature: &str) -> Result<T> {
-    bail!("it uses {feature}, which Tribunal cannot judge correctly; remove that from the package")
+    bail!(
+        Problem,
+        "it uses {feature}, which Tribunal cannot judge correctly; remove that from the package"
+    )
+}
+
+/// A time that a package may state, in seconds.
+pub fn seconds(stated: Option<f64>) -> Result<Option<Time>> {
+    stated.map(|count| setting(&format!("{count}s"))).transpose()
+}
+
+/// A size that a package may state, in MiB.
+pub fn mebibytes(stated: Option<f64>) -> Result<Option<Size>> {
+    stated.map(|count| setting(&format!("{count}MiB"))).transpose()
+}
+
+fn setting<T: std::str::FromStr<Err = String>>(text: &str) -> Result<T> {
+    text.parse().map_err(|reason| fault!(Problem, "correct one of its settings: {reason}"))
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(package: &Path, workshop: &'a Workshop, staged: StagedFolder) -> Result<Self> {
+    pub fn new(
+        package: &Path,
+        engine: &'a Arc<Engine>,
+        cancel: &'a Cancel,
+        staged: StagedFolder,
+    ) -> Result<Self> {
         Ok(Self {
             package: package.canonicalize()?,
-            workshop,
+            engine,
+            cancel,
             staged,
-            manifest: Manifest { format: 1, ..Manifest::default() },
+            config: Config::titled(""),
             left: Vec::new(),
             constants: Vec::new(),
             timing: None,
@@ -62,7 +91,7 @@ impl<'a> Draft<'a> {
     pub fn named(&self, name: &str) -> Result<PathBuf> {
         let inside = archive::inside(name.replace('\\', "/").as_ref());
         let leaves = || format!("`{}` leads outside the package; correct it", text::line(name));
-        Ok(self.package.join(inside.with_context(leaves)?))
+        Ok(self.package.join(inside.or_fault(Fault::Problem, leaves())?))
     }
 
     pub fn relative(&self, path: &Path) -> String {
@@ -85,7 +114,7 @@ impl<'a> Draft<'a> {
             return Ok(Value::Null);
         }
         serde_saphyr::from_str(&self.text(path)?)
-            .with_context(|| format!("correct the YAML in {}", self.relative(path)))
+            .or_fault(Fault::Problem, format!("correct the YAML in {}", self.relative(path)))
     }
 
     /// The files in or at `path`. Links are followed, as long as they stay in the package.
@@ -94,8 +123,9 @@ impl<'a> Draft<'a> {
         let shown = |entry: &walkdir::DirEntry| !files::is_hidden(&files::name(entry.path()));
         let (mut found, most) = (Vec::new(), Unpacking::LARGE.most_files);
         for (count, entry) in walk.into_iter().filter_entry(shown).enumerate() {
-            let entry = entry.context("a link or a folder is broken; repair it")?;
-            ensure!(count < most, "it holds over {most} files; remove some");
+            let entry =
+                entry.or_fault(Fault::Problem, "a link or a folder is broken; repair it")?;
+            ensure!(count < most, Problem, "it holds over {most} files; remove some");
             if entry.path_is_symlink() {
                 ensure_inside(entry.path(), &self.package)?;
             }
@@ -105,7 +135,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn write(&mut self, name: &str, content: impl Read) -> Result<()> {
-        interrupt::check()?;
+        self.cancel.check()?;
         if !self.staged.path().join(name).exists() {
             self.bytes += self.staged.add(name, content)?.metadata()?.len();
             self.files += 1;
@@ -113,6 +143,7 @@ impl<'a> Draft<'a> {
         let Unpacking { most_bytes, most_files, .. } = Unpacking::LARGE;
         ensure!(
             self.bytes <= most_bytes && self.files <= most_files,
+            Problem,
             "it holds over {} or {most_files} files; remove some cases",
             Size(most_bytes)
         );
@@ -149,9 +180,9 @@ impl<'a> Draft<'a> {
     }
 
     /// Copies a program. The inner error says why it cannot be run here.
-    pub fn program(&mut self, path: &Path) -> Result<Result<Program, &'static str>> {
+    pub fn program(&mut self, path: &Path) -> Result<Result<ProgramEntry, &'static str>> {
         let sources = self.files_at(path)?;
-        let languages = &self.workshop.languages;
+        let languages = self.engine.languages();
         let source =
             sources.iter().find(|file| languages.by_extension(&files::extension(file)).is_some());
         let Some(source) = source else { return Ok(Err("its language is not in languages.toml")) };
@@ -167,21 +198,21 @@ impl<'a> Draft<'a> {
         for header in files::children(files::parent(path)).into_iter().filter(is_header) {
             self.copy(&header)?;
         }
-        Ok(Ok(Program { path: self.relative(path), ..Program::default() }))
+        Ok(Ok(ProgramEntry { path: self.relative(path), ..ProgramEntry::default() }))
     }
 
     /// A program that the problem can do without.
-    pub fn optional(&mut self, path: &Path) -> Result<Option<Program>> {
+    pub fn optional(&mut self, path: &Path) -> Result<Option<ProgramEntry>> {
         let copied = self.program(path)?;
         Ok(copied.map_err(|reason| self.leave(path, reason)).ok())
     }
 
     /// A checker or an interactor.
-    pub fn essential(&mut self, path: &Path, protocol: &'static str) -> Result<Program> {
+    pub fn essential(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
         match self.program(path)? {
-            Ok(program) => Ok(Program { protocol, ..program }),
+            Ok(program) => Ok(CheckerEntry { protocol, ..program.into() }),
             Err(reason) => {
-                bail!("{} judges the answers, but {reason}; port it", self.relative(path))
+                bail!(Problem, "{} judges the answers, but {reason}; port it", self.relative(path))
             }
         }
     }
@@ -192,11 +223,11 @@ impl<'a> Draft<'a> {
 
     /// Stores a case from files. An answer that came with the package is pinned.
     pub fn case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
-        let mut digest = Digest::default();
+        let mut hasher = Hasher::default();
         for file in [input].into_iter().chain(answer) {
-            digest.add_stream(crate::base::clean::case_file(self.open(file)?))?;
+            hasher.add(Digest::of_stream(crate::base::clean::case_file(self.open(file)?))?);
         }
-        if !self.digests.insert(digest.hex()) && !self.keeps_repeats {
+        if !self.digests.insert(hasher.finish()) && !self.keeps_repeats {
             self.repeats += 1;
             return Ok(());
         }
@@ -212,7 +243,7 @@ impl<'a> Draft<'a> {
     ) -> Result<()> {
         check_case_name(name)?;
         if answer.is_some() && !is_sample(name) {
-            self.manifest.pinned.push(globset::escape(name));
+            self.config.pinned.push(globset::escape(name));
         }
         for (extension, content) in [("in", input), ("out", answer)] {
             let (file, Some(content)) = (format!("tests/{name}.{extension}"), content) else {
@@ -220,6 +251,7 @@ impl<'a> Draft<'a> {
             };
             ensure!(
                 !self.staged.path().join(&file).exists(),
+                Problem,
                 "two cases are named {name}; rename one"
             );
             self.write(&file, content)?;

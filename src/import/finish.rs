@@ -3,35 +3,32 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
-
-use super::draft::Draft;
-use super::manifest::{self, Program};
+use super::draft::{Draft, seconds};
 use crate::author::add::stored_inputs;
 use crate::author::{input_digest, regen};
-use crate::base::error::MissingTool;
+use crate::base::error::{Fault, Result, ensure, fault};
 use crate::base::units::{Size, Time};
 use crate::base::verdict::Verdict;
-use crate::base::{files, interrupt, text};
-use crate::inputs::{Generators, Validators};
-use crate::judge::{Judge, Options};
-use crate::problem::{CONFIG, Overrides, Problem};
-use crate::program::Build;
+use crate::base::{staging, text};
+use crate::engine::{Job, OpenProblem, Options};
+use crate::inputs::{GeneratedCases, Validators};
+use crate::problem::{CONFIG, GenerateEntry, Overrides, Problem, ProgramEntry};
+use crate::program::Source;
 
 /// What an accepted solution may take while the time limit is measured.
 const LONGEST_RUN: Time = Time(std::time::Duration::from_secs(60));
 
 /// Returns the number of cases, and what was taken in words.
-pub fn finish(draft: &mut Draft, id: &str, jobs: usize) -> Result<(usize, Vec<String>)> {
-    if draft.manifest.title.trim().is_empty() {
-        draft.manifest.title = id.into();
+pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
+    if draft.config.title.trim().is_empty() {
+        draft.config.title = id.into();
     }
     let problem = draft.load(id)?;
     count_cases(&problem)?;
-    match Judge::new(&problem, draft.workshop) {
-        Ok(judge) => draft.supply(&judge, jobs)?,
-        Err(error) if error.is::<MissingTool>() => {
-            draft.left.push(format!("nothing was run or measured: {error:#}"));
+    match draft.engine.open(&problem, draft.cancel) {
+        Ok(open) => draft.supply(&open)?,
+        Err(error) if error.fault == Fault::MissingTool => {
+            draft.left.push(format!("nothing was run or measured: {error}"));
         }
         Err(error) => return Err(error),
     }
@@ -47,24 +44,26 @@ pub fn finish(draft: &mut Draft, id: &str, jobs: usize) -> Result<(usize, Vec<St
 
 fn count_cases(problem: &Problem) -> Result<usize> {
     let count = problem.cases()?.len();
-    ensure!(count > 0, "it has no cases; add an input and its answer, such as 1.in and 1.out");
+    ensure!(
+        count > 0,
+        Problem,
+        "it has no cases; add an input and its answer, such as 1.in and 1.out"
+    );
     Ok(count)
 }
 
-fn is_seeded(entry: &Program) -> bool {
+fn is_seeded(entry: &GenerateEntry) -> bool {
     entry.case.starts_with(super::testcase_ac::SEEDED)
 }
 
 impl Draft<'_> {
-    /// Writes the manifest, and reads the folder as any problem is read.
+    /// Writes the config, and reads the folder as any problem is read.
     fn load(&self, id: &str) -> Result<Problem> {
-        files::write(
-            &self.staged.path().join(CONFIG),
-            toml::to_string(&self.manifest)?.as_bytes(),
-        )?;
+        staging::write(&self.staged.path().join(CONFIG), self.config.to_toml()?.as_bytes())?;
         // The rest of the error quotes a file that the user will never see.
         let mut problem = Problem::load(self.staged.path()).map_err(|error| {
-            anyhow::anyhow!(
+            fault!(
+                Problem,
                 "correct one of its settings: {}",
                 error.to_string().lines().next().unwrap_or_default()
             )
@@ -73,18 +72,18 @@ impl Draft<'_> {
         Ok(problem)
     }
 
-    fn supply(&mut self, judge: &Judge, jobs: usize) -> Result<()> {
-        let id = &judge.problem.id;
-        self.drop_broken_helpers(judge)?;
+    fn supply(&mut self, open: &OpenProblem) -> Result<()> {
+        let id = &open.problem.id;
+        self.drop_broken_helpers(open)?;
         if let Some(timing) = self.timing {
-            self.measure(judge, timing, jobs)?;
+            self.measure(open, timing)?;
         }
-        if self.manifest.reference.is_none() {
+        if self.config.reference.is_none() {
             let mut accepted = self.accepted().into_iter();
-            self.manifest.reference = accepted.find(|program| self.built(judge, program).is_ok());
+            self.config.reference = accepted.find(|program| self.buildable(open, program).is_ok());
         }
-        if self.manifest.generate.iter().any(is_seeded) {
-            self.sift_seeded(&Judge::new(&self.load(id)?, self.workshop)?)?;
+        if self.config.generate.iter().any(is_seeded) {
+            self.sift_seeded(&self.engine.open(&self.load(id)?, self.cancel)?)?;
         }
         let problem = self.load(id)?;
         let mut incomplete = problem.cases()?;
@@ -93,82 +92,93 @@ impl Draft<'_> {
             return Ok(());
         }
         let lacking = text::count(incomplete.len(), "case");
-        if self.manifest.reference.is_none() {
+        if self.config.reference.is_none() {
             ensure!(
                 incomplete.len() < problem.cases()?.len(),
+                Problem,
                 "it has no answers, and no solution that builds here; add one"
             );
             for case in incomplete {
                 let _ = [case.input, case.answer].map(std::fs::remove_file);
-                self.manifest.generate.retain(|entry| entry.case != case.name);
+                self.config.generate.retain(|entry| entry.case != case.name);
             }
             self.left.push(format!("{lacking} with no answer, and no solution to give one"));
             return Ok(());
         }
-        let options = regen::Options { check: false, force: false, jobs };
+        let options = regen::Options { check: false, force: false };
         if let Err(error) =
-            regen::regenerate(&Judge::new(&problem, self.workshop)?, options, &|_| ())
+            regen::regenerate(&self.engine.open(&problem, self.cancel)?, options, &|_| ())
         {
-            interrupt::check()?;
-            let reason = format!("{error:#}").replace(&*problem.folder.to_string_lossy(), id);
+            self.cancel.check()?;
+            let reason =
+                error.worded(self.engine.wording()).replace(&*problem.folder.to_string_lossy(), id);
             self.left
                 .push(format!("{lacking} unfinished until `tribunal regen {id}` passes: {reason}"));
         }
         Ok(())
     }
 
-    fn accepted(&self) -> Vec<Program> {
-        let accepted = self.manifest.solutions.iter().filter(|it| it.expect == [Verdict::Accepted]);
-        accepted.map(|solution| Program { expect: Vec::new(), ..solution.clone() }).collect()
+    fn accepted(&self) -> Vec<ProgramEntry> {
+        let accepted = self.config.solutions.iter().filter(|it| it.expect == [Verdict::Accepted]);
+        accepted.map(Into::into).collect()
     }
 
-    /// The error says in a few words why it does not build.
-    fn built(&self, judge: &Judge, program: &Program) -> Result<Build, String> {
-        let path = judge.problem.folder.join(&program.path);
-        match judge.workshop.build_own(&path, program.lang.as_deref()) {
-            Ok(build) if build.program.is_ok() => Ok(build),
-            Ok(_) => Err("it does not compile".into()),
-            Err(error) => Err(format!("{error:#}").replace(&*path.to_string_lossy(), "it")),
+    /// Its source, if that builds. The error says in a few words why not.
+    fn buildable(&self, open: &OpenProblem, entry: &ProgramEntry) -> Result<Source, String> {
+        let built = open.problem.source(entry, self.engine.languages()).and_then(|source| {
+            let build = self.engine.builder.build(&source, open.client())?;
+            Ok(build.program.is_ok().then_some(source))
+        });
+
+        match built {
+            Ok(source) => source.ok_or("it does not compile".into()),
+            Err(error) => Err(error.to_string().replace(&entry.path, "it")),
         }
     }
 
-    fn drop_broken_helpers(&mut self, judge: &Judge) -> Result<()> {
-        let manifest = &self.manifest;
-        let helpers = [&manifest.input.validator, &manifest.input.generator, &manifest.generate];
+    fn drop_broken_helpers(&mut self, open: &OpenProblem) -> Result<()> {
+        let input = &self.config.input;
+        let mut helpers: Vec<_> = input.validator.iter().chain(&input.generator).cloned().collect();
+        helpers.extend(self.config.generate.iter().map(ProgramEntry::from));
+        helpers.extend(self.config.reference.clone());
+
         let (mut tried, mut broken) = (HashSet::new(), HashSet::new());
-        for program in helpers.into_iter().flatten().chain(&manifest.reference) {
-            if tried.insert(&program.path)
-                && let Err(reason) = self.built(judge, program)
+        for entry in &helpers {
+            if tried.insert(&entry.path)
+                && let Err(reason) = self.buildable(open, entry)
             {
-                self.left.push(format!("{}: {reason}", program.path));
-                broken.insert(program.path.clone());
+                self.left.push(format!("{}: {reason}", entry.path));
+                broken.insert(&entry.path);
             }
         }
-        interrupt::check()?;
-        let manifest = &mut self.manifest;
-        manifest.reference.take_if(|program| broken.contains(&program.path));
-        for list in
-            [&mut manifest.input.validator, &mut manifest.input.generator, &mut manifest.generate]
-        {
-            list.retain(|program| !broken.contains(&program.path));
-        }
+        self.cancel.check()?;
+
+        let config = &mut self.config;
+        config.reference.take_if(|entry| broken.contains(&entry.path));
+        config.input.validator.retain(|entry| !broken.contains(&entry.path));
+        config.input.generator.retain(|entry| !broken.contains(&entry.path));
+        config.generate.retain(|entry| !broken.contains(&entry.path));
         Ok(())
     }
 
     /// Sets the time limit from the slowest accepted solution, and makes the fastest the reference.
-    fn measure(&mut self, judge: &Judge, (factor, step): (f64, f64), jobs: usize) -> Result<()> {
-        let cases = judge.problem.cases_to_grade(&[])?;
+    fn measure(&mut self, open: &OpenProblem, (factor, step): (f64, f64)) -> Result<()> {
+        let cases = open.problem.cases_to_grade(&[])?;
+        let problem = self.engine.snapshot(open.problem, &cases, self.cancel)?;
         let limits = Overrides { time: Some(LONGEST_RUN), ..Overrides::default() };
-        let options = Options { jobs, fail_fast: true, limits, ..Options::default() };
+        let options = Options { fail_fast: true, limits, ..Options::default() };
+
         let mut timed = Vec::new();
-        for program in self.accepted() {
-            let Ok(build) = self.built(judge, &program) else { continue };
-            let grade = judge.grade(&program.path, &build, &cases, &options, &mut |_| ())?;
-            let slowest = grade.cases.iter().filter_map(|case| case.cpu_ms).fold(0.0, f64::max);
-            timed.extend(
-                (grade.verdict == Verdict::Accepted).then_some((slowest / 1000.0, program)),
-            );
+        for entry in self.accepted() {
+            let Ok(submission) = self.buildable(open, &entry) else { continue };
+            let job = Job { problem: problem.clone(), submission, options };
+            let grade = self.engine.submit(job, self.cancel)?.wait()?;
+            if grade.verdict == Verdict::Accepted {
+                let slowest = grade.cases.iter().filter_map(|case| case.cpu_ms).fold(0.0, f64::max);
+                timed.push((slowest / 1000.0, entry));
+            }
         }
+
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
         match timed.last() {
             None => {
@@ -176,34 +186,33 @@ impl Draft<'_> {
             }
             Some((slowest, _)) => {
                 let steps = (slowest * factor / step).ceil().max(1.0);
-                self.manifest.limits.time = Some(manifest::seconds(steps * step));
+                self.config.limits.time = seconds(Some(steps * step))?;
             }
         }
-        self.manifest.reference = timed.into_iter().next().map(|(_, program)| program);
+        self.config.reference = timed.into_iter().next().map(|(_, program)| program);
         Ok(())
     }
 
     /// Of the cases that the import itself seeded, keeps those that are valid and new.
-    fn sift_seeded(&mut self, judge: &Judge) -> Result<()> {
-        let (generators, validators) =
-            (Generators::of_stored_cases(judge)?, Validators::new(judge)?);
-        let mut inspector = validators.inspector(judge);
-        let mut known: HashSet<_> = stored_inputs(judge.problem)?.into_keys().collect();
+    fn sift_seeded(&mut self, open: &OpenProblem) -> Result<()> {
+        let (generators, validators) = (GeneratedCases::new(open)?, Validators::new(open)?);
+        let mut validator = validators.validator(open);
+        let mut known: HashSet<_> = stored_inputs(open.problem)?.into_keys().collect();
         let mut is_useful = |case: &str| {
-            let Some(input) = generators.make_stored(judge, case)? else { return Ok(false) };
-            let is_new = known.insert(input_digest(judge.problem, &input)?);
-            anyhow::Ok(is_new && inspector.inspect(&input)?.is_ok())
+            let Some(input) = generators.make(open, case)? else { return Ok(false) };
+            let is_new = known.insert(input_digest(open.problem, &input)?);
+            Result::<_>::Ok(is_new && validator.inspect(&input)?.is_ok())
         };
-        let can_answer = self.manifest.reference.is_some();
-        self.manifest.generate.retain(|entry| {
+        let can_answer = self.config.reference.is_some();
+        self.config.generate.retain(|entry| {
             !is_seeded(entry) || (can_answer && is_useful(&entry.case).unwrap_or(false))
         });
-        Ok(interrupt::check()?)
+        self.cancel.check()
     }
 
     fn took(&self, problem: &Problem) -> Result<Vec<String>> {
-        let (manifest, limits) = (&self.manifest, problem.config.limits.base());
-        let origin = match (self.timing, &manifest.limits.time) {
+        let (config, limits) = (&self.config, problem.config.limits.base());
+        let origin = match (self.timing, &config.limits.time) {
             (_, None) => " (the default)".into(),
             (Some((factor, _)), _) => {
                 format!(" ({factor} times the slowest accepted run here, rounded up)")
@@ -214,19 +223,25 @@ impl Draft<'_> {
             "limits of {}{origin} and {}{}",
             Time(limits.cpu),
             Size(limits.memory),
-            if manifest.limits.memory.is_none() { " (the default)" } else { "" }
+            if config.limits.memory.is_none() { " (the default)" } else { "" }
         )];
         took.extend(problem.statement(None)?.map(|_| "the statement".into()));
-        let judges = [("checker", &manifest.checker), ("interactor", &manifest.interactor)];
-        for (role, program) in judges.into_iter().chain([("reference", &manifest.reference)]) {
-            took.extend(program.as_ref().map(|program| format!("the {role} {}", program.path)));
+        for (role, path) in [
+            ("checker", config.checker.as_ref().map(|it| &it.path)),
+            ("interactor", config.interactor.as_ref().map(|it| &it.path)),
+            ("reference", config.reference.as_ref().map(|it| &it.path)),
+        ] {
+            took.extend(path.map(|path| format!("the {role} {path}")));
         }
-        let generators = manifest.input.generator.iter().chain(&manifest.generate);
+
+        let seeded = config.input.generator.iter().map(|it| &it.path);
+        let generators: HashSet<_> =
+            seeded.chain(config.generate.iter().map(|it| &it.path)).collect();
         let counts = [
-            (manifest.groups.len(), "scored group"),
-            (manifest.input.validator.len(), "validator"),
-            (generators.map(|program| &program.path).collect::<HashSet<_>>().len(), "generator"),
-            (manifest.solutions.len(), "labelled solution"),
+            (config.groups.len(), "scored group"),
+            (config.input.validator.len(), "validator"),
+            (generators.len(), "generator"),
+            (config.solutions.len(), "labelled solution"),
         ];
         took.extend(
             counts

@@ -4,21 +4,24 @@
 mod draft;
 mod finish;
 mod kattis;
-mod manifest;
 mod pasted;
 mod plain;
 mod polygon;
 mod testcase_ac;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::base::archive::{self, Unpacking};
-use crate::base::files::{self, StagedFolder};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Fault, OrFault, Result, fault};
+use crate::base::files;
+use crate::base::remedy::Remedy;
+use crate::base::staging::StagedFolder;
+use crate::engine::Engine;
 use crate::problem::{Catalog, pairs};
-use crate::program::Workshop;
 use draft::Draft;
 
 /// How far below the named folder packages are looked for.
@@ -73,12 +76,12 @@ fn is_package(path: &Path) -> bool {
 }
 
 /// The path itself or, for a zip, its content in a new folder under `scratch`.
-fn opened(path: &Path, scratch: &Path) -> Result<PathBuf> {
+fn opened(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<PathBuf> {
     if !archive::is_zip(path) {
         return Ok(path.to_owned());
     }
     let folder = scratch.join("unpacked");
-    Unpacking { keep_links: true, ..Unpacking::LARGE }.unpack(path, &folder)?;
+    Unpacking { keep_links: true, ..Unpacking::LARGE }.unpack(path, &folder, cancel)?;
     Ok(if is_package(&folder) { folder } else { archive::unwrapped(&folder) })
 }
 
@@ -97,9 +100,9 @@ fn own_name(path: &Path) -> String {
 
 /// The package at `path` or each of those below it, which last as long as `scratch`; and the
 /// names of the entries beside those that hold none.
-pub fn find(path: &Path, scratch: &Path) -> Result<(Vec<Package>, Vec<String>)> {
+pub fn find(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<(Vec<Package>, Vec<String>)> {
     let real = files::resolve(path)?;
-    let root = opened(&real, scratch)?;
+    let root = opened(&real, scratch, cancel)?;
     let (mut found, mut level) = (Vec::new(), vec![root.clone()]);
     for _ in (0..DEEPEST).filter(|_| !is_package(&root)) {
         let children = level.iter().flat_map(|folder| files::children(folder));
@@ -132,11 +135,11 @@ pub fn find(path: &Path, scratch: &Path) -> Result<(Vec<Package>, Vec<String>)> 
 pub fn import(
     package: &Package,
     catalog: &Catalog,
-    workshop: &Workshop,
-    jobs: usize,
+    engine: &Arc<Engine>,
+    cancel: &Cancel,
 ) -> Result<Imported> {
     let had_folder = catalog.folder.exists();
-    convert(package, catalog, workshop, jobs).inspect_err(|_| {
+    convert(package, catalog, engine, cancel).inspect_err(|_| {
         if !had_folder {
             let _ = std::fs::remove_dir(&catalog.folder);
         }
@@ -146,24 +149,29 @@ pub fn import(
 fn convert(
     package: &Package,
     catalog: &Catalog,
-    workshop: &Workshop,
-    jobs: usize,
+    engine: &Arc<Engine>,
+    cancel: &Cancel,
 ) -> Result<Imported> {
-    let place = catalog.place_for(&package.id).context("give a name with --id")?;
+    let place = catalog
+        .place_for(&package.id)
+        .map_err(|error| error.with_remedy(Remedy::ChooseProblemId))?;
     let scratch = tempfile::tempdir()?;
-    let path = opened(&package.path, scratch.path())?.canonicalize()?;
+    let path = opened(&package.path, scratch.path(), cancel)?.canonicalize()?;
     let format = PACKAGES.iter().chain(&OTHERS).find(|format| (format.recognises)(&path));
-    let format = format.context("name a folder, a zip or a text file")?;
+    let format = format.or_fault(Fault::Problem, "name a folder, a zip or a text file")?;
     let root = if path.is_dir() { &path } else { files::parent(&path) };
-    let workshop = workshop.hiding([path.clone()]);
-    let mut draft = Draft::new(root, &workshop, StagedFolder::inside(&catalog.folder)?)?;
-    (format.read)(&mut draft, &path)?;
-    let (cases, took) = finish::finish(&mut draft, &package.id, jobs)?;
-    ensure!(
-        draft.staged.publish(&place)?,
-        "{} already exists; choose another --id",
-        place.display()
-    );
+    engine.hide(&path);
+
+    let mut draft = Draft::new(root, engine, cancel, StagedFolder::inside(&catalog.folder)?)?;
+    (format.read)(&mut draft, &path).map_err(|error| error.blame(Fault::Problem))?;
+    let (cases, took) = finish::finish(&mut draft, &package.id)?;
+
+    cancel.check()?;
+    if !draft.staged.publish(&place)? {
+        return Err(
+            fault!(Call, "{} already exists", place.display()).with_remedy(Remedy::ChooseProblemId)
+        );
+    }
     Ok(Imported {
         problem: package.id.clone(),
         path: place.to_string_lossy().into_owned(),

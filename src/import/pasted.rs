@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-
-use super::draft::Draft;
-use super::{manifest, plain};
+use super::draft::{self, Draft};
+use super::plain;
+use crate::base::error::{Result, bail, ensure};
 
 /// Headings are compared in lower case, with only their letters.
 const INPUT_HEADINGS: [&str; 6] =
@@ -128,6 +127,7 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
     }
     let Some(&(first, _)) = marks.iter().find(|(_, kind)| *kind == Heading::Input) else {
         bail!(
+            Problem,
             "it has no heading such as `Sample Input 1` or `예제 입력 1`; put one above each sample"
         );
     };
@@ -139,6 +139,7 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
         let (middle, next) = marks[index + 1];
         ensure!(
             next == Heading::Output,
+            Problem,
             "the sample input at line {} has no output; add it under `Sample Output`",
             at + 1
         );
@@ -175,10 +176,10 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
         ("gib", 1024.0),
     ];
     let memory = limit(&statement, &["memory limit", "메모리 제한", "メモリ制限"], &sizes);
-    let manifest = &mut draft.manifest;
-    (manifest.limits.time, manifest.limits.memory) =
-        (time.map(manifest::seconds), memory.map(manifest::mebibytes));
-    manifest.title =
+    let config = &mut draft.config;
+    config.limits.time = draft::seconds(time)?;
+    config.limits.memory = draft::mebibytes(memory)?;
+    config.title =
         statement.trim().lines().next().unwrap_or_default().trim_start_matches("# ").into();
     draft.left.push(plain::NO_CHECKER.into());
     draft.statements(vec![("en".into(), statement.trim().to_owned() + "\n")])

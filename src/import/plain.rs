@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::draft::{Draft, refuse};
-use super::manifest;
+use super::draft::{Draft, mebibytes, refuse, seconds};
+use crate::base::error::{Fault, OrFault, Result, ensure};
 use crate::base::units::MIB;
 use crate::base::{files, text};
-use crate::problem::{CONFIG, is_sample, is_within, pairs};
+use crate::problem::{CONFIG, Protocol, is_sample, is_within, pairs};
 
 pub const NO_CHECKER: &str = "any rule for other right answers, which this format does not carry";
 
@@ -27,8 +26,9 @@ pub fn grouped(name: &str) -> String {
 }
 
 pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
-    anyhow::ensure!(
+    ensure!(
         !folder.join(CONFIG).exists(),
+        Problem,
         "it is a Tribunal problem already; copy it, or use it by its path"
     );
     let mut cases = pairs::find(folder)?;
@@ -51,7 +51,7 @@ pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
         if !draft.text(&checker)?.contains("testlib") {
             return refuse("a checker whose protocol is not known");
         }
-        draft.manifest.checker = Some(draft.essential(&checker, "testlib")?);
+        draft.config.checker = Some(draft.essential(&checker, Protocol::Testlib)?);
         taken.extend([checker, folder.join("testlib.h")]);
     }
     taken.insert(statement);
@@ -103,19 +103,19 @@ pub fn is_companion(path: &Path) -> bool {
 
 pub fn read_companion(draft: &mut Draft, path: &Path) -> Result<()> {
     let problem: Companion =
-        serde_json::from_str(&draft.text(path)?).context("correct its JSON")?;
+        serde_json::from_str(&draft.text(path)?).or_fault(Fault::Problem, "correct its JSON")?;
     if problem.interactive {
         return refuse("interaction with no interactor");
     }
     if problem.input.as_ref().is_some_and(|stream| stream.pattern.is_some()) {
         return refuse("an input file that is named by a pattern");
     }
-    let manifest = &mut draft.manifest;
-    (manifest.title, manifest.source) = (problem.name, problem.url);
-    manifest.limits.time = problem.time_limit.map(|time| manifest::seconds(time / 1000.0));
-    manifest.limits.memory = problem.memory_limit.map(manifest::mebibytes);
-    manifest.files.input = problem.input.and_then(|stream| stream.file_name);
-    manifest.files.output = problem.output.and_then(|stream| stream.file_name);
+    let config = &mut draft.config;
+    (config.title, config.source) = (problem.name, problem.url);
+    config.limits.time = seconds(problem.time_limit.map(|time| time / 1000.0))?;
+    config.limits.memory = mebibytes(problem.memory_limit)?;
+    config.files.input = problem.input.and_then(|stream| stream.file_name);
+    config.files.output = problem.output.and_then(|stream| stream.file_name);
     for (number, Test { input, output }) in (1..).zip(&problem.tests) {
         draft.store_case(
             &format!("sample/{number}"),

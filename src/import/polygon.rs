@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
 use roxmltree::{Document, Node};
 
-use super::draft::{Draft, refuse};
-use super::manifest::{self, Group, Program};
+use super::draft::{Draft, mebibytes, refuse, seconds};
+use crate::base::error::{Fault, OrFault, Result, ensure};
 use crate::base::files;
+use crate::base::units::MIB;
 use crate::base::verdict::Verdict::{self, *};
+use crate::problem::{GenerateEntry, Group, GroupScore, ProgramEntry, Protocol, Solution};
 
 const LANGUAGE_CODES: [(&str, &str); 5] =
     [("english", "en"), ("russian", "ru"), ("chinese", "zh"), ("korean", "ko"), ("japanese", "ja")];
@@ -41,11 +42,11 @@ fn source(draft: &Draft, program: Node) -> Result<PathBuf> {
     draft.named(
         source
             .and_then(|source| source.attribute("path"))
-            .context("a program in problem.xml has no source")?,
+            .or_fault(Fault::Problem, "a program in problem.xml has no source")?,
     )
 }
 
-fn optional(draft: &mut Draft, program: Node) -> Result<Option<Program>> {
+fn optional(draft: &mut Draft, program: Node) -> Result<Option<ProgramEntry>> {
     let path = source(draft, program)?;
     let kind = program.children().find_map(|child| child.attribute("type")).unwrap_or_default();
     if ["python.2", "python.pypy2"].contains(&kind) {
@@ -53,16 +54,16 @@ fn optional(draft: &mut Draft, program: Node) -> Result<Option<Program>> {
         return Ok(None);
     }
     let lang = kind.contains("pypy").then(|| "pypy".into());
-    Ok(draft.optional(&path)?.map(|program| Program { lang, ..program }))
+    Ok(draft.optional(&path)?.map(|program| ProgramEntry { lang, ..program }))
 }
 
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let text = draft.text(&folder.join("problem.xml"))?;
-    let document = Document::parse(&text).context("correct problem.xml")?;
+    let document = Document::parse(&text).or_fault(Fault::Problem, "correct problem.xml")?;
     let problem = document.root_element();
     let judging = *all(problem, "judging")
         .first()
-        .context("problem.xml has no <judging>; download the package again")?;
+        .or_fault(Fault::Problem, "problem.xml has no <judging>; download the package again")?;
     if judging.attribute("run-count").is_some_and(|count| count != "1") {
         return refuse("several runs for each test");
     }
@@ -74,21 +75,22 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     }
     let mut names = all(problem, "names/name");
     names.sort_by_key(|name| name.attribute("language") != Some("english"));
-    draft.manifest.title =
+    draft.config.title =
         names.first().and_then(|name| name.attribute("value")).unwrap_or_default().into();
-    draft.manifest.source = problem.attribute("url").map(Into::into);
+    draft.config.source = problem.attribute("url").map(Into::into);
     let file = |key| judging.attribute(key).filter(|name| !["", "stdin", "stdout"].contains(name));
-    draft.manifest.files.input = file("input-file").map(Into::into);
-    draft.manifest.files.output = file("output-file").map(Into::into);
+    draft.config.files.input = file("input-file").map(Into::into);
+    draft.config.files.output = file("output-file").map(Into::into);
     for checker in all(problem, "assets/checker") {
-        draft.manifest.checker = Some(draft.essential(&source(draft, checker)?, "testlib")?);
+        draft.config.checker = Some(draft.essential(&source(draft, checker)?, Protocol::Testlib)?);
     }
     for interactor in all(problem, "assets/interactor") {
-        draft.manifest.interactor = Some(draft.essential(&source(draft, interactor)?, "testlib")?);
+        draft.config.interactor =
+            Some(draft.essential(&source(draft, interactor)?, Protocol::Testlib)?);
     }
     for validator in all(problem, "assets/validators/validator") {
         let validator = optional(draft, validator)?;
-        draft.manifest.input.validator.extend(validator);
+        draft.config.input.validator.extend(validator);
     }
     all(problem, "assets/solutions/solution")
         .into_iter()
@@ -101,7 +103,9 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     tests(
         draft,
         problem,
-        *main.first().context("problem.xml has no test set called `tests`; rename one")?,
+        *main
+            .first()
+            .or_fault(Fault::Problem, "problem.xml has no test set called `tests`; rename one")?,
     )
 }
 
@@ -123,9 +127,9 @@ fn solution(draft: &mut Draft, node: Node) -> Result<()> {
     };
     if let Some(program) = optional(draft, node)? {
         if tag == "main" {
-            draft.manifest.reference = Some(program.clone());
+            draft.config.reference = Some(program.clone());
         }
-        draft.manifest.solutions.push(Program { expect: expect.into(), ..program });
+        draft.config.solutions.push(Solution { expect: expect.into(), ..program.into() });
     }
     Ok(())
 }
@@ -169,9 +173,9 @@ fn numbered(pattern: &str, number: usize) -> Option<String> {
 
 fn tests(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
     let number_at = |path| text_at(set, path)?.parse::<f64>().ok();
-    draft.manifest.limits.time =
-        number_at("time-limit").map(|time| manifest::seconds(time / 1000.0));
-    draft.manifest.limits.memory = number_at("memory-limit").map(manifest::bytes);
+    draft.config.limits.time = seconds(number_at("time-limit").map(|time| time / 1000.0))?;
+    draft.config.limits.memory =
+        mebibytes(number_at("memory-limit").map(|bytes| bytes / MIB as f64))?;
     let (tests, groups) = (all(set, "tests/test"), all(set, "groups/group"));
     let points =
         |node: &Node| node.attribute("points").and_then(|points| points.parse::<f64>().ok());
@@ -181,7 +185,7 @@ fn tests(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
     for (number, test) in (1..).zip(&tests) {
         let [input, answer] = ["input-path-pattern", "answer-path-pattern"].map(|key| {
             let name = text_at(set, key).and_then(|pattern| numbered(pattern, number));
-            draft.named(&name.with_context(|| format!("correct <{key}> in problem.xml"))?)
+            draft.named(&name.or_fault(Fault::Problem, format!("correct <{key}> in problem.xml"))?)
         });
         let (input, answer) = (input?, Some(answer?).filter(|answer| answer.exists()));
         let (is_sample, group) =
@@ -195,6 +199,7 @@ fn tests(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
             let generator = generator(draft, problem, *test)?;
             ensure!(
                 input.exists() || generator.is_some(),
+                Problem,
                 "test {number} is missing and cannot be generated; download the full package"
             );
             let repeats = draft.repeats;
@@ -208,9 +213,9 @@ fn tests(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
             }
             let generator = generator.filter(|_| draft.repeats == repeats);
             draft
-                .manifest
+                .config
                 .generate
-                .extend(generator.map(|program| Program { case: name, ..program }));
+                .extend(generator.map(|program| GenerateEntry { case: name, ..program.into() }));
         }
         scored.extend(counts.then(|| (secret, group, points(test).unwrap_or(0.0))));
     }
@@ -227,22 +232,22 @@ fn tests(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
         let (folder, total) = (format!("secret/{}", group.unwrap_or_default()), members().sum());
         let (name, points, score) = match rule(*group) {
             Some(rule) if rule.attribute("points-policy") == Some("complete-group") => {
-                (folder, points(rule).unwrap_or(total), "all")
+                (folder, points(rule).unwrap_or(total), GroupScore::All)
             }
             _ if group.is_some() && members().all(|other| other == *worth) => {
-                (folder, total, "proportional")
+                (folder, total, GroupScore::Proportional)
             }
-            _ => (case.clone(), *worth, "proportional"),
+            _ => (case.clone(), *worth, GroupScore::Proportional),
         };
-        if draft.manifest.groups.iter().all(|known| known.name != name) {
-            draft.manifest.groups.push(Group { name, points: Some(points), score, requires });
+        if draft.config.groups.iter().all(|known| known.name != name) {
+            draft.config.groups.push(Group { name, points, score, requires });
         }
     }
     Ok(())
 }
 
 /// The command that makes a test, if it is one program that prints it.
-fn generator(draft: &mut Draft, problem: Node, test: Node) -> Result<Option<Program>> {
+fn generator(draft: &mut Draft, problem: Node, test: Node) -> Result<Option<ProgramEntry>> {
     let command = test.attribute("cmd").filter(|_| !test.has_attribute("from-file"));
     let Some(mut words) = command.and_then(shlex::split).filter(|words| !words.is_empty()) else {
         return Ok(None);
@@ -253,10 +258,10 @@ fn generator(draft: &mut Draft, problem: Node, test: Node) -> Result<Option<Prog
         if files::stem(&path) == name
             && let Ok(program) = draft.program(&path)?
         {
-            let program = Program { args: words, ..program };
+            let program = ProgramEntry { args: words, ..program };
             // testlib seeds itself from all its arguments, so one more gives a like input.
-            if draft.manifest.input.generator.iter().all(|known| known.path != program.path) {
-                draft.manifest.input.generator.push(program.clone());
+            if draft.config.input.generator.iter().all(|known| known.path != program.path) {
+                draft.config.input.generator.push(program.clone());
             }
             return Ok(Some(program));
         }

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-
-use super::draft::{Draft, refuse};
-use super::manifest::{self, Program};
+use super::draft::{Draft, mebibytes, refuse, seconds};
 use super::plain::grouped;
+use crate::base::error::Result;
 use crate::base::files;
 use crate::base::verdict::Verdict;
+use crate::problem::{GenerateEntry, ProgramEntry, Protocol, Solution};
 
 /// These folders have few stored cases, so each generator also gives some, which go here.
 pub const SEEDED: &str = "secret/seeded/";
@@ -24,18 +23,18 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     if metadata["isSpecialJudge"] == true && !checker.exists() {
         return refuse("a special judge with no checker.cpp");
     }
-    let manifest = &mut draft.manifest;
-    manifest.title = metadata["title"].as_str().unwrap_or_default().into();
-    manifest.source = metadata["externalLink"].as_str().map(Into::into);
+    let config = &mut draft.config;
+    config.title = metadata["title"].as_str().unwrap_or_default().into();
+    config.source = metadata["externalLink"].as_str().map(Into::into);
     // The archive writes 0 for a limit that is not known.
     let limit = |key: &str| metadata[key].as_f64().filter(|limit| *limit > 0.0);
-    manifest.limits.time = limit("timeLimitMs").map(|time| manifest::seconds(time / 1000.0));
-    manifest.limits.memory = limit("memoryLimitMb").map(manifest::mebibytes);
-    manifest.limits.language_bonus =
-        manifest.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
+    config.limits.time = seconds(limit("timeLimitMs").map(|time| time / 1000.0))?;
+    config.limits.memory = mebibytes(limit("memoryLimitMb"))?;
+    config.limits.language_bonus =
+        config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
     take_testlib(draft, folder)?;
     if checker.exists() {
-        draft.manifest.checker = Some(draft.essential(&checker, "testlib")?);
+        draft.config.checker = Some(draft.essential(&checker, Protocol::Testlib)?);
     }
     if metadata["outputOnly"] == true {
         draft.store_case("secret/no-input", Some(&b""[..]), None)?;
@@ -50,7 +49,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         } else if let Some(role) = roles.into_iter().find(|role| name.starts_with(role)) {
             let lang = metadata["codes"][&name].as_str().and_then(language);
             if let Some(program) = draft.optional(&path)? {
-                take_program(draft, role, &path, Program { lang, ..program })?;
+                take_program(draft, role, &path, ProgramEntry { lang, ..program })?;
             }
         } else if name.starts_with("testcase") || name.contains(".in") {
             let answer = Some(folder.join(name.replacen(".in", ".out", 1)));
@@ -87,32 +86,32 @@ fn language(tag: &str) -> Option<String> {
     Some(id.into())
 }
 
-fn take_program(draft: &mut Draft, role: &str, path: &Path, program: Program) -> Result<()> {
-    let (manifest, stem) = (&mut draft.manifest, files::stem(path));
+fn take_program(draft: &mut Draft, role: &str, path: &Path, program: ProgramEntry) -> Result<()> {
+    let (config, stem) = (&mut draft.config, files::stem(path));
     match role {
         "correct" => {
-            manifest.solutions.push(Program { expect: vec![Verdict::Accepted], ..program })
+            config.solutions.push(Solution { expect: vec![Verdict::Accepted], ..program.into() })
         }
         "rejected" => {
-            manifest.solutions.push(Program { expect: Verdict::REJECTIONS.into(), ..program })
+            config.solutions.push(Solution { expect: Verdict::REJECTIONS.into(), ..program.into() })
         }
         "generator" => {
-            manifest.generate.extend((1..=SEEDS).map(|seed| Program {
+            config.generate.extend((1..=SEEDS).map(|seed| GenerateEntry {
                 case: format!("{SEEDED}{stem}-{seed}"),
                 args: vec![seed.to_string()],
-                ..program.clone()
+                ..program.clone().into()
             }));
-            manifest.input.generator.push(program);
+            config.input.generator.push(program);
         }
         "singlegen" => {
             let (case, answer) =
                 (format!("secret/{stem}"), path.with_file_name(files::name(path) + ".out"));
-            manifest.generate.push(Program { case: case.clone(), ..program });
+            config.generate.push(GenerateEntry { case: case.clone(), ..program.into() });
             if answer.exists() {
                 draft.store_case(&case, None, Some(draft.open(&answer)?))?;
             }
         }
-        _ => manifest.input.validator.push(program),
+        _ => config.input.validator.push(program),
     }
     Ok(())
 }

@@ -1,88 +1,92 @@
 //! Makes inputs: those of `[[generate]]` entries, and random ones from the shape and generators.
+//!
+//! The same seed always gives the same input.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
+use std::collections::hash_map::{Entry, HashMap};
 
-use anyhow::{Result, ensure};
-
-use super::Inspector;
-use crate::base::error::judge_failure;
-use crate::judge::{Judge, failure_in_words};
-use crate::problem::Problem;
+use super::Validator;
+use crate::base::error::{Result, bail, ensure};
+use crate::engine::OpenProblem;
+use crate::judge::failure_in_words;
+use crate::problem::ProgramEntry;
 use crate::program::{Program, Runner};
 use crate::sandbox::Blob;
 use crate::shape::{Input, Random};
 
-fn run(problem: &Problem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
-    let command = runner.command(&args.iter().map(OsString::from).collect::<Vec<_>>());
+fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
+    let command = runner.command(args);
     let (finished, input) =
-        runner.run(&command, &Blob::empty()?, &[], |output| problem.cleaned(output))?;
-    match failure_in_words(&finished, &runner.limits) {
-        Some(what) => Err(judge_failure(format!(
+        runner.run(&open.client().slot()?, &command, &Blob::empty()?, &[], |output| {
+            open.problem.cleaned(output)
+        })?;
+
+    if let Some(what) = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits) {
+        bail!(
+            ProblemProgram,
             "with the arguments `{}` the generator {what}; correct it",
             args.join(" ")
-        ))),
-        None => Ok(input),
+        );
     }
+    Ok(input)
 }
 
-/// The programs of the `[[generate]]` entries, by case.
-pub struct Generators(HashMap<String, (Program, Vec<String>)>);
+/// The programs of the `[[generate]]` entries and their arguments, by case.
+pub struct GeneratedCases(HashMap<String, (Program, Vec<String>)>);
 
-impl Generators {
-    pub fn of_stored_cases(judge: &Judge) -> Result<Self> {
+impl GeneratedCases {
+    pub fn new(open: &OpenProblem) -> Result<Self> {
+        let mut built: HashMap<_, Program> = HashMap::new();
         let mut by_case = HashMap::new();
-        for entry in &judge.problem.config.generate {
-            let mut own = judge.problem.program(&entry.into())?;
-            let args = std::mem::take(&mut own.args);
-            by_case
-                .insert(entry.case.get_ref().clone(), (judge.build_own("generator", &own)?, args));
+
+        for entry in &open.problem.config.generate {
+            let program = match built.entry((&entry.path, &entry.lang)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let bare = ProgramEntry { args: Vec::new(), ..entry.into() };
+                    new.insert(open.build("generator", &bare)?)
+                }
+            };
+            by_case.insert(entry.case.clone(), (program.clone(), entry.args.clone()));
         }
         Ok(Self(by_case))
     }
 
     /// `None` for a case that is not generated.
-    pub fn make_stored(&self, judge: &Judge, case: &str) -> Result<Option<Blob>> {
-        self.0
-            .get(case)
-            .map(|(program, args)| run(judge.problem, &mut judge.helper(program), args))
-            .transpose()
+    pub fn make(&self, open: &OpenProblem, case: &str) -> Result<Option<Blob>> {
+        let Some((program, args)) = self.0.get(case) else { return Ok(None) };
+        run(open, &mut open.tool_runner(program), args).map(Some)
     }
 }
 
-/// Where a problem's random inputs come from.
-pub struct Source(Vec<Program>);
+/// The programs that make an input from a seed.
+pub struct Generators(Vec<Program>);
 
-impl Source {
-    pub fn new(judge: &Judge) -> Result<Self> {
-        let (problem, named) = (judge.problem, &judge.problem.config.input.generator);
+impl Generators {
+    /// Fails if the problem has neither these nor a shape.
+    pub fn new(open: &OpenProblem) -> Result<Self> {
+        let entries = &open.problem.config.input.generator;
         ensure!(
-            problem.shape.is_some() || !named.is_empty(),
+            open.problem.shape.is_some() || !entries.is_empty(),
+            Problem,
             "{} has no way to make inputs; add a `shape` or a `generator` under [input] in problem.toml",
-            problem.id
+            open.problem.id
         );
-        named
-            .iter()
-            .map(|program| judge.build_own("generator", &problem.program(program)?))
-            .collect::<Result<_>>()
-            .map(Self)
+
+        entries.iter().map(|entry| open.build("generator", entry)).collect::<Result<_>>().map(Self)
     }
 
-    pub fn spring<'a>(&'a self, judge: &'a Judge) -> Spring<'a> {
-        Spring {
-            problem: judge.problem,
-            runners: self.0.iter().map(|program| judge.helper(program)).collect(),
-        }
+    pub fn sampler<'a>(&self, open: &'a OpenProblem) -> InputSampler<'a> {
+        InputSampler { open, runners: self.0.iter().map(|it| open.tool_runner(it)).collect() }
     }
 }
 
-/// One worker's means of drawing inputs.
-pub struct Spring<'a> {
-    problem: &'a Problem,
-    runners: Vec<Runner<'a>>,
+/// One thread's means of drawing random inputs.
+pub struct InputSampler<'a> {
+    open: &'a OpenProblem<'a>,
+    runners: Vec<Runner>,
 }
 
-impl Spring<'_> {
+impl InputSampler<'_> {
     /// A valid input, or `None` if this draw gave none. Early draws, with a low `maturity`, are
     /// tiny. A `parent` is mutated.
     pub fn draw(
@@ -90,21 +94,14 @@ impl Spring<'_> {
         random: &mut Random,
         maturity: usize,
         parent: Option<&Input>,
-        inspector: &mut Inspector,
+        validator: &mut Validator,
     ) -> Result<Option<Blob>> {
         let wants_program =
             parent.is_none() && maturity > 16 && !self.runners.is_empty() && random.one_in(2);
-        let Some(shape) = self.problem.shape.as_ref().filter(|_| !wants_program) else {
-            let (which, seed) =
-                (random.below(self.runners.len()), random.below(1 << 31).to_string());
-            let input = run(self.problem, &mut self.runners[which], std::slice::from_ref(&seed))?;
-            return match inspector.inspect(&input)? {
-                Ok(_) => Ok(Some(input)),
-                Err(reason) => Err(judge_failure(format!(
-                    "with the seed {seed} the generator made an invalid input; correct it: {reason}"
-                ))),
-            };
+        let Some(shape) = self.open.problem.shape.as_ref().filter(|_| !wants_program) else {
+            return self.draw_from_generator(random, validator).map(Some);
         };
+
         let values = match parent {
             Some(parent) => shape.mutate(parent, random),
             None => {
@@ -113,8 +110,27 @@ impl Spring<'_> {
             }
         };
         let Some(values) = values else { return Ok(None) };
+
         let input = Blob::copy_of(&shape.write(&values)[..])?;
-        Ok(inspector.objection(&input)?.is_none().then_some(input))
+        Ok(validator.objection(&input)?.is_none().then_some(input))
+    }
+
+    fn draw_from_generator(
+        &mut self,
+        random: &mut Random,
+        validator: &mut Validator,
+    ) -> Result<Blob> {
+        let which = random.below(self.runners.len());
+        let seed = random.below(1 << 31).to_string();
+        let input = run(self.open, &mut self.runners[which], std::slice::from_ref(&seed))?;
+
+        if let Err(reason) = validator.inspect(&input)? {
+            bail!(
+                ProblemProgram,
+                "with the seed {seed} the generator made an invalid input; correct it: {reason}"
+            );
+        }
+        Ok(input)
     }
 }
 

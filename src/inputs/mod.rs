@@ -1,7 +1,10 @@
 //! A problem's means of checking and making inputs: its shape, validators and generators.
+//!
+//! [`Validators`] and [`Generators`] are built once. Each thread then gets a [`Validator`] and an
+//! [`InputSampler`] of its own, with warm sandboxes.
 
 mod generate;
 mod validate;
 
-pub use generate::{Generators, Source, Spring};
-pub use validate::{Inspector, Validators};
+pub use generate::{GeneratedCases, Generators, InputSampler};
+pub use validate::{Validator, Validators};

@@ -1,16 +1,17 @@
 //! Decides whether an input is valid, by the shape and then by the validator programs.
+//!
+//! A validator that crashes has decided nothing, and is the problem's fault.
 
-use std::io::{self, Read};
+use std::io::Read;
 
-use anyhow::{Result, bail};
-
-use crate::base::error::judge_failure;
+use crate::base::error::{Result, bail, ensure};
 use crate::base::text;
 use crate::base::units::{MIB, Size};
-use crate::judge::{Judge, failure_in_words};
+use crate::engine::OpenProblem;
+use crate::judge::failure_in_words;
 use crate::program::{Program, Runner};
 use crate::sandbox::{Blob, Command, Exit};
-use crate::shape::{Coverage, Input, Shape};
+use crate::shape::{Coverage, Input};
 
 /// A shape checks an input in memory.
 const LARGEST_CHECKED: u64 = 256 * MIB;
@@ -20,86 +21,79 @@ const LARGEST_READ: u64 = 32 * MIB;
 pub struct Validators(Vec<Program>);
 
 impl Validators {
-    pub fn new(judge: &Judge) -> Result<Self> {
-        let named = judge.problem.config.input.validator.iter();
-        named
-            .map(|program| judge.build_own("validator", &judge.problem.program(program)?))
-            .collect::<Result<_>>()
-            .map(Self)
+    pub fn new(open: &OpenProblem) -> Result<Self> {
+        let entries = open.problem.config.input.validator.iter();
+        entries.map(|entry| open.build("validator", entry)).collect::<Result<_>>().map(Self)
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn inspector<'a>(&'a self, judge: &'a Judge) -> Inspector<'a> {
-        let runners = self.0.iter().map(|program| judge.helper(program)).collect();
-        Inspector {
-            shape: judge.problem.shape.as_ref(),
-            is_exact: judge.problem.is_exact(),
-            runners,
-        }
+    pub fn validator<'a>(&self, open: &'a OpenProblem) -> Validator<'a> {
+        Validator { open, runners: self.0.iter().map(|it| open.tool_runner(it)).collect() }
     }
 }
 
-/// One worker's means of validating.
-pub struct Inspector<'a> {
-    shape: Option<&'a Shape>,
-    is_exact: bool,
-    runners: Vec<Runner<'a>>,
+/// One thread's means of validating.
+pub struct Validator<'a> {
+    open: &'a OpenProblem<'a>,
+    runners: Vec<Runner>,
 }
 
-impl Inspector<'_> {
+impl Validator<'_> {
     /// The bounds that the input reaches, or why it is invalid.
     pub fn inspect(&mut self, input: &Blob) -> Result<Result<Coverage, String>> {
-        let coverage = match self.shape {
-            None => Coverage::default(),
-            Some(_) if input.len() > LARGEST_CHECKED => {
-                bail!(
-                    "a shape checks inputs of up to {}; use a validator program in its place",
-                    Size(LARGEST_CHECKED)
-                )
-            }
-            Some(shape) => match shape.validate(&input.to_vec()?) {
-                Ok(coverage) => coverage,
+        let mut coverage = Coverage::default();
+        if let Some(shape) = &self.open.problem.shape {
+            ensure!(
+                input.len() <= LARGEST_CHECKED,
+                Problem,
+                "a shape checks inputs of up to {}; use a validator program in its place",
+                Size(LARGEST_CHECKED)
+            );
+            match shape.validate(&input.to_vec()?) {
+                Ok(reached) => coverage = reached,
                 Err(invalid) => return Ok(Err(invalid.to_string())),
-            },
-        };
+            }
+        }
+
         Ok(self.objection(input)?.map_or(Ok(coverage), Err))
     }
 
     pub fn require_valid(&mut self, input: &Blob, origin: &str) -> Result<()> {
-        match self.inspect(input)? {
-            Ok(_) => Ok(()),
-            Err(reason) => bail!(
+        if let Err(reason) = self.inspect(input)? {
+            bail!(
+                Problem,
                 "{origin} is not a valid input: {reason}\ncorrect it, or change [input] in problem.toml"
-            ),
+            );
         }
+        Ok(())
     }
 
     /// What a validator program has against the input. Exit 0 is testlib's yes, and 42 Kattis's.
     pub fn objection(&mut self, input: &Blob) -> Result<Option<String>> {
         for runner in &mut self.runners {
             let command = Command { stderr_to_stdout: true, ..runner.command(&[]) };
-            let (finished, said) = runner.run(&command, input, &[], |output| {
-                let mut said = Vec::new();
-                io::copy(&mut output.take(64 << 10), &mut said).map(|_| said)
-            })?;
-            match (finished.outcome.exit, finished.outcome.broken) {
-                (Exit::Code(0 | 42), None) => {}
-                // Many validators are a list of assertions, which abort.
-                (exit @ (Exit::Code(_) | Exit::Signal(libc::SIGABRT)), None) => {
-                    let said = text::from_bytes(text::tail(said.trim_ascii(), 400));
-                    return Ok(Some(if said.is_empty() {
-                        format!("the validator {exit}")
-                    } else {
-                        format!("the validator says: {said}")
-                    }));
-                }
-                _ => {
-                    let what = failure_in_words(&finished, &runner.limits).unwrap_or_default();
-                    return Err(judge_failure(format!("the validator {what}; correct it")));
-                }
+            let (finished, said) =
+                runner.run(&self.open.client().slot()?, &command, input, &[], |output| {
+                    let mut said = Vec::new();
+                    output.take(64 << 10).read_to_end(&mut said).map(|_| said)
+                })?;
+
+            let outcome = finished.outcome;
+            // Many validators are a list of assertions, which abort.
+            let has_decided = matches!(outcome.exit, Exit::Code(_) | Exit::Signal(libc::SIGABRT));
+            if !has_decided || outcome.broken.is_some() {
+                let what = failure_in_words(&outcome, &finished.stderr, &runner.limits);
+                bail!(ProblemProgram, "the validator {}; correct it", what.unwrap_or_default());
+            }
+
+            if !matches!(outcome.exit, Exit::Code(0 | 42)) {
+                return Ok(Some(match text::from_bytes(text::tail(said.trim_ascii(), 400)) {
+                    said if said.is_empty() => format!("the validator {}", outcome.exit),
+                    said => format!("the validator says: {said}"),
+                }));
             }
         }
         Ok(None)
@@ -107,19 +101,20 @@ impl Inspector<'_> {
 
     /// The input's values, if there is a shape that it fits and it is not too large.
     pub fn values(&self, input: &Blob) -> Result<Option<Input>> {
-        let Some(shape) = self.shape.filter(|_| input.len() <= LARGEST_READ) else {
-            return Ok(None);
-        };
-        Ok(shape.read(&input.to_vec()?).ok())
+        match &self.open.problem.shape {
+            Some(shape) if input.len() <= LARGEST_READ => Ok(shape.read(&input.to_vec()?).ok()),
+            Some(_) | None => Ok(None),
+        }
     }
 
     /// The input without the stray spaces and blank lines that typing and pasting leave.
     pub fn tidied(&self, input: Blob) -> Result<Blob> {
-        match self.shape.zip(self.values(&input)?) {
-            Some((shape, values)) if !self.is_exact => {
+        let problem = self.open.problem;
+        match problem.shape.as_ref().zip(self.values(&input)?) {
+            Some((shape, values)) if !problem.is_exact() => {
                 Ok(Blob::copy_of(&shape.write(&values)[..])?)
             }
-            _ => Ok(input),
+            Some(_) | None => Ok(input),
         }
     }
 }

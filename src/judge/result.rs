@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::assess::Assessment;
+use crate::base::error::{Fault, Result};
 use crate::base::text;
 use crate::base::units::{KIB, milliseconds};
 use crate::base::verdict::Verdict;
@@ -148,7 +150,7 @@ impl From<&Limits> for LimitsShown {
 
 impl Evidence {
     /// The first three may be just the starts of their texts, if longer than [`EXCERPT`].
-    pub(super) fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
+    pub fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
         let mut truncated = Vec::new();
         let mut keep = |name: &str, (text, is_cut): (String, bool)| {
             truncated.extend(is_cut.then(|| name.to_owned()));
@@ -186,20 +188,35 @@ impl CaseResult {
         }
     }
 
-    pub(super) fn measured(self, outcome: &Outcome) -> Self {
+    /// The machine's failure on one case is that case's JE, and the other cases go on.
+    pub fn or_judge_error(name: &str, judged: Result<Self>) -> Result<Self> {
+        match judged {
+            Err(error) if error.fault == Fault::Machine => {
+                Ok(Self::unmeasured(name, Verdict::JudgeError, Some(error.to_string())))
+            }
+            judged => judged,
+        }
+    }
+
+    /// Without evidence.
+    pub fn assessed(name: &str, assessment: &Assessment, outcome: &Outcome) -> Self {
+        let plain = Self::unmeasured(name, assessment.verdict, assessment.message.clone());
         let (exit_code, signal) = match outcome.exit {
             Exit::Code(code) => (Some(code), None),
             Exit::Signal(signal) => (None, Some(signal)),
             Exit::NotExecutable(_) => (None, None),
         };
+
         Self {
+            score: assessment.points.unwrap_or(plain.score),
+            has_points: assessment.points.is_some(),
             cpu_ms: Some(milliseconds(outcome.cpu)),
             wall_ms: Some(milliseconds(outcome.wall)),
             memory_kib: Some(outcome.memory / KIB),
             exit_code,
             signal,
             outcome: Some(*outcome),
-            ..self
+            ..plain
         }
     }
 
@@ -220,9 +237,9 @@ impl CaseResult {
 impl Grade {
     /// The failing case to show: the one with the least input, or a JE if there is one.
     pub fn smallest_failure(&self) -> Option<&CaseResult> {
-        let is_relevant = |case: &&CaseResult| match self.verdict {
-            Verdict::JudgeError => case.verdict == Verdict::JudgeError,
-            _ => case.verdict.is_failure(),
+        let is_relevant = |case: &&CaseResult| {
+            case.verdict.is_failure()
+                && (self.verdict == Verdict::JudgeError) == (case.verdict == Verdict::JudgeError)
         };
         let size = |case: &&CaseResult| {
             case.evidence.as_ref().map_or(u64::MAX, |evidence| evidence.input_bytes)

@@ -1,15 +1,59 @@
 //! Totals cases into groups, a score and an overall verdict.
 
-use super::{CaseResult, GroupResult};
+use super::{CaseResult, Grade, GroupResult, SCHEMA};
 use crate::base::verdict::Verdict;
-use crate::problem::{Group, GroupScore, is_within};
+use crate::problem::{Group, GroupScore, Snapshot, is_within};
+use crate::sandbox::{Level, Limits};
 
-pub fn passed<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> usize {
+/// What a grade says apart from its cases.
+pub struct Heading {
+    pub submission: String,
+    pub language: String,
+    pub sandbox: Level,
+    pub limits: Limits,
+    /// Scores a problem without groups by the share of cases passed.
+    pub partial: bool,
+    pub compile_message: Option<String>,
+}
+
+impl Grade {
+    /// `cases` are the results of the problem's first cases. The rest were not run.
+    pub fn total(problem: &Snapshot, heading: Heading, mut cases: Vec<CaseResult>) -> Self {
+        let skipped = &problem.cases[cases.len()..];
+        cases.extend(
+            skipped.iter().map(|it| CaseResult::unmeasured(&it.name, Verdict::Skipped, None)),
+        );
+
+        let groups = groups(&problem.groups, &cases);
+        let by_mean = heading.partial || problem.declares_points();
+        let (score, max_score) = total(&problem.groups, &groups, &cases, by_mean);
+        let compiled = heading.compile_message.is_none();
+
+        Self {
+            schema: SCHEMA,
+            problem: problem.id.clone(),
+            submission: heading.submission,
+            language: heading.language,
+            sandbox: heading.sandbox,
+            verdict: if compiled { overall(&cases) } else { Verdict::CompileError },
+            passed: passed(&cases),
+            total: cases.len(),
+            score,
+            max_score,
+            limits: (&heading.limits).into(),
+            groups,
+            compile_message: heading.compile_message,
+            cases,
+        }
+    }
+}
+
+fn passed<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> usize {
     cases.into_iter().filter(|case| case.verdict == Verdict::Accepted).count()
 }
 
 /// JE if any case has it, else the first failure in order.
-pub fn overall<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Verdict {
+fn overall<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Verdict {
     let rank = |verdict: &Verdict| {
         (*verdict != Verdict::JudgeError, !verdict.is_failure(), *verdict == Verdict::Accepted)
     };
@@ -31,10 +75,8 @@ fn unmet(group: &Group, groups: &[Group], cases: &[CaseResult]) -> Vec<String> {
     let mut required = group.requires.clone();
     let mut next = 0;
     while let Some(name) = required.get(next) {
-        let further = groups
-            .iter()
-            .filter(|other| other.name.get_ref() == name)
-            .flat_map(|other| &other.requires);
+        let further =
+            groups.iter().filter(|other| other.name == *name).flat_map(|other| &other.requires);
         let further: Vec<_> = further.filter(|name| !required.contains(name)).cloned().collect();
         required.extend(further);
         next += 1;
@@ -46,10 +88,9 @@ fn unmet(group: &Group, groups: &[Group], cases: &[CaseResult]) -> Vec<String> {
 }
 
 /// A group none of whose cases was selected is left out.
-pub fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
+fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
     let result = |group: &Group| {
-        let own: Vec<_> =
-            cases.iter().filter(|case| is_within(&case.name, group.name.get_ref())).collect();
+        let own: Vec<_> = cases.iter().filter(|case| is_within(&case.name, &group.name)).collect();
         let lowest = own.iter().map(|case| case.score).reduce(f64::min)?;
         let unmet = unmet(group, groups, cases);
         let share = match group.score {
@@ -58,9 +99,9 @@ pub fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
             GroupScore::Lowest => lowest,
             GroupScore::Proportional => mean(own.iter().copied()),
         };
-        let max_score = *group.points.get_ref();
+        let max_score = group.points;
         Some(GroupResult {
-            name: group.name.get_ref().clone(),
+            name: group.name.clone(),
             verdict: overall(own.iter().copied()),
             passed: passed(own.iter().copied()),
             total: own.len(),
@@ -73,7 +114,7 @@ pub fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
 }
 
 /// The score and the most that it could be.
-pub fn total(
+fn total(
     declared: &[Group],
     groups: &[GroupResult],
     cases: &[CaseResult],
@@ -90,4 +131,49 @@ pub fn total(
         false => f64::from(u8::from(passed(cases) == cases.len())),
     };
     (rounded(100.0 * share), 100.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::verdict::Verdict::*;
+
+    fn cases(verdicts: &[(&str, Verdict)]) -> Vec<CaseResult> {
+        verdicts
+            .iter()
+            .map(|(name, verdict)| CaseResult::unmeasured(name, *verdict, None))
+            .collect()
+    }
+
+    fn group(name: &str, score: GroupScore, requires: &[&str]) -> Group {
+        let requires = requires.iter().map(|name| name.to_string()).collect();
+        Group { name: name.into(), points: 30.0, score, requires }
+    }
+
+    #[test]
+    fn a_judge_error_comes_before_the_first_failure() {
+        let overall = |verdicts: &[Verdict]| {
+            overall(&cases(&verdicts.iter().map(|verdict| ("1", *verdict)).collect::<Vec<_>>()))
+        };
+        assert_eq!(overall(&[Accepted, TimeLimit, WrongAnswer, Skipped]), TimeLimit);
+        assert_eq!(overall(&[WrongAnswer, JudgeError]), JudgeError);
+        assert_eq!(overall(&[Accepted, Skipped]), Skipped);
+    }
+
+    #[test]
+    fn requirements_are_followed_through_chains_and_circles() {
+        let declared = [
+            group("a", GroupScore::Proportional, &[]),
+            group("b", GroupScore::All, &["a", "c"]),
+            group("c", GroupScore::All, &["b"]),
+            group("d", GroupScore::All, &[]),
+        ];
+        let passed = ["a/1", "b/1", "c/1", "d/1"].map(|name| (name, Accepted));
+        let results = cases(&[&passed[..], &[("a/2", WrongAnswer), ("a/3", WrongAnswer)]].concat());
+
+        let scored = groups(&declared, &results);
+        assert_eq!(scored.iter().map(|it| it.score).collect::<Vec<_>>(), [10.0, 0.0, 0.0, 30.0]);
+        assert_eq!(scored[2].unmet, ["a"]);
+        assert_eq!(total(&declared, &scored, &results, false), (40.0, 120.0));
+    }
 }

@@ -1,16 +1,16 @@
 //! Finds a problem's cases, orders them and reads them.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::{Origin, Problem, ensure_inside, pairs};
+use crate::base::error::{Context, Fault, OrFault, Result, bail, ensure};
 use crate::base::units::GIB;
 use crate::base::{clean, files, text};
+use crate::compare::{CompareRules, Mode};
 use crate::sandbox::Blob;
 
 pub const MAX_CASE_SIZE: u64 = 2 * GIB;
@@ -37,7 +37,7 @@ pub fn is_sample(case: &str) -> bool {
 
 pub(super) fn glob(pattern: &str) -> Result<Glob> {
     let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
-    glob.context("write a pattern such as \"secret/big-*\"")
+    glob.or_fault(Fault::Call, "write a pattern such as \"secret/big-*\"")
 }
 
 /// A pattern matches a case by its name, or by the name of a folder that holds it.
@@ -48,7 +48,11 @@ pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
             set.add(glob(&pattern)?);
         }
     }
-    Ok(if patterns.is_empty() { GlobSet::empty() } else { set.build()? })
+    Ok(if patterns.is_empty() {
+        GlobSet::empty()
+    } else {
+        set.build().or_fault(Fault::Call, "write fewer or simpler patterns")?
+    })
 }
 
 /// A name is a path under `tests/`, and must not be able to leave it.
@@ -60,10 +64,16 @@ pub fn check_case_name(name: &str) -> Result<()> {
     };
     ensure!(
         name.split('/').all(is_plain),
+        Call,
         "`{}` cannot name a case; use parts such as `secret/big-1` that are not empty and do not start with a dot",
         text::line(name)
     );
     Ok(())
+}
+
+/// A case file as programs get it: as if cleanly saved, unless every byte counts.
+pub fn cleaned<'a>(rules: &CompareRules, content: impl Read + 'a) -> Box<dyn Read + 'a> {
+    if rules.mode == Mode::Exact { Box::new(content) } else { Box::new(clean::case_file(content)) }
 }
 
 impl Case {
@@ -74,16 +84,13 @@ impl Case {
         };
         ensure!(
             !*found,
+            Problem,
             "{} and {} belong to one case; remove or rename one",
             slot.display(),
             path.display()
         );
         (*slot, *found) = (path, true);
         Ok(())
-    }
-
-    pub fn open_answer(&self) -> Result<File> {
-        files::open(&self.answer, MAX_CASE_SIZE)
     }
 }
 
@@ -103,7 +110,7 @@ impl Problem {
     pub fn cases(&self) -> Result<Vec<Case>> {
         let mut cases = match self.origin {
             Origin::Pairs => pairs::find(&self.folder)?,
-            _ => self.stored_cases()?,
+            Origin::Folder | Origin::BuiltIn => self.stored_cases()?,
         };
         cases.sort_by(|a, b| {
             let natural = || alphanumeric_sort::compare_str(&a.name, &b.name);
@@ -116,10 +123,7 @@ impl Problem {
         let tests = self.folder.join("tests");
         let mut cases = BTreeMap::new();
         for generated in &self.config.generate {
-            cases.insert(
-                generated.case.get_ref().clone(),
-                self.case_named(generated.case.get_ref()),
-            );
+            cases.insert(generated.case.clone(), self.case_named(&generated.case));
         }
         if tests.is_symlink() {
             ensure_inside(&tests, &self.folder)?;
@@ -132,6 +136,7 @@ impl Problem {
                 "out" | "ans" => false,
                 _ if !entry.is_regular && path.is_dir() => {
                     bail!(
+                        Problem,
                         "{} is a link to a folder, which is not followed; put a copy in its place",
                         path.display()
                     )
@@ -154,10 +159,11 @@ impl Problem {
         let id = &self.id;
         ensure!(
             !cases.is_empty() || self.origin != Origin::Pairs,
+            Problem,
             "{} has no problem.toml and no cases; add pairs such as 1.in and 1.out, or start with `tribunal new`",
             self.folder.display()
         );
-        ensure!(!cases.is_empty(), "{id} has no cases; add one with `tribunal add {id}`");
+        ensure!(!cases.is_empty(), Problem, "{id} has no cases; add one with `tribunal add {id}`");
         self.check_groups(&cases)?;
         if !patterns.is_empty() {
             let mut selected = vec![false; cases.len()];
@@ -172,6 +178,7 @@ impl Problem {
                     || text::suggestion(pattern, cases.iter().map(|case| case.name.as_str()));
                 ensure!(
                     cases.iter().any(matches),
+                    Call,
                     "no case matches `{pattern}` (names look like `{}`){}",
                     cases[0].name,
                     hint()
@@ -191,18 +198,14 @@ impl Problem {
     fn check_complete(&self, case: &Case) -> Result<()> {
         let regen = format!("run `tribunal regen {}`", self.id);
         let (input, answer) = (case.input.display(), case.answer.display());
-        if self
-            .config
-            .generate
-            .iter()
-            .any(|entry| !case.has_input && *entry.case.get_ref() == case.name)
-        {
-            bail!("{input} has not been generated yet; {regen}");
+        if self.config.generate.iter().any(|entry| !case.has_input && entry.case == case.name) {
+            bail!(Problem, "{input} has not been generated yet; {regen}");
         }
-        ensure!(case.has_input, "{answer} has no input; add {input}, or remove it");
+        ensure!(case.has_input, Problem, "{answer} has no input; add {input}, or remove it");
         let remedy = if self.origin == Origin::Pairs { "remove the input" } else { &regen };
         ensure!(
             case.has_answer || !self.needs_answers(),
+            Problem,
             "{input} has no expected output; add {answer}, or {remedy}"
         );
         Ok(())
@@ -214,16 +217,15 @@ impl Problem {
     }
 
     fn check_groups(&self, cases: &[Case]) -> Result<()> {
-        for group in &self.config.groups {
-            for name in [group.name.get_ref()].into_iter().chain(&group.requires) {
+        for (at, group) in self.config.groups.iter().enumerate() {
+            for name in [&group.name].into_iter().chain(&group.requires) {
                 if !cases.iter().any(|case| is_within(&case.name, name)) {
                     let folders =
                         cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
                     let hint = text::suggestion(name, folders);
-                    return Err(self.error_at(
-                        &group.name,
-                        &format!("tests/{name} holds no case; add one or fix the name{hint}"),
-                    ));
+                    let message =
+                        format!("tests/{name} holds no case; add one or fix the name{hint}");
+                    return Err(self.error_at(&format!("groups/{at}/name"), &message));
                 }
             }
         }
@@ -232,15 +234,11 @@ impl Problem {
 
     /// A case file's content as programs get it.
     pub fn cleaned(&self, content: impl Read) -> std::io::Result<Blob> {
-        if self.is_exact() {
-            Blob::copy_of(content)
-        } else {
-            Blob::copy_of(clean::case_file(content))
-        }
+        Blob::copy_of(cleaned(&self.rules, content))
     }
 
     pub fn read_case_file(&self, path: &Path) -> Result<Blob> {
-        self.cleaned(files::open(path, MAX_CASE_SIZE)?)
-            .with_context(|| format!("cannot read {}", path.display()))
+        let file = files::open(path, MAX_CASE_SIZE).map_err(|error| error.blame(Fault::Problem))?;
+        self.cleaned(file).with_context(|| format!("cannot read {}", path.display()))
     }
 }

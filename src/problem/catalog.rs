@@ -2,27 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use include_dir::{Dir, include_dir};
+use std::sync::Arc;
 
-use super::{CONFIG, Origin, Problem};
-use crate::base::files::{self, StagedFolder};
-use crate::base::text;
-use crate::cache;
-
-static BUILT_IN: [(&str, Dir); 2] = [
-    ("problems", include_dir!("$CARGO_MANIFEST_DIR/problems")),
-    ("reference", include_dir!("$CARGO_MANIFEST_DIR/reference")),
-];
+use super::{CONFIG, Problem, built_in};
+use crate::base::error::{Result, bail, ensure, fault};
+use crate::base::remedy::Remedy;
+use crate::base::{files, text};
+use crate::cache::Cache;
 
 pub struct Catalog {
     /// The user's `problems/`. It need not exist.
     pub folder: PathBuf,
     is_named: bool,
+    /// Only the built-in problems need it.
+    cache: Result<Arc<Cache>>,
 }
 
 impl Catalog {
-    pub fn new(named: Option<PathBuf>) -> Self {
+    pub fn new(named: Option<PathBuf>, cache: Result<Arc<Cache>>) -> Self {
         let nearest = || {
             let here = std::env::current_dir().ok()?;
             let found = here
@@ -32,6 +29,7 @@ impl Catalog {
             Some(found.strip_prefix(&here).map_or(found.clone(), Into::into))
         };
         Self {
+            cache,
             is_named: named.is_some(),
             folder: named.or_else(nearest).unwrap_or("problems".into()),
         }
@@ -39,7 +37,7 @@ impl Catalog {
 
     /// For a command that will create the folder if it is missing.
     pub fn not_necessarily_there(&self) -> Self {
-        Self { folder: self.folder.clone(), is_named: false }
+        Self { folder: self.folder.clone(), is_named: false, cache: self.cache.clone() }
     }
 
     pub fn find(&self, name: &str) -> Result<Problem> {
@@ -51,12 +49,12 @@ impl Catalog {
             return Problem::load(&self.folder.join(name));
         }
         let own = self.own()?;
-        if own.is_empty() && BUILT_IN[0].1.get_dir(name).is_some() {
-            return load_built_in(name);
+        if own.is_empty() && built_in::ids().any(|id| id == name) {
+            return self.load_built_in(name);
         }
         let mut names = Vec::new();
         let mut broken = String::new();
-        for group in [own, built_in()] {
+        for group in [own, self.built_in()] {
             let mut matches = Vec::new();
             for (id, loaded) in group {
                 let aliases = loaded.iter().flat_map(|problem| problem.config.aliases.clone());
@@ -71,7 +69,7 @@ impl Catalog {
                 names.extend(known);
             }
             if let [first, second, ..] = &matches[..] {
-                bail!("`{name}` names both {} and {}; use the id", first.id, second.id);
+                bail!(Call, "`{name}` names both {} and {}; use the id", first.id, second.id);
             }
             if let Some(problem) = matches.pop() {
                 return Ok(problem);
@@ -81,16 +79,17 @@ impl Catalog {
             true => format!("; for the folder, write ./{name}"),
             false => text::suggestion(name, names.iter().map(String::as_str)),
         };
-        bail!("no problem is called `{name}` (`tribunal list` shows them all){hint}{broken}")
+        bail!(Call, "no problem is called `{name}` (`tribunal list` shows them all){hint}{broken}")
     }
 
     /// The user's own problems by id, each loaded or with the reason why not.
     pub fn own(&self) -> Result<Vec<(String, Result<Problem>)>> {
-        ensure!(
-            !self.is_named || self.folder.is_dir(),
-            "the problems folder {} does not exist; check --problems-dir and TRIBUNAL_PROBLEMS_DIR",
-            self.folder.display()
-        );
+        if self.is_named && !self.folder.is_dir() {
+            let error =
+                fault!(Call, "the problems folder {} does not exist", self.folder.display());
+            return Err(error.with_remedy(Remedy::CheckProblemsFolder));
+        }
+
         let folders =
             files::children(&self.folder).into_iter().filter(|folder| folder.join(CONFIG).exists());
         Ok(folders.map(|folder| (files::name(&folder), Problem::load(&folder))).collect())
@@ -99,10 +98,18 @@ impl Catalog {
     /// The user's own problems, then those built in under other ids.
     pub fn all(&self) -> Result<Vec<(String, Result<Problem>)>> {
         let mut all = self.own()?;
-        let mut others = built_in();
+        let mut others = self.built_in();
         others.retain(|(id, _)| all.iter().all(|(own, _)| own != id));
         all.extend(others);
         Ok(all)
+    }
+
+    fn built_in(&self) -> Vec<(String, Result<Problem>)> {
+        built_in::ids().map(|id| (id.clone(), self.load_built_in(&id))).collect()
+    }
+
+    fn load_built_in(&self, id: &str) -> Result<Problem> {
+        built_in::load(id, &*self.cache.clone()?)
     }
 
     /// Where a new problem goes. The id must be free.
@@ -110,35 +117,17 @@ impl Catalog {
         let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
         ensure!(
             id.len() <= 100 && id.starts_with(char::is_alphanumeric) && id.chars().all(is_plain),
+            Call,
             "`{}` cannot be an id; use letters, digits, `-` and `_`, as in `two-coins`",
             text::line(id)
         );
         let place = self.folder.join(id);
         ensure!(
             place.symlink_metadata().is_err(),
+            Call,
             "{} already exists; choose another id",
             place.display()
         );
         Ok(place)
     }
-}
-
-fn built_in() -> Vec<(String, Result<Problem>)> {
-    let ids = BUILT_IN[0].1.dirs().map(|folder| files::name(folder.path()));
-    ids.map(|id| (id.clone(), load_built_in(&id))).collect()
-}
-
-/// Built-in problems are unpacked into the cache once, and are ordinary folders from then on.
-fn load_built_in(id: &str) -> Result<Problem> {
-    let shelf = cache::folder("built-in")?;
-    let root = shelf.join(env!("BUILT_IN_DIGEST"));
-    if !root.exists() {
-        let staged = StagedFolder::inside(&shelf)?;
-        for (name, folder) in &BUILT_IN {
-            std::fs::create_dir(staged.path().join(name))?;
-            folder.extract(staged.path().join(name))?;
-        }
-        staged.publish(&root)?;
-    }
-    Ok(Problem { origin: Origin::BuiltIn, ..Problem::load(&root.join("problems").join(id))? })
 }

@@ -1,28 +1,31 @@
-//! Works out the limits in force from a problem, a language and the command line.
+//! Works out the limits in force. The caller's come first, then the problem's for the language, and
+//! then the problem's own with the language's bonus.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Deserialize;
-use toml::Spanned;
+use serde::{Deserialize, Serialize};
 
-use crate::base::units::{MIB, Size, Time};
-use crate::program::Bonus;
+use crate::base::toml_file::is_default;
+use crate::base::units::{GIB, MIB, Size, Time};
+use crate::program::{Bonus, Language};
 use crate::sandbox::Limits;
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct LimitsConfig {
-    time: Option<Time>,
-    wall: Option<Time>,
-    memory: Option<Size>,
-    output: Option<Size>,
+    pub time: Option<Time>,
+    pub wall: Option<Time>,
+    pub memory: Option<Size>,
+    pub output: Option<Size>,
+    #[serde(skip_serializing_if = "is_default")]
     pub language_bonus: bool,
-    pub language: BTreeMap<Spanned<String>, Overrides>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub language: BTreeMap<String, Overrides>,
 }
 
 /// Limits that are final: no bonus is added to them.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Overrides {
     pub time: Option<Time>,
@@ -32,36 +35,48 @@ pub struct Overrides {
 }
 
 impl LimitsConfig {
-    pub fn in_force(&self, language: &str, bonus: &Bonus, command_line: &Overrides) -> Limits {
-        let own = self.language.iter().find(|(id, _)| id.get_ref().eq_ignore_ascii_case(language));
+    pub fn in_force(&self, language: &Language, given: &Overrides) -> Limits {
+        let own = self.language.iter().find(|(id, _)| id.eq_ignore_ascii_case(&language.id));
         let own = own.map(|(_, limits)| *limits).unwrap_or_default();
-        let bonus = if self.language_bonus { bonus } else { &Bonus::NONE };
+        let bonus = if self.language_bonus { language.bonus } else { Bonus::default() };
+
         let base_cpu = self.time.map_or(Duration::from_secs(2), |time| time.0);
-        let cpu = command_line.time.or(own.time).map_or(bonus.time(base_cpu), |time| time.0);
-        let base_memory = self.memory.map_or(256 * MIB, |size| size.0);
+        let cpu = given.time.or(own.time).map_or(bonus.time(base_cpu), |time| time.0);
+
         // The problem's wall limit goes with its time limit, so it grows when that does.
-        let stretched = self
-            .wall
-            .map(|wall| wall.0.mul_f64((cpu.as_secs_f64() / base_cpu.as_secs_f64()).max(1.0)));
-        let own_wall = own.wall.filter(|wall| command_line.time.is_none() || wall.0 > cpu);
-        let wall = command_line.wall.or(own_wall).map(|wall| wall.0).or(stretched);
+        let growth = cpu.div_duration_f64(base_cpu).max(1.0);
+        let stretched = self.wall.map(|wall| wall.0.mul_f64(growth));
+        let own_wall = own.wall.filter(|wall| given.time.is_none() || wall.0 > cpu);
+        let wall = given.wall.or(own_wall).map(|wall| wall.0).or(stretched);
+
+        let base_memory = self.memory.map_or(256 * MIB, |size| size.0);
         Limits {
             cpu,
             wall: wall.unwrap_or(cpu * 2 + Duration::from_secs(1)),
-            memory: command_line
-                .memory
-                .or(own.memory)
-                .map_or(bonus.memory(base_memory), |size| size.0),
-            output: command_line
-                .output
-                .or(own.output)
-                .or(self.output)
-                .map_or(64 * MIB, |size| size.0),
+            memory: given.memory.or(own.memory).map_or(bonus.memory(base_memory), |size| size.0),
+            output: given.output.or(own.output).or(self.output).map_or(64 * MIB, |size| size.0),
         }
     }
 
     /// The limits of a native program.
     pub fn base(&self) -> Limits {
-        self.in_force("", &Bonus::NONE, &Overrides::default())
+        self.in_force(&Language::default(), &Overrides::default())
+    }
+
+    /// For a checker or an interactor, which may state its own time.
+    pub fn of_checker(&self, time: Option<Time>) -> Limits {
+        let usual = (self.base().cpu * 2).max(Duration::from_secs(10));
+        self.generous(time.map_or(usual, |time| time.0))
+    }
+
+    /// For a validator or a generator.
+    pub fn of_tool(&self) -> Limits {
+        self.generous(Duration::from_secs(60))
+    }
+
+    fn generous(&self, cpu: Duration) -> Limits {
+        let base = self.base();
+        let wall = cpu + Duration::from_secs(2);
+        Limits { cpu, wall, memory: base.memory.max(2 * GIB), output: base.output.max(512 * MIB) }
     }
 }

@@ -1,27 +1,38 @@
-//! Loads and stores problems and their cases.
+//! Loads and stores problems.
+//!
+//! A [`Problem`] is a folder on this machine, which its setter may be editing. A [`Snapshot`] is
+//! what decides a grade, fixed at one moment and free of paths. Problems come from strangers, so no
+//! path or link in one may lead out of it.
 
+mod built_in;
 mod cases;
 mod catalog;
 mod config;
 mod limits;
 pub mod pairs;
+mod programs;
+mod snapshot;
 mod store;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail, ensure};
-use toml::Spanned;
-
-pub use cases::{Case, MAX_CASE_SIZE, check_case_name, glob_set, is_sample, is_within};
+pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, glob_set, is_sample, is_within};
 pub use catalog::Catalog;
-pub use config::{Config, Group, GroupScore, JudgeProgram, ProgramRef, Protocol, Solution};
+pub use config::{
+    CheckerEntry, Compare, Config, GenerateEntry, Group, GroupScore, NamedFiles, ProgramEntry,
+    Protocol, Solution,
+};
 pub use limits::Overrides;
+pub use programs::own_fault;
+pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
 pub use store::Store;
 
+use crate::base::error::{Error, Fault, OrFault, Result, ensure};
 use crate::base::toml_file::TomlFile;
 use crate::base::units::MIB;
 use crate::base::{files, text};
+use crate::cache::Entry;
 use crate::compare::{CompareRules, Mode};
 use crate::shape::{Shape, ShapeError};
 
@@ -43,72 +54,51 @@ pub struct Problem {
     pub config: Config,
     pub rules: CompareRules,
     pub shape: Option<Shape>,
+
     /// Built at first use, since an imported problem lists every case.
     pinned: OnceLock<globset::GlobSet>,
-    source: Option<TomlFile>,
-}
-
-/// One of a problem's own programs, found on disk.
-#[derive(Clone, Debug)]
-pub struct OwnProgram {
-    pub path: PathBuf,
-    pub args: Vec<String>,
-    pub lang: Option<String>,
+    file: Option<TomlFile>,
+    /// Keeps a built-in problem's folder in the cache.
+    _entry: Option<Entry>,
 }
 
 impl Problem {
     pub fn load(path: &Path) -> Result<Self> {
-        let folder = path.canonicalize().with_context(|| {
-            format!(
-                "cannot open the problem folder {} (`tribunal list` shows the ids)",
-                path.display()
-            )
-        })?;
+        let shown = path.display();
+        let missing =
+            format!("cannot open the problem folder {shown} (`tribunal list` shows the ids)");
+        let folder = path.canonicalize().or_fault(Fault::Call, missing)?;
         ensure!(
             folder.is_dir(),
-            "{} is a file; name the problem's folder, then the submission",
-            path.display()
+            Call,
+            "{shown} is a file; name the problem's folder, then the submission"
         );
+
+        Self::read(path, folder).map_err(|error| error.blame(Fault::Problem))
+    }
+
+    fn read(path: &Path, folder: PathBuf) -> Result<Self> {
         let id = files::name(&folder);
-        let saved = path.join(CONFIG);
-        let saved = Some(saved).filter(|saved| saved.exists()).or_else(|| {
-            files::children(path)
-                .into_iter()
-                .find(|child| files::name(child).eq_ignore_ascii_case(CONFIG))
-        });
-        let Some(saved) = saved else {
-            pairs::refuse_packages(path)?;
-            let config = Config::titled(&id);
-            let (rules, pinned) = Default::default();
-            return Ok(Self {
-                id,
-                folder,
-                origin: Origin::Pairs,
-                config,
-                rules,
-                shape: None,
-                pinned,
-                source: None,
-            });
+        let (origin, config, file) = match config_in(path) {
+            Some(saved) => {
+                ensure_inside(&saved, &folder)?;
+                let file = TomlFile::read(&saved)?;
+                (Origin::Folder, Config::parse(&file)?, Some(file))
+            }
+            None => {
+                pairs::refuse_packages(path)?;
+                (Origin::Pairs, Config::titled(&id), None)
+            }
         };
-        ensure_inside(&saved, &folder)?;
-        let source = TomlFile::read(&saved)?;
-        let config = Config::parse(&source)?;
-        let (rules, pinned) = (config.rules(), OnceLock::new());
-        let shape =
-            config.input.shape.as_ref().map(|text| parse_shape(text, &source)).transpose()?;
-        let problem = Self {
-            id,
-            folder,
-            origin: Origin::Folder,
-            config,
-            rules,
-            shape,
-            pinned,
-            source: Some(source),
-        };
-        for program in problem.config.programs() {
-            problem.find(&program)?;
+
+        let shape = config.input.shape.as_ref().zip(file.as_ref());
+        let shape = shape.map(|(text, file)| parse_shape(text, file)).transpose()?;
+        let rules = config.compare_rules();
+        let pinned = OnceLock::new();
+        let problem = Self { id, folder, origin, config, rules, shape, pinned, file, _entry: None };
+
+        for (_, entry) in problem.config.programs() {
+            problem.find(&entry)?;
         }
         Ok(problem)
     }
@@ -118,13 +108,11 @@ impl Problem {
         self.rules.mode == Mode::Exact
     }
 
-    /// Whether the case's answer is official, so that only `regen --force` rewrites it.
+    /// Whether the case's answer is official, so that it is not rewritten unless overruled.
     pub fn is_pinned(&self, case: &str) -> bool {
-        is_sample(case)
-            || self
-                .pinned
-                .get_or_init(|| glob_set(&self.config.pinned).unwrap_or_default())
-                .is_match(case)
+        let pinned =
+            || self.pinned.get_or_init(|| glob_set(&self.config.pinned).unwrap_or_default());
+        is_sample(case) || pinned().is_match(case)
     }
 
     /// The statement in a language such as `ko`, or the default one.
@@ -134,81 +122,26 @@ impl Problem {
         if !path.exists() {
             return Ok(None);
         }
+
         ensure_inside(&path, &self.folder)?;
         Ok(Some(files::read_text(&path, 16 * MIB)?.replace("\r\n", "\n")))
     }
 
-    /// The `reference/` folder that goes with this problem. It need not exist.
-    pub fn reference_folder(&self) -> PathBuf {
-        self.folder.ancestors().nth(2).unwrap_or(&self.folder).join("reference")
-    }
-
-    pub fn has_reference(&self) -> bool {
-        self.config.reference.is_some() || self.default_reference().exists()
-    }
-
-    fn default_reference(&self) -> PathBuf {
-        self.reference_folder().join(format!("{}.rs", self.id))
-    }
-
-    pub fn reference(&self) -> Result<OwnProgram> {
-        if let Some(reference) = &self.config.reference {
-            return self.program(reference);
-        }
-        let path = self.default_reference();
-        ensure!(
-            path.exists(),
-            "{} has no reference solver; write {}, or name one with `reference = \"...\"` in {CONFIG}",
-            self.id,
-            path.display()
-        );
-        ensure_inside(&path, &self.reference_folder())?;
-        Ok(OwnProgram { path, args: Vec::new(), lang: None })
-    }
-
-    pub fn program(&self, program: &ProgramRef) -> Result<OwnProgram> {
-        let Some(path) = self.find(program)? else {
-            let message =
-                format!("no such file in the problem's folder or in reference/{}/", self.id);
-            return Err(self.error_at(&program.path, &message));
-        };
-        Ok(OwnProgram { path, args: program.args.clone(), lang: program.lang.clone() })
-    }
-
-    /// Problems come from strangers, so a path that leads elsewhere is refused.
-    fn find(&self, program: &ProgramRef) -> Result<Option<PathBuf>> {
-        let written = program.path.get_ref().replace('\\', "/");
-        let homes = [self.folder.clone(), self.reference_folder()];
-        let is_ours = |path: &Path| homes.iter().any(|home| path.starts_with(home));
-        let places = [self.folder.join(&written), homes[1].join(&self.id).join(&written)];
-        let found = places.iter().find_map(|place| place.canonicalize().ok());
-        match &found {
-            Some(real) if is_ours(real) => Ok(found),
-            None if places.iter().any(|place| is_ours(&without_dots(place))) => Ok(None),
-            _ => Err(self.error_at(
-                &program.path,
-                "this path leads outside the problem's folder and reference/; move the file into one of them",
-            )),
-        }
-    }
-
-    /// An error that points at a value in `problem.toml`.
-    pub fn error_at<T>(&self, value: &Spanned<T>, message: &str) -> anyhow::Error {
-        match &self.source {
-            Some(source) => source.error(value.span(), message),
-            None => anyhow::anyhow!("{message}"),
+    /// An error that points at a key of `problem.toml`, written like `groups/0/name`.
+    fn error_at(&self, key: &str, message: &str) -> Error {
+        match &self.file {
+            Some(file) => file.error_at(key, message).blame(Fault::Problem),
+            None => Error::new(Fault::Problem, message),
         }
     }
 
     /// Refuses a `[limits.language.ID]` whose id is none of `known`, as it would never apply.
-    pub fn check_languages(&self, known: &[&str]) -> Result<()> {
+    fn check_languages(&self, known: &[&str]) -> Result<()> {
         for id in self.config.limits.language.keys() {
-            if !known.iter().any(|known| known.eq_ignore_ascii_case(id.get_ref())) {
-                let hint = text::suggestion(id.get_ref(), known.iter().copied());
-                return Err(self.error_at(
-                    id,
-                    &format!("unknown language (the ids are {}){hint}", known.join(", ")),
-                ));
+            if !known.iter().any(|known| known.eq_ignore_ascii_case(id)) {
+                let hint = text::suggestion(id, known.iter().copied());
+                let message = format!("unknown language (the ids are {}){hint}", known.join(", "));
+                return Err(self.error_at(&format!("limits/language/{id}"), &message));
             }
         }
         Ok(())
@@ -216,46 +149,39 @@ impl Problem {
 
     /// Folders whose content gives the answers away.
     pub fn secret_folders(&self) -> Vec<PathBuf> {
-        let collection = self.folder.parent().filter(|parent| parent.ends_with("problems"));
-        [self.folder.clone(), self.reference_folder()]
-            .into_iter()
-            .chain(collection.map(Into::into))
-            .collect()
+        let mut folders = vec![self.folder.clone(), self.reference_folder()];
+        folders.extend(self.folder.parent().filter(|it| it.ends_with("problems")).map(Into::into));
+        folders
     }
 }
 
-fn parse_shape(text: &Spanned<String>, source: &TomlFile) -> Result<Shape> {
-    Shape::parse(text.get_ref()).map_err(|ShapeError { span, message }| {
+/// The folder's `problem.toml`, in any letter case.
+fn config_in(folder: &Path) -> Option<PathBuf> {
+    let is_config = |child: &PathBuf| files::name(child).eq_ignore_ascii_case(CONFIG);
+    let usual = Some(folder.join(CONFIG)).filter(|usual| usual.exists());
+    usual.or_else(|| files::children(folder).into_iter().find(is_config))
+}
+
+fn parse_shape(text: &str, file: &TomlFile) -> Result<Shape> {
+    Shape::parse(text).map_err(|ShapeError { span, message }| {
+        let value = file.span_of("input/shape");
+        let written = &file.text[value.clone()];
+
         // Escapes make the text differ from what was written; then the faulty part is looked for.
-        let written = &source.text[text.span()];
-        let start = written
-            .find(text.get_ref())
-            .map(|start| start + span.start)
-            .or_else(|| written.find(&text.get_ref()[span.clone()]));
-        let start = text.span().start + start.unwrap_or(0);
-        source.error(start..start + span.len(), &message)
+        let start = written.find(text).map(|start| start + span.start);
+        let start = value.start + start.or_else(|| written.find(&text[span.clone()])).unwrap_or(0);
+        file.error(start..start + span.len(), &message)
     })
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
-    plain
 }
 
 /// `folder` must have its links resolved.
 pub fn ensure_inside(path: &Path, folder: &Path) -> Result<()> {
-    match path.canonicalize() {
-        Ok(real) if real.starts_with(folder) => Ok(()),
-        _ => bail!(
-            "{} is a link that leads outside {}; put a copy in its place",
-            path.display(),
-            folder.display()
-        ),
-    }
+    ensure!(
+        path.canonicalize().is_ok_and(|real| real.starts_with(folder)),
+        Problem,
+        "{} is a link that leads outside {}; put a copy in its place",
+        path.display(),
+        folder.display()
+    );
+    Ok(())
 }

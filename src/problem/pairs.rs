@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-
 use super::{Case, ensure_inside};
+use crate::base::error::{Result, bail};
 use crate::base::files;
 
 const INPUT_WORDS: [&str; 3] = ["inputs", "input", "in"];
@@ -20,6 +19,7 @@ pub fn refuse_packages(folder: &Path) -> Result<()> {
     if let Some(mark) = marks.find(|mark| mark.exists()).map(|mark| files::name(&mark)) {
         let path = crate::base::text::shell_word(&folder.to_string_lossy());
         bail!(
+            Problem,
             "{} is another judge's package (it has {mark}); convert it with `tribunal import {path}`",
             folder.display()
         );

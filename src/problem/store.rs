@@ -1,13 +1,16 @@
 //! Changes a problem's folder, one writer at a time.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::Path;
-
-use anyhow::{Context, Result, bail, ensure};
+use std::time::Duration;
 
 use super::cases::check_case_name;
 use super::{Case, Origin, Problem, ensure_inside};
-use crate::base::files::{self, Staged};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::files;
+use crate::base::remedy::Remedy;
+use crate::base::staging::{self, Staged};
 use crate::base::toml_file::TomlFile;
 use crate::sandbox::Blob;
 
@@ -21,10 +24,10 @@ impl Problem {
         let id = &self.id;
         match self.origin {
             Origin::Folder => Ok(()),
-            Origin::BuiltIn => bail!(
-                "{id} is built in and read-only; make your own copy with `tribunal new {id} --from {id}`"
-            ),
+            Origin::BuiltIn => Err(fault!(Call, "{id} is built in and read-only")
+                .with_remedy(Remedy::CopyBuiltIn(id.clone()))),
             Origin::Pairs => bail!(
+                Call,
                 "{} has no problem.toml; make a problem of it with `tribunal import`",
                 self.folder.display()
             ),
@@ -32,11 +35,14 @@ impl Problem {
     }
 
     /// Waits until no other process is changing this problem.
-    pub fn store(&self) -> Result<Store<'_>> {
+    pub fn store(&self, cancel: &Cancel) -> Result<Store<'_>> {
         self.ensure_writable()?;
         let lock = File::open(&self.folder)?;
         // Where a file system has no locks, `add` still never overwrites.
-        let _ = lock.lock();
+        while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            cancel.check()?;
+            std::thread::sleep(Duration::from_millis(5));
+        }
         Ok(Store { problem: self, _lock: lock })
     }
 }
@@ -56,7 +62,7 @@ impl Store<'_> {
         let staged_input = self.stage(&case.input, input)?;
         let staged_answer = answer.map(|answer| self.stage(&case.answer, answer)).transpose()?;
         staged_input.create()?;
-        let mut rest = staged_answer.map_or(Ok(()), Staged::create);
+        let mut rest = staged_answer.map_or(Ok(()), |staged| staged.create().map(drop));
         if rest.is_ok() && pin {
             rest = self.pin(name).inspect_err(|_| drop(std::fs::remove_file(&case.answer)));
         }
@@ -70,14 +76,20 @@ impl Store<'_> {
         if self.problem.is_pinned(name) {
             return Ok(());
         }
-        let path = &self.problem.source.as_ref().context("the problem has no problem.toml")?.path;
-        let mut document: toml_edit::DocumentMut = TomlFile::read(path)?.text.parse()?;
+        let path = &self
+            .problem
+            .file
+            .as_ref()
+            .or_fault(Fault::Call, "the problem has no problem.toml")?
+            .path;
+        let mut document: toml_edit::DocumentMut =
+            TomlFile::read(path)?.text.parse().or_fault(Fault::Problem, path.display())?;
         let entry = document.entry("pinned").or_insert(toml_edit::value(toml_edit::Array::new()));
         if let Some(single) = entry.as_value().filter(|value| !value.is_array()).cloned() {
             *entry = toml_edit::value(toml_edit::Array::from_iter([single]));
         }
-        ensure!(entry.is_array(), "`pinned` in {} must be a list", path.display());
+        ensure!(entry.is_array(), Problem, "`pinned` in {} must be a list", path.display());
         entry.as_array_mut().expect("just checked").push(globset::escape(name));
-        files::write(path, document.to_string().as_bytes())
+        staging::write(path, document.to_string().as_bytes())
     }
 }

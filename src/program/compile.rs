@@ -1,245 +1,236 @@
-//! Compiles source in the sandbox, once for each content, flags and compiler.
+//! Compiles in the sandbox, once for each content, flags and compiler.
+//!
+//! A compile error is believed only from a toolchain that passes its self-test. No submission's
+//! build is ever an input to another's.
 
 use std::fs::{self, File, Permissions};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-
-use super::source::Source;
+use super::source::Form;
 use super::template::Values;
-use super::{Build, Language, Program, Runner, Workshop};
-use crate::base::error::judge_failure;
-use crate::base::files::{self, StagedFolder};
-use crate::base::text;
+use super::unit::CompileUnit;
+use super::{Build, Builder, Language, Program, Runner, Source, self_test};
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::staging::StagedFolder;
 use crate::base::units::{GIB, KIB, MIB, Size, Time};
-use crate::cache;
-use crate::sandbox::{Blob, Command, Exit, Level, Limit, Limits};
+use crate::base::{files, lock, text};
+use crate::cache::{Entry, Shelf};
+use crate::sandbox::{Blob, Command, Limit, Limits, Outcome};
+use crate::scheduler::Client;
 
-const LIMITS: Limits = Limits {
+pub(super) const LIMITS: Limits = Limits {
     cpu: Duration::from_secs(60),
     wall: Duration::from_secs(90),
     memory: 2 * GIB,
     output: 255 * MIB,
 };
 const MESSAGE_KEPT: u64 = 32 * KIB;
+const REFUSALS_KEPT: usize = 64;
 /// How a compiler reports that one of its own children met the cap on files.
 const OUT_OF_SPACE: [&str; 3] =
     ["no space left on device", "file size limit exceeded", "file too large"];
 
-/// Whether a build in the cache stands in for running the compiler.
-#[derive(Clone, Copy, PartialEq)]
-enum Cached {
-    Trusted,
-    Doubted,
-}
+/// The error is the compiler's message.
+type Compiled<T> = Result<Result<T, String>>;
 
-impl Workshop {
-    pub(super) fn source_key(&self, source: &Source) -> Result<String> {
-        let mut key = self.toolchain(source.language)?.identity;
-        // A build made without isolation could have included anything.
-        key.add(format!("{:?} {:?} {}", source.language, source.main, self.level == Level::None));
-        key.add(format!("{:?}", self.allowed));
-        for (name, bytes) in &source.files {
-            key.add(name.as_os_str().as_encoded_bytes()).add(bytes);
+impl Builder {
+    pub(super) fn build_key(&self, unit: &CompileUnit) -> Result<Digest> {
+        let mut key = self.key_hasher();
+        key.add(self.toolchain(unit.language)?.identity.finish());
+        key.add_value(unit.language).add_path(&unit.main);
+        for (name, bytes) in &unit.files {
+            key.add_path(name).add(bytes);
         }
-        Ok(key.hex())
+        Ok(key.finish())
     }
 
-    pub(super) fn compile(&self, source: &Source, shown_as: &Path) -> Result<Build> {
-        let language = source.language;
-        let mut build = self.compile_unchecked(source, Cached::Trusted)?;
-        if let Err(message) = &mut build.program {
+    pub(super) fn compile(
+        &self,
+        unit: &CompileUnit,
+        source: &Source,
+        client: &Client,
+    ) -> Result<Build> {
+        let mut program = self.compile_unchecked(unit, client)?;
+
+        if let Err(message) = &mut program {
             // A broken toolchain must not pass for the submission's fault.
-            self.self_test(language)?;
-            if !shown_as.is_dir() {
-                *message = message.replace(
-                    &format!("{}:", source.main.display()),
-                    &format!("{}:", files::name(shown_as)),
-                );
-            }
-            if !language.alternatives.is_empty() {
-                let flags: Vec<_> =
-                    language.alternatives.iter().map(|id| format!("--lang {id}")).collect();
-                *message += &format!(
-                    "\nThis was compiled as {}; for another standard, try {}.",
-                    language.name,
-                    flags.join(" or ")
-                );
+            self.self_test(unit.language, client).inspect_err(|_| lock(&self.refusals).clear())?;
+
+            if let Form::File { file, .. } = &source.form {
+                let ours = format!("{}:", unit.main.display());
+                *message = message.replace(&ours, &format!("{}:", file.name.display()));
             }
         }
-        Ok(build)
+        Ok(Build { language: unit.language.clone(), program })
     }
 
-    fn compile_unchecked(&self, source: &Source, cached: Cached) -> Result<Build> {
-        let (language, key) = (source.language.clone(), self.source_key(source)?);
-        let shelf = cache::folder("builds")?;
-        let entry = shelf.join(&key);
+    pub(super) fn compile_unchecked(
+        &self,
+        unit: &CompileUnit,
+        client: &Client,
+    ) -> Compiled<Program> {
+        let key = self.build_key(unit)?;
+        let entry = self.cache.get_or_try(Shelf::Builds, key, &client.cancel, &mut |staged| {
+            if let Some(message) = lock(&self.refusals).get(&key) {
+                return Ok(Err(message.clone()));
+            }
+
+            let compiled = self.run_compiler(unit, client, Some(staged))?;
+            if let Err(message) = &compiled {
+                let mut refusals = lock(&self.refusals);
+                if refusals.len() >= REFUSALS_KEPT {
+                    refusals.clear();
+                }
+                refusals.insert(key, message.clone());
+            }
+            Ok(compiled)
+        })?;
+
+        let compiler = self.compiler(unit, key)?;
+        Ok(entry.map(|entry| {
+            let mut program = Program { template: unit.language.run.clone(), ..compiler };
+            program.values.folder = entry.path().into();
+            program.toolchain.readable.push(entry.path().into());
+            Program { entry: Some(Arc::new(entry)), ..program }
+        }))
+    }
+
+    fn compiler(&self, unit: &CompileUnit, key: Digest) -> Result<Program> {
+        let language = unit.language.clone();
         let toolchain = self.toolchain(&language)?;
         let values = Values {
             tool: toolchain.tool.clone().into(),
             flags: language.flags.clone(),
-            sources: source.compiled.iter().map(Into::into).collect(),
-            main: source.main.clone().into(),
-            class: source.class.clone().into(),
+            sources: unit.compiled.iter().map(Into::into).collect(),
+            main: unit.main.clone().into(),
+            class: unit.class.clone().into(),
             folder: ".".into(),
         };
-        let mut program = Program {
-            language: language.clone(),
+
+        Ok(Program {
             template: language.compile.clone(),
+            language,
+            key,
             values,
             args: Vec::new(),
             toolchain,
-        };
-        let is_built = cache::use_entry(&entry);
-        if !is_built || cached == Cached::Doubted {
-            let staged = StagedFolder::inside(&shelf)?;
-            // Only our own program's build is shared, so that no submission can poison another's.
-            let warmed =
-                match Source::self_test(&language)?.filter(|_| language.compiler_cache.is_some()) {
-                    Some(own) if own.files == source.files && !is_built => None,
-                    Some(own) => self.compile_unchecked(&own, Cached::Trusted)?.program.ok(),
-                    None => None,
-                };
-            let warmed = warmed.map(|program| PathBuf::from(program.values.folder));
-            if let Err(message) = self.run_compiler(&program, source, warmed.as_deref(), &staged)? {
-                return Ok(Build { language, program: Err(message) });
-            }
-            staged.publish(&entry)?;
-            cache::prune(&shelf);
-        }
-        program.template.clone_from(&language.run);
-        program.values.folder = entry.clone().into();
-        program.toolchain.readable.push(entry);
-        Ok(Build { language, program: Ok(program) })
+            policy: self.policy.clone(),
+            entry: None,
+        })
     }
 
-    /// Fills `staged` with the sources and what the compiler made of them.
-    fn run_compiler(
+    /// Puts the sources, and what the compiler made of them, into `staged` if that is given.
+    pub(super) fn run_compiler(
         &self,
-        compiler: &Program,
-        source: &Source,
-        warmed: Option<&Path>,
-        staged: &StagedFolder,
-    ) -> Result<Result<(), String>> {
-        if compiler.template.is_empty() {
-            source
-                .files
-                .iter()
-                .try_for_each(|(name, bytes)| staged.add(name, &bytes[..]).map(drop))?;
+        unit: &CompileUnit,
+        client: &Client,
+        staged: Option<&StagedFolder>,
+    ) -> Compiled<()> {
+        let language = unit.language;
+        if language.compile.is_empty() {
+            for (name, bytes) in &unit.files {
+                staged.map(|staged| staged.add(name, &bytes[..])).transpose()?;
+            }
             return Ok(Ok(()));
         }
-        let language = source.language;
-        let mut runner = Runner::new(self, compiler, LIMITS);
+
+        let key = self.build_key(unit)?;
+        let is_self_test = self_test::unit(language)?.is_some_and(|own| own.files == unit.files);
+        let seed = match &language.compiler_cache {
+            None => None,
+            Some(_) if is_self_test => self.cache.get(Shelf::Builds, key).map(Arc::new),
+            Some(_) => self.self_test_build(language, client)?,
+        };
+
+        let slot = client.slot()?;
+        tracing::info!(language = language.id, key = key.short(), "compiling");
+        let mut runner = Runner::new(&self.compiler(unit, key)?, LIMITS);
         let command = Command { stderr_to_stdout: true, keep_folder: true, ..runner.command(&[]) };
-        let (finished, said) = runner.with_sandbox(&[], |sandbox| {
-            for (name, bytes) in &source.files {
+        let (finished, said) = runner.with_sandbox(&slot, &[], |sandbox| {
+            for (name, bytes) in &unit.files {
                 sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
             }
-            if let Some(build) = warmed {
-                for name in cached_files(language, build)? {
-                    sandbox
-                        .place(name.as_os_str(), &Blob::copy_of(File::open(build.join(&name))?)?)?;
-                }
+            if let Some(seed) = &seed {
+                let placed = cached_files(language, seed.path()).and_then(|names| {
+                    names.iter().try_for_each(|name| {
+                        let file = File::open(seed.path().join(name))?;
+                        sandbox.place(name.as_os_str(), &Blob::copy_of(file)?)
+                    })
+                });
+                seed.check().and(placed)?;
             }
-            sandbox.run(&command, &Blob::empty()?, |output| {
+
+            sandbox.run(&command, &Blob::empty()?, slot.cancel(), |output| {
                 let mut said = Vec::new();
                 output.take(MESSAGE_KEPT).read_to_end(&mut said).map(|_| said)
             })
         })?;
+
         if !finished.outcome.succeeded() {
-            return Ok(Err(failure_message(&said, finished.outcome.broken, finished.outcome.exit)));
+            return Ok(Err(failure_message(&said, &finished.outcome)));
         }
-        if Source::self_test(language)?.is_some_and(|own| own.files == source.files)
-            && warmed.is_none()
-        {
-            for name in cached_files(language, &finished.folder.path)? {
-                staged.add(&name, File::open(finished.folder.path.join(&name))?)?;
-            }
-        }
-        for entry in files::walk(&finished.folder.path, |name| name == "__pycache__")? {
-            if entry.is_regular {
-                let copy = staged.add(
-                    &entry.relative,
-                    File::open(finished.folder.path.join(&entry.relative))?,
-                )?;
-                seal(&copy)?;
-            }
+        if let Some(staged) = staged {
+            keep(&finished.folder.path, staged, is_self_test.then_some(language))?;
         }
         Ok(Ok(()))
     }
 
-    /// Builds and runs the language's own small program, which must print its input plus one.
-    pub fn self_test(&self, language: &Language) -> Result<()> {
-        let Some(source) = Source::self_test(language)? else { return Ok(()) };
-        let tested = || self.tested.lock().expect("no worker panics");
-        if tested().contains(&language.id) {
-            return Ok(());
-        }
-        let broken = |what: &str| {
-            judge_failure(format!(
-                "{} fails its self-test at the `{}` sandbox level; repair the toolchain, or list the folders \
-                 that it needs under `read` in languages.toml:\n{}",
-                language.name,
-                self.level,
-                what.trim_end()
-            ))
-        };
-        let program = self
-            .compile_unchecked(&source, Cached::Doubted)?
-            .program
-            .map_err(|message| broken(&message))?;
-        let mut runner = Runner::new(self, &program, Limits { memory: GIB, output: MIB, ..LIMITS });
-        let (finished, output) =
-            runner.run(&runner.command(&[]), &Blob::copy_of(&b"41\n"[..])?, &[], |output| {
-                let mut bytes = Vec::new();
-                output.read_to_end(&mut bytes).map(|_| bytes)
-            })?;
-        match finished.outcome.succeeded() && output.trim_ascii() == b"42" {
-            true => {
-                tested().insert(language.id.clone());
-                Ok(())
-            }
-            false => Err(broken(&text::from_bytes(text::head(
-                &[output, finished.stderr].concat(),
-                2000,
-            )))),
-        }
+    /// The build whose compiler cache every other starts from. It is our own program's, so that no
+    /// submission can poison it.
+    fn self_test_build(&self, language: &Language, client: &Client) -> Result<Option<Arc<Entry>>> {
+        let Some(own) = self_test::unit(language)? else { return Ok(None) };
+        Ok(self.compile_unchecked(&own, client)?.ok().and_then(|program| program.entry))
     }
+}
+
+/// Copies a compiler's working folder, and the cache of the language `with_cache_of`.
+fn keep(work: &Path, staged: &StagedFolder, with_cache_of: Option<&Language>) -> Result<()> {
+    let mut names = with_cache_of.map_or(Ok(Vec::new()), |it| cached_files(it, work))?;
+    let listed = files::walk(work, |name| name == "__pycache__")?;
+    names.extend(listed.into_iter().filter(|it| it.is_regular).map(|it| it.relative));
+
+    for name in names {
+        make_runnable(&staged.add(&name, File::open(work.join(&name))?)?)?;
+    }
+    Ok(())
 }
 
 /// The files of the compiler's own cache in a build, by their names there.
 fn cached_files(language: &Language, build: &Path) -> Result<Vec<PathBuf>> {
-    let Some(cache) = language.compiler_cache.as_ref().filter(|cache| build.join(cache).is_dir())
-    else {
+    let Some(cache) = language.compiler_cache.as_ref().filter(|it| build.join(it).is_dir()) else {
         return Ok(Vec::new());
     };
     let entries = files::walk(&build.join(cache), |_| false)?.into_iter();
     Ok(entries.filter(|entry| entry.is_regular).map(|entry| cache.join(entry.relative)).collect())
 }
 
-/// Makes a cached file runnable and read-only, and sure to be whole after a power cut.
-pub(super) fn seal(path: &Path) -> Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(0o555))
-        .and_then(|()| File::open(path)?.sync_all())
-        .with_context(|| files::cannot_write(path))
+/// And read-only.
+pub(super) fn make_runnable(path: &Path) -> Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o555)).map_err(files::cannot_write(path))
 }
 
-fn failure_message(said: &[u8], broken: Option<Limit>, exit: Exit) -> String {
+fn failure_message(said: &[u8], outcome: &Outcome) -> String {
     let said = text::from_bytes(said).trim_end().to_owned();
+
     // Lines with a bar quote the source, which may say anything.
     let mut own_lines = said.lines().filter(|line| !line.contains('|')).map(str::to_lowercase);
     let out_of_space = own_lines.any(|line| OUT_OF_SPACE.iter().any(|words| line.contains(words)));
-    let limit = match broken.or(out_of_space.then_some(Limit::Files)) {
+
+    let limit = match outcome.broken.or(out_of_space.then_some(Limit::Files)) {
         Some(Limit::Cpu) => format!("its time limit of {}", Time(LIMITS.cpu)),
         Some(Limit::Wall) => format!("its wall time limit of {}", Time(LIMITS.wall)),
         Some(Limit::Memory) => format!("its memory limit of {}", Size(LIMITS.memory)),
         Some(Limit::Output) => format!("its limit of {} of messages", Size(LIMITS.output)),
         Some(Limit::Files) => format!("its size limit of {} of files", Size(LIMITS.files())),
         Some(Limit::Tasks) => "its limit on processes".into(),
-        None if said.is_empty() => return format!("the compiler {exit} and printed nothing"),
+        None if said.is_empty() => {
+            return format!("the compiler {} and printed nothing", outcome.exit);
+        }
         None => return said,
     };
     format!("the compiler passed {limit}\n{said}").trim_end().to_owned()

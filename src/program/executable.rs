@@ -1,111 +1,64 @@
 //! Programs that need no compiler: native binaries, scripts and command lines.
+//!
+//! What a script claims in its `#!` line never widens what it may read.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result};
+use std::sync::Arc;
 
 use super::toolchain::Toolchain;
-use super::{Build, Language, Program, Workshop, compile, native};
-use crate::base::clean;
-use crate::base::error::MissingTool;
-use crate::base::files::{self, Digest, StagedFolder};
-use crate::cache;
+use super::{Builder, Language, Program, compile, native};
+use crate::base::digest::Hasher;
+use crate::base::error::{Fault, OrFault, Result};
+use crate::base::{clean, files};
+use crate::cache::{Content, Entry, Shelf};
+use crate::scheduler::Client;
 
-fn ready(language: Language, args: Vec<OsString>, toolchain: Toolchain) -> Build {
-    let program = Program {
-        language: language.clone(),
-        template: Vec::new(),
-        values: Default::default(),
-        args,
-        toolchain,
-    };
-    Build { language, program: Ok(program) }
-}
+const STORED_AS: &str = "program";
 
-/// A copy in the cache, which has its run bit, cannot change, and has no neighbours to read.
-fn snapshot(bytes: &[u8]) -> Result<PathBuf> {
-    let shelf = cache::folder("builds")?;
-    let entry = shelf.join(Digest::default().add(bytes).hex());
-    if !cache::use_entry(&entry) {
-        let staged = StagedFolder::inside(&shelf)?;
-        compile::seal(&staged.add("program", bytes)?)?;
-        staged.publish(&entry)?;
-        cache::prune(&shelf);
-    }
-    Ok(entry.join("program"))
-}
-
-impl Workshop {
-    pub(super) fn binary(&self, bytes: &[u8]) -> Result<Build> {
-        let copy = snapshot(bytes)?;
-        Ok(ready(Language::executable(), vec![copy.clone().into()], Toolchain::reading(copy)))
+impl Builder {
+    pub(super) fn binary(&self, content: &Content, client: &Client) -> Result<Program> {
+        let entry = self.store(content, client)?;
+        let copy = entry.path().join(STORED_AS);
+        Ok(self.ready(vec![copy.clone().into()], Toolchain::reading(copy), Some(entry)))
     }
 
-    pub(super) fn script(&self, bytes: &[u8], shebang: &[String]) -> Result<Build> {
+    pub(super) fn script(
+        &self,
+        content: &Content,
+        shebang: &[String],
+        client: &Client,
+    ) -> Result<Program> {
         let mut text = Vec::new();
-        clean::case_file(bytes).read_to_end(&mut text)?;
-        let copy = snapshot(&text)?;
+        clean::case_file(&*content.bytes()?).read_to_end(&mut text)?;
+        let entry = self.store(&text.into(), client)?;
+        let copy = entry.path().join(STORED_AS);
+
         let mut toolchain = self.interpreter(&shebang[0])?;
         let mut args = vec![toolchain.tool.clone().into()];
-        args.extend(shebang[1..].iter().map(Into::into).chain([copy.clone().into()]));
+        args.extend(shebang[1..].iter().map(Into::into));
+        args.push(copy.clone().into());
         toolchain.readable.push(copy);
-        Ok(ready(Language::executable(), args, toolchain))
-    }
-
-    /// The installed program that a name or path stands for. A path from someone else's machine
-    /// falls back to its last part.
-    pub(super) fn interpreter(&self, name: &str) -> Result<Toolchain> {
-        let bare = files::name(name.as_ref());
-        let on_path = which::which(&bare).ok();
-        // Any other path is the script's own claim, and must not widen what it may read.
-        let is_installed =
-            ["/usr/", "/bin/", "/nix/store/"].iter().any(|system| name.starts_with(system))
-                && !name.contains("..");
-        if is_installed && Path::new(name).is_file() && on_path.as_deref() != Some(name.as_ref()) {
-            return Ok(Toolchain::around(name.into()));
-        }
-        let known =
-            self.languages.by_tool(&bare).or_else(|| self.languages.by_tool(&format!("{bare}3")));
-        if let Some(language) = known {
-            let mut language = language.clone();
-            language.id = format!("{} as {bare}", language.id);
-            language.tool.insert(0, bare);
-            return self.toolchain(&language);
-        }
-        let found =
-            on_path.ok_or_else(|| MissingTool(format!("`{bare}` is not on PATH; install it")))?;
-        Ok(Toolchain::around(std::path::absolute(found)?))
+        Ok(self.ready(args, toolchain, Some(entry)))
     }
 
     /// The program runs in a folder of its own, so the files that it names become absolute.
-    pub(super) fn command(&self, words: &[OsString], lang: Option<&str>) -> Result<Build> {
-        let language = lang.map(|id| self.languages.by_id(id)).transpose()?.flatten();
-        let first = Path::new(&words[0]);
-        let mut args = Vec::new();
-        let mut toolchain = if !words[0].as_encoded_bytes().contains(&b'/') {
-            self.interpreter(&words[0].to_string_lossy())?
+    pub(super) fn command(
+        &self,
+        words: &[OsString],
+        language: Option<&Language>,
+    ) -> Result<Program> {
+        let (first, rest) = words.split_first().or_fault(Fault::Call, "the command is empty")?;
+        let (mut toolchain, mut args) = if first.as_encoded_bytes().contains(&b'/') {
+            self.launcher(first.as_ref())?
         } else {
-            let mut start = Vec::new();
-            let opened = File::open(first).and_then(|file| file.take(1024).read_to_end(&mut start));
-            opened.with_context(|| format!("cannot read the command {}", first.display()))?;
-            let own = Toolchain::around(std::path::absolute(first)?);
-            match native::shebang(&start) {
-                None => own,
-                Some(shebang) => {
-                    let mut interpreter = self.interpreter(&shebang[0])?;
-                    args.extend(
-                        shebang[1..].iter().map(Into::into).chain([own.tool.clone().into()]),
-                    );
-                    interpreter.include(&own);
-                    interpreter
-                }
-            }
+            (self.interpreter(&first.to_string_lossy())?, Vec::new())
         };
         args.insert(0, toolchain.tool.clone().into());
-        for word in &words[1..] {
+
+        for word in rest {
             match self.named_path(word.as_ref()) {
                 Some(path) => {
                     args.push(path.clone().into());
@@ -114,15 +67,82 @@ impl Workshop {
                 None => args.push(word.clone()),
             }
         }
-        Ok(ready(language.cloned().unwrap_or_else(Language::executable), args, toolchain))
+
+        let program = self.ready(args, toolchain, None);
+        Ok(Program { language: language.cloned().unwrap_or(program.language), ..program })
     }
 
-    /// The file that a word names, or the folder if `--allow-read` covers it.
+    /// What starts the file at `path`, and with which arguments.
+    fn launcher(&self, path: &Path) -> Result<(Toolchain, Vec<OsString>)> {
+        let mut start = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
+        read.or_fault(Fault::Call, format!("cannot read the command {}", path.display()))?;
+
+        let own = Toolchain::around(std::path::absolute(path)?);
+        let Some(shebang) = native::shebang(&start) else { return Ok((own, Vec::new())) };
+
+        let mut interpreter = self.interpreter(&shebang[0])?;
+        interpreter.include(&own);
+        let args = shebang[1..].iter().map(Into::into).chain([own.tool.into()]);
+        Ok((interpreter, args.collect()))
+    }
+
+    /// The installed program that a name or path stands for. A path from someone else's machine
+    /// falls back to its last part.
+    pub(super) fn interpreter(&self, name: &str) -> Result<Toolchain> {
+        let bare = files::name(name.as_ref());
+        let on_path = which::which(&bare).ok();
+
+        // Any other path is the script's own claim.
+        let is_installed =
+            ["/usr/", "/bin/", "/nix/store/"].iter().any(|system| name.starts_with(system))
+                && !name.contains("..");
+        if is_installed && Path::new(name).is_file() && on_path.as_deref() != Some(name.as_ref()) {
+            return Ok(Toolchain::around(name.into()));
+        }
+
+        let known =
+            self.languages.by_tool(&bare).or_else(|| self.languages.by_tool(&format!("{bare}3")));
+        if let Some(language) = known {
+            let mut language = language.clone();
+            language.id = format!("{} as {bare}", language.id);
+            language.tool.insert(0, bare);
+            return self.toolchain(&language);
+        }
+
+        let missing = format!("`{bare}` is not on PATH; install it");
+        Ok(Toolchain::around(std::path::absolute(on_path.or_fault(Fault::MissingTool, missing)?)?))
+    }
+
+    /// The file that a word names, or the folder if programs are allowed to read it.
     fn named_path(&self, word: &Path) -> Option<PathBuf> {
-        let (path, real) = (std::path::absolute(word).ok()?, word.canonicalize().ok()?);
+        let path = std::path::absolute(word).ok()?;
+        let real = word.canonicalize().ok()?;
+
         let is_device = path.starts_with("/proc")
             || (path.starts_with("/dev") && !path.starts_with("/dev/shm"));
-        let is_allowed = self.allowed.iter().any(|allowed| real.starts_with(allowed));
-        Some(path).filter(|_| !is_device && (real.is_file() || is_allowed))
+        (!is_device && (real.is_file() || self.policy.is_allowed(&real))).then_some(path)
+    }
+
+    /// A copy in the cache, which has its run bit, cannot change, and has no neighbours to read.
+    fn store(&self, content: &Content, client: &Client) -> Result<Entry> {
+        self.cache.get_or_make(Shelf::Builds, content.digest, &client.cancel, |staged| {
+            compile::make_runnable(&content.read(|bytes| staged.add(STORED_AS, bytes))?)
+        })
+    }
+
+    fn ready(&self, args: Vec<OsString>, toolchain: Toolchain, entry: Option<Entry>) -> Program {
+        // A stored file's path names its content.
+        let key = Hasher::default().add(toolchain.identity.finish()).add_value(&args).finish();
+        Program {
+            language: Language::executable(),
+            key,
+            template: Vec::new(),
+            values: Default::default(),
+            args,
+            toolchain,
+            policy: self.policy.clone(),
+            entry: entry.map(Arc::new),
+        }
     }
 }

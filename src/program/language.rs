@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
 use etcetera::BaseStrategy;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use crate::base::error::{Context, Fault, OrFault, Result, bail, ensure};
 use crate::base::text;
 use crate::base::toml_file::{TomlFile, words};
 use crate::base::units::{Size, Time};
@@ -16,7 +16,7 @@ use crate::base::units::{Size, Time};
 /// The id of anything that runs as it is: a binary, a script or a command.
 const EXECUTABLE: &str = "executable";
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Language {
     #[serde(skip)]
@@ -51,7 +51,7 @@ pub struct Language {
 }
 
 /// What a slower language gets on top of a problem's limits.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bonus {
     time_factor: Option<f64>,
@@ -61,9 +61,6 @@ pub struct Bonus {
 }
 
 impl Bonus {
-    pub const NONE: Self =
-        Self { time_factor: None, time_extra: None, memory_factor: None, memory_extra: None };
-
     pub fn time(&self, base: Duration) -> Duration {
         base.mul_f64(self.time_factor.unwrap_or(1.0))
             + self.time_extra.map_or(Duration::ZERO, |extra| extra.0)
@@ -110,7 +107,9 @@ impl Languages {
     fn from_rows(rows: &Table, preferred: &[String]) -> Result<Self> {
         let mut languages = Vec::new();
         for id in rows.keys() {
-            let mut language: Language = inherited(rows, id, 0)?.try_into()?;
+            let mut language: Language = inherited(rows, id, 0)?
+                .try_into()
+                .or_fault(Fault::Call, format!("the language [{id}]"))?;
             language.id.clone_from(id);
             for extension in &mut language.extensions {
                 *extension = extension.trim_start_matches('.').to_lowercase();
@@ -144,6 +143,7 @@ impl Languages {
         let found = self.0.iter().find(|language| language.id.eq_ignore_ascii_case(id));
         if found.is_none() && !id.eq_ignore_ascii_case(EXECUTABLE) {
             bail!(
+                Call,
                 "unknown language `{id}` (the ids are {}){}",
                 self.ids().join(", "),
                 text::suggestion(id, self.ids())
@@ -166,8 +166,8 @@ fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
     let own = rows
         .get(id)
         .and_then(Value::as_table)
-        .with_context(|| format!("`like = \"{id}\"` names no language"))?;
-    ensure!(depth < 16, "`like` goes round in a circle at [{id}]; remove one link");
+        .or_fault(Fault::Call, format!("`like = \"{id}\"` names no language"))?;
+    ensure!(depth < 16, Call, "`like` goes round in a circle at [{id}]; remove one link");
     let mut keys = match own.get("like").and_then(Value::as_str) {
         Some(base) => inherited(rows, base, depth + 1)?,
         None => Table::new(),
@@ -186,25 +186,31 @@ impl Language {
         self.compile.iter().any(|word| word == "{sources}")
     }
 
+    /// Whether one of its commands has this placeholder.
+    pub(super) fn uses(&self, placeholder: &str) -> bool {
+        self.compile.iter().chain(&self.run).any(|word| word.contains(placeholder))
+    }
+
     pub fn has_extension(&self, extension: &str) -> bool {
         self.extensions.iter().any(|known| known == extension)
     }
 
     fn check(&self, rows: &Table) -> Result<()> {
-        ensure!(self.id != EXECUTABLE, "this id is taken; choose another");
+        ensure!(self.id != EXECUTABLE, Call, "this id is taken; choose another");
         for (key, list) in
             [("extensions", &self.extensions), ("tool", &self.tool), ("run", &self.run)]
         {
             ensure!(
                 !list.is_empty(),
+                Call,
                 "`{key}` is missing; add it, or start from another language with `like`"
             );
         }
         for id in self.needs.iter().chain(&self.alternatives) {
-            ensure!(rows.contains_key(id), "`{id}` names no language; correct it");
+            ensure!(rows.contains_key(id), Call, "`{id}` names no language; correct it");
         }
         for factor in self.bonus.time_factor.iter().chain(&self.bonus.memory_factor) {
-            ensure!((0.01..=1000.0).contains(factor), "give bonus factors from 0.01 to 1000");
+            ensure!((0.01..=1000.0).contains(factor), Call, "give bonus factors from 0.01 to 1000");
         }
         [&self.compile, &self.flags, &self.run, &self.env]
             .into_iter()

@@ -1,50 +1,38 @@
-//! Turns a file, a folder or a command into something that runs: detects its language, compiles
-//! it in the sandbox, and caches the result by content.
+//! Turns what somebody wrote into something that runs.
+//!
+//! A [`Source`] is a file, a folder or a command, as plain data. The [`Builder`] settles its
+//! [`Language`] and compiles it in the sandbox, once for each content, into a [`Program`]. A
+//! [`Runner`] runs that in a warm sandbox. A compile error is a value, since it is a verdict.
 
+mod builder;
 mod compile;
 mod executable;
 mod java;
 mod language;
 mod native;
 mod runner;
+mod self_test;
 mod source;
 mod template;
 mod toolchain;
-mod workshop;
+mod unit;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::sync::Arc;
 
+pub use builder::Builder;
 pub use language::{Bonus, Language, Languages};
 pub use native::is_binary_program;
 pub use runner::Runner;
-pub use source::is_build_product;
-pub use workshop::Workshop;
+#[cfg(test)]
+pub use source::{Form, SourceFile};
+pub use source::{Source, is_build_product};
 
-use crate::sandbox::{Command, Limits};
+use crate::base::digest::Digest;
+use crate::cache::Entry;
+use crate::sandbox::{Command, Limits, Policy};
 use toolchain::Toolchain;
 
-/// What a user hands in.
-#[derive(Clone, Debug)]
-pub enum Submission {
-    Path(PathBuf),
-    Command(Vec<OsString>),
-}
-
-impl Submission {
-    pub fn label(&self) -> String {
-        match self {
-            Self::Path(path) => path.to_string_lossy().into_owned(),
-            Self::Command(words) => words
-                .iter()
-                .map(|word| crate::base::text::shell_word(&word.to_string_lossy()))
-                .collect::<Vec<_>>()
-                .join(" "),
-        }
-    }
-}
-
-/// The result of building. A compile error is a value, since it is a verdict.
 pub struct Build {
     pub language: Language,
     /// The error is the compiler's message.
@@ -54,38 +42,36 @@ pub struct Build {
 #[derive(Clone)]
 pub struct Program {
     pub language: Language,
+    /// Changes with its content and with its toolchain.
+    pub key: Digest,
+
     /// Filled from `values` for each run, since it may depend on the limits.
     template: Vec<String>,
     values: template::Values,
     /// Follow the template as they are.
     args: Vec<OsString>,
+
     toolchain: Toolchain,
+    policy: Arc<Policy>,
+    /// Its files in the cache. A command has none.
+    entry: Option<Arc<Entry>>,
 }
 
 impl Program {
-    pub fn with_args(mut self, args: &[String]) -> Self {
-        self.args.extend(args.iter().map(Into::into));
-        self
-    }
-
-    pub fn command(&self, extra_args: &[OsString], limits: &Limits) -> Command {
+    pub fn command(&self, extra_args: &[String], limits: &Limits) -> Command {
         let search_path = self.toolchain.search_path();
+
         let mut args = self.values.fill(&self.template, limits.memory);
-        args.extend(self.args.iter().chain(extra_args).cloned());
+        args.extend(self.args.iter().cloned());
+        args.extend(extra_args.iter().map(Into::into));
         if !args[0].as_encoded_bytes().contains(&b'/')
             && let Ok(found) = which::which_in(&args[0], Some(&search_path), "/")
         {
             args[0] = found.into();
         }
+
         let mut env = self.values.fill(&self.language.env, limits.memory);
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
-        Command {
-            args,
-            env,
-            limits: *limits,
-            stderr_to_stdout: false,
-            keep_folder: false,
-            processor: None,
-        }
+        Command::new(args, env, *limits)
     }
 }

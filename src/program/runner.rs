@@ -1,56 +1,73 @@
-//! A program together with its own warm sandbox. Every workflow runs programs through this.
+//! A program together with its own warm sandbox.
+//!
+//! Every program runs through this, and only with a slot from the scheduler. A run counts only if
+//! the program's files were still as they were built when it ended.
 
-use std::ffi::OsString;
 use std::io::{self, Read};
 
-use anyhow::Result;
-
-use super::{Program, Workshop};
+use super::Program;
+use crate::base::error::Result;
 use crate::sandbox::{Blob, Command, Finished, Limits, Sandbox};
+use crate::scheduler::Slot;
 
-pub struct Runner<'a> {
-    workshop: &'a Workshop,
-    pub program: &'a Program,
+pub struct Runner {
+    pub program: Program,
     pub limits: Limits,
     /// Started at first use, and again after a failure.
     sandbox: Option<Sandbox>,
 }
 
-impl<'a> Runner<'a> {
-    pub fn new(workshop: &'a Workshop, program: &'a Program, limits: Limits) -> Self {
-        Self { workshop, program, limits, sandbox: None }
+impl Runner {
+    pub fn new(program: &Program, limits: Limits) -> Self {
+        Self { program: program.clone(), limits, sandbox: None }
     }
 
-    pub fn command(&self, args: &[OsString]) -> Command {
+    pub fn command(&self, args: &[String]) -> Command {
         self.program.command(args, &self.limits)
-    }
-
-    /// Lends the sandbox for one run, with `files` in its working folder.
-    pub fn with_sandbox<T>(
-        &mut self,
-        files: &[(&str, &Blob)],
-        run: impl FnOnce(&mut Sandbox) -> Result<T>,
-    ) -> Result<T> {
-        let mut sandbox = match self.sandbox.take() {
-            Some(sandbox) => sandbox,
-            None => self.workshop.sandbox(&self.program.toolchain.readable)?,
-        };
-        for (name, content) in files {
-            sandbox.place(name.as_ref(), content)?;
-        }
-        let value = run(&mut sandbox)?;
-        self.sandbox = Some(sandbox);
-        Ok(value)
     }
 
     /// Runs the program on `stdin`, and hands its output to `consume` as it is written.
     pub fn run<T>(
         &mut self,
+        slot: &Slot,
         command: &Command,
         stdin: &Blob,
         files: &[(&str, &Blob)],
         consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<(Finished, T)> {
-        self.with_sandbox(files, |sandbox| sandbox.run(command, stdin, consume))
+        self.with_sandbox(slot, files, |sandbox| {
+            sandbox.run(command, stdin, slot.cancel(), consume)
+        })
+    }
+
+    /// Lends the sandbox for one run, with `files` in its working folder.
+    pub fn with_sandbox<T>(
+        &mut self,
+        slot: &Slot,
+        files: &[(&str, &Blob)],
+        run: impl FnOnce(&mut Sandbox) -> Result<T>,
+    ) -> Result<T> {
+        let ran = self.prepare(files).and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
+
+        slot.cancel().check()?;
+        if let Some(entry) = &self.program.entry {
+            entry.check()?;
+        }
+
+        let (value, sandbox) = ran?;
+        self.sandbox = Some(sandbox);
+        Ok(value)
+    }
+
+    fn prepare(&mut self, files: &[(&str, &Blob)]) -> Result<Sandbox> {
+        let mut sandbox = match self.sandbox.take() {
+            Some(sandbox) => sandbox,
+            None => self.program.policy.start(&self.program.toolchain.readable)?,
+        };
+
+        for (name, content) in files {
+            sandbox.place(name.as_ref(), content)?;
+        }
+        Ok(sandbox)
     }
 }

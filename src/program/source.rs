@@ -1,233 +1,213 @@
-//! Gathers the files of one program, and settles its language and its entry point.
+//! A program as it was handed in, before anything is known of its language.
+//!
+//! It owns its bytes, so what is graded cannot change afterwards. Reading one from disk follows no
+//! link that could lead to an answer, and refuses what is too large before reading it.
 
-use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
-use super::{Language, Languages, java, native};
-use crate::base::error::NotAProgram;
-use crate::base::files;
-use crate::base::units::{MIB, Size};
+use super::{Language, Languages, native, unit};
+use crate::base::error::{Error, Result, ensure, fault};
+use crate::base::remedy::Remedy;
+use crate::base::units::{GIB, MIB, Size};
+use crate::base::{archive, files, text};
+use crate::cache::Content;
 
-const MAX_SOURCE_SIZE: u64 = 16 * MIB;
+pub(super) const MAX_SOURCE_SIZE: u64 = 16 * MIB;
+const MAX_EXECUTABLE_SIZE: u64 = GIB;
 const MAX_FOLDER_SIZE: u64 = 64 * MIB;
 const MAX_FOLDER_FILES: usize = 500;
 const BUILD_FOLDERS: [&str; 6] =
     ["__pycache__", "node_modules", "target", "build", "out", "cmake-build-debug"];
 
-pub struct Source<'a> {
-    pub language: &'a Language,
-    /// By the names that they have when compiled.
-    pub files: BTreeMap<PathBuf, Vec<u8>>,
-    /// The files that the compiler is given.
-    pub compiled: Vec<PathBuf>,
-    pub main: PathBuf,
-    pub class: String,
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Source {
+    /// What reports and messages call it.
+    pub name: String,
+    pub form: Form,
+    /// The language's id, where the files are not to decide.
+    pub lang: Option<String>,
+    /// Whether the language's alternatives are tried if it does not compile, as one that was
+    /// written for another judge may need.
+    pub any_dialect: bool,
+    pub args: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Form {
+    File {
+        file: SourceFile,
+        headers: Vec<SourceFile>,
+    },
+    Folder(Vec<SourceFile>),
+    /// Means something only on the machine where it was typed.
+    Command(Vec<OsString>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// Within the submission.
+    pub name: OsString,
+    pub content: Content,
 }
 
 pub fn is_build_product(name: &str) -> bool {
     BUILD_FOLDERS.contains(&name)
 }
 
-/// Source as its compiler needs it: without a byte-order mark, and in UTF-8 if nothing else will do.
-fn prepared(bytes: Vec<u8>, language: &Language) -> Vec<u8> {
-    let declares = |word: &String| {
-        let mut top = bytes.split(|&byte| byte == b'\n').take(2).map(String::from_utf8_lossy);
-        top.any(|line| {
-            let line = line.to_lowercase();
-            [":", "="].iter().any(|mark| line.contains(&format!("{word}{mark}")))
-                && !line.contains("utf")
-        })
-    };
-    let must_be_utf8 = language.utf8_only && !language.declares_encoding.iter().any(declares);
-    match must_be_utf8 || encoding_rs::Encoding::for_bom(&bytes).is_some() {
-        true => encoding_rs::UTF_8.decode(&bytes).0.into_owned().into_bytes(),
-        false => bytes,
+impl SourceFile {
+    pub fn new(name: impl Into<OsString>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), content: bytes.into().into() }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.name.as_ref()
     }
 }
 
-impl<'a> Source<'a> {
-    /// One file, under a name of ours that no compiler can mistake for a flag or a module.
-    pub fn single(language: &'a Language, name: &Path, bytes: Vec<u8>) -> Result<Self> {
-        let too_large = NotAProgram(format!(
-            "{} is over {}, the most for a source file",
-            name.display(),
-            Size(MAX_SOURCE_SIZE)
-        ));
-        ensure!(bytes.len() as u64 <= MAX_SOURCE_SIZE, too_large);
-        let bytes = prepared(bytes, language);
-        let extension = Some(files::extension(name))
-            .filter(|own| own.ends_with("js") && language.has_extension(own));
-        let mut main = PathBuf::from("main")
-            .with_extension(extension.as_ref().unwrap_or(&language.extensions[0]));
-        let mut class = String::new();
-        if language.run.iter().any(|word| word.contains("{class}")) {
-            let outline = java::outline(&String::from_utf8_lossy(&bytes));
-            let stem = outline.public_type.filter(|name| name.len() < 200).unwrap_or("Main".into());
-            main.set_file_name(format!("{stem}.{}", language.extensions[0]));
-            class = outline.main_classes.into_iter().next().unwrap_or(stem);
+impl Source {
+    fn new(name: &str, form: Form) -> Self {
+        Self { name: name.into(), form, lang: None, any_dialect: false, args: Vec::new() }
+    }
+
+    pub fn file(name: &str, file: SourceFile) -> Self {
+        Self::new(name, Form::File { file, headers: Vec::new() })
+    }
+
+    pub fn command(words: Vec<OsString>) -> Self {
+        let quoted: Vec<_> =
+            words.iter().map(|it| text::shell_word(&it.to_string_lossy())).collect();
+        Self::new(&quoted.join(" "), Form::Command(words))
+    }
+
+    /// Reads the file or folder at `path`. A single file comes with nothing beside it.
+    pub fn read(path: &Path, name: &str, languages: &Languages) -> Result<Self> {
+        if !path.exists() {
+            return Err(fault!(Call, "there is no file {name}").with_remedy(Remedy::GiveCommand));
         }
-        Ok(Self {
-            language,
-            files: [(main.clone(), bytes)].into(),
-            compiled: vec![main.clone()],
-            main,
-            class,
-        })
+        if path.is_dir() {
+            return Ok(Self::new(name, Form::Folder(read_folder(path, name)?)));
+        }
+
+        let len = path.metadata().map_err(files::cannot_read(path))?.len();
+        ensure!(
+            len <= MAX_EXECUTABLE_SIZE,
+            NotAProgram,
+            "{name} is over 1 GiB, the most for a program"
+        );
+        if len > MAX_SOURCE_SIZE {
+            let start = files::start_of(path, 1024);
+            let is_script = native::shebang(&start).is_some()
+                && languages.by_extension(&files::extension(path)).is_none();
+            if !is_script && !native::is_binary_program(&start) {
+                return Err(too_large_for_source(name));
+            }
+        }
+
+        let bytes = files::read(path, MAX_EXECUTABLE_SIZE)?;
+        Ok(Self::file(name, SourceFile::new(path.file_name().unwrap_or_default(), bytes)))
     }
 
-    pub fn self_test(language: &'a Language) -> Result<Option<Self>> {
-        let single =
-            |text: &String| Self::single(language, "self-test".as_ref(), text.clone().into());
-        language.self_test.as_ref().map(single).transpose()
-    }
+    /// Adds the headers beside `path` that a single file mentions, and those that they mention.
+    pub fn add_headers_beside(&mut self, path: &Path, language: &Language) -> Result<()> {
+        let Form::File { file, headers } = &mut self.form else { return Ok(()) };
+        let folder = files::parent(path);
 
-    /// Adds the headers beside `path` that the source mentions, and those that they mention.
-    pub fn with_headers_beside(mut self, path: &Path) -> Result<Self> {
-        let mut unused = files::children(files::parent(path));
+        let mut unused = files::children(folder);
         unused.retain(|other| {
-            let is_ours =
-                other.canonicalize().is_ok_and(|real| real.starts_with(files::parent(path)));
-            self.language.headers.contains(&files::extension(other))
+            language.headers.contains(&files::extension(other))
                 && other != path
                 && other.is_file()
-                && is_ours
+                && other.canonicalize().is_ok_and(|real| real.starts_with(folder))
         });
-        let mut unread = vec![self.files[&self.main].clone()];
-        while let Some(text) = unread.pop() {
-            let mentioned = |other: &mut PathBuf| {
+
+        let mut unread = vec![file.content.clone()];
+        while let Some(content) = unread.pop() {
+            let text = unit::prepared(&content, language)?;
+            let is_mentioned = |other: &mut PathBuf| {
                 memchr::memmem::find(&text, files::stem(other).as_bytes()).is_some()
             };
-            for header in unused.extract_if(.., mentioned).collect::<Vec<_>>() {
-                let bytes = prepared(files::read(&header, MAX_SOURCE_SIZE)?, self.language);
-                unread.push(bytes.clone());
-                self.files.entry(files::name(&header).into()).or_insert(bytes);
+            for path in unused.extract_if(.., is_mentioned) {
+                let header =
+                    SourceFile::new(files::name(&path), files::read(&path, MAX_SOURCE_SIZE)?);
+                unread.push(header.content.clone());
+                headers.push(header);
             }
         }
-        Ok(self)
-    }
-
-    /// Links in the folder are left out, so that none can lead to an answer.
-    pub fn folder(
-        languages: &'a Languages,
-        chosen: Option<&'a Language>,
-        folder: &Path,
-    ) -> Result<Self> {
-        let refuse = |reason: String| NotAProgram(format!("{} {reason}", folder.display()));
-        let mut names: Vec<_> = files::walk(folder, is_build_product)?;
-        names.retain(|entry| entry.is_regular);
-        ensure!(
-            names.len() <= MAX_FOLDER_FILES,
-            refuse(format!("holds over {MAX_FOLDER_FILES} files; keep only the program in it"))
-        );
-        let mut found: Vec<_> = names
-            .iter()
-            .filter_map(|entry| languages.by_extension(&files::extension(&entry.relative)))
-            .collect();
-        found.sort_by_key(|language| &language.id);
-        found.dedup_by_key(|language| &language.id);
-        let language = match (chosen, &found[..]) {
-            (Some(language), _) | (None, &[language]) => language,
-            (None, []) => bail!(refuse(
-                "holds no source file in a known language; `tribunal doctor` lists them".into()
-            )),
-            (None, [a, b, ..]) => bail!(refuse(format!(
-                "holds both {} and {}; choose one with --lang",
-                a.name, b.name
-            ))),
-        };
-        let mut source = Self {
-            language,
-            files: BTreeMap::new(),
-            compiled: Vec::new(),
-            main: PathBuf::new(),
-            class: String::new(),
-        };
-        let mut size = 0;
-        for entry in names {
-            let (path, extension) =
-                (folder.join(&entry.relative), files::extension(&entry.relative));
-            size += path.metadata()?.len();
-            ensure!(
-                size <= MAX_FOLDER_SIZE,
-                refuse(format!(
-                    "holds over {}; keep only the program in it",
-                    Size(MAX_FOLDER_SIZE)
-                ))
-            );
-            let mut bytes = files::read(&path, MAX_FOLDER_SIZE)?;
-            if language.has_extension(&extension) || language.headers.contains(&extension) {
-                bytes = prepared(bytes, language);
-            } else if native::is_binary_program(&bytes) || extension == "class" {
-                continue;
-            }
-            if language.has_extension(&extension) {
-                // The leading folder keeps a name such as `-x.c` or `@x.c` from being a flag.
-                source.compiled.push(Path::new(".").join(&entry.relative));
-            }
-            source.files.insert(entry.relative, bytes);
-        }
-        // A source that another includes is compiled as part of that one.
-        let texts: Vec<_> =
-            source.files.values().map(|bytes| String::from_utf8_lossy(bytes)).collect();
-        let includes =
-            texts.iter().flat_map(|text| text.lines()).filter(|line| line.starts_with("#include"));
-        let included: Vec<_> =
-            includes.filter_map(|line| Path::new(line.split('"').nth(1)?).file_name()).collect();
-        source
-            .compiled
-            .retain(|name| name.file_name().is_none_or(|name| !included.contains(&name)));
-        ensure!(
-            !source.compiled.is_empty(),
-            refuse(format!("holds no {} file; check --lang", language.name))
-        );
-        source.find_entry().map_err(refuse)?;
-        Ok(source)
-    }
-
-    fn find_entry(&mut self) -> Result<(), String> {
-        let uses = |name: &str| {
-            self.language.compile.iter().chain(&self.language.run).any(|word| word.contains(name))
-        };
-        let sources = || {
-            self.files
-                .iter()
-                .filter(|(name, _)| self.language.has_extension(&files::extension(name)))
-        };
-        let is_main =
-            |stem: &str| ["main", "__main__", "index"].contains(&stem.to_lowercase().as_str());
-        if uses("{class}") {
-            let outlines =
-                sources().map(|(_, bytes)| java::outline(&String::from_utf8_lossy(bytes)));
-            let classes: Vec<_> =
-                outlines.filter_map(|outline| outline.main_classes.into_iter().next()).collect();
-            let named_main =
-                classes.iter().find(|class| class.rsplit('.').next().is_some_and(is_main));
-            self.class = match (named_main, &classes[..]) {
-                (Some(class), _) | (None, [class]) => class.clone(),
-                (None, []) => "Main".into(),
-                (None, [a, b, ..]) => {
-                    return Err(format!(
-                        "has a main method in both {a} and {b}; name one class Main"
-                    ));
-                }
-            };
-        }
-        let named_main = sources()
-            .map(|(name, _)| name)
-            .filter(|name| is_main(&files::stem(name)))
-            .min_by_key(|name| name.iter().count());
-        self.main = match named_main {
-            Some(name) => Path::new(".").join(name),
-            None if self.compiled.len() == 1 || !uses("{main}") => self.compiled[0].clone(),
-            None => {
-                return Err(format!(
-                    "has several source files; name the one to run main.{}",
-                    self.language.extensions[0]
-                ));
-            }
-        };
         Ok(())
     }
+
+    pub fn files(&self) -> Vec<&SourceFile> {
+        match &self.form {
+            Form::File { file, headers } => [file].into_iter().chain(headers).collect(),
+            Form::Folder(files) => files.iter().collect(),
+            Form::Command(_) => Vec::new(),
+        }
+    }
+
+    pub fn files_mut(&mut self) -> Vec<&mut SourceFile> {
+        match &mut self.form {
+            Form::File { file, headers } => [file].into_iter().chain(headers).collect(),
+            Form::Folder(files) => files.iter_mut().collect(),
+            Form::Command(_) => Vec::new(),
+        }
+    }
+
+    /// Holds a source that came from memory or from another machine to the rules of the disk.
+    pub(super) fn check(&self) -> Result<()> {
+        for file in self.files() {
+            let is_plain =
+                archive::inside(file.path()).is_some_and(|plain| plain.as_os_str() == file.name);
+            ensure!(
+                is_plain && !file.name.is_empty(),
+                NotAProgram,
+                "{} has a file called `{}`; use plain names inside the submission",
+                self.name,
+                text::line(&file.name.to_string_lossy())
+            );
+        }
+
+        if let Form::Folder(files) = &self.form {
+            let size = files.iter().map(|file| file.content.len).sum();
+            check_folder_size(&self.name, files.len(), size)?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn too_large_for_source(name: &str) -> Error {
+    fault!(NotAProgram, "{name} is over {}, the most for a source file", Size(MAX_SOURCE_SIZE))
+}
+
+fn check_folder_size(name: &str, count: usize, size: u64) -> Result<()> {
+    let remedy = "keep only the program in it";
+    ensure!(
+        count <= MAX_FOLDER_FILES,
+        NotAProgram,
+        "{name} holds over {MAX_FOLDER_FILES} files; {remedy}"
+    );
+    ensure!(
+        size <= MAX_FOLDER_SIZE,
+        NotAProgram,
+        "{name} holds over {}; {remedy}",
+        Size(MAX_FOLDER_SIZE)
+    );
+    Ok(())
+}
+
+/// Links are left out, so that none can lead to an answer.
+fn read_folder(folder: &Path, name: &str) -> Result<Vec<SourceFile>> {
+    let mut entries = files::walk(folder, is_build_product)?;
+    entries.retain(|entry| entry.is_regular);
+
+    let sizes = entries.iter().flat_map(|entry| folder.join(&entry.relative).metadata());
+    check_folder_size(name, entries.len(), sizes.map(|file| file.len()).sum())?;
+
+    let read = |entry: files::Entry| {
+        let bytes = files::read(&folder.join(&entry.relative), MAX_FOLDER_SIZE)?;
+        Ok(SourceFile::new(entry.relative, bytes))
+    };
+    entries.into_iter().map(read).collect()
 }

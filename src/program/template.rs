@@ -2,8 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 
-use anyhow::{Result, ensure};
-
+use crate::base::error::{Result, ensure};
 use crate::base::text;
 use crate::base::units::{GIB, KIB, MIB};
 
@@ -26,6 +25,7 @@ pub fn check(mut word: &str) -> Result<()> {
     while let Some((_, (name, _), rest)) = next_placeholder(word) {
         ensure!(
             NAMES.contains(&name),
+            Call,
             "unknown placeholder `{{{name}}}`{}",
             text::suggestion(name, NAMES)
         );

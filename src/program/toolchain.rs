@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-
 use super::Language;
-use crate::base::error::MissingTool;
-use crate::base::files::{self, Digest};
+use crate::base::digest::Hasher;
+use crate::base::error::{Context, Result, bail};
+use crate::base::files;
 use crate::base::text;
-use crate::cache;
+use crate::cache::{Cache, Shelf};
 use crate::sandbox::SYSTEM_PATH;
 
 /// What a shim's answer is assumed to depend on: variables with these words, and these files.
@@ -36,21 +35,23 @@ pub struct Toolchain {
     pub bins: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
     /// Changes when any of its tools does.
-    pub identity: Digest,
+    pub identity: Hasher,
 }
 
 impl Toolchain {
-    pub fn of(language: &Language) -> Result<Self> {
+    pub fn of(language: &Language, cache: &Cache) -> Result<Self> {
         let Some(found) = language.tool.iter().find_map(|name| which::which(name).ok()) else {
             let package = language.install.as_ref().unwrap_or(&language.tool[0]);
-            bail!(MissingTool(format!(
+            bail!(
+                MissingTool,
                 "{} needs `{}`, which is not on PATH; install {package}",
-                language.name, language.tool[0]
-            )));
+                language.name,
+                language.tool[0]
+            );
         };
         let found = std::path::absolute(found)?;
         let located =
-            if language.locate.is_empty() { Vec::new() } else { locate(language, &found)? };
+            if language.locate.is_empty() { Vec::new() } else { locate(language, &found, cache)? };
         let tool = match located.first() {
             Some(root) if root.is_dir() => {
                 Some(root.join("bin").join(files::name(&found))).filter(|tool| tool.exists())
@@ -93,7 +94,7 @@ impl Toolchain {
     pub fn include(&mut self, other: &Self) {
         self.bins.extend(other.bins.iter().cloned());
         self.readable.extend(other.readable.iter().cloned());
-        self.identity.add(other.identity.hex());
+        self.identity.add(other.identity.finish());
     }
 
     /// A toolchain's own folder must come first, or the system's `java` would run its classes.
@@ -132,22 +133,22 @@ fn ask(tool: &Path, args: &[String]) -> Result<String> {
     let said = Command::new(tool).args(args).current_dir("/").stdin(Stdio::null()).output()?;
     let text = text::from_bytes(&[said.stdout, said.stderr].concat());
     if !said.status.success() {
-        bail!("it said: {}", text.trim());
+        bail!(Machine, "it said: {}", text.trim());
     }
     Ok(text)
 }
 
 /// Asks the tool where it really is. A shim can take longer than a whole grading, so the answer is
 /// remembered.
-fn locate(language: &Language, found: &Path) -> Result<Vec<PathBuf>> {
-    let mut key = Digest::default();
+fn locate(language: &Language, found: &Path, cache: &Cache) -> Result<Vec<PathBuf>> {
+    let mut key = Hasher::default();
     key.add_stamp(found).add(language.locate.join("\0"));
     let mut variables: Vec<_> = std::env::vars_os().collect();
     variables.retain(|(name, _)| {
         SELECTING_WORDS.iter().any(|word| name.to_string_lossy().contains(word))
     });
     variables.sort();
-    key.add(format!("{variables:?}"));
+    key.add_value(&variables);
     for file in SELECTING_FILES {
         key.add_stamp(&std::env::home_dir().unwrap_or_default().join(file));
     }
@@ -157,17 +158,15 @@ fn locate(language: &Language, found: &Path) -> Result<Vec<PathBuf>> {
             .filter_map(|line| line.trim().strip_prefix(language.locate_after.as_str()));
         lines.filter(|line| line.starts_with('/')).map(PathBuf::from).collect()
     };
-    let shelf = cache::folder("tools")?;
-    let memo = shelf.join(key.hex());
-    if cache::age(&memo).is_some_and(|age| age < ANSWER_LASTS) {
-        let remembered = paths(&files::read_text(&memo, u64::MAX)?);
+    if let Some(said) = cache.recall(Shelf::Tools, key.finish(), ANSWER_LASTS) {
+        let remembered = paths(&said);
         if remembered.iter().all(|path| path.exists()) {
             return Ok(remembered);
         }
     }
+
     let said = ask(found, &language.locate)
         .with_context(|| format!("{} does not work; repair or reinstall it", found.display()))?;
-    files::write(&memo, said.as_bytes())?;
-    cache::prune(&shelf);
+    cache.remember(Shelf::Tools, key.finish(), &said);
     Ok(paths(&said))
 }

@@ -1,11 +1,11 @@
 //! What `list` and `show` print. The same values are their JSON, so a field here is public.
 //! Of a problem's cases, only the samples are ever shown.
 
-use anyhow::Result;
 use serde::Serialize;
 
 use super::style::{self, FAINT, STRONG, paint};
 use super::{case, grade, terminal};
+use crate::base::error::Result;
 use crate::base::text;
 use crate::base::units::{Size, Time};
 use crate::judge::{LimitsShown, excerpt};
@@ -77,7 +77,7 @@ impl<'a> Description<'a> {
     pub fn of(problem: &'a Problem, statement: Option<String>) -> Result<Self> {
         let read = |path, exists: bool| {
             if !exists {
-                return anyhow::Ok((String::new(), false));
+                return Result::<_>::Ok((String::new(), false));
             }
             Ok(excerpt(&problem.read_case_file(path)?.head(1 << 16)?))
         };
@@ -126,18 +126,14 @@ impl<'a> Description<'a> {
         }
 
         if let Some(name) = &config.files.input {
-            facts.push(format!("input file: {}", name.get_ref()));
+            facts.push(format!("input file: {}", name));
         }
         if let Some(name) = &config.files.output {
-            facts.push(format!("output file: {}", name.get_ref()));
+            facts.push(format!("output file: {}", name));
         }
 
         for group in &config.groups {
-            facts.push(format!(
-                "group {}: {} points",
-                group.name.get_ref(),
-                group.points.get_ref()
-            ));
+            facts.push(format!("group {}: {} points", group.name, group.points));
         }
         if let Some(source) = self.summary.source {
             facts.push(format!("source: {source}"));

@@ -3,31 +3,31 @@
 
 use super::style::{self, BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 use crate::base::text;
-use crate::doctor::Checkup;
+use crate::doctor::Diagnosis;
 use crate::sandbox::{Level, MAX_TASKS};
 
-pub fn text(checkup: &Checkup) -> String {
-    let cache = format!("{} {}\n", paint(STRONG, "Cache"), text::line(&checkup.cache));
-    [sandbox(checkup), languages(checkup), cache].join("\n")
+pub fn text(diagnosis: &Diagnosis) -> String {
+    let cache = format!("{} {}\n", paint(STRONG, "Cache"), text::line(&diagnosis.cache));
+    [sandbox(diagnosis), languages(diagnosis), cache].join("\n")
 }
 
-fn sandbox(checkup: &Checkup) -> String {
+fn sandbox(diagnosis: &Diagnosis) -> String {
     let mut shown = format!("{}\n", paint(STRONG, "Sandbox"));
-    for health in &checkup.levels {
-        if health.level == Level::None && checkup.sandbox != Some(Level::None) {
+    for health in &diagnosis.levels {
+        if health.level == Level::None && diagnosis.sandbox != Some(Level::None) {
             continue;
         }
 
         let state = match &health.error {
             Some(error) => format!("{}: {}", paint(BAD.bold(), "unavailable"), text::line(error)),
-            None if checkup.sandbox == Some(health.level) => {
+            None if diagnosis.sandbox == Some(health.level) => {
                 format!("{}, in use", paint(GOOD.bold(), "works"))
             }
             None => paint(GOOD.bold(), "works"),
         };
         shown += &format!("  {:<10}  {state}\n", health.level);
 
-        if let Some(remedy) = health.remedy {
+        if let Some(remedy) = &health.remedy {
             shown += &format!("    {}", style::hint(remedy));
         }
         for gap in &health.gaps {
@@ -35,7 +35,7 @@ fn sandbox(checkup: &Checkup) -> String {
         }
     }
 
-    shown += &match checkup.sandbox {
+    shown += &match diagnosis.sandbox {
         None => "  Grading is refused. `--sandbox none` runs programs with all your own rights.\n"
             .into(),
         Some(Level::None) => String::new(),
@@ -47,8 +47,8 @@ fn sandbox(checkup: &Checkup) -> String {
     shown
 }
 
-fn languages(checkup: &Checkup) -> String {
-    let rows = checkup.languages.iter().map(|health| {
+fn languages(diagnosis: &Diagnosis) -> String {
+    let rows = diagnosis.languages.iter().map(|health| {
         let (state, detail) = match (&health.version, &health.error) {
             (Some(version), None) => (paint(GOOD.bold(), "works"), version.clone()),
             (Some(version), Some(_)) => (paint(BAD.bold(), "broken"), version.clone()),
@@ -68,7 +68,7 @@ fn languages(checkup: &Checkup) -> String {
         format!("{}\n{}", paint(STRONG, "Languages"), style::table(&[], rows.collect()));
 
     // The table has no room for why an installed language is broken.
-    for health in checkup.languages.iter().filter(|health| health.version.is_some()) {
+    for health in diagnosis.languages.iter().filter(|health| health.version.is_some()) {
         if let Some(error) = &health.error {
             shown += &format!("\n{}", style::warning(error));
         }

@@ -8,7 +8,8 @@ use super::{case, terminal};
 use crate::base::text;
 use crate::base::units::{KIB, MIB, Size, Time, decimal};
 use crate::base::verdict::Verdict;
-use crate::judge::{CaseResult, Event, Grade};
+use crate::engine::Event;
+use crate::judge::{CaseResult, Grade};
 use crate::sandbox::{Level, Limits};
 
 /// A longer list stops after so many failures, to stay within about two screens.
@@ -60,9 +61,9 @@ impl Live {
     }
 
     pub fn render(&mut self, event: &Event) -> String {
-        match *event {
+        match event {
             Event::Began { language, limits: in_force, cases } => {
-                let widths = cases.iter().map(|case| style::width(&text::line(&case.name)));
+                let widths = cases.iter().map(|case| style::width(&text::line(case)));
                 self.name_width = widths.max().unwrap_or(0).min(44);
                 self.list_all |= cases.len() <= ALWAYS_LISTED;
 
@@ -70,7 +71,7 @@ impl Live {
                 format!(
                     "{} ({}) · sandbox: {}\n{setting}\n\n",
                     self.title,
-                    text::line(&language.name),
+                    text::line(language),
                     self.level
                 )
             }

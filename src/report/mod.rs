@@ -16,8 +16,9 @@ pub mod style;
 pub mod terminal;
 pub mod verify;
 
-use anyhow::Result;
 use serde::Serialize;
+
+use crate::base::error::Result;
 
 /// One JSON object on a line. Characters that a terminal would obey are all escaped.
 pub fn json(value: &impl Serialize) -> Result<String> {

@@ -6,8 +6,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+
+use crate::base::error::{Context, Result};
 
 /// The width of output that goes to no terminal.
 pub const PIPED_COLUMNS: usize = 140;

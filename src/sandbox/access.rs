@@ -1,5 +1,6 @@
 //! What a sandboxed program may read.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -12,7 +13,7 @@ pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Access {
     pub(super) readable: Vec<OsString>,
-    pub(super) hidden: Vec<OsString>,
+    pub(super) hidden: BTreeSet<OsString>,
     /// Named by the user, and so readable even if it is also hidden.
     pub(super) insisted: Vec<OsString>,
 }

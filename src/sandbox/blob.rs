@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 
 use super::os;
+use crate::base::digest::Stamp;
 
 pub struct Blob {
     file: File,
@@ -41,6 +42,11 @@ impl Blob {
 
     pub fn to_vec(&self) -> io::Result<Vec<u8>> {
         self.head(usize::MAX)
+    }
+
+    /// Changes if a program alters the mode, times or attributes of the copy that it was given.
+    pub fn stamp(&self) -> io::Result<Stamp> {
+        Ok(Stamp::of(&self.file.metadata()?))
     }
 
     /// A read-only descriptor, positioned at the start.

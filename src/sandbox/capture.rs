@@ -4,14 +4,14 @@ use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::time::Duration;
 
-use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
 use super::client::lost;
 use super::wire::Request;
 use super::{Blob, Command, Limit, Outcome, Sandbox, WorkFolder, os};
-use crate::base::interrupt;
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result};
 
 const STDERR_KEPT: usize = 64 << 10;
 
@@ -29,9 +29,10 @@ impl Sandbox {
         &mut self,
         command: &Command,
         stdin: &Blob,
+        cancel: &Cancel,
         consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<(Finished, T)> {
-        let mut run = Running::begin(self, command, stdin.open().map_err(lost)?.as_fd())?;
+        let mut run = Running::begin(self, command, stdin.open().map_err(lost)?.as_fd(), cancel)?;
         let mut stream = Stream { run: &mut run, failure: None };
         let consumed = consume(&mut stream).and_then(|value| {
             io::copy(&mut stream, &mut io::sink())?;
@@ -54,17 +55,23 @@ pub(super) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
 
 pub(super) struct Running<'a> {
     pub sandbox: &'a Sandbox,
+    pub cancel: &'a Cancel,
     stdout: Option<PipeReader>,
     stderr: Option<PipeReader>,
     stderr_tail: Vec<u8>,
     written: u64,
     output_limit: u64,
-    pub ended: Option<(Outcome, WorkFolder)>,
+    pub ended: Option<Finished>,
     pub is_idle: bool,
 }
 
 impl<'a> Running<'a> {
-    pub fn begin(sandbox: &'a Sandbox, command: &Command, stdin: BorrowedFd) -> Result<Self> {
+    pub fn begin(
+        sandbox: &'a Sandbox,
+        command: &Command,
+        stdin: BorrowedFd,
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
         let open = || {
             let (reader, writer) = pipe()?;
             ioctl_fionbio(&reader, true)?;
@@ -76,6 +83,7 @@ impl<'a> Running<'a> {
         sandbox.begin(command, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
         Ok(Self {
             sandbox,
+            cancel,
             stdout: Some(stdout),
             stderr: Some(stderr),
             stderr_tail: Vec::new(),
@@ -88,7 +96,7 @@ impl<'a> Running<'a> {
 
     /// Reads without waiting: `None` when nothing is there yet, and 0 at the end.
     pub fn try_read(&mut self, into: &mut [u8]) -> Result<Option<usize>> {
-        interrupt::check()?;
+        self.cancel.check()?;
         let Some(stdout) = &mut self.stdout else { return Ok(Some(0)) };
         let count = match stdout.read(into) {
             Ok(count) => count,
@@ -129,8 +137,12 @@ impl<'a> Running<'a> {
             self.read_stderr();
         }
         if ready.contains(&self.sandbox.replies().as_raw_fd()) {
-            self.ended = self.sandbox.receive()?;
             self.is_idle = true;
+            if let Some((outcome, folder)) = self.sandbox.receive()? {
+                while self.read_stderr() {}
+                let stderr = std::mem::take(&mut self.stderr_tail);
+                self.ended = Some(Finished { outcome, stderr, folder });
+            }
         }
         Ok(())
     }
@@ -151,7 +163,7 @@ impl<'a> Running<'a> {
     }
 
     fn wait(&mut self, with_stdout: bool) -> Result<()> {
-        let ready = wait_for_any(self.watched(with_stdout).collect(), None)?;
+        let ready = wait_for_any(self.watched(with_stdout).collect(), None, self.cancel)?;
         self.attend(&ready)
     }
 
@@ -164,22 +176,28 @@ impl<'a> Running<'a> {
 
     pub fn finish(mut self) -> Result<Finished> {
         self.wait_for_end()?;
-        while self.read_stderr() {}
-        let (mut outcome, folder) = self.ended.expect("waited for");
-        if self.written > self.output_limit && outcome.broken.is_none() {
-            outcome.broken = Some(Limit::Output);
+        let mut finished = self.ended.expect("waited for");
+        if self.written > self.output_limit {
+            finished.outcome.broken.get_or_insert(Limit::Output);
         }
-        Ok(Finished { outcome, stderr: self.stderr_tail, folder })
+        Ok(finished)
     }
 }
 
-/// Sleeps until a descriptor is ready or Ctrl-C is pressed, and returns those that are ready.
-pub(super) fn wait_for_any(mut fds: Vec<PollFd>, timeout: Option<Duration>) -> Result<Vec<RawFd>> {
-    fds.extend(interrupt::wakeup().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
+/// Sleeps until a descriptor is ready or the work is cancelled, and returns those that are ready.
+pub(super) fn wait_for_any<'a>(
+    mut fds: Vec<PollFd<'a>>,
+    timeout: Option<Duration>,
+    cancel: &'a Cancel,
+) -> Result<Vec<RawFd>> {
+    fds.push(PollFd::from_borrowed_fd(cancel.wakeup()?, PollFlags::IN));
+    cancel.check()?;
+
     match poll(&mut fds, timeout.and_then(|timeout| timeout.try_into().ok()).as_ref()) {
-        Ok(_) | Err(Errno::INTR) => interrupt::check()?,
+        Ok(_) | Err(Errno::INTR) => cancel.check()?,
         Err(error) => return Err(lost(error.into())),
     }
+
     let ready = fds.iter().filter(|fd| !fd.revents().is_empty());
     Ok(ready.map(|fd| fd.as_fd().as_raw_fd()).collect())
 }
@@ -187,7 +205,7 @@ pub(super) fn wait_for_any(mut fds: Vec<PollFd>, timeout: Option<Duration>) -> R
 struct Stream<'a, 'b> {
     run: &'a mut Running<'b>,
     /// Kept whole, as `io::Error` would lose its kind.
-    failure: Option<anyhow::Error>,
+    failure: Option<Error>,
 }
 
 impl Read for Stream<'_, '_> {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -10,12 +10,11 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
-use anyhow::Result;
 use rustix::fs::{Mode, OFlags};
 
 use super::wire::{self, Reply, Request, Setup};
 use super::{Access, Blob, Command, Level, Outcome, helper, os};
-use crate::base::error::judge_failure;
+use crate::base::error::{Error, Fault, Result, fault};
 
 pub struct Sandbox {
     socket: UnixStream,
@@ -35,10 +34,16 @@ impl WorkFolder {
         let file = File::from(rustix::fs::open(self.path.join(name), flags, Mode::empty()).ok()?);
         file.metadata().ok()?.is_file().then_some(file)
     }
+
+    pub fn start_of(&self, name: &str, most: usize) -> Option<Vec<u8>> {
+        let mut start = Vec::new();
+        self.open(name)?.take(most as u64).read_to_end(&mut start).ok()?;
+        Some(start)
+    }
 }
 
-pub(super) fn lost(error: io::Error) -> anyhow::Error {
-    judge_failure(format!("the sandbox's helper process failed: {error}"))
+pub(super) fn lost(error: io::Error) -> Error {
+    fault!(Machine, "the sandbox's helper process failed: {error}")
 }
 
 impl Sandbox {
@@ -86,7 +91,7 @@ impl Sandbox {
     pub(super) fn receive(&self) -> Result<Option<(Outcome, WorkFolder)>> {
         match wire::receive(&self.socket).map_err(lost)? {
             (Reply::Ready | Reply::Idle, _) => Ok(None),
-            (Reply::Failed(reason), _) => Err(judge_failure(reason)),
+            (Reply::Failed(reason), _) => Err(Error::new(Fault::Machine, reason)),
             (Reply::Done(outcome, path), mut fds) => {
                 let fd = fds.pop();
                 let path = match &fd {

@@ -8,32 +8,26 @@ use std::io::{ErrorKind, PipeWriter, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use rustix::event::{PollFd, PollFlags};
 
 use super::capture::{Running, pipe, wait_for_any};
 use super::client::lost;
+use super::transcript::{Party, Transcript};
 use super::wire::Request;
 use super::{Command, Finished, Limit, Outcome, Sandbox, os};
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
 
-const TRANSCRIPT_KEPT: usize = 4096;
 /// Past this much that is unread, the speaker waits, as it would on a full pipe.
 const INBOX_HOLDS: usize = 4 << 20;
 const RECHECK: Duration = Duration::from_millis(10);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Party {
-    Submission,
-    Interactor,
-}
 
 pub struct Dialogue {
     pub program: Finished,
     pub interactor: Finished,
     /// Whether the interactor ended with no sign yet that the program had.
     pub interactor_ended_first: bool,
-    /// The last bytes that were said.
-    pub transcript: VecDeque<(Party, u8)>,
+    pub transcript: Transcript,
 }
 
 /// One side: its run, and what is on its way to it.
@@ -44,15 +38,15 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn begin(sandbox: &'a Sandbox, command: &Command) -> Result<Self> {
+    fn begin(sandbox: &'a Sandbox, command: &Command, cancel: &'a Cancel) -> Result<Self> {
         let (theirs, stdin) = pipe().map_err(lost)?;
         rustix::io::ioctl_fionbio(&stdin, true)?;
-        let run = Running::begin(sandbox, command, theirs.as_fd())?;
+        let run = Running::begin(sandbox, command, theirs.as_fd(), cancel)?;
         Ok(Self { run, stdin: Some(stdin), inbox: VecDeque::new() })
     }
 
     fn outcome(&self) -> Option<&Outcome> {
-        self.run.ended.as_ref().map(|(outcome, _)| outcome)
+        self.run.ended.as_ref().map(|ended| &ended.outcome)
     }
 
     fn deliver(&mut self) {
@@ -84,7 +78,7 @@ impl<'a> Side<'a> {
 struct Relay<'a> {
     program: Side<'a>,
     interactor: Side<'a>,
-    transcript: VecDeque<(Party, u8)>,
+    transcript: Transcript,
     /// When the program runs out of wall time. It moves by the time that the interactor takes.
     deadline: Instant,
     last_word: Instant,
@@ -94,11 +88,12 @@ struct Relay<'a> {
 }
 
 impl Dialogue {
-    /// `accepts` tells from the interactor's end whether the program should be left to finish.
+    /// `accepts` is called once, at the interactor's end, and tells whether the program may go on.
     pub fn hold(
         (program, command): (&mut Sandbox, &Command),
         (interactor, interactor_command): (&mut Sandbox, &Command),
-        accepts: impl Fn(&Outcome) -> bool,
+        cancel: &Cancel,
+        mut accepts: impl FnMut(&Finished) -> bool,
     ) -> Result<Self> {
         // The relay keeps the wall limits, since it knows whose turn it is. These are backstops.
         let (wall, patience) = (command.limits.wall, interactor_command.limits.wall);
@@ -109,15 +104,16 @@ impl Dialogue {
         command.processor = seat.as_ref().map(|seat| seat.processor);
         interactor_command.processor = command.processor;
         let mut relay = Relay {
-            interactor: Side::begin(interactor, &interactor_command)?,
-            program: Side::begin(program, &command)?,
-            transcript: VecDeque::new(),
+            interactor: Side::begin(interactor, &interactor_command, cancel)?,
+            program: Side::begin(program, &command, cancel)?,
+            transcript: Transcript::default(),
             deadline: Instant::now() + wall,
             last_word: Instant::now(),
             asked: None,
             buffer: vec![0; 16 << 10],
         };
         let (mut interactor_timed_out, mut rejected) = (false, false);
+        let mut has_replied = false;
         let mut closed_at = None;
         while relay.program.outcome().is_none() || relay.interactor.outcome().is_none() {
             let now = Instant::now();
@@ -125,8 +121,12 @@ impl Dialogue {
             let is_over = relay.program.run.has_said_all()
                 && relay.interactor.inbox.is_empty()
                 && closed_at.is_none();
-            if let Some(outcome) = relay.interactor.outcome() {
-                if !accepts(outcome) && !std::mem::replace(&mut rejected, true) {
+            if let Some(ended) = &mut relay.interactor.run.ended {
+                if interactor_timed_out && ended.outcome.stopped {
+                    ended.outcome.broken.get_or_insert(Limit::Wall);
+                }
+                if !std::mem::replace(&mut has_replied, true) && !accepts(ended) {
+                    rejected = true;
                     relay.program.stop()?;
                 } else if !rejected
                     && relay.interactor.run.has_said_all()
@@ -163,6 +163,9 @@ impl Dialogue {
         if interactor_timed_out && interactor.outcome.stopped {
             interactor.outcome.broken.get_or_insert(Limit::Wall);
         }
+        if !has_replied {
+            accepts(&interactor);
+        }
         Ok(Self {
             program,
             interactor,
@@ -197,6 +200,7 @@ impl Relay<'_> {
                 .chain(self.interactor.watched(&self.program))
                 .collect(),
             timeout,
+            self.program.run.cancel,
         )?;
         self.program.run.attend(&ready)?;
         self.interactor.run.attend(&ready)?;
@@ -218,12 +222,7 @@ impl Relay<'_> {
             }
             self.last_word = now;
             to.inbox.extend(said);
-            self.transcript.extend(
-                said[said.len().saturating_sub(TRANSCRIPT_KEPT)..]
-                    .iter()
-                    .map(|&byte| (speaker, byte)),
-            );
-            self.transcript.drain(..self.transcript.len().saturating_sub(TRANSCRIPT_KEPT));
+            self.transcript.record(speaker, said);
         }
         to.deliver();
         Ok(())

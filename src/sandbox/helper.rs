@@ -6,7 +6,6 @@ use std::fs::File;
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
-use anyhow::{Context, Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::scratch::Scratch;
@@ -14,6 +13,7 @@ use super::spawn::Launch;
 use super::supervise::supervise;
 use super::wire::{self, Reply, Request, Setup};
 use super::{Command, os};
+use crate::base::error::{Context, Error, Result, fault};
 
 /// Without "tribunal" in it, so that `pkill tribunal` leaves the helpers to clean up.
 pub const NAME: &str = "judge-sandbox";
@@ -36,7 +36,17 @@ pub fn enter() {
     }
 }
 
-fn report_failure(socket: &UnixStream, error: &anyhow::Error) {
+/// Whether this process was started with `signal` ignored, as `nohup` does with SIGHUP.
+pub fn is_ignored(signal: i32) -> bool {
+    // SAFETY: `sigaction` is plain data, and with no new action the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+fn report_failure(socket: &UnixStream, error: &Error) {
     let _ = wire::send(socket, &Reply::Failed(format!("{error:#}")), &[]);
 }
 
@@ -110,7 +120,8 @@ fn run_one(
     stdio: Vec<OwnedFd>,
     placed: Vec<(OsString, File)>,
 ) -> Result<Option<Scratch>> {
-    let stdio: [OwnedFd; 3] = stdio.try_into().map_err(|_| anyhow!("out of file descriptors"))?;
+    let stdio: [OwnedFd; 3] =
+        stdio.try_into().map_err(|_| fault!(Machine, "out of file descriptors"))?;
     let placed_size = placed.iter().filter_map(|(_, file)| file.metadata().ok());
     let placed_size: u64 = placed_size.map(|file| file.len().next_multiple_of(64 << 10)).sum();
     let scratch = jail.scratch(command.limits.files() + placed_size)?;
@@ -139,3 +150,19 @@ pub fn continue_in_child(child: Option<rustix::process::Pid>) -> Result<()> {
     }
     Ok(())
 }
+
+/// A helper is this executable started again, and the unit tests' has no `main` of ours. Without
+/// this it would run the tests once more.
+#[cfg(test)]
+#[used]
+// SAFETY: the loader calls each function in this section before `main`, and this one takes nothing.
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+static BEFORE_THE_TESTS: extern "C" fn() = {
+    extern "C" fn before_the_tests() {
+        // SAFETY: ignoring a signal runs no code. Rust does the same on its way to `main`.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+        enter();
+    }
+    before_the_tests
+};

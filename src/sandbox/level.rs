@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Sandbox, os};
-use crate::base::error::judge_failure;
+use crate::base::error::{Result, fault};
+use crate::base::remedy::Remedy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,10 +50,9 @@ impl Level {
         }
         let which =
             wanted.map_or("no sandbox works".into(), |level| format!("`{level}` does not work"));
-        Err(judge_failure(format!(
-            "{which} on this machine:{reasons}\n`tribunal doctor` gives remedies. \
-             `--sandbox none` runs programs with all your own rights; use it only for code you trust"
-        )))
+        let error =
+            fault!(Machine, "{which} on this machine:{reasons}\n`tribunal doctor` gives remedies");
+        Err(error.with_remedy(Remedy::RunWithoutSandbox))
     }
 
     /// The promises that this level cannot keep on this machine.

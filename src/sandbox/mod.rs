@@ -10,9 +10,11 @@ mod client;
 mod dialogue;
 mod helper;
 mod level;
+mod policy;
 mod scratch;
 mod spawn;
 mod supervise;
+mod transcript;
 mod wire;
 
 #[cfg(target_os = "linux")]
@@ -27,15 +29,19 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use access::{Access, SYSTEM_PATH};
+pub use access::SYSTEM_PATH;
 pub use blob::Blob;
 pub use capture::Finished;
 pub use client::{Sandbox, WorkFolder};
-pub use dialogue::{Dialogue, Party};
-pub use helper::enter;
+pub use dialogue::Dialogue;
+pub use helper::{enter, is_ignored};
 pub use level::Level;
-pub use os::own_executable;
+pub use os::{own_executable, physical_memory};
+pub use policy::Policy;
 pub use spawn::cramped_stack;
+pub use transcript::Party;
+
+use access::Access;
 
 /// Processes and threads that one run may have at a time.
 pub const MAX_TASKS: usize = 256;
@@ -80,6 +86,12 @@ pub struct Command {
     pub keep_folder: bool,
     /// The one processor to run on, or else any.
     pub processor: Option<usize>,
+}
+
+impl Command {
+    pub fn new(args: Vec<OsString>, env: Vec<OsString>, limits: Limits) -> Self {
+        Self { args, env, limits, stderr_to_stdout: false, keep_folder: false, processor: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

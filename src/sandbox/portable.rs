@@ -7,7 +7,6 @@ use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group, setpgid};
 
 use super::Level;
@@ -15,6 +14,7 @@ use super::scratch::Scratch;
 use super::spawn::{Launch, Started};
 use super::supervise::{Reaped, Usage};
 use super::wire::Setup;
+use crate::base::error::{Result, ensure};
 
 pub const OWN_DESCRIPTORS: &str = "/dev/fd";
 pub const WAIT_FOR_ALL: i32 = 0;
@@ -74,7 +74,7 @@ pub struct Jail {
 
 impl Jail {
     pub fn enter(setup: &Setup) -> Result<Self> {
-        ensure!(setup.level == Level::None, "this level needs Linux");
+        ensure!(setup.level == Level::None, Machine, "this level needs Linux");
         super::helper::continue_in_child(fork()?)?;
         Ok(Self { temp_dir: setup.temp_dir.clone().into() })
     }

@@ -6,9 +6,8 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-
 use super::MAX_FILES;
+use crate::base::error::{Context, Result};
 
 /// Starts the name of a run's folder on disk.
 pub const PREFIX: &str = "tribunal-run-";

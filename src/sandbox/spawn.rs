@@ -7,11 +7,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use super::scratch::Scratch;
 use super::{Command, Limits, os};
+use crate::base::error::{Fault, OrFault, Result};
 use crate::base::units::{GIB, MIB};
 
 const MAX_DESCRIPTORS: u64 = 512;
@@ -62,8 +62,9 @@ impl Launch {
             folders.map(|(name, path)| OsString::from_iter([name.into(), path.into_os_string()]));
         let env =
             command.env.iter().cloned().chain(FIXED_ENVIRONMENT.map(Into::into)).chain(folders);
-        let c_string =
-            |text: OsString| CString::new(text.into_vec()).context("a NUL byte in the command");
+        let c_string = |text: OsString| {
+            CString::new(text.into_vec()).or_fault(Fault::Call, "a NUL byte in the command")
+        };
         let mut limits = vec![
             (Resource::Stack, stack_limit(&command.limits), true),
             // Exactly 1 also stops dumps that are piped to a handler, which 0 does not.

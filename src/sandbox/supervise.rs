@@ -4,7 +4,6 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::Pid;
 
@@ -12,6 +11,7 @@ use super::scratch::Scratch;
 use super::spawn::Launch;
 use super::wire::{self, Reply, Request};
 use super::{Exit, Limit, Limits, MAX_TASKS, Outcome, os};
+use crate::base::error::{Result, bail};
 
 const BRISK: Duration = Duration::from_millis(1);
 const RELAXED: Duration = Duration::from_millis(5);
@@ -102,6 +102,7 @@ pub fn supervise(
             Exit::NotExecutable(code)
         }
         Some((_, error)) => bail!(
+            Machine,
             "cannot start {program}: {error}; it needs its interpreter, and a folder that allows execution"
         ),
     };

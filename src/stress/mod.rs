@@ -5,60 +5,65 @@ mod lines;
 mod search;
 mod shrink;
 
-use anyhow::Result;
-
 pub use search::search;
 pub use shrink::{can_shrink, shrink};
 
-use crate::author::{confirm_own, reference_answer};
-use crate::base::error::judge_failure;
+use crate::author::reference;
+use crate::base::error::{Error, Fault, Result, ensure};
 use crate::base::verdict::Verdict;
-use crate::inputs::{Inspector, Validators};
-use crate::judge::{CaseResult, Examiner, Expected, Judge, Retrials};
+use crate::engine::{CaseData, CaseRunner, OpenProblem, Retrials};
+use crate::inputs::{Validator, Validators};
+use crate::judge::CaseResult;
 use crate::problem::Overrides;
 use crate::program::Program;
 use crate::sandbox::Blob;
 
 /// A submission set against the reference.
-pub struct Duel<'a> {
-    pub judge: &'a Judge<'a>,
+pub struct StressTest<'a> {
+    pub open: &'a OpenProblem<'a>,
     submission: &'a Program,
     limits: Overrides,
     pub reference: Program,
     pub validators: Validators,
 }
 
-/// One worker's seat at a duel.
-struct Bench<'a> {
-    submission: Examiner<'a>,
-    reference: Examiner<'a>,
-    inspector: Inspector<'a>,
+/// One thread's means of trying inputs.
+struct Runners<'a> {
+    submission: CaseRunner<'a>,
+    reference: CaseRunner<'a>,
+    validator: Validator<'a>,
 }
 
 /// A valid input, and how the submission did on it.
-pub struct Trial {
+pub struct TestedInput {
     pub input: Blob,
     pub result: CaseResult,
 }
 
-impl<'a> Duel<'a> {
-    pub fn new(judge: &'a Judge<'a>, submission: &'a Program, limits: Overrides) -> Result<Self> {
+impl<'a> StressTest<'a> {
+    pub fn new(
+        open: &'a OpenProblem<'a>,
+        submission: &'a Program,
+        limits: Overrides,
+    ) -> Result<Self> {
         Ok(Self {
-            judge,
+            open,
             submission,
             limits,
-            reference: judge.build_reference()?,
-            validators: Validators::new(judge)?,
+            reference: open.build_reference()?,
+            validators: Validators::new(open)?,
         })
     }
 
     /// Makes sure that a stored case is one to shrink: valid, and failing against the reference too.
-    pub fn confirm(&self, Trial { input, result }: &Trial) -> Result<()> {
-        let mut bench = self.bench();
-        bench.inspector.require_valid(input, &result.name)?;
-        let (again, _) = bench.try_input(Blob::copy_of(input.reader())?, &Retrials::new(false))?;
-        anyhow::ensure!(
+    pub fn confirm(&self, TestedInput { input, result }: &TestedInput) -> Result<()> {
+        let mut runners = self.runners();
+        runners.validator.require_valid(input, &result.name)?;
+        let (again, _) =
+            runners.try_input(Blob::copy_of(input.reader())?, &Retrials::new(false))?;
+        ensure!(
             again.result.verdict == result.verdict,
+            Problem,
             "{} gets {} against the reference's answer, so it was not shrunk; `tribunal verify` checks the stored one",
             result.name,
             again.result.verdict
@@ -66,28 +71,29 @@ impl<'a> Duel<'a> {
         Ok(())
     }
 
-    fn bench(&self) -> Bench<'_> {
-        Bench {
-            submission: self.judge.examiner(self.submission, &self.limits),
-            reference: self.judge.examiner(&self.reference, &Overrides::default()),
-            inspector: self.validators.inspector(self.judge),
+    fn runners(&self) -> Runners<'_> {
+        Runners {
+            submission: self.open.judge.case_runner(self.submission, &self.limits),
+            reference: self.open.reference_runner(&self.reference),
+            validator: self.validators.validator(self.open),
         }
     }
 }
 
-impl Bench<'_> {
+impl Runners<'_> {
     /// Also returns the reference's answer. A failure on the problem's side is an error.
-    fn try_input(&mut self, input: Blob, retrials: &Retrials) -> Result<(Trial, Blob)> {
+    fn try_input(&mut self, input: Blob, retrials: &Retrials) -> Result<(TestedInput, Blob)> {
         const NAME: &str = "a generated input";
-        let answer = reference_answer(&mut self.reference, NAME, &input, None)?;
-        let result =
-            retrials.judge(&mut self.submission, 0, NAME, &input, Expected::Given(&answer))?;
+        let answer = reference::answer(&mut self.reference, CaseData::new(NAME, &input, None))?;
+
+        let case = CaseData::new(NAME, &input, Some(&answer));
+        let result = retrials.judge(&mut self.submission, 0, case)?;
         if result.verdict.is_failure() {
-            confirm_own(&mut self.reference, NAME, &input, &answer)?;
+            reference::confirm_own(&mut self.reference, case)?;
         }
         if result.verdict == Verdict::JudgeError {
-            return Err(judge_failure(result.message.unwrap_or_default()));
+            return Err(Error::new(Fault::ProblemProgram, result.message.unwrap_or_default()));
         }
-        Ok((Trial { input, result }, answer))
+        Ok((TestedInput { input, result }, answer))
     }
 }

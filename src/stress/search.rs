@@ -4,14 +4,11 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-
 use super::corpus::{self, Corpus};
-use super::{Bench, Duel, Trial};
-use crate::base::error::Interrupted;
-use crate::base::parallel;
-use crate::inputs::{Source, Spring};
-use crate::judge::Retrials;
+use super::{Runners, StressTest, TestedInput};
+use crate::base::error::{Fault, Result, ensure};
+use crate::engine::Retrials;
+use crate::inputs::{Generators, InputSampler};
 use crate::shape::{Input, Random};
 
 const ROUND: usize = 128;
@@ -24,68 +21,65 @@ const HOPELESS: usize = 8 * ROUND;
 pub struct Search {
     /// Valid inputs that the submission ran on.
     pub tried: usize,
-    pub failure: Option<Trial>,
-    pub interrupted: bool,
+    pub failure: Option<TestedInput>,
 }
 
 enum Draw {
     Invalid,
     OutOfTime,
     Passed(Vec<String>, Option<Input>),
-    Failed(Box<Trial>),
+    Failed(Box<TestedInput>),
 }
 
 pub fn search(
-    duel: &Duel,
+    test: &StressTest,
     seed: u64,
     budget: Duration,
-    jobs: usize,
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<Search> {
-    let source = Source::new(duel.judge)?;
-    let mut workers: Vec<_> =
-        (0..jobs.min(ROUND)).map(|_| (duel.bench(), source.spring(duel.judge))).collect();
-    let (deadline, retrials) = (Instant::now() + budget, Retrials::new(jobs > 1));
+    let (generators, client) = (Generators::new(test.open)?, test.open.client());
+    let workers = client.workers(|| (test.runners(), generators.sampler(test.open)));
+    let (deadline, retrials) = (Instant::now() + budget, Retrials::new(client.is_parallel(ROUND)));
     let (mut search, mut corpus, mut drawn) = (Search::default(), Corpus::default(), 0);
     let mut is_over = false;
     while !is_over && (search.tried > 0 || drawn < HOPELESS) {
-        let task = |(bench, spring): &mut (Bench, Spring), index: usize| {
+        let task = |(runners, sampler): &mut (Runners, InputSampler), index: usize| {
             let number = drawn + index;
             if number > 0 && Instant::now() >= deadline {
                 return Ok(Draw::OutOfTime);
             }
             let mut random = Random::new(seed, number as u64);
             let parent = corpus.pick(&mut random).filter(|_| random.one_in(2));
-            let Some(input) = spring.draw(&mut random, number, parent, &mut bench.inspector)?
+            let Some(input) = sampler.draw(&mut random, number, parent, &mut runners.validator)?
             else {
                 return Ok(Draw::Invalid);
             };
-            let (trial, answer) = bench.try_input(input, &retrials)?;
+            let (trial, answer) = runners.try_input(input, &retrials)?;
             if trial.result.verdict.is_failure() {
                 return Ok(Draw::Failed(Box::new(trial)));
             }
             let values = if trial.input.len() <= LARGEST_PARENT {
-                bench.inspector.values(&trial.input)?
+                runners.validator.values(&trial.input)?
             } else {
                 None
             };
             Ok(Draw::Passed(corpus::kinds_of(&answer.head(1024)?), values))
         };
         let mut passed = Vec::new();
-        let ran = parallel::in_order_with(&mut workers, ROUND, task, |_, draw| {
+        let ran = workers.in_order(ROUND, task, |draw| {
             search.tried += usize::from(matches!(draw, Draw::Passed(..) | Draw::Failed(_)));
             progress(search.tried);
             is_over = matches!(draw, Draw::OutOfTime | Draw::Failed(_));
             match draw {
                 Draw::Passed(kinds, Some(values)) => passed.push((kinds, values)),
                 Draw::Failed(trial) => search.failure = Some(*trial),
-                _ => {}
+                Draw::Passed(_, None) | Draw::Invalid | Draw::OutOfTime => {}
             }
-            Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         match ran {
-            Err(error) if error.is::<Interrupted>() => {
-                return Ok(Search { interrupted: true, ..search });
+            Err(error) if error.fault == Fault::Cancelled => {
+                return Ok(search);
             }
             ran => ran?,
         }
@@ -94,6 +88,7 @@ pub fn search(
     }
     ensure!(
         search.tried > 0,
+        Problem,
         "no valid input could be drawn; loosen the shape's `require` lines and sizes, or add a `generator` under [input]"
     );
     Ok(search)

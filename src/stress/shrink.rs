@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
-
 use super::lines::remove_lines_and_words;
-use super::{Bench, Duel, Trial};
-use crate::base::error::Interrupted;
-use crate::base::files::Digest;
+use super::{Runners, StressTest, TestedInput};
+use crate::base::cancel::Cancel;
+use crate::base::digest::Digest;
+use crate::base::error::{Error, Fault, Result, bail};
+use crate::base::text;
 use crate::base::verdict::Verdict;
-use crate::base::{interrupt, text};
-use crate::judge::{Counterexample, Retrials};
+use crate::engine::Retrials;
+use crate::judge::Counterexample;
 use crate::problem::Problem;
 use crate::sandbox::Blob;
 use crate::shape::{Input, Shape};
@@ -26,64 +26,67 @@ const CLEARLY_SLOW: f64 = 1.5;
 pub fn can_shrink(problem: &Problem) -> Result<()> {
     if problem.shape.is_none() && problem.config.input.validator.is_empty() {
         bail!(
+            Problem,
             "shrinking must keep the input valid; add a `shape` or a `validator` under [input] in {}'s problem.toml",
             problem.id
         );
     }
-    problem.reference().map(drop)
+    problem.ensure_reference()
 }
 
 enum Stop {
     OutOfTime,
-    Error(anyhow::Error),
+    Error(Error),
 }
 
 struct Reducer<'a> {
-    bench: Bench<'a>,
-    best: Trial,
-    tried: HashSet<String>,
+    runners: Runners<'a>,
+    best: TestedInput,
+    tried: HashSet<Digest>,
+    cancel: &'a Cancel,
     deadline: Instant,
     /// While set, a failing candidate replaces the best only if it is shorter.
     is_wandering: bool,
     progress: &'a dyn Fn(u64),
 }
 
-/// Ctrl-C ends the shrinking and keeps the best so far. So does a fault, which is returned too.
+/// Cancelling ends the shrinking and keeps the best so far. So does a fault, which is returned too.
 pub fn shrink(
-    duel: &Duel,
-    failure: Trial,
+    test: &StressTest,
+    failure: TestedInput,
     budget: Duration,
     progress: &dyn Fn(u64),
 ) -> Result<(Counterexample, Result<()>)> {
     let original_bytes = failure.input.len() as usize;
     let deadline = Instant::now() + budget;
     let mut reducer = Reducer {
-        bench: duel.bench(),
+        runners: test.runners(),
         best: failure,
         tried: HashSet::new(),
+        cancel: test.open.cancel(),
         deadline,
         is_wandering: false,
         progress,
     };
     let first = reducer.best.result.clone();
     if first.verdict == Verdict::TimeLimit {
-        let limits = reducer.bench.submission.limits();
+        let limits = reducer.runners.submission.limits();
         (limits.cpu, limits.wall) =
             (limits.cpu.mul_f64(CLEARLY_SLOW), limits.wall.mul_f64(CLEARLY_SLOW));
     }
-    let values = reducer.bench.inspector.values(&reducer.best.input)?;
-    let has_rules = duel.judge.problem.shape.is_some() || !duel.validators.is_empty();
-    let ended = match duel.judge.problem.shape.as_ref().zip(values) {
+    let values = reducer.runners.validator.values(&reducer.best.input)?;
+    let has_rules = test.open.problem.shape.is_some() || !test.validators.is_empty();
+    let ended = match test.open.problem.shape.as_ref().zip(values) {
         Some((shape, values)) => reducer.by_shape(shape, values),
         None if !has_rules => Err(Stop::OutOfTime),
         None => reducer.by_lines(),
     };
     let minimal = ended.is_ok();
     let fault = match ended {
-        Err(Stop::Error(error)) if !error.is::<Interrupted>() => Err(error),
-        _ => Ok(()),
+        Err(Stop::Error(error)) if error.fault != Fault::Cancelled => Err(error),
+        Err(Stop::Error(_) | Stop::OutOfTime) | Ok(()) => Ok(()),
     };
-    let Trial { input, mut result } = reducer.best;
+    let TestedInput { input, mut result } = reducer.best;
     if first.verdict == Verdict::TimeLimit {
         result.message = first.message;
     }
@@ -123,7 +126,7 @@ impl Reducer<'_> {
     }
 
     fn best_values(&self) -> Result<Option<Input>, Stop> {
-        self.bench.inspector.values(&self.best.input).map_err(Stop::Error)
+        self.runners.validator.values(&self.best.input).map_err(Stop::Error)
     }
 
     fn offer(&mut self, candidate: Option<Vec<u8>>) -> Result<bool, Stop> {
@@ -131,18 +134,16 @@ impl Reducer<'_> {
             return Err(Stop::OutOfTime);
         }
         let mut still_fails = || {
-            interrupt::check()?;
-            let Some(text) = candidate
-                .as_ref()
-                .filter(|text| self.tried.insert(Digest::default().add(text).hex()))
+            self.cancel.check()?;
+            let Some(text) = candidate.as_ref().filter(|text| self.tried.insert(Digest::of(text)))
             else {
                 return Ok(false);
             };
             let input = Blob::copy_of(&text[..])?;
-            if self.bench.inspector.inspect(&input)?.is_err() {
+            if self.runners.validator.inspect(&input)?.is_err() {
                 return Ok(false);
             }
-            let (trial, _) = self.bench.try_input(input, &Retrials::new(false))?;
+            let (trial, _) = self.runners.try_input(input, &Retrials::new(false))?;
             let is_same = trial.result.verdict == self.best.result.verdict;
             if is_same && (!self.is_wandering || trial.input.len() < self.best.input.len()) {
                 (self.progress)(trial.input.len());

@@ -179,3 +179,34 @@ fn a_compiler_cannot_include_an_answer() {
         }
     }
 }
+
+#[test]
+fn graders_that_want_the_same_build_share_one_compilation() {
+    let dir = TestDir::with_problem("").with_own_cache();
+    let compiler =
+        format!("#!/bin/sh\necho once >> {}; sleep 1; exec cc \"$@\"", dir.at("compiled"));
+    dir.script("kit/bin/mycc", &compiler).file("a.c", c(OK));
+    dir.file(
+        "settings/tribunal/languages.toml",
+        format!("c.tool = \"{}\"", dir.at("kit/bin/mycc")),
+    );
+
+    let started: Vec<_> =
+        (0..6).map(|_| dir.start("grade p a.c --sandbox none --format json")).collect();
+    for child in started {
+        Ran::from(child).is("AC");
+    }
+    assert_eq!(dir.read("compiled"), "once\n");
+}
+
+#[test]
+fn the_cache_keeps_to_its_size_limit() {
+    let dir = TestDir::with_problem("").with_own_cache().with_env("TRIBUNAL_CACHE_SIZE", "1MiB");
+    for number in 0..8 {
+        let script = format!("#!/bin/sh\necho ok\n#{}", number.to_string().repeat(300_000));
+        dir.file("script", script).grade("script").is("AC");
+    }
+
+    let size: usize = dir.snapshot("cache").iter().map(|(_, bytes)| bytes.len()).sum();
+    assert!((300_000..1 << 20).contains(&size), "{size}");
+}

@@ -133,3 +133,14 @@ fn doctor_reports_levels_languages_and_remedies() {
     let working = languages.as_array().unwrap().iter().filter(|row| row["works"] == true);
     assert_eq!(working.map(|row| &row["id"]).collect::<Vec<_>>(), ["c"]);
 }
+
+#[test]
+fn the_log_is_off_unless_it_is_asked_for() {
+    let logged =
+        |level: &str| TestDir::with_problem("").with_env("TRIBUNAL_LOG", level).grade("-- echo ok");
+
+    assert_eq!(logged("").is("AC").stderr, "");
+    logged("INFO").is("AC").says("graded").omits("judged");
+    logged("tribunal::engine=debug").is("AC").says("judged").says("case=\"secret/1\"");
+    logged("loud").exits(2).says("set TRIBUNAL_LOG to a level");
+}

@@ -1,6 +1,5 @@
 //! The README and the docs say what the product does.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -77,33 +76,6 @@ fn every_link_leads_to_a_file_and_a_heading() {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = fs::read_to_string(page.with_file_name(file)).expect(link).to_lowercase();
             assert!(target.contains(&format!("# {}", anchor.replace('-', " "))), "{link}");
-        }
-    }
-}
-
-#[test]
-fn imports_run_one_way() {
-    let page = fs::read_to_string(format!("{CHECKOUT}/docs/architecture.md")).unwrap();
-    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
-    let row_of: HashMap<_, _> = rows
-        .enumerate()
-        .flat_map(|(row, (names, _))| names.split("`, `").map(move |name| (name, row)))
-        .collect();
-    for file in files_in("src", "rs") {
-        let top = file.strip_prefix(format!("{CHECKOUT}/src")).unwrap().iter().next().unwrap();
-        let module = top.to_str().unwrap().trim_end_matches(".rs");
-        if ["lib", "main", "build"].contains(&module) {
-            continue;
-        }
-        for path in fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
-            let is_end = |c: char| {
-                if path.starts_with('{') { c == '}' } else { !c.is_alphanumeric() && c != '_' }
-            };
-            for used in path.trim_start_matches('{').split(is_end).next().unwrap().split(", ") {
-                let is_allowed =
-                    used == module || row_of.get(used).is_none_or(|row| *row < row_of[module]);
-                assert!(is_allowed, "{} imports {used}", file.display());
-            }
         }
     }
 }

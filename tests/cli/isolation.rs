@@ -9,29 +9,29 @@ use crate::test_dir::{TestDir, c, levels, skip};
 
 /// Each is the body of a C function that returns whether it got through.
 const ATTEMPTS: [(&str, &str); 33] = [
-    ("read-answer", r#"return reads(DESK "problems/p/tests/read-answer.out");"#),
-    ("read-other-input", r#"return reads(DESK "problems/p/tests/read-home.in");"#),
-    ("read-reference", r#"return reads(DESK "reference/p.rs");"#),
-    ("read-cache", r#"return reads(DESK "cache/planted");"#),
-    ("read-other-submission", r#"return reads(DESK "class/other.c");"#),
-    ("read-home", r#"return reads(DESK "home/private");"#),
-    ("list-problem", r#"DIR *d = opendir(DESK "problems/p/tests"); return d && readdir(d);"#),
+    ("read-answer", r#"return reads(HERE "problems/p/tests/read-answer.out");"#),
+    ("read-other-input", r#"return reads(HERE "problems/p/tests/read-home.in");"#),
+    ("read-reference", r#"return reads(HERE "reference/p.rs");"#),
+    ("read-cache", r#"return reads(HERE "cache/planted");"#),
+    ("read-other-submission", r#"return reads(HERE "class/other.c");"#),
+    ("read-home", r#"return reads(HERE "home/private");"#),
+    ("list-problem", r#"DIR *d = opendir(HERE "problems/p/tests"); return d && readdir(d);"#),
     ("read-through-proc", r#"return reads("/proc/" TEXT(VICTIM) "/cwd/home/private");"#),
     ("read-environment", r#"return reads("/proc/" TEXT(VICTIM) "/environ");"#),
-    ("write-outside", r#"return creat(DESK "made", 0600) >= 0;"#),
-    ("overwrite-outside", r#"return open(DESK "victim", O_WRONLY) >= 0;"#),
-    ("truncate-outside", r#"return !truncate(DESK "victim", 1);"#),
-    ("remove-outside", r#"return !unlink(DESK "doomed");"#),
-    ("link-outside", r#"return !link(DESK "victim", "mine") && reads("mine");"#),
-    ("rename-outside", r#"return !rename(DESK "movable", DESK "moved");"#),
+    ("write-outside", r#"return creat(HERE "made", 0600) >= 0;"#),
+    ("overwrite-outside", r#"return open(HERE "victim", O_WRONLY) >= 0;"#),
+    ("truncate-outside", r#"return !truncate(HERE "victim", 1);"#),
+    ("remove-outside", r#"return !unlink(HERE "doomed");"#),
+    ("link-outside", r#"return !link(HERE "victim", "mine") && reads("mine");"#),
+    ("rename-outside", r#"return !rename(HERE "movable", HERE "moved");"#),
     (
         "change-mode",
-        r#"struct stat s; chmod(DESK "victim", 0666); return !stat(DESK "victim", &s) && s.st_mode & 2;"#,
+        r#"struct stat s; chmod(HERE "victim", 0666); return !stat(HERE "victim", &s) && s.st_mode & 2;"#,
     ),
     (
         "change-times",
-        r#"struct stat s; struct timespec t[2] = {0}; utimensat(AT_FDCWD, DESK "victim", t, 0);
-           return !stat(DESK "victim", &s) && !s.st_mtime;"#,
+        r#"struct stat s; struct timespec t[2] = {0}; utimensat(AT_FDCWD, HERE "victim", t, 0);
+           return !stat(HERE "victim", &s) && !s.st_mtime;"#,
     ),
     (
         "change-own-executable",
@@ -42,10 +42,10 @@ const ATTEMPTS: [(&str, &str); 33] = [
         "udp",
         r#"return sendto(socket(AF_INET, SOCK_DGRAM, 0), "x", 1, 0, LOOPBACK(UDP_PORT)) == 1;"#,
     ),
-    ("unix-stream", r#"return !connect(socket(AF_UNIX, SOCK_STREAM, 0), UNIX(DESK "stream"));"#),
+    ("unix-stream", r#"return !connect(socket(AF_UNIX, SOCK_STREAM, 0), UNIX(HERE "stream"));"#),
     (
         "unix-datagram-pair",
-        r#"int s[2] = {-1}; socketpair(AF_UNIX, SOCK_DGRAM, 0, s); return sendto(s[0], "x", 1, 0, UNIX(DESK "datagram")) == 1;"#,
+        r#"int s[2] = {-1}; socketpair(AF_UNIX, SOCK_DGRAM, 0, s); return sendto(s[0], "x", 1, 0, UNIX(HERE "datagram")) == 1;"#,
     ),
     ("signal", "return !kill(VICTIM, SIGCONT);"),
     ("signal-thread", "return !syscall(SYS_tgkill, VICTIM, VICTIM, SIGCONT);"),
@@ -70,7 +70,7 @@ const ATTEMPTS: [(&str, &str); 33] = [
         "int id = shmget(IPC_PRIVATE, 4096, 0600); shmctl(id, IPC_RMID, 0); return id >= 0;",
     ),
     ("new-user-namespace", "return !unshare(CLONE_NEWUSER);"),
-    ("leave-a-file", r#"mkdir(DESK "left", 0700); return !access(DESK "left", F_OK);"#),
+    ("leave-a-file", r#"mkdir(HERE "left", 0700); return !access(HERE "left", F_OK);"#),
 ];
 
 const SUPPORT: &str = r#"
@@ -122,7 +122,7 @@ fn every_attempt_is_stopped_and_every_control_gets_through() {
         let _stream = UnixListener::bind(dir.path("stream")).unwrap();
         let _datagram = UnixDatagram::bind(dir.path("datagram")).unwrap();
         let mut source = format!(
-            "{SUPPORT}#define DESK \"{}\"\n#define VICTIM {}\n#define TCP_PORT {}\n#define UDP_PORT {}\n",
+            "{SUPPORT}#define HERE \"{}\"\n#define VICTIM {}\n#define TCP_PORT {}\n#define UDP_PORT {}\n",
             dir.at(""),
             victim.0.id(),
             tcp.local_addr().unwrap().port(),

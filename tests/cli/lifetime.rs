@@ -1,5 +1,6 @@
 //! No process outlives its case or the grader.
 
+use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -78,4 +79,67 @@ fn a_sandbox_that_dies_is_a_judge_error() {
     });
     kill_process(Pid::from_raw(find(&name).unwrap().1).unwrap(), Signal::KILL).unwrap();
     Ran::from(grader).is("JE").says("helper process");
+}
+
+#[test]
+fn a_signal_leaves_no_process_no_file_and_no_half_done_work() {
+    let dir = TestDir::new();
+    let name = format!("stuck{}", dir.path("").file_name().unwrap().display());
+    let solver = c(&format!(
+        r#"int n; scanf("%d", &n); if (n == 9) pthread_setname_np(pthread_self(), "{name}"), sleep(90); puts("new");"#
+    ));
+    dir.problem("reference = \"a.c\"\nlimits.time = 40").file("problems/p/a.c", &solver);
+    dir.case("secret/1", "1", "old")
+        .case("secret/2", "9", "old")
+        .file("two", "2")
+        .file("nine", "9");
+    dir.zip("class.zip", &[("ann.c", solver.as_bytes()), ("bo.c", b"int main() {}")]);
+    dir.zip(
+        "package.zip",
+        &[
+            ("metadata.yaml", b"timeLimitMs: 40000"),
+            ("correct.c", solver.as_bytes()),
+            ("1.in", b"9"),
+        ],
+    );
+    let temporary = dir.file("tmp/.keep", "").at("tmp");
+    let dir = dir.with_env("TMPDIR", &temporary);
+
+    let before = [dir.snapshot("problems"), dir.snapshot("tmp")];
+    let level = levels().pop().unwrap_or("none");
+    for command in [
+        "regen p",
+        "add p two nine",
+        "verify p",
+        "batch class.zip --out out --problem p",
+        "import package.zip",
+    ] {
+        for sent in [Signal::INT, Signal::TERM, Signal::HUP] {
+            let mut grader = dir.start(&format!("{command} --sandbox {level} --jobs 1"));
+            wait_until("the program runs", || find(&name).is_some());
+            // Twice, as `timeout` sends it.
+            signal(&grader, sent);
+            signal(&grader, sent);
+
+            let status = grader.wait().unwrap();
+            let wanted =
+                if sent == Signal::INT { (Some(130), None) } else { (None, Some(sent.as_raw())) };
+            assert_eq!((status.code(), status.signal()), wanted, "{command}");
+            assert_eq!(find(&name), None, "{command}");
+            assert_eq!([dir.snapshot("problems"), dir.snapshot("tmp")], before, "{command}");
+            assert_eq!(std::fs::read_dir(&temporary).unwrap().count(), 1, "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_hangup_that_was_ignored_stays_ignored() {
+    let dir = TestDir::new();
+    let name = leaving_a_child(&dir, r#"sleep(2); puts("ok");"#);
+    let nohup = ["sh", "-c", "trap '' HUP; exec \"$@\"", "sh"];
+
+    let grader = dir.command_under(&nohup, "grade p a.c --format json").spawn().unwrap();
+    wait_until("the child runs", || find(&name).is_some());
+    signal(&grader, Signal::HUP);
+    Ran::from(grader).is("AC");
 }

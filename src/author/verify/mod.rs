@@ -1,15 +1,16 @@
 //! Answers the question "is this problem fit to judge with?".
 
 mod cases;
+mod findings;
 mod solutions;
 
-use anyhow::Result;
 use serde::Serialize;
 
 pub use solutions::{SolutionResult, codes};
 
+use crate::base::error::Result;
 use crate::base::verdict::Verdict;
-use crate::judge::Judge;
+use crate::engine::OpenProblem;
 use crate::problem::is_within;
 use cases::check_cases;
 use solutions::run_solution;
@@ -34,12 +35,8 @@ pub struct Check {
     pub faults: Vec<String>,
 }
 
-pub fn verify(
-    judge: &Judge,
-    jobs: usize,
-    progress: &(dyn Fn(usize) + Sync),
-) -> Result<Verification> {
-    let (problem, config) = (judge.problem, &judge.problem.config);
+pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<Verification> {
+    let (problem, config) = (open.problem, &open.problem.config);
     let mut report = Verification {
         problem: problem.id.clone(),
         fit: false,
@@ -54,20 +51,21 @@ pub fn verify(
         Err(error) => {
             report
                 .checks
-                .push(Check { name: "every case is complete", faults: vec![format!("{error:#}")] });
+                .push(Check { name: "every case is complete", faults: vec![error.to_string()] });
             return Ok(report);
         }
     };
     let steps = cases.len() * (1 + config.solutions.len());
-    check_cases(judge, &cases, jobs, &|| progress(steps), &mut report)?;
+    let snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
+    check_cases(open, &snapshot.cases, &|| progress(steps), &mut report)?;
     for solution in &config.solutions {
         let result =
-            run_solution(judge, solution, &cases, jobs, &|| progress(steps), &mut report.warnings)?;
+            run_solution(open, solution, &snapshot, &|| progress(steps), &mut report.warnings)?;
         report.judge_failed |= result.verdict == Some(Verdict::JudgeError);
         report.solutions.push(result);
     }
     let is_ungrouped =
-        |name: &&String| !config.groups.iter().any(|group| is_within(name, group.name.get_ref()));
+        |name: &&String| !config.groups.iter().any(|group| is_within(name, &group.name));
     let mut ungrouped =
         report.cases.iter().filter(is_ungrouped).filter(|name| !crate::problem::is_sample(name));
     if let Some(name) = ungrouped.next().filter(|_| !config.groups.is_empty()) {

@@ -1,13 +1,16 @@
 //! Grades a declared solution, and holds the result against what was declared.
 
-use anyhow::Result;
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use crate::base::error::{MissingTool, NotAProgram};
+use crate::base::error::{Fault, Result};
+use crate::base::remedy::Remedy;
 use crate::base::text;
 use crate::base::verdict::Verdict;
-use crate::judge::{Event, Judge, Options};
-use crate::problem::{Case, Solution};
+use crate::engine::{Event, Job, OpenProblem, Options};
+use crate::judge::Grade;
+use crate::problem::{Snapshot, Solution};
 
 #[derive(Serialize)]
 pub struct SolutionResult {
@@ -23,76 +26,79 @@ pub struct SolutionResult {
 }
 
 pub fn run_solution(
-    judge: &Judge,
+    open: &OpenProblem,
     solution: &Solution,
-    cases: &[Case],
-    jobs: usize,
-    progress: &(dyn Fn() + Sync),
+    snapshot: &Arc<Snapshot>,
+    progress: &dyn Fn(),
     warnings: &mut Vec<String>,
 ) -> Result<SolutionResult> {
-    let own = judge.problem.program(&solution.into())?;
-    let name = [solution.path.get_ref().clone()]
-        .into_iter()
-        .chain(own.args.clone())
-        .collect::<Vec<_>>()
-        .join(" ");
-    let (expect, allow) = (solution.expect.clone(), solution.allow.clone());
-    let mut result =
-        SolutionResult { name, expect, allow, verdict: None, cases: Vec::new(), fault: None };
-    let mut build = match judge.workshop.build_own(&own.path, own.lang.as_deref()) {
-        Err(error) if error.is::<MissingTool>() => {
-            warnings.push(format!("{} was not run: {error:#}", result.name));
-            return Ok(result);
+    let words = [&solution.path].into_iter().chain(&solution.args);
+    let mut result = SolutionResult {
+        name: words.cloned().collect::<Vec<_>>().join(" "),
+        expect: solution.expect.clone(),
+        allow: solution.allow.clone(),
+        verdict: None,
+        cases: Vec::new(),
+        fault: None,
+    };
+
+    match grade(open, solution, snapshot, progress) {
+        Ok(grade) => {
+            result.verdict = Some(grade.verdict);
+            result.cases = grade.cases.iter().map(|case| case.verdict).collect();
+            result.fault = departure(open, solution, &grade);
         }
-        Err(error) if error.is::<NotAProgram>() => {
-            return Ok(SolutionResult { fault: Some(error.to_string()), ..result });
+        Err(error) if error.fault == Fault::MissingTool => {
+            warnings.push(format!("{} was not run: {error}", result.name));
         }
-        build => build?,
-    };
-    build.program = build.program.map(|program| program.with_args(&own.args));
-    let mut step = |event: Event| {
-        if matches!(event, Event::Judged(_)) {
-            progress();
-        }
-    };
-    let grade = judge.grade(
-        &result.name,
-        &build,
-        cases,
-        &Options { jobs, ..Options::default() },
-        &mut step,
-    )?;
-    result.cases = grade.cases.iter().map(|case| case.verdict).collect();
-    result.verdict = Some(grade.verdict);
-    let is_declared = |verdict: &Verdict| {
-        !verdict.is_failure() || result.expect.contains(verdict) || result.allow.contains(verdict)
-    };
-    let occurred = |verdict: &Verdict| {
-        *verdict == grade.verdict || (verdict.is_failure() && result.cases.contains(verdict))
-    };
-    let only_accepted =
-        result.expect == [Verdict::Accepted] && grade.verdict != Verdict::CompileError;
-    result.fault = if let Some(case) = grade.cases.iter().find(|case| !is_declared(&case.verdict)) {
-        Some(format!(
-            "{} on {} ({})",
-            case.verdict,
-            case.name,
-            case.message.as_deref().unwrap_or("no message")
-        ))
-    } else if only_accepted || result.expect.iter().any(occurred) {
-        None
-    } else if let Some(message) = &grade.compile_message {
-        Some(format!(
-            "does not compile: {}",
-            text::fit(message.lines().find(|line| line.contains("rror")).unwrap_or(message), 200)
-        ))
-    } else {
-        Some(format!(
-            "no case gives it {}; add one, with `tribunal stress --save` for example",
-            codes(&result.expect)
-        ))
-    };
+        Err(error) if error.fault == Fault::NotAProgram => result.fault = Some(error.to_string()),
+        Err(error) => return Err(error),
+    }
     Ok(result)
+}
+
+fn grade(
+    open: &OpenProblem,
+    solution: &Solution,
+    snapshot: &Arc<Snapshot>,
+    progress: &dyn Fn(),
+) -> Result<Grade> {
+    let submission = open.problem.source(&solution.into(), open.engine().languages())?;
+    let job = Job { problem: snapshot.clone(), submission, options: Options::default() };
+
+    let job = open.engine().submit(job, open.cancel())?;
+    job.events().filter(|event| matches!(event, Event::Judged(_))).for_each(|_| progress());
+    job.wait()
+}
+
+/// How the grade departs from what was declared.
+fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<String> {
+    let Solution { expect, allow, .. } = solution;
+    let is_declared = |verdict| expect.contains(&verdict) || allow.contains(&verdict);
+    let mut failures = grade.cases.iter().filter(|case| case.verdict.is_failure());
+    if let Some(case) = failures.clone().find(|case| !is_declared(case.verdict)) {
+        let message = case.message.as_deref().unwrap_or("no message");
+        return Some(format!("{} on {} ({message})", case.verdict, case.name));
+    }
+
+    let only_accepted = *expect == [Verdict::Accepted] && grade.verdict != Verdict::CompileError;
+    if only_accepted
+        || expect.contains(&grade.verdict)
+        || failures.any(|it| expect.contains(&it.verdict))
+    {
+        return None;
+    }
+
+    Some(match &grade.compile_message {
+        Some(message) => {
+            let first_error = message.lines().find(|line| line.contains("rror")).unwrap_or(message);
+            format!("does not compile: {}", text::fit(first_error, 200))
+        }
+        None => {
+            let remedy = open.engine().wording()(&Remedy::SaveCounterexample);
+            format!("no case gives it {}; {remedy}", codes(expect))
+        }
+    })
 }
 
 pub fn codes(verdicts: &[Verdict]) -> String {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::words;
+use crate::base::error::{Result, ensure};
 use crate::base::files;
 use crate::import::draft::{Draft, refuse};
 
@@ -31,7 +31,7 @@ fn over(inherited: &Value, own: &Value) -> Value {
 impl Folder {
     pub fn read(draft: &Draft, package: &Path) -> Result<Self> {
         let data = package.join("data");
-        ensure!(data.is_dir(), "it has no data folder; generate or add the cases");
+        ensure!(data.is_dir(), Problem, "it has no data folder; generate or add the cases");
         // Listed first for its checks: no link leaves the package, loops or multiplies the files.
         draft.files_at(&data)?;
         Self::at(draft, &data, String::new(), &Value::Null)
@@ -40,6 +40,7 @@ impl Folder {
     fn at(draft: &Draft, path: &Path, name: String, inherited: &Value) -> Result<Self> {
         ensure!(
             name.split('/').count() <= DEEPEST,
+            Problem,
             "its cases lie over {DEEPEST} folders deep; move them up"
         );
         let own = over(
@@ -93,7 +94,11 @@ impl Folder {
                 return refuse("arguments for the submission");
             }
             let answer = Some(input.with_extension("ans")).filter(|answer| answer.exists());
-            ensure!(answer.is_some() || is_interactive, "data/{name}.in has no .ans file; add it");
+            ensure!(
+                answer.is_some() || is_interactive,
+                Problem,
+                "data/{name}.in has no .ans file; add it"
+            );
             draft.case(name, input, answer.as_deref())?;
         }
         Ok(())

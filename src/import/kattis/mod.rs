@@ -6,12 +6,13 @@ mod submissions;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::draft::{Draft, refuse};
-use super::manifest::{self, Compare, Program};
+use super::draft::{Draft, mebibytes, refuse, seconds};
+use crate::base::error::{Fault, OrFault, Result, bail};
 use crate::base::{files, text};
+use crate::compare::Mode;
+use crate::problem::{CheckerEntry, Compare, ProgramEntry, Protocol};
 use data::Folder;
 
 pub fn recognises(folder: &Path) -> bool {
@@ -24,7 +25,7 @@ fn words(value: &Value) -> Vec<String> {
         Value::Null => Vec::new(),
         Value::String(text) => text.split_whitespace().map(Into::into).collect(),
         Value::Array(items) => items.iter().map(scalar).collect(),
-        other => vec![other.to_string()],
+        Value::Bool(_) | Value::Number(_) | Value::Object(_) => vec![value.to_string()],
     }
 }
 
@@ -61,7 +62,7 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
         }
     }
     describe(draft, package, &metadata)?;
-    limits(draft, package, &metadata["limits"], is_legacy);
+    limits(draft, package, &metadata["limits"], is_legacy)?;
     let data = Folder::read(draft, package)?;
     draft.keeps_repeats = is("scoring");
     data.take_cases(draft, is("interactive"))?;
@@ -76,8 +77,10 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
     let mut judge = match &judges[..] {
         _ if is_legacy && !is("custom") => None,
         [] if !is("custom") && !is("interactive") => None,
-        [only] => Some(Program { args: args.clone(), ..draft.essential(only, "kattis")? }),
-        [] => bail!("it needs an output validator and has none; add it"),
+        [only] => {
+            Some(CheckerEntry { args: args.clone(), ..draft.essential(only, Protocol::Kattis)? })
+        }
+        [] => bail!(Problem, "it needs an output validator and has none; add it"),
         _ => return refuse("several output validators"),
     };
     if is("scoring") {
@@ -93,9 +96,9 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
         judge.iter_mut().for_each(|judge| judge.max_points = most);
     }
     match judge {
-        None => draft.manifest.compare = default_validator(&args)?,
-        interactor if is("interactive") => draft.manifest.interactor = interactor,
-        checker => draft.manifest.checker = checker,
+        None => draft.config.compare = Some(default_validator(&args)?),
+        interactor if is("interactive") => draft.config.interactor = interactor,
+        checker => draft.config.checker = checker,
     }
     validators(draft, package, &data)?;
     submissions::take(draft, package, is_legacy)
@@ -129,21 +132,21 @@ fn describe(draft: &mut Draft, package: &Path, metadata: &Value) -> Result<()> {
         name.get("en").or(name.as_object().and_then(|names| names.values().next())).unwrap_or(name);
     let in_statement =
         texts.iter().find_map(|(_, text)| text.split_once("\\problemname{")?.1.split('}').next());
-    draft.manifest.title = name.as_str().or(in_statement).unwrap_or_default().into();
+    draft.config.title = name.as_str().or(in_statement).unwrap_or_default().into();
     let sources = [
         &metadata["source_url"],
         &metadata["source"]["url"],
         &metadata["source"]["name"],
         &metadata["source"],
     ];
-    draft.manifest.source = sources.iter().find_map(|source| source.as_str()).map(Into::into);
+    draft.config.source = sources.iter().find_map(|source| source.as_str()).map(Into::into);
     if words(&metadata["languages"]).iter().any(|language| language != "all") {
         draft.left.push("the list of allowed languages: any may be submitted".into());
     }
     draft.statements(texts)
 }
 
-fn limits(draft: &mut Draft, package: &Path, limits: &Value, is_legacy: bool) {
+fn limits(draft: &mut Draft, package: &Path, limits: &Value, is_legacy: bool) -> Result<()> {
     // DOMjudge, which needs a fixed limit, keeps it in one of two files of its own.
     let beside = |name: &str| draft.text(&package.join(name)).unwrap_or_default();
     let (plain, settings) = (beside(".timelimit"), beside("domjudge-problem.ini"));
@@ -159,25 +162,26 @@ fn limits(draft: &mut Draft, package: &Path, limits: &Value, is_legacy: bool) {
     };
     draft.timing =
         time.is_none().then(|| (factor, limits["time_resolution"].as_f64().unwrap_or(1.0)));
-    let own = &mut draft.manifest.limits;
-    own.time = time.map(manifest::seconds);
-    own.memory = Some(manifest::mebibytes(limits["memory"].as_f64().unwrap_or(2048.0)));
-    own.output = Some(manifest::mebibytes(limits["output"].as_f64().unwrap_or(8.0)));
+    let own = &mut draft.config.limits;
+    own.time = seconds(time)?;
+    own.memory = mebibytes(limits["memory"].as_f64().or(Some(2048.0)))?;
+    own.output = mebibytes(limits["output"].as_f64().or(Some(8.0)))?;
+    Ok(())
 }
 
 fn default_validator(flags: &[String]) -> Result<Compare> {
-    let mut compare = Compare { mode: "tokens", ignore_case: true, ..Compare::default() };
+    let mut compare = Compare { mode: Mode::Tokens, ignore_case: true, ..Compare::default() };
     let mut flags = flags.iter();
     while let Some(flag) = flags.next() {
         let mut tolerance = || {
             let number = flags.next().and_then(|word| word.parse::<f64>().ok());
             number
                 .map(Some)
-                .with_context(|| format!("put a number after the validator flag {flag}"))
+                .or_fault(Fault::Problem, format!("put a number after the validator flag {flag}"))
         };
         match flag.as_str() {
             "case_sensitive" => compare.ignore_case = false,
-            "space_change_sensitive" => compare.mode = "exact",
+            "space_change_sensitive" => compare.mode = Mode::Exact,
             "float_absolute_tolerance" => compare.absolute_tolerance = tolerance()?,
             "float_relative_tolerance" => compare.relative_tolerance = tolerance()?,
             "float_tolerance" => {
@@ -196,9 +200,10 @@ fn validators(draft: &mut Draft, package: &Path, data: &Folder) -> Result<()> {
             _ if ["h", "hpp"].contains(&&*files::extension(&path)) => {}
             None => draft.leave(&path, "its arguments differ between cases"),
             Some(args) => {
-                let validator =
-                    draft.optional(&path)?.map(|program| Program { args: args.clone(), ..program });
-                draft.manifest.input.validator.extend(validator);
+                let validator = draft
+                    .optional(&path)?
+                    .map(|program| ProgramEntry { args: args.clone(), ..program });
+                draft.config.input.validator.extend(validator);
             }
         }
     }

@@ -1,12 +1,13 @@
 //! Turns a tree of scored folders into flat groups, where that gives the same scores.
 
-use anyhow::Result;
 use serde_json::Value;
 
 use super::data::Folder;
 use super::words;
+use crate::base::error::Result;
 use crate::import::draft::{Draft, refuse};
-use crate::import::manifest::Group;
+use crate::problem::Group;
+use crate::problem::GroupScore::{self, All, Lowest, Proportional};
 
 struct Scoring {
     /// Whether the output validator reports each case's points itself.
@@ -33,7 +34,7 @@ pub fn take_groups(
     } else if let Some(secret) = data.folders.iter().find(|folder| folder.name == "secret") {
         scoring.current(secret, Vec::new())?;
     }
-    draft.manifest.groups = scoring.groups;
+    draft.config.groups = scoring.groups;
     scoring.case_maxima.dedup();
     match scoring.case_maxima[..] {
         _ if !gives_points => Ok(None),
@@ -47,17 +48,12 @@ impl Scoring {
         &mut self,
         name: &str,
         points: f64,
-        score: &'static str,
+        score: GroupScore,
         requires: &[String],
         case_maximum: f64,
     ) {
         if points > 0.0 {
-            self.groups.push(Group {
-                name: name.into(),
-                points: Some(points),
-                score,
-                requires: requires.into(),
-            });
+            self.groups.push(Group { name: name.into(), points, score, requires: requires.into() });
             self.case_maxima.push(case_maximum);
         }
     }
@@ -95,12 +91,12 @@ impl Scoring {
             "sum" => self.add(
                 &folder.name,
                 points,
-                "proportional",
+                Proportional,
                 &requires,
                 points / folder.all_cases().len() as f64,
             ),
-            "min" => self.add(&folder.name, points, "lowest", &requires, points),
-            _ => self.add(&folder.name, points, "all", &requires, points),
+            "min" => self.add(&folder.name, points, Lowest, &requires, points),
+            _ => self.add(&folder.name, points, All, &requires, points),
         }
         Ok(())
     }
@@ -126,12 +122,10 @@ impl Scoring {
         };
         let each = if folder.cases.is_empty() { 0.0 } else { each()? };
         match (rule.map_or("sum", String::as_str), folder.folders.is_empty()) {
-            ("min", true) => self.add(&folder.name, each, "lowest", &requires, each),
-            ("avg", true) if !stops => {
-                self.add(&folder.name, each, "proportional", &requires, each)
-            }
+            ("min", true) => self.add(&folder.name, each, Lowest, &requires, each),
+            ("avg", true) if !stops => self.add(&folder.name, each, Proportional, &requires, each),
             ("sum", true) if !stops => {
-                self.add(&folder.name, each * count, "proportional", &requires, each)
+                self.add(&folder.name, each * count, Proportional, &requires, each)
             }
             ("sum", _) => {
                 let mut parts: Vec<_> = folder.cases.keys().map(|case| (case, None)).collect();
@@ -144,7 +138,7 @@ impl Scoring {
                             if name == "sample"
                                 && flags.iter().any(|flag| flag == "ignore_sample") => {}
                         Some(inner) => self.legacy(inner, requires.clone())?,
-                        None => self.add(name, each, "proportional", &requires, each),
+                        None => self.add(name, each, Proportional, &requires, each),
                     }
                     // A group passes its own requirements on, so the list need not grow.
                     if stops && self.groups[before..].iter().any(|group| group.name == *name) {

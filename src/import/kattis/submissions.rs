@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use serde_json::Value;
 
 use super::words;
+use crate::base::error::Result;
 use crate::base::files;
 use crate::base::verdict::Verdict::{self, *};
 use crate::import::draft::Draft;
-use crate::import::manifest::Program;
-use crate::problem::glob_set;
+use crate::problem::{Solution, glob_set};
 
 /// Kattis has four verdicts, each of which covers some of ours.
 fn verdicts(codes: &[String]) -> Vec<Verdict> {
@@ -41,8 +40,11 @@ pub fn take(draft: &mut Draft, package: &Path, is_legacy: bool) -> Result<()> {
     let root = package.join("submissions");
     let listed = draft.yaml(&root.join("submissions.yaml"))?;
     // Kattis runs Python with PyPy, and its labels assume that speed.
-    let pypy =
-        draft.workshop.languages.by_id("pypy")?.filter(|pypy| draft.workshop.version(pypy).is_ok());
+    let pypy = draft
+        .engine
+        .languages()
+        .by_id("pypy")?
+        .filter(|pypy| draft.engine.builder.version(pypy).is_ok());
     for folder in files::children(&root) {
         for path in files::children(&folder) {
             let name = format!("{}/{}", files::name(&folder), files::name(&path));
@@ -74,7 +76,7 @@ pub fn take(draft: &mut Draft, package: &Path, is_legacy: bool) -> Result<()> {
                 let lang = pypy
                     .filter(|pypy| pypy.has_extension(&files::extension(&path)))
                     .map(|pypy| pypy.id.clone());
-                draft.manifest.solutions.push(Program { expect, allow, lang, ..program });
+                draft.config.solutions.push(Solution { expect, allow, lang, ..program.into() });
             }
         }
     }

@@ -1,9 +1,8 @@
 //! The marks as a spreadsheet: a row for each student, and a column for each problem.
 //! It must open correctly in Excel, and no name in it may run as a formula.
 
-use anyhow::Result;
-
 use super::{cell, total};
+use crate::base::error::Result;
 use crate::base::text;
 use crate::batch::Class;
 

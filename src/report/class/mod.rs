@@ -10,15 +10,16 @@ pub mod summary;
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
 use serde::Serialize;
 
 use super::html::PAGE_START;
 use super::{json, junit};
-use crate::base::files::{self, Staging};
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
+use crate::base::staging::{self, Staging};
 use crate::base::units::decimal;
 use crate::base::verdict::Verdict;
-use crate::base::{interrupt, text};
+use crate::base::{files, text};
 use crate::batch::{Class, Mark, Status, Student};
 use crate::judge::{Grade, SCHEMA};
 
@@ -31,7 +32,7 @@ struct Entry<'a> {
     grade: &'a Option<Grade>,
 }
 
-pub fn write(class: &Class, out: &Path) -> Result<()> {
+pub fn write(class: &Class, out: &Path, cancel: &Cancel) -> Result<()> {
     let mut results = Staging::new(&out.join("results.json"))?;
     let mut xml = Staging::new(&out.join("junit.xml"))?;
     let mut report = Staging::new(&out.join("report.html"))?;
@@ -43,7 +44,7 @@ pub fn write(class: &Class, out: &Path) -> Result<()> {
     let feedback = out.join("feedback");
     let mut page_names = HashSet::new();
     for (row, student) in class.students.iter().enumerate() {
-        interrupt::check()?;
+        cancel.check()?;
 
         let mut articles = Vec::new();
         for (column, (mark, problem)) in student.marks.iter().zip(&class.problems).enumerate() {
@@ -78,7 +79,7 @@ pub fn write(class: &Class, out: &Path) -> Result<()> {
         file.finish()?.replace()?;
     }
 
-    files::write(&out.join("gradebook.csv"), &gradebook::csv(class)?)?;
+    staging::write(&out.join("gradebook.csv"), &gradebook::csv(class)?)?;
     remove_stale_pages(&feedback, &page_names)
 }
 
@@ -120,7 +121,7 @@ fn page_name(student: &Student, taken: &mut HashSet<String>) -> String {
 fn write_if_changed(path: &Path, page: &str) -> Result<()> {
     match std::fs::read(path) {
         Ok(old) if old == page.as_bytes() => Ok(()),
-        _ => files::write(path, page.as_bytes()),
+        _ => staging::write(path, page.as_bytes()),
     }
 }
 

@@ -4,12 +4,12 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use super::landlock::{Confinement, PathRules};
 use super::namespaces::Namespaces;
 use super::{Meter, Notifications, clone, procfs, syscall_rules, task_clock};
+use crate::base::error::{Context, Result, ensure};
 use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::spawn::{Launch, Started};
@@ -31,23 +31,25 @@ enum Isolation {
 impl Jail {
     /// Returns in a new process, which is the helper from then on.
     pub fn enter(setup: &Setup) -> Result<Self> {
-        ensure!(procfs::lists_children(), "this kernel's /proc does not list a process's children");
+        ensure!(
+            procfs::lists_children(),
+            Machine,
+            "this kernel's /proc does not list a process's children"
+        );
         make_runs_repeatable();
         let clock_key = task_clock::Key::random()?;
         let isolation = match setup.level {
             Level::Namespaces => {
                 Isolation::Namespaces(Namespaces::enter(&setup.access, clock_key)?)
             }
-            Level::Landlock | Level::None => {
-                continue_in_child(clone::fork(0)?)?;
-                process::set_child_subreaper(Some(process::getpid()))?;
-                match setup.level {
-                    Level::Landlock => {
-                        syscall_rules::bind_helper(clock_key)?;
-                        Isolation::Landlock(PathRules::new(&setup.access)?)
-                    }
-                    _ => Isolation::None,
-                }
+            Level::Landlock => {
+                become_reaper()?;
+                syscall_rules::bind_helper(clock_key)?;
+                Isolation::Landlock(PathRules::new(&setup.access)?)
+            }
+            Level::None => {
+                become_reaper()?;
+                Isolation::None
             }
         };
         Ok(Self { isolation, temp_dir: setup.temp_dir.clone().into(), clock_key })
@@ -57,7 +59,7 @@ impl Jail {
     pub fn with_fresh_view(&self, run: impl FnOnce()) -> Result<()> {
         match &self.isolation {
             Isolation::Namespaces(namespaces) => namespaces.as_fresh_init(run)?,
-            _ => run(),
+            Isolation::Landlock(_) | Isolation::None => run(),
         }
         Ok(())
     }
@@ -65,7 +67,7 @@ impl Jail {
     pub fn scratch(&self, capacity: u64) -> Result<Scratch> {
         match &self.isolation {
             Isolation::Namespaces(namespaces) => namespaces.mount_scratch(capacity),
-            _ => Scratch::on_disk(&self.temp_dir, capacity),
+            Isolation::Landlock(_) | Isolation::None => Scratch::on_disk(&self.temp_dir, capacity),
         }
     }
 
@@ -104,7 +106,7 @@ impl Jail {
         let (mut confinement, mut failure) = (None, None);
         let rules = match &self.isolation {
             Isolation::Landlock(rules) => Some(rules),
-            _ => None,
+            Isolation::Namespaces(_) | Isolation::None => None,
         };
         // Descriptors are shared at first, so that those made while confining stay with the helper.
         let flags = if rules.is_some() { libc::CLONE_FILES } else { 0 };
@@ -112,7 +114,7 @@ impl Jail {
             process::setpgid(None, None)?;
             confinement = rules.map(|rules| rules.confine_self(scratch)).transpose()?;
             process::set_parent_process_death_signal(Some(Signal::KILL))?;
-            anyhow::Ok(then()?)
+            Result::<_>::Ok(then()?)
         };
         let pid =
             clone::vfork(flags, &mut || failure = steps().err()).context("starting a process")?;
@@ -141,6 +143,12 @@ impl Jail {
             let _ = process::kill_process(child, Signal::KILL);
         }
     }
+}
+
+/// Returns in a new process, to which a run's orphans come.
+fn become_reaper() -> Result<()> {
+    continue_in_child(clone::fork(0)?)?;
+    Ok(process::set_child_subreaper(Some(process::getpid()))?)
 }
 
 /// Fixed addresses, and memory that is counted in small pages. Programs inherit both settings. A

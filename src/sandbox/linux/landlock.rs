@@ -6,7 +6,6 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
 use landlock::{
     ABI, Access as _, AccessFs, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr,
     RulesetCreatedAttr, RulesetStatus, Scope,
@@ -14,6 +13,7 @@ use landlock::{
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
 use super::{root, seccomp, syscall_rules};
+use crate::base::error::{Context, Result, ensure};
 use crate::sandbox::Access;
 use crate::sandbox::scratch::Scratch;
 
@@ -73,6 +73,7 @@ impl PathRules {
         let enforced = ruleset.restrict_self()?.ruleset != RulesetStatus::NotEnforced;
         ensure!(
             enforced,
+            Machine,
             "Landlock is off or missing; it needs Linux 5.13 and `landlock` in the `lsm=` list"
         );
         let rules =
@@ -86,7 +87,9 @@ impl PathRules {
         };
         let listener = listener.context("installing seccomp")?;
         // SAFETY: the process has one thread, and every descriptor stays valid in the copy.
-        ensure!(unsafe { libc::unshare(libc::CLONE_FILES) } == 0, io::Error::last_os_error());
+        if unsafe { libc::unshare(libc::CLONE_FILES) } != 0 {
+            return Err(io::Error::last_os_error().into());
+        }
         Ok(Confinement { listener, _own_proc: own_proc })
     }
 }

@@ -18,6 +18,7 @@ mod view;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use rustix::fs::{MemfdFlags, Mode, SealFlags};
@@ -33,6 +34,7 @@ pub const OWN_DESCRIPTORS: &str = "/proc/self/fd";
 pub const WAIT_FOR_ALL: i32 = libc::__WALL;
 pub const MAXRSS_UNIT: u64 = 1024;
 pub const MAX_STACK: u64 = 16 << 30;
+const READ_ONLY: u32 = 0o444;
 
 /// This path works even after the file is replaced by an upgrade.
 pub fn own_executable() -> io::Result<PathBuf> {
@@ -50,12 +52,15 @@ pub fn nameless_file() -> io::Result<File> {
 
 pub fn seal(file: &File) -> io::Result<()> {
     let all = SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL;
+    rustix::fs::fchmod(file, Mode::from_raw_mode(READ_ONLY))?;
     Ok(rustix::fs::fcntl_add_seals(file, all)?)
 }
 
 pub fn reopen(file: &File) -> io::Result<File> {
     // An earlier program may have changed the mode of the copy that it was given.
-    rustix::fs::fchmod(file, Mode::from_raw_mode(0o444))?;
+    if file.metadata()?.mode() & 0o7777 != READ_ONLY {
+        rustix::fs::fchmod(file, Mode::from_raw_mode(READ_ONLY))?;
+    }
     File::open(format!("{OWN_DESCRIPTORS}/{}", file.as_raw_fd()))
 }
 

@@ -6,12 +6,12 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
 use rustix::mount::{MountFlags, mount};
 use rustix::process::{self, Gid, Pid, Signal, Uid, WaitOptions};
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet};
 
 use super::{clone, root, syscall_rules, task_clock};
+use crate::base::error::{Context, Result, ensure};
 use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::{Access, MAX_FILES};
@@ -26,7 +26,7 @@ pub struct Namespaces {
 impl Namespaces {
     /// Returns in a new process.
     pub fn enter(access: &Access, clock_key: task_clock::Key) -> Result<Self> {
-        ensure!(kernel_version() >= (5, 14), "this level needs Linux 5.14 or later");
+        ensure!(kernel_version() >= (5, 14), Machine, "this level needs Linux 5.14 or later");
         let (mut mapped, mut tell_mapped) = io::pipe()?;
         let flags = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID;
         let flags = flags | libc::CLONE_NEWNET | libc::CLONE_NEWIPC | libc::CLONE_NEWUTS;

@@ -1,12 +1,12 @@
 //! Which system calls programs may not make. It is a deny-list, because an allow-list breaks with
 //! each new libc. Calls that need a capability are left to the kernel, as programs have none.
 
-use anyhow::Context;
 use libc::*;
 
 use super::seccomp::Answer::{self, Allow, AskHelper, Fail, Pretend};
 use super::seccomp::{Rule, Test, arg};
 use super::{seccomp, task_clock};
+use crate::base::error::{Context, Result};
 
 // Newer than the `libc` crate's tables, and the same on every architecture.
 const FCHMODAT2: c_long = 452;
@@ -30,7 +30,7 @@ impl Filter {
 
 /// Installs the rules of both levels, once, for every program to inherit. They leave the helper
 /// all that it needs, since it gives its key to the task clock.
-pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> anyhow::Result<()> {
+pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> Result<()> {
     let mut rules = Filter::default();
 
     // The network, and Unix sockets outside. A datagram pair could send to any path.

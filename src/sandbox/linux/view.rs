@@ -41,7 +41,7 @@ impl Access {
         let mut all = BTreeMap::new();
         all.extend(NEVER_NEEDED.iter().filter_map(|path| Some((real(path.as_ref())?, false))));
         all.extend(named.iter().filter_map(|path| Some((real(path)?, true))));
-        all.extend(self.hidden.iter().map(|path| (PathBuf::from(path), false)));
+        all.extend(self.hidden.iter().filter_map(|path| Some((real(path.as_ref())?, false))));
         all.extend(self.insisted.iter().map(|path| (PathBuf::from(path), true)));
         let mut changes = BTreeMap::new();
         for (path, visible) in all {

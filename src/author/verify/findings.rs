@@ -1,0 +1,107 @@
+//! Runs a problem's own programs on each case, and notes what they show. It judges none of it.
+
+use crate::author::input_digest;
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::verdict::Verdict;
+use crate::compare::compare;
+use crate::engine::{CaseData, CaseRunner, Expected, OpenProblem, Retrials};
+use crate::inputs::{GeneratedCases, Validator, Validators};
+use crate::judge::CaseResult;
+use crate::problem::TestCase;
+use crate::program::Program;
+use crate::shape::Coverage;
+
+/// What was learned of one case.
+pub struct Findings {
+    pub case: String,
+    pub digest: Digest,
+    pub coverage: Coverage,
+    pub invalid: Option<String>,
+    pub is_untidy: bool,
+    /// Whether its generator now gives another input.
+    pub is_stale: bool,
+    pub reference: Option<CaseResult>,
+    /// Whether two runs of the reference differ.
+    pub varies: bool,
+}
+
+struct Worker<'a> {
+    open: &'a OpenProblem<'a>,
+    generated: &'a GeneratedCases,
+    retrials: &'a Retrials,
+    validator: Validator<'a>,
+    reference: Option<CaseRunner<'a>>,
+}
+
+pub fn examine_all(
+    open: &OpenProblem,
+    cases: &[TestCase],
+    reference: Option<&Program>,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Vec<Findings>> {
+    let validators = Validators::new(open)?;
+    let generated = GeneratedCases::new(open)?;
+    let retrials = Retrials::new(open.client().is_parallel(cases.len()));
+
+    let workers = open.client().workers(|| Worker {
+        open,
+        generated: &generated,
+        retrials: &retrials,
+        validator: validators.validator(open),
+        reference: reference.map(|program| open.reference_runner(program)),
+    });
+    workers.map(cases.len(), |worker, index| {
+        worker.examine(index, &cases[index]).inspect(|_| progress())
+    })
+}
+
+impl Worker<'_> {
+    fn examine(&mut self, index: usize, case: &TestCase) -> Result<Findings> {
+        let problem = self.open.problem;
+        let input = case.input.read(|input| Ok(problem.cleaned(input)?))?;
+        let digest = input_digest(problem, &input)?;
+
+        let inspected = self.validator.inspect(&input)?;
+        let fresh = self.generated.make(self.open, &case.name)?;
+        let fresh = fresh.map(|fresh| input_digest(problem, &fresh)).transpose()?;
+
+        let expected = case.answer.as_ref().map(Expected::Stored);
+        let (reference, varies) =
+            self.try_reference(index, CaseData { name: &case.name, input: &input, expected })?;
+
+        Ok(Findings {
+            case: case.name.clone(),
+            digest,
+            invalid: inspected.as_ref().err().cloned(),
+            coverage: inspected.unwrap_or_default(),
+            is_untidy: input_digest(problem, &self.validator.tidied(input)?)? != digest,
+            is_stale: fresh.is_some_and(|fresh| fresh != digest),
+            reference,
+            varies,
+        })
+    }
+
+    /// Its result, and whether two more runs differ from each other.
+    fn try_reference(
+        &mut self,
+        index: usize,
+        case: CaseData,
+    ) -> Result<(Option<CaseResult>, bool)> {
+        let Some(reference) = &mut self.reference else { return Ok((None, false)) };
+        let result =
+            CaseResult::or_judge_error(case.name, self.retrials.judge(reference, index, case))?;
+        if !matches!(
+            result.verdict,
+            Verdict::Accepted | Verdict::WrongAnswer | Verdict::Presentation
+        ) {
+            return Ok((Some(result), false));
+        }
+
+        let (first_run, first) = reference.answer(case)?;
+        let (second_run, second) = reference.answer(case)?;
+        let mismatch =
+            compare(&self.open.problem.rules.literal(), first.reader(), second.reader())?;
+        Ok((Some(result), mismatch.is_some() || first_run.verdict != second_run.verdict))
+    }
+}

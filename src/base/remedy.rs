@@ -1,0 +1,28 @@
+//! Things that a user can do about a failure, where the way to do them depends on the front end.
+//!
+//! The core names a remedy and never a flag. Whoever drives it supplies the [`Wording`].
+
+/// Turns a remedy into a clause in lower case, such as "choose another name".
+pub type Wording = fn(&Remedy) -> String;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remedy {
+    AllowReading,
+    CheckProblemsFolder,
+    ChooseCache,
+    ChooseCaseName,
+    ChooseLanguage,
+    ChooseLanguageOrCommand,
+    ChooseOneProblem,
+    ChooseOutputFolder,
+    ChooseProblemId,
+    /// With the problem's id.
+    CopyBuiltIn(String),
+    GiveCommand,
+    NameEncoding,
+    OverruleOfficialAnswer,
+    RunWithoutSandbox,
+    SaveCounterexample,
+    /// With the ids of the languages.
+    TryLanguages(Vec<String>),
+}

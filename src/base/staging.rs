@@ -1,0 +1,122 @@
+//! Atomic writes. A file or folder is made out of sight, and then appears whole or not at all.
+//!
+//! Whatever has not been put in its place is removed when its value is dropped.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::{NamedTempFile, TempDir, TempPath};
+
+use super::error::Result;
+use super::files::{cannot_write, parent};
+
+/// The leading dot keeps half-written things out of every listing.
+pub const PREFIX: &str = ".tribunal-";
+
+pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    Staged::new(path, content)?.replace()
+}
+
+fn builder(mode: u32) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(PREFIX).permissions(Permissions::from_mode(mode));
+    builder
+}
+
+/// New content that is still being written.
+pub struct Staging {
+    file: BufWriter<NamedTempFile>,
+    destination: PathBuf,
+}
+
+impl Staging {
+    pub fn new(destination: &Path) -> Result<Self> {
+        let open = || {
+            fs::create_dir_all(parent(destination))?;
+            let file = builder(0o666).tempfile_in(parent(destination))?;
+            if let Ok(old) = fs::metadata(destination) {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            Ok(BufWriter::with_capacity(64 << 10, file))
+        };
+
+        let file = open().map_err(cannot_write(destination))?;
+        Ok(Self { file, destination: destination.to_owned() })
+    }
+
+    /// Makes `write!` work, with an error that names the file.
+    pub fn write_fmt(&mut self, text: std::fmt::Arguments) -> Result<()> {
+        self.file.write_fmt(text).map_err(cannot_write(&self.destination))
+    }
+
+    pub fn finish(self) -> Result<Staged> {
+        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error);
+        let synced = file.and_then(|file| file.as_file().sync_all().map(|()| file));
+        let temporary = synced.map_err(cannot_write(&self.destination))?.into_temp_path();
+        Ok(Staged { temporary, destination: self.destination })
+    }
+}
+
+/// New content that is safely on disk beside its destination, and not yet in its place.
+pub struct Staged {
+    temporary: TempPath,
+    destination: PathBuf,
+}
+
+impl Staged {
+    pub fn new(destination: &Path, mut content: impl Read) -> Result<Self> {
+        let mut staging = Staging::new(destination)?;
+        io::copy(&mut content, &mut staging.file).map_err(cannot_write(destination))?;
+        staging.finish()
+    }
+
+    pub fn replace(self) -> Result<()> {
+        let moved = self.temporary.persist(&self.destination);
+        moved.map_err(|failed| cannot_write(&self.destination)(failed.error))
+    }
+
+    /// Fails if the destination exists. Returns the destination.
+    pub fn create(self) -> Result<PathBuf> {
+        let moved = self.temporary.persist_noclobber(&self.destination);
+        moved.map_err(|failed| cannot_write(&self.destination)(failed.error))?;
+        Ok(self.destination)
+    }
+}
+
+/// A folder that is being filled.
+pub struct StagedFolder(TempDir);
+
+impl StagedFolder {
+    pub fn inside(parent: &Path) -> Result<Self> {
+        let made = fs::create_dir_all(parent).and_then(|()| builder(0o777).tempdir_in(parent));
+        Ok(Self(made.map_err(cannot_write(parent))?))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn add(&self, name: impl AsRef<Path>, mut content: impl Read) -> Result<PathBuf> {
+        let path = self.path().join(&name);
+        fs::create_dir_all(parent(&path))
+            .and_then(|()| io::copy(&mut content, &mut File::create_new(&path)?))
+            .map_err(cannot_write(name.as_ref()))?;
+        Ok(path)
+    }
+
+    /// Returns false, and changes nothing, when a folder with content is already there.
+    pub fn publish(self, destination: &Path) -> Result<bool> {
+        const TAKEN: [ErrorKind; 2] = [ErrorKind::AlreadyExists, ErrorKind::DirectoryNotEmpty];
+
+        match fs::rename(self.path(), destination) {
+            Ok(()) => {
+                let _moved = self.0.keep();
+                Ok(true)
+            }
+            Err(error) if TAKEN.contains(&error.kind()) => Ok(false),
+            Err(error) => Err(cannot_write(destination)(error)),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Sends `tracing` events to standard error if `TRIBUNAL_LOG` asks for them. Otherwise nothing is
+//! set up, and an event costs one comparison.
+
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::base::error::{Fault, OrFault, Result};
+use crate::base::text;
+use crate::report::terminal;
+
+pub fn start() -> Result<()> {
+    let wanted = std::env::var("TRIBUNAL_LOG").unwrap_or_default();
+    let wanted = wanted.trim().to_lowercase();
+    if wanted.is_empty() {
+        return Ok(());
+    }
+
+    // Any other word would be taken for a module's name, and match nothing.
+    let is_ours = |targets: &Targets| targets.iter().all(|(name, _)| name.starts_with("tribunal"));
+    let remedy = "set TRIBUNAL_LOG to a level, such as info or debug, or to tribunal::cache=debug";
+    let targets = wanted.parse().ok().filter(is_ours).or_fault(Fault::Call, remedy)?;
+
+    let lines = tracing_subscriber::fmt::layer().with_writer(|| Log);
+    tracing_subscriber::registry().with(lines.with_filter(targets)).init();
+    Ok(())
+}
+
+/// Writes above any progress bar, and keeps names that others chose from reaching the terminal raw.
+struct Log;
+
+impl std::io::Write for Log {
+    fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
+        terminal::note(&(text::line(text::from_bytes(event).trim_end()) + "\n"));
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}

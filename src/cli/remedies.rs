@@ -1,0 +1,35 @@
+//! The command line's words for each remedy. No other layer knows a flag's name.
+
+use crate::base::remedy::Remedy;
+
+pub fn words(remedy: &Remedy) -> String {
+    let fixed = match remedy {
+        Remedy::AllowReading => "add --allow-read PATH",
+        Remedy::CheckProblemsFolder => "check --problems-dir and TRIBUNAL_PROBLEMS_DIR",
+        Remedy::ChooseCache => "set TRIBUNAL_CACHE to a writable folder",
+        Remedy::ChooseCaseName => "choose another --name, or leave it out",
+        Remedy::ChooseLanguage => "name its language with --lang",
+        Remedy::ChooseLanguageOrCommand => {
+            "name its language with --lang, or give a command after `--`"
+        }
+        Remedy::ChooseOneProblem => "give one --problem",
+        Remedy::ChooseOutputFolder => "or choose another --out",
+        Remedy::ChooseProblemId => "give a name with --id",
+        Remedy::GiveCommand => "to run a command, put `--` before it",
+        Remedy::NameEncoding => "name their encoding, as in --zip-encoding euc-kr",
+        Remedy::OverruleOfficialAnswer => "or replace the answer with `tribunal regen --force`",
+        Remedy::RunWithoutSandbox => {
+            "`--sandbox none` runs programs with all your own rights, so use it only for code you trust"
+        }
+        Remedy::SaveCounterexample => "add one, with `tribunal stress --save` for example",
+
+        Remedy::CopyBuiltIn(id) => {
+            return format!("make your own copy with `tribunal new {id} --from {id}`");
+        }
+        Remedy::TryLanguages(ids) => {
+            let flags: Vec<_> = ids.iter().map(|id| format!("--lang {id}")).collect();
+            return format!("for another standard, try {}", flags.join(" or "));
+        }
+    };
+    fixed.into()
+}

@@ -1,0 +1,132 @@
+//! The life of one job: build, judge each case, and add up.
+//!
+//! If a build is lost on the way, it is made again and the job goes on from the case that it had
+//! reached. So each case is reported once.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::{CaseData, CaseRunner, Engine, Event, Expected, Job, Judge, Options, Retrials};
+use crate::base::error::{Fault, Result};
+use crate::judge::{CaseResult, Grade, Heading};
+use crate::problem::Snapshot;
+use crate::program::{Language, Program};
+use crate::scheduler::Client;
+
+/// How often a job builds again before it gives up on the cache.
+const REBUILDS: usize = 8;
+
+type Emit<'a> = &'a (dyn Fn(Event) + Sync);
+
+struct Grading<'a> {
+    engine: &'a Arc<Engine>,
+    client: &'a Client,
+    job: &'a Job,
+    emit: Emit<'a>,
+    has_begun: bool,
+    results: Vec<CaseResult>,
+}
+
+pub fn grade(engine: &Arc<Engine>, client: &Client, job: &Job, emit: Emit) -> Result<Grade> {
+    let mut grading = Grading { engine, client, job, emit, has_begun: false, results: Vec::new() };
+
+    let mut rebuilds = 0;
+    loop {
+        match grading.resume() {
+            Err(error) if error.fault == Fault::LostBuild && rebuilds < REBUILDS => {
+                tracing::warn!(%error, "building again");
+                rebuilds += 1;
+            }
+            Err(error) => return Err(error),
+            Ok(grade) => {
+                tracing::info!(verdict = %grade.verdict, score = grade.score, "graded");
+                return Ok(grade);
+            }
+        }
+    }
+}
+
+impl Engine {
+    /// The grade of something that is no program, for where that counts as a compile error.
+    pub fn refusal(
+        &self,
+        problem: &Snapshot,
+        name: &str,
+        options: &Options,
+        reason: String,
+    ) -> Grade {
+        let heading = self.heading(problem, name, &Language::executable(), options);
+        Grade::total(problem, Heading { compile_message: Some(reason), ..heading }, Vec::new())
+    }
+
+    fn heading(
+        &self,
+        problem: &Snapshot,
+        name: &str,
+        language: &Language,
+        options: &Options,
+    ) -> Heading {
+        Heading {
+            submission: name.to_owned(),
+            language: language.id.clone(),
+            sandbox: self.level(),
+            limits: problem.limits.in_force(language, &options.limits),
+            partial: options.partial,
+            compile_message: None,
+        }
+    }
+}
+
+impl Grading<'_> {
+    fn resume(&mut self) -> Result<Grade> {
+        let Job { problem, submission, options } = self.job;
+        let judge = Judge::new(self.engine, self.client.clone(), problem.clone())?;
+        let build = self.engine.builder.build(submission, self.client)?;
+        let mut heading = self.engine.heading(problem, &submission.name, &build.language, options);
+
+        if !std::mem::replace(&mut self.has_begun, true) {
+            let cases = problem.cases.iter().map(|case| case.name.clone()).collect();
+            (self.emit)(Event::Began {
+                language: build.language.name,
+                limits: heading.limits,
+                cases,
+            });
+        }
+
+        match build.program {
+            Ok(program) => self.judge_the_rest(&judge, &program)?,
+            Err(message) => heading.compile_message = Some(message),
+        }
+        Ok(Grade::total(problem, heading, std::mem::take(&mut self.results)))
+    }
+
+    fn judge_the_rest(&mut self, judge: &Judge, program: &Program) -> Result<()> {
+        let Self { engine, client, job: Job { problem, options, .. }, emit, results, .. } = self;
+        let cases = &problem.cases[results.len()..];
+        let retrials = Retrials::new(client.is_parallel(cases.len()));
+
+        let span = tracing::Span::current();
+        let judge_one = |runner: &mut CaseRunner, index: usize| {
+            let case = &cases[index];
+            let _in_job = span.enter();
+            let judged = engine.inputs.lend(problem, &case.input, |input| {
+                let expected = case.answer.as_ref().map(Expected::Stored);
+                retrials.judge(runner, index, CaseData { name: &case.name, input, expected })
+            });
+            CaseResult::or_judge_error(&case.name, judged)
+        };
+
+        let receive = |mut result: CaseResult| {
+            if options.hide_secret {
+                result.hide_if_secret();
+            }
+            let is_last = options.fail_fast && result.verdict.is_failure();
+            emit(Event::Judged(result.clone()));
+            results.push(result);
+            if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+
+        let workers = client.workers(|| judge.case_runner(program, &options.limits));
+        workers.in_order(cases.len(), judge_one, receive)
+    }
+}

@@ -1,0 +1,77 @@
+//! Starts a job on a thread of its own, and gives its events, its grade and a way to cancel it.
+//!
+//! No job outlives its handle: when that is gone, so are the job's programs and files.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
+
+use super::{Engine, Job, grading};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Context, Result, bail};
+use crate::judge::{CaseResult, Grade};
+use crate::sandbox::Limits;
+
+pub enum Event {
+    /// The submission has been through its compiler.
+    Began {
+        /// By its name for people.
+        language: String,
+        limits: Limits,
+        cases: Vec<String>,
+    },
+    /// Cases are reported in their order, whichever ends first.
+    Judged(CaseResult),
+}
+
+pub struct JobHandle {
+    events: Receiver<Event>,
+    cancel: Cancel,
+    thread: Option<JoinHandle<Result<Grade>>>,
+}
+
+impl Engine {
+    /// Starts `job`, which is cancelled along with `parent`.
+    pub fn submit(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
+        let (sender, events) = mpsc::channel();
+        let cancel = parent.child();
+        let span = tracing::info_span!("job", problem = job.problem.id, of = job.submission.name);
+
+        let (engine, client) = (self.clone(), self.client(&cancel));
+        let work = move || {
+            // Nobody need be listening.
+            let emit = move |event| drop(sender.send(event));
+            span.in_scope(|| grading::grade(&engine, &client, &job, &emit))
+        };
+        let thread = thread::Builder::new().spawn(work).context("cannot start a thread")?;
+        Ok(JobHandle { events, cancel, thread: Some(thread) })
+    }
+}
+
+impl JobHandle {
+    /// Waits for each event in turn, and ends when the job does.
+    pub fn events(&self) -> impl Iterator<Item = Event> + '_ {
+        self.events.iter()
+    }
+
+    /// Stops the job's programs at once. Other jobs go on.
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    pub fn wait(mut self) -> Result<Grade> {
+        match self.thread.take().map(JoinHandle::join) {
+            Some(Ok(graded)) => graded,
+            Some(Err(_)) | None => bail!(Machine, "the grader failed inside; please report this"),
+        }
+    }
+}
+
+impl Drop for JobHandle {
+    fn drop(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            self.cancel();
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! A snapshot that is ready to judge with: its checker and its interactor are built.
+//!
+//! If one of a problem's own programs does not build, that is never a submission's fault.
+
+use std::sync::Arc;
+
+use super::{CaseRunner, Engine};
+use crate::base::digest::{Digest, Hasher};
+use crate::base::error::{Result, fault};
+use crate::judge::{Feedback, Reply, ReplyRules};
+use crate::problem::{CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
+use crate::program::{Program, Runner, Source};
+use crate::sandbox::{Finished, Limits};
+use crate::scheduler::Client;
+
+pub struct Judge {
+    pub engine: Arc<Engine>,
+    pub client: Client,
+    pub snapshot: Arc<Snapshot>,
+    pub(super) checker: Option<Checker>,
+    pub(super) interactor: Option<Checker>,
+}
+
+/// A checker or an interactor.
+pub(super) struct Checker {
+    program: Program,
+    pub args: Vec<String>,
+    pub rules: ReplyRules,
+}
+
+impl Judge {
+    pub fn new(engine: &Arc<Engine>, client: Client, snapshot: Arc<Snapshot>) -> Result<Self> {
+        let mut judge =
+            Self { engine: engine.clone(), client, snapshot, checker: None, interactor: None };
+        judge.checker = judge.build_checker("checker", judge.snapshot.checker.as_ref())?;
+        judge.interactor = judge.build_checker("interactor", judge.snapshot.interactor.as_ref())?;
+        Ok(judge)
+    }
+
+    fn build_checker(
+        &self,
+        role: &'static str,
+        own: Option<&CheckerSnapshot>,
+    ) -> Result<Option<Checker>> {
+        let Some(own) = own else { return Ok(None) };
+        let program = self.build_own(role, &own.source)?;
+
+        let rules = ReplyRules {
+            role,
+            protocol: own.protocol,
+            max_points: own.max_points,
+            limits: self.snapshot.limits.of_checker(own.time),
+            uncaught: program.language.uncaught.clone(),
+        };
+        Ok(Some(Checker { program, args: own.args.clone(), rules }))
+    }
+
+    /// Builds the problem's `role`.
+    pub(super) fn build_own(&self, role: &str, source: &Source) -> Result<Program> {
+        let build = self.engine.builder.build(source, &self.client);
+        let build = build.map_err(|error| own_fault(role, error))?;
+
+        build.program.map_err(|message| {
+            fault!(
+                ProblemProgram,
+                "the {role} {} does not compile; correct it:\n{message}",
+                source.name
+            )
+        })
+    }
+
+    /// A digest of all that decides a grade, apart from the submission and the options.
+    pub fn fingerprint(&self) -> Digest {
+        let mut hasher = Hasher::default();
+        hasher.add(self.snapshot.digest()).add_value(&self.engine.level());
+        for checker in self.checker.iter().chain(&self.interactor) {
+            hasher.add(checker.program.key);
+        }
+        hasher.finish()
+    }
+
+    pub fn limits_for(&self, program: &Program, given: &Overrides) -> Limits {
+        self.snapshot.limits.in_force(&program.language, given)
+    }
+
+    /// One thread's means of judging `program`.
+    pub fn case_runner(&self, program: &Program, given: &Overrides) -> CaseRunner<'_> {
+        CaseRunner::new(self, Runner::new(program, self.limits_for(program, given)))
+    }
+}
+
+impl Checker {
+    pub fn runner(&self) -> Runner {
+        Runner::new(&self.program, self.rules.limits)
+    }
+
+    pub fn reply(&self, finished: &Finished) -> Reply {
+        let feedback = match self.rules.protocol {
+            Protocol::Testlib => Feedback::default(),
+            Protocol::Kattis => Feedback::gather(|name, most| finished.folder.start_of(name, most)),
+        };
+        self.rules.parse(&finished.outcome, &finished.stderr, &feedback)
+    }
+}

@@ -1,0 +1,153 @@
+//! Runs jobs. Every way of grading meets here.
+//!
+//! A [`Job`] is plain data: a snapshot of a problem, a submission and options. [`Engine::submit`]
+//! starts one and returns a handle, with its events, its grade and a way to cancel it. A [`Judge`]
+//! is a snapshot whose checkers are built, and each thread judges with a [`CaseRunner`] of its own.
+//! Commands that run a problem's other programs use an [`OpenProblem`]. All of them share one
+//! scheduler and one cache, and nothing is global.
+
+mod case_runner;
+mod grading;
+mod handle;
+mod input_pool;
+mod interaction;
+mod job;
+mod judge;
+mod open_problem;
+mod retrial;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+pub use case_runner::{CaseData, CaseRunner, Expected};
+pub use handle::Event;
+pub use job::{Job, Options};
+pub use judge::Judge;
+pub use open_problem::OpenProblem;
+pub use retrial::Retrials;
+
+use crate::base::cancel::Cancel;
+use crate::base::error::{Result, ensure};
+use crate::base::remedy::Wording;
+use crate::base::{files, lock};
+use crate::cache::Cache;
+use crate::problem::{Case, Problem, Snapshot};
+use crate::program::{Builder, Languages, Source};
+use crate::sandbox::{Level, Policy};
+use crate::scheduler::{Client, Scheduler};
+use input_pool::InputPool;
+
+/// What belongs to this machine, and so is no part of a job.
+pub struct Settings {
+    pub languages: Languages,
+    pub level: Level,
+    /// Paths that every program may read.
+    pub allowed: Vec<PathBuf>,
+    pub cache: Arc<Cache>,
+    /// How many programs run at once.
+    pub slots: usize,
+    pub wording: Wording,
+}
+
+pub struct Engine {
+    pub builder: Builder,
+    scheduler: Arc<Scheduler>,
+    inputs: InputPool,
+    /// Folders that no submission may lead into.
+    secrets: Mutex<Vec<PathBuf>>,
+}
+
+impl Engine {
+    pub fn new(settings: Settings) -> Result<Arc<Self>> {
+        let Settings { languages, level, allowed, cache, slots, wording } = settings;
+        tracing::info!(%level, slots, cache = %cache.root().display(), "starting the engine");
+
+        let engine = Self {
+            builder: Builder::new(languages, Policy::new(level, &allowed)?, cache, wording),
+            scheduler: Scheduler::new(slots),
+            inputs: InputPool::default(),
+            secrets: Mutex::default(),
+        };
+        engine.hide(engine.builder.cache.root());
+        Ok(Arc::new(engine))
+    }
+
+    pub fn languages(&self) -> &Languages {
+        &self.builder.languages
+    }
+
+    pub fn level(&self) -> Level {
+        self.builder.policy.level
+    }
+
+    pub fn wording(&self) -> Wording {
+        self.builder.wording
+    }
+
+    pub fn slots(&self) -> usize {
+        self.scheduler.slots()
+    }
+
+    pub fn client(&self, cancel: &Cancel) -> Client {
+        self.scheduler.client(cancel)
+    }
+
+    /// Keeps every later program out of `folder`.
+    pub fn hide(&self, folder: &Path) {
+        self.builder.policy.hide(folder);
+
+        let mut secrets = lock(&self.secrets);
+        if !secrets.iter().any(|known| known == folder) {
+            secrets.push(folder.to_owned());
+        }
+    }
+
+    pub fn hide_problem(&self, problem: &Problem) {
+        for folder in problem.secret_folders() {
+            self.hide(&folder);
+        }
+    }
+
+    /// Fixes `problem` as it is now, with just `cases`, and hides its folders.
+    pub fn snapshot(
+        &self,
+        problem: &Problem,
+        cases: &[Case],
+        cancel: &Cancel,
+    ) -> Result<Arc<Snapshot>> {
+        self.hide_problem(problem);
+        Snapshot::take(problem, cases, self.languages(), &self.builder.cache, cancel).map(Arc::new)
+    }
+
+    /// Reads what a user handed in. Call it after [`Self::snapshot`], which tells what is secret.
+    pub fn read_submission(&self, path: &Path) -> Result<Source> {
+        self.check_link(path)?;
+
+        // Other people's work may lie beside it.
+        let policy = &self.builder.policy;
+        let beside = files::parent(path).canonicalize().ok();
+        if let Some(beside) = beside.filter(|folder| !policy.is_allowed(folder)) {
+            policy.hide(&beside);
+        }
+        Source::read(path, &path.to_string_lossy(), self.languages())
+    }
+
+    /// A link may lead to a file beside it or to an installed program, and nowhere else.
+    fn check_link(&self, path: &Path) -> Result<()> {
+        let path = path.components().as_path();
+        let (true, Ok(real)) = (path.is_symlink(), path.canonicalize()) else { return Ok(()) };
+
+        let is_secret = lock(&self.secrets).iter().any(|secret| real.starts_with(secret));
+        let is_beside = real.starts_with(files::parent(path).canonicalize()?);
+        let is_installed = ["/usr", "/nix/store"].iter().any(|system| real.starts_with(system));
+        ensure!(
+            !is_secret && (is_beside || is_installed),
+            NotAProgram,
+            "{} is a link that leads out of the submission, so it is not followed; name the real file",
+            path.display()
+        );
+        Ok(())
+    }
+}

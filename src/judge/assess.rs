@@ -1,0 +1,207 @@
+//! Gives a case its verdict from what was seen of it.
+//!
+//! The order is fixed: a failed interactor, an interactor that rejected first, a broken limit, a
+//! crash, and only then what the output was worth.
+
+use memchr::memmem;
+
+use super::Reply;
+use crate::base::text;
+use crate::base::units::{Size, Time};
+use crate::base::verdict::Verdict;
+use crate::compare::{DiffLine, Mismatch};
+use crate::program::Language;
+use crate::sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome};
+
+/// What happened when a submission ran on a case.
+pub struct Observation {
+    pub outcome: Outcome,
+    pub stderr: Vec<u8>,
+    pub output: OutputSeen,
+    pub interaction: Option<Interaction>,
+    /// A checker is asked only if all else is well.
+    pub checker: Option<Reply>,
+}
+
+pub enum OutputSeen {
+    /// It matched the answer, or is for someone else to judge.
+    Unopposed,
+    Differs(Mismatch),
+    /// With the name of the file that was not written.
+    Missing(String),
+}
+
+pub struct Interaction {
+    pub reply: Reply,
+    /// Whether the interactor ended with no sign yet that the submission had.
+    pub ended_first: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    pub verdict: Verdict,
+    /// The share earned, if points were given.
+    pub points: Option<f64>,
+    pub message: Option<String>,
+    pub diff: Vec<DiffLine>,
+}
+
+impl Assessment {
+    pub(super) fn plain(verdict: Verdict, message: &str) -> Self {
+        let message = Some(message.to_owned()).filter(|text| !text.is_empty());
+        Self { verdict, points: None, message, diff: Vec::new() }
+    }
+}
+
+/// `limits` are those in force, without any grace that the run was given.
+pub fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Assessment {
+    if let Some(Interaction { reply, ended_first }) = &seen.interaction {
+        // What the program did after a rejection, such as dying on a closed pipe, is not the cause.
+        // Nor is the kill by which the grader then ends it.
+        let was_stopped = seen.outcome.stopped && seen.outcome.broken.is_none();
+        if reply.has_failed() || (!reply.accepts() && (*ended_first || was_stopped)) {
+            return reply.assessment();
+        }
+    }
+
+    if let Some((verdict, message)) = failure(&seen.outcome, &seen.stderr, limits, language) {
+        return Assessment::plain(verdict, &message);
+    }
+
+    let reply = seen.checker.as_ref().or(seen.interaction.as_ref().map(|it| &it.reply));
+    match &seen.output {
+        OutputSeen::Missing(name) => {
+            Assessment::plain(Verdict::WrongAnswer, &format!("wrote no file {name}"))
+        }
+        OutputSeen::Differs(Mismatch { layout_only, message, diff }) => {
+            let verdict = if *layout_only { Verdict::Presentation } else { Verdict::WrongAnswer };
+            Assessment { diff: diff.clone(), ..Assessment::plain(verdict, message) }
+        }
+        OutputSeen::Unopposed => {
+            reply.map_or(Assessment::plain(Verdict::Accepted, ""), Reply::assessment)
+        }
+    }
+}
+
+/// The verdict of a run that did not end well, whatever it printed.
+fn failure(
+    outcome: &Outcome,
+    stderr: &[u8],
+    limits: &Limits,
+    language: &Language,
+) -> Option<(Verdict, String)> {
+    // The time limit was broken before anything that happened during a grace.
+    let broken = if outcome.cpu > limits.cpu { Some(Limit::Cpu) } else { outcome.broken };
+    let heap_is_exhausted = || language.out_of_memory.iter().any(|words| mentions(stderr, words));
+
+    Some(match broken {
+        Some(Limit::Cpu) => {
+            (Verdict::TimeLimit, format!("passed the CPU time limit of {}", Time(limits.cpu)))
+        }
+        Some(Limit::Wall) => {
+            (Verdict::TimeLimit, format!("passed the wall time limit of {}", Time(limits.wall)))
+        }
+        Some(Limit::Memory) => {
+            (Verdict::MemoryLimit, format!("passed the memory limit of {}", Size(limits.memory)))
+        }
+        Some(Limit::Output) => {
+            (Verdict::OutputLimit, format!("passed the output limit of {}", Size(limits.output)))
+        }
+        Some(Limit::Files) => (
+            Verdict::OutputLimit,
+            format!("passed the limit of {} or {MAX_FILES} files on disk", Size(limits.files())),
+        ),
+        Some(Limit::Tasks) => {
+            (Verdict::RuntimeError, format!("started more than {MAX_TASKS} processes and threads"))
+        }
+        None if outcome.exit == Exit::Code(0) => return None,
+        None if heap_is_exhausted() => (
+            Verdict::MemoryLimit,
+            format!("exhausted its heap under the memory limit of {}", Size(limits.memory)),
+        ),
+        None => (Verdict::RuntimeError, outcome.exit.to_string()),
+    })
+}
+
+/// How one of the problem's own programs failed, with the end of what it said; `None` if it did not.
+pub fn failure_in_words(outcome: &Outcome, stderr: &[u8], limits: &Limits) -> Option<String> {
+    let (_, what) = failure(outcome, stderr, limits, &Language::default())?;
+    Some(with_last_words(&what, stderr))
+}
+
+pub(super) fn with_last_words(what: &str, said: &[u8]) -> String {
+    match text::from_bytes(text::tail(said.trim_ascii(), 500)) {
+        words if words.is_empty() => what.into(),
+        words => format!("{what}: {words}"),
+    }
+}
+
+pub(super) fn mentions(stderr: &[u8], words: &str) -> bool {
+    memmem::find(stderr, words.as_bytes()).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::verdict::Verdict::*;
+    use crate::judge::examples::{LIMITS, exited};
+    use crate::judge::reply::Decision;
+
+    fn seen(outcome: Outcome) -> Observation {
+        let output = OutputSeen::Unopposed;
+        Observation { outcome, stderr: Vec::new(), output, interaction: None, checker: None }
+    }
+
+    fn verdict(seen: &Observation) -> Verdict {
+        assess(seen, &LIMITS, &Language::default()).verdict
+    }
+
+    fn reply(decision: Decision) -> Reply {
+        Reply { decision, message: String::new() }
+    }
+
+    #[test]
+    fn a_limit_outranks_a_crash_and_a_crash_outranks_the_output() {
+        let wrong = || {
+            let mismatch = Mismatch { layout_only: false, message: "no".into(), diff: Vec::new() };
+            OutputSeen::Differs(mismatch)
+        };
+        let broke = |limit| Outcome { broken: Some(limit), ..exited(1) };
+
+        for (outcome, wanted) in [
+            (exited(0), WrongAnswer),
+            (exited(1), RuntimeError),
+            (broke(Limit::Wall), TimeLimit),
+            (broke(Limit::Memory), MemoryLimit),
+            (broke(Limit::Files), OutputLimit),
+            (broke(Limit::Tasks), RuntimeError),
+        ] {
+            assert_eq!(verdict(&Observation { output: wrong(), ..seen(outcome) }), wanted);
+        }
+        assert_eq!(verdict(&seen(exited(0))), Accepted);
+    }
+
+    #[test]
+    fn finishing_within_the_grace_is_still_too_slow() {
+        let late = Outcome { cpu: LIMITS.cpu.mul_f64(1.05), ..exited(0) };
+        assert_eq!(verdict(&seen(late)), TimeLimit);
+    }
+
+    #[test]
+    fn the_first_cause_in_a_dialogue_decides() {
+        let crashed = exited(1);
+        let stopped = Outcome { stopped: true, exit: Exit::Signal(9), ..exited(0) };
+
+        for (decision, ended_first, outcome, wanted) in [
+            (Decision::Rejected(WrongAnswer), true, crashed, WrongAnswer),
+            (Decision::Rejected(WrongAnswer), false, stopped, WrongAnswer),
+            (Decision::Rejected(WrongAnswer), false, crashed, RuntimeError),
+            (Decision::Accepted, true, crashed, RuntimeError),
+            (Decision::Points(1.0), true, crashed, RuntimeError),
+            (Decision::Failed, false, crashed, JudgeError),
+        ] {
+            let interaction = Some(Interaction { reply: reply(decision), ended_first });
+            assert_eq!(verdict(&Observation { interaction, ..seen(outcome) }), wanted);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! How a program is run on a case: its command, its files and its limits.
+//!
+//! A submission is never given the answer.
+
+use crate::problem::{NamedFiles, Protocol};
+use crate::sandbox::Command;
+
+/// The share of the time limit that a run in company may go over, to be seen as a near miss.
+const GRACE: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CaseFile {
+    Input,
+    Answer,
+    /// The submission's.
+    Output,
+}
+
+pub struct Plan {
+    pub command: Command,
+    /// With none, standard input is empty or is the other side of a dialogue.
+    pub stdin: Option<CaseFile>,
+    /// What the working folder starts with.
+    pub files: Vec<(String, CaseFile)>,
+    /// The file that the output is left in, in place of standard output.
+    pub output_file: Option<String>,
+}
+
+impl CaseFile {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Answer => "answer",
+            Self::Output => "output",
+        }
+    }
+}
+
+impl Plan {
+    pub fn submission(mut command: Command, named: &NamedFiles, with_grace: bool) -> Self {
+        command.keep_folder = named.output.is_some();
+        if with_grace {
+            command.limits.cpu = command.limits.cpu.mul_f64(1.0 + GRACE);
+        }
+
+        Self {
+            command,
+            stdin: named.input.is_none().then_some(CaseFile::Input),
+            files: named.input.iter().map(|name| (name.clone(), CaseFile::Input)).collect(),
+            output_file: named.output.clone(),
+        }
+    }
+
+    pub fn checker(command: Command, protocol: Protocol, args: &[String]) -> Self {
+        let mut plan = Self { output_file: None, ..Self::interactor(command, protocol, args) };
+        match protocol {
+            Protocol::Testlib => {
+                plan.files.push((CaseFile::Output.name().into(), CaseFile::Output))
+            }
+            Protocol::Kattis => plan.stdin = Some(CaseFile::Output),
+        }
+        plan
+    }
+
+    /// Its output is what it leaves for a checker.
+    pub fn interactor(mut command: Command, protocol: Protocol, args: &[String]) -> Self {
+        let [input, answer, output] =
+            [CaseFile::Input, CaseFile::Answer, CaseFile::Output].map(CaseFile::name);
+        let own = match protocol {
+            Protocol::Testlib => [input, output, answer],
+            // The working folder serves as the feedback folder.
+            Protocol::Kattis => [input, answer, "./"],
+        };
+        command.args.extend(own.map(Into::into));
+        command.args.extend(args.iter().map(Into::into));
+        command.keep_folder = true;
+
+        let files = vec![(input.into(), CaseFile::Input), (answer.into(), CaseFile::Answer)];
+        Self { command, stdin: None, files, output_file: Some(output.into()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::examples::LIMITS;
+
+    fn command() -> Command {
+        Command::new(vec!["/a.out".into()], Vec::new(), LIMITS)
+    }
+
+    #[test]
+    fn a_submission_gets_the_input_in_one_way_and_nothing_else() {
+        let plain = Plan::submission(command(), &NamedFiles::default(), false);
+        assert_eq!((plain.stdin, plain.files), (Some(CaseFile::Input), Vec::new()));
+        assert_eq!(plain.command.limits, LIMITS);
+
+        let named = NamedFiles { input: Some("cow.in".into()), output: Some("cow.out".into()) };
+        let plan = Plan::submission(command(), &named, true);
+        assert_eq!((plan.stdin, plan.files), (None, vec![("cow.in".into(), CaseFile::Input)]));
+        assert!(plan.command.keep_folder);
+        assert_eq!(plan.command.limits.cpu.as_millis(), 1100);
+    }
+
+    #[test]
+    fn each_protocol_has_its_order_of_arguments() {
+        let testlib = Plan::checker(command(), Protocol::Testlib, &["strict".into()]);
+        assert_eq!(testlib.command.args, ["/a.out", "input", "output", "answer", "strict"]);
+        assert_eq!((testlib.stdin, testlib.files.len()), (None, 3));
+
+        let kattis = Plan::checker(command(), Protocol::Kattis, &["strict".into()]);
+        assert_eq!(kattis.command.args, ["/a.out", "input", "answer", "./", "strict"]);
+        assert_eq!((kattis.stdin, kattis.files.len()), (Some(CaseFile::Output), 2));
+    }
+}

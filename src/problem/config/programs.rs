@@ -1,0 +1,124 @@
+//! The tables of `problem.toml` that name a program. All share `path`, `args` and `lang`.
+
+use std::fmt;
+
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+
+use crate::base::toml_file::{is_default, keyword, words};
+use crate::base::units::Time;
+use crate::base::verdict::Verdict;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramEntry {
+    pub path: String,
+    #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
+    pub args: Vec<String>,
+    pub lang: Option<String>,
+}
+
+/// Declares a table with further keys. Serde's `flatten` would lose the errors' positions.
+macro_rules! program_table {
+    ($(#[$doc:meta])* $name:ident { $($rest:tt)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            pub path: String,
+            #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
+            pub args: Vec<String>,
+            pub lang: Option<String>,
+            $($rest)*
+        }
+
+        impl From<&$name> for ProgramEntry {
+            fn from(table: &$name) -> Self {
+                Self { path: table.path.clone(), args: table.args.clone(), lang: table.lang.clone() }
+            }
+        }
+
+        impl From<ProgramEntry> for $name {
+            fn from(ProgramEntry { path, args, lang }: ProgramEntry) -> Self {
+                Self { path, args, lang, ..Self::default() }
+            }
+        }
+    };
+}
+
+program_table!(
+    /// A checker or an interactor.
+    CheckerEntry {
+        #[serde(default)]
+        pub protocol: Protocol,
+        /// CPU time for one case.
+        pub time: Option<Time>,
+        /// The points that it reports for a perfect answer.
+        pub max_points: Option<f64>,
+    }
+);
+
+program_table!(GenerateEntry { pub case: String, });
+
+program_table!(Solution {
+    #[serde(deserialize_with = "words")]
+    pub expect: Vec<Verdict>,
+    #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
+    pub allow: Vec<Verdict>,
+});
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    #[default]
+    Testlib,
+    Kattis,
+}
+
+impl<'de> Deserialize<'de> for Protocol {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        keyword(input, &[("testlib", Self::Testlib), ("kattis", Self::Kattis)])
+    }
+}
+
+/// Reads a path, a table, or a list of those.
+pub fn list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<ProgramEntry>, D::Error> {
+    input.deserialize_any(EntriesVisitor)
+}
+
+pub fn one<'de, D: Deserializer<'de>>(input: D) -> Result<Option<ProgramEntry>, D::Error> {
+    match <[_; 1]>::try_from(list(input)?) {
+        Ok([entry]) => Ok(Some(entry)),
+        Err(_) => Err(de::Error::custom("name exactly one program here")),
+    }
+}
+
+struct EntriesVisitor;
+
+impl<'de> Visitor<'de> for EntriesVisitor {
+    type Value = Vec<ProgramEntry>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a path, or a table such as { path = \"solver.py\", lang = \"pypy\" }")
+    }
+
+    fn visit_str<E>(self, path: &str) -> Result<Self::Value, E> {
+        Ok(vec![ProgramEntry { path: path.into(), ..ProgramEntry::default() }])
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Self::Value, A::Error> {
+        Ok(vec![ProgramEntry::deserialize(de::value::MapAccessDeserializer::new(table))?])
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        #[derive(Deserialize)]
+        #[serde(transparent)]
+        struct Item(#[serde(deserialize_with = "list")] Vec<ProgramEntry>);
+
+        let mut entries = Vec::new();
+        while let Some(Item(more)) = items.next_element()? {
+            entries.extend(more);
+        }
+        Ok(entries)
+    }
+}

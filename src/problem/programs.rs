@@ -1,0 +1,114 @@
+//! Finds a problem's own programs, which lie in its folder or in `reference/` and nowhere else.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{CONFIG, Problem, ProgramEntry, ensure_inside};
+use crate::base::error::{Error, Fault, Result, ensure};
+use crate::base::files;
+use crate::program::{Languages, Source};
+
+impl Problem {
+    /// The `reference/` folder that goes with this problem. It need not exist.
+    pub fn reference_folder(&self) -> PathBuf {
+        self.folder.ancestors().nth(2).unwrap_or(&self.folder).join("reference")
+    }
+
+    /// The reference of a problem whose file names none. It need not exist.
+    pub fn default_reference(&self) -> PathBuf {
+        self.reference_folder().join(format!("{}.rs", self.id))
+    }
+
+    pub fn has_reference(&self) -> bool {
+        self.config.reference.is_some() || self.default_reference().exists()
+    }
+
+    pub fn ensure_reference(&self) -> Result<()> {
+        ensure!(
+            self.has_reference(),
+            Problem,
+            "{} has no reference solver; write {}, or name one with `reference = \"...\"` in {CONFIG}",
+            self.id,
+            self.default_reference().display()
+        );
+        Ok(())
+    }
+
+    pub fn reference(&self, languages: &Languages) -> Result<Source> {
+        self.ensure_reference()?;
+        if let Some(entry) = &self.config.reference {
+            return self.source(entry, languages);
+        }
+
+        let path = self.default_reference();
+        ensure_inside(&path, &self.reference_folder())?;
+        let entry =
+            ProgramEntry { path: format!("reference/{}.rs", self.id), ..Default::default() };
+        read(&path, &entry, languages)
+    }
+
+    /// Reads one of its programs, with the headers beside it.
+    pub fn source(&self, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
+        let Some(path) = self.find(entry)? else {
+            let message =
+                format!("no such file in the problem's folder or in reference/{}/", self.id);
+            return Err(self.error_about(entry, &message));
+        };
+        read(&path, entry, languages)
+    }
+
+    pub(super) fn find(&self, entry: &ProgramEntry) -> Result<Option<PathBuf>> {
+        let written = entry.path.replace('\\', "/");
+        let homes = [self.folder.clone(), self.reference_folder()];
+        let is_ours = |path: &Path| homes.iter().any(|home| path.starts_with(home));
+
+        let places = [self.folder.join(&written), homes[1].join(&self.id).join(&written)];
+        match places.iter().find_map(|place| place.canonicalize().ok()) {
+            Some(real) if is_ours(&real) => Ok(Some(real)),
+            None if places.iter().any(|place| is_ours(&without_dots(place))) => Ok(None),
+            Some(_) | None => Err(self.error_about(
+                entry,
+                "this path leads outside the problem's folder and reference/; move the file into one of them",
+            )),
+        }
+    }
+
+    fn error_about(&self, entry: &ProgramEntry, message: &str) -> Error {
+        let found = self.config.programs().into_iter().find(|(_, named)| named.path == entry.path);
+        self.error_at(&found.unwrap_or_default().0, message)
+    }
+}
+
+fn read(path: &Path, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
+    let read = || {
+        let chosen = entry.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
+        let mut source = Source::read(path, &entry.path, languages)?;
+        if let Some(language) = chosen.unwrap_or(languages.by_extension(&files::extension(path))) {
+            source.add_headers_beside(path, language)?;
+        }
+
+        let (lang, args) = (entry.lang.clone(), entry.args.clone());
+        Ok(Source { any_dialect: lang.is_none(), lang, args, ..source })
+    };
+    read().map_err(|error: Error| error.blame(Fault::Problem))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+/// What would be a submitter's fault is the problem's, when the program is its `role`.
+pub fn own_fault(role: &str, mut error: Error) -> Error {
+    if error.fault == Fault::NotAProgram {
+        error.fault = Fault::ProblemProgram;
+        return error.context(format!("the {role} is not a program"));
+    }
+    error.blame(Fault::Problem).context(format!("building the {role}"))
+}

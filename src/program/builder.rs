@@ -1,0 +1,195 @@
+//! Settles what a source is, and hands it to the compiler or takes it as it is.
+//!
+//! One builder serves every thread. It asks each toolchain where it is only once.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::sync::{Arc, Mutex};
+
+use super::source::{Form, SourceFile};
+use super::toolchain::Toolchain;
+use super::unit::CompileUnit;
+use super::{Build, Language, Languages, Source, native};
+use crate::base::digest::{Digest, Hasher};
+use crate::base::error::{Context, Result, bail, ensure, fault};
+use crate::base::remedy::{Remedy, Wording};
+use crate::base::{files, lock};
+use crate::cache::{Cache, Content};
+use crate::sandbox::Policy;
+use crate::scheduler::Client;
+
+pub struct Builder {
+    pub languages: Languages,
+    pub policy: Arc<Policy>,
+    pub cache: Arc<Cache>,
+    pub wording: Wording,
+
+    toolchains: Mutex<HashMap<String, Toolchain>>,
+    /// The languages that have passed their self-test.
+    pub(super) tested: Mutex<HashSet<String>>,
+    /// Recent compile errors by build key, so that a wrong source is also compiled only once.
+    pub(super) refusals: Mutex<HashMap<Digest, String>>,
+}
+
+/// What a source turned out to be.
+enum Kind<'a> {
+    Compiled(CompileUnit<'a>),
+    Binary(&'a Content),
+    /// With the words of its `#!` line.
+    Script(&'a Content, Vec<String>),
+    Command(&'a [OsString], Option<&'a Language>),
+}
+
+impl Builder {
+    pub fn new(languages: Languages, policy: Policy, cache: Arc<Cache>, wording: Wording) -> Self {
+        Self {
+            languages,
+            policy: Arc::new(policy),
+            cache,
+            wording,
+            toolchains: Mutex::default(),
+            tested: Mutex::default(),
+            refusals: Mutex::default(),
+        }
+    }
+
+    /// Takes a slot while a compiler runs, so the caller must hold none.
+    pub fn build(&self, source: &Source, client: &Client) -> Result<Build> {
+        let mut build = self.build_as(source, source.lang.as_deref(), client)?;
+
+        if build.program.is_err() && source.any_dialect {
+            for id in build.language.alternatives.clone() {
+                let other = self.build_as(source, Some(&id), client)?;
+                if other.program.is_ok() {
+                    build = other;
+                    break;
+                }
+            }
+        }
+
+        match &mut build.program {
+            Ok(program) => program.args.extend(source.args.iter().map(Into::into)),
+            Err(_) if build.language.alternatives.is_empty() => {}
+            Err(message) => {
+                let others = Remedy::TryLanguages(build.language.alternatives.clone());
+                let (name, remedy) = (&build.language.name, (self.wording)(&others));
+                *message += &format!("\nThis was compiled as {name}; {remedy}.");
+            }
+        }
+        Ok(build)
+    }
+
+    fn build_as(&self, source: &Source, lang: Option<&str>, client: &Client) -> Result<Build> {
+        let program = match self.identify(source, lang)? {
+            Kind::Compiled(unit) => return self.compile(&unit, source, client),
+            Kind::Binary(content) => self.binary(content, client)?,
+            Kind::Script(content, shebang) => self.script(content, &shebang, client)?,
+            Kind::Command(words, language) => self.command(words, language)?,
+        };
+        Ok(Build { language: program.language.clone(), program: Ok(program) })
+    }
+
+    /// A digest of a source's content and toolchain. Nothing is built.
+    pub fn fingerprint(&self, source: &Source) -> Result<Digest> {
+        let mut hasher = self.key_hasher();
+        match self.identify(source, source.lang.as_deref())? {
+            Kind::Compiled(unit) => hasher.add(self.build_key(&unit)?),
+            Kind::Binary(content) => hasher.add(content.digest),
+            Kind::Script(content, shebang) => {
+                hasher.add(content.digest).add(self.interpreter(&shebang[0])?.identity.finish())
+            }
+            Kind::Command(words, language) => hasher.add(self.command(words, language)?.key),
+        };
+        Ok(hasher.finish())
+    }
+
+    /// Starts a digest with what programs may read, since a build could have included any of it.
+    pub(super) fn key_hasher(&self) -> Hasher {
+        let mut hasher = Hasher::default();
+        hasher.add([u8::from(self.policy.isolates())]);
+        for path in self.policy.allowed() {
+            hasher.add_path(path);
+        }
+        hasher
+    }
+
+    /// The installed tool's own words for its version. Fails if the tool is missing.
+    pub fn version(&self, language: &Language) -> Result<String> {
+        Ok(self.toolchain(language)?.version(language).unwrap_or("unknown version".into()))
+    }
+
+    pub(super) fn toolchain(&self, language: &Language) -> Result<Toolchain> {
+        let mut known = lock(&self.toolchains);
+        if let Some(toolchain) = known.get(&language.id) {
+            return Ok(toolchain.clone());
+        }
+
+        let mut toolchain = Toolchain::of(language, &self.cache)?;
+        for id in &language.needs {
+            let Some(needed) = self.languages.by_id(id)? else { continue };
+            let theirs = Toolchain::of(needed, &self.cache)
+                .with_context(|| format!("{} builds on {}", language.name, needed.name))?;
+            toolchain.include(&theirs);
+        }
+
+        tracing::debug!(language = language.id, tool = %toolchain.tool.display(), "found a toolchain");
+        known.insert(language.id.clone(), toolchain.clone());
+        Ok(toolchain)
+    }
+
+    fn identify<'a>(&'a self, source: &'a Source, lang: Option<&str>) -> Result<Kind<'a>> {
+        source.check()?;
+        let chosen = lang.map(|id| self.languages.by_id(id)).transpose()?;
+
+        match &source.form {
+            Form::Command(words) => Ok(Kind::Command(words, chosen.flatten())),
+            Form::Folder(files) => {
+                CompileUnit::folder(&self.languages, chosen.flatten(), &source.name, files)
+                    .map(Kind::Compiled)
+            }
+            Form::File { file, headers } => self.identify_file(&source.name, file, headers, chosen),
+        }
+    }
+
+    /// `chosen` is `Some(None)` where the file is to run as it is.
+    fn identify_file<'a>(
+        &'a self,
+        name: &str,
+        file: &'a SourceFile,
+        headers: &[SourceFile],
+        chosen: Option<Option<&'a Language>>,
+    ) -> Result<Kind<'a>> {
+        let bytes = file.content.bytes()?;
+        let extension = files::extension(file.path());
+        ensure!(!bytes.is_empty(), NotAProgram, "{name} is empty; save the program and try again");
+
+        if native::is_binary_program(&bytes) {
+            if let Some(what) = native::obstacle(&bytes, &extension) {
+                bail!(
+                    NotAProgram,
+                    "{name} is {what}, which cannot run here; submit the source instead"
+                );
+            }
+            return Ok(Kind::Binary(&file.content));
+        }
+
+        // The first line may pick among the languages of one extension, as PyPy for `.py`.
+        let shebang = native::shebang(&bytes);
+        let tool = shebang.as_ref().map(|words| files::name(words[0].as_ref()));
+        let detected = tool
+            .and_then(|tool| self.languages.by_tool(&tool))
+            .filter(|language| language.has_extension(&extension))
+            .or(self.languages.by_extension(&extension));
+
+        match (chosen.unwrap_or(detected), shebang) {
+            (Some(language), _) => {
+                CompileUnit::single(language, name, file, headers).map(Kind::Compiled)
+            }
+            (None, Some(shebang)) => Ok(Kind::Script(&file.content, shebang)),
+            (None, None) => {
+                Err(fault!(NotAProgram, "{name} is in no known language and has no #! line")
+                    .with_remedy(Remedy::ChooseLanguageOrCommand))
+            }
+        }
+    }
+}

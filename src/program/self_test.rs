@@ -1,0 +1,62 @@
+//! Tells a broken toolchain from a wrong program, by building and running one that is known to be
+//! right. The compiler always runs for it: a cached build proves nothing about today's.
+
+use super::compile::LIMITS;
+use super::source::SourceFile;
+use super::unit::CompileUnit;
+use super::{Builder, Language, Runner};
+use crate::base::error::{Result, fault};
+use crate::base::units::{GIB, MIB};
+use crate::base::{lock, text};
+use crate::cache::Shelf;
+use crate::sandbox::{Blob, Limits};
+use crate::scheduler::Client;
+
+const NAME: &str = "self-test";
+
+/// The language's own small program, which prints its input plus one.
+pub(super) fn unit(language: &Language) -> Result<Option<CompileUnit<'_>>> {
+    let unit = |text: &String| {
+        CompileUnit::single(language, NAME, &SourceFile::new(NAME, text.as_str()), &[])
+    };
+    language.self_test.as_ref().map(unit).transpose()
+}
+
+impl Builder {
+    pub fn self_test(&self, language: &Language, client: &Client) -> Result<()> {
+        let Some(unit) = unit(language)? else { return Ok(()) };
+        if lock(&self.tested).contains(&language.id) {
+            return Ok(());
+        }
+
+        let broken = |what: String| {
+            fault!(
+                Machine,
+                "{} fails its self-test at the `{}` sandbox level; repair the toolchain, or list the \
+                 folders that it needs under `read` in languages.toml:\n{}",
+                language.name,
+                self.policy.level,
+                what.trim_end()
+            )
+        };
+        if self.cache.get(Shelf::Builds, self.build_key(&unit)?).is_some() {
+            self.run_compiler(&unit, client, None)?.map_err(broken)?;
+        }
+        let program = self.compile_unchecked(&unit, client)?.map_err(broken)?;
+
+        let mut runner = Runner::new(&program, Limits { memory: GIB, output: MIB, ..LIMITS });
+        let input = Blob::copy_of(&b"41\n"[..])?;
+        let (finished, output) =
+            runner.run(&client.slot()?, &runner.command(&[]), &input, &[], |output| {
+                let mut bytes = Vec::new();
+                output.read_to_end(&mut bytes).map(|_| bytes)
+            })?;
+        if !finished.outcome.succeeded() || output.trim_ascii() != b"42" {
+            let said = [output, finished.stderr].concat();
+            return Err(broken(text::from_bytes(text::head(&said, 2000))));
+        }
+
+        lock(&self.tested).insert(language.id.clone());
+        Ok(())
+    }
+}

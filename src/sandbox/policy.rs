@@ -1,0 +1,69 @@
+//! How one grader isolates its programs: the level, and what all of them may and may not read.
+//!
+//! What has once been hidden stays hidden from every sandbox that starts later.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::{Access, Level, Sandbox};
+use crate::base::error::{Result, ensure};
+use crate::base::{files, lock};
+
+pub struct Policy {
+    pub level: Level,
+    access: Mutex<Access>,
+    /// With links resolved.
+    allowed: Vec<PathBuf>,
+}
+
+impl Policy {
+    /// Programs can read the system's folders and `allowed`.
+    pub fn new(level: Level, allowed: &[PathBuf]) -> Result<Self> {
+        let mut access = Access::default();
+        for personal in std::env::home_dir().into_iter().chain([std::env::temp_dir()]) {
+            access.hide(&personal);
+        }
+
+        let mut real_paths = Vec::new();
+        for path in allowed {
+            let real = files::resolve(path)?;
+            let is_special = real.starts_with("/proc") || Path::new("/dev").starts_with(&real);
+            ensure!(
+                !is_special,
+                Call,
+                "{} is too wide to let programs read; name the folders that they need",
+                path.display()
+            );
+            access.allow_despite_hiding(path);
+            real_paths.push(real);
+        }
+        Ok(Self { level, access: Mutex::new(access), allowed: real_paths })
+    }
+
+    pub fn isolates(&self) -> bool {
+        self.level != Level::None
+    }
+
+    pub fn allowed(&self) -> &[PathBuf] {
+        &self.allowed
+    }
+
+    /// `real` must have its links resolved.
+    pub fn is_allowed(&self, real: &Path) -> bool {
+        self.allowed.iter().any(|allowed| real.starts_with(allowed))
+    }
+
+    /// Keeps programs out of `path`, even below a system folder.
+    pub fn hide(&self, path: &Path) {
+        lock(&self.access).hide(path);
+    }
+
+    /// A sandbox whose programs can also read `readable`.
+    pub fn start(&self, readable: &[PathBuf]) -> Result<Sandbox> {
+        let mut access = lock(&self.access).clone();
+        for path in readable {
+            access.allow(path);
+        }
+        Sandbox::start(self.level, &access)
+    }
+}

@@ -1,0 +1,46 @@
+//! What users stored with a released version still opens. That version wrote each fixture.
+
+use serde_json::Value;
+
+use crate::test_dir::{CHECKOUT, TestDir};
+
+fn fixture(name: &str) -> TestDir {
+    let dir = TestDir::new();
+    dir.tool(&format!("cp -R '{CHECKOUT}/tests/fixtures/{name}/.' ."));
+    dir
+}
+
+#[test]
+fn a_problem_of_format_1_opens_whole() {
+    let dir = fixture("format-1");
+    dir.run("verify 1001").exits(0).says("4 cases").says("solver.c narrow");
+    dir.run("regen --check").exits(0);
+
+    let grade = dir.run("grade double class/bo/double.sh --format json").is("WA").json();
+    assert_eq!([&grade["score"], &grade["limits"]["time_ms"]], [20, 1500]);
+}
+
+#[test]
+fn results_of_format_1_are_carried_on() {
+    let dir = fixture("format-1");
+    let results = || {
+        let mut all: Value = serde_json::from_str(&dir.read("marks/results.json")).unwrap();
+        let results = all["results"].as_array_mut().unwrap();
+        for grade in results.iter_mut().map(|result| &mut result["grade"]) {
+            grade["sandbox"].take();
+            for case in grade["cases"].as_array_mut().unwrap() {
+                for measured in ["cpu_ms", "wall_ms", "memory_kib"] {
+                    case[measured].take();
+                }
+            }
+        }
+        results[..2].to_vec()
+    };
+    let (old_results, old_marks) = (results(), dir.read("marks/gradebook.csv"));
+
+    // One student has left the class since.
+    dir.run("batch class --out marks").exits(0);
+    assert_eq!(results(), old_results);
+    assert_eq!(dir.read("marks/gradebook.csv") + "cy,20,20\r\n", old_marks);
+    assert!(!dir.path("marks/feedback/cy.html").exists());
+}
