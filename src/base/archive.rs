@@ -1,4 +1,7 @@
 //! Unpacks a stranger's zip, within limits and without leaving its folder.
+//!
+//! Every name and stated size is checked before anything is written, and nothing is written through
+//! a link.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
@@ -11,6 +14,8 @@ use super::error::{Context, Error, Fault, OrFault, Result, ensure};
 use super::units::{GIB, Size};
 use super::{files, text};
 
+type Archive = zip::ZipArchive<BufReader<File>>;
+
 const DAMAGED: &str = "it is damaged or not a zip; download or pack it again";
 
 #[derive(Clone, Copy)]
@@ -21,6 +26,15 @@ pub struct Unpacking {
     pub keep_links: bool,
     /// For names that are not UTF-8. Without it their bytes are spelled out.
     pub encoding: Option<&'static Encoding>,
+}
+
+/// What a zip says that it holds.
+struct Listing {
+    /// Where each entry goes, or `None` for a folder.
+    places: Vec<Option<PathBuf>>,
+    bytes: u64,
+    /// Whether every name could be decoded.
+    is_legible: bool,
 }
 
 impl Unpacking {
@@ -39,22 +53,13 @@ impl Unpacking {
             zip::ZipArchive::new(BufReader::new(zip)).or_fault(Fault::Call, DAMAGED)?;
         let most = self.most_files;
         ensure!(archive.len() <= most, Call, "it holds over {most} files; unpack it yourself");
-        // Everything is checked before anything is written.
-        let (mut places, mut bytes, mut is_legible) = (Vec::new(), 0u64, true);
-        for index in 0..archive.len() {
-            let entry = archive.by_index_raw(index).or_fault(Fault::Call, DAMAGED)?;
-            let (name, was_decoded) = decoded_name(entry.name_raw(), self.encoding);
-            is_legible &= was_decoded;
-            let name = name.replace('\\', "/");
-            let place =
-                inside(name.as_ref()).or_fault(Fault::Call, leads_outside("path", &name))?;
-            places.push((!name.ends_with('/')).then(|| folder.join(place)));
-            bytes = bytes.saturating_add(entry.size());
-        }
+
+        let Listing { places, bytes, is_legible } = self.list(&mut archive, folder)?;
         let most = self.most_bytes;
         ensure!(bytes <= most, Call, "it unpacks to over {}; unpack it yourself", Size(most));
         self.most_bytes -= bytes;
         self.most_files -= places.len();
+
         fs::create_dir_all(folder)?;
         let mut links = Vec::new();
         for (index, place) in places.into_iter().enumerate() {
@@ -64,8 +69,9 @@ impl Unpacking {
                 .by_index(index)
                 .or_fault(Fault::Call, "pack it again, without a password")?;
             fs::create_dir_all(files::parent(&place)).map_err(files::named_path_error)?;
-            let (size, is_link) = (entry.size(), entry.is_symlink());
-            if !is_link {
+
+            if !entry.is_symlink() {
+                let size = entry.size();
                 let mut file = File::create(&place).map_err(files::named_path_error)?;
                 let copied = io::copy(&mut entry.take(size + 1), &mut file).map_err(copy_error)?;
                 ensure!(copied == size, Call, "it misstates the size of a file; pack it again");
@@ -73,8 +79,25 @@ impl Unpacking {
                 links.push((place, io::read_to_string(entry.take(4096)).map_err(copy_error)?));
             }
         }
+
         make_links(&links, folder)?;
         Ok(is_legible)
+    }
+
+    fn list(&self, archive: &mut Archive, folder: &Path) -> Result<Listing> {
+        let mut listing = Listing { places: Vec::new(), bytes: 0, is_legible: true };
+        for index in 0..archive.len() {
+            let entry = archive.by_index_raw(index).or_fault(Fault::Call, DAMAGED)?;
+            let (name, was_decoded) = decoded_name(entry.name_raw(), self.encoding);
+            let name = name.replace('\\', "/");
+            let place =
+                inside(name.as_ref()).or_fault(Fault::Call, leads_outside("path", &name))?;
+
+            listing.places.push((!name.ends_with('/')).then(|| folder.join(place)));
+            listing.bytes = listing.bytes.saturating_add(entry.size());
+            listing.is_legible &= was_decoded;
+        }
+        Ok(listing)
     }
 }
 
@@ -102,6 +125,7 @@ fn make_links(links: &[(PathBuf, String)], folder: &Path) -> Result<()> {
         inside(&aim).or_fault(Fault::Call, leads_outside("link", &files::name(place)))?;
         std::os::unix::fs::symlink(target, place).map_err(files::named_path_error)?;
     }
+
     let folder = folder.canonicalize()?;
     for (place, _) in links {
         let stays = place.canonicalize().ok().is_none_or(|real| real.starts_with(&folder));

@@ -1,4 +1,6 @@
 //! Reads a case file as if it had been saved cleanly: UTF-8, with LF line ends.
+//!
+//! It streams in bounded memory, and a line end that is split between two reads counts once.
 
 use std::io::{self, Read};
 
@@ -39,11 +41,10 @@ pub struct LineEnds<R> {
 
 impl<R: Read> LineEnds<R> {
     pub fn new(source: R, lone_cr: LoneCr) -> Self {
-        let buffer = Vec::new();
         Self {
             source,
             lone_cr,
-            buffer,
+            buffer: Vec::new(),
             ready: 0..0,
             held_crs: 0,
             last: None,
@@ -58,9 +59,25 @@ impl<R: Read> LineEnds<R> {
         if self.buffer.len() < wanted && (self.ready.end > 512 || self.buffer.len() < start + 64) {
             self.buffer.resize(wanted, 0);
         }
+
         let count = self.source.read(&mut self.buffer[start..])?;
         self.ended = count == 0;
         Ok(start + count)
+    }
+
+    /// Reads on from `end` to the first LF, and returns the new end. If there is none near the
+    /// start, CRs must be what ends the lines.
+    fn read_first_line(&mut self, mut end: usize) -> io::Result<usize> {
+        let mut searched = 0;
+        while !self.buffer[searched..end.min(CHUNK)].contains(&b'\n') {
+            if self.ended || end >= CHUNK {
+                self.lone_cr = LoneCr::EndsLine;
+                break;
+            }
+            searched = end;
+            end = self.read_at(end)?;
+        }
+        Ok(end)
     }
 
     fn refill(&mut self) -> io::Result<()> {
@@ -68,22 +85,17 @@ impl<R: Read> LineEnds<R> {
         self.buffer[..held].fill(b'\r');
         let mut end = self.read_at(held)?;
         if !self.started {
-            let mut searched = 0;
-            while !self.buffer[searched..end.min(CHUNK)].contains(&b'\n') {
-                if self.ended || end >= CHUNK {
-                    self.lone_cr = LoneCr::EndsLine;
-                    break;
-                }
-                (searched, end) = (end, self.read_at(end)?);
-            }
+            end = self.read_first_line(end)?;
             self.started = true;
         }
+
         if !self.ended && self.lone_cr == LoneCr::EndsLine {
             let trailing = self.buffer[..end].iter().rev().take(CHUNK).take_while(|&&b| b == b'\r');
             self.held_crs = trailing.count();
             end -= self.held_crs;
         }
         end = convert(&mut self.buffer[..end], self.lone_cr);
+
         self.last = self.buffer[..end].last().copied().or(self.last);
         if self.ended && self.last.is_some_and(|last| last != b'\n') {
             self.buffer[end] = b'\n';
@@ -97,6 +109,7 @@ impl<R: Read> LineEnds<R> {
 /// Rewrites `chunk` in place and returns its new length.
 fn convert(chunk: &mut [u8], lone_cr: LoneCr) -> usize {
     let Some(first) = memchr::memchr(b'\r', chunk) else { return chunk.len() };
+
     if lone_cr == LoneCr::EndsLine && has_lone_cr(&chunk[first..]) {
         let mut before_lf = false;
         for byte in chunk[first..].iter_mut().rev() {
@@ -107,6 +120,7 @@ fn convert(chunk: &mut [u8], lone_cr: LoneCr) -> usize {
             }
         }
     }
+
     let mut kept = first;
     for at in first..chunk.len() {
         // Branch-free, as line lengths are too irregular to predict.
@@ -127,6 +141,7 @@ impl<R: Read> Read for LineEnds<R> {
         while self.ready.is_empty() && !self.ended {
             self.refill()?;
         }
+
         let count = (&self.buffer[self.ready.clone()]).read(into)?;
         self.ready.start += count;
         Ok(count)

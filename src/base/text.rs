@@ -1,4 +1,6 @@
 //! Makes other people's bytes safe to show, and words counts and suggestions.
+//!
+//! What [`line`] returns holds nothing that a terminal would obey, and no cut splits a character.
 
 use std::fmt::Write;
 
@@ -69,7 +71,8 @@ pub fn spelled_out(text: &str) -> String {
 
 /// Cuts `text` to at most `columns` terminal columns, marking the cut.
 pub fn fit(text: &str, columns: usize) -> String {
-    let (mut used, mut cut) = (0, 0);
+    let mut used = 0;
+    let mut cut = 0;
     for (at, c) in text.char_indices() {
         if used < columns {
             cut = at;
@@ -93,6 +96,7 @@ pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>
         let bonus = if name.len() > 2 && typed.contains(name) { 0.5 } else { 0.0 };
         (strsim::jaro_winkler(&typed, &name.to_lowercase()) + bonus, name)
     });
+
     let nearest = scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0));
     nearest.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

@@ -1,4 +1,6 @@
 //! Reads TOML that people wrote, with errors that point at the line.
+//!
+//! Line ends become LF on reading, so every span is an offset into the text that is quoted.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,7 @@ impl TomlFile {
         toml::from_str(&self.text).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let blamed = self.text.get(span.clone()).unwrap_or_default();
+
             let message = match blamed.chars().find(|c| c.is_whitespace() && !c.is_ascii()) {
                 Some(space) if !blamed.contains(['"', '\'']) => {
                     format!(
@@ -51,16 +54,19 @@ impl TomlFile {
         let Ok(root) = toml::de::DeTable::parse(&self.text) else { return 0..0 };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
 
-        let (mut value, mut span) = (&root, 0..0);
+        let mut value = &root;
+        let mut span = 0..0;
         for part in key.split('/') {
             let named = value.get_ref().as_table().and_then(|table| table.get_key_value(part));
             let numbered = part.parse::<usize>().ok().and_then(|at| value.get_ref().get(at));
             match (named, numbered) {
                 (Some((name, inner)), _) if inner.get_ref().is_table() => {
-                    (value, span) = (inner, name.span())
+                    value = inner;
+                    span = name.span();
                 }
                 (Some((_, inner)), _) | (None, Some(inner)) => {
-                    (value, span) = (inner, inner.span())
+                    value = inner;
+                    span = inner.span();
                 }
                 (None, None) => {}
             }
@@ -74,6 +80,7 @@ impl TomlFile {
         let start = boundary(span.start.min(self.text.len())).unwrap_or(0);
         let line_end = self.text[start..].find('\n').map_or(self.text.len(), |at| start + at);
         let end = boundary(span.end.clamp(start, line_end)).unwrap_or(start);
+
         let snippet = Snippet::source(&self.text)
             .path(self.path.display().to_string())
             .annotation(AnnotationKind::Primary.span(start..end));
@@ -86,11 +93,11 @@ fn with_remedy(message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
         Some((key, known)) if message.starts_with("unknown field") => {
-            match text::suggestion(key, known.iter().copied()) {
-                none if none.is_empty() => {
-                    format!("unknown key `{key}`; the keys here are {}", known.join(", "))
-                }
-                suggestion => format!("unknown key `{key}`{suggestion}"),
+            let suggestion = text::suggestion(key, known.iter().copied());
+            if suggestion.is_empty() {
+                format!("unknown key `{key}`; the keys here are {}", known.join(", "))
+            } else {
+                format!("unknown key `{key}`{suggestion}")
             }
         }
         Some((key, _)) if message.starts_with("missing field") => {

@@ -1,4 +1,6 @@
 //! Durations and sizes as people write them.
+//!
+//! Whatever is parsed is positive and in range, and whatever is serialised reads back exactly.
 
 use std::fmt;
 use std::str::FromStr;
@@ -37,6 +39,7 @@ impl FromStr for Time {
             "h" | "hour" | "hours" => number * 3600.0,
             _ => return Err(malformed()),
         };
+
         if !(0.001..=86_400.0).contains(&seconds) {
             return Err(format!("`{text}` is out of range; give a time from 1ms to 24h"));
         }
@@ -57,6 +60,7 @@ impl FromStr for Size {
             "g" | "gb" | "gib" => GIB,
             _ => return Err(malformed()),
         };
+
         let bytes = number * scale as f64;
         if !(1.0..=(1024 * GIB) as f64).contains(&bytes) {
             return Err(format!(
@@ -70,9 +74,10 @@ impl FromStr for Size {
 /// A number with at most `places` decimals and no trailing zeros.
 pub fn decimal(value: f64, places: usize) -> String {
     let text = format!("{value:.places$}");
-    match text.contains('.') {
-        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => text,
+    if text.contains('.') {
+        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+    } else {
+        text
     }
 }
 

@@ -1,4 +1,7 @@
-//! The verdicts.
+//! The verdicts, with their codes and meanings.
+//!
+//! A verdict is serialised as its code, so the codes are part of the file formats and must not
+//! change.
 
 use std::fmt;
 
