@@ -1,4 +1,6 @@
 //! Reads enough of a Java file to name it as `javac` demands, and to find the class to run.
+//!
+//! Any text is accepted, and the name found is one token, so it can never be a path.
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Outline {
@@ -8,21 +10,19 @@ pub struct Outline {
     pub main_classes: Vec<String>,
 }
 
+/// What opens and closes a comment or a literal.
+const ENCLOSED: [(&str, &str); 5] =
+    [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
+
 /// Words and single punctuation marks, without comments and literals.
 fn tokens(source: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
+
     while let Some(first) = rest.chars().next() {
-        let enclosed = [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
-        if let Some((open, close)) = enclosed.into_iter().find(|(open, _)| rest.starts_with(open)) {
-            let mut inside = rest[open.len()..].chars();
-            while !inside.as_str().starts_with(close) && !inside.as_str().is_empty() {
-                if inside.next() == Some('\\') && first != '/' {
-                    inside.next();
-                }
-            }
-            rest = inside.as_str().strip_prefix(close).unwrap_or("");
+        if let Some(after) = skip_enclosed(rest) {
+            rest = after;
         } else {
             let len = if is_word(first) {
                 rest.find(|c| !is_word(c)).unwrap_or(rest.len())
@@ -37,29 +37,41 @@ fn tokens(source: &str) -> Vec<&str> {
     tokens
 }
 
+/// What follows the comment or literal that `text` starts with, if it starts with one.
+fn skip_enclosed(text: &str) -> Option<&str> {
+    let (open, close) = ENCLOSED.into_iter().find(|(open, _)| text.starts_with(open))?;
+    let has_escapes = !open.starts_with('/');
+
+    let mut inside = text[open.len()..].chars();
+    while !inside.as_str().starts_with(close) && !inside.as_str().is_empty() {
+        if inside.next() == Some('\\') && has_escapes {
+            inside.next();
+        }
+    }
+    Some(inside.as_str().strip_prefix(close).unwrap_or(""))
+}
+
 pub fn outline(source: &str) -> Outline {
     let tokens = tokens(source);
     let mut outline = Outline::default();
     let mut package = String::new();
-    // The type that each open brace belongs to, if any, and the type whose brace is next.
-    let (mut open, mut declared): (Vec<Option<&str>>, _) = (Vec::new(), None);
-    let mut is_public = false;
     let mut mains = Vec::new();
+    // The type that each open brace belongs to, if any.
+    let mut open: Vec<Option<&str>> = Vec::new();
+    // The type whose brace is next.
+    let mut declared = None;
+    let mut is_public = false;
+
     for at in 0..tokens.len() {
+        let follows_dot = at > 0 && tokens[at - 1] == ".";
         match tokens[at..] {
             ["package", ..] if package.is_empty() && open.is_empty() => {
-                package = tokens[at + 1..]
-                    .iter()
-                    .take_while(|&&token| token != ";")
-                    .copied()
-                    .collect::<String>()
-                    + ".";
+                let name = tokens[at + 1..].iter().take_while(|&&token| token != ";");
+                package = name.copied().collect::<String>() + ".";
             }
             ["public", ..] => is_public |= open.is_empty(),
             ["class" | "interface" | "enum" | "record", name, ..]
-                if (at == 0 || tokens[at - 1] != ".")
-                    && !name
-                        .starts_with(|c: char| c.is_ascii_punctuation() && !"_$".contains(c)) =>
+                if !follows_dot && is_name(name) =>
             {
                 declared = Some(name);
                 if std::mem::take(&mut is_public) {
@@ -67,29 +79,41 @@ pub fn outline(source: &str) -> Outline {
                 }
             }
             ["{", ..] => open.push(declared.take()),
-            ["}", ..] => drop(open.pop()),
-            [";", ..] => (declared, is_public) = (None, false),
+            ["}", ..] => {
+                open.pop();
+            }
+            [";", ..] => {
+                declared = None;
+                is_public = false;
+            }
             ["void", "main", "(", ..] if mains.len() < 64 && open.len() < 64 => {
-                let takes_strings = tokens[at..]
-                    .iter()
-                    .take(12)
-                    .take_while(|&&token| token != ")")
-                    .any(|&token| token == "String");
-                let names: Option<Vec<_>> = open.iter().copied().collect();
-                mains.extend(
-                    names
-                        .filter(|names| !names.is_empty())
-                        .map(|names| (takes_strings, names.join("$"))),
-                );
+                if let Some(class) = binary_name(&open) {
+                    mains.push((takes_strings(&tokens[at..]), class));
+                }
             }
             _ => {}
         }
     }
+
     mains.sort_by_key(|(takes_strings, name)| {
         (!takes_strings, Some(name) != outline.public_type.as_ref(), name != "Main")
     });
     outline.main_classes = mains.into_iter().map(|(_, name)| format!("{package}{name}")).collect();
     outline
+}
+
+fn is_name(token: &str) -> bool {
+    !token.starts_with(|c: char| c.is_ascii_punctuation() && !"_$".contains(c))
+}
+
+/// Like `Outer$Inner`, if there are open braces and each is a named type's.
+fn binary_name(open: &[Option<&str>]) -> Option<String> {
+    let names: Vec<_> = open.iter().copied().collect::<Option<_>>()?;
+    (!names.is_empty()).then(|| names.join("$"))
+}
+
+fn takes_strings(method: &[&str]) -> bool {
+    method.iter().take(12).take_while(|&&token| token != ")").any(|&token| token == "String")
 }
 
 #[cfg(test)]

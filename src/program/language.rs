@@ -1,4 +1,7 @@
 //! The table of languages: built-in rows, with the user's own laid over them.
+//!
+//! Every row is checked on loading, so each has a tool and a command, and names only languages and
+//! placeholders that exist.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -79,18 +82,14 @@ impl Languages {
     /// `named` is a file that must exist; without it, the one in the user's settings is tried.
     pub fn load(named: Option<&Path>) -> Result<Self> {
         let mut rows: Table = include_str!("languages.toml").parse()?;
-        let usual = || {
-            Some(
-                etcetera::choose_base_strategy().ok()?.config_dir().join("tribunal/languages.toml"),
-            )
-        };
-        let Some(path) = named.map(PathBuf::from).or_else(|| usual().filter(|path| path.exists()))
-        else {
+        let Some(path) = named.map(PathBuf::from).or_else(users_file) else {
             return Self::from_rows(&rows, &[]);
         };
+
         let file = TomlFile::read(&path)?;
         // Parsed with types first, for errors that point at a line.
         file.parse::<BTreeMap<String, Language>>()?;
+
         let mut added = Vec::new();
         for (id, keys) in file.parse::<BTreeMap<String, Table>>()? {
             let id = id.to_lowercase();
@@ -110,6 +109,7 @@ impl Languages {
             let mut language: Language = inherited(rows, id, 0)?
                 .try_into()
                 .or_fault(Fault::Call, format!("the language [{id}]"))?;
+
             language.id.clone_from(id);
             for extension in &mut language.extensions {
                 *extension = extension.trim_start_matches('.').to_lowercase();
@@ -117,9 +117,11 @@ impl Languages {
             if language.name.is_empty() {
                 language.name.clone_from(id);
             }
+
             language.check(rows).with_context(|| format!("the language [{id}]"))?;
             languages.push(language);
         }
+
         let has_own_extensions = |id: &String| rows[id].get("extensions").is_some();
         languages.sort_by_key(|language| {
             (!preferred.contains(&language.id), !has_own_extensions(&language.id))
@@ -162,12 +164,19 @@ impl Languages {
     }
 }
 
+/// The table in the user's settings, if there is one.
+fn users_file() -> Option<PathBuf> {
+    let path = etcetera::choose_base_strategy().ok()?.config_dir().join("tribunal/languages.toml");
+    path.exists().then_some(path)
+}
+
 fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
     let own = rows
         .get(id)
         .and_then(Value::as_table)
         .or_fault(Fault::Call, format!("`like = \"{id}\"` names no language"))?;
     ensure!(depth < 16, Call, "`like` goes round in a circle at [{id}]; remove one link");
+
     let mut keys = match own.get("like").and_then(Value::as_str) {
         Some(base) => inherited(rows, base, depth + 1)?,
         None => Table::new(),
@@ -206,12 +215,14 @@ impl Language {
                 "`{key}` is missing; add it, or start from another language with `like`"
             );
         }
+
         for id in self.needs.iter().chain(&self.alternatives) {
             ensure!(rows.contains_key(id), Call, "`{id}` names no language; correct it");
         }
         for factor in self.bonus.time_factor.iter().chain(&self.bonus.memory_factor) {
             ensure!((0.01..=1000.0).contains(factor), Call, "give bonus factors from 0.01 to 1000");
         }
+
         [&self.compile, &self.flags, &self.run, &self.env]
             .into_iter()
             .flatten()

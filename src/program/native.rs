@@ -1,4 +1,6 @@
 //! Tells from a file's first bytes whether this machine can run it as it is.
+//!
+//! The bytes may be anything, or cut short anywhere: no read assumes a length.
 
 const MACH_O: [[u8; 4]; 3] =
     [[0xCF, 0xFA, 0xED, 0xFE], [0xCE, 0xFA, 0xED, 0xFE], [0xCA, 0xFE, 0xBA, 0xBE]];
@@ -20,42 +22,50 @@ pub fn is_binary_program(bytes: &[u8]) -> bool {
 
 /// For a binary program: what it is, if that is something which cannot run here.
 pub fn obstacle(bytes: &[u8], extension: &str) -> Option<String> {
-    let field = |at: usize| Some(u16::from_le_bytes(bytes.get(at..at + 2)?.try_into().ok()?));
-    let (is_elf, is_apple) = (bytes.starts_with(b"\x7fELF"), cfg!(target_vendor = "apple"));
-    let here = std::env::consts::ARCH;
     if bytes.starts_with(b"MZ") {
         return Some("a Windows executable".into());
     }
     if extension == "class" {
         return Some("a compiled Java class".into());
     }
-    if !is_elf || is_apple {
-        return (is_elf == is_apple)
-            .then(|| format!("a {} executable", if is_elf { "Linux" } else { "macOS" }));
+
+    let is_elf = bytes.starts_with(b"\x7fELF");
+    if cfg!(target_vendor = "apple") {
+        is_elf.then(|| "a Linux executable".into())
+    } else if is_elf {
+        elf_obstacle(bytes)
+    } else {
+        Some("a macOS executable".into())
     }
-    let (Some(kind), Some(machine), true) = (field(16), field(18), bytes.len() >= 64) else {
+}
+
+fn elf_obstacle(bytes: &[u8]) -> Option<String> {
+    const EXECUTABLE: u16 = 2;
+    const SHARED_OBJECT: u16 = 3;
+
+    let Some(header) = bytes.first_chunk::<64>() else {
         return Some("a truncated executable".into());
     };
-    match ELF_MACHINES.iter().find(|(code, _)| *code == machine).map_or("unknown", |(_, name)| name)
-    {
-        built_for if built_for != here => {
-            Some(format!("built for another architecture ({built_for}, and this is {here})"))
-        }
-        _ if !matches!(kind, 2 | 3) => Some("an object file that has not been linked".into()),
-        _ => None,
+    let kind = u16::from_le_bytes([header[16], header[17]]);
+    let machine = u16::from_le_bytes([header[18], header[19]]);
+
+    let known = ELF_MACHINES.iter().find(|(code, _)| *code == machine);
+    let built_for = known.map_or("unknown", |(_, name)| name);
+    let here = std::env::consts::ARCH;
+    if built_for != here {
+        return Some(format!("built for another architecture ({built_for}, and this is {here})"));
     }
+
+    let is_linked = matches!(kind, EXECUTABLE | SHARED_OBJECT);
+    (!is_linked).then(|| "an object file that has not been linked".into())
 }
 
 /// The words of a `#!` line, without a leading `env` and its flags.
 pub fn shebang(bytes: &[u8]) -> Option<Vec<String>> {
     let start = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1024)]).0;
-    let mut words: Vec<_> = start
-        .strip_prefix("#!")?
-        .split(['\n', '\r'])
-        .next()?
-        .split_whitespace()
-        .map(String::from)
-        .collect();
+    let line = start.strip_prefix("#!")?.split(['\n', '\r']).next()?;
+
+    let mut words: Vec<_> = line.split_whitespace().map(String::from).collect();
     if words.first()?.ends_with("/env") {
         let skipped = 1 + words[1..].iter().take_while(|word| word.starts_with('-')).count();
         words.drain(..skipped);

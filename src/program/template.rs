@@ -1,4 +1,6 @@
 //! Fills the `{placeholders}` in a language's commands.
+//!
+//! No shell is involved, and a file's name is never split or read again for placeholders.
 
 use std::ffi::{OsStr, OsString};
 
@@ -15,6 +17,7 @@ fn next_placeholder(word: &str) -> Option<(&str, (&str, u64), &str)> {
         let (inside, rest) = word[at + 1..].split_once('}')?;
         let (name, divisor) = inside.split_once('/').unwrap_or((inside, "1"));
         let divisor = divisor.parse().ok().filter(|divisor| *divisor > 0)?;
+
         let is_name =
             !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
         is_name.then_some((&word[..at], (name, divisor), rest))
@@ -59,6 +62,7 @@ impl Values {
     fn fill_word(&self, mut word: &str, memory: u64) -> OsString {
         // A runtime needs room of its own, or garbage alone would carry it over the limit.
         let heap = memory.saturating_sub(48 * MIB).max(memory / 2).max(8 * MIB);
+
         let mut filled = OsString::new();
         while let Some((before, (name, divisor), rest)) = next_placeholder(word) {
             let number = |value: u64| OsString::from((value / divisor).max(1).to_string());
@@ -72,6 +76,7 @@ impl Values {
                 "flags" => self.flags.join(" ").into(),
                 "memory_mib" => number(memory / MIB),
                 "heap_mib" => number(heap / MIB),
+                // Only `stack_kib` is left, as `check` refuses any other name.
                 _ => number(memory.clamp(MIB, GIB) / KIB),
             });
             word = rest;

@@ -1,5 +1,7 @@
 //! Finds an installed compiler or interpreter, behind any version manager's shim, and the folders
 //! that it needs in the sandbox.
+//!
+//! A tool that is asked outside the sandbox runs in `/`, and is given nothing of a submission.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -50,6 +52,7 @@ impl Toolchain {
             );
         };
         let found = std::path::absolute(found)?;
+
         let located =
             if language.locate.is_empty() { Vec::new() } else { locate(language, &found, cache)? };
         let tool = match located.first() {
@@ -58,15 +61,16 @@ impl Toolchain {
             }
             tool => tool.cloned(),
         };
+
         let mut toolchain = Self::around(tool.unwrap_or(found));
         for root in located.iter().filter(|root| root.is_dir()) {
             let is_shared = root.ends_with(".local")
                 || std::env::home_dir().is_some_and(|home| home.starts_with(root));
-            toolchain.readable.extend(if is_shared {
-                code_parts(root)
+            if is_shared {
+                toolchain.readable.extend(code_parts(root));
             } else {
-                vec![root.clone()]
-            });
+                toolchain.readable.push(root.clone());
+            }
         }
         toolchain.readable.extend(language.read.iter().cloned());
         Ok(toolchain)
@@ -76,6 +80,7 @@ impl Toolchain {
     pub fn around(tool: PathBuf) -> Self {
         let mut toolchain = Self { readable: vec![tool.clone()], ..Self::default() };
         toolchain.identity.add_stamp(&tool);
+
         let real = tool.canonicalize().unwrap_or(tool.clone());
         for bin in [files::parent(&tool), files::parent(&real)] {
             if bin.ends_with("bin") && !bin.starts_with("/usr") && bin != Path::new("/bin") {
@@ -112,9 +117,8 @@ impl Toolchain {
     pub fn version(&self, language: &Language) -> Option<String> {
         let args = language.version.clone().unwrap_or(vec!["--version".into()]);
         let said = ask(&self.tool, &args).ok()?;
-        Some(text::line(
-            said.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?.trim(),
-        ))
+        let line = said.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?;
+        Some(text::line(line.trim()))
     }
 }
 
@@ -141,23 +145,14 @@ fn ask(tool: &Path, args: &[String]) -> Result<String> {
 /// Asks the tool where it really is. A shim can take longer than a whole grading, so the answer is
 /// remembered.
 fn locate(language: &Language, found: &Path, cache: &Cache) -> Result<Vec<PathBuf>> {
-    let mut key = Hasher::default();
-    key.add_stamp(found).add(language.locate.join("\0"));
-    let mut variables: Vec<_> = std::env::vars_os().collect();
-    variables.retain(|(name, _)| {
-        SELECTING_WORDS.iter().any(|word| name.to_string_lossy().contains(word))
-    });
-    variables.sort();
-    key.add_value(&variables);
-    for file in SELECTING_FILES {
-        key.add_stamp(&std::env::home_dir().unwrap_or_default().join(file));
-    }
+    let key = selection_key(language, found);
     let paths = |said: &str| -> Vec<PathBuf> {
         let lines = said
             .lines()
             .filter_map(|line| line.trim().strip_prefix(language.locate_after.as_str()));
         lines.filter(|line| line.starts_with('/')).map(PathBuf::from).collect()
     };
+
     if let Some(said) = cache.recall(Shelf::Tools, key.finish(), ANSWER_LASTS) {
         let remembered = paths(&said);
         if remembered.iter().all(|path| path.exists()) {
@@ -169,4 +164,22 @@ fn locate(language: &Language, found: &Path, cache: &Cache) -> Result<Vec<PathBu
         .with_context(|| format!("{} does not work; repair or reinstall it", found.display()))?;
     cache.remember(Shelf::Tools, key.finish(), &said);
     Ok(paths(&said))
+}
+
+/// Changes when a shim might choose another tool.
+fn selection_key(language: &Language, found: &Path) -> Hasher {
+    let mut key = Hasher::default();
+    key.add_stamp(found).add(language.locate.join("\0"));
+
+    let mut variables: Vec<_> = std::env::vars_os().collect();
+    variables.retain(|(name, _)| {
+        SELECTING_WORDS.iter().any(|word| name.to_string_lossy().contains(word))
+    });
+    variables.sort();
+    key.add_value(&variables);
+
+    for file in SELECTING_FILES {
+        key.add_stamp(&std::env::home_dir().unwrap_or_default().join(file));
+    }
+    key
 }
