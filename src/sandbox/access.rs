@@ -1,4 +1,6 @@
 //! What a sandboxed program may read.
+//!
+//! A folder that ordinary programs need is never hidden, even if it is somebody's home.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -27,16 +29,51 @@ fn is_system_folder(path: &Path) -> bool {
 
 impl Access {
     pub fn allow(&mut self, path: &Path) {
-        self.readable.extend(std::path::absolute(path).map(Into::into));
+        if let Ok(absolute) = std::path::absolute(path) {
+            self.readable.push(absolute.into());
+        }
     }
 
     pub fn allow_despite_hiding(&mut self, path: &Path) {
         self.allow(path);
-        self.insisted.extend(path.canonicalize().map(Into::into));
+        if let Ok(real) = path.canonicalize() {
+            self.insisted.push(real.into());
+        }
     }
 
     pub fn hide(&mut self, path: &Path) {
-        let real = path.canonicalize().ok().filter(|real| !is_system_folder(real));
-        self.hidden.extend(real.map(Into::into));
+        if let Ok(real) = path.canonicalize()
+            && !is_system_folder(&real)
+        {
+            self.hidden.insert(real.into());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn system_folders_are_the_prefixes_and_their_standard_parts() {
+        for path in ["/", "/etc", "/lib64", "/usr", "/usr/bin/", "/usr/local", "/usr/local/lib"] {
+            assert!(is_system_folder(path.as_ref()), "{path}");
+        }
+        for path in ["/home", "/tmp", "/usr/share/problems", "/usr/localbin", "/opt/bin", "bin"] {
+            assert!(!is_system_folder(path.as_ref()), "{path}");
+        }
+    }
+
+    #[test]
+    fn hiding_resolves_links_and_spares_system_folders() {
+        let folder = tempfile::tempdir().unwrap();
+        let link = folder.path().join("link");
+        std::os::unix::fs::symlink("/usr", &link).unwrap();
+
+        let mut access = Access::default();
+        for path in [Path::new("/"), &link, &folder.path().join("missing"), folder.path()] {
+            access.hide(path);
+        }
+        assert_eq!(access.hidden, [folder.path().canonicalize().unwrap().into()].into());
     }
 }

@@ -1,4 +1,7 @@
 //! Bytes kept outside the grader's own memory, in a form that a program can be given.
+//!
+//! The content never changes once copied, and the grader reads it by offset, so no reader disturbs
+//! another.
 
 use std::fs::File;
 use std::io::{self, Read};

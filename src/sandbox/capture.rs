@@ -1,4 +1,7 @@
-//! Reads a running program's output as a stream, without deadlock and within the output limit.
+//! Reads a running program's output as a stream, within the output limit.
+//!
+//! Every wait also watches standard error, the helper and the cancel token, so a full pipe cannot
+//! deadlock a run. Standard error is kept in bounded memory.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
@@ -14,6 +17,8 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 
 const STDERR_KEPT: usize = 64 << 10;
+/// Output beyond this earns a wider pipe.
+const LARGE_OUTPUT: u64 = 1 << 20;
 
 pub struct Finished {
     pub outcome: Outcome,
@@ -33,11 +38,13 @@ impl Sandbox {
         consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<(Finished, T)> {
         let mut run = Running::begin(self, command, stdin.open().map_err(lost)?.as_fd(), cancel)?;
+
         let mut stream = Stream { run: &mut run, failure: None };
         let consumed = consume(&mut stream).and_then(|value| {
             io::copy(&mut stream, &mut io::sink())?;
             Ok(value)
         });
+
         if let Some(failure) = stream.failure {
             return Err(failure);
         }
@@ -79,8 +86,10 @@ impl<'a> Running<'a> {
         };
         let (stdout, their_stdout) = open().map_err(lost)?;
         let (stderr, their_stderr) = open().map_err(lost)?;
+
         let their_stderr = if command.stderr_to_stdout { &their_stdout } else { &their_stderr };
         sandbox.begin(command, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
+
         Ok(Self {
             sandbox,
             cancel,
@@ -104,10 +113,12 @@ impl<'a> Running<'a> {
             Err(_) if self.ended.is_none() => return Ok(None),
             Err(_) => 0,
         };
-        if self.written < 1 << 20 && self.written + count as u64 >= 1 << 20 {
+
+        if self.written < LARGE_OUTPUT && self.written + count as u64 >= LARGE_OUTPUT {
             os::widen_pipe(stdout);
         }
         self.written += count as u64;
+
         if self.written > self.output_limit {
             // Stopped before its pipe closes, so that the program does not die of that instead.
             self.sandbox.send(&Request::Stop, &[])?;
@@ -119,7 +130,7 @@ impl<'a> Running<'a> {
         Ok(Some(count))
     }
 
-    pub fn has_said_all(&self) -> bool {
+    pub fn is_stdout_closed(&self) -> bool {
         self.stdout.is_none()
     }
 
@@ -132,10 +143,11 @@ impl<'a> Running<'a> {
     }
 
     /// Takes in what has arrived on standard error and from the helper.
-    pub fn attend(&mut self, ready: &[RawFd]) -> Result<()> {
+    pub fn handle_ready(&mut self, ready: &[RawFd]) -> Result<()> {
         if self.stderr.as_ref().is_some_and(|pipe| ready.contains(&pipe.as_raw_fd())) {
             self.read_stderr();
         }
+
         if ready.contains(&self.sandbox.replies().as_raw_fd()) {
             self.is_idle = true;
             if let Some((outcome, folder)) = self.sandbox.receive()? {
@@ -155,6 +167,7 @@ impl<'a> Running<'a> {
         if read.is_ok_and(|count| count < STDERR_KEPT) {
             self.stderr = None;
         }
+
         let came = self.stderr_tail.len() > before;
         if self.stderr_tail.len() > 4 * STDERR_KEPT {
             self.stderr_tail.drain(..self.stderr_tail.len() - STDERR_KEPT);
@@ -164,7 +177,7 @@ impl<'a> Running<'a> {
 
     fn wait(&mut self, with_stdout: bool) -> Result<()> {
         let ready = wait_for_any(self.watched(with_stdout).collect(), None, self.cancel)?;
-        self.attend(&ready)
+        self.handle_ready(&ready)
     }
 
     fn wait_for_end(&mut self) -> Result<()> {
@@ -216,6 +229,7 @@ impl Read for Stream<'_, '_> {
                 None => self.run.wait(true)?,
             }
         };
+
         read().map_err(|failure| {
             self.failure = Some(failure);
             io::Error::other("the run was abandoned")

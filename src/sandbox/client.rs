@@ -1,4 +1,6 @@
 //! The grader's side of a sandbox: starts the helper and sends it work.
+//!
+//! A helper never outlives its [`Sandbox`], and inherits none of the grader's environment.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -60,17 +62,19 @@ impl Sandbox {
                 .process_group(0)
                 .spawn()?;
             let sandbox = Self { socket, helper };
+
             let temp_dir = std::path::absolute(std::env::temp_dir())?.into();
             wire::send(&sandbox.socket, &Setup { level, access: access.clone(), temp_dir }, &[])?;
             Ok(sandbox)
         };
+
         let sandbox = spawn().map_err(lost)?;
         sandbox.receive()?;
         Ok(sandbox)
     }
 
-    pub(super) fn rehearse(&self) -> Result<()> {
-        self.send(&Request::Rehearse, &[])?;
+    pub(super) fn dry_run(&self) -> Result<()> {
+        self.send(&Request::DryRun, &[])?;
         self.receive().map(drop)
     }
 

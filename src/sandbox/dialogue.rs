@@ -49,12 +49,19 @@ impl<'a> Side<'a> {
         self.run.ended.as_ref().map(|ended| &ended.outcome)
     }
 
+    fn is_running(&self) -> bool {
+        self.run.ended.is_none()
+    }
+
     fn deliver(&mut self) {
         while !self.inbox.is_empty() {
             match self.stdin.as_mut().map(|pipe| pipe.write(self.inbox.as_slices().0)) {
-                Some(Ok(count)) => drop(self.inbox.drain(..count)),
+                Some(Ok(count)) => {
+                    self.inbox.drain(..count);
+                }
                 Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => return,
-                _ => self.inbox.clear(),
+                // Nobody is left to read it.
+                Some(Err(_)) | None => self.inbox.clear(),
             }
         }
     }
@@ -85,6 +92,13 @@ struct Relay<'a> {
     /// Set when the question "is the interactor waiting?" is out, to the last word before it.
     asked: Option<Instant>,
     buffer: Vec<u8>,
+    /// When the interactor was shown the end of the program's output.
+    closed_at: Option<Instant>,
+    /// How long the interactor may take after that.
+    grace: Duration,
+    interactor_timed_out: bool,
+    /// `None` until the interactor has ended and its reply has been read.
+    accepted: Option<bool>,
 }
 
 impl Dialogue {
@@ -95,14 +109,19 @@ impl Dialogue {
         cancel: &Cancel,
         mut accepts: impl FnMut(&Finished) -> bool,
     ) -> Result<Self> {
+        let wall = command.limits.wall;
+        let grace = interactor_command.limits.wall;
+
         // The relay keeps the wall limits, since it knows whose turn it is. These are backstops.
-        let (wall, patience) = (command.limits.wall, interactor_command.limits.wall);
-        let (mut command, mut interactor_command) = (command.clone(), interactor_command.clone());
-        interactor_command.limits.wall = 4 * wall + 2 * patience;
-        command.limits.wall = 4 * wall + patience;
-        let seat = os::Seat::take();
-        command.processor = seat.as_ref().map(|seat| seat.processor);
+        let mut command = command.clone();
+        let mut interactor_command = interactor_command.clone();
+        interactor_command.limits.wall = 4 * wall + 2 * grace;
+        command.limits.wall = 4 * wall + grace;
+
+        let pin = os::CpuPin::acquire();
+        command.processor = pin.as_ref().map(|pin| pin.processor);
         interactor_command.processor = command.processor;
+
         let mut relay = Relay {
             interactor: Side::begin(interactor, &interactor_command, cancel)?,
             program: Side::begin(program, &command, cancel)?,
@@ -111,71 +130,108 @@ impl Dialogue {
             last_word: Instant::now(),
             asked: None,
             buffer: vec![0; 16 << 10],
+            closed_at: None,
+            grace,
+            interactor_timed_out: false,
+            accepted: None,
         };
-        let (mut interactor_timed_out, mut rejected) = (false, false);
-        let mut has_replied = false;
-        let mut closed_at = None;
-        while relay.program.outcome().is_none() || relay.interactor.outcome().is_none() {
-            let now = Instant::now();
-            let is_late = now >= relay.deadline && relay.program.outcome().is_none() && !rejected;
-            let is_over = relay.program.run.has_said_all()
-                && relay.interactor.inbox.is_empty()
-                && closed_at.is_none();
-            if let Some(ended) = &mut relay.interactor.run.ended {
-                if interactor_timed_out && ended.outcome.stopped {
-                    ended.outcome.broken.get_or_insert(Limit::Wall);
-                }
-                if !std::mem::replace(&mut has_replied, true) && !accepts(ended) {
-                    rejected = true;
-                    relay.program.stop()?;
-                } else if !rejected
-                    && relay.interactor.run.has_said_all()
-                    && relay.program.inbox.is_empty()
-                {
-                    relay.program.stdin = None;
-                }
-            }
-            let is_listening = relay.interactor.outcome().is_none();
-            if is_over
-                && is_listening
-                && (relay.program.outcome().is_some_and(Outcome::succeeded)
-                    || relay.interactor_waits()?)
-            {
-                (relay.interactor.stdin, closed_at) = (None, Some(now));
-            } else if is_late && !rejected && (!is_listening || relay.interactor_waits()?) {
-                relay.program.run.sandbox.send(&Request::Overdue(now - relay.deadline), &[])?;
-            }
-            let gives_up = closed_at
-                .map(|closed| closed + patience)
-                .filter(|_| is_listening && !interactor_timed_out);
-            if gives_up.is_some_and(|at| now >= at) {
-                interactor_timed_out = true;
-                relay.interactor.stop()?;
-            }
-            let next_check = if is_late { now + RECHECK } else { relay.deadline };
-            relay.pass_on(
-                [Some(next_check), gives_up].into_iter().flatten().filter(|at| *at > now).min(),
-            )?;
+        while relay.program.is_running() || relay.interactor.is_running() {
+            relay.step(&mut accepts)?;
         }
-        relay.listen(Party::Submission)?;
-        let (program, mut interactor) =
-            (relay.program.run.finish()?, relay.interactor.run.finish()?);
-        if interactor_timed_out && interactor.outcome.stopped {
-            interactor.outcome.broken.get_or_insert(Limit::Wall);
-        }
-        if !has_replied {
-            accepts(&interactor);
-        }
-        Ok(Self {
-            program,
-            interactor,
-            interactor_ended_first: closed_at.is_none(),
-            transcript: relay.transcript,
-        })
+        relay.finish(accepts)
     }
 }
 
 impl Relay<'_> {
+    /// Acts on what is known now, and then waits for more.
+    fn step(&mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<()> {
+        let now = Instant::now();
+        let is_late = now >= self.deadline && self.program.is_running() && !self.is_rejected();
+
+        self.handle_interactor_end(accepts)?;
+
+        if self.may_close_interactor_input()? {
+            self.interactor.stdin = None;
+            self.closed_at = Some(now);
+        } else if is_late && self.is_programs_turn()? {
+            self.program.run.sandbox.send(&Request::Overdue(now - self.deadline), &[])?;
+        }
+
+        let interactor_deadline = self.interactor_deadline();
+        if interactor_deadline.is_some_and(|at| now >= at) {
+            self.interactor_timed_out = true;
+            self.interactor.stop()?;
+        }
+
+        let next_check = if is_late { now + RECHECK } else { self.deadline };
+        let alarms = [Some(next_check), interactor_deadline].into_iter().flatten();
+        self.pass_on(alarms.filter(|at| *at > now).min())
+    }
+
+    fn is_rejected(&self) -> bool {
+        self.accepted == Some(false)
+    }
+
+    /// Stops a program that the interactor rejected. Any other gets the end of its input, after
+    /// all that the interactor wrote.
+    fn handle_interactor_end(&mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<()> {
+        let Some(ended) = &mut self.interactor.run.ended else { return Ok(()) };
+        if self.interactor_timed_out {
+            blame_wall_limit(&mut ended.outcome);
+        }
+
+        if self.accepted.is_none() {
+            self.accepted = Some(accepts(ended));
+            if self.is_rejected() {
+                return self.program.stop();
+            }
+        }
+
+        let is_delivered = self.interactor.run.is_stdout_closed() && self.program.inbox.is_empty();
+        if is_delivered && !self.is_rejected() {
+            self.program.stdin = None;
+        }
+        Ok(())
+    }
+
+    /// Unless the program succeeded, the end of its output is held back until the interactor
+    /// waits for more, so that a rejection of what came before it is always first.
+    fn may_close_interactor_input(&mut self) -> Result<bool> {
+        let is_delivered = self.program.run.is_stdout_closed() && self.interactor.inbox.is_empty();
+        if !is_delivered || self.closed_at.is_some() || !self.interactor.is_running() {
+            return Ok(false);
+        }
+        Ok(self.program.outcome().is_some_and(Outcome::succeeded) || self.interactor_waits()?)
+    }
+
+    /// Whether time that passes now is the program's, and not the interactor's.
+    fn is_programs_turn(&mut self) -> Result<bool> {
+        Ok(!self.is_rejected() && (!self.interactor.is_running() || self.interactor_waits()?))
+    }
+
+    /// When to stop an interactor that goes on after the end of its input.
+    fn interactor_deadline(&self) -> Option<Instant> {
+        let deadline = self.closed_at? + self.grace;
+        (self.interactor.is_running() && !self.interactor_timed_out).then_some(deadline)
+    }
+
+    /// Call when both sides have ended.
+    fn finish(mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<Dialogue> {
+        self.listen(Party::Submission)?;
+        let program = self.program.run.finish()?;
+        let mut interactor = self.interactor.run.finish()?;
+
+        if self.interactor_timed_out {
+            blame_wall_limit(&mut interactor.outcome);
+        }
+        if self.accepted.is_none() {
+            accepts(&interactor);
+        }
+
+        let interactor_ended_first = self.closed_at.is_none();
+        Ok(Dialogue { program, interactor, interactor_ended_first, transcript: self.transcript })
+    }
+
     /// Whether the interactor is known to be asleep with nothing new to read. If not, asks.
     fn interactor_waits(&mut self) -> Result<bool> {
         if self.asked.is_some() && !self.interactor.run.is_idle {
@@ -184,7 +240,9 @@ impl Relay<'_> {
         if self.asked.take() == Some(self.last_word) {
             return Ok(true);
         }
-        (self.asked, self.interactor.run.is_idle) = (Some(self.last_word), false);
+
+        self.asked = Some(self.last_word);
+        self.interactor.run.is_idle = false;
         self.interactor.run.sandbox.send(&Request::ReportIdle, &[])?;
         Ok(false)
     }
@@ -194,16 +252,13 @@ impl Relay<'_> {
         let timeout = until.map(|until| {
             until.saturating_duration_since(Instant::now()) + Duration::from_micros(100)
         });
-        let ready = wait_for_any(
-            self.program
-                .watched(&self.interactor)
-                .chain(self.interactor.watched(&self.program))
-                .collect(),
-            timeout,
-            self.program.run.cancel,
-        )?;
-        self.program.run.attend(&ready)?;
-        self.interactor.run.attend(&ready)?;
+        let program = self.program.watched(&self.interactor);
+        let interactor = self.interactor.watched(&self.program);
+        let ready =
+            wait_for_any(program.chain(interactor).collect(), timeout, self.program.run.cancel)?;
+
+        self.program.run.handle_ready(&ready)?;
+        self.interactor.run.handle_ready(&ready)?;
         self.listen(Party::Submission)?;
         self.listen(Party::Interactor)
     }
@@ -213,6 +268,7 @@ impl Relay<'_> {
             Party::Submission => (&mut self.program, &mut self.interactor),
             Party::Interactor => (&mut self.interactor, &mut self.program),
         };
+
         let heard = if to.has_room() { from.run.try_read(&mut self.buffer)? } else { None };
         let said = &self.buffer[..heard.unwrap_or(0)];
         if !said.is_empty() {
@@ -224,7 +280,15 @@ impl Relay<'_> {
             to.inbox.extend(said);
             self.transcript.record(speaker, said);
         }
+
         to.deliver();
         Ok(())
+    }
+}
+
+/// For a run that the relay stopped as too slow. One that ended by itself meanwhile is not blamed.
+fn blame_wall_limit(outcome: &mut Outcome) {
+    if outcome.stopped {
+        outcome.broken.get_or_insert(Limit::Wall);
     }
 }

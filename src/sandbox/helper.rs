@@ -1,5 +1,7 @@
-//! The helper process: this binary, started again under another name. It is small, so programs
-//! inherit no memory peak from it, and single-threaded, so it may fork freely.
+//! The helper process: this binary, started again under another name, serving one run at a time.
+//!
+//! It must stay small, so that programs inherit no memory peak from it, and single-threaded, so
+//! that it may fork freely.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -23,9 +25,11 @@ pub fn enter() {
     let files = getrlimit(Resource::Nofile);
     let raised = files.maximum.unwrap_or(u64::MAX).min(10_240).max(files.current.unwrap_or(0));
     let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), ..files });
+
     // SAFETY: restoring a default disposition runs no code of ours. Were SIGCHLD inherited as
     // ignored, children could not be waited for.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+
     if std::env::args_os().next().is_some_and(|name| name == NAME) {
         // SAFETY: the grader passes the socket as standard input, which nothing else here uses.
         let socket = unsafe { UnixStream::from_raw_fd(0) };
@@ -57,25 +61,30 @@ fn serve(socket: &UnixStream) -> Result<()> {
     // No controlling terminal, so none can be typed into.
     rustix::process::setsid().context("leaving the terminal's session")?;
     wire::send(socket, &Reply::Ready, &[])?;
+
     let mut placed = Vec::new();
     let mut kept = None;
     while let Ok((request, mut fds)) = wire::receive::<Request>(socket) {
         let run = match request {
             Request::Place(name) => {
-                placed.extend(fds.pop().map(|fd| (name, File::from(fd))));
+                if let Some(fd) = fds.pop() {
+                    placed.push((name, File::from(fd)));
+                }
                 continue;
             }
             // Meant for a run that has ended since.
             Request::Stop | Request::ReportIdle | Request::Overdue(_) => continue,
-            Request::Rehearse => None,
+            Request::DryRun => None,
             Request::Run(command) => Some(command),
         };
+
+        // The last run's folders go before the next run's are made.
         drop(kept.take());
         let placed = std::mem::take(&mut placed);
         jail.with_fresh_view(|| {
             let done = match run {
                 Some(command) => run_one(socket, &jail, &command, fds, placed),
-                None => rehearse(socket, &jail),
+                None => dry_run(socket, &jail),
             };
             kept = done.unwrap_or_else(|error| {
                 report_failure(socket, &error);
@@ -91,6 +100,7 @@ fn forget_inheritance() -> Result<()> {
     let listed = std::fs::read_dir(os::OWN_DESCRIPTORS).context("listing open descriptors")?;
     let open: Vec<i32> =
         listed.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
+
     // SAFETY: nothing in this process owns a descriptor above 2 yet, default dispositions run no
     // code of ours, and a zeroed `sigset_t` is the empty set.
     unsafe {
@@ -102,12 +112,13 @@ fn forget_inheritance() -> Result<()> {
         }
         libc::sigprocmask(libc::SIG_SETMASK, &std::mem::zeroed(), std::ptr::null_mut());
     }
+
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
     Ok(())
 }
 
-fn rehearse(socket: &UnixStream, jail: &os::Jail) -> Result<Option<Scratch>> {
-    jail.rehearse(&jail.scratch(1 << 20)?)?;
+fn dry_run(socket: &UnixStream, jail: &os::Jail) -> Result<Option<Scratch>> {
+    jail.dry_run(&jail.scratch(1 << 20)?)?;
     wire::send(socket, &Reply::Ready, &[])?;
     Ok(None)
 }
@@ -122,17 +133,21 @@ fn run_one(
 ) -> Result<Option<Scratch>> {
     let stdio: [OwnedFd; 3] =
         stdio.try_into().map_err(|_| fault!(Machine, "out of file descriptors"))?;
+
     let placed_size = placed.iter().filter_map(|(_, file)| file.metadata().ok());
     let placed_size: u64 = placed_size.map(|file| file.len().next_multiple_of(64 << 10)).sum();
     let scratch = jail.scratch(command.limits.files() + placed_size)?;
     for (name, content) in placed {
         scratch.place(&name, content).context("filling the working folder")?;
     }
+
     // Opened first, since a program could put a link in the folder's place.
     let by_descriptor = command.keep_folder && scratch.is_private_mount();
     let work = by_descriptor.then(|| File::open(scratch.work())).transpose()?;
+
     let launch = Launch::new(command, stdio, &scratch, jail.task_limit(), placed_size)?;
     let outcome = supervise(socket, jail, launch, &command.limits, &scratch)?;
+
     let attached: Vec<_> = work.iter().map(AsFd::as_fd).collect();
     wire::send(socket, &Reply::Done(outcome, scratch.work().into()), &attached)?;
     Ok(command.keep_folder.then_some(scratch))

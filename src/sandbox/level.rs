@@ -1,4 +1,7 @@
 //! The levels of isolation, and which of them work on this machine.
+//!
+//! A level counts as working only after its whole set-up has run, and isolation is never dropped
+//! unless the user asks.
 
 use std::fmt;
 
@@ -31,7 +34,7 @@ impl Level {
 
     /// Goes through the whole set-up, since some systems allow its first steps and refuse a later.
     pub fn probe(self) -> Result<()> {
-        Sandbox::start(self, &Access::default())?.rehearse()
+        Sandbox::start(self, &Access::default())?.dry_run()
     }
 
     /// The level asked for, or else the strongest that works. Never `None` unless asked for.
@@ -39,6 +42,7 @@ impl Level {
         if wanted == Some(Self::None) {
             return Ok(Self::None);
         }
+
         let mut reasons = String::new();
         for level in Self::ISOLATING {
             if wanted.is_none_or(|wanted| wanted == level) {
@@ -48,6 +52,7 @@ impl Level {
                 }
             }
         }
+
         let which =
             wanted.map_or("no sandbox works".into(), |level| format!("`{level}` does not work"));
         let error =
@@ -57,14 +62,14 @@ impl Level {
 
     /// The promises that this level cannot keep on this machine.
     pub fn gaps(self) -> Vec<&'static str> {
-        let mut gaps = os::gaps(self);
-        gaps.extend(super::cramped_stack());
+        let mut gaps = Vec::new();
         if self == Self::None {
-            gaps.insert(
-                0,
+            gaps.push(
                 "nothing is isolated: a program has all your rights, and can read the answers",
             );
         }
+        gaps.extend(os::gaps(self));
+        gaps.extend(super::cramped_stack());
         gaps
     }
 }

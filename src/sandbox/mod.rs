@@ -1,7 +1,7 @@
-//! Runs one command under limits and reports facts. Knows no problems and no verdicts.
+//! Runs one command under limits and reports facts, never verdicts. See `docs/sandbox.md`.
 //!
-//! A [`Sandbox`] is the grader's handle on a small helper process, which sets isolation up once
-//! and then starts and supervises one program after another. `docs/sandbox.md` has the model.
+//! A [`Sandbox`] is the grader's handle on a helper process, which sets isolation up once and then
+//! supervises one program after another. Its own failure is an error, never an [`Outcome`].
 
 mod access;
 mod blob;
@@ -127,14 +127,12 @@ impl std::fmt::Display for Exit {
         let signal = match *self {
             Self::Code(code) => return write!(f, "exited with code {code}"),
             Self::NotExecutable(errno) => {
-                return write!(
-                    f,
-                    "could not be executed: {}",
-                    std::io::Error::from_raw_os_error(errno)
-                );
+                let error = std::io::Error::from_raw_os_error(errno);
+                return write!(f, "could not be executed: {error}");
             }
             Self::Signal(signal) => signal,
         };
+
         match signal_hook::low_level::signal_name(signal) {
             Some(name) => write!(f, "was ended by {name}")?,
             None => write!(f, "was ended by signal {signal}")?,

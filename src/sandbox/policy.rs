@@ -34,6 +34,7 @@ impl Policy {
                 "{} is too wide to let programs read; name the folders that they need",
                 path.display()
             );
+
             access.allow_despite_hiding(path);
             real_paths.push(real);
         }

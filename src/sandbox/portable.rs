@@ -1,5 +1,7 @@
-//! The `none` level on Unix systems other than Linux. Usage is known only once a process has
-//! ended, so the wall limit and the kernel's coarse CPU limit are what stop a run.
+//! The `none` level on Unix systems other than Linux. It must offer every name that `linux` does.
+//!
+//! Usage is known only once a process has ended, so the wall limit and the kernel's coarse CPU
+//! limit are what stop a run.
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Seek, Write};
@@ -43,14 +45,14 @@ pub fn share_pipe(_: &PipeWriter) {}
 
 pub fn widen_pipe(_: &PipeReader) {}
 
-pub fn stay_on(_processor: usize) {}
+pub fn pin_to(_processor: usize) {}
 
-pub struct Seat {
+pub struct CpuPin {
     pub processor: usize,
 }
 
-impl Seat {
-    pub fn take() -> Option<Self> {
+impl CpuPin {
+    pub fn acquire() -> Option<Self> {
         None
     }
 }
@@ -88,7 +90,7 @@ impl Jail {
         Scratch::on_disk(&self.temp_dir, capacity)
     }
 
-    pub fn rehearse(&self, _: &Scratch) -> Result<()> {
+    pub fn dry_run(&self, _: &Scratch) -> Result<()> {
         Ok(())
     }
 
@@ -99,6 +101,7 @@ impl Jail {
     pub fn spawn(&self, launch: &Launch, _: &Scratch) -> Result<(Started, Notifications)> {
         let (mut failure, mut report) = io::pipe()?;
         let execute = launch.executor();
+
         let Some(pid) = fork()? else {
             let prepared = setpgid(None, None).map_err(Into::into).and_then(|()| launch.prepare());
             let error = prepared.err().unwrap_or_else(execute);
@@ -106,13 +109,13 @@ impl Jail {
             std::process::exit(127);
         };
         drop(report);
+
         let mut code = [0; 4];
         let refused = failure.read_exact(&mut code).is_ok();
         let refusal = refused.then(|| io::Error::from_raw_os_error(i32::from_le_bytes(code)));
-        Ok((
-            Started { pid, at: Instant::now(), set_up_cpu: Duration::ZERO, refusal },
-            Notifications,
-        ))
+
+        let started = Started { pid, at: Instant::now(), set_up_cpu: Duration::ZERO, refusal };
+        Ok((started, Notifications))
     }
 
     pub fn meter(&self, _input_size: u64, _began: Instant) -> Meter {
@@ -139,13 +142,13 @@ impl Notifications {
         std::iter::empty()
     }
 
-    pub fn attend(&self) {}
+    pub fn answer_pending(&self) {}
 }
 
 pub struct Meter;
 
 impl Meter {
-    pub fn look(&mut self, reaped: &Reaped) -> Usage {
+    pub fn sample(&mut self, reaped: &Reaped) -> Usage {
         self.total(reaped)
     }
 

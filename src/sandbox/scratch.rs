@@ -1,4 +1,6 @@
 //! The working and temporary folders of one run.
+//!
+//! They are new for each run and go with it. Both count against one capacity.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -55,7 +57,8 @@ impl Scratch {
     pub fn place(&self, name: &OsStr, mut content: File) -> io::Result<()> {
         let path = self.work().join(name);
         fs::create_dir_all(crate::base::files::parent(&path))?;
-        io::copy(&mut content, &mut File::create_new(path)?).map(drop)
+        io::copy(&mut content, &mut File::create_new(path)?)?;
+        Ok(())
     }
 
     /// `unlinked` is the size of files that are deleted but still open, which no listing shows.
@@ -64,7 +67,9 @@ impl Scratch {
             return rustix::fs::statvfs(&self.root)
                 .is_ok_and(|free| free.f_bfree == 0 || free.f_ffree == 0);
         }
-        let (mut bytes, mut count) = (unlinked, 0);
+
+        let mut bytes = unlinked;
+        let mut count = 0;
         for entry in walkdir::WalkDir::new(&self.root).into_iter().flatten().take(MAX_FILES) {
             count += 1;
             if entry.file_type().is_file() {

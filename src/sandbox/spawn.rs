@@ -1,4 +1,6 @@
 //! The last steps before a program runs: its descriptors, folder, environment and kernel limits.
+//!
+//! All that needs memory is made beforehand, since the new process may share the helper's.
 
 use std::ffi::{CString, OsString, c_char};
 use std::io;
@@ -10,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use super::scratch::Scratch;
-use super::{Command, Limits, os};
+use super::{Command, os};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::units::{GIB, MIB};
 
@@ -65,8 +67,9 @@ impl Launch {
         let c_string = |text: OsString| {
             CString::new(text.into_vec()).or_fault(Fault::Call, "a NUL byte in the command")
         };
+
         let mut limits = vec![
-            (Resource::Stack, stack_limit(&command.limits), true),
+            (Resource::Stack, stack_limit(command.limits.memory, os::physical_memory()), true),
             // Exactly 1 also stops dumps that are piped to a handler, which 0 does not.
             (Resource::Core, 1, false),
             (Resource::Fsize, scratch.capacity, false),
@@ -74,7 +77,10 @@ impl Launch {
             // Only a backstop: the supervisor stops the run long before.
             (Resource::Cpu, command.limits.cpu.as_secs() + 2, false),
         ];
-        limits.extend(tasks.map(|tasks| (Resource::Nproc, tasks, false)));
+        if let Some(tasks) = tasks {
+            limits.push((Resource::Nproc, tasks, false));
+        }
+
         Ok(Self {
             args: command.args.iter().cloned().map(c_string).collect::<Result<_>>()?,
             env: env.map(c_string).collect::<Result<_>>()?,
@@ -97,15 +103,17 @@ impl Launch {
         rustix::stdio::dup2_stdout(&self.stdio[1])?;
         rustix::stdio::dup2_stderr(&self.stdio[2])?;
         rustix::process::chdir(&self.folder)?;
-        self.processor.into_iter().for_each(os::stay_on);
+
+        if let Some(processor) = self.processor {
+            os::pin_to(processor);
+        }
         for &(resource, wanted, may_raise) in &self.limits {
             let ceiling = getrlimit(resource).maximum;
             let current = Some(wanted.min(ceiling.unwrap_or(u64::MAX)));
-            setrlimit(
-                resource,
-                Rlimit { current, maximum: if may_raise { ceiling } else { current } },
-            )?;
+            let maximum = if may_raise { ceiling } else { current };
+            setrlimit(resource, Rlimit { current, maximum })?;
         }
+
         // SAFETY: restoring a default disposition runs no code of ours.
         unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
         Ok(())
@@ -118,6 +126,7 @@ impl Launch {
             strings.iter().map(|text| text.as_ptr()).chain([std::ptr::null()]).collect()
         };
         let (args, env) = (pointers(&self.args), pointers(&self.env));
+
         move || {
             // A process that another grader thread is starting may hold the fresh file open.
             for _ in 0..1000 {
@@ -142,6 +151,24 @@ pub fn cramped_stack() -> Option<&'static str> {
 
 /// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each
 /// thread reserves this much, which the kernel refuses if it is more than the machine has.
-fn stack_limit(limits: &Limits) -> u64 {
-    (2 * limits.memory).max(GIB).min(os::physical_memory() / 2).clamp(32 * MIB, os::MAX_STACK)
+fn stack_limit(memory_limit: u64, physical_memory: u64) -> u64 {
+    (2 * memory_limit).max(GIB).min(physical_memory / 2).clamp(32 * MIB, os::MAX_STACK)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stack_outlasts_the_memory_limit() {
+        assert_eq!(stack_limit(16 * MIB, 64 * GIB), GIB);
+        assert_eq!(stack_limit(2 * GIB, 64 * GIB), 4 * GIB);
+    }
+
+    #[test]
+    fn the_stack_stays_within_what_the_machine_grants() {
+        assert_eq!(stack_limit(2 * GIB, GIB), 512 * MIB);
+        assert_eq!(stack_limit(2 * GIB, 16 * MIB), 32 * MIB);
+        assert_eq!(stack_limit(1024 * GIB, u64::MAX), os::MAX_STACK);
+    }
 }

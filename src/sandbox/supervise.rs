@@ -1,5 +1,8 @@
 //! Watches one run: enforces its limits, ends every process of it, and totals what it used.
+//!
+//! However the run ends, its processes are killed and reaped before the outcome is returned.
 
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
@@ -13,10 +16,13 @@ use super::wire::{self, Reply, Request};
 use super::{Exit, Limit, Limits, MAX_TASKS, Outcome, os};
 use crate::base::error::{Result, bail};
 
-const BRISK: Duration = Duration::from_millis(1);
-const RELAXED: Duration = Duration::from_millis(5);
+/// Between samples, while usage is changing or a decision is near.
+const SHORT_PAUSE: Duration = Duration::from_millis(1);
+const LONG_PAUSE: Duration = Duration::from_millis(5);
 /// Time spent waiting for a processor extends the wall limit, to at most this many times itself.
 const MOST_WALL_LIMITS: u32 = 4;
+/// A run is idle once this many samples in a row have found it asleep.
+const IDLE_AFTER: u32 = 5;
 
 /// What the live processes of a run are using.
 #[derive(Clone, Copy, Default)]
@@ -50,16 +56,19 @@ impl Reaped {
             if pid <= 0 {
                 return pid == 0;
             }
+
             for time in [usage.ru_utime, usage.ru_stime] {
                 self.cpu += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
             }
             self.page_faults += usage.ru_minflt as u64;
             self.largest_resident =
                 self.largest_resident.max(usage.ru_maxrss as u64 * os::MAXRSS_UNIT);
+
             if pid == main.as_raw_pid() && self.main_exit.is_none() {
-                self.main_exit = Some(match libc::WIFSIGNALED(status) {
-                    true => Exit::Signal(libc::WTERMSIG(status)),
-                    false => Exit::Code(libc::WEXITSTATUS(status)),
+                self.main_exit = Some(if libc::WIFSIGNALED(status) {
+                    Exit::Signal(libc::WTERMSIG(status))
+                } else {
+                    Exit::Code(libc::WEXITSTATUS(status))
                 });
             }
             block = false;
@@ -81,38 +90,39 @@ pub fn supervise(
     scratch: &Scratch,
 ) -> Result<Outcome> {
     let (started, notifications) = jail.spawn(&launch, scratch)?;
-    let (program, meter) = (launch.program(), jail.meter(launch.input_size, started.at));
+    let program = launch.program();
+    let meter = jail.meter(launch.input_size, started.at);
     // The program's pipes must close when it ends.
     drop(launch);
-    let (main, began) = (started.pid, started.at);
-    let mut watch =
-        Watch { socket, limits, scratch, main, began, meter, reaped: Reaped::default() };
-    let ending = watch.until_the_end(&notifications);
+
+    let main = started.pid;
+    let began = started.at;
+    let mut supervisor =
+        Supervisor { socket, limits, scratch, main, began, meter, reaped: Reaped::default() };
+    let ending = supervisor.until_the_end(&notifications);
     let wall = began.elapsed();
-    let Watch { mut reaped, meter, .. } = watch;
+    let Supervisor { mut reaped, meter, .. } = supervisor;
+
     // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
     let mut block = false;
     while reaped.collect(main, block) {
         jail.kill_all(main);
         block = true;
     }
-    let exit = match started.refusal.map(|error| (error.raw_os_error(), error)) {
+
+    let exit = match started.refusal {
         None => reaped.main_exit.unwrap_or(Exit::Signal(libc::SIGKILL)),
-        Some((Some(code @ (libc::ENOEXEC | libc::EIO | libc::EINVAL)), _)) => {
-            Exit::NotExecutable(code)
-        }
-        Some((_, error)) => bail!(
-            Machine,
-            "cannot start {program}: {error}; it needs its interpreter, and a folder that allows execution"
-        ),
+        Some(error) => exit_of_refused(&program, &error)?,
     };
     let total = meter.total(&reaped);
-    let (cpu, memory) = (total.cpu.saturating_sub(started.set_up_cpu), total.peak_memory);
+    let cpu = total.cpu.saturating_sub(started.set_up_cpu);
+    let memory = total.peak_memory;
+
     let ending = ending?;
     let broken = match ending {
         Ending::Broke(limit) => Some(limit),
         Ending::Stopped => None,
-        // A limit may have been passed since the last look.
+        // A limit may have been passed since the last sample.
         Ending::Exited if memory > limits.memory => Some(Limit::Memory),
         Ending::Exited if cpu > limits.cpu => Some(Limit::Cpu),
         Ending::Exited if exit == Exit::Signal(libc::SIGXFSZ) || scratch.is_full(0) => {
@@ -123,7 +133,18 @@ pub fn supervise(
     Ok(Outcome { exit, broken, stopped: matches!(ending, Ending::Stopped), cpu, wall, memory })
 }
 
-struct Watch<'a> {
+/// A file that is no program is the submission's fault, and any other refusal is the machine's.
+fn exit_of_refused(program: &str, error: &io::Error) -> Result<Exit> {
+    match error.raw_os_error() {
+        Some(code @ (libc::ENOEXEC | libc::EIO | libc::EINVAL)) => Ok(Exit::NotExecutable(code)),
+        _ => bail!(
+            Machine,
+            "cannot start {program}: {error}; it needs its interpreter, and a folder that allows execution"
+        ),
+    }
+}
+
+struct Supervisor<'a> {
     socket: &'a UnixStream,
     limits: &'a Limits,
     scratch: &'a Scratch,
@@ -133,62 +154,89 @@ struct Watch<'a> {
     reaped: Reaped,
 }
 
-impl Watch<'_> {
+impl Supervisor<'_> {
     fn until_the_end(&mut self, notifications: &os::Notifications) -> Result<Ending> {
-        let mut next_look = Instant::now() + BRISK;
+        let mut next_sample = Instant::now() + SHORT_PAUSE;
         let mut before = Usage::default();
-        // How many looks in a row found the run asleep, once the grader has asked.
+        // How many samples in a row found the run asleep, once the grader has asked.
         let mut asleep: Option<u32> = None;
+
         loop {
             let sources = [self.socket.as_fd()].into_iter().chain(notifications.sources());
             let mut fds: Vec<_> =
                 sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-            let timeout = next_look.saturating_duration_since(Instant::now()).try_into()?;
+            let timeout = next_sample.saturating_duration_since(Instant::now()).try_into()?;
             let _ = poll(&mut fds, Some(&timeout));
+
             self.reaped.collect(self.main, false);
             if self.reaped.main_exit.is_some() {
                 return Ok(Ending::Exited);
             }
-            notifications.attend();
-            if !fds[0].revents().is_empty() {
-                match wire::receive(self.socket) {
-                    Ok((Request::ReportIdle, _)) => asleep = Some(0),
-                    Ok((Request::Overdue(by), _)) if by < self.meter.waited_for_processor() => {}
-                    Ok((Request::Overdue(_), _)) => return Ok(Ending::Broke(Limit::Wall)),
-                    // A closed socket means that the grader is gone.
-                    _ => return Ok(Ending::Stopped),
-                }
+
+            notifications.answer_pending();
+            if !fds[0].revents().is_empty()
+                && let Some(ending) = self.handle_request(&mut asleep)
+            {
+                return Ok(ending);
             }
-            let look_began = Instant::now();
-            if look_began < next_look {
+
+            let sample_began = Instant::now();
+            if sample_began < next_sample {
                 continue;
             }
-            let usage = self.meter.look(&self.reaped);
+            let usage = self.meter.sample(&self.reaped);
             if let Some(limit) = self.broken_limit(&usage) {
                 return Ok(Ending::Broke(limit));
             }
-            asleep = asleep.map(|looks| if self.meter.is_asleep() { looks + 1 } else { 0 });
-            if asleep.take_if(|looks| *looks >= 5).is_some() {
+
+            asleep = asleep.map(|samples| if self.meter.is_asleep() { samples + 1 } else { 0 });
+            if asleep.take_if(|samples| *samples >= IDLE_AFTER).is_some() {
                 wire::send(self.socket, &Reply::Idle, &[])?;
             }
-            let changing = usage.peak_memory > before.peak_memory || usage.tasks != before.tasks;
-            let near_limit = usage.cpu + 2 * RELAXED > self.limits.cpu;
-            let pause = if changing || near_limit || asleep.is_some() { BRISK } else { RELAXED };
-            // A costly look earns a longer pause, but never one that a program could hide in.
-            next_look = Instant::now() + pause.max(look_began.elapsed().min(RELAXED) * 2);
+
+            let pause =
+                if asleep.is_some() { SHORT_PAUSE } else { self.pause_after(&before, &usage) };
+            // A costly sample earns a longer pause, but never one that a program could hide in.
+            next_sample = Instant::now() + pause.max(sample_began.elapsed().min(LONG_PAUSE) * 2);
             before = usage;
         }
     }
 
+    /// Reads one request from the grader, which may end the run.
+    fn handle_request(&self, asleep: &mut Option<u32>) -> Option<Ending> {
+        // A closed socket means that the grader is gone.
+        let Ok((request, _)) = wire::receive(self.socket) else { return Some(Ending::Stopped) };
+
+        match request {
+            Request::ReportIdle => {
+                *asleep = Some(0);
+                None
+            }
+            Request::Overdue(by) if by < self.meter.waited_for_processor() => None,
+            Request::Overdue(_) => Some(Ending::Broke(Limit::Wall)),
+            Request::Stop | Request::Place(_) | Request::Run(_) | Request::DryRun => {
+                Some(Ending::Stopped)
+            }
+        }
+    }
+
+    fn pause_after(&self, before: &Usage, usage: &Usage) -> Duration {
+        let is_changing = usage.peak_memory > before.peak_memory || usage.tasks != before.tasks;
+        let is_near_limit = usage.cpu + 2 * LONG_PAUSE > self.limits.cpu;
+        if is_changing || is_near_limit { SHORT_PAUSE } else { LONG_PAUSE }
+    }
+
     fn broken_limit(&self, usage: &Usage) -> Option<Limit> {
-        let (limits, wall) = (self.limits, self.began.elapsed());
+        let limits = self.limits;
+        let wall = self.began.elapsed();
         let out_of_time = || {
             wall > limits.wall * MOST_WALL_LIMITS
                 || wall > limits.wall + self.meter.waited_for_processor()
         };
+
         if usage.peak_memory > limits.memory {
             Some(Limit::Memory)
-        } else if usage.cpu > limits.cpu + BRISK {
+        } else if usage.cpu > limits.cpu + SHORT_PAUSE {
             Some(Limit::Cpu)
         } else if usage.tasks > MAX_TASKS {
             Some(Limit::Tasks)

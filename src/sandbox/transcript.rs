@@ -1,4 +1,6 @@
-//! The end of a dialogue, in constant memory.
+//! The end of a dialogue, for showing to people.
+//!
+//! It takes constant memory however much is said, and a line stays whole when both speak at once.
 
 use std::collections::VecDeque;
 

@@ -1,4 +1,6 @@
-//! The two ways in which the helper makes a process. Both rely on it having one thread.
+//! The two ways in which the helper makes a process.
+//!
+//! Both are sound only while the helper has one thread.
 
 use std::ffi::c_void;
 use std::io;
@@ -25,9 +27,11 @@ pub fn vfork(flags: i32, mut body: &mut dyn FnMut()) -> io::Result<Pid> {
         unsafe { (*body.cast::<&mut dyn FnMut()>())() };
         0
     }
+
     // Large enough for the allocator to map it apart, and touched only as far as it is used.
     let mut stack = Vec::<u128>::with_capacity(STACK_SIZE / 16);
     let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
+
     let flags = flags | libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
     // SAFETY: the child has its own aligned stack, which outlives it. CLONE_VFORK suspends this
     // process's only thread meanwhile, so the heap and thread-locals have one user at a time.

@@ -1,4 +1,6 @@
 //! Finds memory and disk space that a run holds outside its resident pages and its folders.
+//!
+//! An object counts once however many processes hold it, and never shrinks while one still does.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -22,7 +24,7 @@ pub struct HiddenUsage {
     extents: HashMap<Object, u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Object {
     SharedMemory(u64),
     UnlinkedFile(u64),
@@ -36,19 +38,22 @@ impl HiddenUsage {
                 extents.entry(object).or_insert(self.extents.get(&object).copied().unwrap_or(0));
             *known = extent.max(*known);
         };
-        let (mut buffers, mut seen) = (Vec::new(), HashSet::new());
+
+        let mut buffers = Vec::new();
+        let mut seen = HashSet::new();
         for process in processes {
             let maps = procfs::read(&format!("{}/maps", process.folder)).unwrap_or_default();
-            maps.lines()
-                .filter_map(nameless_mapping)
-                .for_each(|(object, extent)| note(object, extent));
-            for entry in
-                fs::read_dir(format!("{}/fd", process.folder)).into_iter().flatten().flatten()
-            {
+            for (object, extent) in maps.lines().filter_map(nameless_mapping) {
+                note(object, extent);
+            }
+
+            let descriptors = fs::read_dir(format!("{}/fd", process.folder));
+            for entry in descriptors.into_iter().flatten().flatten() {
                 let Ok(open) = fs::metadata(entry.path()) else { continue };
                 if !seen.insert((open.dev(), open.ino())) {
                     continue;
                 }
+
                 if open.file_type().is_fifo() {
                     buffers.push(PIPE_CAPACITY);
                 } else if open.file_type().is_socket() {
@@ -61,7 +66,9 @@ impl HiddenUsage {
                 }
             }
         }
-        (self.shared_mappings, self.unlinked_files) = (0, 0);
+
+        self.shared_mappings = 0;
+        self.unlinked_files = 0;
         for (object, extent) in &extents {
             match object {
                 Object::SharedMemory(_) => self.shared_mappings += extent,
@@ -86,8 +93,40 @@ fn nameless_mapping(line: &str) -> Option<(Object, u64)> {
         name if is_run_file(name) => Object::UnlinkedFile(inode.parse().ok()?),
         _ => return None,
     };
+
     let hex = |digits| u64::from_str_radix(digits, 16).ok();
     let (start, end) = range.split_once('-')?;
     // Capped, so that no sum of extents overflows.
     Some((object, hex(offset)?.saturating_add(hex(end)? - hex(start)?).min(1 << 38)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mapping(offset: &str, name: &str) -> Option<(Object, u64)> {
+        nameless_mapping(&format!("7f0000001000-7f0000004000 rw-s {offset} 00:01 42      {name}"))
+    }
+
+    #[test]
+    fn a_nameless_object_reaches_as_far_as_it_is_mapped() {
+        let shared = mapping("00002000", "/dev/zero (deleted)");
+        assert_eq!(shared, Some((Object::SharedMemory(42), 0x5000)));
+
+        let unlinked = mapping("00000000", "/tmp/tribunal-run-x/work/a b (deleted)");
+        assert_eq!(unlinked, Some((Object::UnlinkedFile(42), 0x3000)));
+    }
+
+    #[test]
+    fn other_mappings_are_not_charged() {
+        for name in ["", "[heap]", "/tmp/tribunal-run-x/work/a", "/memfd:input (deleted)"] {
+            assert_eq!(mapping("00000000", name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_huge_offset_is_capped() {
+        let shared = mapping("fffffffffffff000", "/dev/zero (deleted)");
+        assert_eq!(shared, Some((Object::SharedMemory(42), 1 << 38)));
+    }
 }

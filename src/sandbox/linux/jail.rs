@@ -1,4 +1,6 @@
 //! Puts one level's means together: once for the helper, and again for each run.
+//!
+//! A program starts only after every step of confining it has succeeded.
 
 use std::io;
 use std::path::PathBuf;
@@ -38,6 +40,7 @@ impl Jail {
         );
         make_runs_repeatable();
         let clock_key = task_clock::Key::random()?;
+
         let isolation = match setup.level {
             Level::Namespaces => {
                 Isolation::Namespaces(Namespaces::enter(&setup.access, clock_key)?)
@@ -77,7 +80,7 @@ impl Jail {
         matches!(self.isolation, Isolation::Namespaces(_)).then_some(MAX_TASKS as u64 + 3)
     }
 
-    pub fn rehearse(&self, scratch: &Scratch) -> Result<()> {
+    pub fn dry_run(&self, scratch: &Scratch) -> Result<()> {
         let (pid, _) = self.in_confined_child(scratch, &mut || Ok(()))?;
         process::waitpid(Some(pid), WaitOptions::empty())?;
         Ok(())
@@ -85,17 +88,21 @@ impl Jail {
 
     pub fn spawn(&self, launch: &Launch, scratch: &Scratch) -> Result<(Started, Notifications)> {
         let execute = launch.executor();
-        let (mut at, mut set_up_cpu, mut refusal) = (Instant::now(), Duration::ZERO, None);
+
+        // The child shares this memory, and reports through it.
+        let mut at = Instant::now();
+        let mut set_up_cpu = Duration::ZERO;
+        let mut refusal = None;
         let (pid, confinement) = self.in_confined_child(scratch, &mut || {
             launch.prepare()?;
-            (at, set_up_cpu) = (Instant::now(), procfs::cpu_time(0).unwrap_or_default());
+            at = Instant::now();
+            set_up_cpu = procfs::cpu_time(0).unwrap_or_default();
             refusal = Some(execute());
             Ok(())
         })?;
-        Ok((
-            Started { pid, at, set_up_cpu, refusal },
-            Notifications::new(pid, confinement, scratch.tmp()),
-        ))
+
+        let started = Started { pid, at, set_up_cpu, refusal };
+        Ok((started, Notifications::new(pid, confinement, scratch.tmp())))
     }
 
     fn in_confined_child(
@@ -103,11 +110,13 @@ impl Jail {
         scratch: &Scratch,
         then: &mut dyn FnMut() -> io::Result<()>,
     ) -> Result<(Pid, Option<Confinement>)> {
-        let (mut confinement, mut failure) = (None, None);
+        let mut confinement = None;
+        let mut failure = None;
         let rules = match &self.isolation {
             Isolation::Landlock(rules) => Some(rules),
             Isolation::Namespaces(_) | Isolation::None => None,
         };
+
         // Descriptors are shared at first, so that those made while confining stay with the helper.
         let flags = if rules.is_some() { libc::CLONE_FILES } else { 0 };
         let mut steps = || {
@@ -118,6 +127,7 @@ impl Jail {
         };
         let pid =
             clone::vfork(flags, &mut || failure = steps().err()).context("starting a process")?;
+
         match failure {
             None => Ok((pid, confinement)),
             Some(error) => {
@@ -136,6 +146,7 @@ impl Jail {
         if let Isolation::Namespaces(namespaces) = &self.isolation {
             return namespaces.kill_all();
         }
+
         // Under Landlock no process can leave the group, so this outruns any forking.
         let _ = process::kill_process_group(main, Signal::KILL);
         // Orphans come to the helper, and their ids are safe to use until it reaps them.

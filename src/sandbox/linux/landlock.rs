@@ -1,5 +1,7 @@
 //! The `landlock` level, for machines that refuse user namespaces. Each program confines itself
 //! between `clone` and `execve`; the helper stays outside to supervise and clean up.
+//!
+//! A kernel that enforces none of the rules is an error, never a run without them.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -36,13 +38,18 @@ impl PathRules {
         let mut named = access.named();
         named.extend(MACHINE_FACTS.map(PathBuf::from));
         let boundaries = access.boundaries(&named);
+
         let mut readable = Vec::new();
         for (path, _) in boundaries.iter().filter(|(_, visible)| **visible) {
             around_hidden(path, &boundaries, &mut readable);
         }
-        let read = |path: &Path| match path.is_dir() {
-            true => AccessFs::from_read(RIGHTS),
-            false => AccessFs::ReadFile | AccessFs::Execute,
+
+        let read = |path: &Path| {
+            if path.is_dir() {
+                AccessFs::from_read(RIGHTS)
+            } else {
+                AccessFs::ReadFile | AccessFs::Execute
+            }
         };
         let rights = readable.iter().map(|path| (path.as_path(), read(path)));
         let devices =
@@ -58,6 +65,7 @@ impl PathRules {
         let own_proc = PathFd::new("/proc/self")?;
         let everything = AccessFs::from_all(RIGHTS);
         let writable = everything & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+
         let mut ruleset = Ruleset::default()
             .handle_access(everything)?
             .scope(Scope::from_all(RIGHTS))?
@@ -69,6 +77,7 @@ impl PathRules {
         for folder in [scratch.work(), scratch.tmp()] {
             ruleset = ruleset.add_rule(PathBeneath::new(PathFd::new(folder)?, writable))?;
         }
+
         drop_capabilities().context("dropping capabilities")?;
         let enforced = ruleset.restrict_self()?.ruleset != RulesetStatus::NotEnforced;
         ensure!(
@@ -76,21 +85,24 @@ impl PathRules {
             Machine,
             "Landlock is off or missing; it needs Linux 5.13 and `landlock` in the `lsm=` list"
         );
-        let rules =
-            syscall_rules::without_namespaces(rustix::process::getpid().as_raw_pid() as u32);
-        let listener = match seccomp::install(&rules, true) {
-            // Some containers hold the one listener there may be. The calls it would get then fail.
-            Err(error) if error.raw_os_error() == Some(libc::EBUSY) => {
-                seccomp::install(&rules, false)
-            }
-            installed => installed,
-        };
-        let listener = listener.context("installing seccomp")?;
+
+        let listener = install_seccomp().context("installing seccomp")?;
+
         // SAFETY: the process has one thread, and every descriptor stays valid in the copy.
         if unsafe { libc::unshare(libc::CLONE_FILES) } != 0 {
             return Err(io::Error::last_os_error().into());
         }
         Ok(Confinement { listener, _own_proc: own_proc })
+    }
+}
+
+/// Returns the listener, if there can be one.
+fn install_seccomp() -> io::Result<Option<OwnedFd>> {
+    let rules = syscall_rules::without_namespaces(rustix::process::getpid().as_raw_pid() as u32);
+    match seccomp::install(&rules, true) {
+        // Some containers hold the one listener there may be. The calls it would get then fail.
+        Err(error) if error.raw_os_error() == Some(libc::EBUSY) => seccomp::install(&rules, false),
+        installed => installed,
     }
 }
 
@@ -100,6 +112,7 @@ fn around_hidden(path: &Path, boundaries: &BTreeMap<PathBuf, bool>, readable: &m
     if !boundaries.iter().any(|(other, visible)| !visible && other.starts_with(path)) {
         return readable.push(path.to_owned());
     }
+
     for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
         // A rule on a link would be a rule on its target, wherever that is.
         let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
@@ -115,6 +128,7 @@ fn drop_capabilities() -> io::Result<()> {
     let _ = thread::set_capabilities_secure_bits(
         CapabilitiesSecureBits::NO_ROOT | CapabilitiesSecureBits::NO_ROOT_LOCKED,
     );
+
     let none = CapabilitySet::empty();
     Ok(thread::set_capabilities(
         None,

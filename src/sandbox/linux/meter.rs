@@ -1,4 +1,7 @@
 //! Measures the CPU time and peak memory of a run's whole process tree.
+//!
+//! Each source of CPU time can miss some, so the largest counts and they are never added. The
+//! memory peak only grows.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -22,7 +25,7 @@ pub struct Meter {
     input_size: u64,
     began: Instant,
     processes: Vec<Process>,
-    looks: u32,
+    samples: u32,
     peak: u64,
     /// The most file pages that one process had resident, which the kernel's own peak includes.
     most_file_pages: u64,
@@ -41,7 +44,7 @@ impl Meter {
             input_size,
             began,
             processes: Vec::new(),
-            looks: 0,
+            samples: 0,
             peak: 0,
             most_file_pages: 0,
             most_code: LEAST_CODE,
@@ -53,10 +56,11 @@ impl Meter {
         }
     }
 
-    pub fn look(&mut self, reaped: &Reaped) -> Usage {
-        self.looks += 1;
+    pub fn sample(&mut self, reaped: &Reaped) -> Usage {
+        self.samples += 1;
         self.processes = procfs::descendants(MAX_TASKS);
         self.measure_memory(reaped);
+
         Usage {
             cpu: self.measure_cpu(reaped),
             peak_memory: self.peak,
@@ -67,7 +71,7 @@ impl Meter {
 
     /// Call when every process has been reaped.
     pub fn total(&self, reaped: &Reaped) -> Usage {
-        // The kernel's peak catches a spike between looks, once what may be file pages is off it.
+        // The kernel's peak catches a spike between samples, once what may be file pages is off it.
         let spike = reaped.largest_resident.saturating_sub(self.most_file_pages + self.input_size);
         // It also starts from the helper's size. The program's own pages each took a fault.
         let most_touched = reaped.page_faults * rustix::param::page_size() as u64 + self.most_code;
@@ -90,6 +94,7 @@ impl Meter {
             let before = self.ledger.insert((process.pid, process.start_time), process.cpu);
             self.ledger_total += process.cpu.saturating_sub(before.unwrap_or_default());
         }
+
         if self.clock.is_none() && self.ledger.len() > 1 && self.began.elapsed() > TASK_CLOCK_AFTER
         {
             self.clock = Some(TaskClock::attach(self.clock_key, self.at_least(accounted)));
@@ -105,7 +110,11 @@ impl Meter {
     }
 
     fn measure_memory(&mut self, reaped: &Reaped) {
-        let (mut private, mut shared, mut code, mut page_faults) = (0, 0, 0, reaped.page_faults);
+        let mut private = 0;
+        let mut shared = 0;
+        let mut code = 0;
+        let mut page_faults = reaped.page_faults;
+
         let spaces = address_spaces(&self.processes);
         for process in &spaces {
             let own_code = (process.bytes("VmExe") + process.bytes("VmLib"))
@@ -113,6 +122,7 @@ impl Meter {
                 .min(MOST_CODE);
             // Standard input is in shared memory, and mapping it is free.
             let input = process.bytes("RssShmem").min(self.input_size.next_multiple_of(4096));
+
             self.most_file_pages =
                 self.most_file_pages.max(process.bytes("RssFile") + input - own_code);
             code = code.max(own_code);
@@ -121,21 +131,24 @@ impl Meter {
             page_faults += process.page_faults;
         }
         self.most_code = self.most_code.max(code);
-        if shared > 0 || self.looks.is_multiple_of(8) {
+
+        if shared > 0 || self.samples.is_multiple_of(8) {
             self.hidden.survey(&self.processes);
         }
-        let with = |private: u64, shared: u64| {
+
+        let total_with = |private: u64, shared: u64| {
             // Shared pages stay allocated when unmapped, but each took a fault to make.
             let most_touched = page_faults * rustix::param::page_size() as u64;
             let held = (private + self.hidden.shared_mappings).min(most_touched);
             (private + shared).max(held) + code + self.hidden.buffers
         };
-        let mut now = with(private, shared);
+        let mut now = total_with(private, shared);
+
         if spaces.len() > 1 && now > self.peak {
             // Shares shift while they are read as processes come and go, so the lower of two counts.
             for _ in 0..2 {
                 let (private, own_shared) = proportional(&spaces);
-                now = now.min(with(private, own_shared.min(shared)));
+                now = now.min(total_with(private, own_shared.min(shared)));
                 if now <= self.peak {
                     break;
                 }
@@ -160,7 +173,8 @@ fn address_spaces(processes: &[Process]) -> Vec<&Process> {
 
 /// Private and shared bytes, with a page that several processes map split between them.
 fn proportional(spaces: &[&Process]) -> (u64, u64) {
-    let (mut private, mut shared) = (0, 0);
+    let mut private = 0;
+    let mut shared = 0;
     for process in spaces {
         if let Some(totals) = procfs::read(&format!("{}/smaps_rollup", process.folder)) {
             private += procfs::bytes_in(&totals, "Pss_Anon") + procfs::bytes_in(&totals, "SwapPss");

@@ -1,4 +1,7 @@
 //! Isolation and measuring on Linux.
+//!
+//! The rest of the sandbox sees this as `os`, so `portable.rs` must offer every name that is
+//! exported here.
 
 mod clone;
 mod hidden_usage;
@@ -26,7 +29,7 @@ use rustix::fs::{MemfdFlags, Mode, SealFlags};
 pub use jail::Jail;
 pub use meter::Meter;
 pub use notifications::Notifications;
-pub use processor::{Seat, stay_on};
+pub use processor::{CpuPin, pin_to};
 
 use super::Level;
 

@@ -1,5 +1,7 @@
 //! The `namespaces` level. The helper enters user, mount, pid, net, ipc and uts namespaces once.
 //! Each run gets a pid and a mount namespace of its own, whose init is the supervisor.
+//!
+//! A run's processes and mounts end with its init, so the next run sees nothing of them.
 
 use std::ffi::CString;
 use std::fs;
@@ -27,6 +29,7 @@ impl Namespaces {
     /// Returns in a new process.
     pub fn enter(access: &Access, clock_key: task_clock::Key) -> Result<Self> {
         ensure!(kernel_version() >= (5, 14), Machine, "this level needs Linux 5.14 or later");
+
         let (mut mapped, mut tell_mapped) = io::pipe()?;
         let flags = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID;
         let flags = flags | libc::CLONE_NEWNET | libc::CLONE_NEWIPC | libc::CLONE_NEWUTS;
@@ -42,8 +45,10 @@ impl Namespaces {
         }
         drop(tell_mapped);
         continue_in_child(child)?;
+
         let mut as_root = [0];
         mapped.read_exact(&mut as_root)?;
+
         rustix::system::sethostname(b"judge").context("using the user namespace")?;
         let links = root::build(access)?;
         if as_root == [1] {
@@ -60,6 +65,7 @@ impl Namespaces {
         let flags = libc::CLONE_NEWPID | libc::CLONE_NEWNS | libc::CLONE_FILES;
         let init = clone::vfork(flags, &mut || run.take().map_or((), |run| run()))
             .context("creating a run's namespaces")?;
+
         let status = process::waitpid(Some(init), WaitOptions::empty())?;
         if status.is_none_or(|(_, status)| status.exit_status() != Some(0)) {
             // SAFETY: `_exit` touches no memory, which a killed init may have left half changed.
@@ -74,6 +80,7 @@ impl Namespaces {
         let options = CString::new(format!("size={capacity},nr_inodes={MAX_FILES},mode=755"))?;
         mount("tmpfs", root::SCRATCH, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, &*options)
             .context("mounting the working folder")?;
+
         let scratch = Scratch::mounted_at(root::SCRATCH, capacity)?;
         for (link, target) in &self.links {
             // A name under both /tmp and /dev/shm can show only one of them.
@@ -102,13 +109,16 @@ fn kernel_version() -> (u32, u32) {
 fn map_users(child: Pid) -> io::Result<bool> {
     let write =
         |file: &str, text: &str| fs::write(format!("/proc/{}/{file}", child.as_raw_pid()), text);
-    let (user, group) = (process::geteuid(), process::getegid());
+    let user = process::geteuid();
+    let group = process::getegid();
+
     // Root in a container may own only some ids, and is then mapped as any user is.
     let all_ids = ["0 0 4294967295", "0 0 65536"];
     let map_all = |file| all_ids.iter().any(|ids| write(file, ids).is_ok());
     if user.is_root() && map_all("gid_map") && map_all("uid_map") {
         return Ok(true);
     }
+
     write("setgroups", "deny")?;
     write("uid_map", &format!("{NOBODY} {} 1", user.as_raw()))?;
     write("gid_map", &format!("{NOBODY} {} 1", group.as_raw()))?;
@@ -124,6 +134,7 @@ fn become_nobody() -> io::Result<()> {
     thread::set_thread_groups(&[])?;
     thread::set_thread_gid(Gid::from_raw(NOBODY))?;
     thread::set_thread_uid(Uid::from_raw(NOBODY))?;
+
     let mut sets = thread::capabilities(None)?;
     sets.inheritable = CapabilitySet::DAC_OVERRIDE;
     thread::set_capabilities(None, sets)?;

@@ -1,4 +1,7 @@
 //! Wakes the supervisor when the program ends, and answers the calls that seccomp passes on.
+//!
+//! An answer rests on the call's registers alone, never on memory that the program could change
+//! meanwhile.
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -10,9 +13,18 @@ use rustix::process::{Pid, PidfdFlags, getpgid, pidfd_open};
 
 use super::landlock::Confinement;
 
+/// The calls whose first argument is whom to signal.
+const SIGNAL_CALLS: [libc::c_long; 5] = [
+    libc::SYS_kill,
+    libc::SYS_tkill,
+    libc::SYS_tgkill,
+    libc::SYS_rt_sigqueueinfo,
+    libc::SYS_rt_tgsigqueueinfo,
+];
+
 pub struct Notifications {
     main: Pid,
-    /// Without it the end is noticed at the next look.
+    /// Without it the end is noticed at the next sample.
     ended: Option<OwnedFd>,
     confinement: Option<Confinement>,
     tmp: PathBuf,
@@ -32,38 +44,22 @@ impl Notifications {
     }
 
     /// Answers one waiting call, if there is one.
-    pub fn attend(&self) {
+    pub fn answer_pending(&self) {
         let Some(listener) = self.listener() else { return };
-        let mut waiting = [PollFd::new(listener, PollFlags::IN)];
-        if poll(&mut waiting, Some(&Timespec::default())).is_err()
-            || !waiting[0].revents().contains(PollFlags::IN)
-        {
-            return;
-        }
-        // SAFETY: the structure is plain integers, and is the one that this request fills.
-        let (received, call) = unsafe {
-            let mut call: libc::seccomp_notif = std::mem::zeroed();
-            (libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call), call)
-        };
-        if received != 0 {
-            return;
-        }
+        let Some(call) = receive_call(listener) else { return };
+
         let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
-        let signals = [
-            libc::SYS_kill,
-            libc::SYS_tkill,
-            libc::SYS_tgkill,
-            libc::SYS_rt_sigqueueinfo,
-            libc::SYS_rt_tgsigqueueinfo,
-        ];
-        let answer = if signals.contains(&call.data.nr.into()) {
+        let answer = if SIGNAL_CALLS.contains(&call.data.nr.into()) {
             // The target is in a register, so it cannot change between this check and the call.
             self.check_target(call.data.args[0] as i32)
                 .map(|()| reply.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32)
         } else {
             self.give_temporary_file(listener, call.id).map(|fd| reply.val = fd.into())
         };
-        reply.error = -answer.err().map_or(0, |error| error.raw_os_error().unwrap_or(libc::EPERM));
+        if let Err(error) = answer {
+            reply.error = -error.raw_os_error().unwrap_or(libc::EPERM);
+        }
+
         // SAFETY: the structure is the one that this request reads. It fails if the caller is gone.
         unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
     }
@@ -82,7 +78,8 @@ impl Notifications {
             OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC,
             Mode::RUSR | Mode::WUSR,
         )?;
-        let mut gift = libc::seccomp_notif_addfd {
+
+        let mut request = libc::seccomp_notif_addfd {
             id,
             flags: 0,
             srcfd: file.as_raw_fd() as u32,
@@ -91,10 +88,26 @@ impl Notifications {
         };
         // SAFETY: the structure is the one that this request reads, and `file` is open.
         match unsafe {
-            libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut gift)
+            libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request)
         } {
             -1 => Err(io::Error::last_os_error()),
             fd => Ok(fd),
         }
     }
+}
+
+/// The next call that awaits an answer. Never blocks.
+fn receive_call(listener: &OwnedFd) -> Option<libc::seccomp_notif> {
+    let mut waiting = [PollFd::new(listener, PollFlags::IN)];
+    poll(&mut waiting, Some(&Timespec::default())).ok()?;
+    if !waiting[0].revents().contains(PollFlags::IN) {
+        return None;
+    }
+
+    // SAFETY: the structure is plain integers, and is the one that this request fills.
+    let (received, call) = unsafe {
+        let mut call: libc::seccomp_notif = std::mem::zeroed();
+        (libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call), call)
+    };
+    (received == 0).then_some(call)
 }

@@ -1,4 +1,7 @@
-//! Reads the facts of live processes. A process may end at any moment, so absence is no error.
+//! Reads the facts of live processes from /proc.
+//!
+//! A process may end at any moment, so absence is no error. It chooses its own name, so no name may
+//! shift a field.
 
 use std::collections::HashSet;
 use std::io::Read;
@@ -42,7 +45,8 @@ fn stat_fields(stat: &str) -> Vec<&str> {
 
 /// The exact CPU time of all of a process's threads; 0 means the caller.
 pub fn cpu_time(pid: i32) -> Option<Duration> {
-    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    let mut clock = 0;
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: both pointers are to live locals.
     let known = unsafe {
         libc::clock_getcpuclockid(pid, &mut clock) == 0
@@ -70,12 +74,15 @@ impl Process {
         let mut folder = format!("/proc/{pid}");
         let stat = read(&format!("{folder}/stat"))?;
         let fields = stat_fields(&stat);
+        // Numbered as in proc_pid_stat(5), where the state is the third.
         let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+
         let mut threads = vec![pid];
         if field(20)? > 1 {
             let listed = std::fs::read_dir(format!("{folder}/task")).ok()?.flatten();
             threads = listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         }
+
         let mut status = read(&format!("{folder}/status"))?;
         for thread in threads.iter().skip(1) {
             if number_in(&status, "VmSize").is_some() {
@@ -84,6 +91,7 @@ impl Process {
             folder = format!("/proc/{pid}/task/{thread}");
             status = read(&format!("{folder}/status")).unwrap_or_default();
         }
+
         let ticks = (field(16)? + field(17)?) as f64;
         Some(Self {
             pid,
@@ -114,6 +122,7 @@ impl Process {
         if matches!(call, Some(libc::SYS_nanosleep | libc::SYS_clock_nanosleep)) {
             return false;
         }
+
         let mut stats = self.thread_files("stat").filter_map(|path| read(&path));
         stats.all(|stat| !matches!(stat_fields(&stat).first(), Some(&"R" | &"D")))
     }
@@ -137,8 +146,11 @@ impl Process {
 /// The caller's descendants, until they have more than `most_tasks` threads. Parents are read
 /// before their children, so a child that is reaped meanwhile is not counted in both.
 pub fn descendants(most_tasks: usize) -> Vec<Process> {
-    let (mut waiting, mut seen) = (own_children(), HashSet::new());
-    let (mut processes, mut tasks) = (Vec::new(), 0);
+    let mut waiting = own_children();
+    let mut seen = HashSet::new();
+    let mut processes = Vec::new();
+    let mut tasks = 0;
+
     while let Some(pid) = waiting.pop().filter(|_| tasks <= most_tasks) {
         if seen.insert(pid)
             && let Some(process) = Process::read(pid)
@@ -149,4 +161,26 @@ pub fn descendants(most_tasks: usize) -> Vec<Process> {
         }
     }
     processes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_name_cannot_shift_the_stat_fields() {
+        for name in ["main", "", "a b", "a) R 9 9 (b", ") ", "))", "a\n) Z 0"] {
+            assert_eq!(stat_fields(&format!("7 ({name}) S 1 7")), ["S", "1", "7"], "{name:?}");
+        }
+        assert!(stat_fields("").is_empty());
+    }
+
+    #[test]
+    fn a_size_is_read_only_from_the_line_of_that_name() {
+        let text = "Name:\tRssAnon: 9 kB\nPss_Anon:  3 kB\nPss:  5 kB\nRssAnon:\t  12 kB\n";
+        assert_eq!(bytes_in(text, "RssAnon"), 12 * 1024);
+        assert_eq!(bytes_in(text, "Pss"), 5 * 1024);
+        assert_eq!(bytes_in(text, "VmSwap"), 0);
+        assert_eq!(bytes_in(text, "Name"), 0);
+    }
 }

@@ -1,4 +1,6 @@
 //! Builds the read-only root that programs see at the `namespaces` level.
+//!
+//! Nothing is ever made on the host, and the old root is detached before any program runs.
 
 use std::fs::{self, File};
 use std::io;
@@ -33,41 +35,61 @@ const DEVICE_LINKS: [(&str, &str); 4] = [
     ("/dev/stderr", "/proc/self/fd/2"),
 ];
 
+/// A path at which visibility changes.
+struct Part {
+    /// Where it goes, below `STAGE`.
+    place: PathBuf,
+    is_folder: bool,
+    /// The host's mounts at that path, or `None` if it is hidden.
+    tree: Option<OwnedFd>,
+}
+
 /// Switches to the new root. Returns the links that each run needs in its `/tmp`, with targets.
 pub fn build(access: &Access) -> Result<Vec<(PathBuf, PathBuf)>> {
     let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
     mount::mount_change("/", private).context("making mounts private")?;
+
     let mut named = access.named();
     named.extend(DEVICES.map(PathBuf::from));
     let links: Vec<_> = named.iter().flat_map(|path| links_on_the_way(path)).collect();
+
     let mut parts = Vec::new();
     for (path, visible) in access.boundaries(&named) {
         let tree = visible.then(|| copy_of_tree(&path)).transpose();
         let tree = tree.with_context(|| format!("binding {}", path.display()))?;
-        parts.push((staged(&relocated(&path)), path.is_dir(), tree));
+        parts.push(Part { place: staged(&relocated(&path)), is_folder: path.is_dir(), tree });
     }
+
     mount::mount("tmpfs", STAGE, "tmpfs", MountFlags::NOSUID, c"mode=755")
         .context("mounting a root")?;
     // The skeleton is finished before anything is mounted on it, so nothing is made on the host.
     lay_skeleton(&parts, &links).context("laying out the root")?;
-    // A hidden path is covered by its own bare piece of the skeleton.
-    let trees = parts
-        .into_iter()
-        .map(|(place, _, tree)| Ok((tree.map_or_else(|| copy_of_tree(&place), Ok)?, place)));
-    for (tree, place) in trees.collect::<io::Result<Vec<_>>>()? {
-        mount::move_mount(tree, "", CWD, &place, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
-            .with_context(|| format!("mounting {}", place.display()))?;
-    }
+    mount_parts(parts)?;
     // The kernel lets a run mount /proc only where one is mounted already.
     mount::mount("proc", staged("/proc".as_ref()), "proc", sealed_flags(), None)
         .context("mounting /proc")?;
+
     rustix::process::chdir(STAGE)?;
     rustix::process::pivot_root(".", ".").context("switching to the new root")?;
     mount::unmount(".", UnmountFlags::DETACH).context("leaving the old root")?;
     make_all_read_only().context("making the root read-only")?;
+
     let moved = TEMPORARY.iter().flat_map(|folder| fs::read_dir(relocated(folder.as_ref())));
     let moved = moved.flatten().flatten();
     Ok(moved.map(|entry| (Path::new(SCRATCH_TMP).join(entry.file_name()), entry.path())).collect())
+}
+
+fn mount_parts(parts: Vec<Part>) -> Result<()> {
+    // A hidden path is covered by its own bare piece of the skeleton, copied before any mount.
+    let trees = parts.into_iter().map(|Part { place, tree, .. }| {
+        Ok((tree.map_or_else(|| copy_of_tree(&place), Ok)?, place))
+    });
+
+    for (tree, place) in trees.collect::<io::Result<Vec<_>>>()? {
+        mount::move_mount(tree, "", CWD, &place, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
+            .with_context(|| format!("mounting {}", place.display()))?;
+    }
+    Ok(())
 }
 
 /// Shows a run its own processes and nothing of the machine.
@@ -89,10 +111,8 @@ fn staged(path: &Path) -> PathBuf {
 }
 
 fn relocated(path: &Path) -> PathBuf {
-    match TEMPORARY.iter().any(|folder| path.starts_with(folder)) {
-        true => below(MOVED, path),
-        false => path.to_owned(),
-    }
+    let is_temporary = TEMPORARY.iter().any(|folder| path.starts_with(folder));
+    if is_temporary { below(MOVED, path) } else { path.to_owned() }
 }
 
 fn copy_of_tree(path: &Path) -> io::Result<OwnedFd> {
@@ -102,11 +122,8 @@ fn copy_of_tree(path: &Path) -> io::Result<OwnedFd> {
     Ok(mount::open_tree(CWD, path, flags)?)
 }
 
-fn lay_skeleton(
-    parts: &[(PathBuf, bool, Option<OwnedFd>)],
-    links: &[(PathBuf, PathBuf)],
-) -> io::Result<()> {
-    for (place, is_folder, _) in parts {
+fn lay_skeleton(parts: &[Part], links: &[(PathBuf, PathBuf)]) -> io::Result<()> {
+    for Part { place, is_folder, .. } in parts {
         fs::create_dir_all(if *is_folder { place } else { parent(place) })?;
         if !is_folder {
             File::create_new(place)?;
@@ -115,15 +132,17 @@ fn lay_skeleton(
     for folder in ["/proc", SCRATCH] {
         fs::create_dir_all(staged(folder.as_ref()))?;
     }
+
     let own = DEVICE_LINKS.into_iter().chain(TEMPORARY.map(|folder| (folder, SCRATCH_TMP)));
     let own = own.map(|(link, target)| (PathBuf::from(link), PathBuf::from(target)));
     let hosts = links.iter().map(|(link, target)| (relocated(link), target.clone()));
     for (link, target) in own.chain(hosts) {
         let place = staged(&link);
         fs::create_dir_all(parent(&place))?;
-        match symlink(target, place) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-            _ => {}
+        if let Err(error) = symlink(target, place)
+            && error.kind() != io::ErrorKind::AlreadyExists
+        {
+            return Err(error);
         }
     }
     Ok(())
@@ -140,6 +159,7 @@ fn links_on_the_way(path: &Path) -> Vec<(PathBuf, PathBuf)> {
                 real.pop();
                 continue;
             }
+
             real.push(component);
             if let Ok(target) = fs::read_link(&real) {
                 let Ok(end) = real.canonicalize() else { break };
@@ -158,7 +178,9 @@ fn make_all_read_only() -> io::Result<()> {
         propagation: 0,
         userns_fd: 0,
     };
-    let (root, size) = (c"/".as_ptr(), size_of_val(&attributes));
+    let root = c"/".as_ptr();
+    let size = size_of_val(&attributes);
+
     // SAFETY: the path is a C string, and the structure is live and of the size given.
     match unsafe {
         libc::syscall(

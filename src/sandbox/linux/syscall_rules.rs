@@ -1,5 +1,7 @@
 //! Which system calls programs may not make. It is a deny-list, because an allow-list breaks with
 //! each new libc. Calls that need a capability are left to the kernel, as programs have none.
+//!
+//! The first rule that matches decides, so an exception must come before its call's refusal.
 
 use libc::*;
 
@@ -20,7 +22,9 @@ struct Filter(Vec<Rule>);
 
 impl Filter {
     fn always(&mut self, answer: Answer, calls: &[c_long]) {
-        calls.iter().for_each(|&call| self.when(answer, call, &[]));
+        for &call in calls {
+            self.when(answer, call, &[]);
+        }
     }
 
     fn when(&mut self, answer: Answer, call: c_long, tests: &[Test]) {
@@ -30,9 +34,17 @@ impl Filter {
 
 /// Installs the rules of both levels, once, for every program to inherit. They leave the helper
 /// all that it needs, since it gives its key to the task clock.
-pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> Result<()> {
+pub fn bind_helper(key: task_clock::Key) -> Result<()> {
     let mut rules = Filter::default();
+    escape_rules(&mut rules);
+    resource_rules(&mut rules);
+    attack_surface_rules(&mut rules, key);
 
+    seccomp::install(&rules.0, false).context("installing seccomp")?;
+    Ok(())
+}
+
+fn escape_rules(rules: &mut Filter) {
     // The network, and Unix sockets outside. A datagram pair could send to any path.
     rules.always(Fail(EACCES), &[SYS_socket, SYS_connect, SYS_bind]);
     for kind in [SOCK_STREAM, SOCK_SEQPACKET] {
@@ -67,7 +79,9 @@ pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> Result<()> {
     rules.when(Fail(EPERM), SYS_unshare, &[arg(0).masked(new_user).is(new_user)]);
     rules.always(Fail(EPERM), &[SYS_setns]);
     rules.always(Fail(ENOSYS), &[SYS_clone3]);
+}
 
+fn resource_rules(rules: &mut Filter) {
     // Memory that no process is charged for, and state that outlives a run.
     rules.always(Fail(ENOSYS), &[SYS_memfd_create, SYS_memfd_secret, SYS_vmsplice, SYS_io_setup]);
     rules.always(
@@ -92,16 +106,18 @@ pub fn bind_helper(task_clock::Key(key): task_clock::Key) -> Result<()> {
     // Stalling the machine's disks, or other runs' opens.
     rules.always(Pretend, &[SYS_sync, SYS_syncfs]);
     rules.when(Fail(EPERM), SYS_fcntl, &[arg(1).is(F_SETLEASE as u32)]);
+}
 
+fn attack_surface_rules(rules: &mut Filter, task_clock::Key(key): task_clock::Key) {
     // Large parts of the kernel that no solution needs. `io_uring` would also bypass this filter.
     rules.always(
         Fail(ENOSYS),
         &[SYS_io_uring_setup, SYS_bpf, SYS_userfaultfd, SYS_syslog, SYS_open_by_handle_at],
     );
+
     let halves = [arg(5).is(key as u32), arg(5).high_half().is((key >> 32) as u32)];
     rules.when(Allow, SYS_perf_event_open, &halves);
     rules.always(Fail(ENOSYS), &[SYS_perf_event_open]);
-    seccomp::install(&rules.0, false).map(drop).context("installing seccomp")
 }
 
 /// The further rules that fill the gaps which Landlock leaves, for the program `main`.

@@ -1,5 +1,7 @@
 //! A perf counter of CPU time that children inherit. It alone sees short-lived children whose
 //! parent ignores `SIGCHLD`. Many systems refuse perf, and then it reads as nothing new.
+//!
+//! No thread may be counted twice: by a counter of its own, and by one that it inherited.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -33,6 +35,7 @@ impl TaskClock {
         // The first counter is slow to open, so the tasks are listed only after it.
         let first = open(0, key);
         let processes = if first.is_some() { procfs::descendants(MAX_TASKS) } else { Vec::new() };
+
         // Children before parents: one born meanwhile is counted by inheritance alone.
         let threads = processes.iter().rev().flat_map(|process| &process.threads);
         Self { before, counters: threads.filter_map(|&thread| open(thread, key)).collect() }
@@ -69,6 +72,7 @@ fn open(thread: i32, key: Key) -> Option<File> {
     // Ordinary users must ask for this; the task clock counts kernel time regardless.
     const EXCLUDE_KERNEL: u64 = 1 << 5;
     const CLOSE_ON_EXEC: libc::c_ulong = 8;
+
     let size = size_of::<Attributes>() as u32;
     let flags = INHERIT | EXCLUDE_KERNEL;
     let attributes = Attributes {
@@ -79,6 +83,7 @@ fn open(thread: i32, key: Key) -> Option<File> {
         flags,
         rest: [0; 2],
     };
+
     // SAFETY: the structure is live and states its own size, and a result of 0 or more is a new
     // descriptor that nothing else owns.
     unsafe {
