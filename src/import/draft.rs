@@ -1,11 +1,17 @@
 //! A problem folder that is being filled from a package, out of sight.
+//!
+//! Reading stays inside the package, links included, and what is written is bounded in bytes and
+//! in files. Whatever is not taken is noted with the reason.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::sync::Arc;
 
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::base::archive::{self, Unpacking};
 use crate::base::cancel::Cancel;
@@ -13,7 +19,7 @@ use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
 use crate::base::staging::StagedFolder;
 use crate::base::units::{MIB, Size, Time};
-use crate::base::{files, text};
+use crate::base::{clean, files, text};
 use crate::engine::Engine;
 use crate::problem::{
     CheckerEntry, Config, MAX_CASE_SIZE, ProgramEntry, Protocol, check_case_name, ensure_inside,
@@ -31,14 +37,22 @@ pub struct Draft<'a> {
     pub left: Vec<String>,
     /// Texts to replace in programs and statements.
     pub constants: Vec<(String, String)>,
-    /// If set, the time limit is the slowest accepted run times the first, in steps of the second.
-    pub timing: Option<(f64, f64)>,
+    /// If set, the time limit is measured.
+    pub timing: Option<Timing>,
     /// Whether a case may repeat another, as it may then earn other points.
     pub keeps_repeats: bool,
     pub repeats: usize,
+
     digests: HashSet<Digest>,
     bytes: u64,
     files: usize,
+}
+
+/// A time limit of the slowest accepted run times `factor`, rounded up to `step` seconds.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    pub factor: f64,
+    pub step: f64,
 }
 
 /// Stops an import that would be judged wrongly.
@@ -59,7 +73,7 @@ pub fn mebibytes(stated: Option<f64>) -> Result<Option<Size>> {
     stated.map(|count| setting(&format!("{count}MiB"))).transpose()
 }
 
-fn setting<T: std::str::FromStr<Err = String>>(text: &str) -> Result<T> {
+fn setting<T: FromStr<Err = String>>(text: &str) -> Result<T> {
     text.parse().map_err(|reason| fault!(Problem, "correct one of its settings: {reason}"))
 }
 
@@ -98,7 +112,7 @@ impl<'a> Draft<'a> {
         path.strip_prefix(&self.package).unwrap_or(path).to_string_lossy().into_owned()
     }
 
-    pub fn open(&self, path: &Path) -> Result<std::fs::File> {
+    pub fn open(&self, path: &Path) -> Result<File> {
         let file = files::open(path, MAX_CASE_SIZE)?;
         ensure_inside(path, &self.package).map(|()| file)
     }
@@ -119,17 +133,22 @@ impl<'a> Draft<'a> {
 
     /// The files in or at `path`. Links are followed, as long as they stay in the package.
     pub fn files_at(&self, path: &Path) -> Result<Vec<PathBuf>> {
-        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
-        let shown = |entry: &walkdir::DirEntry| !files::is_hidden(&files::name(entry.path()));
-        let (mut found, most) = (Vec::new(), Unpacking::LARGE.most_files);
-        for (count, entry) in walk.into_iter().filter_entry(shown).enumerate() {
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+        let is_shown = |entry: &DirEntry| !files::is_hidden(&files::name(entry.path()));
+        let most = Unpacking::LARGE.most_files;
+
+        let mut found = Vec::new();
+        for (count, entry) in walk.into_iter().filter_entry(is_shown).enumerate() {
             let entry =
                 entry.or_fault(Fault::Problem, "a link or a folder is broken; repair it")?;
             ensure!(count < most, Problem, "it holds over {most} files; remove some");
             if entry.path_is_symlink() {
                 ensure_inside(entry.path(), &self.package)?;
             }
-            found.extend(entry.file_type().is_file().then(|| entry.into_path()));
+
+            if entry.file_type().is_file() {
+                found.push(entry.into_path());
+            }
         }
         Ok(found)
     }
@@ -140,6 +159,7 @@ impl<'a> Draft<'a> {
             self.bytes += self.staged.add(name, content)?.metadata()?.len();
             self.files += 1;
         }
+
         let Unpacking { most_bytes, most_files, .. } = Unpacking::LARGE;
         ensure!(
             self.bytes <= most_bytes && self.files <= most_files,
@@ -167,7 +187,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// `language` is a code such as `ko`. English, or else the first, is the default statement.
+    /// Each text follows its language's code, such as `ko`. English, or else the first, is the default.
     pub fn statements(&mut self, mut texts: Vec<(String, String)>) -> Result<()> {
         texts.sort_by_key(|(language, _)| language != "en");
         for (index, (language, text)) in texts.into_iter().enumerate() {
@@ -186,6 +206,7 @@ impl<'a> Draft<'a> {
         let source =
             sources.iter().find(|file| languages.by_extension(&files::extension(file)).is_some());
         let Some(source) = source else { return Ok(Err("its language is not in languages.toml")) };
+
         let first_line = self.text(source)?.lines().next().unwrap_or_default().to_owned();
         if first_line.starts_with("#!") && first_line.contains("python2") {
             return Ok(Err("it is in Python 2"));
@@ -193,6 +214,7 @@ impl<'a> Draft<'a> {
         if ["build", "run"].iter().any(|script| path.join(script).is_file()) {
             return Ok(Err("it has a build or run script"));
         }
+
         self.copy(path)?;
         let is_header = |other: &PathBuf| ["h", "hpp"].contains(&files::extension(other).as_str());
         for header in files::children(files::parent(path)).into_iter().filter(is_header) {
@@ -202,13 +224,16 @@ impl<'a> Draft<'a> {
     }
 
     /// A program that the problem can do without.
-    pub fn optional(&mut self, path: &Path) -> Result<Option<ProgramEntry>> {
+    pub fn optional_program(&mut self, path: &Path) -> Result<Option<ProgramEntry>> {
         let copied = self.program(path)?;
-        Ok(copied.map_err(|reason| self.leave(path, reason)).ok())
+        if let Err(reason) = copied {
+            self.leave(path, reason);
+        }
+        Ok(copied.ok())
     }
 
-    /// A checker or an interactor.
-    pub fn essential(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
+    /// A checker or an interactor, without which the import fails.
+    pub fn checker(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
         match self.program(path)? {
             Ok(program) => Ok(CheckerEntry { protocol, ..program.into() }),
             Err(reason) => {
@@ -225,12 +250,13 @@ impl<'a> Draft<'a> {
     pub fn case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
         let mut hasher = Hasher::default();
         for file in [input].into_iter().chain(answer) {
-            hasher.add(Digest::of_stream(crate::base::clean::case_file(self.open(file)?))?);
+            hasher.add(Digest::of_stream(clean::case_file(self.open(file)?))?);
         }
         if !self.digests.insert(hasher.finish()) && !self.keeps_repeats {
             self.repeats += 1;
             return Ok(());
         }
+
         let answer = answer.map(|answer| self.open(answer)).transpose()?;
         self.store_case(name, Some(self.open(input)?), answer)
     }
@@ -245,10 +271,10 @@ impl<'a> Draft<'a> {
         if answer.is_some() && !is_sample(name) {
             self.config.pinned.push(globset::escape(name));
         }
+
         for (extension, content) in [("in", input), ("out", answer)] {
-            let (file, Some(content)) = (format!("tests/{name}.{extension}"), content) else {
-                continue;
-            };
+            let Some(content) = content else { continue };
+            let file = format!("tests/{name}.{extension}");
             ensure!(
                 !self.staged.path().join(&file).exists(),
                 Problem,

@@ -1,9 +1,14 @@
 //! The part of an import that runs programs: it tries the helpers, measures a time limit, and
 //! makes the inputs and answers that the package lacks.
+//!
+//! A helper that does not build, or a case that cannot be finished, is noted and stops no import.
 
 use std::collections::HashSet;
+use std::fs;
+use std::time::Duration;
 
-use super::draft::{Draft, seconds};
+use super::draft::{Draft, Timing, seconds};
+use super::testcase_ac::SEEDED;
 use crate::author::add::stored_inputs;
 use crate::author::{input_digest, regen};
 use crate::base::error::{Fault, Result, ensure, fault};
@@ -12,11 +17,11 @@ use crate::base::verdict::Verdict;
 use crate::base::{staging, text};
 use crate::engine::{Job, OpenProblem, Options};
 use crate::inputs::{GeneratedCases, Validators};
-use crate::problem::{CONFIG, GenerateEntry, Overrides, Problem, ProgramEntry};
+use crate::problem::{CONFIG, Case, GenerateEntry, Overrides, Problem, ProgramEntry};
 use crate::program::Source;
 
 /// What an accepted solution may take while the time limit is measured.
-const LONGEST_RUN: Time = Time(std::time::Duration::from_secs(60));
+const LONGEST_RUN: Time = Time(Duration::from_secs(60));
 
 /// Returns the number of cases, and what was taken in words.
 pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
@@ -25,21 +30,22 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
     }
     let problem = draft.load(id)?;
     count_cases(&problem)?;
+
     match draft.engine.open(&problem, draft.cancel) {
-        Ok(open) => draft.supply(&open)?,
+        Ok(open) => draft.complete(&open)?,
         Err(error) if error.fault == Fault::MissingTool => {
             draft.left.push(format!("nothing was run or measured: {error}"));
         }
         Err(error) => return Err(error),
     }
+
     if draft.repeats > 0 {
-        draft.left.push(format!(
-            "{} with the same content as another",
-            text::count(draft.repeats, "case")
-        ));
+        let repeats = text::count(draft.repeats, "case");
+        draft.left.push(format!("{repeats} with the same content as another"));
     }
+
     let problem = draft.load(id)?;
-    Ok((count_cases(&problem)?, draft.took(&problem)?))
+    Ok((count_cases(&problem)?, draft.summary(&problem)?))
 }
 
 fn count_cases(problem: &Problem) -> Result<usize> {
@@ -53,28 +59,28 @@ fn count_cases(problem: &Problem) -> Result<usize> {
 }
 
 fn is_seeded(entry: &GenerateEntry) -> bool {
-    entry.case.starts_with(super::testcase_ac::SEEDED)
+    entry.case.starts_with(SEEDED)
 }
 
 impl Draft<'_> {
     /// Writes the config, and reads the folder as any problem is read.
     fn load(&self, id: &str) -> Result<Problem> {
         staging::write(&self.staged.path().join(CONFIG), self.config.to_toml()?.as_bytes())?;
-        // The rest of the error quotes a file that the user will never see.
+
         let mut problem = Problem::load(self.staged.path()).map_err(|error| {
-            fault!(
-                Problem,
-                "correct one of its settings: {}",
-                error.to_string().lines().next().unwrap_or_default()
-            )
+            // The rest of the error quotes a file that the user will never see.
+            let message = error.to_string();
+            let first_line = message.lines().next().unwrap_or_default();
+            fault!(Problem, "correct one of its settings: {first_line}")
         })?;
         problem.id = id.into();
         Ok(problem)
     }
 
-    fn supply(&mut self, open: &OpenProblem) -> Result<()> {
+    fn complete(&mut self, open: &OpenProblem) -> Result<()> {
         let id = &open.problem.id;
         self.drop_broken_helpers(open)?;
+
         if let Some(timing) = self.timing {
             self.measure(open, timing)?;
         }
@@ -83,38 +89,51 @@ impl Draft<'_> {
             self.config.reference = accepted.find(|program| self.buildable(open, program).is_ok());
         }
         if self.config.generate.iter().any(is_seeded) {
-            self.sift_seeded(&self.engine.open(&self.load(id)?, self.cancel)?)?;
+            self.filter_seeded(&self.engine.open(&self.load(id)?, self.cancel)?)?;
         }
+
         let problem = self.load(id)?;
         let mut incomplete = problem.cases()?;
         incomplete.retain(|case| !case.has_input || (!case.has_answer && problem.needs_answers()));
+
         if incomplete.is_empty() {
-            return Ok(());
+            Ok(())
+        } else if self.config.reference.is_none() {
+            self.drop_cases(&problem, incomplete)
+        } else {
+            self.regenerate(&problem, incomplete.len())
         }
+    }
+
+    fn drop_cases(&mut self, problem: &Problem, incomplete: Vec<Case>) -> Result<()> {
+        ensure!(
+            incomplete.len() < problem.cases()?.len(),
+            Problem,
+            "it has no answers, and no solution that builds here; add one"
+        );
+
         let lacking = text::count(incomplete.len(), "case");
-        if self.config.reference.is_none() {
-            ensure!(
-                incomplete.len() < problem.cases()?.len(),
-                Problem,
-                "it has no answers, and no solution that builds here; add one"
-            );
-            for case in incomplete {
-                let _ = [case.input, case.answer].map(std::fs::remove_file);
-                self.config.generate.retain(|entry| entry.case != case.name);
-            }
-            self.left.push(format!("{lacking} with no answer, and no solution to give one"));
-            return Ok(());
+        for case in incomplete {
+            let _ = fs::remove_file(case.input);
+            let _ = fs::remove_file(case.answer);
+            self.config.generate.retain(|entry| entry.case != case.name);
         }
+        self.left.push(format!("{lacking} with no answer, and no solution to give one"));
+        Ok(())
+    }
+
+    fn regenerate(&mut self, problem: &Problem, incomplete: usize) -> Result<()> {
+        let open = self.engine.open(problem, self.cancel)?;
         let options = regen::Options { check: false, force: false };
-        if let Err(error) =
-            regen::regenerate(&self.engine.open(&problem, self.cancel)?, options, &|_| ())
-        {
-            self.cancel.check()?;
-            let reason =
-                error.worded(self.engine.wording()).replace(&*problem.folder.to_string_lossy(), id);
-            self.left
-                .push(format!("{lacking} unfinished until `tribunal regen {id}` passes: {reason}"));
-        }
+        let Err(error) = regen::regenerate(&open, options, &|_| ()) else { return Ok(()) };
+        self.cancel.check()?;
+
+        let id = &problem.id;
+        let lacking = text::count(incomplete, "case");
+        let reason =
+            error.worded(self.engine.wording()).replace(&*problem.folder.to_string_lossy(), id);
+        self.left
+            .push(format!("{lacking} unfinished until `tribunal regen {id}` passes: {reason}"));
         Ok(())
     }
 
@@ -142,7 +161,8 @@ impl Draft<'_> {
         helpers.extend(self.config.generate.iter().map(ProgramEntry::from));
         helpers.extend(self.config.reference.clone());
 
-        let (mut tried, mut broken) = (HashSet::new(), HashSet::new());
+        let mut tried = HashSet::new();
+        let mut broken = HashSet::new();
         for entry in &helpers {
             if tried.insert(&entry.path)
                 && let Err(reason) = self.buildable(open, entry)
@@ -162,7 +182,7 @@ impl Draft<'_> {
     }
 
     /// Sets the time limit from the slowest accepted solution, and makes the fastest the reference.
-    fn measure(&mut self, open: &OpenProblem, (factor, step): (f64, f64)) -> Result<()> {
+    fn measure(&mut self, open: &OpenProblem, Timing { factor, step }: Timing) -> Result<()> {
         let cases = open.problem.cases_to_grade(&[])?;
         let problem = self.engine.snapshot(open.problem, &cases, self.cancel)?;
         let limits = Overrides { time: Some(LONGEST_RUN), ..Overrides::default() };
@@ -194,15 +214,18 @@ impl Draft<'_> {
     }
 
     /// Of the cases that the import itself seeded, keeps those that are valid and new.
-    fn sift_seeded(&mut self, open: &OpenProblem) -> Result<()> {
-        let (generators, validators) = (GeneratedCases::new(open)?, Validators::new(open)?);
+    fn filter_seeded(&mut self, open: &OpenProblem) -> Result<()> {
+        let generators = GeneratedCases::new(open)?;
+        let validators = Validators::new(open)?;
         let mut validator = validators.validator(open);
+
         let mut known: HashSet<_> = stored_inputs(open.problem)?.into_keys().collect();
         let mut is_useful = |case: &str| {
             let Some(input) = generators.make(open, case)? else { return Ok(false) };
             let is_new = known.insert(input_digest(open.problem, &input)?);
             Result::<_>::Ok(is_new && validator.inspect(&input)?.is_ok())
         };
+
         let can_answer = self.config.reference.is_some();
         self.config.generate.retain(|entry| {
             !is_seeded(entry) || (can_answer && is_useful(&entry.case).unwrap_or(false))
@@ -210,45 +233,56 @@ impl Draft<'_> {
         self.cancel.check()
     }
 
-    fn took(&self, problem: &Problem) -> Result<Vec<String>> {
-        let (config, limits) = (&self.config, problem.config.limits.base());
-        let origin = match (self.timing, &config.limits.time) {
-            (_, None) => " (the default)".into(),
-            (Some((factor, _)), _) => {
-                format!(" ({factor} times the slowest accepted run here, rounded up)")
-            }
-            _ => String::new(),
-        };
-        let mut took = vec![format!(
-            "limits of {}{origin} and {}{}",
-            Time(limits.cpu),
-            Size(limits.memory),
-            if config.limits.memory.is_none() { " (the default)" } else { "" }
-        )];
-        took.extend(problem.statement(None)?.map(|_| "the statement".into()));
+    /// What was taken, in words.
+    fn summary(&self, problem: &Problem) -> Result<Vec<String>> {
+        let config = &self.config;
+        let mut took = vec![self.limits_in_words(problem)];
+        if problem.statement(None)?.is_some() {
+            took.push("the statement".into());
+        }
+
         for (role, path) in [
             ("checker", config.checker.as_ref().map(|it| &it.path)),
             ("interactor", config.interactor.as_ref().map(|it| &it.path)),
             ("reference", config.reference.as_ref().map(|it| &it.path)),
         ] {
-            took.extend(path.map(|path| format!("the {role} {path}")));
+            if let Some(path) = path {
+                took.push(format!("the {role} {path}"));
+            }
         }
 
         let seeded = config.input.generator.iter().map(|it| &it.path);
         let generators: HashSet<_> =
             seeded.chain(config.generate.iter().map(|it| &it.path)).collect();
-        let counts = [
+        for (count, noun) in [
             (config.groups.len(), "scored group"),
             (config.input.validator.len(), "validator"),
             (generators.len(), "generator"),
             (config.solutions.len(), "labelled solution"),
-        ];
-        took.extend(
-            counts
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, noun)| text::count(*count, noun)),
-        );
+        ] {
+            if count > 0 {
+                took.push(text::count(count, noun));
+            }
+        }
         Ok(took)
+    }
+
+    fn limits_in_words(&self, problem: &Problem) -> String {
+        let stated = &self.config.limits;
+        let time_origin = match (stated.time, self.timing) {
+            (None, _) => " (the default)".into(),
+            (Some(_), Some(Timing { factor, .. })) => {
+                format!(" ({factor} times the slowest accepted run here, rounded up)")
+            }
+            (Some(_), None) => String::new(),
+        };
+        let memory_origin = if stated.memory.is_none() { " (the default)" } else { "" };
+
+        let limits = problem.config.limits.base();
+        format!(
+            "limits of {}{time_origin} and {}{memory_origin}",
+            Time(limits.cpu),
+            Size(limits.memory)
+        )
     }
 }

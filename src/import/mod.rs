@@ -9,6 +9,8 @@ mod plain;
 mod polygon;
 mod testcase_ac;
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -48,7 +50,9 @@ const PACKAGES: [Format; 4] = [
         read: plain::read_companion,
     },
 ];
-const OTHERS: [Format; 2] = [
+
+/// Formats that any folder or file fits, so they are tried last.
+const FALLBACKS: [Format; 2] = [
     Format { name: "folder of pairs", recognises: Path::is_dir, read: plain::read_pairs },
     Format { name: "pasted statement", recognises: Path::is_file, read: pasted::read },
 ];
@@ -76,10 +80,11 @@ fn is_package(path: &Path) -> bool {
 }
 
 /// The path itself or, for a zip, its content in a new folder under `scratch`.
-fn opened(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<PathBuf> {
+fn unpacked(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<PathBuf> {
     if !archive::is_zip(path) {
         return Ok(path.to_owned());
     }
+
     let folder = scratch.join("unpacked");
     Unpacking { keep_links: true, ..Unpacking::LARGE }.unpack(path, &folder, cancel)?;
     Ok(if is_package(&folder) { folder } else { archive::unwrapped(&folder) })
@@ -102,27 +107,20 @@ fn own_name(path: &Path) -> String {
 /// names of the entries beside those that hold none.
 pub fn find(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<(Vec<Package>, Vec<String>)> {
     let real = files::resolve(path)?;
-    let root = opened(&real, scratch, cancel)?;
-    let (mut found, mut level) = (Vec::new(), vec![root.clone()]);
-    for _ in (0..DEEPEST).filter(|_| !is_package(&root)) {
-        let children = level.iter().flat_map(|folder| files::children(folder));
-        let (packages, others): (Vec<_>, _) = children
-            .filter(|child| !child.is_symlink())
-            .partition(|child| is_package(child) || archive::is_zip(child));
-        found.extend(packages);
-        level = others;
-    }
-    let has_pairs = || {
-        pairs::find(&root).is_ok_and(|cases| cases.iter().any(|it| it.has_input && it.has_answer))
-    };
-    if found.is_empty() || (found.iter().all(|package| archive::is_zip(package)) && has_pairs()) {
+    let root = unpacked(&real, scratch, cancel)?;
+    let found = if is_package(&root) { Vec::new() } else { packages_below(&root) };
+
+    let only_zips = || found.iter().all(|package| archive::is_zip(package));
+    if found.is_empty() || (only_zips() && has_pairs(&root)) {
         let label = path.to_string_lossy().into_owned();
         return Ok((vec![Package { label, id: id_for(&own_name(&real)), path: root }], Vec::new()));
     }
+
     let mut others = files::children(&root);
     others.retain(|child| !found.iter().any(|package| package.starts_with(child)));
+
     let ids: Vec<_> = found.iter().map(|package| id_for(&own_name(package))).collect();
-    let are_distinct = ids.iter().collect::<std::collections::HashSet<_>>().len() == ids.len();
+    let are_distinct = ids.iter().collect::<HashSet<_>>().len() == ids.len();
     let packages = found.into_iter().zip(ids).map(|(package, id)| {
         let relative = package.strip_prefix(&root).unwrap_or(&package);
         let id =
@@ -130,6 +128,25 @@ pub fn find(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<(Vec<Package
         Package { label: path.join(relative).to_string_lossy().into_owned(), id, path: package }
     });
     Ok((packages.collect(), others.iter().map(|other| files::name(other)).collect()))
+}
+
+/// Nearest first. Any zip counts, as it may hold one.
+fn packages_below(root: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut level = vec![root.to_owned()];
+    for _ in 0..DEEPEST {
+        let children = level.iter().flat_map(|folder| files::children(folder));
+        let (packages, others): (Vec<_>, _) = children
+            .filter(|child| !child.is_symlink())
+            .partition(|child| is_package(child) || archive::is_zip(child));
+        found.extend(packages);
+        level = others;
+    }
+    found
+}
+
+fn has_pairs(folder: &Path) -> bool {
+    pairs::find(folder).is_ok_and(|cases| cases.iter().any(|it| it.has_input && it.has_answer))
 }
 
 pub fn import(
@@ -141,7 +158,7 @@ pub fn import(
     let had_folder = catalog.folder.exists();
     convert(package, catalog, engine, cancel).inspect_err(|_| {
         if !had_folder {
-            let _ = std::fs::remove_dir(&catalog.folder);
+            let _ = fs::remove_dir(&catalog.folder);
         }
     })
 }
@@ -155,9 +172,10 @@ fn convert(
     let place = catalog
         .place_for(&package.id)
         .map_err(|error| error.with_remedy(Remedy::ChooseProblemId))?;
+
     let scratch = tempfile::tempdir()?;
-    let path = opened(&package.path, scratch.path(), cancel)?.canonicalize()?;
-    let format = PACKAGES.iter().chain(&OTHERS).find(|format| (format.recognises)(&path));
+    let path = unpacked(&package.path, scratch.path(), cancel)?.canonicalize()?;
+    let format = PACKAGES.iter().chain(&FALLBACKS).find(|format| (format.recognises)(&path));
     let format = format.or_fault(Fault::Problem, "name a folder, a zip or a text file")?;
     let root = if path.is_dir() { &path } else { files::parent(&path) };
     engine.hide(&path);
@@ -168,10 +186,10 @@ fn convert(
 
     cancel.check()?;
     if !draft.staged.publish(&place)? {
-        return Err(
-            fault!(Call, "{} already exists", place.display()).with_remedy(Remedy::ChooseProblemId)
-        );
+        let error = fault!(Call, "{} already exists", place.display());
+        return Err(error.with_remedy(Remedy::ChooseProblemId));
     }
+
     Ok(Imported {
         problem: package.id.clone(),
         path: place.to_string_lossy().into_owned(),

@@ -1,7 +1,10 @@
 //! Folders of pairs, and the JSON of the Competitive Companion browser extension.
+//!
+//! Neither format says how answers are judged, so a checker is taken only if it uses testlib.
+//! Every file that is not taken is reported.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -17,12 +20,13 @@ pub const NO_CHECKER: &str = "any rule for other right answers, which this forma
 pub fn grouped(name: &str) -> String {
     let name =
         ["tests/", "test/", "data/"].iter().find_map(|top| name.strip_prefix(top)).unwrap_or(name);
+    if ["sample", "secret"].iter().any(|group| is_within(name, group) && name != *group) {
+        return name.into();
+    }
+
     let is_example =
         ["sample", "example", "예제"].iter().any(|word| name.to_lowercase().starts_with(word));
-    match ["sample", "secret"].iter().any(|group| is_within(name, group) && name != *group) {
-        true => name.into(),
-        false => format!("{}/{name}", if is_example { "sample" } else { "secret" }),
-    }
+    format!("{}/{name}", if is_example { "sample" } else { "secret" })
 }
 
 pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
@@ -31,6 +35,7 @@ pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
         Problem,
         "it is a Tribunal problem already; copy it, or use it by its path"
     );
+
     let mut cases = pairs::find(folder)?;
     // Of two cases with the same content, the sample stays.
     cases.sort_by_key(|case| !is_sample(&grouped(&case.name)));
@@ -43,27 +48,32 @@ pub fn read_pairs(draft: &mut Draft, folder: &Path) -> Result<()> {
             (false, _) => draft.leave(&case.answer, "it has no input"),
         }
     }
+
     let statement = folder.join("statement.md");
     if statement.exists() {
         draft.statements(vec![("en".into(), draft.text(&statement)?)])?;
     }
+    taken.insert(statement);
+
     if let Some(checker) = pairs::checker_in(folder) {
         if !draft.text(&checker)?.contains("testlib") {
             return refuse("a checker whose protocol is not known");
         }
-        draft.config.checker = Some(draft.essential(&checker, Protocol::Testlib)?);
+        draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
         taken.extend([checker, folder.join("testlib.h")]);
     }
-    taken.insert(statement);
+
+    leave_the_rest(draft, folder, &taken)
+}
+
+fn leave_the_rest(draft: &mut Draft, folder: &Path, taken: &HashSet<PathBuf>) -> Result<()> {
     let mut others = files::walk(folder, |_| false)?;
     others.retain(|entry| !taken.contains(&folder.join(&entry.relative)));
+
     if !others.is_empty() {
         let names: Vec<_> = others.iter().map(|entry| entry.relative.to_string_lossy()).collect();
-        draft.left.push(format!(
-            "{} in no pair: {}",
-            text::count(names.len(), "file"),
-            text::fit(&names.join(", "), 200)
-        ));
+        let count = text::count(names.len(), "file");
+        draft.left.push(format!("{count} in no pair: {}", text::fit(&names.join(", "), 200)));
     }
     Ok(())
 }
@@ -110,18 +120,18 @@ pub fn read_companion(draft: &mut Draft, path: &Path) -> Result<()> {
     if problem.input.as_ref().is_some_and(|stream| stream.pattern.is_some()) {
         return refuse("an input file that is named by a pattern");
     }
+
     let config = &mut draft.config;
-    (config.title, config.source) = (problem.name, problem.url);
+    config.title = problem.name;
+    config.source = problem.url;
     config.limits.time = seconds(problem.time_limit.map(|time| time / 1000.0))?;
     config.limits.memory = mebibytes(problem.memory_limit)?;
     config.files.input = problem.input.and_then(|stream| stream.file_name);
     config.files.output = problem.output.and_then(|stream| stream.file_name);
+
     for (number, Test { input, output }) in (1..).zip(&problem.tests) {
-        draft.store_case(
-            &format!("sample/{number}"),
-            Some(input.as_bytes()),
-            Some(output.as_bytes()),
-        )?;
+        let name = format!("sample/{number}");
+        draft.store_case(&name, Some(input.as_bytes()), Some(output.as_bytes()))?;
     }
     draft.left.push(NO_CHECKER.into());
     Ok(())

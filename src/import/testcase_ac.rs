@@ -1,17 +1,41 @@
 //! The folders of the testcase.ac archive.
+//!
+//! A file's name gives its role. Samples are taken first, so that of two equal cases the sample
+//! stays.
 
 use std::path::Path;
+
+use serde_json::Value;
 
 use super::draft::{Draft, mebibytes, refuse, seconds};
 use super::plain::grouped;
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::units::MIB;
 use crate::base::verdict::Verdict;
 use crate::problem::{GenerateEntry, ProgramEntry, Protocol, Solution};
 
 /// These folders have few stored cases, so each generator also gives some, which go here.
 pub const SEEDED: &str = "secret/seeded/";
 const SEEDS: u32 = 10;
+
+#[derive(Clone, Copy)]
+enum Role {
+    Correct,
+    Rejected,
+    Generator,
+    SingleGenerator,
+    Validator,
+}
+
+/// By the start of a program's file name.
+const ROLES: [(&str, Role); 5] = [
+    ("correct", Role::Correct),
+    ("rejected", Role::Rejected),
+    ("generator", Role::Generator),
+    ("singlegen", Role::SingleGenerator),
+    ("validator.", Role::Validator),
+];
 
 pub fn recognises(folder: &Path) -> bool {
     folder.join("metadata.yaml").is_file()
@@ -23,37 +47,32 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     if metadata["isSpecialJudge"] == true && !checker.exists() {
         return refuse("a special judge with no checker.cpp");
     }
-    let config = &mut draft.config;
-    config.title = metadata["title"].as_str().unwrap_or_default().into();
-    config.source = metadata["externalLink"].as_str().map(Into::into);
-    // The archive writes 0 for a limit that is not known.
-    let limit = |key: &str| metadata[key].as_f64().filter(|limit| *limit > 0.0);
-    config.limits.time = seconds(limit("timeLimitMs").map(|time| time / 1000.0))?;
-    config.limits.memory = mebibytes(limit("memoryLimitMb"))?;
-    config.limits.language_bonus =
-        config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
+
+    take_metadata(draft, &metadata)?;
     take_testlib(draft, folder)?;
     if checker.exists() {
-        draft.config.checker = Some(draft.essential(&checker, Protocol::Testlib)?);
+        draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
     }
     if metadata["outputOnly"] == true {
         draft.store_case("secret/no-input", Some(&b""[..]), None)?;
     }
+
     let mut children = files::children(folder);
     children.sort_by_key(|path| !files::name(path).starts_with("sample"));
     for path in children {
         let name = files::name(&path);
-        let roles = ["correct", "rejected", "generator", "singlegen", "validator."];
         if name.contains(".out") {
             continue;
-        } else if let Some(role) = roles.into_iter().find(|role| name.starts_with(role)) {
+        }
+
+        if let Some((_, role)) = ROLES.into_iter().find(|(start, _)| name.starts_with(start)) {
             let lang = metadata["codes"][&name].as_str().and_then(language);
-            if let Some(program) = draft.optional(&path)? {
+            if let Some(program) = draft.optional_program(&path)? {
                 take_program(draft, role, &path, ProgramEntry { lang, ..program })?;
             }
         } else if name.starts_with("testcase") || name.contains(".in") {
-            let answer = Some(folder.join(name.replacen(".in", ".out", 1)));
-            let answer = answer.filter(|answer| *answer != path && answer.exists());
+            let answer = folder.join(name.replacen(".in", ".out", 1));
+            let answer = (answer != path && answer.exists()).then_some(answer);
             let case = name.trim_end_matches(".txt").replacen(".in", "", 1);
             draft.case(&grouped(&case.replace("sample_", "sample/")), &path, answer.as_deref())?;
         } else if name == "description.md" {
@@ -63,12 +82,26 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     Ok(())
 }
 
+fn take_metadata(draft: &mut Draft, metadata: &Value) -> Result<()> {
+    let config = &mut draft.config;
+    config.title = metadata["title"].as_str().unwrap_or_default().into();
+    config.source = metadata["externalLink"].as_str().map(Into::into);
+
+    // The archive writes 0 for a limit that is not known.
+    let limit = |key: &str| metadata[key].as_f64().filter(|limit| *limit > 0.0);
+    config.limits.time = seconds(limit("timeLimitMs").map(|time| time / 1000.0))?;
+    config.limits.memory = mebibytes(limit("memoryLimitMb"))?;
+    config.limits.language_bonus =
+        config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
+    Ok(())
+}
+
 /// The archive keeps one copy for all its problems, some folders above them.
 fn take_testlib(draft: &mut Draft, folder: &Path) -> Result<()> {
     let places = ["testlib.h", "third_party/testlib/testlib.h"];
     let mut candidates = folder.ancestors().flat_map(|above| places.map(|place| above.join(place)));
     match candidates.find(|header| header.symlink_metadata().is_ok_and(|found| found.is_file())) {
-        Some(header) => draft.write("testlib.h", files::open(&header, 16 << 20)?)?,
+        Some(header) => draft.write("testlib.h", files::open(&header, 16 * MIB)?)?,
         None => draft
             .left
             .push("testlib.h, which was not found; put it beside or above the folder".into()),
@@ -86,16 +119,18 @@ fn language(tag: &str) -> Option<String> {
     Some(id.into())
 }
 
-fn take_program(draft: &mut Draft, role: &str, path: &Path, program: ProgramEntry) -> Result<()> {
-    let (config, stem) = (&mut draft.config, files::stem(path));
+fn take_program(draft: &mut Draft, role: Role, path: &Path, program: ProgramEntry) -> Result<()> {
+    let config = &mut draft.config;
+    let stem = files::stem(path);
+
     match role {
-        "correct" => {
+        Role::Correct => {
             config.solutions.push(Solution { expect: vec![Verdict::Accepted], ..program.into() })
         }
-        "rejected" => {
+        Role::Rejected => {
             config.solutions.push(Solution { expect: Verdict::REJECTIONS.into(), ..program.into() })
         }
-        "generator" => {
+        Role::Generator => {
             config.generate.extend((1..=SEEDS).map(|seed| GenerateEntry {
                 case: format!("{SEEDED}{stem}-{seed}"),
                 args: vec![seed.to_string()],
@@ -103,15 +138,16 @@ fn take_program(draft: &mut Draft, role: &str, path: &Path, program: ProgramEntr
             }));
             config.input.generator.push(program);
         }
-        "singlegen" => {
-            let (case, answer) =
-                (format!("secret/{stem}"), path.with_file_name(files::name(path) + ".out"));
+        Role::SingleGenerator => {
+            let case = format!("secret/{stem}");
             config.generate.push(GenerateEntry { case: case.clone(), ..program.into() });
+
+            let answer = path.with_file_name(files::name(path) + ".out");
             if answer.exists() {
                 draft.store_case(&case, None, Some(draft.open(&answer)?))?;
             }
         }
-        _ => config.input.validator.push(program),
+        Role::Validator => config.input.validator.push(program),
     }
     Ok(())
 }

@@ -1,4 +1,7 @@
 //! The tree of cases under `data/`, and the settings that each folder hands down.
+//!
+//! The nearest setting wins. Only `sample` and `secret` are read, and no folder in the tree is
+//! without cases.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,7 +26,7 @@ pub struct Folder {
     pub folders: Vec<Folder>,
 }
 
-fn over(inherited: &Value, own: &Value) -> Value {
+fn merged(inherited: &Value, own: &Value) -> Value {
     let entries = [inherited, own].into_iter().filter_map(Value::as_object).flatten();
     Value::Object(entries.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
@@ -32,23 +35,26 @@ impl Folder {
     pub fn read(draft: &Draft, package: &Path) -> Result<Self> {
         let data = package.join("data");
         ensure!(data.is_dir(), Problem, "it has no data folder; generate or add the cases");
+
         // Listed first for its checks: no link leaves the package, loops or multiplies the files.
         draft.files_at(&data)?;
-        Self::at(draft, &data, String::new(), &Value::Null)
+        Self::read_at(draft, &data, String::new(), &Value::Null)
     }
 
-    fn at(draft: &Draft, path: &Path, name: String, inherited: &Value) -> Result<Self> {
+    fn read_at(draft: &Draft, path: &Path, name: String, inherited: &Value) -> Result<Self> {
         ensure!(
             name.split('/').count() <= DEEPEST,
             Problem,
             "its cases lie over {DEEPEST} folders deep; move them up"
         );
-        let own = over(
+
+        let own = merged(
             &draft.yaml(&path.join("testdata.yaml"))?,
             &draft.yaml(&path.join("test_group.yaml"))?,
         );
-        let settings = over(inherited, &own);
+        let settings = merged(inherited, &own);
         let mut folder = Self { name, own, settings, cases: BTreeMap::new(), folders: Vec::new() };
+
         for child in files::children(path) {
             let below =
                 |own: String| Path::new(&folder.name).join(own).to_string_lossy().into_owned();
@@ -57,13 +63,15 @@ impl Folder {
             } else if child.is_dir() {
                 let name = below(files::name(&child));
                 if name.contains('/') || ["sample", "secret"].contains(&name.as_str()) {
-                    folder.folders.push(Self::at(draft, &child, name, &folder.settings)?);
+                    folder.folders.push(Self::read_at(draft, &child, name, &folder.settings)?);
                 }
             } else if files::extension(&child) == "in" && !folder.name.is_empty() {
-                let settings = over(&folder.settings, &draft.yaml(&child.with_extension("yaml"))?);
+                let settings =
+                    merged(&folder.settings, &draft.yaml(&child.with_extension("yaml"))?);
                 folder.cases.insert(below(files::stem(&child)), (child, settings));
             }
         }
+
         folder.folders.retain(|inner| !inner.all_cases().is_empty());
         folder.folders.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(folder)
@@ -81,6 +89,7 @@ impl Folder {
             .map(|(_, (_, settings))| keys.map(|key| &settings[key]))
             .collect();
         values.dedup();
+
         match values[..] {
             [] => Some(Vec::new()),
             [only] if !only.iter().any(|value| value.is_object()) => Some(only.map(words).concat()),
@@ -93,6 +102,7 @@ impl Folder {
             if !words(&settings["args"]).is_empty() {
                 return refuse("arguments for the submission");
             }
+
             let answer = Some(input.with_extension("ans")).filter(|answer| answer.exists());
             ensure!(
                 answer.is_some() || is_interactive,

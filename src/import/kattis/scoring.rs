@@ -1,4 +1,6 @@
 //! Turns a tree of scored folders into flat groups, where that gives the same scores.
+//!
+//! A rule that flat groups cannot express refuses the import. Nothing is approximated.
 
 use serde_json::Value;
 
@@ -25,22 +27,28 @@ pub fn take_groups(
     gives_points: bool,
 ) -> Result<Option<f64>> {
     let mut scoring = Scoring { gives_points, groups: Vec::new(), case_maxima: Vec::new() };
+
     // Drafts of the newer format kept the legacy keys.
     let has_legacy_keys = |settings: &Value| {
         ["grader_flags", "accept_score"].iter().any(|key| !settings[key].is_null())
     };
     if is_legacy || data.all_cases().iter().any(|(_, (_, settings))| has_legacy_keys(settings)) {
-        scoring.legacy(data, Vec::new())?;
+        scoring.add_legacy(data, Vec::new())?;
     } else if let Some(secret) = data.folders.iter().find(|folder| folder.name == "secret") {
-        scoring.current(secret, Vec::new())?;
+        scoring.add_current(secret, Vec::new())?;
     }
     draft.config.groups = scoring.groups;
+
     scoring.case_maxima.dedup();
     match scoring.case_maxima[..] {
         _ if !gives_points => Ok(None),
         [most] => Ok(Some(most)),
         _ => refuse("a validator whose points have another scale in each group"),
     }
+}
+
+fn stops_at_rejection(folder: &Folder) -> bool {
+    folder.settings["on_reject"] != "continue"
 }
 
 impl Scoring {
@@ -58,100 +66,113 @@ impl Scoring {
         }
     }
 
-    fn current(&mut self, folder: &Folder, mut requires: Vec<String>) -> Result<()> {
+    fn add_current(&mut self, folder: &Folder, mut requires: Vec<String>) -> Result<()> {
         let is_top = folder.name == "secret";
         let setting = |key: &str, in_drafts: &str| {
             folder.own.get(key).unwrap_or(&folder.own["scoring"][in_drafts])
         };
-        let rule = setting("score_aggregation", "aggregation").as_str().unwrap_or(if is_top {
-            "sum"
-        } else {
-            "pass-fail"
-        });
+        let default_rule = if is_top { "sum" } else { "pass-fail" };
+        let rule = setting("score_aggregation", "aggregation").as_str().unwrap_or(default_rule);
         requires.extend(words(setting("require_pass", "require_pass")));
+
         // A folder with no settings of its own is no group.
-        let has_groups = folder
-            .folders
-            .iter()
-            .any(|inner| inner.own.as_object().is_some_and(|own| !own.is_empty()));
-        if has_groups && rule != "pass-fail" {
+        let is_group = |inner: &Folder| inner.own.as_object().is_some_and(|own| !own.is_empty());
+        if folder.folders.iter().any(is_group) && rule != "pass-fail" {
             if rule != "sum" || !folder.cases.is_empty() {
                 return refuse("a score over groups that is not their sum");
             }
-            return folder
-                .folders
-                .iter()
-                .try_for_each(|inner| self.current(inner, requires.clone()));
+            for inner in &folder.folders {
+                self.add_current(inner, requires.clone())?;
+            }
+            return Ok(());
         }
+
         let most = setting("max_score", "score");
         let Some(points) = most.as_f64().or((is_top && most.is_null()).then_some(100.0)) else {
             return refuse("a score with no upper bound");
         };
-        match rule {
-            "sum" => self.add(
-                &folder.name,
-                points,
-                Proportional,
-                &requires,
-                points / folder.all_cases().len() as f64,
-            ),
-            "min" => self.add(&folder.name, points, Lowest, &requires, points),
-            _ => self.add(&folder.name, points, All, &requires, points),
-        }
+
+        let (score, case_maximum) = match rule {
+            "sum" => (Proportional, points / folder.all_cases().len() as f64),
+            "min" => (Lowest, points),
+            _ => (All, points),
+        };
+        self.add(&folder.name, points, score, &requires, case_maximum);
         Ok(())
     }
 
-    fn legacy(&mut self, folder: &Folder, mut requires: Vec<String>) -> Result<()> {
-        let settings = &folder.settings;
+    fn add_legacy(&mut self, folder: &Folder, requires: Vec<String>) -> Result<()> {
+        let Folder { name, settings, .. } = folder;
         if settings["grading"] == "custom"
             || settings["reject_score"].as_f64().is_some_and(|score| score != 0.0)
         {
             return refuse("a custom grader, or points for a wrong answer");
         }
+
         let flags = words(&settings["grader_flags"]);
         let rule = flags.iter().rfind(|flag| ["sum", "avg", "min", "max"].contains(&flag.as_str()));
-        let stops = settings["on_reject"] != "continue";
-        let count = folder.cases.len() as f64;
-        let each = || match words(&settings["range"]).last().and_then(|top| top.parse::<f64>().ok())
-        {
-            _ if !self.gives_points => Ok(settings["accept_score"].as_f64().unwrap_or(1.0)),
-            Some(top) if top.is_finite() => {
-                Ok(if rule.is_none_or(|rule| rule == "sum") { top / count } else { top })
+        let rule = rule.map_or("sum", String::as_str);
+        let each = self.legacy_case_points(folder, rule)?;
+
+        let is_leaf = folder.folders.is_empty();
+        let stops = stops_at_rejection(folder);
+        match rule {
+            "min" if is_leaf => self.add(name, each, Lowest, &requires, each),
+            "avg" if is_leaf && !stops => self.add(name, each, Proportional, &requires, each),
+            "sum" if is_leaf && !stops => {
+                self.add(name, each * folder.cases.len() as f64, Proportional, &requires, each)
             }
-            _ => refuse("a score with no upper bound"),
-        };
-        let each = if folder.cases.is_empty() { 0.0 } else { each()? };
-        match (rule.map_or("sum", String::as_str), folder.folders.is_empty()) {
-            ("min", true) => self.add(&folder.name, each, Lowest, &requires, each),
-            ("avg", true) if !stops => self.add(&folder.name, each, Proportional, &requires, each),
-            ("sum", true) if !stops => {
-                self.add(&folder.name, each * count, Proportional, &requires, each)
+            "sum" => self.add_legacy_parts(folder, each, requires)?,
+            _ => return refuse(&format!("the scoring rule `{rule}` as data/{name} has it")),
+        }
+        Ok(())
+    }
+
+    /// The most that one of the folder's own cases can earn.
+    fn legacy_case_points(&self, folder: &Folder, rule: &str) -> Result<f64> {
+        if folder.cases.is_empty() {
+            return Ok(0.0);
+        }
+        if !self.gives_points {
+            return Ok(folder.settings["accept_score"].as_f64().unwrap_or(1.0));
+        }
+
+        let top = words(&folder.settings["range"]).last().and_then(|top| top.parse::<f64>().ok());
+        match top.filter(|top| top.is_finite()) {
+            Some(top) if rule == "sum" => Ok(top / folder.cases.len() as f64),
+            Some(top) => Ok(top),
+            None => refuse("a score with no upper bound"),
+        }
+    }
+
+    /// Scores each case and inner folder apart. If judging stops early, each requires those before.
+    fn add_legacy_parts(
+        &mut self,
+        folder: &Folder,
+        each: f64,
+        mut requires: Vec<String>,
+    ) -> Result<()> {
+        let ignores_sample =
+            words(&folder.settings["grader_flags"]).iter().any(|flag| flag == "ignore_sample");
+
+        let mut parts: Vec<_> = folder.cases.keys().map(|case| (case, None)).collect();
+        parts.extend(folder.folders.iter().map(|inner| (&inner.name, Some(inner))));
+        parts.sort_by_key(|(name, _)| *name);
+
+        for (name, inner) in parts {
+            let before = self.groups.len();
+            match inner {
+                Some(_) if name == "sample" && ignores_sample => {}
+                Some(inner) => self.add_legacy(inner, requires.clone())?,
+                None => self.add(name, each, Proportional, &requires, each),
             }
-            ("sum", _) => {
-                let mut parts: Vec<_> = folder.cases.keys().map(|case| (case, None)).collect();
-                parts.extend(folder.folders.iter().map(|inner| (&inner.name, Some(inner))));
-                parts.sort_by_key(|(name, _)| *name);
-                for (name, inner) in parts {
-                    let before = self.groups.len();
-                    match inner {
-                        Some(_)
-                            if name == "sample"
-                                && flags.iter().any(|flag| flag == "ignore_sample") => {}
-                        Some(inner) => self.legacy(inner, requires.clone())?,
-                        None => self.add(name, each, Proportional, &requires, each),
-                    }
-                    // A group passes its own requirements on, so the list need not grow.
-                    if stops && self.groups[before..].iter().any(|group| group.name == *name) {
-                        requires.clear();
-                    }
-                    requires.extend(stops.then(|| name.clone()));
+
+            if stops_at_rejection(folder) {
+                // A group passes its own requirements on, so the list need not grow.
+                if self.groups[before..].iter().any(|group| group.name == *name) {
+                    requires.clear();
                 }
-            }
-            (rule, _) => {
-                return refuse(&format!(
-                    "the scoring rule `{rule}` as data/{} has it",
-                    folder.name
-                ));
+                requires.push(name.clone());
             }
         }
         Ok(())
