@@ -75,6 +75,7 @@ impl Mark {
                 Some(format!("each of these could be the submission; keep one: {}", handed.label()))
             }
         };
+
         Self {
             status: if note.is_some() { Status::Ambiguous } else { Status::Missing },
             note,
@@ -91,8 +92,9 @@ impl Mark {
 impl Student {
     /// `None` while any of the marks is in doubt.
     pub fn total(&self) -> Option<f64> {
-        let certain = |mark: &Mark| {
-            matches!(mark.status, Status::Graded | Status::Missing).then_some(mark.score)
+        let certain = |mark: &Mark| match mark.status {
+            Status::Graded | Status::Missing => Some(mark.score),
+            Status::Ambiguous | Status::JudgeError => None,
         };
         self.marks.iter().map(certain).sum()
     }

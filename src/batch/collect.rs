@@ -1,4 +1,7 @@
 //! Gathers each student's files out of a download's folders and zips.
+//!
+//! One student's files never stop the others: what cannot be read is noted as unplaced. No link is
+//! followed, and each student's zips share one bound on what they may unpack.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -6,8 +9,9 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use super::names::{self, Matcher};
-use super::{Unplaced, download};
+use super::Unplaced;
+use super::download::{self, Layout};
+use super::names::{self, Matcher, Owner};
 use crate::base::archive::{self, Unpacking};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Result, ensure};
@@ -50,6 +54,15 @@ pub struct Work {
     room: Unpacking,
 }
 
+impl Default for Work {
+    fn default() -> Self {
+        Self { items: Vec::new(), unread: None, room: STUDENT_ZIP }
+    }
+}
+
+/// By the student's name, and the platform's id for them.
+type WorkByOwner = BTreeMap<(String, String), Work>;
+
 pub struct Collector<'a> {
     scratch: &'a Path,
     cancel: &'a Cancel,
@@ -69,6 +82,28 @@ fn is_clutter(name: &str) -> bool {
 fn is_build_folder(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_lowercase();
     is_build_product(&name) || OTHER_BUILD_FOLDERS.contains(&name.as_str())
+}
+
+/// At the top of a download, a compiled program is all that its student handed in, so it counts.
+fn may_be_work(path: &Path) -> bool {
+    let is_program = ["exe", "jar", "class"].contains(&files::extension(path).as_str());
+    path.is_dir() || is_program || !is_clutter(&files::name(path))
+}
+
+/// In natural order. Students of one name are told apart by their ids.
+fn by_unique_name(owned: WorkByOwner) -> Vec<(String, Work)> {
+    let is_shared = |name: &String| {
+        let second = owned.range((name.clone(), String::new())..).nth(1);
+        second.is_some_and(|((other, _), _)| other == name)
+    };
+    let unique = |(name, id): &(String, String)| {
+        if is_shared(name) && !id.is_empty() { format!("{name} ({id})") } else { name.clone() }
+    };
+    let names: Vec<_> = owned.keys().map(unique).collect();
+
+    let mut students: Vec<_> = names.into_iter().zip(owned.into_values()).collect();
+    students.sort_by(|a, b| alphanumeric_sort::compare_str(a.0.to_lowercase(), b.0.to_lowercase()));
+    students
 }
 
 impl<'a> Collector<'a> {
@@ -125,6 +160,7 @@ impl<'a> Collector<'a> {
             Call,
             "the results cannot go into the folder of submissions itself; give them their own"
         );
+
         let root =
             if is_zip { self.unpack(&real, &mut { Unpacking::LARGE })? } else { real.clone() };
         let class = download::class_folder(&root, is_zip, matcher);
@@ -133,53 +169,35 @@ impl<'a> Collector<'a> {
                 self.leave(&files::name(stray), "it lies outside the students' folder");
             }
         }
+
         let title = if is_zip && class == root { files::stem(&real) } else { files::name(&class) };
         let mut entries = download::entries(&class);
-        // A compiled program here is all that its student handed in, so it is not passed over.
-        let is_program =
-            |path: &Path| ["exe", "jar", "class"].contains(&files::extension(path).as_str());
-        entries.retain(|path| {
-            path != out && (path.is_dir() || is_program(path) || !is_clutter(&files::name(path)))
-        });
-        let layout = (title.as_str(), download::is_canvas(&title, &entries));
-        let mut owned: BTreeMap<(String, String), Work> = BTreeMap::new();
+        entries.retain(|path| path != out && may_be_work(path));
+        let layout = Layout::of(title, &entries);
+        Ok(by_unique_name(self.gather_all(entries, &layout, matcher)?))
+    }
+
+    fn gather_all(
+        &mut self,
+        entries: Vec<PathBuf>,
+        layout: &Layout,
+        matcher: &Matcher,
+    ) -> Result<WorkByOwner> {
+        let mut owned = WorkByOwner::new();
         for path in entries {
             let label = self.readable(path.file_name().unwrap_or_default());
-            let (owner, is_loose) = download::owner(&path, &label, layout, matcher);
+            let (Owner { student, id, original }, is_loose) = layout.owner(&path, &label, matcher);
             if is_loose && download::is_document(&path) {
                 self.leave(&label, "it is in no known language");
                 continue;
             }
-            let item = Item {
-                name: owner.original.into(),
-                label,
-                path,
-                is_loose,
-                is_in_build_folder: false,
-            };
-            self.gather(
-                item,
-                0,
-                owned.entry((owner.student, owner.id)).or_insert(Work {
-                    items: Vec::new(),
-                    unread: None,
-                    room: STUDENT_ZIP,
-                }),
-            );
+
+            let item =
+                Item { name: original.into(), label, path, is_loose, is_in_build_folder: false };
+            self.gather(item, 0, owned.entry((student, id)).or_default());
             self.cancel.check()?;
         }
-        let is_shared = |name: &String| {
-            let second = owned.range((name.clone(), String::new())..).nth(1);
-            second.is_some_and(|((other, _), _)| other == name)
-        };
-        let unique = |(name, id): &(String, String)| {
-            if is_shared(name) && !id.is_empty() { format!("{name} ({id})") } else { name.clone() }
-        };
-        let names: Vec<_> = owned.keys().map(unique).collect();
-        let mut students: Vec<_> = names.into_iter().zip(owned.into_values()).collect();
-        students
-            .sort_by(|a, b| alphanumeric_sort::compare_str(a.0.to_lowercase(), b.0.to_lowercase()));
-        Ok(students)
+        Ok(owned)
     }
 
     /// Whatever is wrong with one student's files is noted, and stops nobody else.
@@ -193,35 +211,53 @@ impl<'a> Collector<'a> {
     }
 
     fn open(&mut self, item: &Item, depth: usize, work: &mut Work) -> Result<()> {
-        let is_zip = archive::is_zip(&item.path) && depth < ZIPS_IN_ZIPS;
-        if !is_zip && !item.path.is_dir() {
-            let is_packed = OTHER_ARCHIVES.contains(&files::extension(&item.path).as_str());
-            ensure!(
-                !is_packed || item.is_in_build_folder,
-                Call,
-                "it is not a plain zip; unpack it in its place"
-            );
-            if !is_binary_program(&files::start_of(&item.path, 256)) {
-                work.items.push(item.clone());
-            } else if item.is_loose {
-                self.leave(&item.label, "it is a compiled program; ask for the source");
-            }
-            return Ok(());
+        if archive::is_zip(&item.path) && depth < ZIPS_IN_ZIPS {
+            let folder = self.unpack(&item.path, &mut work.room)?;
+            self.gather_folder(item, &folder, depth + 1, work)
+        } else if item.path.is_dir() {
+            self.gather_folder(item, &item.path, depth, work)
+        } else {
+            self.gather_file(item, work)
         }
-        let folder =
-            if is_zip { self.unpack(&item.path, &mut work.room)? } else { item.path.clone() };
+    }
+
+    fn gather_file(&mut self, item: &Item, work: &mut Work) -> Result<()> {
+        let is_packed = OTHER_ARCHIVES.contains(&files::extension(&item.path).as_str());
+        ensure!(
+            !is_packed || item.is_in_build_folder,
+            Call,
+            "it is not a plain zip; unpack it in its place"
+        );
+
+        if !is_binary_program(&files::start_of(&item.path, 256)) {
+            work.items.push(item.clone());
+        } else if item.is_loose {
+            self.leave(&item.label, "it is a compiled program; ask for the source");
+        }
+        Ok(())
+    }
+
+    fn gather_folder(
+        &mut self,
+        item: &Item,
+        folder: &Path,
+        depth: usize,
+        work: &mut Work,
+    ) -> Result<()> {
         let is_built =
             |entry: &files::Entry| files::parent(&entry.relative).iter().any(is_build_folder);
         let (mut built, own): (Vec<_>, Vec<_>) =
-            files::walk(&folder, is_clutter)?.into_iter().partition(is_built);
+            files::walk(folder, is_clutter)?.into_iter().partition(is_built);
         ensure!(
             own.len() + work.items.len() <= MOST_FILES_EACH,
             Call,
             "it holds over {MOST_FILES_EACH} files; ask for the sources alone"
         );
+
         // A student's own source may lie in a folder that only sounds like a build's, near its top.
         built.retain(|entry| entry.is_regular && !archive::is_zip(&folder.join(&entry.relative)));
         built.sort_by_key(|entry| entry.relative.iter().count());
+
         for entry in own.iter().chain(built.iter().take(MOST_FILES_EACH / 10)) {
             let name = self.readable(entry.relative.as_os_str());
             let inner = Item {
@@ -231,7 +267,7 @@ impl<'a> Collector<'a> {
                 is_loose: false,
                 is_in_build_folder: is_built(entry),
             };
-            self.gather(inner, depth + usize::from(is_zip), work);
+            self.gather(inner, depth, work);
         }
         Ok(())
     }

@@ -1,4 +1,7 @@
 //! Reads names: whose an entry of a download is, and which problem a file is for.
+//!
+//! Nothing here touches a file. A problem's name matches whatever its letter case, punctuation or
+//! Unicode form.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -34,6 +37,7 @@ pub fn canvas(name: &str) -> Option<Owner> {
     let words: Vec<_> = name.split('_').collect();
     let at = (1..words.len().saturating_sub(2))
         .find(|&at| words[at..at + 2].iter().all(|id| is_number(id) && id.len() >= 2))?;
+
     let mut student = &words[..at];
     if let [name @ .., last] = student
         && !name.is_empty()
@@ -41,6 +45,7 @@ pub fn canvas(name: &str) -> Option<Owner> {
     {
         student = name;
     }
+
     // Canvas drops the letters of some scripts, and may leave no name at all.
     let student = Some(student.join("_")).filter(|name| !name.is_empty());
     Some(Owner {
@@ -65,7 +70,8 @@ pub fn classroom<'a>(download: &str, name: &'a str) -> Option<&'a str> {
 
 /// In lower case, split at punctuation, at capitals and between letters and digits.
 fn words(name: &str) -> Vec<String> {
-    let (mut words, mut before) = (Vec::<String>::new(), ' ');
+    let mut words: Vec<String> = Vec::new();
+    let mut before = ' ';
     for c in name.nfc() {
         let goes_on = before.is_alphanumeric()
             && before.is_numeric() == c.is_numeric()
@@ -91,19 +97,23 @@ impl Matcher {
 
     /// Whether `name` is a problem's, with at most a short word beside it, as `boj16197` is.
     pub fn is_just_a_problem(&self, name: &str) -> bool {
-        let (held, length) = (self.problems_in(name), words(name).concat().len());
+        let held = self.problems_in(name);
+        let length = words(name).concat().len();
         self.0.iter().any(|(key, problem)| held.contains(problem) && length <= key.len() + 3)
     }
 
     /// The problems that `name` holds. One whose name is part of another's gives way to it.
     pub fn problems_in(&self, name: &str) -> Vec<usize> {
         let words = words(name);
-        let (joined, mut end) = (words.concat(), 0);
+        let joined = words.concat();
+
         let mut edges = vec![0];
+        let mut end = 0;
         for word in &words {
             end += word.len();
             edges.push(end);
         }
+
         // A short or numeric name must be whole words, or `main` would hold the problem `a`.
         let is_held = |key: &str| {
             let is_distinctive = key.len() >= 6 && !is_number(key);
@@ -112,6 +122,7 @@ impl Matcher {
                 && places.any(|ends| is_distinctive || ends.iter().all(|end| edges.contains(end)))
         };
         let held: Vec<_> = self.0.iter().filter(|(key, _)| is_held(key)).collect();
+
         let is_part =
             |key: &String| held.iter().any(|(other, _)| other != key && other.contains(key));
         let mut problems: Vec<_> =

@@ -1,7 +1,9 @@
-//! Decides which of a student's programs answers which problem. It never guesses between two.
+//! Decides which of a student's programs answers which problem.
+//!
+//! It never guesses between two, and reports each file that it leaves out, build products apart.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::collect::{Collector, Item};
 use super::names::Matcher;
@@ -35,14 +37,14 @@ pub struct Placer<'a> {
     pub wording: Wording,
 }
 
-/// A program that may be the submission. Those of a later kind count only if no other does.
+/// A program that may be the submission. Those of a later rank count only if no other does.
 struct Candidate<'a> {
-    kind: Kind,
+    rank: Rank,
     parts: Vec<&'a Part<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum Rank {
     Main,
     /// A test, or a script such as `run.sh` that is not named for the problem.
     Accessory,
@@ -83,54 +85,8 @@ impl Placer<'_> {
         }
     }
 
-    fn candidates<'p>(&self, parts: &'p [Part<'p>]) -> Vec<Candidate<'p>> {
-        let is_entry: Vec<_> = parts.iter().map(|part| part.is_entry(parts)).collect();
-        let named: Vec<_> = parts.iter().map(|part| self.in_own_name(&part.item)).collect();
-        // The nearest folder that is named for a problem.
-        let home = |part: &'p Part| {
-            let mut folders = part.item.name.ancestors().skip(1);
-            folders.find(|folder| !self.matcher.problems_in(&files::name(folder)).is_empty())
-        };
-        let homes: Vec<_> = parts.iter().map(home).collect();
-        let candidate = |start: usize, usual: Kind| {
-            let entry = &parts[start];
-            let may_help = |at: usize| {
-                let is_for_another = homes[at].is_none()
-                    && !named[at].is_empty()
-                    && !named[start].is_empty()
-                    && named[at] != named[start];
-                // A script may be both run and imported, but two linked programs never share a build.
-                !(parts[at].is_test || (parts[at].is_linked() && (is_entry[at] || is_for_another)))
-                    && parts[at].item.is_in_build_folder == entry.item.is_in_build_folder
-                    && homes[at].is_none_or(|home| entry.item.name.starts_with(home))
-            };
-            let is_launcher =
-                entry.language.is_none() && !entry.item.is_loose && named[start].is_empty();
-            let kind = if entry.item.is_in_build_folder {
-                Kind::InBuildFolder
-            } else if usual == Kind::Main && (entry.is_test || is_launcher) {
-                Kind::Accessory
-            } else {
-                usual
-            };
-            Candidate { kind, parts: entry.with_used(parts, may_help) }
-        };
-        let entries = (0..parts.len()).filter(|at| is_entry[*at]);
-        let mut found: Vec<_> = entries.map(|at| candidate(at, Kind::Main)).collect();
-        let used: HashSet<_> =
-            found.iter().flat_map(|it| &it.parts).map(|part| &part.item.path).collect();
-        // A file that is named for a problem may answer it, whoever else seems to use it.
-        let stands_alone = |at: usize| {
-            !used.contains(&parts[at].item.path) || (!named[at].is_empty() && homes[at].is_none())
-        };
-        let fragments = (0..parts.len())
-            .filter(|&at| !is_entry[at] && !parts[at].is_header && stands_alone(at));
-        found.extend(fragments.map(|at| candidate(at, Kind::Fragment)).collect::<Vec<_>>());
-        found
-    }
-
     pub fn place(&self, items: Vec<Item>, collector: &mut Collector) -> BTreeMap<usize, Handed> {
-        let (mut parts, mut reasons) = (Vec::new(), BTreeMap::new());
+        let mut parts = Vec::new();
         for item in items {
             match Part::read(item, self.languages) {
                 Ok(part) => parts.push(part),
@@ -138,23 +94,30 @@ impl Placer<'_> {
                 Err(item) => collector.leave(&item.label, "it is in no known language"),
             }
         }
+
         let mut by_problem: BTreeMap<usize, Vec<Candidate>> = BTreeMap::new();
-        for candidate in self.candidates(&parts) {
-            let is_generated = candidate.kind == Kind::InBuildFolder
-                && self
-                    .matcher
-                    .problems_in(&candidate.parts[0].item.name.to_string_lossy())
-                    .is_empty();
+        let mut reasons = BTreeMap::new();
+        for candidate in Survey::new(self, &parts).candidates() {
+            let entry = &candidate.parts[0].item;
+            let is_generated = candidate.rank == Rank::InBuildFolder
+                && self.matcher.problems_in(&entry.name.to_string_lossy()).is_empty();
+            if is_generated {
+                continue;
+            }
+
             match self.problem_of(&candidate.parts) {
-                _ if is_generated => {}
                 Ok(problem) => by_problem.entry(problem).or_default().push(candidate),
-                Err(reason) => drop(reasons.insert(&candidate.parts[0].item.label, reason)),
+                Err(reason) => {
+                    reasons.insert(&entry.label, reason);
+                }
             }
         }
+
         let handed: BTreeMap<_, _> = by_problem
             .into_iter()
             .map(|(problem, candidates)| (problem, choose(candidates, collector)))
             .collect();
+
         let placed: HashSet<_> =
             handed.values().flat_map(|it| &it.items).map(|item| &item.label).collect();
         for Part { item, .. } in parts.iter().filter(|part| !placed.contains(&part.item.label)) {
@@ -168,15 +131,97 @@ impl Placer<'_> {
     }
 }
 
+/// One student's parts, with what is known of each under the same index.
+struct Survey<'a> {
+    parts: &'a [Part<'a>],
+    is_entry: Vec<bool>,
+    /// The problems that its own name holds.
+    named: Vec<Vec<usize>>,
+    /// The nearest folder above it that is named for a problem.
+    homes: Vec<Option<&'a Path>>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(placer: &Placer, parts: &'a [Part<'a>]) -> Self {
+        let home = |part: &'a Part| {
+            let mut folders = part.item.name.ancestors().skip(1);
+            folders.find(|folder| !placer.matcher.problems_in(&files::name(folder)).is_empty())
+        };
+
+        Self {
+            parts,
+            is_entry: parts.iter().map(|part| part.is_entry(parts)).collect(),
+            named: parts.iter().map(|part| placer.in_own_name(&part.item)).collect(),
+            homes: parts.iter().map(home).collect(),
+        }
+    }
+
+    fn candidates(&self) -> Vec<Candidate<'a>> {
+        let Self { parts, is_entry, named, homes } = self;
+        let entries = (0..parts.len()).filter(|&at| is_entry[at]);
+        let mut found: Vec<_> = entries.map(|at| self.candidate(at, Rank::Main)).collect();
+
+        let used: HashSet<_> =
+            found.iter().flat_map(|it| &it.parts).map(|part| &part.item.path).collect();
+        // A file that is named for a problem may answer it, whoever else seems to use it.
+        let stands_alone = |at: usize| {
+            !used.contains(&parts[at].item.path) || (!named[at].is_empty() && homes[at].is_none())
+        };
+        let fragments: Vec<_> = (0..parts.len())
+            .filter(|&at| !is_entry[at] && !parts[at].is_header && stands_alone(at))
+            .map(|at| self.candidate(at, Rank::Fragment))
+            .collect();
+
+        found.extend(fragments);
+        found
+    }
+
+    fn candidate(&self, start: usize, usual: Rank) -> Candidate<'a> {
+        let entry = &self.parts[start];
+        let is_launcher =
+            entry.language.is_none() && !entry.item.is_loose && self.named[start].is_empty();
+
+        let rank = if entry.item.is_in_build_folder {
+            Rank::InBuildFolder
+        } else if usual == Rank::Main && (entry.is_test || is_launcher) {
+            Rank::Accessory
+        } else {
+            usual
+        };
+        Candidate { rank, parts: entry.with_used(self.parts, |at| self.may_help(at, start)) }
+    }
+
+    /// Whether the part `at` may belong to the program that `start` begins.
+    fn may_help(&self, at: usize, start: usize) -> bool {
+        let Self { parts, is_entry, named, homes } = self;
+        let helper = &parts[at];
+        let entry = &parts[start].item;
+
+        let is_for_another = homes[at].is_none()
+            && !named[at].is_empty()
+            && !named[start].is_empty()
+            && named[at] != named[start];
+        // A script may be both run and imported, but two linked programs never share a build.
+        let is_another_program = helper.is_linked() && (is_entry[at] || is_for_another);
+
+        !helper.is_test
+            && !is_another_program
+            && helper.item.is_in_build_folder == entry.is_in_build_folder
+            && homes[at].is_none_or(|home| entry.name.starts_with(home))
+    }
+}
+
 fn choose(mut candidates: Vec<Candidate>, collector: &mut Collector) -> Handed {
-    let best = candidates.iter().map(|candidate| candidate.kind).min();
-    candidates.retain(|candidate| Some(candidate.kind) == best);
+    let best = candidates.iter().map(|candidate| candidate.rank).min();
+    candidates.retain(|candidate| Some(candidate.rank) == best);
+
     let [Candidate { parts, .. }] = &candidates[..] else {
         return Handed {
             items: candidates.iter().map(|it| it.parts[0].item.clone()).collect(),
             program: None,
         };
     };
+
     let program = match &parts[..] {
         [only] => Some(only.item.path.clone()),
         _ => Some(collector.new_folder()).filter(|folder| assemble(parts, folder).is_ok()),

@@ -2,7 +2,10 @@
 //! This reads words and parses nothing, so what it cannot tell apart stays apart, to be reported.
 
 use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::ptr;
 
 use super::collect::Item;
 use crate::base::files;
@@ -41,6 +44,7 @@ fn imported(line: &str) -> Vec<String> {
     let takes_path =
         is_statement || ["#include", "require(", "} from "].iter().any(|it| line.contains(it));
     let statement = line.split(['#', ';']).next().unwrap_or_default();
+
     match line.split(['"', '\'']).nth(1) {
         _ if is_statement && !statement.contains(['"', '\'']) => {
             words(statement).map(Into::into).collect()
@@ -69,33 +73,40 @@ fn calls_main(text: &str) -> bool {
 impl<'a> Part<'a> {
     /// Gives the item back if it is no code.
     pub fn read(item: Item, languages: &'a Languages) -> Result<Self, Item> {
-        let (stem, extension) = (files::stem(&item.name), files::extension(&item.name));
+        let stem = files::stem(&item.name);
+        let extension = files::extension(&item.name);
         let language = languages.by_extension(&extension);
         let is_header =
             language.is_none() && languages.all().iter().any(|it| it.headers.contains(&extension));
         if language.is_none() && !is_header && !files::start_of(&item.path, 8).starts_with(b"#!") {
             return Err(item);
         }
+
         let text = String::from_utf8_lossy(&files::start_of(&item.path, MIB)).into_owned();
-        let (folder, is_linked) =
-            (files::parent(&item.name), language.is_some_and(Language::is_linked));
+        let is_linked = language.is_some_and(Language::is_linked);
         let linked_text = if is_linked || is_header { text.as_str() } else { "" };
+        let has_main = if is_linked || extension == "rs" {
+            calls_main(&text)
+        } else {
+            text.contains("__main__") || text.contains("require.main")
+        };
+
+        let folder = files::parent(&item.name);
+        let is_test = stem.starts_with("test_")
+            || ["_test", ".test", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
+            || folder.iter().any(|folder| folder == "test" || folder == "tests");
+        let modules = if FOLDER_FILES.contains(&stem.as_str()) {
+            vec![files::name(folder), stem]
+        } else {
+            vec![stem]
+        };
+
         Ok(Self {
             language,
             is_header,
-            is_test: stem.starts_with("test_")
-                || ["_test", ".test", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
-                || folder.iter().any(|folder| folder == "test" || folder == "tests"),
-            has_main: match is_linked || extension == "rs" {
-                true => calls_main(&text),
-                false => text.contains("__main__") || text.contains("require.main"),
-            },
-            modules: FOLDER_FILES
-                .contains(&stem.as_str())
-                .then(|| files::name(folder))
-                .into_iter()
-                .chain([stem])
-                .collect(),
+            is_test,
+            has_main,
+            modules,
             imports: text.lines().flat_map(imported).collect(),
             defines: linked_text.lines().filter_map(defined).map(Into::into).collect(),
             words: words(linked_text).map(Into::into).collect(),
@@ -111,7 +122,7 @@ impl<'a> Part<'a> {
         let is_called = |name: &String| self.words.contains(name) && !self.defines.contains(name);
         let is_imported = other.modules.iter().any(|name| self.imports.contains(name));
         (is_imported || (!other.is_header && other.defines.iter().any(is_called)))
-            && !std::ptr::eq(self, other)
+            && !ptr::eq(self, other)
     }
 
     /// Whether it can start a program, given all of the student's files.
@@ -133,8 +144,10 @@ impl<'a> Part<'a> {
                 .is_some_and(|it| it.has_extension(&extension) || it.headers.contains(&extension))
         };
         let mut unused: Vec<_> =
-            all.iter().enumerate().filter(|(_, part)| !std::ptr::eq(*part, self)).collect();
-        let (mut program, mut next) = (vec![self], 0);
+            all.iter().enumerate().filter(|(_, part)| !ptr::eq(*part, self)).collect();
+
+        let mut program = vec![self];
+        let mut next = 0;
         while let Some(&user) = program.get(next) {
             let used =
                 unused.extract_if(.., |(at, part)| user.uses(part) && fits(part) && may_help(*at));
@@ -147,22 +160,23 @@ impl<'a> Part<'a> {
 
 /// Copies a program's parts into `folder`, so that the compiler sees these files and no others.
 /// Fails if two of them have one name.
-pub fn assemble(parts: &[&Part], folder: &Path) -> std::io::Result<()> {
+pub fn assemble(parts: &[&Part], folder: &Path) -> io::Result<()> {
     let entry = &parts[0].item.name;
     let holds_all = |above: &&Path| parts.iter().all(|part| part.item.name.starts_with(above));
     let root = entry.ancestors().skip(1).find(holds_all).unwrap_or(Path::new(""));
     let place = |name: &Path| folder.join(name.strip_prefix(root).unwrap_or(name));
-    let copy = |part: &Part, to: PathBuf| {
-        std::fs::create_dir_all(files::parent(&to))?;
-        std::io::copy(
-            &mut std::fs::File::open(&part.item.path)?,
-            &mut std::fs::File::create_new(to)?,
-        )
-        .map(drop)
+    let copy = |part: &Part, to: PathBuf| -> io::Result<()> {
+        fs::create_dir_all(files::parent(&to))?;
+        io::copy(&mut File::open(&part.item.path)?, &mut File::create_new(to)?)?;
+        Ok(())
     };
+
     let as_main = entry.with_file_name("main").with_extension(files::extension(entry));
     copy(parts[0], place(if parts[0].is_linked() { entry } else { &as_main }))?;
-    parts[1..].iter().try_for_each(|part| copy(part, place(&part.item.name)))?;
+    for part in &parts[1..] {
+        copy(part, place(&part.item.name))?;
+    }
+
     // Stands in for the include path of the student's own build, where the name is free.
     for header in parts.iter().filter(|part| part.is_header) {
         let _ = copy(header, place(&entry.with_file_name(files::name(&header.item.name))));

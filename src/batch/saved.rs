@@ -1,4 +1,7 @@
 //! The saved results of a class, each under a digest of all that it depends on.
+//!
+//! One run at a time holds the folder. A result is written whole, and a damaged one counts as
+//! missing.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -53,6 +56,7 @@ impl ResultStore {
     pub fn prune(&self, current: &HashSet<&str>, problems: Option<&[&str]>) {
         let prefixes: Option<Vec<_>> =
             problems.map(|ids| ids.iter().map(|id| prefix(id)).collect());
+
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = files::name(&entry.path());
             let is_covered =

@@ -1,6 +1,9 @@
 //! Remembers one input for each kind of answer, so that the search can dwell on the rare kinds.
+//!
+//! Its size is bounded, and a pick depends only on the random source and the order of recording.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::shape::{Input, Random};
 
@@ -9,48 +12,53 @@ const WORDS_READ: usize = 16;
 
 #[derive(Default)]
 pub struct Corpus {
-    places: HashMap<String, usize>,
-    /// How often each kind was seen, and the latest input that gave it.
-    kinds: Vec<(usize, std::sync::Arc<Input>)>,
+    indices: HashMap<String, usize>,
+    entries: Vec<Entry>,
+}
+
+/// How often one kind was seen, and the latest input that gave it.
+struct Entry {
+    seen: usize,
+    input: Arc<Input>,
 }
 
 /// The words of a short answer, with large numbers grouped by magnitude and words by length.
 pub fn kinds_of(answer: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(answer);
     let words: Vec<_> = text.split_whitespace().collect();
-    let kind = |word: &&str| match word
-        .parse::<i128>()
-        .map(|number| (number.signum(), number.unsigned_abs()))
-    {
+    if words.len() > WORDS_READ { Vec::new() } else { words.into_iter().map(kind_of).collect() }
+}
+
+fn kind_of(word: &str) -> String {
+    match word.parse::<i128>().map(|number| (number.signum(), number.unsigned_abs())) {
         // The sign, the number of bits and the three leading bits.
         Ok((sign, size @ 64..)) => {
             format!("{sign} {} {}", size.ilog2(), size >> (size.ilog2() - 2))
         }
         Err(_) if word.len() > 3 => format!("word {}", word.len().ilog2()),
-        _ => (*word).to_owned(),
-    };
-    if words.len() > WORDS_READ { Vec::new() } else { words.iter().map(kind).collect() }
+        _ => word.to_owned(),
+    }
 }
 
 impl Corpus {
     pub fn record(&mut self, kinds: Vec<String>, input: Input) {
-        let input = std::sync::Arc::new(input);
+        let input = Arc::new(input);
         for kind in kinds {
-            match self.places.get(&kind) {
+            if let Some(&index) = self.indices.get(&kind) {
                 // Keeping the latest lets the search drift within a kind.
-                Some(&place) => self.kinds[place] = (self.kinds[place].0 + 1, input.clone()),
-                None if self.kinds.len() < MOST_KINDS => {
-                    self.places.insert(kind, self.kinds.len());
-                    self.kinds.push((1, input.clone()));
-                }
-                None => {}
+                let entry = &mut self.entries[index];
+                entry.seen += 1;
+                entry.input = input.clone();
+            } else if self.entries.len() < MOST_KINDS {
+                self.indices.insert(kind, self.entries.len());
+                self.entries.push(Entry { seen: 1, input: input.clone() });
             }
         }
     }
 
     /// The rarest of a few.
     pub fn pick(&self, random: &mut Random) -> Option<&Input> {
-        let few = (0..3).filter_map(|_| self.kinds.get(random.below(self.kinds.len())));
-        few.min_by_key(|(seen, _)| *seen).map(|(_, input)| &**input)
+        let few = (0..3).filter_map(|_| self.entries.get(random.below(self.entries.len())));
+        few.min_by_key(|entry| entry.seen).map(|entry| &*entry.input)
     }
 }

@@ -1,6 +1,10 @@
 //! Reduces an input that has no shape, by removing its lines and words.
+//!
+//! A candidate is kept only if it is shorter and still fails, so the reduction always ends.
 
 use std::ops::Range;
+
+use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::shape::chunks;
 
@@ -13,11 +17,13 @@ pub fn remove_lines_and_words<E>(
     loop {
         let before = text.len();
         remove_pieces(&mut text, 0, b'\n', fails)?;
+
         let mut line = 0;
         while line < text.len() {
             remove_pieces(&mut text, line, b' ', fails)?;
             line = line_at(&text, line.min(text.len())).end + 1;
         }
+
         if text.len() >= before {
             return Ok(());
         }
@@ -32,60 +38,72 @@ fn remove_pieces<E>(
     fails: &mut impl FnMut(Vec<u8>) -> Result<bool, E>,
 ) -> Result<(), E> {
     // A count above may get shorter, so the line is found again by its number.
-    let number = memchr::memchr_iter(b'\n', &text[..from]).count();
-    let starts = |text: &[u8]| {
-        let start = number
-            .checked_sub(1)
-            .map_or(Some(0), |before| Some(memchr::memchr_iter(b'\n', text).nth(before)? + 1));
-        let start = start.unwrap_or(text.len());
-        let end =
-            if separator == b' ' { line_at(text, start).end } else { text.len().saturating_sub(1) };
-        let inner =
-            memchr::memchr_iter(separator, &text[start..end.max(start)]).map(|at| start + at + 1);
-        [start].into_iter().chain(inner).chain([text.len().min(end + 1)]).collect::<Vec<_>>()
+    let line = memchr_iter(b'\n', &text[..from]).count();
+    let count = |text: &Vec<u8>| piece_starts(text, line, separator).len() - 1;
+
+    chunks(text, count, |text, pieces| {
+        let starts = piece_starts(text, line, separator);
+        let mut cut = starts[pieces.start]..starts[pieces.end];
+        if separator == b' ' && pieces.end == starts.len() - 1 && !cut.is_empty() {
+            // The last word takes the space before it, and leaves the line's end.
+            cut = cut.start - usize::from(pieces.start > 0)..cut.end - 1;
+        }
+
+        let fewer = [&text[..cut.start], &text[cut.end..]].concat();
+        let recounted = counts_before(&fewer, cut.start)
+            .into_iter()
+            .filter_map(|place| lowered(&fewer, place, pieces.len()));
+
+        for candidate in [fewer.clone()].into_iter().chain(recounted) {
+            if candidate.len() < text.len() && fails(candidate.clone())? {
+                *text = candidate;
+                break;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Where each piece starts, from line number `line` on, and then where the last one ends.
+fn piece_starts(text: &[u8], line: usize, separator: u8) -> Vec<usize> {
+    let start = match line.checked_sub(1) {
+        Some(before) => memchr_iter(b'\n', text).nth(before).map_or(text.len(), |end| end + 1),
+        None => 0,
     };
-    chunks(
-        text,
-        |text| starts(text).len() - 1,
-        |text, range| {
-            let starts = starts(text);
-            let mut cut = starts[range.start]..starts[range.end];
-            if separator == b' ' && range.end == starts.len() - 1 && !cut.is_empty() {
-                // The last word takes the space before it, and leaves the line's end.
-                cut = cut.start - usize::from(range.start > 0)..cut.end - 1;
-            }
-            let fewer = [&text[..cut.start], &text[cut.end..]].concat();
-            let recounted = counts_before(&fewer, cut.start).into_iter().filter_map(|place| {
-                let count = str::from_utf8(&fewer[place.clone()]).ok()?.parse::<usize>().ok()?;
-                let lowered = count.checked_sub(range.len())?.to_string();
-                Some([&fewer[..place.start], lowered.as_bytes(), &fewer[place.end..]].concat())
-            });
-            for candidate in [fewer.clone()].into_iter().chain(recounted) {
-                if candidate.len() < text.len() && fails(candidate.clone())? {
-                    *text = candidate;
-                    break;
-                }
-            }
-            Ok(())
-        },
-    )
+    let end =
+        if separator == b' ' { line_at(text, start).end } else { text.len().saturating_sub(1) };
+
+    let inner = memchr_iter(separator, &text[start..end.max(start)]).map(|at| start + at + 1);
+    [start].into_iter().chain(inner).chain([text.len().min(end + 1)]).collect()
+}
+
+/// The text with the number at `place` lowered, if one is there and is large enough.
+fn lowered(text: &[u8], place: Range<usize>, by: usize) -> Option<Vec<u8>> {
+    let count = str::from_utf8(&text[place.clone()]).ok()?.parse::<usize>().ok()?;
+    let count = count.checked_sub(by)?.to_string();
+    Some([&text[..place.start], count.as_bytes(), &text[place.end..]].concat())
 }
 
 /// The line that holds byte `at`, without its end.
 fn line_at(text: &[u8], at: usize) -> Range<usize> {
-    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
-    start..memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len)
+    let start = memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
+    start..memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len)
 }
 
 /// The first words of the two lines at the top, and of the two that lead up to byte `end`.
 fn counts_before(text: &[u8], end: usize) -> Vec<Range<usize>> {
-    let (top, near) = (line_at(text, 0), line_at(text, end.saturating_sub(1)));
+    let top = line_at(text, 0);
     let second = line_at(text, text.len().min(top.end + 1));
+    let near = line_at(text, end.saturating_sub(1));
+    let before_near = line_at(text, near.start.saturating_sub(1));
+
     let mut places = Vec::new();
-    for line in [top, second, line_at(text, near.start.saturating_sub(1)), near] {
+    for line in [top, second, before_near, near] {
         let mut start = line.start;
         for word in text[line].split(|&byte| byte == b' ').take(3) {
-            places.extend((start < end).then_some(start..start + word.len()));
+            if start < end {
+                places.push(start..start + word.len());
+            }
             start += word.len() + 1;
         }
     }

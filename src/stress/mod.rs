@@ -1,4 +1,7 @@
 //! Searches for an input on which a submission fails, and reduces it to the smallest.
+//!
+//! Only valid inputs are tried, and a failure counts only if the reference's own answer passes.
+//! So a fault in the problem is an error, and is never held against the submission.
 
 mod corpus;
 mod lines;
@@ -27,7 +30,7 @@ pub struct StressTest<'a> {
     pub validators: Validators,
 }
 
-/// One thread's means of trying inputs.
+/// What one thread needs to try inputs.
 struct Runners<'a> {
     submission: CaseRunner<'a>,
     reference: CaseRunner<'a>,
@@ -59,6 +62,7 @@ impl<'a> StressTest<'a> {
     pub fn confirm(&self, TestedInput { input, result }: &TestedInput) -> Result<()> {
         let mut runners = self.runners();
         runners.validator.require_valid(input, &result.name)?;
+
         let (again, _) =
             runners.try_input(Blob::copy_of(input.reader())?, &Retrials::new(false))?;
         ensure!(

@@ -27,8 +27,19 @@ pub struct Search {
 enum Draw {
     Invalid,
     OutOfTime,
+    /// The kinds of its answer, and its values if it may be mutated.
     Passed(Vec<String>, Option<Input>),
     Failed(Box<TestedInput>),
+}
+
+/// What the draws of one round share. None of it changes until the round is over.
+struct Round<'a> {
+    seed: u64,
+    /// The number of its first draw.
+    first: usize,
+    deadline: Instant,
+    corpus: &'a Corpus,
+    retrials: &'a Retrials,
 }
 
 pub fn search(
@@ -37,59 +48,79 @@ pub fn search(
     budget: Duration,
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<Search> {
-    let (generators, client) = (Generators::new(test.open)?, test.open.client());
+    let generators = Generators::new(test.open)?;
+    let client = test.open.client();
     let workers = client.workers(|| (test.runners(), generators.sampler(test.open)));
-    let (deadline, retrials) = (Instant::now() + budget, Retrials::new(client.is_parallel(ROUND)));
-    let (mut search, mut corpus, mut drawn) = (Search::default(), Corpus::default(), 0);
+    let deadline = Instant::now() + budget;
+    let retrials = Retrials::new(client.is_parallel(ROUND));
+
+    let mut search = Search::default();
+    let mut corpus = Corpus::default();
+    let mut drawn = 0;
     let mut is_over = false;
     while !is_over && (search.tried > 0 || drawn < HOPELESS) {
+        let round = Round { seed, first: drawn, deadline, corpus: &corpus, retrials: &retrials };
         let task = |(runners, sampler): &mut (Runners, InputSampler), index: usize| {
-            let number = drawn + index;
-            if number > 0 && Instant::now() >= deadline {
-                return Ok(Draw::OutOfTime);
-            }
-            let mut random = Random::new(seed, number as u64);
-            let parent = corpus.pick(&mut random).filter(|_| random.one_in(2));
-            let Some(input) = sampler.draw(&mut random, number, parent, &mut runners.validator)?
-            else {
-                return Ok(Draw::Invalid);
-            };
-            let (trial, answer) = runners.try_input(input, &retrials)?;
-            if trial.result.verdict.is_failure() {
-                return Ok(Draw::Failed(Box::new(trial)));
-            }
-            let values = if trial.input.len() <= LARGEST_PARENT {
-                runners.validator.values(&trial.input)?
-            } else {
-                None
-            };
-            Ok(Draw::Passed(corpus::kinds_of(&answer.head(1024)?), values))
+            round.draw(index, runners, sampler)
         };
+
         let mut passed = Vec::new();
         let ran = workers.in_order(ROUND, task, |draw| {
             search.tried += usize::from(matches!(draw, Draw::Passed(..) | Draw::Failed(_)));
             progress(search.tried);
+
             is_over = matches!(draw, Draw::OutOfTime | Draw::Failed(_));
             match draw {
                 Draw::Passed(kinds, Some(values)) => passed.push((kinds, values)),
-                Draw::Failed(trial) => search.failure = Some(*trial),
+                Draw::Failed(tested) => search.failure = Some(*tested),
                 Draw::Passed(_, None) | Draw::Invalid | Draw::OutOfTime => {}
             }
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         match ran {
-            Err(error) if error.fault == Fault::Cancelled => {
-                return Ok(search);
-            }
+            Err(error) if error.fault == Fault::Cancelled => return Ok(search),
             ran => ran?,
         }
-        passed.into_iter().for_each(|(kinds, values)| corpus.record(kinds, values));
+
+        for (kinds, values) in passed {
+            corpus.record(kinds, values);
+        }
         drawn += ROUND;
     }
+
     ensure!(
         search.tried > 0,
         Problem,
         "no valid input could be drawn; loosen the shape's `require` lines and sizes, or add a `generator` under [input]"
     );
     Ok(search)
+}
+
+impl Round<'_> {
+    fn draw(
+        &self,
+        index: usize,
+        runners: &mut Runners,
+        sampler: &mut InputSampler,
+    ) -> Result<Draw> {
+        let number = self.first + index;
+        if number > 0 && Instant::now() >= self.deadline {
+            return Ok(Draw::OutOfTime);
+        }
+
+        let mut random = Random::new(self.seed, number as u64);
+        let parent = self.corpus.pick(&mut random).filter(|_| random.one_in(2));
+        let Some(input) = sampler.draw(&mut random, number, parent, &mut runners.validator)? else {
+            return Ok(Draw::Invalid);
+        };
+
+        let (tested, answer) = runners.try_input(input, self.retrials)?;
+        if tested.result.verdict.is_failure() {
+            return Ok(Draw::Failed(Box::new(tested)));
+        }
+
+        let is_small = tested.input.len() <= LARGEST_PARENT;
+        let values = if is_small { runners.validator.values(&tested.input)? } else { None };
+        Ok(Draw::Passed(corpus::kinds_of(&answer.head(1024)?), values))
+    }
 }

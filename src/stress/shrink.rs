@@ -1,4 +1,6 @@
 //! Reduces a failing input. Every candidate that is kept is valid and fails with the same verdict.
+//!
+//! So the best input so far is a counterexample whenever the work stops.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -39,7 +41,7 @@ enum Stop {
     Error(Error),
 }
 
-struct Reducer<'a> {
+struct Shrinker<'a> {
     runners: Runners<'a>,
     best: TestedInput,
     tried: HashSet<Digest>,
@@ -59,7 +61,7 @@ pub fn shrink(
 ) -> Result<(Counterexample, Result<()>)> {
     let original_bytes = failure.input.len() as usize;
     let deadline = Instant::now() + budget;
-    let mut reducer = Reducer {
+    let mut shrinker = Shrinker {
         runners: test.runners(),
         best: failure,
         tried: HashSet::new(),
@@ -68,30 +70,45 @@ pub fn shrink(
         is_wandering: false,
         progress,
     };
-    let first = reducer.best.result.clone();
+
+    let first = shrinker.best.result.clone();
     if first.verdict == Verdict::TimeLimit {
-        let limits = reducer.runners.submission.limits();
-        (limits.cpu, limits.wall) =
-            (limits.cpu.mul_f64(CLEARLY_SLOW), limits.wall.mul_f64(CLEARLY_SLOW));
+        let limits = shrinker.runners.submission.limits();
+        limits.cpu = limits.cpu.mul_f64(CLEARLY_SLOW);
+        limits.wall = limits.wall.mul_f64(CLEARLY_SLOW);
     }
-    let values = reducer.runners.validator.values(&reducer.best.input)?;
-    let has_rules = test.open.problem.shape.is_some() || !test.validators.is_empty();
+
+    let values = shrinker.runners.validator.values(&shrinker.best.input)?;
+    let can_shrink = test.open.problem.shape.is_some() || !test.validators.is_empty();
     let ended = match test.open.problem.shape.as_ref().zip(values) {
-        Some((shape, values)) => reducer.by_shape(shape, values),
-        None if !has_rules => Err(Stop::OutOfTime),
-        None => reducer.by_lines(),
+        Some((shape, values)) => shrinker.by_shape(shape, values),
+        None if !can_shrink => Err(Stop::OutOfTime),
+        None => shrinker.by_lines(),
     };
     let minimal = ended.is_ok();
     let fault = match ended {
         Err(Stop::Error(error)) if error.fault != Fault::Cancelled => Err(error),
         Err(Stop::Error(_) | Stop::OutOfTime) | Ok(()) => Ok(()),
     };
-    let TestedInput { input, mut result } = reducer.best;
+
+    let mut best = shrinker.best;
     if first.verdict == Verdict::TimeLimit {
-        result.message = first.message;
+        // The later message names the raised limit.
+        best.result.message = first.message;
     }
-    let (input_bytes, evidence) = (input.to_vec()?, result.evidence.clone().unwrap_or_default());
-    let found = Counterexample {
+    Ok((counterexample(best, original_bytes, minimal, can_shrink)?, fault))
+}
+
+fn counterexample(
+    TestedInput { input, result }: TestedInput,
+    original_bytes: usize,
+    minimal: bool,
+    can_shrink: bool,
+) -> Result<Counterexample> {
+    let input_bytes = input.to_vec()?;
+    let evidence = result.evidence.clone().unwrap_or_default();
+
+    Ok(Counterexample {
         verdict: result.verdict,
         input: text::from_bytes(&input_bytes),
         expected: evidence.expected,
@@ -101,27 +118,40 @@ pub fn shrink(
         message: result.message.clone(),
         original_bytes,
         minimal,
-        can_shrink: has_rules,
+        can_shrink,
         case: result,
         input_bytes,
-    };
-    Ok((found, fault))
+    })
 }
 
-impl Reducer<'_> {
+impl Shrinker<'_> {
     fn by_shape(&mut self, shape: &Shape, values: Input) -> Result<(), Stop> {
         shape.shrink(values, &mut |candidate| self.offer(candidate))?;
-        let (settled, deadline) = (self.best.input.len(), self.deadline);
+        let settled = self.best.input.len();
+
         let Some(values) = self.best_values()? else { return Ok(()) };
-        (self.is_wandering, self.deadline) = (true, deadline.min(Instant::now() + LONGEST_WANDER));
-        if let Err(Stop::Error(error)) = shape.wander(values, &mut |text| self.offer(text)) {
-            return Err(Stop::Error(error));
-        }
-        (self.is_wandering, self.deadline) = (false, deadline);
+        self.wander(shape, values)?;
+
         self.tried.clear();
         match self.best_values()?.filter(|_| self.best.input.len() < settled) {
             Some(values) => shape.shrink(values, &mut |candidate| self.offer(candidate)),
             None => Ok(()),
+        }
+    }
+
+    /// Running out of time here ends only the wandering.
+    fn wander(&mut self, shape: &Shape, values: Input) -> Result<(), Stop> {
+        let deadline = self.deadline;
+        self.deadline = deadline.min(Instant::now() + LONGEST_WANDER);
+        self.is_wandering = true;
+
+        let ended = shape.wander(values, &mut |text| self.offer(text));
+        self.deadline = deadline;
+        self.is_wandering = false;
+
+        match ended {
+            Ok(()) | Err(Stop::OutOfTime) => Ok(()),
+            Err(Stop::Error(error)) => Err(Stop::Error(error)),
         }
     }
 
@@ -133,25 +163,27 @@ impl Reducer<'_> {
         if Instant::now() >= self.deadline {
             return Err(Stop::OutOfTime);
         }
-        let mut still_fails = || {
-            self.cancel.check()?;
-            let Some(text) = candidate.as_ref().filter(|text| self.tried.insert(Digest::of(text)))
-            else {
-                return Ok(false);
-            };
-            let input = Blob::copy_of(&text[..])?;
-            if self.runners.validator.inspect(&input)?.is_err() {
-                return Ok(false);
-            }
-            let (trial, _) = self.runners.try_input(input, &Retrials::new(false))?;
-            let is_same = trial.result.verdict == self.best.result.verdict;
-            if is_same && (!self.is_wandering || trial.input.len() < self.best.input.len()) {
-                (self.progress)(trial.input.len());
-                self.best = trial;
-            }
-            Ok(is_same)
+        self.still_fails(candidate).map_err(Stop::Error)
+    }
+
+    fn still_fails(&mut self, candidate: Option<Vec<u8>>) -> Result<bool> {
+        self.cancel.check()?;
+        let Some(text) = candidate.filter(|text| self.tried.insert(Digest::of(text))) else {
+            return Ok(false);
         };
-        still_fails().map_err(Stop::Error)
+
+        let input = Blob::copy_of(&text[..])?;
+        if self.runners.validator.inspect(&input)?.is_err() {
+            return Ok(false);
+        }
+
+        let (tested, _) = self.runners.try_input(input, &Retrials::new(false))?;
+        let is_same = tested.result.verdict == self.best.result.verdict;
+        if is_same && (!self.is_wandering || tested.input.len() < self.best.input.len()) {
+            (self.progress)(tested.input.len());
+            self.best = tested;
+        }
+        Ok(is_same)
     }
 
     fn by_lines(&mut self) -> Result<(), Stop> {
