@@ -1,4 +1,7 @@
 //! Adds cases: checks the input, gets the answer from the reference, and stores the pair.
+//!
+//! Nothing is stored until every case is valid and answered. No case is overwritten, and an input
+//! that is there already is not stored twice.
 
 use std::collections::{HashMap, HashSet};
 
@@ -85,10 +88,8 @@ impl<'a> Adder<'a> {
         if expected.is_some() {
             reference::confirm_official(&mut self.reference, case)?;
         } else {
-            reference::confirm_own(
-                &mut self.reference,
-                CaseData::new(&origin, &input, Some(&own)),
-            )?;
+            let answered = CaseData::new(&origin, &input, Some(&own));
+            reference::confirm_own(&mut self.reference, answered)?;
         }
 
         Ok(Prepared {
@@ -104,9 +105,8 @@ impl<'a> Adder<'a> {
 pub fn stored_inputs(problem: &Problem) -> Result<HashMap<Digest, String>> {
     let mut known = HashMap::new();
     for case in problem.cases()?.into_iter().filter(|case| case.has_input) {
-        known
-            .entry(input_digest(problem, &problem.read_case_file(&case.input)?)?)
-            .or_insert(case.name);
+        let digest = input_digest(problem, &problem.read_case_file(&case.input)?)?;
+        known.entry(digest).or_insert(case.name);
     }
     Ok(known)
 }
@@ -131,36 +131,37 @@ pub fn store(
 ) -> Result<Vec<Added>> {
     let store = problem.store(cancel)?;
     let mut known = stored_inputs(problem)?;
+
     // Names that differ only in letter case would collide on macOS and Windows.
     let taken: HashSet<_> = problem.cases()?.iter().map(|case| case.name.to_lowercase()).collect();
     let mut free = (1..)
         .map(|number| naming.full_name(&format!("{}{number}", naming.prefix)))
         .filter(|name| !taken.contains(&name.to_lowercase()));
+
     let mut report = Vec::new();
     for Prepared { origin, input, answer, is_official } in cases {
         let digest = input_digest(problem, &input)?;
         let added = !known.contains_key(&digest);
         if added {
-            let name = naming
-                .name
-                .as_ref()
-                .map_or_else(|| free.next().expect("endless"), |name| naming.full_name(name));
+            let name = match &naming.name {
+                Some(name) => naming.full_name(name),
+                None => free.next().expect("endless"),
+            };
             if taken.contains(&name.to_lowercase()) {
-                return Err(fault!(Call, "the case {name} already exists")
-                    .with_remedy(Remedy::ChooseCaseName));
+                let error = fault!(Call, "the case {name} already exists");
+                return Err(error.with_remedy(Remedy::ChooseCaseName));
             }
-            store.add(
-                &name,
-                &input,
-                Some(&answer).filter(|_| problem.needs_answers() || is_official),
-                is_official,
-            )?;
+
+            let keeps_answer = problem.needs_answers() || is_official;
+            store.add(&name, &input, keeps_answer.then_some(&answer), is_official)?;
             known.insert(digest, name);
         }
+
         let case = known[&digest].clone();
         if is_official && !added {
             pin_stored(problem, &store, &case, &answer)?;
         }
+
         let pinned = is_official || problem.is_pinned(&case);
         report.push(Added { case, added, pinned, origin, answer: excerpt(&answer.head(4096)?).0 });
     }

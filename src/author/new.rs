@@ -1,13 +1,17 @@
 //! Starts a problem: a working skeleton, or an editable copy of another.
+//!
+//! The folder appears whole or not at all, and never in place of one that exists.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+
+use toml_edit::DocumentMut;
 
 use crate::base::error::{Result, ensure};
 use crate::base::files;
 use crate::base::staging::StagedFolder;
 use crate::base::toml_file::TomlFile;
-use crate::problem::{CONFIG, Catalog, Problem};
+use crate::problem::{CONFIG, Catalog, Problem, ensure_inside};
 
 const SKELETON: [(&str, &str); 5] = [
     (CONFIG, include_str!("skeleton/problem.toml")),
@@ -21,12 +25,16 @@ const SKELETON: [(&str, &str); 5] = [
 pub fn create(catalog: &Catalog, id: &str, from: Option<&Problem>) -> Result<PathBuf> {
     let place = catalog.place_for(id)?;
     let staged = StagedFolder::inside(&catalog.folder)?;
+
     match from {
         Some(original) => copy(original, id, &staged)?,
-        None => SKELETON.iter().try_for_each(|(name, text)| {
-            staged.add(name, text.replace("{id}", id).as_bytes()).map(drop)
-        })?,
+        None => {
+            for (name, text) in SKELETON {
+                staged.add(name, text.replace("{id}", id).as_bytes())?;
+            }
+        }
     }
+
     ensure!(staged.publish(&place)?, Call, "{} already exists; choose another id", place.display());
     Ok(place)
 }
@@ -36,17 +44,17 @@ fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
     for folder in [&original.folder, &helpers].into_iter().filter(|folder| folder.is_dir()) {
         for entry in files::walk(folder, |_| false)? {
             let path = folder.join(&entry.relative);
-            crate::problem::ensure_inside(&path, folder)?;
+            ensure_inside(&path, folder)?;
             if entry.relative != Path::new(CONFIG) && !staged.path().join(&entry.relative).exists()
             {
                 staged.add(&entry.relative, File::open(path)?)?;
             }
         }
     }
-    let mut config: toml_edit::DocumentMut =
-        TomlFile::read(&original.folder.join(CONFIG))?.text.parse()?;
+
+    let mut config: DocumentMut = TomlFile::read(&original.folder.join(CONFIG))?.text.parse()?;
     if original.config.reference.is_none() && original.has_reference() {
-        crate::problem::ensure_inside(&original.default_reference(), &original.reference_folder())?;
+        ensure_inside(&original.default_reference(), &original.reference_folder())?;
         staged.add("solver.rs", File::open(original.default_reference())?)?;
         config["reference"] = toml_edit::value("solver.rs");
     }
@@ -54,5 +62,7 @@ fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
     if id != original.id {
         config.remove("aliases");
     }
-    staged.add(CONFIG, config.to_string().as_bytes()).map(drop)
+
+    staged.add(CONFIG, config.to_string().as_bytes())?;
+    Ok(())
 }

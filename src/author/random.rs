@@ -1,10 +1,12 @@
 //! Draws varied, valid and distinct cases for `add --random`.
+//!
+//! A seed gives the same cases for the same problem. It finds as many as were asked for, or fails.
 
 use std::collections::HashSet;
 
 use super::add::{Adder, NewCase, Prepared, stored_inputs};
 use super::input_digest;
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Result, bail};
 use crate::engine::OpenProblem;
 use crate::inputs::Generators;
 use crate::shape::Random;
@@ -12,7 +14,7 @@ use crate::shape::Random;
 /// Draws for each case wanted, before the search gives up.
 const DRAWS_EACH: usize = 200;
 /// Passes over so many inputs whose answers were seen, since most random inputs are alike.
-const DULL_ANSWERS_SKIPPED: usize = 12;
+const REPEATED_ANSWERS_SKIPPED: usize = 12;
 
 pub fn draw(
     open: &OpenProblem,
@@ -23,9 +25,13 @@ pub fn draw(
 ) -> Result<Vec<Prepared>> {
     let mut sampler = Generators::new(open)?.sampler(open);
     let mut inputs: HashSet<_> = stored_inputs(open.problem)?.into_keys().collect();
-    let (mut answers, mut cases) = (HashSet::new(), Vec::new());
-    let (mut draws, mut dull) = (0.., Vec::new());
+    let mut answers = HashSet::new();
+    let mut draws = 0..;
+
+    let mut cases = Vec::new();
     while cases.len() < count {
+        let mut latest = None;
+        let mut answered = 0;
         for number in draws.by_ref().take(DRAWS_EACH) {
             open.cancel().check()?;
             let mut random = Random::new(seed, number);
@@ -34,27 +40,27 @@ pub fn draw(
                 continue;
             };
             let digest = input_digest(open.problem, &input)?;
-            if input.len() > 0 && !inputs.contains(&digest) {
-                let case = adder.prepare(NewCase {
-                    origin: format!("seed {seed}, draw {number}"),
-                    input,
-                    expected: None,
-                })?;
-                let is_new = answers.insert(input_digest(open.problem, &case.answer)?);
-                dull.push((digest, case));
-                if is_new || dull.len() == DULL_ANSWERS_SKIPPED {
-                    break;
-                }
+            if input.len() == 0 || inputs.contains(&digest) {
+                continue;
+            }
+
+            let origin = format!("seed {seed}, draw {number}");
+            let case = adder.prepare(NewCase { origin, input, expected: None })?;
+            let is_new = answers.insert(input_digest(open.problem, &case.answer)?);
+            latest = Some((digest, case));
+            answered += 1;
+            if is_new || answered == REPEATED_ANSWERS_SKIPPED {
+                break;
             }
         }
-        let found = cases.len();
-        ensure!(
-            !dull.is_empty(),
-            Problem,
-            "only {found} new valid inputs turned up, so none was added; ask for fewer, or widen the shape"
-        );
-        let (digest, case) = dull.pop().expect("just checked");
-        dull.clear();
+
+        let Some((digest, case)) = latest else {
+            let found = cases.len();
+            bail!(
+                Problem,
+                "only {found} new valid inputs turned up, so none was added; ask for fewer, or widen the shape"
+            );
+        };
         inputs.insert(digest);
         cases.push(case);
         progress();

@@ -1,4 +1,6 @@
 //! Rewrites a problem's generated inputs and expected outputs, all or nothing.
+//!
+//! Every file is staged before any is replaced. An official answer is rewritten only by force.
 
 use serde::Serialize;
 
@@ -7,10 +9,10 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::files;
 use crate::base::remedy::Remedy;
 use crate::base::staging::Staged;
-use crate::compare::{self, DiffLine};
+use crate::compare::{self, DiffLine, Mode};
 use crate::engine::{CaseData, CaseRunner, OpenProblem};
 use crate::inputs::{GeneratedCases, Validator, Validators};
-use crate::problem::{Case, Store};
+use crate::problem::{Case, MAX_CASE_SIZE, Store};
 use crate::sandbox::Blob;
 
 #[derive(Clone, Copy)]
@@ -43,6 +45,12 @@ pub struct Regenerated {
 /// New content waits on disk, so that any number of cases can wait at once.
 type Planned = (Change, Option<Staged>);
 
+#[derive(Clone, Copy, PartialEq)]
+enum CaseFile {
+    Input,
+    Answer,
+}
+
 struct Worker<'a> {
     open: &'a OpenProblem<'a>,
     options: Options,
@@ -68,7 +76,9 @@ pub fn regenerate(
         problem.id,
         problem.id
     );
-    let (reference, validators) = (open.build_reference()?, Validators::new(open)?);
+
+    let reference = open.build_reference()?;
+    let validators = Validators::new(open)?;
     let new_worker = || Worker {
         open,
         options,
@@ -86,9 +96,12 @@ pub fn regenerate(
     open.cancel().check()?;
     let mut changes = Vec::new();
     for (change, staged) in planned.into_iter().flatten() {
-        staged.map(Staged::replace).transpose()?;
+        if let Some(staged) = staged {
+            staged.replace()?;
+        }
         changes.push(change);
     }
+
     Ok(Regenerated {
         problem: problem.id.clone(),
         cases: cases.len(),
@@ -101,9 +114,10 @@ impl Worker<'_> {
     fn plan(&mut self, case: &Case) -> Result<Vec<Planned>> {
         let problem = self.open.problem;
         let mut planned = Vec::new();
+
         let input = match self.generators.make(self.open, &case.name)? {
             Some(input) => {
-                planned.extend(self.change(case, true, &input)?);
+                planned.extend(self.change(case, CaseFile::Input, &input)?);
                 input
             }
             None if case.has_input => problem.read_case_file(&case.input)?,
@@ -122,7 +136,8 @@ impl Worker<'_> {
         if !problem.needs_answers() {
             return Ok(planned);
         }
-        let change = self.change(case, false, &answer)?;
+
+        let change = self.change(case, CaseFile::Answer, &answer)?;
         if change.is_some()
             && case.has_answer
             && problem.is_pinned(&case.name)
@@ -132,32 +147,36 @@ impl Worker<'_> {
             confirmed.map_err(|error| error.with_remedy(Remedy::OverruleOfficialAnswer))?;
             return Ok(planned);
         }
-        reference::confirm_own(
-            &mut self.reference,
-            CaseData::new(&case.name, &input, Some(&answer)),
-        )?;
+
+        let answered = CaseData::new(&case.name, &input, Some(&answer));
+        reference::confirm_own(&mut self.reference, answered)?;
         planned.extend(change);
         Ok(planned)
     }
 
     /// What it takes for one of the case's files to hold `content`; `None` if it already does.
-    fn change(&self, case: &Case, is_input: bool, content: &Blob) -> Result<Option<Planned>> {
-        let (file, path, exists) = match is_input {
-            true => ("input", &case.input, case.has_input),
-            false => ("answer", &case.answer, case.has_answer),
+    fn change(&self, case: &Case, which: CaseFile, content: &Blob) -> Result<Option<Planned>> {
+        let (file, path, exists) = match which {
+            CaseFile::Input => ("input", &case.input, case.has_input),
+            CaseFile::Answer => ("answer", &case.answer, case.has_answer),
         };
+
         let mut change = Change { case: case.name.clone(), file, was: "missing", diff: Vec::new() };
         if exists {
-            let old = files::open(path, crate::problem::MAX_CASE_SIZE)?;
+            let old = files::open(path, MAX_CASE_SIZE)?;
             let mut rules = self.open.problem.rules.literal();
-            if is_input && rules.mode == compare::Mode::Tokens {
-                rules.mode = compare::Mode::Lines;
+            if which == CaseFile::Input && rules.mode == Mode::Tokens {
+                rules.mode = Mode::Lines;
             }
+
             let Some(mismatch) = compare::compare(&rules, old, content.reader())? else {
                 return Ok(None);
             };
-            (change.was, change.diff) = ("stale", mismatch.diff);
+            change.was = "stale";
+            change.diff = mismatch.diff;
         }
-        Ok(Some((change, self.store.map(|store| store.stage(path, content)).transpose()?)))
+
+        let staged = self.store.map(|store| store.stage(path, content)).transpose()?;
+        Ok(Some((change, staged)))
     }
 }

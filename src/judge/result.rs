@@ -1,4 +1,7 @@
 //! Results as plain data. Their serialised form is the JSON that users depend on.
+//!
+//! So a serialised field keeps its name and meaning within a `SCHEMA`, and a case's texts are cut
+//! to `EXCERPT` bytes.
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -151,19 +154,21 @@ impl From<&Limits> for LimitsShown {
 impl Evidence {
     /// The first three may be just the starts of their texts, if longer than [`EXCERPT`].
     pub fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
+        let stderr_end = (text::from_bytes(text::tail(stderr, EXCERPT)), stderr.len() > EXCERPT);
+
         let mut truncated = Vec::new();
         let mut keep = |name: &str, (text, is_cut): (String, bool)| {
-            truncated.extend(is_cut.then(|| name.to_owned()));
+            if is_cut {
+                truncated.push(name.to_owned());
+            }
             text
         };
+
         Self {
             input: keep("input", excerpt(input)),
             expected: keep("expected", excerpt(expected)),
             output: keep("output", excerpt(output)),
-            stderr: keep(
-                "stderr",
-                (text::from_bytes(text::tail(stderr, EXCERPT)), stderr.len() > EXCERPT),
-            ),
+            stderr: keep("stderr", stderr_end),
             truncated,
             ..Self::default()
         }
@@ -223,14 +228,20 @@ impl CaseResult {
     /// Leaves a secret case only its verdict and measurements. A program could put its input into
     /// its exit code, so that goes too.
     pub fn hide_if_secret(&mut self) {
-        if !problem::is_sample(&self.name) {
-            let names_a_limit = matches!(
-                self.verdict,
-                Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit
-            );
-            self.message.take_if(|_| !names_a_limit);
-            (self.evidence, self.exit_code, self.signal) = (None, None, None);
+        if problem::is_sample(&self.name) {
+            return;
         }
+
+        let names_a_limit = matches!(
+            self.verdict,
+            Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit
+        );
+        if !names_a_limit {
+            self.message = None;
+        }
+        self.evidence = None;
+        self.exit_code = None;
+        self.signal = None;
     }
 }
 

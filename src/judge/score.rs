@@ -1,4 +1,7 @@
 //! Totals cases into groups, a score and an overall verdict.
+//!
+//! A grade lists every case, run or not. A group earns nothing unless all that it requires was
+//! passed, and a JE outranks every other verdict.
 
 use super::{CaseResult, Grade, GroupResult, SCHEMA};
 use crate::base::verdict::Verdict;
@@ -81,6 +84,7 @@ fn unmet(group: &Group, groups: &[Group], cases: &[CaseResult]) -> Vec<String> {
         required.extend(further);
         next += 1;
     }
+
     required.retain(|name| {
         cases.iter().any(|case| is_within(&case.name, name) && case.verdict != Verdict::Accepted)
     });
@@ -99,6 +103,7 @@ fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
             GroupScore::Lowest => lowest,
             GroupScore::Proportional => mean(own.iter().copied()),
         };
+
         let max_score = group.points;
         Some(GroupResult {
             name: group.name.clone(),
@@ -126,9 +131,13 @@ fn total(
         };
         return (sum(|group| group.score), sum(|group| group.max_score));
     }
-    let share = match partial || cases.iter().any(|case| case.has_points) {
-        true => mean(cases.iter()),
-        false => f64::from(u8::from(passed(cases) == cases.len())),
+
+    let share = if partial || cases.iter().any(|case| case.has_points) {
+        mean(cases.iter())
+    } else if passed(cases) == cases.len() {
+        1.0
+    } else {
+        0.0
     };
     (rounded(100.0 * share), 100.0)
 }

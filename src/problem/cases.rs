@@ -1,8 +1,12 @@
 //! Finds a problem's cases, orders them and reads them.
+//!
+//! Samples come first, and then names in natural order. No name or link leads out of the problem's
+//! folder, and only complete cases are graded.
 
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -25,6 +29,13 @@ pub struct Case {
     pub has_answer: bool,
 }
 
+/// Which of a case's two files one is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    Input,
+    Answer,
+}
+
 /// Whether `case` is the case or lies in the folder named `group`.
 pub fn is_within(case: &str, group: &str) -> bool {
     case.strip_prefix(group.trim_end_matches('/'))
@@ -42,17 +53,17 @@ pub(super) fn glob(pattern: &str) -> Result<Glob> {
 
 /// A pattern matches a case by its name, or by the name of a folder that holds it.
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    if patterns.is_empty() {
+        return Ok(GlobSet::empty());
+    }
+
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         for pattern in [pattern.clone(), format!("{}/*", pattern.trim_end_matches('/'))] {
             set.add(glob(&pattern)?);
         }
     }
-    Ok(if patterns.is_empty() {
-        GlobSet::empty()
-    } else {
-        set.build().or_fault(Fault::Call, "write fewer or simpler patterns")?
-    })
+    set.build().or_fault(Fault::Call, "write fewer or simpler patterns")
 }
 
 /// A name is a path under `tests/`, and must not be able to leave it.
@@ -76,11 +87,38 @@ pub fn cleaned<'a>(rules: &CompareRules, content: impl Read + 'a) -> Box<dyn Rea
     if rules.mode == Mode::Exact { Box::new(content) } else { Box::new(clean::case_file(content)) }
 }
 
+/// The cases that any pattern matches, in their own order. Each pattern must match one.
+fn select(cases: Vec<Case>, patterns: &[String]) -> Result<Vec<Case>> {
+    let mut selected = vec![false; cases.len()];
+    for pattern in patterns {
+        let glob = glob_set(slice::from_ref(pattern))?;
+        let matches = |case: &Case| {
+            case.name == *pattern
+                || glob.is_match(&case.name)
+                || glob.is_match(files::name(Path::new(&case.name)))
+        };
+        ensure!(
+            cases.iter().any(matches),
+            Call,
+            "no case matches `{pattern}` (names look like `{}`){}",
+            cases[0].name,
+            text::suggestion(pattern, cases.iter().map(|case| case.name.as_str()))
+        );
+
+        for (is_selected, case) in selected.iter_mut().zip(&cases) {
+            *is_selected |= matches(case);
+        }
+    }
+
+    let kept = cases.into_iter().zip(selected).filter(|(_, is_selected)| *is_selected);
+    Ok(kept.map(|(case, _)| case).collect())
+}
+
 impl Case {
-    pub(super) fn take_file(&mut self, path: PathBuf, is_input: bool) -> Result<()> {
-        let (slot, found) = match is_input {
-            true => (&mut self.input, &mut self.has_input),
-            false => (&mut self.answer, &mut self.has_answer),
+    pub(super) fn take_file(&mut self, path: PathBuf, role: Role) -> Result<()> {
+        let (slot, found) = match role {
+            Role::Input => (&mut self.input, &mut self.has_input),
+            Role::Answer => (&mut self.answer, &mut self.has_answer),
         };
         ensure!(
             !*found,
@@ -89,7 +127,9 @@ impl Case {
             slot.display(),
             path.display()
         );
-        (*slot, *found) = (path, true);
+
+        *slot = path;
+        *found = true;
         Ok(())
     }
 }
@@ -112,6 +152,7 @@ impl Problem {
             Origin::Pairs => pairs::find(&self.folder)?,
             Origin::Folder | Origin::BuiltIn => self.stored_cases()?,
         };
+
         cases.sort_by(|a, b| {
             let natural = || alphanumeric_sort::compare_str(&a.name, &b.name);
             is_sample(&b.name).cmp(&is_sample(&a.name)).then_with(natural)
@@ -125,15 +166,17 @@ impl Problem {
         for generated in &self.config.generate {
             cases.insert(generated.case.clone(), self.case_named(&generated.case));
         }
+
         if tests.is_symlink() {
             ensure_inside(&tests, &self.folder)?;
         }
-        let listed = tests.exists().then(|| files::walk(&tests, |_| false));
-        for entry in listed.transpose()?.unwrap_or_default() {
+        let entries = if tests.exists() { files::walk(&tests, |_| false)? } else { Vec::new() };
+
+        for entry in entries {
             let path = tests.join(&entry.relative);
-            let is_input = match files::extension(&path).as_str() {
-                "in" => true,
-                "out" | "ans" => false,
+            let role = match files::extension(&path).as_str() {
+                "in" => Role::Input,
+                "out" | "ans" => Role::Answer,
                 _ if !entry.is_regular && path.is_dir() => {
                     bail!(
                         Problem,
@@ -146,9 +189,10 @@ impl Problem {
             if !entry.is_regular {
                 ensure_inside(&path, &self.folder)?;
             }
+
             let name = entry.relative.with_extension("").to_string_lossy().into_owned();
             let case = cases.entry(name).or_insert_with_key(|name| self.case_named(name));
-            case.take_file(path, is_input)?;
+            case.take_file(path, role)?;
         }
         Ok(cases.into_values().collect())
     }
@@ -165,31 +209,9 @@ impl Problem {
         );
         ensure!(!cases.is_empty(), Problem, "{id} has no cases; add one with `tribunal add {id}`");
         self.check_groups(&cases)?;
+
         if !patterns.is_empty() {
-            let mut selected = vec![false; cases.len()];
-            for pattern in patterns {
-                let glob = glob_set(std::slice::from_ref(pattern))?;
-                let matches = |case: &Case| {
-                    case.name == *pattern
-                        || glob.is_match(&case.name)
-                        || glob.is_match(files::name(Path::new(&case.name)))
-                };
-                let hint =
-                    || text::suggestion(pattern, cases.iter().map(|case| case.name.as_str()));
-                ensure!(
-                    cases.iter().any(matches),
-                    Call,
-                    "no case matches `{pattern}` (names look like `{}`){}",
-                    cases[0].name,
-                    hint()
-                );
-                selected
-                    .iter_mut()
-                    .zip(&cases)
-                    .for_each(|(selected, case)| *selected |= matches(case));
-            }
-            let mut selected = selected.into_iter();
-            cases.retain(|_| selected.next() == Some(true));
+            cases = select(cases, patterns)?;
         }
         cases.iter().try_for_each(|case| self.check_complete(case))?;
         Ok(cases)
@@ -197,11 +219,14 @@ impl Problem {
 
     fn check_complete(&self, case: &Case) -> Result<()> {
         let regen = format!("run `tribunal regen {}`", self.id);
-        let (input, answer) = (case.input.display(), case.answer.display());
+        let input = case.input.display();
+        let answer = case.answer.display();
+
         if self.config.generate.iter().any(|entry| !case.has_input && entry.case == case.name) {
             bail!(Problem, "{input} has not been generated yet; {regen}");
         }
         ensure!(case.has_input, Problem, "{answer} has no input; add {input}, or remove it");
+
         let remedy = if self.origin == Origin::Pairs { "remove the input" } else { &regen };
         ensure!(
             case.has_answer || !self.needs_answers(),

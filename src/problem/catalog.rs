@@ -1,7 +1,10 @@
 //! Finds a problem by path, id or alias: in the user's `problems/`, then among those built in.
+//!
+//! The user's problems hide the built-in ones. A name that fits two problems is an error, and a
+//! problem that does not load stops no search for another.
 
+use std::env;
 use std::path::{Path, PathBuf};
-
 use std::sync::Arc;
 
 use super::{CONFIG, Problem, built_in};
@@ -18,21 +21,19 @@ pub struct Catalog {
     cache: Result<Arc<Cache>>,
 }
 
+/// The `problems/` in or above the working folder.
+fn nearest_folder() -> Option<PathBuf> {
+    let here = env::current_dir().ok()?;
+    let found =
+        here.ancestors().map(|folder| folder.join("problems")).find(|folder| folder.is_dir())?;
+    Some(found.strip_prefix(&here).map_or(found.clone(), Into::into))
+}
+
 impl Catalog {
     pub fn new(named: Option<PathBuf>, cache: Result<Arc<Cache>>) -> Self {
-        let nearest = || {
-            let here = std::env::current_dir().ok()?;
-            let found = here
-                .ancestors()
-                .map(|folder| folder.join("problems"))
-                .find(|folder| folder.is_dir())?;
-            Some(found.strip_prefix(&here).map_or(found.clone(), Into::into))
-        };
-        Self {
-            cache,
-            is_named: named.is_some(),
-            folder: named.or_else(nearest).unwrap_or("problems".into()),
-        }
+        let is_named = named.is_some();
+        let folder = named.or_else(nearest_folder).unwrap_or("problems".into());
+        Self { folder, is_named, cache }
     }
 
     /// For a command that will create the folder if it is missing.
@@ -44,6 +45,7 @@ impl Catalog {
         if name.contains('/') || name == "." || name == ".." {
             return Problem::load(name.as_ref());
         }
+
         // Aliases need every problem read, so the id is tried first.
         if !name.is_empty() && self.folder.join(name).is_dir() {
             return Problem::load(&self.folder.join(name));
@@ -52,6 +54,12 @@ impl Catalog {
         if own.is_empty() && built_in::ids().any(|id| id == name) {
             return self.load_built_in(name);
         }
+
+        self.search(name, own)
+    }
+
+    /// Matches ids and aliases in any letter case.
+    fn search(&self, name: &str, own: Vec<(String, Result<Problem>)>) -> Result<Problem> {
         let mut names = Vec::new();
         let mut broken = String::new();
         for group in [own, self.built_in()] {
@@ -68,6 +76,7 @@ impl Catalog {
                 }
                 names.extend(known);
             }
+
             if let [first, second, ..] = &matches[..] {
                 bail!(Call, "`{name}` names both {} and {}; use the id", first.id, second.id);
             }
@@ -75,9 +84,11 @@ impl Catalog {
                 return Ok(problem);
             }
         }
-        let hint = match Path::new(name).is_dir() {
-            true => format!("; for the folder, write ./{name}"),
-            false => text::suggestion(name, names.iter().map(String::as_str)),
+
+        let hint = if Path::new(name).is_dir() {
+            format!("; for the folder, write ./{name}")
+        } else {
+            text::suggestion(name, names.iter().map(String::as_str))
         };
         bail!(Call, "no problem is called `{name}` (`tribunal list` shows them all){hint}{broken}")
     }
@@ -121,6 +132,7 @@ impl Catalog {
             "`{}` cannot be an id; use letters, digits, `-` and `_`, as in `two-coins`",
             text::line(id)
         );
+
         let place = self.folder.join(id);
         ensure!(
             place.symlink_metadata().is_err(),

@@ -1,15 +1,20 @@
 //! Matches inputs with answers in a plain folder, by the names that people give them.
+//!
+//! Two files that claim one role in a case are an error. Build products such as `a.out` are not
+//! taken for answers.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::cases::Role;
 use super::{Case, ensure_inside};
 use crate::base::error::{Result, bail};
-use crate::base::files;
+use crate::base::{files, text};
 
 const INPUT_WORDS: [&str; 3] = ["inputs", "input", "in"];
 const ANSWER_WORDS: [&str; 9] =
     ["outputs", "output", "out", "expected", "answers", "answer", "ans", "sol", "a"];
+const TEXT_EXTENSIONS: [&str; 3] = ["", "txt", "dat"];
 /// Files that mark a package, whose limits and checker a plain reading would miss.
 const PACKAGE_MARKS: [&str; 3] = ["problem.yaml", "problem.xml", "metadata.yaml"];
 const DEEPEST: usize = 8;
@@ -17,7 +22,7 @@ const DEEPEST: usize = 8;
 pub fn refuse_packages(folder: &Path) -> Result<()> {
     let mut marks = PACKAGE_MARKS.iter().map(|mark| folder.join(mark)).chain(checker_in(folder));
     if let Some(mark) = marks.find(|mark| mark.exists()).map(|mark| files::name(&mark)) {
-        let path = crate::base::text::shell_word(&folder.to_string_lossy());
+        let path = text::shell_word(&folder.to_string_lossy());
         bail!(
             Problem,
             "{} is another judge's package (it has {mark}); convert it with `tribunal import {path}`",
@@ -33,14 +38,19 @@ pub fn checker_in(folder: &Path) -> Option<PathBuf> {
         .find(|path| files::stem(path) == "checker" && path.extension().is_some())
 }
 
-/// Whether a word marks an input, or else an answer.
-fn role(word: &str) -> Option<bool> {
+fn role_of(word: &str) -> Option<Role> {
     let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
-    is_among(&INPUT_WORDS).then_some(true).or(is_among(&ANSWER_WORDS).then_some(false))
+    if is_among(&INPUT_WORDS) {
+        Some(Role::Input)
+    } else if is_among(&ANSWER_WORDS) {
+        Some(Role::Answer)
+    } else {
+        None
+    }
 }
 
 /// Takes a marking word out of a name such as `input1`, `1.in` or `sample_output_2`.
-fn without_role_word(name: &str) -> Option<(String, bool)> {
+fn without_role_word(name: &str) -> Option<(String, Role)> {
     let mut words = Vec::new();
     let mut at = 0;
     for word in name.split(|c: char| !c.is_ascii_alphabetic()) {
@@ -48,55 +58,63 @@ fn without_role_word(name: &str) -> Option<(String, bool)> {
         at += word.len();
         at += name[at..].chars().next().map_or(0, char::len_utf8);
     }
-    let marked =
-        words.into_iter().rev().filter(|(_, word)| !["a", "sol"].contains(&&*word.to_lowercase()));
-    let (at, word, is_input) =
-        marked.filter_map(|(at, word)| Some((at, word, role(word)?))).next()?;
+
+    let (at, word, role) = words
+        .into_iter()
+        .rev()
+        .filter(|(_, word)| !["a", "sol"].contains(&&*word.to_lowercase()))
+        .find_map(|(at, word)| Some((at, word, role_of(word)?)))?;
+
     let separators = ['_', '-', '.', ' '];
     let parts = [&name[..at], &name[at + word.len()..]].map(|part| part.trim_matches(separators));
-    Some((
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-"),
-        is_input,
-    ))
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    Some((parts.join("-"), role))
 }
 
-/// The case that a file belongs to, and whether it is the input.
-fn classify(relative: &Path) -> Option<(String, bool)> {
+/// The case that a file belongs to, and its role there.
+fn classify(relative: &Path) -> Option<(String, Role)> {
     let folders = files::parent(relative)
         .iter()
         .map(|part| part.to_string_lossy())
         .filter(|part| part != ".");
-    let folder_role = |part: &str| role(part).filter(|_| part.len() > 1 && part != "sol");
+    let folder_role = |part: &str| role_of(part).filter(|_| part.len() > 1 && part != "sol");
     let (marks, mut name): (Vec<_>, Vec<_>) = folders.partition(|part| folder_role(part).is_some());
-    let by_folder = marks.last().and_then(|part| role(part));
-    let (extension, stem) = (files::extension(relative), files::stem(relative));
+    let by_folder = marks.last().and_then(|part| role_of(part));
+
+    let extension = files::extension(relative);
+    let stem = files::stem(relative);
     let is_number = !extension.is_empty() && extension.bytes().all(|byte| byte.is_ascii_digit());
-    let (own, is_input) = match role(&extension) {
-        Some(is_input) => (stem, is_input),
-        None if is_number || ["", "txt", "dat"].contains(&extension.as_str()) => {
+    let (own, role) = match role_of(&extension) {
+        Some(role) => (stem, role),
+        None if is_number || TEXT_EXTENSIONS.contains(&extension.as_str()) => {
             let stem = if is_number { files::name(relative) } else { stem };
-            without_role_word(&stem).or(by_folder.map(|is_input| (stem, is_input)))?
+            without_role_word(&stem).or(by_folder.map(|role| (stem, role)))?
         }
         None => return None,
     };
-    name.extend(Some(own.into()).filter(|own: &std::borrow::Cow<str>| !own.is_empty()));
-    Some((if name.is_empty() { "1".into() } else { name.join("/") }, is_input))
+
+    if !own.is_empty() {
+        name.push(own.into());
+    }
+    Some((if name.is_empty() { "1".into() } else { name.join("/") }, role))
 }
 
 pub fn find(folder: &Path) -> Result<Vec<Case>> {
     let mut cases: BTreeMap<String, Case> = BTreeMap::new();
     let mut others = Vec::new();
     for entry in files::walk(folder, |name| ["target", "node_modules"].contains(&name))? {
-        let Some((name, is_input)) =
+        let Some((name, role)) =
             classify(&entry.relative).filter(|_| entry.relative.iter().count() <= DEEPEST)
         else {
             others.push(entry);
             continue;
         };
+
         let path = folder.join(&entry.relative);
         if !entry.is_regular {
             ensure_inside(&path, folder)?;
         }
+
         let case = cases.entry(name.to_lowercase()).or_insert_with(|| Case {
             input: folder.join(format!("{name}.in")),
             answer: folder.join(format!("{name}.out")),
@@ -104,16 +122,19 @@ pub fn find(folder: &Path) -> Result<Vec<Case>> {
             has_input: false,
             has_answer: false,
         });
-        case.take_file(path, is_input)?;
+        case.take_file(path, role)?;
     }
+
     // An input may have no mark at all, as `01` beside `01.a`.
     for entry in others.into_iter().filter(|entry| entry.is_regular) {
-        let is_text = ["", "txt", "dat"].contains(&files::extension(&entry.relative).as_str());
+        let is_text = TEXT_EXTENSIONS.contains(&files::extension(&entry.relative).as_str());
         let name = entry.relative.with_extension("").to_string_lossy().to_lowercase();
         if let Some(case) = cases.get_mut(&name).filter(|case| is_text && !case.has_input) {
-            (case.input, case.has_input) = (folder.join(entry.relative), true);
+            case.input = folder.join(entry.relative);
+            case.has_input = true;
         }
     }
+
     let is_build_product = |case: &Case| {
         let extension = files::extension(&case.answer);
         !case.has_input && (["a", "sol"].contains(&&*extension) || case.answer.ends_with("a.out"))
@@ -138,8 +159,8 @@ mod tests {
             ("cow.in.3", "cow.out.3", "cow-3"),
             ("예제_input_2.txt", "예제_output_2.txt", "예제-2"),
         ] {
-            assert_eq!(classify(input.as_ref()), Some((name.into(), true)), "{input}");
-            assert_eq!(classify(answer.as_ref()), Some((name.into(), false)), "{answer}");
+            assert_eq!(classify(input.as_ref()), Some((name.into(), Role::Input)), "{input}");
+            assert_eq!(classify(answer.as_ref()), Some((name.into(), Role::Answer)), "{answer}");
         }
         for other in ["main.cpp", "input.py", "README.txt", "a"] {
             assert_eq!(classify(other.as_ref()), None, "{other}");

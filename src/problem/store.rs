@@ -1,13 +1,19 @@
 //! Changes a problem's folder, one writer at a time.
+//!
+//! Nothing is written outside the folder or over a case, and a case that cannot be stored whole is
+//! taken out again.
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
+
+use toml_edit::{Array, DocumentMut, value};
 
 use super::cases::check_case_name;
 use super::{Case, Origin, Problem, ensure_inside};
 use crate::base::cancel::Cancel;
-use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::error::{Fault, OrFault, Result, bail, fault};
 use crate::base::files;
 use crate::base::remedy::Remedy;
 use crate::base::staging::{self, Staged};
@@ -38,10 +44,11 @@ impl Problem {
     pub fn store(&self, cancel: &Cancel) -> Result<Store<'_>> {
         self.ensure_writable()?;
         let lock = File::open(&self.folder)?;
+
         // Where a file system has no locks, `add` still never overwrites.
         while let Err(TryLockError::WouldBlock) = lock.try_lock() {
             cancel.check()?;
-            std::thread::sleep(Duration::from_millis(5));
+            thread::sleep(Duration::from_millis(5));
         }
         Ok(Store { problem: self, _lock: lock })
     }
@@ -61,13 +68,22 @@ impl Store<'_> {
         let mut case = self.problem.case_named(name);
         let staged_input = self.stage(&case.input, input)?;
         let staged_answer = answer.map(|answer| self.stage(&case.answer, answer)).transpose()?;
+
         staged_input.create()?;
-        let mut rest = staged_answer.map_or(Ok(()), |staged| staged.create().map(drop));
-        if rest.is_ok() && pin {
-            rest = self.pin(name).inspect_err(|_| drop(std::fs::remove_file(&case.answer)));
+        if let Some(staged) = staged_answer
+            && let Err(error) = staged.create()
+        {
+            let _ = fs::remove_file(&case.input);
+            return Err(error);
         }
-        rest.inspect_err(|_| drop(std::fs::remove_file(&case.input)))?;
-        (case.has_input, case.has_answer) = (true, answer.is_some());
+        if pin && let Err(error) = self.pin(name) {
+            let _ = fs::remove_file(&case.answer);
+            let _ = fs::remove_file(&case.input);
+            return Err(error);
+        }
+
+        case.has_input = true;
+        case.has_answer = answer.is_some();
         Ok(case)
     }
 
@@ -76,20 +92,21 @@ impl Store<'_> {
         if self.problem.is_pinned(name) {
             return Ok(());
         }
-        let path = &self
-            .problem
-            .file
-            .as_ref()
-            .or_fault(Fault::Call, "the problem has no problem.toml")?
-            .path;
-        let mut document: toml_edit::DocumentMut =
+
+        let file = self.problem.file.as_ref();
+        let path = &file.or_fault(Fault::Call, "the problem has no problem.toml")?.path;
+        let mut document: DocumentMut =
             TomlFile::read(path)?.text.parse().or_fault(Fault::Problem, path.display())?;
-        let entry = document.entry("pinned").or_insert(toml_edit::value(toml_edit::Array::new()));
+
+        let entry = document.entry("pinned").or_insert(value(Array::new()));
         if let Some(single) = entry.as_value().filter(|value| !value.is_array()).cloned() {
-            *entry = toml_edit::value(toml_edit::Array::from_iter([single]));
+            *entry = value(Array::from_iter([single]));
         }
-        ensure!(entry.is_array(), Problem, "`pinned` in {} must be a list", path.display());
-        entry.as_array_mut().expect("just checked").push(globset::escape(name));
+        let Some(pinned) = entry.as_array_mut() else {
+            bail!(Problem, "`pinned` in {} must be a list", path.display());
+        };
+
+        pinned.push(globset::escape(name));
         staging::write(path, document.to_string().as_bytes())
     }
 }

@@ -1,4 +1,6 @@
 //! Answers the question "is this problem fit to judge with?".
+//!
+//! It changes no file. A failed check or solution makes the problem unfit, and a warning does not.
 
 mod cases;
 mod findings;
@@ -11,7 +13,7 @@ pub use solutions::{SolutionResult, codes};
 use crate::base::error::Result;
 use crate::base::verdict::Verdict;
 use crate::engine::OpenProblem;
-use crate::problem::is_within;
+use crate::problem::{Group, is_sample, is_within};
 use cases::check_cases;
 use solutions::run_solution;
 
@@ -36,7 +38,8 @@ pub struct Check {
 }
 
 pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<Verification> {
-    let (problem, config) = (open.problem, &open.problem.config);
+    let problem = open.problem;
+    let config = &problem.config;
     let mut report = Verification {
         problem: problem.id.clone(),
         fit: false,
@@ -46,34 +49,43 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
         solutions: Vec::new(),
         judge_failed: false,
     };
+
     let cases = match problem.cases_to_grade(&[]) {
         Ok(cases) => cases,
         Err(error) => {
-            report
-                .checks
-                .push(Check { name: "every case is complete", faults: vec![error.to_string()] });
+            let faults = vec![error.to_string()];
+            report.checks.push(Check { name: "every case is complete", faults });
             return Ok(report);
         }
     };
+
     let steps = cases.len() * (1 + config.solutions.len());
     let snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
     check_cases(open, &snapshot.cases, &|| progress(steps), &mut report)?;
+
     for solution in &config.solutions {
         let result =
             run_solution(open, solution, &snapshot, &|| progress(steps), &mut report.warnings)?;
         report.judge_failed |= result.verdict == Some(Verdict::JudgeError);
         report.solutions.push(result);
     }
-    let is_ungrouped =
-        |name: &&String| !config.groups.iter().any(|group| is_within(name, &group.name));
-    let mut ungrouped =
-        report.cases.iter().filter(is_ungrouped).filter(|name| !crate::problem::is_sample(name));
-    if let Some(name) = ungrouped.next().filter(|_| !config.groups.is_empty()) {
-        report
-            .warnings
-            .push(format!("{name} is in no group, so it earns no points; move it into one"));
+
+    if let Some(name) = first_ungrouped(&report.cases, &config.groups) {
+        let warning = format!("{name} is in no group, so it earns no points; move it into one");
+        report.warnings.push(warning);
     }
+
     report.fit = report.checks.iter().all(|check| check.faults.is_empty())
         && report.solutions.iter().all(|solution| solution.fault.is_none());
     Ok(report)
+}
+
+/// Samples need no group, and nor does any case of a problem that has none.
+fn first_ungrouped<'a>(cases: &'a [String], groups: &[Group]) -> Option<&'a String> {
+    if groups.is_empty() {
+        return None;
+    }
+
+    let is_grouped = |name: &str| groups.iter().any(|group| is_within(name, &group.name));
+    cases.iter().find(|name| !is_grouped(name) && !is_sample(name))
 }
