@@ -1,5 +1,6 @@
 //! `add`: stores new cases, answered by the reference. Signals are caught only once the input is typed.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -51,39 +52,25 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self, context: &Context) -> Result<Status> {
+    pub fn run(self, context: &Context) -> Result<Status> {
         let problem = context.problem(&self.problem)?;
         problem.ensure_writable()?;
+
         let naming = Naming {
-            group: self.group,
-            name: self.name,
+            group: self.group.clone(),
+            name: self.name.clone(),
             prefix: if self.random.is_some() { "random-" } else { "" },
         };
         naming.check()?;
-        let is_for_one = naming.name.is_some() || self.expected.is_some();
-        ensure!(
-            self.files.len() < 2 || !is_for_one,
-            Call,
-            "--name and --expected go with one input; add the files one at a time"
-        );
-        if self.files.is_empty() && self.random.is_none() {
-            self.files.push("-".into());
-        }
-        let mut expected = self.expected.map(|path| read(&problem, &path)).transpose()?;
-        let given = self.files.iter().map(|path| {
-            Ok(NewCase {
-                origin: origin(path),
-                input: read(&problem, path)?,
-                expected: expected.take(),
-            })
-        });
-        let given = given.collect::<Result<Vec<_>>>()?;
+        let given = self.read_cases(&problem)?;
 
         let cancel = context.catch_signals()?;
         let engine = context.engine(&[])?;
         let progress = Progress::new("running the reference");
         let open = engine.open(&problem, &cancel)?;
-        let (reference, validators) = (open.build_reference()?, Validators::new(&open)?);
+        let reference = open.build_reference()?;
+        let validators = Validators::new(&open)?;
+
         let mut adder = Adder::new(&open, &reference, &validators);
         let prepared = match self.random.map(|count| usize::from(count.get())) {
             Some(count) => {
@@ -95,32 +82,53 @@ impl Args {
 
         let added = add::store(&problem, prepared, &naming, &cancel)?;
         drop(progress);
-        self.output
-            .print(json!({ "problem": problem.id, "cases": added }), || author::added(&added))?;
+
+        let result = json!({ "problem": problem.id, "cases": added });
+        self.output.print(result, || author::added(&added))?;
         Ok(Status::Done)
+    }
+
+    fn read_cases(&self, problem: &Problem) -> Result<Vec<NewCase>> {
+        let is_for_one = self.name.is_some() || self.expected.is_some();
+        ensure!(
+            self.files.len() < 2 || !is_for_one,
+            Call,
+            "--name and --expected go with one input; add the files one at a time"
+        );
+
+        let mut paths = self.files.clone();
+        if paths.is_empty() && self.random.is_none() {
+            paths.push("-".into());
+        }
+
+        let mut expected = self.expected.as_ref().map(|path| read(problem, path)).transpose()?;
+        let mut cases = Vec::new();
+        for path in &paths {
+            let input = read(problem, path)?;
+            cases.push(NewCase { origin: origin(path), input, expected: expected.take() });
+        }
+        Ok(cases)
     }
 }
 
+fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 fn origin(path: &Path) -> String {
-    if path.as_os_str() == "-" {
-        "standard input".into()
-    } else {
-        path.to_string_lossy().into_owned()
-    }
+    if is_stdin(path) { "standard input".into() } else { path.to_string_lossy().into_owned() }
 }
 
 /// Pipes are welcome here, as in `add p <(python gen.py)`.
 fn read(problem: &Problem, path: &Path) -> Result<Blob> {
-    if path.as_os_str() == "-" && io::stdin().is_terminal() {
+    if is_stdin(path) && io::stdin().is_terminal() {
         terminal::note("Type the input, then press Ctrl-D on a line of its own.\n");
     }
+
     let read = || {
-        let source: Box<dyn Read> = if path.as_os_str() == "-" {
-            Box::new(io::stdin())
-        } else {
-            Box::new(std::fs::File::open(path)?)
-        };
-        problem.cleaned(source.take(MAX_CASE_SIZE + 1))
+        let reader: Box<dyn Read> =
+            if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        problem.cleaned(reader.take(MAX_CASE_SIZE + 1))
     };
     let content = read().map_err(files::cannot_read(origin(path).as_ref()))?;
     ensure!(

@@ -78,15 +78,19 @@ impl Args {
         progress.say("writing the reports");
         class::write(&class, &self.out, &cancel)?;
         drop(progress);
-        class.warnings.iter().for_each(|warning| terminal::note(&style::warning(warning)));
+
+        for warning in &class.warnings {
+            terminal::note(&style::warning(warning));
+        }
         let result = json!({
             "out": self.out.to_string_lossy(), "students": class.students.len(),
             "graded_now": class.marks().filter(|mark| mark.is_new).count(),
             "problems": summary::tallies(&class), "unplaced": class.unplaced,
         });
         self.output.print(result, || summary::text(&class, &self.out))?;
-        let any = |status| class.marks().any(|mark| mark.status == status);
-        Ok(if any(batch::Status::JudgeError) { Status::JudgeFailed } else { Status::Done })
+
+        let judge_failed = class.marks().any(|mark| mark.status == batch::Status::JudgeError);
+        Ok(if judge_failed { Status::JudgeFailed } else { Status::Done })
     }
 
     /// Those that were asked for and their number, followed by every other.
@@ -98,10 +102,12 @@ impl Args {
             }
             problems.len()
         };
+
         let mut selected = 0;
         for name in &self.problems {
             selected = add(context.problem(name)?);
         }
+
         for (_, loaded) in context.catalog().all()? {
             // A broken problem could be the one that a file is for.
             if selected == 0 || loaded.is_ok() {

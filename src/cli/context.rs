@@ -1,10 +1,14 @@
 //! The options that every command has, and what is made from them: the catalog and the engine.
+//!
+//! The cache is opened and signals are caught at most once, and only when a command asks.
 
 use std::cell::OnceCell;
+use std::env;
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
 use clap::{ColorChoice, ValueEnum};
 
@@ -90,11 +94,13 @@ impl Context {
         if !names.is_empty() {
             return names.iter().map(|name| self.problem(name).map(Ok)).collect();
         }
+
         let catalog = self.catalog();
         let mut found = catalog.own()?;
         if found.is_empty() && or_built_in {
             found = catalog.all()?;
         }
+
         ensure!(
             !found.is_empty(),
             Call,
@@ -105,18 +111,7 @@ impl Context {
     }
 
     fn cache(&self) -> Result<Arc<Cache>> {
-        let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let open = || {
-            let limit = match setting("TRIBUNAL_CACHE_SIZE").map(|it| it.to_string_lossy().parse())
-            {
-                None => cache::DEFAULT_LIMIT,
-                Some(Ok(Size(limit))) => limit,
-                Some(Err(reason)) => bail!(Call, "in TRIBUNAL_CACHE_SIZE, {reason}"),
-            };
-            Cache::open(setting("TRIBUNAL_CACHE").map(PathBuf::from).as_deref(), limit)
-                .map(Arc::new)
-        };
-        self.cache.get_or_init(open).clone()
+        self.cache.get_or_init(open_cache).clone()
     }
 
     pub fn wanted_level(&self) -> Option<Level> {
@@ -147,7 +142,7 @@ impl Context {
     }
 
     pub fn settings(&self, level: Level) -> Result<Settings> {
-        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+        let processors = || thread::available_parallelism().map_or(1, usize::from);
         Ok(Settings {
             languages: Languages::load(self.languages.as_deref())?,
             level,
@@ -168,4 +163,16 @@ impl Context {
         let engine = Engine::new(Settings { allowed: allowed.into(), ..settings });
         engine.context("cannot use a path after --allow-read")
     }
+}
+
+fn open_cache() -> Result<Arc<Cache>> {
+    let setting = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let limit = match setting("TRIBUNAL_CACHE_SIZE").map(|it| it.to_string_lossy().parse()) {
+        None => cache::DEFAULT_LIMIT,
+        Some(Ok(Size(limit))) => limit,
+        Some(Err(reason)) => bail!(Call, "in TRIBUNAL_CACHE_SIZE, {reason}"),
+    };
+
+    let folder = setting("TRIBUNAL_CACHE").map(PathBuf::from);
+    Cache::open(folder.as_deref(), limit).map(Arc::new)
 }

@@ -23,10 +23,10 @@ impl Args {
         let settings = context.settings(Level::None)?;
 
         let progress = Progress::new("testing each language");
-        let diagnosis = doctor::examine(settings, context.wanted_level(), &cancel, &|total| {
-            progress.step(total)
-        })?;
+        let step = |total| progress.step(total);
+        let diagnosis = doctor::examine(settings, context.wanted_level(), &cancel, &step)?;
         drop(progress);
+
         self.output.print(&diagnosis, || report::doctor::text(&diagnosis))?;
         Ok(if diagnosis.sandbox.is_some() { Status::Done } else { Status::JudgeFailed })
     }

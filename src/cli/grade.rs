@@ -31,7 +31,7 @@ const SMALL_ENOUGH: u64 = 24;
   tribunal grade two-coins -- python3 -O solution.py")]
 pub struct Args {
     #[command(flatten)]
-    entry: SubmissionArgs,
+    submission: SubmissionArgs,
     /// Only the cases that match, such as 'sample/*' (repeatable)
     #[arg(long = "case", value_name = "GLOB")]
     cases: Vec<String>,
@@ -61,7 +61,7 @@ enum Format {
 }
 
 #[derive(Serialize)]
-struct Shrunk<'a> {
+struct GradeWithCounterexample<'a> {
     #[serde(flatten)]
     grade: &'a Grade,
     counterexample: &'a Option<Counterexample>,
@@ -70,29 +70,31 @@ struct Shrunk<'a> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let problem = context.problem(&self.entry.problem)?;
+        let problem = context.problem(&self.submission.problem)?;
         let cases = problem.cases_to_grade(&self.cases)?;
         if self.shrink {
             stress::can_shrink(&problem)?;
         }
 
-        let engine = context.engine(&self.entry.limits.allow_read)?;
+        let engine = context.engine(&self.submission.limits.allow_read)?;
         let job = Job {
             problem: engine.snapshot(&problem, &cases, &cancel)?,
-            submission: self.entry.read(&engine)?,
-            options: self.scoring.options(&self.entry.limits, self.fail_fast),
+            submission: self.submission.read(&engine)?,
+            options: self.scoring.options(&self.submission.limits, self.fail_fast),
         };
         let to_shrink = self.shrink.then(|| job.clone());
         let grade = self.follow(&engine, job, &cancel)?;
 
-        let shrunk = to_shrink.map(|job| self.shrunk(&engine, &problem, &job, &grade, &cancel));
-        let (counterexample, ending) = match shrunk.unwrap_or(Ok(None)) {
-            Ok(Some((found, ending))) => (Some(found), ending),
+        let shrunk =
+            to_shrink.map(|job| self.shrink_failure(&engine, &problem, &job, &grade, &cancel));
+        let (counterexample, outcome) = match shrunk.unwrap_or(Ok(None)) {
+            Ok(Some((found, outcome))) => (Some(found), outcome),
             Ok(None) => (None, Ok(())),
             Err(error) => (None, Err(error)),
         };
-        terminal::print(&self.ending(&problem, &grade, &counterexample)?)?;
-        ending?;
+
+        terminal::print(&self.final_output(&problem, &grade, &counterexample)?)?;
+        outcome?;
         cancel.check()?;
 
         if grade.verdict == Verdict::JudgeError {
@@ -132,14 +134,16 @@ impl Args {
     }
 
     /// The last of the text, or the whole of another format.
-    fn ending(
+    fn final_output(
         &self,
         problem: &Problem,
         grade: &Grade,
         counterexample: &Option<Counterexample>,
     ) -> Result<String> {
         Ok(match self.format {
-            Format::Json if self.shrink => report::json(&Shrunk { grade, counterexample })?,
+            Format::Json if self.shrink => {
+                report::json(&GradeWithCounterexample { grade, counterexample })?
+            }
             Format::Json => report::json(grade)?,
             Format::Junit => report::junit::document(grade),
             Format::Text => {
@@ -152,7 +156,7 @@ impl Args {
         })
     }
 
-    fn shrunk(
+    fn shrink_failure(
         &self,
         engine: &Arc<Engine>,
         problem: &Problem,

@@ -1,13 +1,14 @@
 //! `import`: converts each package at a path. One that fails stops no other.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::options::Output;
-use super::{Context, Status, for_each};
+use super::{Context, Status, for_each, remedies};
+use crate::base::cancel::Cancel;
 use crate::base::error::{Context as _, Result, ensure};
-use crate::import;
+use crate::import::{self, Package};
 use crate::report::import as report;
 use crate::report::style;
 use crate::report::terminal::{self, Progress};
@@ -32,35 +33,26 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let (engine, catalog) = (context.engine(&[])?, context.catalog());
-        let (scratch, progress) = (tempfile::tempdir()?, Progress::new("reading"));
-        let (mut packages, others) = import::find(&self.path, scratch.path(), &cancel)?;
-        if !others.is_empty() {
-            terminal::note(&style::warning(&format!(
-                "passed over, as no package is in them: {}; import any such by its own path",
-                others.join(", ")
-            )));
-        }
-        if let Some(id) = self.id {
-            ensure!(
-                packages.len() == 1,
-                Call,
-                "--id goes with one package, and this holds {}; leave it out",
-                packages.len()
-            );
-            packages[0].id = id;
-        }
-        let (mut imported, mut failed) = (Vec::new(), Vec::new());
+        let engine = context.engine(&[])?;
+        let catalog = context.catalog();
+
+        let scratch = tempfile::tempdir()?;
+        let progress = Progress::new("reading");
+        let packages = self.packages(scratch.path(), &cancel)?;
+
+        let mut imported = Vec::new();
+        let mut failed = Vec::new();
         let status = for_each(context, &packages, |package| {
             progress.say(&package.label);
             let result = import::import(package, &catalog, &engine, &cancel);
             progress.step(packages.len());
-            let result = result.inspect_err(|error| {
-                failed.push(
-                    json!({ "from": package.label, "error": error.worded(super::remedies::words) }),
-                );
-            });
+
+            if let Err(error) = &result {
+                let reason = error.worded(remedies::words);
+                failed.push(json!({ "from": package.label, "error": reason }));
+            }
             let result = result.with_context(|| format!("{} was not imported", package.label))?;
+
             if self.output.is_text() {
                 terminal::print(&report::imported(&result))?;
             }
@@ -68,9 +60,30 @@ impl Args {
             Ok(Status::Done)
         });
         drop(progress);
-        self.output.print(json!({ "problems": imported, "failed": failed }), || {
-            report::summary(&imported, packages.len())
-        })?;
+
+        let result = json!({ "problems": imported, "failed": failed });
+        self.output.print(result, || report::summary(&imported, packages.len()))?;
         Ok(status)
+    }
+
+    fn packages(&self, scratch: &Path, cancel: &Cancel) -> Result<Vec<Package>> {
+        let (mut packages, others) = import::find(&self.path, scratch, cancel)?;
+        if !others.is_empty() {
+            terminal::note(&style::warning(&format!(
+                "passed over, as no package is in them: {}; import any such by its own path",
+                others.join(", ")
+            )));
+        }
+
+        if let Some(id) = &self.id {
+            ensure!(
+                packages.len() == 1,
+                Call,
+                "--id goes with one package, and this holds {}; leave it out",
+                packages.len()
+            );
+            packages[0].id = id.clone();
+        }
+        Ok(packages)
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::options::Output;
-use super::{Context, Status};
+use super::{Context, Status, remedies};
 use crate::base::error::Result;
 use crate::report::catalog::{self, Summary};
 use crate::report::{style, terminal};
@@ -21,20 +21,20 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let problems = context.catalog().all()?;
-        let (mut summaries, mut status) = (Vec::new(), Status::Done);
+
+        let mut summaries = Vec::new();
+        let mut status = Status::Done;
         for (id, loaded) in &problems {
-            match loaded.as_ref().map_err(|error| error.worded(super::remedies::words)).and_then(
-                |problem| {
-                    Summary::of(problem).map_err(|error| error.worded(super::remedies::words))
-                },
-            ) {
+            match loaded.as_ref().map_err(Clone::clone).and_then(Summary::of) {
                 Ok(summary) => summaries.push(summary),
-                Err(reason) => {
+                Err(error) => {
+                    let reason = error.worded(remedies::words);
                     terminal::note(&style::error(&format!("{id} does not load: {reason}")));
                     status = Status::WrongCall;
                 }
             }
         }
+
         self.output.print(json!({ "problems": summaries }), || catalog::list(&summaries))?;
         Ok(status)
     }

@@ -32,25 +32,27 @@ impl Args {
         let original =
             self.from.map(|name| catalog.not_necessarily_there().find(&name)).transpose()?;
         let place = new::create(&catalog, &self.id, original.as_ref())?;
+
         let reference = Problem::load(&place)?.config.reference;
         let solver = reference.map_or("SUBMISSION".into(), |it| {
             text::shell_word(&place.join(&it.path).to_string_lossy())
         });
-        let folder = place.to_string_lossy().into_owned();
-        let (id, shown) = (&self.id, text::line(&folder));
-        self.output.print(json!({ "problem": id, "path": folder }), || {
-            let steps = [
-                (format!("tribunal grade {id} {}", text::line(&solver)), "grade a solution"),
-                (format!("tribunal add {id}"), "type in a case"),
-                (format!("tribunal regen {id}"), "refresh the answers after editing the solver"),
-            ];
-            let steps = steps.map(|(command, purpose)| vec![command, paint(style::FAINT, purpose)]);
-            format!(
-                "{} {shown}\n{}",
-                paint(GOOD.bold(), "created"),
-                style::table(&[], steps.into())
-            )
-        })?;
+
+        let folder = place.to_string_lossy();
+        let result = json!({ "problem": self.id, "path": folder });
+        self.output.print(result, || next_steps(&self.id, &folder, &solver))?;
         Ok(Status::Done)
     }
+}
+
+fn next_steps(id: &str, folder: &str, solver: &str) -> String {
+    let steps = [
+        (format!("tribunal grade {id} {}", text::line(solver)), "grade a solution"),
+        (format!("tribunal add {id}"), "type in a case"),
+        (format!("tribunal regen {id}"), "refresh the answers after editing the solver"),
+    ];
+    let rows = steps.map(|(command, purpose)| vec![command, paint(style::FAINT, purpose)]);
+
+    let created = paint(GOOD.bold(), "created");
+    format!("{created} {}\n{}", text::line(folder), style::table(&[], rows.into()))
 }

@@ -1,6 +1,9 @@
 //! Groups of flags that several commands share.
+//!
+//! Each is defined once, so it has the same name, help and meaning in every command.
 
 use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
@@ -12,8 +15,8 @@ use crate::engine::{Engine, Options};
 use crate::judge::{Counterexample, SCHEMA};
 use crate::problem::Overrides;
 use crate::program::Source;
-use crate::report::terminal::Progress;
-use crate::report::{self, terminal};
+use crate::report;
+use crate::report::terminal::{self, Progress};
 use crate::stress::{self, StressTest, TestedInput};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -42,11 +45,12 @@ impl Output {
             #[serde(flatten)]
             value: T,
         }
-        terminal::print(&if self.is_text() {
-            text()
-        } else {
-            report::json(&Versioned { schema: SCHEMA, value })?
-        })
+
+        let printed = match self.format {
+            Format::Text => text(),
+            Format::Json => report::json(&Versioned { schema: SCHEMA, value })?,
+        };
+        terminal::print(&printed)
     }
 }
 
@@ -123,7 +127,6 @@ pub struct Seed {
 impl Seed {
     /// Call once. A new seed is short enough to type again.
     pub fn value(&self) -> u64 {
-        use std::hash::{BuildHasher, RandomState};
         self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000)
     }
 }

@@ -43,13 +43,16 @@ impl Args {
                 .open(&problem, &cancel)
                 .and_then(|open| regen::regenerate(&open, options, &|total| progress.step(total)))
                 .with_context(|| format!("{} was left as it was", problem.id))?;
+
             if self.output.is_text() {
                 terminal::print(&author::regenerated(&result))?;
             }
+
             let is_stale = self.check && !result.changes.is_empty();
             results.push(result);
             Ok(Status::rejected_if(is_stale))
         });
+
         self.output.print(json!({ "problems": results }), String::new)?;
         Ok(status)
     }

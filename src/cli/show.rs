@@ -32,6 +32,7 @@ impl Args {
                 problem.id
             );
         }
+
         let description = Description::of(&problem, statement)?;
         self.output.print(&description, || description.text())?;
         Ok(Status::Done)

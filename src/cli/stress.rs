@@ -14,7 +14,7 @@ use crate::judge::Counterexample;
 use crate::report::style::{self, GOOD, paint};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, grade};
-use crate::sandbox::Blob;
+use crate::sandbox::{Blob, Level};
 use crate::stress::{self, StressTest};
 
 /// Search for the smallest input on which a submission and the reference disagree
@@ -24,7 +24,7 @@ use crate::stress::{self, StressTest};
   tribunal stress my-problem solution.py --budget 1m --save")]
 pub struct Args {
     #[command(flatten)]
-    entry: SubmissionArgs,
+    submission: SubmissionArgs,
     #[command(flatten)]
     seed: Seed,
     /// How long to search
@@ -42,17 +42,18 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let problem = context.problem(&self.entry.problem)?;
+        let problem = context.problem(&self.submission.problem)?;
         if self.save {
             problem.ensure_writable()?;
         }
 
         let seed = self.seed.value();
         let progress = Progress::new("building");
-        let engine = context.engine(&self.entry.limits.allow_read)?;
+        let engine = context.engine(&self.submission.limits.allow_read)?;
         let open = engine.open(&problem, &cancel)?;
-        let program = match engine.builder.build(&self.entry.read(&engine)?, open.client())?.program
-        {
+
+        let source = self.submission.read(&engine)?;
+        let program = match engine.builder.build(&source, open.client())?.program {
             Ok(program) => program,
             Err(message) => {
                 drop(progress);
@@ -60,17 +61,17 @@ impl Args {
             }
         };
 
-        let test = StressTest::new(&open, &program, self.entry.limits.overrides())?;
+        let test = StressTest::new(&open, &program, self.submission.limits.overrides())?;
         let show = |tried| {
-            progress
-                .say(&format!("searching with seed {seed}: {} tried", text::count(tried, "input")))
+            let tried = text::count(tried, "input");
+            progress.say(&format!("searching with seed {seed}: {tried} tried"))
         };
         let search = stress::search(&test, seed, self.budget.0, &show)
             .with_context(|| format!("searching with --seed {seed}"))?;
         drop(progress);
 
         let shrunk = search.failure.map(|failure| self.shrinking.shrink(&test, failure));
-        let (found, ending) = shrunk.transpose()?.unzip();
+        let (found, outcome) = shrunk.transpose()?.unzip();
         let was_cancelled = cancel.is_cancelled();
 
         // What was found is shown even if it cannot be saved.
@@ -84,21 +85,13 @@ impl Args {
             "counterexample": found, "saved": saved_name,
         });
 
-        let tried = text::count(search.tried, "input");
-        let tried = format!("{tried} (--seed {seed}) · sandbox: {}", engine.level());
-        self.output.print(result, || match &found {
-            Some(found) => format!(
-                "{}{} found after {tried}\n",
-                report::stress::counterexample(found),
-                style::verdict(found.verdict)
-            ),
-            None => format!("{} in {tried}\n", paint(GOOD.bold(), "No failure")),
-        })?;
+        self.output
+            .print(result, || summary(found.as_ref(), search.tried, seed, engine.level()))?;
         if let Some(added) = saved?.filter(|_| self.output.is_text()) {
             terminal::print(&report::author::added(&added))?;
         }
 
-        ending.transpose()?;
+        outcome.transpose()?;
         Ok(if was_cancelled { Status::Interrupted } else { Status::rejected_if(found.is_some()) })
     }
 
@@ -112,6 +105,18 @@ impl Args {
             format!("{}{verdict} compile error\n", grade::compiler_message(message))
         })?;
         Ok(Status::Rejected)
+    }
+}
+
+fn summary(found: Option<&Counterexample>, tried: usize, seed: u64, level: Level) -> String {
+    let tried = format!("{} (--seed {seed}) · sandbox: {level}", text::count(tried, "input"));
+    match found {
+        Some(found) => format!(
+            "{}{} found after {tried}\n",
+            report::stress::counterexample(found),
+            style::verdict(found.verdict)
+        ),
+        None => format!("{} in {tried}\n", paint(GOOD.bold(), "No failure")),
     }
 }
 

@@ -36,13 +36,12 @@ impl Args {
                 .open(&problem, &cancel)
                 .and_then(|open| verify(&open, &|total| progress.step(total)))
                 .with_context(|| format!("cannot verify {}", problem.id))?;
+
             if self.output.is_text() {
-                terminal::print(&format!(
-                    "{}{}",
-                    if results.is_empty() { "" } else { "\n" },
-                    report::verify::text(&result)
-                ))?;
+                let gap = if results.is_empty() { "" } else { "\n" };
+                terminal::print(&format!("{gap}{}", report::verify::text(&result)))?;
             }
+
             let status = if result.judge_failed {
                 Status::JudgeFailed
             } else {
@@ -51,6 +50,7 @@ impl Args {
             results.push(result);
             Ok(status)
         });
+
         self.output.print(json!({ "problems": results }), String::new)?;
         Ok(status)
     }
