@@ -3,8 +3,8 @@
 //! Whatever a submission printed, the lines are few and narrow and hold no control characters.
 
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, ChangeTag, InlineChangeOptions, TextDiff};
 
+use super::align::{AlignedLine, align};
 use super::cursor::is_space;
 use super::{CompareRules, Mode};
 use crate::base::text;
@@ -111,26 +111,10 @@ pub fn between(
         lines.iter().map(|line| shown(line, rules.mode, layout_only)).collect::<String>()
     };
     let (wanted, got) = (joined(&wanted), joined(&got));
-    let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(&wanted, &got);
 
-    let mut options = InlineChangeOptions::new();
-    options.min_ratio(0.0);
-    let lines = diff.iter_all_inline_changes_with_options(options).map(|change| {
-        let (side, first, index) = match change.tag() {
-            ChangeTag::Equal => (Side::Both, output.line, change.new_index()),
-            ChangeTag::Delete => (Side::Expected, expected.line, change.old_index()),
-            ChangeTag::Insert => (Side::Output, output.line, change.new_index()),
-        };
-
-        let mut pieces = vec![String::new()];
-        for (stressed, piece) in change.iter_strings_lossy() {
-            if stressed == (pieces.len() % 2 == 1) {
-                pieces.push(String::new());
-            }
-            pieces.last_mut().expect("never empty").push_str(piece.trim_end_matches('\n'));
-        }
-
-        DiffLine { side, line: first + index.unwrap_or(0) as u64 - context as u64, pieces }
-    });
-    lines.collect()
+    let numbered = |AlignedLine { side, index, pieces }| {
+        let first = if side == Side::Expected { expected.line } else { output.line };
+        DiffLine { side, line: first + index as u64 - context as u64, pieces }
+    };
+    align(&wanted, &got).into_iter().map(numbered).collect()
 }

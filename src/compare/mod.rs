@@ -4,6 +4,7 @@
 //! [`compare`] moves a `Cursor` over each stream, and [`CompareRules`] say what counts as the same.
 //! A [`Mismatch`] holds a message and a few [`DiffLine`]s from the text around it.
 
+mod align;
 mod cursor;
 mod diff;
 mod rules;
