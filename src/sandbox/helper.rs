@@ -51,7 +51,7 @@ pub fn is_ignored(signal: i32) -> bool {
 }
 
 fn report_failure(socket: &UnixStream, error: &Error) {
-    let _ = wire::send(socket, &Reply::Failed(format!("{error:#}")), &[]);
+    let _ = wire::send(socket, &Reply::Failed(error.to_string()), &[]);
 }
 
 fn serve(socket: &UnixStream) -> Result<()> {
@@ -78,12 +78,11 @@ fn serve(socket: &UnixStream) -> Result<()> {
             Request::Run(command) => Some(command),
         };
 
-        // The last run's folders go before the next run's are made.
-        drop(kept.take());
+        let last = kept.take();
         let placed = std::mem::take(&mut placed);
         jail.with_fresh_view(|| {
             let done = match run {
-                Some(command) => run_one(socket, &jail, &command, fds, placed),
+                Some(command) => run_one(socket, &jail, &command, fds, placed, last),
                 None => dry_run(socket, &jail),
             };
             kept = done.unwrap_or_else(|error| {
@@ -118,25 +117,29 @@ fn forget_inheritance() -> Result<()> {
 }
 
 fn dry_run(socket: &UnixStream, jail: &os::Jail) -> Result<Option<Scratch>> {
+    // The folders are gone before the reply.
     jail.dry_run(&jail.scratch(1 << 20)?)?;
     wire::send(socket, &Reply::Ready, &[])?;
     Ok(None)
 }
 
-/// Returns the scratch folders if they must outlast the reply.
+/// Returns the scratch folders, which last until the next run.
 fn run_one(
     socket: &UnixStream,
     jail: &os::Jail,
     command: &Command,
     stdio: Vec<OwnedFd>,
     placed: Vec<(OsString, File)>,
+    last: Option<Scratch>,
 ) -> Result<Option<Scratch>> {
     let stdio: [OwnedFd; 3] =
         stdio.try_into().map_err(|_| fault!(Machine, "out of file descriptors"))?;
 
     let placed_size = placed.iter().filter_map(|(_, file)| file.metadata().ok());
     let placed_size: u64 = placed_size.map(|file| file.len().next_multiple_of(64 << 10)).sum();
-    let scratch = jail.scratch(command.limits.files() + placed_size)?;
+    let capacity = command.limits.files() + placed_size;
+    let scratch =
+        last.and_then(|last| last.reused(capacity)).map_or_else(|| jail.scratch(capacity), Ok)?;
     for (name, content) in placed {
         scratch.place(&name, content).context("filling the working folder")?;
     }
@@ -150,7 +153,7 @@ fn run_one(
 
     let attached: Vec<_> = work.iter().map(AsFd::as_fd).collect();
     wire::send(socket, &Reply::Done(outcome, scratch.work().into()), &attached)?;
-    Ok(command.keep_folder.then_some(scratch))
+    Ok(Some(scratch))
 }
 
 /// Call after a fork. The child returns and becomes the helper; the parent waits and exits.

@@ -34,7 +34,12 @@ impl Level {
 
     /// Goes through the whole set-up, since some systems allow its first steps and refuse a later.
     pub fn probe(self) -> Result<()> {
-        Sandbox::start(self, &Access::default())?.dry_run()
+        let sandbox = Sandbox::start(self, &Access::default())?;
+        sandbox.dry_run()?;
+
+        // Nothing ran in it, so nobody need wait while it is taken down.
+        let _ = std::thread::Builder::new().spawn(|| drop(sandbox));
+        Ok(())
     }
 
     /// The level asked for, or else the strongest that works. Never `None` unless asked for.
@@ -48,7 +53,7 @@ impl Level {
             if wanted.is_none_or(|wanted| wanted == level) {
                 match level.probe() {
                     Ok(()) => return Ok(level),
-                    Err(error) => reasons += &format!("\n  {level}: {error:#}"),
+                    Err(error) => reasons += &format!("\n  {level}: {error}"),
                 }
             }
         }

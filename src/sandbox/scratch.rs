@@ -1,6 +1,6 @@
 //! The working and temporary folders of one run.
 //!
-//! They are new for each run and go with it. Both count against one capacity.
+//! A run finds them empty, and as no earlier run has touched them. Both count against one capacity.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -9,6 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::MAX_FILES;
+use crate::base::digest::Stamp;
 use crate::base::error::{Context, Result};
 
 /// Starts the name of a run's folder on disk.
@@ -19,6 +20,8 @@ pub struct Scratch {
     pub capacity: u64,
     /// `None` for a file system of its own, which the kernel caps and removes.
     on_disk: Option<tempfile::TempDir>,
+    /// Of the two folders on disk, when they were made.
+    stamps: [Option<Stamp>; 2],
 }
 
 impl Scratch {
@@ -28,18 +31,35 @@ impl Scratch {
             .permissions(fs::Permissions::from_mode(0o700))
             .tempdir_in(temp_dir)
             .context("making a working folder (set TMPDIR to a writable folder)")?;
-        Self { root: folder.path().to_owned(), capacity, on_disk: Some(folder) }.with_folders()
+
+        let root = folder.path().to_owned();
+        let made =
+            Self { root, capacity, on_disk: Some(folder), stamps: [None; 2] }.with_folders()?;
+        Ok(Self { stamps: made.stamps_now(), ..made })
     }
 
     #[cfg(target_os = "linux")]
     pub fn mounted_at(root: &str, capacity: u64) -> Result<Self> {
-        Self { root: root.into(), capacity, on_disk: None }.with_folders()
+        Self { root: root.into(), capacity, on_disk: None, stamps: [None; 2] }.with_folders()
     }
 
     fn with_folders(self) -> Result<Self> {
         fs::create_dir(self.work())?;
         fs::create_dir(self.tmp())?;
         Ok(self)
+    }
+
+    fn stamps_now(&self) -> [Option<Stamp>; 2] {
+        [self.work(), self.tmp()].map(|folder| Stamp::at(&folder))
+    }
+
+    /// The same folders for another run, if the last left no trace. New ones are slow on a disk.
+    pub fn reused(self, capacity: u64) -> Option<Self> {
+        let is_empty = |folder| fs::read_dir(folder).is_ok_and(|mut it| it.next().is_none());
+        let is_untouched = self.on_disk.is_some()
+            && self.stamps_now() == self.stamps
+            && [self.work(), self.tmp()].into_iter().all(is_empty);
+        is_untouched.then_some(Self { capacity, ..self })
     }
 
     pub fn work(&self) -> PathBuf {

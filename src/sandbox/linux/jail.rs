@@ -75,9 +75,9 @@ impl Jail {
     }
 
     /// The kernel's cap on tasks, where a run is counted apart from the user's other processes.
-    /// The helper and the run's init are in that count, and one more lets the excess be seen.
+    /// The helper and two inits are in that count, and one more lets the excess be seen.
     pub fn task_limit(&self) -> Option<u64> {
-        matches!(self.isolation, Isolation::Namespaces(_)).then_some(MAX_TASKS as u64 + 3)
+        matches!(self.isolation, Isolation::Namespaces(_)).then_some(MAX_TASKS as u64 + 4)
     }
 
     pub fn dry_run(&self, scratch: &Scratch) -> Result<()> {

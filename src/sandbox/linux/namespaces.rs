@@ -3,6 +3,7 @@
 //!
 //! A run's processes and mounts end with its init, so the next run sees nothing of them.
 
+use std::cell::Cell;
 use std::ffi::CString;
 use std::fs;
 use std::io::{self, Read, Write};
@@ -23,6 +24,8 @@ const NOBODY: u32 = 65534;
 pub struct Namespaces {
     /// Links, and their targets, by which readable paths show through the fresh `/tmp`.
     links: Vec<(PathBuf, PathBuf)>,
+    /// The last run's init, which has not been waited for.
+    ending: Cell<Option<Pid>>,
 }
 
 impl Namespaces {
@@ -56,20 +59,26 @@ impl Namespaces {
         }
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
         syscall_rules::bind_helper(clock_key)?;
-        Ok(Self { links })
+        Ok(Self { links, ending: Cell::new(None) })
     }
 
     /// Calls `run` as process 1 of new pid and mount namespaces, which end with it.
     pub fn as_fresh_init(&self, run: impl FnOnce()) -> Result<()> {
         let mut run = Some(run);
+        let mut has_returned = false;
         let flags = libc::CLONE_NEWPID | libc::CLONE_NEWNS | libc::CLONE_FILES;
-        let init = clone::vfork(flags, &mut || run.take().map_or((), |run| run()))
-            .context("creating a run's namespaces")?;
+        let init =
+            clone::vfork(flags, &mut || has_returned = run.take().map(|run| run()).is_some())
+                .context("creating a run's namespaces")?;
 
-        let status = process::waitpid(Some(init), WaitOptions::empty())?;
-        if status.is_none_or(|(_, status)| status.exit_status() != Some(0)) {
+        if !has_returned {
             // SAFETY: `_exit` touches no memory, which a killed init may have left half changed.
             unsafe { libc::_exit(1) };
+        }
+
+        // Its programs are gone, so the next run need not wait while its mounts are taken down.
+        if let Some(earlier) = self.ending.replace(Some(init)) {
+            process::waitpid(Some(earlier), WaitOptions::empty())?;
         }
         Ok(())
     }
