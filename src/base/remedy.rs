@@ -23,6 +23,6 @@ pub enum Remedy {
     OverruleOfficialAnswer,
     RunWithoutSandbox,
     SaveCounterexample,
-    /// With the ids of the languages.
-    TryLanguages(Vec<String>),
+    /// With the language's id.
+    TryLanguage(String),
 }

@@ -14,7 +14,7 @@ use super::download::{self, Layout};
 use super::names::{self, Matcher, Owner};
 use crate::base::archive::{self, Unpacking};
 use crate::base::cancel::Cancel;
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Fault, Result, ensure};
 use crate::base::files;
 use crate::base::units::MIB;
 use crate::program::{is_binary_program, is_build_product};
@@ -194,20 +194,25 @@ impl<'a> Collector<'a> {
 
             let item =
                 Item { name: original.into(), label, path, is_loose, is_in_build_folder: false };
-            self.gather(item, 0, owned.entry((student, id)).or_default());
+            self.gather(item, 0, owned.entry((student, id)).or_default())?;
             self.cancel.check()?;
         }
         Ok(owned)
     }
 
-    /// Whatever is wrong with one student's files is noted, and stops nobody else.
-    fn gather(&mut self, item: Item, depth: usize, work: &mut Work) {
+    /// Whatever is wrong with one student's files is noted, and stops nobody else. A full disk is
+    /// not theirs, and must not look like work that they failed to hand in.
+    fn gather(&mut self, item: Item, depth: usize, work: &mut Work) -> Result<()> {
         if item.path.is_symlink() {
             self.leave(&item.label, "it is a link, which is not followed");
         } else if let Err(error) = self.open(&item, depth, work) {
+            if matches!(error.fault, Fault::Machine | Fault::Cancelled) {
+                return Err(error);
+            }
             self.leave(&item.label, error.to_string());
             work.unread.get_or_insert(item.label);
         }
+        Ok(())
     }
 
     fn open(&mut self, item: &Item, depth: usize, work: &mut Work) -> Result<()> {
@@ -267,7 +272,7 @@ impl<'a> Collector<'a> {
                 is_loose: false,
                 is_in_build_folder: is_built(entry),
             };
-            self.gather(inner, depth, work);
+            self.gather(inner, depth, work)?;
         }
         Ok(())
     }

@@ -89,7 +89,7 @@ impl Cache {
         cancel: &Cancel,
         fill: &mut dyn FnMut(&StagedFolder) -> Result<Result<(), R>>,
     ) -> Result<Result<Entry, R>> {
-        for _ in 0..ATTEMPTS {
+        for attempt in 1..=ATTEMPTS {
             if let Some(entry) = self.get(shelf, key) {
                 return Ok(Ok(entry));
             }
@@ -99,8 +99,12 @@ impl Cache {
                     Some(entry) => Ok(Some(Ok(entry))),
                     None => self.make(shelf, key, fill),
                 });
-            if let Some(made) = made.map_err(|error| error.blame(Fault::Machine))? {
-                return Ok(made);
+            match made {
+                Ok(Some(made)) => return Ok(made),
+                Ok(None) => {}
+                // A path in the cache has gone, as it does while somebody is deleting it.
+                Err(error) if error.fault == Fault::Call && attempt < ATTEMPTS => {}
+                Err(error) => return Err(error.blame(Fault::Machine)),
             }
         }
         bail!(Machine, "the cache in {} keeps losing what is put there", self.root.display())

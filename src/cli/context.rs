@@ -22,7 +22,7 @@ use crate::engine::{Engine, Settings};
 use crate::problem::{Catalog, Problem};
 use crate::program::Languages;
 use crate::report::{style, terminal};
-use crate::sandbox::{Level, cramped_stack};
+use crate::sandbox::{Inherited, Level};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -155,8 +155,8 @@ impl Context {
 
     /// An engine whose programs may also read `allowed`.
     pub fn engine(&self, allowed: &[PathBuf]) -> Result<Arc<Engine>> {
-        if let Some(warning) = cramped_stack() {
-            terminal::note(&style::warning(warning));
+        for warning in Inherited::now().warnings() {
+            terminal::note(&style::warning(&warning));
         }
 
         let settings = self.settings(Level::choose(self.wanted_level())?)?;
@@ -174,5 +174,16 @@ fn open_cache() -> Result<Arc<Cache>> {
     };
 
     let folder = setting("TRIBUNAL_CACHE").map(PathBuf::from);
-    Cache::open(folder.as_deref(), limit).map(Arc::new)
+    let error = match Cache::open(folder.as_deref(), limit) {
+        Ok(cache) => return Ok(Arc::new(cache)),
+        Err(error) => error,
+    };
+
+    // A home that cannot be written is usual in a container, and needs no word.
+    let spare = Cache::in_temp_dir(limit).map_err(|_| error.clone())?;
+    if folder.is_some() {
+        let warning = format!("{error}; using {} instead", spare.root().display());
+        terminal::note(&style::warning(&warning));
+    }
+    Ok(Arc::new(spare))
 }

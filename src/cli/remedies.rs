@@ -28,10 +28,7 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::CopyBuiltIn(id) => {
             return format!("make your own copy with `tribunal new {id} --from {id}`");
         }
-        Remedy::TryLanguages(ids) => {
-            let flags: Vec<_> = ids.iter().map(|id| format!("--lang {id}")).collect();
-            return format!("for another standard, try {}", flags.join(" or "));
-        }
+        Remedy::TryLanguage(id) => return format!("try --lang {id}"),
     };
     fixed.into()
 }

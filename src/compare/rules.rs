@@ -25,9 +25,23 @@ pub struct CompareRules {
     pub ignore_case: bool,
     pub absolute_tolerance: Option<f64>,
     pub relative_tolerance: Option<f64>,
+    /// Whether a tolerance is off where the expected token is an integer.
+    pub exact_integers: bool,
+}
+
+fn is_integer(token: &[u8]) -> bool {
+    let digits = token.strip_prefix(b"-").unwrap_or(token);
+    !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
 }
 
 impl CompareRules {
+    /// Whether `token` is an integer for which the next one would pass as well.
+    pub fn blurs(&self, token: &[u8]) -> bool {
+        let number = str::from_utf8(token).ok().and_then(|text| text.parse::<i128>().ok());
+        number
+            .is_some_and(|it| self.tokens_match(token, it.saturating_add(1).to_string().as_bytes()))
+    }
+
     /// The same treatment of layout, with no leniency about tokens.
     pub fn literal(&self) -> Self {
         Self { mode: self.mode, ..Self::default() }
@@ -43,6 +57,10 @@ impl CompareRules {
 
     fn numbers_match(&self, expected: &[u8], output: &[u8]) -> Option<bool> {
         self.absolute_tolerance.or(self.relative_tolerance)?;
+        if self.exact_integers && is_integer(expected) {
+            return None;
+        }
+
         let finite = |token| {
             str::from_utf8(token).ok()?.parse::<f64>().ok().filter(|number| number.is_finite())
         };

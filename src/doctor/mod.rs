@@ -27,7 +27,7 @@ pub struct LevelHealth {
     pub error: Option<String>,
     pub remedy: Option<String>,
     /// The promises that it cannot keep here.
-    pub gaps: Vec<&'static str>,
+    pub gaps: Vec<String>,
 }
 
 #[derive(Serialize)]

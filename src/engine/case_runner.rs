@@ -13,11 +13,12 @@ use crate::base::verdict::Verdict;
 use crate::cache::Content;
 use crate::compare::{self, CompareRules};
 use crate::judge::{
-    CaseFile, CaseResult, EXCERPT, Evidence, Observation, OutputSeen, Plan, Reply, assess, hint,
+    Assessment, CaseFile, CaseResult, EXCERPT, Evidence, Observation, OutputSeen, Plan, Reply,
+    Symptoms, assess,
 };
 use crate::problem::cleaned;
 use crate::program::Runner;
-use crate::sandbox::{Blob, Finished, Limit, Limits};
+use crate::sandbox::{Blob, Failure, Finished, Limit, Limits};
 use crate::scheduler::{Client, Slot};
 
 /// A case, stored or not.
@@ -48,7 +49,8 @@ pub(super) struct Attempt {
     /// The whole output, unless it was compared as it came.
     pub output: Option<Blob>,
     pub output_head: Vec<u8>,
-    pub dialogue: Option<String>,
+    /// Its last lines, and whether there were more.
+    pub dialogue: Option<(String, bool)>,
 }
 
 /// What a plan's names for a case's files stand for.
@@ -101,7 +103,7 @@ impl<'a> CaseFiles<'a> {
         plan: &Plan,
         runner: &mut Runner,
         slot: &Slot,
-        consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+        consume: impl FnMut(&mut dyn Read) -> Result<T>,
     ) -> Result<(Finished, T)> {
         let stdin = match plan.stdin.and_then(|file| self.get(file)) {
             Some(stdin) => stdin,
@@ -189,29 +191,32 @@ impl<'a> CaseRunner<'a> {
             );
         }
 
-        if compares {
-            case.read_answer(|answer| self.run_plain(slot, &plan, case.input, Some(answer)))
-        } else {
-            self.run_plain(slot, &plan, case.input, None)
-        }
+        self.run_plain(slot, &plan, case, compares)
     }
 
-    /// A run with no interactor. Without an `answer` to compare with, the output is kept.
+    /// A run with no interactor. Unless it `compares`, the output is kept.
     fn run_plain(
         &mut self,
         slot: &Slot,
         plan: &Plan,
-        input: &Blob,
-        answer: Option<&mut dyn Read>,
+        case: CaseData,
+        compares: bool,
     ) -> Result<Attempt> {
-        let files = CaseFiles { input, answer: None, output: None };
-        let take = |output: &mut dyn Read| take_output(output, &self.judge.snapshot.rules, answer);
+        let files = CaseFiles { input: case.input, answer: None, output: None };
+        let rules = &self.judge.snapshot.rules;
+        let take = |output: &mut dyn Read| {
+            if compares {
+                case.read_answer(|answer| Ok(take_output(output, rules, Some(answer))?))
+            } else {
+                Ok(take_output(output, rules, None)?)
+            }
+        };
 
         let (finished, taken) = match &plan.output_file {
             None => files.run(plan, &mut self.runner, slot, take)?,
             Some(name) => {
                 let (mut finished, ()) = files.run(plan, &mut self.runner, slot, |_| Ok(()))?;
-                let taken = match finished.folder.open(name) {
+                let taken = match finished.folder.open(name)? {
                     Some(mut file) => {
                         if file.metadata()?.len() > plan.command.limits.output {
                             finished.outcome.broken.get_or_insert(Limit::Output);
@@ -244,12 +249,19 @@ impl<'a> CaseRunner<'a> {
 
         let plan = Plan::checker(runner.command(&[]), checker.rules.protocol, &checker.args);
         let (finished, ()) = files.run(&plan, runner, slot, |_| Ok(()))?;
-        Ok(Some(checker.reply(&finished)))
+        checker.reply(&finished).map(Some)
     }
 
     fn conclude(&self, case: CaseData, attempt: Attempt) -> Result<CaseResult> {
         let Attempt { seen, output_head, dialogue, .. } = attempt;
-        let assessment = assess(&seen, &self.runner.limits, &self.runner.program.language);
+        let Runner { program, limits, .. } = &self.runner;
+
+        let mut assessment = assess(&seen, limits, &program.language);
+        if assessment.verdict.is_failure() {
+            let failure =
+                Failure { outcome: &seen.outcome, limits, said: &seen.stderr, may_refuse: false };
+            assessment = failure.excuse().map_or(assessment, |excuse| Assessment::excused(&excuse));
+        }
         let mut result = CaseResult::assessed(case.name, &assessment, &seen.outcome);
         tracing::debug!(case = case.name, verdict = %result.verdict, outcome = ?seen.outcome, "judged");
         if !result.verdict.is_failure() {
@@ -263,13 +275,18 @@ impl<'a> CaseRunner<'a> {
         })?;
 
         let input = case.input.head(EXCERPT + 1)?;
-        result.evidence = Some(Box::new(Evidence {
-            input_bytes: case.input.len(),
-            diff: assessment.diff,
-            hint: hint(&seen, result.verdict, self.judge.engine.wording()),
-            dialogue,
-            ..Evidence::new(&input, &expected, &output_head, &seen.stderr)
-        }));
+        let mut evidence = Evidence::new(&input, &expected, &output_head, &seen.stderr);
+        if let Some((lines, is_cut)) = dialogue {
+            evidence.dialogue = Some(lines);
+            evidence.truncated.extend(is_cut.then(|| "dialogue".into()));
+        }
+
+        let (verdict, clues, named) = (result.verdict, program.clues(), &self.judge.snapshot.files);
+        let hint = Symptoms { verdict, seen: &seen, output: &output_head, clues, named }
+            .hint(self.judge.engine.wording());
+        let diff = assessment.diff;
+        result.evidence =
+            Some(Box::new(Evidence { input_bytes: case.input.len(), diff, hint, ..evidence }));
         Ok(result)
     }
 }
@@ -280,17 +297,17 @@ fn take_output(
     answer: Option<&mut dyn Read>,
 ) -> io::Result<Taken> {
     let mut tap = Tap { source: output, head: Vec::new() };
-    let (whole, mismatch) = match answer {
-        Some(answer) => (None, compare::compare(rules, answer, &mut tap)?),
-        None => (Some(Blob::copy_of(&mut tap)?), None),
+    let (whole, seen) = match answer {
+        Some(answer) => (
+            None,
+            compare::compare(rules, answer, &mut tap)?
+                .map_or(OutputSeen::Matches, OutputSeen::Differs),
+        ),
+        None => (Some(Blob::copy_of(&mut tap)?), OutputSeen::Kept),
     };
 
     io::copy(&mut (&mut tap).take(EXCERPT as u64 + 1), &mut io::sink())?;
-    Ok(Taken {
-        head: tap.head,
-        whole,
-        seen: mismatch.map_or(OutputSeen::Unopposed, OutputSeen::Differs),
-    })
+    Ok(Taken { head: tap.head, whole, seen })
 }
 
 /// Remembers the start of what passes through.

@@ -3,9 +3,9 @@
 use super::case_runner::{Attempt, CaseFiles};
 use super::judge::Checker;
 use crate::base::error::Result;
-use crate::judge::{Interaction, Observation, OutputSeen, Plan};
+use crate::judge::{Interaction, Observation, OutputSeen, Plan, Reply};
 use crate::program::Runner;
-use crate::sandbox::{Blob, Dialogue, Finished, Party};
+use crate::sandbox::{Blob, Dialogue, Finished};
 use crate::scheduler::Slot;
 
 /// The attempt's output is what the interactor left for a checker.
@@ -19,34 +19,34 @@ pub fn attempt(
         Plan::interactor(theirs.command(&[]), interactor.rules.protocol, &interactor.args);
 
     let mut reply = None;
-    let accepts = |finished: &Finished| reply.insert(interactor.reply(finished)).accepts();
+    let mut accepts = |finished: &Finished| {
+        reply.insert(interactor.reply(finished)).as_ref().is_ok_and(Reply::accepts)
+    };
     let dialogue = ours.with_sandbox(slot, &[], |ours| {
         theirs.with_sandbox(slot, &files.placed(&their_plan), |theirs| {
             Dialogue::hold(
                 (ours, &plan.command),
                 (theirs, &their_plan.command),
                 slot.cancel(),
-                accepts,
+                &mut accepts,
             )
         })
     })?;
-    let reply = reply.expect("the interactor has ended");
+    let reply = reply.expect("the interactor has ended")?;
 
-    let left = their_plan.output_file.and_then(|name| dialogue.interactor.folder.open(&name));
+    let left = their_plan
+        .output_file
+        .map(|name| dialogue.interactor.folder.open(&name))
+        .transpose()?
+        .flatten();
     let output = left.map_or_else(Blob::empty, Blob::copy_of)?;
 
-    let Finished { outcome, stderr, .. } = dialogue.program;
+    let Finished { outcome, stderr, .. } = ours.with_own_names(dialogue.program);
     let interaction = Some(Interaction { reply, ended_first: dialogue.interactor_ended_first });
     Ok(Attempt {
-        seen: Observation {
-            outcome,
-            stderr,
-            output: OutputSeen::Unopposed,
-            interaction,
-            checker: None,
-        },
+        seen: Observation { outcome, stderr, output: OutputSeen::Kept, interaction, checker: None },
         output: Some(output),
-        output_head: dialogue.transcript.said_by(Party::Submission),
         dialogue: Some(dialogue.transcript.last_lines()),
+        output_head: dialogue.transcript.output_head,
     })
 }

@@ -50,6 +50,7 @@ impl Judge {
             protocol: own.protocol,
             max_points: own.max_points,
             limits: self.snapshot.limits.of_checker(own.time),
+            gives_percentages: mentions_percentages(&own.source)?,
             uncaught: program.language.uncaught.clone(),
         };
         Ok(Some(Checker { program, args: own.args.clone(), rules }))
@@ -89,16 +90,32 @@ impl Judge {
     }
 }
 
+/// Whether anything but testlib's own header speaks of `_pc`.
+fn mentions_percentages(source: &Source) -> Result<bool> {
+    for file in source.files().into_iter().filter(|file| !file.path().ends_with("testlib.h")) {
+        let bytes = file.content.bytes()?;
+        if ["_pc", "_partially", "partially correct"]
+            .iter()
+            .any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some())
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 impl Checker {
     pub fn runner(&self) -> Runner {
         Runner::new(&self.program, self.rules.limits)
     }
 
-    pub fn reply(&self, finished: &Finished) -> Reply {
+    pub fn reply(&self, finished: &Finished) -> Result<Reply> {
         let feedback = match self.rules.protocol {
             Protocol::Testlib => Feedback::default(),
-            Protocol::Kattis => Feedback::gather(|name, most| finished.folder.start_of(name, most)),
+            Protocol::Kattis => {
+                Feedback::gather(|name, most| finished.folder.start_of(name, most))?
+            }
         };
-        self.rules.parse(&finished.outcome, &finished.stderr, &feedback)
+        Ok(self.rules.parse(&finished.outcome, &finished.stderr, &feedback))
     }
 }

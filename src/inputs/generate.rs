@@ -17,7 +17,7 @@ fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob>
     let command = runner.command(args);
     let (finished, input) =
         runner.run(&open.client().slot()?, &command, &Blob::empty()?, &[], |output| {
-            open.problem.cleaned(output)
+            Ok(open.problem.cleaned(output)?)
         })?;
 
     if let Some(what) = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits) {

@@ -78,7 +78,8 @@ impl Validator<'_> {
             let (finished, said) =
                 runner.run(&self.open.client().slot()?, &command, input, &[], |output| {
                     let mut said = Vec::new();
-                    output.take(64 << 10).read_to_end(&mut said).map(|_| said)
+                    output.take(64 << 10).read_to_end(&mut said)?;
+                    Ok(said)
                 })?;
 
             let outcome = finished.outcome;

@@ -11,7 +11,7 @@ use crate::base::units::{Size, Time};
 use crate::base::verdict::Verdict;
 use crate::compare::{DiffLine, Mismatch};
 use crate::program::Language;
-use crate::sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome};
+use crate::sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome, crash_cause};
 
 /// What happened when a submission ran on a case.
 pub struct Observation {
@@ -24,8 +24,9 @@ pub struct Observation {
 }
 
 pub enum OutputSeen {
-    /// It matched the answer, or is for someone else to judge.
-    Unopposed,
+    Matches,
+    /// It is for someone else to judge.
+    Kept,
     Differs(Mismatch),
     /// With the name of the file that was not written.
     Missing(String),
@@ -42,14 +43,21 @@ pub struct Assessment {
     pub verdict: Verdict,
     /// The share earned, if points were given.
     pub points: Option<f64>,
+    /// In the Kattis protocol an answer is accepted whatever its score.
+    pub is_accepted_in_part: bool,
     pub message: Option<String>,
     pub diff: Vec<DiffLine>,
 }
 
 impl Assessment {
+    /// For a failure that the machine may have caused.
+    pub fn excused(excuse: &str) -> Self {
+        Self::plain(Verdict::JudgeError, &format!("the program could not be judged: {excuse}"))
+    }
+
     pub(super) fn plain(verdict: Verdict, message: &str) -> Self {
         let message = Some(message.to_owned()).filter(|text| !text.is_empty());
-        Self { verdict, points: None, message, diff: Vec::new() }
+        Self { verdict, points: None, is_accepted_in_part: false, message, diff: Vec::new() }
     }
 }
 
@@ -64,7 +72,11 @@ pub fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Asses
         }
     }
 
-    if let Some((verdict, message)) = failure(&seen.outcome, &seen.stderr, limits, language) {
+    if let Some((verdict, mut message)) = failure(&seen.outcome, &seen.stderr, limits, language) {
+        if let Some(cause) = crash_cause(&seen.stderr).filter(|_| verdict == Verdict::RuntimeError)
+        {
+            message += &format!(": {cause}");
+        }
         return Assessment::plain(verdict, &message);
     }
 
@@ -77,7 +89,7 @@ pub fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Asses
             let verdict = if *layout_only { Verdict::Presentation } else { Verdict::WrongAnswer };
             Assessment { diff: diff.clone(), ..Assessment::plain(verdict, message) }
         }
-        OutputSeen::Unopposed => {
+        OutputSeen::Matches | OutputSeen::Kept => {
             reply.map_or(Assessment::plain(Verdict::Accepted, ""), Reply::assessment)
         }
     }
@@ -117,7 +129,10 @@ fn failure(
         None if outcome.exit == Exit::Code(0) => return None,
         None if heap_is_exhausted() => (
             Verdict::MemoryLimit,
-            format!("exhausted its heap under the memory limit of {}", Size(limits.memory)),
+            format!(
+                "asked for more memory than its runtime could get under the limit of {}",
+                Size(limits.memory)
+            ),
         ),
         None => (Verdict::RuntimeError, outcome.exit.to_string()),
     })
@@ -136,8 +151,10 @@ pub(super) fn with_last_words(what: &str, said: &[u8]) -> String {
     }
 }
 
+/// A line break before the words also stands for the start of the text.
 pub(super) fn mentions(stderr: &[u8], words: &str) -> bool {
-    memmem::find(stderr, words.as_bytes()).is_some()
+    stderr.starts_with(words.trim_start_matches('\n').as_bytes())
+        || memmem::find(stderr, words.as_bytes()).is_some()
 }
 
 #[cfg(test)]
@@ -148,7 +165,7 @@ mod tests {
     use crate::judge::reply::Decision;
 
     fn seen(outcome: Outcome) -> Observation {
-        let output = OutputSeen::Unopposed;
+        let output = OutputSeen::Matches;
         Observation { outcome, stderr: Vec::new(), output, interaction: None, checker: None }
     }
 

@@ -1,23 +1,21 @@
 //! Guesses at what is behind a failure. A hint never changes a verdict.
 
-use super::Observation;
 use super::assess::mentions;
+use super::{Observation, OutputSeen};
 use crate::base::remedy::{Remedy, Wording};
 use crate::base::verdict::Verdict;
-use crate::sandbox::Limit;
+use crate::problem::NamedFiles;
+use crate::program::Clues;
+use crate::sandbox::{Exit, Limit};
 
 /// Words on standard error, and what they suggest.
-const CRASHES: [(&[&str], &str); 4] = [
+const CRASHES: [(&[&str], &str); 3] = [
     (&["RecursionError"], "raise Python's own limit with sys.setrecursionlimit"),
     (
         &["StackOverflowError", "Maximum call stack", "has overflowed its stack"],
         "the recursion is too deep or never ends",
     ),
     (&["EOFError", "NoSuchElementException"], "the program read past the end of the input"),
-    (
-        &["bad_alloc", "MemoryError", "memory allocation of"],
-        "one allocation was larger than the machine would grant",
-    ),
 ];
 const MISSING_FILE: [&str; 5] = [
     "No such file",
@@ -27,25 +25,90 @@ const MISSING_FILE: [&str; 5] = [
     "Cannot find module",
 ];
 
-pub fn hint(seen: &Observation, verdict: Verdict, wording: Wording) -> Option<String> {
-    let outcome = &seen.outcome;
-    let says = |signs: &[&str]| signs.iter().any(|sign| mentions(&seen.stderr, sign));
+/// A case that failed.
+pub struct Symptoms<'a> {
+    pub verdict: Verdict,
+    pub seen: &'a Observation,
+    /// The start of the output.
+    pub output: &'a [u8],
+    pub clues: &'a Clues,
+    pub named: &'a NamedFiles,
+}
 
-    let was_waiting = outcome.broken == Some(Limit::Wall) && outcome.cpu < outcome.wall / 2;
-    if verdict == Verdict::TimeLimit && was_waiting {
-        return Some(match seen.interaction {
-            Some(_) => "the program was waiting; flush the output after each line".into(),
-            None => "the program was asleep or blocked, not computing".into(),
-        });
+impl Symptoms<'_> {
+    pub fn hint(&self, wording: Wording) -> Option<String> {
+        if self.verdict == Verdict::JudgeError {
+            return None;
+        }
+
+        let fixed = || self.waiting().or_else(|| self.encoding()).or_else(|| self.crash());
+        self.absent_file().or_else(|| fixed().map(Into::into)).or_else(|| self.hidden_file(wording))
     }
 
-    if verdict != Verdict::RuntimeError {
-        return None;
+    fn says(&self, signs: &[&str]) -> bool {
+        signs.iter().any(|sign| mentions(&self.seen.stderr, sign))
     }
-    if let Some((_, hint)) = CRASHES.iter().find(|(signs, _)| says(signs)) {
-        return Some((*hint).into());
+
+    fn absent_file(&self) -> Option<String> {
+        let NamedFiles { input, output } = self.named;
+        let is_provided =
+            |name: &str| input.iter().chain(output).any(|it| it == name.trim_start_matches("./"));
+        let is_silent = self.output.trim_ascii().is_empty();
+
+        let mut absent = self.clues.opened.iter().filter(|file| !is_provided(&file.name));
+        let file =
+            absent.find(|file| file.replaces_stream || is_silent || self.says(&[&file.name]))?;
+        Some(format!(
+            "the program opens \"{}\", which this problem does not provide; read {} and write {}",
+            file.name,
+            input.as_deref().unwrap_or("standard input"),
+            output.as_deref().unwrap_or("standard output")
+        ))
     }
-    let remedy = wording(&Remedy::AllowReading);
-    says(&MISSING_FILE)
-        .then(|| format!("the sandbox hides other files; submit a folder, or {remedy}"))
+
+    fn waiting(&self) -> Option<&'static str> {
+        let outcome = &self.seen.outcome;
+        if outcome.broken != Some(Limit::Wall) || outcome.cpu >= outcome.wall / 2 {
+            return None;
+        }
+
+        Some(match self.seen.interaction {
+            Some(_) => "the program was waiting; flush the output after each line",
+            None => "the program was asleep or blocked, not computing",
+        })
+    }
+
+    fn encoding(&self) -> Option<&'static str> {
+        let is_wrong = matches!(self.verdict, Verdict::WrongAnswer | Verdict::Presentation);
+        let is_garbled = String::from_utf8_lossy(self.output).contains('\u{FFFD}');
+        (is_wrong && is_garbled && self.clues.is_not_utf8).then_some(
+            "the source is in a legacy encoding, such as CP949 or Shift_JIS, so the text that it \
+             prints differs; save it as UTF-8",
+        )
+    }
+
+    fn crash(&self) -> Option<&'static str> {
+        if self.verdict != Verdict::RuntimeError {
+            return None;
+        }
+
+        let has_exited = matches!(self.seen.outcome.exit, Exit::Code(_));
+        if self.clues.has_void_main && has_exited {
+            return Some(match self.seen.output {
+                OutputSeen::Matches => {
+                    "the output is right, but `void main` leaves the exit code to chance; write `int main`"
+                }
+                OutputSeen::Kept | OutputSeen::Differs(_) | OutputSeen::Missing(_) => {
+                    "`void main` leaves the exit code to chance; write `int main`"
+                }
+            });
+        }
+        CRASHES.iter().find(|(signs, _)| self.says(signs)).map(|(_, hint)| *hint)
+    }
+
+    fn hidden_file(&self, wording: Wording) -> Option<String> {
+        let is_missing = self.verdict == Verdict::RuntimeError && self.says(&MISSING_FILE);
+        let remedy = wording(&Remedy::AllowReading);
+        is_missing.then(|| format!("the sandbox hides other files; submit a folder, or {remedy}"))
+    }
 }

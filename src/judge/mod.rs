@@ -10,9 +10,10 @@ mod plan;
 mod reply;
 mod result;
 mod score;
+mod testlib;
 
-pub use assess::{Interaction, Observation, OutputSeen, assess, failure_in_words};
-pub use hint::hint;
+pub use assess::{Assessment, Interaction, Observation, OutputSeen, assess, failure_in_words};
+pub use hint::Symptoms;
 pub use plan::{CaseFile, Plan};
 pub use reply::{Feedback, Reply, ReplyRules};
 pub use result::{
@@ -24,7 +25,7 @@ pub use score::Heading;
 mod examples {
     use std::time::Duration;
 
-    use crate::sandbox::{Exit, Limits, Outcome};
+    use crate::sandbox::{Disk, Exit, Limits, Outcome};
 
     pub const LIMITS: Limits = Limits {
         cpu: Duration::from_secs(1),
@@ -41,6 +42,7 @@ mod examples {
             cpu: Duration::from_millis(1),
             wall: Duration::from_millis(2),
             memory: 1 << 20,
+            disk: Disk::Private,
         }
     }
 }

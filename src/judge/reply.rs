@@ -4,6 +4,8 @@
 //! the submission's verdict.
 
 use super::assess::{Assessment, failure_in_words, with_last_words};
+use super::testlib;
+use crate::base::error::Result;
 use crate::base::text;
 use crate::base::verdict::Verdict;
 use crate::problem::Protocol;
@@ -22,6 +24,8 @@ pub(super) enum Decision {
     Accepted,
     /// The share earned, from 0 to 1.
     Points(f64),
+    /// Accepted, though it earns only this share.
+    AcceptedInPart(f64),
     Rejected(Verdict),
     Failed,
 }
@@ -32,6 +36,8 @@ pub struct ReplyRules {
     pub role: &'static str,
     pub protocol: Protocol,
     pub max_points: Option<f64>,
+    /// Whether its source could report a percentage, so that a claim of one may be its own.
+    pub gives_percentages: bool,
     pub limits: Limits,
     /// Text on standard error that shows it to have crashed, though its exit code is a verdict.
     pub uncaught: Option<String>,
@@ -47,14 +53,16 @@ pub struct Feedback {
 
 impl Feedback {
     /// `read` gives up to so many bytes of a file in the feedback folder.
-    pub fn gather(read: impl Fn(&str, usize) -> Option<Vec<u8>>) -> Self {
+    pub fn gather(read: impl Fn(&str, usize) -> Result<Option<Vec<u8>>>) -> Result<Self> {
         let text =
-            |name| Some(start_of(&read(name, MESSAGE_KEPT + 4)?)).filter(|it| !it.is_empty());
-        Self {
-            message: text("judgemessage.txt").or_else(|| text("teammessage.txt")),
-            score: text("score.txt"),
-            score_multiplier: text("score_multiplier.txt"),
-        }
+            |name| Result::<_>::Ok(read(name, MESSAGE_KEPT + 4)?.map(|bytes| start_of(&bytes)));
+        let messages = [text("judgemessage.txt")?, text("teammessage.txt")?];
+
+        Ok(Self {
+            message: messages.into_iter().flatten().find(|message| !message.is_empty()),
+            score: text("score.txt")?,
+            score_multiplier: text("score_multiplier.txt")?,
+        })
     }
 }
 
@@ -65,7 +73,10 @@ fn start_of(said: &[u8]) -> String {
 impl Reply {
     /// Whether it has no complaint, though it may have given few points.
     pub fn accepts(&self) -> bool {
-        matches!(self.decision, Decision::Accepted | Decision::Points(_))
+        matches!(
+            self.decision,
+            Decision::Accepted | Decision::Points(_) | Decision::AcceptedInPart(_)
+        )
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -76,11 +87,14 @@ impl Reply {
         let (verdict, points) = match self.decision {
             Decision::Accepted => (Verdict::Accepted, None),
             Decision::Points(share @ 1.0) => (Verdict::Accepted, Some(share)),
-            Decision::Points(share) => (Verdict::WrongAnswer, Some(share)),
+            Decision::Points(share) | Decision::AcceptedInPart(share) => {
+                (Verdict::WrongAnswer, Some(share))
+            }
             Decision::Rejected(verdict) => (verdict, None),
             Decision::Failed => (Verdict::JudgeError, None),
         };
-        Assessment { points, ..Assessment::plain(verdict, &self.message) }
+        let is_accepted_in_part = matches!(self.decision, Decision::AcceptedInPart(_));
+        Assessment { points, is_accepted_in_part, ..Assessment::plain(verdict, &self.message) }
     }
 }
 
@@ -106,9 +120,7 @@ impl ReplyRules {
     }
 
     fn testlib(&self, code: i32, said: &str, message: String) -> Reply {
-        // `_pc(N)` exits with N itself, so the code is no verdict.
-        let percentage = said.trim_start().strip_prefix("partially correct (");
-        if let Some(percentage) = percentage.and_then(|rest| rest.split(')').next()) {
+        if let Some(percentage) = testlib::percentage(code, said, self.gives_percentages) {
             return self.scored(percentage, self.max_points.unwrap_or(100.0), message);
         }
 
@@ -122,10 +134,14 @@ impl ReplyRules {
                     .failed(&with_last_words("reported its own failure", message.as_bytes()));
             }
             7 => {
-                let points =
-                    said.lines().rev().find_map(|it| it.trim_start().strip_prefix("points "));
-                let points = points.unwrap_or(&message).to_owned();
-                return self.scored(&points, self.max_points.unwrap_or(1.0), message);
+                let most = self.max_points.unwrap_or(1.0);
+                return match testlib::points(said)[..] {
+                    [] => self.scored(&message.clone(), most, message),
+                    [points] => self.scored(points, most, message),
+                    [first, second, ..] => self.failed(&format!(
+                        "gave both {first} and {second} as its points; it must start only one line with `points`"
+                    )),
+                };
             }
             _ => return self.unknown_code(code, "testlib: 0, 1, 2 or 7", &message),
         };
@@ -134,7 +150,10 @@ impl ReplyRules {
 
     fn kattis(&self, code: i32, feedback: &Feedback, message: String) -> Reply {
         let decision = match (code, &feedback.score_multiplier, &feedback.score) {
-            (42, Some(share), _) => return self.scored(share, 1.0, message),
+            (42, Some(_), Some(_)) => {
+                return self.failed("wrote both score.txt and score_multiplier.txt; write one");
+            }
+            (42, Some(share), None) => return self.scored(share, 1.0, message),
             (42, None, Some(points)) => {
                 return self.scored(points, self.max_points.unwrap_or(1.0), message);
             }
@@ -147,15 +166,24 @@ impl ReplyRules {
 
     fn scored(&self, text: &str, most: f64, message: String) -> Reply {
         let written = text.split_whitespace().next().unwrap_or_default();
-        let Some(points) = written.parse().ok().filter(|points| (0.0..=most).contains(points))
-        else {
-            return self.failed(&format!(
-                "gave `{written}` as its points; they must be from 0 to `max_points`, which is {most}"
-            ));
+        let share = match written.parse::<f64>() {
+            Ok(points) if is_full(written, points, most) => 1.0,
+            Ok(points) if (0.0..most).contains(&points) => points / most,
+            Ok(_) | Err(_) => {
+                return self.failed(&format!(
+                    "gave `{written}` as its points; they must be from 0 to `max_points`, which is {most}"
+                ));
+            }
         };
 
         let message = if message.is_empty() { format!("points {written}") } else { message };
-        Reply { decision: Decision::Points(points / most), message }
+        let is_kattis_partial = self.protocol == Protocol::Kattis && share < 1.0;
+        let decision = if is_kattis_partial {
+            Decision::AcceptedInPart(share)
+        } else {
+            Decision::Points(share)
+        };
+        Reply { decision, message }
     }
 
     fn unknown_code(&self, code: i32, known: &str, message: &str) -> Reply {
@@ -169,6 +197,22 @@ impl ReplyRules {
     }
 }
 
+/// Whether the points are the most, as nearly as the shorter of the two numbers is written. A third
+/// of 100 has no exact decimals, and a checker or a setter has to round it somewhere.
+fn is_full(written: &str, points: f64, most: f64) -> bool {
+    let gap = (points - most).abs();
+    let explains_gap = |number: &str, least_digits: usize| {
+        let Some((_, decimals)) = number.split_once('.').filter(|_| !number.contains(['e', 'E']))
+        else {
+            return false;
+        };
+        let digits =
+            number.trim_start_matches(['0', '.']).matches(|c: char| c.is_ascii_digit()).count();
+        digits >= least_digits && gap <= 0.5 * 0.1f64.powi(decimals.len() as i32)
+    };
+    gap <= 1e-9 * most || explains_gap(written, 4) || explains_gap(&most.to_string(), 6)
+}
+
 #[cfg(test)]
 mod tests {
     use super::Decision::*;
@@ -177,7 +221,14 @@ mod tests {
 
     fn rules(protocol: Protocol, max_points: Option<f64>) -> ReplyRules {
         let uncaught = Some("Traceback".into());
-        ReplyRules { role: "checker", protocol, max_points, limits: LIMITS, uncaught }
+        ReplyRules {
+            role: "checker",
+            protocol,
+            max_points,
+            gives_percentages: true,
+            limits: LIMITS,
+            uncaught,
+        }
     }
 
     fn testlib(code: i32, said: &str) -> Decision {
@@ -186,9 +237,10 @@ mod tests {
     }
 
     fn kattis(code: i32, files: &[(&str, &str)]) -> Decision {
-        let file = |name: &str, _| Some(files.iter().find(|file| file.0 == name)?.1.into());
+        let file =
+            |name: &str, _| Ok(files.iter().find(|file| file.0 == name).map(|file| file.1.into()));
         rules(Protocol::Kattis, Some(20.0))
-            .parse(&exited(code), b"", &Feedback::gather(file))
+            .parse(&exited(code), b"", &Feedback::gather(file).unwrap())
             .decision
     }
 
@@ -204,6 +256,14 @@ mod tests {
             (7, "points 2", Failed),
             (25, "partially correct (25) so-so", Points(0.25)),
             (42, "", Failed),
+            (1, "partially correct (100) said the output", Rejected(Verdict::WrongAnswer)),
+            (1, "wrong answer found\npartially correct (1)", Rejected(Verdict::WrongAnswer)),
+            (1, "partially correct (1) barely", Points(0.01)),
+            (0, "debugging\npartially correct (0) nothing", Points(0.0)),
+            (0, "ok \"partially correct (0)\"", Accepted),
+            (100, "debugging partially correct (100) all", Points(1.0)),
+            (7, "points so far: none\npoints 0.25 some", Points(0.25)),
+            (7, "points 0.25 found\npoints 1", Failed),
         ] {
             assert_eq!(testlib(code, said), decision, "{code} {said}");
         }
@@ -214,8 +274,29 @@ mod tests {
         assert_eq!(kattis(42, &[]), Accepted);
         assert_eq!(kattis(43, &[]), Rejected(Verdict::WrongAnswer));
         assert_eq!(kattis(0, &[]), Failed);
-        assert_eq!(kattis(42, &[("score.txt", "5\n")]), Points(0.25));
-        assert_eq!(kattis(42, &[("score_multiplier.txt", "0.5")]), Points(0.5));
+        assert_eq!(kattis(42, &[("score.txt", "5\n")]), AcceptedInPart(0.25));
+        assert_eq!(kattis(42, &[("score_multiplier.txt", "0.5")]), AcceptedInPart(0.5));
         assert_eq!(kattis(42, &[("score.txt", "nan")]), Failed);
+        assert_eq!(kattis(42, &[("score.txt", "")]), Failed);
+        assert_eq!(kattis(42, &[("score.txt", "5"), ("score_multiplier.txt", "1")]), Failed);
+    }
+
+    #[test]
+    fn full_points_may_be_rounded_and_nearly_full_points_are_not_full() {
+        for (written, most, wanted) in [
+            ("33.3333333333", 100.0 / 3.0, true),
+            ("33.33", 100.0 / 3.0, true),
+            ("66.6667", 200.0 / 3.0, true),
+            ("33.3333333333", 33.3333, true),
+            ("0.30000000000000004", 0.3, true),
+            ("33", 100.0 / 3.0, false),
+            ("33.32", 100.0 / 3.0, false),
+            ("99.99", 100.0, false),
+            ("0.999999", 1.0, false),
+            ("0.2499", 0.25, false),
+            ("999999", 1e6, false),
+        ] {
+            assert_eq!(is_full(written, written.parse().unwrap(), most), wanted, "{written}");
+        }
     }
 }

@@ -80,6 +80,9 @@ pub struct CaseResult {
     /// Whether a checker or an interactor gave points rather than a plain verdict.
     #[serde(skip)]
     pub has_points: bool,
+    /// Whether it lets a group that requires it earn points.
+    #[serde(skip)]
+    pub meets_requirements: bool,
     /// The facts, for the judge's own use.
     #[serde(skip)]
     pub outcome: Option<Outcome>,
@@ -189,6 +192,7 @@ impl CaseResult {
             message,
             evidence: None,
             has_points: false,
+            meets_requirements: verdict == Verdict::Accepted,
             outcome: None,
         }
     }
@@ -215,6 +219,7 @@ impl CaseResult {
         Self {
             score: assessment.points.unwrap_or(plain.score),
             has_points: assessment.points.is_some(),
+            meets_requirements: plain.meets_requirements || assessment.is_accepted_in_part,
             cpu_ms: Some(milliseconds(outcome.cpu)),
             wall_ms: Some(milliseconds(outcome.wall)),
             memory_kib: Some(outcome.memory / KIB),

@@ -3,9 +3,11 @@
 //! A grade lists every case, run or not. A group earns nothing unless all that it requires was
 //! passed, and a JE outranks every other verdict.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{CaseResult, Grade, GroupResult, SCHEMA};
 use crate::base::verdict::Verdict;
-use crate::problem::{Group, GroupScore, Snapshot, is_within};
+use crate::problem::{Group, GroupScore, Snapshot};
 use crate::sandbox::{Level, Limits};
 
 /// What a grade says apart from its cases.
@@ -74,44 +76,65 @@ fn mean<'a>(cases: impl ExactSizeIterator<Item = &'a CaseResult>) -> f64 {
 }
 
 /// The groups that `group` requires, directly or through others, and that were not passed.
-fn unmet(group: &Group, groups: &[Group], cases: &[CaseResult]) -> Vec<String> {
-    let mut required = group.requires.clone();
-    let mut next = 0;
-    while let Some(name) = required.get(next) {
-        let further =
-            groups.iter().filter(|other| other.name == *name).flat_map(|other| &other.requires);
-        let further: Vec<_> = further.filter(|name| !required.contains(name)).cloned().collect();
-        required.extend(further);
-        next += 1;
-    }
+fn unmet<'a>(
+    group: &'a Group,
+    by_name: &HashMap<&str, &'a Group>,
+    failed: &HashSet<&str>,
+) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let mut required: Vec<&str> = Vec::new();
+    let mut requirer = Some(group);
 
-    required.retain(|name| {
-        cases.iter().any(|case| is_within(&case.name, name) && case.verdict != Verdict::Accepted)
-    });
+    for next in 0.. {
+        let further = requirer.into_iter().flat_map(|group| &group.requires);
+        required.extend(further.map(String::as_str).filter(|name| seen.insert(*name)));
+        let Some(name) = required.get(next) else { break };
+        requirer = by_name.get(name).copied();
+    }
     required
+        .into_iter()
+        .filter(|name| failed.contains(name.trim_end_matches('/')))
+        .map(Into::into)
+        .collect()
+}
+
+/// A case's name, and that of each folder that holds it.
+fn places(case: &str) -> impl Iterator<Item = &str> {
+    case.match_indices('/').map(|(at, _)| &case[..at]).chain([case])
 }
 
 /// A group none of whose cases was selected is left out.
 fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
+    let by_name = groups.iter().map(|group| (group.name.as_str(), group)).collect();
+    let failed = cases
+        .iter()
+        .filter(|case| !case.meets_requirements)
+        .flat_map(|it| places(&it.name))
+        .collect();
+    let mut within: HashMap<&str, Vec<&CaseResult>> = HashMap::new();
+    for case in cases {
+        for place in places(&case.name) {
+            within.entry(place).or_default().push(case);
+        }
+    }
+
     let result = |group: &Group| {
-        let own: Vec<_> = cases.iter().filter(|case| is_within(&case.name, &group.name)).collect();
+        let own = within.get(group.name.trim_end_matches('/'))?;
         let lowest = own.iter().map(|case| case.score).reduce(f64::min)?;
-        let unmet = unmet(group, groups, cases);
+        let unmet = unmet(group, &by_name, &failed);
         let share = match group.score {
-            _ if !unmet.is_empty() => 0.0,
             GroupScore::All => lowest.floor(),
             GroupScore::Lowest => lowest,
             GroupScore::Proportional => mean(own.iter().copied()),
         };
 
-        let max_score = group.points;
         Some(GroupResult {
             name: group.name.clone(),
             verdict: overall(own.iter().copied()),
             passed: passed(own.iter().copied()),
             total: own.len(),
-            score: rounded(share * max_score),
-            max_score,
+            score: if unmet.is_empty() { rounded(share * group.points) } else { 0.0 },
+            max_score: group.points,
             unmet,
         })
     };

@@ -16,7 +16,7 @@ use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Fault, Result};
 use crate::base::files;
 use crate::base::units::{MIB, Time};
-use crate::cache::{Cache, Content};
+use crate::cache::{Cache, Content, Entry};
 use crate::compare::CompareRules;
 use crate::program::{Languages, Source};
 use crate::sandbox::Blob;
@@ -86,16 +86,22 @@ impl Snapshot {
             Ok(TestCase { name: case.name.clone(), input, answer })
         };
 
-        Ok(Self {
-            id: problem.id.clone(),
-            limits: config.limits.clone(),
-            rules: problem.rules,
-            files: config.files.clone(),
-            checker: checker("checker", &config.checker)?,
-            interactor: checker("interactor", &config.interactor)?,
-            groups: config.groups.clone(),
-            cases: cases.iter().map(test_case).collect::<Result<_>>()?,
-        })
+        let taken = || {
+            Ok(Self {
+                id: problem.id.clone(),
+                limits: config.limits.clone(),
+                rules: problem.rules,
+                files: config.files.clone(),
+                checker: checker("checker", &config.checker)?,
+                interactor: checker("interactor", &config.interactor)?,
+                groups: config.groups.clone(),
+                cases: cases.iter().map(test_case).collect::<Result<_>>()?,
+            })
+        };
+        let taken = taken();
+
+        // A built-in problem lives in the cache, which may have lost some of its cases meanwhile.
+        problem._entry.as_ref().map_or(Ok(()), Entry::check).and(taken)
     }
 
     pub fn digest(&self) -> Digest {

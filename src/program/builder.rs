@@ -2,14 +2,15 @@
 //!
 //! One builder serves every thread. It asks each toolchain where it is only once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use super::source::{Form, SourceFile};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
-use super::{Build, Language, Languages, Source, native};
+use super::{Build, Clues, Language, Languages, Source, compile, native};
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Context, Result, bail, ensure, fault};
 use crate::base::remedy::{Remedy, Wording};
@@ -25,8 +26,8 @@ pub struct Builder {
     pub wording: Wording,
 
     toolchains: Mutex<HashMap<String, Toolchain>>,
-    /// The languages that have passed their self-test.
-    pub(super) tested: Mutex<HashSet<String>>,
+    /// When each language last passed its self-test, and how long that took.
+    pub(super) tested: Mutex<HashMap<String, (Instant, Duration)>>,
     /// Recent compile errors by build key, so that a wrong source is also compiled only once.
     pub(super) refusals: Mutex<HashMap<Digest, String>>,
 }
@@ -57,33 +58,64 @@ impl Builder {
     pub fn build(&self, source: &Source, client: &Client) -> Result<Build> {
         let mut build = self.build_as(source, source.lang.as_deref(), client)?;
 
-        if build.program.is_err() && source.any_dialect {
-            for id in build.language.alternatives.clone() {
-                let other = self.build_as(source, Some(&id), client)?;
-                if other.program.is_ok() {
-                    build = other;
-                    break;
-                }
+        if let Err(message) = &mut build.program
+            && let Some(other) = self.other_dialect(source, &build.language, message, client)?
+        {
+            if source.any_dialect {
+                build = other;
+            } else {
+                let remedy = (self.wording)(&Remedy::TryLanguage(other.language.id));
+                *message += &format!(
+                    "\nThis compiles as {}, though not as {}; {remedy}.",
+                    other.language.name, build.language.name
+                );
             }
         }
 
         match &mut build.program {
-            Ok(program) => program.args.extend(source.args.iter().map(Into::into)),
-            Err(_) if build.language.alternatives.is_empty() => {}
-            Err(message) => {
-                let others = Remedy::TryLanguages(build.language.alternatives.clone());
-                let (name, remedy) = (&build.language.name, (self.wording)(&others));
-                *message += &format!("\nThis was compiled as {name}; {remedy}.");
+            Ok(program) => {
+                program.args.extend(source.args.iter().map(Into::into));
+                program.source = Some(source.clone());
             }
+            Err(message) if Clues::of(source, &build.language).is_not_utf8 => {
+                *message +=
+                    "\nThe source is in a legacy encoding, which may be why; save it as UTF-8.";
+            }
+            Err(_) => {}
         }
         Ok(build)
+    }
+
+    /// The first of the language's alternatives in which the source does compile.
+    fn other_dialect(
+        &self,
+        source: &Source,
+        language: &Language,
+        message: &str,
+        client: &Client,
+    ) -> Result<Option<Build>> {
+        // A compiler that ran away would do so again.
+        if message.starts_with(compile::PASSED_A_LIMIT) {
+            return Ok(None);
+        }
+
+        for id in &language.alternatives {
+            match self.build_as(source, Some(id), client) {
+                Ok(other) if other.program.is_ok() => return Ok(Some(other)),
+                // An installed compiler need not know every standard.
+                Ok(_) | Err(_) => client.cancel.check()?,
+            }
+        }
+        Ok(None)
     }
 
     fn build_as(&self, source: &Source, lang: Option<&str>, client: &Client) -> Result<Build> {
         let program = match self.identify(source, lang)? {
             Kind::Compiled(unit) => return self.compile(&unit, source, client),
             Kind::Binary(content) => self.binary(content, client)?,
-            Kind::Script(content, shebang) => self.script(content, &shebang, client)?,
+            Kind::Script(content, shebang) => {
+                self.script(&source.name, content, &shebang, client)?
+            }
             Kind::Command(words, language) => self.command(words, language)?,
         };
         Ok(Build { language: program.language.clone(), program: Ok(program) })
@@ -143,10 +175,14 @@ impl Builder {
 
         match &source.form {
             Form::Command(words) => Ok(Kind::Command(words, chosen.flatten())),
-            Form::Folder(files) => {
-                CompileUnit::folder(&self.languages, chosen.flatten(), &source.name, files)
-                    .map(Kind::Compiled)
-            }
+            Form::Folder(files) => CompileUnit::folder(
+                &self.languages,
+                chosen.flatten(),
+                &source.name,
+                files,
+                source.entry.as_ref().map(AsRef::as_ref),
+            )
+            .map(Kind::Compiled),
             Form::File { file, headers } => self.identify_file(&source.name, file, headers, chosen),
         }
     }

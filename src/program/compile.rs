@@ -10,17 +10,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::names::OwnNames;
 use super::source::Form;
 use super::template::Values;
 use super::unit::CompileUnit;
 use super::{Build, Builder, Language, Program, Runner, Source, self_test};
 use crate::base::digest::Digest;
-use crate::base::error::Result;
+use crate::base::error::{Result, bail};
 use crate::base::staging::StagedFolder;
 use crate::base::units::{GIB, KIB, MIB, Size, Time};
 use crate::base::{files, lock, text};
 use crate::cache::{Entry, Shelf};
-use crate::sandbox::{Blob, Command, Limit, Limits, Outcome};
+use crate::sandbox::{Blob, Command, Exit, Failure, Limit, Limits, Outcome};
 use crate::scheduler::Client;
 
 pub(super) const LIMITS: Limits = Limits {
@@ -30,6 +31,7 @@ pub(super) const LIMITS: Limits = Limits {
     output: 255 * MIB,
 };
 const MESSAGE_KEPT: u64 = 32 * KIB;
+pub(super) const PASSED_A_LIMIT: &str = "the compiler passed";
 const REFUSALS_KEPT: usize = 64;
 /// How a compiler reports that one of its own children met the cap on files.
 const OUT_OF_SPACE: [&str; 3] =
@@ -57,13 +59,21 @@ impl Builder {
     ) -> Result<Build> {
         let mut program = self.compile_unchecked(unit, client)?;
 
-        if let Err(message) = &mut program {
-            // A broken toolchain must not pass for the submission's fault.
-            self.self_test(unit.language, client).inspect_err(|_| lock(&self.refusals).clear())?;
+        let renamed = match &source.form {
+            Form::File { file, .. } => Some((files::name(&unit.main), files::name(file.path()))),
+            Form::Folder(_) | Form::Command(_) => None,
+        };
 
-            if let Form::File { file, .. } = &source.form {
-                let ours = format!("{}:", unit.main.display());
-                *message = message.replace(&ours, &format!("{}:", file.name.display()));
+        match &mut program {
+            Ok(program) => {
+                program.names = OwnNames::new(Some(program.values.folder.as_ref()), renamed)
+            }
+            Err(message) => {
+                // A broken toolchain must not pass for the submission's fault.
+                self.self_test(unit.language, client)
+                    .inspect_err(|_| lock(&self.refusals).clear())?;
+                *message =
+                    text::from_bytes(&OwnNames::new(None, renamed).restore(message.as_bytes()));
             }
         }
         Ok(Build { language: unit.language.clone(), program })
@@ -87,6 +97,9 @@ impl Builder {
                     refusals.clear();
                 }
                 refusals.insert(key, message.clone());
+            }
+            for (name, text) in &unit.language.support {
+                staged.add(name, text.as_bytes())?;
             }
             Ok(compiled)
         })?;
@@ -116,6 +129,9 @@ impl Builder {
             template: language.compile.clone(),
             language,
             key,
+            source: None,
+            clues: Arc::default(),
+            names: OwnNames::default(),
             values,
             args: Vec::new(),
             toolchain,
@@ -150,7 +166,12 @@ impl Builder {
         let slot = client.slot()?;
         tracing::info!(language = language.id, key = key.short(), "compiling");
         let mut runner = Runner::new(&self.compiler(unit, key)?, LIMITS);
-        let command = Command { stderr_to_stdout: true, keep_folder: true, ..runner.command(&[]) };
+        let command = Command {
+            stderr_to_stdout: true,
+            keep_folder: true,
+            links_dev: false,
+            ..runner.command(&[])
+        };
         let (finished, said) = runner.with_sandbox(&slot, &[], |sandbox| {
             for (name, bytes) in &unit.files {
                 sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
@@ -167,11 +188,22 @@ impl Builder {
 
             sandbox.run(&command, &Blob::empty()?, slot.cancel(), |output| {
                 let mut said = Vec::new();
-                output.take(MESSAGE_KEPT).read_to_end(&mut said).map(|_| said)
+                output.take(MESSAGE_KEPT).read_to_end(&mut said)?;
+                Ok(said)
             })
         })?;
 
         if !finished.outcome.succeeded() {
+            let failure = Failure {
+                outcome: &finished.outcome,
+                limits: &LIMITS,
+                said: &said,
+                may_refuse: true,
+            };
+            if let Some(excuse) = failure.excuse().or_else(|| was_killed(&said, &finished.outcome))
+            {
+                bail!(Machine, "the compiler failed: {excuse}");
+            }
             return Ok(Err(failure_message(&said, &finished.outcome)));
         }
         if let Some(staged) = staged {
@@ -214,6 +246,14 @@ pub(super) fn make_runnable(path: &Path) -> Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o555)).map_err(files::cannot_write(path))
 }
 
+/// No source makes a compiler, or a child that it reports on, die of SIGKILL.
+fn was_killed(said: &[u8], outcome: &Outcome) -> Option<String> {
+    let reports = |line: &str| !line.contains('|') && line.contains(": fatal error: Killed signal");
+    let was_killed = outcome.exit == Exit::Signal(libc::SIGKILL)
+        || String::from_utf8_lossy(said).lines().any(reports);
+    (was_killed && outcome.broken.is_none()).then(|| "it was killed from outside".into())
+}
+
 fn failure_message(said: &[u8], outcome: &Outcome) -> String {
     let said = text::from_bytes(said).trim_end().to_owned();
 
@@ -233,5 +273,5 @@ fn failure_message(said: &[u8], outcome: &Outcome) -> String {
         }
         None => return said,
     };
-    format!("the compiler passed {limit}\n{said}").trim_end().to_owned()
+    format!("{PASSED_A_LIMIT} {limit}\n{said}").trim_end().to_owned()
 }

@@ -8,6 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::names::OwnNames;
 use super::toolchain::Toolchain;
 use super::{Builder, Language, Program, compile, native};
 use crate::base::digest::Hasher;
@@ -27,6 +28,7 @@ impl Builder {
 
     pub(super) fn script(
         &self,
+        name: &str,
         content: &Content,
         shebang: &[String],
         client: &Client,
@@ -41,7 +43,10 @@ impl Builder {
         args.extend(shebang[1..].iter().map(Into::into));
         args.push(copy.clone().into());
         toolchain.readable.push(copy);
-        Ok(self.ready(args, toolchain, Some(entry)))
+
+        let names =
+            OwnNames::new(Some(entry.path()), Some((STORED_AS.into(), files::name(name.as_ref()))));
+        Ok(Program { names, ..self.ready(args, toolchain, Some(entry)) })
     }
 
     /// The program runs in a folder of its own, so the files that it names become absolute.
@@ -137,6 +142,9 @@ impl Builder {
         Program {
             language: Language::executable(),
             key,
+            source: None,
+            clues: Arc::default(),
+            names: OwnNames::default(),
             template: Vec::new(),
             values: Default::default(),
             args,

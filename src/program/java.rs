@@ -8,6 +8,8 @@ pub struct Outline {
     pub public_type: Option<String>,
     /// The binary names of the classes that have a `main` method, likeliest first.
     pub main_classes: Vec<String>,
+    /// Whether `main` is in no class, so that the file is one, by its own name.
+    pub is_compact: bool,
 }
 
 /// What opens and closes a comment or a literal.
@@ -87,12 +89,17 @@ pub fn outline(source: &str) -> Outline {
                 is_public = false;
             }
             ["void", "main", "(", ..] if mains.len() < 64 && open.len() < 64 => {
+                outline.is_compact |= open.is_empty();
                 if let Some(class) = binary_name(&open) {
                     mains.push((takes_strings(&tokens[at..]), class));
                 }
             }
             _ => {}
         }
+    }
+
+    if outline.is_compact {
+        return Outline { is_compact: true, ..Outline::default() };
     }
 
     mains.sort_by_key(|(takes_strings, name)| {

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use crate::base::error::{Context, Fault, OrFault, Result, bail, ensure};
-use crate::base::text;
 use crate::base::toml_file::{TomlFile, words};
 use crate::base::units::{Size, Time};
+use crate::base::{archive, text};
 
 /// The id of anything that runs as it is: a binary, a script or a command.
 const EXECUTABLE: &str = "executable";
@@ -45,7 +45,10 @@ pub struct Language {
     pub run: Vec<String>,
     pub env: Vec<String>,
     pub alternatives: Vec<String>,
-    pub out_of_memory: Option<String>,
+    #[serde(deserialize_with = "words")]
+    pub out_of_memory: Vec<String>,
+    pub links_dev: bool,
+    pub support: BTreeMap<PathBuf, String>,
     pub uncaught: Option<String>,
     pub bonus: Bonus,
     pub utf8_only: bool,
@@ -81,7 +84,7 @@ pub struct Languages(Vec<Language>);
 impl Languages {
     /// `named` is a file that must exist; without it, the one in the user's settings is tried.
     pub fn load(named: Option<&Path>) -> Result<Self> {
-        let mut rows: Table = include_str!("languages.toml").parse()?;
+        let mut rows = built_in_rows()?;
         let Some(path) = named.map(PathBuf::from).or_else(users_file) else {
             return Self::from_rows(&rows, &[]);
         };
@@ -170,6 +173,11 @@ fn users_file() -> Option<PathBuf> {
     path.exists().then_some(path)
 }
 
+fn built_in_rows() -> Result<Table> {
+    let site = include_str!("support/sitecustomize.py");
+    Ok(include_str!("languages.toml").replace("{sitecustomize.py}", site).parse()?)
+}
+
 fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
     let own = rows
         .get(id)
@@ -187,7 +195,10 @@ fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
 
 impl Language {
     pub fn executable() -> Self {
-        Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), ..Self::default() }
+        // It may have been written in anything.
+        let out_of_memory =
+            ["std::bad_alloc", "memory allocation of ", "\nMemoryError"].map(Into::into).into();
+        Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), out_of_memory, ..Self::default() }
     }
 
     /// Whether all of a program's sources go to the compiler together.
@@ -216,6 +227,15 @@ impl Language {
             );
         }
 
+        for name in self.support.keys() {
+            let is_hidden =
+                archive::inside(name).is_some_and(|it| it.to_string_lossy().starts_with('.'));
+            ensure!(
+                is_hidden,
+                Call,
+                "give each `support` file a relative name that starts with a dot"
+            );
+        }
         for id in self.needs.iter().chain(&self.alternatives) {
             ensure!(rows.contains_key(id), Call, "`{id}` names no language; correct it");
         }

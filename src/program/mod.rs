@@ -5,32 +5,38 @@
 //! [`Runner`] runs that in a warm sandbox. A compile error is a value, since it is a verdict.
 
 mod builder;
+mod clues;
 mod compile;
 mod executable;
 mod java;
 mod language;
+mod names;
 mod native;
 mod runner;
 mod self_test;
 mod source;
 mod template;
+mod text;
 mod toolchain;
 mod unit;
 
 use std::ffi::OsString;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use builder::Builder;
+pub use clues::Clues;
 pub use language::{Bonus, Language, Languages};
 pub use native::is_binary_program;
 pub use runner::Runner;
 #[cfg(test)]
 pub use source::{Form, SourceFile};
 pub use source::{Source, is_build_product};
+pub use text::{without_comments, without_literals};
 
 use crate::base::digest::Digest;
 use crate::cache::Entry;
 use crate::sandbox::{Command, Limits, Policy};
+use names::OwnNames;
 use toolchain::Toolchain;
 
 pub struct Build {
@@ -44,6 +50,10 @@ pub struct Program {
     pub language: Language,
     /// Changes with its content and with its toolchain.
     pub key: Digest,
+    /// What it was built from. It is read only to explain a failure.
+    source: Option<Source>,
+    clues: Arc<OnceLock<Clues>>,
+    names: OwnNames,
 
     /// Filled from `values` for each run, since it may depend on the limits.
     template: Vec<String>,
@@ -72,6 +82,11 @@ impl Program {
 
         let mut env = self.values.fill(&self.language.env, limits.memory);
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
-        Command::new(args, env, *limits)
+        Command { links_dev: self.toolchain.links_dev, ..Command::new(args, env, *limits) }
+    }
+
+    pub fn clues(&self) -> &Clues {
+        let find = |source| Clues::of(source, &self.language);
+        self.clues.get_or_init(|| self.source.as_ref().map(find).unwrap_or_default())
     }
 }

@@ -3,12 +3,14 @@
 //! Every program runs through this, and only with a slot from the scheduler. A run counts only if
 //! the program's files were still as they were built when it ended.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use super::Program;
-use crate::base::error::Result;
-use crate::sandbox::{Blob, Command, Finished, Limits, Sandbox};
+use crate::base::error::{Result, bail, ensure};
+use crate::sandbox::{Blob, Command, Disturbance, Finished, Limits, Sandbox, out_of_memory_kills};
 use crate::scheduler::Slot;
+
+const MOST_RUNS: usize = 8;
 
 pub struct Runner {
     pub program: Program,
@@ -33,30 +35,59 @@ impl Runner {
         command: &Command,
         stdin: &Blob,
         files: &[(&str, &Blob)],
-        consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+        mut consume: impl FnMut(&mut dyn Read) -> Result<T>,
     ) -> Result<(Finished, T)> {
-        self.with_sandbox(slot, files, |sandbox| {
-            sandbox.run(command, stdin, slot.cancel(), consume)
-        })
+        let run = |sandbox: &mut Sandbox| sandbox.run(command, stdin, slot.cancel(), &mut consume);
+        let (finished, value) = self.with_sandbox(slot, files, run)?;
+        Ok((self.with_own_names(finished), value))
     }
 
-    /// Lends the sandbox for one run, with `files` in its working folder.
+    pub fn with_own_names(&self, mut finished: Finished) -> Finished {
+        if !finished.stderr.is_empty() {
+            finished.stderr = self.program.names.restore(&finished.stderr);
+        }
+        finished
+    }
+
+    /// Lends the sandbox for a run, with `files` in its working folder. One that was disturbed from
+    /// outside does not count, and is made again.
     pub fn with_sandbox<T>(
         &mut self,
         slot: &Slot,
         files: &[(&str, &Blob)],
-        run: impl FnOnce(&mut Sandbox) -> Result<T>,
+        mut run: impl FnMut(&mut Sandbox) -> Result<T>,
     ) -> Result<T> {
-        let ran = self.prepare(files).and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
+        // The kernel's count of its own kills, once there is cause to watch it.
+        let mut kills_before = None;
 
-        slot.cancel().check()?;
-        if let Some(entry) = &self.program.entry {
-            entry.check()?;
+        for _ in 0..MOST_RUNS {
+            let ran = self.prepare(files).and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
+            slot.cancel().check()?;
+            if let Some(entry) = &self.program.entry {
+                entry.check()?;
+            }
+
+            let (value, sandbox) = ran?;
+            let disturbance = self.sandbox.insert(sandbox).disturbance();
+            match (disturbance, kills_before) {
+                (None, _) => return Ok(value),
+                (Some(Disturbance::Paused), _) => {}
+                (Some(Disturbance::Killed), None) => kills_before = Some(out_of_memory_kills()),
+                (Some(Disturbance::Killed), Some(before)) => {
+                    ensure!(
+                        out_of_memory_kills() == before,
+                        Machine,
+                        "the machine ran out of memory"
+                    );
+                    return Ok(value);
+                }
+            }
+            tracing::warn!(?disturbance, "running again");
         }
-
-        let (value, sandbox) = ran?;
-        self.sandbox = Some(sandbox);
-        Ok(value)
+        bail!(
+            Machine,
+            "the grader was paused in each of {MOST_RUNS} runs, so wall time could not be measured"
+        )
     }
 
     fn prepare(&mut self, files: &[(&str, &Blob)]) -> Result<Sandbox> {

@@ -1,6 +1,8 @@
 //! Tells a broken toolchain from a wrong program, by building and running one that is known to be
 //! right. The compiler always runs for it: a cached build proves nothing about today's.
 
+use std::time::{Duration, Instant};
+
 use super::compile::LIMITS;
 use super::source::SourceFile;
 use super::unit::CompileUnit;
@@ -12,6 +14,8 @@ use crate::cache::Shelf;
 use crate::sandbox::{Blob, Limits};
 use crate::scheduler::Client;
 
+/// A toolchain can break at any time, so a pass is not believed for long.
+const LASTS_TIMES_ITS_COST: u32 = 10;
 const NAME: &str = "self-test";
 
 /// The language's own small program, which prints its input plus one.
@@ -25,7 +29,10 @@ pub(super) fn unit(language: &Language) -> Result<Option<CompileUnit<'_>>> {
 impl Builder {
     pub fn self_test(&self, language: &Language, client: &Client) -> Result<()> {
         let Some(unit) = unit(language)? else { return Ok(()) };
-        if lock(&self.tested).contains(&language.id) {
+        let began = Instant::now();
+        let is_fresh =
+            |(at, took): &(Instant, Duration)| at.elapsed() < *took * LASTS_TIMES_ITS_COST;
+        if lock(&self.tested).get(&language.id).is_some_and(is_fresh) {
             return Ok(());
         }
 
@@ -49,14 +56,15 @@ impl Builder {
         let (finished, output) =
             runner.run(&client.slot()?, &runner.command(&[]), &input, &[], |output| {
                 let mut bytes = Vec::new();
-                output.read_to_end(&mut bytes).map(|_| bytes)
+                output.read_to_end(&mut bytes)?;
+                Ok(bytes)
             })?;
         if !finished.outcome.succeeded() || output.trim_ascii() != b"42" {
             let said = [output, finished.stderr].concat();
             return Err(broken(text::from_bytes(text::head(&said, 2000))));
         }
 
-        lock(&self.tested).insert(language.id.clone());
+        lock(&self.tested).insert(language.id.clone(), (Instant::now(), began.elapsed()));
         Ok(())
     }
 }

@@ -33,6 +33,8 @@ pub struct Source {
     /// written for another judge may need.
     pub any_dialect: bool,
     pub args: Vec<String>,
+    /// In a folder, the file that starts the program, where that is known.
+    pub entry: Option<OsString>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,14 +64,21 @@ impl SourceFile {
         Self { name: name.into(), content: bytes.into().into() }
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.name.as_ref()
     }
 }
 
 impl Source {
     fn new(name: &str, form: Form) -> Self {
-        Self { name: name.into(), form, lang: None, any_dialect: false, args: Vec::new() }
+        Self {
+            name: name.into(),
+            form,
+            lang: None,
+            any_dialect: false,
+            args: Vec::new(),
+            entry: None,
+        }
     }
 
     pub fn file(name: &str, file: SourceFile) -> Self {

@@ -38,6 +38,7 @@ pub struct Toolchain {
     pub readable: Vec<PathBuf>,
     /// Changes when any of its tools does.
     pub identity: Hasher,
+    pub links_dev: bool,
 }
 
 impl Toolchain {
@@ -73,6 +74,7 @@ impl Toolchain {
             }
         }
         toolchain.readable.extend(language.read.iter().cloned());
+        toolchain.links_dev = language.links_dev;
         Ok(toolchain)
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::source::{MAX_SOURCE_SIZE, SourceFile, too_large_for_source};
-use super::{Language, Languages, java, native};
+use super::{Language, Languages, java, native, without_comments};
 use crate::base::error::{Result, bail, fault};
 use crate::base::files;
 use crate::base::remedy::Remedy;
@@ -80,6 +80,7 @@ impl<'a> CompileUnit<'a> {
         chosen: Option<&'a Language>,
         name: &str,
         given: &[SourceFile],
+        entry: Option<&Path>,
     ) -> Result<Self> {
         let language = chosen.map_or_else(|| only_language(languages, name, given), Ok)?;
 
@@ -118,7 +119,10 @@ impl<'a> CompileUnit<'a> {
         if language.uses("{class}") {
             unit.class = unit.main_class(name)?;
         }
-        unit.main = unit.main_file(name)?;
+        unit.main = match entry {
+            Some(entry) if unit.files.contains_key(entry) => Path::new(".").join(entry),
+            Some(_) | None => unit.main_file(name)?,
+        };
         Ok(unit)
     }
 
@@ -127,9 +131,15 @@ impl<'a> CompileUnit<'a> {
     }
 
     fn main_class(&self, name: &str) -> Result<String> {
-        let outlines = self.sources().map(|(_, it)| java::outline(&String::from_utf8_lossy(it)));
-        let classes: Vec<_> =
-            outlines.filter_map(|it| it.main_classes.into_iter().next()).collect();
+        let main_in = |(path, bytes): (&PathBuf, &Vec<u8>)| {
+            let outline = java::outline(&String::from_utf8_lossy(bytes));
+            outline
+                .main_classes
+                .into_iter()
+                .next()
+                .or(outline.is_compact.then(|| files::stem(path)))
+        };
+        let classes: Vec<_> = self.sources().filter_map(main_in).collect();
         let named_main = classes.iter().find(|class| class.rsplit('.').next().is_some_and(is_main));
 
         match (named_main, &classes[..]) {
@@ -167,7 +177,7 @@ fn is_main(stem: &str) -> bool {
 }
 
 fn included_names(source: &[u8]) -> Vec<String> {
-    let text = String::from_utf8_lossy(source);
+    let text = without_comments(&String::from_utf8_lossy(source), "c");
     let includes = text.lines().filter(|line| line.starts_with("#include"));
     includes.filter_map(|line| Some(files::name(line.split('"').nth(1)?.as_ref()))).collect()
 }

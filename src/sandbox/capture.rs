@@ -11,12 +11,13 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
 use super::client::lost;
+use super::disturbance::{HEARTBEAT, PauseClock};
+use super::stderr::{self, Stderr};
 use super::wire::Request;
 use super::{Blob, Command, Limit, Outcome, Sandbox, WorkFolder, os};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 
-const STDERR_KEPT: usize = 64 << 10;
 /// Output beyond this earns a wider pipe.
 const LARGE_OUTPUT: u64 = 1 << 20;
 
@@ -35,7 +36,7 @@ impl Sandbox {
         command: &Command,
         stdin: &Blob,
         cancel: &Cancel,
-        consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+        consume: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<(Finished, T)> {
         let mut run = Running::begin(self, command, stdin.open().map_err(lost)?.as_fd(), cancel)?;
 
@@ -65,7 +66,8 @@ pub(super) struct Running<'a> {
     pub cancel: &'a Cancel,
     stdout: Option<PipeReader>,
     stderr: Option<PipeReader>,
-    stderr_tail: Vec<u8>,
+    stderr_kept: Stderr,
+    pauses: PauseClock,
     written: u64,
     output_limit: u64,
     pub ended: Option<Finished>,
@@ -87,6 +89,7 @@ impl<'a> Running<'a> {
         let (stdout, their_stdout) = open().map_err(lost)?;
         let (stderr, their_stderr) = open().map_err(lost)?;
 
+        let pauses = PauseClock::start();
         let their_stderr = if command.stderr_to_stdout { &their_stdout } else { &their_stderr };
         sandbox.begin(command, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
 
@@ -95,7 +98,8 @@ impl<'a> Running<'a> {
             cancel,
             stdout: Some(stdout),
             stderr: Some(stderr),
-            stderr_tail: Vec::new(),
+            stderr_kept: Stderr::default(),
+            pauses,
             written: 0,
             output_limit: command.limits.output,
             ended: None,
@@ -106,6 +110,7 @@ impl<'a> Running<'a> {
     /// Reads without waiting: `None` when nothing is there yet, and 0 at the end.
     pub fn try_read(&mut self, into: &mut [u8]) -> Result<Option<usize>> {
         self.cancel.check()?;
+        self.pauses.beat();
         let Some(stdout) = &mut self.stdout else { return Ok(Some(0)) };
         let count = match stdout.read(into) {
             Ok(count) => count,
@@ -144,6 +149,7 @@ impl<'a> Running<'a> {
 
     /// Takes in what has arrived on standard error and from the helper.
     pub fn handle_ready(&mut self, ready: &[RawFd]) -> Result<()> {
+        self.pauses.beat();
         if self.stderr.as_ref().is_some_and(|pipe| ready.contains(&pipe.as_raw_fd())) {
             self.read_stderr();
         }
@@ -152,7 +158,7 @@ impl<'a> Running<'a> {
             self.is_idle = true;
             if let Some((outcome, folder)) = self.sandbox.receive()? {
                 while self.read_stderr() {}
-                let stderr = std::mem::take(&mut self.stderr_tail);
+                let stderr = std::mem::take(&mut self.stderr_kept).finish();
                 self.ended = Some(Finished { outcome, stderr, folder });
             }
         }
@@ -162,16 +168,14 @@ impl<'a> Running<'a> {
     /// Returns whether anything came.
     fn read_stderr(&mut self) -> bool {
         let Some(pipe) = &mut self.stderr else { return false };
-        let before = self.stderr_tail.len();
-        let read = pipe.take(STDERR_KEPT as u64).read_to_end(&mut self.stderr_tail);
-        if read.is_ok_and(|count| count < STDERR_KEPT) {
+        let before = self.stderr_kept.tail.len();
+        let read = pipe.take(stderr::KEPT as u64).read_to_end(&mut self.stderr_kept.tail);
+        if read.is_ok_and(|count| count < stderr::KEPT) {
             self.stderr = None;
         }
 
-        let came = self.stderr_tail.len() > before;
-        if self.stderr_tail.len() > 4 * STDERR_KEPT {
-            self.stderr_tail.drain(..self.stderr_tail.len() - STDERR_KEPT);
-        }
+        let came = self.stderr_kept.tail.len() > before;
+        self.stderr_kept.trim();
         came
     }
 
@@ -193,11 +197,14 @@ impl<'a> Running<'a> {
         if self.written > self.output_limit {
             finished.outcome.broken.get_or_insert(Limit::Output);
         }
+
+        self.sandbox.disturbance.set(self.pauses.disturbance(&finished.outcome));
         Ok(finished)
     }
 }
 
-/// Sleeps until a descriptor is ready or the work is cancelled, and returns those that are ready.
+/// Sleeps until a descriptor is ready, the work is cancelled or a heartbeat is due, and returns
+/// those that are ready.
 pub(super) fn wait_for_any<'a>(
     mut fds: Vec<PollFd<'a>>,
     timeout: Option<Duration>,
@@ -206,7 +213,7 @@ pub(super) fn wait_for_any<'a>(
     fds.push(PollFd::from_borrowed_fd(cancel.wakeup()?, PollFlags::IN));
     cancel.check()?;
 
-    match poll(&mut fds, timeout.and_then(|timeout| timeout.try_into().ok()).as_ref()) {
+    match poll(&mut fds, timeout.unwrap_or(HEARTBEAT).min(HEARTBEAT).try_into().ok().as_ref()) {
         Ok(_) | Err(Errno::INTR) => cancel.check()?,
         Err(error) => return Err(lost(error.into())),
     }

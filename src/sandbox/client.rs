@@ -2,6 +2,7 @@
 //!
 //! A helper never outlives its [`Sandbox`], and inherits none of the grader's environment.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,14 +14,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
 
 use super::wire::{self, Reply, Request, Setup};
-use super::{Access, Blob, Command, Level, Outcome, helper, os};
+use super::{Access, Blob, Command, Disturbance, Level, Outcome, helper, os};
 use crate::base::error::{Error, Fault, Result, fault};
 
 pub struct Sandbox {
     socket: UnixStream,
     helper: Child,
+    /// Of the last run.
+    pub(super) disturbance: Cell<Option<Disturbance>>,
 }
 
 /// The working folder that a run left. It lasts until the sandbox's next run.
@@ -31,16 +35,24 @@ pub struct WorkFolder {
 
 impl WorkFolder {
     /// The regular file of this name. A link that the program left is not followed.
-    pub fn open(&self, name: &str) -> Option<File> {
+    pub fn open(&self, name: &str) -> Result<Option<File>> {
         let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(self.path.join(name), flags, Mode::empty()).ok()?);
-        file.metadata().ok()?.is_file().then_some(file)
+        let file = match rustix::fs::open(self.path.join(name), flags, Mode::empty()) {
+            Ok(file) => File::from(file),
+            Err(error @ (Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::IO)) => {
+                return Err(Error::from(error).context(format!("cannot read {name}")));
+            }
+            // Anything else is down to what the program left there.
+            Err(_) => return Ok(None),
+        };
+        Ok(file.metadata()?.is_file().then_some(file))
     }
 
-    pub fn start_of(&self, name: &str, most: usize) -> Option<Vec<u8>> {
+    pub fn start_of(&self, name: &str, most: usize) -> Result<Option<Vec<u8>>> {
+        let Some(file) = self.open(name)? else { return Ok(None) };
         let mut start = Vec::new();
-        self.open(name)?.take(most as u64).read_to_end(&mut start).ok()?;
-        Some(start)
+        file.take(most as u64).read_to_end(&mut start)?;
+        Ok(Some(start))
     }
 }
 
@@ -61,7 +73,7 @@ impl Sandbox {
                 // Out of the terminal's group, so that Ctrl-C leaves it to clean up.
                 .process_group(0)
                 .spawn()?;
-            let sandbox = Self { socket, helper };
+            let sandbox = Self { socket, helper, disturbance: Cell::new(None) };
 
             let temp_dir = std::path::absolute(std::env::temp_dir())?.into();
             wire::send(&sandbox.socket, &Setup { level, access: access.clone(), temp_dir }, &[])?;
@@ -76,6 +88,11 @@ impl Sandbox {
     pub(super) fn dry_run(&self) -> Result<()> {
         self.send(&Request::DryRun, &[])?;
         self.receive().map(drop)
+    }
+
+    /// What was done to the last run from outside.
+    pub fn disturbance(&self) -> Option<Disturbance> {
+        self.disturbance.take()
     }
 
     /// Puts a copy of `content` into the next run's working folder.

@@ -20,6 +20,8 @@ use crate::base::error::Result;
 
 /// Past this much that is unread, the speaker waits, as it would on a full pipe.
 const INBOX_HOLDS: usize = 4 << 20;
+/// A program that closed its output is left to crash or to run out of time, unless it rests so long.
+const LONGEST_REST: Duration = Duration::from_millis(1500);
 const RECHECK: Duration = Duration::from_millis(10);
 
 pub struct Dialogue {
@@ -146,7 +148,7 @@ impl Relay<'_> {
     /// Acts on what is known now, and then waits for more.
     fn step(&mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<()> {
         let now = Instant::now();
-        let is_late = now >= self.deadline && self.program.is_running() && !self.is_rejected();
+        let is_late = now >= self.deadline && self.program.is_running() && !self.is_cut_short();
 
         self.handle_interactor_end(accepts)?;
 
@@ -168,12 +170,13 @@ impl Relay<'_> {
         self.pass_on(alarms.filter(|at| *at > now).min())
     }
 
-    fn is_rejected(&self) -> bool {
-        self.accepted == Some(false)
+    /// Whether the interactor rejected what the program said, and not just its falling silent.
+    fn is_cut_short(&self) -> bool {
+        self.accepted == Some(false) && self.closed_at.is_none()
     }
 
-    /// Stops a program that the interactor rejected. Any other gets the end of its input, after
-    /// all that the interactor wrote.
+    /// Stops a program that is cut short. Any other gets the end of its input, after all that the
+    /// interactor wrote.
     fn handle_interactor_end(&mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<()> {
         let Some(ended) = &mut self.interactor.run.ended else { return Ok(()) };
         if self.interactor_timed_out {
@@ -182,13 +185,16 @@ impl Relay<'_> {
 
         if self.accepted.is_none() {
             self.accepted = Some(accepts(ended));
-            if self.is_rejected() {
+            if self.is_cut_short() {
                 return self.program.stop();
+            }
+            if self.accepted == Some(false) {
+                self.program.run.sandbox.send(&Request::StopAfterResting(LONGEST_REST), &[])?;
             }
         }
 
         let is_delivered = self.interactor.run.is_stdout_closed() && self.program.inbox.is_empty();
-        if is_delivered && !self.is_rejected() {
+        if is_delivered && !self.is_cut_short() {
             self.program.stdin = None;
         }
         Ok(())
@@ -206,7 +212,7 @@ impl Relay<'_> {
 
     /// Whether time that passes now is the program's, and not the interactor's.
     fn is_programs_turn(&mut self) -> Result<bool> {
-        Ok(!self.is_rejected() && (!self.interactor.is_running() || self.interactor_waits()?))
+        Ok(!self.is_cut_short() && (!self.interactor.is_running() || self.interactor_waits()?))
     }
 
     /// When to stop an interactor that goes on after the end of its input.

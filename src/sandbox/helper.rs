@@ -30,6 +30,9 @@ pub fn enter() {
     // ignored, children could not be waited for.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
 
+    // SAFETY: ignoring a signal runs no code. A write past a limit on files is then an error.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+
     if std::env::args_os().next().is_some_and(|name| name == NAME) {
         // SAFETY: the grader passes the socket as standard input, which nothing else here uses.
         let socket = unsafe { UnixStream::from_raw_fd(0) };
@@ -73,7 +76,10 @@ fn serve(socket: &UnixStream) -> Result<()> {
                 continue;
             }
             // Meant for a run that has ended since.
-            Request::Stop | Request::ReportIdle | Request::Overdue(_) => continue,
+            Request::Stop
+            | Request::StopAfterResting(_)
+            | Request::ReportIdle
+            | Request::Overdue(_) => continue,
             Request::DryRun => None,
             Request::Run(command) => Some(command),
         };
@@ -142,6 +148,11 @@ fn run_one(
         last.and_then(|last| last.reused(capacity)).map_or_else(|| jail.scratch(capacity), Ok)?;
     for (name, content) in placed {
         scratch.place(&name, content).context("filling the working folder")?;
+    }
+
+    if command.links_dev {
+        std::os::unix::fs::symlink("/dev", scratch.work().join("dev"))
+            .context("filling the working folder")?;
     }
 
     // Opened first, since a program could put a link in the folder's place.

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Sandbox, os};
+use super::{Access, Inherited, Sandbox, os};
 use crate::base::error::{Result, fault};
 use crate::base::remedy::Remedy;
 
@@ -66,15 +66,16 @@ impl Level {
     }
 
     /// The promises that this level cannot keep on this machine.
-    pub fn gaps(self) -> Vec<&'static str> {
+    pub fn gaps(self) -> Vec<String> {
         let mut gaps = Vec::new();
         if self == Self::None {
             gaps.push(
-                "nothing is isolated: a program has all your rights, and can read the answers",
+                "nothing is isolated: a program has all your rights, and can read the answers"
+                    .into(),
             );
         }
-        gaps.extend(os::gaps(self));
-        gaps.extend(super::cramped_stack());
+        gaps.extend(os::gaps(self).into_iter().map(String::from));
+        gaps.extend(Inherited::now().warnings());
         gaps
     }
 }

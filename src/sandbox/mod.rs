@@ -8,11 +8,14 @@ mod blob;
 mod capture;
 mod client;
 mod dialogue;
+mod disturbance;
+mod excuse;
 mod helper;
 mod level;
 mod policy;
 mod scratch;
 mod spawn;
+mod stderr;
 mod supervise;
 mod transcript;
 mod wire;
@@ -34,12 +37,14 @@ pub use blob::Blob;
 pub use capture::Finished;
 pub use client::{Sandbox, WorkFolder};
 pub use dialogue::Dialogue;
+pub use disturbance::Disturbance;
+pub use excuse::{Failure, Inherited};
 pub use helper::{enter, is_ignored};
 pub use level::Level;
-pub use os::{own_executable, physical_memory};
+pub use os::{out_of_memory_kills, own_executable, physical_memory};
 pub use policy::Policy;
-pub use spawn::cramped_stack;
-pub use transcript::Party;
+pub use scratch::without_its_folders;
+pub use stderr::crash_cause;
 
 use access::Access;
 
@@ -86,11 +91,21 @@ pub struct Command {
     pub keep_folder: bool,
     /// The one processor to run on, or else any.
     pub processor: Option<usize>,
+    /// Whether `dev` in the working folder leads to `/dev`.
+    pub links_dev: bool,
 }
 
 impl Command {
     pub fn new(args: Vec<OsString>, env: Vec<OsString>, limits: Limits) -> Self {
-        Self { args, env, limits, stderr_to_stdout: false, keep_folder: false, processor: None }
+        Self {
+            args,
+            env,
+            limits,
+            stderr_to_stdout: false,
+            keep_folder: false,
+            processor: None,
+            links_dev: false,
+        }
     }
 }
 
@@ -113,6 +128,17 @@ pub struct Outcome {
     pub cpu: Duration,
     pub wall: Duration,
     pub memory: u64,
+    pub disk: Disk,
+}
+
+/// Where a run's folders were.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Disk {
+    /// A file system that only the run could fill.
+    Private,
+    Shared,
+    /// A shared one, which had no room left at some time.
+    Full,
 }
 
 impl Outcome {

@@ -28,6 +28,10 @@ pub fn own_executable() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
+pub fn out_of_memory_kills() -> u64 {
+    0
+}
+
 pub fn physical_memory() -> u64 {
     u64::MAX
 }
@@ -148,8 +152,8 @@ impl Notifications {
 pub struct Meter;
 
 impl Meter {
-    pub fn sample(&mut self, reaped: &Reaped) -> Usage {
-        self.total(reaped)
+    pub fn sample(&mut self, reaped: &Reaped) -> Result<Usage> {
+        Ok(self.total(reaped))
     }
 
     pub fn total(&self, reaped: &Reaped) -> Usage {

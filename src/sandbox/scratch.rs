@@ -8,12 +8,41 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::MAX_FILES;
+use memchr::memmem;
+
+use super::{Disk, MAX_FILES};
 use crate::base::digest::Stamp;
 use crate::base::error::{Context, Result};
 
 /// Starts the name of a run's folder on disk.
 pub const PREFIX: &str = "tribunal-run-";
+
+/// Where each run's own file system is mounted, at the `namespaces` level.
+pub const MOUNT: &str = "/.run";
+/// Where that level shows the readable paths that lie under the machine's `/tmp`.
+pub const MOVED: &str = "/.host";
+/// A disk with less room than this is taken to be full.
+const LEAST_ROOM: u64 = 256 << 10;
+
+/// A program's messages without the places that only the sandbox has, so that a path in the
+/// working folder is relative.
+pub fn without_its_folders(said: &[u8]) -> Vec<u8> {
+    let is_path_end = |byte: &u8| b" \t\n\"'(`".contains(byte);
+    let mut kept = Vec::with_capacity(said.len());
+
+    for word in said.split_inclusive(is_path_end) {
+        let in_work = memmem::find(word, b"/work/").filter(|&at| {
+            let folder = &word[..at];
+            folder.ends_with(MOUNT.as_bytes()) || memmem::find(folder, PREFIX.as_bytes()).is_some()
+        });
+        match (in_work, memmem::find(word, MOVED.as_bytes())) {
+            (Some(at), _) => kept.extend(&word[at + "/work/".len()..]),
+            (None, Some(at)) => kept.extend([&word[..at], &word[at + MOVED.len()..]].concat()),
+            (None, None) => kept.extend(word),
+        }
+    }
+    kept
+}
 
 pub struct Scratch {
     root: PathBuf,
@@ -79,6 +108,18 @@ impl Scratch {
         fs::create_dir_all(crate::base::files::parent(&path))?;
         io::copy(&mut content, &mut File::create_new(path)?)?;
         Ok(())
+    }
+
+    pub fn disk(&self) -> Disk {
+        if self.is_private_mount() {
+            return Disk::Private;
+        }
+
+        // Some file systems do not count files, and then report none of either kind.
+        let is_full = rustix::fs::statvfs(&self.root).is_ok_and(|disk| {
+            disk.f_bavail * disk.f_frsize < LEAST_ROOM || (disk.f_files > 0 && disk.f_favail == 0)
+        });
+        if is_full { Disk::Full } else { Disk::Shared }
     }
 
     /// `unlinked` is the size of files that are deleted but still open, which no listing shows.

@@ -12,18 +12,20 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use super::scratch::Scratch;
-use super::{Command, os};
+use super::{Command, Inherited, os};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::units::{GIB, MIB};
 
-const MAX_DESCRIPTORS: u64 = 512;
+pub const MAX_DESCRIPTORS: u64 = 512;
 
-const FIXED_ENVIRONMENT: [&str; 6] = [
+const FIXED_ENVIRONMENT: [&str; 7] = [
     "LANG=C.UTF-8",
     "TZ=UTC",
     "ONLINE_JUDGE=1",
     // Node stops if the system's file exists and cannot be read.
     "OPENSSL_CONF=/dev/null",
+    // Python would refuse to print an integer of over 4,300 digits.
+    "PYTHONINTMAXSTRDIGITS=0",
     // The search for leaks at exit needs `ptrace`, and a leak is no wrong answer.
     "ASAN_OPTIONS=detect_leaks=0",
     "LSAN_OPTIONS=detect_leaks=0",
@@ -68,8 +70,12 @@ impl Launch {
             CString::new(text.into_vec()).or_fault(Fault::Call, "a NUL byte in the command")
         };
 
+        // Each thread reserves a stack, and several must fit under a limit on reserving.
+        let grantable = os::physical_memory().min(Inherited::now().reservable() / 4);
         let mut limits = vec![
-            (Resource::Stack, stack_limit(command.limits.memory, os::physical_memory()), true),
+            (Resource::Stack, stack_limit(command.limits.memory, grantable), true),
+            (Resource::As, u64::MAX, true),
+            (Resource::Data, u64::MAX, true),
             // Exactly 1 also stops dumps that are piped to a handler, which 0 does not.
             (Resource::Core, 1, false),
             (Resource::Fsize, scratch.capacity, false),
@@ -77,9 +83,7 @@ impl Launch {
             // Only a backstop: the supervisor stops the run long before.
             (Resource::Cpu, command.limits.cpu.as_secs() + 2, false),
         ];
-        if let Some(tasks) = tasks {
-            limits.push((Resource::Nproc, tasks, false));
-        }
+        limits.push((Resource::Nproc, tasks.unwrap_or(u64::MAX), false));
 
         Ok(Self {
             args: command.args.iter().cloned().map(c_string).collect::<Result<_>>()?,
@@ -109,7 +113,8 @@ impl Launch {
         }
         for &(resource, wanted, may_raise) in &self.limits {
             let ceiling = getrlimit(resource).maximum;
-            let current = Some(wanted.min(ceiling.unwrap_or(u64::MAX)));
+            let current =
+                Some(wanted.min(ceiling.unwrap_or(u64::MAX))).filter(|it| *it != u64::MAX);
             let maximum = if may_raise { ceiling } else { current };
             setrlimit(resource, Rlimit { current, maximum })?;
         }
@@ -140,13 +145,6 @@ impl Launch {
             io::Error::from_raw_os_error(libc::ETXTBSY)
         }
     }
-}
-
-/// A warning, if a limit that the grader inherited keeps stacks below usual memory limits.
-pub fn cramped_stack() -> Option<&'static str> {
-    let is_cramped =
-        getrlimit(Resource::Stack).maximum.is_some_and(|most| most < os::MAX_STACK.min(GIB));
-    is_cramped.then_some("a hard limit on the stack makes deep recursion crash; start from a shell without `ulimit -s`")
 }
 
 /// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each

@@ -13,7 +13,7 @@ use rustix::process::Pid;
 use super::scratch::Scratch;
 use super::spawn::Launch;
 use super::wire::{self, Reply, Request};
-use super::{Exit, Limit, Limits, MAX_TASKS, Outcome, os};
+use super::{Disk, Exit, Inherited, Limit, Limits, MAX_TASKS, Outcome, os};
 use crate::base::error::{Result, bail};
 
 /// Between samples, while usage is changing or a decision is near.
@@ -97,11 +97,21 @@ pub fn supervise(
 
     let main = started.pid;
     let began = started.at;
-    let mut supervisor =
-        Supervisor { socket, limits, scratch, main, began, meter, reaped: Reaped::default() };
+    let mut supervisor = Supervisor {
+        socket,
+        limits,
+        scratch,
+        main,
+        began,
+        meter,
+        reaped: Reaped::default(),
+        disk: Disk::Private,
+        restless: None,
+    };
     let ending = supervisor.until_the_end(&notifications);
     let wall = began.elapsed();
-    let Supervisor { mut reaped, meter, .. } = supervisor;
+    supervisor.watch_disk();
+    let Supervisor { mut reaped, meter, disk, .. } = supervisor;
 
     // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
     let mut block = false;
@@ -119,18 +129,26 @@ pub fn supervise(
     let memory = total.peak_memory;
 
     let ending = ending?;
+    let met_our_cap =
+        exit == Exit::Signal(libc::SIGXFSZ) && Inherited::now().allows_file(limits.files());
     let broken = match ending {
         Ending::Broke(limit) => Some(limit),
         Ending::Stopped => None,
         // A limit may have been passed since the last sample.
         Ending::Exited if memory > limits.memory => Some(Limit::Memory),
         Ending::Exited if cpu > limits.cpu => Some(Limit::Cpu),
-        Ending::Exited if exit == Exit::Signal(libc::SIGXFSZ) || scratch.is_full(0) => {
-            Some(Limit::Files)
-        }
+        Ending::Exited if met_our_cap || scratch.is_full(0) => Some(Limit::Files),
         Ending::Exited => None,
     };
-    Ok(Outcome { exit, broken, stopped: matches!(ending, Ending::Stopped), cpu, wall, memory })
+    Ok(Outcome {
+        exit,
+        broken,
+        stopped: matches!(ending, Ending::Stopped),
+        cpu,
+        wall,
+        memory,
+        disk,
+    })
 }
 
 /// A file that is no program is the submission's fault, and any other refusal is the machine's.
@@ -152,6 +170,9 @@ struct Supervisor<'a> {
     began: Instant,
     meter: os::Meter,
     reaped: Reaped,
+    disk: Disk,
+    /// Once the grader has asked: how long the run may rest, and when it last used the processor.
+    restless: Option<(Duration, Instant)>,
 }
 
 impl Supervisor<'_> {
@@ -184,7 +205,11 @@ impl Supervisor<'_> {
             if sample_began < next_sample {
                 continue;
             }
-            let usage = self.meter.sample(&self.reaped);
+            let usage = self.meter.sample(&self.reaped)?;
+            self.watch_disk();
+            if self.has_rested(usage.cpu > before.cpu) {
+                return Ok(Ending::Stopped);
+            }
             if let Some(limit) = self.broken_limit(&usage) {
                 return Ok(Ending::Broke(limit));
             }
@@ -203,7 +228,7 @@ impl Supervisor<'_> {
     }
 
     /// Reads one request from the grader, which may end the run.
-    fn handle_request(&self, asleep: &mut Option<u32>) -> Option<Ending> {
+    fn handle_request(&mut self, asleep: &mut Option<u32>) -> Option<Ending> {
         // A closed socket means that the grader is gone.
         let Ok((request, _)) = wire::receive(self.socket) else { return Some(Ending::Stopped) };
 
@@ -212,12 +237,30 @@ impl Supervisor<'_> {
                 *asleep = Some(0);
                 None
             }
+            Request::StopAfterResting(rest) => {
+                self.restless = Some((rest, Instant::now()));
+                None
+            }
             Request::Overdue(by) if by < self.meter.waited_for_processor() => None,
             Request::Overdue(_) => Some(Ending::Broke(Limit::Wall)),
             Request::Stop | Request::Place(_) | Request::Run(_) | Request::DryRun => {
                 Some(Ending::Stopped)
             }
         }
+    }
+
+    fn watch_disk(&mut self) {
+        if self.disk != Disk::Full {
+            self.disk = self.scratch.disk();
+        }
+    }
+
+    fn has_rested(&mut self, has_computed: bool) -> bool {
+        let Some((rest, last_active)) = &mut self.restless else { return false };
+        if has_computed {
+            *last_active = Instant::now();
+        }
+        last_active.elapsed() > *rest
     }
 
     fn pause_after(&self, before: &Usage, usage: &Usage) -> Duration {

@@ -1,4 +1,4 @@
-//! The end of a dialogue, for showing to people.
+//! The end of a dialogue and the start of the submission's side of it, for showing to people.
 //!
 //! It takes constant memory however much is said, and a line stays whole when both speak at once.
 
@@ -17,22 +17,28 @@ pub enum Party {
 
 #[derive(Default)]
 pub struct Transcript {
+    /// The start of what the submission said.
+    pub output_head: Vec<u8>,
     end: VecDeque<(Party, u8)>,
+    has_dropped: bool,
 }
 
 impl Transcript {
     pub(super) fn record(&mut self, speaker: Party, said: &[u8]) {
+        if speaker == Party::Submission {
+            let room = (2 * BYTES_KEPT).saturating_sub(self.output_head.len());
+            self.output_head.extend(&said[..said.len().min(room)]);
+        }
+
+        self.has_dropped |= self.end.len() + said.len() > BYTES_KEPT;
         let kept = &said[said.len().saturating_sub(BYTES_KEPT)..];
         self.end.extend(kept.iter().map(|&byte| (speaker, byte)));
         self.end.drain(..self.end.len().saturating_sub(BYTES_KEPT));
     }
 
-    pub fn said_by(&self, speaker: Party) -> Vec<u8> {
-        self.end.iter().filter(|(party, _)| *party == speaker).map(|(_, byte)| *byte).collect()
-    }
-
-    /// Lines that start with `>` are the submission's, and with `<` the interactor's.
-    pub fn last_lines(&self) -> String {
+    /// The last lines, and whether there were more. Those that start with `>` are the submission's,
+    /// and with `<` the interactor's.
+    pub fn last_lines(&self) -> (String, bool) {
         let mut lines = Vec::new();
         let mut unfinished = [b"> ".to_vec(), b"< ".to_vec()];
         for &(party, byte) in &self.end {
@@ -46,7 +52,8 @@ impl Transcript {
 
         let unfinished = unfinished.iter().filter(|line| line.len() > 2);
         lines.extend(unfinished.map(|line| text::from_bytes(line) + "\n"));
-        lines[lines.len().saturating_sub(LINES_KEPT)..].concat()
+        let skipped = lines.len().saturating_sub(LINES_KEPT);
+        (lines[skipped..].concat(), skipped > 0 || self.has_dropped)
     }
 }
 
@@ -60,6 +67,6 @@ mod tests {
         transcript.record(Party::Submission, b"gue");
         transcript.record(Party::Interactor, b"go\n");
         transcript.record(Party::Submission, b"ss 1\nno end");
-        assert_eq!(transcript.last_lines(), "< go\n> guess 1\n> no end\n");
+        assert_eq!(transcript.last_lines(), ("< go\n> guess 1\n> no end\n".into(), false));
     }
 }

@@ -36,6 +36,8 @@ pub enum Request {
     /// Does all that a run does, short of starting a program.
     DryRun,
     Stop,
+    /// Stops the run once it has gone this long without using the processor.
+    StopAfterResting(Duration),
     /// Asks for [`Reply::Idle`] once every thread of the run is asleep.
     ReportIdle,
     /// The run is past its wall limit by this much, unless it waited as long for a processor.

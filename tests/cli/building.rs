@@ -210,3 +210,22 @@ fn the_cache_keeps_to_its_size_limit() {
     let size: usize = dir.snapshot("cache").iter().map(|(_, bytes)| bytes.len()).sum();
     assert!((300_000..1 << 20).contains(&size), "{size}");
 }
+
+#[test]
+fn another_standard_is_suggested_only_where_it_compiles() {
+    if has("g++") {
+        let dir = TestDir::with_problem("");
+        dir.file("a.cpp", "int main() { return oops; }").grade("a.cpp").is("CE").omits("--lang");
+    }
+}
+
+#[test]
+fn a_file_past_its_size_limit_is_refused_unread() {
+    let dir = TestDir::with_problem("");
+    // Reading one of these would pass the cap on memory.
+    dir.file("folder/main.c", "").tool("truncate -s 1000M huge.c folder/data.bin");
+    let capped = ["sh", "-c", "ulimit -Sd 500000; exec \"$@\"", "sh"];
+
+    dir.run_under(&capped, "grade p huge.c").exits(2).says("is over 16 MiB");
+    dir.run_under(&capped, "grade p folder").exits(2).says("holds over 64 MiB");
+}

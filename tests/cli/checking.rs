@@ -192,3 +192,82 @@ fn hiding_secrets_leaves_nothing_of_a_secret_case() {
         }
     }
 }
+
+#[test]
+fn a_checker_that_quotes_the_output_cannot_be_made_to_give_points() {
+    let quoting =
+        r#"char line[99]; fputs(fgets(line, 99, fopen(argv[2], "r")), stderr); return 1;"#;
+    for claim in ["partially correct (100)", "partially correct (1)", "points 1"] {
+        let ran = checked_by("max_points = 1", quoting).grade(&format!("-- echo '{claim}'"));
+        assert_eq!(ran.is("WA").json()["score"], 0, "{claim}");
+    }
+}
+
+#[test]
+fn a_percentage_counts_after_debugging() {
+    for percent in [0, 1, 2, 3, 7, 40] {
+        let checker = format!(
+            r#"fputs("n = 3\npartially correct ({percent}) so-so\n", stderr); return {percent};"#
+        );
+        assert_eq!(checked_by("", &checker).grade("-- cat").is("WA").json()["score"], percent);
+    }
+}
+
+#[test]
+fn a_third_of_a_hundred_can_be_earned_in_full() {
+    let keys = format!("protocol = \"kattis\"\nmax_points = {}", 100.0 / 3.0);
+    let dir = checked_by(
+        &keys,
+        r#"char s[99]; scanf("%s", s); fputs(s, fopen("score.txt", "w")); return 42;"#,
+    );
+    for (points, verdict) in
+        [("33.3333", "AC"), ("33.333333333334", "AC"), ("33.3", "WA"), ("33.4", "JE")]
+    {
+        dir.grade(&format!("-- echo {points}")).is(verdict);
+    }
+}
+
+#[test]
+fn a_kattis_answer_with_part_of_the_score_meets_a_requirement() {
+    let groups = "[[groups]]\nname = \"secret/a\"\npoints = 40\nscore = \"lowest\"\n\
+        [[groups]]\nname = \"secret/b\"\npoints = 60\nrequires = \"secret/a\"";
+    let checker = r#"char s[99]; scanf("%s", s); if (*s == 'x') return 43; fputs(s, fopen("score.txt", "w")); return 42;"#;
+    let dir = checked_by(&format!("protocol = \"kattis\"\n{groups}"), checker);
+
+    for (earned, score) in [("0.5", 80), ("0", 60), ("x", 0)] {
+        dir.case("secret/a/1", earned, "").case("secret/b/1", "1", "");
+        assert_eq!(dir.grade("-- cat").json()["score"], score, "{earned}");
+    }
+}
+
+#[test]
+fn a_legacy_group_that_always_accepts_stops_no_later_one() {
+    for (flags, score) in [("min", 0), ("min always_accept", 7)] {
+        let dir = TestDir::new();
+        dir.file("kit/problem.yaml", "type: scoring\nlimits:\n  time_limit: 2");
+        dir.file(
+            "kit/data/secret/a/testdata.yaml",
+            format!("grader_flags: {flags}\naccept_score: 3"),
+        );
+        dir.file("kit/data/secret/b/testdata.yaml", "grader_flags: min\naccept_score: 7");
+        for (name, text) in [("a/1.in", "x"), ("a/1.ans", "y"), ("b/1.in", "z"), ("b/1.ans", "z")] {
+            dir.file(&format!("kit/data/secret/{name}"), text);
+        }
+
+        dir.run("import kit --id p").exits(0);
+        assert_eq!(dir.grade("-- cat").json()["score"], score, "{flags}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_requirements_is_scored() {
+    let dir = TestDir::new();
+    let group = |at: usize| {
+        format!("[[groups]]\nname = \"{at}\"\npoints = 1\nrequires = \"{}\"\n", at.max(1) - 1)
+    };
+    dir.problem(&(0..1500).map(group).collect::<String>());
+    for at in 0..1500 {
+        dir.case(&at.to_string(), "y", if at == 1400 { "n" } else { "y" });
+    }
+    assert_eq!(dir.grade("-- cat").json()["score"], 1400);
+}

@@ -119,3 +119,17 @@ fn a_badly_wrong_submission_fits_two_screens() {
     let ran = dir.run("grade p -- cat");
     assert!(ran.exits(1).says("280 WA").stdout.lines().count() < 100, "{}", ran.stdout);
 }
+
+#[test]
+fn exact_integers_keeps_a_tolerance_off_whole_numbers() {
+    let dir = TestDir::new();
+    dir.case("secret/1", "", "1000000000 0.5");
+    for (key, printed, verdict) in [
+        ("", "1000000001 0.5", "AC"),
+        ("exact_integers = true", "1000000001 0.5", "WA"),
+        ("exact_integers = true", "1000000000 0.5000001", "AC"),
+    ] {
+        dir.problem(&format!("[compare]\nfloat_tolerance = 1e-6\n{key}"));
+        dir.grade(&format!("-- echo {printed}")).is(verdict);
+    }
+}

@@ -1,5 +1,7 @@
 //! Interactive problems. Each race is run many times, and must end the same way in all of them.
 
+use serde_json::json;
+
 use crate::test_dir::{TestDir, c};
 
 /// Says a number, and accepts one more than it. `ACCEPT` and `REJECT` are the protocol's codes.
@@ -37,7 +39,8 @@ fn the_first_cause_wins_every_time() {
             (r#"puts("-5"); fflush(stdout); for (;;);"#, "WA"),
             ("abort();", "RE"),
             ("return 0;", "WA"),
-            ("close(1); sleep(30);", "WA"),
+            ("close(1); usleep(20000);", "WA"),
+            ("close(1); usleep(20000); abort();", "RE"),
             (r#"printf("%d\n", n + 1); return 1;"#, "RE"),
         ] {
             let verdicts = dir.grade_c(&format!("{READ} {rest}")).verdicts();
@@ -97,4 +100,51 @@ fn authoring_and_stress_work_through_the_interactor() {
         ["128\n", "256\n"]
             .contains(&ran.exits(1).json()["counterexample"]["input"].as_str().unwrap())
     );
+}
+
+#[test]
+fn a_program_that_closes_its_output_is_judged_by_how_it_goes_on() {
+    for protocol in ["testlib", "kattis"] {
+        let dir = interactive(protocol, "[limits]\ntime = 1\nwall = 60", INTERACTOR, 1);
+        for (rest, verdict) in
+            [("SPIN(300); abort();", "RE"), ("for (;;);", "TLE"), ("sleep(90);", "WA")]
+        {
+            dir.grade_c(&format!("{READ} close(1); {rest}")).is(verdict);
+        }
+    }
+}
+
+#[test]
+fn points_never_hide_a_broken_limit_or_a_crash() {
+    let limits = "[limits]\ntime = 1\nmemory = 64";
+    for ending in [
+        r#"fputs("partially correct (100) ", stderr); return 100;"#,
+        r#"fputs("points 1", stderr); return 7;"#,
+    ] {
+        let dir = interactive("testlib", limits, ending, 1);
+        for (body, verdict) in [
+            ("", "AC"),
+            ("for (;;);", "TLE"),
+            ("FILL(200 << 20);", "MLE"),
+            ("usleep(200000); abort();", "RE"),
+        ] {
+            assert_eq!(
+                dir.grade_c(body).is(verdict).json()["score"],
+                if verdict == "AC" { 100 } else { 0 }
+            );
+        }
+    }
+}
+
+#[test]
+fn a_dialogue_says_which_of_its_texts_were_cut() {
+    let dir = interactive("testlib", "", "while (getchar() != EOF); return REJECT;", 1);
+    for (lines, cut) in
+        [(3, json!([])), (20, json!(["dialogue"])), (5000, json!(["output", "dialogue"]))]
+    {
+        let ran = dir.grade_c(&format!(r#"for (int i = 0; i < {lines}; i++) printf("%d\n", i);"#));
+        let case = &ran.is("WA").json()["cases"][0];
+        assert_eq!(case["truncated"], cut);
+        assert!(case["output"].as_str().unwrap().starts_with("0\n1\n"));
+    }
 }

@@ -1,6 +1,6 @@
 //! Right programs in every language must not notice the sandbox.
 
-use crate::test_dir::{TestDir, c, has, levels};
+use crate::test_dir::{TestDir, c, has, levels, skip};
 
 const ROOMY: &str = "[limits]\ntime = 30\nmemory = 512";
 
@@ -154,4 +154,99 @@ fn limits_follow_the_language_then_the_problem_then_the_command_line() {
     dir.problem("[limits]\nlanguage_bonus = true\n[limits.language.python]\ntime = 30");
     assert_eq!(limits(""), [30_000, 61_000, 544 << 10]);
     assert_eq!(limits("--time-limit 5s --memory-limit 100"), [5000, 11_000, 100 << 10]);
+}
+
+/// A folder in which the language's tool is the one that `variable` names, if it names one.
+fn with_newer(language: &str, variable: &str, what: &str) -> Option<TestDir> {
+    let Ok(tool) = std::env::var(variable) else {
+        skip(&format!("{what}, named by {variable}"));
+        return None;
+    };
+    let dir = TestDir::with_problem(ROOMY);
+    dir.file("settings/tribunal/languages.toml", format!("{language}.tool = \"{tool}\""));
+    Some(dir)
+}
+
+#[test]
+fn node_loses_no_output_when_it_exits_at_once() {
+    if !has("node") {
+        return;
+    }
+    let dir = TestDir::with_problem(ROOMY);
+    dir.case("secret/1", "300000", "ok\n".repeat(300_000));
+    let source = r#"const count = +require("fs").readFileSync("dev/stdin"); console.log("ok\n".repeat(count)); process.exit()"#;
+    dir.file("a.js", source).file("script", format!("#!/usr/bin/env node\n{source}"));
+
+    for level in levels().into_iter().chain(["none"]) {
+        for submission in ["a.js", "script", "-- node a.js"] {
+            dir.grade(&format!("--sandbox {level} {submission}")).is("AC");
+        }
+    }
+}
+
+#[test]
+fn python_prints_and_reads_integers_of_any_length() {
+    if has("python3") {
+        let dir = TestDir::with_problem(ROOMY);
+        let large = format!("1{}", "0".repeat(20_000));
+        dir.case("secret/1", &large, &large)
+            .file("a.py", format!("print(min(int(input()), {large}))"));
+        dir.grade("a.py").is("AC");
+    }
+}
+
+#[test]
+fn a_process_pool_works_in_python_3_14() {
+    let Some(dir) = with_newer("python", "TEST_PYTHON_3_14", "Python 3.14") else { return };
+    if !levels().contains(&"namespaces") {
+        return;
+    }
+
+    for (import, pool) in
+        [("multiprocessing", "Pool"), ("concurrent.futures", "ProcessPoolExecutor")]
+    {
+        let source = format!(
+            "import sys\nfrom {import} import {pool}\nassert sys.version_info >= (3, 14)\n\
+             if __name__ == '__main__':\n    with {pool}(2) as pool:\n        print(*pool.map(str.lower, ['OK']))"
+        );
+        dir.file("a.py", source).grade("a.py").is("AC");
+    }
+}
+
+#[test]
+fn a_compact_java_file_may_be_part_of_a_folder() {
+    let Some(dir) = with_newer("java", "TEST_JAVAC_25", "Java 25") else { return };
+    let compact = "public record Word(String text) {}\nvoid main() { IO.println(new Word(Helper.OK).text()); }";
+    dir.file("work/Solver.java", compact);
+    dir.file("work/Helper.java", "class Helper { /* void main() */ static String OK = \"ok\"; }");
+    dir.grade("work").is("AC");
+    dir.file("one file.java", compact.replace("Helper.OK", "\"ok\""))
+        .grade("'one file.java'")
+        .is("AC");
+}
+
+#[test]
+fn an_allocation_that_the_runtime_refuses_is_a_memory_verdict() {
+    let dir = TestDir::with_problem("[limits]\ntime = 30");
+    for (tool, name, source) in [
+        (
+            "g++",
+            "a.cpp",
+            "#include <vector>\nint main(int n, char **) { return std::vector<char>(n * 1L << 40)[n]; }",
+        ),
+        ("python3", "a.py", "a = [0] * 2**37"),
+        ("rustc", "a.rs", "fn main() { std::hint::black_box(vec![1u8; 1 << 40]); }"),
+        (
+            "go",
+            "a.go",
+            "package main\nvar n = 1 << 40\nfunc main() { a := make([]byte, n); for i := range a { a[i] = 1 } }",
+        ),
+    ] {
+        if has(tool) {
+            dir.file(name, source).grade(name).is("MLE");
+        }
+    }
+    if has("python3") {
+        dir.file("a.py", "1 / 0  # no MemoryError").grade("a.py").is("RE");
+    }
 }

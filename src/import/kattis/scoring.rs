@@ -159,7 +159,8 @@ impl Scoring {
         parts.extend(folder.folders.iter().map(|inner| (&inner.name, Some(inner))));
         parts.sort_by_key(|(name, _)| *name);
 
-        for (name, inner) in parts {
+        let count = parts.len();
+        for (at, (name, inner)) in parts.into_iter().enumerate() {
             let before = self.groups.len();
             match inner {
                 Some(_) if name == "sample" && ignores_sample => {}
@@ -167,14 +168,44 @@ impl Scoring {
                 None => self.add(name, each, Proportional, &requires, each),
             }
 
-            if stops_at_rejection(folder) {
+            if stops_at_rejection(folder) && at + 1 < count {
+                let needed = inner.map_or(Ok(vec![name.clone()]), needed_for_acceptance)?;
                 // A group passes its own requirements on, so the list need not grow.
-                if self.groups[before..].iter().any(|group| group.name == *name) {
+                if self.groups[before..]
+                    .iter()
+                    .any(|group| group.name == *name && needed.contains(name))
+                {
                     requires.clear();
                 }
-                requires.push(name.clone());
+                requires.extend(needed);
             }
         }
         Ok(())
     }
+}
+
+/// The cases and folders that must pass for a legacy folder's own verdict to be AC.
+fn needed_for_acceptance(folder: &Folder) -> Result<Vec<String>> {
+    let flags = words(&folder.settings["grader_flags"]);
+    let mode = flags
+        .iter()
+        .rfind(|it| ["worst_error", "first_error", "always_accept"].contains(&it.as_str()));
+    if mode.is_some_and(|mode| mode == "always_accept") {
+        return Ok(Vec::new());
+    }
+    if flags.iter().any(|flag| flag == "accept_if_any_accepted")
+        && folder.cases.len() + folder.folders.len() > 1
+    {
+        return refuse(&format!(
+            "`accept_if_any_accepted` in data/{}, on which later groups depend",
+            folder.name
+        ));
+    }
+
+    let inner =
+        folder.folders.iter().map(needed_for_acceptance).collect::<Result<Vec<_>>>()?.concat();
+    if inner.iter().eq(folder.folders.iter().map(|inner| &inner.name)) {
+        return Ok(vec![folder.name.clone()]);
+    }
+    Ok(folder.cases.keys().cloned().chain(inner).collect())
 }

@@ -62,6 +62,8 @@ pub struct Compare {
     pub absolute_tolerance: Option<f64>,
     #[serde(deserialize_with = "tolerance")]
     pub relative_tolerance: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exact_integers: bool,
 }
 
 /// Files in the working folder that take the place of standard input and output.
@@ -137,6 +139,7 @@ impl Config {
         self.compare.as_ref().map_or(CompareRules::default(), |compare| CompareRules {
             mode: compare.mode,
             ignore_case: compare.ignore_case,
+            exact_integers: compare.exact_integers,
             absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
             relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),
         })

@@ -11,7 +11,7 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use super::landlock::{Confinement, PathRules};
 use super::namespaces::Namespaces;
 use super::{Meter, Notifications, clone, procfs, syscall_rules, task_clock};
-use crate::base::error::{Context, Result, ensure};
+use crate::base::error::{Context, Result};
 use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::spawn::{Launch, Started};
@@ -33,11 +33,7 @@ enum Isolation {
 impl Jail {
     /// Returns in a new process, which is the helper from then on.
     pub fn enter(setup: &Setup) -> Result<Self> {
-        ensure!(
-            procfs::lists_children(),
-            Machine,
-            "this kernel's /proc does not list a process's children"
-        );
+        procfs::check_kernel()?;
         make_runs_repeatable();
         let clock_key = task_clock::Key::random()?;
 
@@ -52,6 +48,7 @@ impl Jail {
             }
             Level::None => {
                 become_reaper()?;
+                syscall_rules::keep_output_blocking();
                 Isolation::None
             }
         };

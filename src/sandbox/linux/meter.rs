@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::hidden_usage::HiddenUsage;
 use super::procfs::{self, Process};
 use super::task_clock::{self, TaskClock};
+use crate::base::error::Result;
 use crate::base::units::MIB;
 use crate::sandbox::MAX_TASKS;
 use crate::sandbox::supervise::{Reaped, Usage};
@@ -56,17 +57,18 @@ impl Meter {
         }
     }
 
-    pub fn sample(&mut self, reaped: &Reaped) -> Usage {
+    pub fn sample(&mut self, reaped: &Reaped) -> Result<Usage> {
         self.samples += 1;
         self.processes = procfs::descendants(MAX_TASKS);
+        self.processes.iter().try_for_each(|process| procfs::check_status(&process.status))?;
         self.measure_memory(reaped);
 
-        Usage {
+        Ok(Usage {
             cpu: self.measure_cpu(reaped),
             peak_memory: self.peak,
             tasks: self.processes.iter().map(|process| process.threads.len()).sum(),
             unlinked_files: self.hidden.unlinked_files,
-        }
+        })
     }
 
     /// Call when every process has been reaped.

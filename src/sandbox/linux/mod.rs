@@ -44,6 +44,12 @@ pub fn own_executable() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
 }
 
+/// How many processes the kernel has killed for want of memory, since it started.
+pub fn out_of_memory_kills() -> u64 {
+    let counters = procfs::read("/proc/vmstat").unwrap_or_default();
+    counters.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
+}
+
 pub fn physical_memory() -> u64 {
     let info = rustix::system::sysinfo();
     info.totalram as u64 * u64::from(info.mem_unit)

@@ -16,7 +16,7 @@ use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet};
 use super::{clone, root, syscall_rules, task_clock};
 use crate::base::error::{Context, Result, ensure};
 use crate::sandbox::helper::continue_in_child;
-use crate::sandbox::scratch::Scratch;
+use crate::sandbox::scratch::{self, Scratch};
 use crate::sandbox::{Access, MAX_FILES};
 
 const NOBODY: u32 = 65534;
@@ -87,10 +87,10 @@ impl Namespaces {
     pub fn mount_scratch(&self, capacity: u64) -> Result<Scratch> {
         root::mount_proc("/proc".as_ref())?;
         let options = CString::new(format!("size={capacity},nr_inodes={MAX_FILES},mode=755"))?;
-        mount("tmpfs", root::SCRATCH, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, &*options)
+        mount("tmpfs", scratch::MOUNT, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, &*options)
             .context("mounting the working folder")?;
 
-        let scratch = Scratch::mounted_at(root::SCRATCH, capacity)?;
+        let scratch = Scratch::mounted_at(scratch::MOUNT, capacity)?;
         for (link, target) in &self.links {
             // A name under both /tmp and /dev/shm can show only one of them.
             let _ = std::os::unix::fs::symlink(target, link);

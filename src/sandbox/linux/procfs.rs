@@ -4,8 +4,13 @@
 //! shift a field.
 
 use std::collections::HashSet;
+use std::fs::read_link;
 use std::io::Read;
 use std::time::Duration;
+
+use crate::base::error::{Result, ensure};
+
+const REMEDY: &str = "use a real Linux kernel, as in a virtual machine";
 
 pub fn read(path: &str) -> Option<String> {
     let mut bytes = Vec::with_capacity(2048);
@@ -16,8 +21,25 @@ pub fn read(path: &str) -> Option<String> {
 
 const OWN_CHILDREN: &str = "/proc/thread-self/children";
 
-pub fn lists_children() -> bool {
-    read(OWN_CHILDREN).is_some()
+/// Fails on a kernel, such as gVisor, whose /proc would leave processes or memory uncounted.
+pub fn check_kernel() -> Result<()> {
+    let own = read_link("/proc/thread-self").map(|own| format!("/proc/{}/children", own.display()));
+    ensure!(
+        read(OWN_CHILDREN).is_some() && own.is_ok_and(|path| read(&path).is_some()),
+        Machine,
+        "this kernel's /proc does not list a process's children, so they could not be measured; {REMEDY}"
+    );
+    check_status(&read("/proc/thread-self/status").unwrap_or("VmSize: 0".into()))
+}
+
+/// A process that is ending has no memory to report.
+pub fn check_status(status: &str) -> Result<()> {
+    ensure!(
+        number_in(status, "RssAnon").is_some() || number_in(status, "VmSize").is_none(),
+        Machine,
+        "this kernel's /proc does not report RssAnon, so memory could not be measured; {REMEDY}"
+    );
+    Ok(())
 }
 
 fn numbers(path: &str) -> Vec<i32> {

@@ -16,13 +16,11 @@ use rustix::mount::{
 use crate::base::error::{Context, Result};
 use crate::base::files::parent;
 use crate::sandbox::Access;
+use crate::sandbox::scratch::{MOUNT, MOVED};
 
-/// Where each run's own file system is mounted.
-pub const SCRATCH: &str = "/.run";
 const SCRATCH_TMP: &str = "/.run/tmp";
 /// These lead into the run's own file system, so readable paths below them live under `MOVED`.
 const TEMPORARY: [&str; 2] = ["/tmp", "/dev/shm"];
-const MOVED: &str = "/.host";
 /// Any folder that is sure to exist. Only this mount namespace sees it covered.
 const STAGE: &str = "/dev";
 
@@ -129,7 +127,7 @@ fn lay_skeleton(parts: &[Part], links: &[(PathBuf, PathBuf)]) -> io::Result<()> 
             File::create_new(place)?;
         }
     }
-    for folder in ["/proc", SCRATCH] {
+    for folder in ["/proc", MOUNT] {
         fs::create_dir_all(staged(folder.as_ref()))?;
     }
 

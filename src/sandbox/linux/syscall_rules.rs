@@ -38,10 +38,25 @@ pub fn bind_helper(key: task_clock::Key) -> Result<()> {
     let mut rules = Filter::default();
     escape_rules(&mut rules);
     resource_rules(&mut rules);
+    output_rules(&mut rules);
     attack_surface_rules(&mut rules, key);
 
     seccomp::install(&rules.0, false).context("installing seccomp")?;
     Ok(())
+}
+
+/// The one rule that is for the program's sake, and so holds without isolation too, where it can.
+pub fn keep_output_blocking() {
+    let mut rules = Filter::default();
+    output_rules(&mut rules);
+    let _ = seccomp::install(&rules.0, false);
+}
+
+/// Node queues what a non-blocking pipe does not take at once, and `process.exit()` drops the queue.
+fn output_rules(rules: &mut Filter) {
+    for stream in [STDOUT_FILENO, STDERR_FILENO] {
+        rules.when(Pretend, SYS_ioctl, &[arg(0).is(stream as u32), arg(1).is(FIONBIO as u32)]);
+    }
 }
 
 fn escape_rules(rules: &mut Filter) {

@@ -1,0 +1,115 @@
+//! Habits in a program's source that explain failures which leave no message of their own.
+//!
+//! They are found by reading words, so they serve only for hints and never for a verdict.
+
+use super::text::{without_comments, without_literals};
+use super::{Language, Source};
+use crate::base::files;
+
+/// Calls whose first argument names a file.
+const OPENERS: [&str; 9] = [
+    "freopen",
+    "fopen",
+    "open",
+    "Open",
+    "File",
+    "FileReader",
+    "FileInputStream",
+    "readFileSync",
+    "read_to_string",
+];
+/// No real source is larger.
+const LARGEST_READ: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Clues {
+    /// In C, where the exit code is then whatever was left in a register.
+    pub has_void_main: bool,
+    pub is_not_utf8: bool,
+    /// The files that it opens by a name that is written out.
+    pub opened: Vec<OpenedFile>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OpenedFile {
+    pub name: String,
+    /// Whether it takes the place of a standard stream.
+    pub replaces_stream: bool,
+}
+
+impl Clues {
+    pub fn of(source: &Source, language: &Language) -> Self {
+        let mut clues = Self::default();
+
+        for file in source.files() {
+            let extension = files::extension(file.path());
+            let is_code = language.has_extension(&extension) && file.content.len <= LARGEST_READ;
+            let Some(Ok(bytes)) = is_code.then(|| file.content.bytes()) else { continue };
+            let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+
+            let code = without_comments(&text, &extension);
+            clues.is_not_utf8 |= is_malformed && code.contains('\u{FFFD}');
+            clues.has_void_main |= extension == "c" && has_void_main(&code);
+            clues.opened.extend(unconditional_lines(&code).flat_map(opened_in));
+        }
+        clues
+    }
+}
+
+fn has_void_main(code: &str) -> bool {
+    let code = without_literals(code, "c");
+    let words: Vec<_> =
+        code.split(|c: char| c.is_whitespace() || c == '(').filter(|it| !it.is_empty()).collect();
+    words.windows(2).any(|pair| pair == ["void", "main"])
+}
+
+/// Leaves out what lies under `#if`, where people keep the code for their own machine.
+fn unconditional_lines(code: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0usize;
+    code.lines().filter(move |line| {
+        let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+        if directive.starts_with("if") {
+            depth += 1;
+        } else if directive.starts_with("endif") {
+            depth = depth.saturating_sub(1);
+        }
+        depth == 0
+    })
+}
+
+fn opened_in(line: &str) -> Vec<OpenedFile> {
+    let opened = |(at, _): (usize, &str)| {
+        let argument = line[at + 1..].trim_start();
+        let name = argument.strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
+
+        // A C++ stream is opened as it is declared, so its type comes before its name.
+        let mut before = line[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+        let call = before.find(|word| !word.is_empty())?;
+        let is_opener =
+            OPENERS.contains(&call) || before.next().is_some_and(|it| it.ends_with("fstream"));
+
+        let is_file = !name.is_empty() && !name.contains("dev/");
+        (is_opener && is_file)
+            .then(|| OpenedFile { name: name.into(), replaces_stream: call == "freopen" })
+    };
+    line.match_indices('(').take(20).filter_map(opened).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_files_that_are_really_opened_count() {
+        let code = r#"freopen("in.txt", "r", stdin); puts("out.txt");
+            #ifndef ONLINE_JUDGE
+            freopen("local.txt", "r", stdin);
+            #endif
+            std::ifstream in("data"); open('/dev/stdin'); open(0); open('a.txt')"#;
+
+        let opened: Vec<_> = unconditional_lines(code).flat_map(opened_in).collect();
+        let found: Vec<_> =
+            opened.iter().map(|it| (it.name.as_str(), it.replaces_stream)).collect();
+        assert_eq!(found, [("in.txt", true), ("data", false), ("a.txt", false)]);
+    }
+}
