@@ -1,17 +1,23 @@
 //! Makes inputs: those of `[[generate]]` entries, and random ones from the shape and generators.
 //!
-//! The same seed always gives the same input.
+//! The same seed always gives the same input. A shape that gives no valid one is soon given up.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::sync::{Arc, Mutex};
 
 use super::Validator;
 use crate::base::error::{Result, bail, ensure};
+use crate::base::lock;
 use crate::engine::OpenProblem;
 use crate::judge::failure_in_words;
 use crate::problem::ProgramEntry;
 use crate::program::{Program, Runner};
 use crate::sandbox::Blob;
-use crate::shape::{Input, Random};
+use crate::shape::{Input, Obstacle, Random};
+
+/// A shape that gives nothing valid in so many draws, or for the work of so many values, never will.
+const HOPELESS_DRAWS: usize = 1000;
+const HOPELESS_EFFORT: usize = 30_000_000;
 
 fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
     let command = runner.command(args);
@@ -59,7 +65,21 @@ impl GeneratedCases {
 }
 
 /// The programs that make an input from a seed.
-pub struct Generators(Vec<Program>);
+pub struct Generators {
+    programs: Vec<Program>,
+    misses: SharedMisses,
+}
+
+/// What the draws so far have met with. `None` once one of them was valid.
+type SharedMisses = Arc<Mutex<Option<Misses>>>;
+
+#[derive(Default)]
+struct Misses {
+    draws: usize,
+    obstacle: Obstacle,
+    /// What a validator last had against an input that fitted the shape.
+    objection: Option<String>,
+}
 
 impl Generators {
     /// Fails if the problem has neither these nor a shape.
@@ -72,11 +92,14 @@ impl Generators {
             open.problem.id
         );
 
-        entries.iter().map(|entry| open.build("generator", entry)).collect::<Result<_>>().map(Self)
+        let programs = entries.iter().map(|entry| open.build("generator", entry));
+        let misses = Arc::new(Mutex::new(Some(Misses::default())));
+        Ok(Self { programs: programs.collect::<Result<_>>()?, misses })
     }
 
     pub fn sampler<'a>(&self, open: &'a OpenProblem) -> InputSampler<'a> {
-        InputSampler { open, runners: self.0.iter().map(|it| open.tool_runner(it)).collect() }
+        let runners = self.programs.iter().map(|it| open.tool_runner(it)).collect();
+        InputSampler { open, runners, misses: self.misses.clone() }
     }
 }
 
@@ -84,6 +107,7 @@ impl Generators {
 pub struct InputSampler<'a> {
     open: &'a OpenProblem<'a>,
     runners: Vec<Runner>,
+    misses: SharedMisses,
 }
 
 impl InputSampler<'_> {
@@ -99,20 +123,61 @@ impl InputSampler<'_> {
         let wants_program =
             parent.is_none() && maturity > 16 && !self.runners.is_empty() && random.one_in(2);
         let Some(shape) = self.open.problem.shape.as_ref().filter(|_| !wants_program) else {
-            return self.draw_from_generator(random, validator).map(Some);
+            return self.draw_from_generator(random, validator).map(|input| self.hit(input));
         };
 
         let values = match parent {
-            Some(parent) => shape.mutate(parent, random),
+            Some(parent) => shape.mutate(parent, random).ok_or_else(Obstacle::default),
             None => {
                 let reach = reach(random, maturity);
-                shape.generate(random, reach)
+                shape.generate(random, reach, self.open.cancel())
             }
         };
-        let Some(values) = values else { return Ok(None) };
+        let values = match values {
+            Ok(values) => values,
+            Err(obstacle) => return self.miss(|misses| misses.obstacle.merge(obstacle)),
+        };
 
         let input = Blob::copy_of(&shape.write(&values)[..])?;
-        Ok(validator.objection(&input)?.is_none().then_some(input))
+        match validator.objection(&input)? {
+            None => Ok(self.hit(input)),
+            objection => self.miss(|misses| misses.objection = objection),
+        }
+    }
+
+    /// Fails, with the cause, unless some draw on some thread was valid.
+    pub fn ensure_any_was_valid(&self) -> Result<()> {
+        match &*lock(&self.misses) {
+            None => Ok(()),
+            Some(Misses { objection: Some(objection), .. }) => bail!(
+                Problem,
+                "no valid input could be drawn: {objection}\nmake the shape agree with the validator, or add a `generator` under [input]"
+            ),
+            Some(Misses { obstacle, .. }) => bail!(
+                Problem,
+                "no valid input could be drawn: {obstacle}; correct the shape, or add a `generator` under [input]"
+            ),
+        }
+    }
+
+    fn hit(&self, input: Blob) -> Option<Blob> {
+        *lock(&self.misses) = None;
+        Some(input)
+    }
+
+    fn miss(&self, note: impl FnOnce(&mut Misses)) -> Result<Option<Blob>> {
+        self.open.cancel().check()?;
+        let is_hopeless = lock(&self.misses).as_mut().is_some_and(|misses| {
+            note(misses);
+            misses.draws += 1;
+            misses.draws >= HOPELESS_DRAWS || misses.obstacle.effort >= HOPELESS_EFFORT
+        });
+
+        // A generator may make what the shape cannot.
+        if is_hopeless && self.runners.is_empty() {
+            self.ensure_any_was_valid()?;
+        }
+        Ok(None)
     }
 
     fn draw_from_generator(

@@ -3,48 +3,21 @@
 //! A draft may hold anything. What comes out fits the shape and stays within `MOST_VALUES`;
 //! where that cannot be done, nothing comes out.
 
+mod attempts;
 mod collections;
 
 use super::edges;
 use super::expr::Expr;
-use super::random::Random;
+use super::obstacle::Step;
 use super::sampler::{Sampler, simplest};
-use super::syntax::{Body, Bounds, Count, Graph, Kind, Shape};
-use super::value::{Block, Input, Value};
+use super::syntax::{Body, Bounds, Count, Graph, Kind, Node, Shape};
+use super::value::{Block, Value};
 
 /// The most values and characters in an input that is made or repaired.
 const MOST_VALUES: usize = 4_000_000;
 /// What the cases of one input share between them.
 const ROOM: usize = 1_000_000;
 const TRIES: usize = 40;
-
-impl Shape {
-    /// A fresh input whose sizes are within `reach` of their lower bounds; with `None`, one that
-    /// favours upper bounds. Gives up if the shape's conditions are too rarely met.
-    pub fn generate(&self, random: &mut Random, mut reach: Option<i128>) -> Option<Input> {
-        let mut work_left = 2 * MOST_VALUES;
-        for attempt in 1..=TRIES * 5 {
-            let mut builder = Builder::new(self, Some(Sampler::new(random, reach)));
-            if let Some(block) = builder.block(&self.body, Vec::new()) {
-                return Some(Input(block));
-            }
-            work_left = work_left.checked_sub(builder.spent)?;
-
-            // The conditions may need sizes other than those asked for.
-            let is_too_large = builder.is_too_large;
-            if attempt % 10 == 0 || is_too_large {
-                reach = Some(random.spread(if is_too_large { 1000 } else { ROOM as i128 }));
-            }
-        }
-        None
-    }
-
-    /// Without `random`, whatever must be added is as simple as it can be.
-    pub(super) fn repair(&self, draft: Block, random: Option<&mut Random>) -> Option<Input> {
-        let sampler = random.map(|random| Sampler::new(random, Some(4)));
-        Builder::new(self, sampler).block(&self.body, draft).map(Input)
-    }
-}
 
 struct Builder<'a> {
     shape: &'a Shape,
@@ -56,6 +29,13 @@ struct Builder<'a> {
     /// How many passes of the enclosing repeats there are, and how many are still to come.
     passes: usize,
     passes_left: usize,
+
+    /// The last node that was begun, which after a failure is the one that failed.
+    step: Option<Step<'a>>,
+    /// The last for which a pass was drawn again, and how much of `spent` went on such passes.
+    retried: Option<Step<'a>>,
+    discarded: usize,
+    edges_chosen: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -69,18 +49,22 @@ impl<'a> Builder<'a> {
             is_too_large: false,
             passes: 1,
             passes_left: 0,
+            step: None,
+            retried: None,
+            discarded: 0,
+            edges_chosen: 0,
         }
     }
 
     /// Counts `count` more values towards `MOST_VALUES`, and gives it back if they fit.
     fn spend(&mut self, count: usize) -> Option<usize> {
-        self.is_too_large |= count > MOST_VALUES - self.spent;
-        if self.is_too_large {
-            return None;
-        }
-
-        self.spent += count;
+        self.spent += self.room_for(count)?;
         Some(count)
+    }
+
+    fn room_for(&mut self, count: usize) -> Option<usize> {
+        self.is_too_large |= count > MOST_VALUES - self.spent;
+        (!self.is_too_large).then_some(count)
     }
 
     fn size(&self, expr: &Expr) -> Option<usize> {
@@ -91,19 +75,24 @@ impl<'a> Builder<'a> {
         bounds.eval(&self.values).filter(|(low, high)| low <= high)
     }
 
-    fn block(&mut self, body: &Body, draft: Block) -> Option<Block> {
+    fn block(&mut self, body: &'a Body, draft: Block) -> Option<Block> {
         body.sums.iter().for_each(|&id| self.totals[id] = 0);
         self.spend(body.nodes.len())?;
 
         let mut draft = draft.into_iter();
-        body.nodes
-            .iter()
-            .map(|node| self.value(&node.kind, draft.next().unwrap_or(Value::Nothing)))
-            .collect()
+        let values = body.nodes.iter().enumerate().map(|(at, node)| {
+            for early in body.early_conditions.iter().filter(|early| early.before == at) {
+                self.value(&body.nodes[early.condition], Value::Nothing)?;
+            }
+            self.value(node, draft.next().unwrap_or(Value::Nothing))
+        });
+        values.collect()
     }
 
-    fn value(&mut self, kind: &Kind, draft: Value) -> Option<Value> {
-        Some(match kind {
+    fn value(&mut self, node: &'a Node, draft: Value) -> Option<Value> {
+        self.step = Some(Step { node, broken_sum: None });
+
+        Some(match &node.kind {
             Kind::Integer { variable, range } => {
                 Value::Integer(self.integer(*variable, self.ends(range)?, draft.integer())?)
             }
@@ -153,6 +142,7 @@ impl<'a> Builder<'a> {
         {
             self.totals[id] = self.totals[id].saturating_add(sum.term.eval(&self.values)?);
             if self.totals[id] > sum.limit.eval(&self.values)? {
+                self.step = self.step.map(|step| Step { broken_sum: Some(id), ..step });
                 return None;
             }
         }
@@ -219,7 +209,7 @@ impl<'a> Builder<'a> {
         Some(wanted.clamp(low, high).clamp(0, u32::MAX.into()) as usize)
     }
 
-    fn passes(&mut self, body: &Body, drafts: Vec<Block>, count: usize) -> Option<Vec<Block>> {
+    fn passes(&mut self, body: &'a Body, drafts: Vec<Block>, count: usize) -> Option<Vec<Block>> {
         self.spend(count)?;
 
         let outer = self.passes;
@@ -240,26 +230,33 @@ impl<'a> Builder<'a> {
     }
 
     /// A fresh pass is drawn again on its own, or a long repeat would never meet its conditions.
-    fn pass(&mut self, body: &Body, draft: Block) -> Option<Block> {
+    fn pass(&mut self, body: &'a Body, draft: Block) -> Option<Block> {
         if self.sampler.is_none() || draft.len() == body.nodes.len() {
             return self.block(body, draft);
         }
 
         let totals = self.totals.clone();
         for _ in 0..TRIES {
+            let kept = self.spent - self.discarded;
             match self.block(body, draft.clone()) {
                 None if !self.is_too_large => self.totals.clone_from(&totals),
                 built => return built,
             }
+            self.retried = self.step;
+            self.discarded = self.spent - kept;
         }
         None
     }
 
-    fn edges(&mut self, graph: &Graph, body: &Body, drafts: Vec<Block>) -> Option<Vec<Block>> {
+    fn edges(&mut self, graph: &Graph, body: &'a Body, drafts: Vec<Block>) -> Option<Vec<Block>> {
         let vertices = graph.vertices.eval(&self.values)?;
         let count = self.spend(self.size(&graph.edges)?)?;
+        // Edges are slow to choose, so there must first be room for their lines too.
+        self.room_for(count * (1 + body.nodes.len()))?;
+
         let random = self.sampler.as_mut().map(|sampler| &mut *sampler.random);
         let drafts = edges::repair(graph, vertices, count, drafts, random)?;
+        self.edges_chosen += count;
 
         let ends: Vec<_> = drafts.iter().map(edges::ends).collect();
         let blocks = self.passes(body, drafts, count)?;

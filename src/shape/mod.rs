@@ -13,6 +13,7 @@ mod edges;
 mod expr;
 mod lexer;
 mod mutate;
+mod obstacle;
 mod parse;
 mod random;
 mod read;
@@ -25,6 +26,7 @@ mod tests;
 mod value;
 
 pub use lexer::ShapeError;
+pub use obstacle::Obstacle;
 pub use random::Random;
 pub use read::Coverage;
 pub use shrink::chunks;

@@ -19,6 +19,15 @@ pub struct Body {
     pub nodes: Vec<Node>,
     /// The sums that start from zero with each pass through this body.
     pub sums: Vec<usize>,
+    pub early_conditions: Vec<EarlyCondition>,
+}
+
+/// A `require` that is decided before a collection above it, which then need not be built in vain.
+/// Both are indices into the body's nodes.
+#[derive(Debug)]
+pub struct EarlyCondition {
+    pub condition: usize,
+    pub before: usize,
 }
 
 #[derive(Debug)]

@@ -22,7 +22,7 @@ const SHAPES: [&str; 10] = [
 fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
     let mut random = Random::new(seed, 0);
     let reach = random.pick(&[Some(0), Some(2), Some(10), None]);
-    shape.generate(&mut random, reach)
+    shape.generate(&mut random, reach, &Default::default()).ok()
 }
 
 /// Pieces of real shapes in a random order, most of which still parse.
@@ -188,7 +188,10 @@ fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
         "tree(10^20) { u, v }",
     ] {
         let shape = Shape::parse(text).unwrap();
-        assert!(shape.generate(&mut Random::new(1, 1), None).is_none(), "{text}");
+        assert!(
+            shape.generate(&mut Random::new(1, 1), None, &Default::default()).is_err(),
+            "{text}"
+        );
         assert!(shape.validate(b"1\n").is_err(), "{text}");
     }
 }

@@ -5,10 +5,23 @@
 use super::{Parsed, Parser};
 use crate::shape::expr::{Expr, Op};
 use crate::shape::lexer::{Token, fail};
-use crate::shape::syntax::{Body, Bounds, Count, Graph, Kind, Node, Sum};
+use crate::shape::syntax::{Body, Bounds, Count, EarlyCondition, Graph, Kind, Node, Sum};
 
 const DEEPEST: usize = 12;
 const MOST_SUMS: usize = 8;
+
+/// For a condition that is about to end `body`.
+fn early_condition(body: &Body, condition: &Expr) -> Option<EarlyCondition> {
+    let is_needed = |node: &Node| {
+        matches!(node.kind, Kind::Integer { variable, .. } | Kind::Text { variable, .. }
+            if condition.mentions(variable))
+    };
+    let is_collection = |node: &Node| !matches!(node.kind, Kind::Integer { .. } | Kind::Require(_));
+
+    let decided = body.nodes.iter().rposition(is_needed).map_or(0, |last| last + 1);
+    let before = decided + body.nodes[decided..].iter().position(is_collection)?;
+    Some(EarlyCondition { condition: body.nodes.len(), before })
+}
 
 impl Parser<'_> {
     /// Statements up to `closer`, which follow those already in `body`.
@@ -45,6 +58,7 @@ impl Parser<'_> {
             return Ok(());
         } else if !is_value && self.take("require") {
             let condition = self.expression()?;
+            body.early_conditions.extend(early_condition(body, &condition));
             (self.written_since(start), Kind::Require(condition))
         } else if body.nodes.iter().any(|node| node.kind.repeats_until_eof()) {
             return fail(

@@ -1,0 +1,68 @@
+//! Sets builders to work: once for a draft, and again and again for a fresh input.
+//!
+//! The work on one input is bounded, and is counted in values, so that a seed gives up at the same
+//! point on every machine.
+
+use super::{Builder, MOST_VALUES, ROOM, TRIES};
+use crate::base::cancel::Cancel;
+use crate::shape::obstacle::Obstacle;
+use crate::shape::random::Random;
+use crate::shape::sampler::Sampler;
+use crate::shape::syntax::Shape;
+use crate::shape::value::{Block, Input};
+
+/// An edge takes about as long to choose as so many values.
+const EDGE_EFFORT: usize = 8;
+
+impl Shape {
+    /// A fresh input whose sizes are within `reach` of their lower bounds; with `None`, one that
+    /// favours upper bounds. Gives up if the shape's conditions are too rarely met, or on `cancel`.
+    pub fn generate(
+        &self,
+        random: &mut Random,
+        mut reach: Option<i128>,
+        cancel: &Cancel,
+    ) -> Result<Input, Obstacle> {
+        let mut obstacle = Obstacle::default();
+        for attempt in 1..=TRIES * 5 {
+            let mut builder = Builder::new(self, Some(Sampler::new(random, reach)));
+            if let Some(block) = builder.block(&self.body, Vec::new()) {
+                return Ok(Input(block));
+            }
+            obstacle.merge(builder.obstacle());
+            if obstacle.effort > 2 * MOST_VALUES || cancel.is_cancelled() {
+                break;
+            }
+
+            // The conditions may need sizes other than those asked for.
+            let is_too_large = builder.is_too_large;
+            if attempt % 10 == 0 || is_too_large {
+                reach = Some(random.spread(if is_too_large { 1000 } else { ROOM as i128 }));
+            }
+        }
+        Err(obstacle)
+    }
+
+    /// Without `random`, whatever must be added is as simple as it can be.
+    pub(in crate::shape) fn repair(
+        &self,
+        draft: Block,
+        random: Option<&mut Random>,
+    ) -> Option<Input> {
+        let sampler = random.map(|random| Sampler::new(random, Some(4)));
+        Builder::new(self, sampler).block(&self.body, draft).map(Input)
+    }
+}
+
+impl Builder<'_> {
+    /// After it has failed.
+    fn obstacle(&self) -> Obstacle {
+        let effort = self.spent + EDGE_EFFORT * self.edges_chosen;
+
+        // Passes that were drawn again and again can use up the room without being large.
+        if self.is_too_large && self.discarded > self.spent / 2 {
+            return Obstacle::new(self.shape, self.retried, false, effort);
+        }
+        Obstacle::new(self.shape, self.step, self.is_too_large, effort)
+    }
+}
