@@ -16,6 +16,7 @@ use super::remedies;
 use super::signals::Signals;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Context as _, Result, bail, ensure};
+use crate::base::text;
 use crate::base::units::Size;
 use crate::cache::{self, Cache};
 use crate::engine::{Engine, Settings};
@@ -170,7 +171,7 @@ fn open_cache() -> Result<Arc<Cache>> {
     let limit = match setting("TRIBUNAL_CACHE_SIZE").map(|it| it.to_string_lossy().parse()) {
         None => cache::DEFAULT_LIMIT,
         Some(Ok(Size(limit))) => limit,
-        Some(Err(reason)) => bail!(Call, "in TRIBUNAL_CACHE_SIZE, {reason}"),
+        Some(Err(reason)) => bail!(Call, "in TRIBUNAL_CACHE_SIZE, {}", text::line(&reason)),
     };
 
     let folder = setting("TRIBUNAL_CACHE").map(PathBuf::from);

@@ -19,6 +19,7 @@ mod remedies;
 mod show;
 mod signals;
 mod stress;
+mod usage;
 mod verify;
 
 use std::process::ExitCode;
@@ -84,7 +85,10 @@ impl Status {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, context } = Cli::parse();
+    let Cli { command, context } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return ExitCode::from(usage::complain(error) as u8),
+    };
     context.choose_colours();
 
     let ran = logging::start().and_then(|()| match command {
