@@ -1,13 +1,13 @@
 //! Adds cases: checks the input, gets the answer from the reference, and stores the pair.
 //!
-//! Nothing is stored until every case is valid and answered. No case is overwritten, and an input
-//! that is there already is not stored twice.
+//! Nothing is stored until every case is valid and answered, and then all are or none is. No case is
+//! overwritten, and an input that is there already is not stored twice.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{input_digest, reference};
+use super::{Held, input_digest, reference};
 use crate::base::cancel::Cancel;
 use crate::base::digest::Digest;
 use crate::base::error::{Result, ensure, fault};
@@ -15,18 +15,17 @@ use crate::base::remedy::Remedy;
 use crate::engine::{CaseData, CaseRunner, OpenProblem};
 use crate::inputs::{Validator, Validators};
 use crate::judge::excerpt;
-use crate::problem::{Problem, Store, check_case_name};
+use crate::problem::{Problem, check_case_name};
 use crate::program::Program;
-use crate::sandbox::Blob;
 
 pub const DEFAULT_GROUP: &str = "secret";
 
 pub struct NewCase {
     /// Where it came from, for messages.
     pub origin: String,
-    pub input: Blob,
+    pub input: Held,
     /// An official answer, which is then pinned.
-    pub expected: Option<Blob>,
+    pub expected: Option<Held>,
 }
 
 /// Where new cases go.
@@ -50,6 +49,7 @@ pub struct Added {
 }
 
 pub struct Adder<'a> {
+    problem: &'a Problem,
     reference: CaseRunner<'a>,
     pub validator: Validator<'a>,
 }
@@ -57,14 +57,32 @@ pub struct Adder<'a> {
 /// A case that is valid and answered, and not yet stored.
 pub struct Prepared {
     origin: String,
-    input: Blob,
-    pub(super) answer: Blob,
+    input: Held,
+    input_digest: Digest,
+    answer: Held,
+    pub(super) answer_digest: Digest,
+    answer_excerpt: String,
     is_official: bool,
 }
 
 impl Naming {
     pub fn check(&self) -> Result<()> {
-        check_case_name(&self.full_name(self.name.as_deref().unwrap_or("1")))
+        check_case_name(&self.example())
+    }
+
+    /// For a group that the setter named. If no points are earned there, it must be short for one
+    /// of the problem's own.
+    pub fn resolve_group(&mut self, problem: &Problem) -> Result<()> {
+        let grouping = problem.grouping();
+        if grouping.leaves_out(&self.example()) {
+            self.group = grouping.ending_in(&self.group)?.into();
+        }
+        Ok(())
+    }
+
+    /// A name like those that the cases will get.
+    fn example(&self) -> String {
+        self.full_name(self.name.as_deref().unwrap_or("N"))
     }
 
     fn full_name(&self, own: &str) -> String {
@@ -74,29 +92,39 @@ impl Naming {
 
 impl<'a> Adder<'a> {
     pub fn new(open: &'a OpenProblem, reference: &Program, validators: &Validators) -> Self {
-        Self { reference: open.reference_runner(reference), validator: validators.validator(open) }
+        let (reference, validator) = (open.reference_runner(reference), validators.validator(open));
+        Self { problem: open.problem, reference, validator }
     }
 
     pub fn prepare(&mut self, case: NewCase) -> Result<Prepared> {
         let NewCase { origin, input, expected } = case;
+        let (input, expected) = (input.into_blob()?, expected.map(Held::into_blob).transpose()?);
         ensure!(input.len() > 0, Call, "{origin} is empty; give the input of one case");
         let input = self.validator.tidied(input)?;
         self.validator.require_valid(&input, &origin)?;
 
         let case = CaseData::new(&origin, &input, expected.as_ref());
         let own = reference::answer(&mut self.reference, case)?;
-        if expected.is_some() {
+        if let Some(official) = &expected {
             reference::confirm_official(&mut self.reference, case)?;
+            if self.problem.answers_are_outputs() {
+                reference::confirm_as_output(&mut self.reference, case, official)?;
+            }
         } else {
             let answered = CaseData::new(&origin, &input, Some(&own));
             reference::confirm_own(&mut self.reference, answered)?;
         }
 
+        let is_official = expected.is_some();
+        let answer = expected.unwrap_or(own);
         Ok(Prepared {
             origin,
-            input,
-            is_official: expected.is_some(),
-            answer: expected.unwrap_or(own),
+            input_digest: input_digest(self.problem, &input)?,
+            input: Held::new(input)?,
+            answer_digest: input_digest(self.problem, &answer)?,
+            answer_excerpt: excerpt(&answer.head(4096)?).0,
+            answer: Held::new(answer)?,
+            is_official,
         })
     }
 }
@@ -111,16 +139,16 @@ pub fn stored_inputs(problem: &Problem) -> Result<HashMap<Digest, String>> {
     Ok(known)
 }
 
-fn pin_stored(problem: &Problem, store: &Store, name: &str, official: &Blob) -> Result<()> {
+fn ensure_stored_answer(problem: &Problem, name: &str, official: Digest) -> Result<()> {
     let stored = problem.cases()?.into_iter().find(|case| case.name == name && case.has_answer);
     let stored = stored.map(|case| problem.read_case_file(&case.answer)).transpose()?;
     let stored = stored.map(|answer| input_digest(problem, &answer)).transpose()?;
     ensure!(
-        stored == Some(input_digest(problem, official)?),
+        stored == Some(official),
         Call,
         "this input is already there as {name}, without this answer; remove that case and add it again"
     );
-    store.pin(name)
+    Ok(())
 }
 
 pub fn store(
@@ -138,9 +166,11 @@ pub fn store(
         .map(|number| naming.full_name(&format!("{}{number}", naming.prefix)))
         .filter(|name| !taken.contains(&name.to_lowercase()));
 
+    let mut addition = store.addition();
     let mut report = Vec::new();
-    for Prepared { origin, input, answer, is_official } in cases {
-        let digest = input_digest(problem, &input)?;
+    for prepared in cases {
+        cancel.check()?;
+        let Prepared { origin, input, input_digest: digest, answer, is_official, .. } = prepared;
         let added = !known.contains_key(&digest);
         if added {
             let name = match &naming.name {
@@ -153,17 +183,22 @@ pub fn store(
             }
 
             let keeps_answer = problem.needs_answers() || is_official;
-            store.add(&name, &input, keeps_answer.then_some(&answer), is_official)?;
+            addition.add(&name, input.reader(), keeps_answer.then(|| answer.reader()))?;
             known.insert(digest, name);
         }
 
         let case = known[&digest].clone();
         if is_official && !added {
-            pin_stored(problem, &store, &case, &answer)?;
+            ensure_stored_answer(problem, &case, prepared.answer_digest)?;
+        }
+        if is_official {
+            addition.pin(&case);
         }
 
         let pinned = is_official || problem.is_pinned(&case);
-        report.push(Added { case, added, pinned, origin, answer: excerpt(&answer.head(4096)?).0 });
+        report.push(Added { case, added, pinned, origin, answer: prepared.answer_excerpt });
     }
+
+    addition.commit()?;
     Ok(report)
 }

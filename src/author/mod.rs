@@ -3,6 +3,7 @@
 //! Every answer that is stored comes from the reference, or is an official one that it agrees with.
 
 pub mod add;
+mod held;
 pub mod new;
 pub mod random;
 pub mod reference;
@@ -10,6 +11,8 @@ pub mod regen;
 pub mod verify;
 
 use std::io::{BufRead, BufReader};
+
+pub use held::Held;
 
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::Result;

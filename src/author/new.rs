@@ -3,15 +3,14 @@
 //! The folder appears whole or not at all, and never in place of one that exists.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use toml_edit::DocumentMut;
 
 use crate::base::error::{Result, ensure};
 use crate::base::files;
 use crate::base::staging::StagedFolder;
-use crate::base::toml_file::TomlFile;
-use crate::problem::{CONFIG, Catalog, Problem, ensure_inside};
+use crate::problem::{CONFIG, Catalog, Problem, RECORD, ensure_inside};
 
 const SKELETON: [(&str, &str); 5] = [
     (CONFIG, include_str!("skeleton/problem.toml")),
@@ -45,14 +44,20 @@ fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
         for entry in files::walk(folder, |_| false)? {
             let path = folder.join(&entry.relative);
             ensure_inside(&path, folder)?;
-            if entry.relative != Path::new(CONFIG) && !staged.path().join(&entry.relative).exists()
-            {
+            let is_config = entry.relative.as_os_str().eq_ignore_ascii_case(CONFIG);
+            if !is_config && !staged.path().join(&entry.relative).exists() {
                 staged.add(&entry.relative, File::open(path)?)?;
             }
         }
     }
 
-    let mut config: DocumentMut = TomlFile::read(&original.folder.join(CONFIG))?.text.parse()?;
+    let record = original.record_path();
+    if record.is_file() {
+        ensure_inside(&record, &original.folder)?;
+        staged.add(RECORD, File::open(record)?)?;
+    }
+
+    let mut config: DocumentMut = original.config_file()?.text.parse()?;
     if original.config.reference.is_none() && original.has_reference() {
         ensure_inside(&original.default_reference(), &original.reference_folder())?;
         staged.add("solver.rs", File::open(original.default_reference())?)?;

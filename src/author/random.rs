@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use super::add::{Adder, NewCase, Prepared, stored_inputs};
-use super::input_digest;
+use super::{Held, input_digest};
 use crate::base::error::{Result, bail};
 use crate::engine::OpenProblem;
 use crate::inputs::Generators;
@@ -45,8 +45,9 @@ pub fn draw(
             }
 
             let origin = format!("seed {seed}, draw {number}");
+            let input = Held::new(input)?;
             let case = adder.prepare(NewCase { origin, input, expected: None })?;
-            let is_new = answers.insert(input_digest(open.problem, &case.answer)?);
+            let is_new = answers.insert(case.answer_digest);
             latest = Some((digest, case));
             answered += 1;
             if is_new || answered == REPEATED_ANSWERS_SKIPPED {
@@ -55,6 +56,7 @@ pub fn draw(
         }
 
         let Some((digest, case)) = latest else {
+            sampler.ensure_any_was_valid()?;
             let found = cases.len();
             bail!(
                 Problem,

@@ -1,6 +1,6 @@
 //! Gets answers from the reference, and holds it to the checker and to official answers.
 //!
-//! Each failure carries the reference's [`CaseResult`] as its detail, for whoever shows it.
+//! Each failure of the reference carries its [`CaseResult`] as the detail, for whoever shows it.
 
 use crate::base::error::{Error, Fault, Result};
 use crate::base::verdict::Verdict;
@@ -52,4 +52,28 @@ pub fn confirm_official(reference: &mut CaseRunner, case: CaseData) -> Result<()
     let summary =
         format!("the reference disagrees with the official answer of {name}; correct one of them");
     Err(failure(summary, result))
+}
+
+/// Why the checker does not take an answer as an output, given its `result` on it. Some of the
+/// points are enough, as the best answer known may not be perfect.
+pub fn objection_to_answer(result: &CaseResult) -> Option<String> {
+    if result.score > 0.0 {
+        return None;
+    }
+
+    let message = result.message.as_deref().unwrap_or("no message");
+    Some(format!(
+        "as an output its answer gets {} ({message}); correct the answer, or, if answer files are not meant to be outputs, set `answers_are_outputs = false` under [checker]",
+        result.verdict
+    ))
+}
+
+/// A checker that never reads the answer would let the reference agree with anything.
+pub fn confirm_as_output(runner: &mut CaseRunner, case: CaseData, answer: &Blob) -> Result<()> {
+    let result = runner.check_output(case, answer)?;
+    let Some(objection) = objection_to_answer(&result) else { return Ok(()) };
+
+    let has_failed = result.verdict == Verdict::JudgeError;
+    let fault = if has_failed { Fault::ProblemProgram } else { Fault::Call };
+    Err(Error::new(fault, objection).context(case.name))
 }

@@ -1,6 +1,7 @@
 //! Rewrites a problem's generated inputs and expected outputs, all or nothing.
 //!
-//! Every file is staged before any is replaced. An official answer is rewritten only by force.
+//! Every file is staged before any is replaced. An official answer is rewritten only by force, and
+//! no case is deleted.
 
 use serde::Serialize;
 
@@ -40,6 +41,8 @@ pub struct Regenerated {
     pub cases: usize,
     pub written: bool,
     pub changes: Vec<Change>,
+    /// Cases that were generated, and have no entry any more.
+    pub orphans: Vec<String>,
 }
 
 /// New content waits on disk, so that any number of cases can wait at once.
@@ -68,6 +71,7 @@ pub fn regenerate(
     let problem = open.problem;
     let store = if options.check { None } else { Some(problem.store(open.cancel())?) };
     let cases = problem.cases()?;
+    let record = problem.record(&cases)?;
     let generators = GeneratedCases::new(open)?;
     ensure!(
         !cases.is_empty(),
@@ -92,8 +96,13 @@ pub fn regenerate(
     };
     let planned = open.client().workers(new_worker).map(cases.len(), plan)?;
 
+    let update = store.as_ref().zip(record.update);
+    let update = update.map(|(store, text)| store.stage(&problem.record_path(), text.as_bytes()));
+    let update = update.transpose()?;
+
     // Past this point there are only renames, and all of them are made.
     open.cancel().check()?;
+    update.map_or(Ok(()), Staged::replace)?;
     let mut changes = Vec::new();
     for (change, staged) in planned.into_iter().flatten() {
         if let Some(staged) = staged {
@@ -107,6 +116,7 @@ pub fn regenerate(
         cases: cases.len(),
         written: !options.check,
         changes,
+        orphans: record.orphans,
     })
 }
 
@@ -176,7 +186,7 @@ impl Worker<'_> {
             change.diff = mismatch.diff;
         }
 
-        let staged = self.store.map(|store| store.stage(path, content)).transpose()?;
+        let staged = self.store.map(|store| store.stage(path, content.reader())).transpose()?;
         Ok(Some((change, staged)))
     }
 }

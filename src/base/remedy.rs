@@ -11,6 +11,7 @@ pub enum Remedy {
     CheckProblemsFolder,
     ChooseCache,
     ChooseCaseName,
+    ChooseGroup,
     ChooseLanguage,
     ChooseLanguageOrCommand,
     ChooseOneProblem,

@@ -19,6 +19,18 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     Staged::new(path, content)?.replace()
 }
 
+/// Creates each of `new`, and then replaces a file with `last`. If one step fails, none stays done.
+pub fn create_all(new: Vec<Staged>, last: Option<Staged>) -> Result<()> {
+    let mut created = Vec::new();
+    let done = new.into_iter().try_for_each(|staged| staged.create().map(|it| created.push(it)));
+
+    done.and_then(|()| last.map_or(Ok(()), Staged::replace)).inspect_err(|_| {
+        for path in created {
+            let _ = fs::remove_file(path);
+        }
+    })
+}
+
 fn builder(mode: u32) -> tempfile::Builder<'static, 'static> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(PREFIX).permissions(Permissions::from_mode(mode));
@@ -78,7 +90,7 @@ impl Staged {
     }
 
     /// Fails if the destination exists. Returns the destination.
-    pub fn create(self) -> Result<PathBuf> {
+    fn create(self) -> Result<PathBuf> {
         let moved = self.temporary.persist_noclobber(&self.destination);
         moved.map_err(|failed| cannot_write(&self.destination)(failed.error))?;
         Ok(self.destination)

@@ -99,7 +99,12 @@ pub fn grade(
     let current = marks.iter().filter_map(|mark| mark.key.as_deref()).collect();
     saved.prune(&current, Some(&graded[..]).filter(|_| !settings.grading.hide_secret));
 
-    let warnings = warnings(engine, &collector, &placed, &marks);
+    let mut warnings = warnings(engine, &collector, &placed, &marks);
+    for (problem, grader) in columns.iter().map(|&at| &problems[at]).zip(&graders) {
+        let ungrouped = problem.grouping().warning(&grader.case_names());
+        warnings.extend(ungrouped.map(|warning| format!("in {}, {warning}", problem.id)));
+    }
+
     let mut marks = marks.into_iter();
     let student = |work: Placed| Student {
         name: work.student,

@@ -3,22 +3,22 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::num::NonZeroU16;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::options::{Output, Seed};
 use super::{Context, Status};
-use crate::author::add::{self, Adder, DEFAULT_GROUP, Naming, NewCase};
-use crate::author::random;
+use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
+use crate::author::{Held, random};
 use crate::base::error::{Context as _, Result, ensure};
 use crate::base::files;
 use crate::base::units::Size;
 use crate::inputs::Validators;
 use crate::problem::{MAX_CASE_SIZE, Problem};
-use crate::report::author;
 use crate::report::terminal::{self, Progress};
-use crate::sandbox::Blob;
+use crate::report::{author, style};
 
 /// Add cases: the reference answers each input, and the pair is stored
 #[derive(clap::Args)]
@@ -36,9 +36,9 @@ pub struct Args {
     /// The case's name [default: the next free number]
     #[arg(long, conflicts_with = "random")]
     name: Option<String>,
-    /// The folder under tests/ that it goes into
-    #[arg(long, default_value = DEFAULT_GROUP)]
-    group: String,
+    /// The folder under tests/ that it goes into, or the end of a group's name [default: secret]
+    #[arg(long)]
+    group: Option<String>,
     /// An official answer: the reference must agree with it, and it is pinned
     #[arg(long, value_name = "FILE", conflicts_with = "random")]
     expected: Option<PathBuf>,
@@ -56,12 +56,15 @@ impl Args {
         let problem = context.problem(&self.problem)?;
         problem.ensure_writable()?;
 
-        let naming = Naming {
-            group: self.group.clone(),
+        let mut naming = Naming {
+            group: self.group.as_deref().unwrap_or(DEFAULT_GROUP).into(),
             name: self.name.clone(),
             prefix: if self.random.is_some() { "random-" } else { "" },
         };
         naming.check()?;
+        if self.group.is_some() {
+            naming.resolve_group(&problem)?;
+        }
         let given = self.read_cases(&problem)?;
 
         let cancel = context.catch_signals()?;
@@ -78,13 +81,13 @@ impl Args {
             }
             None => given.into_iter().map(|case| adder.prepare(case)).collect(),
         };
-        let prepared = prepared.context("nothing was added")?;
-
-        let added = add::store(&problem, prepared, &naming, &cancel)?;
+        let added = prepared.and_then(|prepared| add::store(&problem, prepared, &naming, &cancel));
+        let added = added.context("nothing was added")?;
         drop(progress);
 
         let result = json!({ "problem": problem.id, "cases": added });
         self.output.print(result, || author::added(&added))?;
+        warn_of_ungrouped(&problem, &added);
         Ok(Status::Done)
     }
 
@@ -111,6 +114,12 @@ impl Args {
     }
 }
 
+pub fn warn_of_ungrouped(problem: &Problem, cases: &[Added]) {
+    if let Some(warning) = problem.grouping().warning(cases.iter().map(|added| &added.case)) {
+        terminal::note(&style::warning(&warning));
+    }
+}
+
 fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -120,23 +129,34 @@ fn origin(path: &Path) -> String {
 }
 
 /// Pipes are welcome here, as in `add p <(python gen.py)`.
-fn read(problem: &Problem, path: &Path) -> Result<Blob> {
+fn read(problem: &Problem, path: &Path) -> Result<Held> {
     if is_stdin(path) && io::stdin().is_terminal() {
         terminal::note("Type the input, then press Ctrl-D on a line of its own.\n");
     }
 
-    let read = || {
-        let reader: Box<dyn Read> =
-            if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        problem.cleaned(reader.take(MAX_CASE_SIZE + 1))
+    let origin = origin(path);
+    let cannot_read = files::cannot_read(origin.as_ref());
+    let ensure_fits = |len: u64| {
+        let most = Size(MAX_CASE_SIZE);
+        ensure!(
+            len <= most.0,
+            Call,
+            "{origin} is over {most}, the most for a case; make it smaller"
+        );
+        Result::<_>::Ok(())
     };
-    let content = read().map_err(files::cannot_read(origin(path).as_ref()))?;
-    ensure!(
-        content.len() <= MAX_CASE_SIZE,
-        Call,
-        "{} is over {}, the most for a case; make it smaller",
-        origin(path),
-        Size(MAX_CASE_SIZE)
-    );
-    Ok(content)
+
+    let opened = if is_stdin(path) {
+        io::stdin().as_fd().try_clone_to_owned().map(File::from)
+    } else {
+        File::open(path)
+    };
+    let file = opened.map_err(&cannot_read)?;
+    ensure_fits(file.metadata().map_err(&cannot_read)?.len())?;
+
+    // A pipe has no size to go by, and cleaning may make a text shorter or longer.
+    let mut bounded = file.take(MAX_CASE_SIZE + 1);
+    let content = problem.cleaned(&mut bounded).map_err(&cannot_read)?;
+    ensure_fits(content.len().max(MAX_CASE_SIZE + 1 - bounded.limit()))?;
+    Ok(Held::new(content)?)
 }

@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use serde_json::json;
 
 use super::options::{LimitArgs, Output, Scoring};
-use super::{Context, Status};
+use super::{Context, Status, remedies};
 use crate::base::error::Result;
 use crate::batch::{self, Settings};
 use crate::problem::Problem;
@@ -108,11 +108,16 @@ impl Args {
             selected = add(context.problem(name)?);
         }
 
-        for (_, loaded) in context.catalog().all()? {
+        for (id, loaded) in context.catalog().all()? {
             // A broken problem could be the one that a file is for.
-            if selected == 0 || loaded.is_ok() {
-                add(loaded?);
+            if let Err(error) = &loaded
+                && selected > 0
+            {
+                let reason = error.worded(remedies::words);
+                terminal::note(&style::warning(&format!("{id} does not load: {reason}")));
+                continue;
             }
+            add(loaded?);
         }
         Ok((problems, selected))
     }

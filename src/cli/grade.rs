@@ -75,6 +75,9 @@ impl Args {
         if self.shrink {
             stress::can_shrink(&problem)?;
         }
+        if let Some(warning) = problem.grouping().warning(cases.iter().map(|case| &case.name)) {
+            terminal::note(&style::warning(&warning));
+        }
 
         let engine = context.engine(&self.submission.limits.allow_read)?;
         let job = Job {

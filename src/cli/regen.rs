@@ -18,7 +18,7 @@ pub struct Args {
     /// The problems [default: all of yours]
     #[arg(value_name = "PROBLEM")]
     problems: Vec<String>,
-    /// Write nothing, and exit 1 if a file is stale or missing
+    /// Write nothing, and exit 1 if a file is stale or missing, or a case has lost its entry
     #[arg(long)]
     check: bool,
     /// Rewrite the answers of samples and pinned cases too
@@ -48,7 +48,7 @@ impl Args {
                 terminal::print(&author::regenerated(&result))?;
             }
 
-            let is_stale = self.check && !result.changes.is_empty();
+            let is_stale = self.check && !(result.changes.is_empty() && result.orphans.is_empty());
             results.push(result);
             Ok(Status::rejected_if(is_stale))
         });

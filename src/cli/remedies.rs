@@ -10,6 +10,7 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::CheckProblemsFolder => "check --problems-dir and TRIBUNAL_PROBLEMS_DIR",
         Remedy::ChooseCache => "set TRIBUNAL_CACHE to a writable folder",
         Remedy::ChooseCaseName => "choose another --name, or leave it out",
+        Remedy::ChooseGroup => "give one of these with --group",
         Remedy::ChooseLanguage => "name its language with --lang",
         Remedy::ChooseLanguageOrCommand => {
             "name its language with --lang, or give a command after `--`"

@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+use super::add::warn_of_ungrouped;
 use super::options::{Output, Seed, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
+use crate::author::Held;
 use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
 use crate::base::error::{Context as _, Result};
 use crate::base::text;
@@ -87,9 +89,11 @@ impl Args {
 
         self.output
             .print(result, || summary(found.as_ref(), search.tried, seed, engine.level()))?;
-        if let Some(added) = saved?.filter(|_| self.output.is_text()) {
+        let added = saved?.unwrap_or_default();
+        if self.output.is_text() {
             terminal::print(&report::author::added(&added))?;
         }
+        warn_of_ungrouped(&problem, &added);
 
         outcome.transpose()?;
         Ok(if was_cancelled { Status::Interrupted } else { Status::rejected_if(found.is_some()) })
@@ -121,7 +125,7 @@ fn summary(found: Option<&Counterexample>, tried: usize, seed: u64, level: Level
 }
 
 fn save(open: &OpenProblem, test: &StressTest, found: &Counterexample) -> Result<Vec<Added>> {
-    let input = Blob::copy_of(&found.input_bytes[..])?;
+    let input = Held::new(Blob::copy_of(&found.input_bytes[..])?)?;
     let case = NewCase { origin: "the failing input".into(), input, expected: None };
     let prepared = Adder::new(open, &test.reference, &test.validators).prepare(case)?;
 

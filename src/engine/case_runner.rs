@@ -5,6 +5,7 @@
 //! whole.
 
 use std::io::{self, Read};
+use std::time::Duration;
 
 use super::interaction;
 use super::judge::{Checker, Judge};
@@ -18,7 +19,7 @@ use crate::judge::{
 };
 use crate::problem::cleaned;
 use crate::program::Runner;
-use crate::sandbox::{Blob, Failure, Finished, Limit, Limits};
+use crate::sandbox::{Blob, Exit, Failure, Finished, Limit, Limits, Outcome};
 use crate::scheduler::{Client, Slot};
 
 /// A case, stored or not.
@@ -164,6 +165,17 @@ impl<'a> CaseRunner<'a> {
         let output = attempt.output.take().expect("kept when nothing is compared");
         let output = self.judge.snapshot.cleaned(output.reader())?;
         Ok((self.conclude(CaseData { expected: None, ..case }, attempt)?, output))
+    }
+
+    /// What the checker makes of `output`, as if a program had printed it. No other program runs.
+    pub fn check_output(&mut self, case: CaseData, output: &Blob) -> Result<CaseResult> {
+        let checker = self.check(&self.client().slot()?, case, Some(output))?;
+
+        let (exit, cpu, wall) = (Exit::Code(0), Duration::ZERO, Duration::ZERO);
+        let outcome = Outcome { exit, broken: None, stopped: false, cpu, wall, memory: 0 };
+        let output = OutputSeen::Unopposed;
+        let seen = Observation { outcome, stderr: Vec::new(), output, interaction: None, checker };
+        self.conclude(case, Attempt { seen, output: None, output_head: Vec::new(), dialogue: None })
     }
 
     fn verdict(&self, attempt: &Attempt) -> Verdict {

@@ -45,7 +45,19 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
     }
 
     let problem = draft.load(id)?;
-    Ok((count_cases(&problem)?, draft.summary(&problem)?))
+    let mut took = draft.summary(&problem)?;
+    let cases = problem.cases()?;
+    if let Some(text) = problem.record(&cases)?.update {
+        staging::write(&problem.record_path(), text.as_bytes())?;
+    }
+
+    // What the package gives no points for is declared, or it would look like an oversight.
+    let unscored = problem.grouping().groups_for_left_out(&cases);
+    if !unscored.is_empty() {
+        took.push(format!("{} of 0 points", text::count(unscored.len(), "group")));
+        draft.config.groups.extend(unscored);
+    }
+    Ok((count_cases(&draft.load(id)?)?, took))
 }
 
 fn count_cases(problem: &Problem) -> Result<usize> {

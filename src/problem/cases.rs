@@ -114,6 +114,12 @@ fn select(cases: Vec<Case>, patterns: &[String]) -> Result<Vec<Case>> {
     Ok(kept.map(|(case, _)| case).collect())
 }
 
+/// A link that cannot be followed may stand for a whole folder of cases.
+fn ensure_leads_somewhere(link: &Path) -> Result<()> {
+    let message = format!("cannot follow the link {} (repair or remove it)", link.display());
+    link.metadata().map(drop).or_fault(Fault::Problem, message)
+}
+
 impl Case {
     pub(super) fn take_file(&mut self, path: PathBuf, role: Role) -> Result<()> {
         let (slot, found) = match role {
@@ -168,12 +174,17 @@ impl Problem {
         }
 
         if tests.is_symlink() {
+            ensure_leads_somewhere(&tests)?;
             ensure_inside(&tests, &self.folder)?;
         }
         let entries = if tests.exists() { files::walk(&tests, |_| false)? } else { Vec::new() };
 
         for entry in entries {
             let path = tests.join(&entry.relative);
+            if !entry.is_regular {
+                ensure_leads_somewhere(&path)?;
+            }
+
             let role = match files::extension(&path).as_str() {
                 "in" => Role::Input,
                 "out" | "ans" => Role::Answer,
@@ -222,7 +233,7 @@ impl Problem {
         let input = case.input.display();
         let answer = case.answer.display();
 
-        if self.config.generate.iter().any(|entry| !case.has_input && entry.case == case.name) {
+        if !case.has_input && self.config.generate.iter().any(|entry| entry.case == case.name) {
             bail!(Problem, "{input} has not been generated yet; {regen}");
         }
         ensure!(case.has_input, Problem, "{answer} has no input; add {input}, or remove it");
@@ -241,20 +252,10 @@ impl Problem {
         self.config.interactor.is_none() || self.config.checker.is_some()
     }
 
-    fn check_groups(&self, cases: &[Case]) -> Result<()> {
-        for (at, group) in self.config.groups.iter().enumerate() {
-            for name in [&group.name].into_iter().chain(&group.requires) {
-                if !cases.iter().any(|case| is_within(&case.name, name)) {
-                    let folders =
-                        cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
-                    let hint = text::suggestion(name, folders);
-                    let message =
-                        format!("tests/{name} holds no case; add one or fix the name{hint}");
-                    return Err(self.error_at(&format!("groups/{at}/name"), &message));
-                }
-            }
-        }
-        Ok(())
+    /// Whether there is a checker that should take each stored answer as an output.
+    pub fn answers_are_outputs(&self) -> bool {
+        let checker = self.config.checker.as_ref().filter(|_| self.config.interactor.is_none());
+        checker.is_some_and(|checker| checker.answers_are_outputs.unwrap_or(true))
     }
 
     /// A case file's content as programs get it.

@@ -1,13 +1,14 @@
 //! Finds a problem by path, id or alias: in the user's `problems/`, then among those built in.
 //!
 //! The user's problems hide the built-in ones. A name that fits two problems is an error, and a
-//! problem that does not load stops no search for another.
+//! problem that does not load stops no search for another. What cannot be read is never taken to be
+//! absent.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{CONFIG, Problem, built_in};
+use super::{Problem, built_in, children, config_in};
 use crate::base::error::{Result, bail, ensure, fault};
 use crate::base::remedy::Remedy;
 use crate::base::{files, text};
@@ -24,9 +25,22 @@ pub struct Catalog {
 /// The `problems/` in or above the working folder.
 fn nearest_folder() -> Option<PathBuf> {
     let here = env::current_dir().ok()?;
-    let found =
-        here.ancestors().map(|folder| folder.join("problems")).find(|folder| folder.is_dir())?;
+    let mut folders = here.ancestors().map(|folder| folder.join("problems"));
+    let found = folders.find(|folder| folder.is_dir() || is_out_of_reach(folder))?;
     Some(found.strip_prefix(&here).map_or(found.clone(), Into::into))
+}
+
+/// A link that cannot be followed, and so may stand for a folder.
+fn is_out_of_reach(path: &Path) -> bool {
+    path.is_symlink() && !path.exists()
+}
+
+/// All but what is known to be none, so that loading it says what is wrong.
+fn may_be_problem(path: &Path) -> bool {
+    let is_folder = path.metadata().ok().map(|found| found.is_dir());
+    is_folder != Some(false)
+        && !path.ends_with("lost+found")
+        && !matches!(config_in(path), Ok(None))
 }
 
 impl Catalog {
@@ -95,14 +109,17 @@ impl Catalog {
 
     /// The user's own problems by id, each loaded or with the reason why not.
     pub fn own(&self) -> Result<Vec<(String, Result<Problem>)>> {
-        if self.is_named && !self.folder.is_dir() {
+        let is_hidden = self.folder.try_exists().is_err() || is_out_of_reach(&self.folder);
+        if !self.folder.is_dir() && !is_hidden {
+            if !self.is_named {
+                return Ok(Vec::new());
+            }
             let error =
                 fault!(Call, "the problems folder {} does not exist", self.folder.display());
             return Err(error.with_remedy(Remedy::CheckProblemsFolder));
         }
 
-        let folders =
-            files::children(&self.folder).into_iter().filter(|folder| folder.join(CONFIG).exists());
+        let folders = children(&self.folder)?.into_iter().filter(|path| may_be_problem(path));
         Ok(folders.map(|folder| (files::name(&folder), Problem::load(&folder))).collect())
     }
 

@@ -8,12 +8,16 @@ mod built_in;
 mod cases;
 mod catalog;
 mod config;
+mod groups;
 mod limits;
 pub mod pairs;
 mod programs;
+mod record;
 mod snapshot;
 mod store;
 
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -25,6 +29,7 @@ pub use config::{
 };
 pub use limits::Overrides;
 pub use programs::own_fault;
+pub use record::{RECORD, Record};
 pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
 pub use store::Store;
 
@@ -79,7 +84,7 @@ impl Problem {
 
     fn read(path: &Path, folder: PathBuf) -> Result<Self> {
         let id = files::name(&folder);
-        let (origin, config, file) = match config_in(path) {
+        let (origin, config, file) = match config_in(path)? {
             Some(saved) => {
                 ensure_inside(&saved, &folder)?;
                 let file = TomlFile::read(&saved)?;
@@ -101,6 +106,12 @@ impl Problem {
             problem.find(&entry)?;
         }
         Ok(problem)
+    }
+
+    /// Its `problem.toml`, under the name that it was saved with.
+    pub fn config_file(&self) -> Result<&TomlFile> {
+        let message = format!("{} has no {CONFIG}", self.folder.display());
+        self.file.as_ref().or_fault(Fault::Call, message)
     }
 
     /// Whether case files are taken as they are, with no cleaning.
@@ -155,11 +166,23 @@ impl Problem {
     }
 }
 
-/// The folder's `problem.toml`, in any letter case.
-fn config_in(folder: &Path) -> Option<PathBuf> {
-    let is_config = |child: &PathBuf| files::name(child).eq_ignore_ascii_case(CONFIG);
-    let usual = Some(folder.join(CONFIG)).filter(|usual| usual.exists());
-    usual.or_else(|| files::children(folder).into_iter().find(is_config))
+/// The folder's `problem.toml`, in any letter case. A folder that cannot be read may have one.
+fn config_in(folder: &Path) -> Result<Option<PathBuf>> {
+    let usual = folder.join(CONFIG);
+    match usual.symlink_metadata() {
+        Ok(_) => usual.metadata().map_err(files::cannot_read(&usual)).map(|_| Some(usual)),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let is_config = |child: &PathBuf| files::name(child).eq_ignore_ascii_case(CONFIG);
+            Ok(children(folder)?.into_iter().find(is_config))
+        }
+        Err(error) => Err(files::cannot_read(folder)(error)),
+    }
+}
+
+/// Unlike [`files::children`], it does not take a folder that cannot be listed for an empty one.
+fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    fs::read_dir(folder).map_err(files::cannot_read(folder))?;
+    Ok(files::children(folder))
 }
 
 fn parse_shape(text: &str, file: &TomlFile) -> Result<Shape> {

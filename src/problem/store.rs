@@ -1,28 +1,39 @@
 //! Changes a problem's folder, one writer at a time.
 //!
-//! Nothing is written outside the folder or over a case, and a case that cannot be stored whole is
-//! taken out again.
+//! Nothing is written outside the folder or over a case. Every file is staged before any is put in
+//! its place, and a change that fails leaves neither a file nor a folder.
 
+use std::cmp::Reverse;
 use std::fs::{self, File, TryLockError};
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
 use toml_edit::{Array, DocumentMut, value};
 
 use super::cases::check_case_name;
-use super::{Case, Origin, Problem, ensure_inside};
+use super::{Origin, Problem, ensure_inside};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Fault, OrFault, Result, bail, fault};
-use crate::base::files;
 use crate::base::remedy::Remedy;
 use crate::base::staging::{self, Staged};
 use crate::base::toml_file::TomlFile;
-use crate::sandbox::Blob;
+use crate::base::{files, lock};
 
 pub struct Store<'a> {
     problem: &'a Problem,
+    /// The folders that staging made. Those that stay empty go with the store.
+    made: Mutex<Vec<PathBuf>>,
     _lock: File,
+}
+
+/// New cases and pins, none of which shows before [`Self::commit`].
+pub struct Addition<'a> {
+    store: &'a Store<'a>,
+    files: Vec<Staged>,
+    pins: Vec<String>,
 }
 
 impl Problem {
@@ -50,51 +61,61 @@ impl Problem {
             cancel.check()?;
             thread::sleep(Duration::from_millis(5));
         }
-        Ok(Store { problem: self, _lock: lock })
+        Ok(Store { problem: self, made: Mutex::default(), _lock: lock })
     }
 }
 
 impl Store<'_> {
-    pub fn stage(&self, path: &Path, content: &Blob) -> Result<Staged> {
-        let existing =
-            files::parent(path).ancestors().find(|folder| folder.symlink_metadata().is_ok());
+    pub fn stage(&self, path: &Path, content: impl Read) -> Result<Staged> {
+        let folders = || files::parent(path).ancestors();
+        let is_missing = |folder: &&Path| folder.symlink_metadata().is_err();
+        let existing = folders().find(|folder| !is_missing(folder));
         ensure_inside(existing.unwrap_or(path), &self.problem.folder)?;
-        Staged::new(path, content.reader())
+
+        lock(&self.made).extend(folders().take_while(is_missing).map(Into::into));
+        Staged::new(path, content)
     }
 
-    /// Stores a new case. Never overwrites.
-    pub fn add(&self, name: &str, input: &Blob, answer: Option<&Blob>, pin: bool) -> Result<Case> {
+    pub fn addition(&self) -> Addition<'_> {
+        Addition { store: self, files: Vec::new(), pins: Vec::new() }
+    }
+}
+
+impl Drop for Store<'_> {
+    fn drop(&mut self) {
+        let mut made = lock(&self.made);
+        made.sort_by_key(|folder| Reverse(folder.iter().count()));
+        for folder in made.iter() {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+}
+
+impl Addition<'_> {
+    pub fn add(&mut self, name: &str, input: impl Read, answer: Option<impl Read>) -> Result<()> {
         check_case_name(name)?;
-        let mut case = self.problem.case_named(name);
-        let staged_input = self.stage(&case.input, input)?;
-        let staged_answer = answer.map(|answer| self.stage(&case.answer, answer)).transpose()?;
+        let case = self.store.problem.case_named(name);
 
-        staged_input.create()?;
-        if let Some(staged) = staged_answer
-            && let Err(error) = staged.create()
-        {
-            let _ = fs::remove_file(&case.input);
-            return Err(error);
-        }
-        if pin && let Err(error) = self.pin(name) {
-            let _ = fs::remove_file(&case.answer);
-            let _ = fs::remove_file(&case.input);
-            return Err(error);
-        }
-
-        case.has_input = true;
-        case.has_answer = answer.is_some();
-        Ok(case)
+        self.files.push(self.store.stage(&case.input, input)?);
+        self.files.extend(answer.map(|answer| self.store.stage(&case.answer, answer)).transpose()?);
+        Ok(())
     }
 
-    /// Edits the file in place, so that its comments and layout stay.
-    pub fn pin(&self, name: &str) -> Result<()> {
-        if self.problem.is_pinned(name) {
-            return Ok(());
+    pub fn pin(&mut self, name: &str) {
+        if !self.store.problem.is_pinned(name) {
+            self.pins.push(globset::escape(name));
         }
+    }
 
-        let file = self.problem.file.as_ref();
-        let path = &file.or_fault(Fault::Call, "the problem has no problem.toml")?.path;
+    /// Never overwrites a case.
+    pub fn commit(self) -> Result<()> {
+        let config = (!self.pins.is_empty()).then(|| self.stage_pins()).transpose()?;
+        staging::create_all(self.files, config)
+    }
+
+    /// Edits the file's text, so that its comments and layout stay.
+    fn stage_pins(&self) -> Result<Staged> {
+        let path = &self.store.problem.config_file()?.path;
         let mut document: DocumentMut =
             TomlFile::read(path)?.text.parse().or_fault(Fault::Problem, path.display())?;
 
@@ -106,7 +127,7 @@ impl Store<'_> {
             bail!(Problem, "`pinned` in {} must be a list", path.display());
         };
 
-        pinned.push(globset::escape(name));
-        staging::write(path, document.to_string().as_bytes())
+        self.pins.iter().for_each(|pattern| pinned.push(pattern));
+        Staged::new(path, document.to_string().as_bytes())
     }
 }

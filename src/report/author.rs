@@ -6,6 +6,7 @@ use super::{case, terminal};
 use crate::author::add::Added;
 use crate::author::regen::Regenerated;
 use crate::base::text;
+use crate::problem::Record;
 
 const DIFFS_SHOWN: usize = 5;
 const CHANGES_LISTED: usize = 60;
@@ -62,9 +63,18 @@ pub fn regenerated(result: &Regenerated) -> String {
         );
     }
 
+    for case in result.orphans.iter().take(CHANGES_LISTED) {
+        let status = paint(CAUTION.bold(), "orphan ");
+        shown += &format!("{status} {} {}\n", text::line(case), Record::orphan_in_words());
+    }
+    let orphans = match result.orphans.len() {
+        0 => String::new(),
+        count => format!(", {count} with no entry"),
+    };
+
     let files = text::count(result.changes.len(), "file");
     let summary = if result.changes.is_empty() {
-        "all up to date".into()
+        if orphans.is_empty() { "all up to date" } else { "the rest up to date" }.into()
     } else if result.written {
         format!("{files} written")
     } else {
@@ -72,5 +82,5 @@ pub fn regenerated(result: &Regenerated) -> String {
     };
 
     let id = paint(STRONG, text::line(&result.problem));
-    format!("{shown}{id}: {}, {summary}\n", text::count(result.cases, "case"))
+    format!("{shown}{id}: {}{orphans}, {summary}\n", text::count(result.cases, "case"))
 }

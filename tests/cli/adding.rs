@@ -1,8 +1,14 @@
 //! `add`.
 
-use crate::test_dir::{Ran, TestDir, c};
+use crate::test_dir::{Ran, TestDir, c, skip};
 
 pub const DOUBLE: &str = r#"long n; scanf("%ld", &n); printf("%ld\n", 2 * n);"#;
+
+/// Works the answer out for itself, and never reads the stored one.
+pub const DOUBLE_CHECKER: &str = r#"long n, said; fscanf(fopen(argv[1], "r"), "%ld", &n);
+    return fscanf(fopen(argv[2], "r"), "%ld", &said) != 1 || said != 2 * n;"#;
+pub const SMALL_AND_LARGE: &str = r#"groups = [
+    { name = "secret/small", points = 40 }, { name = "secret/large", points = 60 }]"#;
 
 /// A problem `p` that asks for twice a number.
 pub fn doubling(config: &str) -> TestDir {
@@ -102,4 +108,129 @@ fn random_cases_are_valid_distinct_and_repeatable() {
         dir.snapshot("problems/p/tests").into_iter().map(|(_, bytes)| bytes).collect::<Vec<_>>()
     });
     assert_eq!(inputs[0], inputs[1]);
+}
+
+#[test]
+fn an_official_answer_must_pass_the_checker() {
+    let dir = doubling("checker.path = \"c.c\"");
+    dir.file("problems/p/c.c", c(DOUBLE_CHECKER)).file("in", "4").file("junk", "junk");
+    let before = dir.snapshot("problems");
+    dir.run("add p in --expected junk").exits(2).says("answers_are_outputs = false");
+    assert_eq!(dir.snapshot("problems"), before);
+
+    dir.file("right", "8").run("add p in --expected right").exits(0);
+    dir.problem("reference = \"solver.c\"\n[checker]\npath = \"c.c\"\nanswers_are_outputs = false");
+    dir.file("in", "5").run("add p in --expected junk").exits(0);
+}
+
+#[test]
+fn a_case_goes_into_a_declared_group_or_is_warned_of() {
+    let dir = doubling(&format!("input.shape = \"n: 1..99\"\n{SMALL_AND_LARGE}"));
+    dir.case("secret/small/1", "2", "4").case("secret/large/1", "3", "6");
+    dir.type_in("add p --group SMALL", b"4").exits(0).says("secret/small/2").omits("warning");
+    dir.type_in("add p --group secret/large/x", b"5").exits(0).says("secret/large/x/1");
+    dir.type_in("add p --group sample", b"6").exits(0).says("sample/2").omits("warning");
+    for group in ["mall", "secret", "other/small"] {
+        let ran = dir.file("in", "7").run(&format!("add p in --group {group}"));
+        ran.exits(2).says("(secret/small, secret/large)").says("--group");
+    }
+    assert_eq!(dir.grade("problems/p/solver.c").is("AC").stderr, "");
+
+    dir.run("add p in").exits(0).says("warning: secret/1 is in no group");
+    assert!(dir.grade("problems/p/solver.c").stderr.contains("secret/1 is in no group"));
+    dir.file("class/ann/p.c", c(DOUBLE));
+    dir.run("batch class --out out").exits(0).says("warning: in p, secret/1 is in no group");
+
+    dir.file("w.c", c(r#"int n; scanf("%d", &n); printf("%d", n < 50 ? 2 * n : 0);"#));
+    dir.run("stress p w.c --seed 1 --budget 2m --save").exits(1).says("stress-1 is in no group");
+
+    dir.problem(&SMALL_AND_LARGE.replace("secret/large", "extra/small"));
+    dir.run("add p in --group small").exits(2).says("fits several groups");
+}
+
+#[test]
+fn a_shape_that_nothing_fits_is_given_up_with_the_cause() {
+    let nested = "repeat 2 { ".repeat(5) + "x: 1..5; require x > 9" + &" }".repeat(5);
+    for (shape, cause) in [
+        ("n: 1..10^6; a[n]: 1..10^9; require n < 0", "`require n < 0` never held"),
+        ("a[10^6]: 0..1; k: 1..5; require k > 1; require k > 5", "`require k > 5` never held"),
+        ("n: 1..10; m: n+1..n", "the range of m is empty"),
+        ("n: 1..9; a[n]: 1..3 distinct; require n > 5", "with distinct values"),
+        ("t: 10..100; repeat t { n: 5..9 }; sum n <= 20", "`sum n <= 20` cannot be kept"),
+        ("n: 2..10^5; graph(n, n-2) connected { u, v }", "no such graph"),
+        ("n: 10^7..10^8; a[n]: 1..2", "more values than are ever generated"),
+        (&nested, "`require x > 9` never held"),
+    ] {
+        let dir = doubling(&format!("input.shape = \"{shape}\""));
+        dir.run("add p --random 1 --seed 1").exits(2).says(cause);
+    }
+
+    let dir = doubling("input.shape = \"n: 1..10^6; a[n]: 1..9; require n < 0\"");
+    dir.run("stress p --budget 1h -- cat").exits(2).says("`require n < 0` never held");
+
+    let dir = doubling("[input]\nshape = \"n: 1..9\"\nvalidator = \"v.c\"");
+    dir.file("problems/p/v.c", c(r#"puts("not today"); return 1;"#));
+    dir.run("add p --random 1").exits(2).says("the validator says: not today");
+}
+
+#[test]
+fn more_cases_than_descriptors_are_added_at_once() {
+    let dir = doubling("input.shape = \"n: 1..10^9\"");
+    for number in 2..152 {
+        dir.file(&format!("in/{number}"), format!("{number}"));
+    }
+    let few = ["sh", "-c", "ulimit -n 64; exec \"$@\" $FILES", "sh"];
+    dir.run_under(&few, "add p --random 100").exits(0).says("secret/random-100");
+    let dir = dir.with_env("FILES", "in/*");
+    dir.run_under(&few, "add p").exits(0).omits("error");
+    assert!(dir.snapshot("problems/p/tests").len() > 2 * 151);
+}
+
+#[test]
+fn a_write_that_fails_adds_no_case_folder_or_pin() {
+    let dir = doubling(&"# A long file.\n".repeat(9000));
+    dir.file("a", "2").file("b", "3").file("answer", "4");
+    dir.run("regen p").exits(0);
+    let listing = || (dir.tool("find problems"), dir.snapshot("problems"));
+
+    // The case can be written under this cap, and its pin cannot.
+    let before = listing();
+    let capped = ["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"];
+    let ran = dir.run_under(&capped, "add p a --expected answer --group new/deep");
+    ran.exits(3).says("nothing was added").says("problem.toml");
+    assert_eq!(listing(), before);
+
+    // The last file of all finds its place taken.
+    dir.file("problems/p/tests/secret/2.out/.keep", "");
+    let before = listing();
+    dir.run("add p a b").exits(2).says("nothing was added");
+    assert_eq!(listing(), before);
+}
+
+#[test]
+fn a_disk_that_fills_midway_keeps_no_case() {
+    let mount = "mount -t tmpfs -o size=16k small problems/p/tests";
+    let dir = doubling("");
+    let mut probe = dir.command_under(&["unshare", "-rm", "sh", "-c", mount], "");
+    if !probe.output().is_ok_and(|output| output.status.success()) {
+        return skip("a mount namespace, for a small disk");
+    }
+
+    // Each file takes a page at least.
+    dir.file("a", "2").file("b", "3").file("c", "4");
+    let script = format!("{mount}; \"$@\"; echo \"left: [$(ls -A problems/p/tests)]\"");
+    let small = ["unshare", "-rm", "sh", "-c", &script, "sh"];
+    dir.run_under(&small, "add p a b c --sandbox none").says("No space left").says("left: []");
+}
+
+#[test]
+fn an_oversized_file_is_refused_by_its_size() {
+    let dir = doubling("");
+    std::fs::File::create(dir.path("huge")).unwrap().set_len(3 << 30).unwrap();
+
+    // Copying any of it would break this cap.
+    let capped = ["sh", "-c", "ulimit -f 64; exec \"$@\" < huge", "sh"];
+    for arguments in ["huge", "-", "problems/p/tests/sample/1.in --expected huge"] {
+        dir.run_under(&capped, &format!("add p {arguments}")).exits(2).says("is over 2 GiB");
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::test_dir::{CHECKOUT, TestDir, levels};
+use crate::test_dir::{CHECKOUT, Ran, TestDir, levels};
 
 #[test]
 fn built_in_problems_grade_from_an_empty_folder() {
@@ -143,4 +143,62 @@ fn the_log_is_off_unless_it_is_asked_for() {
     logged("INFO").is("AC").says("graded").omits("judged");
     logged("tribunal::engine=debug").is("AC").says("judged").says("case=\"secret/1\"");
     logged("loud").exits(2).says("set TRIBUNAL_LOG to a level");
+}
+
+#[test]
+fn a_problem_that_cannot_be_read_is_reported() {
+    let dir = TestDir::for_each_user().pop().unwrap();
+    dir.problem("").case("secret/1", "1", "1").file("class/ann/p.sh", "#!/bin/sh\ncat");
+    let all_say = |words: &str| {
+        for command in ["list", "verify", "regen --check", "batch class --out out"] {
+            assert_ne!(dir.run(command).says(words).code, Some(0), "{command}");
+        }
+    };
+
+    for (folder, mode, words) in [
+        ("problems", 0, "cannot read problems: Permission denied"),
+        ("problems/p", 0, "cannot read problems/p: Permission denied"),
+        ("problems/p", 400, "cannot read problems/p: Permission denied"),
+        ("problems/p/tests", 0, "cannot list"),
+    ] {
+        dir.tool(&format!("chmod {mode} {folder}"));
+        all_say(words);
+        dir.tool(&format!("chmod 755 {folder}"));
+    }
+    for link in ["problems/q", "problems/p/tests/more", "problems/r/problem.toml"] {
+        dir.link(link, "nowhere");
+        all_say(link);
+        dir.tool(&format!("rm {link}"));
+    }
+
+    let ran = dir.link("problems/q", "nowhere").run("batch class --out out --problem p");
+    ran.exits(0).says("warning: q does not load");
+    dir.tool("mv problems elsewhere");
+    dir.link("problems", "nowhere");
+    all_say("cannot read problems");
+}
+
+#[test]
+fn problem_toml_is_found_in_any_letter_case() {
+    let dir = TestDir::with_problem("");
+    dir.tool("mv problems/p/problem.toml problems/p/Problem.TOML");
+    assert_eq!(dir.run("list --format json").json()["problems"][0]["id"], "p");
+    dir.run("new q --from p").exits(0);
+    dir.run("verify").exits(0).says("p is fit").says("q is fit");
+}
+
+#[test]
+fn a_bad_value_is_quoted_with_its_escapes_spelled_out() {
+    const RAW: &str = "a\x1b[2J\nb";
+    let in_colour = || TestDir::new().with_env("CLICOLOR_FORCE", "1");
+    let is_spelled = |ran: Ran| {
+        ran.exits(2).says(r"a\x1B[2J\nb").omits("\x1b[2J").omits("\nb");
+    };
+
+    for line in ["@", "list --format @", "list -j @", "grade p x --time-limit @", "show --@"] {
+        is_spelled(in_colour().run(&line.replace('@', &format!("'{RAW}'"))));
+    }
+    for name in ["TRIBUNAL_SANDBOX", "TRIBUNAL_CACHE_SIZE"] {
+        is_spelled(in_colour().with_env(name, RAW).run("show two-coins"));
+    }
 }

@@ -1,6 +1,6 @@
 //! `regen`.
 
-use crate::adding::{DOUBLE, doubling};
+use crate::adding::{DOUBLE, SMALL_AND_LARGE, doubling};
 use crate::test_dir::{CHECKOUT, TestDir, c};
 
 const SOLVER: &str = "problems/p/solver.c";
@@ -89,4 +89,41 @@ fn a_problems_own_programs_are_sandboxed() {
     assert!(!dir.path("made").exists());
     dir.run("regen p --sandbox none").exits(0);
     assert!(dir.path("made").exists());
+}
+
+#[test]
+fn a_case_whose_entry_was_renamed_is_reported_and_kept() {
+    const RECORD: &str = "problems/p/tests/.generated";
+    let dir = doubling("");
+    let generate = |case: &str, number: u32| {
+        let entry = format!("[[generate]]\ncase = \"{case}\"\npath = \"g.c\"\nargs = {number}");
+        dir.problem(&format!("reference = \"solver.c\"\n{entry}"))
+    };
+    generate("secret/old", 7).file("problems/p/g.c", c("puts(argv[1]);")).run("regen p").exits(0);
+    assert_eq!(dir.read(RECORD), "secret/old\n");
+    dir.tool(&format!("rm {RECORD}"));
+    dir.run("regen p --check").exits(0);
+    assert!(!dir.path(RECORD).exists());
+
+    dir.file(RECORD, "\u{feff}secret/old\r\n\r\nsecret/gone\r\n");
+    generate("secret/new", 8).run("regen p").exits(0).says("orphan  secret/old");
+    assert_eq!(dir.read(RECORD), "secret/new\nsecret/old\n");
+    let checked = dir.run("regen p --check --format json").exits(1).json();
+    assert_eq!(checked["problems"][0]["orphans"], serde_json::json!(["secret/old"]));
+    dir.run("verify p").exits(1).says("secret/old: was generated").says("remove its line");
+
+    dir.run("new copy --from p").exits(0);
+    dir.run("regen copy --check").exits(1);
+    dir.tool("rm problems/copy/tests/secret/old.in problems/copy/tests/secret/old.out");
+    dir.file(RECORD, "secret/new\n").run("regen --check").exits(0);
+    dir.run("verify").exits(0);
+}
+
+#[test]
+fn without_a_record_a_renamed_entry_shows_by_its_input() {
+    let entry = "[[generate]]\ncase = \"secret/large/g\"\npath = \"g.c\"";
+    let dir = doubling(&format!("{SMALL_AND_LARGE}\n{entry}"));
+    dir.file("problems/p/g.c", c(r#"puts("7");"#)).case("secret/small/g", "7", "14");
+    dir.run("regen p").exits(0);
+    dir.run("verify p").exits(0).says("warning: secret/small/g: has no [[generate]] entry");
 }

@@ -2,17 +2,17 @@
 //!
 //! Every case is first examined, side by side. Each check then reads the findings of all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::Verification;
 use super::findings::{Findings, examine_all};
-use super::{Check, Verification};
 use crate::base::error::Result;
 use crate::base::remedy::Remedy;
 use crate::base::units::{Size, Time};
 use crate::base::verdict::Verdict;
 use crate::engine::OpenProblem;
 use crate::judge::CaseResult;
-use crate::problem::{Overrides, Problem, TestCase, is_within};
+use crate::problem::{Overrides, Problem, Record, TestCase, is_sample};
 use crate::sandbox::Limits;
 use crate::shape::Coverage;
 
@@ -23,6 +23,7 @@ const COMFORTABLE_MEMORY: f64 = 0.75;
 pub fn check_cases(
     open: &OpenProblem,
     cases: &[TestCase],
+    orphans: &[String],
     progress: &(dyn Fn() + Sync),
     report: &mut Verification,
 ) -> Result<()> {
@@ -31,6 +32,7 @@ pub fn check_cases(
     let findings = examine_all(open, cases, reference.as_ref(), progress)?;
 
     check_inputs(problem, &findings, report);
+    check_generated(problem, &findings, orphans, report);
     match &reference {
         Some(program) => {
             let limits = open.judge.limits_for(program, &Overrides::default());
@@ -64,16 +66,6 @@ fn faults(
     findings.iter().filter_map(|found| Some(format!("{}: {}", found.case, fault(found)?))).collect()
 }
 
-impl Verification {
-    fn check(&mut self, name: &'static str, faults: Vec<String>) {
-        self.checks.push(Check { name, faults });
-    }
-
-    fn warn(&mut self, warning: &str) {
-        self.warnings.push(warning.into());
-    }
-}
-
 fn check_inputs(problem: &Problem, findings: &[Findings], report: &mut Verification) {
     let config = &problem.config;
     if problem.shape.is_some() || !config.input.validator.is_empty() {
@@ -83,18 +75,54 @@ fn check_inputs(problem: &Problem, findings: &[Findings], report: &mut Verificat
     }
 
     // A case may be repeated in another group, where it earns other points.
+    let grouping = problem.grouping();
     let mut first_with = HashMap::new();
     let repeated = |found: &Findings| {
-        let group = config.groups.iter().rposition(|group| is_within(&found.case, &group.name));
+        let group = grouping.group_of(&found.case);
         let first = first_with.entry((group, found.digest)).or_insert(found.case.clone());
         (*first != found.case).then(|| format!("the same input as {first}; remove one"))
     };
     report.check("inputs are distinct", faults(findings, repeated));
 
-    if !config.generate.is_empty() {
-        let stale = |found: &Findings| found.is_stale.then(|| "run `tribunal regen`".into());
-        report.check("generated inputs are current", faults(findings, stale));
+    if !config.groups.is_empty() {
+        let remedy = "failing it costs no points; move it into one, or declare a group of 0 points";
+        let left_out = |found: &Findings| grouping.leaves_out(&found.case).then(|| remedy.into());
+        report.check("every case is in a group", faults(findings, left_out));
     }
+}
+
+fn check_generated(
+    problem: &Problem,
+    findings: &[Findings],
+    orphans: &[String],
+    report: &mut Verification,
+) {
+    let generated: HashSet<_> = problem.config.generate.iter().map(|entry| &entry.case).collect();
+    let orphans: HashSet<_> = orphans.iter().collect();
+    if generated.is_empty() && orphans.is_empty() {
+        return;
+    }
+
+    let outdated = |found: &Findings| {
+        let orphan = orphans.contains(&found.case).then(Record::orphan_in_words);
+        orphan.or_else(|| found.is_stale.then(|| "run `tribunal regen`".into()))
+    };
+    report.check("generated inputs are current", faults(findings, outdated));
+
+    // An entry that was renamed before its case was recorded leaves only this trace.
+    let grouping = problem.grouping();
+    let originals = findings.iter().filter(|found| generated.contains(&found.case));
+    let originals: HashMap<_, _> = originals.map(|found| (found.digest, &found.case)).collect();
+    let copied = |Findings { case, digest, .. }: &Findings| {
+        let original = originals.get(digest)?;
+        let is_explained = generated.contains(case) || orphans.contains(case) || is_sample(case);
+        (!is_explained && grouping.group_of(case) != grouping.group_of(original)).then(|| {
+            format!(
+                "has no [[generate]] entry, but the same input as {original}; delete it if it is left from a renamed entry, or else give it one"
+            )
+        })
+    };
+    report.warnings.extend(faults(findings, copied));
 }
 
 fn check_reference(

@@ -4,6 +4,7 @@
 
 mod cases;
 mod findings;
+mod judges;
 mod solutions;
 
 use serde::Serialize;
@@ -13,8 +14,8 @@ pub use solutions::{SolutionResult, codes};
 use crate::base::error::Result;
 use crate::base::verdict::Verdict;
 use crate::engine::OpenProblem;
-use crate::problem::{Group, is_sample, is_within};
 use cases::check_cases;
+use judges::check_judges;
 use solutions::run_solution;
 
 #[derive(Serialize)]
@@ -37,6 +38,16 @@ pub struct Check {
     pub faults: Vec<String>,
 }
 
+impl Verification {
+    fn check(&mut self, name: &'static str, faults: Vec<String>) {
+        self.checks.push(Check { name, faults });
+    }
+
+    fn warn(&mut self, warning: &str) {
+        self.warnings.push(warning.into());
+    }
+}
+
 pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<Verification> {
     let problem = open.problem;
     let config = &problem.config;
@@ -53,15 +64,16 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
     let cases = match problem.cases_to_grade(&[]) {
         Ok(cases) => cases,
         Err(error) => {
-            let faults = vec![error.to_string()];
-            report.checks.push(Check { name: "every case is complete", faults });
+            report.check("every case is complete", vec![error.to_string()]);
             return Ok(report);
         }
     };
 
     let steps = cases.len() * (1 + config.solutions.len());
     let snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
-    check_cases(open, &snapshot.cases, &|| progress(steps), &mut report)?;
+    let orphans = problem.record(&cases)?.orphans;
+    check_cases(open, &snapshot.cases, &orphans, &|| progress(steps), &mut report)?;
+    check_judges(open, &snapshot, &mut report)?;
 
     for solution in &config.solutions {
         let result =
@@ -70,22 +82,7 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
         report.solutions.push(result);
     }
 
-    if let Some(name) = first_ungrouped(&report.cases, &config.groups) {
-        let warning = format!("{name} is in no group, so it earns no points; move it into one");
-        report.warnings.push(warning);
-    }
-
     report.fit = report.checks.iter().all(|check| check.faults.is_empty())
         && report.solutions.iter().all(|solution| solution.fault.is_none());
     Ok(report)
-}
-
-/// Samples need no group, and nor does any case of a problem that has none.
-fn first_ungrouped<'a>(cases: &'a [String], groups: &[Group]) -> Option<&'a String> {
-    if groups.is_empty() {
-        return None;
-    }
-
-    let is_grouped = |name: &str| groups.iter().any(|group| is_within(name, &group.name));
-    cases.iter().find(|name| !is_grouped(name) && !is_sample(name))
 }

@@ -55,6 +55,8 @@ program_table!(
         pub time: Option<Time>,
         /// The points that it reports for a perfect answer.
         pub max_points: Option<f64>,
+        /// False for a checker whose answer files are not meant to pass as outputs.
+        pub answers_are_outputs: Option<bool>,
     }
 );
 
