@@ -12,6 +12,7 @@ mod names;
 mod place;
 mod programs;
 mod saved;
+mod uses;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};

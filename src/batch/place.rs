@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::collect::{Collector, Item};
 use super::names::Matcher;
 use super::programs::{Part, assemble};
+use super::uses::Uses;
 use crate::base::files;
 use crate::base::remedy::{Remedy, Wording};
 use crate::program::Languages;
@@ -40,7 +41,10 @@ pub struct Placer<'a> {
 /// A program that may be the submission. Those of a later rank count only if no other does.
 struct Candidate<'a> {
     rank: Rank,
+    /// Its entry first.
     parts: Vec<&'a Part<'a>>,
+    /// The problems in the name of the first helper that holds any.
+    named_by_helper: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,13 +63,13 @@ impl Placer<'_> {
     }
 
     /// By the entry's own name or, failing that, the nearest folder's, or else a helper's.
-    fn problem_of(&self, parts: &[&Part]) -> Result<usize, String> {
-        let entry = &parts[0].item;
+    fn problem_of(&self, candidate: &Candidate) -> Result<usize, String> {
+        let entry = &candidate.parts[0].item;
         let folders = files::parent(&entry.name)
             .iter()
             .rev()
             .map(|name| self.matcher.problems_in(&name.to_string_lossy()));
-        let helpers = parts[1..].iter().map(|part| self.in_own_name(&part.item));
+        let helpers = [candidate.named_by_helper.clone()];
         let mut named = [self.in_own_name(entry)].into_iter().chain(folders).chain(helpers);
 
         let choose_one = (self.wording)(&Remedy::ChooseOneProblem);
@@ -105,7 +109,7 @@ impl Placer<'_> {
                 continue;
             }
 
-            match self.problem_of(&candidate.parts) {
+            match self.problem_of(&candidate) {
                 Ok(problem) => by_problem.entry(problem).or_default().push(candidate),
                 Err(reason) => {
                     reasons.insert(&entry.label, reason);
@@ -134,6 +138,7 @@ impl Placer<'_> {
 /// One student's parts, with what is known of each under the same index.
 struct Survey<'a> {
     parts: &'a [Part<'a>],
+    uses: Uses,
     is_entry: Vec<bool>,
     /// The problems that its own name holds.
     named: Vec<Vec<usize>>,
@@ -148,35 +153,43 @@ impl<'a> Survey<'a> {
             folders.find(|folder| !placer.matcher.problems_in(&files::name(folder)).is_empty())
         };
 
+        let uses = Uses::new(parts);
+        let is_used = uses.used(|user| !parts[user].is_test);
+
         Self {
             parts,
-            is_entry: parts.iter().map(|part| part.is_entry(parts)).collect(),
+            uses,
+            is_entry: parts.iter().zip(is_used).map(|(part, used)| part.is_entry(used)).collect(),
             named: parts.iter().map(|part| placer.in_own_name(&part.item)).collect(),
             homes: parts.iter().map(home).collect(),
         }
     }
 
     fn candidates(&self) -> Vec<Candidate<'a>> {
-        let Self { parts, is_entry, named, homes } = self;
-        let entries = (0..parts.len()).filter(|&at| is_entry[at]);
-        let mut found: Vec<_> = entries.map(|at| self.candidate(at, Rank::Main)).collect();
+        let Self { parts, uses, is_entry, named, homes } = self;
+        let program = |start| uses.reached_from(start, |at| self.may_help(at, start));
 
-        let used: HashSet<_> =
-            found.iter().flat_map(|it| &it.parts).map(|part| &part.item.path).collect();
+        let mut found = Vec::new();
+        let mut is_taken = vec![false; parts.len()];
+        for members in (0..parts.len()).filter(|&at| is_entry[at]).map(program) {
+            members.iter().for_each(|&at| is_taken[at] = true);
+            found.push(self.candidate(&members, Rank::Main));
+        }
+
         // A file that is named for a problem may answer it, whoever else seems to use it.
-        let stands_alone = |at: usize| {
-            !used.contains(&parts[at].item.path) || (!named[at].is_empty() && homes[at].is_none())
-        };
+        let stands_alone =
+            |at: usize| !is_taken[at] || (!named[at].is_empty() && homes[at].is_none());
         let fragments: Vec<_> = (0..parts.len())
             .filter(|&at| !is_entry[at] && !parts[at].is_header && stands_alone(at))
-            .map(|at| self.candidate(at, Rank::Fragment))
+            .map(|at| self.candidate(&program(at), Rank::Fragment))
             .collect();
 
         found.extend(fragments);
         found
     }
 
-    fn candidate(&self, start: usize, usual: Rank) -> Candidate<'a> {
+    fn candidate(&self, members: &[usize], usual: Rank) -> Candidate<'a> {
+        let start = members[0];
         let entry = &self.parts[start];
         let is_launcher =
             entry.language.is_none() && !entry.item.is_loose && self.named[start].is_empty();
@@ -188,12 +201,18 @@ impl<'a> Survey<'a> {
         } else {
             usual
         };
-        Candidate { rank, parts: entry.with_used(self.parts, |at| self.may_help(at, start)) }
+
+        let mut named = members[1..].iter().map(|&at| &self.named[at]);
+        Candidate {
+            rank,
+            parts: members.iter().map(|&at| &self.parts[at]).collect(),
+            named_by_helper: named.find(|found| !found.is_empty()).cloned().unwrap_or_default(),
+        }
     }
 
     /// Whether the part `at` may belong to the program that `start` begins.
     fn may_help(&self, at: usize, start: usize) -> bool {
-        let Self { parts, is_entry, named, homes } = self;
+        let Self { parts, is_entry, named, homes, .. } = self;
         let helper = &parts[at];
         let entry = &parts[start].item;
 
@@ -205,6 +224,7 @@ impl<'a> Survey<'a> {
         let is_another_program = helper.is_linked() && (is_entry[at] || is_for_another);
 
         !helper.is_test
+            && parts[start].builds_with(helper)
             && !is_another_program
             && helper.item.is_in_build_folder == entry.is_in_build_folder
             && homes[at].is_none_or(|home| entry.name.starts_with(home))

@@ -1,21 +1,24 @@
-//! Sorts one student's files into programs: each file that can start one, with the files it uses.
-//! This reads words and parses nothing, so what it cannot tell apart stays apart, to be reported.
+//! Reads one student's files as parts of programs: which can start one, and what each offers and
+//! wants. This reads the words outside comments and strings, and parses nothing, so what it cannot
+//! tell apart stays apart, to be reported.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::ptr;
 
 use super::collect::Item;
+use super::uses::Name;
 use crate::base::files;
 use crate::base::units::MIB;
-use crate::program::{Language, Languages};
+use crate::program::{Language, Languages, without_comments, without_literals};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
 const DEFINING_WORDS: [&str; 6] = ["class", "struct", "interface", "enum", "record", "type"];
 /// Files that stand for their folder in an import.
 const FOLDER_FILES: [&str; 3] = ["__init__", "mod", "index"];
+/// Reading a submission refuses a folder that holds more.
+const LARGEST_PROGRAM: u64 = 64 * MIB;
 
 /// A source file, a header or a script.
 pub struct Part<'a> {
@@ -24,6 +27,7 @@ pub struct Part<'a> {
     pub language: Option<&'a Language>,
     pub is_header: bool,
     pub is_test: bool,
+    extension: String,
     has_main: bool,
     /// The names by which it can be imported.
     modules: Vec<String>,
@@ -37,13 +41,12 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// The modules that a line imports or includes.
-fn imported(line: &str) -> Vec<String> {
-    let line = line.trim_start();
-    let is_statement = IMPORTS.iter().any(|start| line.starts_with(start));
+/// The modules that a line imports or includes. `code` is the same line with its strings emptied.
+fn imported((line, code): (&str, &str)) -> Vec<String> {
+    let is_statement = IMPORTS.iter().any(|start| code.trim_start().starts_with(start));
     let takes_path =
-        is_statement || ["#include", "require(", "} from "].iter().any(|it| line.contains(it));
-    let statement = line.split(['#', ';']).next().unwrap_or_default();
+        is_statement || ["#include", "require(", "} from "].iter().any(|it| code.contains(it));
+    let statement = code.split(['#', ';']).next().unwrap_or_default();
 
     match line.split(['"', '\'']).nth(1) {
         _ if is_statement && !statement.contains(['"', '\'']) => {
@@ -70,6 +73,11 @@ fn calls_main(text: &str) -> bool {
     })
 }
 
+/// Whether a line asks if its script is the one that was run.
+fn is_main_guard((line, code): (&str, &str)) -> bool {
+    (code.contains("__name__") && line.contains("__main__")) || code.contains("require.main")
+}
+
 impl<'a> Part<'a> {
     /// Gives the item back if it is no code.
     pub fn read(item: Item, languages: &'a Languages) -> Result<Self, Item> {
@@ -83,12 +91,16 @@ impl<'a> Part<'a> {
         }
 
         let text = String::from_utf8_lossy(&files::start_of(&item.path, MIB)).into_owned();
+        let (text, code) =
+            (without_comments(&text, &extension), without_literals(&text, &extension));
+        let lines = || text.lines().zip(code.lines());
+
         let is_linked = language.is_some_and(Language::is_linked);
-        let linked_text = if is_linked || is_header { text.as_str() } else { "" };
+        let linked_text = if is_linked || is_header { code.as_str() } else { "" };
         let has_main = if is_linked || extension == "rs" {
-            calls_main(&text)
+            calls_main(&code)
         } else {
-            text.contains("__main__") || text.contains("require.main")
+            lines().any(is_main_guard)
         };
 
         let folder = files::parent(&item.name);
@@ -105,9 +117,10 @@ impl<'a> Part<'a> {
             language,
             is_header,
             is_test,
+            extension,
             has_main,
             modules,
-            imports: text.lines().flat_map(imported).collect(),
+            imports: lines().flat_map(imported).collect(),
             defines: linked_text.lines().filter_map(defined).map(Into::into).collect(),
             words: words(linked_text).map(Into::into).collect(),
             item,
@@ -118,49 +131,40 @@ impl<'a> Part<'a> {
         self.language.is_some_and(Language::is_linked)
     }
 
-    fn uses(&self, other: &Self) -> bool {
-        let is_called = |name: &String| self.words.contains(name) && !self.defines.contains(name);
-        let is_imported = other.modules.iter().any(|name| self.imports.contains(name));
-        (is_imported || (!other.is_header && other.defines.iter().any(is_called)))
-            && !ptr::eq(self, other)
-    }
-
-    /// Whether it can start a program, given all of the student's files.
-    pub fn is_entry(&self, all: &[Self]) -> bool {
-        let is_used = || all.iter().any(|other| !other.is_test && other.uses(self));
+    /// Whether it can start a program, given whether another file of the student's uses it.
+    pub fn is_entry(&self, is_used: bool) -> bool {
         let is_package_mark = files::stem(&self.item.name) == "__init__";
-        !self.is_header && (self.has_main || !(self.is_linked() || is_package_mark || is_used()))
+        !self.is_header && (self.has_main || !(self.is_linked() || is_package_mark || is_used))
     }
 
-    /// This part first, and then those of `all` that it uses and that `may_help`.
-    pub fn with_used<'p>(
-        &'p self,
-        all: &'p [Self],
-        may_help: impl Fn(usize) -> bool,
-    ) -> Vec<&'p Self> {
-        let fits = |part: &Self| {
-            let extension = files::extension(&part.item.name);
-            self.language
-                .is_some_and(|it| it.has_extension(&extension) || it.headers.contains(&extension))
-        };
-        let mut unused: Vec<_> =
-            all.iter().enumerate().filter(|(_, part)| !ptr::eq(*part, self)).collect();
+    pub fn offered(&self) -> impl Iterator<Item = Name<'_>> {
+        let symbols = self.defines.iter().filter(|_| !self.is_header).map(|it| Name::Symbol(it));
+        self.modules.iter().map(|it| Name::Module(it)).chain(symbols)
+    }
 
-        let mut program = vec![self];
-        let mut next = 0;
-        while let Some(&user) = program.get(next) {
-            let used =
-                unused.extract_if(.., |(at, part)| user.uses(part) && fits(part) && may_help(*at));
-            program.extend(used.map(|(_, part)| part));
-            next += 1;
-        }
-        program
+    pub fn wanted(&self) -> impl Iterator<Item = Name<'_>> {
+        let symbols = self.words.difference(&self.defines).map(|it| Name::Symbol(it));
+        self.imports.iter().map(|it| Name::Module(it)).chain(symbols)
+    }
+
+    /// Whether `other` is a source or a header of this one's language.
+    pub fn builds_with(&self, other: &Self) -> bool {
+        let extension = &other.extension;
+        self.language
+            .is_some_and(|it| it.has_extension(extension) || it.headers.contains(extension))
     }
 }
 
 /// Copies a program's parts into `folder`, so that the compiler sees these files and no others.
 /// Fails if two of them have one name.
 pub fn assemble(parts: &[&Part], folder: &Path) -> io::Result<()> {
+    let sizes = parts.iter().flat_map(|part| part.item.path.metadata()).map(|file| file.len());
+    if sizes.fold(0, u64::saturating_add) > LARGEST_PROGRAM {
+        // Nothing is copied: a file with no content is refused for its size in the same words.
+        fs::create_dir_all(folder)?;
+        return File::create_new(folder.join("oversized"))?.set_len(LARGEST_PROGRAM + 1);
+    }
+
     let entry = &parts[0].item.name;
     let holds_all = |above: &&Path| parts.iter().all(|part| part.item.name.starts_with(above));
     let root = entry.ancestors().skip(1).find(holds_all).unwrap_or(Path::new(""));

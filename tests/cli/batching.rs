@@ -289,3 +289,57 @@ fn hiding_secrets_clears_every_file_in_the_folder() {
         assert_eq!(holding(), 0);
     }
 }
+
+#[test]
+fn comments_and_strings_start_define_and_import_nothing() {
+    if !has("python3") {
+        return;
+    }
+    let dir = course();
+    let (main, go) = ("void go(void);\nint main() { go(); }", "void go(void) { system(\"cat\"); }");
+    let helper = |more: &str| format!("#include <stdlib.h>\n{more}\n{go}");
+    for (name, content) in [
+        ("a/other.c", main.into()),
+        ("a/go.c", helper("// called by main()\nchar *s = \"main()\";\n/*\nint main() {}\n*/")),
+        ("b/other.c", format!("// #include \"old.c\"\n/* or spare() */\n{main}")),
+        ("b/go.c", helper("")),
+        ("b/old.c", "/*\nvoid go(void) {}\n*/\nvoid spare(void) { not C }".into()),
+        ("c/other/run.py", "import helper\nhelper.copy()".into()),
+        (
+            "c/other/helper.py",
+            "\"\"\"For __main__:\nimport run\n\"\"\"\n# if __name__ == '__main__':\ndef copy(): print(input())"
+                .into(),
+        ),
+    ] {
+        dir.file(&format!("class/{name}"), content);
+    }
+    dir.run("batch class --out out").exits(0).says("b/old.c");
+    assert_eq!(marks(&dir), "a,100,100 | b,100,100 | c,100,100");
+}
+
+#[test]
+fn the_most_files_may_all_import_each_other() {
+    let dir = course();
+    let module = |number: u32| format!("m{}", 5000 + number % 2000);
+    for number in 0..2000 {
+        let text = format!("import {}\nif __name__ == '__main__': pass", module(number + 1));
+        dir.file(&format!("class/ann/{}.py", module(number)), text);
+    }
+    dir.run("batch class --out out --problem other").exits(0);
+    assert_eq!(marks(&dir), "ann,ambiguous,");
+}
+
+#[test]
+fn an_oversized_program_is_refused_without_being_copied() {
+    let dir = course();
+    dir.file("class/ann/other.c", "#include \"big.h\"\nint main() {}").file("class/ann/big.h", "");
+    let big = std::fs::File::options().write(true).open(dir.path("class/ann/big.h")).unwrap();
+
+    // A copy of the larger would break this cap.
+    let capped = ["sh", "-c", "ulimit -f 200000; exec \"$@\"", "sh"];
+    for len in [64 << 20, 8 << 30] {
+        big.set_len(len).unwrap();
+        dir.run_under(&capped, "batch class --out out").exits(0).says("CE");
+        assert!(dir.read("out/results.json").contains("holds over 64 MiB"));
+    }
+}
