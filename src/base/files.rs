@@ -127,7 +127,8 @@ pub fn walk(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
     for entry in walkdir::WalkDir::new(root).into_iter().filter_entry(wanted) {
         let entry = entry.map_err(|error| {
             let folder = error.path().unwrap_or(root).to_owned();
-            named_path_error(error.into()).context(format!("cannot list {}", folder.display()))
+            let error = error.into_io_error().unwrap_or(ErrorKind::InvalidInput.into());
+            named_path_error(error).context(format!("cannot list {}", folder.display()))
         })?;
         if entry.depth() > 0 && !entry.file_type().is_dir() {
             let relative = entry.path().strip_prefix(root)?.to_owned();

@@ -2,9 +2,9 @@
 //!
 //! Whatever goes wrong with one submission becomes its JE, and stops nobody else.
 
-use std::path::Path;
 use std::sync::Arc;
 
+use super::programs::Assembled;
 use super::saved::{self, ResultStore};
 use super::{Handed, Mark, Settings, Status};
 use crate::base::cancel::Cancel;
@@ -89,12 +89,17 @@ impl<'a> ProblemGrader<'a> {
         Ok(())
     }
 
-    fn find(&self, handed: &Handed, program: &Path, saved: &ResultStore) -> Result<Found> {
+    fn find(
+        &self,
+        handed: &Handed,
+        program: &Result<Assembled>,
+        saved: &ResultStore,
+    ) -> Result<Found> {
         let Judge { engine, client, snapshot, .. } = &self.judge;
         let label = handed.label();
 
         // Being no program at all is the student's compile error.
-        let read = match self.read(handed, program) {
+        let read = match program.clone().and_then(|program| self.read(handed, program)) {
             Err(error) if error.fault == Fault::NotAProgram => Err(error.to_string()),
             read => Ok(read?),
         };
@@ -119,14 +124,15 @@ impl<'a> ProblemGrader<'a> {
     }
 
     /// The submission and its fingerprint.
-    fn read(&self, handed: &Handed, program: &Path) -> Result<(Source, Digest)> {
+    fn read(&self, handed: &Handed, program: Assembled) -> Result<(Source, Digest)> {
         let engine = &self.judge.engine;
         let mut extensions = handed.items.iter().map(|item| files::extension(&item.name));
         let language = extensions.find_map(|extension| {
             self.settings.languages.iter().find(|language| language.has_extension(&extension))
         });
 
-        let mut source = Source::read(program, &handed.label(), engine.languages())?;
+        let mut source = Source::read(&program.path, &handed.label(), engine.languages())?;
+        source.entry = program.entry.map(Into::into);
         source.lang = language.map(|language| language.id.clone());
         let fingerprint = engine.builder.fingerprint(&source)?;
         Ok((source, fingerprint))

@@ -152,7 +152,7 @@ fn place(engine: &Engine, settings: &Settings, collector: &mut Collector) -> Res
         let is_loose = work.unread.is_none()
             && !work.items.is_empty()
             && work.items.iter().all(|item| item.is_loose);
-        let handed = placer.place(work.items, collector);
+        let handed = placer.place(work.items, collector)?;
 
         // A lone file names a student only where there is one problem for it to answer.
         if !is_loose || *selected == 1 {

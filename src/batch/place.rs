@@ -3,12 +3,13 @@
 //! It never guesses between two, and reports each file that it leaves out, build products apart.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::collect::{Collector, Item};
 use super::names::Matcher;
-use super::programs::{Part, assemble};
+use super::programs::{Assembled, Part, assemble};
 use super::uses::Uses;
+use crate::base::error::{Fault, Result};
 use crate::base::files;
 use crate::base::remedy::{Remedy, Wording};
 use crate::program::Languages;
@@ -17,8 +18,8 @@ use crate::program::Languages;
 #[derive(Clone, Default)]
 pub struct Handed {
     pub items: Vec<Item>,
-    /// The file or folder to build. `None` when the items are not one program.
-    pub program: Option<PathBuf>,
+    /// `None` when the items are not one program, and an error when they are too large for one.
+    pub program: Option<Result<Assembled>>,
 }
 
 impl Handed {
@@ -89,7 +90,11 @@ impl Placer<'_> {
         }
     }
 
-    pub fn place(&self, items: Vec<Item>, collector: &mut Collector) -> BTreeMap<usize, Handed> {
+    pub fn place(
+        &self,
+        items: Vec<Item>,
+        collector: &mut Collector,
+    ) -> Result<BTreeMap<usize, Handed>> {
         let mut parts = Vec::new();
         for item in items {
             match Part::read(item, self.languages) {
@@ -119,8 +124,8 @@ impl Placer<'_> {
 
         let handed: BTreeMap<_, _> = by_problem
             .into_iter()
-            .map(|(problem, candidates)| (problem, choose(candidates, collector)))
-            .collect();
+            .map(|(problem, candidates)| Ok((problem, choose(candidates, collector)?)))
+            .collect::<Result<_>>()?;
 
         let placed: HashSet<_> =
             handed.values().flat_map(|it| &it.items).map(|item| &item.label).collect();
@@ -131,7 +136,7 @@ impl Placer<'_> {
                 None => collector.leave(&item.label, "no program that was graded uses it"),
             }
         }
-        handed
+        Ok(handed)
     }
 }
 
@@ -231,20 +236,28 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn choose(mut candidates: Vec<Candidate>, collector: &mut Collector) -> Handed {
+fn choose(mut candidates: Vec<Candidate>, collector: &mut Collector) -> Result<Handed> {
     let best = candidates.iter().map(|candidate| candidate.rank).min();
     candidates.retain(|candidate| Some(candidate.rank) == best);
 
     let [Candidate { parts, .. }] = &candidates[..] else {
-        return Handed {
-            items: candidates.iter().map(|it| it.parts[0].item.clone()).collect(),
-            program: None,
-        };
+        let items = candidates.iter().map(|it| it.parts[0].item.clone()).collect();
+        return Ok(Handed { items, program: None });
     };
 
-    let program = match &parts[..] {
-        [only] => Some(only.item.path.clone()),
-        _ => Some(collector.new_folder()).filter(|folder| assemble(parts, folder).is_ok()),
+    let items = parts.iter().map(|part| part.item.clone()).collect();
+    let mut handed = Handed { items, program: None };
+    let assembled = match &parts[..] {
+        [only] => Ok(Assembled { path: only.item.path.clone(), entry: None }),
+        _ => assemble(parts, &handed.label(), collector.new_folder()),
     };
-    Handed { items: parts.iter().map(|part| part.item.clone()).collect(), program }
+
+    match assembled {
+        Err(error) if error.fault == Fault::Machine => {
+            return Err(error.context("cannot copy a submission"));
+        }
+        Err(error) if error.fault == Fault::Call => {}
+        assembled => handed.program = Some(assembled),
+    }
+    Ok(handed)
 }

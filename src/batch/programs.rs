@@ -9,16 +9,15 @@ use std::path::{Path, PathBuf};
 
 use super::collect::Item;
 use super::uses::Name;
+use crate::base::error::Result;
 use crate::base::files;
 use crate::base::units::MIB;
-use crate::program::{Language, Languages, without_comments, without_literals};
+use crate::program::{Language, Languages, check_folder_size, without_comments, without_literals};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
 const DEFINING_WORDS: [&str; 6] = ["class", "struct", "interface", "enum", "record", "type"];
 /// Files that stand for their folder in an import.
 const FOLDER_FILES: [&str; 3] = ["__init__", "mod", "index"];
-/// Reading a submission refuses a folder that holds more.
-const LARGEST_PROGRAM: u64 = 64 * MIB;
 
 /// A source file, a header or a script.
 pub struct Part<'a> {
@@ -155,35 +154,43 @@ impl<'a> Part<'a> {
     }
 }
 
+/// A program on disk.
+#[derive(Clone)]
+pub struct Assembled {
+    pub path: PathBuf,
+    /// In a folder, the file that starts it, unless its sources are linked together.
+    pub entry: Option<PathBuf>,
+}
+
 /// Copies a program's parts into `folder`, so that the compiler sees these files and no others.
 /// Fails if two of them have one name.
-pub fn assemble(parts: &[&Part], folder: &Path) -> io::Result<()> {
+pub fn assemble(parts: &[&Part], label: &str, folder: PathBuf) -> Result<Assembled> {
     let sizes = parts.iter().flat_map(|part| part.item.path.metadata()).map(|file| file.len());
-    if sizes.fold(0, u64::saturating_add) > LARGEST_PROGRAM {
-        // Nothing is copied: a file with no content is refused for its size in the same words.
-        fs::create_dir_all(folder)?;
-        return File::create_new(folder.join("oversized"))?.set_len(LARGEST_PROGRAM + 1);
-    }
+    check_folder_size(label, parts.len(), sizes.fold(0, u64::saturating_add))?;
 
     let entry = &parts[0].item.name;
     let holds_all = |above: &&Path| parts.iter().all(|part| part.item.name.starts_with(above));
     let root = entry.ancestors().skip(1).find(holds_all).unwrap_or(Path::new(""));
-    let place = |name: &Path| folder.join(name.strip_prefix(root).unwrap_or(name));
-    let copy = |part: &Part, to: PathBuf| -> io::Result<()> {
+    let inside = |name: &Path| name.strip_prefix(root).unwrap_or(name).to_owned();
+    let copy = |part: &Part, name: &Path| -> io::Result<()> {
+        let to = folder.join(inside(name));
         fs::create_dir_all(files::parent(&to))?;
         io::copy(&mut File::open(&part.item.path)?, &mut File::create_new(to)?)?;
         Ok(())
     };
 
-    let as_main = entry.with_file_name("main").with_extension(files::extension(entry));
-    copy(parts[0], place(if parts[0].is_linked() { entry } else { &as_main }))?;
-    for part in &parts[1..] {
-        copy(part, place(&part.item.name))?;
+    for part in parts {
+        copy(part, &part.item.name).map_err(files::named_path_error)?;
     }
 
     // Stands in for the include path of the student's own build, where the name is free.
     for header in parts.iter().filter(|part| part.is_header) {
-        let _ = copy(header, place(&entry.with_file_name(files::name(&header.item.name))));
+        match copy(header, &entry.with_file_name(files::name(&header.item.name))) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            copied => copied.map_err(files::named_path_error)?,
+        }
     }
-    Ok(())
+
+    let entry = (!parts[0].is_linked()).then(|| inside(entry));
+    Ok(Assembled { path: folder, entry })
 }

@@ -19,7 +19,7 @@ use crate::judge::{
 };
 use crate::problem::cleaned;
 use crate::program::Runner;
-use crate::sandbox::{Blob, Exit, Failure, Finished, Limit, Limits, Outcome};
+use crate::sandbox::{Blob, Disk, Exit, Failure, Finished, Limit, Limits, Outcome};
 use crate::scheduler::{Client, Slot};
 
 /// A case, stored or not.
@@ -172,8 +172,16 @@ impl<'a> CaseRunner<'a> {
         let checker = self.check(&self.client().slot()?, case, Some(output))?;
 
         let (exit, cpu, wall) = (Exit::Code(0), Duration::ZERO, Duration::ZERO);
-        let outcome = Outcome { exit, broken: None, stopped: false, cpu, wall, memory: 0 };
-        let output = OutputSeen::Unopposed;
+        let outcome = Outcome {
+            exit,
+            broken: None,
+            stopped: false,
+            cpu,
+            wall,
+            memory: 0,
+            disk: Disk::Private,
+        };
+        let output = OutputSeen::Kept;
         let seen = Observation { outcome, stderr: Vec::new(), output, interaction: None, checker };
         self.conclude(case, Attempt { seen, output: None, output_head: Vec::new(), dialogue: None })
     }

@@ -30,7 +30,7 @@ pub use native::is_binary_program;
 pub use runner::Runner;
 #[cfg(test)]
 pub use source::{Form, SourceFile};
-pub use source::{Source, is_build_product};
+pub use source::{Source, check_folder_size, is_build_product};
 pub use text::{without_comments, without_literals};
 
 use crate::base::digest::Digest;

@@ -190,7 +190,7 @@ pub(super) fn too_large_for_source(name: &str) -> Error {
     fault!(NotAProgram, "{name} is over {}, the most for a source file", Size(MAX_SOURCE_SIZE))
 }
 
-fn check_folder_size(name: &str, count: usize, size: u64) -> Result<()> {
+pub fn check_folder_size(name: &str, count: usize, size: u64) -> Result<()> {
     let remedy = "keep only the program in it";
     ensure!(
         count <= MAX_FOLDER_FILES,

@@ -88,6 +88,7 @@ pub fn search(
         drawn += ROUND;
     }
 
+    generators.sampler(test.open).ensure_any_was_valid()?;
     ensure!(
         search.tried > 0,
         Problem,

@@ -131,5 +131,13 @@ fn exact_integers_keeps_a_tolerance_off_whole_numbers() {
     ] {
         dir.problem(&format!("[compare]\nfloat_tolerance = 1e-6\n{key}"));
         dir.grade(&format!("-- echo {printed}")).is(verdict);
+
+        let warnings =
+            dir.run("verify p --format json").json()["problems"][0]["warnings"].to_string();
+        assert_eq!(
+            warnings.contains("wrong integer pass for 1000000000"),
+            key.is_empty(),
+            "{warnings}"
+        );
     }
 }

@@ -6,6 +6,7 @@ mod cases;
 mod findings;
 mod judges;
 mod solutions;
+mod tolerance;
 
 use serde::Serialize;
 
@@ -17,6 +18,7 @@ use crate::engine::OpenProblem;
 use cases::check_cases;
 use judges::check_judges;
 use solutions::run_solution;
+use tolerance::check_tolerance;
 
 #[derive(Serialize)]
 pub struct Verification {
@@ -74,6 +76,9 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
     let orphans = problem.record(&cases)?.orphans;
     check_cases(open, &snapshot.cases, &orphans, &|| progress(steps), &mut report)?;
     check_judges(open, &snapshot, &mut report)?;
+    if config.checker.is_none() && config.interactor.is_none() {
+        check_tolerance(&snapshot, &mut report)?;
+    }
 
     for solution in &config.solutions {
         let result =
