@@ -72,6 +72,7 @@ pub fn regenerate(
     let store = if options.check { None } else { Some(problem.store(open.cancel())?) };
     let cases = problem.cases()?;
     let record = problem.record(&cases)?;
+    open.build_ahead([])?;
     let generators = GeneratedCases::new(open)?;
     ensure!(
         !cases.is_empty(),

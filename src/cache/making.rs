@@ -49,6 +49,11 @@ pub(super) fn exclusively<T>(
     made
 }
 
+pub(super) fn is_under_way(root: &Path, key: Digest) -> bool {
+    let lock = File::open(root.join(LOCKS).join(key.short()));
+    lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
 fn wait_for(lock: &File, cancel: &Cancel) -> Result<()> {
     let mut last_beat = (None, Instant::now());
 

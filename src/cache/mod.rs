@@ -12,6 +12,7 @@ mod making;
 mod memo;
 #[cfg(test)]
 mod tests;
+mod wanted;
 
 use std::path::{Path, PathBuf};
 
@@ -47,10 +48,13 @@ pub enum Shelf {
     Tools,
     /// The digests of large files, by their stamps.
     Digests,
+    /// How often an entry that is not worth making at once has been asked for.
+    Misses,
 }
 
 impl Shelf {
-    const ALL: [Self; 5] = [Self::Builds, Self::BuiltIn, Self::Files, Self::Tools, Self::Digests];
+    const ALL: [Self; 6] =
+        [Self::Builds, Self::BuiltIn, Self::Files, Self::Tools, Self::Digests, Self::Misses];
 
     fn name(self) -> &'static str {
         match self {
@@ -59,6 +63,7 @@ impl Shelf {
             Self::Files => "files",
             Self::Tools => "tools",
             Self::Digests => "digests",
+            Self::Misses => "misses",
         }
     }
 }

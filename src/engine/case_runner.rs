@@ -180,6 +180,7 @@ impl<'a> CaseRunner<'a> {
             wall,
             memory: 0,
             disk: Disk::Private,
+            may_be_padded: false,
         };
         let output = OutputSeen::Kept;
         let seen = Observation { outcome, stderr: Vec::new(), output, interaction: None, checker };

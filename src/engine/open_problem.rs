@@ -1,6 +1,7 @@
 //! A problem's folder together with its judge, for commands that also run its other programs: the
 //! reference, validators and generators.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{CaseRunner, Engine, Judge};
@@ -47,6 +48,27 @@ impl OpenProblem<'_> {
     pub fn build_reference(&self) -> Result<Program> {
         self.problem.ensure_reference()?;
         self.build_source("reference", self.problem.reference(self.engine().languages()))
+    }
+
+    /// Builds the reference, the validators, the `[[generate]]` programs and `others` side by side,
+    /// so that each is in the cache when it is needed. A failure is left to show then.
+    pub fn build_ahead(&self, others: impl IntoIterator<Item = ProgramEntry>) -> Result<()> {
+        let Self { problem, judge: Judge { engine, client, .. } } = self;
+        let mut entries = problem.config.input.validator.clone();
+        entries.extend(problem.config.generate.iter().map(Into::into).chain(others));
+
+        let mut seen = HashSet::new();
+        entries.retain(|entry| seen.insert((entry.path.clone(), entry.lang.clone())));
+
+        let build = |(): &mut (), index: usize| {
+            let source = match entries.get(index) {
+                Some(entry) => problem.source(entry, engine.languages()),
+                None => problem.reference(engine.languages()),
+            };
+            let _ = source.and_then(|source| engine.builder.build(&source, client));
+            Ok(())
+        };
+        client.workers(|| ()).map(entries.len() + 1, build).map(drop)
     }
 
     fn build_source(&self, role: &str, source: Result<Source>) -> Result<Program> {

@@ -91,6 +91,13 @@ impl Draft<'_> {
 
     fn complete(&mut self, open: &OpenProblem) -> Result<()> {
         let id = &open.problem.id;
+        let needed = if self.timing.is_some() {
+            usize::MAX
+        } else {
+            usize::from(self.config.reference.is_none())
+        };
+        let accepted = self.accepted().into_iter().take(needed);
+        open.build_ahead(self.config.input.generator.iter().cloned().chain(accepted))?;
         self.drop_broken_helpers(open)?;
 
         if let Some(timing) = self.timing {

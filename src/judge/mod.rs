@@ -43,6 +43,7 @@ mod examples {
             wall: Duration::from_millis(2),
             memory: 1 << 20,
             disk: Disk::Private,
+            may_be_padded: false,
         }
     }
 }

@@ -94,8 +94,10 @@ impl Builder {
         message: &str,
         client: &Client,
     ) -> Result<Option<Build>> {
-        // A compiler that ran away would do so again.
-        if message.starts_with(compile::PASSED_A_LIMIT) {
+        // A compiler that ran away would do so again, and a slip of the pen is one in any dialect.
+        let first_error = message.lines().find(|line| line.contains("error")).unwrap_or_default();
+        let is_plain = language.plain_errors.iter().any(|words| first_error.contains(words));
+        if message.starts_with(compile::PASSED_A_LIMIT) || (is_plain && !source.any_dialect) {
             return Ok(None);
         }
 

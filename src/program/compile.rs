@@ -38,7 +38,7 @@ const OUT_OF_SPACE: [&str; 3] =
     ["no space left on device", "file size limit exceeded", "file too large"];
 
 /// The error is the compiler's message.
-type Compiled<T> = Result<Result<T, String>>;
+pub(super) type Compiled<T> = Result<Result<T, String>>;
 
 impl Builder {
     pub(super) fn build_key(&self, unit: &CompileUnit) -> Result<Digest> {
@@ -66,7 +66,8 @@ impl Builder {
 
         match &mut program {
             Ok(program) => {
-                program.names = OwnNames::new(Some(program.values.folder.as_ref()), renamed)
+                program.names = OwnNames::new(Some(program.values.folder.as_ref()), renamed);
+                self.add_archive(program, client)?;
             }
             Err(message) => {
                 // A broken toolchain must not pass for the submission's fault.
@@ -90,7 +91,7 @@ impl Builder {
                 return Ok(Err(message.clone()));
             }
 
-            let compiled = self.run_compiler(unit, client, Some(staged))?;
+            let compiled = self.run_compiler_quickly(unit, client, staged)?;
             if let Err(message) = &compiled {
                 let mut refusals = lock(&self.refusals);
                 if refusals.len() >= REFUSALS_KEPT {
@@ -123,6 +124,7 @@ impl Builder {
             main: unit.main.clone().into(),
             class: unit.class.clone().into(),
             folder: ".".into(),
+            aid: Default::default(),
         };
 
         Ok(Program {
@@ -137,15 +139,18 @@ impl Builder {
             toolchain,
             policy: self.policy.clone(),
             entry: None,
+            aid: None,
         })
     }
 
-    /// Puts the sources, and what the compiler made of them, into `staged` if that is given.
+    /// Puts the sources, and what the compiler made of them, into `staged` if that is given. The
+    /// compiler may also read `aid`.
     pub(super) fn run_compiler(
         &self,
         unit: &CompileUnit,
         client: &Client,
         staged: Option<&StagedFolder>,
+        aid: Option<Arc<Entry>>,
     ) -> Compiled<()> {
         let language = unit.language;
         if language.compile.is_empty() {
@@ -164,12 +169,22 @@ impl Builder {
         };
 
         let slot = client.slot()?;
-        tracing::info!(language = language.id, key = key.short(), "compiling");
-        let mut runner = Runner::new(&self.compiler(unit, key)?, LIMITS);
+        tracing::info!(
+            language = language.id,
+            key = key.short(),
+            aided = aid.is_some(),
+            "compiling"
+        );
+        let mut compiler = self.compiler(unit, key)?;
+        if let Some(aid) = aid {
+            compiler.add_aid(aid);
+        }
+        let mut runner = Runner::new(&compiler, LIMITS);
         let command = Command {
             stderr_to_stdout: true,
             keep_folder: true,
             links_dev: false,
+            is_measured: false,
             ..runner.command(&[])
         };
         let (finished, said) = runner.with_sandbox(&slot, &[], |sandbox| {

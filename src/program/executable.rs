@@ -151,6 +151,7 @@ impl Builder {
             toolchain,
             policy: self.policy.clone(),
             entry: entry.map(Arc::new),
+            aid: None,
         }
     }
 }

@@ -11,6 +11,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use super::class_archive::Archive;
 use crate::base::error::{Context, Fault, OrFault, Result, bail, ensure};
 use crate::base::toml_file::{TomlFile, words};
 use crate::base::units::{Size, Time};
@@ -45,6 +46,10 @@ pub struct Language {
     pub run: Vec<String>,
     pub env: Vec<String>,
     pub alternatives: Vec<String>,
+    pub plain_errors: Vec<String>,
+    pub precompile: Vec<String>,
+    pub archives: Vec<Archive>,
+    pub warm_up: Option<String>,
     #[serde(deserialize_with = "words")]
     pub out_of_memory: Vec<String>,
     pub links_dev: bool,
@@ -174,8 +179,10 @@ fn users_file() -> Option<PathBuf> {
 }
 
 fn built_in_rows() -> Result<Table> {
-    let site = include_str!("support/sitecustomize.py");
-    Ok(include_str!("languages.toml").replace("{sitecustomize.py}", site).parse()?)
+    let rows = include_str!("languages.toml")
+        .replace("{sitecustomize.py}", include_str!("support/sitecustomize.py"))
+        .replace("{WarmUp.java}", include_str!("support/WarmUp.java"));
+    Ok(rows.parse()?)
 }
 
 fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
@@ -199,6 +206,10 @@ impl Language {
         let out_of_memory =
             ["std::bad_alloc", "memory allocation of ", "\nMemoryError"].map(Into::into).into();
         Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), out_of_memory, ..Self::default() }
+    }
+
+    pub(super) fn compiled_by(&self, command: Vec<String>) -> Self {
+        Self { compile: command, ..self.clone() }
     }
 
     /// Whether all of a program's sources go to the compiler together.

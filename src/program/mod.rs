@@ -5,6 +5,7 @@
 //! [`Runner`] runs that in a warm sandbox. A compile error is a value, since it is a verdict.
 
 mod builder;
+mod class_archive;
 mod clues;
 mod compile;
 mod executable;
@@ -12,8 +13,11 @@ mod java;
 mod language;
 mod names;
 mod native;
+mod precompiled;
+mod prelude;
 mod runner;
 mod self_test;
+mod shortcut;
 mod source;
 mod template;
 mod text;
@@ -65,6 +69,8 @@ pub struct Program {
     policy: Arc<Policy>,
     /// Its files in the cache. A command has none.
     entry: Option<Arc<Entry>>,
+    /// What else of the cache it reads, only to be faster.
+    aid: Option<Arc<Entry>>,
 }
 
 impl Program {
@@ -83,6 +89,12 @@ impl Program {
         let mut env = self.values.fill(&self.language.env, limits.memory);
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
         Command { links_dev: self.toolchain.links_dev, ..Command::new(args, env, *limits) }
+    }
+
+    fn add_aid(&mut self, aid: Arc<Entry>) {
+        self.values.aid = aid.path().into();
+        self.toolchain.readable.push(aid.path().into());
+        self.aid = Some(aid);
     }
 
     pub fn clues(&self) -> &Clues {

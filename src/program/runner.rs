@@ -7,7 +7,9 @@ use std::io::Read;
 
 use super::Program;
 use crate::base::error::{Result, bail, ensure};
-use crate::sandbox::{Blob, Command, Disturbance, Finished, Limits, Sandbox, out_of_memory_kills};
+use crate::sandbox::{
+    Blob, Command, Disturbance, Finished, Limits, Pages, Sandbox, out_of_memory_kills,
+};
 use crate::scheduler::Slot;
 
 const MOST_RUNS: usize = 8;
@@ -59,11 +61,13 @@ impl Runner {
     ) -> Result<T> {
         // The kernel's count of its own kills, once there is cause to watch it.
         let mut kills_before = None;
+        let mut pages = Pages::Any;
 
         for _ in 0..MOST_RUNS {
-            let ran = self.prepare(files).and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
+            let sandbox = self.prepare(files, pages);
+            let ran = sandbox.and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
             slot.cancel().check()?;
-            if let Some(entry) = &self.program.entry {
+            for entry in self.program.entry.iter().chain(&self.program.aid) {
                 entry.check()?;
             }
 
@@ -72,6 +76,7 @@ impl Runner {
             match (disturbance, kills_before) {
                 (None, _) => return Ok(value),
                 (Some(Disturbance::Paused), _) => {}
+                (Some(Disturbance::Padded), _) => pages = Pages::Small,
                 (Some(Disturbance::Killed), None) => kills_before = Some(out_of_memory_kills()),
                 (Some(Disturbance::Killed), Some(before)) => {
                     ensure!(
@@ -90,10 +95,10 @@ impl Runner {
         )
     }
 
-    fn prepare(&mut self, files: &[(&str, &Blob)]) -> Result<Sandbox> {
-        let mut sandbox = match self.sandbox.take() {
+    fn prepare(&mut self, files: &[(&str, &Blob)], pages: Pages) -> Result<Sandbox> {
+        let mut sandbox = match self.sandbox.take().filter(|sandbox| sandbox.pages == pages) {
             Some(sandbox) => sandbox,
-            None => self.program.policy.start(&self.program.toolchain.readable)?,
+            None => self.program.policy.start(&self.program.toolchain.readable, pages)?,
         };
 
         for (name, content) in files {

@@ -47,7 +47,7 @@ impl Builder {
             )
         };
         if self.cache.get(Shelf::Builds, self.build_key(&unit)?).is_some() {
-            self.run_compiler(&unit, client, None)?.map_err(broken)?;
+            self.run_compiler(&unit, client, None, None)?.map_err(broken)?;
         }
         let program = self.compile_unchecked(&unit, client)?.map_err(broken)?;
 

@@ -46,6 +46,8 @@ pub struct Values {
     pub main: OsString,
     pub class: OsString,
     pub folder: OsString,
+    /// Only words that we add ourselves name it.
+    pub aid: OsString,
 }
 
 impl Values {
@@ -72,6 +74,7 @@ impl Values {
                 "main" => self.main.clone(),
                 "class" => self.class.clone(),
                 "folder" => self.folder.clone(),
+                "aid" => self.aid.clone(),
                 "sources" => self.sources.join(OsStr::new(" ")),
                 "flags" => self.flags.join(" ").into(),
                 "memory_mib" => number(memory / MIB),

@@ -12,6 +12,7 @@ use crate::base::files;
 use crate::base::remedy::Remedy;
 use crate::cache::Content;
 
+#[derive(Clone)]
 pub struct CompileUnit<'a> {
     pub language: &'a Language,
     /// By the names that they have when compiled.

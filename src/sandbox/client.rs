@@ -17,12 +17,13 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
 use super::wire::{self, Reply, Request, Setup};
-use super::{Access, Blob, Command, Disturbance, Level, Outcome, helper, os};
+use super::{Access, Blob, Command, Disturbance, Level, Outcome, Pages, helper, os};
 use crate::base::error::{Error, Fault, Result, fault};
 
 pub struct Sandbox {
     socket: UnixStream,
     helper: Child,
+    pub pages: Pages,
     /// Of the last run.
     pub(super) disturbance: Cell<Option<Disturbance>>,
 }
@@ -61,7 +62,7 @@ pub(super) fn lost(error: io::Error) -> Error {
 }
 
 impl Sandbox {
-    pub fn start(level: Level, access: &Access) -> Result<Self> {
+    pub fn start(level: Level, access: &Access, pages: Pages) -> Result<Self> {
         let spawn = || {
             let (socket, theirs) = UnixStream::pair()?;
             let helper = std::process::Command::new(os::own_executable()?)
@@ -73,10 +74,11 @@ impl Sandbox {
                 // Out of the terminal's group, so that Ctrl-C leaves it to clean up.
                 .process_group(0)
                 .spawn()?;
-            let sandbox = Self { socket, helper, disturbance: Cell::new(None) };
+            let sandbox = Self { socket, helper, pages, disturbance: Cell::new(None) };
 
             let temp_dir = std::path::absolute(std::env::temp_dir())?.into();
-            wire::send(&sandbox.socket, &Setup { level, access: access.clone(), temp_dir }, &[])?;
+            let setup = Setup { level, access: access.clone(), pages, temp_dir };
+            wire::send(&sandbox.socket, &setup, &[])?;
             Ok(sandbox)
         };
 

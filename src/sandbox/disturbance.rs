@@ -17,6 +17,8 @@ pub enum Disturbance {
     Paused,
     /// It died of a signal that people and the kernel send, though it may have sent that itself.
     Killed,
+    /// It passed the memory limit, perhaps only because the kernel gave it huge pages.
+    Padded,
 }
 
 pub struct PauseClock {
@@ -41,6 +43,10 @@ impl PauseClock {
         let is_timed = outcome.broken == Some(Limit::Wall) || outcome.stopped;
         if is_timed && self.paused > outcome.wall / 10 {
             return Some(Disturbance::Paused);
+        }
+
+        if outcome.broken == Some(Limit::Memory) && outcome.may_be_padded {
+            return Some(Disturbance::Padded);
         }
 
         let was_killed = [libc::SIGKILL, libc::SIGTERM, libc::SIGHUP, libc::SIGINT]

@@ -194,6 +194,7 @@ mod tests {
             wall: SECOND,
             memory: MIB,
             disk,
+            may_be_padded: false,
         };
         Failure { outcome: &outcome, limits: &limits, said: said.as_bytes(), may_refuse }
             .excuse_under(&inherited)

@@ -160,7 +160,7 @@ fn run_one(
     let work = by_descriptor.then(|| File::open(scratch.work())).transpose()?;
 
     let launch = Launch::new(command, stdio, &scratch, jail.task_limit(), placed_size)?;
-    let outcome = supervise(socket, jail, launch, &command.limits, &scratch)?;
+    let outcome = supervise(socket, jail, launch, command, &scratch)?;
 
     let attached: Vec<_> = work.iter().map(AsFd::as_fd).collect();
     wire::send(socket, &Reply::Done(outcome, scratch.work().into()), &attached)?;

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Inherited, Sandbox, os};
+use super::{Access, Inherited, Pages, Sandbox, os};
 use crate::base::error::{Result, fault};
 use crate::base::remedy::Remedy;
 
@@ -34,7 +34,7 @@ impl Level {
 
     /// Goes through the whole set-up, since some systems allow its first steps and refuse a later.
     pub fn probe(self) -> Result<()> {
-        let sandbox = Sandbox::start(self, &Access::default())?;
+        let sandbox = Sandbox::start(self, &Access::default(), Pages::Any)?;
         sandbox.dry_run()?;
 
         // Nothing ran in it, so nobody need wait while it is taken down.

@@ -12,6 +12,7 @@ mod disturbance;
 mod excuse;
 mod helper;
 mod level;
+mod pace;
 mod policy;
 mod scratch;
 mod spawn;
@@ -93,6 +94,8 @@ pub struct Command {
     pub processor: Option<usize>,
     /// Whether `dev` in the working folder leads to `/dev`.
     pub links_dev: bool,
+    /// Whether its time and memory will be reported. If not, they are only held to the limits.
+    pub is_measured: bool,
 }
 
 impl Command {
@@ -105,6 +108,7 @@ impl Command {
             keep_folder: false,
             processor: None,
             links_dev: false,
+            is_measured: true,
         }
     }
 }
@@ -129,6 +133,17 @@ pub struct Outcome {
     pub wall: Duration,
     pub memory: u64,
     pub disk: Disk,
+    /// Whether `memory` may count parts of huge pages that it never touched.
+    pub may_be_padded: bool,
+}
+
+/// The size of the pages that a sandbox's programs get.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pages {
+    /// Huge ones where the machine would give them outside, which is faster.
+    Any,
+    /// Which counts memory exactly.
+    Small,
 }
 
 /// Where a run's folders were.

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{Access, Level, Sandbox};
+use super::{Access, Level, Pages, Sandbox};
 use crate::base::error::{Result, ensure};
 use crate::base::{files, lock};
 
@@ -60,11 +60,11 @@ impl Policy {
     }
 
     /// A sandbox whose programs can also read `readable`.
-    pub fn start(&self, readable: &[PathBuf]) -> Result<Sandbox> {
+    pub fn start(&self, readable: &[PathBuf], pages: Pages) -> Result<Sandbox> {
         let mut access = lock(&self.access).clone();
         for path in readable {
             access.allow(path);
         }
-        Sandbox::start(self.level, &access)
+        Sandbox::start(self.level, &access, pages)
     }
 }

@@ -122,7 +122,7 @@ impl Jail {
         Ok((started, Notifications))
     }
 
-    pub fn meter(&self, _input_size: u64, _began: Instant) -> Meter {
+    pub fn meter(&self, _: &super::Command, _input_size: u64, _began: Instant) -> Meter {
         Meter
     }
 

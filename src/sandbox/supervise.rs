@@ -13,12 +13,9 @@ use rustix::process::Pid;
 use super::scratch::Scratch;
 use super::spawn::Launch;
 use super::wire::{self, Reply, Request};
-use super::{Disk, Exit, Inherited, Limit, Limits, MAX_TASKS, Outcome, os};
+use super::{Command, Disk, Exit, Inherited, Limit, MAX_TASKS, Outcome, os, pace};
 use crate::base::error::{Result, bail};
 
-/// Between samples, while usage is changing or a decision is near.
-const SHORT_PAUSE: Duration = Duration::from_millis(1);
-const LONG_PAUSE: Duration = Duration::from_millis(5);
 /// Time spent waiting for a processor extends the wall limit, to at most this many times itself.
 const MOST_WALL_LIMITS: u32 = 4;
 /// A run is idle once this many samples in a row have found it asleep.
@@ -29,6 +26,8 @@ const IDLE_AFTER: u32 = 5;
 pub struct Usage {
     pub cpu: Duration,
     pub peak_memory: u64,
+    pub may_be_padded: bool,
+    pub processes: usize,
     pub tasks: usize,
     pub unlinked_files: u64,
 }
@@ -86,12 +85,13 @@ pub fn supervise(
     socket: &UnixStream,
     jail: &os::Jail,
     launch: Launch,
-    limits: &Limits,
+    command: &Command,
     scratch: &Scratch,
 ) -> Result<Outcome> {
+    let limits = &command.limits;
     let (started, notifications) = jail.spawn(&launch, scratch)?;
     let program = launch.program();
-    let meter = jail.meter(launch.input_size, started.at);
+    let meter = jail.meter(command, launch.input_size, started.at);
     // The program's pipes must close when it ends.
     drop(launch);
 
@@ -99,7 +99,7 @@ pub fn supervise(
     let began = started.at;
     let mut supervisor = Supervisor {
         socket,
-        limits,
+        command,
         scratch,
         main,
         began,
@@ -148,6 +148,7 @@ pub fn supervise(
         wall,
         memory,
         disk,
+        may_be_padded: total.may_be_padded,
     })
 }
 
@@ -164,7 +165,7 @@ fn exit_of_refused(program: &str, error: &io::Error) -> Result<Exit> {
 
 struct Supervisor<'a> {
     socket: &'a UnixStream,
-    limits: &'a Limits,
+    command: &'a Command,
     scratch: &'a Scratch,
     main: Pid,
     began: Instant,
@@ -177,7 +178,7 @@ struct Supervisor<'a> {
 
 impl Supervisor<'_> {
     fn until_the_end(&mut self, notifications: &os::Notifications) -> Result<Ending> {
-        let mut next_sample = Instant::now() + SHORT_PAUSE;
+        let mut next_sample = Instant::now() + pace::SHORTEST;
         let mut before = Usage::default();
         // How many samples in a row found the run asleep, once the grader has asked.
         let mut asleep: Option<u32> = None;
@@ -200,6 +201,10 @@ impl Supervisor<'_> {
             {
                 return Ok(ending);
             }
+            if asleep == Some(0) {
+                // The grader is waiting for the answer.
+                next_sample = next_sample.min(Instant::now() + pace::SHORTEST);
+            }
 
             let sample_began = Instant::now();
             if sample_began < next_sample {
@@ -219,10 +224,12 @@ impl Supervisor<'_> {
                 wire::send(self.socket, &Reply::Idle, &[])?;
             }
 
-            let pause =
-                if asleep.is_some() { SHORT_PAUSE } else { self.pause_after(&before, &usage) };
-            // A costly sample earns a longer pause, but never one that a program could hide in.
-            next_sample = Instant::now() + pause.max(sample_began.elapsed().min(LONG_PAUSE) * 2);
+            let (age, took) = (self.began.elapsed(), sample_began.elapsed());
+            let pause = match asleep {
+                Some(_) => pace::SHORTEST,
+                None => pace::pause(self.command, &before, &usage, age, took),
+            };
+            next_sample = Instant::now() + pause;
             before = usage;
         }
     }
@@ -263,14 +270,8 @@ impl Supervisor<'_> {
         last_active.elapsed() > *rest
     }
 
-    fn pause_after(&self, before: &Usage, usage: &Usage) -> Duration {
-        let is_changing = usage.peak_memory > before.peak_memory || usage.tasks != before.tasks;
-        let is_near_limit = usage.cpu + 2 * LONG_PAUSE > self.limits.cpu;
-        if is_changing || is_near_limit { SHORT_PAUSE } else { LONG_PAUSE }
-    }
-
     fn broken_limit(&self, usage: &Usage) -> Option<Limit> {
-        let limits = self.limits;
+        let limits = &self.command.limits;
         let wall = self.began.elapsed();
         let out_of_time = || {
             wall > limits.wall * MOST_WALL_LIMITS
@@ -279,7 +280,7 @@ impl Supervisor<'_> {
 
         if usage.peak_memory > limits.memory {
             Some(Limit::Memory)
-        } else if usage.cpu > limits.cpu + SHORT_PAUSE {
+        } else if usage.cpu > limits.cpu + pace::SHORTEST {
             Some(Limit::Cpu)
         } else if usage.tasks > MAX_TASKS {
             Some(Limit::Tasks)

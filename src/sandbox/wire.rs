@@ -18,12 +18,13 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Command, Level, Outcome};
+use super::{Access, Command, Level, Outcome, Pages};
 
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub level: Level,
     pub access: Access,
+    pub pages: Pages,
     pub temp_dir: OsString,
 }
 

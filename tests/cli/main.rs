@@ -21,6 +21,7 @@ mod machine_faults;
 mod regenerating;
 mod reporting;
 mod running;
+mod speeding;
 mod stressing;
 mod test_dir;
 mod verifying;

@@ -73,6 +73,7 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
 
     let steps = cases.len() * (1 + config.solutions.len());
     let snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
+    open.build_ahead(config.solutions.iter().map(Into::into))?;
     let orphans = problem.record(&cases)?.orphans;
     check_cases(open, &snapshot.cases, &orphans, &|| progress(steps), &mut report)?;
     check_judges(open, &snapshot, &mut report)?;

@@ -16,12 +16,13 @@ use crate::sandbox::helper::continue_in_child;
 use crate::sandbox::scratch::Scratch;
 use crate::sandbox::spawn::{Launch, Started};
 use crate::sandbox::wire::Setup;
-use crate::sandbox::{Level, MAX_TASKS};
+use crate::sandbox::{Command, Level, MAX_TASKS, Pages};
 
 pub struct Jail {
     isolation: Isolation,
     temp_dir: PathBuf,
     clock_key: task_clock::Key,
+    pages: Pages,
 }
 
 enum Isolation {
@@ -34,7 +35,11 @@ impl Jail {
     /// Returns in a new process, which is the helper from then on.
     pub fn enter(setup: &Setup) -> Result<Self> {
         procfs::check_kernel()?;
-        make_runs_repeatable();
+        fix_addresses();
+        if setup.pages == Pages::Small {
+            // Programs inherit it.
+            let _ = rustix::thread::disable_transparent_huge_pages(true);
+        }
         let clock_key = task_clock::Key::random()?;
 
         let isolation = match setup.level {
@@ -52,7 +57,12 @@ impl Jail {
                 Isolation::None
             }
         };
-        Ok(Self { isolation, temp_dir: setup.temp_dir.clone().into(), clock_key })
+        Ok(Self {
+            isolation,
+            temp_dir: setup.temp_dir.clone().into(),
+            clock_key,
+            pages: setup.pages,
+        })
     }
 
     /// Calls `run` where nothing of an earlier run can be seen.
@@ -134,8 +144,8 @@ impl Jail {
         }
     }
 
-    pub fn meter(&self, input_size: u64, began: Instant) -> Meter {
-        Meter::new(input_size, began, self.clock_key)
+    pub fn meter(&self, command: &Command, input_size: u64, began: Instant) -> Meter {
+        Meter::new(command, self.pages, input_size, began, self.clock_key)
     }
 
     /// Call until no child is left.
@@ -159,13 +169,11 @@ fn become_reaper() -> Result<()> {
     Ok(process::set_child_subreaper(Some(process::getpid()))?)
 }
 
-/// Fixed addresses, and memory that is counted in small pages. Programs inherit both settings. A
-/// system that refuses one still judges correctly.
-fn make_runs_repeatable() {
+/// Makes runs repeatable. A system that refuses still judges correctly.
+fn fix_addresses() {
     // SAFETY: `personality` takes and returns plain flags; all ones only reads them.
     unsafe {
         let current = libc::personality(0xffff_ffff);
         libc::personality((current.max(0) | libc::ADDR_NO_RANDOMIZE) as libc::c_ulong);
     }
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }

@@ -11,8 +11,8 @@ use super::procfs::{self, Process};
 use super::task_clock::{self, TaskClock};
 use crate::base::error::Result;
 use crate::base::units::MIB;
-use crate::sandbox::MAX_TASKS;
 use crate::sandbox::supervise::{Reaped, Usage};
+use crate::sandbox::{Command, MAX_TASKS, Pages};
 
 /// A program's own code counts up to this much, as it does for `time -v`. Beyond that it is a
 /// runtime's, which is file cache like any other.
@@ -21,8 +21,18 @@ const MOST_CODE: u64 = 8 * MIB;
 const LEAST_CODE: u64 = 3 * MIB / 2;
 /// The first task clock on a machine takes about this long to open, so short runs go without.
 const TASK_CLOCK_AFTER: Duration = Duration::from_millis(15);
+/// The kernel's peak for a program starts from the helper's size, which is below this.
+const MOST_OF_HELPER: u64 = 16 * MIB;
+/// Hidden usage is looked for at every eighth sample, and at least this often.
+const SURVEY_EVERY: Duration = Duration::from_millis(60);
 
 pub struct Meter {
+    limit: u64,
+    /// If not, an upper bound will do while that is within the limit.
+    is_measured: bool,
+    pages: Pages,
+    /// Whether huge pages were in use when the limit was passed.
+    is_padded: bool,
     input_size: u64,
     began: Instant,
     processes: Vec<Process>,
@@ -37,11 +47,22 @@ pub struct Meter {
     clock_key: task_clock::Key,
     clock: Option<TaskClock>,
     hidden: HiddenUsage,
+    surveyed: Instant,
 }
 
 impl Meter {
-    pub fn new(input_size: u64, began: Instant, clock_key: task_clock::Key) -> Self {
+    pub fn new(
+        command: &Command,
+        pages: Pages,
+        input_size: u64,
+        began: Instant,
+        clock_key: task_clock::Key,
+    ) -> Self {
         Self {
+            limit: command.limits.memory,
+            is_measured: command.is_measured,
+            pages,
+            is_padded: false,
             input_size,
             began,
             processes: Vec::new(),
@@ -54,6 +75,7 @@ impl Meter {
             clock_key,
             clock: None,
             hidden: HiddenUsage::default(),
+            surveyed: began,
         }
     }
 
@@ -66,6 +88,8 @@ impl Meter {
         Ok(Usage {
             cpu: self.measure_cpu(reaped),
             peak_memory: self.peak,
+            may_be_padded: self.is_padded,
+            processes: self.processes.len(),
             tasks: self.processes.iter().map(|process| process.threads.len()).sum(),
             unlinked_files: self.hidden.unlinked_files,
         })
@@ -77,8 +101,17 @@ impl Meter {
         let spike = reaped.largest_resident.saturating_sub(self.most_file_pages + self.input_size);
         // It also starts from the helper's size. The program's own pages each took a fault.
         let most_touched = reaped.page_faults * rustix::param::page_size() as u64 + self.most_code;
-        let peak = self.peak.max(spike.min(most_touched)).max(reaped.largest_resident.min(MIB));
-        Usage { cpu: self.at_least(reaped.cpu), peak_memory: peak, ..Usage::default() }
+        // A huge page takes one fault too, and nothing tells afterwards whether there were any.
+        let may_be_huge =
+            self.pages == Pages::Any && spike > (most_touched + MOST_OF_HELPER).min(self.limit);
+        let spike = if may_be_huge { spike } else { spike.min(most_touched) };
+
+        Usage {
+            cpu: self.at_least(reaped.cpu),
+            peak_memory: self.peak.max(spike).max(reaped.largest_resident.min(MIB)),
+            may_be_padded: if self.peak > self.limit { self.is_padded } else { may_be_huge },
+            ..Usage::default()
+        }
     }
 
     pub fn is_asleep(&self) -> bool {
@@ -134,19 +167,22 @@ impl Meter {
         }
         self.most_code = self.most_code.max(code);
 
-        if shared > 0 || self.samples.is_multiple_of(8) {
+        if shared > 0 || self.samples.is_multiple_of(8) || self.surveyed.elapsed() > SURVEY_EVERY {
             self.hidden.survey(&self.processes);
+            self.surveyed = Instant::now();
         }
 
+        let faulted = page_faults * rustix::param::page_size() as u64;
+        let huge = if self.hidden.shared_mappings > 0 { in_huge_pages(&spaces) } else { Some(0) };
         let total_with = |private: u64, shared: u64| {
             // Shared pages stay allocated when unmapped, but each took a fault to make.
-            let most_touched = page_faults * rustix::param::page_size() as u64;
+            let most_touched = faulted + huge.unwrap_or(0);
             let held = (private + self.hidden.shared_mappings).min(most_touched);
             (private + shared).max(held) + code + self.hidden.buffers
         };
         let mut now = total_with(private, shared);
 
-        if spaces.len() > 1 && now > self.peak {
+        if spaces.len() > 1 && now > self.peak && (self.is_measured || now > self.limit) {
             // Shares shift while they are read as processes come and go, so the lower of two counts.
             for _ in 0..2 {
                 let (private, own_shared) = proportional(&spaces);
@@ -157,7 +193,20 @@ impl Meter {
             }
         }
         self.peak = self.peak.max(now);
+
+        if now > self.limit && self.pages == Pages::Any {
+            self.is_padded = private > faulted || in_huge_pages(&spaces) != Some(0);
+        }
     }
+}
+
+/// `None` if a process has ended meanwhile.
+fn in_huge_pages(spaces: &[&Process]) -> Option<u64> {
+    let of = |process: &&Process| {
+        let totals = procfs::read(&format!("{}/smaps_rollup", process.folder))?;
+        Some(procfs::bytes_in(&totals, "AnonHugePages"))
+    };
+    spaces.iter().map(of).sum()
 }
 
 /// One process for each address space.
