@@ -9,16 +9,25 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+/// Names an earlier release's binary, which a command line calls `baseline`.
+pub const BASELINE: &str = "BENCH_BASELINE";
+const CACHES: [&str; 2] = ["cache", "baseline-cache"];
+
 pub struct BenchDir(tempfile::TempDir);
+
+/// In seconds.
+pub fn timed(work: &dyn Fn()) -> f64 {
+    let began = Instant::now();
+    work();
+    began.elapsed().as_secs_f64()
+}
 
 /// The median seconds of each piece of work. They take turns, so that noise falls on all alike.
 pub fn interleaved(rounds: usize, works: &[&dyn Fn()]) -> Vec<f64> {
     let mut times = vec![Vec::new(); works.len()];
     for _ in 0..=rounds {
         for (work, times) in works.iter().zip(&mut times) {
-            let began = Instant::now();
-            work();
-            times.push(began.elapsed().as_secs_f64());
+            times.push(timed(work));
         }
     }
 
@@ -68,14 +77,17 @@ impl BenchDir {
 
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let executable =
-            if words[0] == "tribunal" { env!("CARGO_BIN_EXE_tribunal") } else { &words[0] };
+        let (executable, cache) = match words[0].as_str() {
+            "tribunal" => (env!("CARGO_BIN_EXE_tribunal").into(), CACHES[0]),
+            "baseline" => (std::env::var_os(BASELINE).unwrap(), CACHES[1]),
+            other => (other.into(), CACHES[0]),
+        };
 
         let mut command = Command::new(executable);
         command
             .args(&words[1..])
             .current_dir(self.path(""))
-            .env("TRIBUNAL_CACHE", self.path("cache"));
+            .env("TRIBUNAL_CACHE", self.path(cache));
         // Cargo's library path would send every dynamic program through its folders first.
         command.env_remove("LD_LIBRARY_PATH").stdout(Stdio::null()).stderr(Stdio::null());
         command
@@ -83,6 +95,31 @@ impl BenchDir {
 
     pub fn run(&self, line: &str) {
         succeed(&mut self.command(line));
+    }
+
+    pub fn empty_caches(&self) {
+        for cache in CACHES.map(|name| self.path(name)).into_iter().filter(|it| it.exists()) {
+            fs::remove_dir_all(cache).unwrap();
+        }
+    }
+
+    /// What a command prints as JSON, and the CPU seconds of all its processes.
+    pub fn json_and_cpu(&self, line: &str) -> (serde_json::Value, f64) {
+        let of_children = || {
+            // SAFETY: `rusage` is plain integers, and the pointer is to a live local.
+            let usage = unsafe {
+                let mut usage: libc::rusage = std::mem::zeroed();
+                libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+                usage
+            };
+            let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+            seconds(usage.ru_utime) + seconds(usage.ru_stime)
+        };
+
+        let before = of_children();
+        let mut command = self.command(&format!("{line} --format json"));
+        let printed = command.stdout(Stdio::piped()).output().unwrap().stdout;
+        (serde_json::from_slice(&printed).unwrap(), of_children() - before)
     }
 
     /// Starts a command and waits for it, once for each input of a problem, and checks nothing.

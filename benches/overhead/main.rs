@@ -1,14 +1,16 @@
 //! Measures the release binary as a whole process against its baselines, and prints ratios.
 //! Both sides of a ratio are timed in turns, so that a busy machine slows them alike.
 //!
-//! `cargo bench -- WORD` runs only the parts whose names hold the word.
+//! `cargo bench -- WORD...` runs only the parts whose names hold one of the words.
 
 mod bench_dir;
+mod class;
+mod waiting;
 
 use std::ops::RangeBounds;
 use std::process::Stdio;
 
-use bench_dir::{BenchDir, interleaved, succeed};
+use bench_dir::{BASELINE, BenchDir, interleaved, succeed};
 
 const DOUBLE: &str = r#"long n; scanf("%ld", &n); printf("%ld\n", 2 * n);"#;
 
@@ -21,13 +23,21 @@ fn main() {
         ("many-cases", many_cases),
         ("stress", stress),
         ("solver", solver),
+        ("compiler", waiting::compiler),
+        ("supervisor", waiting::supervisor),
+        ("java", waiting::java),
+        ("huge-pages", waiting::huge_pages),
+        ("import", waiting::import),
+        ("class", class::mixed),
+        ("scale", class::scale),
     ];
-    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
 
     let dir = BenchDir::new();
     dir.compile("double", DOUBLE);
 
-    for (name, part) in parts.into_iter().filter(|(name, _)| name.contains(&wanted)) {
+    for (name, part) in parts.into_iter().filter(|(name, _)| is_wanted(name)) {
         println!("{name}");
         part(&dir);
     }
@@ -50,6 +60,14 @@ fn installed(tool: &str) -> Option<String> {
     Some(path.to_string_lossy().into_owned())
 }
 
+fn has_baseline() -> bool {
+    let is_named = std::env::var_os(BASELINE).is_some();
+    if !is_named {
+        println!("  {BASELINE} names no earlier binary, so this is not measured");
+    }
+    is_named
+}
+
 fn tiny_cases(dir: &BenchDir) {
     const CASES: usize = 1000;
     dir.problem("tiny", "", CASES);
@@ -61,8 +79,8 @@ fn tiny_cases(dir: &BenchDir) {
     let times = interleaved(9, &[&floor, &|| ours("namespaces"), &|| ours("landlock")]);
 
     note("a bare spawn, in ms", times[0] * 1000.0 / CASES as f64, "");
-    row("tribunal at `namespaces`, in bare spawns a case", times[1] / times[0], ..=2.0);
-    row("tribunal at `landlock`", times[2] / times[0], ..=2.0);
+    row("tribunal at `namespaces`, in bare spawns a case", times[1] / times[0], ..=1.4);
+    row("tribunal at `landlock`", times[2] / times[0], ..=1.7);
 
     let peer = |name: &str, work: &dyn Fn()| {
         let times = interleaved(3, &[&floor, work]);
