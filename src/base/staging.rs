@@ -2,15 +2,20 @@
 //!
 //! Whatever has not been put in its place is removed when its value is dropped.
 
+use std::collections::HashSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::SystemTime;
 
 use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use super::error::Result;
 use super::files::{cannot_write, parent};
+use super::lock;
 
 /// The leading dot keeps half-written things out of every listing.
 pub const PREFIX: &str = ".tribunal-";
@@ -98,24 +103,52 @@ impl Staged {
 }
 
 /// A folder that is being filled.
-pub struct StagedFolder(TempDir);
+pub struct StagedFolder {
+    folder: TempDir,
+    added: Mutex<Vec<Written>>,
+}
+
+/// A file's inode, length and time of writing, which renaming it leaves alone.
+type Written = (u64, u64, Option<SystemTime>);
+
+fn written(file: &fs::Metadata, len: u64) -> Written {
+    (file.ino(), len, file.modified().ok())
+}
 
 impl StagedFolder {
     pub fn inside(parent: &Path) -> Result<Self> {
         let made = fs::create_dir_all(parent).and_then(|()| builder(0o777).tempdir_in(parent));
-        Ok(Self(made.map_err(cannot_write(parent))?))
+        Ok(Self { folder: made.map_err(cannot_write(parent))?, added: Mutex::default() })
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     pub fn add(&self, name: impl AsRef<Path>, mut content: impl Read) -> Result<PathBuf> {
         let path = self.path().join(&name);
-        fs::create_dir_all(parent(&path))
-            .and_then(|()| io::copy(&mut content, &mut File::create_new(&path)?))
-            .map_err(cannot_write(name.as_ref()))?;
+        let mut write = || {
+            fs::create_dir_all(parent(&path))?;
+            let mut file = File::create_new(&path)?;
+            let len = io::copy(&mut content, &mut file)?;
+            io::Result::Ok(written(&file.metadata()?, len))
+        };
+
+        // The folder's own name would mean nothing to a reader.
+        let place = format!("{} in {}", name.as_ref().display(), parent(self.path()).display());
+        let file = write().map_err(cannot_write(place.as_ref()))?;
+        lock(&self.added).push(file);
         Ok(path)
+    }
+
+    /// Whether every file that was added is still as it was written.
+    pub fn is_intact(&self) -> bool {
+        let found = walkdir::WalkDir::new(self.path()).into_iter().flatten();
+        let found: HashSet<_> = found
+            .flat_map(|it| it.path().symlink_metadata())
+            .map(|it| written(&it, it.len()))
+            .collect();
+        lock(&self.added).iter().all(|file| found.contains(file))
     }
 
     /// Returns false, and changes nothing, when a folder with content is already there.
@@ -124,7 +157,7 @@ impl StagedFolder {
 
         match fs::rename(self.path(), destination) {
             Ok(()) => {
-                let _moved = self.0.keep();
+                let _moved = self.folder.keep();
                 Ok(true)
             }
             Err(error) if TAKEN.contains(&error.kind()) => Ok(false),

@@ -79,15 +79,22 @@ impl Draft {
         self.seal.metadata().is_ok_and(|seal| seal.nlink() == 0)
     }
 
-    /// Returns its size. If another process was first, that one's entry stays.
-    pub fn publish(self, cache: &Cache, place: &Path) -> Result<u64> {
-        let (digest, _) = survey(cache, self.staged.path())?;
+    /// Returns its size, or `None` if it was damaged meanwhile. If another process was first, that
+    /// one's entry stays.
+    pub fn publish(self, cache: &Cache, place: &Path) -> Result<Option<u64>> {
+        // In this order, damage is either seen now or breaks the seal.
+        let surveyed = survey(cache, self.staged.path());
+        if !self.staged.is_intact() {
+            return Ok(None);
+        }
+
+        let (digest, _) = surveyed?;
         let written = std::io::Write::write_all(&mut &self.seal, digest.as_ref());
         written.map_err(files::cannot_write(cache.root()))?;
 
         let size = eviction::size(self.staged.path());
         self.staged.publish(place)?;
-        Ok(size)
+        Ok(Some(size))
     }
 }
 

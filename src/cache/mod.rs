@@ -130,7 +130,7 @@ impl Cache {
         Ok(entry)
     }
 
-    /// `None` if the cache was deleted meanwhile.
+    /// `None` if the cache was deleted or damaged meanwhile.
     fn make<R>(
         &self,
         shelf: Shelf,
@@ -146,7 +146,7 @@ impl Cache {
             Ok(Ok(())) => {}
         }
 
-        let size = draft.publish(self, &self.place(shelf, key))?;
+        let Some(size) = draft.publish(self, &self.place(shelf, key))? else { return Ok(None) };
         tracing::debug!(shelf = shelf.name(), key = key.short(), size, "made a cache entry");
 
         // Held first, so that the newest entry is not the one to go.

@@ -121,3 +121,32 @@ fn content_on_disk_survives_a_touch_and_never_an_edit() {
     fs::write(&path, "two").unwrap();
     assert!(content.bytes().unwrap_err().to_string().contains("was changed"));
 }
+
+#[test]
+fn an_entry_that_is_damaged_before_it_is_sealed_is_made_again() {
+    let (_folder, cache) = cache(DEFAULT_LIMIT);
+    let damages: [fn(&Path); 3] =
+        [|file| fs::write(file, "wh").unwrap(), |file| fs::remove_file(file).unwrap(), |_| ()];
+    let mut damages = damages.into_iter();
+
+    let entry = cache.get_or_make(Shelf::Builds, key(1), &Cancel::default(), |staged| {
+        damages.next().unwrap()(&staged.add("file", &b"whole"[..])?);
+        Ok(())
+    });
+    assert_eq!(fs::read(entry.unwrap().path().join("file")).unwrap(), b"whole");
+}
+
+#[test]
+fn what_only_saves_time_is_made_at_every_third_miss_and_may_fail() {
+    let asked = |cache: &Cache, works: bool| {
+        let fill = |_: &StagedFolder| if works { Ok(()) } else { bail!(Machine, "no") };
+        cache.get_if_wanted(Shelf::Builds, key(1), &Cancel::default(), fill).unwrap().is_some()
+    };
+
+    let (_folder, roomy) = cache(DEFAULT_LIMIT);
+    let found = [true, true, false, true, true, true, false].map(|works| asked(&roomy, works));
+    assert_eq!(found, [false, false, false, false, false, true, true]);
+
+    let (_folder, small) = cache(100 * KIB);
+    assert!((0..6).all(|_| !asked(&small, true)));
+}

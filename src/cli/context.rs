@@ -162,7 +162,7 @@ impl Context {
 
         let settings = self.settings(Level::choose(self.wanted_level())?)?;
         let engine = Engine::new(Settings { allowed: allowed.into(), ..settings });
-        engine.context("cannot use a path after --allow-read")
+        engine.context("--allow-read")
     }
 }
 

@@ -10,7 +10,7 @@ use crate::base::error::{Result, fault};
 use crate::judge::{Feedback, Reply, ReplyRules};
 use crate::problem::{CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
 use crate::program::{Program, Runner, Source};
-use crate::sandbox::{Finished, Limits};
+use crate::sandbox::{Finished, Inherited, Limits};
 use crate::scheduler::Client;
 
 pub struct Judge {
@@ -74,6 +74,8 @@ impl Judge {
     pub fn fingerprint(&self) -> Digest {
         let mut hasher = Hasher::default();
         hasher.add(self.snapshot.digest()).add_value(&self.engine.level());
+        // A program may go wrong under a low limit with no sign of why.
+        hasher.add_value(&Inherited::now().warnings());
         for checker in self.checker.iter().chain(&self.interactor) {
             hasher.add(checker.program.key);
         }

@@ -80,6 +80,26 @@ pub fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Asses
         return Assessment::plain(verdict, &message);
     }
 
+    // One thread can run out of memory while the program ends well.
+    let assessment = assess_output(seen);
+    if assessment.verdict == Verdict::WrongAnswer
+        && assessment.points.is_none()
+        && let Some(message) = exhausted_heap(&seen.stderr, limits, language)
+    {
+        return Assessment::plain(Verdict::MemoryLimit, &message);
+    }
+    assessment
+}
+
+fn exhausted_heap(stderr: &[u8], limits: &Limits, language: &Language) -> Option<String> {
+    let is_said = language.out_of_memory.iter().any(|words| mentions(stderr, words));
+    let limit = Size(limits.memory);
+    is_said.then(|| {
+        format!("asked for more memory than its runtime could get under the limit of {limit}")
+    })
+}
+
+fn assess_output(seen: &Observation) -> Assessment {
     let reply = seen.checker.as_ref().or(seen.interaction.as_ref().map(|it| &it.reply));
     match &seen.output {
         OutputSeen::Missing(name) => {
@@ -104,7 +124,6 @@ fn failure(
 ) -> Option<(Verdict, String)> {
     // The time limit was broken before anything that happened during a grace.
     let broken = if outcome.cpu > limits.cpu { Some(Limit::Cpu) } else { outcome.broken };
-    let heap_is_exhausted = || language.out_of_memory.iter().any(|words| mentions(stderr, words));
 
     Some(match broken {
         Some(Limit::Cpu) => {
@@ -127,14 +146,10 @@ fn failure(
             (Verdict::RuntimeError, format!("started more than {MAX_TASKS} processes and threads"))
         }
         None if outcome.exit == Exit::Code(0) => return None,
-        None if heap_is_exhausted() => (
-            Verdict::MemoryLimit,
-            format!(
-                "asked for more memory than its runtime could get under the limit of {}",
-                Size(limits.memory)
-            ),
-        ),
-        None => (Verdict::RuntimeError, outcome.exit.to_string()),
+        None => match exhausted_heap(stderr, limits, language) {
+            Some(message) => (Verdict::MemoryLimit, message),
+            None => (Verdict::RuntimeError, outcome.exit.to_string()),
+        },
     })
 }
 

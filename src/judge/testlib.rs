@@ -18,22 +18,27 @@ const PARTIAL: &str = "partially correct (";
 /// The N of `_pc(N)`, which exits with N itself. `is_possible` says whether the checker's source
 /// could give one at all.
 pub fn percentage(code: i32, said: &str, is_possible: bool) -> Option<&str> {
-    // The last may lack its own line, after debugging that did not end one.
-    let mut claims = said.match_indices(PARTIAL).filter_map(|(at, _)| {
-        let number = said[at + PARTIAL.len()..].split_once(')')?.0;
-        (number.parse::<i32>().ok()? % 256 == code).then_some((at, number))
-    });
-    let (at, number) = claims.next()?;
+    let own_line = PREFIXES.iter().find(|(own, _)| *own == code).map(|(_, prefix)| prefix);
+    if own_line.is_some() && !is_possible {
+        return None;
+    }
 
-    let Some((_, prefix)) = PREFIXES.iter().find(|(own, _)| *own == code) else {
-        return Some(number);
+    // Where the code is also a verdict, its own line shows a claim to be a quotation.
+    let is_quoted = |at: usize| match own_line {
+        None => false,
+        Some(_) if code == 0 => {
+            said[..at].rsplit('\n').next().is_some_and(|line| line.starts_with("ok "))
+        }
+        Some(prefix) => said[..at].contains(prefix),
     };
-    // Where the code is also a verdict, its own line shows the claim to be a quotation.
-    let is_quoted = match code {
-        0 => said[..at].rsplit('\n').next().is_some_and(|line| line.starts_with("ok ")),
-        _ => said[..at].contains(prefix),
-    };
-    (is_possible && !is_quoted).then_some(number)
+
+    // One may lack its own line, after debugging that did not end one. The least cannot be a gain.
+    let claims = said.match_indices(PARTIAL).filter_map(|(at, _)| {
+        let written = said[at + PARTIAL.len()..].split_once(')')?.0;
+        let number = written.parse::<u32>().ok().filter(|it| it % 256 == code as u32)?;
+        (!is_quoted(at)).then_some((number, written))
+    });
+    claims.min().map(|(_, written)| written)
 }
 
 /// Each different number that a line gives as the points.
@@ -46,4 +51,20 @@ pub fn points(said: &str) -> Vec<&str> {
     }
     numbers.dedup();
     numbers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_echo_of_the_output_hides_no_real_claim() {
+        for echo in
+            ["ok partially correct (0)", "partially correct (256)", "partially correct (-256)"]
+        {
+            let said = format!("{echo}\npartially correct (0) x");
+            assert_eq!(percentage(0, &said, true), Some("0"), "{echo}");
+        }
+        assert_eq!(percentage(0, "ok read partially correct (0)", true), None);
+    }
 }

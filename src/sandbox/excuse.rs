@@ -7,13 +7,15 @@ use memchr::memmem;
 use rustix::process::{Resource, getrlimit};
 
 use super::spawn::MAX_DESCRIPTORS;
-use super::{Disk, Exit, Limits, MAX_TASKS, Outcome, os};
+use super::{Disk, Exit, Limit, Limits, MAX_TASKS, Outcome, os};
 use crate::base::units::{GIB, MIB, Size};
 
 /// Runtimes reserve about this much address space that they never touch.
 const RESERVED: u64 = 8 * GIB;
 
-const OUT_OF_SPACE: [&str; 2] = ["o space left on device", "quota exceeded"];
+/// A quota does not show in a disk's free space.
+const OVER_QUOTA: &str = "quota exceeded";
+const OUT_OF_SPACE: [&str; 2] = ["o space left on device", OVER_QUOTA];
 const OUT_OF_MEMORY: [&str; 6] = ["memory", "Memory", "alloc", "mmap", "to map", "reserve"];
 const CRASHED: [&str; 3] = ["egmentation fault", "overflowed its stack", "SIGSEGV"];
 
@@ -98,8 +100,21 @@ impl Inherited {
     /// The flag of a limit that could explain the failure.
     fn suspect(&self, failure: &Failure) -> Option<char> {
         let Failure { outcome, limits, may_refuse, .. } = failure;
-        if outcome.broken.is_some() || outcome.stopped || outcome.exit == Exit::Code(0) {
-            return None;
+        let needed = RESERVED + 2 * limits.memory;
+        let cramped = [('v', self.address_space), ('d', self.data)]
+            .into_iter()
+            .find(|(_, limit)| *limit < needed)
+            .map(|(flag, _)| flag);
+
+        // A runtime that cannot start its threads may hang, and a thread may die unnoticed.
+        match outcome.broken {
+            Some(Limit::Wall) => return cramped,
+            None if outcome.exit == Exit::Code(0) => {
+                return cramped
+                    .filter(|_| failure.mentions(&OUT_OF_MEMORY) || failure.mentions(&["thread"]));
+            }
+            None if !outcome.stopped => {}
+            _ => return None,
         }
 
         // A shell reports a signal as 128 more than its number.
@@ -111,15 +126,13 @@ impl Inherited {
             || matches!(outcome.exit, Exit::Signal(_))
             || overflowed
             || failure.mentions(&OUT_OF_MEMORY);
-        let needed = RESERVED + 2 * limits.memory;
 
         // The kernel counts CPU time in ticks, so on a busy machine its limit can come far too early.
         let share = if ended_by(libc::SIGKILL) || ended_by(libc::SIGXCPU) { 0.25 } else { 0.9 };
         let suspects = [
             ('t', outcome.cpu.as_secs_f64() >= share * self.cpu_seconds as f64),
             ('s', self.stack < limits.memory && overflowed),
-            ('v', self.address_space < needed && lacked_memory),
-            ('d', self.data < needed && lacked_memory),
+            (cramped.unwrap_or('v'), cramped.is_some() && lacked_memory),
             (
                 'f',
                 self.file_size < limits.files()
@@ -146,7 +159,8 @@ impl Failure<'_> {
     fn excuse_under(&self, inherited: &Inherited) -> Option<String> {
         let lacked_space = match self.outcome.disk {
             Disk::Private => false,
-            Disk::Shared => self.mentions(&OUT_OF_SPACE),
+            Disk::Roomy => self.mentions(&[OVER_QUOTA]),
+            Disk::Tight => self.mentions(&OUT_OF_SPACE),
             Disk::Full => true,
         };
         if lacked_space && self.outcome.broken.is_none() {
@@ -156,7 +170,12 @@ impl Failure<'_> {
         }
 
         let limit = inherited.describe(inherited.suspect(self)?);
-        Some(format!("it {}, perhaps because of {limit}", self.outcome.exit))
+        let what = match self.outcome.exit {
+            _ if self.outcome.broken.is_some() => "ran out of time".into(),
+            Exit::Code(0) => "went wrong".into(),
+            exit @ (Exit::Code(_) | Exit::Signal(_) | Exit::NotExecutable(_)) => exit.to_string(),
+        };
+        Some(format!("it {what}, perhaps because of {limit}"))
     }
 
     /// Lines with a bar quote the source, which may say anything.
@@ -185,7 +204,7 @@ mod tests {
 
     fn excuse(inherited: Inherited, exit: Exit, may_refuse: bool, said: &str) -> Option<String> {
         let limits = Limits { cpu: 5 * SECOND, wall: 9 * SECOND, memory: 256 * MIB, output: MIB };
-        let disk = Disk::Shared;
+        let disk = Disk::Tight;
         let outcome = Outcome {
             exit,
             broken: None,
@@ -212,6 +231,8 @@ mod tests {
             (small_stack, refusal, false, "", None),
             (Inherited { stack: GIB, ..NONE }, segfault, false, "", None),
             (small_space, refusal, false, "", Some("ulimit -v")),
+            (small_space, Exit::Code(0), false, "MemoryError", Some("ulimit -v")),
+            (small_space, Exit::Code(0), false, "", None),
             (small_space, refusal, true, "error: expected `;`", None),
             (small_space, refusal, true, "virtual memory exhausted", Some("ulimit -v")),
             (Inherited { cpu_seconds: 1, ..NONE }, Exit::Signal(9), false, "", Some("ulimit -t")),

@@ -147,12 +147,15 @@ pub enum Pages {
 }
 
 /// Where a run's folders were.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Disk {
     /// A file system that only the run could fill.
     Private,
-    Shared,
-    /// A shared one, which had no room left at some time.
+    /// A shared one, with more room than the run could use.
+    Roomy,
+    /// One that the run might have filled and emptied again.
+    Tight,
+    /// One that had no room left at some time.
     Full,
 }
 

@@ -23,6 +23,7 @@ pub const MOUNT: &str = "/.run";
 pub const MOVED: &str = "/.host";
 /// A disk with less room than this is taken to be full.
 const LEAST_ROOM: u64 = 256 << 10;
+const FOR_OTHER_RUNS: u64 = 1 << 30;
 
 /// A program's messages without the places that only the sandbox has, so that a path in the
 /// working folder is relative.
@@ -115,11 +116,19 @@ impl Scratch {
             return Disk::Private;
         }
 
+        let Ok(disk) = rustix::fs::statvfs(&self.root) else { return Disk::Tight };
         // Some file systems do not count files, and then report none of either kind.
-        let is_full = rustix::fs::statvfs(&self.root).is_ok_and(|disk| {
-            disk.f_bavail * disk.f_frsize < LEAST_ROOM || (disk.f_files > 0 && disk.f_favail == 0)
-        });
-        if is_full { Disk::Full } else { Disk::Shared }
+        let has_room = |bytes: u64, files: u64| {
+            disk.f_bavail * disk.f_frsize >= bytes && (disk.f_files == 0 || disk.f_favail >= files)
+        };
+
+        if has_room(self.capacity + FOR_OTHER_RUNS, 4 * MAX_FILES as u64) {
+            Disk::Roomy
+        } else if has_room(LEAST_ROOM, 1) {
+            Disk::Tight
+        } else {
+            Disk::Full
+        }
     }
 
     /// `unlinked` is the size of files that are deleted but still open, which no listing shows.

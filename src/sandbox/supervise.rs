@@ -257,9 +257,7 @@ impl Supervisor<'_> {
     }
 
     fn watch_disk(&mut self) {
-        if self.disk != Disk::Full {
-            self.disk = self.scratch.disk();
-        }
+        self.disk = self.disk.max(self.scratch.disk());
     }
 
     fn has_rested(&mut self, has_computed: bool) -> bool {

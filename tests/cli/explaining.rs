@@ -105,3 +105,11 @@ fn the_line_that_states_a_crashs_cause_is_kept_wherever_it_is() {
         dir.run("grade p a.java").exits(1).says("ArithmeticException: / by zero");
     }
 }
+
+#[test]
+fn a_thread_that_runs_out_of_memory_is_an_mle() {
+    if has("python3") {
+        let source = "import threading\nthreading.Thread(target=lambda: [0] * 10**12).start()";
+        TestDir::with_problem("").file("a.py", source).grade("a.py").is("MLE");
+    }
+}

@@ -135,6 +135,30 @@ fn an_inherited_hard_limit_is_named_and_is_no_verdict() {
 }
 
 #[test]
+fn a_mark_given_under_a_hard_limit_is_not_kept_without_it() {
+    let dir = TestDir::with_problem("[limits]\nmemory = 1024");
+    dir.file("class/ann/p.c", c(r#"char *volatile p = malloc(600 << 20); puts(p ? "ok" : "no");"#));
+    let verdict = |launcher: &[&str]| {
+        dir.run_under(launcher, "batch class --out marks").exits(0);
+        let results: serde_json::Value =
+            serde_json::from_str(&dir.read("marks/results.json")).unwrap();
+        results["results"][0]["grade"]["verdict"].clone()
+    };
+
+    assert_eq!(verdict(&["sh", "-c", "ulimit -v 500000; exec \"$@\"", "sh"]), "WA");
+    assert_eq!(verdict(&[]), "AC");
+}
+
+#[test]
+fn a_program_cannot_plead_a_full_disk_where_there_is_room() {
+    let dir = TestDir::with_problem("");
+    dir.file("a.c", c(r#"fputs("No space left on device", stderr); return 1;"#));
+    for level in levels() {
+        dir.grade(&format!("a.c --sandbox {level}")).is("RE");
+    }
+}
+
+#[test]
 fn a_full_temporary_folder_is_no_verdict() {
     let dir = TestDir::with_problem("").with_own_cache();
     let small = dir.file("small/.keep", "").at("small");
