@@ -7,7 +7,7 @@ use memchr::memmem;
 use rustix::process::{Resource, getrlimit};
 
 use super::spawn::MAX_DESCRIPTORS;
-use super::{Disk, Exit, Limit, Limits, MAX_TASKS, Outcome, os};
+use super::{Disk, Exit, Limit, Limits, MAX_TASKS, Outcome, os, scratch};
 use crate::base::units::{GIB, MIB, Size};
 
 /// Runtimes reserve about this much address space that they never touch.
@@ -162,7 +162,11 @@ impl Failure<'_> {
             Disk::Roomy => self.mentions(&[OVER_QUOTA]),
             Disk::Tight => self.mentions(&OUT_OF_SPACE),
             Disk::Full => true,
+            Disk::Lost => false,
         };
+        if self.lost_its_folder() {
+            return Some("its working folder was moved or deleted; set TMPDIR to a folder that is left alone".into());
+        }
         if lacked_space && self.outcome.broken.is_none() {
             return Some(
                 "the disk of its working folder was full; free some space, or set TMPDIR".into(),
@@ -178,11 +182,24 @@ impl Failure<'_> {
         Some(format!("it {what}, perhaps because of {limit}"))
     }
 
-    /// Lines with a bar quote the source, which may say anything.
-    fn mentions(&self, words: &[&str]) -> bool {
-        let mut lines = self.said.split(|&byte| byte == b'\n').filter(|line| !line.contains(&b'|'));
-        lines.any(|line| words.iter().any(|word| memmem::find(line, word.as_bytes()).is_some()))
+    /// A compiler is seldom looked at, but it misses a file of its own only if somebody took it.
+    fn lost_its_folder(&self) -> bool {
+        let misses_a_file = |line: &[u8]| has(line, scratch::PREFIX) && has(line, "o such file");
+        self.outcome.disk == Disk::Lost || (self.may_refuse && self.own_lines().any(misses_a_file))
     }
+
+    fn mentions(&self, words: &[&str]) -> bool {
+        self.own_lines().any(|line| words.iter().any(|word| has(line, word)))
+    }
+
+    /// Lines with a bar quote the source, which may say anything.
+    fn own_lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.said.split(|&byte| byte == b'\n').filter(|line| !line.contains(&b'|'))
+    }
+}
+
+fn has(line: &[u8], words: &str) -> bool {
+    memmem::find(line, words.as_bytes()).is_some()
 }
 
 #[cfg(test)]
@@ -237,6 +254,15 @@ mod tests {
             (small_space, refusal, true, "virtual memory exhausted", Some("ulimit -v")),
             (Inherited { cpu_seconds: 1, ..NONE }, Exit::Signal(9), false, "", Some("ulimit -t")),
             (Inherited { cpu_seconds: 9, ..NONE }, Exit::Signal(9), false, "", None),
+            (
+                NONE,
+                refusal,
+                true,
+                "can't create /t/tribunal-run-x/tmp/a.o: No such file",
+                Some("moved"),
+            ),
+            (NONE, refusal, true, "a.c:1: fatal error: b.h: No such file", None),
+            (NONE, refusal, false, "/t/tribunal-run-x/work/input.txt: No such file", None),
             (NONE, refusal, true, "as: No space left on device", Some("disk")),
             (NONE, refusal, true, " 1 | puts(\"No space left on device\")", None),
         ] {

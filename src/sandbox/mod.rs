@@ -157,6 +157,8 @@ pub enum Disk {
     Tight,
     /// One that had no room left at some time.
     Full,
+    /// One from which the folders were missing at some time.
+    Lost,
 }
 
 impl Outcome {

@@ -116,7 +116,7 @@ impl Scratch {
             return Disk::Private;
         }
 
-        let Ok(disk) = rustix::fs::statvfs(&self.root) else { return Disk::Tight };
+        let Ok(disk) = rustix::fs::statvfs(&self.root) else { return Disk::Lost };
         // Some file systems do not count files, and then report none of either kind.
         let has_room = |bytes: u64, files: u64| {
             disk.f_bavail * disk.f_frsize >= bytes && (disk.f_files == 0 || disk.f_favail >= files)

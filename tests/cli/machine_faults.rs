@@ -159,6 +159,25 @@ fn a_program_cannot_plead_a_full_disk_where_there_is_room() {
 }
 
 #[test]
+fn a_working_folder_that_is_taken_away_is_no_verdict() {
+    if !levels().contains(&"landlock") {
+        return skip("the landlock level");
+    }
+    let dir = TestDir::with_problem("[limits]\ntime = 20");
+    let temporary = dir.file("tmp/.keep", "").at("tmp");
+    let dir = dir.with_env("TMPDIR", &temporary);
+    let waits =
+        r#"creat("began", 0600); while (!access(getenv("HOME"), F_OK)) usleep(1000); return 1;"#;
+
+    let grader = dir.file("a.c", c(waits)).start("grade p a.c --sandbox landlock --format json");
+    wait_until("the program runs", || {
+        walkdir::WalkDir::new(&temporary).into_iter().flatten().any(|it| it.file_name() == "began")
+    });
+    fs::rename(&temporary, dir.path("gone")).unwrap();
+    Ran::from(grader).is("JE").says("moved or deleted");
+}
+
+#[test]
 fn a_full_temporary_folder_is_no_verdict() {
     let dir = TestDir::with_problem("").with_own_cache();
     let small = dir.file("small/.keep", "").at("small");

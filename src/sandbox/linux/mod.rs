@@ -92,7 +92,7 @@ pub fn gaps(level: Level) -> Vec<&'static str> {
     if level == Level::Landlock {
         gaps.extend([
             "a program can learn whether a path exists, and its size, though not its content",
-            "the caps on processes and on files are polled, so they can be passed for a few milliseconds",
+            "the caps on processes and on files are polled, so they can be passed for a moment",
             "/tmp and /dev/shm are closed: programs must use TMPDIR or tmpfile(), and POSIX semaphores fail",
             "a program's children cannot read /proc/self, or form a process group of their own",
             "if the helper process itself is killed, a program's children live on until their CPU limit",
