@@ -12,7 +12,7 @@ use crate::base::digest::Digest;
 use crate::base::error::{Result, ensure, fault};
 use crate::base::remedy::Remedy;
 use crate::compare::{self, Mode};
-use crate::engine::{CaseData, CaseRunner, OpenProblem};
+use crate::engine::{Answer, CaseData, CaseRunner, OpenProblem};
 use crate::inputs::{Validator, Validators};
 use crate::judge::excerpt;
 use crate::problem::{CaseSetup, Problem, check_case_name};
@@ -51,7 +51,7 @@ pub struct Added {
 
 pub struct Adder<'a> {
     open: &'a OpenProblem<'a>,
-    reference: CaseRunner<'a>,
+    reference: Option<CaseRunner<'a>>,
     pub validator: Validator<'a>,
 }
 
@@ -107,9 +107,14 @@ impl Naming {
 }
 
 impl<'a> Adder<'a> {
-    pub fn new(open: &'a OpenProblem, reference: &Program, validators: &Validators) -> Self {
-        let (reference, validator) = (open.reference_runner(reference), validators.validator(open));
-        Self { open, reference, validator }
+    /// Without a reference, each case must come with its answer.
+    pub fn new(
+        open: &'a OpenProblem,
+        reference: Option<&Program>,
+        validators: &Validators,
+    ) -> Self {
+        let reference = reference.map(|program| open.reference_runner(program));
+        Self { open, reference, validator: validators.validator(open) }
     }
 
     /// `name` is the one that the case is likely to get, which decides how it is run.
@@ -125,17 +130,10 @@ impl<'a> Adder<'a> {
         self.validator.require_valid(&input, &origin)?;
 
         let case = CaseData::new(&origin, &input, expected.as_ref(), &setup);
-        let own = reference::answer(&mut self.reference, case)?;
         if let Some(official) = &expected {
             ensure_patterns(problem, official)?;
-            let case = CaseData { setup: &own.setup, ..case };
-            reference::confirm_official(&mut self.reference, case)?;
-            if problem.answers_are_outputs() {
-                reference::confirm_as_output(&mut self.reference, case, official)?;
-            }
-        } else {
-            reference::confirm_own(&mut self.reference, case.with_answer(&own))?;
         }
+        let own = self.answer(case, expected.as_ref())?;
 
         let is_official = expected.is_some();
         let answer = expected.unwrap_or(own.output);
@@ -150,6 +148,34 @@ impl<'a> Adder<'a> {
             setup: own.setup,
             entries: problem.entries_for(name),
         })
+    }
+
+    /// The reference's answer, which must agree with an `official` one; or else that one itself.
+    fn answer(&mut self, case: CaseData, official: Option<&Blob>) -> Result<Answer> {
+        let problem = self.open.problem;
+        let Some(runner) = &mut self.reference else {
+            let Some(official) = official.filter(|_| case.setup.outputs.is_empty()) else {
+                return Err(problem.lacks_reference());
+            };
+            if let Some(mut runner) =
+                self.open.checker_runner().filter(|_| problem.answers_are_outputs())
+            {
+                reference::confirm_as_output(&mut runner, case, official)?;
+            }
+            return Ok(Answer { output: Blob::empty()?, setup: case.setup.clone() });
+        };
+
+        let own = reference::answer(runner, case)?;
+        let Some(official) = official else {
+            return reference::confirm_own(runner, case.with_answer(&own)).map(|()| own);
+        };
+
+        let case = CaseData { setup: &own.setup, ..case };
+        reference::confirm_official(runner, case)?;
+        if problem.answers_are_outputs() {
+            reference::confirm_as_output(runner, case, official)?;
+        }
+        Ok(own)
     }
 }
 

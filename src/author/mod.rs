@@ -1,6 +1,7 @@
 //! A setter's workflows: starting a problem, adding cases, regenerating answers, and verifying.
 //!
-//! Every answer that is stored comes from the reference, or is an official one that it agrees with.
+//! Every answer that is stored comes from the reference, or is an official one that no
+//! reference disagrees with.
 
 pub mod add;
 mod held;

@@ -14,12 +14,16 @@ fn failure(summary: String, result: CaseResult) -> Error {
 
 /// The reference's answer. An interactor may need the case's stored one.
 pub fn answer(reference: &mut CaseRunner, case: CaseData) -> Result<Answer> {
-    let (result, answer) = reference.answer(case)?;
+    accepted(reference.answer(case)?)
+}
+
+/// The answer of a run that ended well.
+pub fn accepted((result, answer): (CaseResult, Answer)) -> Result<Answer> {
     if result.verdict == Verdict::Accepted {
         return Ok(answer);
     }
 
-    let (verdict, name) = (result.verdict, case.name);
+    let (verdict, name) = (result.verdict, &result.name);
     let remedy = "correct the reference, the input or the limits";
     Err(failure(format!("the reference got {verdict} on {name}; {remedy}"), result))
 }

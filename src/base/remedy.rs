@@ -19,6 +19,8 @@ pub enum Remedy {
     ChooseProblemId,
     /// With the problem's id.
     CopyBuiltIn(String),
+    GiveAnswer,
+    GiveBruteForce,
     GiveCommand,
     NameEncoding,
     OverruleOfficialAnswer,

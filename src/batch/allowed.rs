@@ -29,7 +29,8 @@ impl Allowed<'_> {
         let chosen = dialect.or(self.only.iter().find(is_like).filter(|_| !is_usual_allowed));
         let name = usual.map_or("a script".into(), |it| format!("in {}", it.name));
 
-        let allows = |it: &Language| is_like(&it) || (usual.is_none() && it.extensions.is_empty());
+        let is_script = usual.is_none_or(|it| it.gives_way && it.is_interpreted());
+        let allows = |it: &Language| is_like(&it) || (is_script && it.extensions.is_empty());
         if !self.only.is_empty() && !self.only.iter().any(allows) {
             let ids: Vec<_> = self.only.iter().map(|it| it.id.as_str()).collect();
             return Err(format!("it is {name}, and the assignment allows only {}", ids.join(", ")));

@@ -8,7 +8,7 @@ use crate::base::files;
 use crate::program::{Languages, is_binary_program};
 
 /// Of languages and notebooks that may not be set up here.
-const OTHER_SOURCES: &str = "rb cs php pas pp hs ml lua pl ts swift m r scala sc ipynb sb3 asm s f f90 \
+const OTHER_SOURCES: &str = "ts swift m r scala sc ipynb sb3 asm s f f90 \
     vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql";
 const COMPILED: [&str; 3] = ["exe", "jar", "class"];
 const SIGNS_OF_CODE: [&str; 8] =

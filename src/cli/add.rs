@@ -1,22 +1,19 @@
 //! `add`: stores new cases, answered by the reference. Signals are caught only once the input is typed.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
-use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::options::{Output, Seed};
-use super::{Context, Status};
+use super::{Context, Status, input};
 use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
 use crate::author::{Held, random};
 use crate::base::error::{Context as _, Result, ensure};
-use crate::base::files;
-use crate::base::units::Size;
+use crate::base::remedy::Remedy;
 use crate::inputs::Validators;
-use crate::problem::{MAX_CASE_SIZE, Problem};
+use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
 use crate::report::{author, style};
 
@@ -39,7 +36,7 @@ pub struct Args {
     /// The folder under tests/ that it goes into, or the end of a group's name [default: secret]
     #[arg(long)]
     group: Option<String>,
-    /// An official answer: the reference must agree with it, and it is pinned
+    /// An official answer, which is pinned; a reference, if there is one, must agree with it
     #[arg(long, value_name = "FILE", conflicts_with = "random")]
     expected: Option<PathBuf>,
     /// Add so many varied cases from the problem's shape and generator
@@ -65,16 +62,19 @@ impl Args {
         if self.group.is_some() {
             naming.resolve_group(&problem)?;
         }
+        if !problem.has_reference() && self.expected.is_none() {
+            return Err(problem.lacks_reference().with_remedy(Remedy::GiveAnswer));
+        }
         let given = self.read_cases(&problem)?;
 
         let cancel = context.catch_signals()?;
         let engine = context.engine(&[])?;
         let progress = Progress::new("running the reference");
         let open = engine.open(&problem, &cancel)?;
-        let reference = open.build_reference()?;
+        let reference = problem.has_reference().then(|| open.build_reference()).transpose()?;
         let validators = Validators::new(&open)?;
 
-        let mut adder = Adder::new(&open, &reference, &validators);
+        let mut adder = Adder::new(&open, reference.as_ref(), &validators);
         let count = self.random.map_or(given.len(), |count| count.get().into());
         let names: Vec<_> = naming.free_names(&problem)?.take(count).collect();
         let prepared = match self.random {
@@ -110,11 +110,21 @@ impl Args {
             paths.push("-".into());
         }
 
-        let mut expected = self.expected.as_ref().map(|path| read(problem, path)).transpose()?;
+        let from_stdin =
+            paths.iter().chain(&self.expected).filter(|path| input::is_stdin(path)).count();
+        ensure!(
+            from_stdin < 2 || io::stdin().is_terminal(),
+            Call,
+            "standard input can be read only once; name a file for the rest"
+        );
+
         let mut cases = Vec::new();
         for path in &paths {
-            let input = read(problem, path)?;
-            cases.push(NewCase { origin: origin(path), input, expected: expected.take() });
+            let input = Held::new(input::read(problem, path, "the input")?)?;
+            let expected =
+                self.expected.as_ref().map(|path| input::read(problem, path, "the answer"));
+            let expected = expected.transpose()?.map(Held::new).transpose()?;
+            cases.push(NewCase { origin: input::origin(path), input, expected });
         }
         Ok(cases)
     }
@@ -125,45 +135,4 @@ pub fn warn_of_ungrouped(problem: &Problem, cases: &[Added]) {
     {
         terminal::note(&style::warning(&warning));
     }
-}
-
-fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-fn origin(path: &Path) -> String {
-    if is_stdin(path) { "standard input".into() } else { path.to_string_lossy().into_owned() }
-}
-
-/// Pipes are welcome here, as in `add p <(python gen.py)`.
-fn read(problem: &Problem, path: &Path) -> Result<Held> {
-    if is_stdin(path) && io::stdin().is_terminal() {
-        terminal::note("Type the input, then press Ctrl-D on a line of its own.\n");
-    }
-
-    let origin = origin(path);
-    let cannot_read = files::cannot_read(origin.as_ref());
-    let ensure_fits = |len: u64| {
-        let most = Size(MAX_CASE_SIZE);
-        ensure!(
-            len <= most.0,
-            Call,
-            "{origin} is over {most}, the most for a case; make it smaller"
-        );
-        Result::<_>::Ok(())
-    };
-
-    let opened = if is_stdin(path) {
-        io::stdin().as_fd().try_clone_to_owned().map(File::from)
-    } else {
-        File::open(path)
-    };
-    let file = opened.map_err(&cannot_read)?;
-    ensure_fits(file.metadata().map_err(&cannot_read)?.len())?;
-
-    // A pipe has no size to go by, and cleaning may make a text shorter or longer.
-    let mut bounded = file.take(MAX_CASE_SIZE + 1);
-    let content = problem.cleaned(&mut bounded).map_err(&cannot_read)?;
-    ensure_fits(content.len().max(MAX_CASE_SIZE + 1 - bounded.limit()))?;
-    Ok(Held::new(content)?)
 }

@@ -1,22 +1,26 @@
 //! `grade`: submits one job and shows its events. The grade is printed even if shrinking fails.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::ValueEnum;
 use serde::Serialize;
 
+use super::counterexample::Rerun;
 use super::options::{Scoring, ShrinkBudget, SubmissionArgs};
+use super::watch::{self, Watched};
 use super::{Context, Status};
 use crate::base::cancel::Cancel;
-use crate::base::error::Result;
+use crate::base::error::{Fault, Result};
 use crate::base::verdict::Verdict;
-use crate::engine::{Engine, Event, Job};
+use crate::engine::{Engine, Event, Job, Reading};
 use crate::judge::{Counterexample, Grade};
 use crate::problem::Problem;
 use crate::report::grade::{Live, closing_line};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, style};
-use crate::stress::{self, StressTest, TestedInput};
+use crate::stress::{self, Programs, StressTest, TestedInput};
 
 /// An input of up to this many bytes is easy to read as it is.
 const SMALL_ENOUGH: u64 = 24;
@@ -27,11 +31,20 @@ const SMALL_ENOUGH: u64 = 24;
   tribunal grade two-coins solution.cpp
   tribunal grade two-coins solution.py --lang pypy --case 'sample/*'
   tribunal grade full-board solution.java --shrink
+  tribunal grade two-coins solution.cpp --watch --debug
   tribunal grade ./folder-of-pairs ./a.out
   tribunal grade two-coins -- python3 -O solution.py")]
 pub struct Args {
+    /// A problem's id or alias, or the path of its folder
+    problem: String,
+    /// A source file, a folder of them, a script or an executable
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    submission: Option<PathBuf>,
     #[command(flatten)]
-    submission: SubmissionArgs,
+    program: SubmissionArgs,
+    /// Grade again on each save, the last failure first, until Ctrl-C
+    #[arg(long, conflicts_with_all = ["command", "hide_secret"])]
+    watch: bool,
     /// Only the cases that match, such as 'sample/*' (repeatable)
     #[arg(long = "case", value_name = "GLOB")]
     cases: Vec<String>,
@@ -71,7 +84,16 @@ struct GradeWithCounterexample<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
-        let graded = self.grade(context);
+        if self.watch {
+            return self.keep_grading(context);
+        }
+
+        let graded = context.catch_signals().and_then(|cancel| {
+            let problem = context.problem(&self.problem)?;
+            let engine = context.engine(&self.program.limits.allow_read)?;
+            let job = self.job(&engine, &problem, &[], &mut self.program.reading(), &cancel)?;
+            self.grade(&engine, &problem, job, &cancel).map(|grade| Status::of(grade.verdict))
+        });
         // There the student sees nothing else. Shrinking may fail after the grade is printed.
         if let (Format::Gradescope, Err(error)) = (self.format, &graded)
             && !self.shrink
@@ -81,12 +103,67 @@ impl Args {
         graded
     }
 
-    fn grade(&self, context: &Context) -> Result<Status> {
+    fn keep_grading(&self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let problem = context.problem(&self.submission.problem)?;
-        let cases = problem.cases_to_grade(&self.cases)?;
+        let engine = context.engine(&self.program.limits.allow_read)?;
+        let mut failed: Vec<String> = Vec::new();
+        let mut is_first = true;
+
+        let round = |watched: &Watched, until_saved: &Cancel| {
+            let is_first = std::mem::take(&mut is_first);
+            watched.add(self.submission.clone());
+            if !is_first && self.format == Format::Text {
+                terminal::start_afresh()?;
+            }
+
+            let mut reading = self.program.reading();
+            let prepared = context.problem(&self.problem).and_then(|problem| {
+                Ok((self.job(&engine, &problem, &failed, &mut reading, until_saved)?, problem))
+            });
+            watched.add(reading.tried);
+
+            let is_wrong_call = is_first && prepared.is_err();
+            match prepared
+                .and_then(|(job, problem)| self.grade(&engine, &problem, job, until_saved))
+            {
+                Ok(grade) if grade.verdict == Verdict::CompileError => {}
+                Ok(grade) => {
+                    let failures = grade.cases.iter().filter(|case| case.verdict.is_failure());
+                    failed = grade
+                        .smallest_failure()
+                        .into_iter()
+                        .chain(failures)
+                        .map(|it| it.name.clone())
+                        .collect();
+                }
+                Err(error) if is_wrong_call && error.fault != Fault::NotAProgram => {
+                    return Err(error);
+                }
+                Err(_) if until_saved.is_cancelled() => {}
+                Err(error) => drop(super::complain(context, &error)),
+            }
+            Ok(())
+        };
+        let idle = || terminal::note(&report::grade::watching());
+        watch::repeat(&cancel, round, idle).map(|()| Status::Done)
+    }
+
+    /// The cases named in `first` come before the others.
+    fn job(
+        &self,
+        engine: &Arc<Engine>,
+        problem: &Problem,
+        first: &[String],
+        reading: &mut Reading,
+        cancel: &Cancel,
+    ) -> Result<Job> {
+        let mut cases = problem.cases_to_grade(&self.cases)?;
+        let ranks: HashMap<_, _> =
+            first.iter().enumerate().rev().map(|(at, it)| (it, at)).collect();
+        cases.sort_by_key(|case| ranks.get(&case.name).copied().unwrap_or(usize::MAX));
+
         if self.shrink {
-            stress::can_shrink(&problem)?;
+            stress::can_shrink(problem)?;
         }
         if let Some(warning) = problem
             .grouping()
@@ -95,31 +172,36 @@ impl Args {
             terminal::note(&style::warning(&warning));
         }
 
-        let engine = context.engine(&self.submission.limits.allow_read)?;
-        let job = Job {
-            problem: engine.snapshot(&problem, &cases, &cancel)?,
-            submission: self.submission.read(&engine)?,
-            options: self.scoring.options(&self.submission.limits, self.fail_fast),
-        };
+        Ok(Job {
+            problem: engine.snapshot(problem, &cases, cancel)?,
+            submission: self.program.read(self.submission.as_deref(), engine, problem, reading)?,
+            options: self.scoring.options(&self.program.limits, self.fail_fast),
+        })
+    }
+
+    fn grade(
+        &self,
+        engine: &Arc<Engine>,
+        problem: &Problem,
+        job: Job,
+        cancel: &Cancel,
+    ) -> Result<Grade> {
         let to_shrink = self.shrink.then(|| job.clone());
-        let grade = self.follow(&engine, job, &cancel)?;
+        let grade = self.follow(engine, job, cancel)?;
 
         let shrunk =
-            to_shrink.map(|job| self.shrink_failure(&engine, &problem, &job, &grade, &cancel));
+            to_shrink.map(|job| self.shrink_failure(engine, problem, &job, &grade, cancel));
         let (counterexample, outcome) = match shrunk.unwrap_or(Ok(None)) {
             Ok(Some((found, outcome))) => (Some(found), outcome),
             Ok(None) => (None, Ok(())),
             Err(error) => (None, Err(error)),
         };
 
-        terminal::print(&self.final_output(&problem, &grade, &counterexample)?)?;
+        let language = engine.languages().by_id(&grade.language).ok().flatten();
+        let advice = self.program.advice(language, grade.smallest_failure());
+        terminal::print(&self.final_output(problem, &grade, &counterexample, advice)?)?;
         outcome?;
-        cancel.check()?;
-
-        if grade.verdict == Verdict::JudgeError {
-            return Ok(Status::JudgeFailed);
-        }
-        Ok(Status::rejected_if(grade.verdict != Verdict::Accepted))
+        cancel.check().map(|()| grade)
     }
 
     /// Runs the job, and shows each case as it is judged.
@@ -158,6 +240,7 @@ impl Args {
         problem: &Problem,
         grade: &Grade,
         counterexample: &Option<Counterexample>,
+        advice: String,
     ) -> Result<String> {
         Ok(match self.format {
             Format::Json if self.shrink => {
@@ -169,11 +252,11 @@ impl Args {
                 report::json(&report::gradescope::of(grade, self.scoring.hide_secret))?
             }
             Format::Text => {
-                let advice = match counterexample {
+                let further = match counterexample {
                     Some(found) => report::stress::after_grading(found, grade),
                     None => self.hint(problem, grade).unwrap_or_default(),
                 };
-                advice + &closing_line(grade)
+                further + &advice + &closing_line(grade)
             }
         })
     }
@@ -198,12 +281,26 @@ impl Args {
         let Ok(program) = open.judge.build(&job.submission)?.program else {
             return Ok(None);
         };
-        let test = StressTest::new(&open, &program, job.options.limits, failed.name.clone())?;
+        let test = StressTest::new(
+            &open,
+            &program,
+            Programs::build(&open)?,
+            job.options.limits,
+            failed.name.clone(),
+        )?;
 
         let input = stored.input.read(|input| Ok(problem.cleaned(input)?))?;
         let failure = TestedInput { input, result: failed.clone() };
         test.confirm(&failure)?;
-        self.shrinking.shrink(&test, failure).map(Some)
+        let (mut found, outcome) = self.shrinking.shrink(&test, failure)?;
+
+        let rerun = Rerun {
+            submission: self.submission.as_deref(),
+            program: &self.program,
+            problem: Some(&self.problem),
+        };
+        rerun.keep(&mut found, &test);
+        Ok(Some((found, outcome)))
     }
 
     fn hint(&self, problem: &Problem, grade: &Grade) -> Option<String> {

@@ -1,17 +1,24 @@
 //! `import`: converts each package at a path. One that fails stops no other.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::json;
 
 use super::options::Output;
-use super::{Context, Status, for_each, remedies};
+use super::{Context, Status, for_each, input, remedies};
 use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Result, ensure};
-use crate::import::{self, Package};
+use crate::base::error::{Context as _, Result, ensure, fault};
+use crate::base::files;
+use crate::base::units::{MIB, Size};
+use crate::engine::Engine;
+use crate::import::{self, Companion, Package};
 use crate::report::import as report;
 use crate::report::style;
 use crate::report::terminal::{self, Progress};
+
+const LARGEST_PASTE: u64 = 16 * MIB;
 
 /// Make a problem from another judge's package, a folder of pairs or a pasted statement
 #[derive(clap::Args)]
@@ -19,11 +26,20 @@ use crate::report::terminal::{self, Progress};
   tribunal import ./contest/hello           a Kattis, Polygon or testcase.ac folder
   tribunal import 'sum-7$linux.zip' --id sum
   tribunal import ./contest                 every package in it
-  tribunal import statement.txt             the samples of a pasted statement")]
+  tribunal import statement.txt             the samples of a pasted statement
+  tribunal import - --id sum                the same, pasted into the terminal
+  tribunal import --listen                  whatever Competitive Companion sends")]
 pub struct Args {
-    /// A folder, a zip, Competitive Companion's JSON, or a text file
-    path: PathBuf,
-    /// The new problem's id [default: from the path]
+    /// A folder, a zip, Competitive Companion's JSON, or a text file; `-` reads standard input
+    #[arg(required_unless_present = "listen")]
+    path: Option<PathBuf>,
+    /// Take problems and contests from the Competitive Companion browser extension, until Ctrl-C
+    #[arg(long, conflicts_with_all = ["path", "id"])]
+    listen: bool,
+    /// The port to listen on [default: the first free one that the extension sends to]
+    #[arg(long, requires = "listen", conflicts_with = "path")]
+    port: Option<u16>,
+    /// The new problem's id [default: from the path, or the title]
     #[arg(long)]
     id: Option<String>,
     #[command(flatten)]
@@ -32,19 +48,86 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
+        let Some(path) = &self.path else { return self.listen(context) };
+        let text = read_stream(path)?;
+
         let cancel = context.catch_signals()?;
         let engine = context.engine(&[])?;
-        let catalog = context.catalog();
-
         let scratch = tempfile::tempdir()?;
+        let mut packages = match text {
+            Some(text) => vec![import::received(
+                &text,
+                &input::origin(path),
+                scratch.path(),
+                &context.catalog(),
+            )?],
+            None => packages(path, scratch.path(), &cancel)?,
+        };
+
+        if let Some(id) = &self.id {
+            ensure!(
+                packages.len() == 1,
+                Call,
+                "--id goes with one package, and this holds {}; leave it out",
+                packages.len()
+            );
+            packages[0].id = id.clone();
+        }
+        self.import(context, &engine, &packages, &cancel)
+    }
+
+    fn listen(&self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
+        let engine = context.engine(&[])?;
+        let companion = Companion::listen(self.port)?;
+
+        let address = format!("listening on http://127.0.0.1:{}\n", companion.port);
+        if self.output.is_text() {
+            terminal::print(&address)?
+        } else {
+            terminal::note(&address)
+        }
+        terminal::note(&style::hint(
+            "press Competitive Companion's plus on a problem or a contest; Ctrl-C ends this",
+        ));
+
+        loop {
+            let request = companion.next(&cancel)?;
+            for_each(context, [request], |request| {
+                let body = request.map_err(|status| {
+                    fault!(Call, "a request that was not the extension's got {status}")
+                })?;
+                let (scratch, catalog) = (tempfile::tempdir()?, context.catalog());
+                let package = import::received(&body, "the request", scratch.path(), &catalog)?;
+
+                let place = catalog.folder.join(&package.id);
+                if place.exists() {
+                    terminal::note(&style::warning(&format!(
+                        "{} is there already, and was left as it is",
+                        place.display()
+                    )));
+                    return Ok(Status::Done);
+                }
+                self.import(context, &engine, &[package], &cancel)
+            });
+        }
+    }
+
+    fn import(
+        &self,
+        context: &Context,
+        engine: &Arc<Engine>,
+        packages: &[Package],
+        cancel: &Cancel,
+    ) -> Result<Status> {
+        let catalog = context.catalog();
         let progress = Progress::new("reading");
-        let packages = self.packages(scratch.path(), &cancel)?;
 
         let mut imported = Vec::new();
         let mut failed = Vec::new();
-        let status = for_each(context, &packages, |package| {
+        let status = for_each(context, packages, |package| {
             progress.say(&package.label);
-            let result = import::import(package, &catalog, &engine, &cancel);
+            let result = import::import(package, &catalog, engine, cancel);
             progress.step(packages.len());
 
             if let Err(error) = &result {
@@ -65,25 +148,41 @@ impl Args {
         self.output.print(result, || report::summary(&imported, packages.len()))?;
         Ok(status)
     }
+}
 
-    fn packages(&self, scratch: &Path, cancel: &Cancel) -> Result<Vec<Package>> {
-        let (mut packages, others) = import::find(&self.path, scratch, cancel)?;
-        if !others.is_empty() {
-            terminal::note(&style::warning(&format!(
-                "passed over, as no package is in them: {}; import any such by its own path",
-                others.join(", ")
-            )));
-        }
-
-        if let Some(id) = &self.id {
-            ensure!(
-                packages.len() == 1,
-                Call,
-                "--id goes with one package, and this holds {}; leave it out",
-                packages.len()
-            );
-            packages[0].id = id.clone();
-        }
-        Ok(packages)
+/// The content of standard input or of a pipe, which can be read only once.
+fn read_stream(path: &Path) -> Result<Option<Vec<u8>>> {
+    let is_stream = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+    if !input::is_stdin(path) && !is_stream {
+        return Ok(None);
     }
+
+    let mut text = Vec::new();
+    let stream = input::open(path, "the statement")?;
+    stream.take(LARGEST_PASTE + 1).read_to_end(&mut text).map_err(files::cannot_read(path))?;
+    let origin = input::origin(path);
+    ensure!(
+        !text.trim_ascii().is_empty(),
+        Call,
+        "{origin} is empty; paste a statement with its samples"
+    );
+    ensure!(
+        text.len() as u64 <= LARGEST_PASTE,
+        Call,
+        "{origin} is over {}; name a file or a folder",
+        Size(LARGEST_PASTE)
+    );
+    Ok(Some(text))
+}
+
+fn packages(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<Vec<Package>> {
+    let _progress = Progress::new("reading");
+    let (packages, others) = import::find(path, scratch, cancel)?;
+    if !others.is_empty() {
+        terminal::note(&style::warning(&format!(
+            "passed over, as no package is in them: {}; import any such by its own path",
+            others.join(", ")
+        )));
+    }
+    Ok(packages)
 }

@@ -7,26 +7,31 @@ mod add;
 mod batch;
 mod completions;
 mod context;
+mod counterexample;
 mod doctor;
 mod grade;
 mod import;
+mod input;
 mod list;
 mod logging;
 mod new;
 mod options;
 mod regen;
 mod remedies;
+mod run;
 mod show;
 mod signals;
 mod stress;
 mod usage;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::base::error::{Error, Fault, Result};
+use crate::base::verdict::Verdict;
 use crate::judge::CaseResult;
 use crate::report::{case, style, terminal};
 use context::Context;
@@ -43,6 +48,7 @@ struct Cli {
 
 const EXAMPLES: &str = "Examples:
   tribunal show two-coins                  read a built-in problem
+  tribunal run solution.cpp                build it, and type its input
   tribunal grade two-coins solution.cpp    grade a submission
   tribunal stress two-coins solution.cpp   find the smallest input on which it fails
   tribunal new my-problem                  start a problem of your own
@@ -56,6 +62,7 @@ Exit codes: 0 accepted or done, 1 rejected or something found, 2 a wrong call or
 enum Command {
     List(list::Args),
     Show(show::Args),
+    Run(run::Args),
     Grade(grade::Args),
     Regen(regen::Args),
     Add(add::Args),
@@ -79,6 +86,13 @@ enum Status {
 }
 
 impl Status {
+    fn of(verdict: Verdict) -> Self {
+        if verdict == Verdict::JudgeError {
+            return Self::JudgeFailed;
+        }
+        Self::rejected_if(verdict != Verdict::Accepted)
+    }
+
     fn rejected_if(found: bool) -> Self {
         if found { Self::Rejected } else { Self::Done }
     }
@@ -94,6 +108,7 @@ pub fn main() -> ExitCode {
     let ran = logging::start().and_then(|()| match command {
         Command::List(args) => args.run(&context),
         Command::Show(args) => args.run(&context),
+        Command::Run(args) => args.run(&context),
         Command::Grade(args) => args.run(&context),
         Command::Regen(args) => args.run(&context),
         Command::Add(args) => args.run(&context),

@@ -4,19 +4,20 @@
 
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::units::{Size, Time};
-use crate::engine::{Engine, Options};
-use crate::judge::{Counterexample, SCHEMA};
-use crate::problem::Overrides;
-use crate::program::Source;
-use crate::report;
+use crate::base::verdict::Verdict;
+use crate::engine::{Engine, Options, Reading};
+use crate::judge::{CaseResult, Counterexample, SCHEMA};
+use crate::problem::{Overrides, Problem};
+use crate::program::{Language, Source};
 use crate::report::terminal::{self, Progress};
+use crate::report::{self, style};
 use crate::stress::{self, StressTest, TestedInput};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -90,30 +91,88 @@ impl Scoring {
     }
 }
 
+/// What follows the path of a submission.
 #[derive(clap::Args)]
 pub struct SubmissionArgs {
-    /// A problem's id or alias, or the path of its folder
-    pub problem: String,
-    /// A source file, a folder of them, a script or an executable
-    #[arg(required_unless_present = "command", conflicts_with = "command")]
-    submission: Option<PathBuf>,
-    /// A command line to run instead
+    /// A command line to run in place of a file
     #[arg(last = true)]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
     /// The language, if the extension does not tell: cpp17, pypy, ... (`doctor` lists them)
     #[arg(long, value_name = "ID")]
     lang: Option<String>,
+    /// Build with the language's checks, such as sanitizers, and widen the limits to suit
+    #[arg(long)]
+    pub debug: bool,
+    /// Look for headers and modules in this folder too (repeatable)
+    #[arg(short = 'I', long, value_name = "DIR")]
+    include: Vec<PathBuf>,
     #[command(flatten)]
     pub limits: LimitArgs,
 }
 
 impl SubmissionArgs {
-    pub fn read(&self, engine: &Engine) -> Result<Source> {
-        let source = match &self.submission {
-            Some(path) => engine.read_submission(path)?,
-            None => Source::command(self.command.clone()),
+    pub fn reading(&self) -> Reading<'_> {
+        Reading { lang: self.lang.clone(), libraries: &self.include, ..Reading::default() }
+    }
+
+    /// With no `path`, it is the command.
+    pub fn read(
+        &self,
+        path: Option<&Path>,
+        engine: &Engine,
+        problem: &Problem,
+        reading: &mut Reading,
+    ) -> Result<Source> {
+        let source = match path {
+            Some(path) => engine.read_submission(path, problem, reading)?,
+            None => Source { lang: self.lang.clone(), ..Source::command(self.command.clone()) },
         };
-        Ok(Source { lang: self.lang.clone(), ..source })
+        Ok(Source { debug: self.debug, ..source })
+    }
+
+    /// The flags that were given, for a command that runs the submission in the same way.
+    pub fn flags(&self) -> Vec<String> {
+        let LimitArgs { time_limit, memory_limit, allow_read } = &self.limits;
+        let paths = |paths: &[PathBuf]| paths.iter().map(|it| it.display().to_string()).collect();
+        let valued: [(&str, Vec<String>); 5] = [
+            ("--lang", self.lang.iter().cloned().collect()),
+            ("--include", paths(&self.include)),
+            ("--allow-read", paths(allow_read)),
+            (
+                "--time-limit",
+                time_limit.iter().map(|it| format!("{}s", it.0.as_secs_f64())).collect(),
+            ),
+            (
+                "--memory-limit",
+                memory_limit.iter().map(|it| format!("{}KiB", it.0 >> 10)).collect(),
+            ),
+        ];
+
+        let mut flags = Vec::from_iter(self.debug.then(|| "--debug".to_owned()));
+        for (flag, values) in valued {
+            flags.extend(values.into_iter().flat_map(|value| [flag.into(), value]));
+        }
+        flags
+    }
+
+    /// Says what `--debug` could show of a crash, or that it had nothing to add.
+    pub fn advice(&self, language: Option<&Language>, failed: Option<&CaseResult>) -> String {
+        let has_checks = language.is_some_and(Language::has_checks);
+        let is_unexplained = |case: &CaseResult| {
+            let message = case.message.as_deref().unwrap_or_default();
+            let is_trapped = message.contains("Runtime error 2");
+            case.verdict == Verdict::RuntimeError && (case.signal.is_some() || is_trapped)
+        };
+
+        match (self.debug, has_checks) {
+            (true, false) => {
+                style::hint("--debug has no further checks to turn on for this program")
+            }
+            (false, true) if failed.is_some_and(is_unexplained) => {
+                style::hint("--debug builds with checks that name the line and the cause")
+            }
+            _ => String::new(),
+        }
     }
 }
 

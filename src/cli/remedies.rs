@@ -18,6 +18,9 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::ChooseOneProblem => "give one --problem",
         Remedy::ChooseOutputFolder => "or choose another --out",
         Remedy::ChooseProblemId => "give a name with --id",
+        Remedy::GiveAnswer => "or give the answer with --expected",
+        Remedy::GiveBruteForce => "or name a program to compare with, as in --against brute.py",
+
         Remedy::GiveCommand => "to run a command, put `--` before it",
         Remedy::NameEncoding => "name the encoding, as in --encoding euc-kr",
         Remedy::OverruleOfficialAnswer => "or replace the answer with `tribunal regen --force`",

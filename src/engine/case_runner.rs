@@ -5,6 +5,7 @@
 //! whole.
 
 use std::io::Read;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::case_data::{Answer, CaseData, CaseFiles};
@@ -16,12 +17,14 @@ use crate::base::units::milliseconds;
 use crate::base::verdict::Verdict;
 use crate::compare::{self, Mode};
 use crate::judge::{
-    Assessment, CaseResult, EXCERPT, Evidence, Observation, OutputSeen, Plan, Reply, Symptoms,
-    assess,
+    Assessment, CaseResult, EXCERPT, Evidence, Finding, Observation, OutputSeen, Plan, Reply,
+    Symptoms, assess,
 };
 use crate::problem::{CaseSetup, Overrides};
 use crate::program::{Program, Runner};
-use crate::sandbox::{Blob, Disk, Exit, Failure, Finished, Limits, Outcome};
+use crate::sandbox::{
+    Blob, Channel, Disk, Exit, Failure, Feed, Finished, Limits, Listener, Live, Outcome,
+};
 use crate::scheduler::{Client, Slot};
 
 pub struct CaseRunner<'a> {
@@ -80,6 +83,20 @@ impl<'a> CaseRunner<'a> {
         self.checker.is_some()
     }
 
+    /// Lets a person follow each run: the program's output, and an interactor's side too.
+    pub fn show_to(&mut self, listener: Listener, feed: Option<Feed>) {
+        if let Some((_, runner)) = &mut self.interactor {
+            let ours = listener.clone();
+            let listener: Listener = Arc::new(move |channel, said| {
+                if channel == Channel::Output {
+                    ours(Channel::Reply, said);
+                }
+            });
+            runner.show_to(Live { listener, feed: None });
+        }
+        self.runner.show_to(Live { listener, feed });
+    }
+
     /// Those of the last run.
     pub(super) fn limits(&self) -> &Limits {
         &self.runner.limits
@@ -118,6 +135,16 @@ impl<'a> CaseRunner<'a> {
             attempt = self.attempt(&client.alone()?, case, Purpose::Answer)?;
         }
 
+        self.answer_of(case, attempt)
+    }
+
+    /// The same where a TLE is no verdict, and so is not worth a second try.
+    pub fn answer_once(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
+        let attempt = self.attempt(&self.client().slot()?, case, Purpose::Answer)?;
+        self.answer_of(case, attempt)
+    }
+
+    fn answer_of(&self, case: CaseData, mut attempt: Attempt) -> Result<(CaseResult, Answer)> {
         let output = attempt.output.take().expect("kept when nothing is compared");
         let mut answer = Answer { output: self.as_expected(&output)?, setup: case.setup.clone() };
         for (file, written) in answer.setup.outputs.iter_mut().zip(&attempt.written) {
@@ -252,7 +279,7 @@ impl<'a> CaseRunner<'a> {
         checker.reply(&finished).map(Some)
     }
 
-    fn conclude(&self, case: CaseData, attempt: Attempt) -> Result<CaseResult> {
+    fn conclude(&self, case: CaseData, mut attempt: Attempt) -> Result<CaseResult> {
         let Runner { program, limits, .. } = &self.runner;
         let seen = &attempt.seen;
 
@@ -280,6 +307,15 @@ impl<'a> CaseRunner<'a> {
             has_driver: self.judge.snapshot.drivers.0.values().any(|it| it.start.is_some()),
         };
         result.hint = symptoms.hint(self.judge.engine.wording());
+
+        let is_crash = result.verdict == Verdict::RuntimeError;
+        let find =
+            || Finding::of(&seen.stderr, &program.own_files(), program.language.is_debugging);
+        if let Some(Finding { message, stderr }) = is_crash.then(find).flatten() {
+            result.message = Some(message);
+            attempt.seen.stderr = stderr.into();
+        }
+
         result.evidence =
             Some(Box::new(Evidence { diff: assessment.diff, ..self.evidence(case, attempt)? }));
         Ok(result)

@@ -24,7 +24,7 @@ pub struct Judge {
 
 /// A checker or an interactor.
 pub(super) struct Checker {
-    program: Program,
+    pub program: Program,
     pub args: Vec<String>,
     pub rules: ReplyRules,
 }

@@ -17,6 +17,7 @@ mod judge;
 mod open_problem;
 mod output;
 mod retrial;
+mod submission;
 #[cfg(test)]
 mod tests;
 
@@ -30,14 +31,15 @@ pub use job::{Job, Options};
 pub use judge::Judge;
 pub use open_problem::OpenProblem;
 pub use retrial::Retrials;
+pub use submission::Reading;
 
 use crate::base::cancel::Cancel;
-use crate::base::error::{Result, ensure};
+use crate::base::error::Result;
+use crate::base::lock;
 use crate::base::remedy::Wording;
-use crate::base::{files, lock};
 use crate::cache::Cache;
 use crate::problem::{Case, Problem, Snapshot};
-use crate::program::{Builder, Languages, Source};
+use crate::program::{Builder, Languages};
 use crate::sandbox::{Level, Policy};
 use crate::scheduler::{Client, Scheduler};
 use input_pool::InputPool;
@@ -122,35 +124,5 @@ impl Engine {
     ) -> Result<Arc<Snapshot>> {
         self.hide_problem(problem);
         Snapshot::take(problem, cases, self.languages(), &self.builder.cache, cancel).map(Arc::new)
-    }
-
-    /// Reads what a user handed in. Call it after [`Self::snapshot`], which tells what is secret.
-    pub fn read_submission(&self, path: &Path) -> Result<Source> {
-        self.check_link(path)?;
-
-        // Other people's work may lie beside it.
-        let policy = &self.builder.policy;
-        let beside = files::parent(path).canonicalize().ok();
-        if let Some(beside) = beside.filter(|folder| !policy.is_allowed(folder)) {
-            policy.hide(&beside);
-        }
-        Source::read(path, &path.to_string_lossy(), self.languages())
-    }
-
-    /// A link may lead to a file beside it or to an installed program, and nowhere else.
-    fn check_link(&self, path: &Path) -> Result<()> {
-        let path = path.components().as_path();
-        let (true, Ok(real)) = (path.is_symlink(), path.canonicalize()) else { return Ok(()) };
-
-        let is_secret = lock(&self.secrets).iter().any(|secret| real.starts_with(secret));
-        let is_beside = real.starts_with(files::parent(path).canonicalize()?);
-        let is_installed = ["/usr", "/nix/store"].iter().any(|system| real.starts_with(system));
-        ensure!(
-            !is_secret && (is_beside || is_installed),
-            NotAProgram,
-            "{} is a link that leads out of the submission, so it is not followed; name the real file",
-            path.display()
-        );
-        Ok(())
     }
 }

@@ -98,6 +98,12 @@ impl OpenProblem<'_> {
         self.judge.case_runner(reference, &Overrides::default())
     }
 
+    /// One that only asks the checker, if there is one.
+    pub fn checker_runner(&self) -> Option<CaseRunner<'_>> {
+        // A runner needs a program, though it runs none, and there may be no reference.
+        self.judge.checker.as_ref().map(|checker| self.reference_runner(&checker.program))
+    }
+
     /// For a validator or a generator.
     pub fn tool_runner(&self, program: &Program) -> Runner {
         Runner::new(program, self.problem.config.limits.of_tool())

@@ -7,8 +7,10 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::base::error::Fault;
+use crate::base::files;
 use crate::base::verdict::Verdict;
 use crate::judge::Grade;
+use crate::program::Source;
 use crate::program::{Form, SourceFile};
 
 const CHECKER: &str = r#"#include <stdio.h>

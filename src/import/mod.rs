@@ -1,6 +1,7 @@
 //! Turns another judge's package into an ordinary problem folder. Each format fills a `Draft`,
 //! `finish` supplies what takes running programs, and the folder then appears whole or not at all.
 
+mod companion;
 mod draft;
 mod finish;
 mod kattis;
@@ -19,11 +20,12 @@ use serde::Serialize;
 use crate::base::archive::{self, Unpacking};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Fault, OrFault, Result, bail, fault};
-use crate::base::files;
 use crate::base::remedy::Remedy;
 use crate::base::staging::StagedFolder;
+use crate::base::{files, text};
 use crate::engine::Engine;
-use crate::problem::{Catalog, pairs};
+use crate::problem::{Catalog, Problem, pairs};
+pub use companion::Companion;
 use draft::Draft;
 
 /// How far below the named folder packages are looked for.
@@ -137,6 +139,37 @@ pub fn find(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<(Vec<Package
         Package { label: path.join(relative).to_string_lossy().into_owned(), id, path: package }
     });
     Ok((packages.collect(), others.iter().map(|other| files::name(other)).collect()))
+}
+
+/// A package of text that came in no file: a pasted statement, or Competitive Companion's JSON. Its
+/// id is made from its title, and is free unless the same page has been imported before.
+pub fn received(content: &[u8], label: &str, scratch: &Path, catalog: &Catalog) -> Result<Package> {
+    let text = encoding_rs::UTF_8.decode(content).0;
+    let json = serde_json::from_str::<serde_json::Value>(&text).ok().filter(|it| it.is_object());
+    let field = |name| json.as_ref().and_then(|it| it[name].as_str());
+
+    let path = scratch.join(if json.is_some() { "received.json" } else { "received.txt" });
+    fs::write(&path, content)?;
+    if json.is_some() && !plain::is_companion(&path) {
+        bail!(
+            Call,
+            "{label} is JSON, but no problem from Competitive Companion; send one with `name` and `tests`"
+        );
+    }
+
+    let title = field("name").or(text.trim().lines().next()).unwrap_or_default();
+    let stem = text::from_bytes(text::head(id_for(&title.replace('$', " ")).as_bytes(), 60));
+    let stem = Some(stem.trim_matches(['-', '_'])).filter(|it| !it.is_empty()).unwrap_or("problem");
+
+    // Many contests have a problem of one name.
+    let is_another = |id: &String| {
+        let known = Problem::load(&catalog.folder.join(id));
+        json.is_some() && known.is_ok_and(|it| it.config.source.as_deref() != field("url"))
+    };
+    let mut ids =
+        [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    let id = ids.find(|id| !is_another(id)).expect("endless");
+    Ok(Package { label: field("url").unwrap_or(label).into(), id, path })
 }
 
 /// Nearest first. Any zip counts, as it may hold one.

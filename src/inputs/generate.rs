@@ -6,6 +6,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex};
 
 use super::Validator;
+use crate::base::digest::Digest;
 use crate::base::error::{Result, bail, ensure};
 use crate::base::lock;
 use crate::engine::OpenProblem;
@@ -13,11 +14,12 @@ use crate::judge::failure_in_words;
 use crate::problem::ProgramEntry;
 use crate::program::{Program, Runner};
 use crate::sandbox::Blob;
-use crate::shape::{Input, Obstacle, Random};
+use crate::shape::{Extent, Input, Obstacle, Random};
 
 /// A shape that gives nothing valid in so many draws, or for the work of so many values, never will.
 const HOPELESS_DRAWS: usize = 1000;
 const HOPELESS_EFFORT: usize = 30_000_000;
+const SEEDS_COMPARED: usize = 20;
 
 fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
     let command = runner.command(args);
@@ -99,7 +101,42 @@ impl Generators {
 
     pub fn sampler<'a>(&self, open: &'a OpenProblem) -> InputSampler<'a> {
         let runners = self.programs.iter().map(|it| open.tool_runner(it)).collect();
-        InputSampler { open, runners, misses: self.misses.clone() }
+        InputSampler { open, runners, misses: self.misses.clone(), ceiling: Extent::ANY }
+    }
+
+    /// A warning for each generator that its seed does not steer, and whether no seed changes any.
+    pub fn examine(&self, open: &OpenProblem) -> Result<(Vec<String>, bool)> {
+        let mut warnings = Vec::new();
+        let mut are_constant = open.problem.shape.is_none();
+
+        for (program, entry) in self.programs.iter().zip(&open.problem.config.input.generator) {
+            let mut runner = open.tool_runner(program);
+            let mut made = |seed: usize| -> Result<_> {
+                Ok(Digest::of_stream(run(open, &mut runner, &[seed.to_string()])?.reader())?)
+            };
+
+            let first = made(1)?;
+            let is_repeatable = made(1)? == first;
+            let mut others = (2..SEEDS_COMPARED).map(|step| made(step * step * 7919 + step));
+            let other = others.find(|other| other.as_ref().ok() != Some(&first)).transpose()?;
+            let is_constant = is_repeatable && other.is_none();
+
+            let what = match (is_constant, is_repeatable) {
+                (true, _) => Some("it prints the same input for every one"),
+                (_, false) => {
+                    Some("one seed gives different inputs, so a search cannot be repeated")
+                }
+                _ => None,
+            };
+            let name = entry.path.trim_end_matches('\0');
+            warnings.extend(what.map(|what| {
+                format!(
+                    "the generator {name} ignores its seed: {what}; seed it from its last argument"
+                )
+            }));
+            are_constant &= is_constant;
+        }
+        Ok((warnings, are_constant))
     }
 }
 
@@ -108,6 +145,8 @@ pub struct InputSampler<'a> {
     open: &'a OpenProblem<'a>,
     runners: Vec<Runner>,
     misses: SharedMisses,
+    /// What is drawn from the shape stays within this.
+    pub ceiling: Extent,
 }
 
 impl InputSampler<'_> {
@@ -129,11 +168,13 @@ impl InputSampler<'_> {
         let values = match parent {
             Some(parent) => shape.mutate(parent, random).ok_or_else(Obstacle::default),
             None => {
-                let reach = reach(random, maturity);
+                let lowered = (self.ceiling.size < Extent::ANY.size).then_some(self.ceiling.size);
+                let reach = reach(random, maturity).into_iter().chain(lowered).min();
                 shape.generate(random, reach, self.open.cancel())
             }
         };
-        let values = match values {
+        let lower = |values| shape.within(values, self.ceiling).ok_or_else(Obstacle::default);
+        let values = match values.and_then(lower) {
             Ok(values) => values,
             Err(obstacle) => return self.miss(|misses| misses.obstacle.merge(obstacle)),
         };

@@ -5,6 +5,7 @@
 //! and [`Grade::total`] adds the cases up.
 
 mod assess;
+mod finding;
 mod hint;
 mod plan;
 mod reply;
@@ -14,6 +15,7 @@ mod secrets;
 mod testlib;
 
 pub use assess::{Assessment, Interaction, Observation, OutputSeen, assess, failure_in_words};
+pub use finding::{Finding, report_start};
 pub use hint::Symptoms;
 pub use plan::{CaseFile, Plan};
 pub use reply::{Feedback, Reply, ReplyRules};

@@ -131,6 +131,16 @@ pub struct Counterexample {
     pub original_bytes: usize,
     /// False when the budget or Ctrl-C ended the shrinking.
     pub minimal: bool,
+    /// Whether only a guessed shape vouches for the input.
+    pub may_be_invalid: bool,
+    /// Where the input was saved, and the command that runs the submission on it.
+    pub file: Option<String>,
+    pub rerun: Option<String>,
+    /// The same input before a guessed shape shrank it, where that one is known to be valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original_file: Option<String>,
+    #[serde(skip)]
+    pub original: Option<Vec<u8>>,
     /// Whether the problem can tell a valid input, without which nothing is shrunk.
     #[serde(skip)]
     pub can_shrink: bool,

@@ -159,6 +159,7 @@ impl Problem {
     /// Every case of which there is a file or a `[[generate]]` entry, samples first.
     pub fn cases(&self) -> Result<Vec<Case>> {
         let mut cases = match self.origin {
+            Origin::Loose => Vec::new(),
             Origin::Pairs => pairs::find(&self.folder)?,
             Origin::Folder | Origin::BuiltIn => self.stored_cases()?,
         };

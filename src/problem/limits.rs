@@ -11,6 +11,10 @@ use crate::base::units::{GIB, MIB, Size, Time};
 use crate::program::{Bonus, Language};
 use crate::sandbox::Limits;
 
+/// How many times the limits a program gets that is built with its language's checks.
+const CHECKED_TIME: u32 = 10;
+const CHECKED_MEMORY: u64 = 3;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct LimitsConfig {
@@ -41,19 +45,24 @@ impl LimitsConfig {
         let bonus = if self.language_bonus { language.bonus } else { Bonus::default() };
 
         let base_cpu = self.time.map_or(Duration::from_secs(2), |time| time.0);
-        let cpu = given.time.or(own.time).map_or(bonus.time(base_cpu), |time| time.0);
+        let cpu = own.time.map_or(bonus.time(base_cpu), |time| time.0);
+        let is_slowed = language.is_debugging && language.has_checks();
+        let cpu =
+            given.time.map_or(if is_slowed { cpu * CHECKED_TIME } else { cpu }, |time| time.0);
 
         // The problem's wall limit goes with its time limit, so it grows when that does.
         let growth = cpu.div_duration_f64(base_cpu).max(1.0);
         let stretched = self.wall.map(|wall| wall.0.mul_f64(growth));
-        let own_wall = own.wall.filter(|wall| given.time.is_none() || wall.0 > cpu);
+        let own_wall = own.wall.filter(|wall| (given.time.is_none() && !is_slowed) || wall.0 > cpu);
         let wall = given.wall.or(own_wall).map(|wall| wall.0).or(stretched);
 
         let base_memory = self.memory.map_or(256 * MIB, |size| size.0);
+        let memory = own.memory.map_or(bonus.memory(base_memory), |size| size.0);
+        let memory = if is_slowed { memory * CHECKED_MEMORY + 256 * MIB } else { memory };
         Limits {
             cpu,
             wall: wall.unwrap_or(cpu * 2 + Duration::from_secs(1)),
-            memory: given.memory.or(own.memory).map_or(bonus.memory(base_memory), |size| size.0),
+            memory: given.memory.map_or(memory, |size| size.0),
             output: given.output.or(own.output).or(self.output).map_or(64 * MIB, |size| size.0),
         }
     }

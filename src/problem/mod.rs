@@ -18,6 +18,7 @@ mod setup;
 mod snapshot;
 mod store;
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -42,6 +43,7 @@ use crate::base::units::MIB;
 use crate::base::{files, text};
 use crate::cache::Entry;
 use crate::compare::{CompareRules, Mode};
+use crate::program::Source;
 use crate::shape::{Shape, ShapeError};
 
 pub const CONFIG: &str = "problem.toml";
@@ -52,6 +54,8 @@ pub enum Origin {
     BuiltIn,
     /// A folder of input and answer files with no `problem.toml`.
     Pairs,
+    /// No folder at all: it has only what was given for one command.
+    Loose,
 }
 
 pub struct Problem {
@@ -63,6 +67,8 @@ pub struct Problem {
     pub rules: CompareRules,
     pub shape: Option<Shape>,
 
+    /// Programs from elsewhere that stand in for its own, by the paths in `config`.
+    given: HashMap<String, Source>,
     /// Built at first use, since an imported problem lists every case.
     pinned: OnceLock<globset::GlobSet>,
     case_patterns: OnceLock<Vec<globset::GlobSet>>,
@@ -86,6 +92,27 @@ impl Problem {
         Self::read(path, folder).map_err(|error| error.blame(Fault::Problem))
     }
 
+    /// One with the default limits and no cases.
+    pub fn loose(id: &str) -> Self {
+        Self::new(id.into(), PathBuf::new(), Origin::Loose, Config::titled(id))
+    }
+
+    fn new(id: String, folder: PathBuf, origin: Origin, config: Config) -> Self {
+        Self {
+            id,
+            folder,
+            origin,
+            rules: config.compare_rules(),
+            config,
+            shape: None,
+            given: HashMap::new(),
+            pinned: OnceLock::new(),
+            case_patterns: OnceLock::new(),
+            file: None,
+            _entry: None,
+        }
+    }
+
     fn read(path: &Path, folder: PathBuf) -> Result<Self> {
         let id = files::name(&folder);
         let (origin, config, file) = match config_in(path)? {
@@ -102,20 +129,7 @@ impl Problem {
 
         let shape = config.input.shape.as_ref().zip(file.as_ref());
         let shape = shape.map(|(text, file)| parse_shape(text, file)).transpose()?;
-        let rules = config.compare_rules();
-        let (pinned, case_patterns) = Default::default();
-        let problem = Self {
-            id,
-            folder,
-            origin,
-            config,
-            rules,
-            shape,
-            pinned,
-            case_patterns,
-            file,
-            _entry: None,
-        };
+        let problem = Self { shape, file, ..Self::new(id, folder, origin, config) };
 
         for (_, entry) in problem.config.programs() {
             problem.find(&entry)?;
@@ -176,6 +190,9 @@ impl Problem {
 
     /// Folders whose content gives the answers away.
     pub fn secret_folders(&self) -> Vec<PathBuf> {
+        if self.origin == Origin::Loose {
+            return Vec::new();
+        }
         let mut folders = vec![self.folder.clone(), self.reference_folder()];
         folders.extend(self.folder.parent().filter(|it| it.ends_with("problems")).map(Into::into));
         folders

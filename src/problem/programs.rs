@@ -2,10 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{CONFIG, Problem, ProgramEntry, ensure_inside};
-use crate::base::error::{Error, Fault, Result, ensure};
-use crate::base::files;
-use crate::program::{Languages, Source};
+use super::{CONFIG, Origin, Problem, ProgramEntry, ensure_inside};
+use crate::base::error::{Error, Fault, Result, fault};
+use crate::program::{Languages, Lookup, Source};
 
 impl Problem {
     /// The `reference/` folder that goes with this problem. It need not exist.
@@ -19,18 +18,21 @@ impl Problem {
     }
 
     pub fn has_reference(&self) -> bool {
-        self.config.reference.is_some() || self.default_reference().exists()
+        self.config.reference.is_some()
+            || (self.origin != Origin::Loose && self.default_reference().exists())
     }
 
     pub fn ensure_reference(&self) -> Result<()> {
-        ensure!(
-            self.has_reference(),
+        if self.has_reference() { Ok(()) } else { Err(self.lacks_reference()) }
+    }
+
+    pub fn lacks_reference(&self) -> Error {
+        fault!(
             Problem,
             "{} has no reference solver; write {}, or name one with `reference = \"...\"` in {CONFIG}",
             self.id,
             self.default_reference().display()
-        );
-        Ok(())
+        )
     }
 
     pub fn reference(&self, languages: &Languages) -> Result<Source> {
@@ -48,7 +50,28 @@ impl Problem {
 
     /// Reads one of its programs, with the headers beside it.
     pub fn source(&self, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
-        read(&self.locate(entry)?, entry, languages)
+        match self.given.get(&entry.path) {
+            Some(source) => Ok(source.clone()),
+            None => read(&self.locate(entry)?, entry, languages),
+        }
+    }
+
+    /// An entry under which a program from elsewhere can be one of the problem's, in memory only.
+    pub fn adopt(&mut self, source: Source) -> ProgramEntry {
+        // No path of the problem's own has this ending.
+        let path = format!("{}\0", source.name);
+        self.given.insert(path.clone(), Source { any_dialect: source.lang.is_none(), ..source });
+        ProgramEntry { path, ..ProgramEntry::default() }
+    }
+
+    /// Where each of its programs is, with links resolved.
+    pub fn program_paths(&self) -> Vec<PathBuf> {
+        if self.origin == Origin::Loose {
+            return Vec::new();
+        }
+        let named = self.config.programs().into_iter();
+        let named = named.filter_map(|(_, entry)| self.find(&entry).ok().flatten());
+        named.chain([self.default_reference()]).collect()
     }
 
     pub(super) fn locate(&self, entry: &ProgramEntry) -> Result<PathBuf> {
@@ -83,14 +106,12 @@ impl Problem {
 
 fn read(path: &Path, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
     let read = || {
-        let chosen = entry.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
-        let mut source = Source::read(path, &entry.path, languages)?;
-        if let Some(language) = chosen.unwrap_or(languages.by_extension(&files::extension(path))) {
-            source.add_headers_beside(path, language)?;
-        }
-
         let (lang, args) = (entry.lang.clone(), entry.args.clone());
-        Ok(Source { any_dialect: lang.is_none(), lang, args, ..source })
+        let source = Source::read(path, &entry.path, languages)?;
+        let mut source = Source { any_dialect: lang.is_none(), lang, args, ..source };
+
+        Lookup::trusting().add_to(&mut source, path, languages)?;
+        Ok(source)
     };
     read().map_err(|error: Error| error.blame(Fault::Problem))
 }

@@ -16,7 +16,7 @@ use toml_edit::{Array, DocumentMut, value};
 use super::cases::check_case_name;
 use super::{Origin, Problem, ensure_inside};
 use crate::base::cancel::Cancel;
-use crate::base::error::{Fault, OrFault, Result, bail, fault};
+use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
 use crate::base::remedy::Remedy;
 use crate::base::staging::{self, Staged};
 use crate::base::toml_file::TomlFile;
@@ -43,6 +43,7 @@ impl Problem {
             Origin::Folder => Ok(()),
             Origin::BuiltIn => Err(fault!(Call, "{id} is built in and read-only")
                 .with_remedy(Remedy::CopyBuiltIn(id.clone()))),
+            Origin::Loose => bail!(Call, "there is no problem to save it in; name one first"),
             Origin::Pairs => bail!(
                 Call,
                 "{} has no problem.toml; make a problem of it with `tribunal import`",
@@ -74,6 +75,27 @@ impl Store<'_> {
 
         lock(&self.made).extend(folders().take_while(is_missing).map(Into::into));
         Staged::new(path, content)
+    }
+
+    /// `problem.toml` as it is now. Editing this keeps its comments and its layout.
+    fn document(&self) -> Result<(&Path, DocumentMut)> {
+        let path = &self.problem.config_file()?.path;
+        Ok((path, TomlFile::read(path)?.text.parse().or_fault(Fault::Problem, path.display())?))
+    }
+
+    /// Never in place of another.
+    pub fn add_shape(&self, shape: &str) -> Result<()> {
+        let (path, mut document) = self.document()?;
+        let input = document.entry("input").or_insert(toml_edit::table());
+        ensure!(
+            input.get("shape").is_none(),
+            Call,
+            "{} has a shape already; edit it there",
+            path.display()
+        );
+
+        input["shape"] = value(format!("{}\n", shape.trim_end()));
+        staging::write(path, document.to_string().as_bytes())
     }
 
     pub fn addition(&self) -> Addition<'_> {
@@ -119,11 +141,8 @@ impl Addition<'_> {
         staging::create_all(self.files, config)
     }
 
-    /// Edits the file's text, so that its comments and layout stay.
     fn stage_pins(&self) -> Result<Staged> {
-        let path = &self.store.problem.config_file()?.path;
-        let mut document: DocumentMut =
-            TomlFile::read(path)?.text.parse().or_fault(Fault::Problem, path.display())?;
+        let (path, mut document) = self.store.document()?;
 
         let entry = document.entry("pinned").or_insert(value(Array::new()));
         if let Some(single) = entry.as_value().filter(|value| !value.is_array()).cloned() {

@@ -31,8 +31,8 @@ pub struct Builder {
     pub wording: Wording,
 
     toolchains: Mutex<HashMap<String, Toolchain>>,
-    /// When each language last passed its self-test, and how long that took.
-    pub(super) tested: Mutex<HashMap<String, (Instant, Duration)>>,
+    /// When each language, with or without its checks, last passed its self-test, and how long that took.
+    pub(super) tested: Mutex<HashMap<(String, bool), (Instant, Duration)>>,
     /// Recent compile errors by build key, so that a wrong source is also compiled only once.
     pub(super) refusals: Mutex<HashMap<Digest, String>>,
 }
@@ -42,8 +42,8 @@ enum Kind<'a> {
     /// Each is tried if the one before does not compile.
     Compiled(Vec<CompileUnit<'a>>),
     Binary(&'a Content),
-    /// With the words of its `#!` line.
-    Script(&'a SourceFile, Vec<String>),
+    /// With the words of its `#!` line, and its language if that line starts one's own tool.
+    Script(&'a SourceFile, Vec<String>, Option<&'a Language>),
     Command(&'a [OsString], Option<&'a Language>),
 }
 
@@ -127,10 +127,10 @@ impl Builder {
         client: &Client,
     ) -> Result<Build> {
         let program = match self.identify(source, drivers, lang)? {
-            Kind::Compiled(units) => return self.compile_first(units, client),
+            Kind::Compiled(units) => return self.compile_first(units, source.debug, client),
             Kind::Binary(content) => self.binary(content, client)?,
-            Kind::Script(file, shebang) => {
-                self.script(&files::name(file.path()), &file.content, &shebang, client)?
+            Kind::Script(file, shebang, language) => {
+                self.script(file, &shebang, client)?.counted_as(language)
             }
             Kind::Command(words, language) => self.command(words, language)?,
         };
@@ -139,11 +139,17 @@ impl Builder {
 
     /// Each unit has fewer sources than the one before, and so a message that is more to the point,
     /// unless it is about what was left out.
-    fn compile_first(&self, units: Vec<CompileUnit>, client: &Client) -> Result<Build> {
+    fn compile_first(
+        &self,
+        units: Vec<CompileUnit>,
+        debug: bool,
+        client: &Client,
+    ) -> Result<Build> {
         let mut refused = None;
         for unit in units {
-            let pruning = whole::language_for(&unit);
-            let language = pruning.as_ref().unwrap_or(unit.language);
+            let changed =
+                if debug { Some(unit.language.debugging()) } else { whole::language_for(&unit) };
+            let language = changed.as_ref().unwrap_or(unit.language);
             let build = self.compile(&CompileUnit { language, ..unit }, client)?;
 
             let Err(message) = &build.program else { return Ok(build) };
@@ -161,7 +167,7 @@ impl Builder {
             Kind::Compiled(units) => hasher
                 .add_value(&units.iter().map(|it| self.build_key(it)).collect::<Result<Vec<_>>>()?),
             Kind::Binary(content) => hasher.add(content.digest),
-            Kind::Script(file, shebang) => hasher
+            Kind::Script(file, shebang, _) => hasher
                 .add(file.content.digest)
                 .add(self.interpreter(&shebang[0])?.identity.finish()),
             Kind::Command(words, language) => hasher.add(self.command(words, language)?.key),
@@ -261,17 +267,29 @@ impl Builder {
         // The first line may pick among the languages of one extension, as PyPy for `.py`.
         let shebang = native::shebang(&bytes);
         let tool = shebang.as_ref().map(|words| files::name(words[0].as_ref()));
-        let detected = tool
+        let named = tool
             .and_then(|tool| self.languages.by_tool(&tool))
-            .filter(|language| language.has_extension(&extension))
-            .or(self.languages.by_extension(&extension));
+            .filter(|language| language.has_extension(&extension));
+        let detected = named.or(self.languages.by_extension(&extension));
+
+        // Another program, or flags for this one, are asked for on purpose.
+        if let Some(words) = shebang.as_ref().filter(|words| named.is_none() || words.len() > 1)
+            && chosen.is_none()
+            && detected.is_some_and(|language| language.gives_way)
+        {
+            return Ok(Kind::Script(file, words.clone(), named));
+        }
 
         match (chosen.unwrap_or(detected), shebang) {
             (Some(language), _) => {
-                Ok(Kind::Compiled(vec![CompileUnit::single(language, name, file, headers)?]))
+                // A class beside it must not take the place of the library's, where that will do.
+                let is_tried_alone = language.uses("{class}") && !headers.is_empty();
+                let tries = is_tried_alone.then_some(&[][..]).into_iter().chain([headers]);
+                let units = tries.map(|headers| CompileUnit::single(language, name, file, headers));
+                units.collect::<Result<_>>().map(Kind::Compiled)
             }
-            (None, Some(shebang)) => Ok(Kind::Script(file, shebang)),
-            (None, None) if extension == "sh" => Ok(Kind::Script(file, vec!["bash".into()])),
+            (None, Some(shebang)) => Ok(Kind::Script(file, shebang, None)),
+            (None, None) if extension == "sh" => Ok(Kind::Script(file, vec!["bash".into()], None)),
             (None, None) => {
                 Err(fault!(NotAProgram, "{name} is in no known language and has no #! line")
                     .with_remedy(Remedy::ChooseLanguageOrCommand))

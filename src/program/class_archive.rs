@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::source::SourceFile;
+use super::template::with_flags;
 use super::unit::CompileUnit;
 use super::{Builder, Language, Program};
 use crate::base::digest::Digest;
@@ -111,10 +112,4 @@ impl Builder {
 
 fn if_made(entry: Entry) -> Option<Arc<Entry>> {
     entry.path().join(ARCHIVE).is_file().then(|| Arc::new(entry))
-}
-
-/// They go straight after the program's name.
-fn with_flags(command: &[String], flags: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut words = command.iter().cloned();
-    words.next().into_iter().chain(flags).chain(words).collect()
 }

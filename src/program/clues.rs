@@ -31,6 +31,7 @@ pub struct Clues {
     pub is_not_utf8: bool,
     /// Whether a script reads or prints outside every function, and so when it is imported.
     pub has_loose_io: bool,
+    pub names_a_device: bool,
     /// The files that it opens by a name that is written out.
     pub opened: Vec<OpenedFile>,
 }
@@ -58,6 +59,7 @@ impl Clues {
             clues.is_not_utf8 |= is_malformed && code.contains('\u{FFFD}');
             clues.has_void_main |= extension == "c" && has_void_main(&code);
             clues.has_loose_io |= language.is_interpreted() && has_loose_io(&code, &extension);
+            clues.names_a_device |= code.contains("dev/std");
             clues.opened.extend(unconditional_lines(&code).flat_map(opened_in));
         }
         clues

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::names::OwnNames;
 use super::toolchain::Toolchain;
-use super::{Builder, Language, Program, compile, native};
+use super::{Builder, Language, Program, SourceFile, compile, native};
 use crate::base::digest::Hasher;
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::{clean, files};
@@ -28,13 +28,12 @@ impl Builder {
 
     pub(super) fn script(
         &self,
-        name: &str,
-        content: &Content,
+        file: &SourceFile,
         shebang: &[String],
         client: &Client,
     ) -> Result<Program> {
         let mut text = Vec::new();
-        clean::case_file(&*content.bytes()?).read_to_end(&mut text)?;
+        clean::case_file(&*file.content.bytes()?).read_to_end(&mut text)?;
         let entry = self.store(&text.into(), client)?;
         let copy = entry.path().join(STORED_AS);
 
@@ -45,7 +44,7 @@ impl Builder {
         toolchain.readable.push(copy);
 
         let names =
-            OwnNames::new(Some(entry.path()), Some((STORED_AS.into(), files::name(name.as_ref()))));
+            OwnNames::new(Some(entry.path()), Some((STORED_AS.into(), files::name(file.path()))));
         Ok(Program { names, ..self.ready(args, toolchain, Some(entry)) })
     }
 
@@ -73,8 +72,7 @@ impl Builder {
             }
         }
 
-        let program = self.ready(args, toolchain, None);
-        Ok(Program { language: language.cloned().unwrap_or(program.language), ..program })
+        Ok(self.ready(args, toolchain, None).counted_as(language))
     }
 
     /// What starts the file at `path`, and with which arguments.

@@ -5,9 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
+use regex_automata::meta::Regex;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
@@ -30,7 +32,13 @@ pub struct Language {
     pub name: String,
     #[serde(deserialize_with = "words")]
     pub extensions: Vec<String>,
+    pub gives_way: bool,
+    entry: Option<String>,
+    #[serde(skip)]
+    entry_pattern: Arc<OnceLock<Option<Regex>>>,
     pub headers: Vec<String>,
+    pub imports: Vec<String>,
+    pub system_modules: String,
     pub include_flags: Vec<String>,
     #[serde(deserialize_with = "words")]
     pub tool: Vec<String>,
@@ -45,6 +53,10 @@ pub struct Language {
     pub flags: Vec<String>,
     pub run: Vec<String>,
     pub env: Vec<String>,
+    debug: Option<Checks>,
+    /// Whether its checks are part of its commands.
+    #[serde(skip)]
+    pub is_debugging: bool,
     pub alternatives: Vec<String>,
     pub plain_errors: Vec<String>,
     pub precompile: Vec<String>,
@@ -58,8 +70,18 @@ pub struct Language {
     pub uncaught: Option<String>,
     pub bonus: Bonus,
     pub utf8_only: bool,
+    pub lf_only: bool,
     pub declares_encoding: Option<String>,
     pub self_test: Option<String>,
+}
+
+/// What turns a language's checks on: further words for its commands and its environment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Checks {
+    compile: Vec<String>,
+    run: Vec<String>,
+    env: Vec<String>,
 }
 
 /// What a slower language gets on top of a problem's limits.
@@ -106,6 +128,11 @@ impl Languages {
                 added.push(id.clone());
             }
             if let Value::Table(row) = rows.entry(id).or_insert(Table::new().into()) {
+                let is_whole = keys.contains_key("like")
+                    || ["extensions", "tool", "run"].iter().all(|key| keys.contains_key(*key));
+                if is_whole && row.contains_key("gives_way") {
+                    row.clear();
+                }
                 row.extend(keys);
             }
         }
@@ -195,6 +222,7 @@ fn users_file() -> Option<PathBuf> {
 fn built_in_rows() -> Result<Table> {
     let rows = include_str!("languages.toml")
         .replace("{sitecustomize.py}", include_str!("support/sitecustomize.py"))
+        .replace("{csc.sh}", include_str!("support/csc.sh"))
         .replace("{WarmUp.java}", include_str!("support/WarmUp.java"));
     Ok(rows.parse()?)
 }
@@ -224,6 +252,28 @@ impl Language {
 
     pub(super) fn compiled_by(&self, command: Vec<String>) -> Self {
         Self { compile: command, ..self.clone() }
+    }
+
+    pub fn has_checks(&self) -> bool {
+        self.debug.is_some()
+    }
+
+    /// The language with its checks on. They follow the compiler's own flags, and so overrule them.
+    pub(super) fn debugging(&self) -> Self {
+        let Checks { compile, run, env } = self.debug.clone().unwrap_or_default();
+        Self {
+            compile: [&self.compile[..], &compile].concat(),
+            run: super::template::with_flags(&self.run, run),
+            env: [env, self.env.clone()].concat(),
+            is_debugging: true,
+            ..self.clone()
+        }
+    }
+
+    /// Whether `code` can start a program, if the row says how to tell.
+    pub(super) fn starts_in(&self, code: &str) -> Option<bool> {
+        let pattern = self.entry_pattern.get_or_init(|| Regex::new(self.entry.as_ref()?).ok());
+        pattern.as_ref().map(|pattern| pattern.is_match(code))
     }
 
     /// Whether all of a program's sources go to the compiler together.
@@ -289,8 +339,15 @@ impl Language {
             ensure!((0.01..=1000.0).contains(factor), Call, "give bonus factors from 0.01 to 1000");
         }
 
+        if let Some(entry) = &self.entry {
+            let parsed = regex_syntax::ast::parse::Parser::new().parse(entry);
+            parsed.or_fault(Fault::Call, "`entry` is not a pattern")?;
+        }
+
+        let checks = self.debug.iter().flat_map(|it| [&it.compile, &it.run, &it.env]);
         [&self.compile, &self.flags, &self.run, &self.env]
             .into_iter()
+            .chain(checks)
             .flatten()
             .try_for_each(|word| super::template::check(word))
     }

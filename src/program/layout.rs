@@ -175,7 +175,8 @@ impl<'a> Layout<'a> {
     fn include_flags(&self) -> Vec<String> {
         let is_header = |path: &&PathBuf| self.language.headers.contains(&files::extension(path));
         let folders = self.files.keys().filter(is_header).flat_map(|path| path.ancestors().skip(1));
-        let folders: BTreeSet<_> = folders.map(|folder| Path::new(".").join(folder)).collect();
+        let folders: BTreeSet<_> =
+            folders.chain([Path::new("")]).map(|folder| Path::new(".").join(folder)).collect();
 
         let flags = |folder: &PathBuf| {
             let folder = folder.to_string_lossy().into_owned();

@@ -11,9 +11,12 @@ mod compile;
 mod driver;
 mod executable;
 mod folder;
+mod homebrew;
+mod imports;
 mod java;
 mod language;
 mod layout;
+mod local_files;
 mod names;
 mod native;
 mod own_main;
@@ -37,6 +40,7 @@ pub use builder::Builder;
 pub use clues::Clues;
 pub use driver::{Driver, Drivers};
 pub use language::{Bonus, Language, Languages};
+pub use local_files::Lookup;
 pub use native::is_binary_program;
 pub use runner::Runner;
 #[cfg(test)]
@@ -96,6 +100,16 @@ impl Program {
         let mut env = self.values.fill(&self.language.env, limits.memory);
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
         Command { links_dev: self.toolchain.links_dev, ..Command::new(args, env, *limits) }
+    }
+
+    /// For one that runs as it is, but has a language's limits.
+    fn counted_as(self, language: Option<&Language>) -> Self {
+        Self { language: language.cloned().unwrap_or(self.language), ..self }
+    }
+
+    /// The files that it was built from, under the names that its messages use.
+    pub fn own_files(&self) -> Vec<&SourceFile> {
+        self.source.iter().flat_map(Source::files).collect()
     }
 
     fn add_aid(&mut self, aid: Arc<Entry>) {

@@ -4,11 +4,13 @@
 //! the program's files were still as they were built when it ended.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use super::Program;
 use crate::base::error::{Result, bail, ensure};
 use crate::sandbox::{
-    Blob, Command, Disturbance, Finished, Limits, Pages, Sandbox, out_of_memory_kills,
+    Blob, Channel, Command, Disturbance, Finished, Limits, Live, Pages, Sandbox,
+    out_of_memory_kills,
 };
 use crate::scheduler::Slot;
 
@@ -19,11 +21,22 @@ pub struct Runner {
     pub limits: Limits,
     /// Started at first use, and again after a failure.
     sandbox: Option<Sandbox>,
+    live: Option<Arc<Live>>,
 }
 
 impl Runner {
     pub fn new(program: &Program, limits: Limits) -> Self {
-        Self { program: program.clone(), limits, sandbox: None }
+        Self { program: program.clone(), limits, sandbox: None, live: None }
+    }
+
+    /// What has been shown or typed cannot be taken back, so such a run is never repeated.
+    pub fn show_to(&mut self, Live { listener, feed }: Live) {
+        let names = self.program.names.clone();
+        let listener = Arc::new(move |channel, said: &[u8]| match channel {
+            Channel::Errors => listener(channel, &names.restore(said)),
+            Channel::Output | Channel::Reply => listener(channel, said),
+        });
+        self.live = Some(Arc::new(Live { listener, feed }));
     }
 
     pub fn command(&self, args: &[String]) -> Command {
@@ -61,7 +74,7 @@ impl Runner {
     ) -> Result<T> {
         // The kernel's count of its own kills, once there is cause to watch it.
         let mut kills_before = None;
-        let mut pages = Pages::Any;
+        let mut pages = if self.live.is_some() { Pages::Small } else { Pages::Any };
 
         for _ in 0..MOST_RUNS {
             let sandbox = self.prepare(files, pages);
@@ -72,7 +85,8 @@ impl Runner {
             }
 
             let (value, sandbox) = ran?;
-            let disturbance = self.sandbox.insert(sandbox).disturbance();
+            let disturbance =
+                self.sandbox.insert(sandbox).disturbance().filter(|_| self.live.is_none());
             match (disturbance, kills_before) {
                 (None, _) => return Ok(value),
                 (Some(Disturbance::Paused), _) => {}
@@ -101,6 +115,7 @@ impl Runner {
             None => self.program.policy.start(&self.program.toolchain.readable, pages)?,
         };
 
+        sandbox.live.clone_from(&self.live);
         for (name, content) in files {
             sandbox.place(name.as_ref(), content)?;
         }

@@ -32,7 +32,8 @@ impl Builder {
         let began = Instant::now();
         let is_fresh =
             |(at, took): &(Instant, Duration)| at.elapsed() < *took * LASTS_TIMES_ITS_COST;
-        if lock(&self.tested).get(&language.id).is_some_and(is_fresh) {
+        let key = (language.id.clone(), language.is_debugging);
+        if lock(&self.tested).get(&key).is_some_and(is_fresh) {
             return Ok(());
         }
 
@@ -64,7 +65,7 @@ impl Builder {
             return Err(broken(text::from_bytes(text::head(&said, 2000))));
         }
 
-        lock(&self.tested).insert(language.id.clone(), (Instant::now(), began.elapsed()));
+        lock(&self.tested).insert(key, (Instant::now(), began.elapsed()));
         Ok(())
     }
 }

@@ -4,13 +4,14 @@
 //! link that could lead to an answer, and refuses what is too large before reading it.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Language, Languages, native, unit};
+use super::{Languages, native};
 use crate::base::error::{Error, Result, ensure, fault};
 use crate::base::remedy::Remedy;
+use crate::base::toml_file::is_default;
 use crate::base::units::{GIB, MIB, Size};
 use crate::base::{archive, files, text};
 use crate::cache::Content;
@@ -33,6 +34,9 @@ pub struct Source {
     /// written for another judge may need.
     pub any_dialect: bool,
     pub args: Vec<String>,
+    /// Whether it is built with its language's checks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub debug: bool,
     /// In a folder, the file that starts the program or that a driver calls, where that is known.
     pub entry: Option<OsString>,
 }
@@ -77,6 +81,7 @@ impl Source {
             lang: None,
             any_dialect: false,
             args: Vec::new(),
+            debug: false,
             entry: None,
         }
     }
@@ -125,35 +130,6 @@ impl Source {
 
         let bytes = files::read(path, MAX_EXECUTABLE_SIZE)?;
         Ok(Self::file(name, SourceFile::new(path.file_name().unwrap_or_default(), bytes)))
-    }
-
-    /// Adds the headers beside `path` that a single file mentions, and those that they mention.
-    pub fn add_headers_beside(&mut self, path: &Path, language: &Language) -> Result<()> {
-        let Form::File { file, headers } = &mut self.form else { return Ok(()) };
-        let folder = files::parent(path);
-
-        let mut unused = files::children(folder);
-        unused.retain(|other| {
-            language.headers.contains(&files::extension(other))
-                && other != path
-                && other.is_file()
-                && other.canonicalize().is_ok_and(|real| real.starts_with(folder))
-        });
-
-        let mut unread = vec![file.content.clone()];
-        while let Some(content) = unread.pop() {
-            let text = unit::prepared(&content, language)?;
-            let is_mentioned = |other: &mut PathBuf| {
-                memchr::memmem::find(&text, files::stem(other).as_bytes()).is_some()
-            };
-            for path in unused.extract_if(.., is_mentioned) {
-                let header =
-                    SourceFile::new(files::name(&path), files::read(&path, MAX_SOURCE_SIZE)?);
-                unread.push(header.content.clone());
-                headers.push(header);
-            }
-        }
-        Ok(())
     }
 
     pub fn files(&self) -> Vec<&SourceFile> {

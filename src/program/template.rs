@@ -37,6 +37,12 @@ pub fn check(mut word: &str) -> Result<()> {
     Ok(())
 }
 
+/// They go straight after the program's name.
+pub fn with_flags(command: &[String], flags: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut words = command.iter().cloned();
+    words.next().into_iter().chain(flags).chain(words).collect()
+}
+
 /// What the placeholders stand for, apart from those that depend on the memory limit.
 #[derive(Clone, Default)]
 pub struct Values {

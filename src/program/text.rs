@@ -52,7 +52,10 @@ enum Kind {
 fn pieces<'a>(mut rest: &'a str, extension: &str) -> impl Iterator<Item = (&'a str, Kind)> {
     std::iter::from_fn(move || {
         let first = rest.chars().next()?;
+        // Neither a comment nor a literal starts with a letter or a blank.
+        let plain = rest.find(|c: char| c.is_ascii_punctuation()).unwrap_or(rest.len());
         let (len, kind) = match (comment_len(rest, extension), literal_len(rest, extension)) {
+            _ if plain > 0 => (plain, Kind::Code),
             (Some(len), _) => (len, Kind::Comment),
             (None, Some(len)) => (len, Kind::Literal),
             (None, None) => (first.len_utf8(), Kind::Code),
@@ -79,24 +82,33 @@ fn strip(text: &str, extension: &str, keeps_literals: bool) -> String {
 }
 
 fn is_scripted(extension: &str) -> bool {
-    ["py", "py3", "sh", ""].contains(&extension)
+    ["py", "py3", "sh", "bash", "rb", "pl", "pm", ""].contains(&extension)
+}
+
+/// What opens and closes each kind of comment. A longer opener comes before its own start.
+fn comment_marks(extension: &str) -> &'static [(&'static str, &'static str)] {
+    match extension {
+        _ if is_scripted(extension) => &[("#", "\n")],
+        "php" => &[("/*", "*/"), ("//", "\n"), ("#", "\n")],
+        "lua" => &[("--[[", "]]"), ("--", "\n")],
+        "hs" => &[("{-", "-}"), ("--", "\n")],
+        "ml" => &[("(*", "*)")],
+        "pas" | "pp" => &[("(*", "*)"), ("{", "}"), ("//", "\n")],
+        _ => &[("/*", "*/"), ("//", "\n")],
+    }
 }
 
 fn comment_len(text: &str, extension: &str) -> Option<usize> {
-    let to_line_end = || text.find('\n').unwrap_or(text.len());
-    if is_scripted(extension) {
-        return text.starts_with('#').then(to_line_end);
-    }
-
-    match text.strip_prefix("/*") {
-        Some(inside) => Some(inside.find("*/").map_or(text.len(), |end| end + 4)),
-        None => text.starts_with("//").then(to_line_end),
-    }
+    let (opener, closer) = comment_marks(extension).iter().find(|it| text.starts_with(it.0))?;
+    let kept = opener.len() + if *closer == "\n" { 0 } else { closer.len() };
+    Some(text[opener.len()..].find(closer).map_or(text.len(), |end| end + kept))
 }
 
 fn literal_len(text: &str, extension: &str) -> Option<usize> {
     let quote = ["\"\"\"", "'''", "\"", "'", "`"].into_iter().find(|it| text.starts_with(it))?;
-    let is_character = quote == "'" && !is_scripted(extension) && !extension.ends_with("js");
+    let quotes_words = is_scripted(extension)
+        || ["js", "mjs", "cjs", "php", "lua", "pas", "pp"].contains(&extension);
+    let is_character = quote == "'" && !quotes_words;
     let spans_lines = quote.len() == 3 || quote == "`" || extension == "rs";
 
     let mut inside = text[quote.len()..].chars();

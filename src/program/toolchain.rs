@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::Language;
+use super::{Language, homebrew};
 use crate::base::digest::Hasher;
 use crate::base::error::{Context, Result, bail};
 use crate::base::files;
@@ -43,7 +43,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn of(language: &Language, cache: &Cache) -> Result<Self> {
-        let Some(found) = language.tool.iter().find_map(|name| which::which(name).ok()) else {
+        let Some(found) = language.tool.iter().find_map(|name| installed(name)) else {
             let package = language.install.as_ref().unwrap_or(&language.tool[0]);
             bail!(
                 MissingTool,
@@ -73,7 +73,8 @@ impl Toolchain {
                 toolchain.readable.push(root.clone());
             }
         }
-        toolchain.readable.extend(language.read.iter().cloned());
+        let real = toolchain.tool.canonicalize().unwrap_or_default();
+        toolchain.readable.extend(language.read.iter().map(|path| files::parent(&real).join(path)));
         toolchain.links_dev = language.links_dev;
         Ok(toolchain)
     }
@@ -89,6 +90,7 @@ impl Toolchain {
                 toolchain.readable.extend(code_parts(files::parent(bin)));
             }
         }
+        toolchain.readable.extend(homebrew::needed_by(&real));
         toolchain.bins.push(files::parent(&tool).to_owned());
         Self { tool, ..toolchain }
     }
@@ -122,6 +124,14 @@ impl Toolchain {
         let line = said.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?;
         Some(text::line(line.trim()))
     }
+}
+
+/// On macOS the system's `g++` is Clang, and its `javac` only asks for a JDK.
+fn installed(name: &str) -> Option<PathBuf> {
+    let on_path = which::which(name).ok();
+    let is_stand_in =
+        |path: &PathBuf| cfg!(target_vendor = "apple") && path.starts_with("/usr/bin");
+    on_path.clone().filter(|path| !is_stand_in(path)).or_else(|| homebrew::find(name)).or(on_path)
 }
 
 fn code_parts(prefix: &Path) -> Vec<PathBuf> {

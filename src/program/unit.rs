@@ -4,12 +4,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::PathBuf;
 
 use super::source::{MAX_SOURCE_SIZE, SourceFile, too_large_for_source};
 use super::{Language, java};
 use crate::base::error::Result;
-use crate::base::files;
+use crate::base::{clean, files};
 use crate::cache::Content;
 
 #[derive(Clone)]
@@ -32,6 +33,12 @@ pub struct CompileUnit<'a> {
 /// Source as its compiler needs it: without a byte-order mark, and in UTF-8 if nothing else will do.
 pub fn prepared(content: &Content, language: &Language) -> Result<Vec<u8>> {
     let bytes = content.bytes()?;
+    if language.lf_only {
+        let mut text = Vec::new();
+        clean::case_file(&*bytes).read_to_end(&mut text)?;
+        return Ok(text);
+    }
+
     let must_be_utf8 = language.utf8_only && !language.is_declared_in(&bytes);
     if must_be_utf8 || encoding_rs::Encoding::for_bom(&bytes).is_some() {
         return Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned().into_bytes());
@@ -63,6 +70,9 @@ impl<'a> CompileUnit<'a> {
         let extension = if keeps_own { &own } else { &language.extensions[0] };
 
         let mut stem = String::from("main");
+        if headers.iter().any(|it| it.name == *format!("main.{extension}")) {
+            stem.push('_');
+        }
         let mut class = String::new();
         if language.uses("{class}") {
             let outline = java::outline(&String::from_utf8_lossy(&bytes));
@@ -77,6 +87,8 @@ impl<'a> CompileUnit<'a> {
         }
         let renamed = Some((files::name(&main), files::name(file.path())));
         let (compiled, checked) = (vec![main.clone()], main.clone());
-        Ok(Self { language, files, compiled, flags: Vec::new(), main, checked, class, renamed })
+        let flags = language.include_flags.iter().filter(|_| !headers.is_empty());
+        let flags = flags.map(|flag| format!("{flag}.")).collect();
+        Ok(Self { language, files, compiled, flags, main, checked, class, renamed })
     }
 }

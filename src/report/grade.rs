@@ -214,3 +214,7 @@ pub fn closing_line(grade: &Grade) -> String {
         paint(style::of(grade.verdict), format!("{} {}", grade.verdict, grade.verdict.meaning()));
     format!("{verdict} · {}\n", facts.join(" · "))
 }
+
+pub fn watching() -> String {
+    format!("{}\n", paint(FAINT, "Watching for a save; Ctrl-C ends this."))
+}

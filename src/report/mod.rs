@@ -12,6 +12,7 @@ pub mod gradescope;
 mod html;
 pub mod import;
 pub mod junit;
+pub mod run;
 pub mod stress;
 pub mod style;
 pub mod terminal;

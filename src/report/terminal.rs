@@ -45,6 +45,12 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Clears a terminal, and in a file leaves a gap.
+pub fn start_afresh() -> Result<()> {
+    let gap = if io::stdout().is_terminal() { "\x1b[H\x1b[2J" } else { "\n" };
+    write(io::stdout(), ColorChoice::Always, gap).context("cannot write to standard output")
+}
+
 pub fn note(text: &str) {
     let _ = write(io::stderr(), AutoStream::choice(&io::stderr()), text);
 }

@@ -5,16 +5,17 @@
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
 use super::client::lost;
 use super::disturbance::{HEARTBEAT, PauseClock};
+use super::live::PATIENCE;
 use super::stderr::{self, Stderr};
 use super::wire::Request;
-use super::{Blob, Command, Limit, Outcome, Sandbox, WorkFolder, os};
+use super::{Blob, Channel, Command, Feed, Limit, Outcome, Sandbox, WorkFolder, os};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 
@@ -70,6 +71,8 @@ pub(super) struct Running<'a> {
     pauses: PauseClock,
     written: u64,
     output_limit: u64,
+    /// For input that comes as it is typed: when the run began, and its wall limit.
+    fed: Option<(&'a Feed, Instant, Duration)>,
     pub ended: Option<Finished>,
     pub is_idle: bool,
 }
@@ -81,17 +84,19 @@ impl<'a> Running<'a> {
         stdin: BorrowedFd,
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let open = || {
-            let (reader, writer) = pipe()?;
-            ioctl_fionbio(&reader, true)?;
-            Ok((reader, writer))
-        };
-        let (stdout, their_stdout) = open().map_err(lost)?;
-        let (stderr, their_stderr) = open().map_err(lost)?;
+        let feed = sandbox.live.as_ref().and_then(|live| live.feed.as_ref());
+        let (stdout, their_stdout) = feed.map_or_else(pipe, Feed::output).map_err(lost)?;
+        let (stderr, their_stderr) = pipe().map_err(lost)?;
+        for reader in [&stdout, &stderr] {
+            ioctl_fionbio(reader, true).map_err(|error| lost(error.into()))?;
+        }
 
         let pauses = PauseClock::start();
         let their_stderr = if command.stderr_to_stdout { &their_stdout } else { &their_stderr };
-        sandbox.begin(command, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
+        let stdin = feed.map_or(stdin, |feed| feed.theirs.as_fd());
+        let mut sent = command.clone();
+        sent.limits.wall = feed.map_or(command.limits.wall, |_| PATIENCE);
+        sandbox.begin(sent, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
 
         Ok(Self {
             sandbox,
@@ -102,6 +107,7 @@ impl<'a> Running<'a> {
             pauses,
             written: 0,
             output_limit: command.limits.output,
+            fed: feed.map(|feed| (feed, Instant::now(), command.limits.wall)),
             ended: None,
             is_idle: false,
         })
@@ -114,6 +120,8 @@ impl<'a> Running<'a> {
         let Some(stdout) = &mut self.stdout else { return Ok(Some(0)) };
         let count = match stdout.read(into) {
             Ok(count) => count,
+            // That is how a pseudo-terminal ends.
+            Err(error) if self.fed.is_some() && error.raw_os_error() == Some(libc::EIO) => 0,
             Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(lost(error)),
             Err(_) if self.ended.is_none() => return Ok(None),
             Err(_) => 0,
@@ -123,6 +131,7 @@ impl<'a> Running<'a> {
             os::widen_pipe(stdout);
         }
         self.written += count as u64;
+        self.pass_on(Channel::Output, &into[..count]);
 
         if self.written > self.output_limit {
             // Stopped before its pipe closes, so that the program does not die of that instead.
@@ -133,6 +142,12 @@ impl<'a> Running<'a> {
             self.stdout = None;
         }
         Ok(Some(count))
+    }
+
+    fn pass_on(&self, channel: Channel, said: &[u8]) {
+        if let Some(live) = self.sandbox.live.as_ref().filter(|_| !said.is_empty()) {
+            (live.listener)(channel, said);
+        }
     }
 
     pub fn is_stdout_closed(&self) -> bool {
@@ -175,11 +190,16 @@ impl<'a> Running<'a> {
         }
 
         let came = self.stderr_kept.tail.len() > before;
+        self.pass_on(Channel::Errors, &self.stderr_kept.tail[before..]);
         self.stderr_kept.trim();
         came
     }
 
     fn wait(&mut self, with_stdout: bool) -> Result<()> {
+        if let Some(by) = self.fed.and_then(|(feed, began, wall)| feed.overdue(began, wall)) {
+            self.sandbox.send(&Request::Overdue(by), &[])?;
+        }
+
         let ready = wait_for_any(self.watched(with_stdout).collect(), None, self.cancel)?;
         self.handle_ready(&ready)
     }

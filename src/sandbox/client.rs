@@ -12,18 +12,20 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
+use std::sync::Arc;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
 use super::wire::{self, Reply, Request, Setup};
-use super::{Access, Blob, Command, Disturbance, Level, Outcome, Pages, helper, os};
+use super::{Access, Blob, Command, Disturbance, Level, Live, Outcome, Pages, helper, os};
 use crate::base::error::{Error, Fault, Result, fault};
 
 pub struct Sandbox {
     socket: UnixStream,
     helper: Child,
     pub pages: Pages,
+    pub live: Option<Arc<Live>>,
     /// Of the last run.
     pub(super) disturbance: Cell<Option<Disturbance>>,
 }
@@ -78,7 +80,7 @@ impl Sandbox {
                 // Out of the terminal's group, so that Ctrl-C leaves it to clean up.
                 .process_group(0)
                 .spawn()?;
-            let sandbox = Self { socket, helper, pages, disturbance: Cell::new(None) };
+            let sandbox = Self { socket, helper, pages, live: None, disturbance: Cell::new(None) };
 
             let temp_dir = std::path::absolute(std::env::temp_dir())?.into();
             let setup = Setup { level, access: access.clone(), pages, temp_dir };
@@ -106,8 +108,8 @@ impl Sandbox {
         self.send(&Request::Place(name.to_owned()), &[content.open().map_err(lost)?.as_fd()])
     }
 
-    pub(super) fn begin(&self, command: &Command, stdio: [BorrowedFd; 3]) -> Result<()> {
-        self.send(&Request::Run(command.clone()), &stdio)
+    pub(super) fn begin(&self, command: Command, stdio: [BorrowedFd; 3]) -> Result<()> {
+        self.send(&Request::Run(command), &stdio)
     }
 
     pub(super) fn send(&self, request: &Request, fds: &[BorrowedFd]) -> Result<()> {

@@ -9,7 +9,9 @@ use crate::base::text;
 pub const KEPT: usize = 64 << 10;
 
 /// Words of which every line that states a cause has one. They only spare reading each line.
-const CUES: [&str; 9] = [
+const CUES: [&str; 11] = [
+    "lua",
+    "Prelude",
     "rror",
     "xception",
     "panic",
@@ -21,7 +23,13 @@ const CUES: [&str; 9] = [
     "alloc",
 ];
 /// How runtimes start such a line, and what others hold.
-const STARTS: [&str; 10] = [
+const STARTS: [&str; 16] = [
+    "Fatal error: ",
+    "PHP Fatal error: ",
+    "Unhandled exception. ",
+    "Runtime error ",
+    "lua: ",
+    "a.out: Prelude.",
     "Exception in thread ",
     "Caused by: ",
     "Terminating due to ",

@@ -11,6 +11,8 @@
 mod build;
 mod edges;
 mod expr;
+mod extent;
+mod guess;
 mod lexer;
 mod mutate;
 mod obstacle;
@@ -25,6 +27,8 @@ mod syntax;
 mod tests;
 mod value;
 
+pub use extent::Extent;
+pub use guess::guess;
 pub use lexer::ShapeError;
 pub use obstacle::Obstacle;
 pub use random::Random;

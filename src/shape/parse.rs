@@ -31,7 +31,7 @@ impl Shape {
             text,
             tokens: tokens(text)?,
             at: 0,
-            shape: Self::default(),
+            shape: Self { is_guess: super::guess::is_marked(text), ..Self::default() },
             visible: Vec::new(),
             depth: 0,
         };

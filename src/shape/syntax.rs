@@ -7,6 +7,8 @@ use super::expr::Expr;
 
 #[derive(Debug, Default)]
 pub struct Shape {
+    /// Whether it was guessed from samples, and nobody has said that it is right.
+    pub is_guess: bool,
     pub(super) body: Body,
     pub(super) variables: Vec<Variable>,
     pub(super) sums: Vec<Sum>,

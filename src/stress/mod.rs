@@ -1,14 +1,18 @@
 //! Searches for an input on which a submission fails, and reduces it to the smallest.
 //!
 //! Only valid inputs are tried, and a failure counts only if the reference's own answer passes.
-//! So a fault in the problem is an error, and is never held against the submission.
+//! So a fault in the problem is an error, and is never held against the submission. An input
+//! that is too much for the reference is skipped.
 
+mod ceiling;
 mod corpus;
+mod generated;
 mod lines;
 mod search;
 mod shrink;
 
-pub use search::search;
+pub use generated::shortest_generated;
+pub use search::{Search, search};
 pub use shrink::{can_shrink, shrink};
 
 use crate::author::reference;
@@ -27,11 +31,23 @@ pub struct StressTest<'a> {
     pub open: &'a OpenProblem<'a>,
     submission: &'a Program,
     limits: Overrides,
-    pub reference: Program,
-    pub validators: Validators,
+    reference: Program,
+    validators: Validators,
     /// Each input is run as the case of this name is, or would be.
     pub case: String,
     setup: CaseSetup,
+}
+
+/// The problem's own that a test needs.
+pub struct Programs {
+    reference: Program,
+    validators: Validators,
+}
+
+impl Programs {
+    pub fn build(open: &OpenProblem) -> Result<Self> {
+        Ok(Self { reference: open.build_reference()?, validators: Validators::new(open)? })
+    }
 }
 
 /// What one thread needs to try inputs.
@@ -40,6 +56,17 @@ struct Runners<'a> {
     reference: CaseRunner<'a>,
     validator: Validator<'a>,
     setup: &'a CaseSetup,
+    /// Whether an input may be invalid though it fits the shape.
+    has_guess: bool,
+}
+
+/// Why the reference gave no answer, where that is no fault.
+#[derive(Clone, Copy, PartialEq)]
+enum Skip {
+    /// A brute force is slow by nature.
+    TooLarge,
+    /// It crashed on what a guessed shape allows, which is likely to be invalid.
+    Doubtful,
 }
 
 /// A valid input, and how the submission did on it.
@@ -62,6 +89,7 @@ impl<'a> StressTest<'a> {
     pub fn new(
         open: &'a OpenProblem<'a>,
         submission: &'a Program,
+        Programs { reference, validators }: Programs,
         limits: Overrides,
         case: String,
     ) -> Result<Self> {
@@ -70,8 +98,8 @@ impl<'a> StressTest<'a> {
             open,
             submission,
             limits,
-            reference: open.build_reference()?,
-            validators: Validators::new(open)?,
+            reference,
+            validators,
             setup: open.setups.of(&case)?,
             case,
         })
@@ -82,14 +110,13 @@ impl<'a> StressTest<'a> {
         let mut runners = self.runners();
         runners.validator.require_valid(input, &result.name)?;
 
-        let (again, _) =
-            runners.try_input(Blob::copy_of(input.reader())?, &Retrials::new(false))?;
+        let (again, _) = runners.try_input(input, &Retrials::new(false))?;
         ensure!(
-            again.result.verdict == result.verdict,
+            again.verdict == result.verdict,
             Problem,
             "{} gets {} against the reference's answer, so it was not shrunk; `tribunal verify` checks the stored one",
             result.name,
-            again.result.verdict
+            again.verdict
         );
         Ok(())
     }
@@ -100,16 +127,21 @@ impl<'a> StressTest<'a> {
             reference: self.open.reference_runner(&self.reference),
             validator: self.validators.validator(self.open),
             setup: &self.setup,
+            has_guess: self.has_guess(),
         }
+    }
+
+    fn has_guess(&self) -> bool {
+        self.open.problem.shape.as_ref().is_some_and(|shape| shape.is_guess)
     }
 }
 
 impl Runners<'_> {
     /// Also returns the reference's answer. A failure on the problem's side is an error.
-    fn try_input(&mut self, input: Blob, retrials: &Retrials) -> Result<(TestedInput, Blob)> {
+    fn try_input(&mut self, input: &Blob, retrials: &Retrials) -> Result<(CaseResult, Blob)> {
         const NAME: &str = "a generated input";
-        let case = CaseData::new(NAME, &input, None, self.setup);
-        let answer = reference::answer(&mut self.reference, case)?;
+        let case = CaseData::new(NAME, input, None, self.setup);
+        let answer = reference::accepted(self.reference.answer_once(case)?)?;
 
         let case = case.with_answer(&answer);
         let result = retrials.judge(&mut self.submission, 0, case)?;
@@ -119,6 +151,15 @@ impl Runners<'_> {
         if result.verdict == Verdict::JudgeError {
             return Err(Error::new(Fault::ProblemProgram, result.message.unwrap_or_default()));
         }
-        Ok((TestedInput { input, result }, answer.output))
+        Ok((result, answer.output))
+    }
+
+    /// For an error of [`Self::try_input`].
+    fn skip(&self, error: &Error) -> Option<Skip> {
+        let verdict = error.detail::<CaseResult>()?.verdict;
+        if [Verdict::TimeLimit, Verdict::MemoryLimit].contains(&verdict) {
+            return Some(Skip::TooLarge);
+        }
+        (self.has_guess && verdict.is_failure()).then_some(Skip::Doubtful)
     }
 }

@@ -4,12 +4,14 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use super::ceiling::{Ceiling, Measure};
 use super::corpus::{self, Corpus};
-use super::{Runners, StressTest, TestedInput};
-use crate::base::error::{Fault, Result, ensure};
+use super::{Runners, Skip, StressTest, TestedInput};
+use crate::base::error::{Error, Fault, Result, ensure};
 use crate::engine::Retrials;
 use crate::inputs::{Generators, InputSampler};
-use crate::shape::{Input, Random};
+use crate::sandbox::Blob;
+use crate::shape::{Input, Random, Shape};
 
 const ROUND: usize = 128;
 /// Larger inputs are not kept for mutation, which would slow the search.
@@ -21,24 +23,35 @@ const HOPELESS: usize = 8 * ROUND;
 pub struct Search {
     /// Valid inputs that the submission ran on.
     pub tried: usize,
+    /// Those that were too much for the reference, and those that it crashed on under a guess.
+    pub too_large: usize,
+    pub doubtful: usize,
+    pub warnings: Vec<String>,
     pub failure: Option<TestedInput>,
+    /// The input on which the problem's side failed, and how.
+    pub fault: Option<(Blob, Error)>,
 }
 
 enum Draw {
     Invalid,
     OutOfTime,
     /// The kinds of its answer, and its values if it may be mutated.
-    Passed(Vec<String>, Option<Input>),
+    Passed(Measure, Vec<String>, Option<Input>),
     Failed(Box<TestedInput>),
+    /// With the time that it took.
+    Skipped(Skip, Measure, Duration, Box<(Blob, Error)>),
+    Faulted(Box<(Blob, Error)>),
 }
 
 /// What the draws of one round share. None of it changes until the round is over.
 struct Round<'a> {
+    shape: Option<&'a Shape>,
     seed: u64,
     /// The number of its first draw.
     first: usize,
     deadline: Instant,
     corpus: &'a Corpus,
+    ceiling: &'a Ceiling,
     retrials: &'a Retrials,
 }
 
@@ -49,48 +62,86 @@ pub fn search(
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<Search> {
     let generators = Generators::new(test.open)?;
+    let (warnings, has_one_input) = generators.examine(test.open)?;
     let client = test.open.client();
     let workers = client.workers(|| (test.runners(), generators.sampler(test.open)));
-    let deadline = Instant::now() + budget;
     let retrials = Retrials::new(client.is_parallel(ROUND));
 
-    let mut search = Search::default();
-    let mut corpus = Corpus::default();
+    // Waiting for the reference in vain may double the budget.
+    let mut deadline = Instant::now() + if has_one_input { Duration::ZERO } else { budget };
+    let latest = deadline + budget;
+
+    let mut search = Search { warnings, ..Search::default() };
+    let (mut corpus, mut ceiling) = (Corpus::default(), Ceiling::new());
+    let mut last_skipped = None;
     let mut drawn = 0;
     let mut is_over = false;
     while !is_over && (search.tried > 0 || drawn < HOPELESS) {
-        let round = Round { seed, first: drawn, deadline, corpus: &corpus, retrials: &retrials };
+        let shape = test.open.problem.shape.as_ref();
+        let round = Round {
+            shape,
+            seed,
+            first: drawn,
+            deadline,
+            corpus: &corpus,
+            ceiling: &ceiling,
+            retrials: &retrials,
+        };
         let task = |(runners, sampler): &mut (Runners, InputSampler), index: usize| {
             round.draw(index, runners, sampler)
         };
 
-        let mut passed = Vec::new();
+        let mut draws = Vec::new();
+        let mut tried = search.tried;
         let ran = workers.in_order(ROUND, task, |draw| {
-            search.tried += usize::from(matches!(draw, Draw::Passed(..) | Draw::Failed(_)));
-            progress(search.tried);
+            tried += usize::from(matches!(draw, Draw::Passed(..) | Draw::Failed(_)));
+            progress(tried);
 
-            is_over = matches!(draw, Draw::OutOfTime | Draw::Failed(_));
-            match draw {
-                Draw::Passed(kinds, Some(values)) => passed.push((kinds, values)),
-                Draw::Failed(tested) => search.failure = Some(*tested),
-                Draw::Passed(_, None) | Draw::Invalid | Draw::OutOfTime => {}
-            }
-            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let goes_on = matches!(
+                draw,
+                Draw::Passed(..) | Draw::Invalid | Draw::Skipped(Skip::Doubtful, ..)
+            );
+            draws.push(draw);
+            if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
+        search.tried = tried;
         match ran {
             Err(error) if error.fault == Fault::Cancelled => return Ok(search),
             ran => ran?,
         }
 
-        for (kinds, values) in passed {
-            corpus.record(kinds, values);
+        drawn += draws.len();
+        for draw in draws {
+            is_over = matches!(draw, Draw::OutOfTime | Draw::Failed(_) | Draw::Faulted(_));
+            match draw {
+                Draw::Passed(measure, kinds, values) => {
+                    ceiling.answered(measure);
+                    if let Some(values) = values {
+                        corpus.record(kinds, values);
+                    }
+                }
+                Draw::Skipped(Skip::TooLarge, measure, took, fault) => {
+                    ceiling.skipped(measure);
+                    deadline = latest.min(deadline + took);
+                    search.too_large += 1;
+                    last_skipped = Some(*fault);
+                }
+                Draw::Skipped(Skip::Doubtful, .., fault) => {
+                    search.doubtful += 1;
+                    last_skipped = Some(*fault);
+                }
+                Draw::Failed(tested) => search.failure = Some(*tested),
+                Draw::Faulted(fault) => search.fault = Some(*fault),
+                Draw::Invalid | Draw::OutOfTime => {}
+            }
         }
-        drawn += ROUND;
     }
 
+    // A reference that answers nothing is more than slow.
+    search.fault = search.fault.or(last_skipped.filter(|_| search.tried == 0));
     generators.sampler(test.open).ensure_any_was_valid()?;
     ensure!(
-        search.tried > 0,
+        search.tried > 0 || search.fault.is_some(),
         Problem,
         "no valid input could be drawn; loosen the shape's `require` lines and sizes, or add a `generator` under [input]"
     );
@@ -104,24 +155,38 @@ impl Round<'_> {
         runners: &mut Runners,
         sampler: &mut InputSampler,
     ) -> Result<Draw> {
-        let number = self.first + index;
-        if number > 0 && Instant::now() >= self.deadline {
+        let (number, began) = (self.first + index, Instant::now());
+        if number > 0 && began >= self.deadline {
             return Ok(Draw::OutOfTime);
         }
 
         let mut random = Random::new(self.seed, number as u64);
         let parent = self.corpus.pick(&mut random).filter(|_| random.one_in(2));
-        let Some(input) = sampler.draw(&mut random, number, parent, &mut runners.validator)? else {
+        sampler.ceiling = self.ceiling.extent;
+        let input = sampler.draw(&mut random, number, parent, &mut runners.validator)?;
+        let Some(input) = input.filter(|it| self.ceiling.allows(it.len())) else {
             return Ok(Draw::Invalid);
         };
 
-        let (tested, answer) = runners.try_input(input, self.retrials)?;
-        if tested.result.verdict.is_failure() {
-            return Ok(Draw::Failed(Box::new(tested)));
-        }
+        let values = runners.validator.values(&input)?;
+        let extent = self.shape.zip(values.as_ref()).map(|(shape, values)| shape.extent(values));
+        let measure = Measure { bytes: input.len(), extent: extent.unwrap_or_default() };
 
-        let is_small = tested.input.len() <= LARGEST_PARENT;
-        let values = if is_small { runners.validator.values(&tested.input)? } else { None };
-        Ok(Draw::Passed(corpus::kinds_of(&answer.head(1024)?), values))
+        Ok(match runners.try_input(&input, self.retrials) {
+            Ok((result, _)) if result.verdict.is_failure() => {
+                Draw::Failed(Box::new(TestedInput { input, result }))
+            }
+            Ok((_, answer)) => {
+                let values = values.filter(|_| input.len() <= LARGEST_PARENT);
+                Draw::Passed(measure, corpus::kinds_of(&answer.head(1024)?), values)
+            }
+            Err(error) if error.fault != Fault::ProblemProgram => return Err(error),
+            Err(error) => match runners.skip(&error) {
+                Some(skip) => {
+                    Draw::Skipped(skip, measure, began.elapsed(), Box::new((input, error)))
+                }
+                None => Draw::Faulted(Box::new((input, error))),
+            },
+        })
     }
 }

@@ -95,7 +95,8 @@ pub fn shrink(
         // The later message names the raised limit.
         best.result.message = first.message;
     }
-    Ok((counterexample(best, original_bytes, minimal, can_shrink)?, fault))
+    let found = counterexample(best, original_bytes, minimal, can_shrink)?;
+    Ok((Counterexample { may_be_invalid: test.has_guess(), ..found }, fault))
 }
 
 fn counterexample(
@@ -117,6 +118,11 @@ fn counterexample(
         message: result.message.clone(),
         original_bytes,
         minimal,
+        may_be_invalid: false,
+        file: None,
+        rerun: None,
+        original_file: None,
+        original: None,
         can_shrink,
         case: result,
         input_bytes,
@@ -176,7 +182,10 @@ impl Shrinker<'_> {
             return Ok(false);
         }
 
-        let (tested, _) = self.runners.try_input(input, &Retrials::new(false))?;
+        let tested = match self.runners.try_input(&input, &Retrials::new(false)) {
+            Err(error) if self.runners.skip(&error).is_some() => return Ok(false),
+            tried => TestedInput { result: tried?.0, input },
+        };
         let is_same = tested.result.verdict == self.best.result.verdict;
         if is_same && (!self.is_wandering || tested.input.len() < self.best.input.len()) {
             (self.progress)(tested.input.len());

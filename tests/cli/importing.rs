@@ -89,7 +89,7 @@ fn what_cannot_be_judged_correctly_is_refused_and_leaves_nothing() {
             "differ between cases",
         ),
         ("type: scoring", "data/testdata.yaml", "grading: custom", "custom grader"),
-        ("validation: custom", "output_validators/v.hs", "", "its language"),
+        ("validation: custom", "output_validators/v.rkt", "", "its language"),
         ("validation: custom", "output_validators/v.c", "not C", "does not compile"),
         ("name: [", "x", "", "problem.yaml"),
     ] {
@@ -114,7 +114,7 @@ fn a_polygon_zip_has_its_missing_tests_generated() {
         <assets><checker><source path="files/check.c"/></checker><solutions>
           <solution tag="main"><source path="solutions/a.c"/></solution>
           <solution tag="wrong-answer"><source path="solutions/w.c"/></solution>
-          <solution tag="accepted"><source path="solutions/a.pas"/></solution>
+          <solution tag="accepted"><source path="solutions/a.d"/></solution>
         </solutions></assets></problem>"#;
     let sources = [
         "puts(argv[1]);",
@@ -128,7 +128,7 @@ fn a_polygon_zip_has_its_missing_tests_generated() {
     entries.extend([
         ("problem.xml", xml.as_bytes()),
         ("files/lib.h", b"#define FIRST(at) fgetc(fopen(argv[at], \"r\"))\n"),
-        ("solutions/a.pas", b"begin end."),
+        ("solutions/a.d", b"begin end."),
         ("tests/01", b"1\r\n"),
         ("tests/01.a", b"2\r\n"),
     ]);
@@ -137,7 +137,7 @@ fn a_polygon_zip_has_its_missing_tests_generated() {
         .run("import 'p-7$linux.zip'")
         .exits(0)
         .says("1.5 s and 128 MiB")
-        .says("left solutions/a.pas");
+        .says("left solutions/a.d");
     assert_eq!(dir.read("problems/p/tests/secret/2/03.out"), "6\n");
     dir.run("verify p").exits(0);
     assert_eq!(dir.grade("problems/p/solutions/w.c").json()["score"], 40);

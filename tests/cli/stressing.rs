@@ -108,7 +108,10 @@ fn without_a_shape_lines_and_words_are_removed_under_the_validator() {
     dir.file("a.c", c(&format!(r#"{reading} abs(a); printf("%d", sum);"#)));
     dir.case("sample/1", "8\n1 2 3 4\n5 -6 7 8\n", "24");
     dir.grade("a.c --shrink").exits(2).says("add a `shape` or a `validator`");
-    dir.run("stress p a.c").exits(2).says("add a `shape` or a `generator`");
+    dir.case("sample/2", "동전", "0")
+        .run("stress p a.c")
+        .exits(2)
+        .says("add a `shape` or a `generator`");
     dir.problem("reference = \"solver.c\"\n[input]\nvalidator = \"v.c\"");
     assert_eq!(dir.grade("a.c --shrink").json()["counterexample"]["input"], "1\n-6\n");
 }

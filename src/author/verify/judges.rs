@@ -11,7 +11,7 @@ use crate::base::text;
 use crate::base::verdict::Verdict;
 use crate::engine::{CaseData, CaseRunner, Job, OpenProblem, Options};
 use crate::judge::CaseResult;
-use crate::problem::{Overrides, Problem, Snapshot, TestCase};
+use crate::problem::{Problem, Snapshot, TestCase};
 use crate::program::{Drivers, Source};
 use crate::sandbox::Blob;
 
@@ -35,11 +35,11 @@ pub fn check_judges(
     if config.interactor.is_some() {
         return check_interactor(open, snapshot, report);
     }
-    let Some(checker) = &config.checker else { return Ok(()) };
+    if config.checker.is_none() {
+        return Ok(());
+    }
 
-    // A runner needs a program, though it runs none here, and there may be no reference.
-    let idle = open.build("checker", &checker.into())?;
-    let workers = open.client().workers(|| open.judge.case_runner(&idle, &Overrides::default()));
+    let workers = open.client().workers(|| open.checker_runner().expect("there is a checker"));
     let cases = &snapshot.cases;
     let replies = workers.map(cases.len(), |runner, at| ask(open.problem, runner, &cases[at]))?;
 

@@ -65,7 +65,9 @@ pub fn is_launcher(text: &str, languages: &Languages) -> bool {
     words.map(|word| word.trim_matches(['"', '\'', ';'])).any(|word| {
         word.starts_with("./")
             || BUILD_TOOLS.contains(&word)
-            || languages.by_extension(&files::extension(word.as_ref())).is_some()
+            || languages
+                .by_extension(&files::extension(word.as_ref()))
+                .is_some_and(|it| !it.gives_way)
     })
 }
 

@@ -29,6 +29,8 @@ pub enum Rank {
     Helper,
     /// It defines nothing that its driver is seen to use.
     Uncalled,
+    /// Its language gives way to the others, as that of a generator or a tool would.
+    GivingWay,
     Script,
     InBuildFolder,
     /// What an IDE writes into a new project.
@@ -156,6 +158,8 @@ impl<'a> Project<'a> {
                 !self.parts[entry].is_called_main() && !users[entry].iter().all(leads_back);
             let usual = match self.parts[entry].language {
                 None => Rank::Script,
+                Some(language) if language.gives_way && is_helper => Rank::Script,
+                Some(language) if language.gives_way => Rank::GivingWay,
                 Some(_) if is_helper => Rank::Helper,
                 Some(_) => Rank::Main,
             };

@@ -114,6 +114,9 @@ fn is_inert(code: &str) -> bool {
 }
 
 fn main_in(text: &str, code: &str, language: &Language) -> Main {
+    if let Some(starts) = language.starts_in(code) {
+        return if starts { Main::Optional } else { Main::None };
+    }
     if language.is_interpreted() {
         let is_guarded = text.lines().zip(code.lines()).any(is_main_guard);
         return if is_guarded { Main::Optional } else { Main::None };
@@ -137,7 +140,8 @@ impl<'a> Part<'a> {
     pub fn read(name: &Path, bytes: &[u8], languages: &'a Languages) -> Option<Self> {
         let bytes = &bytes[..bytes.len().min(Self::READ as usize)];
         let extension = habits::extension(name, bytes);
-        let language = languages.by_extension(&extension);
+        // Most shell scripts only build or start the program, whatever runs them.
+        let language = languages.by_extension(&extension).filter(|_| extension != "sh");
         let is_header =
             language.is_none() && languages.all().iter().any(|it| it.headers.contains(&extension));
 

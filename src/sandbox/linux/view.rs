@@ -21,7 +21,8 @@ const SYSTEM: [&str; 11] = [
     "/sys/devices/system/cpu",
 ];
 /// Distributions move parts of these runtimes into `/etc`, under versioned names.
-const RUNTIME_SETTINGS: [&str; 6] = ["java", "python", "pypy", "perl", "mono", "ld-musl"];
+const RUNTIME_SETTINGS: [&str; 8] =
+    ["java", "python", "pypy", "perl", "mono", "php", "fpc", "ld-musl"];
 const NEVER_NEEDED: [&str; 3] = ["/usr/src", "/usr/local/src", "/usr/local/etc"];
 
 impl Access {

@@ -1,0 +1,88 @@
+//! Reads a case's text from a file, a pipe or the keyboard, within the limit on a case.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use crate::base::clean::{self, LineEnds, LoneCr};
+use crate::base::error::{Result, ensure};
+use crate::base::files;
+use crate::base::units::Size;
+use crate::problem::{MAX_CASE_SIZE, Problem};
+use crate::report::terminal;
+use crate::sandbox::Blob;
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn origin(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.to_string_lossy().into_owned() }
+}
+
+/// `what` is asked for, if it is to be typed.
+pub fn open(path: &Path, what: &str) -> Result<File> {
+    if !is_stdin(path) {
+        return File::open(path).map_err(files::cannot_read(path));
+    }
+
+    if io::stdin().is_terminal() {
+        terminal::note(&format!("Type or paste {what}, then press Ctrl-D on a line of its own.\n"));
+    }
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// Pipes are welcome here, as in `add p <(python gen.py)`.
+pub fn read(problem: &Problem, path: &Path, what: &str) -> Result<Blob> {
+    let origin = origin(path);
+    let cannot_read = files::cannot_read(origin.as_ref());
+    let ensure_fits = |len: u64| {
+        let most = Size(MAX_CASE_SIZE);
+        ensure!(
+            len <= most.0,
+            Call,
+            "{origin} is over {most}, the most for a case; make it smaller"
+        );
+        Result::<_>::Ok(())
+    };
+
+    let file = open(path, what)?;
+    ensure_fits(file.metadata().map_err(&cannot_read)?.len())?;
+
+    // A pipe has no size to go by, and cleaning may make a text shorter or longer.
+    let mut bounded = file.take(MAX_CASE_SIZE + 1);
+    let content = problem.cleaned(&mut bounded).map_err(&cannot_read)?;
+    ensure_fits(content.len().max(MAX_CASE_SIZE + 1 - bounded.limit()))?;
+    Ok(content)
+}
+
+/// Standard input as it comes, cleaned as a case is.
+pub struct LiveInput {
+    is_exact: bool,
+    source: Option<Box<dyn Read + Send>>,
+}
+
+impl LiveInput {
+    pub fn new(problem: &Problem) -> Self {
+        Self { is_exact: problem.is_exact(), source: None }
+    }
+}
+
+impl Read for LiveInput {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        if let Some(source) = &mut self.source {
+            return source.read(into);
+        }
+
+        // Waiting for a whole byte-order mark would hold back a first line of one digit.
+        let mut stdin = BufReader::new(io::stdin());
+        self.source = Some(match stdin.fill_buf()?.first() {
+            None => return Ok(0),
+            Some(_) if self.is_exact => Box::new(stdin),
+            Some(byte) if byte.is_ascii() => Box::new(LineEnds::new(stdin, LoneCr::EndsLine)),
+            Some(_) => Box::new(clean::case_file(stdin)),
+        });
+        self.read(into)
+    }
+}

@@ -1,0 +1,147 @@
+//! `run`: builds a program and runs it once. Its output passes through, and is compared with nothing.
+
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::FileType;
+
+use super::input::LiveInput;
+use super::options::{Output, SubmissionArgs};
+use super::{Context, Status, input};
+use crate::author::add::DEFAULT_GROUP;
+use crate::base::error::{Result, ensure};
+use crate::base::verdict::Verdict;
+use crate::engine::CaseData;
+use crate::judge::CaseResult;
+use crate::problem::{Case, Problem};
+use crate::report::run::{self, Ran, Relay};
+use crate::report::terminal::{self, Progress};
+use crate::sandbox::{Blob, Feed};
+
+/// Build a program and run it once in the sandbox, with its time and memory
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal run a.cpp                                  type its input
+  tribunal run a.cpp --input big.txt --debug
+  tribunal run a.py --problem two-coins --case sample/1")]
+pub struct Args {
+    /// A source file, a folder of them, a script or an executable
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    submission: Option<PathBuf>,
+    /// The file to read [default: the case's, or standard input]
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Run it with this problem's limits, driver and interactor
+    #[arg(long, value_name = "ID")]
+    problem: Option<String>,
+    /// Run it as this case is run
+    #[arg(long, value_name = "NAME", requires = "problem")]
+    case: Option<String>,
+    #[command(flatten)]
+    program: SubmissionArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// What a run is given.
+struct Given {
+    /// The case that it is run as.
+    name: String,
+    /// `None` for standard input, which is passed on as it comes.
+    input: Option<Blob>,
+    answer: Option<Blob>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let named = self.problem.as_ref().map(|name| context.problem(name));
+        let problem = named.unwrap_or_else(|| Ok(Problem::loose("run")))?;
+        let given = self.given(&problem)?;
+
+        let cancel = context.catch_signals()?;
+        let progress = Progress::new("building");
+        let engine = context.engine(&self.program.limits.allow_read)?;
+        let open = engine.open(&problem, &cancel)?;
+        let path = self.submission.as_deref();
+        let source = self.program.read(path, &engine, &problem, &mut self.program.reading())?;
+        let build = open.judge.build(&source)?;
+        drop(progress);
+
+        let setup = open.setups.of(&given.name)?;
+        let overrides = self.program.limits.overrides();
+        let relay =
+            Relay::new(self.output.is_text(), problem.config.interactor.is_some(), source.debug);
+        let result = match &build.program {
+            Err(_) => CaseResult::unmeasured(&given.name, Verdict::CompileError, None),
+            Ok(program) => {
+                let is_typed = io::stdin().is_terminal() && !program.clues().names_a_device;
+                let feed =
+                    given.input.is_none().then(|| Feed::start(LiveInput::new(&problem), is_typed));
+                if feed.is_some() && io::stdin().is_terminal() {
+                    terminal::note(&run::invitation());
+                }
+
+                let mut runner = open.judge.case_runner(program, &overrides);
+                runner.show_to(relay.listener(), feed.transpose()?);
+                let input = given.input.map_or_else(Blob::empty, Ok)?;
+                let case = CaseData::new(&given.name, &input, given.answer.as_ref(), &setup);
+                let (result, answer) = runner.answer_once(case)?;
+                relay.show_files(&problem, &answer)?;
+                result
+            }
+        };
+
+        let ran = Ran::new(&source.name, &build, engine.level(), result, relay.finish());
+        if self.output.is_text() {
+            let advice = self.program.advice(Some(&build.language), Some(&ran.result));
+            terminal::note(&ran.text(&problem, self.case.is_some(), &advice));
+        } else {
+            self.output.print(&ran, String::new)?;
+        }
+        Ok(Status::of(ran.result.verdict))
+    }
+
+    fn given(&self, problem: &Problem) -> Result<Given> {
+        let is_interactive = problem.config.interactor.is_some();
+        let stdin = FileType::from_raw_mode(rustix::fs::fstat(io::stdin().as_fd())?.st_mode);
+        // Nobody would type an interactor's secret.
+        let wants_a_case = is_interactive && stdin == FileType::CharacterDevice;
+
+        let case = match (&self.case, &self.input) {
+            (Some(pattern), None) => Some(only_case(problem, pattern)?),
+            (None, None) if wants_a_case => problem.cases_to_grade(&[])?.into_iter().next(),
+            (_, Some(_)) | (None, None) => None,
+        };
+        if let Some(case) = case {
+            let answer = case.has_answer.then(|| problem.read_case_file(&case.answer));
+            let input = Some(problem.read_case_file(&case.input)?);
+            return Ok(Given { name: case.name, input, answer: answer.transpose()? });
+        }
+
+        let must_be_whole = is_interactive || problem.config.files.input.is_some();
+        let path = self.input.as_deref().unwrap_or(Path::new("-"));
+        let is_live = input::is_stdin(path) && !must_be_whole && stdin != FileType::RegularFile;
+        Ok(Given {
+            name: self.case.clone().unwrap_or(format!("{DEFAULT_GROUP}/input")),
+            input: (!is_live).then(|| input::read(problem, path, "the input")).transpose()?,
+            answer: None,
+        })
+    }
+}
+
+fn only_case(problem: &Problem, pattern: &str) -> Result<Case> {
+    let mut cases = problem.cases_to_grade(&[pattern.into()])?;
+    if let Some(at) = cases.iter().position(|case| case.name == pattern) {
+        return Ok(cases.swap_remove(at));
+    }
+
+    let count = cases.len();
+    ensure!(
+        count == 1,
+        Call,
+        "`{pattern}` matches {count} cases; name one, such as {}",
+        cases[0].name
+    );
+    Ok(cases.swap_remove(0))
+}

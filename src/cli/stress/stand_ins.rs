@@ -1,0 +1,166 @@
+//! What `stress` is given in place of a problem's own reference, shape, generator and checker.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::cancel::Cancel;
+use crate::base::error::{Result, bail, ensure};
+use crate::base::remedy::Remedy;
+use crate::base::toml_file::TomlFile;
+use crate::cli::options::SubmissionArgs;
+use crate::engine::{Engine, Reading};
+use crate::problem::{Origin, Problem, ProgramEntry, is_sample};
+use crate::report::{self, style, terminal};
+use crate::shape::{self, Shape};
+
+const MOST_SAMPLES: usize = 20;
+
+#[derive(clap::Args)]
+pub struct StandIns {
+    /// Compare with this program, such as a brute force, in place of the reference
+    #[arg(long, value_name = "PROGRAM")]
+    pub against: Option<PathBuf>,
+    /// What an input looks like, as in 'n: 1..8; a[n]: 1..20', or a file that says so
+    #[arg(long, value_name = "TEXT_OR_FILE")]
+    shape: Option<String>,
+    /// A program that prints an input, given a seed as its argument
+    #[arg(long, value_name = "PROGRAM")]
+    generator: Option<PathBuf>,
+    /// A testlib checker, where several answers are right
+    #[arg(long, value_name = "PROGRAM")]
+    checker: Option<PathBuf>,
+    /// Write the shape that is given or guessed into the problem, where it can be corrected
+    #[arg(long)]
+    save_shape: bool,
+}
+
+impl StandIns {
+    pub fn is_loose(&self) -> bool {
+        self.against.is_some() || self.generator.is_some()
+    }
+
+    pub fn adopt_reference(
+        &self,
+        problem: &mut Problem,
+        engine: &Engine,
+        args: &SubmissionArgs,
+    ) -> Result<()> {
+        if let Some(path) = &self.against {
+            problem.config.reference = Some(adopt(path, problem, engine, args)?);
+        }
+        Ok(())
+    }
+
+    /// Changes the problem, in memory. Returns the text of the shape, if that had to be guessed.
+    pub fn apply(
+        &self,
+        problem: &mut Problem,
+        engine: &Engine,
+        args: &SubmissionArgs,
+        cancel: &Cancel,
+    ) -> Result<Option<String>> {
+        self.adopt_reference(problem, engine, args)?;
+        problem.ensure_reference().map_err(|error| error.with_remedy(Remedy::GiveBruteForce))?;
+        if let Some(path) = &self.checker {
+            problem.config.checker = Some(adopt(path, problem, engine, args)?.into());
+        }
+
+        if let Some(path) = &self.generator {
+            problem.config.input.generator = vec![adopt(path, problem, engine, args)?];
+            problem.shape.take_if(|shape| shape.is_guess);
+        } else if self.shape.is_some() {
+            problem.config.input.generator.clear();
+        }
+
+        let can_draw = problem.shape.is_some() || !problem.config.input.generator.is_empty();
+        let (shape, text) = match &self.shape {
+            Some(given) => parse(given)?,
+            None if can_draw => {
+                ensure!(
+                    !self.save_shape,
+                    Call,
+                    "no shape was given or had to be guessed; leave --save-shape out"
+                );
+                if problem.shape.as_ref().is_some_and(|shape| shape.is_guess) {
+                    let warning = "the shape in problem.toml is still marked as a guess; check it, and delete that line";
+                    terminal::note(&style::warning(warning));
+                }
+                return Ok(None);
+            }
+            None => self.propose(problem)?,
+        };
+
+        if self.save_shape {
+            problem.store(cancel)?.add_shape(&text)?;
+            let path = &problem.config_file()?.path;
+            terminal::note(&style::hint(format!(
+                "the shape is now in {}",
+                crate::base::text::line(&path.to_string_lossy())
+            )));
+        }
+        Ok(problem.shape.insert(shape).is_guess.then_some(text))
+    }
+
+    fn propose(&self, problem: &Problem) -> Result<(Shape, String)> {
+        ensure!(
+            problem.origin != Origin::Loose,
+            Call,
+            "nothing says what an input looks like; give --shape, as in 'n: 1..8; a[n]: 1..20', or --generator"
+        );
+
+        // A folder of pairs has no samples by that name.
+        let mut cases = problem.cases()?;
+        let has_samples = cases.iter().any(|case| is_sample(&case.name));
+        cases.retain(|case| case.has_input && (is_sample(&case.name) || !has_samples));
+        let read = |path: &Path| Ok(problem.read_case_file(path)?.head(2 << 20)?);
+        let samples = cases.iter().take(MOST_SAMPLES).map(|case| read(&case.input));
+
+        let Some((shape, text)) = shape::guess(&samples.collect::<Result<Vec<_>>>()?) else {
+            bail!(
+                Problem,
+                "{} has no way to make inputs, and no shape could be guessed from its samples; add a `shape` or a `generator` under [input] in problem.toml, or give --shape or --generator",
+                problem.id
+            );
+        };
+
+        terminal::note(&report::stress::proposal(&text));
+        if !self.save_shape {
+            let saving = if problem.origin == Origin::Folder {
+                "--save-shape writes it into problem.toml, and "
+            } else {
+                ""
+            };
+            terminal::note(&style::hint(format!("{saving}--shape gives a corrected one")));
+        }
+        terminal::note("\n");
+        Ok((shape, text))
+    }
+}
+
+fn adopt(
+    path: &Path,
+    problem: &mut Problem,
+    engine: &Engine,
+    args: &SubmissionArgs,
+) -> Result<ProgramEntry> {
+    ensure!(path.exists(), Call, "there is no file {}; check the path", path.display());
+    let mut reading = Reading { lang: None, is_trusted: true, ..args.reading() };
+    let source = engine.read_submission(path, problem, &mut reading)?;
+    Ok(problem.adopt(source))
+}
+
+fn parse(given: &str) -> Result<(Shape, String)> {
+    let path = Path::new(given);
+    let file = if path.is_file() {
+        TomlFile::read(path)?
+    } else {
+        ensure!(
+            given.contains([':', '(']),
+            Call,
+            "`{given}` is neither a file nor a shape; write one such as 'n: 1..8; a[n]: 1..20'"
+        );
+        TomlFile { path: "--shape".into(), text: given.into() }
+    };
+
+    let shape = Shape::parse(&file.text).map_err(|error| file.error(error.span, &error.message))?;
+    Ok((shape, file.text))
+}

@@ -1,0 +1,251 @@
+//! The languages that give way: each gets every verdict, and none disturbs what else is submitted.
+
+use crate::test_dir::{TestDir, c, has, levels};
+
+struct Row<'a> {
+    tool: &'a str,
+    /// The file's name, and any flags.
+    arguments: &'a str,
+    /// What goes around a comment.
+    comment: [&'a str; 2],
+    /// Reads a line and prints it.
+    echo: &'a str,
+    broken: &'a str,
+    hoard: &'a str,
+    crash: &'a str,
+    /// Prints `ok` from deep in a recursion.
+    deep: &'a str,
+}
+
+fn gets_every_verdict(row: Row) {
+    if !has(row.tool) {
+        return;
+    }
+    let dir = TestDir::with_problem("[limits]\ntime = 30\nmemory = 1024");
+    let name = row.arguments.split(' ').next().unwrap();
+    let grade = |source: &str, flags: &str| {
+        dir.file(name, source).grade(&format!("{} {flags}", row.arguments))
+    };
+
+    grade(row.broken, "").is("CE").says(name);
+    grade(row.crash, "").is("RE");
+    grade(row.hoard, "--memory-limit 200").is("MLE");
+    grade(row.deep, "").is("AC");
+
+    // As an editor on Windows may leave it: a byte-order mark, CRLF and a comment in EUC-KR.
+    let [opener, closer] = row.comment.map(str::as_bytes);
+    let text = row.echo.replace('\n', "\r\n");
+    let saved =
+        [b"\xef\xbb\xbf", text.as_bytes(), b"\r\n", opener, b" \xb5\xbf\xc0\xfc ", closer, b"\r\n"];
+    dir.case("secret/1", "동전\n", "동전\n").file(name, saved.concat());
+    for level in levels() {
+        let graded = dir.grade(&format!("{} --sandbox {level}", row.arguments));
+        assert_ne!(graded.is("AC").json()["language"], "executable");
+    }
+}
+
+fn csharp(tool: &str, arguments: &str) {
+    let program = |body: &str| {
+        format!(
+            "using System; using System.Linq; using System.Collections.Generic; class P {{
+            static long Deep(int n) => n == 0 ? 0 : 1 + Deep(n - 1) % 999999999;
+            static void Main() {{ {body} }} }}"
+        )
+    };
+    gets_every_verdict(Row {
+        tool,
+        arguments,
+        comment: ["//", ""],
+        echo: &program(
+            "Console.WriteLine(System.Threading.Tasks.Task.Run(() => Console.ReadLine()).Result);",
+        ),
+        broken: &program("int n = 1"),
+        hoard: &program(
+            "var all = new List<int[]>(); for (;;) all.Add(Enumerable.Repeat(1, 99999).ToArray());",
+        ),
+        crash: &program("Console.WriteLine((new int[1])[int.Parse(Console.ReadLine())]);"),
+        deep: &program(
+            "Console.WriteLine(Deep(1000000) == System.Numerics.BigInteger.Pow(10, 6) ? \"ok\" : \"\");",
+        ),
+    });
+}
+
+#[test]
+fn csharp_on_mono() {
+    csharp("mcs", "a.cs");
+}
+
+#[test]
+fn csharp_on_dotnet() {
+    csharp("dotnet", "a.cs --lang dotnet");
+    if has("dotnet") && has("mcs") {
+        let dir = TestDir::with_problem("[limits]\ntime = 30");
+        dir.file("a.cs", "Console.WriteLine(\"ok\");").grade("a.cs").is("CE").says("--lang dotnet");
+    }
+}
+
+#[test]
+fn ruby() {
+    gets_every_verdict(Row {
+        tool: "ruby",
+        arguments: "a.rb",
+        comment: ["#", ""],
+        echo: "require 'set'\nputs Thread.new { gets }.value",
+        broken: "def f(",
+        hoard: "all = []; loop { all << Array.new(99999, 1) }",
+        crash: "1 / 0",
+        deep: "def deep(n) n == 0 ? 0 : 1 + deep(n - 1) end\nputs 'ok' if deep(1000000) > 0",
+    });
+}
+
+#[test]
+fn php() {
+    gets_every_verdict(Row {
+        tool: "php",
+        arguments: "a.php",
+        comment: ["//", ""],
+        echo: "<?php\necho $unset; ctype_digit('1');\necho fgets(STDIN);",
+        broken: "<?php echo (;",
+        hoard: "<?php for (;;) $all[] = range(1, 99999);",
+        crash: "<?php intdiv(1, 0);",
+        deep: "<?php function deep($n) { return $n ? 1 + deep($n - 1) : 0; } if (deep(1000000)) echo 'ok';",
+    });
+}
+
+#[test]
+fn pascal() {
+    gets_every_verdict(Row {
+        tool: "fpc",
+        arguments: "a.pas",
+        comment: ["{", "}"],
+        echo: "program echo; uses sysutils, math;\nvar s: string; begin readln(s); writeln(trim(s)) end.",
+        broken: "begin x := end.",
+        hoard: "var p: pointer; begin repeat getmem(p, 999999); fillchar(p^, 999999, 1) until false end.",
+        crash: "var n: longint; begin readln(n); writeln(1 div (n - 1)) end.",
+        deep: "function deep(n: longint): longint; begin if n = 0 then deep := 0 else deep := 1 + deep(n - 1) end;
+            begin if deep(1000000) > 0 then writeln('ok') end.",
+    });
+}
+
+#[test]
+fn haskell() {
+    gets_every_verdict(Row {
+        tool: "ghc",
+        arguments: "a.hs",
+        comment: ["--", ""],
+        echo: "import qualified Data.Map as M\nmain = getLine >>= putStrLn . (M.! 1) . M.singleton 1",
+        broken: "main = 1 + \"\"",
+        hoard: "main = do { n <- readLn; let { all = [n ..] :: [Integer] }; print (length all); print (sum all) }",
+        crash: "main = print (head [] :: Int)",
+        deep: "main = do { n <- readLn; putStrLn (if foldr (-) 0 [n .. 1000000] < 0 then \"ok\" else \"\") }",
+    });
+}
+
+#[test]
+fn ocaml() {
+    gets_every_verdict(Row {
+        tool: "ocamlopt",
+        arguments: "a.ml",
+        comment: ["(*", "*)"],
+        echo: "let () =\n  print_endline (List.hd (Str.split (Str.regexp \" \") (read_line ())))",
+        broken: "let () = 1 + \"\"",
+        hoard: "let all = ref [] let () = while true do all := Array.make 99999 1 :: !all done",
+        crash: "let () = print_int [| 1 |].(read_int ())",
+        deep: "let rec deep n = if n = 0 then 0 else 1 + deep (n - 1) let () = if deep 1000000 > 0 then print_string \"ok\"",
+    });
+}
+
+#[test]
+fn lua() {
+    gets_every_verdict(Row {
+        tool: "lua",
+        arguments: "a.lua",
+        comment: ["--", ""],
+        echo: "local line = io.read()\nprint(line)",
+        broken: "if then",
+        hoard: "local all = {} while true do all[#all + 1] = string.rep('a', 999999) .. #all end",
+        crash: "print(nil + 1)",
+        // Lua's own limit is just under 200,000 calls.
+        deep: "local function deep(n) return n == 0 and 0 or 1 + deep(n - 1) end if deep(150000) > 0 then print('ok') end",
+    });
+}
+
+#[test]
+fn perl() {
+    gets_every_verdict(Row {
+        tool: "perl",
+        arguments: "a.pl",
+        comment: ["#", ""],
+        echo: "use strict; use List::Util qw(first);\nprint first { 1 } <STDIN>;",
+        broken: "print (;",
+        hoard: "push @all, 'a' x 999999 . @all while 1;",
+        crash: "die;",
+        deep: "sub deep { $_[0] ? 1 + deep($_[0] - 1) : 0 } print 'ok' if deep(1000000);",
+    });
+}
+
+#[test]
+fn bash() {
+    gets_every_verdict(Row {
+        tool: "bash",
+        arguments: "a.sh",
+        comment: ["#", ""],
+        echo: "read -r line\ncat <<< \"$line\"",
+        broken: "if then",
+        hoard: "all=a; while :; do all=$all$all; done",
+        crash: "exit 3",
+        deep: "deep() { if (($1)); then deep $(($1 - 1)); else echo ok; fi; }; deep 2000",
+    });
+}
+
+#[test]
+fn a_first_line_is_still_obeyed() {
+    let dir = TestDir::with_problem("");
+    let language =
+        |source: &str| dir.file("a.sh", source).grade("a.sh").is("AC").json()["language"].clone();
+    assert_eq!(language("#!/usr/bin/awk -f\n{ print \"ok\" }"), "executable");
+    assert_eq!(language("#!/usr/bin/env bash\necho ok"), "bash");
+    assert_eq!(language("#!/bin/bash -f\n[[ $- == *f* ]] && echo ok"), "bash");
+}
+
+#[test]
+fn a_tool_beside_a_program_does_not_take_its_place() {
+    let dir = TestDir::with_problem("");
+    dir.file("work/a.c", c("puts(\"ok\");"))
+        .file("work/gen.pl", "print 1;")
+        .file("work/main.hs", "main = print 1");
+    assert_eq!(dir.grade("work").is("AC").json()["language"], "c");
+
+    if has("perl") {
+        dir.file("perl/a.pl", "use Word; print Word::ok();")
+            .file("perl/Word.pm", "package Word; sub ok { 'ok' } 1;");
+        dir.file("perl/run.sh", "perl a.pl").grade("perl").is("AC");
+    }
+}
+
+#[test]
+fn a_whole_row_of_the_users_own_owes_nothing_to_the_built_in_one() {
+    let row = "[haskell]\nextensions = [\"hs\"]\ntool = [\"cat\"]\nrun = [\"{tool}\", \"{folder}/{main}\"]";
+    let dir = TestDir::with_problem("");
+    dir.file("settings/tribunal/languages.toml", row).file("a.hs", "ok").grade("a.hs").is("AC");
+}
+
+#[test]
+fn homebrew_is_searched_for_numbered_and_unlinked_tools() {
+    let dir = TestDir::with_problem("");
+    let prefix = dir.at("brew");
+    let tool = |word: &str| format!("#!/bin/sh\ncat {prefix}/opt/words/{word}");
+    dir.file("brew/Cellar/words/1/ok", "ok").link("brew/opt/words", "brew/Cellar/words/1");
+    for (keg, word) in [("brewed-9", "no"), ("brewed-14", "ok")] {
+        dir.script(&format!("brew/Cellar/{keg}/1/bin/{keg}"), &tool(word));
+        dir.link(&format!("brew/bin/{keg}"), &format!("brew/Cellar/{keg}/1/bin/{keg}"));
+    }
+    dir.script("brew/Cellar/keg/1/bin/unlinked", &tool("ok"))
+        .link("brew/opt/keg", "brew/Cellar/keg/1");
+
+    let dir = dir.with_env("HOMEBREW_PREFIX", &prefix);
+    for name in ["brewed", "unlinked"] {
+        let row = format!("[x]\nextensions = [\"x\"]\ntool = [\"{name}\"]\nrun = [\"{{tool}}\"]");
+        dir.file("settings/tribunal/languages.toml", row).file("a.x", "-").grade("a.x").is("AC");
+    }
+}
