@@ -3,23 +3,21 @@
 //! Nothing is stored until every case is valid and answered, and then all are or none is. No case is
 //! overwritten, and an input that is there already is not stored twice.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::naming::{Names, Naming};
 use super::{Held, input_digest, reference};
 use crate::base::digest::Digest;
-use crate::base::error::{Result, ensure, fault};
-use crate::base::remedy::Remedy;
+use crate::base::error::{Result, bail, ensure, fault};
 use crate::compare::{self, Mode};
 use crate::engine::{Answer, CaseData, CaseRunner, OpenProblem};
 use crate::inputs::{Validator, Validators};
 use crate::judge::excerpt;
-use crate::problem::{CaseSetup, Problem, check_case_name};
+use crate::problem::{CaseSetup, Problem};
 use crate::program::Program;
 use crate::sandbox::Blob;
-
-pub const DEFAULT_GROUP: &str = "secret";
 
 pub struct NewCase {
     /// Where it came from, for messages.
@@ -27,15 +25,16 @@ pub struct NewCase {
     pub input: Held,
     /// An official answer, which is then pinned.
     pub expected: Option<Held>,
+    /// What it is for, which is stored beside it.
+    pub note: Option<String>,
+    /// Where it goes, if that is settled.
+    pub group: Option<String>,
 }
 
-/// Where new cases go.
-pub struct Naming {
-    pub group: String,
-    /// The exact name, for a single case.
-    pub name: Option<String>,
-    /// Otherwise names are this followed by the next free number.
-    pub prefix: &'static str,
+impl NewCase {
+    pub fn new(origin: &str, input: Held) -> Self {
+        Self { origin: origin.into(), input, expected: None, note: None, group: None }
+    }
 }
 
 #[derive(Serialize)]
@@ -53,11 +52,14 @@ pub struct Adder<'a> {
     open: &'a OpenProblem<'a>,
     reference: Option<CaseRunner<'a>>,
     pub validator: Validator<'a>,
+    pub names: Names<'a>,
 }
 
 /// A case that is valid and answered, and not yet stored.
 pub struct Prepared {
     origin: String,
+    pub group: String,
+    note: Option<String>,
     input: Held,
     input_digest: Digest,
     answer: Held,
@@ -69,65 +71,46 @@ pub struct Prepared {
     entries: Vec<usize>,
 }
 
-impl Naming {
-    pub fn check(&self) -> Result<()> {
-        check_case_name(&self.example())
-    }
-
-    /// For a group that the setter named. If no points are earned there, it must be short for one
-    /// of the problem's own.
-    pub fn resolve_group(&mut self, problem: &Problem) -> Result<()> {
-        let grouping = problem.grouping();
-        if grouping.leaves_out(&self.example()) {
-            self.group = grouping.ending_in(&self.group)?.into();
-        }
-        Ok(())
-    }
-
-    /// The names that new cases get in turn, as things stand. There is no end to them.
-    pub fn free_names(&self, problem: &Problem) -> Result<impl Iterator<Item = String>> {
-        let taken = taken_names(problem)?;
-        let name = |number: usize| match &self.name {
-            Some(name) => self.full_name(name),
-            None => self.full_name(&format!("{}{number}", self.prefix)),
-        };
-        Ok((1..)
-            .map(name)
-            .filter(move |name| self.name.is_some() || !taken.contains(&name.to_lowercase())))
-    }
-
-    /// A name like those that the cases will get.
-    fn example(&self) -> String {
-        self.full_name(self.name.as_deref().unwrap_or("N"))
-    }
-
-    fn full_name(&self, own: &str) -> String {
-        format!("{}/{}", self.group.trim_end_matches('/'), own.strip_suffix(".in").unwrap_or(own))
-    }
-}
-
 impl<'a> Adder<'a> {
     /// Without a reference, each case must come with its answer.
     pub fn new(
         open: &'a OpenProblem,
         reference: Option<&Program>,
-        validators: &Validators,
-    ) -> Self {
+        naming: &Naming,
+    ) -> Result<Self> {
         let reference = reference.map(|program| open.reference_runner(program));
-        Self { open, reference, validator: validators.validator(open) }
+        let validator = Validators::new(open)?.validator(open);
+        Ok(Self { open, reference, validator, names: naming.names(open.problem)? })
     }
 
-    /// `name` is the one that the case is likely to get, which decides how it is run.
-    pub fn prepare(&mut self, case: NewCase, name: &str) -> Result<Prepared> {
+    /// The case is run under the name that it is likely to get, which is then not free for another.
+    pub fn prepare(&mut self, case: NewCase) -> Result<Prepared> {
+        let prepared = self.try_out(case)?;
+        // Whether a name that was given is free shows only once the case proves new.
+        let _ = self.names.take_in(&prepared.group);
+        Ok(prepared)
+    }
+
+    pub(super) fn try_out(&mut self, case: NewCase) -> Result<Prepared> {
         let problem = self.open.problem;
-        let setup = self.open.setups.of(name)?;
-        let NewCase { origin, input, expected } = case;
+        let NewCase { origin, input, expected, note, group } = case;
         let (input, expected) = (input.into_blob()?, expected.map(Held::into_blob).transpose()?);
+
+        let Some(group) = group.map_or_else(|| self.names.group_for(&input), |it| Ok(Some(it)))?
+        else {
+            self.validator.require_valid(&input, &origin, None)?;
+            bail!(
+                Call,
+                "{origin} meets the `where` of no group; correct it, or declare a group for it"
+            );
+        };
+        let name = &self.names.next_in(&group);
+        let setup = self.open.setups.of(name)?;
 
         let has_content = input.len() > 0 || !problem.entries_for(name).is_empty();
         ensure!(has_content, Call, "{origin} is empty; give the input of one case");
         let input = self.validator.tidied(input)?;
-        self.validator.require_valid(&input, &origin)?;
+        self.validator.require_valid(&input, &origin, Some(name))?;
 
         let case = CaseData::new(&origin, &input, expected.as_ref(), &setup);
         if let Some(official) = &expected {
@@ -139,6 +122,8 @@ impl<'a> Adder<'a> {
         let answer = expected.unwrap_or(own.output);
         Ok(Prepared {
             origin,
+            group,
+            note,
             input_digest: setup.with_input(input_digest(problem, &input)?),
             input: Held::new(input)?,
             answer_digest: input_digest(problem, &answer)?,
@@ -188,11 +173,6 @@ fn ensure_patterns(problem: &Problem, answer: &Blob) -> Result<()> {
     })
 }
 
-/// In lower case, since names that differ only in that would collide on macOS and Windows.
-fn taken_names(problem: &Problem) -> Result<HashSet<String>> {
-    Ok(problem.cases()?.iter().map(|case| case.name.to_lowercase()).collect())
-}
-
 /// The stored cases by the digest of all that a program is given.
 pub fn stored_inputs(
     OpenProblem { problem, setups, .. }: &OpenProblem,
@@ -221,8 +201,7 @@ pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Resul
     let (problem, cancel) = (open.problem, open.cancel());
     let store = problem.store(cancel)?;
     let mut known = stored_inputs(open)?;
-    let taken = taken_names(problem)?;
-    let mut free = naming.free_names(problem)?;
+    let mut names = naming.names(problem)?;
 
     let mut addition = store.addition();
     let mut report = Vec::new();
@@ -231,11 +210,7 @@ pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Resul
         let Prepared { origin, input, input_digest: digest, answer, is_official, .. } = prepared;
         let added = !known.contains_key(&digest);
         if added {
-            let name = free.next().expect("endless");
-            if taken.contains(&name.to_lowercase()) {
-                let error = fault!(Call, "the case {name} already exists");
-                return Err(error.with_remedy(Remedy::ChooseCaseName));
-            }
+            let name = names.take_in(&prepared.group)?;
             ensure!(
                 problem.entries_for(&name) == prepared.entries,
                 Call,
@@ -247,6 +222,7 @@ pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Resul
             for file in &prepared.setup.outputs {
                 file.read(|content| addition.add_output(&name, &file.name, content))?;
             }
+            prepared.note.iter().try_for_each(|note| addition.add_note(&name, note))?;
             known.insert(digest, name);
         }
 

@@ -5,6 +5,7 @@
 
 pub mod add;
 mod held;
+pub mod naming;
 pub mod new;
 pub mod random;
 pub mod reference;

@@ -2,40 +2,74 @@
 //!
 //! The folder appears whole or not at all, and never in place of one that exists.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 
 use toml_edit::DocumentMut;
 
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Result, bail, ensure};
 use crate::base::files;
 use crate::base::staging::StagedFolder;
 use crate::problem::{CONFIG, Catalog, Problem, RECORD, ensure_inside};
+use crate::program::{Language, Languages};
 
-const SKELETON: [(&str, &str); 5] = [
+const SKELETON: [(&str, &str); 4] = [
     (CONFIG, include_str!("skeleton/problem.toml")),
     ("statement.md", include_str!("skeleton/statement.md")),
-    ("solver.rs", include_str!("skeleton/solver.rs")),
     ("tests/sample/1.in", include_str!("skeleton/sample.in")),
     ("tests/sample/1.out", include_str!("skeleton/sample.out")),
 ];
 
+pub enum Start<'a> {
+    Copy(&'a Problem),
+    /// With its reference in this one of the languages.
+    Skeleton(&'a Language, &'a Languages),
+}
+
 /// Returns the new folder. It holds its own programs, so that it can be moved or sent as it is.
-pub fn create(catalog: &Catalog, id: &str, from: Option<&Problem>) -> Result<PathBuf> {
+pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
     let place = catalog.place_for(id)?;
     let staged = StagedFolder::inside(&catalog.folder)?;
 
-    match from {
-        Some(original) => copy(original, id, &staged)?,
-        None => {
+    match start {
+        Start::Copy(original) => copy(original, id, &staged)?,
+        Start::Skeleton(language, languages) => {
+            let (solver, entry, code) = solver(language, languages)?;
+            staged.add(solver, code.as_bytes())?;
             for (name, text) in SKELETON {
-                staged.add(name, text.replace("{id}", id).as_bytes())?;
+                staged.add(
+                    name,
+                    text.replace("{id}", id).replace("{reference}", &entry).as_bytes(),
+                )?;
             }
         }
     }
 
     ensure!(staged.publish(&place)?, Call, "{} already exists; choose another id", place.display());
     Ok(place)
+}
+
+/// The skeleton's reference: its file, the entry that names it, and its code.
+fn solver(language: &Language, languages: &Languages) -> Result<(String, String, String)> {
+    let extension = &language.extensions[0];
+    let solvers: BTreeMap<String, String> = toml::from_str(include_str!("skeleton/solvers.toml"))?;
+    let Some(code) = solvers.get(extension) else {
+        bail!(
+            Call,
+            "there is no skeleton in {}; start with another language, and replace its solver",
+            language.name
+        );
+    };
+
+    let file = format!("solver.{extension}");
+    let is_default = languages.by_extension(extension).is_some_and(|it| it.id == language.id);
+    let entry = if is_default {
+        format!("{file:?}")
+    } else {
+        format!("{{ path = {file:?}, lang = {:?} }}", language.id)
+    };
+    Ok((file, entry, code.clone()))
 }
 
 fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
@@ -59,9 +93,13 @@ fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
 
     let mut config: DocumentMut = original.config_file()?.text.parse()?;
     if original.config.reference.is_none() && original.has_reference() {
-        ensure_inside(&original.default_reference(), &original.reference_folder())?;
-        staged.add("solver.rs", File::open(original.default_reference())?)?;
-        config["reference"] = toml_edit::value("solver.rs");
+        let path = original.default_reference()?;
+        let mut name = files::name(&path);
+        if !path.starts_with(&original.folder) {
+            name = format!("solver.{}", files::extension(&path));
+            staged.add(&name, File::open(path)?)?;
+        }
+        config["reference"] = toml_edit::value(name);
     }
     // Under a new id it must not take over the original's aliases.
     if id != original.id {

@@ -8,7 +8,7 @@ use super::add::{Adder, NewCase, Prepared, stored_inputs};
 use super::{Held, input_digest};
 use crate::base::error::{Result, bail};
 use crate::engine::OpenProblem;
-use crate::inputs::Generators;
+use crate::inputs::{Aim, Generators};
 use crate::shape::Random;
 
 /// Draws for each case wanted, before the search gives up.
@@ -16,22 +16,27 @@ const DRAWS_EACH: usize = 200;
 /// Passes over so many inputs whose answers were seen, since most random inputs are alike.
 const REPEATED_ANSWERS_SKIPPED: usize = 12;
 
-/// One case for each of `names`.
+/// In a group that has a `where`, they are drawn within that.
 pub fn draw(
     open: &OpenProblem,
     adder: &mut Adder,
-    names: &[String],
+    (count, group, aim): (usize, Option<&str>, Aim),
     seed: u64,
     progress: &dyn Fn(),
 ) -> Result<Vec<Prepared>> {
     let mut sampler = Generators::new(open)?.sampler(open);
+    sampler.aim = aim;
+    sampler.shape = group
+        .and_then(|it| open.problem.group_shapes_of(it).last())
+        .map(|it| it.1)
+        .or(sampler.shape);
+
     let mut inputs: HashSet<_> = stored_inputs(open)?.into_keys().collect();
     let mut answers = HashSet::new();
     let mut draws = 0..;
 
     let mut cases = Vec::new();
-    for name in names {
-        let setup = open.setups.of(name)?;
+    for _ in 0..count {
         let mut latest = None;
         let mut answered = 0;
         for number in draws.by_ref().take(DRAWS_EACH) {
@@ -41,14 +46,18 @@ pub fn draw(
             else {
                 continue;
             };
-            let digest = setup.with_input(input_digest(open.problem, &input)?);
-            if input.len() == 0 || inputs.contains(&digest) {
+            let Some(group) = adder.names.group_for(&input)? else { continue };
+            let name = adder.names.next_in(&group);
+            let digest = open.setups.of(&name)?.with_input(input_digest(open.problem, &input)?);
+            if input.len() == 0
+                || inputs.contains(&digest)
+                || adder.validator.inspect(&input, Some(&name))?.is_err()
+            {
                 continue;
             }
 
             let origin = format!("seed {seed}, draw {number}");
-            let input = Held::new(input)?;
-            let case = adder.prepare(NewCase { origin, input, expected: None }, name)?;
+            let case = adder.try_out(NewCase::new(&origin, Held::new(input)?))?;
             let is_new = answers.insert(case.answer_digest);
             latest = Some((digest, case));
             answered += 1;
@@ -66,6 +75,7 @@ pub fn draw(
             );
         };
         inputs.insert(digest);
+        adder.names.take_in(&case.group)?;
         cases.push(case);
         progress();
     }

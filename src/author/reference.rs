@@ -46,10 +46,10 @@ pub fn confirm_own(reference: &mut CaseRunner, case: CaseData) -> Result<()> {
 }
 
 /// Judges the reference against an answer that came from elsewhere.
-pub fn confirm_official(reference: &mut CaseRunner, case: CaseData) -> Result<()> {
+pub fn confirm_official(reference: &mut CaseRunner, case: CaseData) -> Result<CaseResult> {
     let result = reference.judge_one(case)?;
     if result.verdict == Verdict::Accepted {
-        return Ok(());
+        return Ok(result);
     }
 
     let name = case.name;

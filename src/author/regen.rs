@@ -140,7 +140,7 @@ impl Worker<'_> {
                 case.input.display()
             ),
         };
-        self.validator.require_valid(&input, &case.input.to_string_lossy())?;
+        self.validator.require_valid(&input, &case.input.to_string_lossy(), Some(&case.name))?;
 
         let official = case.has_answer.then(|| problem.read_case_file(&case.answer)).transpose()?;
         let setup = self.open.setups.of(&case.name)?;
@@ -177,14 +177,14 @@ impl Worker<'_> {
             let kept = CaseData { expected, setup: &setup, ..stored };
 
             match reference::confirm_official(&mut self.reference, kept) {
-                Ok(()) if is_pinned || !self.is_blank(case)? => {
+                Ok(_) if is_pinned || !self.is_blank(case)? => {
                     changes.retain(|planned| !is_stale(planned));
                     return Ok(changes);
                 }
                 Err(error) if is_pinned => {
                     return Err(error.with_remedy(Remedy::OverruleOfficialAnswer));
                 }
-                Ok(()) | Err(_) => {}
+                Ok(_) | Err(_) => {}
             }
         }
 

@@ -16,6 +16,7 @@ use crate::assignment::{Lateness, When};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::verdict::Verdict;
 use crate::judge::Grade;
+use crate::program::{Languages, Source};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -158,6 +159,21 @@ impl Student {
 }
 
 impl Class {
+    /// Each program that was graded, with its verdict.
+    pub fn programs(&self, languages: &Languages) -> Result<Vec<(Source, Verdict)>> {
+        let graded = self
+            .marks()
+            .filter(|mark| mark.status == Status::Graded && !mark.handed.items.is_empty());
+        let read = graded.filter_map(|mark| {
+            Some((mark.handed.source(languages, self.encoding), mark.graded.as_ref()?.verdict))
+        });
+
+        // What is too large to read has been graded as no program.
+        let read =
+            read.filter(|(source, verdict)| source.is_ok() || *verdict != Verdict::CompileError);
+        read.map(|(source, verdict)| Ok((source?, verdict))).collect()
+    }
+
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
         self.students.iter().flat_map(|student| &student.marks)
     }

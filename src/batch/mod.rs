@@ -59,6 +59,7 @@ use saved::ResultStore;
 use survey::Survey;
 use work::{Item, Work};
 
+#[derive(Default)]
 pub struct Settings {
     pub download: PathBuf,
     pub out: PathBuf,

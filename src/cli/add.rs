@@ -8,11 +8,12 @@ use serde_json::json;
 
 use super::options::{Output, Seed};
 use super::{Context, Status, input};
-use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
+use crate::author::add::{self, Added, Adder, NewCase};
+use crate::author::naming::Naming;
 use crate::author::{Held, random};
 use crate::base::error::{Context as _, Result, ensure};
 use crate::base::remedy::Remedy;
-use crate::inputs::Validators;
+use crate::inputs::Aim;
 use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
 use crate::report::{author, style};
@@ -23,7 +24,8 @@ use crate::report::{author, style};
   tribunal add my-problem                          type an input, then Ctrl-D
   tribunal add my-problem big.txt --name biggest
   tribunal add my-problem 7.in --expected 7.out    check the reference, and pin the answer
-  tribunal add my-problem --random 20")]
+  tribunal add my-problem --random 20
+  tribunal add my-problem --random 3 --size max --group large")]
 pub struct Args {
     /// A problem's id or alias, or the path of its folder
     problem: String,
@@ -33,7 +35,7 @@ pub struct Args {
     /// The case's name [default: the next free number]
     #[arg(long, conflicts_with = "random")]
     name: Option<String>,
-    /// The folder under tests/ that it goes into, or the end of a group's name [default: secret]
+    /// The folder under tests/ that it goes into, or the end of a group's name [default: the first whose `where` it meets, or secret]
     #[arg(long)]
     group: Option<String>,
     /// An official answer, which is pinned; a reference, if there is one, must agree with it
@@ -42,10 +44,31 @@ pub struct Args {
     /// Add so many varied cases from the problem's shape and generator
     #[arg(long, value_name = "COUNT")]
     random: Option<NonZeroU16>,
+    /// How large those are
+    #[arg(long, default_value = "any", requires = "random", ignore_case = true)]
+    size: CaseSize,
     #[command(flatten)]
     seed: Seed,
     #[command(flatten)]
     output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum CaseSize {
+    Any,
+    Small,
+    /// Every size at its upper bound
+    Max,
+}
+
+impl From<CaseSize> for Aim {
+    fn from(size: CaseSize) -> Self {
+        match size {
+            CaseSize::Any => Self::Any,
+            CaseSize::Small => Self::Small,
+            CaseSize::Max => Self::Largest,
+        }
+    }
 }
 
 impl Args {
@@ -54,14 +77,11 @@ impl Args {
         problem.ensure_writable()?;
 
         let mut naming = Naming {
-            group: self.group.as_deref().unwrap_or(DEFAULT_GROUP).into(),
+            group: self.group.clone(),
             name: self.name.clone(),
             prefix: if self.random.is_some() { "random-" } else { "" },
         };
-        naming.check()?;
-        if self.group.is_some() {
-            naming.resolve_group(&problem)?;
-        }
+        naming.resolve(&problem)?;
         if !problem.has_reference() && self.expected.is_none() {
             return Err(problem.lacks_reference().with_remedy(Remedy::GiveAnswer));
         }
@@ -72,20 +92,14 @@ impl Args {
         let progress = Progress::new("running the reference");
         let open = engine.open(&problem, &cancel)?;
         let reference = problem.has_reference().then(|| open.build_reference()).transpose()?;
-        let validators = Validators::new(&open)?;
 
-        let mut adder = Adder::new(&open, reference.as_ref(), &validators);
-        let count = self.random.map_or(given.len(), |count| count.get().into());
-        let names: Vec<_> = naming.free_names(&problem)?.take(count).collect();
-        let prepared = match self.random {
-            Some(_) => {
-                random::draw(&open, &mut adder, &names, self.seed.value(), &|| progress.step(count))
+        let mut adder = Adder::new(&open, reference.as_ref(), &naming)?;
+        let prepared = match self.random.map(|count| count.get().into()) {
+            Some(count) => {
+                let wanted = (count, naming.group.as_deref(), self.size.into());
+                random::draw(&open, &mut adder, wanted, self.seed.value(), &|| progress.step(count))
             }
-            None => given
-                .into_iter()
-                .zip(&names)
-                .map(|(case, name)| adder.prepare(case, name))
-                .collect(),
+            None => given.into_iter().map(|case| adder.prepare(case)).collect(),
         };
         let added = prepared.and_then(|prepared| add::store(&open, prepared, &naming));
         let added = added.context("nothing was added")?;
@@ -124,7 +138,7 @@ impl Args {
             let expected =
                 self.expected.as_ref().map(|path| input::read(problem, path, "the answer"));
             let expected = expected.transpose()?.map(Held::new).transpose()?;
-            cases.push(NewCase { origin: input::origin(path), input, expected });
+            cases.push(NewCase { expected, ..NewCase::new(&input::origin(path), input) });
         }
         Ok(cases)
     }

@@ -82,7 +82,7 @@ impl Args {
             Some(assignment) => {
                 (assignment.problems(&context.catalog())?, assignment.config.problems.len())
             }
-            None => self.known_problems(context)?,
+            None => known_problems(context, &self.problems)?,
         };
         let roster =
             self.roster.as_deref().map(|path| Roster::read(path, self.encoding)).transpose()?;
@@ -119,33 +119,33 @@ impl Args {
         let judge_failed = class.marks().any(|mark| mark.status == batch::Status::JudgeError);
         Ok(if judge_failed { Status::JudgeFailed } else { Status::Done })
     }
+}
 
-    /// Those that were asked for and their number, followed by every other.
-    fn known_problems(&self, context: &Context) -> Result<(Vec<Problem>, usize)> {
-        let mut problems: Vec<Problem> = Vec::new();
-        let mut add = |problem: Problem| {
-            if problems.iter().all(|known| known.id != problem.id) {
-                problems.push(problem);
-            }
-            problems.len()
-        };
-
-        let mut selected = 0;
-        for name in &self.problems {
-            selected = add(context.problem(name)?);
+/// Those that were asked for and their number, followed by every other.
+pub fn known_problems(context: &Context, names: &[String]) -> Result<(Vec<Problem>, usize)> {
+    let mut problems: Vec<Problem> = Vec::new();
+    let mut add = |problem: Problem| {
+        if problems.iter().all(|known| known.id != problem.id) {
+            problems.push(problem);
         }
+        problems.len()
+    };
 
-        for (id, loaded) in context.catalog().all()? {
-            // A broken problem could be the one that a file is for.
-            if let Err(error) = &loaded
-                && selected > 0
-            {
-                let reason = error.worded(remedies::words);
-                terminal::note(&style::warning(&format!("{id} does not load: {reason}")));
-                continue;
-            }
-            add(loaded?);
-        }
-        Ok((problems, selected))
+    let mut selected = 0;
+    for name in names {
+        selected = add(context.problem(name)?);
     }
+
+    for (id, loaded) in context.catalog().all()? {
+        // A broken problem could be the one that a file is for.
+        if let Err(error) = &loaded
+            && selected > 0
+        {
+            let reason = error.worded(remedies::words);
+            terminal::note(&style::warning(&format!("{id} does not load: {reason}")));
+            continue;
+        }
+        add(loaded?);
+    }
+    Ok((problems, selected))
 }

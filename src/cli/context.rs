@@ -142,10 +142,14 @@ impl Context {
         self.signals().is_some_and(|signals| signals.received().is_some())
     }
 
+    pub fn languages(&self) -> Result<Languages> {
+        Languages::load(self.languages.as_deref())
+    }
+
     pub fn settings(&self, level: Level) -> Result<Settings> {
         let processors = || thread::available_parallelism().map_or(1, usize::from);
         Ok(Settings {
-            languages: Languages::load(self.languages.as_deref())?,
+            languages: self.languages()?,
             level,
             allowed: Vec::new(),
             cache: self.cache()?,

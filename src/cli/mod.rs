@@ -10,6 +10,7 @@ mod context;
 mod counterexample;
 mod doctor;
 mod grade;
+mod harden;
 mod import;
 mod input;
 mod list;
@@ -53,6 +54,7 @@ const EXAMPLES: &str = "Examples:
   tribunal stress two-coins solution.cpp   find the smallest input on which it fails
   tribunal new my-problem                  start a problem of your own
   tribunal add my-problem case.txt         add a case, answered by the reference
+  tribunal harden my-problem               add the cases that catch wrong programs
   tribunal batch class.zip --out marks     grade a whole class
 
 Exit codes: 0 accepted or done, 1 rejected or something found, 2 a wrong call or file,
@@ -69,6 +71,7 @@ enum Command {
     New(new::Args),
     Verify(verify::Args),
     Stress(stress::Args),
+    Harden(harden::Args),
     Import(import::Args),
     Batch(batch::Args),
     Doctor(doctor::Args),
@@ -115,6 +118,7 @@ pub fn main() -> ExitCode {
         Command::New(args) => args.run(&context),
         Command::Verify(args) => args.run(&context),
         Command::Stress(args) => args.run(&context),
+        Command::Harden(args) => args.run(&context),
         Command::Import(args) => args.run(&context),
         Command::Batch(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),

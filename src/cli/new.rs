@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::options::Output;
 use super::{Context, Status};
-use crate::author::new;
-use crate::base::error::Result;
+use crate::author::new::{self, Start};
+use crate::base::error::{Fault, OrFault, Result};
 use crate::base::text;
 use crate::problem::Problem;
 use crate::report::style::{self, GOOD, paint};
@@ -13,7 +13,7 @@ use crate::report::style::{self, GOOD, paint};
 /// Start a problem: a working skeleton, or an editable copy of another
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  tribunal new my-problem
+  tribunal new my-problem --lang cpp
   tribunal new two-coins --from two-coins    your own copy of a built-in problem")]
 pub struct Args {
     /// The new problem's id, which names its folder
@@ -21,6 +21,9 @@ pub struct Args {
     /// Copy this problem
     #[arg(long, value_name = "PROBLEM")]
     from: Option<String>,
+    /// The language of the skeleton's reference
+    #[arg(long, value_name = "ID", default_value = "rust", conflicts_with = "from")]
+    lang: String,
     #[command(flatten)]
     output: Output,
 }
@@ -31,7 +34,11 @@ impl Args {
         let catalog = context.catalog();
         let original =
             self.from.map(|name| catalog.not_necessarily_there().find(&name)).transpose()?;
-        let place = new::create(&catalog, &self.id, original.as_ref())?;
+        let languages = context.languages()?;
+        let language =
+            languages.by_id(&self.lang)?.or_fault(Fault::Call, "name a language, such as cpp")?;
+        let start = original.as_ref().map_or(Start::Skeleton(language, &languages), Start::Copy);
+        let place = new::create(&catalog, &self.id, start)?;
 
         let reference = Problem::load(&place)?.config.reference;
         let solver = reference.map_or("SUBMISSION".into(), |it| {

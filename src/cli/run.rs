@@ -9,7 +9,7 @@ use rustix::fs::FileType;
 use super::input::LiveInput;
 use super::options::{Output, SubmissionArgs};
 use super::{Context, Status, input};
-use crate::author::add::DEFAULT_GROUP;
+use crate::author::naming::DEFAULT_GROUP;
 use crate::base::error::{Result, ensure};
 use crate::base::verdict::Verdict;
 use crate::engine::CaseData;

@@ -12,14 +12,14 @@ use super::counterexample::{self, Rerun};
 use super::options::{Output, Seed, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
 use crate::author::Held;
-use crate::author::add::{self, Added, Adder, DEFAULT_GROUP, Naming, NewCase};
+use crate::author::add::{self, Added, Adder, NewCase};
+use crate::author::naming::{DEFAULT_GROUP, Naming};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Context as _, Result, bail, ensure};
 use crate::base::text;
 use crate::base::units::Time;
 use crate::base::verdict::Verdict;
 use crate::engine::{Engine, OpenProblem};
-use crate::inputs::Validators;
 use crate::judge::Counterexample;
 use crate::problem::{Origin, Problem};
 use crate::program::Program;
@@ -162,7 +162,7 @@ impl Args {
         program: &'a Program,
         own: Programs,
     ) -> Result<StressTest<'a>> {
-        let case = naming().free_names(open.problem)?.next().expect("endless");
+        let case = naming().names(open.problem)?.next_in(DEFAULT_GROUP);
         StressTest::new(open, program, own, self.program.limits.overrides(), case)
     }
 
@@ -255,13 +255,12 @@ impl Args {
             self.stand_ins.adopt_reference(&mut problem, engine, &self.program)?;
         }
         let open = engine.open(&problem, cancel)?;
-        let mut adder = Adder::new(&open, Some(&open.build_reference()?), &Validators::new(&open)?);
+        let mut adder = Adder::new(&open, Some(&open.build_reference()?), &naming())?;
 
         let input = found.original.as_ref().unwrap_or(&found.input_bytes);
         let input = Held::new(Blob::copy_of(&input[..])?)?;
-        let case = NewCase { origin: "the failing input".into(), input, expected: None };
-        let name = naming().free_names(&problem)?.next().expect("endless");
-        add::store(&open, vec![adder.prepare(case, &name)?], &naming())
+        let case = NewCase::new("the failing input", input);
+        add::store(&open, vec![adder.prepare(case)?], &naming())
     }
 
     fn compile_error(&self, open: &OpenProblem, seed: u64, message: &str) -> Result<Status> {
@@ -296,5 +295,5 @@ fn summary(
 }
 
 fn naming() -> Naming {
-    Naming { group: DEFAULT_GROUP.into(), name: None, prefix: "stress-" }
+    Naming::numbered("stress-")
 }

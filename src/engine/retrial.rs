@@ -64,6 +64,11 @@ impl Retrials {
 }
 
 impl CaseRunner<'_> {
+    /// For where a TLE is no verdict, and so is not worth a second try.
+    pub fn judge_once(&mut self, case: CaseData) -> Result<CaseResult> {
+        self.judge(&self.client().slot()?, case, false)
+    }
+
     /// Judges a case that is no part of a series.
     pub fn judge_one(&mut self, case: CaseData) -> Result<CaseResult> {
         Retrials::new(false).judge(self, 0, case)

@@ -242,7 +242,7 @@ impl Draft<'_> {
         let mut is_useful = |case: &str| {
             let Some(input) = generators.make(open, case)? else { return Ok(false) };
             let is_new = known.insert(input_digest(open.problem, &input)?);
-            Result::<_>::Ok(is_new && validator.inspect(&input)?.is_ok())
+            Result::<_>::Ok(is_new && validator.inspect(&input, Some(case))?.is_ok())
         };
 
         let can_answer = self.config.reference.is_some();

@@ -14,7 +14,7 @@ use crate::judge::failure_in_words;
 use crate::problem::ProgramEntry;
 use crate::program::{Program, Runner};
 use crate::sandbox::Blob;
-use crate::shape::{Extent, Input, Obstacle, Random};
+use crate::shape::{Extent, Input, Obstacle, Random, Reach, Shape};
 
 /// A shape that gives nothing valid in so many draws, or for the work of so many values, never will.
 const HOPELESS_DRAWS: usize = 1000;
@@ -54,7 +54,7 @@ impl GeneratedCases {
                     new.insert(open.build("generator", &bare)?)
                 }
             };
-            by_case.insert(entry.case.clone(), (program.clone(), entry.args.clone()));
+            by_case.extend(entry.each().map(|each| (each.case, (program.clone(), each.args))));
         }
         Ok(Self(by_case))
     }
@@ -101,7 +101,14 @@ impl Generators {
 
     pub fn sampler<'a>(&self, open: &'a OpenProblem) -> InputSampler<'a> {
         let runners = self.programs.iter().map(|it| open.tool_runner(it)).collect();
-        InputSampler { open, runners, misses: self.misses.clone(), ceiling: Extent::ANY }
+        InputSampler {
+            open,
+            runners,
+            misses: self.misses.clone(),
+            ceiling: Extent::ANY,
+            aim: Aim::Any,
+            shape: open.problem.shape.as_ref(),
+        }
     }
 
     /// A warning for each generator that its seed does not steer, and whether no seed changes any.
@@ -140,6 +147,14 @@ impl Generators {
     }
 }
 
+/// Which sizes are drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Any,
+    Small,
+    Largest,
+}
+
 /// One thread's means of drawing random inputs.
 pub struct InputSampler<'a> {
     open: &'a OpenProblem<'a>,
@@ -147,6 +162,9 @@ pub struct InputSampler<'a> {
     misses: SharedMisses,
     /// What is drawn from the shape stays within this.
     pub ceiling: Extent,
+    pub aim: Aim,
+    /// The problem's, or one of its groups'.
+    pub shape: Option<&'a Shape>,
 }
 
 impl InputSampler<'_> {
@@ -159,17 +177,34 @@ impl InputSampler<'_> {
         parent: Option<&Input>,
         validator: &mut Validator,
     ) -> Result<Option<Blob>> {
-        let wants_program =
-            parent.is_none() && maturity > 16 && !self.runners.is_empty() && random.one_in(2);
-        let Some(shape) = self.open.problem.shape.as_ref().filter(|_| !wants_program) else {
-            return self.draw_from_generator(random, validator).map(|input| self.hit(input));
+        let wants_program = parent.is_none()
+            && maturity > 16
+            && self.aim == Aim::Any
+            && !self.runners.is_empty()
+            && random.one_in(2);
+        let Some(shape) = self.shape.filter(|_| !wants_program) else {
+            // A generator cannot be asked for a size, so the nearest of a few is taken.
+            let count = if self.aim == Aim::Any { 1 } else { 8 };
+            let few = (0..count).map(|_| self.draw_from_generator(random, validator));
+            let mut few = few.collect::<Result<Vec<_>>>()?;
+            few.sort_by_key(Blob::len);
+            return Ok(self.hit(few.swap_remove(if self.aim == Aim::Largest {
+                count - 1
+            } else {
+                0
+            })));
         };
 
         let values = match parent {
             Some(parent) => shape.mutate(parent, random).ok_or_else(Obstacle::default),
             None => {
                 let lowered = (self.ceiling.size < Extent::ANY.size).then_some(self.ceiling.size);
-                let reach = reach(random, maturity).into_iter().chain(lowered).min();
+                let within = reach(random, maturity).into_iter().chain(lowered).min();
+                let reach = match self.aim {
+                    Aim::Any => within.map_or(Reach::Large, Reach::Within),
+                    Aim::Small => Reach::Within(random.between(0, 8)),
+                    Aim::Largest => Reach::Largest,
+                };
                 shape.generate(random, reach, self.open.cancel())
             }
         };
@@ -180,7 +215,7 @@ impl InputSampler<'_> {
         };
 
         let input = Blob::copy_of(&shape.write(&values)[..])?;
-        match validator.objection(&input)? {
+        match validator.objection(&input, None)? {
             None => Ok(self.hit(input)),
             objection => self.miss(|misses| misses.objection = objection),
         }
@@ -230,7 +265,7 @@ impl InputSampler<'_> {
         let seed = random.below(1 << 31).to_string();
         let input = run(self.open, &mut self.runners[which], std::slice::from_ref(&seed))?;
 
-        if let Err(reason) = validator.inspect(&input)? {
+        if let Err(reason) = validator.inspect(&input, None)? {
             bail!(
                 ProblemProgram,
                 "with the seed {seed} the generator made an invalid input; correct it: {reason}"

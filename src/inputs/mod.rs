@@ -4,7 +4,9 @@
 //! [`InputSampler`] of its own, with warm sandboxes.
 
 mod generate;
+mod reached;
 mod validate;
 
-pub use generate::{GeneratedCases, Generators, InputSampler};
+pub use generate::{Aim, GeneratedCases, Generators, InputSampler};
+pub use reached::Reached;
 pub use validate::{Validator, Validators};

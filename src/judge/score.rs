@@ -179,7 +179,7 @@ mod tests {
 
     fn group(name: &str, score: GroupScore, requires: &[&str]) -> Group {
         let requires = requires.iter().map(|name| name.to_string()).collect();
-        Group { name: name.into(), points: 30.0, score, requires }
+        Group { name: name.into(), points: 30.0, score, requires, condition: None }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Finds a problem's cases, orders them and reads them.
 //!
-//! Samples come first, and then names in natural order. No name or link leads out of the problem's
+//! Samples come first, then the groups as they are declared, and names in natural order.
+//! No name or link leads out of the problem's
 //! folder, and only complete cases are graded.
 
 use std::collections::BTreeMap;
@@ -164,9 +165,10 @@ impl Problem {
             Origin::Folder | Origin::BuiltIn => self.stored_cases()?,
         };
 
-        cases.sort_by(|a, b| {
-            let natural = || alphanumeric_sort::compare_str(&a.name, &b.name);
-            is_sample(&b.name).cmp(&is_sample(&a.name)).then_with(natural)
+        let grouping = self.grouping();
+        cases.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
+        cases.sort_by_cached_key(|case| {
+            (!is_sample(&case.name)).then(|| grouping.group_of(&case.name).unwrap_or(usize::MAX))
         });
         Ok(cases)
     }
@@ -174,7 +176,7 @@ impl Problem {
     fn stored_cases(&self) -> Result<Vec<Case>> {
         let tests = self.folder.join("tests");
         let mut cases = BTreeMap::new();
-        for generated in &self.config.generate {
+        for generated in self.config.generated() {
             cases.insert(generated.case.clone(), self.case_named(&generated.case));
         }
 
@@ -245,7 +247,7 @@ impl Problem {
         let input = case.input.display();
         let answer = case.answer.display();
 
-        if !case.has_input && self.config.generate.iter().any(|entry| entry.case == case.name) {
+        if !case.has_input && self.config.generated().any(|entry| entry.case == case.name) {
             bail!(Problem, "{input} has not been generated yet; {regen}");
         }
         ensure!(case.has_input, Problem, "{answer} has no input; add {input}, or remove it");

@@ -4,10 +4,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Case, Group, GroupScore, Problem, is_sample};
+use super::{Case, Group, Problem, is_sample, is_within};
 use crate::base::error::{Result, fault};
 use crate::base::remedy::Remedy;
 use crate::base::text;
+use crate::shape::Shape;
 
 const GROUPS_LISTED: usize = 20;
 
@@ -73,12 +74,7 @@ impl<'a> Grouping<'a> {
         let names = left_out.iter().map(|case| {
             homes(&case.name).find(|home| !in_use.contains(home)).unwrap_or(&case.name)
         });
-        let group = |name: &str| Group {
-            name: name.into(),
-            points: 0.0,
-            score: GroupScore::All,
-            requires: Vec::new(),
-        };
+        let group = |name: &str| Group { name: name.into(), ..Group::default() };
         names.filter(|name| seen.insert(*name)).map(group).collect()
     }
 
@@ -108,6 +104,34 @@ impl<'a> Grouping<'a> {
 impl Problem {
     pub fn grouping(&self) -> Grouping<'_> {
         Grouping::new(&self.config.groups)
+    }
+
+    /// The number, and the narrowed shape, of each group around the case that has a `where`.
+    pub fn group_shapes_of<'a>(
+        &'a self,
+        case: &'a str,
+    ) -> impl Iterator<Item = (usize, &'a Shape)> {
+        let shapes = self.group_shapes.iter().map(|(at, shape)| (*at, shape));
+        shapes.filter(move |(at, _)| is_within(case, &self.config.groups[*at].name))
+    }
+
+    /// The groups that a new case could go into: folders, and not the samples.
+    pub fn open_groups(&self) -> impl DoubleEndedIterator<Item = &Group> {
+        let is_open =
+            |it: &&Group| !is_sample(&it.name) && !self.case_named(plain(&it.name)).input.exists();
+        self.config.groups.iter().filter(is_open)
+    }
+
+    /// The first group whose `where` an input meets, or else the last that has none.
+    pub fn group_for(&self, input: &[u8]) -> Option<&str> {
+        let admits = |group: &&Group| {
+            self.group_shapes_of(&group.name).all(|(_, it)| it.validate(input).is_ok())
+        };
+        let bounded = self.open_groups().filter(|it| it.condition.is_some());
+        let others = self.open_groups().filter(|it| it.condition.is_none());
+
+        let (paid, free): (Vec<_>, Vec<_>) = others.rev().partition(|it| it.points > 0.0);
+        bounded.chain(paid).chain(free).find(admits).map(|group| plain(&group.name))
     }
 
     pub(super) fn check_groups(&self, cases: &[Case]) -> Result<()> {

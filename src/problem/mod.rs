@@ -30,6 +30,7 @@ pub use config::{
     CaseEntry, CheckerEntry, Compare, Config, GenerateEntry, Group, GroupScore, NamedFiles,
     ProgramEntry, Protocol, Solution, globs,
 };
+pub use groups::Grouping;
 pub use limits::Overrides;
 pub use programs::own_fault;
 pub use record::{RECORD, Record};
@@ -66,6 +67,8 @@ pub struct Problem {
     pub config: Config,
     pub rules: CompareRules,
     pub shape: Option<Shape>,
+    /// For each group that has a `where`, its number and the shape within that.
+    pub group_shapes: Vec<(usize, Shape)>,
 
     /// Programs from elsewhere that stand in for its own, by the paths in `config`.
     given: HashMap<String, Source>,
@@ -105,6 +108,7 @@ impl Problem {
             rules: config.compare_rules(),
             config,
             shape: None,
+            group_shapes: Vec::new(),
             given: HashMap::new(),
             pinned: OnceLock::new(),
             case_patterns: OnceLock::new(),
@@ -128,8 +132,20 @@ impl Problem {
         };
 
         let shape = config.input.shape.as_ref().zip(file.as_ref());
-        let shape = shape.map(|(text, file)| parse_shape(text, file)).transpose()?;
-        let problem = Self { shape, file, ..Self::new(id, folder, origin, config) };
+        let parse = |(text, file): (&String, &TomlFile)| {
+            Shape::parse(text).map_err(|error| shape_error(error, text, "input/shape", file))
+        };
+
+        let mut group_shapes = Vec::new();
+        for (at, group) in config.groups.iter().enumerate() {
+            let Some((condition, whole)) = group.condition.as_ref().zip(shape) else { continue };
+            let placed =
+                |error| shape_error(error, condition, &format!("groups/{at}/where"), whole.1);
+            group_shapes.push((at, parse(whole)?.narrowed(condition).map_err(placed)?));
+        }
+
+        let shape = shape.map(parse).transpose()?;
+        let problem = Self { shape, group_shapes, file, ..Self::new(id, folder, origin, config) };
 
         for (_, entry) in problem.config.programs() {
             problem.find(&entry)?;
@@ -218,16 +234,20 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files::children(folder))
 }
 
-fn parse_shape(text: &str, file: &TomlFile) -> Result<Shape> {
-    Shape::parse(text).map_err(|ShapeError { span, message }| {
-        let value = file.span_of("input/shape");
-        let written = &file.text[value.clone()];
+/// `text` is the value of `key`.
+fn shape_error(
+    ShapeError { span, message }: ShapeError,
+    text: &str,
+    key: &str,
+    file: &TomlFile,
+) -> Error {
+    let value = file.span_of(key);
+    let written = &file.text[value.clone()];
 
-        // Escapes make the text differ from what was written; then the faulty part is looked for.
-        let start = written.find(text).map(|start| start + span.start);
-        let start = value.start + start.or_else(|| written.find(&text[span.clone()])).unwrap_or(0);
-        file.error(start..start + span.len(), &message)
-    })
+    // Escapes make the text differ from what was written; then the faulty part is looked for.
+    let start = written.find(text).map(|start| start + span.start);
+    let start = value.start + start.or_else(|| written.find(&text[span.clone()])).unwrap_or(0);
+    file.error(start..start + span.len(), &message)
 }
 
 /// `folder` must have its links resolved.

@@ -3,8 +3,15 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{CONFIG, Origin, Problem, ProgramEntry, ensure_inside};
-use crate::base::error::{Error, Fault, Result, fault};
+use crate::base::error::{Error, Fault, Result, bail, fault};
+use crate::base::files;
 use crate::program::{Languages, Lookup, Source};
+
+/// What lies beside a program under its name: notes, data, headers and what compilers leave.
+const NOT_PROGRAMS: [&str; 16] = [
+    "", "md", "txt", "pdf", "tex", "html", "in", "out", "ans", "h", "hpp", "o", "hi", "class",
+    "exe", "bak",
+];
 
 impl Problem {
     /// The `reference/` folder that goes with this problem. It need not exist.
@@ -12,14 +19,32 @@ impl Problem {
         self.folder.ancestors().nth(2).unwrap_or(&self.folder).join("reference")
     }
 
-    /// The reference of a problem whose file names none. It need not exist.
-    pub fn default_reference(&self) -> PathBuf {
+    /// The files that are the reference by their names, if `problem.toml` names none. There should be
+    /// one. The Rust file needs no search, and outranks the others.
+    pub fn default_references(&self) -> Vec<PathBuf> {
+        let usual = self.usual_reference();
+        if self.origin == Origin::Loose || usual.exists() {
+            return Vec::from_iter((self.origin != Origin::Loose).then_some(usual));
+        }
+
+        let named = |folder: &Path, stem: &str| {
+            let mut found = files::children(folder);
+            found.retain(|it| {
+                files::stem(it) == stem
+                    && it.is_file()
+                    && !NOT_PROGRAMS.contains(&files::extension(it).as_str())
+            });
+            found
+        };
+        [named(&self.reference_folder(), &self.id), named(&self.folder, "reference")].concat()
+    }
+
+    fn usual_reference(&self) -> PathBuf {
         self.reference_folder().join(format!("{}.rs", self.id))
     }
 
     pub fn has_reference(&self) -> bool {
-        self.config.reference.is_some()
-            || (self.origin != Origin::Loose && self.default_reference().exists())
+        self.config.reference.is_some() || !self.default_references().is_empty()
     }
 
     pub fn ensure_reference(&self) -> Result<()> {
@@ -29,9 +54,9 @@ impl Problem {
     pub fn lacks_reference(&self) -> Error {
         fault!(
             Problem,
-            "{} has no reference solver; write {}, or name one with `reference = \"...\"` in {CONFIG}",
+            "{} has no reference solver; write {}, in that language or another, or name one with `reference = \"...\"` in {CONFIG}",
             self.id,
-            self.default_reference().display()
+            self.usual_reference().display()
         )
     }
 
@@ -41,11 +66,24 @@ impl Problem {
             return self.source(entry, languages);
         }
 
-        let path = self.default_reference();
-        ensure_inside(&path, &self.reference_folder())?;
+        let path = self.default_reference()?;
+        let folder = if path.starts_with(&self.folder) { "" } else { "reference/" };
         let entry =
-            ProgramEntry { path: format!("reference/{}.rs", self.id), ..Default::default() };
+            ProgramEntry { path: format!("{folder}{}", files::name(&path)), ..Default::default() };
         read(&path, &entry, languages)
+    }
+
+    pub fn default_reference(&self) -> Result<PathBuf> {
+        match &self.default_references()[..] {
+            [] => Err(self.lacks_reference()),
+            [only] => ensure_inside(only, files::parent(only)).map(|()| only.clone()),
+            [first, second, ..] => bail!(
+                Problem,
+                "both {} and {} could be the reference; name one with `reference = \"...\"` in {CONFIG}",
+                first.display(),
+                second.display()
+            ),
+        }
     }
 
     /// Reads one of its programs, with the headers beside it.
@@ -71,7 +109,7 @@ impl Problem {
         }
         let named = self.config.programs().into_iter();
         let named = named.filter_map(|(_, entry)| self.find(&entry).ok().flatten());
-        named.chain([self.default_reference()]).collect()
+        named.chain(self.default_references()).collect()
     }
 
     pub(super) fn locate(&self, entry: &ProgramEntry) -> Result<PathBuf> {

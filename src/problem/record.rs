@@ -41,14 +41,14 @@ impl Problem {
         let recorded: BTreeSet<_> =
             text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
 
-        let generated: HashSet<_> = self.config.generate.iter().map(|entry| &entry.case).collect();
+        let generated: HashSet<_> = self.config.generated().map(|entry| entry.case).collect();
         let is_orphan =
-            |name: &&String| recorded.contains(name.trim()) && !generated.contains(name);
+            |name: &&String| recorded.contains(name.trim()) && !generated.contains(*name);
         let orphans: Vec<_> =
             cases.iter().map(|case| &case.name).filter(is_orphan).cloned().collect();
 
         let wanted: BTreeSet<_> =
-            generated.iter().copied().chain(&orphans).map(|name| name.trim()).collect();
+            generated.iter().chain(&orphans).map(|name| name.trim()).collect();
         let update = (wanted != recorded)
             .then(|| wanted.into_iter().flat_map(|name| [name, "\n"]).collect());
         Ok(Record { orphans, update })

@@ -22,6 +22,8 @@ use crate::base::staging::{self, Staged};
 use crate::base::toml_file::TomlFile;
 use crate::base::{files, lock};
 
+const NOTE_HEADING: &str = "Added by `tribunal harden`.";
+
 pub struct Store<'a> {
     problem: &'a Problem,
     /// The folders that staging made. Those that stay empty go with the store.
@@ -126,6 +128,17 @@ impl Addition<'_> {
     /// The expected content of a file that the case must write.
     pub fn add_output(&mut self, case: &str, name: &str, content: impl Read) -> Result<()> {
         self.files.push(self.store.stage(&self.store.problem.output_path(case, name), content)?);
+        Ok(())
+    }
+
+    /// It takes the place of one of ours that a deleted case has left behind.
+    pub fn add_note(&mut self, case: &str, note: &str) -> Result<()> {
+        let path = self.store.problem.folder.join(format!("tests/{case}.note"));
+        let old = fs::read_to_string(&path).is_ok_and(|it| it.starts_with(NOTE_HEADING));
+        if old {
+            fs::remove_file(&path).map_err(files::cannot_write(&path))?;
+        }
+        self.files.push(self.store.stage(&path, format!("{NOTE_HEADING}\n{note}\n").as_bytes())?);
         Ok(())
     }
 

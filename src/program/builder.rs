@@ -11,7 +11,9 @@ use super::folder::{Arranged, Folder};
 use super::source::{Form, SourceFile};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
-use super::{Build, Clues, Drivers, Language, Languages, Source, compile, native, project, whole};
+use super::{
+    Build, Clues, Drivers, Language, Languages, Program, Source, compile, native, project, whole,
+};
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Context, Result, bail, ensure, fault};
 use crate::base::remedy::{Remedy, Wording};
@@ -91,6 +93,20 @@ impl Builder {
             Err(_) => {}
         }
         Ok(build)
+    }
+
+    /// For a source that may well not compile, where nobody will read why.
+    pub fn build_once(
+        &self,
+        source: &Source,
+        drivers: &Drivers,
+        client: &Client,
+    ) -> Result<Result<Program, String>> {
+        let built = self.build_as(source, drivers, source.lang.as_deref(), client)?.program;
+        Ok(built.map(|program| Program {
+            args: source.args.iter().map(Into::into).collect(),
+            ..program
+        }))
     }
 
     /// The first of the language's alternatives in which the source does compile.

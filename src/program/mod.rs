@@ -46,7 +46,9 @@ pub use runner::Runner;
 #[cfg(test)]
 pub use source::Form;
 pub use source::{Source, SourceFile, check_folder_size, is_build_product};
+pub use text::masked;
 use text::without_comments;
+pub use unit::prepared;
 
 use crate::base::digest::Digest;
 use crate::cache::Entry;
@@ -100,6 +102,13 @@ impl Program {
         let mut env = self.values.fill(&self.language.env, limits.memory);
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
         Command { links_dev: self.toolchain.links_dev, ..Command::new(args, env, *limits) }
+    }
+
+    /// `entry` is `NAME=value`.
+    pub fn with_env(&self, entry: String) -> Self {
+        let mut program = self.clone();
+        program.language.env.push(entry);
+        program
     }
 
     /// For one that runs as it is, but has a language's limits.

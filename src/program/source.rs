@@ -132,6 +132,10 @@ impl Source {
         Ok(Self::file(name, SourceFile::new(path.file_name().unwrap_or_default(), bytes)))
     }
 
+    pub fn is_folder(&self) -> bool {
+        matches!(self.form, Form::Folder(_))
+    }
+
     pub fn files(&self) -> Vec<&SourceFile> {
         match &self.form {
             Form::File { file, headers } => [file].into_iter().chain(headers).collect(),

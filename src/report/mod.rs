@@ -9,6 +9,7 @@ pub mod class;
 pub mod doctor;
 pub mod grade;
 pub mod gradescope;
+pub mod harden;
 mod html;
 pub mod import;
 pub mod junit;

@@ -1,10 +1,13 @@
 //! The text that `verify` prints: each check with its first faults, and a grid of solutions by cases.
 //! Where cases share a column of the grid, one that was not accepted is the one that shows.
 
+use std::time::Duration;
+
 use super::style::{self, BAD, FAINT, GOOD, STRONG, paint};
-use super::terminal;
-use crate::author::verify::{SolutionResult, Verification, codes};
+use super::{grade, terminal};
+use crate::author::verify::{SolutionResult, Timing, Verification, codes, scores};
 use crate::base::text;
+use crate::base::units::Time;
 use crate::base::verdict::Verdict;
 
 const FAULTS_LISTED: usize = 6;
@@ -33,6 +36,7 @@ pub fn text(report: &Verification) -> String {
     if !report.solutions.is_empty() {
         shown += &format!("\n{}\n", solutions(report));
     }
+    shown += &report.timing.as_ref().map(timing).unwrap_or_default();
     for warning in &report.warnings {
         shown += &format!("  {}", style::warning(warning));
     }
@@ -42,12 +46,25 @@ pub fn text(report: &Verification) -> String {
     shown + &paint(colour.bold(), format!("{} {fitness}", text::line(&report.problem))) + "\n"
 }
 
+fn timing(timing: &Timing) -> String {
+    let limit = |ms: f64| Time(Duration::from_secs_f64(ms / 1000.0));
+    let mut facts = vec![format!("accepted within {}", grade::time(timing.slowest_accepted_ms))];
+    facts.extend(timing.fastest_slow_ms.map(|ms| format!("too slow from {}", grade::time(ms))));
+    facts.extend(timing.suggested_ms.map(|ms| format!("suggested limit {}", limit(ms))));
+    format!("  {}  {} (it is {})\n", paint(FAINT, "time"), facts.join(", "), limit(timing.limit_ms))
+}
+
+fn expectation(solution: &SolutionResult) -> String {
+    let score = solution.expect_score.map(scores).unwrap_or_default();
+    format!("{} {score}", codes(&solution.expect)).trim().into()
+}
+
 /// A row for each solution, with a character for each case, or for several if they do not fit.
 fn solutions(report: &Verification) -> String {
     let widths = report
         .solutions
         .iter()
-        .map(|solution| style::width(&name(solution)) + codes(&solution.expect).len().max(6));
+        .map(|solution| style::width(&name(solution)) + expectation(solution).len().max(6));
     let room = terminal::columns().saturating_sub(widths.max().unwrap_or(0) + 18).max(20);
     let each = report.cases.len().div_ceil(room).max(1);
 
@@ -78,10 +95,11 @@ fn row(solution: &SolutionResult, cases_per_column: usize) -> Vec<String> {
     } else {
         mark(solution.fault.is_none())
     };
-    let got = solution.verdict.map_or(String::new(), style::verdict);
+    let score = solution.expect_score.and(solution.score).map(|it| format!(" {}", scores([it; 2])));
+    let got = solution.verdict.map_or(String::new(), style::verdict) + &score.unwrap_or_default();
     let cases = solution.cases.chunks(cases_per_column).map(initial).collect();
 
-    vec![state, name(solution), codes(&solution.expect), got, cases]
+    vec![state, name(solution), expectation(solution), got, cases]
 }
 
 fn initial(verdicts: &[Verdict]) -> String {

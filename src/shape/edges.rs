@@ -1,6 +1,6 @@
 //! Makes and repairs the edges of trees and graphs.
 //!
-//! The result has exactly the number of edges asked for, and is simple or connected where the
+//! The result has exactly the number of edges asked for, and is simple, connected or acyclic where the
 //! graph must be. Memory follows the number of edges, never the number of vertices.
 
 use std::collections::{HashMap, HashSet};
@@ -39,11 +39,59 @@ impl UnionFind {
 }
 
 pub fn edge_key(graph: &Graph, u: i128, v: i128) -> (i128, i128) {
-    if graph.directed { (u, v) } else { (u.min(v), u.max(v)) }
+    if graph.directed && !graph.acyclic { (u, v) } else { (u.min(v), u.max(v)) }
 }
 
 pub fn ends(edge: &Block) -> (i128, i128) {
     (edge[0].integer().unwrap_or(0), edge[1].integer().unwrap_or(0))
+}
+
+/// Whether directed edges lead in a circle.
+pub fn has_cycle(arcs: &[(i128, i128)]) -> bool {
+    let mut vertices: HashMap<_, (usize, Vec<_>)> = HashMap::new();
+    for &(from, to) in arcs {
+        vertices.entry(from).or_default().1.push(to);
+        vertices.entry(to).or_default().0 += 1;
+    }
+
+    let mut free: Vec<_> =
+        vertices.iter().filter(|(_, it)| it.0 == 0).map(|(vertex, _)| *vertex).collect();
+    while let Some((_, next)) = free.pop().and_then(|vertex| vertices.remove(&vertex)) {
+        for to in next {
+            vertices.entry(to).and_modify(|(entering, _)| {
+                *entering -= 1;
+                free.extend((*entering == 0).then_some(to));
+            });
+        }
+    }
+    !vertices.is_empty()
+}
+
+/// Makes one tree of the vertices that are numbered from `root_mark + 1`. What does not hang from
+/// the first root is hung from it.
+pub fn repair_parents(parents: &mut [i128], root_mark: i128) {
+    let root = parents.iter().position(|it| *it == root_mark).unwrap_or(0);
+    let (first, last) = (root_mark + 1, root_mark + parents.len() as i128);
+    let mut parts = UnionFind::default();
+
+    for (vertex, parent) in (first..).zip(parents) {
+        if vertex == first + root as i128 {
+            *parent = root_mark;
+        } else if !(first..=last).contains(parent) || !parts.join(vertex, *parent) {
+            *parent = first + root as i128;
+            parts.join(vertex, *parent);
+        }
+    }
+}
+
+pub fn random_parents(count: usize, root_mark: i128, random: &mut Random) -> Vec<i128> {
+    let mut parents = vec![root_mark; count];
+    for (parent, child) in
+        random_tree(root_mark + 1..=root_mark + count as i128, random).iter().map(ends)
+    {
+        parents[(child - root_mark - 1) as usize] = parent;
+    }
+    parents
 }
 
 fn edge(u: i128, v: i128) -> Block {
@@ -99,12 +147,21 @@ impl<'a> EdgeList<'a> {
         let (u, v) = ends(&edge);
         let key = edge_key(self.graph, u, v);
         let is_in_range = self.labels.contains(&u) && self.labels.contains(&v);
-        if !is_in_range || (self.graph.simple && (u == v || self.seen.contains(&key))) {
+        let is_loop = u == v && (self.graph.simple || self.graph.acyclic);
+        if !is_in_range || is_loop || (self.graph.simple && self.seen.contains(&key)) {
             return;
         }
 
-        let connects = self.graph.connected && self.components.join(u, v);
-        if !connects {
+        let is_forest = self.graph.acyclic && !self.graph.directed;
+        if is_forest
+            && (self.components.root(u) == self.components.root(v)
+                || !(self.graph.connected || self.spare > 0))
+        {
+            return;
+        }
+
+        let connects = (self.graph.connected || is_forest) && self.components.join(u, v);
+        if !(connects && self.graph.connected) {
             let Some(left) = self.spare.checked_sub(1) else { return };
             self.spare = left;
         }
@@ -125,11 +182,14 @@ pub fn repair(
     mut random: Option<&mut Random>,
 ) -> Option<Vec<Block>> {
     let (first, last) = (graph.first, graph.first + vertices - 1);
-    let pairs = vertices.saturating_mul(vertices - 1) / if graph.directed { 1 } else { 2 };
+    let pairs = vertices.saturating_mul(vertices - 1)
+        / if graph.directed && !graph.acyclic { 1 } else { 2 };
+    let is_forest = graph.acyclic && !graph.directed;
     let needed = if graph.connected { (vertices - 1).max(0) } else { 0 };
     if vertices < i128::from(count > 0)
         || (count as i128) < needed
         || (graph.simple && count as i128 > pairs)
+        || (graph.acyclic && count > 0 && vertices <= if is_forest { count as i128 } else { 1 })
     {
         return None;
     }
@@ -164,6 +224,13 @@ pub fn repair(
         }
     }
 
+    for vertex in (first + 1..=last).take_while(|_| is_forest) {
+        if edges.kept.len() >= count {
+            break;
+        }
+        edges.offer(edge(first, vertex));
+    }
+
     // Random tries stall on a nearly complete graph, so the rest are taken in order.
     let mut in_order =
         (first..=last).flat_map(|v| (first..=v).flat_map(move |u| [(u, v), (v, u)])).cycle();
@@ -172,10 +239,27 @@ pub fn repair(
         edges.offer(edge(u, v));
     }
 
-    if is_fresh && let Some(random) = random {
+    if is_fresh && let Some(random) = &mut random {
         scramble(graph, &mut edges.kept, random);
     }
+    if graph.acyclic && graph.directed {
+        orient(&mut edges.kept, random);
+    }
     Some(edges.kept)
+}
+
+/// If there is a cycle, points every edge along one order of the vertices.
+fn orient(edges: &mut [Block], random: Option<&mut Random>) {
+    if !has_cycle(&edges.iter().map(ends).collect::<Vec<_>>()) {
+        return;
+    }
+
+    // An odd factor mixes the vertices and keeps them apart.
+    let factor = random.map_or(1, |random| random.between(0, 1 << 62) as u64 * 2 + 1);
+    let rank = |vertex: i128| ((vertex as u64).wrapping_mul(factor), vertex);
+    for edge in edges.iter_mut().filter(|edge| rank(ends(edge).0) > rank(ends(edge).1)) {
+        edge.swap(0, 1);
+    }
 }
 
 /// Varies the order of edges and of their ends. Some inputs have the lower end always first, so

@@ -23,6 +23,9 @@ pub enum Op {
     Power,
     Min,
     Max,
+    Gcd,
+    /// Of the left operand.
+    Abs,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +34,10 @@ pub enum Expr {
     /// An index into the shape's variables.
     Variable(usize),
     Apply(Op, Box<[Expr; 2]>),
+}
+
+fn gcd(a: i128, b: i128) -> i128 {
+    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Expr {
@@ -66,6 +73,8 @@ impl Expr {
             Op::Power => a.checked_pow(b()?.try_into().ok()?)?,
             Op::Min => a.min(b()?),
             Op::Max => a.max(b()?),
+            Op::Gcd => gcd(a.abs(), b()?.abs()),
+            Op::Abs => a.abs(),
         };
 
         Some(result).filter(|result| (-LARGEST..=LARGEST).contains(result))

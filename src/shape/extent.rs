@@ -68,7 +68,10 @@ impl Shape {
                     items.iter_mut().for_each(|it| *it %= ceiling.value + 1)
                 }
                 (Value::Text(text), _) => text.truncate(most),
-                (Value::Blocks(blocks), Kind::Repeat { body, .. } | Kind::Edges { body, .. }) => {
+                (
+                    Value::Blocks(blocks),
+                    Kind::Repeat { body, .. } | Kind::Edges { body, .. } | Kind::Choice(body),
+                ) => {
                     blocks.truncate(most);
                     blocks.iter_mut().for_each(|block| self.lower(body, block, ceiling));
                 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::decimals::MOST_DECIMALS;
 use super::expr::LARGEST;
 
 const LONGEST_SHAPE: usize = 16 << 10;
@@ -29,6 +30,8 @@ pub fn fail<T>(span: Range<usize>, message: impl Into<String>) -> Result<T, Shap
 pub enum Token<'a> {
     Word(&'a str),
     Number(i128),
+    /// Its digits, and how many of them follow the point.
+    Real(i128, u32),
     Quoted(&'a str),
     Symbol(&'a str),
     LineEnd,
@@ -71,18 +74,20 @@ fn token_at(text: &str, at: usize, first: char) -> Result<(Option<Token<'_>>, us
                 fail(at..at + line.len(), "this quote is never closed; close it on the same line")
             }
         },
-        '0'..='9' => match number(word) {
-            Some(number) => Ok((Some(Token::Number(number)), word.len())),
-            None => fail(
-                at..at + word.len(),
-                "write an integer of up to 30 digits, such as 200000, 2e5 or 2*10^5",
-            ),
-        },
+        '0'..='9' => {
+            match real(rest).or_else(|| Some((Token::Number(number(word)?), word.len()))) {
+                Some((token, len)) => Ok((Some(token), len)),
+                None => fail(
+                    at..at + word.len(),
+                    "write an integer of up to 30 digits, such as 200000, 2e5 or 2*10^5",
+                ),
+            }
+        }
         _ if !word.is_empty() => Ok((Some(Token::Word(word)), word.len())),
         _ => match SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
             Some(symbol) => Ok((Some(Token::Symbol(symbol)), symbol.len())),
             None if first == '.' => {
-                fail(at..at + 1, "shapes have only integers, and a range is written 1..20")
+                fail(at..at + 1, "a range is written 1..20, and a real number 0.5")
             }
             None => fail(
                 at..at + first.len_utf8(),
@@ -90,6 +95,15 @@ fn token_at(text: &str, at: usize, first: char) -> Result<(Option<Token<'_>>, us
             ),
         },
     }
+}
+
+fn real(text: &str) -> Option<(Token<'static>, usize)> {
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    let (whole, rest) = text.split_at(digits(text));
+    let places = Some(digits(rest.strip_prefix('.')?))
+        .filter(|it| (1..=MOST_DECIMALS as usize).contains(it))?;
+    let number = number(&format!("{whole}{}", &rest[1..=places]))?;
+    Some((Token::Real(number, places as u32), whole.len() + 1 + places))
 }
 
 fn number(word: &str) -> Option<i128> {

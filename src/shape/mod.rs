@@ -9,14 +9,17 @@
 //! Every free choice is drawn from a [`Random`].
 
 mod build;
+mod decimals;
 mod edges;
 mod expr;
 mod extent;
+mod grids;
 mod guess;
 mod lexer;
 mod mutate;
 mod obstacle;
 mod parse;
+mod pattern;
 mod random;
 mod read;
 mod removal;
@@ -33,6 +36,7 @@ pub use lexer::ShapeError;
 pub use obstacle::Obstacle;
 pub use random::Random;
 pub use read::Coverage;
+pub use sampler::Reach;
 pub use shrink::chunks;
 pub use syntax::Shape;
 pub use value::Input;

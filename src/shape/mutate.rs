@@ -50,6 +50,9 @@ impl Shape {
                 let Some(letters) = kind.letters() else { return };
                 change_grid(rows, letters, random);
             }
+            Value::Blocks(_) if matches!(kind, Kind::Choice(_)) && random.one_in(3) => {
+                block[at] = Value::Nothing
+            }
             Value::Blocks(blocks) => self.change_blocks(kind, blocks, place, random),
             Value::Nothing => {}
         }
@@ -66,7 +69,7 @@ impl Shape {
             return;
         }
 
-        if kind.repeats_until_eof() && random.one_in(6) {
+        if kind.is_open_ended() && random.one_in(6) {
             match random.below(3) {
                 0 => blocks.push(blocks[place].clone()),
                 1 => blocks.insert(place, Block::new()),

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::ptr;
 
-use super::syntax::{Body, Kind, Node, Shape};
+use super::syntax::{Array, Body, Kind, Node, Shape};
 
 #[derive(Clone, Debug, Default)]
 pub struct Obstacle {
@@ -71,11 +71,14 @@ fn place_of(wanted: &Node, body: &Body) -> Option<Vec<Turn>> {
 fn unmet(Node { kind, name, .. }: &Node) -> String {
     match kind {
         Kind::Require(_) => format!("`{name}` never held"),
-        Kind::Integer { .. } => format!("the range of {name} is empty"),
-        Kind::Array { distinct: true, .. } => {
+        Kind::Integer { .. } => {
+            format!("the range of {name} is empty, or leaves it no value that the rest allows")
+        }
+        Kind::Choice(_) | Kind::Literal(_) => "no alternative reads back as it was written".into(),
+        Kind::Array(Array { distinct: true, .. }) => {
             format!("the range of {name} cannot fill its length with distinct values")
         }
-        Kind::Array { .. } => format!("the range of {name} is empty, or its length is negative"),
+        Kind::Array(_) => format!("the range of {name} is empty, or its length is negative"),
         Kind::Text { .. } | Kind::Grid { .. } => {
             format!("no size of {name} fits its bounds and its counts of characters")
         }

@@ -5,13 +5,16 @@
 
 mod expression;
 mod line;
+mod narrowing;
+mod repeat;
 mod statement;
 
 use std::ops::Range;
 
-use super::expr::Expr;
+use super::decimals::{Decimals, MOST_DECIMALS};
+use super::expr::{Expr, Op};
 use super::lexer::{ShapeError, Token, fail, tokens};
-use super::syntax::{Body, Bounds, Shape, Variable};
+use super::syntax::{Body, Bounds, Holds, Index, Shape, Variable};
 
 type Parsed<T> = Result<T, ShapeError>;
 
@@ -22,19 +25,17 @@ struct Parser<'a> {
     shape: Shape,
     /// The variables that a name may mean here, innermost last.
     visible: Vec<usize>,
+    /// How many blocks are open, and how many of those repeat.
     depth: usize,
+    loops: usize,
+    /// Whether an array's name may stand in an expression here.
+    allows_arrays: bool,
 }
 
 impl Shape {
     pub fn parse(text: &str) -> Parsed<Self> {
-        let mut parser = Parser {
-            text,
-            tokens: tokens(text)?,
-            at: 0,
-            shape: Self { is_guess: super::guess::is_marked(text), ..Self::default() },
-            visible: Vec::new(),
-            depth: 0,
-        };
+        let mut parser =
+            Parser::new(text, Self { is_guess: super::guess::is_marked(text), ..Self::default() })?;
         parser.shape.body = parser.body(Body::default(), Token::End)?;
 
         mark_bounds_of_sizes(&mut parser.shape.variables);
@@ -54,6 +55,20 @@ fn mark_bounds_of_sizes(variables: &mut [Variable]) {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str, shape: Shape) -> Parsed<Self> {
+        let tokens = tokens(text)?;
+        Ok(Self {
+            text,
+            tokens,
+            at: 0,
+            shape,
+            visible: Vec::new(),
+            depth: 0,
+            loops: 0,
+            allows_arrays: false,
+        })
+    }
+
     fn peek(&self) -> Token<'a> {
         self.tokens[self.at].0
     }
@@ -96,7 +111,11 @@ impl<'a> Parser<'a> {
         let found = match self.peek() {
             Token::LineEnd => "the end of the line".into(),
             Token::End => "the end of the shape".into(),
-            Token::Word(_) | Token::Number(_) | Token::Quoted(_) | Token::Symbol(_) => {
+            Token::Word(_)
+            | Token::Number(_)
+            | Token::Real(..)
+            | Token::Quoted(_)
+            | Token::Symbol(_) => {
                 format!("`{}`", &self.text[self.span()])
             }
         };
@@ -115,14 +134,19 @@ impl<'a> Parser<'a> {
         Ok(name.to_owned())
     }
 
-    fn declare(&mut self, name: &str, bounds: &Bounds, is_text: bool) -> usize {
+    fn declare(&mut self, name: &str, bounds: &Bounds, holds: Holds) -> usize {
         let index = self.shape.variables.len();
         let bounded_by = [bounds.low.variables(), bounds.high.variables()].concat();
 
+        let is_single = |it: &&Variable| [Holds::Number, Holds::Length].contains(&it.holds);
+        let number = self.shape.variables.iter().filter(is_single).count();
+
         self.shape.variables.push(Variable {
             name: name.into(),
-            is_text,
-            is_size: is_text,
+            holds,
+            scale: bounds.decimals.most,
+            number,
+            is_size: holds == Holds::Length,
             bounded_by,
             counts_cases: false,
         });
@@ -141,10 +165,34 @@ impl<'a> Parser<'a> {
 
     fn size(&mut self) -> Parsed<Expr> {
         let size = self.expression()?;
+        self.mark_as_size(&size);
+        Ok(size)
+    }
+
+    fn mark_as_size(&mut self, size: &Expr) {
         for index in size.variables() {
             self.shape.variables[index].is_size = true;
         }
-        Ok(size)
+    }
+
+    /// `i in first..last`, if that follows: the index, which it declares, and how many there are.
+    fn index(&mut self) -> Parsed<Option<(Index, Expr)>> {
+        if self.peek_second() != Token::Word("in") {
+            return Ok(None);
+        }
+        let name = self.name()?;
+        self.expect("in")?;
+        let first = self.expression()?;
+        self.expect("..")?;
+        let last = self.expression()?;
+        Ok(Some(self.declare_index(&name, first, last)))
+    }
+
+    fn declare_index(&mut self, name: &str, first: Expr, last: Expr) -> (Index, Expr) {
+        let variable = self.declare(name, &Bounds::new(first.clone(), last.clone()), Holds::Index);
+        let before = Expr::apply(Op::Subtract, first.clone(), Expr::Number(1));
+        self.shape.is_rechecked = true;
+        (Index { variable, first }, Expr::apply(Op::Subtract, last, before))
     }
 
     fn sizes<const N: usize>(&mut self) -> Parsed<[Expr; N]> {
@@ -156,24 +204,67 @@ impl<'a> Parser<'a> {
         self.expect(")").map(|()| sizes)
     }
 
-    /// `low..high`, or one value for both.
+    /// `low..high`, or one value for both, in whole numbers.
     fn bounds(&mut self, subject: &str) -> Parsed<Bounds> {
         let start = self.at;
-        let low = self.expression()?;
-        let low_written = self.written_since(start);
-        if !self.take("..") {
-            return Ok(Bounds { high: low.clone(), low, id: None });
+        let bounds = self.range(subject)?;
+        if bounds.decimals.most > 0 {
+            return fail(self.span_since(start), "a count is a whole number; remove the decimals");
         }
+        Ok(bounds)
+    }
 
-        self.take("=");
-        let high_start = self.at;
-        let high = self.expression()?;
+    /// The same for values, which may be real numbers.
+    fn range(&mut self, subject: &str) -> Parsed<Bounds> {
+        let start = self.at;
+        let low = self.real()?;
+        let mut ends = [self.written_since(start), String::new()];
+
+        let is_range = self.take("..");
+        let high = if is_range {
+            self.take("=");
+            let high_start = self.at;
+            self.real().inspect(|_| ends[1] = self.written_since(high_start))?
+        } else {
+            low.clone()
+        };
+
+        let decimals =
+            self.decimals()?.unwrap_or(Decimals { fewest: 0, most: low.scale.max(high.scale) });
+        let Some((low, high)) = low.at_scale(decimals.most).zip(high.at_scale(decimals.most))
+        else {
+            return fail(
+                self.span_since(start),
+                "a bound has more decimals than the value may; allow more",
+            );
+        };
         if low.eval(&[]).zip(high.eval(&[])).is_some_and(|(low, high)| low > high) {
             return fail(self.span_since(start), "this range is empty; put the lower end first");
         }
 
-        let ends = [low_written, self.written_since(high_start)];
-        self.shape.ends.push(ends.map(|end| format!("{subject} = {end}")));
-        Ok(Bounds { low, high, id: Some(self.shape.ends.len() - 1) })
+        let id = is_range.then_some(self.shape.ends.len());
+        self.shape.ends.extend(is_range.then(|| ends.map(|end| format!("{subject} = {end}"))));
+        Ok(Bounds { low, high, id, decimals })
+    }
+
+    /// `with 3 decimals`, `with ..3 decimals` or `with 1..3 decimals`.
+    fn decimals(&mut self) -> Parsed<Option<Decimals>> {
+        let start = self.at;
+        if !self.take("with") {
+            return Ok(None);
+        }
+
+        let places = self.count_bounds()?.eval(&[]);
+        if !self.take("decimal") {
+            self.expect("decimals")?;
+        }
+        match places
+            .filter(|&(fewest, most)| 0 <= fewest && fewest <= most && most <= MOST_DECIMALS.into())
+        {
+            Some((fewest, most)) => Ok(Some(Decimals { fewest: fewest as u32, most: most as u32 })),
+            None => {
+                fail(self.span_since(start), format!("give from 0 to {MOST_DECIMALS} decimals"))
+            }
+        }
     }
 }

@@ -4,14 +4,16 @@
 //! column. Extra spaces and blank lines are let through, as they change no value.
 
 mod collections;
+mod passes;
 mod words;
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::fmt;
 
+use super::decimals::Decimals;
 use super::expr::{Expr, LARGEST};
-use super::syntax::{Body, Bounds, Count, Kind, Letters, Node, Shape};
+use super::syntax::{Body, Bounds, Kind, Letters, Node, Shape};
 use super::value::{Block, Input, Value};
 use crate::base::text;
 
@@ -38,12 +40,14 @@ impl fmt::Display for Invalid {
 pub struct Coverage {
     ends: HashSet<(usize, usize)>,
     sums: HashSet<usize>,
+    alternatives: HashSet<usize>,
 }
 
 impl Coverage {
-    pub fn merge(&mut self, other: Self) {
-        self.ends.extend(other.ends);
-        self.sums.extend(other.sums);
+    pub fn merge(&mut self, other: &Self) {
+        self.ends.extend(&other.ends);
+        self.sums.extend(&other.sums);
+        self.alternatives.extend(&other.alternatives);
     }
 }
 
@@ -66,13 +70,29 @@ impl Shape {
             .flat_map(|(id, ends)| [0, 1].map(|end| ((id, end), &ends[end])));
         let ends =
             ends.filter(|(key, _)| !coverage.ends.contains(key)).map(|(_, words)| words.clone());
+        let alternatives = self.alternatives.iter().enumerate();
+        let alternatives = alternatives
+            .filter(|(id, _)| !coverage.alternatives.contains(id))
+            .map(|it| it.1.clone());
 
-        let sums = self.sums.iter().enumerate().filter(|(id, _)| !coverage.sums.contains(id));
-        ends.chain(sums.map(|(_, sum)| sum.written.replace("<=", "="))).collect()
+        let sums = self
+            .sums
+            .iter()
+            .enumerate()
+            .filter(|(id, sum)| sum.is_sought && !coverage.sums.contains(id));
+        let sums = sums.map(|(_, sum)| sum.written.replace("<=", "="));
+        ends.chain(sums).chain(alternatives).filter(|words| !words.is_empty()).collect()
     }
 }
 
-type ReadResult<T> = Result<T, Invalid>;
+/// Its line is counted only at the end, since most faults just rule an alternative out.
+struct Fault {
+    at: usize,
+    expected: String,
+    found: String,
+}
+
+type ReadResult<T> = Result<T, Fault>;
 
 struct Reader<'a> {
     shape: &'a Shape,
@@ -105,12 +125,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn all(mut self) -> ReadResult<(Block, Coverage)> {
-        let block = self.block(&self.shape.body)?;
-        match self.word() {
-            [] => Ok((block, self.coverage)),
+    fn all(mut self) -> Result<(Block, Coverage), Invalid> {
+        let read = self.block(&self.shape.body).and_then(|block| match self.word() {
+            [] => Ok(block),
             _ => self.unexpected("the end of the input"),
-        }
+        });
+
+        read.map(|block| (block, self.coverage)).map_err(|Fault { at, expected, found }| {
+            let line_start = memchr::memrchr(b'\n', &self.text[..at]).map_or(0, |end| end + 1);
+            let line = 1 + memchr::memchr_iter(b'\n', &self.text[..at]).count();
+            Invalid { line, column: 1 + at - line_start, expected, found }
+        })
     }
 
     fn step(&mut self) -> ReadResult<()> {
@@ -167,14 +192,22 @@ impl<'a> Reader<'a> {
         ends: (i128, i128),
     ) -> ReadResult<i128> {
         let word = self.word();
-        let is_plain = !matches!(word, [b'+', ..] | [b'0', _, ..] | [b'-', b'0', ..]);
+        let is_odd = || {
+            matches!(
+                word,
+                [b'+', ..] | [b'0', b'0'..=b'9', ..] | [b'-', b'0'] | [b'-', b'0', b'0'..=b'9', ..]
+            )
+        };
 
-        match str::from_utf8(word).ok().and_then(|word| word.parse().ok()) {
-            Some(number) if is_plain && self.is_within(number, bounds, ends) => Ok(number),
-            Some(_) if !is_plain => {
+        match bounds.decimals.parse(word) {
+            Some(number) if self.is_within(number, bounds, ends) => Ok(number),
+            None if is_odd() => {
                 self.unexpected(format!("{} with no plus sign or leading zero", name()))
             }
-            _ => self.unexpected(format!("{}, an integer {}", name(), in_words(ends))),
+            _ => {
+                let (kind, range) = (bounds.decimals.in_words(), in_words(ends, bounds.decimals));
+                self.unexpected(format!("{}, {kind} {range}", name()))
+            }
         }
     }
 
@@ -189,16 +222,22 @@ impl<'a> Reader<'a> {
                 Ordering::Equal => {
                     self.coverage.sums.insert(id);
                 }
-                Ordering::Greater => {
-                    return self.invalid(
-                        self.last_start,
-                        format!("`{}`", sum.written),
-                        format!("a sum of {}", self.totals[id]),
-                    );
-                }
+                // Negative terms may still bring an exact sum back.
+                Ordering::Greater if sum.is_exact => {}
+                Ordering::Greater => return self.broken_sum(id),
             }
         }
         Ok(())
+    }
+
+    fn broken_sum<T>(&self, id: usize) -> ReadResult<T> {
+        let sum = &self.shape.sums[id];
+        let total = self.shown(sum.last, self.totals[id]);
+        self.invalid(self.last_start, format!("`{}`", sum.written), format!("a sum of {total}"))
+    }
+
+    fn shown(&self, variable: usize, number: i128) -> impl fmt::Display {
+        Decimals { fewest: 0, most: self.shape.variables[variable].scale }.show(number)
     }
 
     fn block(&mut self, body: &Body) -> ReadResult<Block> {
@@ -212,6 +251,12 @@ impl<'a> Reader<'a> {
                 self.end_line()?;
             }
         }
+
+        for &id in body.sums.iter().filter(|&&id| self.shape.sums[id].is_exact) {
+            if self.totals[id] != self.eval(&self.shape.sums[id].limit)? {
+                return self.broken_sum(id);
+            }
+        }
         Ok(block)
     }
 
@@ -222,17 +267,22 @@ impl<'a> Reader<'a> {
                 self.bind(*variable, number)?;
                 Value::Integer(number)
             }
-            Kind::Array { len, range, distinct, sorted } => {
-                Value::Array(self.array(&node.name, self.size(len)?, range, *distinct, *sorted)?)
-            }
+            Kind::Array(array) => Value::Array(self.array(&node.name, array)?),
             Kind::Text { variable, len, letters } => {
                 Value::Text(self.string(&node.name, *variable, len, letters)?.to_vec())
             }
-            Kind::Grid { rows, columns, letters } => {
-                Value::Grid(self.grid(self.size(rows)?, self.size(columns)?, letters)?)
+            Kind::Grid { rows, columns, letters, form } => {
+                Value::Grid(self.grid(self.size(rows)?, self.size(columns)?, letters, form)?)
             }
             Kind::Repeat { count, body } => Value::Blocks(self.repeat(count, body)?),
             Kind::Edges { graph, body } => Value::Blocks(self.edges(&node.name, graph, body)?),
+            Kind::Choice(choice) => Value::Blocks(vec![self.choice(choice)?]),
+            Kind::Literal(words) => {
+                if !self.take_words(words) {
+                    return self.unexpected(format!("`{words}`"));
+                }
+                Value::Nothing
+            }
             Kind::Require(condition) => {
                 self.require(&node.name, condition)?;
                 Value::Nothing
@@ -251,10 +301,13 @@ impl<'a> Reader<'a> {
         let word = self.letters(letters, ends.0 <= 0)?;
 
         if !self.is_within(word.len() as i128, len, ends) {
-            let expected = format!("{name} to have a length {}", in_words(ends));
+            let expected = format!("{name} to have a length {}", in_words(ends, len.decimals));
             return self.invalid(self.last_start, expected, text::count(word.len(), "character"));
         }
         self.check_counts(letters, &[word], self.last_start)?;
+        if letters.pattern.as_ref().is_some_and(|pattern| !pattern.matches(word)) {
+            return self.unexpected(format!("{name} to match \"{}\"", letters.written));
+        }
 
         self.bind(variable, word.len() as i128)?;
         Ok(word)
@@ -271,41 +324,23 @@ impl<'a> Reader<'a> {
 
         let found: Vec<_> = named
             .iter()
-            .map(|&index| format!("{} = {}", self.shape.variables[index].name, self.values[index]))
+            .map(|&index| {
+                format!(
+                    "{} = {}",
+                    self.shape.variables[index].name,
+                    self.shown(index, self.values[index])
+                )
+            })
             .collect();
         self.invalid(self.last_start, format!("`{written}` to hold"), found.join(", "))
     }
-
-    fn repeat(&mut self, count: &Count, body: &Body) -> ReadResult<Vec<Block>> {
-        let (low, high) = match count {
-            Count::Exactly(count) => {
-                self.size(count).map(|count| (count as i128, count as i128))?
-            }
-            Count::UntilEof(bounds) => self.bounds(bounds)?,
-        };
-        let content_end = if low < high { self.text.trim_ascii_end().len() } else { 0 };
-
-        let mut blocks = Vec::new();
-        let mut passes = 0;
-        while passes < low || (passes < high && self.at < content_end) {
-            let block = self.block(body)?;
-            if self.keep {
-                blocks.push(block);
-            }
-            passes += 1;
-        }
-
-        if let Count::UntilEof(bounds) = count {
-            self.is_within(passes, bounds, (low, high));
-        }
-        Ok(blocks)
-    }
 }
 
-fn in_words((low, high): (i128, i128)) -> String {
+fn in_words((low, high): (i128, i128), decimals: Decimals) -> String {
+    let [from, to] = [low, high].map(|end| decimals.show(end));
     match high {
-        _ if low == high => format!("of exactly {low}"),
-        LARGEST => format!("of at least {low}"),
-        _ => format!("from {low} to {high}"),
+        _ if low == high => format!("of exactly {from}"),
+        LARGEST => format!("of at least {from}"),
+        _ => format!("from {from} to {to}"),
     }
 }

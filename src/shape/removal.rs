@@ -90,12 +90,31 @@ impl Removal {
                     positions.push((*variable, first));
                 }
             }
-            Kind::Array { len, range, distinct, .. } => {
+            Kind::Array(array) => {
                 let Value::Array(items) = value else { return };
-                if self.measures(len) {
-                    drain(items, &self.indices);
+                let mut first = self
+                    .first_position(&array.range, positions)
+                    .map(|it| it + i128::from(array.parents));
+                let mut indices = self.indices.clone();
+
+                // In `p[i in 2..n]: 1..i-1` the values are positions, and the first has no element.
+                let index = array
+                    .index
+                    .as_ref()
+                    .filter(|it| self.renumber && array.range.high.mentions(it.variable));
+                if let Some((start, low)) =
+                    index.and_then(|it| it.first.eval(&[]).zip(array.range.low.eval(&[])))
+                {
+                    let skipped = usize::try_from(start - low).unwrap_or(0);
+                    indices =
+                        indices.start.saturating_sub(skipped)..indices.end.saturating_sub(skipped);
+                    first = Some(low).filter(|_| self.measures(&array.len));
                 }
-                if !distinct && let Some(first) = self.first_position(range, positions) {
+
+                if self.measures(&array.len) {
+                    drain(items, &indices);
+                }
+                if let Some(first) = first.filter(|_| !array.distinct) {
                     items.iter_mut().for_each(|item| *item = self.moved(*item, first));
                 }
             }
@@ -114,9 +133,10 @@ impl Removal {
                     grid.iter_mut().for_each(|row| drain(row, &self.indices));
                 }
             }
-            Kind::Repeat { count, body } => {
+            Kind::Repeat { body, .. } | Kind::Choice(body) => {
                 let Value::Blocks(blocks) = value else { return };
-                if matches!(count, Count::Exactly(count) if self.measures(count)) {
+                if matches!(kind, Kind::Repeat { count: Count::Exactly(count), .. } if self.measures(count))
+                {
                     drain(blocks, &self.indices);
                 }
 
@@ -134,7 +154,7 @@ impl Removal {
                     drain(edges, &self.indices);
                 }
             }
-            Kind::Require(_) => {}
+            Kind::Literal(_) | Kind::Require(_) => {}
         }
     }
 

@@ -5,11 +5,23 @@
 
 use super::random::Random;
 
+/// How large a fresh input is to be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// Each size is at most so far above its lower bound.
+    Within(i128),
+    /// Most sizes are at their upper bounds.
+    Large,
+    /// All are.
+    Largest,
+}
+
 /// How one input's free choices are made.
 pub struct Sampler<'a> {
     pub random: &'a mut Random,
     /// How far above its lower bound a size may be, or `None` to favour upper bounds.
-    pub reach: Option<i128>,
+    reach: Option<i128>,
+    pub is_largest: bool,
     /// Varies which distribution each variable has from one input to the next.
     salt: usize,
 }
@@ -22,12 +34,19 @@ pub fn simplest((low, high): (i128, i128)) -> i128 {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(random: &'a mut Random, reach: Option<i128>) -> Self {
-        Self { salt: random.below(1 << 30), random, reach }
+    pub fn new(random: &'a mut Random, reach: Reach) -> Self {
+        let within = if let Reach::Within(most) = reach { Some(most) } else { None };
+        Self {
+            salt: random.below(1 << 30),
+            random,
+            reach: within,
+            is_largest: reach == Reach::Largest,
+        }
     }
 
     pub fn size(&mut self, (low, high): (i128, i128)) -> i128 {
         match (self.reach, self.random.below(8)) {
+            _ if self.is_largest => high,
             (Some(reach), 0) => high.min(low + reach),
             (Some(reach), _) => self.random.between(low, high.min(low + reach)),
             (None, 0) => low + self.random.spread(high - low),
@@ -40,11 +59,34 @@ impl<'a> Sampler<'a> {
     /// One case shows most bugs, a few show state that is kept, and many are seldom needed.
     pub fn cases(&mut self, (low, high): (i128, i128)) -> i128 {
         match self.random.below(32) {
+            // Under a limit on their sum, one case is as large as many.
+            0..16 if self.is_largest => low.max(1).min(high),
+            _ if self.is_largest => high,
             0 if self.reach.is_none() => high,
             0 | 1 => low + self.random.spread((high - low).min(self.reach.unwrap_or(high) * 8)),
             2..12 => self.random.between(low, high.min(low + 3)),
             _ => low.max(1).min(high),
         }
+    }
+
+    /// A power of ten that the next real numbers are multiples of, since round ones tie more often.
+    pub fn grain(&mut self, decimals: u32) -> i128 {
+        if decimals == 0 || self.random.one_in(2) {
+            1
+        } else {
+            10i128.pow(1 + self.random.below(decimals as usize) as u32)
+        }
+    }
+
+    /// One of `count` alternatives. Some inputs have only one, or hardly any other.
+    pub fn alternative(&mut self, count: usize) -> usize {
+        let favourite = self.salt / 7 % count;
+        let is_favoured = match self.salt % 7 {
+            0 => true,
+            1 | 2 => !self.random.one_in(8),
+            _ => false,
+        };
+        if is_favoured { favourite } else { self.random.below(count) }
     }
 
     /// Mostly from the variable's own distribution, so that a column can be all large or all alike.

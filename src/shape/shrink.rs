@@ -135,7 +135,10 @@ fn value_weight(kind: &Kind, value: &Value) -> Weight {
         },
         Value::Blocks(blocks) => {
             let Some(body) = kind.body() else { return Weight::default() };
-            let own = Weight { count: blocks.len(), distance: 0 };
+            // An earlier alternative is a simpler one.
+            let chosen = blocks.first().filter(|_| matches!(kind, Kind::Choice(_)));
+            let rank = chosen.and_then(|it| it.iter().position(|it| it.len() > 0)).unwrap_or(0);
+            let own = Weight { count: blocks.len(), distance: rank as u128 };
             blocks.iter().map(|block| weight(body, block)).fold(own, Weight::add)
         }
         Value::Nothing => Weight::default(),

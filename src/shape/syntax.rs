@@ -3,7 +3,9 @@
 //! Names are already resolved. Variables and sums are indices into the [`Shape`]'s tables, and
 //! variables are numbered in the order in which they are declared.
 
+use super::decimals::Decimals;
 use super::expr::Expr;
+use super::pattern::Pattern;
 
 #[derive(Debug, Default)]
 pub struct Shape {
@@ -12,8 +14,12 @@ pub struct Shape {
     pub(super) body: Body,
     pub(super) variables: Vec<Variable>,
     pub(super) sums: Vec<Sum>,
-    /// For each range, its two ends in words, as in `n = 20`.
+    /// For each range, its two ends in words, as in `n = 20`. One that need not be reached is empty.
     pub(super) ends: Vec<[String; 2]>,
+    /// The first line of each alternative.
+    pub(super) alternatives: Vec<String>,
+    /// Whether one repair may undo another, so that what is built must be read to be believed.
+    pub(super) is_rechecked: bool,
 }
 
 #[derive(Debug, Default)]
@@ -22,6 +28,53 @@ pub struct Body {
     /// The sums that start from zero with each pass through this body.
     pub sums: Vec<usize>,
     pub early_conditions: Vec<EarlyCondition>,
+    pub index: Option<Index>,
+    pub rules: Vec<Rule>,
+}
+
+/// A name for the number of a pass or of an element.
+#[derive(Debug)]
+pub struct Index {
+    pub variable: usize,
+    pub first: Expr,
+}
+
+/// What holds between the passes of a body.
+#[derive(Debug)]
+pub struct Rule {
+    pub kind: RuleKind,
+    /// Indices into the body's nodes.
+    pub nodes: Vec<usize>,
+    pub written: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RuleKind {
+    Distinct,
+    Sorted,
+    /// Each pass is one row of a matrix.
+    Symmetric,
+}
+
+#[derive(Debug)]
+pub struct Array {
+    /// It holds the sum of the elements.
+    pub variable: usize,
+    pub len: Expr,
+    pub index: Option<Index>,
+    pub range: Bounds,
+    pub distinct: bool,
+    pub sorted: bool,
+    /// Each element is the parent of its vertex in a tree. The range's lowest marks the root.
+    pub parents: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct GridForm {
+    pub symmetric: bool,
+    pub diagonal: Option<u8>,
+    /// Characters whose cells are each in one piece.
+    pub connected: Vec<u8>,
 }
 
 /// A `require` that is decided before a collection above it, which then need not be built in vain.
@@ -46,12 +99,7 @@ pub enum Kind {
         variable: usize,
         range: Bounds,
     },
-    Array {
-        len: Expr,
-        range: Bounds,
-        distinct: bool,
-        sorted: bool,
-    },
+    Array(Array),
     /// The variable holds its length.
     Text {
         variable: usize,
@@ -62,6 +110,7 @@ pub enum Kind {
         rows: Expr,
         columns: Expr,
         letters: Letters,
+        form: GridForm,
     },
     Repeat {
         count: Count,
@@ -72,13 +121,20 @@ pub enum Kind {
         graph: Graph,
         body: Body,
     },
+    /// It has one pass. Each node of the body is a repeat, and just one of those has a pass.
+    Choice(Body),
+    /// A word that is always the same.
+    Literal(String),
     Require(Expr),
 }
 
 #[derive(Debug)]
 pub enum Count {
     Exactly(Expr),
-    UntilEof(Bounds),
+    /// Until this line, or else the end of the input.
+    Until(Bounds, Option<String>),
+    /// An index into [`Shape::alternatives`].
+    Alternative(usize),
 }
 
 /// Both ends are included.
@@ -88,6 +144,7 @@ pub struct Bounds {
     pub high: Expr,
     /// An index into [`Shape::ends`], for a range that the setter wrote.
     pub id: Option<usize>,
+    pub decimals: Decimals,
 }
 
 #[derive(Debug)]
@@ -96,6 +153,7 @@ pub struct Letters {
     pub alphabet: Vec<u8>,
     pub written: String,
     pub counts: Vec<(u8, Bounds)>,
+    pub pattern: Option<Pattern>,
 }
 
 #[derive(Debug)]
@@ -107,12 +165,17 @@ pub struct Graph {
     pub simple: bool,
     pub connected: bool,
     pub directed: bool,
+    pub acyclic: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Variable {
     pub name: String,
-    pub is_text: bool,
+    pub holds: Holds,
+    /// Its value is this many decimal places to the left of what is stored.
+    pub scale: u32,
+    /// Its place among the single values, which decides how it is drawn.
+    pub number: usize,
     /// Whether the length of something depends on it.
     pub is_size: bool,
     /// Whether it counts the passes of a `repeat` that has sizes of its own.
@@ -121,8 +184,22 @@ pub struct Variable {
     pub bounded_by: Vec<usize>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Holds {
+    #[default]
+    Number,
+    Length,
+    Total,
+    Index,
+}
+
 #[derive(Debug)]
 pub struct Sum {
+    pub is_exact: bool,
+    /// Whether some case ought to reach the limit.
+    pub is_sought: bool,
+    /// How many repeats are around it.
+    pub depth: usize,
     pub term: Expr,
     pub limit: Expr,
     /// The variable after which the term is known.
@@ -139,6 +216,10 @@ impl Shape {
 }
 
 impl Bounds {
+    pub fn new(low: Expr, high: Expr) -> Self {
+        Self { low, high, id: None, decimals: Decimals::default() }
+    }
+
     pub fn eval(&self, values: &[i128]) -> Option<(i128, i128)> {
         Some((self.low.eval(values)?, self.high.eval(values)?))
     }
@@ -150,28 +231,36 @@ impl Bounds {
 
 impl Kind {
     pub fn body(&self) -> Option<&Body> {
-        match self {
-            Self::Repeat { body, .. } | Self::Edges { body, .. } => Some(body),
-            Self::Integer { .. }
-            | Self::Array { .. }
-            | Self::Text { .. }
-            | Self::Grid { .. }
-            | Self::Require(_) => None,
-        }
+        let (Self::Repeat { body, .. } | Self::Edges { body, .. } | Self::Choice(body)) = self
+        else {
+            return None;
+        };
+        Some(body)
     }
 
     pub fn letters(&self) -> Option<&Letters> {
-        match self {
-            Self::Text { letters, .. } | Self::Grid { letters, .. } => Some(letters),
-            Self::Integer { .. }
-            | Self::Array { .. }
-            | Self::Repeat { .. }
-            | Self::Edges { .. }
-            | Self::Require(_) => None,
-        }
+        let (Self::Text { letters, .. } | Self::Grid { letters, .. }) = self else { return None };
+        Some(letters)
     }
 
-    pub fn repeats_until_eof(&self) -> bool {
-        matches!(self, Self::Repeat { count: Count::UntilEof(_), .. })
+    pub fn variable(&self) -> Option<usize> {
+        let (Self::Integer { variable, .. }
+        | Self::Text { variable, .. }
+        | Self::Array(Array { variable, .. })) = self
+        else {
+            return None;
+        };
+        Some(*variable)
+    }
+
+    /// Whether it, or anything inside it, gives the variable its value.
+    pub fn sets(&self, variable: usize) -> bool {
+        let inner = self.body().into_iter().flat_map(|body| &body.nodes);
+        self.variable() == Some(variable) || inner.into_iter().any(|node| node.kind.sets(variable))
+    }
+
+    /// Whether it is a repeat whose count the input does not state.
+    pub fn is_open_ended(&self) -> bool {
+        matches!(self, Self::Repeat { count: Count::Until(..), .. })
     }
 }

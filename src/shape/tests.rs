@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-const SHAPES: [&str; 10] = [
+const SHAPES: [&str; 22] = [
     "n: 1..20, m: 1..20\nrequire n * m >= 2\ngrid(n, m) of \".#o\" with 2 \"o\"",
     "repeat 1..50 until eof {\n n: 1..9, m: 1..9\n grid(n, m) of \"*.\" with 1.. \".\"\n}",
     "t: 1..50\nrepeat t {\n n: 2..300, k: 0..n\n a[n]: -10^9..10^9\n p[n]: 1..n distinct\n s: string(1..n) of \"a-z\"\n tree(n) { u, v, w: 1..100 }\n}\nsum n <= 300",
@@ -17,11 +17,29 @@ const SHAPES: [&str; 10] = [
     "t: 1..9\nrepeat t { n: 1..50, m: 1..50; repeat n { row[m]: 0..1 } }\nsum n * m <= 200",
     "n: 2..30\ntree(n) { u, v; require u < v }\ns: string(n) of \"()x\" with 1..2 \"x\", ..n/2 \"(\", k: 1..len(s)",
     "q: 1..200\nrepeat q { a: 1..5, b: 1..5; require a != b }",
+    "n: 1..25\nrepeat n { x: 1..5, y: -2..2; distinct x, y; require abs(y) <= 2 }",
+    "n: 1..9, k: n..50\na[n]: 1..k\nsum a = k\nrepeat n { b: 0..100 }\nsum b = 100",
+    "n: 1..9, q: 1..30\nrepeat q {\n either { 1, i: 1..n, x: -9..9 }\n or { 2, l: 1..n, r: l..n } or { \"print all\" }\n}",
+    "t: string matching \"([01][0-9]|2[0-3]):[0-5][0-9]\", w: string(1..30) matching \"(a|bc)+( (a|bc)+)*\"",
+    "n: 1..9\nmatrix(n, n) of 1..99 symmetric diagonal 0\ngrid(n, n) of \"NY\" symmetric diagonal \"N\"",
+    "n: 1..9, u: 0..n with 4 decimals\np[n]: 0..1 with 4 decimals\nsum p <= n - u\nx: -1.5..1.5 with 1..1 decimals",
+    "repeat 0..9 until \"0 0\" { n: 0..3, m: 0..3; a[n]: 0..0 }\nlast: 1..2",
+    "n: 1..30\np[i in 2..n]: 1..i-1\nq[n]: 0..n parents\nrepeat i in 1..n { row[i]: 0..9 }",
+    "n: 2..12, m: 0..n*(n-1)/2, k: 0..n-1\ngraph(n, m) directed simple acyclic { u, v }\ngraph(n, k) acyclic { u, v }",
+    "n: 1..20\nrepeat n { s: string(1..5) of \"a-z\", c: 0..99; sorted c; distinct s }\nx: 0..last(c)",
+    "h: 1..9, w: 1..9\ngrid(h, w) of \".a-c\" connected \"a-c\"",
+    "n: 2..9, m: n-1..20\ngraph(n, m) directed connected acyclic { u, v, w: 1..99; distinct w }",
 ];
 
 fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
     let mut random = Random::new(seed, 0);
-    let reach = random.pick(&[Some(0), Some(2), Some(10), None]);
+    let reach = random.pick(&[
+        Reach::Within(0),
+        Reach::Within(2),
+        Reach::Within(10),
+        Reach::Large,
+        Reach::Largest,
+    ]);
     shape.generate(&mut random, reach, &Default::default()).ok()
 }
 
@@ -29,9 +47,9 @@ fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
 fn wild_shape() -> impl Strategy<Value = String> {
     let size = "(n|m|0|1|3|n-1|n-m|n\\*m|n/m|10\\^18|2\\^n|-1)";
     let line = prop::string::string_regex(&format!(
-        "(n: {size}\\.\\.{size}|a\\[{size}\\]: {size}\\.\\.{size}( distinct)?( sorted)?|s: string\\({size}\\.\\.{size}\\) of \"ab\"( with {size} \"a\")?\
-         |grid\\({size}, {size}\\) of \"ab\"( with {size}\\.\\. \"b\")?|tree\\({size}\\) \\{{u, v\\}}|graph\\({size}, {size}\\)( simple)?( connected)?( directed)? \\{{u, v\\}}\
-         |require {size} < {size}|sum (n|n\\*m|u) <= {size})"
+        "(n: {size}\\.\\.{size}|a\\[{size}\\]: {size}\\.\\.{size}( distinct| parents)?( sorted)?|p\\[i in {size}\\.\\.{size}\\]: {size}\\.\\.i|matrix\\({size}, {size}\\) of 0\\.\\.{size} symmetric|x: 0\\.\\.{size}; (distinct|sorted) x|either \\{{n: 0\\.\\.{size}\\}} or \\{{1, y: {size}\\}}|repeat 0\\.\\.3 until \"0\" \\{{z: 0\\.\\.{size}\\}}|s: string\\({size}\\.\\.{size}\\) of \"ab\"( with {size} \"a\")?\
+         |grid\\({size}, {size}\\) of \"ab\"( with {size}\\.\\. \"b\")?|tree\\({size}\\) \\{{u, v\\}}|graph\\({size}, {size}\\)( simple)?( connected)?( directed)?( acyclic)? \\{{u, v\\}}\
+         |require {size} < {size}|sum (n|n\\*m|u|a) <?= {size})"
     ));
 
     let nested = line.unwrap().prop_recursive(3, 8, 3, move |inner| {
@@ -139,10 +157,138 @@ fn an_invalid_input_is_placed_and_explained() {
             "line 6, column 3: expected a connected graph, found 2 parts",
         ),
         (6, "2\n5 4\n", "line 2, column 3: expected a to be sorted, found 4 after 5"),
+        (
+            10,
+            "2\n1 1\n1 1\n",
+            "line 3, column 1: expected `distinct x, y` to hold, found the same again",
+        ),
+        (11, "2 5\n1 3\n50\n50\n", "line 4, column 1: expected `sum a = k`, found a sum of 4"),
+        (12, "2 1\n3\n", "line 2, column 1: expected `1` or `2` or `print all`, found `3`"),
+        (12, "2 1\n2 2 1\n", "line 2, column 5: expected r, an integer of exactly 2, found `1`"),
+        (
+            13,
+            "24:00 a\n",
+            "line 1, column 1: expected t to match \"([01][0-9]|2[0-3]):[0-5][0-9]\", found `24:00`",
+        ),
+        (
+            14,
+            "2\n0 1\n2 0\n",
+            "line 3, column 1: expected `symmetric` to hold, found in column 1 another value than in column 2 of row 1",
+        ),
+        (
+            14,
+            "2\n0 1\n1 0\nNY\nNN\n",
+            "line 5, column 1: expected `Y`, as in its mirror image, found `N`",
+        ),
+        (
+            15,
+            "1 0.5\n",
+            "line 1, column 3: expected u, a number of 4 decimals from 0.0000 to 1.0000, found `0.5`",
+        ),
+        (
+            15,
+            "1 0.5000\n0.5001\n",
+            "line 2, column 1: expected `sum p <= n - u`, found a sum of 0.5001",
+        ),
+        (
+            16,
+            "0 1\n",
+            "line 2, column 1: expected the last line, `0 0`, found the end of the input",
+        ),
+        (
+            17,
+            "3\n1 3\n",
+            "line 2, column 3: expected value 2 of 2 in p, an integer from 1 to 2, found `3`",
+        ),
+        (
+            17,
+            "3\n1 1\n0 3 2\n",
+            "line 3, column 1: expected q to be one tree, with the parent 0 for its root alone, found the parent 2 as value 3",
+        ),
+        (
+            18,
+            "2 1 1\n1 1\n",
+            "line 2, column 1: expected an edge that the graph allows, found a loop, 1 1",
+        ),
+        (
+            18,
+            "3 3 0\n1 2\n2 3\n3 1\n",
+            "line 4, column 3: expected a graph with no cycle, found one in the edges up to here",
+        ),
+        (
+            19,
+            "2\na 5\nb 4\n",
+            "line 3, column 1: expected `sorted c` to hold, found less than before",
+        ),
+        (
+            20,
+            "1 3\na.a\n",
+            "line 2, column 3: expected this character's cells to be in one piece, found `a`",
+        ),
         (7, "1\n50 5\n", "line 2, column 4: expected `sum n * m <= 200`, found a sum of 250"),
     ] {
         let found = Shape::parse(SHAPES[shape]).unwrap().read(input.as_bytes()).unwrap_err();
         assert_eq!(found.to_string(), message);
+    }
+}
+
+#[test]
+fn every_form_shrinks_to_its_least() {
+    for (shape, least) in [
+        (10, "1\n1 0\n"),
+        (11, "1 1\n1\n100\n"),
+        (12, "1 1\nprint all\n"),
+        (13, "00:00 a\n"),
+        (14, "1\n0\nN\n"),
+        (15, "1 0.0000\n0.0000\n0.0\n"),
+        (16, "0 0\n1\n"),
+        (17, "1\n\n0\n0\n"),
+        (18, "2 0 0\n"),
+        (19, "1\na 0\n0\n"),
+    ] {
+        let shape = Shape::parse(SHAPES[shape]).unwrap();
+        let input =
+            shape.generate(&mut Random::new(2, 0), Reach::Largest, &Default::default()).unwrap();
+
+        // The last line of the least is what is taken to matter.
+        let needed = least.lines().last().filter(|it| it.contains("print")).unwrap_or("");
+        let mut best = String::from_utf8(shape.write(&input)).unwrap();
+        let mut still_fails = |text: Option<Vec<u8>>| {
+            let text =
+                text.map(|it| String::from_utf8(it).unwrap()).filter(|it| it.contains(needed));
+            Ok::<_, ()>(text.map(|text| best = text).is_some())
+        };
+        shape.shrink(input, &mut still_fails).unwrap();
+        assert_eq!(best, least);
+    }
+}
+
+#[test]
+fn a_condition_narrows_what_is_read_and_drawn() {
+    let text =
+        "t: 1..9\nrepeat t { n: 1..10^5, k: 1..n; a[n]: -10^9..10^9; s: string(1..99) of \"a\" }";
+    let narrowed = |condition| Shape::parse(text).unwrap().narrowed(condition);
+
+    for (condition, outside) in [
+        ("n <= 2 and 5 > abs(a)", "1\n1 1\n-5\na\n"),
+        ("n < 4 and (k = 1 or k = n)", "1\n3 2\n0 0 0\na\n"),
+        ("sum n <= 2, len(s) = 1", "2\n2 1\n0 0\na\n1 1\n0\na\n"),
+    ] {
+        let shape = narrowed(condition).unwrap();
+        assert!(shape.validate(outside.as_bytes()).is_err(), "{condition}");
+        assert!(Shape::parse(text).unwrap().validate(outside.as_bytes()).is_ok());
+        assert!(
+            (0..9).all(|seed| shape.validate(&shape.write(&drawn(&shape, seed).unwrap())).is_ok())
+        );
+    }
+
+    let shape = narrowed("n <= 2").unwrap();
+    assert_eq!(
+        shape.unreached(&shape.validate(b"1\n1 1\n0\na\n").unwrap()),
+        ["the bound of `n <= 2`"]
+    );
+    for wrong in ["m <= 1", "a % 2 = 0", "1 < 2", "n <= 2 k", ""] {
+        assert!(narrowed(wrong).is_err(), "{wrong}");
     }
 }
 
@@ -189,7 +335,7 @@ fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
     ] {
         let shape = Shape::parse(text).unwrap();
         assert!(
-            shape.generate(&mut Random::new(1, 1), None, &Default::default()).is_err(),
+            shape.generate(&mut Random::new(1, 1), Reach::Large, &Default::default()).is_err(),
             "{text}"
         );
         assert!(shape.validate(b"1\n").is_err(), "{text}");

@@ -5,9 +5,10 @@
 
 use std::io::Write;
 
-use super::syntax::{Body, Shape};
+use super::decimals::Decimals;
+use super::syntax::{Array, Body, Count, Kind, Rule, Shape};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     Integer(i128),
     Array(Vec<i128>),
@@ -15,7 +16,7 @@ pub enum Value {
     Grid(Vec<Vec<u8>>),
     /// The passes of a `repeat`, or edges.
     Blocks(Vec<Block>),
-    /// In a valid input, a `require`. In a draft, also a value that is still to be chosen.
+    /// In a valid input, a `require` or a literal. In a draft, also a value that is still to be chosen.
     Nothing,
 }
 
@@ -29,6 +30,17 @@ pub struct Input(pub(super) Block);
 impl Value {
     pub fn integer(&self) -> Option<i128> {
         if let Self::Integer(number) = self { Some(*number) } else { None }
+    }
+
+    /// The one pass of a choice, in which the alternative numbered `at` has `block`.
+    pub fn chosen(choice: &Body, at: usize, block: Block) -> Block {
+        let mut all = vec![Self::Blocks(Vec::new()); choice.nodes.len()];
+        all[at] = Self::Blocks(vec![block]);
+        all
+    }
+
+    pub fn items(&self) -> &[i128] {
+        if let Self::Array(items) = self { items } else { &[] }
     }
 
     pub fn blocks(&self) -> &[Block] {
@@ -51,6 +63,13 @@ impl Value {
     }
 }
 
+impl Rule {
+    /// What it compares of a pass.
+    pub fn key(&self, block: &Block) -> Vec<Value> {
+        self.nodes.iter().map(|&node| block[node].clone()).collect()
+    }
+}
+
 impl Shape {
     /// With single spaces, and LF after each line.
     pub fn write(&self, input: &Input) -> Vec<u8> {
@@ -60,22 +79,29 @@ impl Shape {
     }
 }
 
-fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
+pub fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
     for (node, value) in body.nodes.iter().zip(block) {
-        match value {
-            Value::Integer(number) => write_number(*number, text),
-            Value::Array(items) => items.iter().for_each(|item| write_number(*item, text)),
-            Value::Text(word) if !word.is_empty() => {
-                write_separator(text);
-                text.extend(word);
+        match (&node.kind, value) {
+            (Kind::Integer { range, .. }, Value::Integer(number)) => {
+                write_number(*number, range.decimals, text)
             }
-            Value::Grid(rows) => rows.iter().for_each(|row| text.extend(row.iter().chain(b"\n"))),
-            Value::Blocks(blocks) => {
-                if let Some(body) = node.kind.body() {
+            (Kind::Array(Array { range, .. }), Value::Array(items)) => {
+                items.iter().for_each(|item| write_number(*item, range.decimals, text))
+            }
+            (Kind::Literal(word), _) => write_word(word.as_bytes(), text),
+            (_, Value::Text(word)) => write_word(word, text),
+            (_, Value::Grid(rows)) => {
+                rows.iter().for_each(|row| text.extend(row.iter().chain(b"\n")))
+            }
+            (kind, Value::Blocks(blocks)) => {
+                if let Some(body) = kind.body() {
                     blocks.iter().for_each(|block| write_block(body, block, text));
                 }
+                if let Kind::Repeat { count: Count::Until(_, Some(last_line)), .. } = kind {
+                    text.extend(last_line.bytes().chain(*b"\n"));
+                }
             }
-            Value::Text(_) | Value::Nothing => {}
+            _ => {}
         }
 
         if node.ends_line {
@@ -84,9 +110,16 @@ fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
     }
 }
 
-fn write_number(number: i128, text: &mut Vec<u8>) {
+fn write_number(number: i128, decimals: Decimals, text: &mut Vec<u8>) {
     write_separator(text);
-    let _ = write!(text, "{number}");
+    let _ = write!(text, "{}", decimals.show(number));
+}
+
+fn write_word(word: &[u8], text: &mut Vec<u8>) {
+    if !word.is_empty() {
+        write_separator(text);
+        text.extend(word);
+    }
 }
 
 fn write_separator(text: &mut Vec<u8>) {

@@ -11,6 +11,7 @@ mod lines;
 mod search;
 mod shrink;
 
+pub use corpus::{Corpus, kinds_of};
 pub use generated::shortest_generated;
 pub use search::{Search, search};
 pub use shrink::{can_shrink, shrink};
@@ -75,7 +76,7 @@ pub struct TestedInput {
     pub result: CaseResult,
 }
 
-fn ensure_comparable(problem: &Problem) -> Result<()> {
+pub fn ensure_comparable(problem: &Problem) -> Result<()> {
     ensure!(
         problem.rules.mode != Mode::Regex,
         Problem,
@@ -108,7 +109,7 @@ impl<'a> StressTest<'a> {
     /// Makes sure that a stored case is one to shrink: valid, and failing against the reference too.
     pub fn confirm(&self, TestedInput { input, result }: &TestedInput) -> Result<()> {
         let mut runners = self.runners();
-        runners.validator.require_valid(input, &result.name)?;
+        runners.validator.require_valid(input, &result.name, None)?;
 
         let (again, _) = runners.try_input(input, &Retrials::new(false))?;
         ensure!(

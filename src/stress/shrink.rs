@@ -178,7 +178,7 @@ impl Shrinker<'_> {
         };
 
         let input = Blob::copy_of(&text[..])?;
-        if self.runners.validator.inspect(&input)?.is_err() {
+        if self.runners.validator.inspect(&input, None)?.is_err() {
             return Ok(false);
         }
 

@@ -12,22 +12,23 @@ use crate::base::remedy::Remedy;
 use crate::base::units::{Size, Time};
 use crate::base::verdict::Verdict;
 use crate::engine::OpenProblem;
+use crate::inputs::Reached;
 use crate::judge::CaseResult;
 use crate::problem::{Overrides, Problem, Record, TestCase, is_sample};
 use crate::sandbox::Limits;
-use crate::shape::Coverage;
 
 /// The reference should need no more than these shares of the limits.
 const COMFORTABLE_TIME: f64 = 0.5;
 const COMFORTABLE_MEMORY: f64 = 0.75;
 
+/// Returns how the reference did.
 pub fn check_cases(
     open: &OpenProblem,
     cases: &[TestCase],
     orphans: &[String],
     progress: &(dyn Fn() + Sync),
     report: &mut Verification,
-) -> Result<()> {
+) -> Result<Vec<CaseResult>> {
     let problem = open.problem;
     let reference = problem.has_reference().then(|| open.build_reference()).transpose()?;
     let findings = examine_all(open, cases, reference.as_ref(), progress)?;
@@ -47,16 +48,12 @@ pub fn check_cases(
     let untidy = "has spaces or blank lines that the shape does not; remove them";
     report.warnings.extend(faults(&findings, |found| found.is_untidy.then(|| untidy.into())));
 
-    if let Some(shape) = &problem.shape {
-        let mut coverage = Coverage::default();
-        for found in findings {
-            coverage.merge(found.coverage);
-        }
-        for bound in shape.unreached(&coverage) {
-            report.warn(&format!("no case reaches {bound}; add one that does"));
-        }
+    let mut reached = Reached::default();
+    findings.iter().for_each(|found| reached.merge(&found.reached));
+    for bound in reached.lacking(problem) {
+        report.warn(&format!("no case reaches {bound}; add one that does"));
     }
-    Ok(())
+    Ok(findings.into_iter().filter_map(|found| found.reference).collect())
 }
 
 /// What `fault` finds, each after the name of its case.
@@ -98,7 +95,7 @@ fn check_generated(
     orphans: &[String],
     report: &mut Verification,
 ) {
-    let generated: HashSet<_> = problem.config.generate.iter().map(|entry| &entry.case).collect();
+    let generated: HashSet<_> = problem.config.generated().map(|entry| entry.case).collect();
     let orphans: HashSet<_> = orphans.iter().collect();
     if generated.is_empty() && orphans.is_empty() {
         return;

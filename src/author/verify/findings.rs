@@ -8,17 +8,16 @@ use crate::base::error::Result;
 use crate::base::verdict::Verdict;
 use crate::compare::{Mode, compare};
 use crate::engine::{CaseData, CaseRunner, OpenProblem, Retrials};
-use crate::inputs::{GeneratedCases, Validator, Validators};
+use crate::inputs::{GeneratedCases, Reached, Validator, Validators};
 use crate::judge::CaseResult;
 use crate::problem::TestCase;
 use crate::program::Program;
-use crate::shape::Coverage;
 
 /// What was learned of one case.
 pub struct Findings {
     pub case: String,
     pub digest: Digest,
-    pub coverage: Coverage,
+    pub reached: Reached,
     pub invalid: Option<String>,
     pub is_untidy: bool,
     /// Whether its generator now gives another input.
@@ -64,7 +63,7 @@ impl Worker<'_> {
         let input = case.input.read(|input| Ok(problem.cleaned(input)?))?;
         let digest = input_digest(problem, &input)?;
 
-        let inspected = self.validator.inspect(&input)?;
+        let inspected = self.validator.inspect(&input, Some(&case.name))?;
         let fresh = self.generated.make(self.open, &case.name)?;
         let fresh = fresh.map(|fresh| input_digest(problem, &fresh)).transpose()?;
 
@@ -74,7 +73,7 @@ impl Worker<'_> {
             case: case.name.clone(),
             digest: case.setup.with_input(digest),
             invalid: inspected.as_ref().err().cloned(),
-            coverage: inspected.unwrap_or_default(),
+            reached: inspected.unwrap_or_default(),
             is_untidy: input_digest(problem, &self.validator.tidied(input)?)? != digest,
             is_stale: fresh.is_some_and(|fresh| fresh != digest),
             reference,

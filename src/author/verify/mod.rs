@@ -4,14 +4,17 @@
 
 mod cases;
 mod findings;
+mod invalid;
 mod judges;
 mod setups;
 mod solutions;
+mod timing;
 mod tolerance;
 
 use serde::Serialize;
 
-pub use solutions::{SolutionResult, codes};
+pub use solutions::{SolutionResult, codes, scores};
+pub use timing::Timing;
 
 use crate::base::error::Result;
 use crate::base::verdict::Verdict;
@@ -30,6 +33,7 @@ pub struct Verification {
     pub checks: Vec<Check>,
     pub warnings: Vec<String>,
     pub solutions: Vec<SolutionResult>,
+    pub timing: Option<Timing>,
     /// Whether a checker, an interactor or the sandbox failed.
     #[serde(skip)]
     pub judge_failed: bool,
@@ -62,6 +66,7 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
         checks: Vec::new(),
         warnings: Vec::new(),
         solutions: Vec::new(),
+        timing: None,
         judge_failed: false,
     };
 
@@ -77,9 +82,10 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
     let snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
     open.build_ahead(config.solutions.iter().map(Into::into))?;
     let orphans = problem.record(&cases)?.orphans;
-    check_cases(open, &snapshot.cases, &orphans, &|| progress(steps), &mut report)?;
+    let reference = check_cases(open, &snapshot.cases, &orphans, &|| progress(steps), &mut report)?;
     check_setups(problem, &snapshot, &mut report)?;
     check_judges(open, &snapshot, &mut report)?;
+    invalid::check_invalid(open, &mut report)?;
     if config.checker.is_none() && config.interactor.is_none() {
         check_tolerance(&snapshot, &mut report)?;
     }
@@ -91,6 +97,7 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
         report.solutions.push(result);
     }
 
+    timing::suggest(open, &snapshot, &reference, &mut report)?;
     report.fit = report.checks.iter().all(|check| check.faults.is_empty())
         && report.solutions.iter().all(|solution| solution.fault.is_none());
     Ok(report)

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::base::error::{Fault, Result};
 use crate::base::remedy::Remedy;
 use crate::base::text;
+use crate::base::units::decimal;
 use crate::base::verdict::Verdict;
 use crate::engine::{Event, Job, OpenProblem, Options};
 use crate::judge::Grade;
@@ -19,10 +20,15 @@ pub struct SolutionResult {
     pub allow: Vec<Verdict>,
     /// `None` when it was not run, as its language is not installed.
     pub verdict: Option<Verdict>,
+    pub score: Option<f64>,
+    /// The least and the most that it was declared to earn.
+    pub expect_score: Option<[f64; 2]>,
     /// One for each of the problem's cases.
     pub cases: Vec<Verdict>,
     /// How it departs from what was declared.
     pub fault: Option<String>,
+    #[serde(skip)]
+    pub grade: Option<Grade>,
 }
 
 pub fn run_solution(
@@ -40,13 +46,19 @@ pub fn run_solution(
         verdict: None,
         cases: Vec::new(),
         fault: None,
+        score: None,
+        expect_score: solution.score,
+        grade: None,
     };
 
     match grade(open, solution, snapshot, progress) {
         Ok(grade) => {
             result.verdict = Some(grade.verdict);
             result.cases = grade.cases.iter().map(|case| case.verdict).collect();
-            result.fault = departure(open, solution, &grade);
+            result.fault =
+                departure(open, solution, &grade).or_else(|| missed_score(solution, &grade));
+            result.score = Some(grade.score);
+            result.grade = Some(grade);
         }
         Err(error) if error.fault == Fault::MissingTool => {
             warnings.push(format!("{} was not run: {error}", result.name));
@@ -74,6 +86,10 @@ fn grade(
 /// How the grade departs from what was declared.
 fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<String> {
     let Solution { expect, allow, .. } = solution;
+    if expect.is_empty() && ![Verdict::CompileError, Verdict::JudgeError].contains(&grade.verdict) {
+        return None;
+    }
+
     let is_declared = |verdict| expect.contains(&verdict) || allow.contains(&verdict);
     let mut failures = grade.cases.iter().filter(|case| case.verdict.is_failure());
     if let Some(case) = failures.clone().find(|case| !is_declared(case.verdict)) {
@@ -99,6 +115,21 @@ fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<S
             format!("no case gives it {}; {remedy}", codes(expect))
         }
     })
+}
+
+fn missed_score(solution: &Solution, grade: &Grade) -> Option<String> {
+    // A declared score is written to two decimals, as a score is shown.
+    let [least, most] = solution.score?;
+    let is_met = (least - 0.005..=most + 0.005).contains(&grade.score);
+    (!is_met).then(|| {
+        format!("it scores {}, and not {}", decimal(grade.score, 2), scores([least, most]))
+    })
+}
+
+pub fn scores(ends: [f64; 2]) -> String {
+    let mut ends = ends.map(|end| decimal(end, 2)).to_vec();
+    ends.dedup();
+    ends.join(" to ")
 }
 
 pub fn codes(verdicts: &[Verdict]) -> String {

@@ -97,6 +97,7 @@ impl StandIns {
                 crate::base::text::line(&path.to_string_lossy())
             )));
         }
+        problem.group_shapes.clear();
         Ok(problem.shape.insert(shape).is_guess.then_some(text))
     }
 

@@ -61,7 +61,13 @@ impl Scoring {
         case_maximum: f64,
     ) {
         if points > 0.0 {
-            self.groups.push(Group { name: name.into(), points, score, requires: requires.into() });
+            self.groups.push(Group {
+                condition: None,
+                name: name.into(),
+                points,
+                score,
+                requires: requires.into(),
+            });
             self.case_maxima.push(case_maximum);
         }
     }

@@ -135,7 +135,7 @@ fn take_groups(draft: &mut Draft, groups: &[Node], scored: &[ScoredTest]) {
         };
 
         if draft.config.groups.iter().all(|known| known.name != name) {
-            draft.config.groups.push(Group { name, points, score, requires });
+            draft.config.groups.push(Group { name, points, score, requires, condition: None });
         }
     }
 }

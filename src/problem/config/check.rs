@@ -9,6 +9,8 @@ use crate::base::toml_file::TomlFile;
 use crate::compare::Mode;
 use crate::problem::check_case_name;
 
+const MOST_GENERATED: usize = 100_000;
+
 pub fn check(config: &Config, file: &TomlFile) -> Result<()> {
     for (role, entry) in [("checker", &config.checker), ("interactor", &config.interactor)] {
         let Some(entry) = entry else { continue };
@@ -60,11 +62,14 @@ pub fn check(config: &Config, file: &TomlFile) -> Result<()> {
     for (at, entry) in config.generate.iter().enumerate() {
         let key = format!("generate/{at}/case");
         check_case_name(&entry.case).map_err(|error| file.error_at(&key, &error.to_string()))?;
-        file.require(
-            cases.insert(&entry.case),
-            &key,
-            "this case is generated twice; remove one entry",
-        )?;
+
+        let fits =
+            entry.count.is_none_or(|it| it > 0 && it <= MOST_GENERATED.saturating_sub(cases.len()));
+        let message = format!("give a count of 1 or more, and at most {MOST_GENERATED} in all");
+        file.require(fits, &format!("generate/{at}/count"), &message)?;
+
+        let is_new = entry.each().all(|each| cases.insert(each.case));
+        file.require(is_new, &key, "this case is generated twice; remove one entry")?;
     }
 
     let mut groups = HashSet::new();
@@ -72,13 +77,22 @@ pub fn check(config: &Config, file: &TomlFile) -> Result<()> {
         let message = "this group is declared twice; remove one entry";
         file.require(groups.insert(&group.name), &format!("groups/{at}/name"), message)?;
 
+        let message = "`where` uses the names of a shape; add a `shape` under [input]";
+        let has_names = group.condition.is_none() || config.input.shape.is_some();
+        file.require(has_names, &format!("groups/{at}/where"), message)?;
+
         let message = "give points from 0 to 1000000000";
         file.require((0.0..=1e9).contains(&group.points), &format!("groups/{at}/points"), message)?;
     }
 
     for (at, solution) in config.solutions.iter().enumerate() {
-        let message = "`expect` is empty; give a verdict such as \"WA\"";
-        file.require(!solution.expect.is_empty(), &format!("solutions/{at}/path"), message)?;
+        let message =
+            "nothing is expected of it; give a verdict, as in `expect = \"WA\"`, or a `score`";
+        file.require(
+            !solution.expect.is_empty() || solution.score.is_some(),
+            &format!("solutions/{at}/path"),
+            message,
+        )?;
     }
     Ok(())
 }

@@ -95,7 +95,7 @@ pub struct InputConfig {
     pub generator: Vec<ProgramEntry>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Group {
     pub name: String,
@@ -104,6 +104,9 @@ pub struct Group {
     pub score: GroupScore,
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub requires: Vec<String>,
+    /// Over the names of the shape.
+    #[serde(rename = "where", default, skip_serializing_if = "is_default")]
+    pub condition: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -155,6 +158,11 @@ impl Config {
             absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
             relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),
         })
+    }
+
+    /// One entry for each generated case.
+    pub fn generated(&self) -> impl Iterator<Item = GenerateEntry> {
+        self.generate.iter().flat_map(GenerateEntry::each)
     }
 
     /// Every program that the file names, with the key of its path.

@@ -60,11 +60,31 @@ program_table!(
     }
 );
 
-program_table!(GenerateEntry { pub case: String, });
+program_table!(GenerateEntry {
+    pub case: String,
+    pub count: Option<usize>,
+});
+
+impl GenerateEntry {
+    /// With a `count`, each case has its number after its name and as its last argument.
+    pub fn each(&self) -> impl Iterator<Item = Self> {
+        (1..=self.count.unwrap_or(1)).map(|number| {
+            let mut entry = Self { count: None, ..self.clone() };
+            if self.count.is_some() {
+                entry.case += &format!("-{number}");
+                entry.args.push(number.to_string());
+            }
+            entry
+        })
+    }
+}
 
 program_table!(Solution {
-    #[serde(deserialize_with = "words")]
+    #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub expect: Vec<Verdict>,
+    /// The least and the most that it may earn.
+    #[serde(default, deserialize_with = "score")]
+    pub score: Option<[f64; 2]>,
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub allow: Vec<Verdict>,
 });
@@ -90,6 +110,19 @@ pub enum Protocol {
 impl<'de> Deserialize<'de> for Protocol {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         keyword(input, &[("testlib", Self::Testlib), ("kattis", Self::Kattis)])
+    }
+}
+
+fn score<'de, D: Deserializer<'de>>(input: D) -> Result<Option<[f64; 2]>, D::Error> {
+    let value = toml::Value::deserialize(input)?;
+    let ends = value.as_array().map_or(vec![&value, &value], |ends| ends.iter().collect());
+    let number = |it: &toml::Value| it.as_float().or(it.as_integer().map(|it| it as f64));
+
+    match ends.into_iter().map(number).collect::<Vec<_>>()[..] {
+        [Some(least), Some(most)] if 0.0 <= least && least <= most => Ok(Some([least, most])),
+        _ => Err(de::Error::custom(
+            "give a score such as 30, or the least and the most, as in [30, 60]",
+        )),
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Builder, MOST_VALUES, ROOM, TRIES};
 use crate::base::cancel::Cancel;
 use crate::shape::obstacle::Obstacle;
 use crate::shape::random::Random;
-use crate::shape::sampler::Sampler;
+use crate::shape::sampler::{Reach, Sampler};
 use crate::shape::syntax::Shape;
 use crate::shape::value::{Block, Input};
 
@@ -15,19 +15,20 @@ use crate::shape::value::{Block, Input};
 const EDGE_EFFORT: usize = 8;
 
 impl Shape {
-    /// A fresh input whose sizes are within `reach` of their lower bounds; with `None`, one that
-    /// favours upper bounds. Gives up if the shape's conditions are too rarely met, or on `cancel`.
+    /// A fresh input. Gives up if the shape's conditions are too rarely met, or on `cancel`.
     pub fn generate(
         &self,
         random: &mut Random,
-        mut reach: Option<i128>,
+        mut reach: Reach,
         cancel: &Cancel,
     ) -> Result<Input, Obstacle> {
         let mut obstacle = Obstacle::default();
         for attempt in 1..=TRIES * 5 {
             let mut builder = Builder::new(self, Some(Sampler::new(random, reach)));
-            if let Some(block) = builder.block(&self.body, Vec::new()) {
-                return Ok(Input(block));
+            if let Some(input) =
+                builder.block(&self.body, Vec::new()).and_then(|it| self.believed(it))
+            {
+                return Ok(input);
             }
             obstacle.merge(builder.obstacle());
             if obstacle.effort > 2 * MOST_VALUES || cancel.is_cancelled() {
@@ -37,7 +38,13 @@ impl Shape {
             // The conditions may need sizes other than those asked for.
             let is_too_large = builder.is_too_large;
             if attempt % 10 == 0 || is_too_large {
-                reach = Some(random.spread(if is_too_large { 1000 } else { ROOM as i128 }));
+                reach = match reach {
+                    Reach::Largest if attempt < TRIES && !is_too_large => Reach::Largest,
+                    Reach::Largest if is_too_large => Reach::Large,
+                    Reach::Within(_) | Reach::Large | Reach::Largest => {
+                        Reach::Within(random.spread(if is_too_large { 1000 } else { ROOM as i128 }))
+                    }
+                };
             }
         }
         Err(obstacle)
@@ -49,8 +56,13 @@ impl Shape {
         draft: Block,
         random: Option<&mut Random>,
     ) -> Option<Input> {
-        let sampler = random.map(|random| Sampler::new(random, Some(4)));
-        Builder::new(self, sampler).block(&self.body, draft).map(Input)
+        let sampler = random.map(|random| Sampler::new(random, Reach::Within(4)));
+        Builder::new(self, sampler).block(&self.body, draft).and_then(|it| self.believed(it))
+    }
+
+    fn believed(&self, block: Block) -> Option<Input> {
+        let input = Input(block);
+        if self.is_rechecked { self.read(&self.write(&input)).ok() } else { Some(input) }
     }
 }
 

@@ -6,40 +6,67 @@
 use std::collections::HashSet;
 
 use super::Builder;
+use crate::shape::edges;
 use crate::shape::expr::{Expr, LARGEST};
 use crate::shape::sampler::simplest;
-use crate::shape::syntax::{Bounds, Letters};
+use crate::shape::syntax::{Array, Bounds, Letters};
 use crate::shape::value::Value;
 
 /// For each ASCII character, the fewest and the most times that it may appear.
 type AllowedCounts = [(i128, i128); 128];
 
 impl Builder<'_> {
-    pub(super) fn array(
-        &mut self,
-        len: &Expr,
-        range: &Bounds,
-        distinct: bool,
-        draft: Value,
-    ) -> Option<Vec<i128>> {
-        let len = self.spend(self.size(len)?)?;
-        if len == 0 {
-            return Some(Vec::new());
-        }
-        let (low, high) = self.ends(range)?;
-
+    pub(super) fn array(&mut self, array: &Array, draft: Value) -> Option<Vec<i128>> {
+        let len = self.spend(self.size(&array.len)?)?;
+        let is_fresh = draft == Value::Nothing;
         let mut items = if let Value::Array(items) = draft { items } else { Vec::new() };
         items.truncate(len);
-        match &mut self.sampler {
-            Some(sampler) => items.extend(sampler.array(len - items.len(), (low, high))),
-            None => items.resize(len, simplest((low, high))),
+        if len == 0 {
+            return self.bind(array.variable, 0).map(|()| items);
         }
 
-        if distinct {
-            self.make_distinct(items, (low, high))
-        } else {
-            Some(items.into_iter().map(|item| item.clamp(low, high)).collect())
+        self.set_index(array.index.as_ref(), len - 1)?;
+        let ends = self.ends(&array.range)?;
+        match &mut self.sampler {
+            _ if array.index.is_some() => self.fill_by_index(array, &mut items, len)?,
+            Some(sampler) if array.parents && is_fresh => {
+                items = edges::random_parents(len, ends.0, sampler.random)
+            }
+            Some(sampler) => {
+                let grain = sampler.grain(array.range.decimals.most);
+                let drawn = sampler.array(len - items.len(), (ends.0 / grain, ends.1 / grain));
+                items.extend(drawn.into_iter().map(|item| item * grain));
+            }
+            None => items.resize(len, simplest(ends)),
         }
+
+        if array.distinct {
+            items = self.make_distinct(items, ends)?;
+        } else if array.parents {
+            edges::repair_parents(&mut items, ends.0);
+        } else if array.index.is_none() {
+            items.iter_mut().for_each(|item| *item = (*item).clamp(ends.0, ends.1));
+        }
+
+        self.fit_total(array.variable, &mut items, ends, is_fresh)?;
+        if array.sorted {
+            items.sort_unstable();
+        }
+        self.bind(array.variable, items.iter().sum()).map(|()| items)
+    }
+
+    /// Where each element has a range of its own.
+    fn fill_by_index(&mut self, array: &Array, items: &mut Vec<i128>, len: usize) -> Option<()> {
+        for at in 0..len {
+            self.set_index(array.index.as_ref(), at)?;
+            let (low, high) = self.ends(&array.range)?;
+            match (items.get_mut(at), &mut self.sampler) {
+                (Some(item), _) => *item = (*item).clamp(low, high),
+                (None, Some(sampler)) => items.push(sampler.integer(array.variable, (low, high))),
+                (None, None) => items.push(simplest((low, high))),
+            }
+        }
+        Some(())
     }
 
     /// Spreads the values apart and keeps their order, which is what most bugs depend on.
@@ -79,7 +106,17 @@ impl Builder<'_> {
         let text = if let Value::Text(text) = draft { Some(text) } else { None };
 
         let (low, high) = self.ends(len).filter(|(_, high)| *high >= 0)?;
-        let draft_len = text.as_ref().map(|text| text.len() as i128);
+        let mut draft_len = text.as_ref().map(|text| text.len() as i128);
+        if let Some(pattern) = &letters.pattern {
+            let ends = self.within_sums(variable, (low.max(0), high), text.is_none())?;
+            let wanted = match (draft_len, &mut self.sampler) {
+                (Some(len), _) => len.clamp(ends.0, ends.1),
+                // Each of a few words should come up, however small the input.
+                (None, Some(sampler)) if ends.1 <= 32 => sampler.random.between(ends.0, ends.1),
+                (None, _) => self.fresh_integer(variable, ends),
+            };
+            draft_len = Some(pattern.nearest_len(wanted, ends)?);
+        }
         let len = self.integer(variable, (low.max(0), high), draft_len)?;
         let len = self.spend(len.min(u32::MAX.into()) as usize)?;
 
@@ -118,6 +155,9 @@ impl Builder<'_> {
         text.truncate(len);
         let is_fresh = text.is_empty();
         text.extend(self.fresh_letters(len - text.len(), width, letters));
+        if let Some(pattern) = &letters.pattern {
+            return pattern.repair(text, self.sampler.as_mut().map(|sampler| &mut *sampler.random));
+        }
         if letters.counts.is_empty() {
             return Some(text);
         }
@@ -166,7 +206,7 @@ impl Builder<'_> {
     }
 
     /// Without a sampler they stay in order.
-    fn shuffled_indices(&mut self, len: usize) -> Vec<usize> {
+    pub(super) fn shuffled_indices(&mut self, len: usize) -> Vec<usize> {
         let mut order: Vec<_> = (0..len).collect();
         if let Some(sampler) = &mut self.sampler {
             sampler.random.shuffle(&mut order);

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Sample;
 use super::layout::{Cursor, Item, Size, Slot, Values, Witness, integer};
+use crate::shape::decimals::{Decimals, MOST_DECIMALS};
 use crate::shape::edges::UnionFind;
 
 /// So many values must agree before an array is taken to follow a rule.
@@ -161,7 +162,7 @@ impl<'a> Writer<'a> {
             return Some(format!(
                 "{}: string({len}) of {}",
                 self.name(slot, "sr"),
-                self.alphabet(slot)?
+                self.alphabet(slot)
             ));
         }
 
@@ -197,7 +198,7 @@ impl<'a> Writer<'a> {
 
     /// With `evidence` values that all lie within a size, that size is the upper bound.
     fn range(&self, slot: Slot, evidence: usize) -> Option<String> {
-        let values = self.integers(slot)?;
+        let Some(values) = self.integers(slot) else { return self.real_range(slot) };
         let (least, most) = (*values.iter().min()?, *values.iter().max()?);
         let high = rounded_up(most.max(-least));
         let low = if least < 0 { -high } else { least.min(1) };
@@ -229,10 +230,32 @@ impl<'a> Writer<'a> {
         Some(format!("{}..{size}", start.map_or(number(low), |it| self.names[&it].clone())))
     }
 
+    fn real_range(&self, slot: Slot) -> Option<String> {
+        let places =
+            || self.words(slot).map(|word| word.split_once('.').map_or(0, |it| it.1.len() as u32));
+        let decimals = Decimals {
+            fewest: places().min()?,
+            most: places().max().filter(|it| (1..=MOST_DECIMALS).contains(it))?,
+        };
+        let values: Vec<_> =
+            self.words(slot).map(|word| decimals.parse(word.as_bytes())).collect::<Option<_>>()?;
+
+        let largest = values
+            .iter()
+            .map(|it| (it.abs() - 1) / 10i128.pow(decimals.most) + 1)
+            .max()
+            .filter(|it| *it < 1 << 60)?;
+        let high = if largest <= 1 { 1 } else { rounded_up(largest) };
+        let low = if values.iter().any(|it| *it < 0) { -high } else { 0 };
+        let up_to = if decimals.fewest == decimals.most { "" } else { ".." };
+        Some(format!("{}..{} with {up_to}{} decimals", number(low), number(high), decimals.most))
+    }
+
     /// Digits are text if their number is stated.
     fn is_text(&self, slot: Slot) -> bool {
         let is_long = self.words(slot).any(|word| word.len() >= 4 && !word.starts_with('-'));
-        self.integers(slot).is_none() || (is_long && self.length_of(slot).is_some())
+        (self.integers(slot).is_none() && self.real_range(slot).is_none())
+            || (is_long && self.length_of(slot).is_some())
     }
 
     fn length_of(&self, slot: Slot) -> Option<Size> {
@@ -241,11 +264,8 @@ impl<'a> Writer<'a> {
         Some(Size { slot, offset: 0 })
     }
 
-    /// In quotes, the commonest character first. Real numbers have none.
-    fn alphabet(&self, slot: Slot) -> Option<String> {
-        if self.words(slot).any(|word| word.contains('.') && word.parse::<f64>().is_ok()) {
-            return None;
-        }
+    /// In quotes, the commonest character first.
+    fn alphabet(&self, slot: Slot) -> String {
         let mut counts = BTreeMap::new();
         self.words(slot).flat_map(str::chars).for_each(|c| *counts.entry(c).or_insert(0) += 1);
 
@@ -261,7 +281,7 @@ impl<'a> Writer<'a> {
         let mut others: Vec<_> = counts.into_iter().collect();
         others.sort_by_key(|&(c, count)| (c == '-', c != '.' && !c.is_ascii_digit(), -count));
         written.extend(others.iter().map(|it| it.0));
-        Some(if written.contains('"') { format!("'{written}'") } else { format!("\"{written}\"") })
+        if written.contains('"') { format!("'{written}'") } else { format!("\"{written}\"") }
     }
 
     fn by_repeat(&self, slot: Slot) -> impl Iterator<Item = &[Reading<'a>]> {
@@ -271,7 +291,7 @@ impl<'a> Writer<'a> {
     fn grid(&mut self, rows: &str, slots: &[Slot]) -> Option<String> {
         let &[slot] = slots else { return None };
         let columns = self.size(self.length_of(slot).filter(|_| self.is_text(slot))?)?;
-        let alphabet = self.alphabet(slot)?;
+        let alphabet = self.alphabet(slot);
 
         // A character that every board has equally often is a piece on it.
         let count_in = |rows: &[Reading], c: char| {

@@ -7,6 +7,7 @@ use super::{Parsed, Parser};
 use crate::base::text;
 use crate::shape::expr::{Expr, Op};
 use crate::shape::lexer::{Token, fail};
+use crate::shape::syntax::Holds;
 
 /// Bounds both the depth of an expression and the cost of evaluating it.
 const MOST_TOKENS: usize = 100;
@@ -26,32 +27,94 @@ const LEVELS: [&[(&str, Op)]; 5] = [
     &[("+", Op::Add), ("-", Op::Subtract)],
     &[("*", Op::Multiply), ("/", Op::Divide), ("%", Op::Remainder)],
 ];
-const COMPARISON: usize = 2;
+pub(super) const COMPARISON: usize = 2;
+
+/// An expression whose value is `scale` decimal places to the left of what it gives.
+#[derive(Clone)]
+pub(super) struct Real {
+    pub expr: Expr,
+    pub scale: u32,
+}
+
+impl Real {
+    fn whole(expr: Expr) -> Self {
+        Self { expr, scale: 0 }
+    }
+
+    /// `None` if digits would be lost.
+    pub fn at_scale(self, scale: u32) -> Option<Expr> {
+        let scaled = match scale.checked_sub(self.scale)? {
+            0 => return Some(self.expr),
+            more => Expr::apply(Op::Multiply, self.expr, Expr::Number(10i128.checked_pow(more)?)),
+        };
+        Some(scaled.eval(&[]).map_or(scaled, Expr::Number))
+    }
+
+    /// `None` for what is defined on whole numbers only.
+    fn apply(op: Op, left: Self, right: Self) -> Option<Self> {
+        let common = left.scale.max(right.scale);
+        let scale = match op {
+            Op::Multiply => {
+                return Some(Self {
+                    scale: left.scale + right.scale,
+                    expr: Expr::apply(op, left.expr, right.expr),
+                });
+            }
+            Op::Divide | Op::Power | Op::Gcd => (common == 0).then_some(0)?,
+            Op::Add | Op::Subtract | Op::Remainder | Op::Min | Op::Max | Op::Abs => common,
+            Op::Or
+            | Op::And
+            | Op::Less
+            | Op::AtMost
+            | Op::Greater
+            | Op::AtLeast
+            | Op::Equal
+            | Op::Unequal => 0,
+        };
+        Some(Self { expr: Expr::apply(op, left.at_scale(common)?, right.at_scale(common)?), scale })
+    }
+}
 
 impl Parser<'_> {
+    /// One whose value is a whole number.
     pub(super) fn expression(&mut self) -> Parsed<Expr> {
+        let start = self.at;
+        match self.real()?.at_scale(0) {
+            Some(expr) => Ok(expr),
+            None => {
+                fail(self.span_since(start), "this must be a whole number; remove the decimals")
+            }
+        }
+    }
+
+    pub(super) fn real(&mut self) -> Parsed<Real> {
         self.folded(0)
     }
 
     /// An expression that stops before any comparison.
-    pub(super) fn arithmetic(&mut self) -> Parsed<Expr> {
+    pub(super) fn arithmetic(&mut self) -> Parsed<Real> {
         self.folded(COMPARISON + 1)
     }
 
-    fn folded(&mut self, level: usize) -> Parsed<Expr> {
+    pub(super) fn folded(&mut self, level: usize) -> Parsed<Real> {
         let start = self.at;
-        let expr = self.binary(level, start)?;
+        let real = self.binary(level, start)?;
 
-        match expr.eval(&[]) {
-            Some(number) => Ok(Expr::Number(number)),
-            None if expr.variables().is_empty() => {
+        match real.expr.eval(&[]) {
+            Some(number) => Ok(Real { expr: Expr::Number(number), ..real }),
+            None if real.expr.variables().is_empty() => {
                 fail(self.span_since(start), "this divides by zero or passes 10^30; correct it")
             }
-            None => Ok(expr),
+            None => Ok(real),
         }
     }
 
-    fn binary(&mut self, level: usize, start: usize) -> Parsed<Expr> {
+    fn apply(&self, op: Op, left: Real, right: Real, start: usize) -> Parsed<Real> {
+        let message = "`/`, `^` and `gcd` take whole numbers; multiply in their place";
+        Real::apply(op, left, right).map_or_else(|| fail(self.span_since(start), message), Ok)
+    }
+
+    fn binary(&mut self, level: usize, start: usize) -> Parsed<Real> {
         let Some(operators) = LEVELS.get(level) else { return self.power(start) };
 
         let mut left = self.binary(level + 1, start)?;
@@ -64,13 +127,14 @@ impl Parser<'_> {
                 );
             }
             is_chained = true;
-            left = Expr::apply(*op, left, self.binary(level + 1, start)?);
+            let right = self.binary(level + 1, start)?;
+            left = self.apply(*op, left, right, start)?;
         }
         Ok(left)
     }
 
     /// `-10^9` is the negative of a power.
-    fn power(&mut self, start: usize) -> Parsed<Expr> {
+    fn power(&mut self, start: usize) -> Parsed<Real> {
         if self.at - start > MOST_TOKENS {
             return fail(
                 self.span(),
@@ -78,34 +142,46 @@ impl Parser<'_> {
             );
         }
 
-        if self.take("-") {
-            return Ok(Expr::apply(Op::Subtract, Expr::Number(0), self.power(start)?));
+        let (op, left) = match self.take("-") {
+            true => (Op::Subtract, Real::whole(Expr::Number(0))),
+            false => (Op::Power, self.atom(start)?),
+        };
+        if op == Op::Power && !self.take("^") {
+            return Ok(left);
         }
-
-        let base = self.atom(start)?;
-        Ok(if self.take("^") { Expr::apply(Op::Power, base, self.power(start)?) } else { base })
+        let right = self.power(start)?;
+        self.apply(op, left, right, start)
     }
 
-    fn atom(&mut self, start: usize) -> Parsed<Expr> {
-        if let Token::Number(number) = self.peek() {
+    fn atom(&mut self, start: usize) -> Parsed<Real> {
+        let scale = if let Token::Real(_, scale) = self.peek() { scale } else { 0 };
+        if let Token::Number(number) | Token::Real(number, _) = self.peek() {
             self.at += 1;
-            return Ok(Expr::Number(number));
+            return Ok(Real { expr: Expr::Number(number), scale });
         }
 
         let is_call = self.peek_second() == Token::Symbol("(");
+        let functions = [("min", Op::Min), ("max", Op::Max), ("gcd", Op::Gcd), ("abs", Op::Abs)];
         let inside = if self.take("(") {
             self.binary(0, start)?
-        } else if let Some((_, op)) = [("min", Op::Min), ("max", Op::Max)]
-            .into_iter()
-            .find(|(name, _)| is_call && self.take(name))
+        } else if let Some((_, op)) =
+            functions.into_iter().find(|(name, _)| is_call && self.take(name))
         {
             self.expect("(")?;
             let first = self.binary(0, start)?;
-            self.expect(",")?;
-            Expr::apply(op, first, self.binary(0, start)?)
+            let second = match op == Op::Abs {
+                true => Real::whole(Expr::Number(0)),
+                false => self.expect(",").and_then(|()| self.binary(0, start))?,
+            };
+            self.apply(op, first, second, start)?
         } else if is_call && self.take("len") {
             self.expect("(")?;
             self.variable(true)?
+        } else if is_call && self.take("last") {
+            self.expect("(")?;
+            let outer =
+                std::mem::replace(&mut self.visible, (0..self.shape.variables.len()).collect());
+            self.variable(false).inspect(|_| self.visible = outer)?
         } else {
             return self.variable(false);
         };
@@ -113,15 +189,18 @@ impl Parser<'_> {
         self.expect(")").map(|()| inside)
     }
 
-    fn variable(&mut self, wants_text: bool) -> Parsed<Expr> {
+    fn variable(&mut self, wants_text: bool) -> Parsed<Real> {
         let Token::Word(name) = self.peek() else { return self.expected("a number or a name") };
-        let known =
-            || self.visible.iter().rev().map(|&index| (index, &self.shape.variables[index]));
+        let known = || {
+            let all = self.visible.iter().rev().map(|&index| (index, &self.shape.variables[index]));
+            all.filter(|(_, variable)| variable.holds != Holds::Total || self.allows_arrays)
+        };
 
         match known().find(|(_, variable)| variable.name == name) {
-            Some((index, variable)) if variable.is_text == wants_text => {
+            Some((index, variable)) if (variable.holds == Holds::Length) == wants_text => {
+                let real = Real { expr: Expr::Variable(index), scale: variable.scale };
                 self.at += 1;
-                Ok(Expr::Variable(index))
+                Ok(real)
             }
             Some(_) if wants_text => {
                 fail(self.span(), format!("`{name}` is not a string; write just `{name}`"))

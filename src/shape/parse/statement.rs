@@ -1,21 +1,18 @@
-//! Parses statements and the blocks that hold them: repeats, grids, graphs, sums and conditions.
+//! Parses statements and the blocks that hold them, and of the statements the sums and conditions.
 //!
 //! Every body has at least one line of input, and nothing is read after `until eof`.
 
 use super::{Parsed, Parser};
 use crate::shape::expr::{Expr, Op};
 use crate::shape::lexer::{Token, fail};
-use crate::shape::syntax::{Body, Bounds, Count, EarlyCondition, Graph, Kind, Node, Sum};
+use crate::shape::syntax::{Body, Count, EarlyCondition, Holds, Kind, Node, RuleKind, Sum};
 
 const DEEPEST: usize = 12;
 const MOST_SUMS: usize = 8;
 
 /// For a condition that is about to end `body`.
-fn early_condition(body: &Body, condition: &Expr) -> Option<EarlyCondition> {
-    let is_needed = |node: &Node| {
-        matches!(node.kind, Kind::Integer { variable, .. } | Kind::Text { variable, .. }
-            if condition.mentions(variable))
-    };
+pub(super) fn early_condition(body: &Body, condition: &Expr) -> Option<EarlyCondition> {
+    let is_needed = |node: &Node| condition.variables().into_iter().any(|it| node.kind.sets(it));
     let is_collection = |node: &Node| !matches!(node.kind, Kind::Integer { .. } | Kind::Require(_));
 
     let decided = body.nodes.iter().rposition(is_needed).map_or(0, |last| last + 1);
@@ -52,6 +49,9 @@ impl Parser<'_> {
         let start = self.at;
         // A keyword that `:` or `[` follows is a value's name.
         let is_value = matches!(self.peek_second(), Token::Symbol(":" | "["));
+        let rules = [("distinct", RuleKind::Distinct), ("sorted", RuleKind::Sorted)];
+        let is_at_eof =
+            |node: &Node| matches!(node.kind, Kind::Repeat { count: Count::Until(_, None), .. });
 
         let (name, kind) = if !is_value && self.take("sum") {
             body.sums.push(self.sum(first_own)?);
@@ -60,7 +60,11 @@ impl Parser<'_> {
             let condition = self.expression()?;
             body.early_conditions.extend(early_condition(body, &condition));
             (self.written_since(start), Kind::Require(condition))
-        } else if body.nodes.iter().any(|node| node.kind.repeats_until_eof()) {
+        } else if let Some((_, kind)) = rules.into_iter().find(|it| !is_value && self.take(it.0)) {
+            let rule = self.rule(kind, body)?;
+            body.rules.push(rule);
+            return Ok(());
+        } else if body.nodes.iter().any(is_at_eof) {
             return fail(
                 self.span(),
                 "nothing can be read after `until eof`; move this line above it",
@@ -69,14 +73,22 @@ impl Parser<'_> {
             ("repeat".into(), self.repeat()?)
         } else if !is_value && self.take("grid") {
             let [rows, columns] = self.sizes()?;
-            ("the grid".into(), Kind::Grid { rows, columns, letters: self.letters()? })
+            let letters = self.letters()?;
+            (
+                "the grid".into(),
+                Kind::Grid { rows, columns, form: self.grid_form(&letters)?, letters },
+            )
+        } else if !is_value && self.take("matrix") {
+            ("the matrix".into(), self.matrix()?)
+        } else if !is_value && self.take("either") {
+            ("either".into(), self.choice()?)
         } else if !is_value && self.take("tree") {
             let [vertices] = self.sizes()?;
             let edges = Expr::apply(Op::Subtract, vertices.clone(), Expr::Number(1));
-            ("tree".into(), self.edges([vertices, edges], [true, true, false])?)
+            ("tree".into(), self.edges([vertices, edges], [true, true, false, false])?)
         } else if !is_value && self.take("graph") {
             let sizes = self.sizes()?;
-            let properties = self.properties(["simple", "connected", "directed"]);
+            let properties = self.properties(["simple", "connected", "directed", "acyclic"]);
             ("graph".into(), self.edges(sizes, properties)?)
         } else {
             return self.line(body);
@@ -86,45 +98,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn repeat(&mut self) -> Parsed<Kind> {
-        let count = self.repeat_count()?;
-        let first_own = self.shape.variables.len();
-        let body = self.block(|_| Ok(Body::default()))?;
-
-        if let Count::Exactly(count) = &count {
-            let has_sizes =
-                self.shape.variables[first_own..].iter().any(|variable| variable.is_size);
-            for index in count.variables() {
-                let variable = &mut self.shape.variables[index];
-                variable.counts_cases |= has_sizes && !variable.is_size;
-                variable.is_size = true;
-            }
-        }
-        Ok(Kind::Repeat { count, body })
-    }
-
-    fn repeat_count(&mut self) -> Parsed<Count> {
-        let start = self.at;
-        let range = self.bounds("the number of repeats")?;
-
-        if self.take("until") {
-            self.expect("eof")?;
-            if self.depth > 0 {
-                return fail(
-                    self.span_since(start),
-                    "only the outermost `repeat` can run until the end of the file",
-                );
-            }
-            Ok(Count::UntilEof(range))
-        } else if range.id.is_none() {
-            Ok(Count::Exactly(range.low))
-        } else {
-            self.expected("`until eof` after a range of repeats")
-        }
-    }
-
     /// `{ ... }`, whose first nodes `start` parses. Names declared in it end with it.
-    fn block(&mut self, start: impl FnOnce(&mut Self) -> Parsed<Body>) -> Parsed<Body> {
+    pub(super) fn block(&mut self, start: impl FnOnce(&mut Self) -> Parsed<Body>) -> Parsed<Body> {
         if self.depth == DEEPEST {
             return fail(
                 self.span(),
@@ -146,56 +121,30 @@ impl Parser<'_> {
         self.expect("}").map(|()| body)
     }
 
-    fn edges(&mut self, [vertices, edges]: [Expr; 2], properties: [bool; 3]) -> Parsed<Kind> {
-        let [simple, connected, directed] = properties;
-        let mut graph = Graph { vertices, edges, first: 1, simple, connected, directed };
-        if self.take("from") {
-            let Token::Number(first @ (0 | 1)) = self.peek() else {
-                return self.expected("0 or 1, the lowest vertex number");
-            };
-            graph.first = first;
-            self.at += 1;
-        }
-
-        let high = Expr::apply(Op::Add, graph.vertices.clone(), Expr::Number(graph.first - 1));
-        let range = Bounds { low: Expr::Number(graph.first), high, id: None };
-        let body = self.block(|parser| parser.edge_line(&range))?;
-        Ok(Kind::Edges { graph, body })
-    }
-
-    /// An edge's two ends, which lie in `range`, and whatever else is on their line.
-    fn edge_line(&mut self, range: &Bounds) -> Parsed<Body> {
-        let mut body = Body::default();
-        self.skip_line_ends();
-
-        for is_first in [true, false] {
-            let name = self.name()?;
-            let variable = self.declare(&name, range, false);
-            let kind = Kind::Integer { variable, range: range.clone() };
-
-            let ends_line = !self.take(",");
-            if ends_line && is_first {
-                return self.expected("`,` and the edge's other end, as in `{ u, v }`");
-            }
-            body.nodes.push(Node { kind, name, ends_line });
-        }
-
-        if !body.nodes[1].ends_line {
-            self.line(&mut body)?;
-        }
-        Ok(body)
-    }
-
-    /// `sum TERM <= LIMIT`, whose term may name what is declared inside the blocks above.
-    fn sum(&mut self, first_own: usize) -> Parsed<usize> {
+    /// `sum TERM <= LIMIT` or `= LIMIT`, whose term is an array or names what the blocks above declare.
+    pub(super) fn sum(&mut self, first_own: usize) -> Parsed<usize> {
         let start = self.at - 1;
         let outer = self.visible.clone();
         self.visible.extend(first_own..self.shape.variables.len());
+        self.allows_arrays = true;
         let term = self.arithmetic()?;
-        self.visible = outer;
+        (self.visible, self.allows_arrays) = (outer, false);
 
-        self.expect("<=")?;
-        let limit = self.arithmetic()?;
+        let is_exact = self.take("=") || self.take("==");
+        if !is_exact {
+            self.expect("<=")?;
+        }
+        let limit = self.arithmetic()?.at_scale(term.scale);
+
+        let term = term.expr;
+        let has_array =
+            term.variables().iter().any(|&it| self.shape.variables[it].holds == Holds::Total);
+        let Some(limit) = limit.filter(|_| !has_array || matches!(term, Expr::Variable(_))) else {
+            let message =
+                "sum an array by itself, and give the limit no more decimals than what is summed";
+            return fail(self.span_since(start), message);
+        };
+        self.shape.is_rechecked |= is_exact || has_array;
 
         let last = term.variables().into_iter().max().filter(|last| *last >= first_own);
         let Some(last) = last.filter(|last| limit.variables().iter().all(|other| other < last))
@@ -212,7 +161,15 @@ impl Parser<'_> {
             );
         }
 
-        self.shape.sums.push(Sum { term, limit, last, written: self.written_since(start) });
+        self.shape.sums.push(Sum {
+            is_exact,
+            is_sought: !is_exact,
+            depth: self.loops,
+            term,
+            limit,
+            last,
+            written: self.written_since(start),
+        });
         Ok(self.shape.sums.len() - 1)
     }
 }

@@ -1,4 +1,4 @@
-//! Reads arrays, strings, grids and edges, and checks their properties.
+//! Reads arrays, strings and grids, and checks their properties.
 //!
 //! Nothing is allocated for a size that the input merely claims: memory follows what was read.
 
@@ -6,48 +6,65 @@ use std::collections::HashSet;
 
 use super::{ReadResult, Reader, in_words};
 use crate::base::text;
-use crate::shape::edges::{UnionFind, edge_key};
-use crate::shape::syntax::{Body, Bounds, Graph, Letters};
-use crate::shape::value::Block;
+use crate::shape::syntax::{Array, GridForm, Letters};
+use crate::shape::{edges, grids};
 
 impl<'a> Reader<'a> {
-    pub(super) fn array(
-        &mut self,
-        name: &str,
-        len: usize,
-        range: &Bounds,
-        distinct: bool,
-        sorted: bool,
-    ) -> ReadResult<Vec<i128>> {
-        let ends = if len == 0 { (0, 0) } else { self.bounds(range)? };
+    pub(super) fn array(&mut self, name: &str, array: &Array) -> ReadResult<Vec<i128>> {
+        let Array { ref range, distinct, sorted, .. } = *array;
+        let len = self.size(&array.len)?;
+        let start = self.next_start();
+        let mut ends = (0, 0);
+        let mut total = 0i128;
 
         let mut items = Vec::new();
         let mut seen = HashSet::new();
         let mut previous = i128::MIN;
         for index in 1..=len {
+            self.set_index(array.index.as_ref(), index - 1)?;
+            if index == 1 || array.index.is_some() {
+                ends = self.bounds(range)?;
+            }
             let number =
                 self.integer(|| format!("value {index} of {len} in {name}"), range, ends)?;
+            let [shown, before] = [number, previous].map(|it| range.decimals.show(it));
 
             if distinct && !seen.insert(number) {
                 return self.invalid(
                     self.last_start,
                     format!("the values of {name} to be distinct"),
-                    format!("{number} again"),
+                    format!("{shown} again"),
                 );
             }
             if sorted && number < previous {
                 return self.invalid(
                     self.last_start,
                     format!("{name} to be sorted"),
-                    format!("{number} after {previous}"),
+                    format!("{shown} after {before}"),
                 );
             }
 
             previous = number;
-            if self.keep {
+            total = total.saturating_add(number);
+            if self.keep || array.parents {
                 items.push(number);
             }
         }
+
+        if array.parents {
+            let mut tree = items.clone();
+            edges::repair_parents(&mut tree, ends.0);
+            if let Some(at) = (0..len).find(|&at| tree[at] != items[at]) {
+                let expected =
+                    format!("{name} to be one tree, with the parent {} for its root alone", ends.0);
+                return self.invalid(
+                    start,
+                    expected,
+                    format!("the parent {} as value {}", items[at], at + 1),
+                );
+            }
+        }
+        self.bind(array.variable, total)?;
         Ok(items)
     }
 
@@ -95,8 +112,11 @@ impl<'a> Reader<'a> {
                 rows.iter().map(|row| memchr::memchr_iter(*letter, row).count()).sum();
             let (low, high) = self.bounds(bounds)?;
             if !(low..=high).contains(&(count as i128)) {
-                let expected =
-                    format!("a count of \"{}\" {}", char::from(*letter), in_words((low, high)));
+                let expected = format!(
+                    "a count of \"{}\" {}",
+                    char::from(*letter),
+                    in_words((low, high), bounds.decimals)
+                );
                 return self.invalid(start, expected, count.to_string());
             }
         }
@@ -108,6 +128,7 @@ impl<'a> Reader<'a> {
         height: usize,
         width: usize,
         letters: &Letters,
+        form: &GridForm,
     ) -> ReadResult<Vec<Vec<u8>>> {
         let mut rows = Vec::new();
         let mut start = None;
@@ -129,57 +150,10 @@ impl<'a> Reader<'a> {
         }
 
         self.check_counts(letters, &rows, start.unwrap_or(self.last_start))?;
+        if let Some((row, column, expected)) = grids::first_fault(&rows, form) {
+            let at = rows[row].as_ptr().addr() - self.text.as_ptr().addr() + column;
+            return self.invalid(at, expected, format!("`{}`", char::from(rows[row][column])));
+        }
         Ok(rows.into_iter().filter(|_| self.keep).map(Vec::from).collect())
-    }
-
-    pub(super) fn edges(
-        &mut self,
-        name: &str,
-        graph: &Graph,
-        body: &Body,
-    ) -> ReadResult<Vec<Block>> {
-        let vertices = self.size(&graph.vertices)?;
-        let count = self.size(&graph.edges)?;
-
-        let mut blocks = Vec::new();
-        let mut seen = HashSet::new();
-        let mut components = UnionFind::default();
-        for _ in 0..count {
-            let start = self.at
-                + self.text[self.at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
-            let block = self.block(body)?;
-            let [u, v] = [0, 1].map(|end| block[end].integer().unwrap_or(0));
-
-            let joins = graph.connected && components.join(u, v);
-            let fault = if graph.simple && u == v {
-                Some("a loop")
-            } else if graph.simple && !seen.insert(edge_key(graph, u, v)) {
-                Some("a repeated edge")
-            } else if graph.connected && count + 1 == vertices && !joins {
-                Some("a cycle")
-            } else {
-                None
-            };
-            if let Some(fault) = fault {
-                return self.invalid(
-                    start,
-                    format!("an edge that the {name} allows"),
-                    format!("{fault}, {u} {v}"),
-                );
-            }
-
-            if self.keep {
-                blocks.push(block);
-            }
-        }
-
-        if graph.connected && vertices > components.joins + 1 {
-            return self.invalid(
-                self.last_start,
-                "a connected graph",
-                format!("{} parts", vertices - components.joins),
-            );
-        }
-        Ok(blocks)
     }
 }

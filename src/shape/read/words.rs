@@ -3,7 +3,7 @@
 //! A value is never taken from a later line than its own: blank lines are skipped only at the
 //! start of a line.
 
-use super::{Invalid, ReadResult, Reader};
+use super::{Fault, ReadResult, Reader};
 use crate::base::text;
 
 impl<'a> Reader<'a> {
@@ -13,14 +13,27 @@ impl<'a> Reader<'a> {
         expected: impl Into<String>,
         found: impl Into<String>,
     ) -> ReadResult<T> {
-        let line_start = memchr::memrchr(b'\n', &self.text[..at]).map_or(0, |end| end + 1);
-        let line = 1 + memchr::memchr_iter(b'\n', &self.text[..at]).count();
-        Err(Invalid {
-            line,
-            column: 1 + at - line_start,
-            expected: expected.into(),
-            found: found.into(),
-        })
+        Err(Fault { at, expected: expected.into(), found: found.into() })
+    }
+
+    /// Stops at the first that is not there.
+    pub(super) fn take_words(&mut self, words: &str) -> bool {
+        words.split(' ').all(|word| self.word() == word.as_bytes())
+    }
+
+    /// Takes the next line if it is just these words.
+    pub(super) fn take_line(&mut self, words: &str) -> bool {
+        let before = (self.at, self.is_at_line_start);
+        let is_there = self.take_words(words) && self.end_line().is_ok();
+        if !is_there {
+            (self.at, self.is_at_line_start) = before;
+        }
+        is_there
+    }
+
+    /// Where the next value starts.
+    pub(super) fn next_start(&self) -> usize {
+        self.text.len() - self.text[self.at..].trim_ascii_start().len()
     }
 
     /// Blames the word that was taken last.

@@ -14,7 +14,7 @@ impl<E> Shrinker<'_, E> {
         let kind = &location.body.nodes[location.node].kind;
         if let Some(variable) = self.shape.size_variable(kind) {
             self.remove_indices(location, variable)
-        } else if matches!(kind, Kind::Text { .. }) || kind.repeats_until_eof() {
+        } else if matches!(kind, Kind::Text { .. }) || kind.is_open_ended() {
             self.remove_elements(location)
         } else {
             Ok(())
@@ -54,15 +54,20 @@ impl<E> Shrinker<'_, E> {
 
     pub(super) fn simplify(&mut self, location: &Location) -> Result<(), E> {
         match &location.body.nodes[location.node].kind {
-            Kind::Integer { .. } => {
-                self.lower(location, Value::integer, |value, _, new| *value = Value::Integer(new))
+            Kind::Integer { range, .. } => {
+                self.lower(location, range.decimals.most, Value::integer, |value, _, new| {
+                    *value = Value::Integer(new)
+                })
             }
-            Kind::Array { .. } => self.simplify_array(location),
+            Kind::Array(array) => self.simplify_array(location, array.range.decimals.most),
+            Kind::Choice(_) => self.edit_value(location, |value| *value = Value::Nothing).map(drop),
             Kind::Text { letters, .. } | Kind::Grid { letters, .. } => {
                 self.clear_letters(location, letters)?;
                 self.lower_letters(location, letters)
             }
-            Kind::Repeat { .. } | Kind::Edges { .. } | Kind::Require(_) => Ok(()),
+            Kind::Repeat { .. } | Kind::Edges { .. } | Kind::Literal(_) | Kind::Require(_) => {
+                Ok(())
+            }
         }
     }
 
@@ -70,26 +75,38 @@ impl<E> Shrinker<'_, E> {
     fn lower(
         &mut self,
         location: &Location,
+        decimals: u32,
         get: impl Fn(&Value) -> Option<i128>,
         set: impl Fn(&mut Value, i128, i128),
     ) -> Result<(), E> {
         let Some(start) = get(self.value(location)) else { return Ok(()) };
 
-        for small in [0, 1, -1, 2, -start] {
+        let unit = 10i128.pow(decimals);
+        for small in [0, unit, -unit, 2 * unit, -start] {
             let is_no_larger = small.abs() <= start.abs() && small != start;
             if is_no_larger && self.edit_value(location, |value| set(value, start, small))? {
                 break;
             }
         }
 
+        // A real number keeps the fewest decimals that it can.
+        let mut grain = unit;
+        while let Some(number) = get(self.value(location)).filter(|it| it % grain != 0) {
+            if !self.edit_value(location, |value| set(value, number, number - number % grain))? {
+                grain /= 10;
+            } else if get(self.value(location)).is_some_and(|it| it % grain != 0) {
+                break;
+            }
+        }
+
         let mut step = i128::MAX;
         while let Some(number) = get(self.value(location)) {
-            step = step.min(number.abs() / 2);
+            step = step.min(number.abs() / grain / 2);
             if step == 0 {
                 break;
             }
 
-            let lowered = number - step * number.signum();
+            let lowered = number - step * grain * number.signum();
             if !self.edit_value(location, |value| set(value, number, lowered))? {
                 step /= 2;
             }
@@ -97,8 +114,8 @@ impl<E> Shrinker<'_, E> {
         Ok(())
     }
 
-    fn simplify_array(&mut self, location: &Location) -> Result<(), E> {
-        self.edit_value(location, |value| replace_with_ranks(items(value)))?;
+    fn simplify_array(&mut self, location: &Location, decimals: u32) -> Result<(), E> {
+        self.edit_value(location, |value| replace_with_ranks(items(value), 10i128.pow(decimals)))?;
 
         let len = |this: &Self| this.value(location).len();
         chunks(self, len, |this, range| {
@@ -112,8 +129,10 @@ impl<E> Shrinker<'_, E> {
             };
 
             // Equal values move together first, since the failure may need them equal.
-            self.lower(location, get, |value, old, new| replace_all(items(value), old, new))?;
-            self.lower(location, get, |value, _, new| items(value)[at] = new)?;
+            self.lower(location, decimals, get, |value, old, new| {
+                replace_all(items(value), old, new)
+            })?;
+            self.lower(location, decimals, get, |value, _, new| items(value)[at] = new)?;
         }
         Ok(())
     }
@@ -171,13 +190,13 @@ fn cells(value: &mut Value) -> Vec<&mut u8> {
 }
 
 /// Ranks keep every comparison between the values.
-fn replace_with_ranks(items: &mut [i128]) {
+fn replace_with_ranks(items: &mut [i128], unit: i128) {
     let mut ranked = items.to_vec();
     ranked.sort_unstable();
     ranked.dedup();
 
     for item in items {
-        *item = 1 + ranked.partition_point(|other| other < item) as i128;
+        *item = unit * (1 + ranked.partition_point(|other| other < item) as i128);
     }
 }
 

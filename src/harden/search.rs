@@ -1,0 +1,423 @@
+//! Draws inputs in rounds. The reference answers many, and the targets run on the most promising.
+//!
+//! What a round does depends only on the seed and on earlier rounds, so the same rounds find the same
+//! inputs for any number of jobs.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use super::baseline::Baseline;
+use super::target::{Failure, Target, weight_of};
+use super::traits::{
+    ANSWER_READ, EXAMPLES_OF_A_KIND, FEW_KINDS, LARGE_CASES, Record, Traits, is_special,
+};
+use super::{PREFIX, Progress, is_past};
+use crate::author::input_digest;
+use crate::author::naming::DEFAULT_GROUP;
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::verdict::Verdict;
+use crate::engine::{Answer, CaseData, CaseRunner, OpenProblem};
+use crate::inputs::{Aim, Generators, InputSampler, Reached, Validator, Validators};
+use crate::program::Program;
+use crate::sandbox::Blob;
+use crate::shape::{Extent, Input, Random};
+use crate::stress::Corpus;
+
+/// In a round, counted in runs of a native program.
+const DRAWS: usize = 384;
+const TRIALS: usize = 1200;
+const TRIED_BYTES: u64 = 4 << 20;
+/// The rounds that draw the largest inputs, and how many each draws.
+const LARGE_ROUNDS: [usize; 3] = [1, 4, 12];
+const LARGE_DRAWS: usize = 12;
+/// The sizes of the other rounds' inputs, which must be quick.
+const USUAL_SIZE: i128 = 120;
+const LARGEST_PARENT: u64 = 4 << 10;
+/// Rounds with nothing new after which the search ends, with targets left and with none.
+const PATIENCE: [usize; 2] = [60, 8];
+
+/// By the number of an input: each target that fails on it, and how.
+type Failures = HashMap<usize, Vec<(usize, Failure)>>;
+
+/// An input that may become a case.
+pub struct Candidate {
+    pub input: Vec<u8>,
+    pub group: String,
+    pub traits: Traits,
+}
+
+/// A valid input, with the reference's answer.
+struct Drawn {
+    input: Blob,
+    answer: Answer,
+    group: String,
+    traits: Traits,
+    digest: Digest,
+    values: Option<Input>,
+}
+
+struct Drawer<'a> {
+    sampler: InputSampler<'a>,
+    validator: Validator<'a>,
+    reference: CaseRunner<'a>,
+}
+
+pub struct Search<'a> {
+    pub open: &'a OpenProblem<'a>,
+    reference: &'a Program,
+    generators: &'a Generators,
+    validators: Validators,
+    pub baseline: &'a Baseline,
+    seed: u64,
+
+    pub targets: Vec<Target>,
+    pub pool: Vec<Candidate>,
+    pub rounds: usize,
+    pub tried: usize,
+    /// How many inputs gave each kind of answer.
+    pub kinds: HashMap<String, usize>,
+
+    corpus: Corpus,
+    seen: HashSet<Digest>,
+    reached: Reached,
+    records: [f64; 3],
+    /// The lengths of the largest inputs so far.
+    largest: Vec<u64>,
+    /// How the reference failed, and how often.
+    refusals: Vec<(String, usize)>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        open: &'a OpenProblem,
+        reference: &'a Program,
+        generators: &'a Generators,
+        baseline: &'a Baseline,
+        targets: Vec<Target>,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut search = Self {
+            open,
+            reference,
+            generators,
+            validators: Validators::new(open)?,
+            baseline,
+            seed,
+            targets,
+            pool: Vec::new(),
+            rounds: 0,
+            tried: 0,
+            kinds: HashMap::new(),
+            corpus: Corpus::default(),
+            seen: baseline.digests.clone(),
+            reached: Reached::default(),
+            records: [f64::MIN; 3],
+            largest: Vec::new(),
+            refusals: Vec::new(),
+        };
+        for traits in &baseline.traits {
+            search.note(traits);
+        }
+        Ok(search)
+    }
+
+    /// For so many `rounds`, or else until the deadline or until nothing new turns up.
+    pub fn run(
+        &mut self,
+        rounds: Option<usize>,
+        deadline: Option<Instant>,
+        progress: Progress,
+    ) -> Result<()> {
+        let mut last_news = 0;
+        loop {
+            let left = self.targets.iter().filter(|it| it.failures.is_empty()).count();
+            let is_stale =
+                self.rounds > last_news + PATIENCE[usize::from(left == 0)].max(last_news);
+            if rounds.map_or(self.rounds > 0 && (is_stale || is_past(deadline)), |most| {
+                self.rounds >= most
+            }) {
+                break;
+            }
+
+            progress(&format!(
+                "searching with seed {}: {} tried, {left} not caught",
+                self.seed,
+                text::count(self.tried, "input")
+            ));
+            let before = self.pool.len();
+            self.round(deadline)?;
+            self.rounds += 1;
+            last_news = if self.pool.len() > before { self.rounds } else { last_news };
+        }
+        self.generators.sampler(self.open).ensure_any_was_valid()
+    }
+
+    fn round(&mut self, deadline: Option<Instant>) -> Result<()> {
+        let is_large = LARGE_ROUNDS.contains(&self.rounds);
+        let count = if is_large {
+            LARGE_DRAWS.max(2 * self.open.problem.group_shapes.len())
+        } else {
+            DRAWS / weight_of(self.reference)
+        };
+        let drawers = self.open.client().workers(|| self.drawer());
+        let drawn =
+            drawers.map(count, |drawer, at| match is_past(deadline) && self.rounds > 0 {
+                true => Ok(None),
+                false => self.draw(drawer, at, is_large),
+            })?;
+        drop(drawers);
+
+        // What is notable comes first, and then what has the rarest answer.
+        let mut ranked = Vec::new();
+        for drawn in drawn.into_iter().flatten() {
+            match drawn {
+                Err(reason) => self.refuse(reason),
+                Ok(drawn) if !self.seen.insert(drawn.digest) => {}
+                Ok(mut drawn) => {
+                    self.tried += 1;
+                    let is_notable = self.note(&drawn.traits);
+                    let rarity = drawn
+                        .traits
+                        .kinds
+                        .iter()
+                        .map(|kind| self.kinds.get(kind).copied().unwrap_or(0))
+                        .min();
+                    let rank = rarity
+                        .filter(|_| !self.tried.is_multiple_of(4))
+                        .map_or(self.tried / 64, |it| it / 8);
+                    drawn
+                        .values
+                        .take()
+                        .into_iter()
+                        .for_each(|values| self.corpus.record(drawn.traits.kinds.clone(), values));
+                    ranked.push((!is_notable, rank, drawn));
+                }
+            }
+        }
+        ranked.sort_by_key(|(is_plain, rank, _)| (*is_plain, *rank));
+
+        let sought: Vec<_> =
+            (0..self.targets.len()).filter(|&at| self.targets[at].is_sought()).collect();
+        let most = (TRIALS
+            / sought.iter().map(|&at| self.targets[at].weight()).sum::<usize>().max(1))
+        .clamp(8, 96);
+        let mut bytes = 0;
+        let fits = |it: &&Drawn| {
+            bytes += it.input.len();
+            bytes - it.input.len() < TRIED_BYTES
+        };
+        let tried: Vec<_> = ranked.iter().take(most).map(|it| &it.2).take_while(fits).collect();
+        let (mut failures, outcome) = self.try_targets(&sought, &tried, deadline);
+
+        for (at, (is_plain, _, drawn)) in ranked.into_iter().enumerate() {
+            let caught = failures.remove(&at).unwrap_or_default();
+            if is_plain && caught.is_empty() {
+                continue;
+            }
+            for (target, failure) in caught {
+                self.targets[target].failures.insert(self.pool.len(), failure);
+            }
+            self.pool.push(Candidate {
+                input: drawn.input.to_vec()?,
+                group: drawn.group,
+                traits: drawn.traits,
+            });
+        }
+        outcome
+    }
+
+    fn drawer(&self) -> Drawer<'a> {
+        Drawer {
+            sampler: self.generators.sampler(self.open),
+            validator: self.validators.validator(self.open),
+            reference: self.open.reference_runner(self.reference),
+        }
+    }
+
+    /// The inner error is how the reference failed on it.
+    fn draw(
+        &self,
+        drawer: &mut Drawer<'a>,
+        at: usize,
+        is_large: bool,
+    ) -> Result<Option<Result<Drawn, String>>> {
+        let problem = self.open.problem;
+        let mut random = Random::new(self.seed, (self.rounds * DRAWS + at) as u64);
+        let parent = self.corpus.pick(&mut random).filter(|_| !is_large && !random.one_in(3));
+
+        // Each group with bounds of its own takes its turn.
+        let own = problem
+            .group_shapes
+            .get(at % (problem.group_shapes.len() + 1))
+            .filter(|_| parent.is_none());
+        drawer.sampler.shape = own.map(|it| &it.1).or(problem.shape.as_ref());
+        drawer.sampler.aim = if is_large { Aim::Largest } else { Aim::Any };
+        drawer.sampler.ceiling =
+            if is_large { Extent::ANY } else { Extent { size: USUAL_SIZE, ..Extent::ANY } };
+
+        let input = drawer.sampler.draw(&mut random, usize::MAX, parent, &mut drawer.validator)?;
+        let Some(input) = input.filter(|it| it.len() > 0) else { return Ok(None) };
+        let group = match problem.config.groups.is_empty() {
+            true => Some(DEFAULT_GROUP),
+            false => problem.group_for(&input.to_vec()?),
+        };
+        group.map_or(Ok(None), |group| self.answered(drawer, input, group))
+    }
+
+    fn answered(
+        &self,
+        drawer: &mut Drawer,
+        input: Blob,
+        group: &str,
+    ) -> Result<Option<Result<Drawn, String>>> {
+        let problem = self.open.problem;
+        let name = format!("{group}/{PREFIX}1");
+        let Ok(reached) = drawer.validator.inspect(&input, Some(&name))? else { return Ok(None) };
+
+        let setup = self.open.setups.of(&name)?;
+        let (result, answer) =
+            drawer.reference.answer_once(CaseData::new(&name, &input, None, &setup))?;
+        let cpu = result.outcome.map(|it| it.cpu).unwrap_or_default();
+        if result.verdict != Verdict::Accepted {
+            return Ok(Some(Err(format!(
+                "gets {} ({})",
+                result.verdict,
+                result.message.unwrap_or_default()
+            ))));
+        }
+        if cpu > self.baseline.limit / 2 {
+            return Ok(Some(Err("takes over half of the time limit".into())));
+        }
+
+        let shown =
+            if problem.needs_answers() { answer.output.head(ANSWER_READ)? } else { Vec::new() };
+        Ok(Some(Ok(Drawn {
+            traits: Traits::new(reached, input.len(), cpu, &shown),
+            digest: input_digest(problem, &input)?,
+            values: if input.len() <= LARGEST_PARENT {
+                drawer.validator.values(&input)?
+            } else {
+                None
+            },
+            group: group.into(),
+            input,
+            answer,
+        })))
+    }
+
+    /// Takes an input's traits in, and returns whether any is new.
+    fn note(&mut self, traits: &Traits) -> bool {
+        let problem = self.open.problem;
+        let lacking = self.reached.lacking(problem).len();
+        self.reached.merge(&traits.reached);
+        let mut is_new = self.reached.lacking(problem).len() < lacking;
+
+        for (record, best) in Record::ALL.iter().zip(&mut self.records) {
+            is_new |= record.of(traits) > *best;
+            *best = best.max(record.of(traits));
+        }
+
+        for kind in &traits.kinds {
+            let is_counted = self.kinds.len() <= FEW_KINDS;
+            let count = self.kinds.entry(kind.clone()).or_default();
+            *count += 1;
+            is_new |= *count
+                <= if is_counted { EXAMPLES_OF_A_KIND } else { usize::from(is_special(kind)) };
+        }
+
+        let is_large =
+            self.largest.get(LARGE_CASES - 1).is_none_or(|least| traits.bytes > least + least / 2);
+        self.largest.insert(self.largest.partition_point(|it| *it > traits.bytes), traits.bytes);
+        self.largest.truncate(LARGE_CASES);
+        is_new || is_large
+    }
+
+    fn refuse(&mut self, reason: String) {
+        let verdict = |text: &str| text.split('(').next().map(String::from);
+        match self.refusals.iter_mut().find(|(known, _)| verdict(known) == verdict(&reason)) {
+            Some((_, count)) => *count += 1,
+            None => self.refusals.push((reason, 1)),
+        }
+    }
+
+    /// For each input, the targets that fail on it. They stand even if the work ended in an error.
+    fn try_targets(
+        &mut self,
+        targets: &[usize],
+        inputs: &[&Drawn],
+        deadline: Option<Instant>,
+    ) -> (Failures, Result<()>) {
+        let run = |(): &mut (), at: usize| {
+            let target = &self.targets[targets[at]];
+            let mut runner = self.open.reference_runner(&target.program);
+            let (mut tried, mut failures) = (0, Vec::new());
+
+            for (number, Drawn { input, answer, traits, .. }) in
+                inputs.iter().enumerate().take_while(|_| !is_past(deadline))
+            {
+                let case = CaseData::new("a new input", input, Some(&answer.output), &answer.setup);
+                let failure = target.try_on(&mut runner, case, traits.cpu, self.baseline.limit)?;
+                let is_enough =
+                    failure.as_ref().is_some_and(|it| it.is_costly() || target.is_given());
+
+                tried += 1;
+                failures.extend(failure.map(|it| (number, it)));
+                if is_enough {
+                    break;
+                }
+            }
+            Ok((targets[at], tried, failures))
+        };
+
+        let mut ran = Vec::new();
+        let outcome = self.open.client().workers(|| ()).in_order(targets.len(), run, |one| {
+            ran.push(one);
+            ControlFlow::Continue(())
+        });
+
+        let mut by_input: HashMap<_, Vec<_>> = HashMap::new();
+        for (target, tried, failures) in ran {
+            self.targets[target].tried += tried;
+            for (input, failure) in failures {
+                by_input.entry(input).or_default().push((target, failure));
+            }
+        }
+        (by_input, outcome)
+    }
+
+    /// Runs the targets that none of the `chosen` candidates is known to catch on all of them.
+    pub fn try_the_rest(&mut self, chosen: &[usize], deadline: Option<Instant>) -> Result<()> {
+        let mut drawer = self.drawer();
+        let mut inputs = Vec::new();
+        for &number in chosen {
+            let Candidate { input, group, .. } = &self.pool[number];
+            let drawn = self.answered(&mut drawer, Blob::copy_of(&input[..])?, group)?;
+            inputs.extend(drawn.and_then(Result::ok).map(|drawn| (number, drawn)));
+        }
+
+        let is_free =
+            |at: &usize| !chosen.iter().any(|it| self.targets[*at].failures.contains_key(it));
+        let free: Vec<_> = (0..self.targets.len()).filter(is_free).collect();
+        let (failures, outcome) =
+            self.try_targets(&free, &inputs.iter().map(|it| &it.1).collect::<Vec<_>>(), deadline);
+        for (at, caught) in failures {
+            for (target, failure) in caught {
+                self.targets[target].failures.insert(inputs[at].0, failure);
+            }
+        }
+        outcome
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let refusal = |(reason, count): &(String, usize)| {
+            format!(
+                "the reference {reason} on {}, which were passed over; correct it, the limits or the shape",
+                text::count(*count, "valid input")
+            )
+        };
+        self.refusals.iter().map(refusal).collect()
+    }
+}
