@@ -5,6 +5,7 @@
 
 mod bench_dir;
 mod class;
+mod hardening;
 mod waiting;
 
 use std::ops::RangeBounds;
@@ -23,6 +24,7 @@ fn main() {
         ("many-cases", many_cases),
         ("stress", stress),
         ("solver", solver),
+        ("harden", hardening::mistakes),
         ("compiler", waiting::compiler),
         ("supervisor", waiting::supervisor),
         ("java", waiting::java),

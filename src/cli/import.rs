@@ -9,7 +9,7 @@ use serde_json::json;
 use super::options::Output;
 use super::{Context, Status, for_each, input, remedies};
 use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Result, ensure, fault};
+use crate::base::error::{Context as _, Fault, OrFault, Result, ensure, fault};
 use crate::base::files;
 use crate::base::units::{MIB, Size};
 use crate::engine::Engine;
@@ -97,6 +97,8 @@ impl Args {
                 let body = request.map_err(|status| {
                     fault!(Call, "a request that was not the extension's got {status}")
                 })?;
+                serde_json::from_slice::<serde_json::Value>(&body)
+                    .or_fault(Fault::Call, "a request was not JSON, and was passed over")?;
                 let (scratch, catalog) = (tempfile::tempdir()?, context.catalog());
                 let package = import::received(&body, "the request", scratch.path(), &catalog)?;
 
@@ -108,7 +110,7 @@ impl Args {
                     )));
                     return Ok(Status::Done);
                 }
-                self.import(context, &engine, &[package], &cancel)
+                self.import(context, &engine, &[package], &Cancel::default())
             });
         }
     }

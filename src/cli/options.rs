@@ -171,7 +171,16 @@ impl SubmissionArgs {
             (false, true) if failed.is_some_and(is_unexplained) => {
                 style::hint("--debug builds with checks that name the line and the cause")
             }
-            _ => String::new(),
+            (true, true) => match failed.map(|it| it.verdict) {
+                Some(Verdict::TimeLimit) => {
+                    style::hint("the checks slow a program down; judge its time without --debug")
+                }
+                Some(Verdict::MemoryLimit) => style::hint(
+                    "look for endless recursion; or else judge its memory without --debug, whose checks take much",
+                ),
+                _ => String::new(),
+            },
+            (false, _) => String::new(),
         }
     }
 }

@@ -10,12 +10,14 @@ use super::input::LiveInput;
 use super::options::{Output, SubmissionArgs};
 use super::{Context, Status, input};
 use crate::author::naming::DEFAULT_GROUP;
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Result, bail, ensure};
 use crate::base::verdict::Verdict;
 use crate::engine::CaseData;
+use crate::inputs::Validators;
 use crate::judge::CaseResult;
 use crate::problem::{Case, Problem};
 use crate::report::run::{self, Ran, Relay};
+use crate::report::style;
 use crate::report::terminal::{self, Progress};
 use crate::sandbox::{Blob, Feed};
 
@@ -63,6 +65,14 @@ impl Args {
         let progress = Progress::new("building");
         let engine = context.engine(&self.program.limits.allow_read)?;
         let open = engine.open(&problem, &cancel)?;
+        if let Some(input) = given.input.as_ref().filter(|_| problem.config.interactor.is_some())
+            && let Err(reason) = Validators::new(&open)?.validator(&open).inspect(input, None)?
+        {
+            bail!(
+                Call,
+                "the input goes to the interactor, and is not valid: {reason}; give a valid one, or --case"
+            );
+        }
         let path = self.submission.as_deref();
         let source = self.program.read(path, &engine, &problem, &mut self.program.reading())?;
         let build = open.judge.build(&source)?;
@@ -72,10 +82,12 @@ impl Args {
         let overrides = self.program.limits.overrides();
         let relay =
             Relay::new(self.output.is_text(), problem.config.interactor.is_some(), source.debug);
+        let was_typed =
+            given.input.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal();
         let result = match &build.program {
             Err(_) => CaseResult::unmeasured(&given.name, Verdict::CompileError, None),
             Ok(program) => {
-                let is_typed = io::stdin().is_terminal() && !program.clues().names_a_device;
+                let is_typed = was_typed && !program.clues().names_a_device;
                 let feed =
                     given.input.is_none().then(|| Feed::start(LiveInput::new(&problem), is_typed));
                 if feed.is_some() && io::stdin().is_terminal() {
@@ -94,7 +106,11 @@ impl Args {
 
         let ran = Ran::new(&source.name, &build, engine.level(), result, relay.finish());
         if self.output.is_text() {
-            let advice = self.program.advice(Some(&build.language), Some(&ran.result));
+            let mut advice = self.program.advice(Some(&build.language), Some(&ran.result));
+            if was_typed && ran.result.verdict == Verdict::TimeLimit {
+                advice +=
+                    &style::hint("writing to a terminal is slow; for its true time give --input");
+            }
             terminal::note(&ran.text(&problem, self.case.is_some(), &advice));
         } else {
             self.output.print(&ran, String::new)?;

@@ -24,6 +24,7 @@ use crate::base::error::{Fault, Result, ensure};
 use crate::base::verdict::Verdict;
 use crate::engine::OpenProblem;
 use crate::inputs::Generators;
+use crate::mutation::Change;
 use baseline::Baseline;
 use search::Search;
 use target::{Role, Target};
@@ -69,8 +70,8 @@ pub struct Survivor {
     pub file: String,
     pub line: usize,
     pub kind: &'static str,
-    pub before: String,
-    pub after: String,
+    #[serde(flatten)]
+    pub change: Change,
 }
 
 #[derive(Serialize)]
@@ -172,8 +173,7 @@ fn report(search: &Search, chosen: &selection::Selection, found: &mut Hardened) 
                 file: file.clone(),
                 line: mutant.line,
                 kind: mutant.kind,
-                before: mutant.before.clone(),
-                after: mutant.after.clone(),
+                change: mutant.change.clone(),
             }),
             (Role::Given(name), _) => {
                 if failure.is_none() && !failures.is_empty() {

@@ -10,7 +10,7 @@ use std::time::Instant;
 use super::baseline::Baseline;
 use super::target::{Failure, Target, weight_of};
 use super::traits::{
-    ANSWER_READ, EXAMPLES_OF_A_KIND, FEW_KINDS, LARGE_CASES, Record, Traits, is_special,
+    ANSWER_READ, EXAMPLES_OF_A_KIND, FEW_KINDS, LARGE_CASES, RARE, Record, Traits, is_special,
 };
 use super::{PREFIX, Progress, is_past};
 use crate::author::input_digest;
@@ -28,13 +28,16 @@ use crate::stress::Corpus;
 
 /// In a round, counted in runs of a native program.
 const DRAWS: usize = 384;
-const TRIALS: usize = 1200;
+/// Targets that outlive the first rounds are mostly right, so later rounds spend less on them.
+const TRIALS: [usize; 2] = [1200, 480];
+const FIRST_ROUNDS: usize = 4;
 const TRIED_BYTES: u64 = 4 << 20;
 /// The rounds that draw the largest inputs, and how many each draws.
 const LARGE_ROUNDS: [usize; 3] = [1, 4, 12];
 const LARGE_DRAWS: usize = 12;
 /// The sizes of the other rounds' inputs, which must be quick.
 const USUAL_SIZE: i128 = 120;
+const MOST_KINDS: usize = 200;
 const LARGEST_PARENT: u64 = 4 << 10;
 /// Rounds with nothing new after which the search ends, with targets left and with none.
 const PATIENCE: [usize; 2] = [60, 8];
@@ -57,6 +60,8 @@ struct Drawn {
     traits: Traits,
     digest: Digest,
     values: Option<Input>,
+    /// How many inputs had the kind of answer that it was made from.
+    parent_seen: Option<usize>,
 }
 
 struct Drawer<'a> {
@@ -147,15 +152,15 @@ impl<'a> Search<'a> {
                 self.seed,
                 text::count(self.tried, "input")
             ));
-            let before = self.pool.len();
-            self.round(deadline)?;
+            let has_news = self.round(deadline)?;
             self.rounds += 1;
-            last_news = if self.pool.len() > before { self.rounds } else { last_news };
+            last_news = if has_news { self.rounds } else { last_news };
         }
         self.generators.sampler(self.open).ensure_any_was_valid()
     }
 
-    fn round(&mut self, deadline: Option<Instant>) -> Result<()> {
+    /// Whether it found anything new.
+    fn round(&mut self, deadline: Option<Instant>) -> Result<bool> {
         let is_large = LARGE_ROUNDS.contains(&self.rounds);
         let count = if is_large {
             LARGE_DRAWS.max(2 * self.open.problem.group_shapes.len())
@@ -171,7 +176,7 @@ impl<'a> Search<'a> {
         drop(drawers);
 
         // What is notable comes first, and then what has the rarest answer.
-        let mut ranked = Vec::new();
+        let (mut ranked, mut news) = (Vec::new(), 0);
         for drawn in drawn.into_iter().flatten() {
             match drawn {
                 Err(reason) => self.refuse(reason),
@@ -179,21 +184,12 @@ impl<'a> Search<'a> {
                 Ok(mut drawn) => {
                     self.tried += 1;
                     let is_notable = self.note(&drawn.traits);
-                    let rarity = drawn
-                        .traits
-                        .kinds
-                        .iter()
-                        .map(|kind| self.kinds.get(kind).copied().unwrap_or(0))
-                        .min();
-                    let rank = rarity
-                        .filter(|_| !self.tried.is_multiple_of(4))
-                        .map_or(self.tried / 64, |it| it / 8);
-                    drawn
-                        .values
-                        .take()
-                        .into_iter()
-                        .for_each(|values| self.corpus.record(drawn.traits.kinds.clone(), values));
-                    ranked.push((!is_notable, rank, drawn));
+                    let rank = self.rank(&drawn);
+                    if let Some(values) = drawn.values.take() {
+                        self.corpus.record(drawn.traits.kinds.clone(), values);
+                    }
+                    ranked.push((!is_notable && !self.is_spare(&drawn.traits), rank, drawn));
+                    news += usize::from(is_notable);
                 }
             }
         }
@@ -201,9 +197,9 @@ impl<'a> Search<'a> {
 
         let sought: Vec<_> =
             (0..self.targets.len()).filter(|&at| self.targets[at].is_sought()).collect();
-        let most = (TRIALS
+        let most = (TRIALS[usize::from(self.rounds >= FIRST_ROUNDS)]
             / sought.iter().map(|&at| self.targets[at].weight()).sum::<usize>().max(1))
-        .clamp(8, 96);
+        .clamp(8, 160);
         let mut bytes = 0;
         let fits = |it: &&Drawn| {
             bytes += it.input.len();
@@ -211,6 +207,7 @@ impl<'a> Search<'a> {
         };
         let tried: Vec<_> = ranked.iter().take(most).map(|it| &it.2).take_while(fits).collect();
         let (mut failures, outcome) = self.try_targets(&sought, &tried, deadline);
+        news += failures.len();
 
         for (at, (is_plain, _, drawn)) in ranked.into_iter().enumerate() {
             let caught = failures.remove(&at).unwrap_or_default();
@@ -226,7 +223,23 @@ impl<'a> Search<'a> {
                 traits: drawn.traits,
             });
         }
-        outcome
+        outcome.map(|()| news > 0)
+    }
+
+    /// The lower, the more promising. A common answer next to a rare one lies just past a boundary.
+    fn rank(&self, drawn: &Drawn) -> usize {
+        let own = drawn.traits.kinds.iter().filter_map(|kind| self.kinds.get(kind).copied()).min();
+        let rarity = own.into_iter().chain(drawn.parent_seen).min();
+        rarity.filter(|_| !self.tried.is_multiple_of(4)).map_or(self.tried / 64, |it| it / 8)
+    }
+
+    /// Further examples of an answer are kept far apart, since neighbours are nearly one input.
+    fn is_spare(&self, traits: &Traits) -> bool {
+        traits.kinds.iter().any(|kind| {
+            let count = self.kinds[kind];
+            let is_next = self.kinds.len() <= FEW_KINDS && count.isqrt().pow(2) == count;
+            (count == 1 && self.kinds.len() <= MOST_KINDS) || (is_next && count * RARE < self.tried)
+        })
     }
 
     fn drawer(&self) -> Drawer<'a> {
@@ -246,7 +259,9 @@ impl<'a> Search<'a> {
     ) -> Result<Option<Result<Drawn, String>>> {
         let problem = self.open.problem;
         let mut random = Random::new(self.seed, (self.rounds * DRAWS + at) as u64);
-        let parent = self.corpus.pick(&mut random).filter(|_| !is_large && !random.one_in(3));
+        let parent =
+            self.corpus.pick_counted(&mut random).filter(|_| !is_large && !random.one_in(3));
+        let (parent, parent_seen) = parent.unzip();
 
         // Each group with bounds of its own takes its turn.
         let own = problem
@@ -264,7 +279,8 @@ impl<'a> Search<'a> {
             true => Some(DEFAULT_GROUP),
             false => problem.group_for(&input.to_vec()?),
         };
-        group.map_or(Ok(None), |group| self.answered(drawer, input, group))
+        let drawn = group.map_or(Ok(None), |group| self.answered(drawer, input, group))?;
+        Ok(drawn.map(|it| it.map(|drawn| Drawn { parent_seen, ..drawn })))
     }
 
     fn answered(
@@ -303,6 +319,7 @@ impl<'a> Search<'a> {
                 None
             },
             group: group.into(),
+            parent_seen: None,
             input,
             answer,
         })))

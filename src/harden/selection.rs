@@ -4,14 +4,17 @@
 //! is no need, so a second run adds only what a longer search has found.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::search::{Candidate, Search};
 use super::target::Role;
-use super::traits::{EXAMPLES_OF_A_KIND, FEW_KINDS, LARGE_CASES, Record, Traits, is_special};
+use super::traits::{
+    EXAMPLES_OF_A_RARE_KIND, FEW_KINDS, LARGE_CASES, RARE, Record, Traits, is_special,
+};
 use crate::inputs::Reached;
 
-/// An answer is rare if fewer than one input in so many gives it.
-const RARE: usize = 8;
+/// Past this many bytes, size alone is no merit.
+const READABLE: u64 = 16 << 10;
 const MUTANTS_NAMED: usize = 5;
 
 #[derive(Default)]
@@ -19,10 +22,12 @@ pub struct Selection {
     /// The number of each candidate, and the lines of its note.
     pub cases: Vec<(usize, Vec<String>)>,
     most: usize,
+    /// The first case for a need is small, to be read. Further ones are large, to hold more.
+    prefers_large: bool,
 }
 
 pub fn choose(search: &Search, most: usize) -> Selection {
-    let mut chosen = Selection { cases: Vec::new(), most };
+    let mut chosen = Selection { most, ..Selection::default() };
     chosen.catch(search, true, 1);
     chosen.catch(search, false, 1);
     chosen.reach_bounds(search);
@@ -30,10 +35,12 @@ pub fn choose(search: &Search, most: usize) -> Selection {
     chosen.add_large(search);
     chosen.give_answers(search, 1);
 
-    for times in 2..=EXAMPLES_OF_A_KIND {
+    chosen.prefers_large = true;
+    for times in 2..=EXAMPLES_OF_A_RARE_KIND {
         chosen.catch(search, false, times);
         chosen.give_answers(search, times);
     }
+    chosen.vary_answers(search);
     chosen
 }
 
@@ -51,7 +58,7 @@ impl Selection {
             .chain(self.numbers().into_iter().map(|it| &search.pool[it].traits))
     }
 
-    /// Takes the candidate that is worth the most, and of those the smallest; and returns its note.
+    /// Takes the candidate that is worth the most, and returns its note.
     fn take(
         &mut self,
         search: &Search,
@@ -63,8 +70,18 @@ impl Selection {
             .iter()
             .enumerate()
             .filter(|(at, _)| !taken.contains(at) && taken.len() < self.most);
-        let (worth, _, Reverse(best)) =
-            open.map(|(at, it)| (worth(at, it), Reverse(it.traits.bytes), Reverse(at))).max()?;
+        let size = |bytes| {
+            if self.prefers_large && bytes <= READABLE {
+                READABLE + bytes
+            } else {
+                READABLE.saturating_sub(bytes)
+            }
+        };
+        let (worth, _, Reverse(best)) = open
+            .map(|(at, it)| {
+                (worth(at, it), (size(it.traits.bytes), Reverse(it.traits.bytes)), Reverse(at))
+            })
+            .max()?;
 
         self.cases.extend((worth > 0).then(|| (best, Vec::new())));
         self.cases.last_mut().filter(|_| worth > 0)
@@ -167,6 +184,19 @@ impl Selection {
         }
     }
 
+    /// Where answers are of many kinds, and while the problem has few cases: the rarest that it lacks.
+    fn vary_answers(&mut self, search: &Search) {
+        while search.kinds.len() > FEW_KINDS && self.traits(search).count() < self.most {
+            let known: HashSet<_> = self.traits(search).flat_map(|it| &it.kinds).collect();
+            let worth = |_, it: &Candidate| {
+                let new = it.traits.kinds.iter().filter(|kind| !known.contains(kind));
+                new.map(|kind| search.tried / search.kinds[kind]).max().unwrap_or(0)
+            };
+            let Some((_, note)) = self.take(search, worth) else { return };
+            note.push("Its answer is of a rare kind.".into());
+        }
+    }
+
     /// Adds to each note the programs that fail on it, and the bounds that it is the first to reach.
     pub fn describe(&mut self, search: &Search) {
         let problem = search.open.problem;
@@ -188,8 +218,10 @@ impl Selection {
                         format!("It catches {name}, with {}.", target.failures[number].verdict)
                     }
                     Role::Mutant(file, it) => format!(
-                        "It catches {} at {file}:{}: `{}` for `{}`.",
-                        it.kind, it.line, it.after, it.before
+                        "It catches {} at {file}:{}: {}",
+                        it.kind,
+                        it.line,
+                        it.change.marked(|_, part| part)
                     ),
                 })
                 .collect();

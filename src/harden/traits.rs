@@ -10,6 +10,9 @@ pub const ANSWER_READ: usize = 64 << 10;
 /// Where there are only so many kinds of answer, each is wanted, and a rare one several times.
 pub const FEW_KINDS: usize = 16;
 pub const EXAMPLES_OF_A_KIND: usize = 3;
+pub const EXAMPLES_OF_A_RARE_KIND: usize = 6;
+/// An answer is rare if fewer than one input in so many gives it.
+pub const RARE: usize = 8;
 /// How many cases should be nearly as large as any.
 pub const LARGE_CASES: usize = 4;
 /// Below this, differences in time are noise.

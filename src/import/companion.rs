@@ -52,10 +52,11 @@ impl Companion {
 
     pub fn next(&self, cancel: &Cancel) -> Result<Request> {
         loop {
-            cancel.check()?;
+            // What was acknowledged is still taken after Ctrl-C.
             if let Ok(request) = self.requests.recv_timeout(Duration::from_millis(50)) {
                 return Ok(request);
             }
+            cancel.check()?;
         }
     }
 }

@@ -4,6 +4,7 @@
 //! Some will not compile, which the compiler then shows. A [`Bundle`] holds many for one compile.
 
 mod bundle;
+mod change;
 mod operators;
 mod statements;
 mod tokens;
@@ -12,6 +13,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 pub use bundle::{Bundle, SELECTOR};
+pub use change::Change;
 
 use crate::base::digest::Digest;
 use crate::base::text;
@@ -29,8 +31,7 @@ pub struct Mutant {
     pub kind: &'static str,
     /// The first line that differs, as it was and as it is.
     pub line: usize,
-    pub before: String,
-    pub after: String,
+    pub change: Change,
     edits: Vec<Edit>,
 }
 
@@ -72,7 +73,9 @@ pub fn mutants(source: &[u8], extension: &str, most: usize) -> Option<Vec<Mutant
         proposals.into_iter().filter(|(_, edits)| seen.insert(Digest::of(&edited(source, edits))));
     let mut mutants: Vec<_> =
         new.take(most).map(|(kind, edits)| Mutant::new(source, kind, edits)).collect();
-    mutants.sort_by(|a, b| (a.edits[0].0.start, &a.after).cmp(&(b.edits[0].0.start, &b.after)));
+    mutants.sort_by(|a, b| {
+        (a.edits[0].0.start, &a.change.after).cmp(&(b.edits[0].0.start, &b.change.after))
+    });
     Some(mutants)
 }
 
@@ -91,8 +94,10 @@ impl Mutant {
         Self {
             kind,
             line: 1 + memchr::memchr_iter(b'\n', &source[..start]).count(),
-            before: shown(&source[start..end]),
-            after: shown(&edited(&source[start..end], &near)),
+            change: Change {
+                before: shown(&source[start..end]),
+                after: shown(&edited(&source[start..end], &near)),
+            },
             edits,
         }
     }
@@ -160,7 +165,7 @@ mod tests {
             let made: Vec<_> = mutants(source.as_bytes(), extension, 999)
                 .unwrap()
                 .into_iter()
-                .map(|it| it.after)
+                .map(|it| it.change.after)
                 .collect();
             let has = |words: &&str| made.iter().any(|it| tight(it).contains(&tight(words)));
             assert_eq!(wanted.iter().find(|it| !has(it)), None, "{made:#?}");

@@ -21,6 +21,7 @@ use crate::base::remedy::Remedy;
 use crate::base::staging::{self, Staged};
 use crate::base::toml_file::TomlFile;
 use crate::base::{files, lock};
+use crate::shape::Shape;
 
 const NOTE_HEADING: &str = "Added by `tribunal harden`.";
 
@@ -89,8 +90,11 @@ impl Store<'_> {
     pub fn add_shape(&self, shape: &str) -> Result<()> {
         let (path, mut document) = self.document()?;
         let input = document.entry("input").or_insert(toml_edit::table());
+        let is_guess = |it: &toml_edit::Item| {
+            it.as_str().and_then(|it| Shape::parse(it).ok()).is_some_and(|it| it.is_guess)
+        };
         ensure!(
-            input.get("shape").is_none(),
+            input.get("shape").is_none_or(is_guess),
             Call,
             "{} has a shape already; edit it there",
             path.display()

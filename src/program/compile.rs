@@ -186,6 +186,9 @@ impl Builder {
             for (name, bytes) in &unit.files {
                 sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
             }
+            for (name, text) in &language.support {
+                sandbox.place(name.as_os_str(), &Blob::copy_of(text.as_bytes())?)?;
+            }
             if let Some(seed) = &seed {
                 let placed = cached_files(language, seed.path()).and_then(|names| {
                     names.iter().try_for_each(|name| {

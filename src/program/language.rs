@@ -79,6 +79,7 @@ pub struct Language {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 struct Checks {
+    support: BTreeMap<PathBuf, String>,
     compile: Vec<String>,
     run: Vec<String>,
     env: Vec<String>,
@@ -222,6 +223,7 @@ fn users_file() -> Option<PathBuf> {
 fn built_in_rows() -> Result<Table> {
     let rows = include_str!("languages.toml")
         .replace("{sitecustomize.py}", include_str!("support/sitecustomize.py"))
+        .replace("{debug.h}", include_str!("support/debug.h"))
         .replace("{csc.sh}", include_str!("support/csc.sh"))
         .replace("{WarmUp.java}", include_str!("support/WarmUp.java"));
     Ok(rows.parse()?)
@@ -260,11 +262,12 @@ impl Language {
 
     /// The language with its checks on. They follow the compiler's own flags, and so overrule them.
     pub(super) fn debugging(&self) -> Self {
-        let Checks { compile, run, env } = self.debug.clone().unwrap_or_default();
+        let Checks { compile, run, env, support } = self.debug.clone().unwrap_or_default();
         Self {
             compile: [&self.compile[..], &compile].concat(),
             run: super::template::with_flags(&self.run, run),
             env: [env, self.env.clone()].concat(),
+            support: self.support.clone().into_iter().chain(support).collect(),
             is_debugging: true,
             ..self.clone()
         }
@@ -323,7 +326,7 @@ impl Language {
             );
         }
 
-        for name in self.support.keys() {
+        for name in self.support.keys().chain(self.debug.iter().flat_map(|it| it.support.keys())) {
             let is_hidden =
                 archive::inside(name).is_some_and(|it| it.to_string_lossy().starts_with('.'));
             ensure!(

@@ -7,9 +7,6 @@ use crate::base::text;
 use crate::base::verdict::Verdict;
 use crate::harden::{Hardened, Mutants, ProgramResult, Survivor};
 
-/// How much of a line is shown on each side of what a mutant changes.
-const CONTEXT: usize = 28;
-
 /// `cases` are the names of the new ones, each with its note.
 pub fn text(found: &Hardened, cases: &[(String, String)], is_written: bool, seed: u64) -> String {
     let verb =
@@ -96,45 +93,10 @@ fn mutants(Mutants { total, caught_before, caught_after, surviving }: &Mutants) 
         let row = |it: &Survivor| {
             vec![
                 paint(FAINT, text::line(&format!("{}:{}", it.file, it.line))),
-                difference(&it.before, &it.after),
+                it.change.marked(|is_new, part| paint(if is_new { GOOD } else { BAD }, part)),
             ]
         };
         shown += &style::table(&[], surviving.iter().map(row).collect());
     }
     shown
-}
-
-/// As `a [-<-]{+<=+} b`, by whole words.
-fn difference(before: &str, after: &str) -> String {
-    let [old, new] = [before, after]
-        .map(|it| it.split_inclusive([' ', '(', ')', '[', ']', ',', ';']).collect::<Vec<_>>());
-    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let end = old[start..]
-        .iter()
-        .rev()
-        .zip(new[start..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-
-    let marked = |words: &[&str], [open, close]: [&str; 2], colour| match words
-        [start..words.len() - end]
-        .concat()
-    {
-        changed if changed.trim().is_empty() => String::new(),
-        changed => paint(
-            colour,
-            format!("{open}{}{close}", text::fit(&text::line(changed.trim_end()), 2 * CONTEXT)),
-        ),
-    };
-    let (head, tail) = (old[..start].concat(), old[old.len() - end..].concat());
-    let cut = if head.len() > CONTEXT { "…" } else { "" };
-    let gap = if old[..old.len() - end].concat().ends_with(' ') { " " } else { "" };
-
-    let head = text::line(&text::from_bytes(text::tail(head.as_bytes(), CONTEXT)));
-    format!(
-        "{cut}{head}{}{}{gap}{}",
-        marked(&old, ["[-", "-]"], BAD),
-        marked(&new, ["{+", "+}"], GOOD),
-        text::fit(&text::line(&tail), CONTEXT)
-    )
 }

@@ -3,6 +3,7 @@
 //! Output that goes to a file or a pipe is passed on byte for byte. A terminal gets only text.
 
 use std::io::{self, IsTerminal, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
@@ -35,7 +36,7 @@ pub struct Streams {
     /// For each channel, what is not yet shown or, if nothing is, all.
     held: [Vec<u8>; 3],
     dialogue: Vec<u8>,
-    /// Whether what the terminal shows ends inside a line.
+    /// Whether what is shown with our own notes ends inside a line.
     is_mid_line: bool,
     truncated: Vec<&'static str>,
 }
@@ -132,16 +133,23 @@ impl Streams {
     }
 
     /// A reader that has gone away does not end the run, whose verdict still counts.
-    fn write(&mut self, mut stream: impl Write + IsTerminal, said: &[u8]) {
+    fn write(&mut self, mut stream: impl Write + IsTerminal + AsFd, said: &[u8]) {
         let Some(&last) = said.last() else { return };
-        let _ = if stream.is_terminal() {
+        if identity(stream.as_fd()) == identity(io::stderr().as_fd()) {
             self.is_mid_line = last != b'\n';
+        }
+        let _ = if stream.is_terminal() {
             stream.write_all(text::block(&text::from_bytes(said).replace("\r\n", "\n")).as_bytes())
         } else {
             stream.write_all(said)
         };
         let _ = stream.flush();
     }
+}
+
+/// Tells whether two streams lead to one place.
+fn identity(stream: BorrowedFd) -> Option<impl PartialEq + use<>> {
+    rustix::fs::fstat(stream).ok().map(|it| (it.st_dev, it.st_ino))
 }
 
 pub fn invitation() -> String {

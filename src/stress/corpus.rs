@@ -58,7 +58,12 @@ impl Corpus {
 
     /// The rarest of a few.
     pub fn pick(&self, random: &mut Random) -> Option<&Input> {
+        self.pick_counted(random).map(|it| it.0)
+    }
+
+    /// With how often its kind was seen.
+    pub fn pick_counted(&self, random: &mut Random) -> Option<(&Input, usize)> {
         let few = (0..3).filter_map(|_| self.entries.get(random.below(self.entries.len())));
-        few.min_by_key(|entry| entry.seen).map(|entry| &*entry.input)
+        few.min_by_key(|entry| entry.seen).map(|entry| (&*entry.input, entry.seen))
     }
 }

@@ -111,3 +111,16 @@ fn a_binary_with_a_sanitizer_of_its_own_is_explained_too() {
         .tool("cc -fsanitize=address a.c -o checked");
     dir.grade("checked").is("RE").says("writes out of the bounds of a block of 4 bytes");
 }
+
+#[test]
+fn checks_leave_searches_and_heaps_fast_and_still_see_an_unsorted_range() {
+    if !has("g++") {
+        return;
+    }
+    let source = "#include <algorithm>\n#include <cstdio>\n#include <queue>\n#include <vector>\n\
+        int main() { int n; scanf(\"%d\", &n); std::vector<int> v(n); std::priority_queue<int> q; v[0] = n < 9;\n\
+        for (int i = 0; i < n; i++) q.push(std::lower_bound(v.begin(), v.end(), 1) - v.begin());\nputs(\"ok\"); }";
+    let dir = TestDir::with_problem("");
+    dir.case("secret/1", "50000\n", "ok\n").case("secret/2", "3\n", "ok\n").file("a.cpp", source);
+    assert_eq!(dir.grade("a.cpp --debug").verdicts(), "AC RE");
+}

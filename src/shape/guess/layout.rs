@@ -114,6 +114,8 @@ struct Draft<'s, 'a> {
     visible: Vec<Slot>,
     /// Those that are the size of something already.
     used: Vec<Slot>,
+    /// The counts of the repeats around it.
+    counting: Vec<Slot>,
     slots: usize,
     cost: usize,
 }
@@ -126,7 +128,15 @@ struct Search {
 pub fn find(samples: &[Sample]) -> Option<Vec<Item>> {
     let longest = samples.iter().max_by_key(|sample| sample.len())?;
     let cursor = Cursor::new(longest);
-    let empty = Draft { items: vec![], cursor, visible: vec![], used: vec![], slots: 0, cost: 0 };
+    let empty = Draft {
+        items: vec![],
+        cursor,
+        visible: vec![],
+        used: vec![],
+        counting: vec![],
+        slots: 0,
+        cost: 0,
+    };
 
     let mut search = Search { most_cost: 0, steps: 0 };
     while search.most_cost < MOST_COST && search.steps < MOST_STEPS {
@@ -190,6 +200,7 @@ impl Search {
         for (size, cost) in sizes.chain((depth == 0).then_some((None, 9))) {
             let mut inner = Draft { items: Vec::new(), cost: draft.cost + cost, ..draft.clone() };
             inner.used.extend(size.map(|it| it.slot));
+            inner.counting.extend(size.map(|it| it.slot));
 
             for Draft { items, used, slots, cost, .. } in self.grown(&inner, depth + 1) {
                 let longer =
@@ -214,11 +225,14 @@ impl Draft<'_, '_> {
         let sizes = [(0, 0), (-1, 2), (1, 4)].into_iter().flat_map(|(offset, cost)| {
             self.visible.iter().filter_map(move |&slot| {
                 let size = Size { slot, offset };
-                Some((
-                    size,
-                    size.of(&self.cursor.values)?,
-                    cost + 3 * usize::from(self.used.contains(&slot)),
-                ))
+                let reuse = if self.counting.contains(&slot) {
+                    8
+                } else {
+                    3 * usize::from(self.used.contains(&slot))
+                };
+                // Only a square's rows are as long as they are many.
+                let is_row = self.items.is_empty() && self.counting.last() == Some(&slot);
+                Some((size, size.of(&self.cursor.values)?, cost + if is_row { 3 } else { reuse }))
             })
         });
         sizes.collect()

@@ -193,6 +193,14 @@ impl<'a> Writer<'a> {
                 range += " sorted";
             }
         }
+        // Even a short permutation is seldom one by chance.
+        let is_permutation = rows().any(|row| row.count() >= 4)
+            && rows().all(|row| {
+                row.clone().collect::<HashSet<_>>() == (1..=row.count() as i128).collect()
+            });
+        if self.with_relations && is_permutation {
+            range = format!("1..{len} distinct");
+        }
         Some(format!("{}[{len}]: {range}", self.name(slot, "abcdefghxyz")))
     }
 

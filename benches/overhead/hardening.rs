@@ -1,0 +1,75 @@
+//! How many of the shipped mistakes are caught by cases that were made without seeing them.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::bench_dir::{BenchDir, timed};
+use super::{note, row};
+
+/// The built-in problems that have both a shape and mistakes.
+const PROBLEMS: [&str; 4] = ["two-coins", "full-board", "warm-spell", "longest-streak"];
+
+pub fn mistakes(dir: &BenchDir) {
+    let ways = ["show ID", "add ID --random 40 --seed 1", "harden ID --seed 1"];
+    let mut shares = Vec::new();
+
+    for (number, way) in ways.into_iter().enumerate() {
+        let (mut caught, mut total) = (0, 0);
+        for problem in PROBLEMS {
+            let (own, all) = caught_after(dir, problem, &format!("{problem}-{number}"), way);
+            (caught, total) = (caught + own, total + all);
+        }
+        shares.push(100.0 * caught as f64 / total as f64);
+    }
+
+    note("per cent of mistakes that the samples catch", shares[0], "");
+    note("with 40 cases from add --random", shares[1], "");
+    row("after harden", shares[2], 95.0..);
+}
+
+/// Of a copy that starts from its samples: how many mistakes it catches after a command, and of how many.
+fn caught_after(dir: &BenchDir, problem: &str, id: &str, command: &str) -> (usize, usize) {
+    dir.run(&format!("tribunal new {id} --from {problem}"));
+    let folder = dir.path(&format!("problems/{id}"));
+    let solutions = strip(&folder);
+
+    let seconds = timed(&|| dir.run(&format!("tribunal {}", command.replace("ID", id))));
+    change_config(&folder, |config| config.insert("solutions".into(), solutions));
+
+    let (report, _) = dir.json_and_cpu(&format!("tribunal verify {id}"));
+    let list = |key: &str| report["problems"][0][key].as_array().unwrap().iter();
+    let (caught, missed): (Vec<&Value>, Vec<_>) = list("solutions")
+        .filter(|it| it["expect"][0] != "AC")
+        .partition(|it| it["verdict"] != "AC");
+
+    let total = caught.len() + missed.len();
+    let mut remark = format!("of {total}, with {} cases, in {seconds:.0} s", list("cases").len());
+    if command.starts_with("harden") {
+        remark.extend(missed.iter().map(|it| format!("; missed {}", it["name"])));
+    }
+    note(&command.replace("ID", problem), caught.len() as f64, &remark);
+    (caught.len(), total)
+}
+
+/// Takes away the secret cases, the generators and the solutions, which it returns.
+fn strip(folder: &Path) -> toml::Value {
+    fs::remove_dir_all(folder.join("tests/secret")).unwrap();
+    fs::write(folder.join("tests/.generated"), "").unwrap();
+
+    change_config(folder, |config| {
+        config["input"].as_table_mut().unwrap().remove("generator");
+        config.retain(|key, _| !["generate", "cases", "groups"].contains(&key));
+        config.remove("solutions").unwrap()
+    })
+}
+
+fn change_config<T>(folder: &Path, change: impl FnOnce(&mut toml::Table) -> T) -> T {
+    let path = folder.join("problem.toml");
+    let mut config: toml::Table = fs::read_to_string(&path).unwrap().parse().unwrap();
+
+    let result = change(&mut config);
+    fs::write(path, config.to_string()).unwrap();
+    result
+}
