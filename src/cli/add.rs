@@ -57,7 +57,7 @@ pub struct Args {
 enum CaseSize {
     Any,
     Small,
-    /// Every size at its upper bound
+    /// Lengths and counts as large as the bounds allow
     Max,
 }
 

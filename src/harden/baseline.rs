@@ -31,8 +31,9 @@ impl Baseline {
     /// Fails unless the reference passes every case.
     pub fn take(open: &OpenProblem, reference: &Program) -> Result<Self> {
         let problem = open.problem;
-        let cases =
-            if problem.cases()?.is_empty() { Vec::new() } else { problem.cases_to_grade(&[])? };
+        // A group may still be empty.
+        let cases = problem.cases()?;
+        cases.iter().try_for_each(|case| problem.check_complete(case))?;
         let mut snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
         Arc::make_mut(&mut snapshot).cases.sort_by_key(|case| case.input.len);
 

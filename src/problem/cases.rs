@@ -242,7 +242,7 @@ impl Problem {
         Ok(cases)
     }
 
-    fn check_complete(&self, case: &Case) -> Result<()> {
+    pub fn check_complete(&self, case: &Case) -> Result<()> {
         let regen = format!("run `tribunal regen {}`", self.id);
         let input = case.input.display();
         let answer = case.answer.display();

@@ -18,7 +18,7 @@ use super::value::{Block, Value};
 /// The most values and characters in an input that is made or repaired.
 const MOST_VALUES: usize = 4_000_000;
 /// What the cases of one input share between them.
-const ROOM: usize = 1_000_000;
+pub(super) const ROOM: usize = 1_000_000;
 const TRIES: usize = 40;
 
 struct Builder<'a> {
@@ -152,9 +152,9 @@ impl<'a> Builder<'a> {
 
         let facts = &self.shape.variables[variable];
         if facts.counts_cases {
-            sampler.cases((low, high.min(low + (ROOM / 10 / self.passes) as i128)))
+            sampler.cases((low, high.min(low + (sampler.room / 10 / self.passes) as i128)))
         } else if facts.is_size && sampler.is_largest {
-            high.min(low + (2 * ROOM / self.passes) as i128)
+            high.min(low + (2 * sampler.room / self.passes) as i128)
         } else if facts.is_size {
             let share = if self.passes > 1 { (ROOM / self.passes / 50).max(1) } else { ROOM };
             // Many cases of a large size are too slow to be worth trying.

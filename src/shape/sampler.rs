@@ -20,10 +20,12 @@ pub enum Reach {
 pub struct Sampler<'a> {
     pub random: &'a mut Random,
     /// How far above its lower bound a size may be, or `None` to favour upper bounds.
-    reach: Option<i128>,
+    pub reach: Option<i128>,
     pub is_largest: bool,
     /// Varies which distribution each variable has from one input to the next.
-    salt: usize,
+    pub salt: usize,
+    /// How many values the largest input is planned for.
+    pub room: usize,
 }
 
 const DISTRIBUTIONS: usize = 8;
@@ -40,6 +42,7 @@ impl<'a> Sampler<'a> {
             salt: random.below(1 << 30),
             random,
             reach: within,
+            room: super::build::ROOM,
             is_largest: reach == Reach::Largest,
         }
     }

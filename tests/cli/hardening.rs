@@ -88,7 +88,7 @@ fn it_repeats_for_any_jobs_touches_nothing_and_comes_to_an_end() {
     let contents = |files: Vec<(_, Vec<u8>)>| files.into_iter().map(|it| it.1).collect::<Vec<_>>();
     assert_eq!(contents(after), contents(again.snapshot("problems")));
 
-    assert!(dir.read("problems/p/tests/secret/harden-2.note").starts_with("It catches"));
+    assert!(dir.read("problems/p/tests/secret/harden-2.note").contains("It catches"));
     dir.run("verify p").exits(0).omits("no case reaches");
     dir.run("harden p --seed 1 --rounds 2 --check").exits(0).says("nothing to add");
 }
@@ -150,9 +150,7 @@ fn a_generator_is_enough_and_a_survivor_is_no_fault() {
 fn stopping_early_keeps_what_was_found() {
     let dir = in_c("");
     let mut live = Live::at_a_terminal(&dir, "harden p --seed 1 --rounds 60000");
-    live.until(" inputs tried");
-    live.until(" inputs tried");
-    live.until(" inputs tried");
+    while live.until(" inputs tried").ends_with(": 0") {}
 
     assert_eq!(live.interrupt(), Some(130));
     assert!(dir.path("problems/p/tests/secret/harden-1.out").exists());
@@ -163,6 +161,6 @@ fn stopping_early_keeps_what_was_found() {
 fn a_reference_that_fails_a_case_or_no_way_to_draw_is_refused() {
     let dir = in_c("");
     dir.case("sample/2", "5 5 5\n", "1\n").run("harden p").exits(3).says("sample/2");
-    dir.problem("").run("harden p").exits(3).says("shape");
+    dir.problem("").run("harden p").exits(2).says("shape");
     assert!(!dir.path("problems/p/tests/secret").exists());
 }

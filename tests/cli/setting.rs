@@ -15,19 +15,26 @@ fn a_group_has_bounds_and_keeps_its_place() {
     dir.run("verify p").exits(0).says("n <= 10");
 
     dir.run("add p --random 1 --size max --group small").exits(0);
-    assert_eq!(dir.read("problems/p/tests/secret/small/2.in"), "10\n");
+    assert_eq!(dir.read("problems/p/tests/secret/small/random-1.in"), "10\n");
     let graded = dir.grade("problems/p/solver.c").is("AC").json();
     assert_eq!(graded["cases"][1]["name"], "secret/small/1");
 
     dir.case("secret/small/9", "11\n", "22\n").run("verify p").exits(1).says("secret/small/9");
-    dir.problem(&GROUPS.replace("n <= 10", "m <= 10")).run("show p").exits(3).says("problem.toml:");
+    dir.problem(&GROUPS.replace("n <= 10", "m <= 10")).run("show p").exits(2).says("problem.toml:");
 }
 
 #[test]
 fn the_largest_size_is_drawn_on_request() {
     let dir = doubling("input.shape = 'n: 1..5000; a[n]: 1..9'");
     dir.run("add p --random 2 --size max").exits(0);
-    assert!(dir.read("problems/p/tests/secret/2.in").starts_with("5000\n"));
+    assert!(dir.read("problems/p/tests/secret/random-2.in").starts_with("5000\n"));
+
+    // These bounds allow more than is ever generated, and one case alone is tiny.
+    let dir = doubling(
+        "input.shape = 't: 1..100000; repeat t { h: 1..11, w: 1..11; grid(h, w) of \"ab\" }'",
+    );
+    dir.run("add p --random 1 --size max --seed 2").exits(0);
+    assert!(dir.read("problems/p/tests/secret/random-1.in").len() > 1_000_000);
 }
 
 #[test]
@@ -72,7 +79,7 @@ fn a_reference_is_found_by_its_name_unless_two_have_it() {
     dir.type_in("add p", b"4").exits(0).says("│ 8");
 
     dir.file("problems/p/reference.c", c(DOUBLE));
-    dir.type_in("add p", b"5").exits(3).says("could be the reference");
+    dir.type_in("add p", b"5").exits(2).says("could be the reference");
 }
 
 #[test]

@@ -13,6 +13,8 @@ use crate::shape::value::{Block, Input};
 
 /// An edge takes about as long to choose as so many values.
 const EDGE_EFFORT: usize = 8;
+/// So few values that a larger input is worth another draw.
+const SLIGHT: usize = 2000;
 
 impl Shape {
     /// A fresh input. Gives up if the shape's conditions are too rarely met, or on `cancel`.
@@ -23,21 +25,39 @@ impl Shape {
         cancel: &Cancel,
     ) -> Result<Input, Obstacle> {
         let mut obstacle = Obstacle::default();
+        let most_effort = if reach == Reach::Largest { 4 } else { 2 } * MOST_VALUES;
+        let (mut room, mut slight) = (ROOM, None);
+
         for attempt in 1..=TRIES * 5 {
-            let mut builder = Builder::new(self, Some(Sampler::new(random, reach)));
+            let sampler = Sampler { room, ..Sampler::new(random, reach) };
+            let mut builder = Builder::new(self, Some(sampler));
             if let Some(input) =
                 builder.block(&self.body, Vec::new()).and_then(|it| self.believed(it))
             {
-                return Ok(input);
+                // One case alone is the largest input only if it can be large.
+                if reach != Reach::Largest || builder.spent >= SLIGHT {
+                    return Ok(input);
+                }
+                let best = slight
+                    .take()
+                    .filter(|(spent, _)| *spent >= builder.spent)
+                    .unwrap_or((builder.spent, input));
+                if attempt >= 8 {
+                    return Ok(best.1);
+                }
+                slight = Some(best);
+                continue;
             }
             obstacle.merge(builder.obstacle());
-            if obstacle.effort > 2 * MOST_VALUES || cancel.is_cancelled() {
+            if obstacle.effort > most_effort || cancel.is_cancelled() {
                 break;
             }
 
             // The conditions may need sizes other than those asked for.
             let is_too_large = builder.is_too_large;
-            if attempt % 10 == 0 || is_too_large {
+            if is_too_large && reach == Reach::Largest && room >= ROOM >> 12 {
+                room /= 8;
+            } else if attempt % 10 == 0 || is_too_large {
                 reach = match reach {
                     Reach::Largest if attempt < TRIES && !is_too_large => Reach::Largest,
                     Reach::Largest if is_too_large => Reach::Large,
@@ -47,7 +67,7 @@ impl Shape {
                 };
             }
         }
-        Err(obstacle)
+        slight.map(|it| it.1).ok_or(obstacle)
     }
 
     /// Without `random`, whatever must be added is as simple as it can be.

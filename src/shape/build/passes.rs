@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Builder, MOST_VALUES, ROOM, TRIES};
+use super::{Builder, MOST_VALUES, TRIES};
 use crate::shape::edges;
 use crate::shape::obstacle::Step;
 use crate::shape::sampler::simplest;
@@ -34,7 +34,7 @@ impl<'a> Builder<'a> {
 
         let (low, high) = self.ends(range)?;
         let wanted = if let (Value::Nothing, Some(sampler)) = (&draft, &mut self.sampler) {
-            sampler.cases((low, high.min(low + ROOM as i128 / 10)))
+            sampler.cases((low, high.min(low + sampler.room as i128 / 10)))
         } else {
             draft.len() as i128
         };
