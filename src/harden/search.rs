@@ -3,12 +3,13 @@
 //! What a round does depends only on the seed and on earlier rounds, so the same rounds find the same
 //! inputs for any number of jobs.
 
+mod trials;
+
 use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
 use std::time::Instant;
 
 use super::baseline::Baseline;
-use super::target::{Failure, Target, weight_of};
+use super::target::{Target, weight_of};
 use super::traits::{
     ANSWER_READ, EXAMPLES_OF_A_KIND, FEW_KINDS, LARGE_CASES, RARE, Record, Traits, is_special,
 };
@@ -41,9 +42,6 @@ const MOST_KINDS: usize = 200;
 const LARGEST_PARENT: u64 = 4 << 10;
 /// Rounds with nothing new after which the search ends, with targets left and with none.
 const PATIENCE: [usize; 2] = [60, 8];
-
-/// By the number of an input: each target that fails on it, and how.
-type Failures = HashMap<usize, Vec<(usize, Failure)>>;
 
 /// An input that may become a case.
 pub struct Candidate {
@@ -358,74 +356,6 @@ impl<'a> Search<'a> {
             Some((_, count)) => *count += 1,
             None => self.refusals.push((reason, 1)),
         }
-    }
-
-    /// For each input, the targets that fail on it. They stand even if the work ended in an error.
-    fn try_targets(
-        &mut self,
-        targets: &[usize],
-        inputs: &[&Drawn],
-        deadline: Option<Instant>,
-    ) -> (Failures, Result<()>) {
-        let run = |(): &mut (), at: usize| {
-            let target = &self.targets[targets[at]];
-            let mut runner = self.open.reference_runner(&target.program);
-            let (mut tried, mut failures) = (0, Vec::new());
-
-            for (number, Drawn { input, answer, traits, .. }) in
-                inputs.iter().enumerate().take_while(|_| !is_past(deadline))
-            {
-                let case = CaseData::new("a new input", input, Some(&answer.output), &answer.setup);
-                let failure = target.try_on(&mut runner, case, traits.cpu, self.baseline.limit)?;
-                let is_enough =
-                    failure.as_ref().is_some_and(|it| it.is_costly() || target.is_given());
-
-                tried += 1;
-                failures.extend(failure.map(|it| (number, it)));
-                if is_enough {
-                    break;
-                }
-            }
-            Ok((targets[at], tried, failures))
-        };
-
-        let mut ran = Vec::new();
-        let outcome = self.open.client().workers(|| ()).in_order(targets.len(), run, |one| {
-            ran.push(one);
-            ControlFlow::Continue(())
-        });
-
-        let mut by_input: HashMap<_, Vec<_>> = HashMap::new();
-        for (target, tried, failures) in ran {
-            self.targets[target].tried += tried;
-            for (input, failure) in failures {
-                by_input.entry(input).or_default().push((target, failure));
-            }
-        }
-        (by_input, outcome)
-    }
-
-    /// Runs the targets that none of the `chosen` candidates is known to catch on all of them.
-    pub fn try_the_rest(&mut self, chosen: &[usize], deadline: Option<Instant>) -> Result<()> {
-        let mut drawer = self.drawer();
-        let mut inputs = Vec::new();
-        for &number in chosen {
-            let Candidate { input, group, .. } = &self.pool[number];
-            let drawn = self.answered(&mut drawer, Blob::copy_of(&input[..])?, group)?;
-            inputs.extend(drawn.and_then(Result::ok).map(|drawn| (number, drawn)));
-        }
-
-        let is_free =
-            |at: &usize| !chosen.iter().any(|it| self.targets[*at].failures.contains_key(it));
-        let free: Vec<_> = (0..self.targets.len()).filter(is_free).collect();
-        let (failures, outcome) =
-            self.try_targets(&free, &inputs.iter().map(|it| &it.1).collect::<Vec<_>>(), deadline);
-        for (at, caught) in failures {
-            for (target, failure) in caught {
-                self.targets[target].failures.insert(inputs[at].0, failure);
-            }
-        }
-        outcome
     }
 
     pub fn warnings(&self) -> Vec<String> {
