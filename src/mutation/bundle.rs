@@ -79,8 +79,9 @@ fn rust(sources: &[Vec<u8>]) -> Option<Wrapping> {
 
         let paths =
             (0..code.len()).filter(|&at| code.word(at) == "crate" && code.word(at + 1) == "::");
-        let mut edits: Vec<_> =
-            paths.map(|at| (code.span(at), format!("crate::copy{number}"))).collect();
+        let mut edits: Vec<_> = paths
+            .map(|at| (code.span(at), ["crate", &format!("copy{number}")].join("::")))
+            .collect();
         edits.extend(
             (code.before(function) != "pub").then(|| (code.span(function), "pub fn".into())),
         );

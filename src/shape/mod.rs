@@ -16,6 +16,7 @@ mod extent;
 mod grids;
 mod guess;
 mod lexer;
+mod maze;
 mod mutate;
 mod obstacle;
 mod parse;

@@ -3,6 +3,7 @@
 //! Uniform draws find few bugs, so each input has its own scale, and each array, string and grid
 //! its own density and pattern. The order of the draws is part of what a seed means.
 
+use super::maze;
 use super::random::Random;
 
 /// How large a fresh input is to be.
@@ -165,6 +166,15 @@ impl<'a> Sampler<'a> {
             }
             1 => (0..len / 2).for_each(|at| text[len - 1 - at] = text[at]),
             2..5 if width > 0 => self.frame(&mut text, width, used[0]),
+            5 | 6 if width > 0 && used.len() > 1 => {
+                text.fill(used[0]);
+                maze::passages(len, width, self.random)
+                    .into_iter()
+                    .for_each(|at| text[at] = used[1]);
+                if self.random.one_in(3) {
+                    self.frame(&mut text, width, used[0]);
+                }
+            }
             _ => {}
         }
         text

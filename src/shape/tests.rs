@@ -247,12 +247,17 @@ fn every_form_shrinks_to_its_least() {
         (19, "1\na 0\n0\n"),
     ] {
         let shape = Shape::parse(SHAPES[shape]).unwrap();
-        let input =
-            shape.generate(&mut Random::new(2, 0), Reach::Largest, &Default::default()).unwrap();
 
         // The last line of the least is what is taken to matter.
         let needed = least.lines().last().filter(|it| it.contains("print")).unwrap_or("");
-        let mut best = String::from_utf8(shape.write(&input)).unwrap();
+        let draw = |seed| {
+            let input = shape
+                .generate(&mut Random::new(seed, 0), Reach::Largest, &Default::default())
+                .unwrap();
+            (String::from_utf8(shape.write(&input)).unwrap(), input)
+        };
+        let (mut best, input) = (2..50).map(draw).find(|it| it.0.contains(needed)).unwrap();
+
         let mut still_fails = |text: Option<Vec<u8>>| {
             let text =
                 text.map(|it| String::from_utf8(it).unwrap()).filter(|it| it.contains(needed));

@@ -28,6 +28,8 @@ fn results_of_format_1_are_carried_on() {
         let results = all["results"].as_array_mut().unwrap();
         for grade in results.iter_mut().map(|result| &mut result["grade"]) {
             grade["sandbox"].take();
+            // Cases now come in the order of their groups.
+            grade["cases"].as_array_mut().unwrap().sort_by_key(|case| case["name"].to_string());
             for case in grade["cases"].as_array_mut().unwrap() {
                 for measured in ["cpu_ms", "wall_ms", "memory_kib"] {
                     case[measured].take();

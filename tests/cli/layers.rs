@@ -108,8 +108,8 @@ fn only_the_outer_layers_print_or_name_a_flag() {
     let words: Vec<_> = help.split_whitespace().collect();
     let mut flags: Vec<_> =
         words.windows(2).filter(|it| it[0] == "-l").map(|it| format!("--{}", it[1])).collect();
-    // Other tools have this one too.
-    flags.retain(|flag| flag != "--version");
+    // Compilers and testlib have these too.
+    flags.retain(|flag| !["--version", "--group"].contains(&flag.as_str()));
     assert!(flags.contains(&"--allow-read".into()));
 
     for (path, text) in
