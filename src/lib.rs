@@ -10,6 +10,7 @@ mod cli;
 mod compare;
 mod doctor;
 mod engine;
+mod export;
 mod harden;
 mod import;
 mod inputs;

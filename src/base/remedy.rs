@@ -7,6 +7,7 @@ pub type Wording = fn(&Remedy) -> String;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
+    AcceptLoss,
     AllowReading,
     CheckProblemsFolder,
     ChooseCache,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use encoding_rs::Encoding;
 
-use super::options::{LimitArgs, Output, Scoring};
+use super::options::{LimitArgs, Output, Scoring, encoding};
 use super::{Context, Status, remedies};
 use crate::assignment::Assignment;
 use crate::base::error::Result;
@@ -58,20 +58,6 @@ pub struct Args {
     limits: LimitArgs,
     #[command(flatten)]
     output: Output,
-}
-
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    // What Windows calls these is not among the web's labels.
-    let label = match label.to_lowercase().as_str() {
-        "cp949" | "ms949" => "euc-kr",
-        "cp932" => "shift_jis",
-        "cp936" => "gbk",
-        "cp950" => "big5",
-        "latin-1" => "latin1",
-        _ => label,
-    };
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("use a name such as euc-kr, shift_jis, gbk or ibm866")
 }
 
 impl Args {

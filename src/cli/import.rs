@@ -4,16 +4,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use serde_json::json;
 
-use super::options::Output;
+use super::options::{Output, encoding};
 use super::{Context, Status, for_each, input, remedies};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Context as _, Fault, OrFault, Result, ensure, fault};
 use crate::base::files;
 use crate::base::units::{MIB, Size};
 use crate::engine::Engine;
-use crate::import::{self, Companion, Package};
+use crate::import::{self, Companion, Finder, Losses, Package, Settings};
 use crate::report::import as report;
 use crate::report::style;
 use crate::report::terminal::{self, Progress};
@@ -23,7 +24,7 @@ const LARGEST_PASTE: u64 = 16 * MIB;
 /// Make a problem from another judge's package, a folder of pairs or a pasted statement
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  tribunal import ./contest/hello           a Kattis, Polygon or testcase.ac folder
+  tribunal import ./contest/hello           from Kattis, Polygon, DMOJ, Hydro, CMS and others
   tribunal import 'sum-7$linux.zip' --id sum
   tribunal import ./contest                 every package in it
   tribunal import statement.txt             the samples of a pasted statement
@@ -42,6 +43,12 @@ pub struct Args {
     /// The new problem's id [default: from the path, or the title]
     #[arg(long)]
     id: Option<String>,
+    /// Import it even if something that bears on a verdict cannot be taken
+    #[arg(long)]
+    accept_loss: bool,
+    /// How names and text are encoded where they are not UTF-8, such as cp1252 or cp949
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
     #[command(flatten)]
     output: Output,
 }
@@ -58,10 +65,11 @@ impl Args {
             Some(text) => vec![import::received(
                 &text,
                 &input::origin(path),
+                self.settings(),
                 scratch.path(),
                 &context.catalog(),
             )?],
-            None => packages(path, scratch.path(), &cancel)?,
+            None => self.packages(path, scratch.path(), &cancel)?,
         };
 
         if let Some(id) = &self.id {
@@ -74,6 +82,24 @@ impl Args {
             packages[0].id = id.clone();
         }
         self.import(context, &engine, &packages, &cancel)
+    }
+
+    fn settings(&self) -> Settings {
+        Settings { accepts_loss: self.accept_loss, encoding: self.encoding }
+    }
+
+    fn packages(&self, path: &Path, scratch: &Path, cancel: &Cancel) -> Result<Vec<Package>> {
+        let _progress = Progress::new("reading");
+        let mut finder = Finder::new(scratch, self.settings(), cancel);
+        let packages = finder.find(path, self.id.is_some())?;
+
+        if !finder.passed_over.is_empty() {
+            terminal::note(&style::warning(&format!(
+                "passed over, as no package is in them: {}; import any such by its own path",
+                finder.passed_over.join(", ")
+            )));
+        }
+        Ok(packages)
     }
 
     fn listen(&self, context: &Context) -> Result<Status> {
@@ -100,7 +126,13 @@ impl Args {
                 serde_json::from_slice::<serde_json::Value>(&body)
                     .or_fault(Fault::Call, "a request was not JSON, and was passed over")?;
                 let (scratch, catalog) = (tempfile::tempdir()?, context.catalog());
-                let package = import::received(&body, "the request", scratch.path(), &catalog)?;
+                let package = import::received(
+                    &body,
+                    "the request",
+                    self.settings(),
+                    scratch.path(),
+                    &catalog,
+                )?;
 
                 let place = catalog.folder.join(&package.id);
                 if place.exists() {
@@ -129,12 +161,13 @@ impl Args {
         let mut failed = Vec::new();
         let status = for_each(context, packages, |package| {
             progress.say(&package.label);
-            let result = import::import(package, &catalog, engine, cancel);
+            let result = import::import(package, self.settings(), &catalog, engine, cancel);
             progress.step(packages.len());
 
             if let Err(error) = &result {
                 let reason = error.worded(remedies::words);
-                failed.push(json!({ "from": package.label, "error": reason }));
+                let lost = error.detail::<Losses>().map_or(&[][..], |it| &it.0);
+                failed.push(json!({ "from": package.label, "error": reason, "lost": lost }));
             }
             let result = result.with_context(|| format!("{} was not imported", package.label))?;
 
@@ -175,16 +208,4 @@ fn read_stream(path: &Path) -> Result<Option<Vec<u8>>> {
         Size(LARGEST_PASTE)
     );
     Ok(Some(text))
-}
-
-fn packages(path: &Path, scratch: &Path, cancel: &Cancel) -> Result<Vec<Package>> {
-    let _progress = Progress::new("reading");
-    let (packages, others) = import::find(path, scratch, cancel)?;
-    if !others.is_empty() {
-        terminal::note(&style::warning(&format!(
-            "passed over, as no package is in them: {}; import any such by its own path",
-            others.join(", ")
-        )));
-    }
-    Ok(packages)
 }

@@ -9,6 +9,7 @@ mod completions;
 mod context;
 mod counterexample;
 mod doctor;
+mod export;
 mod grade;
 mod harden;
 mod import;
@@ -73,6 +74,7 @@ enum Command {
     Stress(stress::Args),
     Harden(harden::Args),
     Import(import::Args),
+    Export(export::Args),
     Batch(batch::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
@@ -120,6 +122,7 @@ pub fn main() -> ExitCode {
         Command::Stress(args) => args.run(&context),
         Command::Harden(args) => args.run(&context),
         Command::Import(args) => args.run(&context),
+        Command::Export(args) => args.run(&context),
         Command::Batch(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),

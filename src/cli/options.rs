@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use encoding_rs::Encoding;
 use serde::Serialize;
 
 use crate::base::error::Result;
@@ -19,6 +20,20 @@ use crate::program::{Language, Source};
 use crate::report::terminal::{self, Progress};
 use crate::report::{self, style};
 use crate::stress::{self, StressTest, TestedInput};
+
+pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    // What Windows calls these is not among the web's labels.
+    let label = match label.to_lowercase().as_str() {
+        "cp949" | "ms949" => "euc-kr",
+        "cp932" => "shift_jis",
+        "cp936" => "gbk",
+        "cp950" => "big5",
+        "latin-1" => "latin1",
+        _ => label,
+    };
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("use a name such as euc-kr, shift_jis, gbk or ibm866")
+}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {

@@ -6,6 +6,7 @@ use crate::base::remedy::Remedy;
 
 pub fn words(remedy: &Remedy) -> String {
     let fixed = match remedy {
+        Remedy::AcceptLoss => "correct the package, or add --accept-loss to import it all the same",
         Remedy::AllowReading => "add --allow-read PATH",
         Remedy::CheckProblemsFolder => "check --problems-dir and TRIBUNAL_PROBLEMS_DIR",
         Remedy::ChooseCache => "set TRIBUNAL_CACHE to a writable folder",

@@ -71,6 +71,10 @@ impl<'a> Comparison<'a> {
     fn run(mut self) -> io::Result<Option<Mismatch>> {
         let exact = self.rules.mode == Mode::Exact;
         let mut layout = None;
+        if self.rules.by_line {
+            self.expected.skip_gap(false)?;
+            self.output.skip_gap(false)?;
+        }
 
         loop {
             self.skip_identical_tokens()?;
@@ -81,6 +85,12 @@ impl<'a> Comparison<'a> {
             let gap_matters = exact || (self.rules.mode == Mode::Lines && ended == (false, false));
             if gap_matters && layout.is_none() && wanted.layout != got.layout {
                 layout = Some(self.layout_mismatch(wanted, got)?);
+            }
+
+            let breaks_differ = (wanted.layout.line_breaks == 0) != (got.layout.line_breaks == 0);
+            if self.rules.by_line && breaks_differ && ended == (false, false) && layout.is_none() {
+                layout =
+                    Some(Mismatch { layout_only: false, ..self.layout_mismatch(wanted, got)? });
             }
 
             if ended == (true, true) {

@@ -37,6 +37,8 @@ pub struct CompareRules {
     pub mode: Mode,
     pub ignore_case: bool,
     pub any_order: bool,
+    /// Whether tokens must fall into the same lines, blank ones apart.
+    pub by_line: bool,
     pub absolute_tolerance: Option<f64>,
     pub relative_tolerance: Option<f64>,
     /// Whether a tolerance is off where the expected token is an integer.
@@ -62,7 +64,7 @@ impl CompareRules {
             Mode::Contains | Mode::Numbers | Mode::Regex => Mode::Lines,
             Mode::Lines | Mode::Tokens | Mode::Exact => self.mode,
         };
-        Self { mode, any_order: self.any_order, ..Self::default() }
+        Self { mode, any_order: self.any_order, by_line: self.by_line, ..Self::default() }
     }
 
     /// Whether an expected text describes the output, and so may be a setter's own work.

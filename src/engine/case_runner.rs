@@ -276,7 +276,7 @@ impl<'a> CaseRunner<'a> {
         let plan =
             Plan::checker(runner.command(&[]), checker.rules.protocol, &checker.args, case.setup);
         let (finished, ()) = files.run(&plan, runner, slot, |_| Ok(()))?;
-        checker.reply(&finished).map(Some)
+        checker.reply(&finished, case.setup).map(Some)
     }
 
     fn conclude(&self, case: CaseData, mut attempt: Attempt) -> Result<CaseResult> {

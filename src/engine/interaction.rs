@@ -23,7 +23,7 @@ pub fn attempt(
 
     let mut reply = None;
     let mut accepts = |finished: &Finished| {
-        reply.insert(interactor.reply(finished)).as_ref().is_ok_and(Reply::accepts)
+        reply.insert(interactor.reply(finished, setup)).as_ref().is_ok_and(Reply::accepts)
     };
     let dialogue = ours.with_sandbox(slot, &files.placed(plan), |ours| {
         theirs.with_sandbox(slot, &files.placed(&their_plan), |theirs| {

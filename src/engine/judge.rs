@@ -9,7 +9,7 @@ use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Result, fault};
 use crate::base::units::Time;
 use crate::judge::{Feedback, Reply, ReplyRules};
-use crate::problem::{CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
+use crate::problem::{CaseSetup, CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
 use crate::program::{Build, Drivers, Program, Runner, Source};
 use crate::sandbox::{Finished, Inherited, Limits};
 use crate::scheduler::Client;
@@ -72,13 +72,20 @@ impl Judge {
         let build = self.engine.builder.build(source, drivers, &self.client);
         let build = build.map_err(|error| own_fault(role, error))?;
 
-        build.program.map_err(|message| {
+        let program = build.program.map_err(|message| {
             fault!(
                 ProblemProgram,
                 "the {role} {} does not compile; correct it:\n{message}",
                 source.name
             )
-        })
+        })?;
+
+        // A reference is run just as a submission is.
+        if role == "reference" {
+            Ok(program)
+        } else {
+            program.with_its_data(self.engine.languages())
+        }
     }
 
     /// A digest of all that decides a grade, apart from the submission and the options.
@@ -124,13 +131,17 @@ impl Checker {
         Runner::new(&self.program, self.rules.limits)
     }
 
-    pub fn reply(&self, finished: &Finished) -> Result<Reply> {
+    pub fn reply(&self, finished: &Finished, setup: &CaseSetup) -> Result<Reply> {
         let feedback = match self.rules.protocol {
             Protocol::Testlib => Feedback::default(),
             Protocol::Kattis => {
                 Feedback::gather(|name, most| finished.folder.start_of(name, most))?
             }
         };
-        Ok(self.rules.parse(&finished.outcome, &finished.stderr, &feedback))
+        let rules = ReplyRules {
+            max_points: setup.max_points.or(self.rules.max_points),
+            ..self.rules.clone()
+        };
+        Ok(rules.parse(&finished.outcome, &finished.stderr, &feedback))
     }
 }

@@ -1,6 +1,6 @@
 //! What the stored cases already show, and which programs they already catch.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -16,6 +16,8 @@ use crate::engine::{CaseData, CaseRunner, Job, OpenProblem, Options};
 use crate::inputs::{Validator, Validators};
 use crate::problem::{Overrides, Snapshot};
 use crate::program::Program;
+
+const FEW_LETTERS: usize = 6;
 
 pub struct Baseline {
     /// With the smallest case first, since a mutant's first failure settles it.
@@ -61,6 +63,22 @@ impl Baseline {
         drop(workers);
         let limit = open.judge.limits_for(reference, &Overrides::default(), None).cpu;
         Ok(Self { snapshot, traits, digests, limit })
+    }
+
+    /// The letters that the smallest inputs are written in, where those are few, as in a grid.
+    pub fn letters(&self) -> Result<Vec<u8>> {
+        let mut letters = BTreeSet::new();
+        for case in
+            self.snapshot.cases.iter().take(20).filter(|it| it.input.len < ANSWER_READ as u64)
+        {
+            let bytes = case.input.bytes()?;
+            letters.extend(
+                bytes
+                    .iter()
+                    .filter(|it| it.is_ascii_graphic() && !b"0123456789-'\"\\".contains(it)),
+            );
+        }
+        Ok(if letters.len() <= FEW_LETTERS { Vec::from_iter(letters) } else { Vec::new() })
     }
 
     pub fn catches(&self, open: &OpenProblem, mutant: &Program) -> Result<bool> {

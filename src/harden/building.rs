@@ -64,7 +64,8 @@ pub fn survivors(
 
     let (name, text) = (files::name(files[file].path()), prepared(&files[file].content, language)?);
     let extension = language.extensions.first().map_or("", String::as_str);
-    let Some(mutants) = mutation::mutants(&text, extension, MOST_MUTANTS) else {
+    let Some(mutants) = mutation::mutants(&text, extension, &baseline.letters()?, MOST_MUTANTS)
+    else {
         warnings.push(format!(
             "no mutants are made of a reference in {}, so only bounds and answers guide the search",
             language.name

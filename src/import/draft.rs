@@ -1,8 +1,10 @@
 //! A problem folder that is being filled from a package, out of sight.
 //!
-//! Reading stays inside the package, links included, and what is written is bounded in bytes and
-//! in files. Whatever is not taken is noted with the reason.
+//! Reading stays inside what the user named, links included, apart from source code in the same
+//! repository. What is written is bounded in bytes and in files.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
@@ -11,38 +13,51 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use serde_json::Value;
+use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
+use super::Settings;
 use crate::base::archive::{self, Unpacking};
 use crate::base::cancel::Cancel;
 use crate::base::digest::{Digest, Hasher};
-use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::error::{Fault, OrFault, Result, ensure, fault};
 use crate::base::staging::StagedFolder;
 use crate::base::units::{MIB, Size, Time};
 use crate::base::{clean, files, text};
 use crate::engine::Engine;
 use crate::problem::{
-    CheckerEntry, Config, MAX_CASE_SIZE, ProgramEntry, Protocol, check_case_name, ensure_inside,
-    is_sample,
+    CaseEntry, Config, Group, GroupScore, MAX_CASE_SIZE, check_case_name, ensure_inside, is_sample,
 };
 
 pub struct Draft<'a> {
-    /// With links resolved. Nothing outside it is read.
+    /// With links resolved.
     pub package: PathBuf,
+    /// What the user named: the package, or a folder or a zip that holds it.
+    pub named: PathBuf,
+    pub settings: Settings,
     pub engine: &'a Arc<Engine>,
     pub cancel: &'a Cancel,
     pub staged: StagedFolder,
     pub config: Config,
-    /// What was not taken, each with the reason.
+
     pub left: Vec<String>,
-    /// Texts to replace in programs and statements.
+    pub lost: Vec<String>,
+    pub doubts: Vec<String>,
+    pub(super) settled: RefCell<HashSet<PathBuf>>,
+
+    /// Texts to replace in programs, statements and settings.
     pub constants: Vec<(String, String)>,
+    /// Folders of headers that its own judge puts on the include path.
+    pub libraries: Vec<PathBuf>,
     /// If set, the time limit is measured.
     pub timing: Option<Timing>,
     /// Whether a case may repeat another, as it may then earn other points.
     pub keeps_repeats: bool,
+    /// Whether its inputs with no answer are mere suggestions, and not the cases of any judge.
+    pub has_spare_inputs: bool,
     pub repeats: usize,
 
+    archives: Vec<TempDir>,
     digests: HashSet<Digest>,
     bytes: u64,
     files: usize,
@@ -53,14 +68,6 @@ pub struct Draft<'a> {
 pub struct Timing {
     pub factor: f64,
     pub step: f64,
-}
-
-/// Stops an import that would be judged wrongly.
-pub fn refuse<T>(feature: &str) -> Result<T> {
-    bail!(
-        Problem,
-        "it uses {feature}, which Tribunal cannot judge correctly; remove that from the package"
-    )
 }
 
 /// A time that a package may state, in seconds.
@@ -77,24 +84,43 @@ fn setting<T: FromStr<Err = String>>(text: &str) -> Result<T> {
     text.parse().map_err(|reason| fault!(Problem, "correct one of its settings: {reason}"))
 }
 
+impl Settings {
+    /// The text, and whether any of it could not be decoded.
+    pub(super) fn decoded<'a>(&self, bytes: &'a [u8]) -> (Cow<'a, str>, bool) {
+        let other = self.encoding.filter(|_| str::from_utf8(bytes).is_err());
+        let (text, _, is_malformed) = other.unwrap_or(encoding_rs::UTF_8).decode(bytes);
+        (text, is_malformed)
+    }
+}
+
 impl<'a> Draft<'a> {
     pub fn new(
         package: &Path,
+        named: &Path,
+        settings: Settings,
         engine: &'a Arc<Engine>,
         cancel: &'a Cancel,
         staged: StagedFolder,
     ) -> Result<Self> {
         Ok(Self {
             package: package.canonicalize()?,
+            named: named.canonicalize()?,
+            settings,
             engine,
             cancel,
             staged,
             config: Config::titled(""),
             left: Vec::new(),
+            lost: Vec::new(),
+            doubts: Vec::new(),
+            settled: RefCell::default(),
             constants: Vec::new(),
+            libraries: Vec::new(),
             timing: None,
             keeps_repeats: false,
+            has_spare_inputs: false,
             repeats: 0,
+            archives: Vec::new(),
             digests: HashSet::new(),
             bytes: 0,
             files: 0,
@@ -103,23 +129,66 @@ impl<'a> Draft<'a> {
 
     /// The path of a file that the package names.
     pub fn named(&self, name: &str) -> Result<PathBuf> {
+        self.named_in(&self.package, name)
+    }
+
+    pub fn named_in(&self, folder: &Path, name: &str) -> Result<PathBuf> {
         let inside = archive::inside(name.replace('\\', "/").as_ref());
         let leaves = || format!("`{}` leads outside the package; correct it", text::line(name));
-        Ok(self.package.join(inside.or_fault(Fault::Problem, leaves())?))
+        Ok(folder.join(inside.or_fault(Fault::Problem, leaves())?))
     }
 
     pub fn relative(&self, path: &Path) -> String {
-        path.strip_prefix(&self.package).unwrap_or(path).to_string_lossy().into_owned()
+        let mut homes = self.archives.iter().map(TempDir::path).chain([&*self.package]);
+        homes
+            .find_map(|home| path.strip_prefix(home).ok())
+            .unwrap_or(path)
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    fn ensure_readable(&self, path: &Path) -> Result<()> {
+        let real = path.canonicalize().unwrap_or_default();
+        let is_shown_in = |folder: &Path| {
+            real.strip_prefix(folder)
+                .is_ok_and(|it| !it.iter().any(|part| files::is_hidden(&part.to_string_lossy())))
+        };
+
+        // Problems share headers and checkers. Anything else in a repository may be private.
+        let repository = self.package.ancestors().find(|it| it.join(".git").exists());
+        let is_code = real.is_dir() || self.engine.languages().is_code(&files::extension(&real));
+        let is_unpacked = self
+            .archives
+            .iter()
+            .any(|it| it.path().canonicalize().is_ok_and(|it| real.starts_with(it)));
+        if is_shown_in(&self.named)
+            || is_unpacked
+            || (is_code && repository.is_some_and(is_shown_in))
+        {
+            return Ok(());
+        }
+        ensure_inside(path, &self.package)
     }
 
     pub fn open(&self, path: &Path) -> Result<File> {
-        let file = files::open(path, MAX_CASE_SIZE)?;
-        ensure_inside(path, &self.package).map(|()| file)
+        ensure!(
+            path.symlink_metadata().is_ok(),
+            Problem,
+            "it needs {}, which is missing; add it",
+            self.relative(path)
+        );
+        self.ensure_readable(path)?;
+        self.settle(path);
+        files::open(path, MAX_CASE_SIZE)
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        self.open(path)?;
+        files::read(path, 64 * MIB)
     }
 
     pub fn text(&self, path: &Path) -> Result<String> {
-        self.open(path)?;
-        Ok(files::read_text(path, 16 * MIB)?.replace("\r\n", "\n"))
+        Ok(self.settings.decoded(&self.bytes(path)?).0.replace("\r\n", "\n"))
     }
 
     /// Null for a file that is missing or empty.
@@ -127,12 +196,33 @@ impl<'a> Draft<'a> {
         if !path.exists() {
             return Ok(Value::Null);
         }
-        serde_saphyr::from_str(&self.text(path)?)
+        serde_saphyr::from_str(&self.with_constants(self.text(path)?))
             .or_fault(Fault::Problem, format!("correct the YAML in {}", self.relative(path)))
     }
 
-    /// The files in or at `path`. Links are followed, as long as they stay in the package.
+    /// Unpacks a zip of the package's, and returns the folder, which may then be read.
+    pub fn unpack(&mut self, zip: &Path) -> Result<PathBuf> {
+        self.open(zip)?;
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path().join(files::name(zip));
+
+        Unpacking { encoding: self.settings.encoding, ..Unpacking::LARGE }.unpack(
+            zip,
+            &folder,
+            self.cancel,
+        )?;
+        self.archives.push(scratch);
+        Ok(folder)
+    }
+
+    /// The files in or at `path`. Links are followed, as far as they may be.
     pub fn files_at(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        ensure!(
+            path.symlink_metadata().is_ok(),
+            Problem,
+            "it needs {}, which is missing; add it",
+            self.relative(path)
+        );
         let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
         let is_shown = |entry: &DirEntry| !files::is_hidden(&files::name(entry.path()));
         let most = Unpacking::LARGE.most_files;
@@ -143,7 +233,8 @@ impl<'a> Draft<'a> {
                 entry.or_fault(Fault::Problem, "a link or a folder is broken; repair it")?;
             ensure!(count < most, Problem, "it holds over {most} files; remove some");
             if entry.path_is_symlink() {
-                ensure_inside(entry.path(), &self.package)?;
+                self.ensure_readable(entry.path())?;
+                self.settle(entry.path());
             }
 
             if entry.file_type().is_file() {
@@ -153,9 +244,13 @@ impl<'a> Draft<'a> {
         Ok(found)
     }
 
+    pub fn has_written(&self, name: &str) -> bool {
+        self.staged.path().join(name).exists()
+    }
+
     pub fn write(&mut self, name: &str, content: impl Read) -> Result<()> {
         self.cancel.check()?;
-        if !self.staged.path().join(name).exists() {
+        if !self.has_written(name) {
             self.bytes += self.staged.add(name, content)?.metadata()?.len();
             self.files += 1;
         }
@@ -170,80 +265,20 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn with_constants(&self, text: String) -> String {
+    pub fn with_constants(&self, text: String) -> String {
         self.constants.iter().fold(text, |text, (name, value)| text.replace(name, value))
     }
 
     /// Copies a file or a folder to the same place in the problem.
     pub fn copy(&mut self, path: &Path) -> Result<()> {
         for file in self.files_at(path)? {
-            ensure_inside(&file, &self.package)?;
-            let bytes = match String::from_utf8(files::read(&file, 64 * MIB)?) {
+            let bytes = match String::from_utf8(self.bytes(&file)?) {
                 Ok(text) => self.with_constants(text).into_bytes(),
                 Err(binary) => binary.into_bytes(),
             };
             self.write(&self.relative(&file), &bytes[..])?;
         }
         Ok(())
-    }
-
-    /// Each text follows its language's code, such as `ko`. English, or else the first, is the default.
-    pub fn statements(&mut self, mut texts: Vec<(String, String)>) -> Result<()> {
-        texts.sort_by_key(|(language, _)| language != "en");
-        for (index, (language, text)) in texts.into_iter().enumerate() {
-            let code: String = language.chars().filter(char::is_ascii_alphanumeric).collect();
-            let name =
-                if index == 0 { "statement.md".into() } else { format!("statement.{code}.md") };
-            self.write(&name, self.with_constants(text).as_bytes())?;
-        }
-        Ok(())
-    }
-
-    /// Copies a program. The inner error says why it cannot be run here.
-    pub fn program(&mut self, path: &Path) -> Result<Result<ProgramEntry, &'static str>> {
-        let sources = self.files_at(path)?;
-        let languages = self.engine.languages();
-        let source =
-            sources.iter().find(|file| languages.by_extension(&files::extension(file)).is_some());
-        let Some(source) = source else { return Ok(Err("its language is not in languages.toml")) };
-
-        let first_line = self.text(source)?.lines().next().unwrap_or_default().to_owned();
-        if first_line.starts_with("#!") && first_line.contains("python2") {
-            return Ok(Err("it is in Python 2"));
-        }
-        if ["build", "run"].iter().any(|script| path.join(script).is_file()) {
-            return Ok(Err("it has a build or run script"));
-        }
-
-        self.copy(path)?;
-        let is_header = |other: &PathBuf| ["h", "hpp"].contains(&files::extension(other).as_str());
-        for header in files::children(files::parent(path)).into_iter().filter(is_header) {
-            self.copy(&header)?;
-        }
-        Ok(Ok(ProgramEntry { path: self.relative(path), ..ProgramEntry::default() }))
-    }
-
-    /// A program that the problem can do without.
-    pub fn optional_program(&mut self, path: &Path) -> Result<Option<ProgramEntry>> {
-        let copied = self.program(path)?;
-        if let Err(reason) = copied {
-            self.leave(path, reason);
-        }
-        Ok(copied.ok())
-    }
-
-    /// A checker or an interactor, without which the import fails.
-    pub fn checker(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
-        match self.program(path)? {
-            Ok(program) => Ok(CheckerEntry { protocol, ..program.into() }),
-            Err(reason) => {
-                bail!(Problem, "{} judges the answers, but {reason}; port it", self.relative(path))
-            }
-        }
-    }
-
-    pub fn leave(&mut self, path: &Path, reason: &str) {
-        self.left.push(format!("{}: {reason}", self.relative(path)));
     }
 
     /// Stores a case from files. An answer that came with the package is pinned.
@@ -275,13 +310,50 @@ impl<'a> Draft<'a> {
         for (extension, content) in [("in", input), ("out", answer)] {
             let Some(content) = content else { continue };
             let file = format!("tests/{name}.{extension}");
-            ensure!(
-                !self.staged.path().join(&file).exists(),
-                Problem,
-                "two cases are named {name}; rename one"
-            );
+            ensure!(!self.has_written(&file), Problem, "two cases are named {name}; rename one");
             self.write(&file, content)?;
         }
         Ok(())
+    }
+
+    /// Gives a case, or a folder of them, settings of its own. Those with the same share an entry.
+    pub fn set_up(&mut self, name: &str, entry: CaseEntry) {
+        if entry == CaseEntry::default() {
+            return;
+        }
+
+        let entries = &mut self.config.cases;
+        let same = entries
+            .iter_mut()
+            .find(|it| CaseEntry { patterns: Vec::new(), ..(*it).clone() } == entry);
+        match same {
+            Some(same) => same.patterns.push(globset::escape(name)),
+            None => entries.push(CaseEntry { patterns: vec![globset::escape(name)], ..entry }),
+        }
+    }
+
+    pub fn group(&mut self, name: &str, points: f64, score: GroupScore, requires: &[String]) {
+        self.config.groups.push(Group {
+            name: name.into(),
+            points,
+            score,
+            requires: requires.into(),
+            condition: None,
+        });
+    }
+
+    /// Scores each of the cases in `folder` by itself, as one group if their points allow it.
+    pub fn group_each(&mut self, folder: &str, cases: &[(String, f64)], requires: &[String]) {
+        if cases.iter().all(|it| it.1 == cases[0].1) {
+            return self.group(
+                folder,
+                cases.iter().map(|it| it.1).sum(),
+                GroupScore::Proportional,
+                requires,
+            );
+        }
+        for (case, points) in cases {
+            self.group(case, *points, GroupScore::Proportional, requires);
+        }
     }
 }

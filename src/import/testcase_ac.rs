@@ -7,11 +7,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::draft::{Draft, mebibytes, refuse, seconds};
-use super::plain::grouped;
+use super::draft::{Draft, mebibytes, seconds};
+use super::pairs::grouped;
+use super::programs::TESTLIB;
 use crate::base::error::Result;
 use crate::base::files;
-use crate::base::units::MIB;
 use crate::base::verdict::Verdict;
 use crate::problem::{GenerateEntry, ProgramEntry, Protocol, Solution};
 
@@ -45,11 +45,12 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let metadata = draft.yaml(&folder.join("metadata.yaml"))?;
     let checker = folder.join("checker.cpp");
     if metadata["isSpecialJudge"] == true && !checker.exists() {
-        return refuse("a special judge with no checker.cpp");
+        draft.lose("its special judge: there is no checker.cpp, so only one answer is right");
     }
 
     take_metadata(draft, &metadata)?;
-    take_testlib(draft, folder)?;
+    draft.has_spare_inputs = true;
+    draft.take_from_library(TESTLIB)?;
     if checker.exists() {
         draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
     }
@@ -76,13 +77,18 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
             let case = name.trim_end_matches(".txt").replacen(".in", "", 1);
             draft.case(&grouped(&case.replace("sample_", "sample/")), &path, answer.as_deref())?;
         } else if name == "description.md" {
-            draft.statements(vec![("en".into(), draft.text(&path)?)])?;
+            let statement = draft.read_statement("en", &path)?;
+            draft.statements(vec![statement])?;
         }
     }
     Ok(())
 }
 
 fn take_metadata(draft: &mut Draft, metadata: &Value) -> Result<()> {
+    let known =
+        "title externalLink authors timeLimitMs memoryLimitMb isSpecialJudge outputOnly codes";
+    draft.lose_unknown_keys("metadata.yaml", metadata, known);
+
     let config = &mut draft.config;
     config.title = metadata["title"].as_str().unwrap_or_default().into();
     config.source = metadata["externalLink"].as_str().map(Into::into);
@@ -93,19 +99,6 @@ fn take_metadata(draft: &mut Draft, metadata: &Value) -> Result<()> {
     config.limits.memory = mebibytes(limit("memoryLimitMb"))?;
     config.limits.language_bonus =
         config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
-    Ok(())
-}
-
-/// The archive keeps one copy for all its problems, some folders above them.
-fn take_testlib(draft: &mut Draft, folder: &Path) -> Result<()> {
-    let places = ["testlib.h", "third_party/testlib/testlib.h"];
-    let mut candidates = folder.ancestors().flat_map(|above| places.map(|place| above.join(place)));
-    match candidates.find(|header| header.symlink_metadata().is_ok_and(|found| found.is_file())) {
-        Some(header) => draft.write("testlib.h", files::open(&header, 16 * MIB)?)?,
-        None => draft
-            .left
-            .push("testlib.h, which was not found; put it beside or above the folder".into()),
-    }
     Ok(())
 }
 
@@ -124,9 +117,7 @@ fn take_program(draft: &mut Draft, role: Role, path: &Path, program: ProgramEntr
     let stem = files::stem(path);
 
     match role {
-        Role::Correct => {
-            config.solutions.push(Solution { expect: vec![Verdict::Accepted], ..program.into() })
-        }
+        Role::Correct => draft.add_accepted(program),
         Role::Rejected => {
             config.solutions.push(Solution { expect: Verdict::REJECTIONS.into(), ..program.into() })
         }

@@ -31,6 +31,7 @@ pub(super) enum Decision {
 }
 
 /// What it takes to read one checker's replies.
+#[derive(Clone)]
 pub struct ReplyRules {
     /// "checker" or "interactor".
     pub role: &'static str,

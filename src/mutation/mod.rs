@@ -55,12 +55,13 @@ fn edited(source: &[u8], edits: &[Edit]) -> Vec<u8> {
 }
 
 /// At most `most`, in the order of their lines, and always the same ones. `None` for a language
-/// that is not known here.
-pub fn mutants(source: &[u8], extension: &str, most: usize) -> Option<Vec<Mutant>> {
+/// that is not known here. `letters` are those that inputs are written in.
+pub fn mutants(source: &[u8], extension: &str, letters: &[u8], most: usize) -> Option<Vec<Mutant>> {
     let code =
         Code::read(&source[..source.len().min(LARGEST_SOURCE)], Family::of(extension)?, extension);
     let mut proposals = Proposals::default();
     operators::propose(&code, &mut proposals);
+    operators::propose_letters(&code, letters, &mut proposals);
     statements::propose(&code, &mut proposals);
 
     let mut proposals = proposals.0;
@@ -119,7 +120,7 @@ mod tests {
         let cpp = "#include <map>\n#define N 200000\nstd::map<int, std::vector<long long>> m; // a < b\nint main() {\n\
             for (int i = 0; i < n; i++) {\nint sum = 0;\nseen = false;\nif (a && !b) best = max(best, i + 1);\nputs(\"1 < 2\");\n}\n}";
         let python = "def f(a):\n    for i in range(1, n):\n        total = 0\n        if a[i] >= 2 and ok:\n            total += a[i]\n";
-        let rust = "fn f(a: Vec<Option<i64>>) -> i64 {\nfor i in 0..n {\nif a[i] > best || x {\nbest = a[i];\n}\n}\n}\n#[cfg(test)]\nmod t { const X: u8 = 77; }";
+        let rust = "fn f(a: Vec<Option<i64>>) -> i64 {\nfor i in 0..n {\nif a[i] > best || x {\nbest = a[i];\n}\n}\nc == b'#'\n}\n#[cfg(test)]\nmod t { const X: u8 = 77; }";
         let java = "class A { void f() {\nlong sum = in.nextLong();\nList<Long> all;\nwhile (a != b) a++;\n} }";
 
         for (extension, source, wanted, unwanted) in [
@@ -156,13 +157,20 @@ mod tests {
             (
                 "rs",
                 rust,
-                &["0..=n", "a[i] >= best", "if x {", "if true {", "Option<i32>> ) -> i32"],
+                &[
+                    "c != b'.'",
+                    "0..=n",
+                    "a[i] >= best",
+                    "if x {",
+                    "if true {",
+                    "Option<i32>> ) -> i32",
+                ],
                 &["Vec<=", "78"],
             ),
             ("java", java, &["int sum = in.nextInt()", "a == b", "if (a != b)"], &["List<="]),
         ] {
             let tight = |text: &str| text.replace(' ', "");
-            let made: Vec<_> = mutants(source.as_bytes(), extension, 999)
+            let made: Vec<_> = mutants(source.as_bytes(), extension, b"#.o", 999)
                 .unwrap()
                 .into_iter()
                 .map(|it| it.change.after)
@@ -181,7 +189,7 @@ mod tests {
             source in "(if |while |for |range|fn main|int main|class A|long long|i64|x|1|가|&&| or |\\.\\.|[-+<>=!;:,(){}\\[\\]\"#\n ]){0,30}",
             extension in "c|cpp|rs|py|java",
         ) {
-            let made = mutants(source.as_bytes(), &extension, 50).unwrap();
+            let made = mutants(source.as_bytes(), &extension, b"x", 50).unwrap();
             let texts: Vec<_> = made.iter().map(|it| it.text(source.as_bytes())).collect();
             prop_assert!(texts.iter().all(|text| text != source.as_bytes()));
             let _ = Bundle::of(&texts, &extension);

@@ -123,6 +123,26 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
     narrowings(code.family).iter().for_each(|words| narrower(code, words, proposals));
 }
 
+/// Takes "is this letter" and "is not that one" for the same, which holds only if there are just two.
+pub fn propose_letters(code: &Code, letters: &[u8], proposals: &mut Proposals) {
+    for at in (0..code.len()).filter(|&at| ["==", "!="].contains(&code.word(at))) {
+        let literal = at + 1 + usize::from(code.word(at + 1) == "b");
+        let [.., b'\'' | b'"', own, b'\'' | b'"'] = *code.word(literal).as_bytes() else {
+            continue;
+        };
+        let (end, opposite) =
+            (code.span(literal).end, if code.word(at) == "==" { "!=" } else { "==" });
+
+        for &other in letters.iter().filter(|it| **it != own && letters.contains(&own)) {
+            let edits = vec![
+                (code.span(at), opposite.into()),
+                (end - 2..end - 1, char::from(other).into()),
+            ];
+            proposals.0.push(("a test of another letter", edits));
+        }
+    }
+}
+
 fn number(code: &Code, span: Range<usize>, proposals: &mut Proposals) {
     let word = code.text(&span).replace(['_', '\''], "");
     let (digits, suffix) =

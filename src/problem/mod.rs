@@ -12,6 +12,7 @@ mod drivers;
 mod groups;
 mod limits;
 pub mod pairs;
+pub mod pictures;
 mod programs;
 mod record;
 mod setup;
@@ -27,14 +28,14 @@ use std::sync::OnceLock;
 pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, glob_set, is_sample, is_within};
 pub use catalog::Catalog;
 pub use config::{
-    CaseEntry, CheckerEntry, Compare, Config, GenerateEntry, Group, GroupScore, NamedFiles,
-    ProgramEntry, Protocol, Solution, globs,
+    CaseEntry, CheckerEntry, Compare, Config, DriverEntry, GenerateEntry, Group, GroupScore,
+    NamedFiles, ProgramEntry, Protocol, Solution, globs,
 };
 pub use groups::Grouping;
 pub use limits::Overrides;
-pub use programs::own_fault;
+pub use programs::{own_fault, read_program};
 pub use record::{RECORD, Record};
-pub use setup::{CaseSetup, OutputFile, Setups};
+pub use setup::{CaseSetup, OUTPUTS, OutputFile, Setups};
 pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
 pub use store::Store;
 

@@ -11,12 +11,22 @@ use super::{Case, ensure_inside};
 use crate::base::error::{Result, bail};
 use crate::base::{files, text};
 
-const INPUT_WORDS: [&str; 3] = ["inputs", "input", "in"];
-const ANSWER_WORDS: [&str; 9] =
-    ["outputs", "output", "out", "expected", "answers", "answer", "ans", "sol", "a"];
+const INPUT_WORDS: [&str; 4] = ["inputs", "input", "in", "inp"];
+const ANSWER_WORDS: [&str; 11] =
+    ["outputs", "output", "out", "ou", "expected", "answers", "answer", "ans", "sol", "ok", "a"];
+/// These mark an answer only as an extension.
+const COMMON_WORDS: [&str; 4] = ["a", "sol", "ok", "ou"];
 const TEXT_EXTENSIONS: [&str; 3] = ["", "txt", "dat"];
 /// Files that mark a package, whose limits and checker a plain reading would miss.
-const PACKAGE_MARKS: [&str; 3] = ["problem.yaml", "problem.xml", "metadata.yaml"];
+const PACKAGE_MARKS: [&str; 7] = [
+    "problem.yaml",
+    "problem.xml",
+    "metadata.yaml",
+    "init.yml",
+    "config.yaml",
+    "task.yaml",
+    "info.toml",
+];
 const DEEPEST: usize = 8;
 
 pub fn refuse_packages(folder: &Path) -> Result<()> {
@@ -32,10 +42,11 @@ pub fn refuse_packages(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn checker_in(folder: &Path) -> Option<PathBuf> {
-    files::children(folder)
-        .into_iter()
-        .find(|path| files::stem(path) == "checker" && path.extension().is_some())
+fn checker_in(folder: &Path) -> Option<PathBuf> {
+    files::children(folder).into_iter().find(|path| {
+        ["checker", "chk", "spj"].contains(&&*files::stem(path).to_lowercase())
+            && path.extension().is_some()
+    })
 }
 
 fn role_of(word: &str) -> Option<Role> {
@@ -62,7 +73,7 @@ fn without_role_word(name: &str) -> Option<(String, Role)> {
     let (at, word, role) = words
         .into_iter()
         .rev()
-        .filter(|(_, word)| !["a", "sol"].contains(&&*word.to_lowercase()))
+        .filter(|(_, word)| !COMMON_WORDS.contains(&&*word.to_lowercase()))
         .find_map(|(at, word)| Some((at, word, role_of(word)?)))?;
 
     let separators = ['_', '-', '.', ' '];
@@ -77,15 +88,22 @@ fn classify(relative: &Path) -> Option<(String, Role)> {
         .iter()
         .map(|part| part.to_string_lossy())
         .filter(|part| part != ".");
-    let folder_role = |part: &str| role_of(part).filter(|_| part.len() > 1 && part != "sol");
+    let folder_role =
+        |part: &str| role_of(part).filter(|_| !COMMON_WORDS.contains(&&*part.to_lowercase()));
     let (marks, mut name): (Vec<_>, Vec<_>) = folders.partition(|part| folder_role(part).is_some());
     let by_folder = marks.last().and_then(|part| role_of(part));
 
     let extension = files::extension(relative);
     let stem = files::stem(relative);
-    let is_number = !extension.is_empty() && extension.bytes().all(|byte| byte.is_ascii_digit());
-    let (own, role) = match role_of(&extension) {
-        Some(role) => (stem, role),
+    // A number may have letters after it, as in `sum.in.1a`.
+    let (word, number) =
+        extension.split_at(extension.find(|c: char| c.is_ascii_digit()).unwrap_or(extension.len()));
+    let is_number = word.is_empty() && !["", "7z"].contains(&number);
+    let (own, role) = match role_of(word) {
+        Some(role) if number.is_empty() => (stem, role),
+        Some(role) => (format!("{stem}-{number}"), role),
+        None if is_number && stem.eq_ignore_ascii_case("i") => (extension, Role::Input),
+        None if is_number && stem.eq_ignore_ascii_case("o") => (extension, Role::Answer),
         None if is_number || TEXT_EXTENSIONS.contains(&extension.as_str()) => {
             let stem = if is_number { files::name(relative) } else { stem };
             without_role_word(&stem).or(by_folder.map(|role| (stem, role)))?
@@ -157,12 +175,17 @@ mod tests {
             ("input/input07.txt", "output/output07.txt", "07"),
             ("1.in.txt", "1.out.txt", "1"),
             ("cow.in.3", "cow.out.3", "cow-3"),
+            ("cow.in.3a", "cow.out.3a", "cow-3a"),
+            ("cow.in3", "cow.ou3", "cow-3"),
+            ("t1/SUM.INP", "t1/SUM.OUT", "t1/SUM"),
+            ("I.12", "O.12", "12"),
+            ("7/in", "7/out", "7"),
             ("예제_input_2.txt", "예제_output_2.txt", "예제-2"),
         ] {
             assert_eq!(classify(input.as_ref()), Some((name.into(), Role::Input)), "{input}");
             assert_eq!(classify(answer.as_ref()), Some((name.into(), Role::Answer)), "{answer}");
         }
-        for other in ["main.cpp", "input.py", "README.txt", "a"] {
+        for other in ["main.cpp", "input.py", "README.txt", "a", "input.7z", "ok.txt"] {
             assert_eq!(classify(other.as_ref()), None, "{other}");
         }
     }

@@ -3,9 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{CONFIG, Origin, Problem, ProgramEntry, ensure_inside};
-use crate::base::error::{Error, Fault, Result, bail, fault};
+use crate::base::error::{Error, Fault, Result, bail, ensure, fault};
 use crate::base::files;
-use crate::program::{Languages, Lookup, Source};
+use crate::base::units::MIB;
+use crate::program::{Languages, Lookup, Source, SourceFile, scripted};
 
 /// What lies beside a program under its name: notes, data, headers and what compilers leave.
 const NOT_PROGRAMS: [&str; 16] = [
@@ -70,7 +71,7 @@ impl Problem {
         let folder = if path.starts_with(&self.folder) { "" } else { "reference/" };
         let entry =
             ProgramEntry { path: format!("{folder}{}", files::name(&path)), ..Default::default() };
-        read(&path, &entry, languages)
+        read_program(&path, &entry, &self.folder, languages)
     }
 
     pub fn default_reference(&self) -> Result<PathBuf> {
@@ -90,7 +91,7 @@ impl Problem {
     pub fn source(&self, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
         match self.given.get(&entry.path) {
             Some(source) => Ok(source.clone()),
-            None => read(&self.locate(entry)?, entry, languages),
+            None => read_program(&self.locate(entry)?, entry, &self.folder, languages),
         }
     }
 
@@ -142,16 +143,51 @@ impl Problem {
     }
 }
 
-fn read(path: &Path, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
+/// Reads the program at `path`, for the problem in `folder`.
+pub fn read_program(
+    path: &Path,
+    entry: &ProgramEntry,
+    folder: &Path,
+    languages: &Languages,
+) -> Result<Source> {
     let read = || {
         let (lang, args) = (entry.lang.clone(), entry.args.clone());
         let source = Source::read(path, &entry.path, languages)?;
         let mut source = Source { any_dialect: lang.is_none(), lang, args, ..source };
+        if let Some(main) = &entry.main {
+            start_at(&mut source, path, main)?;
+        }
 
-        Lookup::trusting().add_to(&mut source, path, languages)?;
+        // C and C++ programs in several folders share headers, such as testlib.h.
+        let language = source
+            .files()
+            .into_iter()
+            .find_map(|it| languages.by_extension(&files::extension(it.path())));
+        let shares = language.is_some_and(|it| !it.include_flags.is_empty());
+        let libraries = Vec::from_iter(shares.then(|| folder.to_owned()));
+        Lookup { libraries, ..Lookup::trusting() }.add_to(&mut source, path, languages)?;
         Ok(source)
     };
     read().map_err(|error: Error| error.blame(Fault::Problem))
+}
+
+fn start_at(source: &mut Source, path: &Path, main: &str) -> Result<()> {
+    // In a submission, whatever has this name is clutter.
+    let build = path.join(scripted::BUILD);
+    if main == scripted::RUN && build.symlink_metadata().is_ok_and(|it| it.is_file()) {
+        source.add(SourceFile::new(scripted::BUILD, files::read(&build, MIB)?));
+    }
+
+    let has = |is_it: &dyn Fn(&Path) -> bool| source.files().iter().any(|it| is_it(it.path()));
+    let is_scripted = main == scripted::RUN && has(&scripted::is_script);
+    ensure!(
+        source.is_folder() && (is_scripted || has(&|it| it == Path::new(main))),
+        Problem,
+        "{} is no folder with a file {main}; correct `main`",
+        source.name
+    );
+    (source.entry, source.is_scripted) = (Some(main.into()), is_scripted);
+    Ok(())
 }
 
 fn without_dots(path: &Path) -> PathBuf {

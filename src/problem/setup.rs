@@ -35,6 +35,7 @@ pub struct CaseSetup {
     pub exit_code: u8,
     pub time: Option<Time>,
     pub checker_args: Vec<String>,
+    pub max_points: Option<f64>,
     pub hint: Option<String>,
 }
 
@@ -215,6 +216,7 @@ impl<'a> Setups<'a> {
             exit_code: entry.exit_code.unwrap_or(0),
             time: entry.time,
             checker_args: entry.checker_args.unwrap_or_default(),
+            max_points: entry.max_points,
             hint: entry.hint.filter(|hint| !hint.trim().is_empty()),
         })
     }

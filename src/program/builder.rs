@@ -142,6 +142,10 @@ impl Builder {
         lang: Option<&str>,
         client: &Client,
     ) -> Result<Build> {
+        if source.is_scripted {
+            return self.build_scripted(source, client);
+        }
+
         let program = match self.identify(source, drivers, lang)? {
             Kind::Compiled(units) => return self.compile_first(units, source.debug, client),
             Kind::Binary(content) => self.binary(content, client)?,

@@ -135,6 +135,7 @@ impl Builder {
             policy: self.policy.clone(),
             entry: None,
             aid: None,
+            data: Arc::default(),
         })
     }
 

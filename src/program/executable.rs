@@ -150,6 +150,7 @@ impl Builder {
             policy: self.policy.clone(),
             entry: entry.map(Arc::new),
             aid: None,
+            data: Arc::default(),
         }
     }
 }

@@ -200,6 +200,11 @@ impl Languages {
         self.0.iter().find(|language| language.has_extension(extension))
     }
 
+    /// Whether a file of this extension is a source or a header in any language.
+    pub fn is_code(&self, extension: &str) -> bool {
+        self.0.iter().any(|language| language.is_code(extension))
+    }
+
     /// The language, and then those that it is a dialect of, nearest first.
     pub fn lineage<'a>(&'a self, language: &'a Language) -> impl Iterator<Item = &'a Language> {
         let base =

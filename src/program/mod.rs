@@ -24,6 +24,7 @@ mod precompiled;
 mod prelude;
 pub mod project;
 mod runner;
+pub mod scripted;
 mod self_test;
 mod shortcut;
 mod source;
@@ -51,8 +52,10 @@ use text::without_comments;
 pub use unit::prepared;
 
 use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::files;
 use crate::cache::Entry;
-use crate::sandbox::{Command, Limits, Policy};
+use crate::sandbox::{Blob, Command, Limits, Policy};
 use names::OwnNames;
 use toolchain::Toolchain;
 
@@ -84,6 +87,8 @@ pub struct Program {
     entry: Option<Arc<Entry>>,
     /// What else of the cache it reads, only to be faster.
     aid: Option<Arc<Entry>>,
+    /// What its working folder starts with.
+    data: Arc<Vec<(OsString, Blob)>>,
 }
 
 impl Program {
@@ -109,6 +114,19 @@ impl Program {
         let mut program = self.clone();
         program.language.env.push(entry);
         program
+    }
+
+    /// A folder's files that are not code then lie in the working folder of each run.
+    pub fn with_its_data(mut self, languages: &Languages) -> Result<Self> {
+        let own = self.source.iter().filter(|it| it.is_folder()).flat_map(Source::files);
+        let data = own.filter(|file| {
+            !languages.is_code(&files::extension(file.path())) && !scripted::is_script(file.path())
+        });
+        let data = data
+            .map(|file| Ok((file.name.clone(), file.content.read(|it| Ok(Blob::copy_of(it)?))?)));
+
+        self.data = Arc::new(data.collect::<Result<_>>()?);
+        Ok(self)
     }
 
     /// For one that runs as it is, but has a language's limits.

@@ -116,6 +116,11 @@ impl Runner {
         };
 
         sandbox.live.clone_from(&self.live);
+        for (name, content) in self.program.data.iter() {
+            if files.iter().all(|(taken, _)| name != taken) {
+                sandbox.place(name, content)?;
+            }
+        }
         for (name, content) in files {
             sandbox.place(name.as_ref(), content)?;
         }

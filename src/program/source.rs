@@ -39,6 +39,9 @@ pub struct Source {
     pub debug: bool,
     /// In a folder, the file that starts the program or that a driver calls, where that is known.
     pub entry: Option<OsString>,
+    /// Whether it is a folder whose own `build` and `run` do the work. Only a problem's programs are.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_scripted: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,6 +86,7 @@ impl Source {
             args: Vec::new(),
             debug: false,
             entry: None,
+            is_scripted: false,
         }
     }
 
@@ -141,6 +145,13 @@ impl Source {
             Form::File { file, headers } => [file].into_iter().chain(headers).collect(),
             Form::Folder(files) => files.iter().collect(),
             Form::Command(_) => Vec::new(),
+        }
+    }
+
+    /// A command takes no file.
+    pub fn add(&mut self, file: SourceFile) {
+        if let Form::File { headers: files, .. } | Form::Folder(files) = &mut self.form {
+            files.push(file);
         }
     }
 

@@ -1,8 +1,8 @@
-//! The text that `import` prints, for each package and for the whole run.
-//! It names what was left behind as well as what was taken.
+//! The text that `import` and `export` print. It names what was left behind as well as what was taken.
 
 use super::style::{self, CAUTION, GOOD, STRONG, paint};
 use crate::base::text;
+use crate::export::{Exported, Form};
 use crate::import::Imported;
 
 pub fn imported(result: &Imported) -> String {
@@ -18,8 +18,42 @@ pub fn imported(result: &Imported) -> String {
     for part in &result.took {
         shown += &format!("  took {}\n", text::line(part));
     }
-    for part in &result.left {
-        shown += &format!("  {} {}\n", paint(CAUTION, "left"), text::line(part));
+    shown += &account(&result.left, &result.lost);
+    for doubt in &result.doubts {
+        shown += &format!("  {} {}\n", paint(CAUTION.bold(), "check"), text::line(doubt));
+    }
+    shown
+}
+
+fn account(left: &[String], lost: &[String]) -> String {
+    let line = |part: &String| {
+        let word = if lost.contains(part) {
+            paint(CAUTION.bold(), "lost")
+        } else {
+            paint(CAUTION, "left")
+        };
+        format!("  {word} {}\n", text::line(part))
+    };
+    left.iter().map(line).collect()
+}
+
+pub fn exported(result: &Exported) -> String {
+    let form = match result.to {
+        Form::Kattis => "a Kattis package",
+        Form::Pairs => "pairs of files",
+        Form::Student => "a folder for students",
+    };
+    let mut shown = format!(
+        "{} {} to {} as {form}\n  took {}\n",
+        paint(GOOD.bold(), "exported"),
+        text::line(&result.problem),
+        paint(STRONG, text::line(&result.path)),
+        text::count(result.cases, "case")
+    );
+
+    shown += &account(&result.left, &result.lost);
+    if !result.lost.is_empty() {
+        shown += &style::hint("what is lost may change a verdict there");
     }
     shown
 }

@@ -19,6 +19,9 @@ pub fn mismatch(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<
     let in_tokens = fault(expected, output, tokens);
 
     let layout_only = in_tokens.is_none();
+    if layout_only && rules.by_line {
+        return None;
+    }
     let message = in_tokens.unwrap_or(format!("{in_layout}; only spaces or blank lines differ"));
     Some(Mismatch { layout_only, message, diff: Vec::new() })
 }

@@ -8,12 +8,19 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::words;
+use super::Metadata;
+use super::judging::FLAG_KEYS;
 use crate::base::error::{Result, ensure};
 use crate::base::files;
-use crate::import::draft::{Draft, refuse};
+use crate::import::account::refuse;
+use crate::import::draft::Draft;
+use crate::import::yaml::{merged, words};
+use crate::problem::CaseEntry;
 
 const DEEPEST: usize = 16;
+const KEYS: &str = "on_reject grading grader_flags input_validator_flags output_validator_flags accept_score reject_score \
+    range args input_validator_args output_validator_args input_visualizer_args output_visualizer_args max_score \
+    score_aggregation require_pass scoring full_feedback hint description";
 
 pub struct Folder {
     /// Under `data/`, which is itself the empty name.
@@ -24,11 +31,6 @@ pub struct Folder {
     /// By name, which is the order of judging.
     pub cases: BTreeMap<String, (PathBuf, Value)>,
     pub folders: Vec<Folder>,
-}
-
-fn merged(inherited: &Value, own: &Value) -> Value {
-    let entries = [inherited, own].into_iter().filter_map(Value::as_object).flatten();
-    Value::Object(entries.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
 impl Folder {
@@ -59,7 +61,7 @@ impl Folder {
             let below =
                 |own: String| Path::new(&folder.name).join(own).to_string_lossy().into_owned();
             if files::extension(&child) == "files" {
-                return refuse("files that belong to one case");
+                continue;
             } else if child.is_dir() {
                 let name = below(files::name(&child));
                 if name.contains('/') || ["sample", "secret"].contains(&name.as_str()) {
@@ -97,19 +99,51 @@ impl Folder {
         }
     }
 
-    pub fn take_cases(&self, draft: &mut Draft, is_interactive: bool) -> Result<()> {
+    pub fn take_cases(&self, draft: &mut Draft, metadata: &Metadata) -> Result<()> {
+        // Two cases with one input may differ in these.
+        let has_own = |(_, (input, settings)): &(&String, &(PathBuf, Value))| {
+            !words(&settings["args"]).is_empty() || input.with_extension("files").is_dir()
+        };
+        draft.keeps_repeats = metadata.is("scoring")
+            || self.shared_words(FLAG_KEYS).is_none()
+            || self.all_cases().iter().any(has_own);
+
         for (name, (input, settings)) in self.all_cases() {
-            if !words(&settings["args"]).is_empty() {
-                return refuse("arguments for the submission");
+            draft.lose_unknown_keys("the settings under data/", settings, KEYS);
+            if settings["grading"] == "custom" {
+                return refuse("a custom grader");
+            }
+            let lenient = ["always_accept", "accept_if_any_accepted"];
+            let flag = words(&settings["grader_flags"])
+                .into_iter()
+                .find(|it| lenient.contains(&it.as_str()));
+            if let Some(flag) = flag.filter(|_| !metadata.is("scoring")) {
+                draft.lose(format!("the grader flag `{flag}`: every case must pass"));
             }
 
             let answer = Some(input.with_extension("ans")).filter(|answer| answer.exists());
             ensure!(
-                answer.is_some() || is_interactive,
+                answer.is_some() || metadata.is("interactive"),
                 Problem,
                 "data/{name}.in has no .ans file; add it"
             );
             draft.case(name, input, answer.as_deref())?;
+
+            let files = Some(input.with_extension("files")).filter(|it| it.is_dir());
+            for file in
+                files.iter().map(|it| draft.files_at(it)).collect::<Result<Vec<_>>>()?.concat()
+            {
+                draft.write(&draft.relative(&file), draft.open(&file)?)?;
+            }
+            draft.set_up(
+                name,
+                CaseEntry {
+                    args: Some(words(&settings["args"])).filter(|it| !it.is_empty()),
+                    files: files.map(|it| draft.relative(&it)).filter(|it| draft.has_written(it)),
+                    hint: settings["hint"].as_str().map(Into::into),
+                    ..CaseEntry::default()
+                },
+            );
         }
         Ok(())
     }

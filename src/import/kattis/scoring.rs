@@ -5,9 +5,10 @@
 use serde_json::Value;
 
 use super::data::Folder;
-use super::words;
 use crate::base::error::Result;
-use crate::import::draft::{Draft, refuse};
+use crate::import::account::refuse;
+use crate::import::draft::Draft;
+use crate::import::yaml::words;
 use crate::problem::Group;
 use crate::problem::GroupScore::{self, All, Lowest, Proportional};
 
@@ -16,16 +17,16 @@ struct Scoring {
     gives_points: bool,
     groups: Vec<Group>,
     /// The most that a case can earn, for each group.
-    case_maxima: Vec<f64>,
+    case_maxima: Vec<(String, f64)>,
 }
 
-/// Returns the validator's points for a perfect answer, if it reports points.
+/// Returns each group's name with the validator's points for a perfect answer there, if it reports points.
 pub fn take_groups(
     draft: &mut Draft,
     data: &Folder,
     is_legacy: bool,
     gives_points: bool,
-) -> Result<Option<f64>> {
+) -> Result<Vec<(String, f64)>> {
     let mut scoring = Scoring { gives_points, groups: Vec::new(), case_maxima: Vec::new() };
 
     // Drafts of the newer format kept the legacy keys.
@@ -38,13 +39,7 @@ pub fn take_groups(
         scoring.add_current(secret, Vec::new())?;
     }
     draft.config.groups = scoring.groups;
-
-    scoring.case_maxima.dedup();
-    match scoring.case_maxima[..] {
-        _ if !gives_points => Ok(None),
-        [most] => Ok(Some(most)),
-        _ => refuse("a validator whose points have another scale in each group"),
-    }
+    Ok(if gives_points { scoring.case_maxima } else { Vec::new() })
 }
 
 fn stops_at_rejection(folder: &Folder) -> bool {
@@ -68,7 +63,7 @@ impl Scoring {
                 score,
                 requires: requires.into(),
             });
-            self.case_maxima.push(case_maximum);
+            self.case_maxima.push((name.into(), case_maximum));
         }
     }
 
@@ -109,10 +104,8 @@ impl Scoring {
 
     fn add_legacy(&mut self, folder: &Folder, requires: Vec<String>) -> Result<()> {
         let Folder { name, settings, .. } = folder;
-        if settings["grading"] == "custom"
-            || settings["reject_score"].as_f64().is_some_and(|score| score != 0.0)
-        {
-            return refuse("a custom grader, or points for a wrong answer");
+        if settings["reject_score"].as_f64().is_some_and(|score| score != 0.0) {
+            return refuse("points for a wrong answer");
         }
 
         let flags = words(&settings["grader_flags"]);

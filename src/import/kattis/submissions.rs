@@ -1,23 +1,35 @@
 //! The example submissions, with the verdicts that their folders and `submissions.yaml` demand.
 //!
-//! A later entry in that file overrides an earlier one, and any entry the folder. A submission
-//! with no stated verdict is left out.
+//! An entry under a folder's own name replaces what that folder implies. Every other entry that
+//! matches is a further demand. A submission of which nothing is demanded is left out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::slice;
 
 use serde_json::Value;
 
-use super::words;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::verdict::Verdict::{self, *};
 use crate::import::draft::Draft;
+use crate::import::programs::is_header;
+use crate::import::yaml::{items, merged, words};
 use crate::problem::{Solution, glob_set};
 
 const ANY_VERDICT: &str = "AC WA TLE RTE";
+const KEYS: [&str; 8] = [
+    "language",
+    "entrypoint",
+    "authors",
+    "model_solution",
+    "permitted",
+    "required",
+    "score",
+    "use_for_time_limit",
+];
 
 /// In Kattis's codes: the verdicts of which one must occur, and all that may.
+#[derive(PartialEq)]
 struct Expectation {
     required: Vec<String>,
     permitted: Vec<String>,
@@ -28,21 +40,29 @@ impl Expectation {
         Self { required: words(&required.into()), permitted: words(&permitted.into()) }
     }
 
-    fn any() -> Self {
-        Self::new(ANY_VERDICT, ANY_VERDICT)
+    fn of_folder(folder: &str, is_legacy: bool) -> Self {
+        match folder {
+            "accepted" => Self::new(ANY_VERDICT, "AC"),
+            "wrong_answer" => Self::new("WA", "AC WA"),
+            "time_limit_exceeded" if is_legacy => Self::new("TLE", "AC TLE WA"),
+            "time_limit_exceeded" => Self::new("TLE", "AC TLE"),
+            "run_time_error" if is_legacy => Self::new("RTE", ANY_VERDICT),
+            "run_time_error" => Self::new("RTE", "AC RTE"),
+            "brute_force" => Self::new("RTE TLE", "AC RTE TLE"),
+            "rejected" | "partially_accepted" => Self::new("WA TLE RTE", ANY_VERDICT),
+            _ => Self::new(ANY_VERDICT, ANY_VERDICT),
+        }
     }
 
-    fn of_folder(folder: &str, is_legacy: bool) -> Option<Self> {
-        Some(match folder {
-            "accepted" => Self::new("AC", "AC"),
-            "wrong_answer" => Self::new("WA", "WA"),
-            "time_limit_exceeded" if is_legacy => Self::new("TLE", "TLE WA"),
-            "time_limit_exceeded" => Self::new("TLE", "TLE"),
-            "run_time_error" => Self::new("RTE", "RTE"),
-            "brute_force" => Self::new("RTE TLE", "RTE TLE"),
-            "rejected" | "partially_accepted" => Self::new("WA TLE RTE", "WA TLE RTE"),
-            _ => return None,
-        })
+    fn follow(&mut self, entry: &Value, replaces: bool) {
+        for (key, own) in [("required", &mut self.required), ("permitted", &mut self.permitted)] {
+            let Some(stated) = entry.get(key).map(words) else { continue };
+            own.retain(|it| stated.contains(it));
+            // Of two verdicts that must both occur, a solution can demand only one.
+            if replaces || own.is_empty() {
+                *own = stated;
+            }
+        }
     }
 
     /// A solution's `expect` and `allow`.
@@ -50,7 +70,7 @@ impl Expectation {
         let mut expect = verdicts(&self.required);
         let mut allow = verdicts(&self.permitted);
 
-        expect.retain(|verdict| *verdict == Accepted || allow.contains(verdict));
+        expect.retain(|verdict| allow.contains(verdict));
         allow.retain(|verdict| verdict.is_failure() && !expect.contains(verdict));
         (expect, allow)
     }
@@ -62,7 +82,8 @@ fn verdicts(codes: &[String]) -> Vec<Verdict> {
         "AC" => &[Accepted][..],
         "WA" => &[WrongAnswer, Presentation, OutputLimit],
         "TLE" => &[TimeLimit],
-        _ => &[RuntimeError, MemoryLimit],
+        "RTE" => &[RuntimeError, MemoryLimit],
+        _ => &[],
     };
     codes.iter().flat_map(ours).copied().collect()
 }
@@ -71,54 +92,92 @@ pub fn take(draft: &mut Draft, package: &Path, is_legacy: bool) -> Result<()> {
     let root = package.join("submissions");
     let listed = draft.yaml(&root.join("submissions.yaml"))?;
 
-    // Kattis runs Python with PyPy, and its labels assume that speed.
-    let engine = draft.engine;
-    let pypy =
-        engine.languages().by_id("pypy")?.filter(|pypy| engine.builder.version(pypy).is_ok());
-
     for folder in files::children(&root) {
-        for path in files::children(&folder) {
-            let name = format!("{}/{}", files::name(&folder), files::name(&path));
-            let usual = Expectation::of_folder(&files::name(&folder), is_legacy);
-            let (expectation, language) = look_up(&listed, &name, usual)?;
-            let Some(expectation) = expectation else {
-                draft.leave(&path, "its folder names no verdict");
-                continue;
-            };
+        for path in files::children(&folder).into_iter().filter(|it| !is_header(it)) {
+            let mut expectation = Expectation::of_folder(&files::name(&folder), is_legacy);
+            expectation.follow(&listed[files::name(&folder)], true);
 
-            if language == "python2" {
-                draft.leave(&path, "it is in Python 2");
-            } else if let Some(program) = draft.optional_program(&path)? {
-                let (expect, allow) = expectation.verdicts();
-                let lang = pypy
-                    .filter(|pypy| pypy.has_extension(&files::extension(&path)))
-                    .map(|pypy| pypy.id.clone());
-                draft.config.solutions.push(Solution { expect, allow, lang, ..program.into() });
+            let mut settings = Value::Null;
+            for (pattern, entry) in listed.as_object().into_iter().flatten() {
+                if glob_set(slice::from_ref(pattern))?.is_match(path.strip_prefix(&root)?) {
+                    expectation.follow(entry, false);
+                    settings = merged(&settings, entry);
+                }
             }
+            take_one(draft, &path, &expectation, &settings)?;
         }
     }
     Ok(())
 }
 
-/// Applies the entries of `submissions.yaml` that match `name`. Also returns the stated language.
-fn look_up<'a>(
-    listed: &'a Value,
-    name: &str,
-    mut expectation: Option<Expectation>,
-) -> Result<(Option<Expectation>, &'a Value)> {
-    let mut language = &Value::Null;
-    for (pattern, entry) in listed.as_object().into_iter().flatten() {
-        if !glob_set(slice::from_ref(pattern))?.is_match(name) {
-            continue;
-        }
+fn take_one(
+    draft: &mut Draft,
+    path: &Path,
+    expectation: &Expectation,
+    settings: &Value,
+) -> Result<()> {
+    let ends: Vec<_> = items(&settings["score"]).into_iter().filter_map(Value::as_f64).collect();
+    let score = ends.first().zip(ends.last()).map(|(least, most)| [*least, *most]);
+    let (expect, allow) = expectation.verdicts();
+    let language = settings["language"].as_str().map(|code| draft.kattis_language(code));
 
-        language = entry.get("language").unwrap_or(language);
-        if let Some(codes) = entry.get("required") {
-            expectation.get_or_insert_with(Expectation::any).required = words(codes);
+    let obstacle = match () {
+        () if *expectation == Expectation::new(ANY_VERDICT, ANY_VERDICT) && score.is_none() => {
+            Some("its folder names no verdict")
         }
-        if let Some(codes) = entry.get("permitted") {
-            expectation.get_or_insert_with(Expectation::any).permitted = words(codes);
+        () if expect.is_empty() => Some("no verdict is both required and permitted"),
+        () if settings["language"] == "python2" => Some("it is in Python 2"),
+        () if language.is_some_and(|it| it.is_none()) => {
+            Some("its language is not in languages.toml")
+        }
+        () => None,
+    };
+    if let Some(reason) = obstacle {
+        draft.leave(path, reason);
+        return Ok(());
+    }
+    let Some(mut program) = draft.optional_program(path)? else { return Ok(()) };
+
+    // Kattis runs Python with PyPy, and its labels assume that speed.
+    let own = draft.files_at(path)?;
+    let pypy = draft
+        .engine
+        .languages()
+        .by_id("pypy")?
+        .filter(|it| draft.engine.builder.version(it).is_ok());
+    let pypy = pypy.filter(|pypy| own.iter().any(|it| pypy.has_extension(&files::extension(it))));
+    let language = language
+        .flatten()
+        .filter(|it| !own.iter().any(|file| it.has_extension(&files::extension(file))));
+    program.lang = pypy.or(language).map(|it| it.id.clone());
+
+    // Java and Kotlin name a class, and the others a file.
+    if let Some(start) = settings["entrypoint"].as_str().filter(|_| path.is_dir()) {
+        let class = start.rsplit('.').next().unwrap_or(start);
+        let is_it = |file: &&PathBuf| {
+            file.ends_with(start)
+                || [class, class.trim_end_matches("Kt")]
+                    .iter()
+                    .any(|it| files::stem(file).eq_ignore_ascii_case(it))
+        };
+        match own.iter().find(is_it) {
+            Some(file) => program.main = Some(file.strip_prefix(path)?.to_string_lossy().into()),
+            None => {
+                draft.leave(path, &format!("none of its files is its entry point, {start}"));
+                return Ok(());
+            }
         }
     }
-    Ok((expectation, language))
+
+    if let Some(key) = settings
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|it| it.0)
+        .find(|it| !KEYS.contains(&it.as_str()))
+    {
+        draft.leave(path, &format!("what `{key}` demands of it is not checked"));
+    }
+    draft.config.solutions.push(Solution { expect, allow, score, ..program.into() });
+    Ok(())
 }

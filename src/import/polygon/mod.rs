@@ -1,7 +1,6 @@
 //! Polygon packages, which `problem.xml` describes.
 //!
-//! Only the test set called `tests` is taken. A package whose solutions need a grader, or several
-//! runs, is refused.
+//! Only the test set called `tests` is taken. A package whose solutions are run several times is refused.
 
 mod testset;
 
@@ -9,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use roxmltree::{Document, Node};
 
-use super::draft::{Draft, refuse};
+use super::account::refuse;
+use super::draft::Draft;
+use super::statement::Statement;
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::files;
 use crate::base::verdict::Verdict::{self, *};
@@ -70,12 +71,17 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     if judging.attribute("run-count").is_some_and(|count| count != "1") {
         return refuse("several runs for each test");
     }
-    let assets = all(problem, "files/resources/file/assets/asset");
-    if assets.iter().any(|asset| asset.attribute("name") == Some("solution")) {
-        return refuse("a grader that is compiled with each solution");
+    for asset in all(problem, "assets").iter().flat_map(Node::children).filter(Node::is_element) {
+        let name = asset.tag_name().name();
+        if !["checker", "interactor", "validators", "solutions"].contains(&name)
+            && asset.first_element_child().is_some()
+        {
+            draft.lose(format!("<{name}> in problem.xml: its meaning is not known"));
+        }
     }
 
     take_metadata(draft, problem, judging);
+    take_graders(draft, problem)?;
     take_programs(draft, problem)?;
     take_statements(draft, problem)?;
 
@@ -101,6 +107,22 @@ fn take_metadata(draft: &mut Draft, problem: Node, judging: Node) {
     let file = |key| judging.attribute(key).filter(|name| !["", "stdin", "stdout"].contains(name));
     config.files.input = file("input-file").map(Into::into);
     config.files.output = file("output-file").map(Into::into);
+}
+
+/// Resources that are compiled with each solution.
+fn take_graders(draft: &mut Draft, problem: Node) -> Result<()> {
+    let mut paths = Vec::new();
+    for file in all(problem, "files/resources/file") {
+        let is_for_solutions =
+            all(file, "assets/asset").iter().any(|it| it.attribute("name") == Some("solution"));
+        let path = draft.named(file.attribute("path").unwrap_or_default())?;
+        if is_for_solutions && draft.engine.languages().is_code(&files::extension(&path)) {
+            paths.push(path);
+        } else if is_for_solutions {
+            draft.lose_file(&path, "a submission does not find it");
+        }
+    }
+    if paths.is_empty() { Ok(()) } else { draft.drivers(&paths, "solution") }
 }
 
 fn take_programs(draft: &mut Draft, problem: Node) -> Result<()> {
@@ -174,7 +196,8 @@ fn take_statements(draft: &mut Draft, problem: Node) -> Result<()> {
             .iter()
             .find(|(name, _)| *name == language)
             .map_or(language, |(_, code)| code);
-        texts.push((code.into(), if text.is_empty() { draft.text(&whole)? } else { text }));
+        let statement = draft.read_statement(code, &whole)?;
+        texts.push(if text.is_empty() { statement } else { Statement { text, ..statement } });
     }
     draft.statements(texts)
 }

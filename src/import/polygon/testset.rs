@@ -11,7 +11,9 @@ use crate::base::error::{Fault, OrFault, Result, ensure};
 use crate::base::files;
 use crate::base::units::MIB;
 use crate::import::draft::{Draft, mebibytes, seconds};
-use crate::problem::{GenerateEntry, Group, GroupScore, ProgramEntry};
+use crate::problem::{CaseEntry, GenerateEntry, GroupScore, ProgramEntry};
+
+const AS_PERCENT: &str = "treat-points-from-checker-as-percent";
 
 struct ScoredTest<'a> {
     case: String,
@@ -63,8 +65,64 @@ pub fn take(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
         }
     }
 
-    take_groups(draft, &groups, &scored);
+    let gives_points = take_scale(draft, problem, &groups, &scored)?;
+    take_groups(draft, &groups, &scored, gives_points);
     Ok(())
+}
+
+/// Says what a checker's points are out of: 100, or else the test's own. Returns whether it gives any.
+fn take_scale(
+    draft: &mut Draft,
+    problem: Node,
+    groups: &[Node],
+    scored: &[ScoredTest],
+) -> Result<bool> {
+    let judges: Vec<_> = draft
+        .config
+        .checker
+        .iter()
+        .chain(&draft.config.interactor)
+        .map(|it| draft.named(&it.path))
+        .collect();
+    let mut gives_points = false;
+    for path in judges {
+        let path = path?;
+        gives_points |= draft.gives_points(&path)? || draft.mentions(&path, &["_pc("])?;
+    }
+
+    // It is found as an attribute, an element or a property.
+    let is_percent = problem.descendants().any(|node| {
+        let element = node.text().filter(|_| node.has_tag_name(AS_PERCENT));
+        let property =
+            node.attribute("value").filter(|_| node.attribute("name") == Some(AS_PERCENT));
+        node.attribute(AS_PERCENT).or(element).or(property).is_some_and(|it| it.trim() == "true")
+    });
+
+    let own = |test: &ScoredTest| {
+        let group =
+            groups.iter().find(|it| test.group.is_some() && it.attribute("name") == test.group);
+        Some(test.points).filter(|it| *it > 0.0).or(group.and_then(points)).filter(|it| *it > 0.0)
+    };
+    let most = match is_percent {
+        true => Some(100.0),
+        false => scored.iter().filter_map(own).reduce(f64::max).filter(|_| gives_points),
+    };
+    if gives_points && most.is_none() {
+        draft.lose("the scale of the checker's points, as no test has any; set `max_points`");
+    }
+
+    let config = &mut draft.config;
+    config.checker.iter_mut().chain(&mut config.interactor).for_each(|it| it.max_points = most);
+    for test in scored.iter().filter(|_| gives_points && !is_percent) {
+        draft.set_up(
+            &test.case,
+            CaseEntry {
+                max_points: own(test).filter(|it| Some(*it) != most),
+                ..CaseEntry::default()
+            },
+        );
+    }
+    Ok(most.is_some())
 }
 
 fn points(node: &Node) -> Option<f64> {
@@ -109,14 +167,14 @@ fn store(
 }
 
 /// Where a group's tests differ in points, each test becomes a group of its own.
-fn take_groups(draft: &mut Draft, groups: &[Node], scored: &[ScoredTest]) {
+fn take_groups(draft: &mut Draft, groups: &[Node], scored: &[ScoredTest], gives_points: bool) {
     for test in scored {
         let declared = groups
             .iter()
             .find(|group| test.group.is_some() && group.attribute("name") == test.group);
         let dependencies =
             declared.map_or(Vec::new(), |group| all(*group, "dependencies/dependency"));
-        let requires = dependencies
+        let requires: Vec<_> = dependencies
             .iter()
             .filter_map(|it| Some(format!("secret/{}", it.attribute("group")?)))
             .collect();
@@ -125,9 +183,11 @@ fn take_groups(draft: &mut Draft, groups: &[Node], scored: &[ScoredTest]) {
         let total = members().map(|member| member.points).sum();
         let folder = format!("secret/{}", test.group.unwrap_or_default());
         let (name, points, score) = match declared {
-            Some(group) if group.attribute("points-policy") == Some("complete-group") => {
-                (folder, points(group).unwrap_or(total), GroupScore::All)
-            }
+            Some(group) if group.attribute("points-policy") == Some("complete-group") => (
+                folder,
+                points(group).unwrap_or(total),
+                if gives_points { GroupScore::Lowest } else { GroupScore::All },
+            ),
             _ if test.group.is_some() && members().all(|member| member.points == test.points) => {
                 (folder, total, GroupScore::Proportional)
             }
@@ -135,7 +195,7 @@ fn take_groups(draft: &mut Draft, groups: &[Node], scored: &[ScoredTest]) {
         };
 
         if draft.config.groups.iter().all(|known| known.name != name) {
-            draft.config.groups.push(Group { name, points, score, requires, condition: None });
+            draft.group(&name, points, score, &requires);
         }
     }
 }

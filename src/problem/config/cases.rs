@@ -23,6 +23,8 @@ pub struct CaseEntry {
     pub time: Option<Time>,
     #[serde(default, deserialize_with = "some_words")]
     pub checker_args: Option<Vec<String>>,
+    /// In place of the checker's own.
+    pub max_points: Option<f64>,
     pub hint: Option<String>,
 }
 
@@ -37,6 +39,7 @@ impl CaseEntry {
             exit_code: later.exit_code.or(self.exit_code),
             time: later.time.or(self.time),
             checker_args: later.checker_args.or(self.checker_args),
+            max_points: later.max_points.or(self.max_points),
             hint: later.hint.or(self.hint),
         }
     }

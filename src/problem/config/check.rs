@@ -105,13 +105,15 @@ fn check_compare(config: &Config, file: &TomlFile) -> Result<()> {
     let rules = config.compare_rules();
     let is_exact = rules.absolute_tolerance.or(rules.relative_tolerance).is_none();
 
-    let message =
-        "`any_order` goes with the mode \"lines\" and no tolerance; for more, write a checker";
+    let message = "`any_order` goes with the mode \"lines\", or with `by_line`, and no tolerance; for more, write a checker";
     file.require(
-        !rules.any_order || (rules.mode == Mode::Lines && is_exact),
+        !rules.any_order || ((rules.mode == Mode::Lines || rules.by_line) && is_exact),
         "compare/any_order",
         message,
     )?;
+
+    let message = "`by_line` goes with the mode \"tokens\"; set that mode, or remove it";
+    file.require(!rules.by_line || rules.mode == Mode::Tokens, "compare/by_line", message)?;
 
     let message = "a tolerance has no effect on patterns; remove it, or use the mode \"numbers\"";
     file.require(rules.mode != Mode::Regex || is_exact, "compare/mode", message)
@@ -131,6 +133,10 @@ fn check_cases(config: &Config, file: &TomlFile) -> Result<()> {
         let has_judge = config.checker.is_some() || config.interactor.is_some();
         let message = "there is no checker to give these to; add a [checker], or remove them";
         file.require(has_judge || entry.checker_args.is_none(), &key("checker_args"), message)?;
+
+        let is_usable =
+            entry.max_points.is_none_or(|most| has_judge && most.is_finite() && most > 0.0);
+        file.require(is_usable, &key("max_points"), "give a number above 0, beside a [checker]")?;
 
         for (name, is_set) in
             [("outputs", entry.outputs.is_some()), ("exit_code", entry.exit_code.is_some())]

@@ -23,7 +23,7 @@ use crate::compare::{CompareRules, Mode};
 
 const FORMAT: i64 = 1;
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     format: Option<i64>,
@@ -59,7 +59,7 @@ pub struct Config {
     pub generate: Vec<GenerateEntry>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Compare {
     pub mode: Mode,
@@ -67,6 +67,8 @@ pub struct Compare {
     pub ignore_case: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub any_order: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub by_line: bool,
     #[serde(deserialize_with = "tolerance")]
     pub float_tolerance: Option<f64>,
     #[serde(deserialize_with = "tolerance")]
@@ -85,7 +87,7 @@ pub struct NamedFiles {
     pub output: Option<String>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct InputConfig {
     pub shape: Option<String>,
@@ -154,6 +156,7 @@ impl Config {
             mode: compare.mode,
             ignore_case: compare.ignore_case,
             any_order: compare.any_order,
+            by_line: compare.by_line,
             exact_integers: compare.exact_integers,
             absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
             relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),

@@ -1,4 +1,4 @@
-//! The tables of `problem.toml` that name a program. All but a driver's share `path`, `args` and `lang`.
+//! The tables of `problem.toml` that name a program. All but a driver's share the keys of [`ProgramEntry`].
 
 use std::fmt;
 
@@ -16,6 +16,8 @@ pub struct ProgramEntry {
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub args: Vec<String>,
     pub lang: Option<String>,
+    /// In a folder, the file that starts it.
+    pub main: Option<String>,
 }
 
 /// Declares a table with further keys. Serde's `flatten` would lose the errors' positions.
@@ -29,18 +31,20 @@ macro_rules! program_table {
             #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
             pub args: Vec<String>,
             pub lang: Option<String>,
+            pub main: Option<String>,
             $($rest)*
         }
 
         impl From<&$name> for ProgramEntry {
             fn from(table: &$name) -> Self {
-                Self { path: table.path.clone(), args: table.args.clone(), lang: table.lang.clone() }
+                let $name { path, args, lang, main, .. } = table.clone();
+                Self { path, args, lang, main }
             }
         }
 
         impl From<ProgramEntry> for $name {
-            fn from(ProgramEntry { path, args, lang }: ProgramEntry) -> Self {
-                Self { path, args, lang, ..Self::default() }
+            fn from(ProgramEntry { path, args, lang, main }: ProgramEntry) -> Self {
+                Self { path, args, lang, main, ..Self::default() }
             }
         }
     };
@@ -89,7 +93,7 @@ program_table!(Solution {
     pub allow: Vec<Verdict>,
 });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DriverEntry {
     /// Files, or folders of them.

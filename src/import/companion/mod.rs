@@ -3,6 +3,8 @@
 //! Any web page can send to a local port too. So a request must be JSON, which a browser lets no
 //! page send unasked, must name this machine as its host, and must come from no site.
 
+pub mod file;
+
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::sync::Arc;

@@ -1,23 +1,24 @@
 //! The part of an import that runs programs: it tries the helpers, measures a time limit, and
 //! makes the inputs and answers that the package lacks.
 //!
-//! A helper that does not build, or a case that cannot be finished, is noted and stops no import.
+//! A helper that does not build, or a case that cannot be finished, goes into the account.
+
+mod spare;
+mod summary;
 
 use std::collections::HashSet;
 use std::fs;
 use std::time::Duration;
 
 use super::draft::{Draft, Timing, seconds};
-use super::testcase_ac::SEEDED;
-use crate::author::add::stored_inputs;
-use crate::author::{input_digest, regen};
+use crate::author::regen;
 use crate::base::error::{Fault, Result, ensure, fault};
-use crate::base::units::{Size, Time};
+use crate::base::units::Time;
 use crate::base::verdict::Verdict;
-use crate::base::{staging, text};
+use crate::base::{files, staging, text};
 use crate::engine::{Job, OpenProblem, Options};
-use crate::inputs::{GeneratedCases, Validators};
-use crate::problem::{CONFIG, Case, GenerateEntry, Overrides, Problem, ProgramEntry};
+use crate::judge::Grade;
+use crate::problem::{CONFIG, Case, Overrides, Problem, ProgramEntry, is_within};
 use crate::program::{Drivers, Source};
 
 /// What an accepted solution may take while the time limit is measured.
@@ -34,7 +35,9 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
     match draft.engine.open(&problem, draft.cancel) {
         Ok(open) => draft.complete(&open)?,
         Err(error) if error.fault == Fault::MissingTool => {
-            draft.left.push(format!("nothing was run or measured: {error}"));
+            let is_needed = draft.timing.is_some() || !incomplete_cases(&problem)?.is_empty();
+            let list = if is_needed { &mut draft.lost } else { &mut draft.left };
+            list.push(format!("nothing was run or measured: {error}"));
         }
         Err(error) => return Err(error),
     }
@@ -70,8 +73,10 @@ fn count_cases(problem: &Problem) -> Result<usize> {
     Ok(count)
 }
 
-fn is_seeded(entry: &GenerateEntry) -> bool {
-    entry.case.starts_with(SEEDED)
+fn incomplete_cases(problem: &Problem) -> Result<Vec<Case>> {
+    let mut cases = problem.cases()?;
+    cases.retain(|case| !case.has_input || (!case.has_answer && problem.needs_answers()));
+    Ok(cases)
 }
 
 impl Draft<'_> {
@@ -91,6 +96,7 @@ impl Draft<'_> {
 
     fn complete(&mut self, open: &OpenProblem) -> Result<()> {
         let id = &open.problem.id;
+        self.drop_undriven_solutions(open);
         let needed = if self.timing.is_some() {
             usize::MAX
         } else {
@@ -107,37 +113,51 @@ impl Draft<'_> {
             let mut accepted = self.accepted().into_iter();
             self.config.reference = accepted.find(|program| self.buildable(open, program).is_ok());
         }
-        if self.config.generate.iter().any(is_seeded) {
-            self.filter_seeded(&self.engine.open(&self.load(id)?, self.cancel)?)?;
+        if self.has_spare_inputs {
+            return self.complete_spare_inputs(id);
         }
 
         let problem = self.load(id)?;
-        let mut incomplete = problem.cases()?;
-        incomplete.retain(|case| !case.has_input || (!case.has_answer && problem.needs_answers()));
+        let incomplete = incomplete_cases(&problem)?;
 
         if incomplete.is_empty() {
             Ok(())
         } else if self.config.reference.is_none() {
-            self.drop_cases(&problem, incomplete)
+            let lacking = self.drop_unanswered(&problem, incomplete)?;
+            self.lose(lacking);
+            Ok(())
         } else {
             self.regenerate(&problem, incomplete.len())
         }
     }
 
-    fn drop_cases(&mut self, problem: &Problem, incomplete: Vec<Case>) -> Result<()> {
+    /// Returns what was dropped, in words.
+    fn drop_unanswered(&mut self, problem: &Problem, incomplete: Vec<Case>) -> Result<String> {
         ensure!(
             incomplete.len() < problem.cases()?.len(),
             Problem,
             "it has no answers, and no solution that builds here; add one"
         );
 
-        let lacking = text::count(incomplete.len(), "case");
-        for case in incomplete {
-            let _ = fs::remove_file(case.input);
-            let _ = fs::remove_file(case.answer);
+        self.remove_cases(&problem.id, &incomplete)?;
+        Ok(format!(
+            "{} with no answer, and no solution to give one",
+            text::count(incomplete.len(), "case")
+        ))
+    }
+
+    /// A group goes with its last case.
+    fn remove_cases(&mut self, id: &str, cases: &[Case]) -> Result<()> {
+        for case in cases {
+            let _ = fs::remove_file(&case.input);
+            let _ = fs::remove_file(&case.answer);
             self.config.generate.retain(|entry| entry.case != case.name);
         }
-        self.left.push(format!("{lacking} with no answer, and no solution to give one"));
+
+        let rest = self.load(id)?.cases()?;
+        let is_in_use = |name: &String| rest.iter().any(|case| is_within(&case.name, name));
+        self.config.groups.retain(|group| is_in_use(&group.name));
+        self.config.groups.iter_mut().for_each(|group| group.requires.retain(is_in_use));
         Ok(())
     }
 
@@ -151,8 +171,7 @@ impl Draft<'_> {
         let lacking = text::count(incomplete, "case");
         let reason =
             error.worded(self.engine.wording()).replace(&*problem.folder.to_string_lossy(), id);
-        self.left
-            .push(format!("{lacking} unfinished until `tribunal regen {id}` passes: {reason}"));
+        self.lose(format!("{lacking}, unfinished until `tribunal regen {id}` passes: {reason}"));
         Ok(())
     }
 
@@ -164,7 +183,16 @@ impl Draft<'_> {
     /// Its source, if that builds. The error says in a few words why not.
     fn buildable(&self, open: &OpenProblem, entry: &ProgramEntry) -> Result<Source, String> {
         let built = open.problem.source(entry, self.engine.languages()).and_then(|source| {
-            let build = self.engine.builder.build(&source, &Drivers::default(), open.client())?;
+            let solvers = self
+                .config
+                .solutions
+                .iter()
+                .map(|it| &it.path)
+                .chain(self.config.reference.iter().map(|it| &it.path));
+            let is_solver = solvers.into_iter().any(|it| *it == entry.path);
+            let drivers =
+                if is_solver { &open.judge.snapshot.drivers } else { &Drivers::default() };
+            let build = self.engine.builder.build(&source, drivers, open.client())?;
             Ok(build.program.is_ok().then_some(source))
         });
 
@@ -196,22 +224,57 @@ impl Draft<'_> {
         config.reference.take_if(|entry| broken.contains(&entry.path));
         config.input.validator.retain(|entry| !broken.contains(&entry.path));
         config.input.generator.retain(|entry| !broken.contains(&entry.path));
-        config.generate.retain(|entry| !broken.contains(&entry.path));
-        Ok(())
+
+        let unmade = config.generate.extract_if(.., |entry| broken.contains(&entry.path));
+        let mut unmade: Vec<_> = unmade.map(|entry| open.problem.case_named(&entry.case)).collect();
+        unmade.retain(|case| !case.input.exists());
+        if !unmade.is_empty() && !self.has_spare_inputs {
+            self.lose(format!(
+                "{} whose generator does not build",
+                text::count(unmade.len(), "case")
+            ));
+        }
+        self.remove_cases(&open.problem.id, &unmade)
+    }
+
+    fn drop_undriven_solutions(&mut self, open: &OpenProblem) {
+        let (drivers, languages) = (&open.judge.snapshot.drivers, self.engine.languages());
+        let is_driven = |source: Source| {
+            source
+                .files()
+                .iter()
+                .any(|it| drivers.for_extension(&files::extension(it.path()), languages).is_some())
+        };
+
+        let undriven = self.config.solutions.extract_if(.., |it| {
+            !drivers.is_empty()
+                && !open.problem.source(&(&*it).into(), languages).is_ok_and(is_driven)
+        });
+        self.left
+            .extend(undriven.map(|it| format!("{}: there is no driver for its language", it.path)));
+    }
+
+    /// On every case. `None` if it does not build.
+    fn grade(
+        &self,
+        open: &OpenProblem,
+        entry: &ProgramEntry,
+        options: Options,
+    ) -> Result<Option<Grade>> {
+        let Ok(submission) = self.buildable(open, entry) else { return Ok(None) };
+        let problem =
+            self.engine.snapshot(open.problem, &open.problem.cases_to_grade(&[])?, self.cancel)?;
+        self.engine.submit(Job { problem, submission, options }, self.cancel)?.wait().map(Some)
     }
 
     /// Sets the time limit from the slowest accepted solution, and makes the fastest the reference.
     fn measure(&mut self, open: &OpenProblem, Timing { factor, step }: Timing) -> Result<()> {
-        let cases = open.problem.cases_to_grade(&[])?;
-        let problem = self.engine.snapshot(open.problem, &cases, self.cancel)?;
         let limits = Overrides { time: Some(LONGEST_RUN), ..Overrides::default() };
         let options = Options { fail_fast: true, limits, ..Options::default() };
 
         let mut timed = Vec::new();
         for entry in self.accepted() {
-            let Ok(submission) = self.buildable(open, &entry) else { continue };
-            let job = Job { problem: problem.clone(), submission, options };
-            let grade = self.engine.submit(job, self.cancel)?.wait()?;
+            let Some(grade) = self.grade(open, &entry, options)? else { continue };
             if grade.verdict == Verdict::Accepted {
                 let slowest = grade.cases.iter().filter_map(|case| case.cpu_ms).fold(0.0, f64::max);
                 timed.push((slowest / 1000.0, entry));
@@ -220,9 +283,10 @@ impl Draft<'_> {
 
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
         match timed.last() {
-            None => {
-                self.left.push("the time limit: no accepted solution passes here to set it".into())
+            None if self.accepted().is_empty() => {
+                self.doubts.push("it has no time limit, and no accepted solution to set one by; set it in problem.toml".into())
             }
+            None => self.lose("the time limit: no accepted solution passes here to set it"),
             Some((slowest, _)) => {
                 let steps = (slowest * factor / step).ceil().max(1.0);
                 self.config.limits.time = seconds(Some(steps * step))?;
@@ -230,78 +294,5 @@ impl Draft<'_> {
         }
         self.config.reference = timed.into_iter().next().map(|(_, program)| program);
         Ok(())
-    }
-
-    /// Of the cases that the import itself seeded, keeps those that are valid and new.
-    fn filter_seeded(&mut self, open: &OpenProblem) -> Result<()> {
-        let generators = GeneratedCases::new(open)?;
-        let validators = Validators::new(open)?;
-        let mut validator = validators.validator(open);
-
-        let mut known: HashSet<_> = stored_inputs(open)?.into_keys().collect();
-        let mut is_useful = |case: &str| {
-            let Some(input) = generators.make(open, case)? else { return Ok(false) };
-            let is_new = known.insert(input_digest(open.problem, &input)?);
-            Result::<_>::Ok(is_new && validator.inspect(&input, Some(case))?.is_ok())
-        };
-
-        let can_answer = self.config.reference.is_some();
-        self.config.generate.retain(|entry| {
-            !is_seeded(entry) || (can_answer && is_useful(&entry.case).unwrap_or(false))
-        });
-        self.cancel.check()
-    }
-
-    /// What was taken, in words.
-    fn summary(&self, problem: &Problem) -> Result<Vec<String>> {
-        let config = &self.config;
-        let mut took = vec![self.limits_in_words(problem)];
-        if problem.statement(None)?.is_some() {
-            took.push("the statement".into());
-        }
-
-        for (role, path) in [
-            ("checker", config.checker.as_ref().map(|it| &it.path)),
-            ("interactor", config.interactor.as_ref().map(|it| &it.path)),
-            ("reference", config.reference.as_ref().map(|it| &it.path)),
-        ] {
-            if let Some(path) = path {
-                took.push(format!("the {role} {path}"));
-            }
-        }
-
-        let seeded = config.input.generator.iter().map(|it| &it.path);
-        let generators: HashSet<_> =
-            seeded.chain(config.generate.iter().map(|it| &it.path)).collect();
-        for (count, noun) in [
-            (config.groups.len(), "scored group"),
-            (config.input.validator.len(), "validator"),
-            (generators.len(), "generator"),
-            (config.solutions.len(), "labelled solution"),
-        ] {
-            if count > 0 {
-                took.push(text::count(count, noun));
-            }
-        }
-        Ok(took)
-    }
-
-    fn limits_in_words(&self, problem: &Problem) -> String {
-        let stated = &self.config.limits;
-        let time_origin = match (stated.time, self.timing) {
-            (None, _) => " (the default)".into(),
-            (Some(_), Some(Timing { factor, .. })) => {
-                format!(" ({factor} times the slowest accepted run here, rounded up)")
-            }
-            (Some(_), None) => String::new(),
-        };
-        let memory_origin = if stated.memory.is_none() { " (the default)" } else { "" };
-
-        let limits = problem.config.limits.base();
-        format!(
-            "limits of {}{time_origin} and {}{memory_origin}",
-            Time(limits.cpu),
-            Size(limits.memory)
-        )
     }
 }

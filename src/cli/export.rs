@@ -1,0 +1,66 @@
+//! `export`: writes a problem for another judge, or for students.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use super::options::Output;
+use super::{Context, Status};
+use crate::base::error::{Context as _, Result};
+use crate::export::{self, Form};
+use crate::report::import as report;
+use crate::report::terminal::Progress;
+
+/// Write a problem as a Kattis package, as plain files, or as a folder for students
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal export sum --to kattis --out packages/sum
+  tribunal export sum --to student --out sum.zip")]
+pub struct Args {
+    /// An id or a folder
+    problem: String,
+    #[arg(long, value_enum, ignore_case = true)]
+    to: Target,
+    /// A new folder, or a name that ends in .zip
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    /// A package for Kattis's tools
+    Kattis,
+    /// NAME.in and NAME.out for each case
+    Pairs,
+    /// The samples and what judges them, with no secret case or solution
+    Student,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
+        let problem = context.problem(&self.problem)?;
+        let engine = context.engine(&[])?;
+        let form = match self.to {
+            Target::Kattis => Form::Kattis,
+            Target::Pairs => Form::Pairs,
+            Target::Student => Form::Student,
+        };
+
+        let progress = Progress::new("writing");
+        let result = engine
+            .open(&problem, &cancel)
+            .and_then(|open| {
+                export::export(&open, form, &self.out, &|name| {
+                    progress.say(&format!("grading {name}"))
+                })
+            })
+            .with_context(|| format!("{} was not exported", problem.id))?;
+        drop(progress);
+
+        self.output.print(&result, || report::exported(&result))?;
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,201 @@
+//! Hydro's subtasks, as `config.yaml` lists them or as the names of the files imply them.
+//!
+//! Points that are not stated are what is left of 100, shared in whole numbers.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::base::error::{Fault, OrFault, Result};
+use crate::base::units::{Size, Time};
+use crate::import::account::refuse;
+use crate::import::draft::{Draft, mebibytes, seconds};
+use crate::import::yaml::{items, merged, number, scalar};
+use crate::problem::{CaseEntry, GroupScore, pairs};
+
+/// `tells_points` is for a checker that takes the case's points as an argument.
+pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) -> Result<()> {
+    let mut subtasks: Vec<_> = items(&config["subtasks"]).into_iter().cloned().collect();
+    if !items(&config["cases"]).is_empty() {
+        subtasks = vec![json!({"type": "sum", "cases": config["cases"]})];
+    } else if subtasks.iter().all(|it| items(&it["cases"]).is_empty()) {
+        subtasks = implied(draft, data, &subtasks)?;
+    }
+    subtasks.sort_by_key(|it| it["id"].as_i64());
+
+    let usual = merged(&json!({"time": "1s", "memory": "256m"}), config);
+    let (mut times, mut memories) = (Vec::new(), Vec::new());
+    draft.keeps_repeats = true;
+
+    for ((position, subtask), points) in (1..).zip(&subtasks).zip(shares(100.0, &subtasks)) {
+        draft.lose_unknown_keys("a subtask", subtask, "id type score time memory if cases");
+        let folder = |id: &Value| format!("secret/subtask-{}", scalar(id));
+        let name = if subtasks.len() == 1 {
+            "secret".into()
+        } else {
+            folder(subtask.get("id").unwrap_or(&json!(position)))
+        };
+        let requires: Vec<_> = items(&subtask["if"]).into_iter().map(folder).collect();
+
+        let cases: Vec<_> = items(&subtask["cases"]).into_iter().cloned().collect();
+        let kind = subtask["type"].as_str().unwrap_or("min");
+        let mut scored = Vec::new();
+        for ((position, case), share) in (1..).zip(&cases).zip(shares(points, &cases)) {
+            draft.lose_unknown_keys("a case", case, "id input output score time memory");
+            let name = format!("{name}/{position}");
+            take_case(draft, data, &name, case)?;
+
+            let limits = merged(&merged(&usual, subtask), case);
+            times.push((name.clone(), time(&limits["time"])?));
+            memories.push(memory(&limits["memory"])?);
+
+            let points = if kind == "sum" {
+                share
+            } else {
+                number(&case["score"]).filter(|it| *it > 0.0).unwrap_or(points)
+            };
+            let checker_args = tells_points.then(|| vec![points.max(1.0).to_string()]);
+            draft.set_up(&name, CaseEntry { checker_args, ..CaseEntry::default() });
+            scored.push((name, points));
+        }
+
+        match kind {
+            _ if scored.is_empty() => draft.lose(format!("subtask {position}: it has no cases")),
+            "sum" => draft.group_each(&name, &scored, &requires),
+            "min" => draft.group(
+                &name,
+                scored.iter().map(|it| it.1).fold(f64::MAX, f64::min),
+                GroupScore::Lowest,
+                &requires,
+            ),
+            _ => return refuse(&format!("a subtask that is scored by `{kind}`")),
+        }
+    }
+
+    take_limits(draft, times, &memories);
+    Ok(())
+}
+
+fn take_case(draft: &mut Draft, data: &Path, name: &str, case: &Value) -> Result<()> {
+    let file = |key: &str| -> Result<Box<dyn std::io::Read>> {
+        Ok(match Some(&case[key]).filter(|it| !it.is_null() && *it != "/dev/null") {
+            Some(file) => Box::new(draft.open(&draft.named_in(data, &scalar(file))?)?),
+            None => Box::new(std::io::empty()),
+        })
+    };
+    let (input, answer) = (file("input")?, file("output")?);
+    draft.store_case(name, Some(input), Some(answer))
+}
+
+/// The commonest time becomes the problem's.
+fn take_limits(draft: &mut Draft, times: Vec<(String, Time)>, memories: &[Size]) {
+    let mut counts = BTreeMap::new();
+    times.iter().for_each(|it| *counts.entry(it.1.0).or_insert(0) += 1);
+    let usual = counts.into_iter().max_by_key(|it| it.1).map(|it| Time(it.0));
+
+    draft.config.limits.time = usual;
+    for (case, time) in times.into_iter().filter(|it| Some(it.1) != usual) {
+        draft.set_up(&case, CaseEntry { time: Some(time), ..CaseEntry::default() });
+    }
+
+    draft.config.limits.memory = memories.iter().copied().max_by_key(|it| it.0);
+    if memories.iter().any(|it| *it != memories[0]) {
+        draft.lose("memory limits that differ between cases: the largest holds for all");
+    }
+}
+
+/// Each part's own `score`, or else its share of the rest. The last ones get the odd points.
+fn shares(total: f64, parts: &[Value]) -> Vec<f64> {
+    let stated: Vec<_> =
+        parts.iter().map(|it| number(&it["score"]).filter(|it| *it > 0.0)).collect();
+    let rest = (total - stated.iter().flatten().sum::<f64>()).max(0.0);
+    let count = stated.iter().filter(|it| it.is_none()).count() as f64;
+
+    let mut even =
+        (0..).map(|at| (rest / count).floor() + f64::from(f64::from(at) >= count - rest % count));
+    stated.into_iter().map(|it| it.or_else(|| even.next()).unwrap_or_default()).collect()
+}
+
+/// `a2-1.in` is in subtask 2, where all cases must pass. `a1.in` is in subtask 1, and counts by itself.
+fn implied(draft: &mut Draft, data: &Path, declared: &[Value]) -> Result<Vec<Value>> {
+    let mut subtasks: BTreeMap<u64, Value> =
+        declared.iter().filter_map(|it| Some((it["id"].as_u64()?, it.clone()))).collect();
+    let mut cases = pairs::find(data)?;
+    alphanumeric_sort::sort_slice_by_str_key(&mut cases, |it| &it.name);
+
+    for case in cases {
+        let is_interactive = draft.config.interactor.is_some();
+        if !case.has_input || !(case.has_answer || is_interactive) {
+            draft.lose_file(
+                if case.has_input { &case.input } else { &case.answer },
+                "it is in no pair",
+            );
+            continue;
+        }
+
+        let stem = case.name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let before =
+            stem.strip_suffix(['-', '_']).filter(|_| stem != case.name).unwrap_or_default();
+        let id = before[before.trim_end_matches(|c: char| c.is_ascii_digit()).len()..]
+            .parse::<u64>()
+            .ok();
+
+        let kind = if id.is_some() { "min" } else { "sum" };
+        let subtask =
+            subtasks.entry(id.unwrap_or(1)).or_insert(json!({"id": id.unwrap_or(1), "type": kind}));
+        let name =
+            |path: &Path| path.strip_prefix(data).unwrap_or(path).to_string_lossy().into_owned();
+        let member = json!({"input": name(&case.input), "output": case.has_answer.then(|| name(&case.answer))});
+        match subtask["cases"].as_array_mut() {
+            Some(members) => members.push(member),
+            None => subtask["cases"] = json!([member]),
+        }
+    }
+    Ok(subtasks.into_values().collect())
+}
+
+/// The number, and the unit in lower case.
+fn amount(value: &Value) -> Option<(f64, String)> {
+    let text = scalar(value).to_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    Some((number.trim().parse().ok()?, unit.trim().into()))
+}
+
+/// A bare number is in milliseconds.
+fn time(value: &Value) -> Result<Time> {
+    let count = amount(value).and_then(|(count, unit)| match unit.as_str() {
+        "s" => Some(count),
+        "" | "ms" => Some(count / 1e3),
+        "us" => Some(count / 1e6),
+        _ => None,
+    });
+    seconds(count)?.or_fault(
+        Fault::Problem,
+        format!("the time {value} in config.yaml is not one such as 1s or 500ms; correct it"),
+    )
+}
+
+fn memory(value: &Value) -> Result<Size> {
+    let count = amount(value).and_then(|(count, unit)| match unit.trim_end_matches(['i', 'b']) {
+        "k" => Some(count / 1024.0),
+        "" | "m" => Some(count),
+        "g" => Some(count * 1024.0),
+        _ => None,
+    });
+    mebibytes(count)?.or_fault(
+        Fault::Problem,
+        format!("the memory {value} in config.yaml is not one such as 256m; correct it"),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn points_that_are_not_stated_are_shared_in_whole_numbers() {
+        assert_eq!(shares(100.0, &[json!({}), json!({}), json!({})]), [33.0, 33.0, 34.0]);
+        assert_eq!(shares(100.0, &[json!({}), json!({"score": 95}), json!({})]), [2.0, 95.0, 3.0]);
+    }
+}
