@@ -172,12 +172,14 @@ impl Cases<'_, '_> {
         let (mut input, mut answer) = (self.file(&settings["in"])?, self.file(&settings["out"])?);
 
         if !settings["generator"].is_null() && (input.is_none() || answer.is_none()) {
-            let (made, answered) = self.generate(&name, &settings)?;
+            let is_told =
+                !settings["generator_args"].is_null() || !settings["generator_in"].is_null();
             ensure!(
-                input.is_none() || made.len() == 0,
+                input.is_none() || !is_told,
                 Problem,
-                "{name} has both an `in` and a generated input; remove one"
+                "{name} has both an `in` and what to generate one from; remove one"
             );
+            let (made, answered) = self.generate(&name, &settings)?;
             (input, answer) = (input.or(Some(made)), answer.or(Some(answered)));
         }
 

@@ -121,7 +121,7 @@ fn python(draft: &mut Draft, name: &str, args: &Value) -> Result<(CheckerEntry, 
         let text = draft.text(&path)?;
         if let Some(word) = UNTOLD.iter().find(|it| text.replace('"', "'").contains(*it)) {
             return refuse(&format!(
-                "a checker that asks for more than the output: {name} has `{word}`"
+                "a checker that asks for more than the output ({name} has `{word}`)"
             ));
         }
 
@@ -134,7 +134,7 @@ fn python(draft: &mut Draft, name: &str, args: &Value) -> Result<(CheckerEntry, 
             .find(|it| it.starts_with("dmoj") && !known.iter().any(|known| it.starts_with(known)))
         {
             return refuse(&format!(
-                "a checker that needs DMOJ's own code: {name} has `{}`",
+                "a checker that needs DMOJ's own code ({name} has `{}`)",
                 text::line(module)
             ));
         }

@@ -30,7 +30,7 @@ pub fn recognises(folder: &Path) -> bool {
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let config = draft.yaml(&folder.join(CONFIG))?;
     if !config["custom_judge"].is_null() {
-        return refuse("a `custom_judge`, which is Python that runs inside DMOJ");
+        return refuse("a `custom_judge`, a Python class for DMOJ's own judge");
     }
     if config.as_object().is_some_and(|keys| keys.keys().any(|key| key.ends_with('+'))) {
         return refuse("Python in init.yml that computes its settings");
