@@ -15,6 +15,7 @@ mod debugging;
 mod documenting;
 mod driving;
 mod explaining;
+mod exporting;
 mod hardening;
 mod importing;
 mod including;

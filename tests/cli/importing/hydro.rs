@@ -1,0 +1,83 @@
+//! Hydro's test data and exported problems.
+
+use super::{NUMBER_IN, WRONG_FROM_THREE};
+use crate::adding::DOUBLE;
+use crate::test_dir::{TestDir, c};
+
+fn hydro(config: &str, numbers: &[u32]) -> TestDir {
+    let dir = TestDir::new();
+    dir.file("p/config.yaml", config).doubles("p/#.in", "p/#.out", numbers);
+    dir
+}
+
+#[test]
+fn subtasks_keep_their_limits_points_and_conditions() {
+    let dir = hydro(
+        "time: 1500ms\nmemory: 64m\nsubtasks:
+        - {id: 1, score: 20, type: sum, cases: [{input: 1.in, output: 1.out}, {input: 3.in, output: 3.out}]}
+        - {id: 2, score: 30, type: min, time: 3s, cases: [{input: 2.in, output: 2.out}]}
+        - {id: 3, if: [1], cases: [{input: 2.in, output: 2.out}]}",
+        &[1, 2, 3],
+    );
+
+    dir.run("import p").exits(0).says("1.5 s and 64 MiB");
+    assert!(dir.read("problems/p/problem.toml").contains("time = \"3s\""));
+    assert_eq!(dir.file("w.c", c(WRONG_FROM_THREE)).score_of("w.c"), 40.0);
+    assert_eq!(dir.file("a.c", c(DOUBLE)).score_of("a.c"), 100.0);
+}
+
+#[test]
+fn an_exported_problem_has_its_statement_and_cases_by_their_names() {
+    let dir = TestDir::new();
+    dir.file("p/problem.yaml", "title: Twice")
+        .file("p/problem_en.md", "Double it. ![](file://a.png)");
+    dir.file("p/additional_file/a.png", "A").doubles(
+        "p/testdata/a#.in",
+        "p/testdata/a#.out",
+        &[1, 2, 3],
+    );
+
+    dir.run("import p").exits(0).says("Hydro").says("1 s and 256 MiB");
+    assert_eq!(dir.read("problems/p/a.png"), "A");
+    assert_eq!(dir.score_of("-- echo 6"), 34.0);
+}
+
+#[test]
+fn each_type_of_checker_is_called_in_its_own_way() {
+    // Each takes the answer's negative too, and those that can give half for anything else.
+    for (kind, checker, otherwise) in [
+        (
+            "testlib",
+            r#"if (IS_NEAR(argv[2], argv[3])) return 0; fputs("points 50", stderr); return 7;"#,
+            50.0,
+        ),
+        ("hustoj", "return IS_NEAR(argv[3], argv[2]) ? 0 : 5;", 0.0),
+        ("qduoj", "return abs(NUMBER_IN(argv[2])) != 2 * NUMBER_IN(argv[1]);", 0.0),
+        (
+            "lemon",
+            r#"fprintf(fopen(argv[5], "w"), "%d", atoi(argv[4]) / (2 - IS_NEAR(argv[2], argv[3])));"#,
+            50.0,
+        ),
+        ("syzoj", r#"puts(IS_NEAR("user_out", "answer") ? "100" : "50");"#, 50.0),
+    ] {
+        let dir = hydro(&format!("checker_type: {kind}\nchecker: chk.c"), &[1]);
+        let is_near =
+            "#define IS_NEAR(output, answer) (abs(NUMBER_IN(output)) == NUMBER_IN(answer))\n";
+        dir.file("p/chk.c", c(&format!("{NUMBER_IN}{is_near}{checker}"))).run("import p").exits(0);
+        assert_eq!(
+            [-2, 3].map(|it| dir.score_of(&format!("-- echo {it}"))),
+            [100.0, otherwise],
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_kept_is_named() {
+    hydro("checker: chk.cc", &[1]).loses("`checker_type` does not say");
+    hydro("cases: [{input: 1.in, memory: 1g}, {input: 2.in}]", &[1, 2])
+        .loses("memory limits that differ");
+    hydro("type: submit_answer", &[1]).refuses("handed in as files");
+    hydro("subtasks: [{type: max, cases: [{input: 1.in}]}]", &[1]).refuses("scored by `max`");
+    hydro("time: soon", &[1]).refuses("1s or 500ms");
+}
