@@ -61,7 +61,7 @@ pub fn mutants(source: &[u8], extension: &str, letters: &[u8], most: usize) -> O
         Code::read(&source[..source.len().min(LARGEST_SOURCE)], Family::of(extension)?, extension);
     let mut proposals = Proposals::default();
     operators::propose(&code, &mut proposals);
-    operators::propose_letters(&code, letters, &mut proposals);
+    operators::propose_letters(&code, source, letters, &mut proposals);
     statements::propose(&code, &mut proposals);
 
     let mut proposals = proposals.0;

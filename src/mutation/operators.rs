@@ -124,10 +124,12 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
 }
 
 /// Takes "is this letter" and "is not that one" for the same, which holds only if there are just two.
-pub fn propose_letters(code: &Code, letters: &[u8], proposals: &mut Proposals) {
+pub fn propose_letters(code: &Code, source: &[u8], letters: &[u8], proposals: &mut Proposals) {
     for at in (0..code.len()).filter(|&at| ["==", "!="].contains(&code.word(at))) {
         let literal = at + 1 + usize::from(code.word(at + 1) == "b");
-        let [.., b'\'' | b'"', own, b'\'' | b'"'] = *code.word(literal).as_bytes() else {
+        // The code has its literals blanked out.
+        let written = if code.word(literal).is_empty() { &[] } else { &source[code.span(literal)] };
+        let [b'\'' | b'"', own, b'\'' | b'"'] = *written else {
             continue;
         };
         let (end, opposite) =

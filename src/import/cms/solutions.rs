@@ -60,13 +60,31 @@ fn checks(source: &str, subtasks: &[Subtask]) -> Result<Vec<Option<String>>> {
     Ok(checks)
 }
 
+/// Of the subtasks that pass, those that depend on none that fails.
+fn earning(mut passes: Vec<bool>, subtasks: &[Subtask]) -> Vec<bool> {
+    let needs = |at: usize, other: usize| {
+        let is_it = |name: &String| {
+            (name == "*" && other < at) || subtasks[other].name.as_ref() == Some(name)
+        };
+        subtasks[at].needs.iter().any(is_it)
+    };
+
+    let mut failed: Vec<_> = (0..passes.len()).filter(|&at| !passes[at]).collect();
+    while let Some(other) = failed.pop() {
+        for (at, passes) in
+            passes.iter_mut().enumerate().filter(|(at, it)| **it && needs(*at, other))
+        {
+            *passes = false;
+            failed.push(at);
+        }
+    }
+    passes
+}
+
 fn expecting(solution: Solution, checks: &[Option<String>], subtasks: &[Subtask]) -> Solution {
     let points = |counts: &dyn Fn(Option<&str>) -> bool| {
-        subtasks
-            .iter()
-            .zip(checks)
-            .filter(|it| counts(it.1.as_deref()))
-            .fold(0.0, |sum, it| sum + it.0.points)
+        let earns = earning(checks.iter().map(|it| counts(it.as_deref())).collect(), subtasks);
+        subtasks.iter().zip(earns).filter(|it| it.1).fold(0.0, |sum, it| sum + it.0.points)
     };
     let least = points(&|check| check == Some("accepted"));
     let most = points(&|check| {

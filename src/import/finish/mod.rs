@@ -120,6 +120,14 @@ impl Draft<'_> {
         let problem = self.load(id)?;
         let incomplete = incomplete_cases(&problem)?;
 
+        // Some checkers work the answer out, and their packages only hold empty files for one.
+        let is_blank = |case: &Case| case.answer.metadata().is_ok_and(|it| it.len() == 0);
+        if let Some(checker) = &mut self.config.checker
+            && problem.cases()?.iter().any(is_blank)
+        {
+            checker.answers_are_outputs = Some(false);
+        }
+
         if incomplete.is_empty() {
             Ok(())
         } else if self.config.reference.is_none() {

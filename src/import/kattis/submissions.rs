@@ -121,13 +121,18 @@ fn take_one(
     let (expect, allow) = expectation.verdicts();
     let language = settings["language"].as_str().map(|code| draft.kattis_language(code));
 
+    // To Kattis a `.pl` file is Prolog.
+    let is_prolog = language.is_none()
+        && draft.files_at(path)?.iter().any(|it| files::extension(it) == "pl")
+        && !draft.mentions(path, &["perl"])?;
+
     let obstacle = match () {
         () if *expectation == Expectation::new(ANY_VERDICT, ANY_VERDICT) && score.is_none() => {
             Some("its folder names no verdict")
         }
         () if expect.is_empty() => Some("no verdict is both required and permitted"),
         () if settings["language"] == "python2" => Some("it is in Python 2"),
-        () if language.is_some_and(|it| it.is_none()) => {
+        () if is_prolog || language.is_some_and(|it| it.is_none()) => {
             Some("its language is not in languages.toml")
         }
         () => None,

@@ -41,7 +41,10 @@ fn cases_gen_names_generators_and_dependencies() {
     let dir = task("");
     dir.file("p/gen/cases.gen", ": GEN echo gen/generator.c N\n: SUBTASK 40 large\n: RUN echo 3\n: SUBTASK 60 small\n: STDEP large\n: GEN echo\n1\n");
 
+    let checks = "// @check-wrong-answer: large\n// @check-accepted: small\n";
+    dir.file("p/sol/wrong.c", checks.to_owned() + &c(WRONG_FROM_THREE));
     dir.run("import p").exits(0).says("took 2 cases");
+    dir.run("verify p").exits(0);
     let graded = dir.grade("-- echo 2");
     assert_eq!((graded.verdicts().as_str(), graded.json()["score"].as_f64()), ("WA AC", Some(0.0)));
 }

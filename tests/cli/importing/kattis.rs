@@ -159,7 +159,7 @@ fn a_validator_has_its_scripts_its_data_and_each_groups_constants() {
     dir.run("import p").exits(0).says("1 validator");
     dir.run("verify p").exits(0).says("inputs are valid");
     assert_eq!(dir.grade("-- awk '{ print 2 * $1 + 1 }'").verdicts(), "WA WA AC");
-    dir.type_in("add p", b"9\n").exits(2).says("small");
+    dir.type_in("add p", b"9\n").exits(2).says("not a valid input");
 }
 
 #[test]
@@ -194,4 +194,16 @@ fn included_code_becomes_a_driver_and_included_data_reaches_each_case() {
     dir.run("verify p").exits(0);
     dir.file("w.c", "int times(int a, int b) { return a + b; }");
     assert_eq!(dir.grade("w.c").verdicts(), "WA AC WA");
+}
+
+#[test]
+fn empty_answers_and_prolog_leave_a_package_fit() {
+    let dir = kattis(CURRENT);
+    let validator =
+        r#"int said; scanf("%d", &said); return said == 2 * NUMBER_IN(argv[1]) ? 42 : 43;"#;
+    dir.file("p/output_validator/v.c", c(&format!("{NUMBER_IN}{validator}")));
+    dir.file("p/data/secret/a/1.ans", "").file("p/submissions/accepted/b.pl", "main :- read(N).");
+
+    dir.run("import p").exits(0).says("left submissions/accepted/b.pl");
+    dir.run("verify p").exits(0);
 }
