@@ -1,6 +1,9 @@
 //! Tribunal, an online-judge style grader. The command line and the file formats are its public
 //! interface; `docs/architecture.md` explains the modules.
 
+// Some of the core is there for the server alone.
+#![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports))]
+
 mod assignment;
 mod author;
 mod base;
@@ -21,8 +24,14 @@ mod program;
 mod report;
 mod sandbox;
 mod scheduler;
+#[cfg(feature = "server")]
+mod service;
 mod shape;
+#[cfg(feature = "server")]
+mod store;
 mod stress;
+#[cfg(feature = "server")]
+mod web;
 
 /// Runs the command line of this process.
 pub fn main() -> std::process::ExitCode {

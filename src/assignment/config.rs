@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::{self, Deserializer};
+use serde::{Deserialize, Serialize};
 
 use super::marks::{Counts, Late};
 use super::time::{Moment, Period};
@@ -30,17 +30,26 @@ pub struct Config {
     pub counts: Counts,
 
     // These are for a contest that is run live, and change no mark.
-    #[serde(default, rename = "scoreboard", deserialize_with = "scoreboard")]
-    _scoreboard: (),
-    #[serde(rename = "freeze")]
-    _freeze: Option<Period>,
-    #[serde(default, rename = "counterexamples")]
-    _counterexamples: bool,
+    #[serde(default, deserialize_with = "scoreboard")]
+    pub scoreboard: Scoreboard,
+    pub freeze: Option<Period>,
+    #[serde(default)]
+    pub counterexamples: bool,
 
     pub late: Option<Late>,
     pub problems: Vec<ProblemEntry>,
     #[serde(default)]
     pub students: BTreeMap<String, StudentEntry>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Scoreboard {
+    #[default]
+    None,
+    Points,
+    Icpc,
 }
 
 #[derive(Deserialize)]
@@ -142,6 +151,9 @@ fn some_word<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::E
     word(input).map(Some)
 }
 
-fn scoreboard<'de, D: Deserializer<'de>>(input: D) -> Result<(), D::Error> {
-    keyword(input, &[("none", ()), ("points", ()), ("icpc", ())])
+fn scoreboard<'de, D: Deserializer<'de>>(input: D) -> Result<Scoreboard, D::Error> {
+    keyword(
+        input,
+        &[("none", Scoreboard::None), ("points", Scoreboard::Points), ("icpc", Scoreboard::Icpc)],
+    )
 }

@@ -3,14 +3,16 @@
 //! It reads nothing and runs nothing. Where the mark could be one thing or another, it gives none.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::time::{HandedIn, Period};
 use crate::base::toml_file::keyword;
 
 const DAY_IN_MILLISECONDS: u128 = 86_400_000;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
 pub enum Counts {
     #[default]
     Best,
@@ -104,6 +106,11 @@ impl Terms {
             None => Lateness::None,
         }
     }
+}
+
+/// A score as it is shown, so that a total is the sum of what stands beside it.
+pub fn rounded(score: f64) -> f64 {
+    (score * 100.0).round() / 100.0
 }
 
 /// The least and the most that an attempt could be worth.

@@ -3,14 +3,19 @@
 //! An [`Assignment`] has the problems and the teacher's decisions. It gives each student their
 //! [`Terms`], and [`Terms::count`] is the one pure function from graded attempts to a mark.
 
+mod allowed;
 mod config;
 mod marks;
+pub mod standings;
 mod time;
 
 use std::path::{Path, PathBuf};
 
-pub use config::{Decision, StudentEntry};
-pub use marks::{Attempt, Counts, Lateness, Terms};
+use jiff::Timestamp;
+
+pub use allowed::Allowed;
+pub use config::{Decision, Scoreboard, StudentEntry};
+pub use marks::{Attempt, Counts, Lateness, Terms, rounded};
 pub use time::{HandedIn, When};
 
 use crate::base::error::{Error, Result};
@@ -22,6 +27,7 @@ use config::Config;
 use time::Moment;
 
 pub struct Assignment {
+    pub id: String,
     pub config: Config,
     pub title: String,
     file: TomlFile,
@@ -29,8 +35,12 @@ pub struct Assignment {
 
 impl Assignment {
     /// `path` is the file, or a folder that holds an `assignment.toml`.
+    pub fn file_at(path: &Path) -> PathBuf {
+        if path.is_dir() { path.join("assignment.toml") } else { path.to_owned() }
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { path.join("assignment.toml") } else { path.to_owned() };
+        let path = Self::file_at(path);
         let file = TomlFile::read(&path)?;
         let config = Config::parse(&file)?;
 
@@ -40,7 +50,7 @@ impl Assignment {
         } else {
             files::stem(&path)
         };
-        Ok(Self { title: config.title.clone().unwrap_or(id), config, file })
+        Ok(Self { title: config.title.clone().unwrap_or(id.clone()), id, config, file })
     }
 
     /// An error that points at a key, written like `problems/0/id`.
@@ -100,6 +110,22 @@ impl Assignment {
         let mut names =
             [&problem.id, &self.config.problems[at].id].into_iter().chain(&problem.config.aliases);
         names.any(|it| it.to_lowercase() == name.to_lowercase())
+    }
+
+    /// The teacher's word on a student's work on `problem`, which is number `at`.
+    pub fn decision<'a>(
+        &self,
+        student: &'a StudentEntry,
+        at: usize,
+        problem: &Problem,
+    ) -> Option<&'a Decision> {
+        student.problems.iter().find(|(name, _)| self.names(name, at, problem)).map(|it| it.1)
+    }
+
+    /// When its scoreboard stops showing verdicts.
+    pub fn freezes(&self) -> Option<Timestamp> {
+        let end = self.config.closes.or(self.config.due)?;
+        end.instant.checked_sub(self.config.freeze?.0).ok()
     }
 
     /// The languages that are allowed; none if all are.

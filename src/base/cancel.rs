@@ -8,6 +8,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 
 use super::error::{Result, ensure};
 use super::lock;
@@ -76,14 +77,24 @@ impl Cancel {
     }
 
     /// Sleeps until `ready` gives a value. Whoever makes it ready must unpark this thread.
-    pub fn wait_for<T>(&self, mut ready: impl FnMut() -> Option<T>) -> Result<T> {
+    pub fn wait_for<T>(&self, ready: impl FnMut() -> Option<T>) -> Result<T> {
+        self.wait(ready, thread::park)
+    }
+
+    pub fn sleep(&self, time: Duration) -> Result<()> {
+        let began = Instant::now();
+        let rest = || thread::park_timeout(time.saturating_sub(began.elapsed()));
+        self.wait(|| (began.elapsed() >= time).then_some(()), rest)
+    }
+
+    fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>, rest: impl Fn()) -> Result<T> {
         let sleeper = thread::current();
         lock(&self.0.listeners).sleepers.push(sleeper.clone());
 
         let waited = loop {
             match self.check().map(|()| ready()).transpose() {
                 Some(waited) => break waited,
-                None => thread::park(),
+                None => rest(),
             }
         };
 

@@ -66,6 +66,17 @@ impl fmt::Display for Verdict {
     }
 }
 
+#[cfg(feature = "server")]
+impl utoipa::ToSchema for Verdict {}
+
+#[cfg(feature = "server")]
+impl utoipa::PartialSchema for Verdict {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        let text = utoipa::openapi::ObjectBuilder::new().schema_type(utoipa::openapi::Type::String);
+        text.enum_values(Some(NAMES.map(|row| row.1))).into()
+    }
+}
+
 impl From<Verdict> for &str {
     fn from(verdict: Verdict) -> Self {
         verdict.code()

@@ -130,8 +130,7 @@ impl Mark {
     }
 
     pub(super) fn settle(&mut self, score: f64) {
-        // As it is shown, so that a total is the sum of what stands beside it.
-        self.score = (score * 100.0).round() / 100.0;
+        self.score = crate::assignment::rounded(score);
         self.status = Status::Graded;
         (self.note, self.remedy) = (None, None);
         self.graded.take_if(|graded| graded.failure.is_some());

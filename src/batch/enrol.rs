@@ -111,11 +111,9 @@ impl Member<'_> {
         at: usize,
         problem: &Problem,
     ) -> Decision {
-        let Some((assignment, entry)) = assignment.zip(self.entry) else {
-            return Decision::default();
-        };
-        let found = entry.problems.iter().find(|(name, _)| assignment.names(name, at, problem));
-        found.map(|(_, decision)| decision.clone()).unwrap_or_default()
+        let found =
+            assignment.zip(self.entry).and_then(|(it, entry)| it.decision(entry, at, problem));
+        found.cloned().unwrap_or_default()
     }
 
     /// With no assignment there is no deadline, and the last attempt counts.

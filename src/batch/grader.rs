@@ -96,15 +96,10 @@ impl Graded {
     fn of(grade: &Grade, key: String, is_new: bool, clues: &Clues) -> Self {
         let failure = grade.smallest_failure().filter(|_| grade.verdict == Verdict::JudgeError);
         let said = grade.compile_message.as_deref().unwrap_or_default();
-        let is_accepted = grade.verdict == Verdict::Accepted;
 
         Self {
             verdict: grade.verdict,
-            share: if grade.max_score > 0.0 {
-                grade.score / grade.max_score
-            } else {
-                f64::from(u8::from(is_accepted))
-            },
+            share: grade.share(),
             cases: grade.cases.iter().map(|case| case.verdict).collect(),
             failure: failure.map(|it| {
                 format!(

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::work::Item;
+use crate::assignment::Allowed;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::units::MIB;
-use crate::program::{Language, Languages, Source, SourceFile, check_folder_size};
+use crate::program::{Drivers, Language, Languages, Source, SourceFile, check_folder_size};
 
 #[derive(Clone, Default)]
 pub struct Handed {
@@ -41,6 +42,17 @@ impl Handed {
     /// Where the items are in the download.
     pub fn label(&self) -> String {
         self.items.iter().map(|item| item.label.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The error says why a file with this extension is not graded.
+    pub(super) fn allowed_by(
+        self,
+        allowed: &Allowed,
+        extension: &str,
+        drivers: &Drivers,
+    ) -> Result<Self, String> {
+        let (language, is_chosen) = allowed.language_for(extension, drivers)?;
+        Ok(Self { language: language.map(|it| it.id.clone()), is_chosen, ..self })
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {

@@ -4,7 +4,6 @@
 //! the roster. `survey` and `place` say what each attempt offers for each problem, `trial` has
 //! `grader` grade that unless `saved` has the result, and `settle` makes the marks of a [`Class`].
 
-mod allowed;
 mod class;
 mod clutter;
 mod collect;
@@ -35,8 +34,10 @@ use encoding_rs::Encoding;
 
 pub use class::{Class, Column, Mark, Status, Student};
 pub use handed::decoded;
+pub use names::squashed;
 pub use roster::{Enrolment, Roster};
 
+use crate::assignment::Allowed;
 use crate::assignment::Assignment;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Result, bail};
@@ -46,7 +47,6 @@ use crate::engine::{Engine, Options};
 use crate::problem::{Problem, glob_set};
 use crate::program::Language;
 use crate::sandbox;
-use allowed::Allowed;
 use class::Unplaced;
 use collect::Collector;
 use download::Kind;

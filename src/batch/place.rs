@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use super::allowed::Allowed;
 use super::download::Kind;
 use super::handed::Handed;
 use super::handouts::Handouts;
@@ -12,6 +11,7 @@ use super::offer::{Choice, Left, Offer, Placed, Rival};
 use super::others::Other;
 use super::survey::Survey;
 use super::work::{Item, Work};
+use crate::assignment::Allowed;
 use crate::assignment::{Decision, When};
 use crate::base::files;
 use crate::base::remedy::{Remedy, Wording};
@@ -151,7 +151,7 @@ impl Placing<'_> {
 
     fn handed(&self, members: &[usize], drivers: &Drivers) -> Result<Handed, String> {
         let extension = &self.survey.project.parts[members[0]].extension;
-        self.placer.allowed.in_language(self.survey.handed(members), extension, drivers)
+        self.survey.handed(members).allowed_by(&self.placer.allowed, extension, drivers)
     }
 
     fn offer(&mut self, column: usize, mut candidates: Vec<Candidate>) -> Offer {
@@ -214,7 +214,7 @@ impl Placing<'_> {
             let is_possible = is_own || named.is_empty() || named.contains(&problem);
 
             let extension = &self.survey.project.parts[entry].extension;
-            let refusal = placer.allowed.in_language(Handed::default(), extension, drivers).err();
+            let refusal = placer.allowed.language_for(extension, drivers).err();
             let part = &self.survey.project.parts[entry];
             let is_accessory = candidate.rank == Rank::Accessory
                 || (candidate.rank == Rank::Fragment && part.is_accessory);
@@ -307,10 +307,9 @@ impl Placing<'_> {
                 (handed.language, handed.is_chosen) = (Some(id.clone()), true)
             }
             (None, Some(extension)) => {
-                handed = self
-                    .placer
-                    .allowed
-                    .in_language(handed.clone(), extension, drivers)
+                handed = handed
+                    .clone()
+                    .allowed_by(&self.placer.allowed, extension, drivers)
                     .unwrap_or(handed)
             }
             _ => {

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::{Cache, Entry, Shelf};
 use crate::base::cancel::Cancel;
 use crate::base::digest::{Digest, Stamp};
-use crate::base::error::{Error, Fault, Result, bail, ensure, fault};
+use crate::base::error::{Error, Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::staging::Staged;
 use crate::base::{files, lock};
 
 /// The one file of an entry on [`Shelf::Files`].
@@ -74,6 +75,22 @@ impl Content {
         let path = entry.path().join(STORED_AS);
         let on_disk = OnDisk { path, trusted: Mutex::new(None), _entry: Some(entry) };
         self.origin = Origin::Disk(Arc::new(on_disk));
+        Ok(())
+    }
+
+    pub fn is_in_memory(&self) -> bool {
+        matches!(self.origin, Origin::Memory(_))
+    }
+
+    /// From here on it is read from a file in `folder`, which is named by its digest.
+    pub fn copy_into(&mut self, folder: &Path, cache: &Cache) -> Result<()> {
+        let (path, digest) = (folder.join(self.digest.to_string()), self.digest);
+        let copy = || Self::of_file(&path, u64::MAX, cache).ok().filter(|it| it.digest == digest);
+
+        if copy().is_none() {
+            self.read(|bytes| Staged::new(&path, bytes))?.replace()?;
+        }
+        *self = copy().or_fault(Fault::Machine, format!("cannot read {}", path.display()))?;
         Ok(())
     }
 

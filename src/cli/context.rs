@@ -158,12 +158,15 @@ impl Context {
         })
     }
 
-    /// An engine whose programs may also read `allowed`.
-    pub fn engine(&self, allowed: &[PathBuf]) -> Result<Arc<Engine>> {
+    pub fn warn_of_limits(&self) {
         for warning in Inherited::now().warnings() {
             terminal::note(&style::warning(&warning));
         }
+    }
 
+    /// An engine whose programs may also read `allowed`.
+    pub fn engine(&self, allowed: &[PathBuf]) -> Result<Arc<Engine>> {
+        self.warn_of_limits();
         let settings = self.settings(Level::choose(self.wanted_level())?)?;
         let engine = Engine::new(Settings { allowed: allowed.into(), ..settings });
         engine.context("--allow-read")

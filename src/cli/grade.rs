@@ -67,7 +67,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     Json,
     Junit,
@@ -80,6 +80,22 @@ struct GradeWithCounterexample<'a> {
     #[serde(flatten)]
     grade: &'a Grade,
     counterexample: &'a Option<Counterexample>,
+}
+
+impl Format {
+    pub fn render(
+        self,
+        grade: &Grade,
+        hide_secret: bool,
+        text: impl FnOnce() -> String,
+    ) -> Result<String> {
+        match self {
+            Self::Text => Ok(text()),
+            Self::Json => report::json(grade),
+            Self::Junit => Ok(report::junit::document(grade)),
+            Self::Gradescope => report::json(&report::gradescope::of(grade, hide_secret)),
+        }
+    }
 }
 
 impl Args {
@@ -242,22 +258,15 @@ impl Args {
         counterexample: &Option<Counterexample>,
         advice: String,
     ) -> Result<String> {
-        Ok(match self.format {
-            Format::Json if self.shrink => {
-                report::json(&GradeWithCounterexample { grade, counterexample })?
-            }
-            Format::Json => report::json(grade)?,
-            Format::Junit => report::junit::document(grade),
-            Format::Gradescope => {
-                report::json(&report::gradescope::of(grade, self.scoring.hide_secret))?
-            }
-            Format::Text => {
-                let further = match counterexample {
-                    Some(found) => report::stress::after_grading(found, grade),
-                    None => self.hint(problem, grade).unwrap_or_default(),
-                };
-                further + &advice + &closing_line(grade)
-            }
+        if self.format == Format::Json && self.shrink {
+            return report::json(&GradeWithCounterexample { grade, counterexample });
+        }
+        self.format.render(grade, self.scoring.hide_secret, || {
+            let further = match counterexample {
+                Some(found) => report::stress::after_grading(found, grade),
+                None => self.hint(problem, grade).unwrap_or_default(),
+            };
+            further + &advice + &closing_line(grade)
         })
     }
 

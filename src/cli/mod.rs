@@ -4,6 +4,8 @@
 //! Only it and `report` print.
 
 mod add;
+#[cfg(feature = "server")]
+mod backup;
 mod batch;
 mod completions;
 mod context;
@@ -21,10 +23,16 @@ mod options;
 mod regen;
 mod remedies;
 mod run;
+#[cfg(feature = "server")]
+mod serve;
 mod show;
 mod signals;
 mod stress;
+#[cfg(feature = "server")]
+mod submit;
 mod usage;
+#[cfg(feature = "server")]
+mod user;
 mod verify;
 mod watch;
 
@@ -57,6 +65,7 @@ const EXAMPLES: &str = "Examples:
   tribunal add my-problem case.txt         add a case, answered by the reference
   tribunal harden my-problem               add the cases that catch wrong programs
   tribunal batch class.zip --out marks     grade a whole class
+  tribunal serve                           run an online judge
 
 Exit codes: 0 accepted or done, 1 rejected or something found, 2 a wrong call or file,
 3 the judge's side failed, 130 interrupted";
@@ -76,6 +85,14 @@ enum Command {
     Import(import::Args),
     Export(export::Args),
     Batch(batch::Args),
+    #[cfg(feature = "server")]
+    Serve(serve::Args),
+    #[cfg(feature = "server")]
+    User(user::Args),
+    #[cfg(feature = "server")]
+    Backup(backup::Args),
+    #[cfg(feature = "server")]
+    Submit(submit::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -124,6 +141,14 @@ pub fn main() -> ExitCode {
         Command::Import(args) => args.run(&context),
         Command::Export(args) => args.run(&context),
         Command::Batch(args) => args.run(&context),
+        #[cfg(feature = "server")]
+        Command::Serve(args) => args.run(&context),
+        #[cfg(feature = "server")]
+        Command::User(args) => args.run(),
+        #[cfg(feature = "server")]
+        Command::Backup(args) => args.run(),
+        #[cfg(feature = "server")]
+        Command::Submit(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),
     });

@@ -99,7 +99,7 @@ impl Args {
                 let input = given.input.map_or_else(Blob::empty, Ok)?;
                 let case = CaseData::new(&given.name, &input, given.answer.as_ref(), &setup);
                 let (result, answer) = runner.answer_once(case)?;
-                relay.show_files(&problem, &answer)?;
+                relay.show_files(&open.judge.snapshot, &answer)?;
                 result
             }
         };

@@ -7,7 +7,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{CaseData, CaseRunner, Engine, Event, Job, Judge, Options, Retrials};
-use crate::base::error::{Fault, Result};
+use crate::base::error::{Error, Fault, Result};
+use crate::base::verdict::Verdict;
 use crate::judge::{CaseResult, Grade, Heading, public_names};
 use crate::problem::Snapshot;
 use crate::program::{Language, Program};
@@ -58,6 +59,20 @@ impl Engine {
         let heading = self.heading(problem, name, &Language::executable(), options);
         let heading = Heading { compile_message: Some(reason), ..heading };
         options.shown(problem, Grade::total(problem, heading, Vec::new()))
+    }
+
+    /// The grade of a job that ended in an error, for where every job must have one.
+    pub fn failure(&self, job: &Job, error: &Error) -> Grade {
+        let Job { problem, submission, options } = job;
+        let mut grade = self.refusal(problem, &submission.name, options, String::new());
+
+        let first = grade.cases.first().map_or("all", |case| &case.name);
+        let failed =
+            CaseResult::unmeasured(first, Verdict::JudgeError, Some(error.worded(self.wording())));
+        grade.cases.splice(..grade.total.min(1), [failed]);
+
+        let language = submission.lang.clone().unwrap_or(grade.language);
+        Grade { verdict: Verdict::JudgeError, compile_message: None, language, ..grade }
     }
 
     fn heading(

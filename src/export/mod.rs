@@ -128,20 +128,6 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Each with its language's code, unless it is the default one.
-    fn statements(&self) -> Result<Vec<(Option<String>, String)>> {
-        let problem = self.open.problem;
-        let names = files::children(&problem.folder).into_iter().map(|it| files::name(&it));
-        let codes = names
-            .filter_map(|it| Some(it.strip_prefix("statement.")?.strip_suffix(".md")?.to_owned()));
-
-        let mut found = Vec::new();
-        for code in [None].into_iter().chain(codes.map(Some)) {
-            found.extend(problem.statement(code.as_deref())?.map(|text| (code, text)));
-        }
-        Ok(found)
-    }
-
     /// Puts those that `text` shows into `folder`.
     fn add_pictures(&self, text: &str, folder: &str) -> Result<()> {
         let home = &self.open.problem.folder;
@@ -156,7 +142,7 @@ impl<'a> Writer<'a> {
 
     /// Under the names that they have in a problem's folder.
     fn add_statements(&self) -> Result<()> {
-        for (code, text) in self.statements()? {
+        for (code, text) in self.open.problem.statements()? {
             self.add_text(
                 code.map_or("statement.md".into(), |it| format!("statement.{it}.md")),
                 &text,

@@ -20,7 +20,8 @@ pub use hint::Symptoms;
 pub use plan::{CaseFile, Plan};
 pub use reply::{Feedback, Reply, ReplyRules};
 pub use result::{
-    CaseResult, Counterexample, EXCERPT, Evidence, Grade, GroupResult, LimitsShown, SCHEMA, excerpt,
+    CaseResult, Counterexample, EXCERPT, Evidence, Grade, GroupResult, LimitsShown, SCHEMA,
+    excerpt, whole_if_possible,
 };
 pub use score::Heading;
 pub use secrets::public_names;

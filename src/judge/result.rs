@@ -18,6 +18,7 @@ pub const SCHEMA: u32 = 1;
 pub const EXCERPT: usize = 4096;
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Grade {
     pub schema: u32,
     pub problem: String,
@@ -38,6 +39,7 @@ pub struct Grade {
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct LimitsShown {
     #[serde(serialize_with = "whole_if_possible")]
     pub time_ms: f64,
@@ -48,6 +50,7 @@ pub struct LimitsShown {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct GroupResult {
     pub name: String,
     pub verdict: Verdict,
@@ -62,6 +65,7 @@ pub struct GroupResult {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct CaseResult {
     pub name: String,
     pub verdict: Verdict,
@@ -81,6 +85,7 @@ pub struct CaseResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     #[serde(flatten)]
+    #[cfg_attr(feature = "server", schema(schema_with = Evidence::if_any))]
     pub evidence: Option<Box<Evidence>>,
     /// Whether a checker or an interactor gave points rather than a plain verdict.
     #[serde(skip)]
@@ -95,6 +100,7 @@ pub struct CaseResult {
 
 /// What a failing case shows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Evidence {
     pub input: String,
     pub expected: String,
@@ -176,6 +182,16 @@ impl From<&Limits> for LimitsShown {
 }
 
 impl Evidence {
+    /// Its schema, for a case that need not have it.
+    #[cfg(feature = "server")]
+    fn if_any() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        let mut schema = <Self as utoipa::PartialSchema>::schema();
+        if let utoipa::openapi::RefOr::T(utoipa::openapi::Schema::Object(fields)) = &mut schema {
+            fields.required.clear();
+        }
+        schema
+    }
+
     /// The first three may be just the starts of their texts, if longer than [`EXCERPT`].
     pub fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
         let stderr_end = (text::from_bytes(text::tail(stderr, EXCERPT)), stderr.len() > EXCERPT);
@@ -255,6 +271,15 @@ impl CaseResult {
 }
 
 impl Grade {
+    /// Of the problem's points, from 0 to 1.
+    pub fn share(&self) -> f64 {
+        if self.max_score > 0.0 {
+            self.score / self.max_score
+        } else {
+            f64::from(u8::from(self.verdict == Verdict::Accepted))
+        }
+    }
+
     /// The failing case to show: the one with the least input, or a JE if there is one.
     pub fn smallest_failure(&self) -> Option<&CaseResult> {
         let is_relevant = |case: &&CaseResult| {

@@ -110,6 +110,12 @@ impl Catalog {
 
     /// The user's own problems by id, each loaded or with the reason why not.
     pub fn own(&self) -> Result<Vec<(String, Result<Problem>)>> {
+        let folders = self.folders()?.into_iter();
+        Ok(folders.map(|folder| (files::name(&folder), Problem::load(&folder))).collect())
+    }
+
+    /// Where the user's own problems are.
+    pub fn folders(&self) -> Result<Vec<PathBuf>> {
         let is_hidden = self.folder.try_exists().is_err() || is_out_of_reach(&self.folder);
         if !self.folder.is_dir() && !is_hidden {
             if !self.is_named {
@@ -120,8 +126,7 @@ impl Catalog {
             return Err(error.with_remedy(Remedy::CheckProblemsFolder));
         }
 
-        let folders = children(&self.folder)?.into_iter().filter(|path| may_be_problem(path));
-        Ok(folders.map(|folder| (files::name(&folder), Problem::load(&folder))).collect())
+        Ok(children(&self.folder)?.into_iter().filter(|path| may_be_problem(path)).collect())
     }
 
     /// The user's own problems, then those built in under other ids.
@@ -133,7 +138,7 @@ impl Catalog {
         Ok(all)
     }
 
-    fn built_in(&self) -> Vec<(String, Result<Problem>)> {
+    pub fn built_in(&self) -> Vec<(String, Result<Problem>)> {
         built_in::ids().map(|id| (id.clone(), self.load_built_in(&id))).collect()
     }
 

@@ -33,7 +33,7 @@ pub use config::{
 };
 pub use groups::Grouping;
 pub use limits::Overrides;
-pub use programs::{own_fault, read_program};
+pub use programs::{own_fault, read_program, reference_folder_of};
 pub use record::{RECORD, Record};
 pub use setup::{CaseSetup, OUTPUTS, OutputFile, Setups};
 pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
@@ -183,6 +183,19 @@ impl Problem {
 
         ensure_inside(&path, &self.folder)?;
         Ok(Some(files::read_text(&path, 16 * MIB)?.replace("\r\n", "\n")))
+    }
+
+    /// Each with its language's code, unless it is the default one.
+    pub fn statements(&self) -> Result<Vec<(Option<String>, String)>> {
+        let names = files::children(&self.folder).into_iter().map(|it| files::name(&it));
+        let codes = names
+            .filter_map(|it| Some(it.strip_prefix("statement.")?.strip_suffix(".md")?.to_owned()));
+
+        let mut found = Vec::new();
+        for code in [None].into_iter().chain(codes.map(Some)) {
+            found.extend(self.statement(code.as_deref())?.map(|text| (code, text)));
+        }
+        Ok(found)
     }
 
     /// An error that points at a key of `problem.toml`, written like `groups/0/name`.

@@ -14,10 +14,14 @@ const NOT_PROGRAMS: [&str; 16] = [
     "exe", "bak",
 ];
 
+pub fn reference_folder_of(problem: &Path) -> PathBuf {
+    problem.ancestors().nth(2).unwrap_or(problem).join("reference")
+}
+
 impl Problem {
     /// The `reference/` folder that goes with this problem. It need not exist.
     pub fn reference_folder(&self) -> PathBuf {
-        self.folder.ancestors().nth(2).unwrap_or(&self.folder).join("reference")
+        reference_folder_of(&self.folder)
     }
 
     /// The files that are the reference by their names, if `problem.toml` names none. There should be

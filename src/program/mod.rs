@@ -44,9 +44,7 @@ pub use language::{Bonus, Language, Languages};
 pub use local_files::Lookup;
 pub use native::is_binary_program;
 pub use runner::Runner;
-#[cfg(test)]
-pub use source::Form;
-pub use source::{Source, SourceFile, check_folder_size, is_build_product};
+pub use source::{Form, Source, SourceFile, check_folder_size, is_build_product};
 pub use text::masked;
 use text::without_comments;
 pub use unit::prepared;

@@ -77,7 +77,7 @@ impl SourceFile {
 }
 
 impl Source {
-    fn new(name: &str, form: Form) -> Self {
+    pub fn new(name: &str, form: Form) -> Self {
         Self {
             name: name.into(),
             form,

@@ -126,6 +126,13 @@ impl Toolchain {
     }
 }
 
+impl Language {
+    /// Whether its tool is there. Nothing is run.
+    pub fn has_a_tool(&self) -> bool {
+        self.tool.iter().any(|name| installed(name).is_some())
+    }
+}
+
 /// On macOS the system's `g++` is Clang, and its `javac` only asks for a JDK.
 fn installed(name: &str) -> Option<PathBuf> {
     let on_path = which::which(name).ok();

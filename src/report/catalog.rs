@@ -14,82 +14,96 @@ use crate::base::units::{Size, Time, milliseconds};
 use crate::compare::Mode;
 use crate::judge::{LimitsShown, excerpt};
 use crate::problem::{Case, Origin, Problem, ensure_inside, is_sample};
+use crate::sandbox::Limits;
 
 const SAMPLE_LINES: usize = 60;
 
-#[derive(Serialize)]
-pub struct Summary<'a> {
-    id: &'a str,
-    title: &'a str,
-    aliases: &'a [String],
-    source: Option<&'a str>,
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Summary {
+    id: String,
+    title: String,
+    aliases: Vec<String>,
+    source: Option<String>,
     built_in: bool,
     cases: usize,
-    limits: LimitsShown,
+    pub limits: LimitsShown,
     #[serde(skip)]
-    problem: &'a Problem,
+    base: Limits,
 }
 
-#[derive(Serialize)]
-pub struct Description<'a> {
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Description {
     #[serde(flatten)]
-    summary: Summary<'a>,
+    pub summary: Summary,
     statement: Option<String>,
-    samples: Vec<Sample>,
+    pub samples: Vec<Sample>,
     /// For each language that has a driver, the name that a submission is given.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    drivers: BTreeMap<&'a str, Option<&'a str>>,
+    drivers: BTreeMap<String, Option<String>>,
+
+    /// What a solver should know beyond the statement.
+    #[serde(skip)]
+    pub rules: Vec<String>,
+    #[serde(skip)]
+    pub is_interactive: bool,
+    /// A group may have the name of a secret case.
+    #[serde(skip)]
+    groups: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Sample {
-    name: String,
-    input: String,
-    expected: String,
-    truncated: bool,
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Sample {
+    pub name: String,
+    pub input: String,
+    pub expected: String,
+    pub truncated: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    args: Vec<String>,
+    pub args: Vec<String>,
     /// What the working folder starts with.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    files: Vec<SampleFile>,
+    pub files: Vec<SampleFile>,
     /// What the program must write.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    outputs: Vec<SampleFile>,
+    pub outputs: Vec<SampleFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    exit_code: Option<u8>,
+    pub exit_code: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    time_ms: Option<f64>,
+    pub time_ms: Option<f64>,
 }
 
-#[derive(Serialize)]
-struct SampleFile {
-    name: String,
-    text: String,
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct SampleFile {
+    pub name: String,
+    pub text: String,
     truncated: bool,
 }
 
-impl<'a> Summary<'a> {
-    pub fn of(problem: &'a Problem) -> Result<Self> {
+impl Summary {
+    pub fn of(problem: &Problem) -> Result<Self> {
         let config = &problem.config;
         Ok(Self {
-            id: &problem.id,
-            title: &config.title,
-            aliases: &config.aliases,
-            source: config.source.as_deref(),
+            id: problem.id.clone(),
+            title: config.title.clone(),
+            aliases: config.aliases.clone(),
+            source: config.source.clone(),
             built_in: problem.origin == Origin::BuiltIn,
             cases: problem.cases()?.len(),
             limits: (&config.limits.base()).into(),
-            problem,
+            base: config.limits.base(),
         })
     }
 }
 
 pub fn list(problems: &[Summary]) -> String {
     let rows = problems.iter().map(|summary| {
-        let limits = summary.problem.config.limits.base();
+        let limits = summary.base;
         vec![
-            paint(STRONG, text::line(summary.id)),
-            text::fit(&text::line(summary.title), 36),
+            paint(STRONG, text::line(&summary.id)),
+            text::fit(&text::line(&summary.title), 36),
             text::line(&summary.aliases.join(", ")),
             summary.cases.to_string(),
             format!("{}, {}", Time(limits.cpu), Size(limits.memory)),
@@ -161,69 +175,69 @@ impl Sample {
     }
 }
 
-impl<'a> Description<'a> {
-    pub fn of(problem: &'a Problem, statement: Option<String>) -> Result<Self> {
-        let cases = problem.cases()?;
+fn rules_of(problem: &Problem) -> Vec<String> {
+    let config = &problem.config;
+
+    let mut facts = Vec::new();
+    if config.limits.language_bonus || !config.limits.language.is_empty() {
+        facts.push("some languages have other limits, which a grade states".into());
+    }
+    if !config.driver.is_empty() {
+        let ids: Vec<_> = config.driver.keys().map(String::as_str).collect();
+        facts.push(format!("built with the problem's own driver, in: {}", ids.join(", ")));
+    }
+
+    facts.extend(match problem.rules.mode {
+        Mode::Contains => {
+            Some("the output must contain the expected lines, and may hold more".into())
+        }
+        Mode::Numbers => Some("only the numbers in the output count".into()),
+        Mode::Regex => Some("each expected line is a pattern for a line of the output".into()),
+        Mode::Lines | Mode::Tokens | Mode::Exact => {
+            problem.rules.any_order.then(|| "the lines may be in any order".into())
+        }
+    });
+    facts.extend(config.files.input.iter().map(|name| format!("input file: {name}")));
+    facts.extend(config.files.output.iter().map(|name| format!("output file: {name}")));
+    facts
+}
+
+impl Description {
+    pub fn of(problem: &Problem, statement: Option<String>) -> Result<Self> {
+        let (config, cases) = (&problem.config, problem.cases()?);
         let samples = cases.iter().filter(|case| is_sample(&case.name));
-        let samples = samples.map(|case| Sample::of(problem, case)).collect::<Result<_>>()?;
-        let drivers =
-            problem.config.driver.iter().map(|(id, it)| (id.as_str(), it.submission.as_deref()));
-        Ok(Self { summary: Summary::of(problem)?, statement, samples, drivers: drivers.collect() })
+        let groups =
+            config.groups.iter().map(|it| format!("group {}: {} points", it.name, it.points));
+
+        Ok(Self {
+            summary: Summary::of(problem)?,
+            statement,
+            samples: samples.map(|case| Sample::of(problem, case)).collect::<Result<_>>()?,
+            drivers: config
+                .driver
+                .iter()
+                .map(|(id, it)| (id.clone(), it.submission.clone()))
+                .collect(),
+            rules: rules_of(problem),
+            is_interactive: config.interactor.is_some(),
+            groups: groups.collect(),
+        })
     }
 
     pub fn text(&self) -> String {
-        let title = paint(STRONG, text::line(self.summary.title));
-        let mut shown = format!("{title} ({})\n", text::line(self.summary.id));
-        for fact in self.facts() {
-            shown += &(paint(FAINT, text::line(&fact)) + "\n");
+        let Summary { id, title, source, base, .. } = &self.summary;
+        let limits = format!("limits: {}", grade::limits(base));
+        let source = source.as_ref().map(|it| format!("source: {it}"));
+
+        let mut shown = format!("{} ({})\n", paint(STRONG, text::line(title)), text::line(id));
+        for fact in [&limits].into_iter().chain(&self.rules).chain(&self.groups).chain(&source) {
+            shown += &(paint(FAINT, text::line(fact)) + "\n");
         }
 
         shown += "\n";
         shown += &self.statement_text();
-
-        let has_output = self.summary.problem.config.interactor.is_none();
-        shown.extend(self.samples.iter().map(|sample| sample.text(has_output)));
+        shown.extend(self.samples.iter().map(|sample| sample.text(!self.is_interactive)));
         shown
-    }
-
-    fn facts(&self) -> Vec<String> {
-        let config = &self.summary.problem.config;
-
-        let mut facts = vec![format!("limits: {}", grade::limits(&config.limits.base()))];
-        if config.limits.language_bonus || !config.limits.language.is_empty() {
-            facts.push("some languages have other limits, which `grade` prints".into());
-        }
-
-        if !self.drivers.is_empty() {
-            let ids: Vec<_> = self.drivers.keys().copied().collect();
-            facts.push(format!("built with the problem's own driver, in: {}", ids.join(", ")));
-        }
-
-        let rules = &self.summary.problem.rules;
-        facts.extend(match rules.mode {
-            Mode::Contains => {
-                Some("the output must contain the expected lines, and may hold more".into())
-            }
-            Mode::Numbers => Some("only the numbers in the output count".into()),
-            Mode::Regex => Some("each expected line is a pattern for a line of the output".into()),
-            Mode::Lines | Mode::Tokens | Mode::Exact => {
-                rules.any_order.then(|| "the lines may be in any order".into())
-            }
-        });
-        if let Some(name) = &config.files.input {
-            facts.push(format!("input file: {}", name));
-        }
-        if let Some(name) = &config.files.output {
-            facts.push(format!("output file: {}", name));
-        }
-
-        for group in &config.groups {
-            facts.push(format!("group {}: {} points", group.name, group.points));
-        }
-        if let Some(source) = self.summary.source {
-            facts.push(format!("source: {source}"));
-        }
-        facts
     }
 
     fn statement_text(&self) -> String {

@@ -2,6 +2,7 @@
 //! line. Unless every case is asked for, a long run of failures is counted and not listed.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use super::style::{self, FAINT, STRONG, paint};
 use super::{case, terminal};
@@ -9,7 +10,7 @@ use crate::base::text;
 use crate::base::units::{KIB, MIB, Size, Time, decimal};
 use crate::base::verdict::Verdict;
 use crate::engine::Event;
-use crate::judge::{CaseResult, Grade};
+use crate::judge::{CaseResult, Grade, LimitsShown};
 use crate::sandbox::{Level, Limits};
 
 /// A longer list stops after so many failures, to stay within about two screens.
@@ -58,6 +59,23 @@ impl Live {
             text::fit(&text::line(submission), 60)
         );
         Self { title, level, list_all, name_width: 0, failures: 0, unlisted: BTreeMap::new() }
+    }
+
+    /// All that would have been shown while a job ran, from its grade alone.
+    pub fn replay(&mut self, grade: &Grade, language: String) -> String {
+        let LimitsShown { time_ms, wall_ms, memory_kib, output_kib } = grade.limits;
+        let [cpu, wall] = [time_ms, wall_ms]
+            .map(|ms| Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default());
+        let [memory, output] = [memory_kib, output_kib].map(|kib| kib.saturating_mul(KIB));
+
+        let cases = grade.cases.iter().map(|case| case.name.clone()).collect();
+        let began = Event::Began { language, limits: Limits { cpu, wall, memory, output }, cases };
+        let judged = grade.cases.iter().filter(|case| case.verdict != Verdict::Skipped);
+        [began]
+            .into_iter()
+            .chain(judged.cloned().map(Event::Judged))
+            .map(|it| self.render(&it))
+            .collect()
     }
 
     pub fn render(&mut self, event: &Event) -> String {

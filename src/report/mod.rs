@@ -10,7 +10,7 @@ pub mod doctor;
 pub mod grade;
 pub mod gradescope;
 pub mod harden;
-mod html;
+pub mod html;
 pub mod import;
 pub mod junit;
 pub mod run;

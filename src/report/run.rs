@@ -16,7 +16,7 @@ use crate::base::verdict::Verdict;
 use crate::base::{lock, text};
 use crate::engine::Answer;
 use crate::judge::{CaseResult, report_start};
-use crate::problem::Problem;
+use crate::problem::{Problem, Snapshot};
 use crate::program::Build;
 use crate::sandbox::{Channel, Level, Listener};
 
@@ -29,6 +29,8 @@ pub struct Relay(Arc<Mutex<Streams>>);
 #[derive(Default)]
 pub struct Streams {
     is_shown: bool,
+    /// Of each stream that is not shown.
+    most_kept: usize,
     is_dialogue: bool,
     /// Whether a sanitizer's report is left out, since its finding will follow.
     hides_report: bool,
@@ -47,8 +49,14 @@ impl Relay {
             is_shown,
             is_dialogue,
             hides_report,
+            most_kept: KEPT,
             ..Streams::default()
         })))
+    }
+
+    /// One that shows nothing.
+    pub fn keeping(most_kept: usize, is_dialogue: bool) -> Self {
+        Self(Arc::new(Mutex::new(Streams { most_kept, is_dialogue, ..Streams::default() })))
     }
 
     pub fn listener(&self) -> Listener {
@@ -57,9 +65,9 @@ impl Relay {
     }
 
     /// What the program wrote in place of its output, or beside it.
-    pub fn show_files(&self, problem: &Problem, answer: &Answer) -> Result<()> {
+    pub fn show_files(&self, problem: &Snapshot, answer: &Answer) -> Result<()> {
         let mut streams = lock(&self.0);
-        if problem.config.files.output.is_some() {
+        if problem.files.output.is_some() {
             streams.take(Channel::Output, &answer.output.to_vec()?);
         }
 
@@ -90,10 +98,10 @@ impl Streams {
         let held = &mut self.held[channel as usize];
         if !self.is_shown && !is_spoken {
             let name = if channel == Channel::Errors { "stderr" } else { "output" };
-            if held.len() + said.len() > KEPT && !self.truncated.contains(&name) {
+            if held.len() + said.len() > self.most_kept && !self.truncated.contains(&name) {
                 self.truncated.push(name);
             }
-            return held.extend(&said[..said.len().min(KEPT - held.len())]);
+            return held.extend(&said[..said.len().min(self.most_kept - held.len())]);
         }
 
         // A line of a dialogue is shown whole, and so is any character.
@@ -124,7 +132,7 @@ impl Streams {
                     let line = [mark, line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat();
                     if self.is_shown {
                         self.write(io::stdout(), &line);
-                    } else if self.dialogue.len() < KEPT {
+                    } else if self.dialogue.len() < self.most_kept {
                         self.dialogue.extend(line);
                     }
                 }
@@ -160,18 +168,19 @@ pub fn invitation() -> String {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Ran {
     submission: String,
     language: String,
     sandbox: Level,
     #[serde(flatten)]
     pub result: CaseResult,
-    output: String,
-    stderr: String,
-    truncated: Vec<&'static str>,
+    pub output: String,
+    pub stderr: String,
+    pub truncated: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    dialogue: Option<String>,
-    compile_message: Option<String>,
+    pub dialogue: Option<String>,
+    pub compile_message: Option<String>,
 
     /// What is left of a sanitizer's report that was not shown.
     #[serde(skip)]

@@ -12,6 +12,7 @@ use crate::base::error::{Result, fault};
 use crate::base::remedy::Remedy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Namespaces,

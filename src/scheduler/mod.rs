@@ -2,15 +2,18 @@
 //!
 //! No program runs without a [`Slot`]. A [`Client`] asks for one, or for all of them to run a case
 //! alone, and requests are granted in the order of asking. Nobody asks while holding one, so there
-//! is no deadlock. [`Threads`] keeps just enough threads at work to fill the slots.
+//! is no deadlock. [`Threads`] keeps just enough threads at work to fill the slots, and
+//! [`Turns`] says whose job starts next.
 
 mod threads;
+mod turns;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 
 pub use threads::{Threads, Workers};
+pub use turns::Turns;
 
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;

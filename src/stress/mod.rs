@@ -11,12 +11,15 @@ mod lines;
 mod search;
 mod shrink;
 
+use std::collections::HashSet;
+
 pub use corpus::{Corpus, kinds_of};
 pub use generated::shortest_generated;
 pub use search::{Search, search};
 pub use shrink::{can_shrink, shrink};
 
 use crate::author::reference;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, Fault, Result, ensure};
 use crate::base::verdict::Verdict;
 use crate::compare::Mode;
@@ -36,6 +39,8 @@ pub struct StressTest<'a> {
     validators: Validators,
     /// Each input is run as the case of this name is, or would be.
     pub case: String,
+    /// The digests of inputs that must not be shown, and so are not tried.
+    pub withheld: HashSet<Digest>,
     setup: CaseSetup,
 }
 
@@ -57,6 +62,7 @@ struct Runners<'a> {
     reference: CaseRunner<'a>,
     validator: Validator<'a>,
     setup: &'a CaseSetup,
+    withheld: &'a HashSet<Digest>,
     /// Whether an input may be invalid though it fits the shape.
     has_guess: bool,
 }
@@ -103,6 +109,7 @@ impl<'a> StressTest<'a> {
             validators,
             setup: open.setups.of(&case)?,
             case,
+            withheld: HashSet::new(),
         })
     }
 
@@ -128,6 +135,7 @@ impl<'a> StressTest<'a> {
             reference: self.open.reference_runner(&self.reference),
             validator: self.validators.validator(self.open),
             setup: &self.setup,
+            withheld: &self.withheld,
             has_guess: self.has_guess(),
         }
     }
@@ -153,6 +161,10 @@ impl Runners<'_> {
             return Err(Error::new(Fault::ProblemProgram, result.message.unwrap_or_default()));
         }
         Ok((result, answer.output))
+    }
+
+    fn is_withheld(&self, input: &Blob) -> Result<bool> {
+        Ok(!self.withheld.is_empty() && self.withheld.contains(&Digest::of_stream(input.reader())?))
     }
 
     /// For an error of [`Self::try_input`].

@@ -168,6 +168,10 @@ impl Round<'_> {
             return Ok(Draw::Invalid);
         };
 
+        if runners.is_withheld(&input)? {
+            return Ok(Draw::Invalid);
+        }
+
         let values = runners.validator.values(&input)?;
         let extent = self.shape.zip(values.as_ref()).map(|(shape, values)| shape.extent(values));
         let measure = Measure { bytes: input.len(), extent: extent.unwrap_or_default() };

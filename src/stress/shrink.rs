@@ -178,7 +178,9 @@ impl Shrinker<'_> {
         };
 
         let input = Blob::copy_of(&text[..])?;
-        if self.runners.validator.inspect(&input, None)?.is_err() {
+        if self.runners.is_withheld(&input)?
+            || self.runners.validator.inspect(&input, None)?.is_err()
+        {
             return Ok(false);
         }
 

@@ -129,6 +129,8 @@ fn what_a_form_cannot_carry_is_named() {
     let (lost, left) = (report["lost"].to_string(), report["left"].to_string());
     assert!(lost.contains("any_order") && lost.contains("time limits of single cases"), "{lost}");
     assert!(left.contains("the hints") && !lost.contains("the hints"), "{left}");
+    assert!(left.contains("the picture two.svg"), "{left}");
+    assert_eq!(dir.read("a/statement/problem.en.md").trim(), "Double it.");
 
     dir.run("export word-tally --to kattis --out b").exits(2).says("arguments for a submission");
     assert!(!dir.path("b").exists());
@@ -173,7 +175,7 @@ fn a_students_folder_judges_the_samples_and_holds_no_secret() {
     );
 
     dir.run("grade ./handout --format json problems/p/right.c").is("AC");
-    dir.run("grade ./handout --format json -- echo -2").says("\"score\": 0.5");
+    assert_eq!(dir.run("grade ./handout --format json -- echo -2").json()["score"], 50);
     dir.run("show ./handout").says("1 s CPU");
 }
 

@@ -8,6 +8,7 @@ use crate::batch::names::{is_number, squashed};
 /// Headings, as [`squashed`] gives them.
 const IDS: &str = "id studentid studentnumber studentno idnumber sid sisuserid sisloginid orgdefinedid \
     username user userid login netid email emailaddress github githubusername 학번";
+const LOGINS: [&str; 6] = ["username", "user", "login", "sisloginid", "netid", "githubusername"];
 const FULL_NAMES: [&str; 6] = ["student", "fullname", "name", "studentname", "이름", "성명"];
 const NAME_PARTS: [&str; 5] = ["firstname", "givenname", "lastname", "surname", "familyname"];
 const MARKS: [&str; 5] = ["grade", "mark", "score", "points", "total"];
@@ -21,6 +22,7 @@ pub struct Layout {
     /// The column by which the platform's own download knows a student.
     pub own_id: Option<usize>,
     pub ids: Vec<usize>,
+    pub logins: Vec<usize>,
     pub names: Vec<usize>,
     pub submitted: Option<usize>,
     pub status: Option<usize>,
@@ -84,6 +86,7 @@ impl Layout {
             platform,
             own_id,
             ids,
+            logins: all(&mut LOGINS.into_iter()),
             names,
             submitted: find("lastmodifiedsubmission"),
             status: find("status"),

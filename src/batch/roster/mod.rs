@@ -39,6 +39,8 @@ pub struct Enrolled {
     /// Its number among the rows.
     pub row: usize,
     pub name: String,
+    /// What best serves as the name of their account.
+    pub login: String,
     /// By which its platform's download knows them.
     own_id: Option<(Platform, String)>,
     /// Every number, login and address, in lower case.
@@ -62,14 +64,17 @@ fn extension(status: &str) -> Option<When> {
 impl Roster {
     /// `encoding` is for a file that is not UTF-8 and has no byte-order mark.
     pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
-        let bytes = files::read(path, 64 * MIB)?;
-        let shown = path.display();
+        Self::parse(&path.to_string_lossy(), &files::read(path, 64 * MIB)?, encoding)
+    }
+
+    /// `shown` is what messages call it.
+    pub fn parse(shown: &str, bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Self> {
         let is_workbook =
             [&b"PK\x03\x04"[..], b"\xD0\xCF\x11\xE0"].iter().any(|start| bytes.starts_with(start));
         ensure!(!is_workbook, Call, "{shown} is a workbook; export or save it as CSV");
 
-        let encoding = encoding.filter(|_| str::from_utf8(&bytes).is_err()).unwrap_or(UTF_8);
-        let (text, _, is_malformed) = encoding.decode(&bytes);
+        let encoding = encoding.filter(|_| str::from_utf8(bytes).is_err()).unwrap_or(UTF_8);
+        let (text, _, is_malformed) = encoding.decode(bytes);
         if is_malformed {
             let line = 1 + text.split('\u{FFFD}').next().unwrap_or_default().matches('\n').count();
             return Err(fault!(Call, "{shown}:{line} is not {}", encoding.name())
@@ -90,7 +95,7 @@ impl Roster {
         let (layout, rows, delimiter) =
             readings.into_iter().rev().max_by_key(fit).expect("never empty");
 
-        let has_byte_order_mark = Encoding::for_bom(&bytes).is_some() || encoding != UTF_8;
+        let has_byte_order_mark = Encoding::for_bom(bytes).is_some() || encoding != UTF_8;
         let mut roster = Self { rows, delimiter, has_byte_order_mark, people: Vec::new(), layout };
         roster.people = (roster.layout.first_row()..roster.rows.len())
             .filter_map(|row| roster.person(row))
@@ -104,7 +109,7 @@ impl Roster {
     }
 
     fn person(&self, row: usize) -> Option<Enrolled> {
-        let Layout { platform, own_id, ids, names, submitted, status, .. } = &self.layout;
+        let Layout { platform, own_id, ids, logins, names, submitted, status, .. } = &self.layout;
         let cell = |&column: &usize| {
             let cell = self.rows[row].get(column)?.trim().trim_start_matches('#');
             let number = cell.strip_prefix("Participant").map(str::trim).filter(|it| is_number(it));
@@ -124,9 +129,17 @@ impl Roster {
         if *platform == Some(Platform::Canvas) && own_id.is_none() {
             return None;
         }
+        let name = if names.is_empty() { (*ids.first()?).into() } else { names.join(" ") };
+
+        // A platform's own number means nothing to a student.
+        let known = ids
+            .iter()
+            .copied()
+            .find(|id| own_id.as_ref().is_none_or(|own: &(_, String)| own.1 != *id));
         Some(Enrolled {
             row,
-            name: if names.is_empty() { (*ids.first()?).into() } else { names.join(" ") },
+            login: logins.iter().find_map(cell).or(known).unwrap_or(&name).into(),
+            name,
             own_id,
             ids: ids.iter().map(|id| id.to_lowercase()).collect(),
             submitted: submitted.as_ref().and_then(cell).and_then(local_time),

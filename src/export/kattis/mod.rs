@@ -3,6 +3,7 @@
 //! It also carries the problem itself, without its cases, so that importing it loses nothing.
 
 mod data;
+mod statements;
 mod submissions;
 mod validators;
 
@@ -57,7 +58,7 @@ pub fn write(writer: &mut Writer, name: &str, progress: &dyn Fn(&str)) -> Result
 
     let layout = Layout::plan(writer, &cases)?;
     layout.write(writer, &cases)?;
-    let titles = add_statements(writer)?;
+    let titles = statements::add(writer)?;
     let languages = submissions::add_drivers(writer)?;
     add_metadata(writer, titles, &languages, &layout)?;
 
@@ -97,30 +98,6 @@ fn refuse_unsupported(writer: &Writer, cases: &[Case]) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Returns the title by the code of each statement's language.
-fn add_statements(writer: &Writer) -> Result<BTreeMap<String, String>> {
-    let title = &writer.open.problem.config.title;
-    let mut statements = writer.statements()?;
-    if statements.is_empty() {
-        statements.push((None, format!("{title}\n")));
-    }
-
-    let mut titles = BTreeMap::new();
-    for (code, text) in statements {
-        let code = code.unwrap_or("en".into());
-        // Kattis shows the title itself.
-        let heading = text.strip_prefix("# ").and_then(|it| it.split_once('\n'));
-        let (own, body) =
-            heading.filter(|it| code != "en" || it.0.trim() == title).unwrap_or((title, &text));
-
-        let extension = if text.contains("\\problemname") { "tex" } else { "md" };
-        writer.add_text(format!("statement/problem.{code}.{extension}"), body.trim_start())?;
-        writer.add_pictures(&text, "statement")?;
-        titles.insert(code, own.trim().into());
-    }
-    Ok(titles)
 }
 
 fn add_metadata(

@@ -6,7 +6,7 @@ mod cards;
 mod feedback;
 mod folder;
 mod pages;
-mod sheets;
+pub mod sheets;
 mod submission;
 pub mod summary;
 

@@ -17,7 +17,7 @@ fn inert(cell: String) -> String {
     }
 }
 
-fn sheet(
+pub fn sheet(
     rows: impl IntoIterator<Item = Vec<String>>,
     delimiter: u8,
     has_byte_order_mark: bool,

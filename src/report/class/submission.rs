@@ -55,7 +55,7 @@ pub fn article(class: &Class, problem: &Column, mark: &Mark, grade: Option<&Grad
             @if let Some(comment) = &mark.comment { p.comment { "From the teacher: " (comment) } }
             @for remark in &mark.remarks { p { "Note: " (remark) "." } }
 
-            @if let Some(grade) = grade.filter(|_| mark.status == Status::Graded) { (graded(grade)) }
+            @if let Some(grade) = grade.filter(|_| mark.status == Status::Graded) { (graded(grade, false)) }
             @for source in sources(class, mark) { (source) }
         }
     }

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use maud::{Markup, display, html};
+use maud::{Markup, html};
 
 use super::case::failure;
 use super::{TEXT_SHOWN, badge, bar, quoted};
@@ -16,7 +16,8 @@ use crate::report::grade::{memory, time};
 
 const MESSAGE_COLUMNS: usize = 120;
 
-pub fn graded(grade: &Grade) -> Markup {
+/// With `is_open`, the table of cases starts unfolded.
+pub fn graded(grade: &Grade, is_open: bool) -> Markup {
     html! {
         (score(grade))
         @if let Some(message) = &grade.compile_message {
@@ -25,20 +26,25 @@ pub fn graded(grade: &Grade) -> Markup {
         } @else {
             (smallest_failures(grade))
             (groups(grade))
-            (cases(grade))
+            details open[is_open] {
+                summary { "Every case" }
+                (case_table(&grade.cases, &grade.limits))
+            }
         }
     }
 }
 
-fn score(grade: &Grade) -> Markup {
-    let time_limit = Time(Duration::from_secs_f64(grade.limits.time_ms / 1000.0));
-    let memory_limit = Size(grade.limits.memory_kib * KIB);
+pub fn limits_in_words(limits: &LimitsShown) -> String {
+    let time = Time(Duration::from_secs_f64(limits.time_ms / 1000.0));
+    format!("{time} and {}", Size(limits.memory_kib * KIB))
+}
 
+fn score(grade: &Grade) -> Markup {
     html! {
         p {
             (grade.passed) " of " (text::count(grade.total, "case")) " passed"
             " · " (grade.verdict.meaning())
-            " · " (grade.language) " with " (display(time_limit)) " and " (display(memory_limit))
+            " · " (grade.language) " with " (limits_in_words(&grade.limits))
         }
     }
 }
@@ -79,23 +85,20 @@ fn smallest_failures(grade: &Grade) -> Markup {
     }
 }
 
-fn cases(grade: &Grade) -> Markup {
+pub fn case_table(cases: &[CaseResult], limits: &LimitsShown) -> Markup {
     html! {
-        details {
-            summary { "Every case" }
-            div.scroll {
-                table.cases {
-                    thead { tr { th { "Case" } th { "Verdict" } th { "Time" } th { "Memory" } } }
-                    tbody {
-                        @for case in &grade.cases { (case_row(case, &grade.limits)) }
-                    }
+        div.scroll {
+            table.cases {
+                thead { tr { th { "Case" } th { "Verdict" } th { "Time" } th { "Memory" } } }
+                tbody {
+                    @for case in cases { (case_row(case, limits)) }
                 }
             }
         }
     }
 }
 
-fn case_row(case: &CaseResult, limits: &LimitsShown) -> Markup {
+pub fn case_row(case: &CaseResult, limits: &LimitsShown) -> Markup {
     let message = case.message.as_ref().filter(|_| case.verdict.is_failure());
 
     html! {

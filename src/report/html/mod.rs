@@ -4,10 +4,13 @@
 
 mod case;
 mod grade;
+#[cfg(feature = "server")]
+pub mod statement;
 
 use maud::{Markup, PreEscaped, html};
 
-pub use self::grade::graded;
+pub use self::case::failure;
+pub use self::grade::{case_row, case_table, graded, limits_in_words};
 use crate::base::text;
 use crate::base::verdict::Verdict;
 
@@ -16,7 +19,7 @@ use crate::base::verdict::Verdict;
 pub const PAGE_START: &str = "<!doctype html>\n<html lang=\"en\" data-by=\"tribunal\">";
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
-const STYLE: &str = include_str!("page.css");
+pub const STYLE: &str = include_str!("page.css");
 
 /// Bytes shown of each text in a failing case.
 const TEXT_SHOWN: usize = 1000;
@@ -47,7 +50,7 @@ pub fn badge(verdict: Verdict) -> Markup {
 
 /// A bar that is filled to `percent`.
 pub fn bar(percent: usize) -> Markup {
-    html! { span.bar style={ "--share:" (percent) "%" } {} }
+    html! { progress.bar max="100" value=(percent) {} }
 }
 
 /// The start of someone's text, with its layout.

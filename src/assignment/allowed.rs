@@ -1,6 +1,5 @@
 //! Says in which language a student's program is graded, or why it may not be.
 
-use super::handed::Handed;
 use crate::program::{Drivers, Language, Languages};
 
 pub struct Allowed<'a> {
@@ -12,13 +11,13 @@ pub struct Allowed<'a> {
 }
 
 impl Allowed<'_> {
-    /// Gives `handed` its language. The error says why it is not graded in that.
-    pub fn in_language(
+    /// The language of a file with this extension, and whether it is to be insisted on. The error
+    /// says why it is not graded in that.
+    pub fn language_for(
         &self,
-        mut handed: Handed,
         extension: &str,
         drivers: &Drivers,
-    ) -> Result<Handed, String> {
+    ) -> Result<(Option<&Language>, bool), String> {
         let served = drivers.for_extension(extension, self.languages).map(|(language, _)| language);
         let usual = served.or(self.languages.by_extension(extension));
         let is_like = |it: &&Language| usual.is_some_and(|usual| usual.extensions == it.extensions);
@@ -42,8 +41,6 @@ impl Allowed<'_> {
             ));
         }
 
-        handed.language = chosen.or(usual).map(|it| it.id.clone());
-        handed.is_chosen = chosen.is_some();
-        Ok(handed)
+        Ok((chosen.or(usual), chosen.is_some()))
     }
 }

@@ -1,0 +1,47 @@
+//! `backup`: copies a server's data while it runs.
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Status;
+use super::options::Output;
+use super::user::DataFolder;
+use crate::base::error::{Result, ensure};
+use crate::base::staging::StagedFolder;
+use crate::base::{files, text};
+
+/// Copy a server's data into a new folder, even while it runs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal backup --out backups/monday
+  tribunal serve --data backups/monday    restore it")]
+pub struct Args {
+    /// The folder to make
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    data: DataFolder,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let (store, shown) = (self.data.existing()?, text::line(&self.out.to_string_lossy()));
+        let taken = format!("{shown} exists already; choose another --out");
+        ensure!(self.out.symlink_metadata().is_err(), Call, "{taken}");
+
+        let staged = StagedFolder::inside(files::parent(&self.out))?;
+        std::fs::set_permissions(staged.path(), Permissions::from_mode(0o700))?;
+        store.copy_into(staged.path())?;
+        ensure!(staged.publish(&self.out)?, Call, "{taken}");
+
+        self.output.print(json!({ "path": shown }), || {
+            format!("copied the server's data into {shown}\n")
+        })?;
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,108 @@
+//! `serve`: starts the service and its web server, and runs until a signal.
+
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+
+use super::user::DataFolder;
+use super::{Context, Status, remedies};
+use crate::base::error::{Fault, OrFault, Result, ensure, fault};
+use crate::engine::{self, Engine};
+use crate::report::{style, terminal};
+use crate::sandbox::Level;
+use crate::service::{Service, Settings};
+use crate::web;
+
+/// Run an online judge: a site for people, and an API for scripts
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal serve
+  tribunal serve --assignment week3.toml --assignment contest/ --hide-built-in
+  tribunal serve --listen 127.0.0.1:9000 --data /var/lib/tribunal")]
+pub struct Args {
+    /// The address and port; port 0 picks a free one
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
+    listen: String,
+    #[command(flatten)]
+    data: DataFolder,
+    /// An assignment.toml, or its folder (repeatable)
+    #[arg(long = "assignment", value_name = "FILE")]
+    assignments: Vec<PathBuf>,
+    /// Offer a built-in problem only where an assignment names it
+    #[arg(long)]
+    hide_built_in: bool,
+    /// How many of one solver's submissions may wait at once
+    #[arg(long, value_name = "N", default_value = "100")]
+    queue_limit: NonZeroU32,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let cancel = context.catch_signals()?;
+        let engine = sandboxed_engine(context)?;
+        let listener = self.bind()?;
+        let address = listener.local_addr()?;
+
+        let settings = Settings {
+            data: self.data.path.clone(),
+            catalog: context.catalog(),
+            assignments: self.assignments,
+            has_built_in: !self.hide_built_in,
+            queue_limit: self.queue_limit.get() as usize,
+            complain: |fault| terminal::note(&style::warning(fault)),
+        };
+        let service = Arc::new(Service::open(settings, engine, &cancel)?);
+
+        let mut greeting = format!("listening on http://{address}\n");
+        if let Some(admin) = service.accounts().first_admin()? {
+            let (name, password) = (admin.name, admin.password);
+            greeting += &format!("sign in as {name} with the password {password}\n");
+            greeting += &style::hint(format!(
+                "it is shown only now; `tribunal user reset {name}` makes another"
+            ));
+        }
+        terminal::print(&greeting)?;
+        if !address.ip().is_loopback() {
+            terminal::note(&style::warning(
+                "passwords cross the network unencrypted; put a reverse proxy with TLS in front",
+            ));
+        }
+
+        thread::scope(|scope| {
+            let served =
+                service.start(scope).and_then(|()| web::serve(service.clone(), listener, &cancel));
+            cancel.cancel();
+            served.map(|()| Status::Done)
+        })
+    }
+
+    fn bind(&self) -> Result<TcpListener> {
+        let wrong =
+            format!("cannot read the address `{}`; write it as in 127.0.0.1:8080", self.listen);
+        let addresses: Vec<SocketAddr> =
+            self.listen.to_socket_addrs().or_fault(Fault::Call, wrong)?.collect();
+        let listener = TcpListener::bind(&addresses[..]).map_err(|error| {
+            fault!(Call, "cannot listen on {}: {error}; choose another with --listen", self.listen)
+        })?;
+
+        // The standard library's backlog is too short for a class that arrives at once.
+        rustix::net::listen(&listener, 4096)?;
+        Ok(listener)
+    }
+}
+
+/// Strangers' programs never run without a sandbox.
+fn sandboxed_engine(context: &Context) -> Result<Arc<Engine>> {
+    ensure!(
+        context.wanted_level() != Some(Level::None),
+        Call,
+        "this runs other people's programs, so it needs a sandbox; leave out `--sandbox none` and TRIBUNAL_SANDBOX"
+    );
+    // The usual remedy does not apply.
+    let level =
+        Level::choose(context.wanted_level()).map_err(|error| fault!(Machine, "{error}"))?;
+    context.warn_of_limits();
+    Engine::new(engine::Settings { wording: remedies::site_words, ..context.settings(level)? })
+}

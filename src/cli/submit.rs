@@ -1,0 +1,93 @@
+//! `submit`: has a server grade a submission, and prints what `grade` would.
+
+use std::path::PathBuf;
+
+use super::grade::Format;
+use super::{Context, Status};
+use crate::base::error::{Fault, OrFault, Result};
+use crate::judge::Grade;
+use crate::program::{Lookup, Source};
+use crate::report::grade::{Live, closing_line};
+use crate::report::terminal::{self, Progress};
+use crate::service::Upload;
+use crate::store::SubmittedFile;
+use crate::web::client::Client;
+
+/// Have a server grade a submission
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  export TRIBUNAL_TOKEN=...    from your account's page
+  tribunal submit two-coins solution.cpp --server https://judge.example.org
+  tribunal submit two-coins project/ --assignment week3 --format json")]
+pub struct Args {
+    /// A problem's id or alias on that server
+    problem: String,
+    /// A source file, or a folder of them
+    submission: PathBuf,
+    /// The server's address
+    #[arg(long, value_name = "URL", env = "TRIBUNAL_SERVER", hide_env_values = true)]
+    server: String,
+    /// Your token; others on this machine can see a flag, so prefer the variable
+    #[arg(long, env = "TRIBUNAL_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// The assignment that it is for [default: the one that is running]
+    #[arg(long, value_name = "ID")]
+    assignment: Option<String>,
+    /// The language, if the extension does not tell: cpp17, pypy, ...
+    #[arg(long, value_name = "ID")]
+    lang: Option<String>,
+    /// List every case, however many fail
+    #[arg(short, long)]
+    verbose: bool,
+    /// How to print the result
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let missing =
+            "there is no token; make one on your account's page, and put it in TRIBUNAL_TOKEN";
+        let token =
+            self.token.as_deref().filter(|it| !it.is_empty()).or_fault(Fault::Call, missing)?;
+        let client = Client::new(&self.server, token)?;
+
+        let languages = context.languages()?;
+        let name = self.submission.to_string_lossy();
+        let mut source = Source {
+            lang: self.lang.clone(),
+            ..Source::read(&self.submission, &name, &languages)?
+        };
+        Lookup::new(Vec::new(), &|_| false).add_to(&mut source, &self.submission, &languages)?;
+        let id = client.submit(&self.problem, self.assignment.as_deref(), upload(&source)?)?;
+
+        let progress = Progress::new(&format!(
+            "submission {id} is stored, and will be graded even if you stop waiting"
+        ));
+        let grade = loop {
+            if let Some(grade) = client.wait(id)?.grade {
+                break Grade { submission: source.name, ..grade };
+            }
+        };
+        drop(progress);
+
+        let language =
+            languages.by_id(&grade.language).ok().flatten().map_or(&grade.language, |it| &it.name);
+        let mut live = Live::new(&grade.problem, &grade.submission, grade.sandbox, self.verbose);
+        let text = || {
+            live.replay(&grade, language.clone()) + &live.findings(&grade) + &closing_line(&grade)
+        };
+        terminal::print(&self.format.render(&grade, true, text)?)?;
+        Ok(Status::of(grade.verdict))
+    }
+}
+
+fn upload(source: &Source) -> Result<Upload> {
+    let mut files = Vec::new();
+    for file in source.files() {
+        let (name, content) =
+            (file.name.to_string_lossy().into(), file.content.bytes()?.into_owned());
+        files.push(SubmittedFile { name, content });
+    }
+    Ok(Upload { files, language: source.lang.clone() })
+}

@@ -1,0 +1,134 @@
+//! `user`: manages a server's accounts, whether it runs or not.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use encoding_rs::Encoding;
+use serde_json::json;
+
+use super::Status;
+use super::options::{self, Output};
+use crate::base::error::{Result, ensure};
+use crate::base::text;
+use crate::batch::Roster;
+use crate::report::style;
+use crate::service::{Accounts, Credentials};
+use crate::store::Store;
+
+/// Add, list, reset and remove a server's accounts
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tribunal user add ann
+  tribunal user add teacher --admin
+  tribunal user import roster.csv
+  tribunal user reset ann --data /var/lib/tribunal")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    data: DataFolder,
+    /// How to print the result
+    #[arg(long, global = true, default_value = "text", ignore_case = true)]
+    format: options::Format,
+}
+
+#[derive(clap::Args)]
+pub struct DataFolder {
+    /// The folder of the server's database
+    #[arg(long = "data", global = true, value_name = "DIR", default_value = "tribunal-data")]
+    #[arg(env = "TRIBUNAL_DATA", hide_env_values = true)]
+    pub path: PathBuf,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Add an account, and print its password and token
+    Add {
+        name: String,
+        /// Let them see and do everything
+        #[arg(long)]
+        admin: bool,
+    },
+    /// Add everybody on a roster who has no account, and print their passwords
+    Import {
+        /// A course system's CSV export, or a name on each line
+        roster: PathBuf,
+        /// What the roster is in, if not UTF-8: euc-kr, shift_jis, gbk, ...
+        #[arg(long, value_name = "LABEL", value_parser = options::encoding)]
+        encoding: Option<&'static Encoding>,
+    },
+    /// Give an account a new password and token, and end its sessions
+    Reset { name: String },
+    /// Shut an account out; its submissions are kept, and `reset` brings it back
+    Remove { name: String },
+    /// List the accounts
+    List,
+}
+
+impl DataFolder {
+    pub fn existing(&self) -> Result<Store> {
+        let shown = self.path.display();
+        ensure!(
+            Store::exists_in(&self.path),
+            Call,
+            "{shown} holds no server's data; name the folder with --data"
+        );
+        Store::open(&self.path)
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let output = Output { format: self.format };
+        match &self.action {
+            Action::Add { name, admin } => {
+                let new = Accounts(&Store::open(&self.data.path)?).add(name, None, *admin)?;
+                output.print(&new, || credentials("added", &new))
+            }
+            Action::Import { roster, encoding } => {
+                let roster = Roster::read(roster, *encoding)?;
+                let enrolled = Accounts(&Store::open(&self.data.path)?).enrol(&roster)?;
+                output.print(&enrolled, || passwords(&enrolled.users, enrolled.existing.len()))
+            }
+            Action::Reset { name } => {
+                let new = Accounts(&self.data.existing()?).reset(name)?;
+                output.print(&new, || credentials("reset", &new))
+            }
+            Action::Remove { name } => {
+                let user = Accounts(&self.data.existing()?).remove(name)?;
+                output
+                    .print(&user, || format!("removed {}; their submissions are kept\n", user.name))
+            }
+            Action::List => {
+                let users = Accounts(&self.data.existing()?).list()?;
+                let rows = users.iter().map(|it| {
+                    let role = if it.is_admin { "admin" } else { "solver" };
+                    vec![it.name.clone(), role.into(), it.full_name.clone().unwrap_or_default()]
+                });
+                output.print(json!({ "users": users }), || {
+                    style::table(&["name", "role", "full name"], rows.collect())
+                })
+            }
+        }
+        .map(|()| Status::Done)
+    }
+}
+
+fn credentials(done: &str, Credentials { name, password, token, .. }: &Credentials) -> String {
+    format!("{done} {name}\n  password  {password}\n  token     {token}\n")
+        + &style::hint("these are shown only now")
+}
+
+fn passwords(new: &[Credentials], existing: usize) -> String {
+    let rows = new.iter().map(|it| {
+        vec![it.name.clone(), it.password.clone(), it.full_name.clone().unwrap_or_default()]
+    });
+    let summary =
+        format!("added {}; {existing} existed already\n", text::count(new.len(), "account"));
+    if new.is_empty() {
+        return summary;
+    }
+    style::table(&["name", "password", "full name"], rows.collect())
+        + &summary
+        + &style::hint("the passwords are shown only now")
+}

@@ -1,0 +1,255 @@
+//! An assignment's marks and scoreboard, from the submissions as they are now.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::library::Course;
+use super::refusal::{Answer, refusal, require};
+use super::{Service, Version, accounts, admin_only};
+use crate::assignment::standings::{Contest, Effort, LiveMark, Row, Try};
+use crate::assignment::{Scoreboard, StudentEntry, Terms};
+use crate::base::error::Result;
+use crate::base::lock;
+use crate::base::units::decimal;
+use crate::batch::squashed;
+use crate::report::class::sheets::sheet;
+use crate::store::{Change, Filter, User};
+
+/// One assignment's submissions, kept in memory and brought up to date before each use.
+#[derive(Default)]
+pub struct Ledger {
+    tick: i64,
+    first: Option<Timestamp>,
+    /// By problem and then by person, in the order of time.
+    tries: HashMap<String, HashMap<i64, Vec<Try>>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Standings)]
+pub struct Board {
+    /// Whether these rows hide the verdicts of the latest submissions. An admin's never do.
+    pub frozen: bool,
+    pub rows: Vec<Row>,
+    /// The moment of the freeze once that has come, and whether it has been lifted.
+    #[serde(skip)]
+    pub freeze: Option<(Timestamp, bool)>,
+}
+
+pub struct Gradebook {
+    pub problems: Vec<String>,
+    pub rows: Vec<MarkRow>,
+}
+
+pub struct MarkRow {
+    pub user: User,
+    pub marks: Vec<LiveMark>,
+    /// The problems on which one of their submissions was graded by an earlier version.
+    pub outdated: Vec<String>,
+}
+
+impl MarkRow {
+    /// `None` while one of the marks is in doubt.
+    pub fn total(&self) -> Option<f64> {
+        self.marks.iter().map(|it| it.standing.score()).sum()
+    }
+}
+
+impl Gradebook {
+    /// As `batch` writes it. A column `note` follows if a mark may be out of date.
+    pub fn csv(&self) -> Result<Vec<u8>> {
+        let has_notes = self.rows.iter().any(|it| !it.outdated.is_empty());
+        let mut headings =
+            [vec!["student".into()], self.problems.clone(), vec!["total".into()]].concat();
+        headings.extend(has_notes.then(|| "note".into()));
+
+        let rows = self.rows.iter().map(|row| {
+            let mut cells = vec![row.user.name.clone()];
+            cells.extend(row.marks.iter().map(|it| it.standing.to_string()));
+            cells.push(row.total().map_or(String::new(), |it| decimal(it, 2)));
+
+            let note =
+                |ids: &[String]| format!("graded on an earlier version of {}", ids.join(", "));
+            cells.extend(has_notes.then(|| {
+                Some(&row.outdated[..]).filter(|it| !it.is_empty()).map_or(String::new(), note)
+            }));
+            cells
+        });
+        sheet([headings].into_iter().chain(rows), b',', true)
+    }
+}
+
+impl Ledger {
+    fn take(&mut self, change: Change) {
+        let Change { tick, id, user, problem, submitted_at: at, verdict, share } = change;
+        (self.tick, self.first) = (tick, Some(self.first.map_or(at, |first| first.min(at))));
+
+        let tries = self.tries.entry(problem.into()).or_default().entry(user).or_default();
+        let new = Try { id, at, verdict, share };
+        match tries.binary_search_by_key(&(at, id), |it| (it.at, it.id)) {
+            Ok(place) => tries[place] = new,
+            Err(place) => tries.insert(place, new),
+        }
+    }
+
+    pub(super) fn efforts<'a>(
+        &'a self,
+        course: &'a Course,
+        user: i64,
+        entry: Option<&'a StudentEntry>,
+    ) -> Vec<Effort<'a>> {
+        let terms = course.assignment.terms(entry, None);
+        let effort = |(at, version): (usize, &'a Arc<Version>)| Effort {
+            problem: version.id(),
+            points: course.points(at),
+            terms,
+            decision: entry.and_then(|it| course.assignment.decision(it, at, &version.problem)),
+            tries: self.tries.get(version.id()).and_then(|it| it.get(&user)).map_or(&[], |it| it),
+        };
+        course.problems.iter().enumerate().map(effort).collect()
+    }
+}
+
+impl Course {
+    /// Each person's table in the file, and the names of the tables that are for nobody. A table is
+    /// for the account of its name or its `id`, or else for the only one with that full name.
+    pub(super) fn entries(&self, people: &[User]) -> (HashMap<i64, &StudentEntry>, Vec<&str>) {
+        let (mut found, mut unknown) = (HashMap::new(), Vec::new());
+        let students = &self.assignment.config.students;
+        if students.is_empty() {
+            return (found, unknown);
+        }
+
+        let by_key: HashMap<_, _> =
+            people.iter().map(|it| (accounts::key(&it.name), it.id)).collect();
+        let mut by_full_name: HashMap<_, Vec<_>> = HashMap::new();
+        for (name, id) in people.iter().filter_map(|it| Some((it.full_name.as_ref()?, it.id))) {
+            by_full_name.entry(squashed(name)).or_default().push(id);
+        }
+
+        for (name, entry) in students {
+            let named = entry.id.iter().chain([name]).find_map(|it| by_key.get(&accounts::key(it)));
+            let called = by_full_name.get(&squashed(name)).filter(|it| it.len() == 1);
+            match named.or(called.map(|it| &it[0])).filter(|id| !found.contains_key(id)) {
+                Some(&id) => _ = found.insert(id, entry),
+                None => unknown.push(name.as_str()),
+            }
+        }
+        (found, unknown)
+    }
+}
+
+impl Service {
+    fn entry_of<'c>(&self, course: &'c Course, user: &User) -> Result<Option<&'c StudentEntry>> {
+        if course.assignment.config.students.is_empty() {
+            return Ok(None);
+        }
+        Ok(course.entries(&self.store.users()?).0.remove(&user.id))
+    }
+
+    pub(super) fn terms_of(&self, course: &Course, user: &User) -> Result<Terms> {
+        Ok(course.assignment.terms(self.entry_of(course, user)?, None))
+    }
+
+    pub(super) fn with_ledger<T>(
+        &self,
+        course: &Course,
+        read: impl FnOnce(&Ledger) -> T,
+    ) -> Result<T> {
+        let mut ledgers = lock(&self.ledgers);
+        let ledger = ledgers.entry(course.id().into()).or_default();
+
+        // A regrade gives many submissions one tick, so a read that fails must count for nothing.
+        let since = ledger.tick;
+        let changed = self.store.changes(course.id(), since, |change| ledger.take(change));
+        changed.inspect_err(|_| ledger.tick = since)?;
+        Ok(read(ledger))
+    }
+
+    /// So that the first visitor need not wait for every submission to be read.
+    pub(super) fn prepare_marks(&self) {
+        for course in &self.library.shelf().courses {
+            let _ = self.with_ledger(course, |_| ());
+        }
+    }
+
+    /// One for each of the assignment's problems.
+    pub fn own_marks(&self, user: &User, id: &str) -> Answer<MarkRow> {
+        let shelf = self.library.shelf();
+        let course = shelf.course_for(user, id)?;
+        let entry = self.entry_of(course, user)?;
+
+        let marks =
+            |it: &Ledger| it.efforts(course, user.id, entry).iter().map(Effort::mark).collect();
+        Ok(MarkRow {
+            user: user.clone(),
+            marks: self.with_ledger(course, marks)?,
+            outdated: Vec::new(),
+        })
+    }
+
+    /// It has a row for everybody but the admins.
+    pub fn gradebook(&self, user: &User, id: &str) -> Answer<Gradebook> {
+        admin_only(user)?;
+        let shelf = self.library.shelf();
+        let course = shelf.course_for(user, id)?;
+
+        let mut outdated: HashMap<i64, Vec<String>> = HashMap::new();
+        for version in &course.problems {
+            let filter = Filter {
+                problem: Some(version.id().into()),
+                assignment: Some(id.into()),
+                other_than: Some((version.digest.clone(), course.assignment.config.partial)),
+                ..Filter::default()
+            };
+            for owner in self.store.owners_of_graded(&filter)? {
+                outdated.entry(owner).or_default().push(version.id().into());
+            }
+        }
+
+        let people = self.store.users()?;
+        let (entries, _) = course.entries(&people);
+        let rows = self.with_ledger(course, |ledger| {
+            let row = |user: User| {
+                let efforts = ledger.efforts(course, user.id, entries.get(&user.id).copied());
+                let outdated = outdated.remove(&user.id).unwrap_or_default();
+                MarkRow { marks: efforts.iter().map(Effort::mark).collect(), outdated, user }
+            };
+            people.into_iter().filter(|it| !it.is_admin).map(row).collect()
+        })?;
+        Ok(Gradebook { problems: course.problems.iter().map(|it| it.id().into()).collect(), rows })
+    }
+
+    pub fn scoreboard(&self, user: &User, id: &str) -> Answer<Board> {
+        let shelf = self.library.shelf();
+        let course = shelf.course_for(user, id)?;
+        let config = &course.assignment.config;
+        require!(config.scoreboard != Scoreboard::None, NotFound, "{id} has no scoreboard");
+
+        let freezes = course.assignment.freezes().filter(|at| *at <= Timestamp::now());
+        let freeze =
+            freezes.map(|at| self.store.is_thawed(id, at).map(|it| (at, it))).transpose()?;
+        let frozen_at = freeze.filter(|(_, is_thawed)| !is_thawed && !user.is_admin).map(|it| it.0);
+
+        let people = self.store.users()?;
+        let (entries, _) = course.entries(&people);
+        let rows = self.with_ledger(course, |ledger| {
+            let start = config.opens.map(|it| it.instant).or(ledger.first).unwrap_or_default();
+            let solvers = people.iter().filter(|it| !it.is_admin);
+            let efforts = solvers
+                .map(|it| (&*it.name, ledger.efforts(course, it.id, entries.get(&it.id).copied())));
+            Contest { kind: config.scoreboard, start, frozen_at }.rows(efforts)
+        })?;
+        Ok(Board { frozen: frozen_at.is_some(), rows, freeze })
+    }
+
+    pub fn set_thawed(&self, user: &User, id: &str, is_thawed: bool) -> Answer<()> {
+        admin_only(user)?;
+        let freezes = self.library.shelf().course_for(user, id)?.assignment.freezes();
+        let freezes = freezes.ok_or(refusal!(Conflict, "{id} has no `freeze`, or no end"))?;
+        Ok(self.store.set_thawed(id, freezes, is_thawed)?)
+    }
+}

@@ -1,0 +1,170 @@
+//! A judge for many people: every operation that the site and the API offer.
+//!
+//! An operation takes the [`User`] who asks, and decides what they may see and do. It answers with
+//! just that, or with a [`Refusal`]. The [`Store`] is the truth, and the queue only delivers: at the
+//! start, all that has no grade is queued again.
+
+mod accounts;
+mod administration;
+mod catalog;
+mod counterexample;
+mod grading;
+mod intake;
+mod library;
+mod marks;
+mod progress;
+mod refusal;
+mod regrading;
+mod secrets;
+mod submissions;
+mod throttle;
+mod trial;
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{Builder, Scope};
+
+use jiff::Timestamp;
+
+pub use accounts::{Accounts, Credentials};
+pub use administration::Health;
+pub use catalog::{AssignmentView, LanguageView, Phase, ProblemView};
+pub use counterexample::Searched;
+pub use intake::Upload;
+pub use library::Version;
+pub use marks::{Board, Gradebook, MarkRow};
+pub use progress::{Progress, Status};
+pub use refusal::{Answer, Reason, Refusal};
+pub use regrading::{Outcome, RegradeScope, Regraded};
+pub use secrets::{form_check, new_token};
+pub use submissions::{Query, Seen};
+
+use crate::base::cancel::Cancel;
+use crate::base::error::{Context, Error, Fault, Result, bail};
+use crate::base::files;
+use crate::engine::Engine;
+use crate::problem::Catalog;
+use crate::scheduler::Turns;
+use crate::store::{Store, User};
+use grading::Task;
+use library::{Library, Loader};
+
+pub struct Settings {
+    pub data: PathBuf,
+    pub catalog: Catalog,
+    pub assignments: Vec<PathBuf>,
+    pub has_built_in: bool,
+    /// How many of one solver's submissions may wait at once.
+    pub queue_limit: usize,
+    /// Tells the operator of a fault.
+    pub complain: fn(&str),
+}
+
+pub struct Service {
+    store: Store,
+    engine: Arc<Engine>,
+    library: Library,
+    cancel: Cancel,
+    queue_limit: usize,
+    complain: fn(&str),
+
+    queue: Turns<Task>,
+    /// A search is long, so it takes no grader from the queue.
+    searches: Turns<Task>,
+    pending: progress::Pending,
+    /// Held while a grade is checked and stored, and while a regrade picks its submissions.
+    settling: Mutex<()>,
+
+    throttle: throttle::Throttle,
+    ledgers: Mutex<HashMap<String, marks::Ledger>>,
+    languages: OnceLock<Vec<LanguageView>>,
+    last_fault: Mutex<Option<(Timestamp, String)>>,
+    _only_server: File,
+}
+
+impl Service {
+    pub fn open(settings: Settings, engine: Arc<Engine>, cancel: &Cancel) -> Result<Self> {
+        let store = Store::open(&settings.data)?;
+        let only_server = lock_folder(&settings)?;
+
+        engine.hide(&settings.data);
+        let (queue_limit, complain) = (settings.queue_limit, settings.complain);
+        let library = Library::open(Loader::new(settings, engine.clone(), cancel))?;
+
+        let service = Self {
+            store,
+            engine,
+            library,
+            cancel: cancel.clone(),
+            queue_limit,
+            complain,
+            queue: Turns::default(),
+            searches: Turns::default(),
+            pending: Default::default(),
+            settling: Mutex::default(),
+            throttle: Default::default(),
+            ledgers: Mutex::default(),
+            languages: OnceLock::new(),
+            last_fault: Mutex::default(),
+            _only_server: only_server,
+        };
+        for (id, person) in service.store.ungraded()? {
+            service.enqueue(id, person);
+        }
+        Ok(service)
+    }
+
+    /// Starts the threads that grade and that watch the files. They end on cancelling.
+    pub fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Result<()> {
+        let lines = std::iter::repeat_n(&self.queue, self.engine.slots()).chain([&self.searches]);
+        for turns in lines {
+            Builder::new()
+                .spawn_scoped(scope, || self.work(turns))
+                .context("cannot start a thread")?;
+        }
+
+        let watch = || {
+            self.prepare_marks();
+            self.library.watch(&self.cancel)
+        };
+        Builder::new().spawn_scoped(scope, watch).map(drop).context("cannot start a thread")
+    }
+
+    pub fn accounts(&self) -> Accounts<'_> {
+        Accounts(&self.store)
+    }
+
+    /// Keeps a fault for the admin's page, and tells the operator unless it is the last one again.
+    pub fn note_fault(&self, error: &Error) {
+        if error.fault == Fault::Cancelled {
+            return;
+        }
+        let text = error.worded(self.engine.wording());
+        let last = crate::base::lock(&self.last_fault).replace((Timestamp::now(), text.clone()));
+        if last.is_none_or(|(_, last)| last != text) {
+            (self.complain)(&text);
+        }
+    }
+}
+
+fn lock_folder(Settings { data, .. }: &Settings) -> Result<File> {
+    let folder = File::open(data).map_err(files::cannot_read(data))?;
+    match folder.try_lock() {
+        Ok(()) => Ok(folder),
+        Err(TryLockError::WouldBlock) => {
+            bail!(
+                Call,
+                "another server is using {}; stop it, or choose another folder",
+                data.display()
+            )
+        }
+        Err(TryLockError::Error(error)) => Err(files::cannot_write(data)(error)),
+    }
+}
+
+fn admin_only(user: &User) -> Answer<()> {
+    refusal::require!(user.is_admin, Forbidden, "only an admin may do this");
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! Runs a person's program on their own input. Nothing is compared, and nothing is kept.
+
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use super::grading::Task;
+use super::refusal::{Answer, refusal};
+use super::{Service, Upload, Version};
+use crate::base::error::{Error, Result};
+use crate::base::verdict::Verdict;
+use crate::engine::{CaseData, Judge};
+use crate::inputs::Validators;
+use crate::judge::CaseResult;
+use crate::problem::{CaseSetup, Overrides, Problem, Snapshot};
+use crate::report::run::{Ran, Relay};
+use crate::sandbox::Blob;
+use crate::store::User;
+
+/// Of each of its streams.
+const KEPT: usize = 1 << 20;
+const NAME: &str = "input";
+
+impl Service {
+    /// With a problem, it has that one's limits, driver and interactor, and is run as its first
+    /// sample is. No secret case's arguments or files can reach it.
+    pub fn run(
+        &self,
+        user: &User,
+        problem: Option<&str>,
+        upload: Upload,
+        input: Vec<u8>,
+    ) -> Answer<oneshot::Receiver<Answer<Ran>>> {
+        let version = problem.map(|name| self.problem(user, name)).transpose()?;
+        let snapshot = match &version {
+            Some(version) => version.snapshot.clone(),
+            None => self.engine.snapshot(&Problem::loose("run"), &[], &self.cancel)?,
+        };
+        self.admit(user, &upload, &snapshot.drivers)?;
+
+        let (task, answer) = Task::errand(move |service| {
+            let input = snapshot.cleaned(&input[..]).map_err(Error::from)?;
+            if let Some(version) = version.as_ref().filter(|_| snapshot.interactor.is_some())
+                && let Err(reason) = service.validate(version, &input)?
+            {
+                return Err(refusal!(
+                    Invalid,
+                    "the input goes to the interactor, and is not valid: {reason}"
+                ));
+            }
+
+            let sample = version.as_ref().and_then(|it| it.samples().next());
+            let setup = sample.map(|it| CaseSetup { hint: None, ..it.setup.clone() });
+            Ok(service.run_once(snapshot, &upload, &input, &setup.unwrap_or_default())?)
+        });
+        self.queue.push_first(user.id, task);
+        Ok(answer)
+    }
+
+    fn validate(&self, version: &Version, input: &Blob) -> Result<Result<(), String>> {
+        let open = self.engine.open(&version.problem, &self.cancel)?;
+        let inspected = Validators::new(&open)?.validator(&open).inspect(input, None)?;
+        Ok(inspected.map(drop))
+    }
+
+    fn run_once(
+        &self,
+        snapshot: Arc<Snapshot>,
+        upload: &Upload,
+        input: &Blob,
+        setup: &CaseSetup,
+    ) -> Result<Ran> {
+        let relay = Relay::keeping(KEPT, snapshot.interactor.is_some());
+        let judge = Judge::new(&self.engine, self.engine.client(&self.cancel), snapshot)?;
+        let source = upload.source();
+        let build = judge.build(&source)?;
+
+        let mut result = CaseResult::unmeasured(NAME, Verdict::CompileError, None);
+        if let Ok(program) = &build.program {
+            let mut runner = judge.case_runner(program, &Overrides::default());
+            runner.show_to(relay.listener(), None);
+
+            let answer;
+            (result, answer) = runner.answer_once(CaseData::new(NAME, input, None, setup))?;
+            relay.show_files(&judge.snapshot, &answer)?;
+        }
+
+        super::grading::hide_failure(&mut result);
+        Ok(Ran::new(&source.name, &build, self.engine.level(), result, relay.finish()))
+    }
+}

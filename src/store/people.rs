@@ -1,0 +1,132 @@
+//! Accounts, and the hashes by which their passwords, sessions and tokens are known.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use serde::Serialize;
+
+use super::{Sql, Store, all, execute, insert, now, one};
+use crate::base::error::Result;
+
+const USER: &str = "users.id, name, full_name, is_admin, is_removed";
+
+#[derive(Clone, Serialize)]
+pub struct User {
+    #[serde(skip)]
+    pub id: i64,
+    pub name: String,
+    pub full_name: Option<String>,
+    #[serde(rename = "admin")]
+    pub is_admin: bool,
+    #[serde(skip)]
+    pub is_removed: bool,
+}
+
+pub struct NewUser<'a> {
+    pub name: &'a str,
+    pub key: String,
+    pub full_name: Option<&'a str>,
+    pub is_admin: bool,
+    pub password_hash: String,
+    pub token_hash: String,
+}
+
+fn user(row: &Row) -> Sql<User> {
+    Ok(User {
+        id: row.get(0)?,
+        name: row.get(1)?,
+        full_name: row.get(2)?,
+        is_admin: row.get(3)?,
+        is_removed: row.get(4)?,
+    })
+}
+
+fn add_token(db: &Connection, user: i64, hash: &str, expires_at: Option<i64>) -> Sql<()> {
+    execute(db, "INSERT INTO tokens VALUES (?, ?, ?)", params![hash, user, expires_at]).map(drop)
+}
+
+impl Store {
+    pub fn add_users(&self, users: &[NewUser]) -> Result<()> {
+        let sql = "INSERT INTO users (name, key, full_name, is_admin, password_hash)
+            VALUES (?, ?, ?, ?, ?)";
+        self.write(|db| {
+            users.iter().try_for_each(|it| {
+                let row = params![it.name, it.key, it.full_name, it.is_admin, it.password_hash];
+                add_token(db, insert(db, sql, row)?, &it.token_hash, None)
+            })
+        })
+    }
+
+    /// All but those who were removed.
+    pub fn users(&self) -> Result<Vec<User>> {
+        let sql = format!("SELECT {USER} FROM users WHERE NOT is_removed ORDER BY key");
+        self.read(|db| all(db, &sql, [], user))
+    }
+
+    /// Removed or not, and with the hash of their password.
+    pub fn user_called(&self, key: &str) -> Result<Option<(User, String)>> {
+        let sql = format!("SELECT {USER}, password_hash FROM users WHERE key = ?");
+        self.read(|db| one(db, &sql, [key], |row| Ok((user(row)?, row.get(5)?))))
+    }
+
+    pub fn holder_of(&self, hash: &str, is_session: bool) -> Result<Option<User>> {
+        let sql = format!(
+            "SELECT {USER} FROM tokens JOIN users ON users.id = user
+            WHERE hash = ? AND NOT is_removed AND iif(?, expires_at > ?, expires_at IS NULL)"
+        );
+        self.read(|db| one(db, &sql, params![hash, is_session, now()], user))
+    }
+
+    /// It is not added if the password has changed since it was checked.
+    pub fn add_session(
+        &self,
+        user: i64,
+        password_hash: &str,
+        hash: &str,
+        until: Timestamp,
+    ) -> Result<()> {
+        self.write(|db| {
+            execute(db, "DELETE FROM tokens WHERE user = ? AND expires_at < ?", [user, now()])?;
+            let sql =
+                "INSERT INTO tokens SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?";
+            execute(db, sql, params![hash, until.as_millisecond(), user, password_hash]).map(drop)
+        })
+    }
+
+    pub fn end_session(&self, hash: &str) -> Result<()> {
+        self.write(|db| execute(db, "DELETE FROM tokens WHERE hash = ?", [hash]).map(drop))
+    }
+
+    pub fn replace_token(&self, user: i64, hash: &str) -> Result<()> {
+        self.write(|db| {
+            execute(db, "DELETE FROM tokens WHERE user = ? AND expires_at IS NULL", [user])?;
+            add_token(db, user, hash, None)
+        })
+    }
+
+    /// Ends their token, and every session but one.
+    pub fn change_password(&self, user: i64, password_hash: &str, session: &str) -> Result<()> {
+        self.write(|db| {
+            execute(db, "DELETE FROM tokens WHERE user = ? AND hash != ?", params![user, session])?;
+            let sql = "UPDATE users SET password_hash = ? WHERE id = ?";
+            execute(db, sql, params![password_hash, user]).map(drop)
+        })
+    }
+
+    /// Ends all that let them in before. One who was removed is back.
+    pub fn reset_user(&self, user: i64, password_hash: &str, token_hash: &str) -> Result<()> {
+        self.write(|db| {
+            execute(db, "DELETE FROM tokens WHERE user = ?", [user])?;
+            let sql = "UPDATE users SET password_hash = ?, is_removed = 0 WHERE id = ?";
+            execute(db, sql, params![password_hash, user])?;
+            add_token(db, user, token_hash, None)
+        })
+    }
+
+    /// Their submissions stay.
+    pub fn remove_user(&self, user: i64) -> Result<()> {
+        self.write(|db| {
+            execute(db, "DELETE FROM tokens WHERE user = ?", [user])?;
+            execute(db, "UPDATE users SET is_removed = 1 WHERE id = ?", [user]).map(drop)
+        })
+    }
+}
