@@ -102,7 +102,46 @@ impl Browser {
     }
 
     pub fn open(&mut self, path: &str) -> &mut Self {
-        self.load("Page.navigate", json!({ "url": format!("file://{path}") }))
+        self.visit(&format!("file://{path}"))
+    }
+
+    pub fn visit(&mut self, url: &str) -> &mut Self {
+        self.load("Page.navigate", json!({ "url": url }))
+    }
+
+    /// Waits until the first element that matches shows these words.
+    #[track_caller]
+    pub fn reads(&mut self, selector: &str, words: &str) -> &mut Self {
+        let (selector, words) = (json!(selector), json!(words));
+        let shown = format!(
+            "document.readyState == 'complete' && document.querySelector({selector})?.innerText"
+        );
+        self.sees(
+            &format!(
+                "(text => text && text.includes({words}) || document.body.innerText)({shown})"
+            ),
+            true,
+        )
+    }
+
+    #[track_caller]
+    pub fn focus(&mut self, selector: &str) -> &mut Self {
+        let element = format!("document.querySelector({})", json!(selector));
+        self.sees(&format!("document.readyState == 'complete' && ({element}.focus(), document.activeElement == {element})"), true)
+    }
+
+    pub fn choose_file(&mut self, selector: &str, path: &str) -> &mut Self {
+        let element =
+            json!({ "expression": format!("document.querySelector({})", json!(selector)) });
+        let found = self.call("Runtime.evaluate", element)["result"]["objectId"].take();
+        self.call("DOM.setFileInputFiles", json!({ "objectId": found, "files": [path] }));
+        self
+    }
+
+    /// Calls a method of the protocol's `Emulation`.
+    pub fn emulate(&mut self, method: &str, params: Value) -> &mut Self {
+        self.call(&format!("Emulation.{method}"), params);
+        self
     }
 
     pub fn reload(&mut self) -> &mut Self {

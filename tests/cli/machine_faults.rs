@@ -51,7 +51,7 @@ fn truncate_builds(dir: &TestDir) {
 }
 
 /// A launcher that runs `script` as the owner of new user and mount namespaces.
-fn with_own_mounts(script: &str) -> Option<[String; 6]> {
+pub fn with_own_mounts(script: &str) -> Option<[String; 6]> {
     (levels().contains(&"namespaces") && has("unshare")).then(|| {
         ["unshare", "-rm", "sh", "-c", &format!("{script} && exec \"$@\""), "sh"].map(Into::into)
     })

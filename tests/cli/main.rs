@@ -34,6 +34,8 @@ mod placing;
 mod regenerating;
 mod reporting;
 mod running;
+#[cfg(feature = "server")]
+mod serving;
 mod setting;
 mod speeding;
 mod stressing;

@@ -209,7 +209,17 @@ impl TestDir {
         words.extend(shlex::split(line).unwrap());
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(self.path(""));
-        for name in ["PROBLEMS_DIR", "SANDBOX", "LANGUAGES", "LOG", "CACHE_SIZE"] {
+        for name in [
+            "PROBLEMS_DIR",
+            "SANDBOX",
+            "LANGUAGES",
+            "LOG",
+            "CACHE_SIZE",
+            "DATA",
+            "SERVER",
+            "TOKEN",
+            "QUEUE",
+        ] {
             command.env_remove(format!("TRIBUNAL_{name}"));
         }
         command.env_remove("CLICOLOR_FORCE").envs(self.env.iter().cloned());

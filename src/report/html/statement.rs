@@ -49,9 +49,8 @@ pub fn statement(text: &str, pictures: HashMap<String, String>) -> String {
 /// The few habits of imported LaTeX that would spoil a page.
 fn markdown_for(text: &str) -> String {
     let line = |line: &str| {
-        let inside = |command: &str| {
-            line.trim().strip_prefix(command)?.split_once('{')?.1.strip_suffix('}')
-        };
+        let inside =
+            |command: &str| line.trim().strip_prefix(command)?.split_once('{')?.1.strip_suffix('}');
         if inside("\\problemname").is_some() {
             return String::new();
         }

@@ -19,7 +19,6 @@ use crate::store::SubmittedFile;
 use crate::web::request::{Asked, Caller, Named, Sent, malformed};
 use crate::web::{self, Lane, awaited};
 
-const LONGEST_WAIT: u64 = 300;
 
 /// It has either `text` or `base64`.
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -80,8 +79,9 @@ pub struct Files {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Patience {
-    /// Waits up to so many seconds, and at most 300, until it is done.
-    wait: Option<u64>,
+    /// Waits up to so many seconds until it is done.
+    #[param(maximum = 65535)]
+    wait: Option<u16>,
 }
 
 impl From<SubmittedFile> for File {
@@ -160,7 +160,7 @@ pub async fn one(
     Named(id): Named<i64>,
     Asked(patience): Asked<Patience>,
 ) -> Answer<Json<Seen>> {
-    let most = Duration::from_secs(patience.wait.unwrap_or(0).min(LONGEST_WAIT));
+    let most = Duration::from_secs(patience.wait.unwrap_or(0).into());
     web::events::wait(&caller, id, most).await.map(Json)
 }
 

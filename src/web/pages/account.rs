@@ -83,6 +83,8 @@ fn account(visitor: &Visitor, about_password: Markup, about_token: Markup) -> Ht
                 (about_password)
                 form.fields method="post" action="/account/password" {
                     (visitor.check())
+                    // A password manager reads this.
+                    input hidden autocomplete="username" value=(user.name);
                     label { "Current password" input type="password" name="old" required autocomplete="current-password"; }
                     label { "New password, of 10 characters or more" input type="password" name="new" required minlength="10" autocomplete="new-password"; }
                     button.primary { "Change the password" }

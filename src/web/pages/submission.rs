@@ -17,6 +17,8 @@ use crate::store::{Graded, SubmittedFile};
 use crate::web::request::Named;
 use crate::web::{self, Lane, awaited};
 
+/// A longer table would push all else off a phone's screen.
+const CASES_UNFOLDED: usize = 20;
 const SOURCE_SHOWN: usize = 256 << 10;
 /// An admin opens up to so many of the failing cases.
 const FAILURES_SHOWN: usize = 100;
@@ -39,7 +41,7 @@ pub async fn page(visitor: Visitor, Named(id): Named<i64>) -> Answer<Html<String
                 div {
                     @match &seen.grade {
                         Some(grade) => {
-                            section { (verdict(grade)) (parts::spelled(&graded(grade, true))) }
+                            section { (verdict(grade)) (parts::spelled(&graded(grade, grade.total <= CASES_UNFOLDED))) }
                             @if user.is_admin { (parts::spelled(&every_failure(grade))) }
                         }
                         None => (live(&seen)),

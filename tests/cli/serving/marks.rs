@@ -1,0 +1,185 @@
+//! Assignments on the site: when they are open, their marks, and their scoreboards.
+
+use serde_json::{Value, json};
+
+use super::{Person, RIGHT, Server, WRONG, assignment, in_minutes, twice};
+use crate::test_dir::wait_until;
+
+fn gradebook(admin: &Person) -> String {
+    admin.call("GET /assignments/a/gradebook.csv", Value::Null).is(200).text.clone()
+}
+
+/// Each row's rank, name, solved problems and penalty.
+fn rows(person: &Person) -> Value {
+    let board = person.get("/assignments/a/scoreboard");
+    board["rows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["rank"], it["user"], it["solved"], it["penalty"]]))
+        .collect()
+}
+
+#[test]
+fn the_marks_are_those_that_batch_gives_for_the_sources() {
+    let dir = twice("");
+    let rules = format!("partial = true\ndue = {}\n[late]\npercent_per_day = 10", in_minutes(-60));
+    let students = |submitted: &str| {
+        format!(
+            "[students.ann]\ndue = {}\n[students.bo]\n{submitted}\n[students.cy.problems.p]\nscore = 12.5\nnote = 'By hand'",
+            in_minutes(60)
+        )
+    };
+    dir.file("a.toml", assignment(&rules) + &students(""));
+    let server = Server::start(&dir, "--assignment a.toml");
+    let [ann, bo, cy, admin] =
+        ["ann", "bo", "cy", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+
+    for (person, script) in
+        [(&ann, RIGHT), (&ann, WRONG), (&bo, WRONG), (&cy, "cat"), (&admin, RIGHT)]
+    {
+        person.verdict(script);
+    }
+    assert_eq!(
+        gradebook(&admin),
+        "\u{feff}student,p,total\r\nann,30,30\r\nbo,18,18\r\ncy,12.5,12.5\r\n"
+    );
+    bo.page("/assignments/a").says("1 day late").omits("By hand");
+    cy.page("/assignments/a").says("By hand");
+    assert_eq!([&ann, &bo].map(|it| it.get("/assignments/a")["status"].take()), ["open", "late"]);
+
+    dir.file("sources.zip", admin.page("/admin/assignments/a/sources.zip").bytes);
+    dir.file("b.toml", assignment(&rules) + &students(&format!("submitted = {}", in_minutes(0))));
+    dir.run("batch sources.zip --assignment b.toml --out marks").exits(0);
+    assert_eq!(dir.read("marks/gradebook.csv"), gradebook(&admin));
+}
+
+#[test]
+fn an_assignment_takes_work_only_while_it_is_open() {
+    let dir = twice("");
+    let during = |opens, due| {
+        dir.file(
+            "a.toml",
+            assignment(&format!("opens = {}\ndue = {}", in_minutes(opens), in_minutes(due))),
+        )
+    };
+    during(10, 20);
+    let server = Server::start(&dir, "--assignment a.toml");
+    let ann = server.add(&dir, "ann");
+    let named = || {
+        ann.call("POST /submissions", json!({ "problem": "p", "assignment": "a", "files": [{ "name": "a.sh", "text": RIGHT }] }))
+    };
+    let counts_for =
+        || ann.get(&format!("/submissions/{}", ann.submit(RIGHT)))["assignment"].take();
+
+    named().is(404);
+    during(-10, 20);
+    wait_until("it opens", || named().status == 202);
+    assert_eq!(counts_for(), "a");
+
+    during(-10, -5);
+    wait_until("it closes", || named().status == 403);
+    assert_eq!(counts_for(), Value::Null);
+}
+
+#[test]
+fn the_time_of_receipt_decides_however_long_the_queue_is() {
+    let dir = twice("");
+    dir.file("a.toml", assignment(""));
+    let server = Server::start(&dir, "--assignment a.toml --jobs 1");
+    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
+
+    let id = ann.submit(&format!("{RIGHT}; sleep 3"));
+    dir.file("a.toml", assignment(&format!("due = {}", in_minutes(0))));
+    wait_until("it closes", || ann.get("/assignments/a")["status"] == "closed");
+    assert!(gradebook(&admin).ends_with("ann,queued,\r\n"));
+
+    ann.wait(id);
+    assert!(gradebook(&admin).ends_with("ann,30,30\r\n"));
+}
+
+#[test]
+fn only_the_assignments_languages_are_taken() {
+    let dir = twice("");
+    dir.file("a.toml", assignment("languages = ['c']"))
+        .file("a.c", "int main() {}")
+        .tool("cc a.c -o a.out");
+    let server = Server::start(&dir, "--assignment a.toml");
+    let ann = server.add(&dir, "ann");
+    let submit = |words: &str| {
+        dir.run(&format!("submit p {words} --server {} --token {}", server.url, ann.token))
+    };
+
+    dir.file("a.sh", RIGHT).file("both/a.c", "int unused;").file("both/main.sh", RIGHT);
+    dir.file("script.c", format!("#!/bin/bash\n{RIGHT}")).tool("cp a.out binary.c");
+    for words in ["a.sh", "a.c --lang bash", "a.out", "binary.c", "script.c --lang executable"] {
+        submit(words).exits(2).says("allows only c");
+    }
+    for words in ["a.c", "both", "script.c"] {
+        submit(words).omits("AC accepted").omits("Bash");
+    }
+}
+
+#[test]
+fn a_contest_is_ranked_by_icpc_rules_frozen_and_thawed() {
+    let dir = twice("");
+    let contest = |due| {
+        let opens = in_minutes(-100) - jiff::SignedDuration::from_secs(1);
+        assignment(&format!(
+            "opens = {opens}\ndue = {}\nscoreboard = 'icpc'\nfreeze = '1h'",
+            in_minutes(due)
+        ))
+    };
+    dir.file("a.toml", contest(120));
+    let server = Server::start(&dir, "--assignment a.toml");
+    let [ann, bo, cy, admin] = ["ann", "bo", "cy", "boss --admin"].map(|it| server.add(&dir, it));
+
+    assert_eq!([WRONG, "if", RIGHT, WRONG].map(|it| ann.verdict(it)), ["WA", "CE", "AC", "WA"]);
+    for (person, script) in [(&bo, RIGHT), (&cy, WRONG), (&admin, RIGHT)] {
+        person.verdict(script);
+    }
+    let minute = |row: usize| {
+        admin.get("/assignments/a/scoreboard")["rows"][row]["problems"][0]["minute"]
+            .as_i64()
+            .unwrap()
+    };
+    let before = json!([[1, "bo", 1, minute(0)], [2, "ann", 1, minute(1) + 20], [3, "cy", 0, 0]]);
+    assert!((100..110).contains(&minute(0)));
+    assert_eq!(rows(&cy), before);
+
+    let file = dir.read("a.toml");
+    let due = file.lines().find(|it| it.starts_with("due")).unwrap();
+    dir.file("a.toml", file.replace(due, &format!("due = {}", in_minutes(60))));
+    wait_until("it freezes", || ann.get("/assignments/a/scoreboard")["frozen"] == true);
+    assert_eq!(cy.verdict(RIGHT), "AC");
+    assert_eq!(rows(&ann), before);
+    assert_eq!(ann.get("/assignments/a/scoreboard")["rows"][2]["problems"][0]["pending"], 1);
+    assert_ne!(rows(&admin), before);
+
+    admin.call("POST /assignments/a/thaw", Value::Null).is(204);
+    let _server = server.restart(&dir, "--assignment a.toml");
+    assert_eq!(rows(&ann), rows(&admin));
+    admin.call("DELETE /assignments/a/thaw", Value::Null).is(204);
+    assert_eq!(rows(&ann), before);
+}
+
+#[test]
+fn a_judge_error_leaves_the_mark_open_and_needs_attention() {
+    let dir = twice("checker.path = 'checker.sh'");
+    dir.file("problems/p/checker.sh", "echo Walrus >&2; exit 3")
+        .file("a.toml", assignment("scoreboard = 'icpc'"));
+    let server = Server::start(&dir, "--assignment a.toml");
+    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+
+    assert_eq!(ann.verdict(RIGHT), "JE");
+    ann.page("/submissions/1").says("No score yet").omits("Walrus");
+    admin.page("/submissions/1").says("Walrus");
+    admin.page("/admin").says("1 submission with a judge error");
+    assert!(gradebook(&admin).ends_with("ann,JE,\r\n"));
+
+    dir.file("problems/p/checker.sh", "cmp -s $2 $3");
+    admin.post("/admin/regrades", &[("verdict", "JE")]).is(303);
+    assert_eq!(ann.wait(1)["verdict"], "AC");
+    assert_eq!(rows(&ann), json!([[1, "ann", 1, 0]]));
+    admin.page("/admin").says("Nothing does");
+}

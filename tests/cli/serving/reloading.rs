@@ -1,0 +1,110 @@
+//! Problems and assignments that are edited while they are served, and regrades.
+
+use serde_json::{Value, json};
+
+use super::{Person, RIGHT, Server, WRONG, assignment, in_minutes, twice};
+use crate::test_dir::wait_until;
+
+fn wait_for_page(person: &Person, path: &str, words: &str) {
+    wait_until(words, || person.page(path).text.contains(words));
+}
+
+#[test]
+fn a_regrade_shows_what_moved_and_keeps_the_earlier_grades() {
+    let dir = twice("");
+    dir.file("a.toml", assignment(""));
+    let server = Server::start(&dir, "--assignment a.toml");
+    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+    assert_eq!([ann.verdict(RIGHT), bo.verdict(WRONG), bo.verdict("cat")], ["AC", "WA", "WA"]);
+
+    dir.case("secret/zebra", "0\n", "0\n");
+    assert_eq!(ann.verdict(WRONG), "AC");
+    admin.page("/admin").says("3 submissions graded on an earlier version of p");
+    let sheet = || admin.page("/admin/assignments/a/gradebook.csv");
+    sheet().says("bo,0,0,graded on an earlier version of p");
+
+    let regrade = admin.call("POST /regrades", json!({ "assignment": "a" })).is(202).json();
+    assert_eq!(regrade["total"], 4);
+    wait_until("all are regraded", || admin.get("/regrades/1")["done"] == 4);
+    assert_eq!(
+        admin.get("/regrades/1")["moved"],
+        json!([{
+            "submission": 2, "user": "bo", "problem": "p", "assignment": "a",
+            "before": { "verdict": "WA", "share": 0.0, "mark": 0.0 },
+            "after": { "verdict": "AC", "share": 1.0, "mark": 30.0 },
+        }])
+    );
+
+    sheet().says("bo,30,30\r\n");
+    let history = bo.page("/submissions/2");
+    assert!(history.between("Every grade it has had", "</table>").contains(">WA<"));
+}
+
+#[test]
+fn a_broken_edit_leaves_the_last_good_problem_serving() {
+    let dir = twice("checker.path = 'checker.c'");
+    let checker = "#include <stdio.h>\nint main(int c, char **v) { int a = 0, b; fscanf(fopen(v[2], \"r\"), \"%d\", &a); fscanf(fopen(v[3], \"r\"), \"%d\", &b); return a != b; }";
+    dir.file("problems/p/checker.c", checker);
+    // Too large to be held in memory.
+    dir.case("secret/large", format!("5\n{}\n", "x".repeat(1 << 20)), "10\n");
+    let server = Server::start(&dir, "");
+    let admin = server.add(&dir, "boss --admin").signed_in();
+
+    let config = dir.read("problems/p/problem.toml");
+    dir.file("problems/p/problem.toml", "title = ").case("secret/large", "6\n", "0\n");
+    assert_eq!(admin.verdict(RIGHT), "AC");
+    admin.page("/admin").says("its last good version is served").says("problem.toml");
+
+    dir.file("problems/p/problem.toml", config).file("problems/p/checker.c", "int main(");
+    assert_eq!(admin.verdict(RIGHT), "AC");
+    admin.page("/admin").says("does not compile");
+
+    dir.file("problems/p/checker.c", checker);
+    assert_eq!(admin.verdict(RIGHT), "WA");
+    admin.page("/admin").omits("does not load");
+    assert!(dir.read("serve.log").contains("p does not load"));
+    assert_eq!(dir.snapshot("tribunal-data/copies").len(), 0);
+}
+
+#[test]
+fn a_broken_assignment_keeps_its_rules_and_shows_no_new_problem() {
+    let dir = twice("");
+    let unopened = assignment(&format!("opens = {}", in_minutes(60)));
+    dir.file("a.toml", "due = 'soon'")
+        .run("serve --assignment a.toml --listen 127.0.0.1:0")
+        .exits(2)
+        .says("a.toml:1");
+    dir.file("a.toml", &unopened);
+    let server = Server::start(&dir, "--assignment a.toml --hide-built-in");
+    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+
+    dir.file("a.toml", format!("{unopened}[[problems]]\nid = q"));
+    wait_for_page(&admin, "/admin", "a does not load");
+    dir.tool("cp -R problems/p problems/q");
+    // A regrade reads all files first.
+    admin.call("POST /regrades", json!({ "problem": "p" })).is(202);
+    assert_eq!(ann.get("/problems")["problems"], json!([]));
+    ann.page("/").says("No problem is open yet");
+
+    dir.file("a.toml", unopened);
+    wait_until("q is served", || ann.call("GET /problems/q", Value::Null).status == 200);
+    ann.call("GET /problems/p", Value::Null).is(404);
+}
+
+#[test]
+fn a_submission_whose_problem_is_gone_is_a_judge_error() {
+    let dir = twice("");
+    let server = Server::start(&dir, "");
+    let admin = server.add(&dir, "boss --admin");
+    assert_eq!(admin.verdict(RIGHT), "AC");
+
+    dir.tool("mv problems/p away");
+    admin.call("POST /submissions/1/regrade", Value::Null).is(202);
+    let grade = admin.wait(1);
+    assert_eq!(grade["verdict"], "JE");
+    assert!(grade["cases"][0]["message"].as_str().unwrap().contains("restore it"));
+
+    dir.tool("mv away problems/p");
+    admin.call("POST /submissions/1/regrade", Value::Null).is(202);
+    assert_eq!(admin.wait(1)["verdict"], "AC");
+}

@@ -1,0 +1,281 @@
+//! Submitting, following and running, through the API and through `submit`.
+
+use std::io::{BufRead, BufReader, Write};
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use super::{Person, RIGHT, Server, WRONG, assignment, in_minutes, twice};
+use crate::adding::DOUBLE;
+use crate::test_dir::{CHECKOUT, TestDir, c, has, wait_until};
+
+/// A grade without what varies from run to run.
+pub fn steady(mut grade: Value) -> Value {
+    for case in grade["cases"].as_array_mut().unwrap() {
+        case.as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["cpu_ms", "wall_ms", "memory_kib"].contains(&key.as_str()));
+    }
+    grade
+}
+
+#[test]
+fn submit_prints_and_exits_as_grade_does() {
+    let dir = twice("aliases = ['1000']");
+    dir.file(
+        "right.c",
+        c(&format!("{DOUBLE} return OK;"))
+            .replace("#define _GNU", "#include \"ok.h\"\n#define _GNU"),
+    );
+    dir.file("ok.h", "#define OK 0")
+        .file("wrong.sh", WRONG)
+        .file("broken.c", "int main(")
+        .file("empty.c", "");
+    dir.file("two/main.sh", ". \"$(dirname \"$0\")/none\" 2>/dev/null; echo 2")
+        .file("two/README.md", "Notes");
+    let server = Server::start(&dir, "");
+    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
+
+    let submit = |person: &Person, words: &str| {
+        dir.run(&format!("submit {words} --server {} --token {}", server.url, person.token))
+    };
+    for file in ["right.c", "wrong.sh", "broken.c", "two"] {
+        for (person, flag) in [(&ann, "--hide-secret"), (&admin, "")] {
+            let (far, near) = (
+                submit(person, &format!("1000 {file} --format json")),
+                dir.grade(&format!("{file} {flag}")),
+            );
+            assert_eq!((far.code, steady(far.json())), (near.code, steady(near.json())), "{file}");
+        }
+    }
+
+    let words = |text: &str| {
+        text.split_whitespace().filter(|it| !it.contains('.')).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        words(&submit(&admin, "p wrong.sh").stdout),
+        words(&dir.run("grade p wrong.sh").stdout)
+    );
+    submit(&ann, "p empty.c").exits(2).says("is empty");
+    submit(&ann, "pp wrong.sh").exits(2).says("did you mean");
+    submit(&server.stranger(), "p wrong.sh --token x").exits(2);
+
+    let url = server.url.clone();
+    drop(server);
+    dir.run(&format!("submit p wrong.sh --server {url} --token x")).exits(3).says("cannot reach");
+}
+
+#[test]
+fn any_bytes_go_as_base64_and_come_back() {
+    let dir = twice("");
+    dir.file("a.c", c(DOUBLE)).tool("cc -w a.c -o a.out");
+    let server = Server::start(&dir, "");
+    let ann = server.add(&dir, "ann");
+
+    let coded = base64::prelude::BASE64_STANDARD.encode(std::fs::read(dir.path("a.out")).unwrap());
+    let files = json!([{ "name": "a.out", "base64": coded }]);
+    ann.call("POST /submissions", json!({ "problem": "p", "files": files })).is(202);
+    assert_eq!(ann.wait(1)["verdict"], "AC");
+    assert_eq!(ann.get("/submissions/1/files")["files"], files);
+}
+
+#[test]
+fn a_bad_request_gets_its_status_and_stores_nothing() {
+    let dir = twice("");
+    let server = Server::start(&dir, "");
+    let ann = server.add(&dir, "ann");
+
+    let with = |file: Value| json!({ "problem": "p", "files": [file] });
+    for (body, status, words) in [
+        (json!([]), 400, "JSON"),
+        (json!({ "problem": "p" }), 400, "files"),
+        (json!({ "problem": "p", "files": [], "lang": "c" }), 400, "lang"),
+        (json!({ "problem": "p", "files": [] }), 422, "no file"),
+        (with(json!({ "name": "a.sh" })), 422, "either"),
+        (with(json!({ "name": "a.sh", "base64": "*" })), 422, "base64"),
+        (with(json!({ "name": "a.what", "text": "x" })), 422, "choose its language"),
+        (
+            json!({ "problem": "p", "files": [{ "name": "a.sh", "text": "x" }], "language": "cobol" }),
+            422,
+            "cobol",
+        ),
+        (Person::request("p", &"#".repeat(20 << 20)), 413, "4 MiB"),
+    ] {
+        let error = ann.call("POST /submissions", body).is(status).json()["error"].take();
+        assert!(
+            error["code"].is_string() && error["message"].as_str().unwrap().contains(words),
+            "{error}"
+        );
+    }
+
+    ann.call("DELETE /submissions", Value::Null).is(405).says("wrong_method");
+    ann.call("GET /submissions/x", Value::Null).is(404).says("not_found");
+    ann.call("GET /submissions?verdict=XX", Value::Null).is(422);
+    assert_eq!(ann.get("/submissions"), json!({ "submissions": [], "next": null }));
+}
+
+#[test]
+fn a_repeated_key_gives_the_same_submission() {
+    let dir = twice("");
+    let server = Server::start(&dir, "");
+    let [ann, bo] = ["ann", "bo"].map(|it| server.add(&dir, it));
+    let send = |person: &Person, script| {
+        person.try_call("POST /submissions", Some("k"), &Person::request("p", script)).unwrap()
+    };
+
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert_eq!(send(&ann, RIGHT).is(202).json()["id"], 1));
+        }
+    });
+    send(&ann, WRONG).is(409).says("use a new key");
+    assert_eq!(send(&bo, RIGHT).is(202).json()["id"], 2);
+}
+
+#[test]
+fn lists_are_filtered_and_paged() {
+    let dir = twice("");
+    let server = Server::start(&dir, "");
+    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it));
+    for (person, script) in
+        [(&ann, RIGHT), (&bo, WRONG), (&ann, WRONG), (&ann, WRONG), (&ann, WRONG)]
+    {
+        person.verdict(script);
+    }
+
+    let ids = |person: &Person, query: &str| {
+        let (mut pages, mut next) = (Vec::new(), Some(format!("/submissions?{query}")));
+        while let Some(path) = next {
+            let page = person.get(&path);
+            pages.push(
+                page["submissions"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|it| it["id"].clone())
+                    .collect::<Value>(),
+            );
+            next = page["next"].as_str().map(|it| it.replace("/api/v1", ""));
+        }
+        Value::from(pages)
+    };
+    assert_eq!(ids(&admin, "verdict=wa&limit=2"), json!([[5, 4], [3, 2]]));
+    assert_eq!(ids(&admin, "user=Bo&problem=p"), json!([[2]]));
+    assert_eq!(ids(&ann, "limit=3"), json!([[5, 4, 3], [1]]));
+    assert_eq!([ids(&ann, "user=bo"), ids(&admin, "problem=q")], [json!([[]]), json!([[]])]);
+}
+
+#[test]
+fn cases_arrive_while_it_runs_and_are_told_again_afterwards() {
+    let dir = twice("");
+    let server = Server::start(&dir, "--jobs 1");
+    let ann = server.add(&dir, "ann");
+    let id = ann.submit(&format!("{WRONG}; [ $n -lt 3 ] || sleep 8"));
+
+    let mut stream = std::net::TcpStream::connect(server.url.replace("http://", "")).unwrap();
+    write!(
+        stream,
+        "GET /api/v1/submissions/{id}/events HTTP/1.0\r\nAuthorization: Bearer {}\r\n\r\n",
+        ann.token
+    )
+    .unwrap();
+    let lines = BufReader::new(stream).lines().map(Result::unwrap);
+    let mut events = lines
+        .filter_map(|it| serde_json::from_str::<Value>(it.strip_prefix("data: ")?).ok())
+        .filter(|it| *it != json!({}));
+
+    let mut live: Vec<_> = events.by_ref().take(2).collect();
+    assert_eq!(ann.get(&format!("/submissions/{id}"))["status"], "running");
+    live.extend(events);
+    assert_eq!(live.pop(), Some(json!({ "id": id, "status": "done" })));
+    assert_eq!(Value::from(live), ann.wait(id)["cases"]);
+
+    let again = ann.call(&format!("GET /submissions/{id}/events"), Value::Null);
+    assert_eq!(again.text.matches("event: case").count(), 3);
+}
+
+#[test]
+fn people_take_turns_and_each_has_a_limit() {
+    let dir = twice("");
+    let server = Server::start(&dir, "--jobs 1 --queue-limit 20");
+    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it));
+
+    let slow = format!("{RIGHT}; sleep 2");
+    (0..20).for_each(|_| _ = ann.submit(&slow));
+    ann.call("POST /submissions", Person::request("p", RIGHT)).is(429).says("20 submissions");
+
+    let done =
+        || admin.get("/submissions?user=ann&verdict=AC")["submissions"].as_array().unwrap().len();
+    let id = bo.submit(RIGHT);
+    let before = done();
+    bo.wait(id);
+    assert!(done() <= before + 1);
+
+    let metrics = admin
+        .try_send("GET /metrics", &[("authorization", &format!("Bearer {}", admin.token))], b"")
+        .unwrap();
+    metrics.says("tribunal_slots 1\n").says("tribunal_submissions{verdict=\"AC\"}");
+}
+
+#[test]
+fn a_run_has_its_input_and_its_problems_limits() {
+    let dir = twice("limits.output = '1MiB'");
+    let server = Server::start(&dir, "");
+    let ann = server.add(&dir, "ann");
+    let run = |problem: Value, script: &str, input: &str| {
+        ann.call("POST /runs", json!({ "problem": problem, "input": input, "files": [{ "name": "a.sh", "text": script }] }))
+    };
+
+    let ran = run(Value::Null, &format!("{RIGHT}; echo note >&2"), "21\r\n").is(200).json();
+    assert_eq!([&ran["verdict"], &ran["output"], &ran["stderr"]], ["AC", "42\n", "note\n"]);
+    assert_eq!(run("p".into(), "yes | head -c 3000000", "").json()["verdict"], "OLE");
+    assert_eq!(
+        run(Value::Null, "yes | head -c 3000000", "").json()["truncated"],
+        json!(["output"])
+    );
+    run("hidden-coin".into(), "cat", "nonsense").is(422).says("not valid");
+    assert_eq!(ann.get("/submissions")["submissions"], json!([]));
+}
+
+#[test]
+fn a_search_finds_the_smallest_input_that_is_no_secret_case() {
+    let dir = twice("reference = 'right.c'\ninput.shape = 'n: 1..1000'");
+    dir.file("problems/p/right.c", c(DOUBLE)).case("secret/three", "3\r\n", "6\n");
+    dir.file("a.toml", assignment(&format!("due = {}", in_minutes(60))));
+    let server = Server::start(&dir, "--assignment a.toml");
+    let ann = server.add(&dir, "ann");
+    let search = |id: i64| ann.call(&format!("POST /submissions/{id}/counterexample"), Value::Null);
+
+    assert_eq!([ann.verdict(WRONG), ann.verdict(RIGHT)], ["WA", "AC"]);
+    search(1).is(403).says("while a runs");
+
+    dir.file("a.toml", assignment(&format!("due = {}", in_minutes(-1))));
+    wait_until("it has closed", || ann.get("/assignments/a")["status"] == "closed");
+    let found = search(1).is(200).json()["counterexample"].take();
+    assert_eq!([&found["input"], &found["expected"], &found["output"]], ["4\n", "8\n", "0\n"]);
+    search(2).is(409);
+}
+
+#[test]
+fn the_server_keeps_to_its_openapi_document() {
+    if !has("schemathesis") {
+        return;
+    }
+    let dir = TestDir::new();
+    dir.file("week3.toml", "scoreboard = 'icpc'\n[[problems]]\nid = 'two-coins'");
+    let server = Server::start(&dir, "--assignment week3.toml");
+    let admin = server.add(&dir, "boss --admin");
+
+    // Submissions with every kind of field, for it to read back.
+    let ann = server.add(&dir, "ann");
+    for (name, text) in [("a.sh", "echo 1"), ("a.sh", "exit 3"), ("a.c", "int main(")] {
+        let request = json!({ "problem": "two-coins", "files": [{ "name": name, "text": text }] });
+        ann.wait(ann.call("POST /submissions", request).json()["id"].as_i64().unwrap());
+    }
+
+    let said = dir.tool(&format!(
+        "schemathesis --config-file '{CHECKOUT}/.ci/schemathesis.toml' run {}/api/v1/openapi.json --header 'Authorization: Bearer {}'",
+        server.url, admin.token
+    ));
+    assert!(said.contains("Tested: 19"), "{said}");
+}
