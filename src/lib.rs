@@ -21,6 +21,8 @@ mod judge;
 mod mutation;
 mod problem;
 mod program;
+#[cfg(feature = "server")]
+mod queue;
 mod report;
 mod sandbox;
 mod scheduler;

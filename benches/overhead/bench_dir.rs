@@ -38,6 +38,13 @@ pub fn interleaved(rounds: usize, works: &[&dyn Fn()]) -> Vec<f64> {
         .collect()
 }
 
+pub fn peak_kib(process: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok())
+}
+
 pub fn succeed(command: &mut Command) {
     assert!(command.status().unwrap().success(), "{command:?} failed");
 }
@@ -140,12 +147,7 @@ impl BenchDir {
         let mut kib = 0.0;
 
         while child.try_wait().unwrap().is_none() {
-            let status =
-                fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-            let peak = status.lines().find_map(|line| {
-                line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok()
-            });
-            kib = peak.unwrap_or(kib);
+            kib = peak_kib(child.id()).unwrap_or(kib);
             std::thread::sleep(Duration::from_micros(500));
         }
         kib / 1024.0

@@ -6,6 +6,12 @@
 mod bench_dir;
 mod class;
 mod hardening;
+#[cfg(feature = "server")]
+mod queueing;
+#[cfg(feature = "server")]
+mod serving;
+#[cfg(feature = "server")]
+mod site;
 mod waiting;
 
 use std::ops::RangeBounds;
@@ -32,6 +38,20 @@ fn main() {
         ("import", waiting::import),
         ("class", class::mixed),
         ("scale", class::scale),
+        #[cfg(feature = "server")]
+        ("serve-idle", serving::idle),
+        #[cfg(feature = "server")]
+        ("serve-backlog", serving::backlog),
+        #[cfg(feature = "server")]
+        ("serve-crowd", serving::crowd),
+        #[cfg(feature = "server")]
+        ("serve-history", serving::history),
+        #[cfg(feature = "server")]
+        ("queue-pair", queueing::pair),
+        #[cfg(feature = "server")]
+        ("queue-sleepers", queueing::sleepers),
+        #[cfg(feature = "server")]
+        ("queue-rate", queueing::rate),
     ];
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));

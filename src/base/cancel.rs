@@ -87,6 +87,12 @@ impl Cancel {
         self.wait(|| (began.elapsed() >= time).then_some(()), rest)
     }
 
+    /// Like [`Self::sleep`], but it may end early, and does when this thread is unparked.
+    pub fn doze(&self, most: Duration) {
+        let mut turns = [None, Some(())].into_iter();
+        let _ = self.wait(|| turns.next().flatten(), || thread::park_timeout(most));
+    }
+
     fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>, rest: impl Fn()) -> Result<T> {
         let sleeper = thread::current();
         lock(&self.0.listeners).sleepers.push(sleeper.clone());

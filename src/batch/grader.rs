@@ -23,8 +23,12 @@ const WINDOWS_ONLY: [&str; 6] =
 
 /// One problem, ready for any number of submissions.
 pub struct ProblemGrader<'a> {
-    /// Shows early that the checker builds, and keeps it in the cache.
-    judge: Judge,
+    engine: Arc<Engine>,
+    snapshot: Arc<Snapshot>,
+    cancel: Cancel,
+    /// Shows early that the checker builds, and keeps it in the cache. With a queue, this machine
+    /// need have no toolchain.
+    _judge: Option<Judge>,
     options: Options,
     settings: &'a Settings,
     /// Of all that decides a result, apart from the submission.
@@ -147,29 +151,33 @@ impl<'a> ProblemGrader<'a> {
             fail_fast: settings.grading.fail_fast && !counts_every_case,
             ..settings.grading
         };
-        let judge = Judge::new(engine, engine.client(cancel), snapshot)?;
+        let judge = || Judge::new(engine, engine.client(cancel), snapshot.clone());
+        let judge = engine.queue().is_none().then(judge).transpose()?;
 
         let mut hasher = Hasher::default();
-        hasher.add(version).add(judge.fingerprint());
+        hasher
+            .add(version)
+            .add(judge.as_ref().map_or_else(|| snapshot.digest(), Judge::fingerprint));
         hasher.add_value(&Options { hide_secret: false, ..options });
 
         let warning = problem
             .grouping()
-            .warning(judge.snapshot.cases.iter().map(|case| &case.name), options.hide_secret);
+            .warning(snapshot.cases.iter().map(|case| &case.name), options.hide_secret);
         let warning = warning.map(|warning| format!("in {}, {warning}", problem.id));
-        Ok(Self { judge, options, settings, hasher, warning })
+        let (engine, cancel) = (engine.clone(), cancel.clone());
+        Ok(Self { engine, snapshot, cancel, _judge: judge, options, settings, hasher, warning })
     }
 
     pub fn case_names(&self) -> Vec<String> {
-        self.options.case_names(&self.judge.snapshot)
+        self.options.case_names(&self.snapshot)
     }
 
     pub fn snapshot(&self) -> &Snapshot {
-        &self.judge.snapshot
+        &self.snapshot
     }
 
     pub fn max_score(&self) -> f64 {
-        self.judge.engine.refusal(self.snapshot(), "", &self.options, String::new()).max_score
+        self.engine.refusal(self.snapshot(), "", &self.options, String::new()).max_score
     }
 
     /// Only cancelling and a failure to save are errors.
@@ -182,14 +190,14 @@ impl<'a> ProblemGrader<'a> {
                 Ok(graded)
             }
             Err(error) => {
-                self.judge.client.cancel.check()?;
-                Ok(Graded::failed(error.worded(self.judge.engine.wording())))
+                self.cancel.check()?;
+                Ok(Graded::failed(error.worded(self.engine.wording())))
             }
         }
     }
 
     fn find(&self, handed: &Handed, saved: &ResultStore) -> Result<(Graded, Grade)> {
-        let Judge { engine, client, snapshot, .. } = &self.judge;
+        let Self { engine, snapshot, cancel, .. } = self;
         let label = handed.label();
 
         // Being no program at all is the student's compile error.
@@ -211,7 +219,7 @@ impl<'a> ProblemGrader<'a> {
         let grade = match read {
             Ok((submission, ..)) => {
                 let job = Job { problem: snapshot.clone(), submission, options: self.options };
-                engine.submit(job, &client.cancel)?.wait()?
+                engine.submit(job, cancel)?.wait()?
             }
             Err(reason) => engine.refusal(snapshot, &label, &self.options, reason),
         };
@@ -220,9 +228,9 @@ impl<'a> ProblemGrader<'a> {
 
     /// The submission, its fingerprint, and what the files that it is seen to use show.
     fn read(&self, handed: &Handed) -> Result<(Source, Digest, Clues)> {
-        let engine = &self.judge.engine;
+        let engine = &self.engine;
         let source = handed.source(engine.languages(), self.settings.encoding)?;
-        let fingerprint = engine.builder.fingerprint(&source, &self.judge.snapshot.drivers)?;
+        let fingerprint = engine.fingerprint(&source, &self.snapshot.drivers)?;
 
         let own = source.files().into_iter().take(handed.items.len()).cloned().collect();
         let language = handed.language_in(engine.languages())?;
@@ -241,7 +249,7 @@ impl<'a> ProblemGrader<'a> {
         }
 
         let Some(mut grade) = load(whole) else { return Ok(None) };
-        grade.hide_secrets(&self.judge.snapshot);
+        grade.hide_secrets(&self.snapshot);
         saved.save(key, &grade)?;
         Ok(Some(grade))
     }

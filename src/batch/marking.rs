@@ -51,26 +51,28 @@ impl<'a> Marking<'a> {
         }
     }
 
+    /// Files are read on `slots` threads, and up to `jobs` are graded at once.
     pub fn mark_all(
         &self,
         members: &[Member],
-        slots: usize,
+        [slots, jobs]: [usize; 2],
         cancel: &Cancel,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Student>> {
-        let threads = Threads::new(slots);
-        let workers = threads.workers(cancel, || ());
-        let placed = workers.map(members.len(), |(), at| {
+        let placed = Threads::new(slots).workers(cancel, || ()).map(members.len(), |(), at| {
             Ok(self.placer.place(&members[at].work, &self.decisions(&members[at])))
         })?;
 
-        // Each thread waits on one job at a time, which keeps as many jobs going as there are slots.
+        // Each thread waits on one job at a time.
         let attempts: Vec<_> = placed.iter().flatten().collect();
         let width = self.columns.len();
-        let trials = workers.map(attempts.len() * width, |(), index| {
-            self.try_offer(attempts[index / width], index % width)
-                .inspect(|_| progress(attempts.len() * width))
-        })?;
+        let trials = Threads::new(jobs).workers(cancel, || ()).map(
+            attempts.len() * width,
+            |(), index| {
+                self.try_offer(attempts[index / width], index % width)
+                    .inspect(|_| progress(attempts.len() * width))
+            },
+        )?;
 
         // Results of other problems are kept for a later run, unless they might hold a secret.
         let ids: Vec<_> = self.columns.iter().map(|it| it.id.as_str()).collect();

@@ -43,7 +43,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Result, bail};
 use crate::base::files;
 use crate::base::remedy::{Remedy, Wording};
-use crate::engine::{Engine, Options};
+use crate::engine::{Engine, MOST_QUEUED, Options};
 use crate::problem::{Problem, glob_set};
 use crate::program::Language;
 use crate::sandbox;
@@ -127,7 +127,8 @@ pub fn grade(
     engine.hide(download);
     engine.hide(out);
     let marking = Marking::new(settings, &placer, &graders, &saved);
-    let students = marking.mark_all(&members, engine.slots(), cancel, progress)?;
+    let jobs = if engine.queue().is_some() { MOST_QUEUED } else { engine.slots() };
+    let students = marking.mark_all(&members, [engine.slots(), jobs], cancel, progress)?;
     let columns = marking.columns;
 
     let download = files::resolve(download)?;

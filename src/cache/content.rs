@@ -10,15 +10,11 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, Entry, Shelf};
-use crate::base::cancel::Cancel;
+use super::{Cache, Entry};
 use crate::base::digest::{Digest, Stamp};
-use crate::base::error::{Error, Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::error::{Error, Fault, OrFault, Result, bail, fault};
 use crate::base::staging::Staged;
 use crate::base::{files, lock};
-
-/// The one file of an entry on [`Shelf::Files`].
-const STORED_AS: &str = "content";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Content {
@@ -41,7 +37,7 @@ struct OnDisk {
     path: PathBuf,
     /// A stamp under which the file is known to have the right bytes.
     trusted: Mutex<Option<Stamp>>,
-    _entry: Option<Entry>,
+    _entry: Option<Arc<Entry>>,
 }
 
 impl From<Vec<u8>> for Content {
@@ -63,19 +59,11 @@ impl Content {
         Ok(Self { digest, len: metadata.len(), origin: Origin::Disk(Arc::new(on_disk)) })
     }
 
-    /// Stores the bytes of a content that was deserialised. They are not read if the cache has them.
-    pub fn receive(&mut self, bytes: &mut dyn Read, cache: &Cache, cancel: &Cancel) -> Result<()> {
-        let entry = cache.get_or_make(Shelf::Files, self.digest, cancel, |staged| {
-            let copy = files::open(&staged.add(STORED_AS, &mut *bytes)?, u64::MAX)?;
-            let is_right = Digest::of_stream(copy)? == self.digest;
-            ensure!(is_right, Machine, "a file of the job arrived damaged");
-            Ok(())
-        })?;
-
-        let path = entry.path().join(STORED_AS);
-        let on_disk = OnDisk { path, trusted: Mutex::new(None), _entry: Some(entry) };
+    /// For one that was deserialised. The entry has it under the name of its digest.
+    pub fn find_in(&mut self, entry: &Arc<Entry>) {
+        let path = entry.path().join(self.digest.to_string());
+        let on_disk = OnDisk { path, trusted: Mutex::new(None), _entry: Some(entry.clone()) };
         self.origin = Origin::Disk(Arc::new(on_disk));
-        Ok(())
     }
 
     pub fn is_in_memory(&self) -> bool {

@@ -42,7 +42,7 @@ pub struct Cache {
 pub enum Shelf {
     Builds,
     BuiltIn,
-    /// Files that came with a job from elsewhere.
+    /// Snapshots that came from another machine.
     Files,
     /// What tools said of where they are.
     Tools,

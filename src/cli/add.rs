@@ -15,8 +15,8 @@ use crate::base::error::{Context as _, Result, ensure};
 use crate::base::remedy::Remedy;
 use crate::inputs::Aim;
 use crate::problem::Problem;
+use crate::report::author;
 use crate::report::terminal::{self, Progress};
-use crate::report::{author, style};
 
 /// Add cases: the reference answers each input, and the pair is stored
 #[derive(clap::Args)]
@@ -147,6 +147,6 @@ impl Args {
 pub fn warn_of_ungrouped(problem: &Problem, cases: &[Added]) {
     if let Some(warning) = problem.grouping().warning(cases.iter().map(|added| &added.case), false)
     {
-        terminal::note(&style::warning(&warning));
+        terminal::warn(&warning);
     }
 }

@@ -1,17 +1,19 @@
 //! `batch`: grades a class. It exits 0 whatever the marks are, unless one is a JE.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
 use super::options::{LimitArgs, Output, Scoring, encoding};
 use super::{Context, Status, remedies};
 use crate::assignment::Assignment;
+use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::batch::{self, Roster, Settings};
+use crate::engine::Engine;
 use crate::problem::Problem;
 use crate::report::class::{self, summary};
-use crate::report::style;
 use crate::report::terminal::{self, Progress};
 
 /// Grade a whole class, and write a gradebook and reports
@@ -20,7 +22,8 @@ use crate::report::terminal::{self, Progress};
   tribunal batch class/ --out marks                     STUDENT/PROBLEM.ext
   tribunal batch download.zip --out marks --problem two-coins --partial
   tribunal batch download.zip --out marks --assignment week3.toml --roster grades.csv
-  tribunal batch download.zip --out marks --hide-secret    pages fit to hand back")]
+  tribunal batch download.zip --out marks --hide-secret    pages fit to hand back
+  tribunal batch download.zip --out marks --queue nats://10.0.0.5:4222    on its workers")]
 pub struct Args {
     /// A folder or zip of everyone's work, or a course system's download
     #[arg(value_name = "FOLDER_OR_ZIP")]
@@ -58,11 +61,46 @@ pub struct Args {
     limits: LimitArgs,
     #[command(flatten)]
     output: Output,
+    #[cfg(feature = "server")]
+    #[command(flatten)]
+    queue: super::queue::QueueArgs,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
+
+        #[cfg(feature = "server")]
+        if self.queue.is_given() {
+            return self.grade_through_queue(context, &cancel);
+        }
+        self.grade(context, &context.engine(&self.limits.allow_read)?, &cancel)
+    }
+
+    /// This machine grades too only if it is given jobs.
+    #[cfg(feature = "server")]
+    fn grade_through_queue(&self, context: &Context, cancel: &Cancel) -> Result<Status> {
+        use crate::base::error::ensure;
+        use crate::sandbox::Level;
+
+        ensure!(
+            self.limits.allow_read.is_empty(),
+            Call,
+            "workers cannot read this machine's files; leave out --allow-read or --queue"
+        );
+        let grades_too = context.jobs.is_some_and(|it| it > 0);
+        let engine = match grades_too {
+            true => context.engine_for_strangers(true)?,
+            false => {
+                Engine::new(context.settings(Level::choose(None).unwrap_or(Level::None), true)?)?
+            }
+        };
+
+        let role = super::queue::Role { is_server: false, grades_too };
+        self.queue.with(&engine, role, cancel, || self.grade(context, &engine, cancel))
+    }
+
+    fn grade(&self, context: &Context, engine: &Arc<Engine>, cancel: &Cancel) -> Result<Status> {
         let assignment = self.assignment.as_deref().map(Assignment::load).transpose()?;
         let (problems, selected) = match &assignment {
             Some(assignment) => {
@@ -72,13 +110,12 @@ impl Args {
         };
         let roster =
             self.roster.as_deref().map(|path| Roster::read(path, self.encoding)).transpose()?;
-        let engine = context.engine(&self.limits.allow_read)?;
 
         let languages = self.lang.iter().filter_map(|id| engine.languages().by_id(id).transpose());
         let mut grading = self.scoring.options(&self.limits, self.fail_fast);
         grading.partial |= assignment.as_ref().is_some_and(|it| it.config.partial);
         let settings = Settings {
-            download: self.download,
+            download: self.download.clone(),
             out: self.out.clone(),
             problems,
             selected,
@@ -92,13 +129,13 @@ impl Args {
         };
 
         let progress = Progress::new("grading");
-        let mut class = batch::grade(&engine, &settings, &cancel, &|total| progress.step(total))?;
+        let mut class = batch::grade(engine, &settings, cancel, &|total| progress.step(total))?;
         progress.say("writing the reports");
-        class::write(&mut class, &self.out, &cancel)?;
+        class::write(&mut class, &self.out, cancel)?;
         drop(progress);
 
         for warning in &class.warnings {
-            terminal::note(&style::warning(warning));
+            terminal::warn(warning);
         }
         self.output.print(summary::json(&class, &self.out), || summary::text(&class, &self.out))?;
 
@@ -128,7 +165,7 @@ pub fn known_problems(context: &Context, names: &[String]) -> Result<(Vec<Proble
             && selected > 0
         {
             let reason = error.worded(remedies::words);
-            terminal::note(&style::warning(&format!("{id} does not load: {reason}")));
+            terminal::warn(&format!("{id} does not load: {reason}"));
             continue;
         }
         add(loaded?);

@@ -5,7 +5,6 @@
 use std::cell::OnceCell;
 use std::env;
 use std::ffi::OsString;
-use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
@@ -15,14 +14,14 @@ use clap::{ColorChoice, ValueEnum};
 use super::remedies;
 use super::signals::Signals;
 use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Result, bail, ensure};
+use crate::base::error::{Context as _, Result, bail, ensure, fault};
 use crate::base::text;
 use crate::base::units::Size;
 use crate::cache::{self, Cache};
 use crate::engine::{Engine, Settings};
 use crate::problem::{Catalog, Problem};
 use crate::program::Languages;
-use crate::report::{style, terminal};
+use crate::report::terminal;
 use crate::sandbox::{Inherited, Level};
 
 #[derive(clap::Args)]
@@ -43,7 +42,7 @@ pub struct Context {
     sandbox: SandboxChoice,
     /// How many programs run at once [default: one for each processor]
     #[arg(short, long, global = true, value_name = "N")]
-    jobs: Option<NonZeroU16>,
+    pub jobs: Option<u16>,
     /// Your own languages [default: ~/.config/tribunal/languages.toml]
     #[arg(
         long,
@@ -146,31 +145,48 @@ impl Context {
         Languages::load(self.languages.as_deref())
     }
 
-    pub fn settings(&self, level: Level) -> Result<Settings> {
+    /// With `has_queue`, no jobs at all may be asked for. What is no job still gets one slot.
+    pub fn settings(&self, level: Level, has_queue: bool) -> Result<Settings> {
+        ensure!(
+            self.jobs != Some(0) || has_queue,
+            Call,
+            "with --jobs 0 nothing would run; give 1 or more, or leave it to a --queue"
+        );
+
         let processors = || thread::available_parallelism().map_or(1, usize::from);
         Ok(Settings {
             languages: self.languages()?,
             level,
             allowed: Vec::new(),
             cache: self.cache()?,
-            slots: self.jobs.map_or_else(processors, |jobs| jobs.get().into()),
+            slots: self.jobs.map_or_else(processors, |jobs| jobs.max(1).into()),
             wording: remedies::words,
         })
     }
 
-    pub fn warn_of_limits(&self) {
-        for warning in Inherited::now().warnings() {
-            terminal::note(&style::warning(&warning));
-        }
-    }
-
     /// An engine whose programs may also read `allowed`.
     pub fn engine(&self, allowed: &[PathBuf]) -> Result<Arc<Engine>> {
-        self.warn_of_limits();
-        let settings = self.settings(Level::choose(self.wanted_level())?)?;
-        let engine = Engine::new(Settings { allowed: allowed.into(), ..settings });
-        engine.context("--allow-read")
+        let settings = self.settings(Level::choose(self.wanted_level())?, false)?;
+        start(Settings { allowed: allowed.into(), ..settings }).context("--allow-read")
     }
+
+    /// One that never runs a program without a sandbox.
+    pub fn engine_for_strangers(&self, has_queue: bool) -> Result<Arc<Engine>> {
+        ensure!(
+            self.wanted_level() != Some(Level::None),
+            Call,
+            "this runs other people's programs, so it needs a sandbox; leave out `--sandbox none` and TRIBUNAL_SANDBOX"
+        );
+        // The usual remedy does not apply.
+        let level =
+            Level::choose(self.wanted_level()).map_err(|error| fault!(Machine, "{error}"))?;
+        start(self.settings(level, has_queue)?)
+    }
+}
+
+fn start(settings: Settings) -> Result<Arc<Engine>> {
+    Inherited::now().warnings().iter().for_each(|warning| terminal::warn(warning));
+    Engine::new(settings)
 }
 
 fn open_cache() -> Result<Arc<Cache>> {
@@ -191,7 +207,7 @@ fn open_cache() -> Result<Arc<Cache>> {
     let spare = Cache::in_temp_dir(limit).map_err(|_| error.clone())?;
     if folder.is_some() {
         let warning = format!("{error}; using {} instead", spare.root().display());
-        terminal::note(&style::warning(&warning));
+        terminal::warn(&warning);
     }
     Ok(Arc::new(spare))
 }

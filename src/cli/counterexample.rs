@@ -9,7 +9,7 @@ use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::{staging, text};
 use crate::judge::Counterexample;
-use crate::report::{style, terminal};
+use crate::report::terminal;
 use crate::stress::StressTest;
 
 /// How a submission was named on the command line.
@@ -42,7 +42,7 @@ impl Rerun<'_> {
         let original = found.original.as_deref().map(save).transpose();
         let (path, original) = match save(&found.input_bytes).and_then(|it| Ok((it, original?))) {
             Ok(paths) => paths,
-            Err(error) => return terminal::note(&style::warning(&error.to_string())),
+            Err(error) => return terminal::warn(&error.to_string()),
         };
 
         found.rerun = Some(self.command(&path, test));

@@ -20,7 +20,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let settings = context.settings(Level::None)?;
+        let settings = context.settings(Level::None, false)?;
 
         let progress = Progress::new("testing each language");
         let step = |total| progress.step(total);

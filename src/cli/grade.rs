@@ -185,7 +185,7 @@ impl Args {
             .grouping()
             .warning(cases.iter().map(|case| &case.name), self.scoring.hide_secret)
         {
-            terminal::note(&style::warning(&warning));
+            terminal::warn(&warning);
         }
 
         Ok(Job {
@@ -230,6 +230,7 @@ impl Args {
         let job = engine.submit(job, cancel)?;
         for event in job.events() {
             match event {
+                Event::Waiting(_) | Event::Started => {}
                 Event::Began { .. } => {
                     progress.say("");
                     progress.expect(total);

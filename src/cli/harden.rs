@@ -21,7 +21,7 @@ use crate::engine::{Engine, OpenProblem, Options, Reading};
 use crate::harden::{self, Given, Hardened, PREFIX, Settings};
 use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
-use crate::report::{self, style};
+use crate::report::{self};
 
 /// Add the cases that catch wrong programs: mutants of the reference, and any that you give
 #[derive(clap::Args)]
@@ -101,7 +101,7 @@ impl Args {
             program.case = program.case_number.map(|at| cases[at].0.clone());
         }
         found.warnings.extend(doubt_about_groups(&problem).filter(|_| !cases.is_empty()));
-        found.warnings.iter().for_each(|warning| terminal::note(&style::warning(warning)));
+        found.warnings.iter().for_each(|warning| terminal::warn(warning));
 
         let (added, notes) = cases.iter().map(|(name, note)| (name, (name, note))).unzip();
         let printed = Printed {
@@ -171,7 +171,7 @@ impl Args {
                 path.display(),
                 programs.len()
             );
-            terminal::note(&style::warning(&warning));
+            terminal::warn(&warning);
         }
         Ok(programs
             .into_iter()

@@ -94,10 +94,10 @@ impl Args {
         let packages = finder.find(path, self.id.is_some())?;
 
         if !finder.passed_over.is_empty() {
-            terminal::note(&style::warning(&format!(
+            terminal::warn(&format!(
                 "passed over, as no package is in them: {}; import any such by its own path",
                 finder.passed_over.join(", ")
-            )));
+            ));
         }
         Ok(packages)
     }
@@ -136,10 +136,10 @@ impl Args {
 
                 let place = catalog.folder.join(&package.id);
                 if place.exists() {
-                    terminal::note(&style::warning(&format!(
+                    terminal::warn(&format!(
                         "{} is there already, and was left as it is",
                         place.display()
-                    )));
+                    ));
                     return Ok(Status::Done);
                 }
                 self.import(context, &engine, &[package], &Cancel::default())

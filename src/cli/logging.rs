@@ -1,7 +1,7 @@
 //! Sends `tracing` events to standard error if `TRIBUNAL_LOG` asks for them. Otherwise nothing is
 //! set up, and an event costs one comparison.
 
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::prelude::*;
 
 use crate::base::error::{Fault, OrFault, Result};
@@ -21,7 +21,9 @@ pub fn start() -> Result<()> {
     let targets = wanted.parse().ok().filter(is_ours).or_fault(Fault::Call, remedy)?;
 
     let lines = tracing_subscriber::fmt::layer().with_writer(|| Log);
-    tracing_subscriber::registry().with(lines.with_filter(targets)).init();
+    // A library's events may hold credentials.
+    let own = filter_fn(|event| event.target().starts_with("tribunal"));
+    tracing_subscriber::registry().with(lines.with_filter(targets).with_filter(own)).init();
     Ok(())
 }
 

@@ -20,6 +20,8 @@ mod list;
 mod logging;
 mod new;
 mod options;
+#[cfg(feature = "server")]
+mod queue;
 mod regen;
 mod remedies;
 mod run;
@@ -35,6 +37,8 @@ mod usage;
 mod user;
 mod verify;
 mod watch;
+#[cfg(feature = "server")]
+mod worker;
 
 use std::process::ExitCode;
 
@@ -93,6 +97,8 @@ enum Command {
     Backup(backup::Args),
     #[cfg(feature = "server")]
     Submit(submit::Args),
+    #[cfg(feature = "server")]
+    Worker(worker::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -149,6 +155,8 @@ pub fn main() -> ExitCode {
         Command::Backup(args) => args.run(),
         #[cfg(feature = "server")]
         Command::Submit(args) => args.run(&context),
+        #[cfg(feature = "server")]
+        Command::Worker(args) => args.run(&context),
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),
     });

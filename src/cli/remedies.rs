@@ -40,13 +40,8 @@ pub fn words(remedy: &Remedy) -> String {
 
 /// For people who reach the grader through a server, and have no flags.
 pub fn site_words(remedy: &Remedy) -> String {
-    if let Remedy::TryLanguage(id) = remedy {
-        format!("choose the language {id}")
-    } else if [Remedy::ChooseLanguage, Remedy::ChooseLanguageOrCommand].contains(remedy) {
-        "choose its language".into()
-    } else if *remedy == Remedy::AllowReading {
-        "hand it in with the program".into()
-    } else {
-        words(remedy)
+    match [Remedy::ChooseLanguage, Remedy::ChooseLanguageOrCommand].contains(remedy) {
+        true => "choose its language".into(),
+        false => words(remedy),
     }
 }

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
+use super::queue::{QueueArgs, Role};
 use super::user::DataFolder;
 use super::{Context, Status, remedies};
-use crate::base::error::{Fault, OrFault, Result, ensure, fault};
-use crate::engine::{self, Engine};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Fault, OrFault, Result, fault};
+use crate::engine::Engine;
 use crate::report::{style, terminal};
-use crate::sandbox::Level;
 use crate::service::{Service, Settings};
 use crate::web;
 
@@ -20,7 +21,8 @@ use crate::web;
 #[command(after_help = "Examples:
   tribunal serve
   tribunal serve --assignment week3.toml --assignment contest/ --hide-built-in
-  tribunal serve --listen 127.0.0.1:9000 --data /var/lib/tribunal")]
+  tribunal serve --listen 127.0.0.1:9000 --data /var/lib/tribunal
+  tribunal serve --queue nats://10.0.0.5:4222 --jobs 0    leave the grading to workers")]
 pub struct Args {
     /// The address and port; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
@@ -36,24 +38,32 @@ pub struct Args {
     /// How many of one solver's submissions may wait at once
     #[arg(long, value_name = "N", default_value = "100")]
     queue_limit: NonZeroU32,
+    #[command(flatten)]
+    queue: QueueArgs,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let engine = sandboxed_engine(context)?;
+        let engine = context.engine_for_strangers(self.queue.is_given())?;
+        let role = Role { is_server: true, grades_too: context.jobs != Some(0) };
+        self.queue.with(&engine, role, &cancel, || self.serve(context, &engine, &cancel))
+    }
+
+    fn serve(&self, context: &Context, engine: &Arc<Engine>, cancel: &Cancel) -> Result<Status> {
         let listener = self.bind()?;
         let address = listener.local_addr()?;
 
         let settings = Settings {
             data: self.data.path.clone(),
             catalog: context.catalog(),
-            assignments: self.assignments,
+            assignments: self.assignments.clone(),
             has_built_in: !self.hide_built_in,
             queue_limit: self.queue_limit.get() as usize,
-            complain: |fault| terminal::note(&style::warning(fault)),
+            wording: remedies::site_words,
+            complain: terminal::warn,
         };
-        let service = Arc::new(Service::open(settings, engine, &cancel)?);
+        let service = Arc::new(Service::open(settings, engine.clone(), cancel)?);
 
         let mut greeting = format!("listening on http://{address}\n");
         if let Some(admin) = service.accounts().first_admin()? {
@@ -65,14 +75,14 @@ impl Args {
         }
         terminal::print(&greeting)?;
         if !address.ip().is_loopback() {
-            terminal::note(&style::warning(
+            terminal::warn(
                 "passwords cross the network unencrypted; put a reverse proxy with TLS in front",
-            ));
+            );
         }
 
         thread::scope(|scope| {
             let served =
-                service.start(scope).and_then(|()| web::serve(service.clone(), listener, &cancel));
+                service.start(scope).and_then(|()| web::serve(service.clone(), listener, cancel));
             cancel.cancel();
             served.map(|()| Status::Done)
         })
@@ -91,18 +101,4 @@ impl Args {
         rustix::net::listen(&listener, 4096)?;
         Ok(listener)
     }
-}
-
-/// Strangers' programs never run without a sandbox.
-fn sandboxed_engine(context: &Context) -> Result<Arc<Engine>> {
-    ensure!(
-        context.wanted_level() != Some(Level::None),
-        Call,
-        "this runs other people's programs, so it needs a sandbox; leave out `--sandbox none` and TRIBUNAL_SANDBOX"
-    );
-    // The usual remedy does not apply.
-    let level =
-        Level::choose(context.wanted_level()).map_err(|error| fault!(Machine, "{error}"))?;
-    context.warn_of_limits();
-    Engine::new(engine::Settings { wording: remedies::site_words, ..context.settings(level)? })
 }

@@ -194,7 +194,7 @@ impl Args {
         }
         search.warnings.extend(report::stress::skipped(&search));
         for warning in &search.warnings {
-            terminal::note(&style::warning(warning));
+            terminal::warn(warning);
         }
         Ok(search)
     }

@@ -64,9 +64,15 @@ impl Args {
         let progress = Progress::new(&format!(
             "submission {id} is stored, and will be graded even if you stop waiting"
         ));
+        let mut said = None;
         let grade = loop {
-            if let Some(grade) = client.wait(id)?.grade {
+            let seen = client.wait(id)?;
+            if let Some(grade) = seen.grade {
                 break Grade { submission: source.name, ..grade };
+            }
+            if seen.waiting != said {
+                seen.waiting.as_ref().inspect(|it| terminal::warn(&format!("waiting: {it}")));
+                said = seen.waiting;
             }
         };
         drop(progress);

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{CaseData, CaseRunner, Engine, Event, Job, Judge, Options, Retrials};
+use super::{CaseData, CaseRunner, Emit, Engine, Event, Job, Judge, Options, Retrials};
 use crate::base::error::{Error, Fault, Result};
 use crate::base::verdict::Verdict;
 use crate::judge::{CaseResult, Grade, Heading, public_names};
@@ -16,8 +16,6 @@ use crate::scheduler::Client;
 
 /// How often a job builds again before it gives up on the cache.
 const REBUILDS: usize = 8;
-
-type Emit<'a> = &'a (dyn Fn(Event) + Sync);
 
 struct Grading<'a> {
     engine: &'a Arc<Engine>,
@@ -30,6 +28,8 @@ struct Grading<'a> {
 
 pub fn grade(engine: &Arc<Engine>, client: &Client, job: &Job, emit: Emit) -> Result<Grade> {
     let mut grading = Grading { engine, client, job, emit, has_begun: false, results: Vec::new() };
+
+    emit(Event::Started);
 
     let mut rebuilds = 0;
     loop {

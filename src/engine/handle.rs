@@ -6,13 +6,22 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Engine, Job, grading};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Context, Result, bail};
 use crate::judge::{CaseResult, Grade};
 use crate::sandbox::Limits;
 
+pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
+
+#[derive(Serialize, Deserialize)]
 pub enum Event {
+    /// In a queue: why no worker can take it, or `None` when one can again.
+    Waiting(Option<String>),
+    /// Work on it has begun. It begins afresh if its worker is lost.
+    Started,
     /// The submission has been through its compiler.
     Began {
         /// By its name for people.
@@ -33,22 +42,42 @@ pub struct JobHandle {
 impl Engine {
     /// Starts `job`, which is cancelled along with `parent`.
     pub fn submit(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
-        let (sender, events) = mpsc::channel();
-        let cancel = parent.child();
-        let span = tracing::info_span!("job", problem = job.problem.id, of = job.submission.name);
+        let Some(queue) = self.queue().cloned() else { return self.submit_here(job, parent) };
+        let languages = self.languages_of(&job)?;
+        JobHandle::start(job, parent, move |job, emit, cancel| {
+            queue.grade(job, &languages, emit, cancel)
+        })
+    }
 
-        let (engine, client) = (self.clone(), self.client(&cancel));
-        let work = move || {
-            // Nobody need be listening.
-            let emit = move |event| drop(sender.send(event));
-            span.in_scope(|| grading::grade(&engine, &client, &job, &emit))
-        };
-        let thread = thread::Builder::new().spawn(work).context("cannot start a thread")?;
-        Ok(JobHandle { events, cancel, thread: Some(thread) })
+    /// The same on this machine, even if there is a queue.
+    pub fn submit_here(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
+        let engine = self.clone();
+        JobHandle::start(job, parent, move |job, emit, cancel| {
+            grading::grade(&engine, &engine.client(cancel), job, emit)
+        })
     }
 }
 
 impl JobHandle {
+    fn start(
+        job: Job,
+        parent: &Cancel,
+        grade: impl FnOnce(&Job, Emit, &Cancel) -> Result<Grade> + Send + 'static,
+    ) -> Result<Self> {
+        let (sender, events) = mpsc::channel();
+        let cancel = parent.child();
+        let span = tracing::info_span!("job", problem = job.problem.id, of = job.submission.name);
+
+        let own = cancel.clone();
+        let work = move || {
+            // Nobody need be listening.
+            let emit = move |event| drop(sender.send(event));
+            span.in_scope(|| grade(&job, &emit, &own))
+        };
+        let thread = thread::Builder::new().spawn(work).context("cannot start a thread")?;
+        Ok(Self { events, cancel, thread: Some(thread) })
+    }
+
     /// Waits for each event in turn, and ends when the job does.
     pub fn events(&self) -> impl Iterator<Item = Event> + '_ {
         self.events.iter()

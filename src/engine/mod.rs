@@ -1,8 +1,9 @@
 //! Runs jobs. Every way of grading meets here.
 //!
 //! A [`Job`] is plain data: a snapshot of a problem, a submission and options. [`Engine::submit`]
-//! starts one and returns a handle, with its events, its grade and a way to cancel it. A [`Judge`]
-//! is a snapshot whose checkers are built, and each thread judges with a [`CaseRunner`] of its own.
+//! starts one, here or through a [`Queue`], and returns a handle with its events, its grade and a
+//! way to cancel it. A [`Judge`] is a snapshot whose checkers are built, and each thread judges with
+//! a [`CaseRunner`] of its own.
 //! Commands that run a problem's other programs use an [`OpenProblem`]. All of them share one
 //! scheduler and one cache, and nothing is global.
 
@@ -16,20 +17,23 @@ mod job;
 mod judge;
 mod open_problem;
 mod output;
+pub mod pack;
+mod remote;
 mod retrial;
 mod submission;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use case_data::{Answer, CaseData};
 pub use case_runner::CaseRunner;
-pub use handle::Event;
+pub use handle::{Emit, Event};
 pub use job::{Job, Options};
 pub use judge::Judge;
 pub use open_problem::OpenProblem;
+pub use remote::{Final, Fleet, MOST_QUEUED, Presence, Queue};
 pub use retrial::Retrials;
 pub use submission::Reading;
 
@@ -62,6 +66,7 @@ pub struct Engine {
     inputs: InputPool,
     /// Folders that no submission may lead into.
     secrets: Mutex<Vec<PathBuf>>,
+    queue: OnceLock<Arc<dyn Queue>>,
 }
 
 impl Engine {
@@ -74,6 +79,7 @@ impl Engine {
             scheduler: Scheduler::new(slots),
             inputs: InputPool::default(),
             secrets: Mutex::default(),
+            queue: OnceLock::new(),
         };
         engine.hide(engine.builder.cache.root());
         Ok(Arc::new(engine))

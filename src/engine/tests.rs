@@ -114,6 +114,7 @@ fn cancelling_one_job_ends_its_programs_and_leaves_another_alone() {
 
     let sound = machine.engine.submit(job(&problem, "usleep(300000); putchar(c);"), &root).unwrap();
     let mut events = sound.events();
+    assert!(matches!(events.next(), Some(Event::Started)));
     assert!(matches!(events.next(), Some(Event::Began { cases, .. }) if cases == ["1", "2", "3"]));
     assert!(matches!(events.next(), Some(Event::Judged(case)) if case.name == "1"));
     assert!(is_running(&name));
@@ -133,20 +134,32 @@ fn a_job_survives_its_serialised_form_into_an_empty_cache() {
     job.options.partial = true;
     let (digest, local) = (job.problem.digest(), here.grade(job.clone()).unwrap());
 
-    let mut packed = Vec::new();
-    job.pack(&mut packed).unwrap();
+    let (order, mut packed) = (pack::Order::of(&job).pack().unwrap(), Vec::new());
+    pack::pack_snapshot(&job.problem, &mut packed).unwrap();
     let folder = here.folder.path().to_str().unwrap().to_owned();
     assert!(memchr::memmem::find(&packed, folder.as_bytes()).is_none());
-    drop(here);
+    drop((here, job));
 
     let there = Machine::new();
-    let unpack = |packed: &[u8]| {
-        Job::unpack(&mut { packed }, &there.engine.builder.cache, &Cancel::default())
+    let receive = |digest, packed: &[u8]| {
+        pack::Received::new(digest, &there.engine.builder.cache, &Cancel::default(), || Ok(packed))
     };
-    assert!(unpack(&packed[..packed.len() - 1]).err().unwrap().to_string().contains("damaged"));
+    let other = crate::base::digest::Digest::of(b"another");
+    for failed in [
+        receive(digest, &packed[..packed.len() - 1]).err(),
+        receive(other, &packed).err(),
+        pack::Order::unpack(&order[..order.len() - 1]).err(),
+    ] {
+        assert!(failed.unwrap().to_string().contains("damaged"));
+    }
 
-    let job = unpack(&packed).unwrap();
-    assert_eq!(job.problem.digest(), digest);
+    let pack::Order { snapshot, submission, options } = pack::Order::unpack(&order).unwrap();
+    receive(snapshot, &packed).unwrap();
+    let job = Job {
+        problem: receive(snapshot, b"not needed again").unwrap().snapshot,
+        submission,
+        options,
+    };
     let remote = there.grade(job).unwrap();
     assert_eq!((verdicts(&remote).as_str(), remote.score), ("AC WA AC", 66.666667));
     assert_eq!((verdicts(&local), local.score), (verdicts(&remote), remote.score));

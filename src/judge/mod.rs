@@ -20,7 +20,7 @@ pub use hint::Symptoms;
 pub use plan::{CaseFile, Plan};
 pub use reply::{Feedback, Reply, ReplyRules};
 pub use result::{
-    CaseResult, Counterexample, EXCERPT, Evidence, Grade, GroupResult, LimitsShown, SCHEMA,
+    CaseResult, Counterexample, EXCERPT, Evidence, Grade, GroupResult, LimitsShown, SCHEMA, Worker,
     excerpt, whole_if_possible,
 };
 pub use score::Heading;

@@ -36,6 +36,17 @@ pub struct Grade {
     pub groups: Vec<GroupResult>,
     pub compile_message: Option<String>,
     pub cases: Vec<CaseResult>,
+    /// Where it was graded through a queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<Worker>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Worker {
+    pub name: String,
+    /// Rounds of a fixed computation in a second. Only the ratio of two means anything.
+    pub speed: f64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -49,6 +49,7 @@ impl Grade {
             groups,
             compile_message: heading.compile_message,
             cases,
+            worker: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! One builder serves every thread. It asks each toolchain where it is only once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -47,6 +47,10 @@ enum Kind<'a> {
     /// With the words of its `#!` line, and its language if that line starts one's own tool.
     Script(&'a SourceFile, Vec<String>, Option<&'a Language>),
     Command(&'a [OsString], Option<&'a Language>),
+}
+
+fn own_executables() -> String {
+    format!("{}-{}", Language::executable().id, std::env::consts::ARCH)
 }
 
 impl Builder {
@@ -193,6 +197,30 @@ impl Builder {
             Kind::Command(words, language) => hasher.add(self.command(words, language)?.key),
         };
         Ok(hasher.finish())
+    }
+
+    /// The id of the language that it would be built in. For a binary or a script, that names the
+    /// kind of processor.
+    pub fn language_of(&self, source: &Source, drivers: &Drivers) -> Result<String> {
+        let language = match source.is_scripted {
+            true => None,
+            false => match self.identify(source, drivers, source.lang.as_deref())? {
+                Kind::Compiled(units) => units.first().map(|unit| unit.language),
+                Kind::Binary(_) => None,
+                Kind::Script(.., language) | Kind::Command(_, language) => language,
+            },
+        };
+        Ok(language.map_or_else(own_executables, |it| it.id.clone()))
+    }
+
+    /// Every id that [`Self::language_of`] may give and that this machine has the tools for.
+    pub fn installed(&self) -> BTreeSet<String> {
+        let has = |id: &String| {
+            self.languages.by_id(id).is_ok_and(|it| it.is_none_or(Language::has_a_tool))
+        };
+        let all =
+            self.languages.all().iter().filter(|it| it.has_a_tool() && it.needs.iter().all(has));
+        all.map(|it| it.id.clone()).chain([own_executables()]).collect()
     }
 
     /// Starts a digest with what programs may read, since a build could have included any of it.

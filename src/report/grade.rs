@@ -80,6 +80,7 @@ impl Live {
 
     pub fn render(&mut self, event: &Event) -> String {
         match event {
+            Event::Waiting(_) | Event::Started => String::new(),
             Event::Began { language, limits: in_force, cases } => {
                 let widths = cases.iter().map(|case| style::width(&text::line(case)));
                 self.name_width = widths.max().unwrap_or(0).min(44);

@@ -55,6 +55,10 @@ pub fn note(text: &str) {
     let _ = write(io::stderr(), AutoStream::choice(&io::stderr()), text);
 }
 
+pub fn warn(warning: &str) {
+    note(&super::style::warning(warning));
+}
+
 /// The width to fit lines to, for text that is meant for the terminal and for nothing else.
 pub fn columns() -> usize {
     static COLUMNS: OnceLock<usize> = OnceLock::new();

@@ -5,8 +5,6 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 use std::thread::{self, Thread};
 
-use crate::base::cancel::Cancel;
-use crate::base::error::Result;
 use crate::base::lock;
 
 pub struct Turns<T>(Mutex<State<T>>);
@@ -16,7 +14,7 @@ struct State<T> {
     background: VecDeque<T>,
     running: usize,
     clock: u64,
-    idle: Vec<Thread>,
+    asker: Option<Thread>,
 }
 
 struct Person<T> {
@@ -35,7 +33,7 @@ pub struct Turn<'a, T> {
 impl<T> Default for Turns<T> {
     fn default() -> Self {
         let (people, background) = Default::default();
-        Self(Mutex::new(State { people, background, running: 0, clock: 0, idle: Vec::new() }))
+        Self(Mutex::new(State { people, background, running: 0, clock: 0, asker: None }))
     }
 }
 
@@ -61,22 +59,21 @@ impl<T> Turns<T> {
         (waiting + state.background.len(), state.running)
     }
 
-    pub fn next(&self, cancel: &Cancel) -> Result<(T, Turn<'_, T>)> {
-        cancel.wait_for(|| {
-            let mut state = lock(&self.0);
-            let taken = state.take();
-            if taken.is_none() {
-                state.idle.push(thread::current());
-            }
-            taken.map(|(person, work)| (work, Turn { turns: self, person }))
-        })
+    /// The next piece of work, unless `room` are running. One thread asks, and it is unparked when
+    /// the answer may have changed.
+    pub fn next(&self, room: usize) -> Option<(T, Turn<'_, T>)> {
+        let mut state = lock(&self.0);
+        state.asker = Some(thread::current());
+
+        let (person, work) = if state.running < room { state.take()? } else { return None };
+        Some((work, Turn { turns: self, person }))
     }
 }
 
 impl<T> State<T> {
-    /// For adding to. Those whom it wakes see the addition, since they need the lock.
+    /// For adding to. The asker sees the addition, since it needs the lock.
     fn line_of(&mut self, person: Option<i64>) -> &mut VecDeque<T> {
-        self.idle.drain(..).for_each(|thread| thread.unpark());
+        self.asker.iter().for_each(Thread::unpark);
         let Some(person) = person else { return &mut self.background };
 
         self.clock += 1;
@@ -103,6 +100,7 @@ impl<T> Drop for Turn<'_, T> {
         let state = &mut *lock(&self.turns.0);
         state.running -= 1;
         state.clock += 1;
+        state.asker.iter().for_each(Thread::unpark);
 
         let Some((id, person)) = self.person.and_then(|id| Some((id, state.people.get_mut(&id)?)))
         else {
@@ -121,17 +119,18 @@ mod tests {
 
     #[test]
     fn people_take_turns_and_the_background_goes_last() {
-        let (turns, cancel) = (Turns::default(), Cancel::default());
+        let turns = Turns::default();
         turns.push(None, "regrade");
         ["a1", "a2", "a3"].into_iter().for_each(|work| turns.push(Some(1), work));
 
-        let first = turns.next(&cancel).unwrap();
+        let first = turns.next(1).unwrap();
+        assert!(turns.next(1).is_none());
         ["b1", "b2"].into_iter().for_each(|work| turns.push(Some(2), work));
         turns.push_first(2, "trial");
         assert_eq!((first.0, turns.load_of(1), turns.counts()), ("a1", 3, (6, 1)));
         drop(first);
 
-        let rest = [(); 6].map(|()| turns.next(&cancel).unwrap().0);
+        let rest = [(); 6].map(|()| turns.next(1).unwrap().0);
         assert_eq!(rest, ["trial", "a2", "b1", "a3", "b2", "regrade"]);
         assert_eq!((turns.load_of(1), turns.counts()), (0, (0, 0)));
     }

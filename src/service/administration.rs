@@ -12,6 +12,7 @@ use super::{Gradebook, Regraded, Service, admin_only};
 use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::verdict::Verdict;
+use crate::engine::Fleet;
 use crate::sandbox::Level;
 use crate::store::User;
 
@@ -22,6 +23,8 @@ pub struct Health {
     pub running: usize,
     pub slots: usize,
     pub sandbox: Level,
+    /// With a queue.
+    pub fleet: Option<Fleet>,
     pub verdicts: Vec<(Verdict, i64)>,
     /// Files that do not load, and tables of an assignment that are for nobody.
     pub faults: Vec<String>,
@@ -68,12 +71,18 @@ impl Service {
             }
         }
 
-        let (waiting, running) = self.queue.counts();
+        // What is in a queue and with no worker has not started.
+        let ((unstarted, started), fleet) =
+            (self.queue.counts(), self.engine.queue().map(|it| it.fleet()));
+        let running = if fleet.is_some() { self.pending.running().min(started) } else { started };
         Ok(Health {
-            waiting,
+            waiting: unstarted + started - running,
             running,
-            slots: self.engine.slots(),
+            slots: fleet
+                .as_ref()
+                .map_or(self.engine.slots(), |it| it.workers.iter().map(|it| it.slots).sum()),
             sandbox: self.engine.level(),
+            fleet,
             verdicts: self.store.verdict_counts()?,
             faults,
             last_fault: lock(&self.last_fault).clone(),

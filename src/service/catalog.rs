@@ -1,6 +1,6 @@
 //! Which problems, assignments and languages a person sees.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -66,13 +66,13 @@ pub struct Exercise {
     pub points: f64,
 }
 
-#[derive(Clone, Serialize, ToSchema)]
+#[derive(Serialize, ToSchema)]
 #[schema(as = Language)]
 pub struct LanguageView {
     pub id: String,
     pub name: String,
     pub extensions: Vec<String>,
-    /// Null when it is not installed.
+    /// Null when the server itself does not have it.
     pub version: Option<String>,
     pub works: bool,
 }
@@ -210,19 +210,27 @@ impl Service {
         self.engine.languages()
     }
 
-    /// The first call asks each toolchain for its version.
-    pub fn languages(&self) -> &[LanguageView] {
-        let view = |language: &Language| {
-            let version = self.engine.builder.version(language).ok();
-            LanguageView {
-                id: language.id.clone(),
-                name: language.name.clone(),
-                extensions: language.extensions.clone(),
-                works: version.is_some(),
-                version,
-            }
+    /// The ids of those that this machine or a worker has.
+    fn installed(&self) -> BTreeSet<String> {
+        let workers = self.engine.queue().into_iter().flat_map(|it| it.fleet().workers);
+        workers.flat_map(|it| it.languages).chain(self.engine.builder.installed()).collect()
+    }
+
+    /// The first call asks each toolchain here for its version.
+    pub fn languages(&self) -> Vec<LanguageView> {
+        let (all, installed) = (self.engine.languages().all(), self.installed());
+        let versions = self
+            .versions
+            .get_or_init(|| all.iter().map(|it| self.engine.builder.version(it).ok()).collect());
+
+        let view = |(language, version): (&Language, &Option<String>)| LanguageView {
+            id: language.id.clone(),
+            name: language.name.clone(),
+            extensions: language.extensions.clone(),
+            version: version.clone(),
+            works: installed.contains(&language.id),
         };
-        self.languages.get_or_init(|| self.engine.languages().all().iter().map(view).collect())
+        all.iter().zip(versions).map(view).collect()
     }
 
     /// Those to offer for a problem, each under its name once. `allowed` is an assignment's.
@@ -235,7 +243,8 @@ impl Service {
 
         let mut offered: Vec<_> =
             listed.clone().chain(languages.all().iter().filter(is_allowed)).collect();
-        offered.retain(|it| !it.extensions.is_empty() && it.has_a_tool());
+        let installed = self.installed();
+        offered.retain(|it| !it.extensions.is_empty() && installed.contains(&it.id));
         offered.retain(|it| drivers.is_empty() || drivers.of(it, languages).is_some());
         offered.sort_by_key(|it| &it.name);
         offered.dedup_by_key(|it| &it.name);

@@ -4,16 +4,17 @@
 //! keeps it from being judged becomes its JE.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread::{Builder, Scope};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
 
 use super::library::Shelf;
 use super::{Answer, Service, Upload};
-use crate::base::error::{Fault, Result, fault};
+use crate::base::error::{Error, Fault, Result, fault};
 use crate::base::lock;
 use crate::base::verdict::Verdict;
-use crate::engine::{Event, Job, Options};
+use crate::engine::{Event, Final, Job, Options};
 use crate::judge::{CaseResult, Grade, public_names};
 use crate::problem::Problem;
 use crate::scheduler::Turns;
@@ -22,6 +23,7 @@ use crate::store::{NewGrade, Submission};
 /// Of a job that the machine has failed.
 const TRIES: usize = 3;
 const PAUSE: Duration = Duration::from_secs(1);
+const GLANCE: Duration = Duration::from_millis(100);
 
 pub enum Task {
     Grade(i64),
@@ -64,15 +66,44 @@ impl Service {
         self.queue.push(person, Task::Grade(id));
     }
 
-    pub(super) fn work(&self, turns: &Turns<Task>) {
-        while let Ok((task, _turn)) = turns.next(&self.cancel) {
-            let done = catch_unwind(AssertUnwindSafe(|| match task {
-                Task::Grade(id) => drop(self.settle(id)),
-                Task::Errand(errand) => errand(self),
-            }));
-            if done.is_err() {
-                self.note_fault(&fault!(Machine, "the server failed inside; please report this"));
+    /// Gives each task a thread, while fewer than `room` run.
+    pub(super) fn dispatch<'s>(
+        &'s self,
+        turns: &'s Turns<Task>,
+        room: impl Fn() -> usize,
+        scope: &'s Scope<'s, '_>,
+    ) {
+        while !self.cancel.is_cancelled() {
+            let Some((task, turn)) = turns.next(room()) else {
+                // Nothing wakes it when a queue's room grows.
+                self.cancel.doze(if self.engine.queue().is_some() {
+                    GLANCE
+                } else {
+                    Duration::MAX
+                });
+                continue;
+            };
+
+            let again = if let Task::Grade(id) = task { Some(id) } else { None };
+            let work = move || {
+                self.perform(task);
+                drop(turn);
+            };
+            if let Err(error) = Builder::new().spawn_scoped(scope, work) {
+                self.note_fault(&Error::from(error).context("cannot start a thread"));
+                again.inspect(|&id| self.enqueue(id, None));
+                let _ = self.cancel.sleep(PAUSE);
             }
+        }
+    }
+
+    fn perform(&self, task: Task) {
+        let done = catch_unwind(AssertUnwindSafe(|| match task {
+            Task::Grade(id) => drop(self.settle(id)),
+            Task::Errand(errand) => errand(self),
+        }));
+        if done.is_err() {
+            self.note_fault(&fault!(Machine, "the server failed inside; please report this"));
         }
     }
 
@@ -134,7 +165,7 @@ impl Service {
         };
         let whole = graded.unwrap_or_else(|error| self.engine.failure(&job, &error));
 
-        let mut public = whole.clone();
+        let mut public = Grade { worker: None, ..whole.clone() };
         public.hide_secrets(&job.problem);
         public.cases.iter_mut().for_each(hide_failure);
         Ok(NewGrade { whole, public, snapshot: digest, partial })
@@ -143,7 +174,11 @@ impl Service {
     fn judge_patiently(&self, id: i64, job: &Job) -> Result<Grade> {
         for _ in 1..TRIES {
             match self.judge(id, job) {
-                Err(error) if error.fault == Fault::Machine => self.note_fault(&error),
+                Err(error)
+                    if error.fault == Fault::Machine && error.detail::<Final>().is_none() =>
+                {
+                    self.note_fault(&error)
+                }
                 graded => return graded,
             }
             self.cancel.sleep(PAUSE)?;
@@ -152,19 +187,27 @@ impl Service {
     }
 
     fn judge(&self, id: i64, job: &Job) -> Result<Grade> {
-        self.pending.begin(id);
         let running = self.engine.submit(job.clone(), &self.cancel)?;
+        let (cases, names) = (&job.problem.cases, public_names(&job.problem));
 
-        let problem = &job.problem;
-        let mut cases = problem.cases.iter().zip(public_names(problem));
+        let mut next = 0;
         for event in running.events() {
-            let Event::Judged(whole) = event else { continue };
-            let Some((case, name)) = cases.next() else { break };
-
-            let mut public = whole.clone();
-            public.hide_if_secret(case, &name);
-            hide_failure(&mut public);
-            self.pending.report(id, public, whole);
+            match event {
+                Event::Waiting(reason) => self.pending.explain(id, reason),
+                Event::Started => {
+                    self.pending.begin(id);
+                    next = 0;
+                }
+                // What is hidden must not depend on another machine's order of events.
+                Event::Judged(whole) if cases.get(next).is_some_and(|it| it.name == whole.name) => {
+                    let mut public = whole.clone();
+                    public.hide_if_secret(&cases[next], &names[next]);
+                    hide_failure(&mut public);
+                    self.pending.report(id, public, whole);
+                    next += 1;
+                }
+                Event::Began { .. } | Event::Judged(_) => {}
+            }
         }
         running.wait()
     }

@@ -192,7 +192,7 @@ impl Service {
     ) -> Answer<()> {
         let languages = self.engine.languages();
         let named = upload.language.as_deref().map(|id| languages.by_id(id)).transpose();
-        let named = named.map_err(|error| Refusal::of_input(error, self.engine.wording()))?;
+        let named = named.map_err(|error| Refusal::of_input(error, self.wording))?;
 
         let extensions: Vec<_> =
             upload.files.iter().map(|it| files::extension(it.name.as_ref())).collect();
@@ -223,7 +223,7 @@ impl Service {
             text::count(most, "submission")
         );
 
-        let identified = self.engine.builder.fingerprint(&upload.source(), drivers);
-        identified.map(drop).map_err(|error| Refusal::of_input(error, self.engine.wording()))
+        let identified = self.engine.fingerprint(&upload.source(), drivers);
+        identified.map(drop).map_err(|error| Refusal::of_input(error, self.wording))
     }
 }

@@ -44,6 +44,7 @@ pub use submissions::{Query, Seen};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Context, Error, Fault, Result, bail};
 use crate::base::files;
+use crate::base::remedy::Wording;
 use crate::engine::Engine;
 use crate::problem::Catalog;
 use crate::scheduler::Turns;
@@ -58,6 +59,8 @@ pub struct Settings {
     pub has_built_in: bool,
     /// How many of one solver's submissions may wait at once.
     pub queue_limit: usize,
+    /// For refusals, whose readers have no command line.
+    pub wording: Wording,
     /// Tells the operator of a fault.
     pub complain: fn(&str),
 }
@@ -68,6 +71,7 @@ pub struct Service {
     library: Library,
     cancel: Cancel,
     queue_limit: usize,
+    wording: Wording,
     complain: fn(&str),
 
     queue: Turns<Task>,
@@ -79,7 +83,8 @@ pub struct Service {
 
     throttle: throttle::Throttle,
     ledgers: Mutex<HashMap<String, marks::Ledger>>,
-    languages: OnceLock<Vec<LanguageView>>,
+    /// Of each language's toolchain.
+    versions: OnceLock<Vec<Option<String>>>,
     last_fault: Mutex<Option<(Timestamp, String)>>,
     _only_server: File,
 }
@@ -90,7 +95,7 @@ impl Service {
         let only_server = lock_folder(&settings)?;
 
         engine.hide(&settings.data);
-        let (queue_limit, complain) = (settings.queue_limit, settings.complain);
+        let Settings { queue_limit, wording, complain, .. } = settings;
         let library = Library::open(Loader::new(settings, engine.clone(), cancel))?;
 
         let service = Self {
@@ -99,6 +104,7 @@ impl Service {
             library,
             cancel: cancel.clone(),
             queue_limit,
+            wording,
             complain,
             queue: Turns::default(),
             searches: Turns::default(),
@@ -106,7 +112,7 @@ impl Service {
             settling: Mutex::default(),
             throttle: Default::default(),
             ledgers: Mutex::default(),
-            languages: OnceLock::new(),
+            versions: OnceLock::new(),
             last_fault: Mutex::default(),
             _only_server: only_server,
         };
@@ -118,12 +124,10 @@ impl Service {
 
     /// Starts the threads that grade and that watch the files. They end on cancelling.
     pub fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Result<()> {
-        let lines = std::iter::repeat_n(&self.queue, self.engine.slots()).chain([&self.searches]);
-        for turns in lines {
-            Builder::new()
-                .spawn_scoped(scope, || self.work(turns))
-                .context("cannot start a thread")?;
-        }
+        let grade = move || self.dispatch(&self.queue, || self.engine.room(), scope);
+        Builder::new().spawn_scoped(scope, grade).context("cannot start a thread")?;
+        let search = move || self.dispatch(&self.searches, || 1, scope);
+        Builder::new().spawn_scoped(scope, search).context("cannot start a thread")?;
 
         let watch = || {
             self.prepare_marks();

@@ -26,6 +26,8 @@ pub struct Pending(Mutex<HashMap<i64, Option<watch::Sender<Cases>>>>);
 struct Cases {
     /// How often its grading has begun.
     round: usize,
+    /// Why no worker can take it.
+    waiting: Option<String>,
     /// As a solver sees each, and whole.
     judged: Vec<[Arc<CaseResult>; 2]>,
 }
@@ -36,6 +38,12 @@ pub struct Progress {
     is_whole: bool,
     round: usize,
     given: usize,
+}
+
+impl Cases {
+    fn is_running(&self) -> bool {
+        self.round > 0 && self.waiting.is_none()
+    }
 }
 
 impl Pending {
@@ -54,7 +62,7 @@ impl Pending {
 
     pub fn begin(&self, id: i64) {
         let again =
-            |cases: &mut Cases| *cases = Cases { round: cases.round + 1, judged: Vec::new() };
+            |cases: &mut Cases| *cases = Cases { round: cases.round + 1, ..Cases::default() };
         self.channel(id).inspect(|it| it.send_modify(again));
     }
 
@@ -63,8 +71,20 @@ impl Pending {
             .inspect(|it| it.send_modify(|it| it.judged.push([public, whole].map(Arc::new))));
     }
 
-    pub fn is_running(&self, id: i64) -> bool {
-        lock(&self.0).get(&id).and_then(Option::as_ref).is_some_and(|it| it.borrow().round > 0)
+    pub fn explain(&self, id: i64, waiting: Option<String>) {
+        self.channel(id).inspect(|it| it.send_modify(|it| it.waiting = waiting));
+    }
+
+    /// With why it waits, if that is for more than its turn.
+    pub fn status(&self, id: i64) -> (Status, Option<String>) {
+        match lock(&self.0).get(&id).and_then(Option::as_ref).map(|it| it.borrow()) {
+            Some(cases) if cases.is_running() => (Status::Running, None),
+            cases => (Status::Queued, cases.and_then(|it| it.waiting.clone())),
+        }
+    }
+
+    pub fn running(&self) -> usize {
+        lock(&self.0).values().flatten().filter(|it| it.borrow().is_running()).count()
     }
 
     pub fn watch(&self, id: i64, is_whole: bool) -> Option<Progress> {
@@ -82,6 +102,10 @@ impl Progress {
 
         let new = cases.judged[first..].iter().map(|it| it[usize::from(self.is_whole)].clone());
         (has_begun, new.collect())
+    }
+
+    pub fn waiting(&self) -> Option<String> {
+        self.cases.borrow().waiting.clone()
     }
 
     /// False once the grade is stored.

@@ -27,6 +27,9 @@ pub struct Seen {
     #[schema(value_type = String, format = DateTime)]
     pub submitted_at: Timestamp,
     pub status: Status,
+    /// Why no worker can take it, while that is so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<String>,
     /// Null unless it is done.
     pub grade: Option<Grade>,
     #[serde(skip)]
@@ -64,14 +67,23 @@ impl Service {
 
     /// Without its grade.
     fn seen(&self, submission: Submission) -> Seen {
-        let status = match submission.graded {
-            Some(_) => Status::Done,
-            None if self.pending.is_running(submission.id) => Status::Running,
-            None => Status::Queued,
+        let (status, waiting) = match submission.graded {
+            Some(_) => (Status::Done, None),
+            None => self.pending.status(submission.id),
         };
         let Submission { id, user_name, problem, assignment, submitted_at, graded, .. } =
             submission;
-        Seen { id, user: user_name, problem, assignment, submitted_at, status, grade: None, graded }
+        Seen {
+            id,
+            user: user_name,
+            problem,
+            assignment,
+            submitted_at,
+            status,
+            waiting,
+            grade: None,
+            graded,
+        }
     }
 
     /// Returns the size of the grade's JSON.

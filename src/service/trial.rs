@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 use super::grading::Task;
-use super::refusal::{Answer, refusal};
+use super::refusal::{Answer, Refusal, refusal};
 use super::{Service, Upload, Version};
 use crate::base::error::{Error, Result};
 use crate::base::verdict::Verdict;
@@ -37,6 +37,9 @@ impl Service {
             None => self.engine.snapshot(&Problem::loose("run"), &[], &self.cancel)?,
         };
         self.admit(user, &upload, &snapshot.drivers)?;
+        // It runs on this machine, even with a queue.
+        let here = self.engine.builder.fingerprint(&upload.source(), &snapshot.drivers);
+        here.map_err(|error| Refusal::of_input(error, self.wording))?;
 
         let (task, answer) = Task::errand(move |service| {
             let input = snapshot.cleaned(&input[..]).map_err(Error::from)?;

@@ -79,7 +79,7 @@ impl Client {
 
     /// The submission once it is done, or after some seconds.
     pub fn wait(&self, id: i64) -> Result<Seen> {
-        let address = format!("{}{ROOT}/submissions/{id}?wait=20", self.server);
+        let address = format!("{}{ROOT}/submissions/{id}?wait=4", self.server);
         let asked = self.ask(ABSENCE, || {
             self.agent.get(&address).header("authorization", &self.authorization).call()
         });

@@ -22,6 +22,7 @@ struct Follower<F> {
     render: F,
     progress: Option<Progress>,
     has_started: bool,
+    waiting: Option<String>,
     /// How many cases have been sent.
     sent: usize,
 }
@@ -48,14 +49,16 @@ pub async fn wait(caller: &Caller, id: i64, most: Duration) -> Answer<Seen> {
 }
 
 /// `running` when its grading begins, a `case` for each one that is judged, and then `done`. If the
-/// grading starts afresh, `running` comes again and takes back the cases before it.
+/// grading starts afresh, `running` comes again and takes back the cases before it. `waiting` has
+/// the reason why no worker can take it, or null when one can again.
 pub async fn stream(
     caller: Caller,
     id: i64,
     render: impl Fn(&CaseResult) -> String + Send + Sync + 'static,
 ) -> Answer<Response> {
     let (_, progress) = look(&caller, id).await?;
-    let follower = Follower { caller, id, render, progress, has_started: false, sent: 0 };
+    let follower =
+        Follower { caller, id, render, progress, has_started: false, waiting: None, sent: 0 };
 
     let batches = stream::unfold(Some(follower), |follower| async {
         let mut follower = follower?;
@@ -85,6 +88,16 @@ impl<F: Fn(&CaseResult) -> String> Follower<F> {
             if has_begun {
                 self.sent = 0;
                 events.push(Event::default().event("running").data("{}"));
+            }
+
+            let waiting = progress.waiting();
+            if waiting != self.waiting {
+                events.push(
+                    Event::default()
+                        .event("waiting")
+                        .data(serde_json::json!({ "reason": waiting }).to_string()),
+                );
+                self.waiting = waiting;
             }
             events.extend(cases.iter().map(|it| self.event(it)));
             return Ok((events, false));

@@ -2,23 +2,30 @@
 
 use axum::extract::State;
 use axum::response::IntoResponse;
+use serde_json::json;
 
 use super::request::Caller;
 use super::{App, Lane};
-use crate::service::{Answer, Service};
+use crate::base::text;
+use crate::engine::{Fleet, Presence};
+use crate::service::{Answer, Health, Service};
 
 pub async fn health(State(app): State<App>) -> Answer<&'static str> {
     app.call(Lane::Reading, Service::ping).await.map(|()| "ok\n")
 }
 
-pub async fn metrics(caller: Caller) -> Answer<impl IntoResponse> {
-    let health = caller.call(Lane::Bulk, Service::health).await?;
-    let plain = |value: usize| vec![(String::new(), value as f64)];
+/// A name, what it means, and its values, each with its labels.
+type Gauge = (&'static str, &'static str, Vec<(String, f64)>);
+
+fn plain(value: usize) -> Vec<(String, f64)> {
+    vec![(String::new(), value as f64)]
+}
+
+fn of_server(health: &Health) -> Vec<Gauge> {
     let verdicts =
         health.verdicts.iter().map(|(it, count)| (format!("{{verdict=\"{it}\"}}"), *count as f64));
-
-    let mut text = String::new();
-    for (name, help, samples) in [
+    let outdated = health.outdated.values().sum::<i64>() as usize;
+    vec![
         ("queue_waiting", "Submissions and runs that have not started.", plain(health.waiting)),
         ("queue_running", "Submissions and runs in progress.", plain(health.running)),
         ("slots", "How many programs may run at once.", plain(health.slots)),
@@ -26,10 +33,49 @@ pub async fn metrics(caller: Caller) -> Answer<impl IntoResponse> {
         (
             "outdated_submissions",
             "Those graded on an earlier version of their problem.",
-            plain(health.outdated.values().sum::<i64>() as usize),
+            plain(outdated),
         ),
         ("file_faults", "Faults in the problems and assignments.", plain(health.faults.len())),
-    ] {
+    ]
+}
+
+fn of_fleet(fleet: &Fleet) -> Vec<Gauge> {
+    // A name has no control characters, so JSON escapes it as Prometheus does.
+    let labels =
+        |it: &Presence| format!("{{worker={},id={}}}", json!(it.name), json!(text::line(&it.id)));
+    let each = |value: fn(&Presence) -> f64| {
+        fleet.workers.iter().map(|it| (labels(it), value(it))).collect()
+    };
+    vec![
+        ("workers", "Workers that are connected.", plain(fleet.workers.len())),
+        ("worker_slots", "How many jobs each takes at once.", each(|it| it.slots as f64)),
+        ("worker_busy", "How many it has.", each(|it| it.busy as f64)),
+        ("worker_speed", "Its measured speed.", each(|it| it.speed)),
+        (
+            "worker_speed_ratio",
+            "Of the fastest to the slowest.",
+            vec![(String::new(), fleet.speed_ratio())],
+        ),
+        (
+            "worker_speeds_differ",
+            "1 if that may change a verdict.",
+            plain(fleet.unevenness().iter().len()),
+        ),
+        (
+            "queue_obstacles",
+            "Reasons for which no worker can take a job.",
+            plain(fleet.obstacles.len()),
+        ),
+    ]
+}
+
+pub async fn metrics(caller: Caller) -> Answer<impl IntoResponse> {
+    let health = caller.call(Lane::Bulk, Service::health).await?;
+
+    let mut text = String::new();
+    for (name, help, samples) in
+        of_server(&health).into_iter().chain(health.fleet.iter().flat_map(of_fleet))
+    {
         text += &format!("# HELP tribunal_{name} {help}\n# TYPE tribunal_{name} gauge\n");
         text.extend(
             samples.iter().map(|(labels, value)| format!("tribunal_{name}{labels} {value}\n")),

@@ -31,6 +31,8 @@ mod machine_faults;
 mod marking;
 mod more_languages;
 mod placing;
+#[cfg(feature = "server")]
+mod queueing;
 mod regenerating;
 mod reporting;
 mod running;

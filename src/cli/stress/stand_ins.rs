@@ -82,7 +82,7 @@ impl StandIns {
                 );
                 if problem.shape.as_ref().is_some_and(|shape| shape.is_guess) {
                     let warning = "the shape in problem.toml is still marked as a guess; check it, and delete that line";
-                    terminal::note(&style::warning(warning));
+                    terminal::warn(warning);
                 }
                 return Ok(None);
             }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use maud::html;
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Options, Parser};
 use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{RenderConfig, Storage};
@@ -89,26 +90,18 @@ fn cleaned(dirty: &str, pictures: HashMap<String, String>) -> String {
         cleaner.add_tags([tag]).add_tag_attributes(tag, MATH_ATTRIBUTES.split_whitespace());
     }
 
-    let spelled = |name: &str| url_path(&name.replace("%20", " "));
+    let plain = |name: &str| percent_decode_str(name).decode_utf8_lossy().into_owned();
     let pictures: HashMap<_, _> =
-        pictures.into_iter().map(|(name, address)| (spelled(&name), address)).collect();
+        pictures.into_iter().map(|(name, address)| (plain(&name), address)).collect();
     cleaner.add_url_schemes(["data"]).attribute_filter(move |_, attribute, value| {
         match (attribute, value.trim_start().to_lowercase().starts_with("data:")) {
             ("src", true) => Some(Cow::Borrowed(value)),
-            ("src", false) => pictures.get(&spelled(value)).map(|it| it.clone().into()),
+            ("src", false) => pictures.get(&plain(value)).map(|it| it.clone().into()),
             ("href" | "cite", true) => None,
             _ => Some(value.into()),
         }
     });
     cleaner.clean(dirty).to_string()
-}
-
-/// Markdown's writer spells a picture's name so.
-fn url_path(name: &str) -> String {
-    let spelled = |byte: u8| {
-        if byte.is_ascii_graphic() { char::from(byte).into() } else { format!("%{byte:02X}") }
-    };
-    name.bytes().map(spelled).collect()
 }
 
 #[cfg(test)]

@@ -232,10 +232,17 @@ impl Loader {
 
         let version = self.read(problem)?;
         // A checker that does not compile is a broken edit too.
-        if last.is_some() {
-            Judge::new(&self.engine, self.engine.client(&self.cancel), version.snapshot.clone())?;
+        let build = |_| {
+            Judge::new(&self.engine, self.engine.client(&self.cancel), version.snapshot.clone())
+        };
+        match last.map(build) {
+            Some(Err(error))
+                if error.fault != Fault::MissingTool || self.engine.queue().is_none() =>
+            {
+                Err(error)
+            }
+            _ => Ok(version),
         }
-        Ok(version)
     }
 
     fn read(&self, problem: Problem) -> Result<Version> {

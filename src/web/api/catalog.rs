@@ -47,7 +47,7 @@ pub async fn problem(caller: Caller, Named(id): Named<String>) -> Answer<Json<De
 #[utoipa::path(get, path = "/languages",
     responses((status = 200, description = "Installed or not", body = Languages)))]
 pub async fn languages(caller: Caller) -> Answer<Json<Languages>> {
-    let languages = caller.call(Lane::Bulk, |service, _| Ok(service.languages().to_vec())).await?;
+    let languages = caller.call(Lane::Bulk, |service, _| Ok(service.languages())).await?;
     Ok(Json(Languages { languages }))
 }
 

@@ -19,7 +19,6 @@ use crate::store::SubmittedFile;
 use crate::web::request::{Asked, Caller, Named, Sent, malformed};
 use crate::web::{self, Lane, awaited};
 
-
 /// It has either `text` or `base64`.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -175,6 +174,7 @@ pub async fn files(caller: Caller, Named(id): Named<i64>) -> Answer<Json<Files>>
 /// Follow a submission case by case
 ///
 /// `running` comes when the grading begins, `case` with each case's result, and `done` at the end.
+/// `waiting` says why no worker can take it.
 #[utoipa::path(get, path = "/submissions/{id}/events", params(("id" = i64, Path)),
     responses((status = 200, description = "Server-sent events", content_type = "text/event-stream")))]
 pub async fn events(caller: Caller, Named(id): Named<i64>) -> Answer<Response> {

@@ -9,6 +9,7 @@ use super::parts::{self, assignment_address};
 use super::visit::Visitor;
 use crate::base::text;
 use crate::base::verdict::Verdict;
+use crate::engine::Fleet;
 use crate::report::html::{badge, bar, quoted};
 use crate::service::{
     Answer, AssignmentView, Health, Outcome, ProblemView, RegradeScope, Regraded,
@@ -55,6 +56,9 @@ fn attention(visitor: &Visitor, health: &Health) -> Markup {
         @for (problem, number) in &health.outdated {
             div.concerns.row { span { (count(*number)) " graded on an earlier version of " (problem) } (regrade("problem", problem)) }
         }
+        @if let Some(fleet) = &health.fleet {
+            @for warning in fleet.obstacles.iter().chain(&fleet.unevenness()) { p.concerns { (parts::sentence(warning)) } }
+        }
         @for fault in &health.faults { div.concerns { (parts::spelled(&quoted(fault, 4000))) } }
         @if let Some((at, fault)) = &health.last_fault {
             div.concerns { "The server's last fault, at " (parts::time(*at)) (parts::spelled(&quoted(fault, 4000))) }
@@ -74,7 +78,25 @@ fn queue(health: &Health) -> Markup {
                 div { b { (graded) } "graded" }
             }
             p { (text::count(health.slots, "slot")) " · sandbox: " (health.sandbox) }
+            @if let Some(fleet) = &health.fleet { (workers(fleet)) }
         }
+    }
+}
+
+fn workers(fleet: &Fleet) -> Markup {
+    let rows = html! {
+        @for it in &fleet.workers {
+            tr {
+                td { (it.name) small { (Vec::from_iter(it.languages.iter().map(String::as_str)).join(", ")) } }
+                td { (it.busy) " of " (it.slots) }
+                td { (it.speed) }
+                td { (it.release) }
+            }
+        }
+    };
+    html! {
+        @if fleet.workers.is_empty() { p.concerns { "No worker is connected." } }
+        @else { (parts::table(&["Worker", "Busy", "Speed", "Release"], rows)) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use maud::{Markup, PreEscaped, html};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::assignment::Lateness;
 use crate::assignment::standings::{LiveMark, Standing};
@@ -14,7 +15,8 @@ use crate::web::request::query_text;
 
 /// One part of an address, whatever characters it has.
 fn segment(name: &str) -> String {
-    query_text(&[("", name)])[1..].replace('+', "%20")
+    const SPELLED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(name, SPELLED).to_string()
 }
 
 pub fn problem_address(id: &str) -> String {

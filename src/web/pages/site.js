@@ -104,12 +104,16 @@ function runInPlace(form) {
 
 /** @type {(live: HTMLElement) => void} */
 function follow(live) {
-  const [rows, status] = ["tbody", ".mark"].map((it) => all(live, it, HTMLElement)[0]);
+  const [rows, status, waiting, reason] = ["tbody", ".mark", "#waiting", "#waiting span"].map((it) => all(live, it, HTMLElement)[0]);
   const events = new EventSource(live.dataset.events ?? "");
   events.addEventListener("open", () => rows.replaceChildren());
   events.addEventListener("running", () => {
     rows.replaceChildren();
     status.textContent = "running";
+  });
+  events.addEventListener("waiting", (event) => {
+    reason.textContent = JSON.parse(event.data).reason;
+    waiting.hidden = !reason.textContent;
   });
   events.addEventListener("case", (event) => rows.insertAdjacentHTML("beforeend", event.data));
   events.addEventListener("done", () => {

@@ -86,6 +86,7 @@ fn verdict(grade: &Grade) -> Markup {
             (badge(grade.verdict)) " "
             @if failed.is_some() { "No score yet" } @else { (parts::points(grade.score)) " of " (parts::points(grade.max_score)) " points" }
         }
+        @if let Some(worker) = &grade.worker { p { "Graded by " (worker.name) ", of speed " (worker.speed) } }
         @if let Some(case) = failed {
             p.concerns { (parts::sentence(case.message.as_deref().unwrap_or("the judge failed"))) " An admin can grade it again." }
         }
@@ -97,6 +98,7 @@ fn live(seen: &Seen) -> Markup {
         section #live data-events={ "/submissions/" (seen.id) "/events" } {
             h2.verdict role="status" { (parts::outcome(seen)) }
             p { "It is stored, and its time is noted. You need not keep this page open." }
+            p #waiting .concerns hidden[seen.waiting.is_none()] { "It is waiting: " span { (seen.waiting.as_deref().unwrap_or_default()) } "." }
             (case_table(&[], &NO_LIMITS))
         }
     }

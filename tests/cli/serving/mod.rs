@@ -12,6 +12,7 @@ mod submitting;
 use jiff::{SignedDuration, Timestamp};
 
 pub use server::{Person, Reply, Server};
+pub use submitting::steady;
 
 use crate::test_dir::TestDir;
 
@@ -21,10 +22,7 @@ pub const WRONG: &str = "read n; echo $((n < 3 ? 2 * n : 0))";
 
 /// A problem `p` that asks for twice a number. [`WRONG`] fails only its last case.
 pub fn twice(config: &str) -> TestDir {
-    filled(TestDir::new(), config)
-}
-
-pub fn filled(dir: TestDir, config: &str) -> TestDir {
+    let dir = TestDir::new();
     dir.problem(&format!("limits.time = 20\n{config}"));
     dir.case("sample/1", "1\n", "2\n").case("secret/a", "2\n", "4\n").case(
         "secret/zebra",

@@ -11,6 +11,7 @@ use crate::test_dir::{CHECKOUT, TestDir, c, has, wait_until};
 
 /// A grade without what varies from run to run.
 pub fn steady(mut grade: Value) -> Value {
+    grade.as_object_mut().unwrap().remove("worker");
     for case in grade["cases"].as_array_mut().unwrap() {
         case.as_object_mut()
             .unwrap()

@@ -1,0 +1,146 @@
+//! A running server, and a client that keeps its connections.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+use ureq::Agent;
+
+use crate::bench_dir::BenchDir;
+
+/// A process that ends when this is dropped.
+pub struct Daemon(pub Child);
+
+pub struct Site {
+    pub server: Daemon,
+    pub url: String,
+}
+
+#[derive(Clone)]
+pub struct Person {
+    agent: Agent,
+    url: String,
+    account: Value,
+    cookie: String,
+}
+
+impl Daemon {
+    /// With the first line that it prints.
+    pub fn start(command: &mut Command) -> (Self, String) {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        (Self(child), line)
+    }
+
+    /// Of the process itself, without its children.
+    pub fn cpu_seconds(&self) -> f64 {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id())).unwrap();
+        let fields = stat.rsplit(") ").next().unwrap().split(' ');
+        let ticks: f64 = fields.skip(11).take(2).map(|it| it.parse::<f64>().unwrap()).sum();
+        ticks / rustix::param::clock_ticks_per_second() as f64
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Site {
+    /// With an empty database.
+    pub fn new(dir: &BenchDir, flags: &str) -> Self {
+        let _ = std::fs::remove_dir_all(dir.path("tribunal-data"));
+        Self::start(dir, flags)
+    }
+
+    pub fn start(dir: &BenchDir, flags: &str) -> Self {
+        let (server, line) = Daemon::start(
+            &mut dir.command(&format!("tribunal serve --listen 127.0.0.1:0 {flags}")),
+        );
+        Self { server, url: line.trim().replace("listening on ", "") }
+    }
+
+    pub fn person(&self, account: Value) -> Person {
+        let agent = Agent::config_builder().max_redirects(0).proxy(None).build().into();
+        Person { agent, url: self.url.clone(), account, cookie: String::new() }
+    }
+
+    pub fn admin(&self, dir: &BenchDir) -> Person {
+        self.person(dir.json_and_cpu("tribunal user add boss --admin").0)
+    }
+
+    pub fn solvers(&self, dir: &BenchDir, count: usize) -> Vec<Person> {
+        dir.file("roster.csv", &(0..count).map(|it| format!("s{it}\n")).collect::<String>(), 1);
+        let enrolled = dir.json_and_cpu("tribunal user import roster.csv").0;
+        enrolled["users"].as_array().unwrap().iter().map(|it| self.person(it.clone())).collect()
+    }
+}
+
+/// Each request panics if it is refused.
+impl Person {
+    fn token(&self) -> String {
+        format!("Bearer {}", self.account["token"].as_str().unwrap_or_default())
+    }
+
+    pub fn at(&self, site: &Site) -> Self {
+        Self { url: site.url.clone(), ..self.clone() }
+    }
+
+    pub fn signed_in(mut self) -> Self {
+        let fields = ["name", "password"].map(|it| (it, self.account[it].as_str().unwrap()));
+        let reply = self.agent.post(format!("{}/sign-in", self.url)).send_form(fields).unwrap();
+        self.cookie =
+            reply.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().into();
+        self
+    }
+
+    /// A page, or a route of the API.
+    pub fn get(&self, path: &str) -> String {
+        let request = self.agent.get(format!("{}{path}", self.url));
+        let mut reply = request
+            .header("cookie", &self.cookie)
+            .header("authorization", self.token())
+            .call()
+            .unwrap();
+        assert_eq!(reply.status(), 200, "{path}");
+        reply.body_mut().read_to_string().unwrap()
+    }
+
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.get(&format!("/api/v1{path}"))).unwrap()
+    }
+
+    pub fn submit(&self, problem: &str, name: &str, text: &str) -> i64 {
+        let request = self
+            .agent
+            .post(format!("{}/api/v1/submissions", self.url))
+            .header("authorization", self.token());
+        let body = json!({ "problem": problem, "files": [{ "name": name, "text": text }] });
+        let receipt = request.send(body.to_string()).unwrap().body_mut().read_to_string().unwrap();
+        serde_json::from_str::<Value>(&receipt).unwrap()["id"].as_i64().unwrap()
+    }
+
+    pub fn verdict(&self, id: i64) -> String {
+        self.json(&format!("/submissions/{id}?wait=900"))["grade"]["verdict"]
+            .as_str()
+            .unwrap()
+            .into()
+    }
+}
+
+/// A C program from the body of its `main`, unlike that of any other number.
+pub fn program(body: &str, number: usize) -> String {
+    format!("#include <stdio.h>\nint unique = {number};\nint main(void) {{ {body} }}\n")
+}
+
+/// Writes a folder for `batch`, with a student for each text.
+pub fn class(dir: &BenchDir, file: &str, texts: &[String]) {
+    let _ = std::fs::remove_dir_all(dir.path("class"));
+    texts
+        .iter()
+        .enumerate()
+        .for_each(|(at, text)| dir.file(&format!("class/s{at}/{file}"), text, 1));
+}

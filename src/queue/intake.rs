@@ -1,0 +1,141 @@
+//! Finds a worker its next job. It asks for one at a time, and only for those that it can do.
+
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use async_nats::jetstream::Message;
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use futures_util::{StreamExt, TryStreamExt};
+
+use super::link::Listening;
+use super::messages::{JOBS, Needs, Ticket, WAKE, release};
+use super::{Complain, Link};
+use crate::base::error::Result;
+use crate::base::text;
+
+/// Nothing wakes a worker for a job whose claim has run out, so it also looks this often.
+const SURVEY: Duration = Duration::from_secs(1);
+const GLANCE: Duration = Duration::from_millis(200);
+/// Of wake-up calls that nobody has read, as the worker is busy.
+const MOST_CALLS: usize = 256;
+
+pub struct Intake<'a> {
+    link: &'a Link,
+    languages: &'a BTreeSet<String>,
+    /// For a consumer that this worker is the first to make.
+    claim: Duration,
+    complain: Complain,
+
+    consumers: HashMap<Needs, PullConsumer>,
+    /// Those for which a job may be waiting. They take turns.
+    likely: VecDeque<Needs>,
+    surveyed: Option<Instant>,
+    refused: HashSet<String>,
+    calls: Receiver<Needs>,
+    _listening: Listening,
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(
+        link: &'a Link,
+        languages: &'a BTreeSet<String>,
+        claim: Duration,
+        complain: Complain,
+    ) -> Result<Self> {
+        let (caller, calls) = mpsc::sync_channel(MOST_CALLS);
+        let call = move |it: async_nats::Message| {
+            _ = caller.try_send(Needs(text::from_bytes(&it.payload)))
+        };
+        let _listening = link.listen(WAKE.into(), call)?;
+
+        let (consumers, likely, refused) = Default::default();
+        Ok(Self {
+            link,
+            languages,
+            claim,
+            complain,
+            consumers,
+            likely,
+            surveyed: None,
+            refused,
+            calls,
+            _listening,
+        })
+    }
+
+    /// With how long a claim on it lasts. `None` after a short wait.
+    pub fn next(&mut self) -> Result<Option<(Message, Ticket, Duration)>> {
+        let wait = if self.likely.is_empty() { GLANCE } else { Duration::ZERO };
+        let called: Vec<_> =
+            self.calls.recv_timeout(wait).into_iter().chain(self.calls.try_iter()).collect();
+        called.into_iter().for_each(|needs| self.consider(needs));
+
+        if self.surveyed.is_none_or(|at| at.elapsed() >= SURVEY) {
+            self.surveyed = Some(Instant::now());
+            self.survey()?;
+        }
+
+        while let Some(needs) = self.likely.pop_front() {
+            let consumer =
+                self.consumers.remove(&needs).map_or_else(|| self.consumer(&needs), Ok)?;
+            let message = self.link.call(async {
+                consumer.fetch().max_messages(1).messages().await?.next().await.transpose()
+            })?;
+            let length = consumer.cached_info().config.ack_wait;
+            self.consumers.insert(needs.clone(), consumer);
+
+            if let Some((ticket, message)) =
+                message.and_then(|it| Some((Ticket::of(&it.subject)?, it)))
+            {
+                self.likely.push_back(needs);
+                return Ok(Some((message, ticket, length)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn survey(&mut self) -> Result<()> {
+        let subjects = || {
+            self.link.call(async {
+                let jobs = self.link.jetstream.get_stream_no_info(JOBS).await?;
+                let subjects = jobs.info_with_subjects(">").await?.try_collect::<Vec<_>>().await?;
+                Ok::<_, async_nats::Error>(subjects)
+            })
+        };
+        let subjects = subjects().or_else(|_| self.link.prepare().and_then(|()| subjects()))?;
+
+        let tickets = subjects.iter().filter_map(|(subject, _)| Ticket::of(subject));
+        tickets.for_each(|it| self.consider(it.needs));
+        Ok(())
+    }
+
+    fn consider(&mut self, needs: Needs) {
+        let (theirs, ours) = (needs.release(), release());
+        if theirs != ours && self.refused.insert(theirs.clone()) {
+            let theirs = text::fit(&text::line(&theirs), 40);
+            (self.complain)(&format!(
+                "refusing the jobs of release {theirs}, as this worker is of {ours}; run one release everywhere"
+            ));
+        }
+        if theirs == ours
+            && needs.languages().is_subset(self.languages)
+            && !self.likely.contains(&needs)
+        {
+            self.likely.push_back(needs);
+        }
+    }
+
+    /// All workers share it.
+    fn consumer(&self, needs: &Needs) -> Result<PullConsumer> {
+        let config = pull::Config {
+            durable_name: Some(needs.0.clone()),
+            filter_subject: needs.subjects(),
+            ack_wait: self.claim,
+            max_ack_pending: -1,
+            ..Default::default()
+        };
+        let jobs = self.link.call(self.link.jetstream.get_stream_no_info(JOBS))?;
+        self.link.call(jobs.get_or_create_consumer(&needs.0, config))
+    }
+}

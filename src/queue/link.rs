@@ -1,0 +1,208 @@
+//! The connection to NATS, as blocking calls that each end within seconds. It reconnects by itself.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::connection::State;
+use async_nats::jetstream::stream::{self, LastRawMessageErrorKind, RetentionPolicy};
+use async_nats::jetstream::{self, ErrorCode, object_store};
+use async_nats::{Client, ConnectErrorKind, HeaderMap, Message};
+use futures_util::StreamExt;
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::AbortHandle;
+
+use super::Address;
+use super::messages::{FILES, JOBS, RESULTS};
+use crate::base::error::{Error, Result, bail, fault};
+
+pub const PATIENCE: Duration = Duration::from_secs(10);
+/// After these NATS forgets them. A submitter that is still waiting sends its job again.
+const JOBS_LAST: Duration = Duration::from_secs(3600);
+const RESULTS_LAST: Duration = Duration::from_secs(600);
+const FILES_LAST: Duration = Duration::from_secs(24 * 3600);
+
+pub struct Link {
+    pub(super) client: Client,
+    pub(super) jetstream: jetstream::Context,
+    /// Its hosts and ports, for messages.
+    pub shown: String,
+    pub(super) runtime: Runtime,
+}
+
+/// Marks an error as the queue's, so that a later try may work.
+pub struct Outage;
+
+/// Listens until it is dropped.
+pub struct Listening(AbortHandle);
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+impl Link {
+    /// With `may_be_away`, a server that does not answer yet is no error.
+    pub fn connect(address: &Address, may_be_away: bool) -> Result<Arc<Self>> {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let (servers, _) = address.parts()?;
+        let shown = servers
+            .iter()
+            .map(|it| format!("{}:{}", it.host(), it.port()))
+            .collect::<Vec<_>>()
+            .join(", ");
+
+        let connect = |is_patient: bool| {
+            let options = address.parts()?.1.name("tribunal").ping_interval(Duration::from_secs(5));
+            let options = options.reconnect_delay_callback(|tries| {
+                Duration::from_millis(100 * tries.min(10) as u64)
+            });
+            let options = if is_patient { options.retry_on_initial_connect() } else { options };
+            Result::<_>::Ok(runtime.block_on(options.connect(&servers[..])))
+        };
+        let client = match connect(false)? {
+            Ok(client) => client,
+            Err(error) => match error.kind() {
+                ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
+                    bail!(
+                        Call,
+                        "the queue at {shown} does not accept these credentials; check them"
+                    )
+                }
+                ConnectErrorKind::Tls | ConnectErrorKind::Configuration => bail!(
+                    Call,
+                    "TLS with the queue at {shown} failed; check the certificates: {error}"
+                ),
+                ConnectErrorKind::ServerParse
+                | ConnectErrorKind::Dns
+                | ConnectErrorKind::TimedOut
+                | ConnectErrorKind::Io
+                | ConnectErrorKind::MaxReconnects => match may_be_away {
+                    true => connect(true)??,
+                    false => bail!(Machine, "cannot reach the queue at {shown}: {error}"),
+                },
+            },
+        };
+
+        let jetstream = runtime.block_on(async { jetstream::new(client.clone()) });
+        let link = Self { client, jetstream, shown, runtime };
+        if link.is_up() {
+            let remedy = "start nats-server with -js, and let this user make streams";
+            link.prepare().map_err(|error| fault!(Call, "{error}; {remedy}"))?;
+        }
+        Ok(Arc::new(link))
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.client.connection_state() == State::Connected
+    }
+
+    pub(super) fn outage(&self, what: impl Display) -> Error {
+        fault!(Machine, "the queue at {} {what}", self.shown).with_detail(Outage)
+    }
+
+    pub(super) fn call<T, E: Display>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        self.call_for(PATIENCE, work)
+    }
+
+    pub(super) fn call_for<T, E: Display>(
+        &self,
+        most: Duration,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        if !self.is_up() {
+            return Err(self.outage("cannot be reached"));
+        }
+        match self.runtime.block_on(async { tokio::time::timeout(most, work).await }) {
+            Ok(done) => done.map_err(|error| self.outage(format!("failed: {error}"))),
+            Err(_) => Err(self.outage("does not answer")),
+        }
+    }
+
+    /// Makes the streams that are missing. Those that exist keep their settings.
+    pub(super) fn prepare(&self) -> Result<()> {
+        for (name, subjects, retention, max_age) in [
+            (JOBS, "tribunal.jobs.>", RetentionPolicy::WorkQueue, JOBS_LAST),
+            (RESULTS, "tribunal.results.>", RetentionPolicy::Limits, RESULTS_LAST),
+        ] {
+            let config = stream::Config {
+                name: name.into(),
+                subjects: vec![subjects.into()],
+                retention,
+                max_age,
+                ..Default::default()
+            };
+            self.call(self.jetstream.get_or_create_stream(config))?;
+        }
+
+        if self.call(self.jetstream.get_object_store(FILES)).is_err() {
+            let config = object_store::Config {
+                bucket: FILES.into(),
+                max_age: FILES_LAST,
+                ..Default::default()
+            };
+            self.call(self.jetstream.create_object_store(config))?;
+        }
+        Ok(())
+    }
+
+    /// Once this returns, a stream has the message.
+    pub(super) fn store(
+        &self,
+        subject: String,
+        headers: HeaderMap,
+        payload: Vec<u8>,
+    ) -> Result<()> {
+        self.call(async {
+            self.jetstream.publish_with_headers(subject, headers, payload.into()).await?.await
+        })
+        .map(drop)
+    }
+
+    /// The number and the payload of the last message that a stream has on a subject.
+    pub(super) fn stored(&self, stream: &str, subject: &str) -> Result<Option<(u64, Vec<u8>)>> {
+        self.call(async {
+            let stream = self.jetstream.get_stream_no_info(stream).await?;
+            match stream.get_last_raw_message_by_subject(subject).await {
+                Ok(message) => Ok(Some((message.sequence, message.payload.into()))),
+                Err(error) if is_absence(&error.kind()) => Ok(None),
+                Err(error) => Err(async_nats::Error::from(error)),
+            }
+        })
+    }
+
+    pub(super) fn withdraw(&self, stream: &str, subject: &str) -> Result<()> {
+        let Some((number, _)) = self.stored(stream, subject)? else { return Ok(()) };
+        let stream = self.call(self.jetstream.get_stream_no_info(stream))?;
+        self.call(stream.delete_message(number)).map(drop)
+    }
+
+    /// To whoever listens now. It may be lost.
+    pub(super) fn tell(&self, subject: String, payload: Vec<u8>) {
+        let _ = self.call(self.client.publish(subject, payload.into()));
+    }
+
+    /// `hear` runs on the connection's thread, so it must not wait.
+    pub(super) fn listen(
+        &self,
+        subject: String,
+        hear: impl Fn(Message) + Send + 'static,
+    ) -> Result<Listening> {
+        let mut messages = self.runtime.block_on(self.client.subscribe(subject))?;
+        let listening = self.runtime.spawn(async move {
+            while let Some(message) = messages.next().await {
+                hear(message);
+            }
+        });
+        Ok(Listening(listening.abort_handle()))
+    }
+}
+
+fn is_absence(kind: &LastRawMessageErrorKind) -> bool {
+    *kind == LastRawMessageErrorKind::NoMessageFound
+        || matches!(kind, LastRawMessageErrorKind::JetStream(error) if error.error_code() == ErrorCode::STREAM_NOT_FOUND)
+}

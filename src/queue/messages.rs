@@ -1,0 +1,142 @@
+//! The names of the streams and subjects, and what travels on them.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Fault;
+use crate::engine::Event;
+use crate::judge::Grade;
+
+pub const JOBS: &str = "TRIBUNAL_JOBS";
+pub const RESULTS: &str = "TRIBUNAL_RESULTS";
+pub const FILES: &str = "tribunal";
+
+/// Each worker says there every second that it is present, and at once after a roll call.
+pub const WORKERS: &str = "tribunal.workers";
+pub const ROLL_CALL: &str = "tribunal.roll-call";
+/// Names the needs of a job that has just been stored.
+pub const WAKE: &str = "tribunal.wake";
+
+/// Raised whenever a job, a result or the way of judging changes within one version of the crate.
+const PROTOCOL: u32 = 1;
+
+/// Only a worker of the submitter's own release takes its jobs.
+pub fn release() -> String {
+    format!("{}-{PROTOCOL}", env!("CARGO_PKG_VERSION"))
+}
+
+/// A release and some languages, as one word of a subject: `0=2E1=2E0-1+cpp+python`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Needs(pub String);
+
+/// A job's place in the queue, and the way back to its submitter.
+#[derive(Clone)]
+pub struct Ticket {
+    pub needs: Needs,
+    pub submitter: String,
+    pub number: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Outcome {
+    Graded(Box<Grade>),
+    Failed {
+        fault: Fault,
+        message: String,
+    },
+    /// It has ended too many workers to be given to another.
+    Deadly,
+    /// A file of it was not to be had, so it must be sent again.
+    Incomplete,
+}
+
+/// One event of one worker's try at a job.
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    pub claim: String,
+    /// From 0, so that a lost one is noticed.
+    pub number: usize,
+    pub event: Event,
+}
+
+impl Needs {
+    pub fn new(languages: &BTreeSet<String>) -> Self {
+        let spelled = |byte: u8| match byte {
+            b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' => char::from(byte).into(),
+            _ => format!("={byte:02X}"),
+        };
+        let words = [release()].into_iter().chain(languages.iter().cloned());
+        Self(
+            words
+                .map(|it| it.bytes().map(spelled).collect::<String>())
+                .collect::<Vec<_>>()
+                .join("+"),
+        )
+    }
+
+    fn words(&self) -> impl Iterator<Item = String> {
+        let plain = |word: &str| {
+            percent_encoding::percent_decode_str(&word.replace('=', "%"))
+                .decode_utf8_lossy()
+                .into_owned()
+        };
+        self.0.split('+').map(plain)
+    }
+
+    pub fn release(&self) -> String {
+        self.words().next().unwrap_or_default()
+    }
+
+    pub fn languages(&self) -> BTreeSet<String> {
+        self.words().skip(1).collect()
+    }
+
+    pub fn subjects(&self) -> String {
+        format!("tribunal.jobs.{}.>", self.0)
+    }
+}
+
+impl Ticket {
+    pub fn of(subject: &str) -> Option<Self> {
+        let words: Vec<_> = subject.strip_prefix("tribunal.jobs.")?.split('.').collect();
+        let [needs, submitter, number] = words[..] else { return None };
+        Some(Self {
+            needs: Needs(needs.into()),
+            submitter: submitter.into(),
+            number: number.parse().ok()?,
+        })
+    }
+
+    pub fn job(&self) -> String {
+        format!("tribunal.jobs.{}.{}.{}", self.needs.0, self.submitter, self.number)
+    }
+
+    pub fn result(&self) -> String {
+        format!("tribunal.results.{}.{}", self.submitter, self.number)
+    }
+
+    pub fn events(&self) -> String {
+        format!("tribunal.events.{}.{}", self.submitter, self.number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_language_fits_one_word_of_a_subject(languages in prop::collection::btree_set("[a-z+=%.*> 가]{1,6}", 1..4)) {
+            let ticket = Ticket { needs: Needs::new(&languages), submitter: "s".into(), number: 7 };
+            prop_assert!(!ticket.needs.0.contains(['.', '*', '>', ' ']));
+
+            let needs = Ticket::of(&ticket.job()).unwrap().needs;
+            prop_assert_eq!((needs.release(), needs.languages()), (release(), languages));
+        }
+    }
+}

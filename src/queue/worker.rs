@@ -1,0 +1,160 @@
+//! The side of the queue that grades: takes jobs while it has free slots, and says that it is there.
+
+mod task;
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Builder, Scope};
+use std::time::{Duration, Instant};
+
+use super::claim::Claim;
+use super::intake::Intake;
+use super::messages::{ROLL_CALL, WORKERS, release};
+use super::{Complain, Link, speed};
+use crate::base::cancel::Cancel;
+use crate::base::digest::Digest;
+use crate::base::error::Result;
+use crate::base::lock;
+use crate::engine::pack::Received;
+use crate::engine::{Engine, Presence};
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// When it is told to stop, its jobs have so long to finish. The rest are handed back.
+const GRACE: Duration = Duration::from_secs(5);
+/// A job that has ended this many workers is given to no other.
+const DEADLY: i64 = 3;
+
+pub struct Worker {
+    link: Arc<Link>,
+    engine: Arc<Engine>,
+    pub presence: Presence,
+    claim: Duration,
+    complain: Complain,
+
+    busy: AtomicUsize,
+    /// The last few that were used, the latest first.
+    snapshots: Mutex<VecDeque<(Digest, Received)>>,
+}
+
+impl Worker {
+    /// `claim` is how long a silent worker keeps a job.
+    pub fn new(
+        link: Arc<Link>,
+        engine: Arc<Engine>,
+        name: String,
+        claim: Duration,
+        complain: Complain,
+    ) -> Self {
+        let presence = Presence {
+            id: super::new_id(),
+            name,
+            release: release(),
+            slots: engine.slots(),
+            busy: 0,
+            speed: speed::measure(),
+            languages: engine.builder.installed(),
+        };
+        Self {
+            link,
+            engine,
+            presence,
+            claim,
+            complain,
+            busy: AtomicUsize::new(0),
+            snapshots: Mutex::default(),
+        }
+    }
+
+    /// Works until `stop` is cancelled.
+    pub fn run(&self, stop: &Cancel) -> Result<()> {
+        let mut intake =
+            Intake::new(&self.link, &self.presence.languages, self.claim, self.complain)?;
+        let jobs = Cancel::default();
+
+        thread::scope(|scope| {
+            let herald = Builder::new().spawn_scoped(scope, || self.announce(stop))?;
+            let herald = herald.thread().clone();
+            let _roll_call = self.link.listen(ROLL_CALL.into(), move |_| herald.unpark());
+
+            // It fails only on being stopped.
+            let _ = self.take_jobs(&mut intake, scope, stop, &jobs);
+
+            let deadline = Instant::now() + GRACE;
+            while self.busy.load(SeqCst) > 0 && Instant::now() < deadline {
+                thread::park_timeout(deadline - Instant::now().min(deadline));
+            }
+            jobs.cancel();
+            Result::<()>::Ok(())
+        })?;
+
+        let _ = self.link.call(self.link.client.flush());
+        Ok(())
+    }
+
+    fn take_jobs<'s>(
+        &'s self,
+        intake: &mut Intake,
+        scope: &'s Scope<'s, '_>,
+        stop: &'s Cancel,
+        jobs: &Cancel,
+    ) -> Result<()> {
+        let until_fewer_than =
+            |most: usize| stop.wait_for(|| (self.busy.load(SeqCst) < most).then_some(()));
+        let mut trouble = None;
+
+        loop {
+            until_fewer_than(self.presence.slots)?;
+            let taken = intake.next();
+            let now = taken.as_ref().err().map(ToString::to_string);
+            if let Some(new) = now.as_ref().filter(|_| now != trouble) {
+                (self.complain)(&format!("{new}; trying again"));
+            }
+            // Between two surveys nothing is asked of the queue, so nothing fails.
+            trouble = now.or(trouble.filter(|_| !self.link.is_up()));
+
+            let Ok(Some((message, ticket, length))) = taken else { continue };
+            let claim = Claim::new(&self.link, message, ticket, length, jobs);
+
+            // On its last chance a job runs alone, so that the next death is not held against another.
+            let is_suspect = claim.deaths() == DEADLY - 1;
+            if is_suspect && until_fewer_than(1).is_err() {
+                return claim.hand_back();
+            }
+
+            let taker = thread::current();
+            self.busy.fetch_add(1, SeqCst);
+            let work = move || {
+                self.settle(claim, stop);
+                self.busy.fetch_sub(1, SeqCst);
+                taker.unpark();
+            };
+            if let Err(error) = Builder::new().spawn_scoped(scope, work) {
+                self.busy.fetch_sub(1, SeqCst);
+                (self.complain)(&format!("cannot start a thread: {error}"));
+                stop.sleep(GRACE)?;
+            }
+
+            if is_suspect {
+                until_fewer_than(1)?;
+            }
+        }
+    }
+
+    fn announce(&self, stop: &Cancel) {
+        loop {
+            let slots = if stop.is_cancelled() { 0 } else { self.presence.slots };
+            let presence =
+                Presence { slots, busy: self.busy.load(SeqCst), ..self.presence.clone() };
+            self.link.tell(WORKERS.into(), serde_json::json!(presence).to_string().into());
+            if slots == 0 {
+                return;
+            }
+            stop.doze(HEARTBEAT);
+        }
+    }
+
+    fn forget(&self, digest: Digest) {
+        lock(&self.snapshots).retain(|it| it.0 != digest);
+    }
+}

@@ -1,0 +1,119 @@
+//! What a worker does with one job that it has claimed.
+
+use std::time::Duration;
+
+use super::{DEADLY, Worker};
+use crate::base::cancel::Cancel;
+use crate::base::digest::Digest;
+use crate::base::error::{Fault, Result};
+use crate::base::lock;
+use crate::base::verdict::Verdict;
+use crate::engine::Job;
+use crate::engine::pack::{Order, Received};
+use crate::judge::{self, Grade};
+use crate::queue::claim::Claim;
+use crate::queue::link::Outage;
+use crate::queue::messages::{Note, Outcome};
+
+const SNAPSHOTS_KEPT: usize = 32;
+/// After its machine has failed a job, so that sound workers get the next ones.
+const REST: Duration = Duration::from_secs(3);
+const RETRY: Duration = Duration::from_millis(500);
+
+impl Worker {
+    /// Ends with the result stored and the job acknowledged, or with the job another's.
+    pub(super) fn settle(&self, claim: Claim, stop: &Cancel) {
+        if claim.has_result() {
+            return drop(claim.acknowledge());
+        }
+        let outcome = if claim.deaths() >= DEADLY { Outcome::Deadly } else { self.outcome(&claim) };
+
+        // The signal that stops this worker may be why the judge failed.
+        let is_sound =
+            matches!(&outcome, Outcome::Graded(grade) if grade.verdict != Verdict::JudgeError);
+        let mut wanted = is_sound || !stop.is_cancelled();
+        while wanted && !claim.has_run_out() && claim.finish(&outcome).is_err() {
+            wanted = claim.cancel.sleep(RETRY).is_ok();
+            let _ = self.link.prepare();
+        }
+
+        if claim.has_run_out() {
+            (self.complain)(
+                "this worker was stopped for longer than its claim, so another has its job",
+            );
+        } else if !wanted {
+            let _ = claim.hand_back();
+        } else if let Outcome::Failed { fault: Fault::Machine | Fault::MissingTool, message } =
+            &outcome
+        {
+            drop(claim);
+            (self.complain)(message);
+            let _ = stop.sleep(REST);
+        }
+    }
+
+    fn outcome(&self, claim: &Claim) -> Outcome {
+        match self.grade(claim) {
+            Ok(grade) => Outcome::Graded(Box::new(grade)),
+            Err(error) if error.detail::<Outage>().is_some() => Outcome::Incomplete,
+            Err(error) => {
+                let is_ours = [Fault::Machine, Fault::MissingTool].contains(&error.fault);
+                let error = if is_ours {
+                    error.context(format!("on the worker {}", self.presence.name))
+                } else {
+                    error
+                };
+                Outcome::Failed { fault: error.fault, message: error.worded(self.engine.wording()) }
+            }
+        }
+    }
+
+    fn grade(&self, claim: &Claim) -> Result<Grade> {
+        let Order { snapshot, submission, options } =
+            Order::unpack(&self.link.unwrap(claim.payload(), &claim.cancel)?)?;
+        let received = self.snapshot(snapshot, &claim.cancel)?;
+        tracing::info!(problem = received.snapshot.id, of = submission.name, "took a job");
+
+        let job = Job { problem: received.snapshot.clone(), submission, options };
+        let running = self.engine.submit_here(job, &claim.cancel)?;
+        let id = crate::queue::new_id();
+        for (number, event) in running.events().enumerate().filter(|_| claim.wants_events()) {
+            self.link.tell(
+                claim.ticket.events(),
+                serde_json::to_vec(&Note { claim: id.clone(), number, event })?,
+            );
+        }
+
+        let grade = running.wait()?;
+        if grade.verdict == Verdict::JudgeError {
+            received.check()?;
+        }
+        let worker = judge::Worker { name: self.presence.name.clone(), speed: self.presence.speed };
+        Ok(Grade { worker: Some(worker), ..grade })
+    }
+
+    /// From memory, from the cache, or else from the queue.
+    fn snapshot(&self, digest: Digest, cancel: &Cancel) -> Result<Received> {
+        let known = lock(&self.snapshots).iter().find(|it| it.0 == digest).map(|it| it.1.clone());
+        let received = match known.filter(|it| it.check().is_ok()) {
+            Some(known) => known,
+            None => {
+                self.forget(digest);
+                self.fetch(digest, cancel)?
+            }
+        };
+
+        let mut kept = lock(&self.snapshots);
+        kept.retain(|it| it.0 != digest);
+        kept.push_front((digest, received.clone()));
+        kept.truncate(SNAPSHOTS_KEPT);
+        Ok(received)
+    }
+
+    fn fetch(&self, digest: Digest, cancel: &Cancel) -> Result<Received> {
+        Received::new(digest, &self.engine.builder.cache, cancel, || {
+            tracing::info!(%digest, "fetching a snapshot");
+            self.link.download(digest, cancel)
+        })
+    }
+}

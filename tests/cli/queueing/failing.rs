@@ -1,0 +1,148 @@
+//! Workers, NATS and the server fail, and every submission still gets its grade.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use super::{Nats, Worker};
+use crate::serving::{Person, RIGHT, Server, WRONG, steady, twice};
+use crate::test_dir::wait_until;
+
+const SUBMISSIONS: usize = 500;
+
+#[test]
+fn five_hundred_submissions_get_their_local_grades_whatever_fails() {
+    let Some(mut nats) = Nats::start() else { return };
+    let dir = twice("");
+    let flags = format!("--queue {} --jobs 0", nats.url());
+    let mut server = Server::start(&dir, &flags);
+    let admin = server.add(&dir, "boss --admin");
+
+    let scripts = [RIGHT, WRONG, "exit 3", "if", "read n; echo \"$((2 * n)) 0\""];
+    let local = scripts.map(|script| steady(dir.file("a.sh", script).grade("a.sh").json()));
+    (0..SUBMISSIONS).for_each(|at| _ = admin.submit(scripts[at % scripts.len()]));
+
+    // Each fault comes while work is being done, and all of them before it is over.
+    let graded = || {
+        let db = rusqlite::Connection::open(dir.path("tribunal-data/tribunal.db")).unwrap();
+        db.query_row("SELECT count(*) FROM grades", [], |row| row.get::<_, u32>(0)).unwrap()
+            as usize
+    };
+    let last = AtomicUsize::new(0);
+    let after_some = || {
+        wait_until("some more are graded", || graded() >= last.load(SeqCst) + 15);
+        last.store(graded(), SeqCst);
+        assert!(graded() < SUBMISSIONS);
+    };
+    let start = |nats: &Nats| nats.worker("--claim 2s");
+
+    let mut workers = [start(&nats), start(&nats)];
+    for at in [0, 1, 0] {
+        after_some();
+        workers[at].process.signal(Signal::KILL);
+        workers[at] = start(&nats);
+    }
+
+    after_some();
+    workers.iter().for_each(|it| it.process.signal(Signal::STOP));
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    workers[0].process.signal(Signal::CONT);
+    after_some();
+    workers[1].process.signal(Signal::CONT);
+
+    after_some();
+    nats.restart(|_| ());
+    after_some();
+    nats.restart(|dir| _ = dir.tool("rm -r store"));
+    // With an empty cache, it needs the snapshot that was wiped.
+    workers[1] = start(&nats);
+
+    after_some();
+    server = server.restart(&dir, &flags);
+    after_some();
+    let mut restarted = None;
+    nats.restart(|_| restarted = Some(server.restart(&dir, &flags)));
+
+    for at in 0..SUBMISSIONS {
+        assert_eq!(
+            steady(admin.wait(at as i64 + 1)),
+            local[at % scripts.len()],
+            "submission {}",
+            at + 1
+        );
+    }
+    assert_eq!(graded(), SUBMISSIONS);
+}
+
+/// A server that grades nothing itself, with one slow submission.
+fn with_a_slow_job(nats: &Nats, seconds: u32) -> (crate::test_dir::TestDir, Server, Person) {
+    let dir = twice("");
+    let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));
+    let admin = server.add(&dir, "boss --admin");
+    admin.submit(&format!("{RIGHT}; [ $n -gt 1 ] || sleep {seconds}"));
+    (dir, server, admin)
+}
+
+fn busy_worker(nats: &Nats) -> Worker {
+    let worker = nats.worker("--claim 1s");
+    worker.wait_for("took a job");
+    worker
+}
+
+#[test]
+fn a_job_that_ends_three_workers_is_a_judge_error_and_blocks_nothing() {
+    let Some(nats) = Nats::start() else { return };
+    let (_dir, _server, admin) = with_a_slow_job(&nats, 30);
+    (0..3).for_each(|_| drop(busy_worker(&nats)));
+
+    let fourth = nats.worker("");
+    let grade = admin.wait(1);
+    assert_eq!((&grade["verdict"], fourth.count("took a job")), (&Value::from("JE"), 0));
+    assert!(grade["cases"][0]["message"].as_str().unwrap().contains("three workers were lost"));
+    assert_eq!(admin.verdict(RIGHT), "AC");
+}
+
+#[test]
+fn a_worker_that_is_told_to_stop_finishes_a_short_job() {
+    let Some(nats) = Nats::start() else { return };
+    let (_dir, _server, admin) = with_a_slow_job(&nats, 1);
+    let mut worker = busy_worker(&nats);
+    admin.submit(RIGHT);
+
+    worker.process.signal(Signal::TERM);
+    worker.process.0.wait().unwrap();
+    assert_eq!(admin.wait(1)["verdict"], "AC");
+    assert_eq!(admin.get("/submissions/2")["status"], "queued");
+}
+
+#[test]
+fn a_job_that_is_handed_back_is_not_blamed() {
+    let Some(nats) = Nats::start() else { return };
+    let (_dir, _server, admin) = with_a_slow_job(&nats, 8);
+    (0..2).for_each(|_| drop(busy_worker(&nats)));
+
+    let mut third = busy_worker(&nats);
+    third.process.signal(Signal::TERM);
+    third.process.0.wait().unwrap();
+
+    let _fourth = nats.worker("--name fourth");
+    let grade = admin.wait(1);
+    assert_eq!([&grade["verdict"], &grade["worker"]["name"]], ["AC", "fourth"]);
+}
+
+#[test]
+fn a_worker_that_was_paused_past_its_claim_gives_no_result() {
+    let Some(nats) = Nats::start() else { return };
+    let (_dir, _server, admin) = with_a_slow_job(&nats, 3);
+    let paused = busy_worker(&nats);
+    paused.process.signal(Signal::STOP);
+
+    let other = nats.worker("--name other");
+    other.wait_for("took a job");
+    paused.process.signal(Signal::CONT);
+    paused.wait_for("stopped for longer than its claim");
+
+    let grade = admin.wait(1);
+    assert_eq!([&grade["verdict"], &grade["worker"]["name"]], ["AC", "other"]);
+}

@@ -1,0 +1,108 @@
+//! Credentials and TLS, and what a submission cannot reach on a worker.
+
+use serde_json::Value;
+
+use super::{Nats, Worker};
+use crate::serving::{RIGHT, twice};
+use crate::test_dir::{TestDir, has, levels};
+
+const STORE: &str = "jetstream { store_dir: store }";
+const PASSWORD: &str = "Wom/bat";
+
+#[test]
+fn a_password_is_in_no_log_or_result_and_a_submission_reaches_nothing() {
+    let config = format!("{STORE}\nauthorization {{ user: judge, password: '{PASSWORD}' }}");
+    let Some(nats) = Nats::configured(TestDir::new(), &config) else { return };
+    let url = |password: &str| nats.url().replace("//", &format!("//judge:{password}@"));
+
+    for (queue, code, words) in [
+        (url("Wombat"), 2, "does not accept these credentials"),
+        (url(PASSWORD), 2, "cannot read the queue's address"),
+        (nats.url(), 2, "does not accept"),
+    ] {
+        let dir =
+            TestDir::new().with_env("TRIBUNAL_LOG", "trace").with_env("TRIBUNAL_QUEUE", &queue);
+        dir.run("worker").exits(code).says(words).omits("Wom");
+        dir.run("worker --help").omits("Wom");
+    }
+
+    for level in levels() {
+        let queue = url("Wom%2Fbat");
+        let worker = Worker::start(
+            TestDir::new().with_env("TRIBUNAL_QUEUE", &queue),
+            &format!("--queue {queue} --sandbox {level}"),
+        );
+        let (cache, pid) = (worker.dir.at("cache"), worker.process.0.id());
+
+        let dir = twice("").with_env("TRIBUNAL_LOG", "trace");
+        let probes = format!(
+            "(exec 3<>/dev/tcp/127.0.0.1/{} && echo reached); cat {cache}/files/*/* /proc/{pid}/cmdline /proc/{pid}/environ; env | grep TRIB; echo end",
+            nats.port
+        );
+        dir.file("class/ann/p.sh", probes)
+            .run(&format!("batch class --out marks --queue {queue}"))
+            .exits(0)
+            .omits("Wom");
+
+        let results: Value = serde_json::from_str(&dir.read("marks/results.json")).unwrap();
+        let grade = &results["results"][0]["grade"];
+        assert_eq!([&grade["sandbox"], &grade["cases"][0]["output"]], [level, "end\n"]);
+        assert!(worker.dir.snapshot("cache/files").iter().any(|it| it.1 == b"62674\n"));
+
+        let written =
+            dir.snapshot("marks").into_iter().map(|it| String::from_utf8_lossy(&it.1).into_owned());
+        assert!(!written.chain([worker.log()]).any(|it| it.contains("Wom")));
+    }
+}
+
+#[test]
+fn tls_is_checked_both_ways_and_the_key_is_hidden() {
+    if !has("openssl") {
+        return;
+    }
+    // As root it lies where programs may read all else.
+    let is_root = rustix::process::geteuid().is_root();
+    let keys = if is_root { TestDir::inside("/usr/local/share".as_ref()) } else { TestDir::new() };
+    keys.tool("chmod 755 .");
+
+    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    keys.tool(&format!("{new} -subj /CN=authority -keyout ca.key -out ca.pem"));
+    keys.tool(&format!("{new} -subj /CN=own -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false -keyout own.key -out own.pem"));
+    keys.tool("chmod 644 own.key");
+    let [authority, certificate, key] = ["ca.pem", "own.pem", "own.key"].map(|it| keys.at(it));
+
+    let config = format!(
+        "{STORE}\ntls {{ cert_file: '{certificate}', key_file: '{key}', ca_file: '{authority}', verify: true }}"
+    );
+    let Some(nats) = Nats::configured(TestDir::new(), &config) else { return };
+    let queue = format!("--queue {}", nats.url().replace("nats:", "tls:"));
+    let flags =
+        format!("{queue} --queue-ca {authority} --queue-cert {certificate} --queue-key {key}");
+
+    let dir = twice("");
+    for lacking in [
+        format!("{queue} --queue-ca {authority}"),
+        format!("{queue} --queue-cert {certificate} --queue-key {key}"),
+    ] {
+        dir.run(&format!("worker {lacking}")).says("error: ").omits("is taking jobs");
+    }
+
+    dir.file("class/ann/p.sh", format!("{RIGHT}; cat {key} 2>/dev/null; true"));
+    for level in levels() {
+        let _worker = Worker::start(TestDir::new(), &format!("{flags} --sandbox {level}"));
+        dir.run(&format!("batch class --out marks --force {flags}")).exits(0);
+        assert!(dir.read("marks/gradebook.csv").contains("ann,100,100"));
+    }
+}
+
+#[test]
+fn a_queue_that_cannot_be_used_is_named_with_the_remedy() {
+    let Some(mut nats) = Nats::configured(TestDir::new(), "") else { return };
+    let dir = TestDir::new();
+    let worker = format!("worker --queue {}", nats.url());
+
+    dir.run(&worker).exits(2).says("-js");
+    dir.run(&format!("{worker} --sandbox none")).exits(2).says("needs a sandbox");
+    dir.run("worker").exits(2).says("TRIBUNAL_QUEUE");
+    nats.restart(|_| _ = dir.run(&worker).exits(3).says("cannot reach the queue"));
+}

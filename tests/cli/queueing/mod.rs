@@ -1,0 +1,138 @@
+//! `worker`, and `--queue`, against a `nats-server` that each test starts on loopback.
+
+mod failing;
+mod grading;
+mod guarding;
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use crate::test_dir::{TestDir, has, wait_until};
+
+/// A process that a test started, and that ends with it.
+struct Running(Child);
+
+struct Nats {
+    dir: TestDir,
+    process: Option<Running>,
+    port: String,
+}
+
+/// It has a folder and a cache of its own, and no problems.
+struct Worker {
+    dir: TestDir,
+    process: Running,
+}
+
+impl Running {
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Nats {
+    /// `None` if the machine has none.
+    fn start() -> Option<Self> {
+        Self::configured(TestDir::new(), "jetstream { store_dir: store }")
+    }
+
+    fn configured(dir: TestDir, config: &str) -> Option<Self> {
+        dir.file("nats.conf", config);
+        let mut nats = Self { dir, process: None, port: "-1".into() };
+        has("nats-server").then(|| nats.restart(|_| ()))?;
+        Some(nats)
+    }
+
+    /// Kills it outright, and starts it again on its port.
+    fn restart(&mut self, meanwhile: impl FnOnce(&TestDir)) {
+        self.process = None;
+        meanwhile(&self.dir);
+
+        let mut command = Command::new("nats-server");
+        command
+            .args(["-c", "nats.conf", "-a", "127.0.0.1", "-p", &self.port])
+            .current_dir(self.dir.path(""));
+        command.stderr(File::create(self.dir.path("nats.log")).unwrap());
+        self.process = Some(Running(command.spawn().unwrap()));
+
+        wait_until("NATS is ready", || self.dir.read("nats.log").contains("Server is ready"));
+        let log = self.dir.read("nats.log");
+        self.port = log
+            .split("client connections on 127.0.0.1:")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap()
+            .into();
+    }
+
+    fn url(&self) -> String {
+        format!("nats://127.0.0.1:{}", self.port)
+    }
+
+    /// Publishes in NATS's own protocol, and returns the first answer if one is wanted.
+    fn publish(&self, subject: &str, payload: &str, wants_answer: bool) -> Value {
+        let mut stream = TcpStream::connect(format!("127.0.0.1:{}", self.port)).unwrap();
+        let size = payload.len();
+        write!(
+            stream,
+            "CONNECT {{}}\r\nSUB back 1\r\nPUB {subject} back {size}\r\n{payload}\r\nPING\r\n"
+        )
+        .unwrap();
+
+        let last = if wants_answer { "{" } else { "PONG" };
+        let line =
+            BufReader::new(stream).lines().map(Result::unwrap).find(|it| it.starts_with(last));
+        serde_json::from_str(&line.unwrap()).unwrap_or_default()
+    }
+
+    fn stream(&self, name: &str) -> Value {
+        self.publish(&format!("$JS.API.STREAM.INFO.{name}"), "", true)
+    }
+
+    fn worker(&self, flags: &str) -> Worker {
+        Worker::start(TestDir::new(), &format!("--queue {} {flags}", self.url()))
+    }
+}
+
+impl Worker {
+    fn start(dir: TestDir, flags: &str) -> Self {
+        let dir = dir.with_own_cache();
+        let slots = if flags.contains("--jobs") { "" } else { "--jobs 1" };
+        let mut command = dir.command_under(&[], &format!("worker {slots} {flags}"));
+
+        let log = File::create(dir.path("worker.log")).unwrap();
+        command.env("TRIBUNAL_LOG", "trace").stdout(log.try_clone().unwrap()).stderr(log);
+        let worker = Self { process: Running(command.spawn().unwrap()), dir };
+        wait_until("the worker has started", || {
+            worker.count("is taking jobs") + worker.count("error: ") > 0
+        });
+        assert_eq!(worker.count("is taking jobs"), 1, "{}", worker.log());
+        worker
+    }
+
+    fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.dir.path("worker.log")).unwrap()).into_owned()
+    }
+
+    fn count(&self, words: &str) -> usize {
+        self.log().matches(words).count()
+    }
+
+    fn wait_for(&self, words: &str) {
+        wait_until(words, || self.count(words) > 0);
+    }
+}
