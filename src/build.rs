@@ -1,4 +1,5 @@
-//! Rebuilds when a built-in problem changes, and names the set by its content.
+//! Rebuilds when a built-in problem changes, and names the set by its content. Also chooses how the
+//! binary is linked.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut digest = blake3::Hasher::new();
@@ -14,5 +15,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let digest = digest.finalize().to_hex();
     println!("cargo::rustc-env=BUILT_IN_DIGEST={}", &digest[..16]);
+
+    // Relocating the server's code would add 5 ms to every command, as each sandbox starts it again.
+    let is_static =
+        std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|it| it.contains("crt-static"));
+    if std::env::var("TARGET")?.ends_with("-linux-gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     Ok(())
 }

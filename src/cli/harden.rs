@@ -23,7 +23,7 @@ use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
 use crate::report::{self};
 
-/// Add the cases that catch wrong programs: mutants of the reference, and any that you give
+/// Add the cases that catch mutants of the reference, and your wrong programs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal harden my-problem

@@ -14,6 +14,7 @@ mod doctor;
 mod export;
 mod grade;
 mod harden;
+mod help;
 mod import;
 mod input;
 mod list;
@@ -42,7 +43,7 @@ mod worker;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::base::error::{Error, Fault, Result};
 use crate::base::verdict::Verdict;
@@ -127,7 +128,10 @@ impl Status {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, context } = match Cli::try_parse() {
+    let Cli { command, context } = match help::command()
+        .try_get_matches()
+        .and_then(|mut it| Cli::from_arg_matches_mut(&mut it))
+    {
         Ok(cli) => cli,
         Err(error) => return ExitCode::from(usage::complain(error) as u8),
     };

@@ -9,7 +9,7 @@ use crate::base::error::{Context as _, Result};
 use crate::report::author;
 use crate::report::terminal::{self, Progress};
 
-/// Rewrite expected outputs from the reference, and generated inputs from their generators
+/// Rewrite expected outputs from the reference, and generated inputs too
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal regen my-problem

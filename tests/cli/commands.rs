@@ -113,11 +113,12 @@ fn cases_can_be_selected() {
 fn help_and_completions_cover_every_command() {
     let dir = TestDir::new();
     let (help, completions) = (dir.run("--help"), dir.run("completions bash"));
-    let listed = help.stdout.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let listed = listed.filter(|line| !line.starts_with("   "));
-    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    help.says("For a solver:\n  list ").says("For a teacher:\n  batch ").says("--sandbox");
+    let listed = help.stdout.split("Options:").next().unwrap().lines();
+    let commands: Vec<_> =
+        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
     assert!(commands.contains(&"grade"));
-    for command in commands.into_iter().filter(|command| *command != "help") {
+    for command in commands {
         dir.run(&format!("{command} --help")).exits(0).says(&format!("  tribunal {command}"));
         completions.exits(0).says(command);
     }

@@ -74,8 +74,13 @@ fn every_link_leads_to_a_file_and_a_heading() {
         let text = fs::read_to_string(&page).unwrap();
         for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = fs::read_to_string(page.with_file_name(file)).expect(link).to_lowercase();
-            assert!(target.contains(&format!("# {}", anchor.replace('-', " "))), "{link}");
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = String::from_utf8_lossy(&fs::read(target).expect(link)).to_lowercase();
+            assert!(
+                file.ends_with(".png")
+                    || target.contains(&format!("# {}", anchor.replace('-', " "))),
+                "{link}"
+            );
         }
     }
 }
