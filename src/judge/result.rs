@@ -135,7 +135,8 @@ pub struct Evidence {
 }
 
 /// A failing input, whole, with what the reference and the submission made of it.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Counterexample {
     pub verdict: Verdict,
     pub input: String,
@@ -161,10 +162,14 @@ pub struct Counterexample {
     /// Whether the problem can tell a valid input, without which nothing is shrunk.
     #[serde(skip)]
     pub can_shrink: bool,
-    #[serde(skip)]
+    #[serde(skip, default = "not_run")]
     pub case: CaseResult,
     #[serde(skip)]
     pub input_bytes: Vec<u8>,
+}
+
+fn not_run() -> CaseResult {
+    CaseResult::unmeasured("", Verdict::Skipped, None)
 }
 
 /// `100` rather than `100.0`, which some readers would refuse as an integer.

@@ -17,7 +17,7 @@ use super::{Service, Upload, Version};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result, bail};
 use crate::base::verdict::Verdict;
-use crate::judge::{CaseResult, Grade};
+use crate::judge::{CaseResult, Counterexample, Grade};
 use crate::problem::{Overrides, is_sample};
 use crate::store::{Graded, Submission, User};
 use crate::stress::{self, Programs, StressTest, TestedInput};
@@ -37,17 +37,9 @@ pub struct Searched {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-#[schema(as = Counterexample)]
 pub struct Found {
-    pub verdict: Verdict,
-    pub input: String,
-    pub expected: String,
-    pub output: String,
-    pub stderr: String,
-    pub truncated: Vec<String>,
-    pub message: Option<String>,
-    /// False when the shrinking ran out of time.
-    pub minimal: bool,
+    #[serde(flatten)]
+    pub smallest: Counterexample,
     /// The same as a failing case, with its diff.
     pub case: CaseResult,
 }
@@ -172,17 +164,9 @@ impl Service {
         let Some(start) = start else { return Ok(Searched { tried, counterexample: None }) };
 
         let (found, _) = stress::shrink(&test, start, BUDGET, &|_| ())?;
-        let found = Some(found).filter(|it| it.input.len() <= LARGEST_SHOWN).map(|it| Found {
-            verdict: it.verdict,
-            input: it.input,
-            expected: it.expected,
-            output: it.output,
-            stderr: it.stderr,
-            truncated: it.truncated,
-            message: it.message,
-            minimal: it.minimal,
-            case: it.case,
-        });
+        let found = Some(found)
+            .filter(|it| it.input.len() <= LARGEST_SHOWN)
+            .map(|it| Found { case: it.case.clone(), smallest: it });
         Ok(Searched { tried, counterexample: found })
     }
 }

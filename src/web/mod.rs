@@ -32,7 +32,7 @@ enum Lane {
     Reading,
     /// It waits for the disk.
     Writing,
-    /// One at a time, as each takes 19 MiB.
+    /// They are hashed one at a time.
     Passwords,
     /// It may take seconds.
     Bulk,

@@ -11,8 +11,9 @@ import json
 import sys
 import types
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 
 class CheckerResult:

@@ -12,7 +12,7 @@ const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
  * @returns {T[]}
  */
 function all(root, selector, kind) {
-  return [...root.querySelectorAll(selector)].filter((it) => it instanceof kind);
+  return [...root.querySelectorAll(selector)].flatMap((it) => (it instanceof kind ? [it] : []));
 }
 
 /** @type {(root: ParentNode) => void} */

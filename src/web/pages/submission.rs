@@ -124,8 +124,8 @@ fn search_box(service: &Service, visitor: &Visitor, id: i64) -> Answer<Markup> {
     Ok(html! {
         section #counterexample {
             @if let Some(Searched { counterexample: Some(found), .. }) = &last {
-                h2 { (if found.minimal { "The smallest failing input" } else { "A failing input" }) }
-                div.copyable { h3 { "Input" } (quoted(&found.input, usize::MAX)) }
+                h2 { (if found.smallest.minimal { "The smallest failing input" } else { "A failing input" }) }
+                div.copyable { h3 { "Input" } (quoted(&found.smallest.input, usize::MAX)) }
                 (parts::spelled(&failure(&found.without_input(), 0)))
             } @else {
                 h2 { "Why is it wrong?" }
