@@ -83,6 +83,7 @@ pub struct Cell {
 /// How a scoreboard is drawn up.
 pub struct Contest {
     pub kind: Scoreboard,
+    /// Earlier submissions are of a round that is over.
     pub start: Timestamp,
     /// Verdicts of submissions from then on are not shown.
     pub frozen_at: Option<Timestamp>,
@@ -183,8 +184,10 @@ impl Contest {
     }
 
     fn cell(&self, effort: &Effort) -> Cell {
-        let in_time =
-            effort.tries.iter().filter(|it| effort.terms.closes.is_none_or(|end| it.at <= end));
+        let in_time = effort
+            .tries
+            .iter()
+            .filter(|it| it.at >= self.start && effort.terms.closes.is_none_or(|end| it.at <= end));
         let (known, unknown): (Vec<Try>, Vec<Try>) =
             in_time.partition(|it| it.is_settled() && self.frozen_at.is_none_or(|at| it.at < at));
 
@@ -197,7 +200,7 @@ impl Contest {
         Cell {
             problem: effort.problem.into(),
             solved: first.is_some(),
-            minute: solved_at.map(|at| at.duration_since(self.start).as_mins().max(0)),
+            minute: solved_at.map(|at| at.duration_since(self.start).as_mins()),
             rejected: before.iter().filter(|it| it.verdict != Some(Verdict::CompileError)).count()
                 as i64,
             pending: unknown.iter().filter(matters).count(),

@@ -51,7 +51,7 @@ use class::Unplaced;
 use collect::Collector;
 use download::Kind;
 use grader::ProblemGrader;
-use handouts::Handouts;
+pub use handouts::Handouts;
 use marking::Marking;
 use names::Matcher;
 use place::Placer;

@@ -68,6 +68,7 @@ impl Args {
         let grade = loop {
             let seen = client.wait(id)?;
             if let Some(grade) = seen.grade {
+                seen.note.inspect(|it| terminal::warn(it));
                 break Grade { submission: source.name, ..grade };
             }
             if seen.waiting != said {

@@ -43,6 +43,9 @@ pub struct Exported {
     pub left: Vec<String>,
     /// Those of `left` that may change a verdict.
     pub lost: Vec<String>,
+    /// For students: each file that they get beside the settings, the samples and the statement.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
 }
 
 struct Writer<'a> {
@@ -50,6 +53,7 @@ struct Writer<'a> {
     staged: StagedFolder,
     left: Vec<String>,
     lost: Vec<String>,
+    files: Vec<String>,
 }
 
 /// `out` becomes a folder, or a zip if its name ends so.
@@ -92,12 +96,19 @@ pub fn export(
         cases,
         left: [writer.left, writer.lost.clone()].concat(),
         lost: writer.lost,
+        files: writer.files,
     })
 }
 
 impl<'a> Writer<'a> {
     fn new(open: &'a OpenProblem, parent: &Path) -> Result<Self> {
-        Ok(Self { open, staged: StagedFolder::inside(parent)?, left: Vec::new(), lost: Vec::new() })
+        Ok(Self {
+            open,
+            staged: StagedFolder::inside(parent)?,
+            left: Vec::new(),
+            lost: Vec::new(),
+            files: Vec::new(),
+        })
     }
 
     /// Programs share headers, so a name may come again.

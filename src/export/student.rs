@@ -4,11 +4,14 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::path::Path;
 
 use super::Writer;
+use crate::base::digest::Digest;
 use crate::base::error::{Fault, Result, ensure, fault};
 use crate::base::{files, text};
-use crate::problem::{Case, CaseEntry, Config, OUTPUTS, Problem, ProgramEntry, is_sample};
+use crate::problem::{CONFIG, Case, CaseEntry, Config, OUTPUTS, Problem, ProgramEntry, is_sample};
+use crate::program::SourceFile;
 
 pub fn write(writer: &mut Writer) -> Result<usize> {
     let (problem, engine) = (writer.open.problem, writer.open.engine());
@@ -32,22 +35,9 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     }
 
     // A header is taken along wherever its name occurs, and in Rust every source is one.
-    let languages = engine.languages();
-    let solutions =
-        own.solutions.iter().map(|it| problem.source(&ProgramEntry::from(it), languages));
-    let mut withheld = HashSet::new();
-    for source in solutions.chain(problem.has_reference().then(|| problem.reference(languages))) {
-        let source = source?;
-        let is_source = |extension: String| languages.by_extension(&extension).is_some();
-        let mut own = source.files();
-        own.truncate(if source.is_folder() { usize::MAX } else { 1 });
-        withheld.extend(
-            own.iter()
-                .filter(|it| is_source(files::extension(it.path())))
-                .map(|it| it.content.digest),
-        );
-    }
+    let withheld = secret_programs(writer)?;
     writer.add_problem(config, &withheld)?;
+    writer.files = handed_out(writer, withheld, &samples, &secret)?;
 
     let copy = Problem::load(writer.staged.path())?;
     engine.open(&copy, writer.open.cancel()).map_err(|error| match error.fault == Fault::ProblemProgram {
@@ -60,6 +50,58 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
         text::count(secret.len(), "secret case")
     ));
     Ok(samples.len())
+}
+
+/// The sources of the reference, the solutions, the generators and the validators.
+fn secret_programs(writer: &Writer) -> Result<HashSet<Digest>> {
+    let (problem, languages) = (writer.open.problem, writer.open.engine().languages());
+    let Config { solutions, generate, input, .. } = &problem.config;
+    let entries = solutions.iter().map(ProgramEntry::from).chain(generate.iter().map(Into::into));
+    let entries = entries.chain(input.generator.iter().chain(&input.validator).cloned());
+
+    let mut withheld = HashSet::new();
+    let reference = problem.has_reference().then(|| problem.reference(languages));
+    for source in entries.map(|it| problem.source(&it, languages)).chain(reference) {
+        let source = source?;
+        let is_source =
+            |it: &&SourceFile| languages.by_extension(&files::extension(it.path())).is_some();
+        let own = source.files().into_iter().take(if source.is_folder() { usize::MAX } else { 1 });
+        withheld.extend(own.filter(is_source).map(|it| it.content.digest));
+    }
+    Ok(withheld)
+}
+
+/// The names of what was written beside the samples and the statement. A program's folder or a
+/// driver may have brought a secret along, which is an error.
+fn handed_out(
+    writer: &Writer,
+    mut secrets: HashSet<Digest>,
+    samples: &[Case],
+    secret: &[Case],
+) -> Result<Vec<String>> {
+    let digest = |path: &Path| Digest::of_stream(File::open(path)?);
+    let digests = |cases: &[Case]| -> HashSet<_> {
+        cases.iter().flat_map(|it| [&it.input, &it.answer]).flat_map(|it| digest(it)).collect()
+    };
+    secrets.extend(&digests(secret) - &digests(samples));
+    secrets.remove(&Digest::of(b""));
+
+    let mut names = Vec::new();
+    for entry in files::walk(writer.staged.path(), |_| false)? {
+        let name = entry.relative.to_string_lossy().into_owned();
+        let is_public = name.strip_prefix("tests/").is_some_and(is_sample)
+            || name == CONFIG
+            || name.starts_with("statement.");
+        if !is_public {
+            ensure!(
+                !secrets.contains(&digest(&writer.staged.path().join(&name))?),
+                Problem,
+                "students would get {name}, which is a secret case or a solution's, generator's or validator's source; keep the checker and the drivers apart from those"
+            );
+            names.push(name);
+        }
+    }
+    Ok(names)
 }
 
 /// Returns the settings that it has of its own.

@@ -76,6 +76,20 @@ impl Draft<'_> {
     /// A format with rules of its own says which files count, and its judge ignores the others too.
     pub fn leave_the_rest(&mut self) -> Result<()> {
         let rest = self.unsettled()?;
+        let is_judged = self.config.checker.is_some() || self.config.interactor.is_some();
+        let is_like_one = |it: &&PathBuf| {
+            ["check", "chk", "spj"]
+                .iter()
+                .any(|word| files::name(it).to_lowercase().starts_with(word))
+                && self.language_of(it).is_some()
+        };
+        if let Some(path) = rest.iter().find(is_like_one).filter(|_| !is_judged) {
+            self.doubts.push(format!(
+                "{} looks like a checker, but the package does not use it as one",
+                self.relative(path)
+            ));
+        }
+
         if !rest.is_empty() {
             self.left.push(self.listed(&rest, "with no part in judging"));
         }

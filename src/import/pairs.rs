@@ -3,7 +3,7 @@
 //! Nothing says which files count, so each is taken, plainly harmless, or lost. A checker is taken only
 //! if it uses testlib.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
@@ -20,7 +20,10 @@ const GROUP_WORDS: &str = "all basic batch big case corner data dataset easy edg
     huge large manual max maximum medium min official other pretest private public rand random secret set small st \
     stress sub subtask system tc test testcase testdata testset tiny";
 /// Parts of the names of programs that judge, and words that only their code has.
-const JUDGE_NAMES: [&str; 13] = [
+const JUDGE_NAMES: [&str; 16] = [
+    "valid",
+    "verif",
+    "tester",
     "check",
     "chk",
     "spj",
@@ -148,6 +151,26 @@ fn possible_tasks(cases: &[Case]) -> BTreeSet<String> {
     cases.iter().filter_map(task).collect()
 }
 
+/// `apple1`, `apple2`, `bread1` and `bread2` are as often kinds of case as they are tasks.
+fn named_series(cases: &[Case]) -> Option<String> {
+    let mut sizes: BTreeMap<String, usize> = BTreeMap::new();
+    for case in cases {
+        let name = files::name(case.name.as_ref());
+        *sizes.entry(name.trim_end_matches(|c: char| !c.is_alphabetic()).into()).or_default() += 1;
+    }
+
+    sizes.retain(|name, size| {
+        *size > 1 && !name.is_empty() && !is_part(name, 0) && !names_samples(name)
+    });
+    let names = Vec::from_iter(sizes.into_keys());
+    (names.len() > 1).then(|| {
+        format!(
+            "{} were taken for cases of one problem, and not for tasks of their own",
+            names.join(", ")
+        )
+    })
+}
+
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     ensure!(
         !folder.join(CONFIG).exists(),
@@ -168,6 +191,11 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
             "that {} may be tasks of their own, which would be merged; import each by itself",
             tasks.join(", ")
         ));
+    }
+
+    draft.doubts.extend(named_series(&cases));
+    if folder.join(".timelimit").exists() {
+        draft.lose("the limit in .timelimit; add a problem.yaml, so that this is read as a DOMjudge package");
     }
 
     // Of two cases with the same content, the sample stays.

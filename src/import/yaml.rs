@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+use crate::base::error::{Result, ensure};
+use crate::base::text;
+
 /// A setting that is written as one string of words, or as a list.
 pub fn words(value: &Value) -> Vec<String> {
     match value.as_str() {
@@ -25,6 +28,17 @@ pub fn scalar(value: &Value) -> String {
 /// It may be in quotes.
 pub fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
+/// A limit, which must not give way to a default because it cannot be read.
+pub fn amount(value: &Value) -> Result<Option<f64>> {
+    ensure!(
+        value.is_null() || number(value).is_some(),
+        Problem,
+        "`{}` is not a plain number; write the limit without a unit, and with a point for decimals",
+        text::line(&scalar(value))
+    );
+    Ok(number(value))
 }
 
 /// The keys of `own` over those of `inherited`.

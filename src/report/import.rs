@@ -52,6 +52,13 @@ pub fn exported(result: &Exported) -> String {
     );
 
     shown += &account(&result.left, &result.lost);
+    if !result.files.is_empty() {
+        shown += &format!(
+            "  {} students can read {}\n",
+            paint(CAUTION.bold(), "check"),
+            text::line(&result.files.join(", "))
+        );
+    }
     if !result.lost.is_empty() {
         shown += &style::hint("what is lost may change a verdict there");
     }
@@ -61,6 +68,7 @@ pub fn exported(result: &Exported) -> String {
 pub fn summary(imported: &[Imported], packages: usize) -> String {
     match imported {
         [] if packages == 1 => String::new(),
+        [] => format!("none of {packages} packages was imported\n"),
         [only] if packages == 1 => {
             style::hint(format!("`tribunal verify {}` checks it", only.problem))
         }

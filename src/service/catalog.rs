@@ -53,6 +53,8 @@ pub struct AssignmentView {
     pub counts: Counts,
     #[serde(serialize_with = "whole_if_possible")]
     pub late_percent_per_day: f64,
+    /// Work within so long of `due` is not late.
+    pub grace_seconds: i64,
     pub scoreboard: Scoreboard,
     pub counterexamples: bool,
     pub problems: Vec<Exercise>,
@@ -93,7 +95,7 @@ impl Course {
             Phase::Unopened
         } else if terms.closes.is_some_and(|closes| now > closes) {
             Phase::Closed
-        } else if terms.due.is_some_and(|due| now > due) {
+        } else if terms.due.is_some_and(|due| now.duration_since(due) > terms.late.grace.0) {
             Phase::Late
         } else {
             Phase::Open
@@ -190,6 +192,7 @@ impl Service {
             languages: course.languages.iter().map(|it| it.id.clone()).collect(),
             counts: terms.counts,
             late_percent_per_day: terms.late.percent_per_day,
+            grace_seconds: terms.late.grace.0.as_secs(),
             scoreboard: config.scoreboard,
             counterexamples: config.counterexamples,
             problems: course.problems.iter().enumerate().map(exercise).collect(),

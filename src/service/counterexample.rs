@@ -24,6 +24,7 @@ use crate::stress::{self, Programs, StressTest, TestedInput};
 
 /// For the search, and again for the shrinking.
 const BUDGET: Duration = Duration::from_secs(10);
+const LONGEST_LINE: usize = 6;
 const LARGEST_SHOWN: usize = 1 << 20;
 const EXPLAINABLE: [Verdict; 3] =
     [Verdict::WrongAnswer, Verdict::Presentation, Verdict::RuntimeError];
@@ -84,6 +85,17 @@ impl Service {
             Conflict,
             "this problem has no way to make and answer new inputs"
         );
+
+        // The search runs here, even with a queue.
+        let (builder, drivers) = (&self.engine.builder, &version.snapshot.drivers);
+        let reference =
+            || builder.language_of(&version.problem.reference(&builder.languages)?, drivers);
+        let installed = builder.installed();
+        require!(
+            reference().is_ok_and(|it| installed.contains(&it)),
+            Conflict,
+            "this server lacks the language of the problem's own solution"
+        );
         Ok((version.clone(), graded))
     }
 
@@ -109,6 +121,12 @@ impl Service {
             self.searches.load_of(user.id) < 2,
             TooMany,
             "your earlier searches are still running; wait for them"
+        );
+
+        require!(
+            self.searches.counts().0 < LONGEST_LINE,
+            TooMany,
+            "many people are searching just now; try again in a minute"
         );
 
         let (task, answer) = Task::errand(move |service| {

@@ -102,6 +102,14 @@ impl Service {
             self.hold_to_languages(&mut upload, course, &problem.snapshot.drivers)?;
         }
         self.admit(user, &upload, &problem.snapshot.drivers)?;
+        require!(
+            course.is_none_or(|course| upload
+                .files
+                .iter()
+                .any(|it| course.handouts.problems_of(&it.content).is_empty())),
+            Invalid,
+            "this is the starter code, unchanged; save your work, and send that"
+        );
 
         let added = self.store.add_submission(&NewSubmission {
             user: user.id,

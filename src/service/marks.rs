@@ -1,17 +1,15 @@
-//! An assignment's marks and scoreboard, from the submissions as they are now.
+//! An assignment's marks, from the submissions as they are now.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::library::Course;
-use super::refusal::{Answer, refusal, require};
+use super::refusal::Answer;
 use super::{Service, Version, accounts, admin_only};
-use crate::assignment::standings::{Contest, Effort, LiveMark, Row, Try};
-use crate::assignment::{Scoreboard, StudentEntry, Terms};
+use crate::assignment::standings::{Effort, LiveMark, Try};
+use crate::assignment::{StudentEntry, Terms};
 use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::units::decimal;
@@ -23,20 +21,10 @@ use crate::store::{Change, Filter, User};
 #[derive(Default)]
 pub struct Ledger {
     tick: i64,
-    first: Option<Timestamp>,
+    /// When the first submission came.
+    pub(super) first: Option<Timestamp>,
     /// By problem and then by person, in the order of time.
     tries: HashMap<String, HashMap<i64, Vec<Try>>>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Standings)]
-pub struct Board {
-    /// Whether these rows hide the verdicts of the latest submissions. An admin's never do.
-    pub frozen: bool,
-    pub rows: Vec<Row>,
-    /// The moment of the freeze once that has come, and whether it has been lifted.
-    #[serde(skip)]
-    pub freeze: Option<(Timestamp, bool)>,
 }
 
 pub struct Gradebook {
@@ -221,35 +209,5 @@ impl Service {
             people.into_iter().filter(|it| !it.is_admin).map(row).collect()
         })?;
         Ok(Gradebook { problems: course.problems.iter().map(|it| it.id().into()).collect(), rows })
-    }
-
-    pub fn scoreboard(&self, user: &User, id: &str) -> Answer<Board> {
-        let shelf = self.library.shelf();
-        let course = shelf.course_for(user, id)?;
-        let config = &course.assignment.config;
-        require!(config.scoreboard != Scoreboard::None, NotFound, "{id} has no scoreboard");
-
-        let freezes = course.assignment.freezes().filter(|at| *at <= Timestamp::now());
-        let freeze =
-            freezes.map(|at| self.store.is_thawed(id, at).map(|it| (at, it))).transpose()?;
-        let frozen_at = freeze.filter(|(_, is_thawed)| !is_thawed && !user.is_admin).map(|it| it.0);
-
-        let people = self.store.users()?;
-        let (entries, _) = course.entries(&people);
-        let rows = self.with_ledger(course, |ledger| {
-            let start = config.opens.map(|it| it.instant).or(ledger.first).unwrap_or_default();
-            let solvers = people.iter().filter(|it| !it.is_admin);
-            let efforts = solvers
-                .map(|it| (&*it.name, ledger.efforts(course, it.id, entries.get(&it.id).copied())));
-            Contest { kind: config.scoreboard, start, frozen_at }.rows(efforts)
-        })?;
-        Ok(Board { frozen: frozen_at.is_some(), rows, freeze })
-    }
-
-    pub fn set_thawed(&self, user: &User, id: &str, is_thawed: bool) -> Answer<()> {
-        admin_only(user)?;
-        let freezes = self.library.shelf().course_for(user, id)?.assignment.freezes();
-        let freezes = freezes.ok_or(refusal!(Conflict, "{id} has no `freeze`, or no end"))?;
-        Ok(self.store.set_thawed(id, freezes, is_thawed)?)
     }
 }

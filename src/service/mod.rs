@@ -15,6 +15,7 @@ mod marks;
 mod progress;
 mod refusal;
 mod regrading;
+mod scoreboard;
 mod secrets;
 mod submissions;
 mod throttle;
@@ -26,7 +27,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{Builder, Scope};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 pub use accounts::{Accounts, Credentials};
 pub use administration::Health;
@@ -34,10 +35,11 @@ pub use catalog::{AssignmentView, LanguageView, Phase, ProblemView};
 pub use counterexample::Searched;
 pub use intake::Upload;
 pub use library::Version;
-pub use marks::{Board, Gradebook, MarkRow};
+pub use marks::{Gradebook, MarkRow};
 pub use progress::{Progress, Status};
 pub use refusal::{Answer, Reason, Refusal};
 pub use regrading::{Outcome, RegradeScope, Regraded};
+pub use scoreboard::Board;
 pub use secrets::{form_check, new_token};
 pub use submissions::{Query, Seen};
 
@@ -80,6 +82,9 @@ pub struct Service {
     pending: progress::Pending,
     /// Held while a grade is checked and stored, and while a regrade picks its submissions.
     settling: Mutex<()>,
+    freezing: Mutex<()>,
+    /// By person. Each of their trial runs holds a copy.
+    trials: Mutex<HashMap<i64, Arc<()>>>,
 
     throttle: throttle::Throttle,
     ledgers: Mutex<HashMap<String, marks::Ledger>>,
@@ -110,6 +115,8 @@ impl Service {
             searches: Turns::default(),
             pending: Default::default(),
             settling: Mutex::default(),
+            freezing: Mutex::default(),
+            trials: Mutex::default(),
             throttle: Default::default(),
             ledgers: Mutex::default(),
             versions: OnceLock::new(),
@@ -118,6 +125,19 @@ impl Service {
         };
         for (id, person) in service.store.ungraded()? {
             service.enqueue(id, person);
+        }
+
+        let (shelf, yesterday) =
+            (service.library.shelf(), Timestamp::now() - SignedDuration::from_hours(24));
+        for id in service
+            .store
+            .recent_assignments(yesterday)?
+            .iter()
+            .filter(|it| shelf.course(it).is_none())
+        {
+            complain(&format!(
+                "the assignment {id} was in use in the last day, and is not served now; nothing will count for it"
+            ));
         }
         Ok(service)
     }
@@ -131,7 +151,9 @@ impl Service {
 
         let watch = || {
             self.prepare_marks();
-            self.library.watch(&self.cancel)
+            self.library.watch(&self.cancel, |shelf| {
+                shelf.courses.iter().for_each(|it| _ = self.freeze_of(it))
+            })
         };
         Builder::new().spawn_scoped(scope, watch).map(drop).context("cannot start a thread")
     }

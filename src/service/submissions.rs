@@ -30,6 +30,9 @@ pub struct Seen {
     /// Why no worker can take it, while that is so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting: Option<String>,
+    /// Says so if its problem has an assignment that it does not count for. Lists leave it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// Null unless it is done.
     pub grade: Option<Grade>,
     #[serde(skip)]
@@ -81,6 +84,7 @@ impl Service {
             submitted_at,
             status,
             waiting,
+            note: None,
             grade: None,
             graded,
         }
@@ -97,6 +101,16 @@ impl Service {
     pub fn submission(&self, user: &User, id: i64) -> Answer<Seen> {
         let mut seen = self.seen(self.stored(user, id)?);
         self.add_grade(user, &mut seen)?;
+
+        let shelf = self.library.shelf();
+        let missed = shelf.courses_with(&seen.problem).find(|it| it.has_opened(seen.submitted_at));
+        let missed = missed.filter(|_| seen.assignment.is_none());
+        seen.note = missed.map(|it| {
+            format!(
+                "this is practice: it came while {} was not running, and earns nothing there",
+                it.id()
+            )
+        });
         Ok(seen)
     }
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 use super::grading::Task;
-use super::refusal::{Answer, Refusal, refusal};
+use super::refusal::{Answer, Refusal, refusal, require};
 use super::{Service, Upload, Version};
 use crate::base::error::{Error, Result};
+use crate::base::lock;
 use crate::base::verdict::Verdict;
 use crate::engine::{CaseData, Judge};
 use crate::inputs::Validators;
@@ -19,6 +20,8 @@ use crate::store::User;
 
 /// Of each of its streams.
 const KEPT: usize = 1 << 20;
+const MOST_RUNS: usize = 4;
+const ADMINS_RUNS: usize = 64;
 const NAME: &str = "input";
 
 impl Service {
@@ -41,7 +44,17 @@ impl Service {
         let here = self.engine.builder.fingerprint(&upload.source(), &snapshot.drivers);
         here.map_err(|error| Refusal::of_input(error, self.wording))?;
 
+        // Each holds its input in memory.
+        let token = lock(&self.trials).entry(user.id).or_default().clone();
+        let most = if user.is_admin { ADMINS_RUNS } else { MOST_RUNS };
+        require!(
+            Arc::strong_count(&token) - 1 <= most,
+            TooMany,
+            "you have {most} runs under way; wait for one"
+        );
+
         let (task, answer) = Task::errand(move |service| {
+            let _token = token;
             let input = snapshot.cleaned(&input[..]).map_err(Error::from)?;
             if let Some(version) = version.as_ref().filter(|_| snapshot.interactor.is_some())
                 && let Err(reason) = service.validate(version, &input)?

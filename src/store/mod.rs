@@ -19,7 +19,7 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 
 pub use grades::{Graded, Move, NewGrade, Regrade};
-pub use notices::Announcement;
+pub use notices::{Announcement, Freeze};
 pub use people::{NewUser, User};
 pub use submissions::{Change, Filter, NewSubmission, Submission, SubmittedFile};
 

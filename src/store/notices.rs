@@ -1,4 +1,4 @@
-//! What an admin has made known: announcements, and scoreboards that are frozen no longer.
+//! What an admin has made known: announcements, and whether a scoreboard is frozen.
 
 use jiff::Timestamp;
 use rusqlite::{Row, params};
@@ -11,6 +11,13 @@ pub struct Announcement {
     pub assignment: Option<String>,
     pub text: String,
     pub posted_at: Timestamp,
+}
+
+#[derive(Clone, Copy)]
+pub struct Freeze {
+    pub since: Timestamp,
+    /// Once it is thawed, the moment that the assignment then gave for it.
+    pub thawed_for: Option<Timestamp>,
 }
 
 impl Store {
@@ -37,23 +44,22 @@ impl Store {
         self.write(|db| execute(db, "DELETE FROM announcements WHERE id = ?", [id]).map(drop))
     }
 
-    pub fn is_thawed(&self, assignment: &str, frozen_at: Timestamp) -> Result<bool> {
-        let sql = "SELECT 1 FROM thaws WHERE assignment = ? AND frozen_at = ?";
-        let key = params![assignment, frozen_at.as_millisecond()];
-        Ok(self.read(|db| one(db, sql, key, |_| Ok(())))?.is_some())
+    pub fn freeze(&self, assignment: &str, rule: &str) -> Result<Option<Freeze>> {
+        let sql = "SELECT since, thawed_for NOTNULL, thawed_for FROM freezes WHERE assignment = ? AND rule = ?";
+        let read = |row: &Row| {
+            let thawed_for = row.get::<_, bool>(1)?.then(|| time(row, 2)).transpose()?;
+            Ok(Freeze { since: time(row, 0)?, thawed_for })
+        };
+        self.read(|db| one(db, sql, [assignment, rule], read))
     }
 
-    pub fn set_thawed(
-        &self,
-        assignment: &str,
-        frozen_at: Timestamp,
-        is_thawed: bool,
-    ) -> Result<()> {
-        let sql = if is_thawed {
-            "REPLACE INTO thaws VALUES (?, ?)"
-        } else {
-            "DELETE FROM thaws WHERE assignment = ? AND frozen_at = ?"
-        };
-        self.write(|db| execute(db, sql, params![assignment, frozen_at.as_millisecond()]).map(drop))
+    pub fn set_freeze(&self, assignment: &str, rule: &str, freeze: Freeze) -> Result<()> {
+        let row = params![
+            assignment,
+            rule,
+            freeze.since.as_millisecond(),
+            freeze.thawed_for.map(Timestamp::as_millisecond)
+        ];
+        self.write(|db| execute(db, "REPLACE INTO freezes VALUES (?, ?, ?, ?)", row).map(drop))
     }
 }

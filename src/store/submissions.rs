@@ -188,6 +188,13 @@ impl Store {
         self.read(|db| all(db, sql, [], |row| row.try_into()))
     }
 
+    /// Those that the latest submissions since a moment were for.
+    pub fn recent_assignments(&self, since: Timestamp) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT assignment FROM (SELECT * FROM submissions ORDER BY id DESC LIMIT 1000)
+            WHERE assignment NOTNULL AND submitted_at > ?";
+        self.read(|db| all(db, sql, [since.as_millisecond()], |row| row.get(0)))
+    }
+
     /// For each problem that they have tried: whether they solved it, and their best share.
     pub fn progress_of(&self, user: i64) -> Result<Vec<(String, bool, f64)>> {
         let sql = "SELECT problem, max(verdict IS 'AC'), coalesce(max(share), 0) FROM submissions

@@ -34,7 +34,9 @@ fn each_mode_forgives_what_it_says() {
 #[test]
 fn by_line_forgives_spacing_and_blank_lines_but_no_other_break() {
     let dir = TestDir::with_problem("compare = { mode = 'tokens', by_line = true }");
-    for (output, verdict) in [("\n a \t b\r\n\n\nc", "AC"), ("a\nb c\n", "PE"), ("a b c\n", "PE"), ("a\nb d\n", "WA")] {
+    for (output, verdict) in
+        [("\n a \t b\r\n\n\nc", "AC"), ("a\nb c\n", "PE"), ("a b c\n", "PE"), ("a\nb d\n", "WA")]
+    {
         printing(&dir, b"a b\nc\n", output.as_bytes(), "json").is(verdict);
     }
     dir.problem("compare.by_line = true").grade("-- true").exits(2).says("goes with the mode");

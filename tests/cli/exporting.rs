@@ -180,6 +180,26 @@ fn a_students_folder_judges_the_samples_and_holds_no_secret() {
 }
 
 #[test]
+fn a_secret_that_comes_with_a_checker_or_a_driver_stops_the_export() {
+    for (judging, secret) in [
+        ("[checker]\npath = '.'\nmain = 'checker.c'", "tests/secret"),
+        ("[checker]\npath = 'right.c'", "right.c"),
+        ("[driver.c]\nfiles = ['checker.c', 'validator.c']\nmain = 'checker.c'", "validator.c"),
+    ] {
+        let dir = twice(judging);
+        dir.run("export p --to student --out handout")
+            .exits(2)
+            .says("students would get")
+            .says(secret);
+        assert!(!dir.path("handout").exists());
+    }
+    twice(SCORED)
+        .run("export p --to student --out handout")
+        .exits(0)
+        .says("students can read checker.c, two.svg");
+}
+
+#[test]
 fn a_students_folder_has_the_drivers_and_the_samples_own_files() {
     let dir = TestDir::new();
     for problem in ["longest-streak", "word-tally", "coin-presses", "hidden-coin"] {

@@ -11,7 +11,7 @@ use super::account::refuse;
 use super::adapter;
 use super::draft::{Draft, mebibytes, seconds};
 use super::programs::is_header;
-use super::yaml::number;
+use super::yaml::amount;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::compare::Mode;
@@ -59,8 +59,8 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let either =
         |keys: [&str; 2]| keys.iter().find_map(|key| config.get(key)).unwrap_or(&Value::Null);
     draft.config.title = either(["title", "nome"]).as_str().unwrap_or_default().into();
-    draft.config.limits.time = seconds(number(either(["time_limit", "timeout"])))?;
-    draft.config.limits.memory = mebibytes(number(either(["memory_limit", "memlimit"])))?;
+    draft.config.limits.time = seconds(amount(either(["time_limit", "timeout"]))?)?;
+    draft.config.limits.memory = mebibytes(amount(either(["memory_limit", "memlimit"]))?)?;
 
     let file = |key: &str, usual: &str| {
         let stated = config.get(key).map(|it| it.as_str().unwrap_or_default());

@@ -64,6 +64,7 @@ pub fn take(draft: &mut Draft, config: &Value) -> Result<Points> {
     }
 
     let checker = &config["checker"];
+    draft.lose_unknown_keys("`checker`", checker, "name args");
     let (name, args) =
         (checker.get("name").unwrap_or(checker).as_str().unwrap_or("standard"), &checker["args"]);
     if let Some(compare) = comparison(name, args) {

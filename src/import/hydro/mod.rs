@@ -19,7 +19,7 @@ use crate::compare::Mode;
 use crate::problem::{CaseEntry, CheckerEntry, Compare, Protocol};
 
 const KEYS: &str = "type time memory filename checker_type checker interactor validator cases subtasks score \
-    user_extra_files judge_extra_files time_limit_rate memory_limit_rate langs detail redirect target subType";
+    user_extra_files judge_extra_files time_limit_rate memory_limit_rate langs detail target subType";
 /// Hydro's names for languages, up to the first dot, where they are not ours.
 const LANGUAGES: [(&str, &str); 9] = [
     ("cc", "cpp"),
@@ -34,7 +34,9 @@ const LANGUAGES: [(&str, &str); 9] = [
 ];
 
 fn config_in(data: &Path) -> Option<PathBuf> {
-    ["config.yaml", "config.yml"].into_iter().map(|it| data.join(it)).find(|it| it.is_file())
+    let is_config =
+        |it: &PathBuf| ["config.yaml", "config.yml"].contains(&&*files::name(it).to_lowercase());
+    files::children(data).into_iter().find(|it| is_config(it) && it.is_file())
 }
 
 fn is_export(folder: &Path) -> bool {

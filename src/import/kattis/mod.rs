@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::account::refuse;
 use super::draft::{Draft, Timing, mebibytes, seconds};
 use super::programs::is_header;
-use super::yaml::{scalar, words};
+use super::yaml::{amount, scalar, words};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::problem::ProgramEntry;
@@ -160,27 +160,31 @@ fn take_description(draft: &mut Draft, package: &Path, metadata: &Value) -> Resu
 }
 
 fn take_limits(draft: &mut Draft, package: &Path, limits: &Value, is_legacy: bool) -> Result<()> {
-    let time = limits["time_limit"].as_f64().or(domjudge_time_limit(draft, package));
+    let time = amount(&limits["time_limit"])?.or(domjudge_time_limit(draft, package));
     let factor = if is_legacy {
-        limits["time_multiplier"].as_f64().unwrap_or(5.0)
+        amount(&limits["time_multiplier"])?.unwrap_or(5.0)
     } else {
-        limits["time_multipliers"]["ac_to_time_limit"].as_f64().unwrap_or(2.0)
+        amount(&limits["time_multipliers"]["ac_to_time_limit"])?.unwrap_or(2.0)
     };
-    let step = limits["time_resolution"].as_f64().unwrap_or(1.0);
+    let step = amount(&limits["time_resolution"])?.unwrap_or(1.0);
     draft.timing = time.is_none().then_some(Timing { factor, step });
 
     let own = &mut draft.config.limits;
     own.time = seconds(time)?;
-    own.memory = mebibytes(limits["memory"].as_f64().or(Some(2048.0)))?;
-    own.output = mebibytes(limits["output"].as_f64().or(Some(8.0)))?;
+    own.memory = mebibytes(amount(&limits["memory"])?.or(Some(2048.0)))?;
+    own.output = mebibytes(amount(&limits["output"])?.or(Some(8.0)))?;
     Ok(())
 }
 
 /// DOMjudge, which needs a fixed limit, keeps it in one of two files of its own.
-fn domjudge_time_limit(draft: &Draft, package: &Path) -> Option<f64> {
+fn domjudge_time_limit(draft: &mut Draft, package: &Path) -> Option<f64> {
     let read = |name: &str| draft.text(&package.join(name)).unwrap_or_default();
     let plain = read(".timelimit");
     let settings = read("domjudge-problem.ini");
+
+    for key in ["special_compare", "special_run"].into_iter().filter(|it| settings.contains(it)) {
+        draft.lose(format!("`{key}` in domjudge-problem.ini: that program is kept by DOMjudge"));
+    }
 
     let mut stated =
         settings.lines().filter_map(|line| line.strip_prefix("timelimit")).chain([&*plain]);

@@ -58,20 +58,30 @@ impl Kind {
             )
         };
 
-        if let Some((near, (amount, rest))) =
+        // In a table the other limit may come first. Any other number there is in a unit of its own.
+        let is_unread = |line: String| {
+            line.starts_with(|c: char| c.is_ascii_digit())
+                && [TIME, MEMORY].iter().all(|it| it.first_amount(&line).is_none())
+        };
+        if let Some(near) = near.iter().find(|it| is_unread(shown(it))) {
+            return Err(shown(near));
+        }
+
+        if let Some((first, (amount, _))) =
             near.iter().find_map(|it| Some((it, self.first_amount(it)?)))
         {
-            // Luogu gives a range where the cases differ.
-            return if rest.trim_start().starts_with('~') {
-                Err(shown(near))
-            } else {
-                Ok(Some(amount))
-            };
-        }
-        if let Some(near) =
-            near.iter().find(|it| shown(it).starts_with(|c: char| c.is_ascii_digit()))
-        {
-            return Err(shown(near));
+            // Luogu and SPOJ give a range where the cases differ, and some pages a limit for each language.
+            let is_range = shown(first).split(['~', '-', '–']).skip(1).any(|it| {
+                self.first_amount(it).is_some()
+                    && it.trim_start().starts_with(|c: char| c.is_ascii_digit())
+            });
+            let stated = near
+                .iter()
+                .map(|it| shown(it))
+                .filter(|it| it.starts_with(|c: char| c.is_ascii_digit() || c == '('));
+            let has_rival =
+                stated.filter_map(|it| Some(self.first_amount(&it)?.0)).any(|it| it != amount);
+            return if is_range || has_rival { Err(shown(first)) } else { Ok(Some(amount)) };
         }
 
         // Hydro has the two on a line, with no labels.
@@ -178,6 +188,14 @@ mod tests {
         assert_eq!(MEMORY.stated_in("传统题 1000ms 256MiB"), Ok(Some(256.0)));
         assert_eq!(TIME.stated_in("Mind the time limit."), Ok(None));
         assert_eq!(TIME.stated_in("Time limit: 2 minutes"), Err("2 minutes".into()));
+        for written in [
+            "2 minutes\nIt waits 5 seconds.",
+            "0.100s-0.500s",
+            "0.5–2 s",
+            "(Java): 4 s\nTime limit: 1 s",
+        ] {
+            assert!(TIME.stated_in(&format!("Time limit {written}")).is_err(), "{written}");
+        }
         assert_eq!(TIME.stated_in("时间限制\n1.00s ~ 2.00s"), Err("1.00s ~ 2.00s".into()));
     }
 

@@ -76,7 +76,9 @@ fn take_samples(
                 Problem,
                 "the sample input at line {line} has no output; add it under `Sample Output`"
             );
-            (sample::input(under(index)), sample::answer(under(index + 1)))
+            let mut answer = sample::answer(under(index + 1));
+            answer.is_certain &= !may_go_on(lines, headings[index + 2], &answer.text);
+            (sample::input(under(index)), answer)
         };
 
         draft.store_case(
@@ -87,6 +89,14 @@ fn take_samples(
         draft.doubts.extend(doubt(number, &answer));
     }
     Ok(())
+}
+
+/// Whether the heading that ended an answer could as well be a line of it.
+fn may_go_on(lines: &[&str], (at, kind): (usize, Heading), answer: &str) -> bool {
+    let is_joined = kind == Heading::Other && at < lines.len() && !lines[at - 1].trim().is_empty();
+    let is_likely_output =
+        || ["solution", "warning"].iter().any(|it| lines[at].to_lowercase().starts_with(it));
+    is_joined && (answer.contains(char::is_alphabetic) || is_likely_output())
 }
 
 fn doubt(number: usize, Answer { text, prose, is_certain }: &Answer) -> Option<String> {
@@ -125,18 +135,20 @@ fn take_limits(draft: &mut Draft, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// As in USACO's `INPUT FORMAT (file cow.in):`, or Codeforces's `input` above `input.txt`.
+/// As in USACO's `INPUT FORMAT (file cow.in):`, or Codeforces's `input` above or joined to `input.txt`.
 fn take_file_names(draft: &mut Draft, lines: &[&str]) {
-    let name = |role: &str| {
+    let name = |labels: [&str; 3]| {
         lines.iter().enumerate().find_map(|(at, line)| {
-            let rest = line
-                .trim()
-                .get(role.len()..)
-                .filter(|_| line.trim().to_lowercase().starts_with(role))?;
-            let name = match rest.split_once("(file ") {
-                Some((_, name)) => name.split(')').next()?,
-                None if rest.is_empty() => lines.get(at + 1)?,
-                None => rest.trim_start_matches(':'),
+            let (label, rest) = line.split_once(':').unwrap_or((line, ""));
+            let lower = label.trim().to_lowercase();
+            let name = match label.split_once("(file ") {
+                Some((_, name)) if lower.starts_with(labels[0]) => name.split(')').next()?,
+                _ if !labels.contains(&lower.as_str()) => line
+                    .trim()
+                    .strip_prefix(labels[0])
+                    .filter(|it| it.starts_with(char::is_alphabetic))?,
+                _ if rest.trim().is_empty() => lines.get(at + 1)?,
+                _ => rest,
             };
 
             let is_plain =
@@ -147,6 +159,6 @@ fn take_file_names(draft: &mut Draft, lines: &[&str]) {
         })
     };
 
-    draft.config.files.input = name("input");
-    draft.config.files.output = name("output");
+    draft.config.files.input = name(["input", "input file", "ввод"]);
+    draft.config.files.output = name(["output", "output file", "вывод"]);
 }

@@ -44,13 +44,25 @@ fn joined(lines: &[&str]) -> String {
 
 /// The next heading ends it, so nothing is guessed.
 pub fn input(lines: &[&str]) -> String {
-    joined(body(lines).0)
+    Some(joined(body(lines).0)).filter(|it| !it.is_empty()).unwrap_or_else(|| inline(lines[0]))
+}
+
+/// As in `Input: 1 2`, with nothing under it.
+fn inline(heading: &str) -> String {
+    joined(&[heading.split_once(':').map_or("", |it| it.1.trim())])
 }
 
 pub fn answer(lines: &[&str]) -> Answer {
     match body(lines) {
         (lines, true) => Answer { text: joined(lines), prose: None, is_certain: true },
-        (lines, false) => without_prose(lines),
+        ([], false) => Answer { text: inline(lines[0]), prose: None, is_certain: false },
+        (body, false) => {
+            // A last line `copy` is a button's, unless the answer is words.
+            let last = lines.iter().rfind(|it| !is_blank(it));
+            let may_be_cut = last != body.last() && words(body[0]).count() > 0;
+            let answer = without_prose(body);
+            Answer { is_certain: answer.is_certain && !may_be_cut, ..answer }
+        }
     }
 }
 
@@ -112,6 +124,7 @@ fn without_prose(lines: &[&str]) -> Answer {
     let is_unlike = |line: &&str| {
         words(line).count() > words(first).count() + 1
             || is_sentence(line)
+            || (words(first).count() == 0 && words(line).count() > 0)
             || (line.contains('=') && !first.contains('='))
     };
     let is_even =

@@ -12,6 +12,7 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, Fault, Result, bail, ensure};
 use crate::base::files;
 use crate::base::units::MIB;
+use crate::batch::Handouts;
 use crate::engine::{Engine, Judge};
 use crate::problem::{Origin, Problem};
 use crate::service::Settings;
@@ -42,6 +43,21 @@ struct Folder {
     fault: Option<String>,
     /// Whether the shelf that is being made has looked at it.
     is_used: bool,
+}
+
+/// When a problem's folder goes, its id may still find a built-in one, which is another problem.
+fn with_its_own_problems(new: Course, old: &Course) -> Result<Course> {
+    let is_built_in = |it: &Version| it.problem.origin == Origin::BuiltIn;
+    for own in old.problems.iter().filter(|it| !is_built_in(it)) {
+        let is_replaced = new.problems.iter().any(|it| it.id() == own.id() && is_built_in(it));
+        ensure!(
+            !is_replaced,
+            Problem,
+            "{} is gone; put it back, or restart to use the built-in problem",
+            own.problem.folder.display()
+        );
+    }
+    Ok(new)
 }
 
 impl Loader {
@@ -82,13 +98,16 @@ impl Loader {
 
         let mut shelf = Shelf::default();
         for (path, old) in self.settings.assignments.clone().iter().zip(&last.courses) {
-            let course = self.course(path, &shelf.courses).unwrap_or_else(|error| {
-                shelf.faults.push(self.fault(old.id(), &error, true));
-                let problems = old.problems.iter();
-                let problems =
-                    problems.map(|it| self.version_of(&it.problem).unwrap_or(it.clone()));
-                Course { problems: problems.collect(), ..old.clone() }
-            });
+            let course = self
+                .course(path, &shelf.courses)
+                .and_then(|new| with_its_own_problems(new, old))
+                .unwrap_or_else(|error| {
+                    shelf.faults.push(self.fault(old.id(), &error, true));
+                    let problems = old.problems.iter();
+                    let problems =
+                        problems.map(|it| self.version_of(&it.problem).unwrap_or(it.clone()));
+                    Course { problems: problems.collect(), ..old.clone() }
+                });
             shelf.courses.push(course);
         }
 
@@ -141,7 +160,8 @@ impl Loader {
         }
 
         let languages = assignment.languages(self.engine.languages())?;
-        Ok(Course { assignment: Arc::new(assignment), languages, problems })
+        let handouts = Arc::new(Handouts::read(Some(&assignment), &[])?);
+        Ok(Course { assignment: Arc::new(assignment), languages, problems, handouts })
     }
 
     /// An assignment's problem outranks another of its id, and the user's a built-in one. With

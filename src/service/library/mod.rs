@@ -19,6 +19,7 @@ use crate::base::cancel::Cancel;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::lock;
+use crate::batch::Handouts;
 use crate::program::Language;
 
 pub struct Library {
@@ -43,6 +44,7 @@ pub struct Course {
     /// Those that are allowed; none if all are.
     pub languages: Vec<Language>,
     pub problems: Vec<Arc<Version>>,
+    pub handouts: Arc<Handouts>,
 }
 
 impl Library {
@@ -78,9 +80,10 @@ impl Library {
     }
 
     /// Looks every second, or less often where looking is much work.
-    pub fn watch(&self, cancel: &Cancel) {
+    pub fn watch(&self, cancel: &Cancel, see: impl Fn(&Shelf)) {
         let mut took = [Duration::ZERO; 2];
         while cancel.sleep((took[0].min(took[1]) * 20).max(Duration::from_secs(1))).is_ok() {
+            see(&self.shelf());
             let began = Instant::now();
             self.refresh();
             // A slow look among quick ones was a change being read.

@@ -107,8 +107,12 @@ CREATE TABLE announcements (
     posted_at INTEGER NOT NULL
 ) STRICT;
 
--- With the moment of the freeze, so that a file which is used again freezes again.
-CREATE TABLE thaws (
+-- A freeze that has begun.
+CREATE TABLE freezes (
     assignment TEXT PRIMARY KEY,
-    frozen_at INTEGER NOT NULL
+    -- The file's `opens` and `freeze`. With others, it is another freeze.
+    rule TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    -- Once it is thawed, the moment that the file then gave for it.
+    thawed_for INTEGER
 ) STRICT;

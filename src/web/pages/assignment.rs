@@ -73,7 +73,9 @@ fn terms(assignment: &AssignmentView) -> Markup {
                 @if let Some(at) = at { dt { (what) } dd { (parts::deadline(at)) } }
             }
             @if assignment.late_percent_per_day > 0.0 {
-                dt { "Late work" } dd { "loses " (parts::points(assignment.late_percent_per_day)) "% for each day begun" }
+                dt { "Late work" } dd { "loses " (parts::points(assignment.late_percent_per_day)) "% for each day begun"
+                    @if assignment.grace_seconds > 0 { ", after a grace of " (format!("{:#}", jiff::SignedDuration::from_secs(assignment.grace_seconds))) }
+                }
             }
             dt { "What counts" }
             dd { "your " (if assignment.counts == Counts::Best { "best" } else { "last" }) " submission to each problem" }

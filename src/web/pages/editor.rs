@@ -56,7 +56,7 @@ pub fn editor(
     assignments
         .retain(|it| it.status.is_running() && it.problems.iter().any(|it| it.id == version.id()));
     let named = assignments.iter().find(|it| Some(&it.id) == draft.assignment.as_ref());
-    let assignment = named.or(assignments.first());
+    let assignment = named.or(assignments.first().filter(|_| assignments.len() == 1));
 
     let languages = service.languages_for(version, assignment.map_or(&[], |it| &it.languages));
     let options = languages.iter().map(|it| (&*it.id, &*it.name));
@@ -72,7 +72,7 @@ pub fn editor(
                 (visitor.check())
                 // Pressing the button twice submits once.
                 input type="hidden" name="key" value=(new_token()?);
-                (destination(&assignments, assignment))
+                (destination(&assignments, named))
                 label { "Language" (parts::choice("language", &draft.language, prompt.into_iter().chain(options))) }
                 // The browser drops a first line break, which must not be one of the text's own.
                 label { "Code" textarea name="code" rows="16" spellcheck="false" autocapitalize="none" wrap="off" { "\n" (draft.code) } }
@@ -98,12 +98,14 @@ pub fn editor(
 }
 
 /// Says which assignment a submission will count for.
-fn destination(running: &[AssignmentView], chosen: Option<&AssignmentView>) -> Markup {
-    let Some(chosen) = chosen else { return html! {} };
+fn destination(running: &[AssignmentView], named: Option<&AssignmentView>) -> Markup {
     if running.len() > 1 {
-        let options = running.iter().map(|it| (&*it.id, &*it.title));
-        return html! { label { "Counts for" (parts::choice("assignment", &chosen.id, options)) } };
+        let options = [("", "Choose an assignment")]
+            .into_iter()
+            .chain(running.iter().map(|it| (&*it.id, &*it.title)));
+        return html! { label { "Counts for" (parts::choice("assignment", named.map_or("", |it| &it.id), options)) } };
     }
+    let Some(chosen) = running.first() else { return html! {} };
 
     html! {
         input type="hidden" name="assignment" value=(chosen.id);

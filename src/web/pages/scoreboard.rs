@@ -40,7 +40,8 @@ pub async fn page(visitor: Visitor, Named(id): Named<String>) -> Answer<Html<Str
 }
 
 fn freeze(visitor: &Visitor, id: &str, board: &Board) -> Markup {
-    let Some((since, is_thawed)) = board.freeze else { return html! {} };
+    let Some(freeze) = board.freeze else { return html! {} };
+    let (since, is_thawed) = (freeze.since, freeze.thawed_for.is_some());
     if !visitor.user.is_admin {
         return html! { @if board.frozen { p.concerns { "Frozen since " (parts::time(since)) ". Later submissions are shown as pending." } } };
     }

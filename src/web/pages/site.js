@@ -78,9 +78,18 @@ function keepDraft(form) {
     if ([...language.options].some((it) => it.value === usual)) language.value = usual ?? "";
     code.value = localStorage.getItem(key) ?? "";
   }
-  form.addEventListener("input", () => {
+  const save = () => {
     localStorage.setItem(key, code.value);
     for (const name of [`${key}/language`, DRAFTS]) localStorage.setItem(name, language.value);
+  };
+
+  // Once a submission's code is edited, a reload must bring the draft and not that code again.
+  form.addEventListener("input", () => {
+    save();
+    const address = new URL(location.href);
+    if (!address.searchParams.has("from")) return;
+    address.searchParams.delete("from");
+    history.replaceState(null, "", address);
   });
 }
 

@@ -14,12 +14,13 @@ use crate::program::is_binary_program;
 use crate::report::html::{badge, case_row, case_table, failure, graded, numbered, quoted, render};
 use crate::service::{Answer, Query, Reason, Searched, Seen, Service, Status};
 use crate::store::{Graded, SubmittedFile};
-use crate::web::request::Named;
+use crate::web::request::{Named, query_text};
 use crate::web::{self, Lane, awaited};
 
 /// A longer table would push all else off a phone's screen.
 const CASES_UNFOLDED: usize = 20;
-const SOURCE_SHOWN: usize = 256 << 10;
+/// Of all its files together.
+const SOURCE_SHOWN: usize = 512 << 10;
 /// An admin opens up to so many of the failing cases.
 const FAILURES_SHOWN: usize = 100;
 /// Until a grade has the limits, no bar is filled.
@@ -52,7 +53,7 @@ pub async fn page(visitor: Visitor, Named(id): Named<i64>) -> Answer<Html<String
                     section {
                         h2 { "Source" }
                         (actions(service, visitor, &seen, &files)?)
-                        @for file in &files { (parts::spelled(&source(file))) }
+                        @for file in &files { (parts::spelled(&source(file, SOURCE_SHOWN / files.len()))) }
                     }
                     (history(&service.history(user, id)?, &seen))
                 }
@@ -75,6 +76,7 @@ fn heading(seen: &Seen) -> Markup {
                 @if let Some(id) = &seen.assignment { " in " a href=(assignment_address(id)) { (id) } }
                 " · " (seen.user) " · " (parts::time(seen.submitted_at))
             }
+            @if let Some(note) = &seen.note { p.concerns { (parts::sentence(note)) } }
         }
     }
 }
@@ -132,7 +134,7 @@ fn search_box(service: &Service, visitor: &Visitor, id: i64) -> Answer<Markup> {
                 @if let Some(last) = &last {
                     p { "It passed " (text::count(last.tried, "new input")) ". The fault may show only on a large or rare one." }
                 } @else {
-                    p { "The judge can try new inputs against its own solution, and shrink one that fails. That takes up to half a minute." }
+                    p { "The judge can try new inputs against its own solution, and shrink one that fails. That takes up to half a minute, once it is your turn." }
                 }
                 form method="post" action={ "/submissions/" (id) "/counterexample" } data-busy="Searching…" {
                     (visitor.check())
@@ -161,7 +163,7 @@ fn actions(
 
     Ok(html! {
         div.row {
-            @if is_editable { a.button href={ (problem_address(&seen.problem)) "?from=" (seen.id) "#editor" } { "Edit" } }
+            @if is_editable { a.button href={ (problem_address(&seen.problem)) "?" (query_text(&[("from", Some(seen.id.to_string())), ("assignment", seen.assignment.clone())])) "#editor" } { "Edit" } }
             @if !others.is_empty() {
                 form.row action={ "/submissions/" (seen.id) "/diff" } {
                     select name="with" aria-label="The submission to compare with" {
@@ -179,13 +181,13 @@ fn actions(
     })
 }
 
-fn source(file: &SubmittedFile) -> Markup {
+fn source(file: &SubmittedFile, most_bytes: usize) -> Markup {
     html! {
         h3 { (file.name) }
         @if is_binary_program(&file.content) {
             p { "A compiled program of " (file.content.len()) " bytes." }
         } @else {
-            (numbered(&text::from_bytes(&file.content).replace("\r\n", "\n"), SOURCE_SHOWN))
+            (numbered(&text::from_bytes(&file.content).replace("\r\n", "\n"), most_bytes))
         }
     }
 }

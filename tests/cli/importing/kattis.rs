@@ -207,3 +207,17 @@ fn empty_answers_and_prolog_leave_a_package_fit() {
     dir.run("import p").exits(0).says("left submissions/accepted/b.pl");
     dir.run("verify p").exits(0);
 }
+
+#[test]
+fn a_limit_that_cannot_be_read_is_no_default() {
+    let dir = kattis("limits: {time_limit: '3', memory: '64'}");
+    dir.run("import p --id quoted").exits(0).says("3 s and 64 MiB");
+    dir.file("p/domjudge-problem.ini", "special_compare='float'")
+        .run("import p")
+        .exits(2)
+        .says("special_compare");
+    dir.file("p/problem.yaml", "limits: {memory: 64MB}")
+        .run("import p")
+        .exits(2)
+        .says("`64MB` is not a plain number");
+}

@@ -91,3 +91,15 @@ fn a_competitive_companion_file_is_taken() {
     sent["interactive"] = true.into();
     dir.file("b.json", sent.to_string()).run("import b.json").exits(2).says("no interactor");
 }
+
+#[test]
+fn series_that_may_be_tasks_and_a_program_that_may_judge_are_named() {
+    let dir = TestDir::new();
+    dir.doubles("p/apple#.in", "p/apple#.out", &[1, 2]).doubles(
+        "p/bread#.in",
+        "p/bread#.out",
+        &[3, 4],
+    );
+    dir.run("import p --id both").exits(0).says("apple, bread were taken for cases of one problem");
+    dir.file("p/verify.sh", "true").run("import p").exits(2).says("verify.sh: it may judge");
+}

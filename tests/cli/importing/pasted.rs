@@ -114,3 +114,31 @@ fn a_paste_in_another_encoding_needs_its_name() {
         assert!(text.ends_with(&stored(&dir)[1]) && !stored(&dir)[1].is_ascii());
     }
 }
+
+#[test]
+fn an_end_that_could_be_part_of_the_answer_is_shown() {
+    for answer in ["YES\nSolution\n1 2", "3\nSubmit\nStatistics", "cut\ncopy", "ok\nwarning: low"] {
+        let page = format!("T\nSample Input\n1\nSample Output\n{answer}\n");
+        TestDir::new().file("p.txt", page).run("import p.txt").exits(0).says("is uncertain");
+    }
+
+    let dir = TestDir::new();
+    dir.file("p.txt", "T\nExample\nInput: 1 2\nOutput: 3\n").run("import p.txt").exits(0);
+    assert_eq!(stored(&dir), ["1 2\n", "3\n"]);
+}
+
+#[test]
+fn a_pages_file_names_are_taken_whole() {
+    for names in [
+        "Input file\ninput.txt\nOutput file\noutput.txt",
+        "ввод\ninput.txt\nвывод\noutput.txt",
+        "Input file: input.txt\nOutput file: output.txt",
+        "inputinput.txt\noutputoutput.txt",
+    ] {
+        let dir = TestDir::new();
+        dir.file("p.txt", format!("T\n{names}\nSample Input\n1\nSample Output\n2\n"))
+            .run("import p.txt")
+            .exits(0);
+        dir.run("show p").says("input file: input.txt").says("output file: output.txt");
+    }
+}

@@ -52,6 +52,11 @@ fn a_solver_goes_from_the_statement_to_accepted() {
     browser.focus("#counterexample button").press("Enter").reads("#counterexample pre", "3");
 
     browser.focus("a[href*=from]").press("Enter").reads("h1", "P");
+    browser
+        .focus("[name=code]")
+        .type_text("# Edited\n")
+        .reload()
+        .sees("editor.code.value.includes('# Edited')", true);
     browser.choose_file("[name=files]", &dir.at("right.sh")).focus("[value=submit]").press("Enter");
     browser.reads("#verdict", "AC").focus("form[action$=diff] button").press("Enter");
     browser.reads("ins", RIGHT).reads("del", WRONG).sees(FITS, true);

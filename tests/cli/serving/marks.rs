@@ -80,6 +80,13 @@ fn an_assignment_takes_work_only_while_it_is_open() {
     during(-10, -5);
     wait_until("it closes", || named().status == 403);
     assert_eq!(counts_for(), Value::Null);
+    dir.file("a.sh", RIGHT)
+        .run(&format!("submit p a.sh --server {} --token {}", server.url, ann.token))
+        .exits(0)
+        .says("this is practice");
+
+    let _server = server.restart(&dir, "");
+    assert!(dir.read("serve.log").contains("the assignment a was in use"));
 }
 
 #[test]
@@ -156,6 +163,11 @@ fn a_contest_is_ranked_by_icpc_rules_frozen_and_thawed() {
     assert_eq!(ann.get("/assignments/a/scoreboard")["rows"][2]["problems"][0]["pending"], 1);
     assert_ne!(rows(&admin), before);
 
+    let due = format!("due = {}", in_minutes(90));
+    dir.file("a.toml", file.replace(file.lines().find(|it| it.starts_with("due")).unwrap(), &due));
+    admin.call("POST /regrades", json!({ "verdict": "JE" })).is(202);
+    assert_eq!(rows(&ann), before, "after an extension");
+
     admin.call("POST /assignments/a/thaw", Value::Null).is(204);
     let _server = server.restart(&dir, "--assignment a.toml");
     assert_eq!(rows(&ann), rows(&admin));
@@ -182,4 +194,28 @@ fn a_judge_error_leaves_the_mark_open_and_needs_attention() {
     assert_eq!(ann.wait(1)["verdict"], "AC");
     assert_eq!(rows(&ann), json!([[1, "ann", 1, 0]]));
     admin.page("/admin").says("Nothing does");
+}
+
+#[test]
+fn no_assignment_is_guessed_and_a_starter_is_not_the_work() {
+    let dir = twice("");
+    dir.file("start.sh", "echo 2\n")
+        .file("a.toml", assignment("") + "starter = 'start.sh'")
+        .file("b.toml", assignment(""));
+    let server = Server::start(&dir, "--assignment a.toml --assignment b.toml");
+    let ann = server.add(&dir, "ann").signed_in();
+    let send = |assignment| {
+        ann.post(
+            "/problems/p",
+            &[("language", "bash"), ("code", "echo 2\r\n"), ("assignment", assignment)],
+        )
+    };
+
+    send("").is(422).says("in both a and b");
+    send("a").is(422).says("unchanged");
+    send("b").is(303);
+    let edit =
+        ann.page("/submissions/1").between("class=\"button\" href=\"", "#").replace("&amp;", "&");
+    ann.page(&edit).says("<option value=\"b\" selected>");
+    ann.page("/problems/p").says("<option value=\"\" selected>Choose an assignment");
 }

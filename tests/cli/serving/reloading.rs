@@ -108,3 +108,17 @@ fn a_submission_whose_problem_is_gone_is_a_judge_error() {
     admin.call("POST /submissions/1/regrade", Value::Null).is(202);
     assert_eq!(admin.wait(1)["verdict"], "AC");
 }
+
+#[test]
+fn a_built_in_problem_does_not_take_the_place_of_an_assignments_own() {
+    let dir = twice("");
+    dir.file("hw/assignment.toml", "[[problems]]\nid = 'two-coins'").tool("mkdir hw/problems");
+    dir.tool("mv problems/p hw/problems/two-coins");
+    let server = Server::start(&dir, "--assignment hw");
+    let admin = server.add(&dir, "boss --admin").signed_in();
+
+    dir.tool("mv hw/problems/two-coins away");
+    admin.call("POST /submissions", Person::request("two-coins", RIGHT)).is(202);
+    assert_eq!(admin.wait(1)["verdict"], "AC");
+    admin.page("/admin").says("put it back");
+}
