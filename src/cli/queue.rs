@@ -3,15 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{self, Builder};
-use std::time::Duration;
 
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::engine::Engine;
 use crate::queue::{Address, Link, Submitter, Worker};
 use crate::report::terminal;
-
-pub const CLAIM: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Many machines")]
@@ -51,7 +48,7 @@ impl QueueArgs {
         self.queue.as_ref().is_some_and(|it| !it.trim().is_empty())
     }
 
-    pub fn connect(&self, engine: &Engine, may_be_away: bool) -> Result<Arc<Link>> {
+    pub fn connect(&self, engine: &Engine, may_be_away: bool, stop: &Cancel) -> Result<Arc<Link>> {
         let address = Address {
             urls: self.queue.clone().unwrap_or_default(),
             credentials: self.queue_credentials.clone(),
@@ -60,7 +57,7 @@ impl QueueArgs {
         };
         address.secret_files().for_each(|path| engine.hide(path));
 
-        let link = Link::connect(&address, may_be_away)?;
+        let link = Link::connect(&address, may_be_away, stop)?;
         if !link.is_up() {
             terminal::warn(&format!(
                 "cannot reach the queue at {} yet; submissions will wait",
@@ -81,12 +78,12 @@ impl QueueArgs {
         if !self.is_given() {
             return work();
         }
-        let link = self.connect(engine, role.is_server)?;
+        let link = self.connect(engine, role.is_server, cancel)?;
         engine.use_queue(Submitter::new(link.clone(), role.is_server, terminal::warn)?);
 
         let stop = cancel.child();
         let help =
-            || Worker::new(link, engine.clone(), worker_name(), CLAIM, terminal::warn).run(&stop);
+            || Worker::new(link, engine.clone(), worker_name(), None, terminal::warn).run(&stop);
         thread::scope(|scope| {
             if role.grades_too {
                 Builder::new().spawn_scoped(scope, || {

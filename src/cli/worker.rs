@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::queue::{CLAIM, QueueArgs, worker_name};
+use super::queue::{QueueArgs, worker_name};
 use super::{Context, Status};
 use crate::base::error::{Result, ensure};
 use crate::base::text;
@@ -19,7 +19,7 @@ pub struct Args {
     /// What results and the admin's page call it [default: the host's name and the process's number]
     #[arg(long)]
     name: Option<String>,
-    /// How long a worker that has gone silent keeps a job; a new queue's first worker decides [default: 10s]
+    /// How long a worker that has gone silent keeps a job; the first to take a language's jobs decides [default: 10s]
     #[arg(long, value_name = "TIME")]
     claim: Option<Time>,
     #[command(flatten)]
@@ -33,12 +33,16 @@ impl Args {
             Call,
             "name the queue with --queue URL, or in TRIBUNAL_QUEUE"
         );
-        let claim = self.claim.map_or(CLAIM, |it| it.0);
-        ensure!(claim >= Duration::from_secs(1), Call, "give a --claim of 1s or more");
+        let claim = self.claim.map(|it| it.0);
+        ensure!(
+            claim.is_none_or(|it| it >= Duration::from_secs(1)),
+            Call,
+            "give a --claim of 1s or more"
+        );
 
         let stop = context.catch_signals()?;
         let engine = context.engine_for_strangers(false)?;
-        let link = self.queue.connect(&engine, false)?;
+        let link = self.queue.connect(&engine, false, &stop)?;
         let (place, level) = (link.shown.clone(), engine.level());
 
         let name = text::line(&self.name.unwrap_or_else(worker_name));

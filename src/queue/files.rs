@@ -13,10 +13,10 @@ use super::Link;
 use super::messages::FILES;
 use crate::base::cancel::Cancel;
 use crate::base::digest::Digest;
-use crate::base::error::{Result, bail};
+use crate::base::error::{Context as _, Result, bail};
 
 /// The most that goes into a message itself.
-const INLINE: usize = 128 << 10;
+pub const INLINE: usize = 128 << 10;
 /// Each piece of an upload has a time limit of its own.
 const LONGEST_UPLOAD: Duration = Duration::from_secs(24 * 3600);
 
@@ -48,7 +48,8 @@ impl Link {
     /// Into a temporary file. NATS's own digest of it is checked.
     pub(super) fn download(&self, name: Digest, cancel: &Cancel) -> Result<BufReader<File>> {
         let files = self.call(self.jetstream.get_object_store(FILES))?;
-        let (mut copy, mut piece) = (tempfile::tempfile()?, vec![0; INLINE]);
+        let (mut copy, mut piece) =
+            (tempfile::tempfile().context("cannot make a temporary file")?, vec![0; INLINE]);
 
         // An object's subscription starts a task when it is dropped.
         let _inside = self.runtime.enter();
@@ -80,8 +81,7 @@ impl Link {
         if let Some(bytes) = payload.strip_prefix(b"=") {
             return Ok(bytes.into());
         }
-        let name = payload.strip_prefix(b"@").map(|it| String::from_utf8_lossy(it).into_owned());
-        let Some(Ok(name)) = name.map(Digest::try_from) else {
+        let Some(name) = file_of(payload) else {
             bail!(Machine, "a message in the queue is not one of ours");
         };
 
@@ -89,6 +89,19 @@ impl Link {
         self.download(name, cancel)?.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+
+    /// Removes a payload's file, if it has one. What is missed expires.
+    pub(super) fn discard(&self, payload: &[u8]) {
+        if let Some(name) = file_of(payload)
+            && let Ok(files) = self.call(self.jetstream.get_object_store(FILES))
+        {
+            let _ = self.call(files.delete(name.to_string()));
+        }
+    }
+}
+
+fn file_of(payload: &[u8]) -> Option<Digest> {
+    String::from_utf8_lossy(payload.strip_prefix(b"@")?).into_owned().try_into().ok()
 }
 
 impl AsyncRead for Upload<'_> {

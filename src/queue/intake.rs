@@ -13,9 +13,13 @@ use super::messages::{JOBS, Needs, Ticket, WAKE, release};
 use super::{Complain, Link};
 use crate::base::error::Result;
 use crate::base::text;
+use crate::base::units::Time;
 
 /// Nothing wakes a worker for a job whose claim has run out, so it also looks this often.
 const SURVEY: Duration = Duration::from_secs(1);
+const CLAIM: Duration = Duration::from_secs(10);
+/// When no worker has asked it for a job.
+const CONSUMERS_LAST: Duration = Duration::from_secs(7 * 24 * 3600);
 const GLANCE: Duration = Duration::from_millis(200);
 /// Of wake-up calls that nobody has read, as the worker is busy.
 const MOST_CALLS: usize = 256;
@@ -24,8 +28,10 @@ pub struct Intake<'a> {
     link: &'a Link,
     languages: &'a BTreeSet<String>,
     /// For a consumer that this worker is the first to make.
-    claim: Duration,
+    claim: Option<Duration>,
     complain: Complain,
+    /// What was last said of the queue, until it works again.
+    trouble: Option<String>,
 
     consumers: HashMap<Needs, PullConsumer>,
     /// Those for which a job may be waiting. They take turns.
@@ -40,7 +46,7 @@ impl<'a> Intake<'a> {
     pub fn new(
         link: &'a Link,
         languages: &'a BTreeSet<String>,
-        claim: Duration,
+        claim: Option<Duration>,
         complain: Complain,
     ) -> Result<Self> {
         let (caller, calls) = mpsc::sync_channel(MOST_CALLS);
@@ -55,6 +61,7 @@ impl<'a> Intake<'a> {
             languages,
             claim,
             complain,
+            trouble: None,
             consumers,
             likely,
             surveyed: None,
@@ -65,7 +72,17 @@ impl<'a> Intake<'a> {
     }
 
     /// With how long a claim on it lasts. `None` after a short wait.
-    pub fn next(&mut self) -> Result<Option<(Message, Ticket, Duration)>> {
+    pub fn next(&mut self) -> Option<(Message, Ticket, Duration)> {
+        self.look().unwrap_or_else(|error| {
+            let trouble = error.to_string();
+            if self.trouble.replace(trouble.clone()).is_none_or(|last| last != trouble) {
+                (self.complain)(&format!("{trouble}; trying again"));
+            }
+            None
+        })
+    }
+
+    fn look(&mut self) -> Result<Option<(Message, Ticket, Duration)>> {
         let wait = if self.likely.is_empty() { GLANCE } else { Duration::ZERO };
         let called: Vec<_> =
             self.calls.recv_timeout(wait).into_iter().chain(self.calls.try_iter()).collect();
@@ -74,6 +91,7 @@ impl<'a> Intake<'a> {
         if self.surveyed.is_none_or(|at| at.elapsed() >= SURVEY) {
             self.surveyed = Some(Instant::now());
             self.survey()?;
+            self.trouble.take_if(|_| self.likely.is_empty());
         }
 
         while let Some(needs) = self.likely.pop_front() {
@@ -131,11 +149,23 @@ impl<'a> Intake<'a> {
         let config = pull::Config {
             durable_name: Some(needs.0.clone()),
             filter_subject: needs.subjects(),
-            ack_wait: self.claim,
+            ack_wait: self.claim.unwrap_or(CLAIM),
+            inactive_threshold: CONSUMERS_LAST,
             max_ack_pending: -1,
             ..Default::default()
         };
         let jobs = self.link.call(self.link.jetstream.get_stream_no_info(JOBS))?;
-        self.link.call(jobs.get_or_create_consumer(&needs.0, config))
+        let consumer: PullConsumer =
+            self.link.call(jobs.get_or_create_consumer(&needs.0, config))?;
+
+        let length = consumer.cached_info().config.ack_wait;
+        if self.claim.is_some_and(|wanted| wanted != length) {
+            (self.complain)(&format!(
+                "a claim lasts {}, as the consumer {} was made so; delete it to change that",
+                Time(length),
+                needs.0
+            ));
+        }
+        Ok(consumer)
     }
 }

@@ -1,22 +1,26 @@
 //! The connection to NATS, as blocking calls that each end within seconds. It reconnects by itself.
 
 use std::fmt::Display;
-use std::sync::Arc;
-use std::time::Duration;
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use async_nats::connection::State;
 use async_nats::jetstream::stream::{self, LastRawMessageErrorKind, RetentionPolicy};
 use async_nats::jetstream::{self, ErrorCode, object_store};
-use async_nats::{Client, ConnectErrorKind, HeaderMap, Message};
+use async_nats::{Client, ConnectErrorKind, Event, HeaderMap, Message};
 use futures_util::StreamExt;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::AbortHandle;
 
 use super::Address;
 use super::messages::{FILES, JOBS, RESULTS};
-use crate::base::error::{Error, Result, bail, fault};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result, bail, ensure, fault};
+use crate::base::lock;
 
-pub const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(10);
+const GLANCE: Duration = Duration::from_secs(1);
 /// After these NATS forgets them. A submitter that is still waiting sends its job again.
 const JOBS_LAST: Duration = Duration::from_secs(3600);
 const RESULTS_LAST: Duration = Duration::from_secs(600);
@@ -27,6 +31,10 @@ pub struct Link {
     pub(super) jetstream: jetstream::Context,
     /// Its hosts and ports, for messages.
     pub shown: String,
+    /// Why it last could not connect, if NATS said.
+    refusal: Arc<Mutex<Option<String>>>,
+    /// Once it is cancelled, no call waits long.
+    stop: Cancel,
     pub(super) runtime: Runtime,
 }
 
@@ -44,7 +52,7 @@ impl Drop for Listening {
 
 impl Link {
     /// With `may_be_away`, a server that does not answer yet is no error.
-    pub fn connect(address: &Address, may_be_away: bool) -> Result<Arc<Self>> {
+    pub fn connect(address: &Address, may_be_away: bool, stop: &Cancel) -> Result<Arc<Self>> {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let (servers, _) = address.parts()?;
         let shown = servers
@@ -53,8 +61,27 @@ impl Link {
             .collect::<Vec<_>>()
             .join(", ");
 
+        let refusal = Arc::new(Mutex::new(None));
         let connect = |is_patient: bool| {
-            let options = address.parts()?.1.name("tribunal").ping_interval(Duration::from_secs(5));
+            let noted = refusal.clone();
+            let hear = move |event: Event| {
+                let words = event.to_string().to_lowercase();
+                if event == Event::Connected
+                    || words.contains("authorization")
+                    || words.contains("authentication")
+                {
+                    *lock(&noted) = (event != Event::Connected)
+                        .then(|| "does not accept the credentials any more".into());
+                }
+                async {}
+            };
+
+            let options = address
+                .parts()?
+                .1
+                .name("tribunal")
+                .event_callback(hear)
+                .ping_interval(Duration::from_secs(5));
             let options = options.reconnect_delay_callback(|tries| {
                 Duration::from_millis(100 * tries.min(10) as u64)
             });
@@ -86,8 +113,16 @@ impl Link {
         };
 
         let jetstream = runtime.block_on(async { jetstream::new(client.clone()) });
-        let link = Self { client, jetstream, shown, runtime };
+        let link = Self { client, jetstream, shown, refusal, stop: stop.clone(), runtime };
         if link.is_up() {
+            let is_roomy = link.client.server_info().max_payload >= 2 * super::files::INLINE;
+            ensure!(
+                is_roomy,
+                Call,
+                "the queue at {} takes only small messages; set its max_payload to 256KB or more",
+                link.shown
+            );
+
             let remedy = "start nats-server with -js, and let this user make streams";
             link.prepare().map_err(|error| fault!(Call, "{error}; {remedy}"))?;
         }
@@ -96,6 +131,12 @@ impl Link {
 
     pub fn is_up(&self) -> bool {
         self.client.connection_state() == State::Connected
+    }
+
+    /// Why it cannot be used at all, if so.
+    pub(super) fn absence(&self) -> Option<Error> {
+        (!self.is_up())
+            .then(|| self.outage(lock(&self.refusal).as_deref().unwrap_or("cannot be reached")))
     }
 
     pub(super) fn outage(&self, what: impl Display) -> Error {
@@ -114,13 +155,19 @@ impl Link {
         most: Duration,
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T> {
-        if !self.is_up() {
-            return Err(self.outage("cannot be reached"));
+        self.absence().map_or(Ok(()), Err)?;
+        // Some of the client's futures start a task when they are dropped.
+        let _inside = self.runtime.enter();
+
+        let (began, mut work) = (Instant::now(), pin!(work));
+        while began.elapsed() < if self.stop.is_cancelled() { GLANCE } else { most } {
+            if let Ok(done) =
+                self.runtime.block_on(async { tokio::time::timeout(GLANCE, &mut work).await })
+            {
+                return done.map_err(|error| self.outage(in_words(&error.to_string())));
+            }
         }
-        match self.runtime.block_on(async { tokio::time::timeout(most, work).await }) {
-            Ok(done) => done.map_err(|error| self.outage(format!("failed: {error}"))),
-            Err(_) => Err(self.outage("does not answer")),
-        }
+        Err(self.outage("does not answer"))
     }
 
     /// Makes the streams that are missing. Those that exist keep their settings.
@@ -199,6 +246,16 @@ impl Link {
             }
         });
         Ok(Listening(listening.abort_handle()))
+    }
+}
+
+fn in_words(error: &str) -> String {
+    if error.contains("timed out") {
+        "does not answer".into()
+    } else if error.contains("insufficient") {
+        "is out of storage; give it more, or purge the stream OBJ_tribunal".into()
+    } else {
+        format!("failed: {error}")
     }
 }
 

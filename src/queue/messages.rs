@@ -47,7 +47,7 @@ pub enum Outcome {
     },
     /// It has ended too many workers to be given to another.
     Deadly,
-    /// A file of it was not to be had, so it must be sent again.
+    /// The queue failed it, as by losing a file, so it must be sent again.
     Incomplete,
 }
 

@@ -17,7 +17,7 @@ use super::roster::Roster;
 use super::{Complain, Link};
 use crate::base::cancel::Cancel;
 use crate::base::digest::Digest;
-use crate::base::error::{Error, Fault, Result, fault};
+use crate::base::error::{Context, Error, Fault, Result, fault};
 use crate::base::lock;
 use crate::engine::pack::pack_snapshot;
 use crate::engine::{Emit, Final, Fleet, Job, Queue};
@@ -28,7 +28,6 @@ use errand::Errand;
 /// Of a job that its worker's machine has failed, and of one whose files the queue has lost.
 const TRIES: usize = 3;
 const RESENDINGS: usize = 20;
-const UNREACHABLE: &str = "the queue cannot be reached";
 
 pub struct Submitter {
     link: Arc<Link>,
@@ -109,11 +108,10 @@ impl Submitter {
         }
     }
 
-    fn obstacle(&self, needs: &Needs) -> Option<String> {
-        match self.link.is_up() {
-            true => self.heard.roster.obstacle(needs),
-            false => Some(UNREACHABLE.into()),
-        }
+    /// `trouble` is what the queue last did wrong, which is also why no worker may be heard.
+    fn obstacle(&self, needs: &Needs, trouble: Option<&String>) -> Option<String> {
+        let absence = self.link.absence().map(|it| it.to_string());
+        absence.or(trouble.cloned()).or_else(|| self.heard.roster.obstacle(needs))
     }
 
     fn say_once(&self, warning: &str) {
@@ -137,7 +135,7 @@ impl Submitter {
         }
 
         if doubt.is_some_and(|it| it.is_proven) || !self.link.has_file(digest)? {
-            let mut packed = tempfile::tempfile()?;
+            let mut packed = tempfile::tempfile().context("cannot make a temporary file")?;
             pack_snapshot(snapshot, &mut BufWriter::new(&packed))?;
             packed.rewind()?;
             self.link.put_file(digest, &mut packed, cancel)?;
@@ -179,17 +177,16 @@ impl Queue for Submitter {
                 }
                 Outcome::Failed { fault, message } => {
                     tries += 1;
-                    if tries == TRIES
+                    // A broken worker rests longer each time, and a sound one may be busy meanwhile.
+                    let most = if self.heard.roster.all().len() > 1 { 2 * TRIES } else { TRIES };
+                    if tries >= most
                         || ![Fault::Machine, Fault::LostBuild, Fault::MissingTool].contains(&fault)
                     {
                         return Err(Error::new(fault, message).with_detail(Final));
                     }
                 }
                 Outcome::Incomplete if resendings == RESENDINGS => {
-                    return Err(self
-                        .link
-                        .outage("keeps losing this job's files")
-                        .with_detail(Final));
+                    return Err(self.link.outage("keeps losing this job").with_detail(Final));
                 }
                 Outcome::Incomplete => {
                     cancel.sleep(Duration::from_millis(200) * resendings as u32)?;
@@ -209,8 +206,8 @@ impl Queue for Submitter {
     fn fleet(&self) -> Fleet {
         let lines = self.heard.gate.lines();
         let mut obstacles: BTreeSet<_> =
-            lines.iter().filter_map(|(needs, _)| self.obstacle(needs)).collect();
-        obstacles.extend((!self.link.is_up()).then(|| UNREACHABLE.into()));
+            lines.iter().filter_map(|(needs, _)| self.obstacle(needs, None)).collect();
+        obstacles.extend(self.link.absence().map(|it| it.to_string()));
         Fleet { workers: self.heard.roster.all(), obstacles: obstacles.into_iter().collect() }
     }
 }

@@ -29,21 +29,23 @@ pub struct Worker {
     link: Arc<Link>,
     engine: Arc<Engine>,
     pub presence: Presence,
-    claim: Duration,
+    claim: Option<Duration>,
     complain: Complain,
 
     busy: AtomicUsize,
+    /// After its machine has failed jobs: how many in a row, and until when it takes none.
+    resting: Mutex<(u32, Instant)>,
     /// The last few that were used, the latest first.
     snapshots: Mutex<VecDeque<(Digest, Received)>>,
 }
 
 impl Worker {
-    /// `claim` is how long a silent worker keeps a job.
+    /// `claim` is how long a silent worker keeps a job, where the queue does not say yet.
     pub fn new(
         link: Arc<Link>,
         engine: Arc<Engine>,
         name: String,
-        claim: Duration,
+        claim: Option<Duration>,
         complain: Complain,
     ) -> Self {
         let presence = Presence {
@@ -62,6 +64,7 @@ impl Worker {
             claim,
             complain,
             busy: AtomicUsize::new(0),
+            resting: Mutex::new((0, Instant::now())),
             snapshots: Mutex::default(),
         }
     }
@@ -101,19 +104,13 @@ impl Worker {
     ) -> Result<()> {
         let until_fewer_than =
             |most: usize| stop.wait_for(|| (self.busy.load(SeqCst) < most).then_some(()));
-        let mut trouble = None;
 
         loop {
             until_fewer_than(self.presence.slots)?;
-            let taken = intake.next();
-            let now = taken.as_ref().err().map(ToString::to_string);
-            if let Some(new) = now.as_ref().filter(|_| now != trouble) {
-                (self.complain)(&format!("{new}; trying again"));
-            }
-            // Between two surveys nothing is asked of the queue, so nothing fails.
-            trouble = now.or(trouble.filter(|_| !self.link.is_up()));
+            let rest = lock(&self.resting).1.saturating_duration_since(Instant::now());
+            stop.sleep(rest)?;
 
-            let Ok(Some((message, ticket, length))) = taken else { continue };
+            let Some((message, ticket, length)) = intake.next() else { continue };
             let claim = Claim::new(&self.link, message, ticket, length, jobs);
 
             // On its last chance a job runs alone, so that the next death is not held against another.

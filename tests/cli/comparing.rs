@@ -35,7 +35,7 @@ fn each_mode_forgives_what_it_says() {
 fn by_line_forgives_spacing_and_blank_lines_but_no_other_break() {
     let dir = TestDir::with_problem("compare = { mode = 'tokens', by_line = true }");
     for (output, verdict) in
-        [("\n a \t b\r\n\n\nc", "AC"), ("a\nb c\n", "PE"), ("a b c\n", "PE"), ("a\nb d\n", "WA")]
+        [("\n a \t b\r\n\n\nc", "AC"), ("a\nb c\n", "WA"), ("a b c\n", "WA"), ("a b\nd\n", "WA")]
     {
         printing(&dir, b"a b\nc\n", output.as_bytes(), "json").is(verdict);
     }

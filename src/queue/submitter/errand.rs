@@ -32,6 +32,9 @@ pub struct Errand<'a> {
     doubt: Option<Doubt>,
     /// When it was last stored in the queue, under the present ticket.
     sent: Option<Instant>,
+    payload: Vec<u8>,
+    /// Whether the queue has failed since, which makes live workers look lost.
+    was_disturbed: bool,
     /// The claim whose events are passed on, and the number of its next one.
     following: Option<(String, usize)>,
 
@@ -59,6 +62,8 @@ impl<'a> Errand<'a> {
             order: order.pack()?,
             doubt: None,
             sent: None,
+            payload: Vec::new(),
+            was_disturbed: false,
             following: None,
             trouble: None,
             explained: None,
@@ -69,7 +74,7 @@ impl<'a> Errand<'a> {
     pub fn run(&mut self) -> Result<Outcome> {
         let Submitter { heard, link, .. } = self.submitter;
         let (ticket, (sender, mail)) = (self.submitter.ticket(self.needs), mpsc::channel());
-        self.sent = None;
+        (self.sent, self.was_disturbed) = (None, false);
 
         lock(&heard.mail).insert(ticket.number, sender);
         let outcome = self.wait(&ticket, &mail);
@@ -81,7 +86,12 @@ impl<'a> Errand<'a> {
         if outcome.is_err() && self.sent.is_some() {
             let _ = link.withdraw(JOBS, &ticket.job());
         }
-        outcome
+        link.discard(&std::mem::take(&mut self.payload));
+
+        match outcome {
+            Ok(Outcome::Deadly) if self.was_disturbed => Ok(Outcome::Incomplete),
+            outcome => outcome,
+        }
     }
 
     fn wait(&mut self, ticket: &Ticket, mail: &mpsc::Receiver<Message>) -> Result<Outcome> {
@@ -93,7 +103,8 @@ impl<'a> Errand<'a> {
                     Ok(Some(payload)) => return self.outcome(&payload),
                     Ok(None) => self.trouble = None,
                     Err(error) if error.detail::<Outage>().is_some() => {
-                        self.trouble = Some(error.to_string())
+                        self.trouble = Some(error.to_string());
+                        self.was_disturbed |= self.sent.is_some();
                     }
                     Err(error) => return Err(error),
                 }
@@ -125,18 +136,23 @@ impl<'a> Errand<'a> {
             self.doubt = Some(Doubt { since, is_proven: false });
         }
 
-        self.send(ticket).or_else(|_| link.prepare().and_then(|()| self.send(ticket)))?;
+        if self.send(ticket).is_err() {
+            link.prepare()?;
+            self.send(ticket)?;
+        }
         self.sent = Some(Instant::now());
         Ok(None)
     }
 
-    fn send(&self, ticket: &Ticket) -> Result<()> {
+    fn send(&mut self, ticket: &Ticket) -> Result<()> {
         let Submitter { link, wants_events, .. } = self.submitter;
         self.submitter.provide(&self.job.problem, self.snapshot, self.doubt, self.cancel)?;
 
         let mut headers = HeaderMap::new();
         headers.insert(WANTS_EVENTS, wants_events.to_string());
-        link.store(ticket.job(), headers, link.wrap(&self.order, self.cancel)?)?;
+        link.discard(&std::mem::take(&mut self.payload));
+        self.payload = link.wrap(&self.order, self.cancel)?;
+        link.store(ticket.job(), headers, self.payload.clone())?;
         link.tell(WAKE.into(), self.needs.0.clone().into());
         Ok(())
     }
@@ -147,8 +163,12 @@ impl<'a> Errand<'a> {
         }
         self.say_why(None);
 
-        match self.submitter.link.unwrap(payload, self.cancel) {
+        let bytes = self.submitter.link.unwrap(payload, self.cancel);
+        self.submitter.link.discard(payload);
+        match bytes {
             Err(error) if error.detail::<Outage>().is_some() => {
+                // The snapshot is in no doubt for that.
+                self.sent = None;
                 self.cancel.check().map(|()| Outcome::Incomplete)
             }
             bytes => Ok(serde_json::from_slice(&bytes?)?),
@@ -168,7 +188,7 @@ impl<'a> Errand<'a> {
     }
 
     pub fn explain(&mut self) {
-        self.say_why(self.submitter.obstacle(self.needs).or(self.trouble.clone()));
+        self.say_why(self.submitter.obstacle(self.needs, self.trouble.as_ref()));
     }
 
     fn say_why(&mut self, reason: Option<String>) {

@@ -1,12 +1,13 @@
 //! What a worker does with one job that it has claimed.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{DEADLY, Worker};
 use crate::base::cancel::Cancel;
 use crate::base::digest::Digest;
 use crate::base::error::{Fault, Result};
 use crate::base::lock;
+use crate::base::units::Time;
 use crate::base::verdict::Verdict;
 use crate::engine::Job;
 use crate::engine::pack::{Order, Received};
@@ -16,8 +17,9 @@ use crate::queue::link::Outage;
 use crate::queue::messages::{Note, Outcome};
 
 const SNAPSHOTS_KEPT: usize = 32;
-/// After its machine has failed a job, so that sound workers get the next ones.
+/// After its machine has failed a job, so that sound workers get the next ones. It doubles each time.
 const REST: Duration = Duration::from_secs(3);
+const MOST_REFUSALS: usize = 6;
 const RETRY: Duration = Duration::from_millis(500);
 
 impl Worker {
@@ -28,27 +30,51 @@ impl Worker {
         }
         let outcome = if claim.deaths() >= DEADLY { Outcome::Deadly } else { self.outcome(&claim) };
 
+        self.rest_after(&outcome);
+
         // The signal that stops this worker may be why the judge failed.
         let is_sound =
             matches!(&outcome, Outcome::Graded(grade) if grade.verdict != Verdict::JudgeError);
-        let mut wanted = is_sound || !stop.is_cancelled();
-        while wanted && !claim.has_run_out() && claim.finish(&outcome).is_err() {
-            wanted = claim.cancel.sleep(RETRY).is_ok();
-            let _ = self.link.prepare();
-        }
+        let is_stored = (is_sound || !stop.is_cancelled()) && self.store(&claim, outcome);
 
-        if claim.has_run_out() {
+        if !is_stored && claim.has_run_out() {
             (self.complain)(
                 "this worker was stopped for longer than its claim, so another has its job",
             );
-        } else if !wanted {
+        } else if !is_stored {
             let _ = claim.hand_back();
-        } else if let Outcome::Failed { fault: Fault::Machine | Fault::MissingTool, message } =
-            &outcome
-        {
-            drop(claim);
-            (self.complain)(message);
-            let _ = stop.sleep(REST);
+        }
+    }
+
+    /// Tries until it works or the claim ends. A result that NATS keeps refusing gives way to a short error.
+    fn store(&self, claim: &Claim, mut outcome: Outcome) -> bool {
+        let mut refusals = 0;
+        while !claim.has_run_out() {
+            let Err(error) = claim.finish(&outcome) else { return true };
+            if self.link.prepare().is_ok() {
+                refusals += 1;
+            }
+            if refusals == MOST_REFUSALS {
+                let message = format!("the result cannot be stored: {error}");
+                (self.complain)(&message);
+                (outcome, refusals) =
+                    (Outcome::Failed { fault: Fault::Machine, message }, refusals + 1);
+            }
+            if claim.cancel.sleep(RETRY).is_err() {
+                break;
+            }
+        }
+        false
+    }
+
+    fn rest_after(&self, outcome: &Outcome) {
+        let (failures, until) = &mut *lock(&self.resting);
+        if let Outcome::Failed { fault: Fault::Machine, message } = outcome {
+            let rest = REST * 2u32.pow((*failures).min(4));
+            (self.complain)(&format!("{message}; resting for {}", Time(rest)));
+            (*failures, *until) = (*failures + 1, Instant::now() + rest);
+        } else if matches!(outcome, Outcome::Graded(_)) {
+            *failures = 0;
         }
     }
 

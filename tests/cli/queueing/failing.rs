@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use super::{Nats, Worker};
+use super::{Nats, Running, Worker};
 use crate::serving::{Person, RIGHT, Server, WRONG, steady, twice};
-use crate::test_dir::wait_until;
+use crate::test_dir::{TestDir, wait_until};
 
 const SUBMISSIONS: usize = 500;
 
@@ -76,7 +76,7 @@ fn five_hundred_submissions_get_their_local_grades_whatever_fails() {
 }
 
 /// A server that grades nothing itself, with one slow submission.
-fn with_a_slow_job(nats: &Nats, seconds: u32) -> (crate::test_dir::TestDir, Server, Person) {
+fn with_a_slow_job(nats: &Nats, seconds: u32) -> (TestDir, Server, Person) {
     let dir = twice("");
     let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));
     let admin = server.add(&dir, "boss --admin");
@@ -145,4 +145,56 @@ fn a_worker_that_was_paused_past_its_claim_gives_no_result() {
 
     let grade = admin.wait(1);
     assert_eq!([&grade["verdict"], &grade["worker"]["name"]], ["AC", "other"]);
+}
+
+#[test]
+fn a_broken_worker_rests_and_leaves_the_job_to_a_sound_one() {
+    let Some(nats) = Nats::start() else { return };
+    let dir = TestDir::new();
+    dir.file("tmp/keep", "");
+    let tmp = dir.at("tmp");
+    let broken =
+        Worker::start(dir.with_env("TMPDIR", &tmp), &format!("--queue {} --jobs 4", nats.url()));
+    std::fs::remove_dir_all(tmp).unwrap();
+
+    let (_dir, _server, admin) = with_a_slow_job(&nats, 0);
+    broken.wait_for("resting for 3 s");
+    let _sound = nats.worker("--name sound");
+    let grade = admin.wait(1);
+    assert_eq!([&grade["verdict"], &grade["worker"]["name"]], ["AC", "sound"]);
+}
+
+#[test]
+fn a_result_that_the_queue_has_no_room_for_is_told_of() {
+    let Some(nats) =
+        Nats::configured(TestDir::new(), "jetstream { store_dir: store, max_file_store: 150KB }")
+    else {
+        return;
+    };
+    let dir = twice("");
+    (0..60).for_each(|number| _ = dir.case(&format!("sample/{number}"), "1", "x"));
+    dir.file("class/ann/p.sh", "seq 3000 | tee /dev/stderr");
+
+    let worker = nats.worker("");
+    let batch = Running(dir.start(&format!("batch class --out marks --queue {}", nats.url())));
+    worker.wait_for("the result cannot be stored");
+    assert!(worker.log().contains("is out of storage"), "{}", worker.log());
+    drop(batch);
+}
+
+#[test]
+fn workers_are_not_taken_for_dead_when_the_queue_has_stood_still() {
+    let Some(nats) = Nats::start() else { return };
+    let (_dir, _server, admin) = with_a_slow_job(&nats, 10);
+    (0..2).for_each(|_| drop(busy_worker(&nats)));
+    let _third = busy_worker(&nats);
+    let _fourth = nats.worker("");
+
+    let server = nats.process.as_ref().unwrap();
+    server.signal(Signal::STOP);
+    wait_until("the server has noticed", || {
+        admin.get("/submissions/1")["waiting"].to_string().contains("the queue at")
+    });
+    server.signal(Signal::CONT);
+    assert_eq!(admin.wait(1)["verdict"], "AC");
 }
