@@ -7,7 +7,10 @@ const OK: &str = r#"puts("ok");"#;
 #[test]
 fn any_file_name_works() {
     let dir = TestDir::with_problem("");
-    for name in ["두\u{2005}동전.c", "my dir/$(exit) 'a'.C", "-o.c", "@flags.c"] {
+    for name in ["두\u{2005}동전.c", "my dir/$(exit) 'a'.c", "A.C", "-o.c", "@flags.c"] {
+        if name.ends_with(".C") && !has("g++") {
+            continue;
+        }
         dir.file(name, c(OK)).grade(&shlex::try_quote(&format!("./{name}")).unwrap()).is("AC");
     }
 }
