@@ -18,6 +18,8 @@ use crate::store::{Filter, Move, Regrade, User};
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RegradeScope {
+    /// The API has a route of its own for one.
+    #[serde(skip)]
     pub submission: Option<i64>,
     pub problem: Option<String>,
     pub assignment: Option<String>,
@@ -89,11 +91,7 @@ impl Service {
             filter.verdict.map(|it| format!("every {it}")),
         ];
         let words = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        require!(
-            !words.is_empty(),
-            Invalid,
-            "name a submission, a problem, an assignment or a verdict"
-        );
+        require!(!words.is_empty(), Invalid, "name a problem, an assignment or a verdict");
 
         let _no_grade_meanwhile = lock(&self.settling);
         let (regrade, mut ids) = self.store.add_regrade(user.id, &words, &filter)?;
