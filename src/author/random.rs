@@ -25,7 +25,6 @@ pub fn draw(
     progress: &dyn Fn(),
 ) -> Result<Vec<Prepared>> {
     let mut sampler = Generators::new(open)?.sampler(open);
-    sampler.aim = aim;
     sampler.shape = group
         .and_then(|it| open.problem.group_shapes_of(it).last())
         .map(|it| it.1)
@@ -41,6 +40,7 @@ pub fn draw(
         let mut answered = 0;
         for number in draws.by_ref().take(DRAWS_EACH) {
             open.cancel().check()?;
+            sampler.aim = if aim == Aim::Largest && number == 0 { Aim::Utmost } else { aim };
             let mut random = Random::new(seed, number);
             let Some(input) = sampler.draw(&mut random, usize::MAX, None, &mut adder.validator)?
             else {

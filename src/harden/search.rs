@@ -39,7 +39,6 @@ const LARGE_DRAWS: usize = 12;
 /// The sizes of the other rounds' inputs, which must be quick.
 const USUAL_SIZE: i128 = 120;
 const MOST_KINDS: usize = 200;
-const LARGEST_PARENT: u64 = 4 << 10;
 /// Rounds with nothing new after which the search ends, with targets left and with none.
 const PATIENCE: [usize; 2] = [60, 8];
 
@@ -311,7 +310,7 @@ impl<'a> Search<'a> {
         Ok(Some(Ok(Drawn {
             traits: Traits::new(reached, input.len(), cpu, &shown),
             digest: input_digest(problem, &input)?,
-            values: if input.len() <= LARGEST_PARENT {
+            values: if input.len() <= Corpus::LARGEST_PARENT {
                 drawer.validator.values(&input)?
             } else {
                 None

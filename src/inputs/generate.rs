@@ -135,7 +135,7 @@ impl Generators {
                 }
                 _ => None,
             };
-            let name = entry.path.trim_end_matches('\0');
+            let name = entry.name();
             warnings.extend(what.map(|what| {
                 format!(
                     "the generator {name} ignores its seed: {what}; seed it from its last argument"
@@ -153,6 +153,8 @@ pub enum Aim {
     Any,
     Small,
     Largest,
+    /// With the numbers that size nothing at their upper bounds too.
+    Utmost,
 }
 
 /// One thread's means of drawing random inputs.
@@ -188,11 +190,9 @@ impl InputSampler<'_> {
             let few = (0..count).map(|_| self.draw_from_generator(random, validator));
             let mut few = few.collect::<Result<Vec<_>>>()?;
             few.sort_by_key(Blob::len);
-            return Ok(self.hit(few.swap_remove(if self.aim == Aim::Largest {
-                count - 1
-            } else {
-                0
-            })));
+            return Ok(self.hit(few.swap_remove(
+                if [Aim::Largest, Aim::Utmost].contains(&self.aim) { count - 1 } else { 0 },
+            )));
         };
 
         let values = match parent {
@@ -204,6 +204,7 @@ impl InputSampler<'_> {
                     Aim::Any => within.map_or(Reach::Large, Reach::Within),
                     Aim::Small => Reach::Within(random.between(0, 8)),
                     Aim::Largest => Reach::Largest,
+                    Aim::Utmost => Reach::Utmost,
                 };
                 shape.generate(random, reach, self.open.cancel())
             }

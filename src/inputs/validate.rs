@@ -121,7 +121,7 @@ impl Validator<'_> {
             // Many validators are a list of assertions, which abort.
             let has_decided = matches!(outcome.exit, Exit::Code(_) | Exit::Signal(libc::SIGABRT));
             if !has_decided || outcome.broken.is_some() {
-                let what = failure_in_words(&outcome, &finished.stderr, &runner.limits);
+                let what = failure_in_words(&outcome, &said, &runner.limits);
                 bail!(ProblemProgram, "the validator {}; correct it", what.unwrap_or_default());
             }
 

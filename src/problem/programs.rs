@@ -18,6 +18,13 @@ pub fn reference_folder_of(problem: &Path) -> PathBuf {
     problem.ancestors().nth(2).unwrap_or(problem).join("reference")
 }
 
+impl ProgramEntry {
+    /// Its path, without the ending that [`Problem::adopt`] gives it.
+    pub fn name(&self) -> &str {
+        self.path.trim_end_matches('\0')
+    }
+}
+
 impl Problem {
     /// The `reference/` folder that goes with this problem. It need not exist.
     pub fn reference_folder(&self) -> PathBuf {

@@ -9,7 +9,8 @@ use crate::base::text;
 pub const KEPT: usize = 64 << 10;
 
 /// Words of which every line that states a cause has one. They only spare reading each line.
-const CUES: [&str; 11] = [
+const CUES: [&str; 12] = [
+    "ERROR",
     "lua",
     "Prelude",
     "rror",
@@ -136,6 +137,10 @@ mod tests {
             (
                 "terminate called after 'x'\n  what():  at\n",
                 "terminate called after 'x' what():  at",
+            ),
+            (
+                "FATAL ERROR: Reached heap limit\n 1: 0xb8 node::Abort()",
+                "FATAL ERROR: Reached heap limit",
             ),
             ("panic: runtime error: index\n\ngoroutine 1", "panic: runtime error: index"),
             ("a.js:1\n^\n\nTypeError: no\n    at f\n\nNode.js v20", "TypeError: no"),

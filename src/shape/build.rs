@@ -153,6 +153,8 @@ impl<'a> Builder<'a> {
         let facts = &self.shape.variables[variable];
         if facts.counts_cases {
             sampler.cases((low, high.min(low + (sampler.room / 10 / self.passes) as i128)))
+        } else if sampler.is_utmost && self.passes == 1 && (!facts.is_size || facts.only_bounds) {
+            high
         } else if facts.is_size && sampler.is_largest {
             high.min(low + (2 * sampler.room / self.passes) as i128)
         } else if facts.is_size {

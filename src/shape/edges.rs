@@ -147,12 +147,12 @@ impl<'a> EdgeList<'a> {
         let (u, v) = ends(&edge);
         let key = edge_key(self.graph, u, v);
         let is_in_range = self.labels.contains(&u) && self.labels.contains(&v);
-        let is_loop = u == v && (self.graph.simple || self.graph.acyclic);
+        let is_loop = u == v && (self.graph.simple || self.graph.acyclic || self.graph.loopless);
         if !is_in_range || is_loop || (self.graph.simple && self.seen.contains(&key)) {
             return;
         }
 
-        let is_forest = self.graph.acyclic && !self.graph.directed;
+        let is_forest = self.graph.is_forest();
         if is_forest
             && (self.components.root(u) == self.components.root(v)
                 || !(self.graph.connected || self.spare > 0))
@@ -184,11 +184,12 @@ pub fn repair(
     let (first, last) = (graph.first, graph.first + vertices - 1);
     let pairs = vertices.saturating_mul(vertices - 1)
         / if graph.directed && !graph.acyclic { 1 } else { 2 };
-    let is_forest = graph.acyclic && !graph.directed;
+    let is_forest = graph.is_forest();
     let needed = if graph.connected { (vertices - 1).max(0) } else { 0 };
     if vertices < i128::from(count > 0)
         || (count as i128) < needed
         || (graph.simple && count as i128 > pairs)
+        || (graph.loopless && count > 0 && vertices <= 1)
         || (graph.acyclic && count > 0 && vertices <= if is_forest { count as i128 } else { 1 })
     {
         return None;

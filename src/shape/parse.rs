@@ -48,6 +48,7 @@ fn mark_bounds_of_sizes(variables: &mut [Variable]) {
     for index in (0..variables.len()).rev() {
         if variables[index].is_size {
             for other in variables[index].bounded_by.clone() {
+                variables[other].only_bounds |= !variables[other].is_size;
                 variables[other].is_size = true;
             }
         }
@@ -147,6 +148,9 @@ impl<'a> Parser<'a> {
             scale: bounds.decimals.most,
             number,
             is_size: holds == Holds::Length,
+            only_bounds: false,
+            may_be_negative: bounds.low.eval(&[]).is_none_or(|low| low < 0),
+            has_twin: false,
             bounded_by,
             counts_cases: false,
         });
@@ -238,6 +242,9 @@ impl<'a> Parser<'a> {
                 "a bound has more decimals than the value may; allow more",
             );
         };
+        if [&low, &high].iter().any(|it| it.variables().is_empty() && it.eval(&[]).is_none()) {
+            return fail(self.span_since(start), "a bound has too many digits; allow fewer");
+        }
         if low.eval(&[]).zip(high.eval(&[])).is_some_and(|(low, high)| low > high) {
             return fail(self.span_since(start), "this range is empty; put the lower end first");
         }

@@ -222,12 +222,18 @@ impl<'a> Reader<'a> {
                 Ordering::Equal => {
                     self.coverage.sums.insert(id);
                 }
-                // Negative terms may still bring an exact sum back.
-                Ordering::Greater if sum.is_exact => {}
+                Ordering::Greater if self.is_checked_at_the_end(id) => {}
                 Ordering::Greater => return self.broken_sum(id),
             }
         }
         Ok(())
+    }
+
+    /// Negative terms may still bring a sum back.
+    fn is_checked_at_the_end(&self, id: usize) -> bool {
+        let sum = &self.shape.sums[id];
+        sum.is_exact
+            || sum.term.variables().iter().any(|&it| self.shape.variables[it].may_be_negative)
     }
 
     fn broken_sum<T>(&self, id: usize) -> ReadResult<T> {
@@ -252,8 +258,10 @@ impl<'a> Reader<'a> {
             }
         }
 
-        for &id in body.sums.iter().filter(|&&id| self.shape.sums[id].is_exact) {
-            if self.totals[id] != self.eval(&self.shape.sums[id].limit)? {
+        for &id in body.sums.iter().filter(|&&id| self.is_checked_at_the_end(id)) {
+            let (sum, total) = (&self.shape.sums[id], self.totals[id]);
+            let limit = self.eval(&sum.limit)?;
+            if total > limit || (sum.is_exact && total < limit) {
                 return self.broken_sum(id);
             }
         }

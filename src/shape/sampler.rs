@@ -13,8 +13,10 @@ pub enum Reach {
     Within(i128),
     /// Most sizes are at their upper bounds.
     Large,
-    /// All are.
+    /// All are, though the count of cases and the other numbers vary.
     Largest,
+    /// So are those, where the shape's conditions allow it.
+    Utmost,
 }
 
 /// How one input's free choices are made.
@@ -23,6 +25,7 @@ pub struct Sampler<'a> {
     /// How far above its lower bound a size may be, or `None` to favour upper bounds.
     pub reach: Option<i128>,
     pub is_largest: bool,
+    pub is_utmost: bool,
     /// Varies which distribution each variable has from one input to the next.
     pub salt: usize,
     /// How many values the largest input is planned for.
@@ -44,13 +47,13 @@ impl<'a> Sampler<'a> {
             random,
             reach: within,
             room: super::build::ROOM,
-            is_largest: reach == Reach::Largest,
+            is_largest: [Reach::Largest, Reach::Utmost].contains(&reach),
+            is_utmost: reach == Reach::Utmost,
         }
     }
 
     pub fn size(&mut self, (low, high): (i128, i128)) -> i128 {
         match (self.reach, self.random.below(8)) {
-            _ if self.is_largest => high,
             (Some(reach), 0) => high.min(low + reach),
             (Some(reach), _) => self.random.between(low, high.min(low + reach)),
             (None, 0) => low + self.random.spread(high - low),
@@ -63,6 +66,7 @@ impl<'a> Sampler<'a> {
     /// One case shows most bugs, a few show state that is kept, and many are seldom needed.
     pub fn cases(&mut self, (low, high): (i128, i128)) -> i128 {
         match self.random.below(32) {
+            _ if self.is_utmost => high,
             // Under a limit on their sum, one case is as large as many.
             0..16 if self.is_largest => low.max(1).min(high),
             _ if self.is_largest => high,

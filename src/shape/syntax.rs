@@ -166,9 +166,11 @@ pub struct Graph {
     pub connected: bool,
     pub directed: bool,
     pub acyclic: bool,
+    /// Whether a condition on each edge rules out loops.
+    pub loopless: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Variable {
     pub name: String,
     pub holds: Holds,
@@ -178,15 +180,19 @@ pub struct Variable {
     pub number: usize,
     /// Whether the length of something depends on it.
     pub is_size: bool,
+    /// Whether it does so only as the bound of another size.
+    pub only_bounds: bool,
+    pub may_be_negative: bool,
+    /// Whether another alternative of its `either` has the same name.
+    pub has_twin: bool,
     /// Whether it counts the passes of a `repeat` that has sizes of its own.
     pub counts_cases: bool,
     /// The variables that its range mentions.
     pub bounded_by: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Holds {
-    #[default]
     Number,
     Length,
     Total,
@@ -212,6 +218,12 @@ impl Shape {
     pub(super) fn size_variable(&self, kind: &Kind) -> Option<usize> {
         let Kind::Integer { variable, .. } = *kind else { return None };
         self.variables[variable].is_size.then_some(variable)
+    }
+}
+
+impl Graph {
+    pub fn is_forest(&self) -> bool {
+        self.acyclic && !self.directed
     }
 }
 

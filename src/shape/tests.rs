@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-const SHAPES: [&str; 22] = [
+const SHAPES: [&str; 24] = [
     "n: 1..20, m: 1..20\nrequire n * m >= 2\ngrid(n, m) of \".#o\" with 2 \"o\"",
     "repeat 1..50 until eof {\n n: 1..9, m: 1..9\n grid(n, m) of \"*.\" with 1.. \".\"\n}",
     "t: 1..50\nrepeat t {\n n: 2..300, k: 0..n\n a[n]: -10^9..10^9\n p[n]: 1..n distinct\n s: string(1..n) of \"a-z\"\n tree(n) { u, v, w: 1..100 }\n}\nsum n <= 300",
@@ -29,6 +29,8 @@ const SHAPES: [&str; 22] = [
     "n: 1..20\nrepeat n { s: string(1..5) of \"a-z\", c: 0..99; sorted c; distinct s }\nx: 0..last(c)",
     "h: 1..9, w: 1..9\ngrid(h, w) of \".a-c\" connected \"a-c\"",
     "n: 2..9, m: n-1..20\ngraph(n, m) directed connected acyclic { u, v, w: 1..99; distinct w }",
+    "n: 0..5; s: string(n) of \"ab\", k: 1..5",
+    "n: 1..9, m: 0..30\ngraph(n, m) { u, v; require u != v }",
 ];
 
 fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
@@ -39,6 +41,7 @@ fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
         Reach::Within(10),
         Reach::Large,
         Reach::Largest,
+        Reach::Utmost,
     ]);
     shape.generate(&mut random, reach, &Default::default()).ok()
 }
@@ -345,4 +348,31 @@ fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
         );
         assert!(shape.validate(b"1\n").is_err(), "{text}");
     }
+}
+
+#[test]
+fn a_sum_of_signed_terms_is_judged_by_its_total() {
+    let shape = Shape::parse("repeat 2 { x: -100..100 }\nsum x <= 10").unwrap();
+    assert!(shape.validate(b"50\n-100\n").is_ok());
+    assert!(shape.validate(b"50\n-30\n").is_err());
+}
+
+#[test]
+fn a_name_from_several_alternatives_cannot_be_summed() {
+    let choice = "repeat 3 { either { 1, k: 1..9 } or { 2, k: 1..9; a[k]: 0..9 } }";
+    assert!(Shape::parse(choice).is_ok());
+    assert!(Shape::parse(&format!("{choice}\nsum k <= 10")).is_err());
+}
+
+#[test]
+fn a_large_graph_without_loops_is_drawn() {
+    let shape = Shape::parse("n: 2..50, m: 1..5000\ngraph(n, m) { u, v; require u != v }").unwrap();
+    let drawn = shape.generate(&mut Random::new(1, 0), Reach::Largest, &Default::default());
+    assert!(shape.write(&drawn.ok().unwrap()).starts_with(b"50 5000\n"));
+}
+
+#[test]
+fn a_bound_that_overflows_with_its_decimals_is_refused() {
+    assert!(Shape::parse("x: 0..10^9 with ..9 decimals").is_ok());
+    assert!(Shape::parse("x: 0..10^18 with ..15 decimals").is_err());
 }

@@ -52,7 +52,7 @@ impl Ceiling {
         // Halfway there, in ratio, since each try that fails costs a whole time limit.
         let halfway = self.answered.bytes.saturating_mul(bytes).isqrt() + 1;
         let is_first = self.answered.bytes == 0;
-        if extent == Extent::default() {
+        if extent == Extent::default() || is_new[0] {
             self.shortest_skipped =
                 self.shortest_skipped.min(if is_first { bytes + 1 } else { halfway });
         }

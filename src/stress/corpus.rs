@@ -41,6 +41,9 @@ fn kind_of(word: &str) -> String {
 }
 
 impl Corpus {
+    /// Larger inputs are not kept for mutation, which would slow the search.
+    pub const LARGEST_PARENT: u64 = 4 << 10;
+
     pub fn record(&mut self, kinds: Vec<String>, input: Input) {
         let input = Arc::new(input);
         for kind in kinds {

@@ -35,8 +35,11 @@ pub fn shortest_generated(
         else {
             return Ok(None);
         };
-        let tried = (input.len() < longest).then(|| runners.try_input(&input, &retrials).ok());
-        Ok(Some((input, tried.flatten().map(|(result, _)| result))))
+        let tried = match (input.len() < longest).then(|| runners.try_input(&input, &retrials)) {
+            Some(Err(error)) if error.fault != Fault::Machine => None,
+            tried => tried.transpose()?,
+        };
+        Ok(Some((input, tried.map(|(result, _)| result))))
     };
 
     let mut samples = Vec::new();

@@ -14,8 +14,6 @@ use crate::sandbox::Blob;
 use crate::shape::{Input, Random, Shape};
 
 const ROUND: usize = 128;
-/// Larger inputs are not kept for mutation, which would slow the search.
-const LARGEST_PARENT: u64 = 4 << 10;
 /// A shape that gives nothing valid in so many draws never will.
 const HOPELESS: usize = 8 * ROUND;
 
@@ -181,7 +179,7 @@ impl Round<'_> {
                 Draw::Failed(Box::new(TestedInput { input, result }))
             }
             Ok((_, answer)) => {
-                let values = values.filter(|_| input.len() <= LARGEST_PARENT);
+                let values = values.filter(|_| input.len() <= Corpus::LARGEST_PARENT);
                 Draw::Passed(measure, corpus::kinds_of(&answer.head(1024)?), values)
             }
             Err(error) if error.fault != Fault::ProblemProgram => return Err(error),

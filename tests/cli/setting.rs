@@ -15,9 +15,7 @@ fn a_group_has_bounds_and_keeps_its_place() {
     dir.run("verify p").exits(0).says("n <= 10");
 
     dir.run("add p --random 1 --size max --group small").exits(0);
-    assert!(
-        dir.read("problems/p/tests/secret/small/random-1.in").trim().parse::<u32>().unwrap() <= 10
-    );
+    assert_eq!(dir.read("problems/p/tests/secret/small/random-1.in"), "10\n");
     let graded = dir.grade("problems/p/solver.c").is("AC").json();
     assert_eq!(graded["cases"][1]["name"], "secret/small/1");
 
@@ -30,6 +28,10 @@ fn the_largest_size_is_drawn_on_request() {
     let dir = doubling("input.shape = 'n: 1..5000; a[n]: 1..9'");
     dir.run("add p --random 2 --size max").exits(0);
     assert!(dir.read("problems/p/tests/secret/random-2.in").starts_with("5000\n"));
+
+    let dir = doubling("input.shape = 'n: 1..10^9, m: 1..min(n, 3000), k: 1..77; a[m]: 1..9'");
+    dir.run("add p --random 1 --size max").exits(0);
+    assert!(dir.read("problems/p/tests/secret/random-1.in").starts_with("1000000000 3000 77\n"));
 
     // These bounds allow more than is ever generated, and one case alone is tiny.
     let dir = doubling(

@@ -14,7 +14,7 @@ use rustix::process::{Pid, PidfdFlags, getpgid, pidfd_open};
 use super::landlock::Confinement;
 
 /// The calls whose first argument is whom to signal.
-const SIGNAL_CALLS: [libc::c_long; 5] = [
+pub(super) const SIGNAL_CALLS: [libc::c_long; 5] = [
     libc::SYS_kill,
     libc::SYS_tkill,
     libc::SYS_tgkill,

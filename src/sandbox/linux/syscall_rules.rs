@@ -5,6 +5,7 @@
 
 use libc::*;
 
+use super::notifications::SIGNAL_CALLS;
 use super::seccomp::Answer::{self, Allow, AskHelper, Fail, Pretend};
 use super::seccomp::{Rule, Test, arg};
 use super::{seccomp, task_clock};
@@ -143,7 +144,7 @@ pub fn without_namespaces(main: u32) -> Vec<Rule> {
     rules.always(Pretend, &[SYS_setsid, SYS_setpgid]);
 
     // Landlock confines signals only from Linux 6.12, so the helper checks each target.
-    for call in [SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo] {
+    for call in SIGNAL_CALLS {
         rules.when(AskHelper, call, &[arg(0).is_not(main), arg(0).is_not(0)]);
     }
     rules.always(Fail(ENOSYS), &[SYS_pidfd_send_signal]);

@@ -24,9 +24,20 @@ impl Shape {
         mut reach: Reach,
         cancel: &Cancel,
     ) -> Result<Input, Obstacle> {
+        let mut slight = None;
+        if reach == Reach::Utmost {
+            let mut builder = Builder::new(self, Some(Sampler::new(random, reach)));
+            let input = builder.block(&self.body, Vec::new()).and_then(|it| self.believed(it));
+            match input {
+                Some(input) if builder.spent >= SLIGHT => return Ok(input),
+                input => slight = input.map(|it| (builder.spent, it)),
+            }
+            reach = Reach::Largest;
+        }
+
         let mut obstacle = Obstacle::default();
         let most_effort = if reach == Reach::Largest { 4 } else { 2 } * MOST_VALUES;
-        let (mut room, mut slight) = (ROOM, None);
+        let mut room = ROOM;
 
         for attempt in 1..=TRIES * 5 {
             let sampler = Sampler { room, ..Sampler::new(random, reach) };
@@ -61,7 +72,7 @@ impl Shape {
                 reach = match reach {
                     Reach::Largest if attempt < TRIES && !is_too_large => Reach::Largest,
                     Reach::Largest if is_too_large => Reach::Large,
-                    Reach::Within(_) | Reach::Large | Reach::Largest => {
+                    Reach::Within(_) | Reach::Large | Reach::Largest | Reach::Utmost => {
                         Reach::Within(random.spread(if is_too_large { 1000 } else { ROOM as i128 }))
                     }
                 };

@@ -197,6 +197,10 @@ impl Parser<'_> {
         };
 
         match known().find(|(_, variable)| variable.name == name) {
+            Some((_, variable)) if variable.has_twin => fail(
+                self.span(),
+                format!("`{name}` is in more than one alternative; give each its own name"),
+            ),
             Some((index, variable)) if (variable.holds == Holds::Length) == wants_text => {
                 let real = Real { expr: Expr::Variable(index), scale: variable.scale };
                 self.at += 1;

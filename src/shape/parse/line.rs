@@ -27,6 +27,9 @@ impl<'a> Parser<'a> {
             }
 
             let ends_line = !self.take(",");
+            // Its length may still come out as 0, which leaves a line that reads otherwise.
+            self.shape.is_rechecked |= !ends_line
+                && matches!(&kind, Kind::Text { len, .. } if len.low.eval(&[]).is_none());
             body.nodes.push(Node { kind, name, ends_line });
             if ends_line {
                 return Ok(());

@@ -69,10 +69,15 @@ impl Parser<'_> {
 
     /// `{ ... } or { ... }`.
     pub(super) fn choice(&mut self) -> Parsed<Kind> {
-        let mut choice = Body::default();
+        let (mut choice, first) = (Body::default(), self.shape.variables.len());
         loop {
-            let start = self.at;
+            let (start, own) = (self.at, self.shape.variables.len());
             let body = self.block(|_| Ok(Body::default()))?;
+
+            let (earlier, own) = self.shape.variables[first..].split_at_mut(own - first);
+            for variable in own {
+                variable.has_twin |= earlier.iter().any(|it| it.name == variable.name);
+            }
             if let Some(rule) = body.rules.first() {
                 return fail(
                     self.span_since(start),
@@ -206,7 +211,16 @@ impl Parser<'_> {
         properties: [bool; 4],
     ) -> Parsed<Kind> {
         let [simple, connected, directed, acyclic] = properties;
-        let mut graph = Graph { vertices, edges, first: 1, simple, connected, directed, acyclic };
+        let mut graph = Graph {
+            vertices,
+            edges,
+            first: 1,
+            simple,
+            connected,
+            directed,
+            acyclic,
+            loopless: false,
+        };
         if self.take("from") {
             let Token::Number(first @ (0 | 1)) = self.peek() else {
                 return self.expected("0 or 1, the lowest vertex number");
@@ -218,7 +232,18 @@ impl Parser<'_> {
         let high = Expr::apply(Op::Add, graph.vertices.clone(), Expr::Number(graph.first - 1));
         let range = Bounds::new(Expr::Number(graph.first), high);
         let body = self.looping(|parser| parser.edge_line(&range))?;
+        graph.loopless = self.forbids_loops(&body);
         Ok(Kind::Edges { graph, body })
+    }
+
+    /// Whether an edge's body requires something like `u != v` or `u < v`.
+    fn forbids_loops(&self, body: &Body) -> bool {
+        let Kind::Integer { variable: u, .. } = body.nodes[0].kind else { return false };
+        body.nodes.iter().any(|node| {
+            let Kind::Require(Expr::Apply(op, operands)) = &node.kind else { return false };
+            [Op::Unequal, Op::Less, Op::Greater].contains(op)
+                && [u, u + 1].iter().all(|&end| operands.contains(&Expr::Variable(end)))
+        })
     }
 
     /// An edge's two ends, which lie in `range`, and whatever else is on their line.

@@ -167,7 +167,7 @@ impl Reader<'_> {
             let block = self.pass(body, &mut passes)?;
             let [u, v] = [0, 1].map(|end| block[end].integer().unwrap_or(0));
 
-            let is_forest = graph.acyclic && !graph.directed;
+            let is_forest = graph.is_forest();
             let joins = (graph.connected || is_forest) && components.join(u, v);
             let fault = if graph.simple && u == v {
                 Some("a loop")
