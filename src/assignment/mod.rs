@@ -101,6 +101,17 @@ impl Assignment {
                 );
                 return Err(self.error_at(&format!("students/{student}/problems/{name}"), &message));
             }
+
+            for (at, problem) in problems.iter().enumerate() {
+                let mut names = entry.problems.keys().filter(|name| self.names(name, at, problem));
+                if let Some((first, name)) = names.next().zip(names.next()) {
+                    let message =
+                        format!("this is the same problem as `{first}`; join the two tables");
+                    return Err(
+                        self.error_at(&format!("students/{student}/problems/{name}"), &message)
+                    );
+                }
+            }
         }
         Ok(())
     }
@@ -168,7 +179,7 @@ impl Assignment {
     pub fn terms(&self, student: Option<&StudentEntry>, granted: Option<When>) -> Terms {
         let Config { due, closes, late, counts, .. } = &self.config;
         let granted = granted
-            .zip(*due)
+            .zip(due.or(*closes))
             .and_then(|(when, due)| Some(Moment { instant: when.instant(due.offset)?, ..due }));
         let extended = student.and_then(|it| it.due).or(granted);
         let due = extended.or(*due);

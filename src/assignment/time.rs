@@ -1,15 +1,11 @@
 //! Deadlines, and the times at which work was handed in.
 
-use std::time::Duration;
-
 use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use serde::Deserialize;
 use serde::de::{self, Deserializer};
-
-use crate::base::units::Time;
 
 /// A time as a teacher wrote it, with its zone.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,16 +74,10 @@ impl<'de> Deserialize<'de> for Moment {
 impl<'de> Deserialize<'de> for Period {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let text = written(input)?.to_lowercase();
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let span = if text == "0" { Ok(Span::new()) } else { text.parse::<Span>() };
 
-        let length = match (number.trim().parse::<u16>(), unit) {
-            (Ok(0), _) => Duration::ZERO,
-            (Ok(days), "d" | "day" | "days") => Duration::from_secs(u64::from(days) * 86_400),
-            (_, "") => {
-                return Err(de::Error::custom("give a unit, as in \"15m\", \"1h\" or \"2d\""));
-            }
-            _ => text.parse::<Time>().map_err(de::Error::custom)?.0,
-        };
-        length.try_into().map(Self).map_err(de::Error::custom)
+        let length = span.and_then(|it| it.to_duration(SpanRelativeTo::days_are_24_hours()));
+        let length = length.ok().filter(|it| !it.is_negative()).map(Self);
+        length.ok_or_else(|| de::Error::custom("give a unit, as in \"15m\", \"1h\" or \"2d\""))
     }
 }

@@ -218,7 +218,11 @@ pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Resul
             );
 
             let keeps_answer = problem.needs_answers() || is_official;
-            addition.add(&name, input.reader(), keeps_answer.then(|| answer.reader()))?;
+            addition.add(
+                &name,
+                input.reader()?,
+                keeps_answer.then(|| answer.reader()).transpose()?,
+            )?;
             for file in &prepared.setup.outputs {
                 file.read(|content| addition.add_output(&name, &file.name, content))?;
             }

@@ -1,38 +1,40 @@
 //! Holds a case's file while it waits to be stored.
 //!
-//! A small one takes no descriptor, so any number of them can wait at once.
+//! It takes no descriptor and little memory, so any number of them can wait at once.
 
+use std::fs::File;
 use std::io::{self, Read};
 
-use crate::base::units::MIB;
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::base::units::KIB;
 use crate::sandbox::Blob;
 
-const LARGEST_SMALL: u64 = 16 * MIB;
+const LARGEST_IN_MEMORY: u64 = 16 * KIB;
 
 pub enum Held {
-    Small(Vec<u8>),
-    Large(Blob),
+    InMemory(Vec<u8>),
+    OnDisk(TempPath),
 }
 
 impl Held {
     pub fn new(content: Blob) -> io::Result<Self> {
-        if content.len() > LARGEST_SMALL {
-            return Ok(Self::Large(content));
+        if content.len() <= LARGEST_IN_MEMORY {
+            return content.to_vec().map(Self::InMemory);
         }
-        content.to_vec().map(Self::Small)
+        let mut file = NamedTempFile::new()?;
+        io::copy(&mut content.reader(), &mut file)?;
+        Ok(Self::OnDisk(file.into_temp_path()))
     }
 
     pub fn into_blob(self) -> io::Result<Blob> {
-        match self {
-            Self::Small(bytes) => Blob::copy_of(&bytes[..]),
-            Self::Large(blob) => Ok(blob),
-        }
+        Blob::copy_of(self.reader()?)
     }
 
-    pub fn reader(&self) -> Box<dyn Read + '_> {
-        match self {
-            Self::Small(bytes) => Box::new(&bytes[..]),
-            Self::Large(blob) => Box::new(blob.reader()),
-        }
+    pub fn reader(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(match self {
+            Self::InMemory(bytes) => Box::new(&bytes[..]),
+            Self::OnDisk(path) => Box::new(File::open(path)?),
+        })
     }
 }

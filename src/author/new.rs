@@ -27,7 +27,7 @@ pub enum Start<'a> {
     Skeleton(&'a Language, &'a Languages),
 }
 
-/// Returns the new folder. It holds its own programs, so that it can be moved or sent as it is.
+/// Returns the new folder. It holds the reference and whatever the original's folders held.
 pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
     let place = catalog.place_for(id)?;
     let staged = StagedFolder::inside(&catalog.folder)?;

@@ -65,7 +65,7 @@ pub fn objection_to_answer(result: &CaseResult) -> Option<String> {
         return None;
     }
 
-    let message = result.message.as_deref().unwrap_or("no message");
+    let message = result.words();
     Some(format!(
         "as an output its answer gets {} ({message}); correct the answer, or, if answer files are not meant to be outputs, set `answers_are_outputs = false` under [checker]",
         result.verdict

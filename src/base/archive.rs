@@ -98,7 +98,7 @@ impl Unpacking {
 
             if !entry.is_symlink() {
                 let size = entry.size();
-                let mut file = File::create(&place).map_err(files::named_path_error)?;
+                let mut file = File::create_new(&place).map_err(files::named_path_error)?;
                 let copied = io::copy(&mut entry.take(size + 1), &mut file).map_err(copy_error)?;
                 ensure!(copied == size, Call, "it misstates the size of a file; pack it again");
             } else if self.keep_links {
@@ -130,10 +130,15 @@ impl Unpacking {
             if let Some(wanted) = place.clone() {
                 let claimed = claims.entry(wanted.clone()).or_default();
                 let is_first = claimed.is_empty();
-                let differs = claimed.insert((entry.size(), entry.crc32()));
+                let content = (entry.size(), entry.crc32());
+                let (differs, count) = (claimed.insert(content), claimed.len());
                 if !is_first {
-                    place =
-                        differs.then(|| listing.unpacked.numbered(&wanted, &path, claimed.len()));
+                    let mut copies = (count..).map(|number| numbered(&wanted, &path, number));
+                    place = copies.find(|it| !claims.contains_key(it)).filter(|_| differs);
+                    if let Some(copy) = &place {
+                        claims.insert(copy.clone(), [content].into());
+                        listing.unpacked.originals.insert(copy.clone(), files::name(&path));
+                    }
                     listing.unpacked.repeated.push(Repeated { name, differs });
                 }
             }
@@ -154,17 +159,13 @@ impl Unpacked {
         }
         place
     }
+}
 
-    /// A place beside `taken` for another file called `path`.
-    fn numbered(&mut self, taken: &Path, path: &Path, number: usize) -> PathBuf {
-        let extension = path.extension().map(|it| format!(".{}", it.to_string_lossy()));
-        let name =
-            format!("{} (copy {number}){}", files::stem(path), extension.unwrap_or_default());
-
-        let place = taken.with_file_name(files::shortened(&name));
-        self.originals.insert(place.clone(), files::name(path));
-        place
-    }
+/// A place beside `taken` for another file called `path`.
+fn numbered(taken: &Path, path: &Path, number: usize) -> PathBuf {
+    let extension = path.extension().map(|it| format!(".{}", it.to_string_lossy()));
+    let name = format!("{} (copy {number}){}", files::stem(path), extension.unwrap_or_default());
+    taken.with_file_name(files::shortened(&name))
 }
 
 /// An error with no number is the decompressor's, and not the disk's.
@@ -218,8 +219,12 @@ pub fn inside(path: &Path) -> Option<PathBuf> {
     Some(plain)
 }
 
+pub fn is_named_like_a_zip(path: &Path) -> bool {
+    ["zip", "kpp"].contains(&files::extension(path).as_str())
+}
+
 pub fn is_zip(path: &Path) -> bool {
-    ["zip", "kpp"].contains(&files::extension(path).as_str()) && path.is_file()
+    is_named_like_a_zip(path) && path.is_file()
 }
 
 /// The folder itself or, where all that it holds is one folder, as zips often do, that one.

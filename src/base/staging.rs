@@ -158,6 +158,18 @@ impl StagedFolder {
 
     /// Returns false, and changes nothing, when a folder with content is already there.
     pub fn publish(self, destination: &Path) -> Result<bool> {
+        // Or a power cut could leave the new name with empty files.
+        for entry in walkdir::WalkDir::new(self.path()).into_iter().flatten() {
+            if entry.file_type().is_file() {
+                let synced = File::open(entry.path()).and_then(|file| file.sync_all());
+                synced.map_err(cannot_write(destination))?;
+            }
+        }
+        self.publish_unsynced(destination)
+    }
+
+    /// For what is checked before it is used.
+    pub fn publish_unsynced(self, destination: &Path) -> Result<bool> {
         const TAKEN: [ErrorKind; 2] = [ErrorKind::AlreadyExists, ErrorKind::DirectoryNotEmpty];
 
         match fs::rename(self.path(), destination) {

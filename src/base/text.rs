@@ -106,6 +106,10 @@ pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| line(word), |quoted| quoted.into_owned())
 }
 
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

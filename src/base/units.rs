@@ -20,7 +20,8 @@ pub struct Time(pub Duration);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Size(pub u64);
 
-fn number_and_unit(text: &str) -> Option<(f64, String)> {
+/// The unit is in lower case.
+pub fn number_and_unit(text: &str) -> Option<(f64, String)> {
     let text = text.trim();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     Some((number.trim().parse().ok()?, unit.to_lowercase()))

@@ -100,7 +100,7 @@ impl Status {
 }
 
 impl Mark {
-    pub(super) fn missing(at: Option<When>) -> Self {
+    pub(super) fn missing() -> Self {
         Self {
             status: Status::Missing,
             score: 0.0,
@@ -108,7 +108,7 @@ impl Mark {
             remedy: None,
             handed: Handed::default(),
             graded: None,
-            at,
+            at: None,
             lateness: Lateness::None,
             is_decided: false,
             comment: None,

@@ -183,8 +183,8 @@ impl<'a> ProblemGrader<'a> {
     /// Only cancelling and a failure to save are errors.
     pub fn grade(&self, handed: &Handed, saved: &ResultStore) -> Result<Graded> {
         match self.find(handed, saved) {
-            Ok((graded, grade)) => {
-                if let Some(key) = graded.key.as_ref().filter(|_| graded.is_new) {
+            Ok((graded, unsaved)) => {
+                if let Some((key, grade)) = graded.key.as_ref().zip(unsaved) {
                     saved.save(key, &grade)?;
                 }
                 Ok(graded)
@@ -196,7 +196,8 @@ impl<'a> ProblemGrader<'a> {
         }
     }
 
-    fn find(&self, handed: &Handed, saved: &ResultStore) -> Result<(Graded, Grade)> {
+    /// With the grade, unless that is saved already.
+    fn find(&self, handed: &Handed, saved: &ResultStore) -> Result<(Graded, Option<Grade>)> {
         let Self { engine, snapshot, cancel, .. } = self;
         let label = handed.label();
 
@@ -212,8 +213,16 @@ impl<'a> ProblemGrader<'a> {
         let whole = saved::key(&snapshot.id, hasher.finish());
         let hidden = saved::key(&snapshot.id, hasher.add("hidden").finish());
         let key = if self.options.hide_secret { hidden } else { whole.clone() };
-        if let Some(grade) = self.reusable(&key, &whole, saved)? {
-            return Ok((Graded::of(&grade, key, false, &clues), grade));
+        let load = |key: &str| {
+            let found = (!self.settings.force).then(|| saved.load(key)).flatten();
+            found.filter(|grade| grade.verdict != Verdict::JudgeError)
+        };
+        if let Some(grade) = load(&key) {
+            return Ok((Graded::of(&grade, key, false, &clues), None));
+        }
+        if let Some(mut grade) = load(&whole) {
+            grade.hide_secrets(snapshot);
+            return Ok((Graded::of(&grade, key, false, &clues), Some(grade)));
         }
 
         let grade = match read {
@@ -223,7 +232,7 @@ impl<'a> ProblemGrader<'a> {
             }
             Err(reason) => engine.refusal(snapshot, &label, &self.options, reason),
         };
-        Ok((Graded::of(&grade, key, true, &clues), grade))
+        Ok((Graded::of(&grade, key, true, &clues), Some(grade)))
     }
 
     /// The submission, its fingerprint, and what the files that it is seen to use show.
@@ -236,21 +245,5 @@ impl<'a> ProblemGrader<'a> {
         let language = handed.language_in(engine.languages())?;
         let clues = language.map(|it| Clues::of(&Source::folder("", own), it)).unwrap_or_default();
         Ok((source, fingerprint, clues))
-    }
-
-    /// The result under `key`. One with its secrets hidden can be made from the `whole` one.
-    fn reusable(&self, key: &str, whole: &str, saved: &ResultStore) -> Result<Option<Grade>> {
-        if self.settings.force {
-            return Ok(None);
-        }
-        let load = |key| saved.load(key).filter(|grade| grade.verdict != Verdict::JudgeError);
-        if let Some(grade) = load(key) {
-            return Ok(Some(grade));
-        }
-
-        let Some(mut grade) = load(whole) else { return Ok(None) };
-        grade.hide_secrets(&self.snapshot);
-        saved.save(key, &grade)?;
-        Ok(Some(grade))
     }
 }

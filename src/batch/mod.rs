@@ -188,6 +188,10 @@ fn without_loose_files(
             .collect();
         match owners[..] {
             [owner] => {
+                let (file, student) = (&item.label, &class[owner].name);
+                collector.warnings.push(format!(
+                    "{file} is in no student's folder, and was taken for {student}'s"
+                ));
                 class[owner].items.push(Arc::new(Item { kind: Kind::Upload, ..Item::clone(&item) }))
             }
             _ => collector.unplaced.push(Unplaced {

@@ -77,7 +77,7 @@ impl Settling<'_> {
             .proven_stray(column)
             .filter(|_| matches!(offer.choice, Choice::None | Choice::Template(_)));
 
-        let mut mark = Mark::missing(self.placed.at);
+        let mut mark = Mark::missing();
         match (&offer.choice, proven.or(chosen)) {
             (Choice::Open(handed, reason), _) => {
                 mark.handed = handed.clone();
@@ -167,9 +167,15 @@ impl Settling<'_> {
             self.strays(column).filter(|(handed, _)| !used.contains(&handed.items[0].path));
 
         let mut others = rivals.chain(strays.map(|(handed, graded)| (handed, graded, false)));
-        let (handed, other, _) = others.find(|(_, other, is_equal)| {
-            other.share > own.share || (*is_equal && other.share != own.share)
+        let (handed, other, _) = others.find(|(_, other, is_equal)| match other.failure {
+            Some(_) => *is_equal || !own.is_full(),
+            None => other.share > own.share || (*is_equal && other.share != own.share),
         })?;
+        if let Some(failure) = &other.failure {
+            let label = &handed.items[0].label;
+            return Some(format!("{label} could be the submission, and was not judged: {failure}"));
+        }
+
         let [ours, theirs] = [own, other].map(|it| decimal(100.0 * it.share, 0));
         Some(format!(
             "{} earns {ours}% and {} earns {theirs}%; either could be the submission",

@@ -93,7 +93,7 @@ impl Draft {
         written.map_err(files::cannot_write(cache.root()))?;
 
         let size = eviction::size(self.staged.path());
-        self.staged.publish(place)?;
+        self.staged.publish_unsynced(place)?;
         Ok(Some(size))
     }
 }

@@ -63,6 +63,6 @@ impl Rerun<'_> {
 
         let command = self.program.command.iter().map(|word| word.to_string_lossy().into_owned());
         words.extend(self.submission.is_none().then(|| "--".into()).into_iter().chain(command));
-        words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
+        text::shell_line(&words)
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use clap::ValueEnum;
 use serde::Serialize;
@@ -64,6 +66,9 @@ pub struct Args {
     /// How to print the result
     #[arg(long, default_value = "text", ignore_case = true)]
     format: Format,
+
+    #[arg(skip)]
+    has_printed: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -110,9 +115,9 @@ impl Args {
             let job = self.job(&engine, &problem, &[], &mut self.program.reading(), &cancel)?;
             self.grade(&engine, &problem, job, &cancel).map(|grade| Status::of(grade.verdict))
         });
-        // There the student sees nothing else. Shrinking may fail after the grade is printed.
+        // There the student sees nothing else.
         if let (Format::Gradescope, Err(error)) = (self.format, &graded)
-            && !self.shrink
+            && !self.has_printed.load(Relaxed)
         {
             terminal::print(&report::json(&report::gradescope::of_error(error))?)?;
         }
@@ -215,7 +220,9 @@ impl Args {
 
         let language = engine.languages().by_id(&grade.language).ok().flatten();
         let advice = self.program.advice(language, grade.smallest_failure());
-        terminal::print(&self.final_output(problem, &grade, &counterexample, advice)?)?;
+        let output = self.final_output(problem, &grade, &counterexample, advice)?;
+        self.has_printed.store(true, Relaxed);
+        terminal::print(&output)?;
         outcome?;
         cancel.check().map(|()| grade)
     }

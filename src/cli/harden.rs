@@ -153,10 +153,7 @@ impl Args {
         };
         let class = batch::grade(engine, &settings, cancel, &|_| ())?;
 
-        let unsettled = class
-            .marks()
-            .filter(|it| it.status != batch::Status::Graded && it.status != batch::Status::Missing)
-            .count();
+        let unsettled = class.marks().filter(|it| !it.status.is_settled()).count();
         let programs = class.programs(engine.languages())?;
         if path.is_dir()
             && programs.iter().all(|it| it.1 == Verdict::CompileError)

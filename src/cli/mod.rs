@@ -1,7 +1,7 @@
 //! The command line: one file for each command.
 //!
-//! Only this module knows the names of flags, turns a fault into an exit code, or handles signals.
-//! Only it and `report` print.
+//! Only this module turns a fault into an exit code, or handles signals. Only it and `report` print,
+//! or know the names of flags.
 
 mod add;
 #[cfg(feature = "server")]

@@ -1,6 +1,6 @@
 //! The command line's words for each remedy.
 //!
-//! No other layer knows a flag's name. Each text must read well after a message and a semicolon.
+//! The core knows no flag's name. Each text must read well after a message and a semicolon.
 
 use crate::base::remedy::Remedy;
 

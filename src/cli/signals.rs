@@ -1,7 +1,7 @@
 //! Turns Ctrl-C, SIGTERM and SIGHUP into cancelling, so that all work unwinds and cleans up.
 //!
 //! Cleaning up cannot make the process hard to end: a later Ctrl-C exits at once, and the other two
-//! take their usual effect after a few seconds. A signal that was inherited as ignored stays so.
+//! take their usual effect after a few seconds. If inherited as ignored, those two stay so.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};

@@ -114,9 +114,10 @@ impl<'a> CaseRunner<'a> {
     ) -> Result<CaseResult> {
         let mut attempt = self.attempt(slot, case, Purpose::Judge { with_grace })?;
 
-        // A checker's word outranks the layout of a file.
-        let verdict = self.verdict(&attempt);
-        if self.checker.is_some() && [Verdict::Accepted, Verdict::Presentation].contains(&verdict) {
+        // A checker's word outranks the layout of a file, but not an interactor's rejection.
+        let was_rejected = attempt.seen.interaction.as_ref().is_some_and(|it| !it.reply.accepts());
+        let may_pass = [Verdict::Accepted, Verdict::Presentation].contains(&self.verdict(&attempt));
+        if self.checker.is_some() && may_pass && !was_rejected {
             attempt.seen.checker = self.check(slot, case, attempt.output.as_ref())?;
         }
         self.conclude(case, attempt)

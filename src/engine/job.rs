@@ -1,7 +1,7 @@
 //! A job: all that it takes to grade one submission, as an owned value.
 //!
-//! It holds no borrow and nothing of a terminal, and its serialised form names files only by their
-//! digests. So the same value can go to a thread, a table or another machine.
+//! It holds no borrow and nothing of a terminal. So the same value can go to a thread or, packed, to
+//! another machine.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::judge::{Grade, public_names};
 use crate::problem::{Overrides, Snapshot};
 use crate::program::Source;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Job {
     pub problem: Arc<Snapshot>,
     pub submission: Source,

@@ -72,7 +72,8 @@ impl Writer<'_> {
             .filter(|it| !withheld.contains(&it.content.digest));
 
         if source.is_folder() {
-            self.add_files(&place, others)?;
+            // Its folder may be the problem's own.
+            self.add_files(&place, others.filter(|it| place.join(it.path()) != Path::new(CONFIG)))?;
         } else {
             self.add(&place, &*own[0].content.bytes()?)?;
             self.add_files(place.parent().unwrap_or(Path::new("")), others)?;
@@ -84,5 +85,9 @@ impl Writer<'_> {
 /// A path may lead up to `reference/`.
 fn place_for(written: &str) -> PathBuf {
     let path = PathBuf::from(written.replace('\\', "/"));
-    archive::inside(&path).unwrap_or_else(|| Path::new("programs").join(files::name(&path)))
+    let below = path.iter().skip_while(|part| ["..", ".", "reference"].iter().any(|it| part == it));
+    archive::inside(&path).unwrap_or_else(|| {
+        let below = archive::inside(&below.collect::<PathBuf>());
+        Path::new("programs").join(below.unwrap_or(files::name(&path).into()))
+    })
 }

@@ -17,6 +17,7 @@ use zip::write::SimpleFileOptions;
 
 pub use kattis::{MANIFEST, Manifest, ORIGINAL};
 
+use crate::base::digest::Digest;
 use crate::base::error::{Result, ensure, fault};
 use crate::base::remedy::Remedy;
 use crate::base::staging::{self, Staged, StagedFolder};
@@ -83,7 +84,7 @@ pub fn export(
     };
 
     open.cancel().check()?;
-    if ["zip", "kpp"].contains(&&*files::extension(out)) {
+    if archive::is_named_like_a_zip(out) {
         staging::create_all(vec![Staged::new(out, writer.zipped()?)?], None)?;
     } else if !writer.staged.publish(out)? {
         return Err(taken());
@@ -114,7 +115,13 @@ impl<'a> Writer<'a> {
     /// Programs share headers, so a name may come again.
     fn add(&self, name: impl AsRef<Path>, content: impl Read) -> Result<()> {
         self.open.cancel().check()?;
-        if self.staged.path().join(&name).exists() {
+        if let Ok(earlier) = File::open(self.staged.path().join(&name)) {
+            ensure!(
+                Digest::of_stream(earlier)? == Digest::of_stream(content)?,
+                Problem,
+                "two different files would both become {}; rename one",
+                name.as_ref().display()
+            );
             return Ok(());
         }
 

@@ -139,7 +139,7 @@ pub fn harden(
     report(&search, &chosen, &mut found);
     for (number, note) in chosen.cases {
         let candidate = &mut search.pool[number];
-        let input = Held::Small(std::mem::take(&mut candidate.input));
+        let input = Held::InMemory(std::mem::take(&mut candidate.input));
         let (note, group) = (Some(note.join("\n")), Some(candidate.group.clone()));
         found.cases.push(NewCase {
             note,

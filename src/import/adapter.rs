@@ -8,7 +8,7 @@ use std::path::Path;
 use super::draft::Draft;
 use crate::base::error::{Result, bail};
 use crate::problem::{CheckerEntry, ProgramEntry, read_program};
-use crate::program::{Source, SourceFile, scripted};
+use crate::program::{Source, SourceFile, scripted, wrapping};
 
 /// It prints the share that was earned.
 pub const CMS: &str = r#"
@@ -62,7 +62,7 @@ impl Draft<'_> {
         flags: &[String],
         body: &str,
     ) -> Result<Vec<SourceFile>> {
-        match scripted::wrap(source, flags, body, self.engine.languages())? {
+        match wrapping::wrap(source, flags, body, self.engine.languages())? {
             Some(files) => Ok(files),
             None => bail!(
                 Problem,

@@ -55,7 +55,8 @@ pub struct Draft<'a> {
     pub keeps_repeats: bool,
     /// Whether its inputs with no answer are mere suggestions, and not the cases of any judge.
     pub has_spare_inputs: bool,
-    pub repeats: usize,
+    /// The names of the cases that were left out, as they repeat another.
+    pub repeats: HashSet<String>,
 
     archives: Vec<TempDir>,
     digests: HashSet<Digest>,
@@ -119,7 +120,7 @@ impl<'a> Draft<'a> {
             timing: None,
             keeps_repeats: false,
             has_spare_inputs: false,
-            repeats: 0,
+            repeats: HashSet::new(),
             archives: Vec::new(),
             digests: HashSet::new(),
             bytes: 0,
@@ -288,7 +289,7 @@ impl<'a> Draft<'a> {
             hasher.add(Digest::of_stream(clean::case_file(self.open(file)?))?);
         }
         if !self.digests.insert(hasher.finish()) && !self.keeps_repeats {
-            self.repeats += 1;
+            self.repeats.insert(name.into());
             return Ok(());
         }
 
@@ -318,7 +319,7 @@ impl<'a> Draft<'a> {
 
     /// Gives a case, or a folder of them, settings of its own. Those with the same share an entry.
     pub fn set_up(&mut self, name: &str, entry: CaseEntry) {
-        if entry == CaseEntry::default() {
+        if entry == CaseEntry::default() || self.repeats.contains(name) {
             return;
         }
 

@@ -73,13 +73,9 @@ impl<'a> Finder<'a> {
 
         let short = |(label, place): &Found| match label.as_os_str().is_empty() {
             true => id_for(&own_name(&named, named.is_dir())),
-            false => id_for(&own_name(
-                label,
-                place.is_dir()
-                    && !label
-                        .extension()
-                        .is_some_and(|it| it.eq_ignore_ascii_case("zip") || it == "kpp"),
-            )),
+            false => {
+                id_for(&own_name(label, place.is_dir() && !archive::is_named_like_a_zip(label)))
+            }
         };
         let are_distinct = found.iter().map(short).collect::<HashSet<_>>().len() == found.len();
 

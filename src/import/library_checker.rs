@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::draft::{Draft, mebibytes, seconds};
 use super::statement::Statement;
-use super::yaml::{items, scalar};
+use super::yaml::{amount, items, scalar};
 use crate::base::error::{Result, ensure};
 use crate::base::files;
 use crate::base::toml_file::TomlFile;
@@ -37,7 +37,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
 
     draft.config.title = config["title"].as_str().unwrap_or_default().into();
     draft.config.source = config["forum"].as_str().map(Into::into);
-    draft.config.limits.time = seconds(config["timelimit"].as_f64())?;
+    draft.config.limits.time = seconds(amount(&config["timelimit"])?)?;
     // The site's limit for every problem. Some answers are very long.
     draft.config.limits.memory = mebibytes(Some(1024.0))?;
     draft.config.limits.output = mebibytes(Some(256.0))?;

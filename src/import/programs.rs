@@ -17,7 +17,7 @@ const PYTHON_MAIN: &str = "__main__.py";
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
 pub fn is_header(path: &Path) -> bool {
-    ["h", "hpp", "hh", "hxx"].contains(&&*files::extension(path))
+    ["h", "hpp", "hh", "hxx", "inc"].contains(&&*files::extension(path))
 }
 
 impl<'a> Draft<'a> {

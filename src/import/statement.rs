@@ -1,5 +1,6 @@
 //! Takes a package's statements, with the pictures that they show.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
@@ -50,7 +51,7 @@ impl Draft<'_> {
     /// Copies the pictures to where the text looks for them. One that it names from further up is
     /// moved, and the text follows.
     fn with_pictures(&mut self, text: &str, folder: &Path) -> Result<String> {
-        let mut changed = text.to_owned();
+        let mut moved = HashMap::new();
         for (written, file) in pictures::shown_in(text, folder) {
             let Some((bytes, file)) = file.and_then(|it| Some((self.bytes(&it).ok()?, it))) else {
                 self.left.push(format!("the picture {written}: it is not in the package"));
@@ -71,16 +72,13 @@ impl Draft<'_> {
                     format!("pictures/{number}-{}", files::name(&file).replace(' ', "-"))
                 });
                 name = free.into_iter().find(|it| !holds_another(it)).expect("endless");
-                for mark in ["(", "{", "\"", "'"] {
-                    changed =
-                        changed.replace(&format!("{mark}{written}"), &format!("{mark}{name}"));
-                }
+                moved.insert(written, name.clone());
             }
 
             self.write(&name, &bytes[..])?;
             let real = file.canonicalize()?;
             self.settle(&real);
         }
-        Ok(changed)
+        Ok(pictures::renamed(text, &moved))
     }
 }

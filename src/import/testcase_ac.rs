@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::draft::{Draft, mebibytes, seconds};
 use super::pairs::grouped;
 use super::programs::TESTLIB;
+use super::yaml::amount;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::verdict::Verdict;
@@ -94,9 +95,9 @@ fn take_metadata(draft: &mut Draft, metadata: &Value) -> Result<()> {
     config.source = metadata["externalLink"].as_str().map(Into::into);
 
     // The archive writes 0 for a limit that is not known.
-    let limit = |key: &str| metadata[key].as_f64().filter(|limit| *limit > 0.0);
-    config.limits.time = seconds(limit("timeLimitMs").map(|time| time / 1000.0))?;
-    config.limits.memory = mebibytes(limit("memoryLimitMb"))?;
+    let limit = |key: &str| amount(&metadata[key]).map(|it| it.filter(|limit| *limit > 0.0));
+    config.limits.time = seconds(limit("timeLimitMs")?.map(|time| time / 1000.0))?;
+    config.limits.memory = mebibytes(limit("memoryLimitMb")?)?;
     config.limits.language_bonus =
         config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
     Ok(())

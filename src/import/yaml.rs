@@ -30,12 +30,12 @@ pub fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
 }
 
-/// A limit, which must not give way to a default because it cannot be read.
+/// A limit or a score, which must not give way to a default because it cannot be read.
 pub fn amount(value: &Value) -> Result<Option<f64>> {
     ensure!(
         value.is_null() || number(value).is_some(),
         Problem,
-        "`{}` is not a plain number; write the limit without a unit, and with a point for decimals",
+        "`{}` is not a plain number; write it without a unit, and with a point for decimals",
         text::line(&scalar(value))
     );
     Ok(number(value))

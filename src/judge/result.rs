@@ -232,6 +232,11 @@ impl Evidence {
 }
 
 impl CaseResult {
+    /// Its message, for a sentence that needs one.
+    pub fn words(&self) -> &str {
+        self.message.as_deref().unwrap_or("no message")
+    }
+
     pub fn unmeasured(name: &str, verdict: Verdict, message: Option<String>) -> Self {
         Self {
             name: name.to_owned(),

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{CaseResult, Grade, GroupResult, SCHEMA};
 use crate::base::verdict::Verdict;
-use crate::problem::{Group, GroupScore, Snapshot};
+use crate::problem::{Group, GroupScore, Grouping, Snapshot, homes};
 use crate::sandbox::{Level, Limits};
 
 /// What a grade says apart from its cases.
@@ -76,53 +76,27 @@ fn mean<'a>(cases: impl ExactSizeIterator<Item = &'a CaseResult>) -> f64 {
     cases.map(|case| case.score).sum::<f64>() / count
 }
 
-/// The groups that `group` requires, directly or through others, and that were not passed.
-fn unmet<'a>(
-    group: &'a Group,
-    by_name: &HashMap<&str, &'a Group>,
-    failed: &HashSet<&str>,
-) -> Vec<String> {
-    let mut seen = HashSet::new();
-    let mut required: Vec<&str> = Vec::new();
-    let mut requirer = Some(group);
-
-    for next in 0.. {
-        let further = requirer.into_iter().flat_map(|group| &group.requires);
-        required.extend(further.map(String::as_str).filter(|name| seen.insert(*name)));
-        let Some(name) = required.get(next) else { break };
-        requirer = by_name.get(name).copied();
-    }
-    required
-        .into_iter()
-        .filter(|name| failed.contains(name.trim_end_matches('/')))
-        .map(Into::into)
-        .collect()
-}
-
-/// A case's name, and that of each folder that holds it.
-fn places(case: &str) -> impl Iterator<Item = &str> {
-    case.match_indices('/').map(|(at, _)| &case[..at]).chain([case])
-}
-
 /// A group none of whose cases was selected is left out.
-fn groups(groups: &[Group], cases: &[CaseResult]) -> Vec<GroupResult> {
-    let by_name = groups.iter().map(|group| (group.name.as_str(), group)).collect();
-    let failed = cases
+fn groups<'a>(groups: &'a [Group], cases: &[CaseResult]) -> Vec<GroupResult> {
+    let grouping = Grouping::new(groups);
+    let failed: HashSet<_> = cases
         .iter()
         .filter(|case| !case.meets_requirements)
-        .flat_map(|it| places(&it.name))
+        .flat_map(|it| homes(&it.name))
         .collect();
     let mut within: HashMap<&str, Vec<&CaseResult>> = HashMap::new();
     for case in cases {
-        for place in places(&case.name) {
+        for place in homes(&case.name) {
             within.entry(place).or_default().push(case);
         }
     }
 
-    let result = |group: &Group| {
+    let result = |group: &'a Group| {
         let own = within.get(group.name.trim_end_matches('/'))?;
         let lowest = own.iter().map(|case| case.score).reduce(f64::min)?;
-        let unmet = unmet(group, &by_name, &failed);
+        let is_failed = |name: &&str| failed.contains(name.trim_end_matches('/'));
+        let unmet: Vec<_> =
+            grouping.requirements(group).into_iter().filter(is_failed).map(Into::into).collect();
         let share = match group.score {
             GroupScore::All => lowest.floor(),
             GroupScore::Lowest => lowest,
@@ -156,7 +130,9 @@ fn total(
         return (sum(|group| group.score), sum(|group| group.max_score));
     }
 
-    let share = if partial || cases.iter().any(|case| case.has_points) {
+    let share = if cases.is_empty() {
+        0.0
+    } else if partial || cases.iter().any(|case| case.has_points) {
         mean(cases.iter())
     } else if passed(cases) == cases.len() {
         1.0
@@ -191,6 +167,23 @@ mod tests {
         assert_eq!(overall(&[Accepted, TimeLimit, WrongAnswer, Skipped]), TimeLimit);
         assert_eq!(overall(&[WrongAnswer, JudgeError]), JudgeError);
         assert_eq!(overall(&[Accepted, Skipped]), Skipped);
+    }
+
+    #[test]
+    fn a_required_folder_passes_on_what_its_groups_require() {
+        let declared = [
+            group("a", GroupScore::All, &[]),
+            group("b/1", GroupScore::All, &["a/"]),
+            group("c", GroupScore::All, &["b"]),
+        ];
+        let results = cases(&[("a/1", WrongAnswer), ("b/1", Accepted), ("c/1", Accepted)]);
+        let last = groups(&declared, &results).pop().unwrap();
+        assert_eq!((last.score, last.unmet), (0.0, vec!["a/".into()]));
+    }
+
+    #[test]
+    fn no_cases_earn_nothing() {
+        assert_eq!([true, false].map(|partial| total(&[], &[], &[], partial)), [(0.0, 100.0); 2]);
     }
 
     #[test]

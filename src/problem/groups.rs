@@ -17,10 +17,12 @@ pub struct Grouping<'a> {
     /// Each group's place in the list, by its name.
     declared: HashMap<&'a str, usize>,
     required: HashSet<&'a str>,
+    /// For each folder, what the groups in it require.
+    passed_on: HashMap<&'a str, Vec<&'a str>>,
 }
 
 /// Every name that the case is within, from the outermost folder to its own.
-fn homes(case: &str) -> impl Iterator<Item = &str> {
+pub fn homes(case: &str) -> impl Iterator<Item = &str> {
     case.match_indices('/').map(|(at, _)| &case[..at]).chain([case])
 }
 
@@ -29,10 +31,34 @@ fn plain(name: &str) -> &str {
 }
 
 impl<'a> Grouping<'a> {
-    fn new(groups: &'a [Group]) -> Self {
+    pub fn new(groups: &'a [Group]) -> Self {
         let declared = groups.iter().enumerate().map(|(at, group)| (plain(&group.name), at));
         let required = groups.iter().flat_map(|group| &group.requires).map(|name| plain(name));
-        Self { groups, declared: declared.collect(), required: required.collect() }
+
+        let (mut passed_on, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        for group in groups {
+            for home in homes(plain(&group.name)) {
+                let names = group.requires.iter().map(String::as_str);
+                let new = names.filter(|name| seen.insert((home, *name)));
+                passed_on.entry(home).or_default().extend(new);
+            }
+        }
+        Self { groups, declared: declared.collect(), required: required.collect(), passed_on }
+    }
+
+    /// The folders and cases that a group requires, and those that the groups in them do in turn.
+    pub fn requirements(&self, group: &'a Group) -> Vec<&'a str> {
+        let mut seen = HashSet::new();
+        let own = group.requires.iter().map(String::as_str);
+        let mut found: Vec<_> = own.filter(|name| seen.insert(plain(name))).collect();
+
+        let mut next = 0;
+        while let Some(&name) = found.get(next) {
+            let further = self.passed_on.get(plain(name)).into_iter().flatten();
+            found.extend(further.filter(|name| seen.insert(plain(name))));
+            next += 1;
+        }
+        found
     }
 
     /// The last of the groups that hold the case.

@@ -31,7 +31,7 @@ pub use config::{
     CaseEntry, CheckerEntry, Compare, Config, DriverEntry, GenerateEntry, Group, GroupScore,
     NamedFiles, ProgramEntry, Protocol, Solution, globs,
 };
-pub use groups::Grouping;
+pub use groups::{Grouping, homes};
 pub use limits::Overrides;
 pub use programs::{own_fault, read_program, reference_folder_of};
 pub use record::{RECORD, Record};

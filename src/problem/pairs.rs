@@ -18,13 +18,15 @@ const ANSWER_WORDS: [&str; 11] =
 const COMMON_WORDS: [&str; 4] = ["a", "sol", "ok", "ou"];
 const TEXT_EXTENSIONS: [&str; 3] = ["", "txt", "dat"];
 /// Files that mark a package, whose limits and checker a plain reading would miss.
-const PACKAGE_MARKS: [&str; 7] = [
+const PACKAGE_MARKS: [&str; 9] = [
     "problem.yaml",
     "problem.xml",
     "metadata.yaml",
     "init.yml",
     "config.yaml",
+    "config.yml",
     "task.yaml",
+    "task.yaml.orig",
     "info.toml",
 ];
 const DEEPEST: usize = 8;

@@ -1,5 +1,6 @@
 //! Finds the pictures that a statement shows, in Markdown, HTML or LaTeX.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::base::files;
@@ -10,8 +11,8 @@ pub fn is_picture(path: &Path) -> bool {
     EXTENSIONS.contains(&files::extension(path).as_str())
 }
 
-/// Each as the text writes it, with its file below `folder` if that is there.
-pub fn shown_in<'a>(text: &'a str, folder: &Path) -> Vec<(&'a str, Option<PathBuf>)> {
+/// Each place where the text names one.
+fn mentions<'a>(text: &'a str) -> Vec<&'a str> {
     let mut written = Vec::new();
     for (opening, start, end) in [
         ("![", "](", ')'),
@@ -30,9 +31,28 @@ pub fn shown_in<'a>(text: &'a str, folder: &Path) -> Vec<(&'a str, Option<PathBu
         .into_iter()
         .filter_map(|it| it.split(" \"").next())
         .map(|it| it.trim_matches([' ', '<', '>']));
-    let mut names: Vec<_> = names
-        .filter(|it| !it.is_empty() && !it.contains("//") && !it.starts_with("data:"))
-        .collect();
+    names.filter(|it| !it.is_empty() && !it.contains("//") && !it.starts_with("data:")).collect()
+}
+
+/// The text with other names for some of its pictures.
+pub fn renamed(text: &str, names: &HashMap<&str, String>) -> String {
+    let start = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+    let mut places = mentions(text);
+    places.sort_by_key(|it| start(it));
+
+    let (mut changed, mut done) = (String::new(), 0);
+    for old in places {
+        if let Some(new) = names.get(old).filter(|_| start(old) >= done) {
+            changed.extend([&text[done..start(old)], new]);
+            done = start(old) + old.len();
+        }
+    }
+    changed + &text[done..]
+}
+
+/// Each as the text writes it, with its file below `folder` if that is there.
+pub fn shown_in<'a>(text: &'a str, folder: &Path) -> Vec<(&'a str, Option<PathBuf>)> {
+    let mut names = mentions(text);
     names.sort_unstable();
     names.dedup();
 
@@ -55,5 +75,14 @@ mod tests {
             <img width=3 src=\"in/b.svg\"> \\includegraphics[width=2cm]{c}\n\\illustration{0.3}{d.jpg}{By}";
         let names: Vec<_> = shown_in(text, "none".as_ref()).into_iter().map(|it| it.0).collect();
         assert_eq!(names, ["a.png", "c", "d.jpg", "in/b.svg"]);
+    }
+
+    #[test]
+    fn only_a_pictures_whole_name_is_changed() {
+        let text = r"\begin{figure}\includegraphics{fig} ![](fig2) (fig) ![](fig)";
+        assert_eq!(
+            renamed(text, &HashMap::from([("fig", "1.png".into())])),
+            r"\begin{figure}\includegraphics{1.png} ![](fig2) (fig) ![](1.png)"
+        );
     }
 }

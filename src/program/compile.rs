@@ -15,7 +15,7 @@ use super::template::Values;
 use super::unit::CompileUnit;
 use super::{Build, Builder, Language, Program, Runner, self_test};
 use crate::base::digest::Digest;
-use crate::base::error::{Result, bail};
+use crate::base::error::{Result, bail, ensure};
 use crate::base::staging::StagedFolder;
 use crate::base::units::{GIB, KIB, MIB, Size, Time};
 use crate::base::{files, lock, text};
@@ -218,6 +218,13 @@ impl Builder {
             {
                 bail!(Machine, "the compiler failed: {excuse}");
             }
+            // A source can keep a compiler busy, but only the machine keeps it waiting.
+            ensure!(
+                finished.outcome.broken != Some(Limit::Wall),
+                Machine,
+                "the compiler did not get its CPU time within {}; try again when the machine is less busy",
+                Time(LIMITS.wall)
+            );
             return Ok(Err(failure_message(&said, &finished.outcome)));
         }
         if let Some(staged) = staged {

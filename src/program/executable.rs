@@ -3,7 +3,6 @@
 //! What a script claims in its `#!` line never widens what it may read.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -78,7 +77,7 @@ impl Builder {
     /// What starts the file at `path`, and with which arguments.
     fn launcher(&self, path: &Path) -> Result<(Toolchain, Vec<OsString>)> {
         let mut start = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
+        let read = files::open(path, u64::MAX)?.take(1024).read_to_end(&mut start);
         read.or_fault(Fault::Call, format!("cannot read the command {}", path.display()))?;
 
         let own = Toolchain::around(std::path::absolute(path)?);

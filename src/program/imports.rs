@@ -10,7 +10,7 @@ use super::text::{masked, without_literals};
 use crate::base::files;
 
 /// Files that stand for their folder.
-const FOLDER_FILES: [&str; 4] = ["__init__", "mod", "index", "init"];
+pub(super) const FOLDER_FILES: [&str; 4] = ["__init__", "mod", "index", "init"];
 const LONGEST_STATEMENT: usize = 2000;
 
 #[derive(Debug, PartialEq)]
@@ -89,8 +89,9 @@ impl Reader<'_> {
         }
 
         // The `import` of a `from` lists what is inside a module.
-        let start = self.code[..at].rfind(['\n', ';']).map_or(0, |end| end + 1);
-        if self.code[start..at].trim_start().starts_with("from ") || keyword.starts_with('#') {
+        let before = &self.code[at.saturating_sub(LONGEST_STATEMENT)..at];
+        let before = before.rsplit(['\n', ';']).next().unwrap_or_default();
+        if before.trim_start().starts_with("from ") || keyword.starts_with('#') {
             return Vec::new();
         }
         let names = self.text(at, at + line.len());

@@ -195,10 +195,14 @@ impl<'a> Layout<'a> {
         }
 
         // A source that another includes is compiled as part of that one.
-        let users = self.sources.iter().chain(
-            self.files.keys().filter(|it| !self.language.has_extension(&files::extension(it))),
-        );
-        let included: Vec<_> = users.flat_map(|path| included_names(&self.files[path])).collect();
+        let (mut included, mut users) = (BTreeSet::new(), Vec::from_iter(&self.sources));
+        while let Some(user) = users.pop() {
+            for name in included_names(&self.files[user]) {
+                if included.insert(name.clone()) {
+                    users.extend(self.files.keys().filter(|it| files::name(it) == name));
+                }
+            }
+        }
         let is_compiled = |path: &&PathBuf| {
             **path == main
                 || (self.language.has_extension(&files::extension(path))

@@ -4,13 +4,13 @@
 //! headers and modules are taken, and no name or link leads out of the folder that it was found in.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::imports::{self, Import};
 use super::source::{Form, MAX_SOURCE_SIZE, check_folder_size};
 use super::{Language, Languages, Source, SourceFile, unit};
 use crate::base::error::{Result, bail};
-use crate::base::files;
+use crate::base::{archive, files};
 
 #[derive(Default)]
 pub struct Lookup<'a> {
@@ -156,7 +156,7 @@ impl Gathering<'_, '_> {
             let Root { folder, is_library } = self.roots[root].clone();
             let is_code = language.headers.contains(&files::extension(&name))
                 || (language.uses("{class}") && language.is_code(&files::extension(&name)));
-            let inside = plain(&name);
+            let inside = archive::inside(&name);
             if !is_library && inside.is_some() && (import.is_of_library || !is_code) {
                 continue;
             }
@@ -202,18 +202,4 @@ impl Gathering<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// The name without `.` and `..`, unless it leads out of its folder.
-fn plain(name: &Path) -> Option<PathBuf> {
-    let mut plain = PathBuf::new();
-    for part in name.components() {
-        match part {
-            Component::Normal(part) => plain.push(part),
-            Component::CurDir => {}
-            Component::ParentDir if plain.pop() => {}
-            Component::ParentDir | Component::RootDir | Component::Prefix(_) => return None,
-        }
-    }
-    Some(plain)
 }

@@ -33,6 +33,7 @@ mod text;
 mod toolchain;
 mod unit;
 mod whole;
+pub mod wrapping;
 
 use std::ffi::OsString;
 use std::sync::{Arc, OnceLock};
@@ -51,7 +52,6 @@ pub use unit::prepared;
 
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::files;
 use crate::cache::Entry;
 use crate::sandbox::{Blob, Command, Limits, Policy};
 use names::OwnNames;
@@ -117,9 +117,7 @@ impl Program {
     /// A folder's files that are not code then lie in the working folder of each run.
     pub fn with_its_data(mut self, languages: &Languages) -> Result<Self> {
         let own = self.source.iter().filter(|it| it.is_folder()).flat_map(Source::files);
-        let data = own.filter(|file| {
-            !languages.is_code(&files::extension(file.path())) && !scripted::is_script(file.path())
-        });
+        let data = own.filter(|file| scripted::is_data(file, languages));
         let data = data
             .map(|file| Ok((file.name.clone(), file.content.read(|it| Ok(Blob::copy_of(it)?))?)));
 

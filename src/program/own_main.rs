@@ -154,6 +154,7 @@ fn calls_at_the_top(code: &str) -> Vec<(Range<usize>, String)> {
     let mut calls = Vec::new();
     let mut start = 0;
     let mut is_in_try = false;
+    let mut tries = 0;
 
     for line in code.split_inclusive('\n') {
         let statement = line.trim_start();
@@ -167,8 +168,8 @@ fn calls_at_the_top(code: &str) -> Vec<(Range<usize>, String)> {
             rest.is_some_and(|it| it.trim_start().starts_with('('))
         };
         let at = start + line.len() - statement.len();
-        if (is_at_the_top || is_in_try) && WRAPPERS.iter().any(is_call) && calls.len() < MOST_CALLS
-        {
+        if (is_at_the_top || is_in_try) && WRAPPERS.iter().any(is_call) && tries < MOST_CALLS {
+            tries += 1;
             calls.extend(statement_len(&code[at..]).map(|len| (at..at + len, "0".into())));
         }
         start += line.len();

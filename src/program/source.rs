@@ -103,9 +103,10 @@ impl Source {
     }
 
     pub fn command(words: Vec<OsString>) -> Self {
-        let quoted: Vec<_> =
-            words.iter().map(|it| text::shell_word(&it.to_string_lossy())).collect();
-        Self::new(&quoted.join(" "), Form::Command(words))
+        Self::new(
+            &text::shell_line(words.iter().map(|it| it.to_string_lossy())),
+            Form::Command(words),
+        )
     }
 
     /// Reads the file or folder at `path`. A single file comes with nothing beside it.

@@ -106,7 +106,7 @@ pub fn details_within(title: &str, case: &CaseResult, columns: usize) -> String 
 
 /// As they would be typed.
 pub fn arguments(args: &[String]) -> String {
-    args.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
+    text::shell_line(args)
 }
 
 /// A heading with a few words after it; nothing if there are none.

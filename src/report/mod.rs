@@ -13,6 +13,7 @@ pub mod harden;
 pub mod html;
 pub mod import;
 pub mod junit;
+pub mod relay;
 pub mod run;
 pub mod stress;
 pub mod style;

@@ -36,6 +36,7 @@ pub fn verdict(verdict: Verdict) -> String {
 }
 
 pub fn hint(text: impl Display) -> String {
+    let text = crate::base::text::block(&text.to_string());
     format!("{} {text}\n", paint(AnsiColor::Cyan.on_default().bold(), "hint:"))
 }
 

@@ -7,67 +7,22 @@ use jiff::Timestamp;
 
 use super::library::Course;
 use super::refusal::Answer;
-use super::{Service, Version, accounts, admin_only};
-use crate::assignment::standings::{Effort, LiveMark, Try};
+use super::{MarkRow, Service, Version, accounts};
+use crate::assignment::standings::{Effort, Try};
 use crate::assignment::{StudentEntry, Terms};
 use crate::base::error::Result;
 use crate::base::lock;
-use crate::base::units::decimal;
 use crate::batch::squashed;
-use crate::report::class::sheets::sheet;
-use crate::store::{Change, Filter, User};
+use crate::store::{Change, User};
 
 /// One assignment's submissions, kept in memory and brought up to date before each use.
 #[derive(Default)]
 pub struct Ledger {
     tick: i64,
     /// When the first submission came.
-    pub(super) first: Option<Timestamp>,
+    first: Option<Timestamp>,
     /// By problem and then by person, in the order of time.
     tries: HashMap<String, HashMap<i64, Vec<Try>>>,
-}
-
-pub struct Gradebook {
-    pub problems: Vec<String>,
-    pub rows: Vec<MarkRow>,
-}
-
-pub struct MarkRow {
-    pub user: User,
-    pub marks: Vec<LiveMark>,
-    /// The problems on which one of their submissions was graded by an earlier version.
-    pub outdated: Vec<String>,
-}
-
-impl MarkRow {
-    /// `None` while one of the marks is in doubt.
-    pub fn total(&self) -> Option<f64> {
-        self.marks.iter().map(|it| it.standing.score()).sum()
-    }
-}
-
-impl Gradebook {
-    /// As `batch` writes it. A column `note` follows if a mark may be out of date.
-    pub fn csv(&self) -> Result<Vec<u8>> {
-        let has_notes = self.rows.iter().any(|it| !it.outdated.is_empty());
-        let mut headings =
-            [vec!["student".into()], self.problems.clone(), vec!["total".into()]].concat();
-        headings.extend(has_notes.then(|| "note".into()));
-
-        let rows = self.rows.iter().map(|row| {
-            let mut cells = vec![row.user.name.clone()];
-            cells.extend(row.marks.iter().map(|it| it.standing.to_string()));
-            cells.push(row.total().map_or(String::new(), |it| decimal(it, 2)));
-
-            let note =
-                |ids: &[String]| format!("graded on an earlier version of {}", ids.join(", "));
-            cells.extend(has_notes.then(|| {
-                Some(&row.outdated[..]).filter(|it| !it.is_empty()).map_or(String::new(), note)
-            }));
-            cells
-        });
-        sheet([headings].into_iter().chain(rows), b',', true)
-    }
 }
 
 impl Ledger {
@@ -81,6 +36,11 @@ impl Ledger {
             Ok(place) => tries[place] = new,
             Err(place) => tries.insert(place, new),
         }
+    }
+
+    /// When the assignment began, if that is known.
+    pub(super) fn start(&self, course: &Course) -> Option<Timestamp> {
+        course.assignment.config.opens.map(|it| it.instant).or(self.first)
     }
 
     pub(super) fn efforts<'a>(
@@ -175,39 +135,7 @@ impl Service {
         Ok(MarkRow {
             user: user.clone(),
             marks: self.with_ledger(course, marks)?,
-            outdated: Vec::new(),
+            doubts: Vec::new(),
         })
-    }
-
-    /// It has a row for everybody but the admins.
-    pub fn gradebook(&self, user: &User, id: &str) -> Answer<Gradebook> {
-        admin_only(user)?;
-        let shelf = self.library.shelf();
-        let course = shelf.course_for(user, id)?;
-
-        let mut outdated: HashMap<i64, Vec<String>> = HashMap::new();
-        for version in &course.problems {
-            let filter = Filter {
-                problem: Some(version.id().into()),
-                assignment: Some(id.into()),
-                other_than: Some((version.digest.clone(), course.assignment.config.partial)),
-                ..Filter::default()
-            };
-            for owner in self.store.owners_of_graded(&filter)? {
-                outdated.entry(owner).or_default().push(version.id().into());
-            }
-        }
-
-        let people = self.store.users()?;
-        let (entries, _) = course.entries(&people);
-        let rows = self.with_ledger(course, |ledger| {
-            let row = |user: User| {
-                let efforts = ledger.efforts(course, user.id, entries.get(&user.id).copied());
-                let outdated = outdated.remove(&user.id).unwrap_or_default();
-                MarkRow { marks: efforts.iter().map(Effort::mark).collect(), outdated, user }
-            };
-            people.into_iter().filter(|it| !it.is_admin).map(row).collect()
-        })?;
-        Ok(Gradebook { problems: course.problems.iter().map(|it| it.id().into()).collect(), rows })
     }
 }

@@ -8,6 +8,7 @@ mod accounts;
 mod administration;
 mod catalog;
 mod counterexample;
+mod gradebook;
 mod grading;
 mod intake;
 mod library;
@@ -33,9 +34,9 @@ pub use accounts::{Accounts, Credentials};
 pub use administration::Health;
 pub use catalog::{AssignmentView, LanguageView, Phase, ProblemView};
 pub use counterexample::Searched;
+pub use gradebook::{Doubt, Gradebook, MarkRow};
 pub use intake::Upload;
 pub use library::Version;
-pub use marks::{Gradebook, MarkRow};
 pub use progress::{Progress, Status};
 pub use refusal::{Answer, Reason, Refusal};
 pub use regrading::{Outcome, RegradeScope, Regraded};
@@ -151,6 +152,7 @@ impl Service {
 
         let watch = || {
             self.prepare_marks();
+            self.library.try_checkers();
             self.library.watch(&self.cancel, |shelf| {
                 shelf.courses.iter().for_each(|it| _ = self.freeze_of(it))
             })

@@ -84,7 +84,7 @@ impl Service {
         let people = self.store.users()?;
         let (entries, _) = course.entries(&people);
         let rows = self.with_ledger(course, |ledger| {
-            let start = config.opens.map(|it| it.instant).or(ledger.first).unwrap_or_default();
+            let start = ledger.start(course).unwrap_or_default();
             let solvers = people.iter().filter(|it| !it.is_admin);
             let efforts = solvers
                 .map(|it| (&*it.name, ledger.efforts(course, it.id, entries.get(&it.id).copied())));

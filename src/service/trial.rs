@@ -14,7 +14,8 @@ use crate::engine::{CaseData, Judge};
 use crate::inputs::Validators;
 use crate::judge::CaseResult;
 use crate::problem::{CaseSetup, Overrides, Problem, Snapshot};
-use crate::report::run::{Ran, Relay};
+use crate::report::relay::Relay;
+use crate::report::run::Ran;
 use crate::sandbox::Blob;
 use crate::store::User;
 

@@ -175,6 +175,14 @@ impl Store {
         self.read(|db| all(db, &sql, params_from_iter(values), |row| row.get(0)))
     }
 
+    /// The owner, id and time of each that is part of no assignment, oldest first.
+    pub fn practice(&self, problem: &str, since: Timestamp) -> Result<Vec<(i64, i64, Timestamp)>> {
+        let sql = "SELECT user, id, submitted_at FROM submissions INDEXED BY submissions_by_version
+            WHERE problem = ? AND assignment ISNULL AND submitted_at >= ? ORDER BY id";
+        let read = |row: &Row| Ok((row.get(0)?, row.get(1)?, time(row, 2)?));
+        self.read(|db| all(db, sql, params![problem, since.as_millisecond()], read))
+    }
+
     pub fn files(&self, submission: i64) -> Result<Vec<SubmittedFile>> {
         let sql = "SELECT name, content FROM files WHERE submission = ? ORDER BY rowid";
         let file = |row: &Row| Ok(SubmittedFile { name: row.get(0)?, content: row.get(1)? });

@@ -249,7 +249,7 @@ fn a_legacy_group_that_always_accepts_stops_no_later_one() {
             "kit/data/secret/a/testdata.yaml",
             format!("grader_flags: {flags}\naccept_score: 3"),
         );
-        dir.file("kit/data/secret/b/testdata.yaml", "grader_flags: min\naccept_score: 7");
+        dir.file("kit/data/secret/b/testdata.yaml", "grader_flags: min\naccept_score: '7'");
         for (name, text) in [("a/1.in", "x"), ("a/1.ans", "y"), ("b/1.in", "z"), ("b/1.ans", "z")] {
             dir.file(&format!("kit/data/secret/{name}"), text);
         }

@@ -222,3 +222,18 @@ fn nothing_is_overwritten() {
     dir.run("export p --to pairs --out problems/p/tests/copy").exits(2).says("inside the problem");
     assert_eq!(contents(&dir, "taken"), [("mine".into(), b"kept".into())]);
 }
+
+#[test]
+fn two_programs_of_one_name_stay_two() {
+    let dir = TestDir::new();
+    dir.problem(
+        "reference = '../../reference/a/main.c'\n[limits]\ntime = 1
+        [[solutions]]\npath = '../../reference/b/main.c'\nexpect = 'WA'",
+    );
+    dir.case("sample/1", "1\n", "2\n").case("secret/1", "7\n", "14\n");
+    dir.file("reference/a/main.c", c(DOUBLE)).file("reference/b/main.c", c(WRONG_FROM_THREE));
+
+    dir.run("export p --to kattis --out kit").exits(0);
+    dir.run("import kit --id q").exits(0);
+    dir.run("verify q").exits(0);
+}

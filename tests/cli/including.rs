@@ -154,3 +154,11 @@ fn each_language_finds_its_modules() {
         }
     }
 }
+
+#[test]
+fn only_the_programs_own_includes_keep_a_source_from_the_compiler() {
+    let dir = TestDir::with_problem("");
+    dir.file("w/main.c", "void say(void);\nint main() { say(); }");
+    dir.file("w/say.c", "#include <stdio.h>\nvoid say(void) { puts(\"ok\"); }");
+    dir.file("w/README.md", "Do not write\n#include \"say.c\"\n").grade("w").is("AC");
+}

@@ -88,6 +88,14 @@ fn a_checker_may_judge_what_a_testlib_interactor_wrote() {
 }
 
 #[test]
+fn no_checker_overrules_an_interactors_rejection() {
+    let patient = "while (getchar() != EOF); usleep(200000); return 2;";
+    let dir = interactive("testlib", "[checker]\npath = \"c.c\"", patient, 0);
+    dir.file("problems/p/c.c", c("return 0;")).case("secret/1", "1", "y");
+    dir.grade("-- true").is("PE");
+}
+
+#[test]
 fn authoring_and_stress_work_through_the_interactor() {
     let dir = interactive("kattis", "[input]\nshape = \"n: 0..999\"", INTERACTOR, 1);
     dir.file("problems/p/a.c", c(&format!(r#"{READ} printf("%d\n", n + 1);"#)));

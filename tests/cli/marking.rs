@@ -144,6 +144,8 @@ fn a_wrong_assignment_is_pointed_at() {
         ("languages = ['pyton']", "did you mean `python`"),
         ("students.ann.problems.othre.score = 1", "none of the assignment's problems"),
         ("students.ann.problems.other.score = -1", "from 0"),
+        ("students.ann.problems = { other.score = 1, 1002.score = 2 }", "join the two tables"),
+        ("freeze = '0 bananas'", "give a unit"),
         ("scoreboard = 'best'", "\"icpc\""),
         ("deadline = 1", "unknown key"),
     ] {
@@ -232,4 +234,18 @@ fn gradescope_gets_scores_that_add_up() {
         .file("problems/other/problem.toml", "title = ''\nchecker.path = 'c.sh'")
         .file("problems/other/c.sh", "#!/bin/sh\nexit 3");
     assert_eq!(results("").get("score"), None);
+}
+
+#[test]
+fn a_teachers_own_files_in_the_results_folder_are_kept() {
+    let dir = course();
+    dir.file("class/ann/other.sh", RIGHT);
+    for name in ["gradebook.csv", "report.html", "results.json"] {
+        dir.file(&format!("out/{name}"), format!("my own {name}"));
+    }
+
+    batch(&dir, "[[problems]]\nid = 'other'").exits(0);
+    for name in ["gradebook.csv", "report.html", "results.json"] {
+        assert_eq!(dir.read(&format!("out/earlier/1/{name}")), format!("my own {name}"));
+    }
 }

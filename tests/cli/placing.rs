@@ -312,3 +312,20 @@ fn what_can_start_comes_before_what_cannot() {
         dir.run(&format!("grade other class/{student}")).exits(0);
     }
 }
+
+#[test]
+fn a_rival_that_cannot_be_judged_leaves_the_mark_open() {
+    let dir = course();
+    dir.file("class/ann/other.c", c("puts(\"1\");"))
+        .file("class/ann/other.sh", "#!/no/such/shell\ncat");
+    dir.run("batch class --out out --problem other").says("was not judged");
+    assert_eq!(marks(&dir), "ann,ambiguous,");
+}
+
+#[test]
+fn a_loose_file_that_is_taken_for_a_students_is_named() {
+    let dir = course();
+    dir.file("class/ann/other.sh", RIGHT).file("class/ann_lee_echo-back.sh", RIGHT);
+    dir.run("batch class --out out")
+        .says("ann_lee_echo-back.sh is in no student's folder, and was taken for ann's");
+}

@@ -110,3 +110,34 @@ fn a_roster_that_cannot_be_read_is_refused_before_grading() {
         upload("ann.sh", roster).1.exits(2).says(words);
     }
 }
+
+#[test]
+fn a_column_whose_title_has_other_numbers_is_not_filled() {
+    let dir = course();
+    dir.file("class/kimann_71_901_a.sh", RIGHT).file("class/leebo_72_902_a.sh", RIGHT);
+    dir.file("hw.toml", "title = 'lab-11'\n[[problems]]\nid = 'other'");
+    dir.file("roster.csv", "Student,ID,Section,Lab 1.1 (1),Lab 11 (2)\nAnn,71,A,7,\nBo,72,A,8,");
+
+    dir.run("batch class --out out --assignment hw.toml --roster roster.csv").exits(0);
+    assert!(read(&dir).ends_with("Ann,71,A,7,100\nBo,72,A,8,100\n"), "{}", read(&dir));
+}
+
+#[test]
+fn a_student_called_sid_is_no_heading() {
+    fills("ann/a.sh|sid/a.sh", "Ann{>,20}\nSid{>,10}\n");
+}
+
+#[test]
+fn moodles_extension_holds_where_the_assignment_only_closes() {
+    let dir = course();
+    dir.file("class/Ann_71_assignsubmission_file/a.sh", RIGHT);
+    dir.file("hw.toml", "closes = 2027-03-09T23:59:00Z\n[[problems]]\nid = 'other'");
+    dir.file(
+        "roster.csv",
+        "Identifier,Full name,Grade,Last modified (submission),Status
+Participant 71,Ann,,\"Friday, 12 March 2027, 1:00 PM\",\"Extension granted until: Friday, 12 March 2027, 11:59 PM\"",
+    );
+
+    dir.run("batch class --out out --assignment hw.toml --roster roster.csv").exits(0);
+    assert!(read(&dir).contains("Ann,100,"), "{}", read(&dir));
+}

@@ -132,7 +132,7 @@ fn check_reference(
     let is_wrong =
         |it: &&CaseResult| matches!(it.verdict, Verdict::WrongAnswer | Verdict::Presentation);
     let failed = |result: &CaseResult, remedy: &str| {
-        let message = result.message.as_deref().unwrap_or("no message");
+        let message = result.words();
         format!("{} ({message}); {remedy}", result.verdict)
     };
 

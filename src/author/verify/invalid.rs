@@ -93,7 +93,7 @@ fn check_output(
     };
     let result =
         runner.check_output(CaseData::new(name, &input, Some(&answer), &setup), &output)?;
-    let message = result.message.unwrap_or("no message".into());
+    let message = result.words();
     let passes = [Verdict::Accepted, Verdict::JudgeError].contains(&result.verdict);
     Ok(passes
         .then(|| format!("it gets {} ({message}); make the checker reject it", result.verdict)))

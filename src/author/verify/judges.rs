@@ -147,5 +147,5 @@ fn first_of(results: &[&CaseResult]) -> String {
 }
 
 fn message(result: &CaseResult) -> &str {
-    result.message.as_deref().unwrap_or("no message")
+    result.words()
 }

@@ -93,7 +93,7 @@ fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<S
     let is_declared = |verdict| expect.contains(&verdict) || allow.contains(&verdict);
     let mut failures = grade.cases.iter().filter(|case| case.verdict.is_failure());
     if let Some(case) = failures.clone().find(|case| !is_declared(case.verdict)) {
-        let message = case.message.as_deref().unwrap_or("no message");
+        let message = case.words();
         return Some(format!("{} on {} ({message})", case.verdict, case.name));
     }
 

@@ -44,10 +44,20 @@ fn number(cell: Option<&String>) -> Option<f64> {
     cell?.trim().replace(',', ".").parse().ok()
 }
 
+/// A title without its punctuation, except that `1.1` is not `11`.
+fn outline(title: &str) -> String {
+    let numbers = title.split(|c: char| !c.is_numeric()).filter(|it| !it.is_empty());
+    numbers.fold(squashed(title), |all, number| all + " " + number)
+}
+
 impl Layout {
     pub fn of(rows: &[Vec<String>]) -> Self {
         let layouts = rows.iter().enumerate().rev().map(|(at, row)| Self::under(at, row));
-        layouts.filter(|it| it.known() > 0).max_by_key(Self::known).unwrap_or_default()
+
+        // In a plain list, Sid is a student.
+        let stands_out = |at: usize| rows[..at].iter().all(|above| above.len() < rows[at].len());
+        let is_heading = |it: &Self| it.known() > usize::from(!it.heading.is_some_and(stands_out));
+        layouts.filter(is_heading).max_by_key(Self::known).unwrap_or_default()
     }
 
     fn under(heading: usize, row: &[String]) -> Self {
@@ -154,9 +164,14 @@ impl Layout {
         };
 
         // Another assignment's marks are never written over.
-        let named = items
-            .iter()
-            .find(|it| [squashed(it.title), squashed(&heading(it))].contains(&squashed(title)));
+        let called = |spelling: fn(&str) -> String| {
+            let fits =
+                |it: &&Item| [it.title, &heading(it)].map(spelling).contains(&spelling(title));
+            items.iter().filter(fits).collect::<Vec<_>>()
+        };
+        let alike = called(outline);
+        let named = called(|it| it.trim().to_lowercase()).first().copied();
+        let named = named.or(alike.first().copied().filter(|_| alike.len() == 1));
         let only = match (self.platform, &items[..]) {
             (Some(Platform::Moodle), _) => items.first(),
             (None, _) => items

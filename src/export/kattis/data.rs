@@ -11,7 +11,7 @@ use serde_json::json;
 use super::validators;
 use crate::base::error::{Result, ensure};
 use crate::export::Writer;
-use crate::problem::{Case, Group, GroupScore, is_sample, is_within};
+use crate::problem::{Case, Group, GroupScore, Grouping, is_sample, is_within};
 
 pub struct Placed {
     /// Under `data/`.
@@ -78,6 +78,7 @@ impl Layout {
             }
         }
 
+        let grouping = Grouping::new(&groups);
         for group in &groups {
             let mut own = members(&group.name);
             if group.score == GroupScore::Proportional && !group.requires.is_empty() {
@@ -87,7 +88,7 @@ impl Layout {
                     group.requires.join(" and ")
                 ));
             } else {
-                let required = required_by(group, &groups).into_iter().flat_map(members);
+                let required = grouping.requirements(group).into_iter().flat_map(members);
                 own.extend(Vec::from_iter(required.filter(|it| !own.contains(it))));
             }
             layout.add_group(writer, group, &own, cases);
@@ -239,17 +240,4 @@ impl Layout {
             )
         })
     }
-}
-
-/// The folders that it requires, and those that they do in turn.
-fn required_by<'a>(group: &'a Group, groups: &'a [Group]) -> Vec<&'a str> {
-    let mut found: Vec<_> = group.requires.iter().map(String::as_str).collect();
-    let mut next = 0;
-    while let Some(&name) = found.get(next) {
-        let further =
-            groups.iter().filter(|it| is_within(&it.name, name)).flat_map(|it| &it.requires);
-        found.extend(Vec::from_iter(further.map(String::as_str).filter(|it| !found.contains(it))));
-        next += 1;
-    }
-    found
 }

@@ -18,6 +18,15 @@ pub fn add(writer: &mut Writer) -> Result<BTreeMap<String, String>> {
         statements.push((None, format!("{title}\n")));
     }
 
+    // The default statement is taken for English, unless another is.
+    if statements.iter().any(|it| it.0.as_deref() == Some("en")) {
+        let count = statements.len();
+        statements.retain(|it| it.0.is_some());
+        writer.left.extend((statements.len() < count).then(|| {
+            "statement.md, as Kattis needs its language; name it like statement.ko.md".into()
+        }));
+    }
+
     let mut titles = BTreeMap::new();
     for (code, text) in statements {
         let code = code.unwrap_or("en".into());

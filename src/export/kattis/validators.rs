@@ -10,7 +10,7 @@ use crate::compare::Mode;
 use crate::engine::OpenProblem;
 use crate::export::Writer;
 use crate::problem::{CheckerSnapshot, Protocol};
-use crate::program::{Source, SourceFile, scripted};
+use crate::program::{Source, SourceFile, scripted, wrapping};
 
 const FOLDER: &str = "output_validator/validator";
 
@@ -145,7 +145,7 @@ fn arguments(judge: &CheckerSnapshot) -> String {
 }
 
 fn wrapped(writer: &Writer, source: &Source, body: &str) -> Result<Vec<SourceFile>> {
-    match scripted::wrap(source, &[], body, writer.open.engine().languages())? {
+    match wrapping::wrap(source, &[], body, writer.open.engine().languages())? {
         Some(files) => Ok(files),
         None => bail!(
             Problem,
@@ -161,7 +161,7 @@ fn add_input_validators(writer: &mut Writer) -> Result<()> {
     for entry in &problem.config.input.validator {
         let args: String = entry.args.iter().map(|it| format!(" {}", shell_word(it))).collect();
         let body = format!("program{args}\ncase $? in 0 | 42) exit 42 ;; esac\nexit 43");
-        let Some(own) = scripted::wrap(&problem.source(entry, languages)?, &[], &body, languages)?
+        let Some(own) = wrapping::wrap(&problem.source(entry, languages)?, &[], &body, languages)?
         else {
             writer.left.push(format!("{}: there is no script for building it", entry.path));
             continue;

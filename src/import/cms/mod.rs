@@ -120,14 +120,8 @@ fn take_subtasks(draft: &mut Draft, subtasks: &[Subtask], kind: Option<&str>) ->
             take_case(draft, &format!("{}/{number:03}", folder(at)), *number, input)?;
         }
 
-        let is_needed = |other: &usize| {
-            subtask
-                .needs
-                .iter()
-                .any(|it| Some(it) == subtasks[*other].name.as_ref() || (it == "*" && *other < at))
-        };
-        let requires: Vec<_> =
-            (0..subtasks.len()).filter(|it| *it != at).filter(is_needed).map(folder).collect();
+        let needed = (0..subtasks.len()).filter(|&other| plan::needs(subtasks, at, other));
+        let requires: Vec<_> = needed.map(folder).collect();
         if has_checker && !requires.is_empty() {
             draft.lose("partial points in a subtask that another depends on: that other then earns nothing");
         }

@@ -34,6 +34,13 @@ pub struct Subtask {
     pub is_implied: bool,
 }
 
+/// Whether the cases of subtask number `other` count in number `at` too.
+pub fn needs(subtasks: &[Subtask], at: usize, other: usize) -> bool {
+    let is_it =
+        |name: &String| (name == "*" && other < at) || subtasks[other].name.as_ref() == Some(name);
+    at != other && subtasks[at].needs.iter().any(is_it)
+}
+
 #[derive(Default)]
 struct Plan {
     subtasks: Vec<Subtask>,

@@ -62,17 +62,12 @@ fn checks(source: &str, subtasks: &[Subtask]) -> Result<Vec<Option<String>>> {
 
 /// Of the subtasks that pass, those that depend on none that fails.
 fn earning(mut passes: Vec<bool>, subtasks: &[Subtask]) -> Vec<bool> {
-    let needs = |at: usize, other: usize| {
-        let is_it = |name: &String| {
-            (name == "*" && other < at) || subtasks[other].name.as_ref() == Some(name)
-        };
-        subtasks[at].needs.iter().any(is_it)
-    };
-
     let mut failed: Vec<_> = (0..passes.len()).filter(|&at| !passes[at]).collect();
     while let Some(other) = failed.pop() {
-        for (at, passes) in
-            passes.iter_mut().enumerate().filter(|(at, it)| **it && needs(*at, other))
+        for (at, passes) in passes
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, it)| **it && super::plan::needs(subtasks, *at, other))
         {
             *passes = false;
             failed.push(at);

@@ -11,8 +11,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::account::refuse;
-use super::draft::{Draft, seconds};
-use super::yaml::{items, number, words};
+use super::draft::Draft;
+use super::yaml::{amount, items, words};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::units::Size;
@@ -54,11 +54,13 @@ fn take_settings(draft: &mut Draft, config: &Value) -> Result<()> {
         .doubts
         .push("DMOJ keeps the time and memory limits on its site; set them in problem.toml".into());
 
-    let limits = &mut draft.config.limits;
-    limits.output = Some(Size(config["output_limit_length"].as_u64().unwrap_or(24 << 20)));
-    limits.wall = seconds(
-        number(&config["wall_time_factor"]).map(|it| it * limits.base().cpu.as_secs_f64()),
-    )?;
+    let output = amount(&config["output_limit_length"])?;
+    draft.config.limits.output = Some(Size(output.map_or(24 << 20, |it| it as u64)));
+    if let Some(factor) = amount(&config["wall_time_factor"])? {
+        draft.doubts.push(format!(
+            "set `limits.wall` to {factor} times the time limit, as its `wall_time_factor` says"
+        ));
+    }
 
     let file = |key: &str| config["file_io"][key].as_str().map(String::from);
     (draft.config.files.input, draft.config.files.output) = (file("input"), file("output"));

@@ -42,8 +42,8 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
         Err(error) => return Err(error),
     }
 
-    if draft.repeats > 0 {
-        let repeats = text::count(draft.repeats, "case");
+    if !draft.repeats.is_empty() {
+        let repeats = text::count(draft.repeats.len(), "case");
         draft.left.push(format!("{repeats} with the same content as another"));
     }
 

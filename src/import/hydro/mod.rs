@@ -11,7 +11,7 @@ use super::adapter;
 use super::draft::Draft;
 use super::programs::is_header;
 use super::statement::Statement;
-use super::yaml::{items, scalar};
+use super::yaml::{items, number, scalar};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::units::{Size, Time};
 use crate::base::{files, text};
@@ -239,17 +239,24 @@ fn take_extra_files(draft: &mut Draft, data: &Path, config: &Value) -> Result<()
 fn take_rates(draft: &mut Draft, config: &Value) {
     let base = draft.config.limits.base();
     for key in ["time_limit_rate", "memory_limit_rate"] {
+        let mut rates = std::collections::HashMap::new();
         for (name, rate) in config[key].as_object().into_iter().flatten() {
             let family = name.split('.').next().unwrap_or_default();
             let id = LANGUAGES.iter().find(|it| it.0 == family).map_or(family, |it| it.1);
             let id = if name.contains("pypy") { "pypy" } else { id };
 
             let is_known = draft.engine.languages().by_id(id).is_ok();
-            let Some(rate) = rate.as_f64().filter(|it| is_known && (0.01..=1000.0).contains(it))
+            let Some(rate) = number(rate).filter(|it| is_known && (0.01..=1000.0).contains(it))
             else {
                 draft.lose(format!("`{key}` for `{name}`: no such language or rate is known"));
                 continue;
             };
+
+            if rates.insert(id, rate).is_some_and(|other| other != rate) {
+                draft.lose(format!(
+                    "`{key}` for each kind of `{id}`: that of `{name}` holds for all"
+                ));
+            }
 
             let own = draft.config.limits.language.entry(id.into()).or_default();
             match key {

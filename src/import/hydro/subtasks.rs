@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::base::error::{Fault, OrFault, Result};
-use crate::base::units::{Size, Time};
+use crate::base::units::{Size, Time, number_and_unit};
 use crate::import::account::refuse;
 use crate::import::draft::{Draft, mebibytes, seconds};
 use crate::import::yaml::{items, merged, number, scalar};
@@ -155,16 +155,9 @@ fn implied(draft: &mut Draft, data: &Path, declared: &[Value]) -> Result<Vec<Val
     Ok(subtasks.into_values().collect())
 }
 
-/// The number, and the unit in lower case.
-fn amount(value: &Value) -> Option<(f64, String)> {
-    let text = scalar(value).to_lowercase();
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    Some((number.trim().parse().ok()?, unit.trim().into()))
-}
-
 /// A bare number is in milliseconds.
 fn time(value: &Value) -> Result<Time> {
-    let count = amount(value).and_then(|(count, unit)| match unit.as_str() {
+    let count = number_and_unit(&scalar(value)).and_then(|(count, unit)| match unit.as_str() {
         "s" => Some(count),
         "" | "ms" => Some(count / 1e3),
         "us" => Some(count / 1e6),
@@ -177,11 +170,13 @@ fn time(value: &Value) -> Result<Time> {
 }
 
 fn memory(value: &Value) -> Result<Size> {
-    let count = amount(value).and_then(|(count, unit)| match unit.trim_end_matches(['i', 'b']) {
-        "k" => Some(count / 1024.0),
-        "" | "m" => Some(count),
-        "g" => Some(count * 1024.0),
-        _ => None,
+    let count = number_and_unit(&scalar(value)).and_then(|(count, unit)| {
+        match unit.trim_end_matches(['i', 'b']) {
+            "k" => Some(count / 1024.0),
+            "" | "m" => Some(count),
+            "g" => Some(count * 1024.0),
+            _ => None,
+        }
     });
     mebibytes(count)?.or_fault(
         Fault::Problem,

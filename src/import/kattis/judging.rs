@@ -10,7 +10,7 @@ use crate::compare::Mode;
 use crate::import::account::refuse;
 use crate::import::draft::{Draft, seconds};
 use crate::import::programs::is_header;
-use crate::import::yaml::words;
+use crate::import::yaml::{amount, words};
 use crate::problem::{CaseEntry, CheckerEntry, Compare, Protocol, is_within};
 
 pub const FLAG_KEYS: [&str; 2] = ["output_validator_flags", "output_validator_args"];
@@ -40,7 +40,7 @@ pub fn take(draft: &mut Draft, package: &Path, metadata: &Metadata, data: &Folde
 
     let checker = CheckerEntry {
         args,
-        time: seconds(metadata.yaml["limits"]["validation_time"].as_f64())?,
+        time: seconds(amount(&metadata.yaml["limits"]["validation_time"])?)?,
         max_points: maxima.iter().map(|it| it.1).reduce(f64::max),
         ..draft.checker(&validator, Protocol::Kattis)?
     };

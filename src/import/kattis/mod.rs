@@ -1,6 +1,4 @@
 //! Kattis and ICPC packages, in the legacy format and in 2025-09 with its drafts.
-//!
-//! A feature that would change a verdict or a score, and that Tribunal lacks, refuses the import.
 
 mod data;
 mod included;

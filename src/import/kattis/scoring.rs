@@ -8,7 +8,7 @@ use super::data::Folder;
 use crate::base::error::Result;
 use crate::import::account::refuse;
 use crate::import::draft::Draft;
-use crate::import::yaml::words;
+use crate::import::yaml::{amount, number, words};
 use crate::problem::Group;
 use crate::problem::GroupScore::{self, All, Lowest, Proportional};
 
@@ -89,14 +89,15 @@ impl Scoring {
         }
 
         let most = setting("max_score", "score");
-        let Some(points) = most.as_f64().or((is_top && most.is_null()).then_some(100.0)) else {
+        let Some(points) = number(most).or((is_top && most.is_null()).then_some(100.0)) else {
             return refuse("a score with no upper bound");
         };
 
         let (score, case_maximum) = match rule {
             "sum" => (Proportional, points / folder.all_cases().len() as f64),
             "min" => (Lowest, points),
-            _ => (All, points),
+            "pass-fail" => (All, points),
+            _ => return refuse(&format!("the scoring rule `{rule}`")),
         };
         self.add(&folder.name, points, score, &requires, case_maximum);
         Ok(())
@@ -104,7 +105,7 @@ impl Scoring {
 
     fn add_legacy(&mut self, folder: &Folder, requires: Vec<String>) -> Result<()> {
         let Folder { name, settings, .. } = folder;
-        if settings["reject_score"].as_f64().is_some_and(|score| score != 0.0) {
+        if amount(&settings["reject_score"])?.is_some_and(|score| score != 0.0) {
             return refuse("points for a wrong answer");
         }
 
@@ -133,7 +134,7 @@ impl Scoring {
             return Ok(0.0);
         }
         if !self.gives_points {
-            return Ok(folder.settings["accept_score"].as_f64().unwrap_or(1.0));
+            return Ok(amount(&folder.settings["accept_score"])?.unwrap_or(1.0));
         }
 
         let top = words(&folder.settings["range"]).last().and_then(|top| top.parse::<f64>().ok());

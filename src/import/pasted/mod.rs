@@ -78,6 +78,11 @@ fn take_samples(
             );
             let mut answer = sample::answer(under(index + 1));
             answer.is_certain &= !may_go_on(lines, headings[index + 2], &answer.text);
+            draft.doubts.extend(sample::may_be_cut(under(index)).then(|| {
+                format!(
+                    "the last line of sample {number}'s input was taken for a button, and left out"
+                )
+            }));
             (sample::input(under(index)), answer)
         };
 

@@ -42,9 +42,17 @@ fn joined(lines: &[&str]) -> String {
     if text.trim().is_empty() { String::new() } else { text.trim_end().to_owned() + "\n" }
 }
 
-/// The next heading ends it, so nothing is guessed.
+/// The next heading ends it.
 pub fn input(lines: &[&str]) -> String {
     Some(joined(body(lines).0)).filter(|it| !it.is_empty()).unwrap_or_else(|| inline(lines[0]))
+}
+
+/// A last line `copy` is taken for a button's, but after words it may as well be data.
+pub fn may_be_cut(lines: &[&str]) -> bool {
+    let (body, is_fenced) = body(lines);
+    !is_fenced
+        && lines.iter().rfind(|it| !is_blank(it)) != body.last()
+        && body.iter().any(|it| words(it).count() > 0)
 }
 
 /// As in `Input: 1 2`, with nothing under it.
@@ -57,11 +65,8 @@ pub fn answer(lines: &[&str]) -> Answer {
         (lines, true) => Answer { text: joined(lines), prose: None, is_certain: true },
         ([], false) => Answer { text: inline(lines[0]), prose: None, is_certain: false },
         (body, false) => {
-            // A last line `copy` is a button's, unless the answer is words.
-            let last = lines.iter().rfind(|it| !is_blank(it));
-            let may_be_cut = last != body.last() && words(body[0]).count() > 0;
             let answer = without_prose(body);
-            Answer { is_certain: answer.is_certain && !may_be_cut, ..answer }
+            Answer { is_certain: answer.is_certain && !may_be_cut(lines), ..answer }
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::base::error::{Fault, OrFault, Result, ensure};
 use crate::base::files;
 use crate::base::units::MIB;
 use crate::import::draft::{Draft, mebibytes, seconds};
+use crate::import::yaml::amount;
 use crate::problem::{CaseEntry, GenerateEntry, GroupScore, ProgramEntry};
 
 const AS_PERCENT: &str = "treat-points-from-checker-as-percent";
@@ -22,10 +23,10 @@ struct ScoredTest<'a> {
 }
 
 pub fn take(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
-    let number_at = |path| text_at(set, path)?.parse::<f64>().ok();
+    let number_at = |path| amount(&text_at(set, path).into());
     let limits = &mut draft.config.limits;
-    limits.time = seconds(number_at("time-limit").map(|time| time / 1000.0))?;
-    limits.memory = mebibytes(number_at("memory-limit").map(|bytes| bytes / MIB as f64))?;
+    limits.time = seconds(number_at("time-limit")?.map(|time| time / 1000.0))?;
+    limits.memory = mebibytes(number_at("memory-limit")?.map(|bytes| bytes / MIB as f64))?;
 
     let tests = all(set, "tests/test");
     let groups = all(set, "groups/group");
@@ -149,7 +150,6 @@ fn store(
     answer: Option<&Path>,
     generator: Option<ProgramEntry>,
 ) -> Result<()> {
-    let repeats_before = draft.repeats;
     if input.exists() {
         draft.case(&name, input, answer)?;
     } else {
@@ -159,7 +159,7 @@ fn store(
 
     // A repeat was left out, and its generator would bring it back.
     if let Some(program) = generator
-        && draft.repeats == repeats_before
+        && !draft.repeats.contains(&name)
     {
         draft.config.generate.push(GenerateEntry { case: name, ..program.into() });
     }

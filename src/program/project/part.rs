@@ -9,14 +9,13 @@ use super::habits;
 use super::uses::Name;
 use crate::base::files;
 use crate::base::units::MIB;
+use crate::program::imports::FOLDER_FILES;
 use crate::program::text::{unconditional_lines, without_comments, without_literals};
 use crate::program::{Language, Languages};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
 const TYPE_WORDS: [&str; 6] = ["class", "struct", "interface", "enum", "record", "type"];
 const OTHER_DEFINING_WORDS: [&str; 6] = ["def", "function", "fn", "const", "let", "var"];
-/// Files that stand for their folder in an import.
-const FOLDER_FILES: [&str; 3] = ["__init__", "mod", "index"];
 
 /// A source file, a header or a script.
 pub struct Part<'a> {

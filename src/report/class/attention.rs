@@ -67,15 +67,14 @@ pub fn example(class: &Class) -> Option<String> {
             key(problem)
         )
     });
-    let time = first(true).map(|(student, ..)| {
-        format!(
-            "[students.{}]\nsubmitted = YYYY-MM-DDTHH:MM:00+00:00    # or a later `due`",
-            key(student)
-        )
-    });
+    let untimed = first(true).map(|(student, ..)| format!("[students.{}]\n", key(student)));
     let id = unmatched(class).first().map(|student| {
-        format!("[students.{}]\nid = \"ID\"    # theirs in the roster", key(student))
+        let table = Some(format!("[students.{}]\n", key(student)))
+            .filter(|it| Some(it) != untimed.as_ref());
+        table.unwrap_or_default() + "id = \"ID\"    # theirs in the roster"
     });
+    let time =
+        untimed.map(|table| table + "submitted = YYYY-MM-DDTHH:MM:00+00:00    # or a later `due`");
 
     [file, time, id].into_iter().flatten().reduce(|all, next| all + "\n" + &next)
 }

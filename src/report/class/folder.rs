@@ -16,6 +16,7 @@ use crate::base::staging::{self, Staged, Staging};
 use crate::base::{archive, files, text};
 use crate::batch::Class;
 use crate::report::html::PAGE_START;
+use crate::report::junit;
 
 const JOURNAL: &str = ".written";
 /// In the journal, it stands for the path of the download.
@@ -130,16 +131,14 @@ impl OutFolder {
 
     /// Takes for its own what an earlier release wrote and nobody edits. The gradebook may have been.
     fn adopt(&mut self) -> Result<()> {
-        let is_ours = |page: &PathBuf| {
-            files::start_of(page, PAGE_START.len() as u64) == PAGE_START.as_bytes()
-        };
-        let pages = files::children(&self.root.join(FEEDBACK)).into_iter().filter(is_ours);
-        let pages = pages.map(|page| format!("{FEEDBACK}/{}", files::name(&page)));
+        let pages = files::children(&self.root.join(FEEDBACK)).into_iter();
+        let pages = pages.map(|page| (format!("{FEEDBACK}/{}", files::name(&page)), PAGE_START));
+        let others = [(RESULTS, r#"{"schema":"#), (REPORT, PAGE_START), (JUNIT, junit::START)];
 
-        let has_run = self.root.join(GRADEBOOK).exists();
-        for name in
-            pages.chain([RESULTS, REPORT, JUNIT].map(String::from).into_iter().filter(|_| has_run))
-        {
+        for (name, start) in pages.chain(others.map(|(name, start)| (name.into(), start))) {
+            if files::start_of(&self.root.join(&name), start.len() as u64) != start.as_bytes() {
+                continue;
+            }
             if let Some(digest) = digest_of(&self.root.join(&name))? {
                 self.note(&(name.clone(), digest.clone()))?;
                 self.known.insert((name, digest));

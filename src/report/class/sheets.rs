@@ -36,17 +36,36 @@ pub fn sheet(
     Ok(sheet.into_inner()?)
 }
 
-/// A row for each student, and a column for each problem.
-pub fn gradebook(class: &Class) -> Result<Vec<u8>> {
-    let ids = class.problems.iter().map(|problem| text::line(&problem.id));
-    let headings = ["student".into()].into_iter().chain(ids).chain(["total".into()]).collect();
+/// A student's name, a cell for each problem, the total, and a note that may be empty.
+pub type Row = (String, Vec<String>, String, String);
 
-    let rows = class.students.iter().map(|student| {
-        let scores = student.marks.iter().map(cell).chain([total(student)]);
-        [text::line(&student.name)].into_iter().chain(scores).collect()
-    });
+/// A column `note` is there only if a row has one.
+pub fn gradebook_of<'a>(
+    problems: impl Iterator<Item = &'a String>,
+    rows: Vec<Row>,
+) -> Result<Vec<u8>> {
+    let has_notes = rows.iter().any(|(.., note)| !note.is_empty());
+    let headings = (
+        "student".into(),
+        problems.map(|id| text::line(id)).collect(),
+        "total".into(),
+        "note".into(),
+    );
+
+    let cells = |(name, marks, total, note): Row| {
+        let end = [total].into_iter().chain(has_notes.then_some(note));
+        [text::line(&name)].into_iter().chain(marks).chain(end).collect()
+    };
     // Without the byte-order mark, Excel reads the names in the system's legacy encoding.
-    sheet([headings].into_iter().chain(rows), b',', true)
+    sheet([headings].into_iter().chain(rows).map(cells), b',', true)
+}
+
+pub fn gradebook(class: &Class) -> Result<Vec<u8>> {
+    let rows = class.students.iter().map(|student| {
+        let marks = student.marks.iter().map(cell).collect();
+        (student.name.clone(), marks, total(student), String::new())
+    });
+    gradebook_of(class.problems.iter().map(|it| &it.id), rows.collect())
 }
 
 /// Also returns what the teacher should know before uploading it.

@@ -31,6 +31,15 @@ pub fn statement(text: &str, pictures: HashMap<String, String>) -> String {
 
     let markdown = markdown_for(text);
     let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let tags_in = |html: &str| html.matches('<').count() - html.matches("</").count();
+    let mut our_tags = 0;
+    let mut formula = |latex: &str, mode| {
+        let event = formula(latex, mode);
+        if let Event::InlineHtml(mathml) = &event {
+            our_tags += tags_in(mathml);
+        }
+        event
+    };
     let events = Parser::new_ext(&markdown, options).map(|event| {
         if let Event::InlineMath(latex) = &event {
             formula(latex, DisplayMode::Inline)
@@ -43,8 +52,7 @@ pub fn statement(text: &str, pictures: HashMap<String, String>) -> String {
 
     let mut dirty = String::new();
     pulldown_cmark::html::push_html(&mut dirty, events);
-    let tags = dirty.split('<').filter(|it| !it.starts_with(['/', 'm'])).count();
-    if tags > MOST_TAGS { typed() } else { cleaned(&dirty, pictures) }
+    if tags_in(&dirty) > MOST_TAGS + our_tags { typed() } else { cleaned(&dirty, pictures) }
 }
 
 /// The few habits of imported LaTeX that would spoil a page.

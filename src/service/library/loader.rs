@@ -252,16 +252,30 @@ impl Loader {
 
         let version = self.read(problem)?;
         // A checker that does not compile is a broken edit too.
-        let build = |_| {
-            Judge::new(&self.engine, self.engine.client(&self.cancel), version.snapshot.clone())
-        };
-        match last.map(build) {
-            Some(Err(error))
-                if error.fault != Fault::MissingTool || self.engine.queue().is_none() =>
-            {
+        last.map(|_| self.build_checker(&version)).transpose()?;
+        Ok(version)
+    }
+
+    /// With a queue, only the workers need its toolchain.
+    fn build_checker(&self, version: &Version) -> Result<()> {
+        match Judge::new(&self.engine, self.engine.client(&self.cancel), version.snapshot.clone()) {
+            Err(error) if error.fault != Fault::MissingTool || self.engine.queue().is_none() => {
                 Err(error)
             }
-            _ => Ok(version),
+            _ => Ok(()),
+        }
+    }
+
+    /// A fault is kept until the problem is read again.
+    pub(super) fn try_checker(&mut self, version: &Arc<Version>) {
+        let Err(error) = self.build_checker(version) else { return };
+        let folder = self.folders.get_mut(&version.problem.folder);
+        let folder =
+            folder.filter(|it| it.good.as_ref().is_some_and(|it| Arc::ptr_eq(it, version)));
+
+        if let Some(folder) = folder.filter(|_| error.fault != Fault::Machine) {
+            let why = error.worded(self.engine.wording());
+            folder.fault = Some(format!("every submission to {} will be JE: {why}", version.id()));
         }
     }
 

@@ -67,6 +67,13 @@ impl Library {
         shelf
     }
 
+    /// Builds the checkers of the assignments' problems, which the start does not wait for.
+    pub fn try_checkers(&self) {
+        for version in self.shelf().courses.iter().flat_map(|it| &it.problems) {
+            lock(&self.loader).try_checker(version);
+        }
+    }
+
     /// A shelf on which this problem is as its folder is now, or as it last was good.
     pub fn shelf_for(&self, id: &str) -> Arc<Shelf> {
         let shelf = self.shelf();

@@ -7,7 +7,7 @@ use super::layout::Page;
 use super::parts::{self, assignment_address, problem_address};
 use super::visit::Visitor;
 use crate::assignment::{Counts, Scoreboard};
-use crate::service::{Answer, AssignmentView, MarkRow};
+use crate::service::{Answer, AssignmentView, Doubt, MarkRow};
 use crate::web::request::{Named, query_text};
 use crate::web::response::{download, streamed};
 use crate::web::{Lane, api};
@@ -84,11 +84,22 @@ fn terms(assignment: &AssignmentView) -> Markup {
     }
 }
 
+fn doubt(doubt: Doubt) -> Markup {
+    html! {
+        small.doubt {
+            @match doubt {
+                Doubt::Outdated => "earlier version",
+                Doubt::Uncounted(id) => a href={ "/submissions/" (id) } { "#" (id) " not counted" },
+            }
+        }
+    }
+}
+
 pub async fn gradebook(visitor: Visitor, Named(id): Named<String>) -> Answer<Html<String>> {
     let page = visitor.page(Lane::Bulk, move |service, visitor| {
         let (book, assignment) = (service.gradebook(&visitor.user, &id)?, service.assignment(&visitor.user, &id)?);
         let address = format!("/admin{}", assignment_address(&id));
-        let outdated = book.rows.iter().filter(|it| !it.outdated.is_empty()).count();
+        let doubts = || book.rows.iter().flat_map(|it| &it.doubts).map(|it| it.1);
 
         let ids = book.problems.iter().map(String::as_str);
         let headings: Vec<_> = ["Student"].into_iter().chain(ids).chain(["Total"]).collect();
@@ -100,7 +111,7 @@ pub async fn gradebook(visitor: Visitor, Named(id): Named<String>) -> Answer<Htm
                         @if let Some(name) = &row.user.full_name { small { (name) } }
                     }
                     @for (mark, problem) in row.marks.iter().zip(&assignment.problems) {
-                        td { (parts::mark(mark, problem.points)) @if row.outdated.contains(&problem.id) { small.doubt { "earlier version" } } }
+                        td { (parts::mark(mark, problem.points)) @for (_, it) in row.doubts.iter().filter(|it| it.0 == problem.id) { (doubt(*it)) } }
                     }
                     td { b { (total(row)) } }
                 }
@@ -109,7 +120,10 @@ pub async fn gradebook(visitor: Visitor, Named(id): Named<String>) -> Answer<Htm
 
         let body = html! {
             (heading(visitor, &assignment, "Gradebook"))
-            @if outdated > 0 { p.concerns { "Some marks were made on an earlier version of their problem. Regrade to bring them up to date." } }
+            @if doubts().any(|it| it == Doubt::Outdated) { p.concerns { "Some marks were made on an earlier version of their problem. Regrade to bring them up to date." } }
+            @if doubts().any(|it| it != Doubt::Outdated) {
+                p.concerns { "Some work was taken for practice, and would be in time now. It does not count: ask for it again, or give a " code { "score" } " in the assignment's file." }
+            }
             section {
                 div.row {
                     a.button href={ (address) "/gradebook.csv" } { "Download the marks" }

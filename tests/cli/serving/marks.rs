@@ -90,6 +90,26 @@ fn an_assignment_takes_work_only_while_it_is_open() {
 }
 
 #[test]
+fn practice_that_an_extension_puts_in_time_is_named_beside_the_mark() {
+    let dir = twice("");
+    let closed = assignment(&format!("opens = {}\ndue = {}", in_minutes(-20), in_minutes(-10)));
+    dir.file("a.toml", &closed);
+    let server = Server::start(&dir, "--assignment a.toml");
+    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+    assert_eq!([&ann, &bo].map(|it| it.verdict(RIGHT)), ["AC", "AC"]);
+    assert!(gradebook(&admin).ends_with("total\r\nann,missing,0\r\nbo,missing,0\r\n"));
+
+    dir.file("a.toml", format!("{closed}\n[students.ann]\ndue = {}", in_minutes(10)));
+    wait_until("it is extended", || ann.get("/assignments/a")["status"] == "open");
+    let note = "\"submission 1 to p was practice, but is now in time\"";
+    assert!(gradebook(&admin).ends_with(&format!("ann,missing,0,{note}\r\nbo,missing,0,\r\n")));
+    admin.page("/admin/assignments/a").says("#1 not counted").omits("#2");
+
+    ann.verdict(RIGHT);
+    assert!(gradebook(&admin).ends_with("total\r\nann,30,30\r\nbo,missing,0\r\n"));
+}
+
+#[test]
 fn the_time_of_receipt_decides_however_long_the_queue_is() {
     let dir = twice("");
     dir.file("a.toml", assignment(""));

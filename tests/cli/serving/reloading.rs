@@ -67,6 +67,19 @@ fn a_broken_edit_leaves_the_last_good_problem_serving() {
 }
 
 #[test]
+fn an_assignments_broken_checker_is_reported_before_anybody_submits() {
+    let dir = twice("checker.path = 'checker.c'");
+    dir.file("problems/p/checker.c", "int main(").file("a.toml", assignment(""));
+    let server = Server::start(&dir, "--assignment a.toml");
+    let admin = server.add(&dir, "boss --admin").signed_in();
+    wait_for_page(&admin, "/admin", "every submission to p will be JE");
+
+    dir.file("problems/p/checker.c", "int main() {}");
+    assert_eq!(admin.verdict(RIGHT), "AC");
+    admin.page("/admin").omits("will be JE");
+}
+
+#[test]
 fn a_broken_assignment_keeps_its_rules_and_shows_no_new_problem() {
     let dir = twice("");
     let unopened = assignment(&format!("opens = {}", in_minutes(60)));
