@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use ureq::http::{Response, Uri};
-use ureq::tls::TlsConfig;
+use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Body};
 
 use super::api::ROOT;
@@ -47,8 +47,15 @@ impl Client {
 
         #[expect(deprecated, reason = "the other provider takes minutes to build")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let is_plain = server.starts_with("http:");
+        let trusted = (!is_plain).then(rustls_native_certs::load_native_certs);
+        let trusted = trusted.iter().flat_map(|it| &it.certs);
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(crypto)
+            .root_certs(trusted.map(|it| Certificate::from_der(it).to_owned()).into());
+
         let config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
+            .tls_config(tls.build())
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))

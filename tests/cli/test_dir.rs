@@ -202,6 +202,14 @@ impl TestDir {
         said
     }
 
+    /// Makes `own.pem` and `own.key` for 127.0.0.1, signed by `ca.pem`.
+    #[cfg(feature = "server")]
+    pub fn certificates(&self) {
+        let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+        self.tool(&format!("{new} -subj /CN=authority -keyout ca.key -out ca.pem"));
+        self.tool(&format!("{new} -subj /CN=own -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false -keyout own.key -out own.pem"));
+    }
+
     /// `launcher` is a command that ends by executing its remaining arguments.
     pub fn command_under(&self, launcher: &[&str], line: &str) -> Command {
         let mut words: Vec<_> = launcher.iter().map(|word| word.to_string()).collect();

@@ -65,9 +65,7 @@ fn tls_is_checked_both_ways_and_the_key_is_hidden() {
     let keys = if is_root { TestDir::inside("/usr/local/share".as_ref()) } else { TestDir::new() };
     keys.tool("chmod 755 .");
 
-    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    keys.tool(&format!("{new} -subj /CN=authority -keyout ca.key -out ca.pem"));
-    keys.tool(&format!("{new} -subj /CN=own -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false -keyout own.key -out own.pem"));
+    keys.certificates();
     keys.tool("chmod 644 own.key");
     let [authority, certificate, key] = ["ca.pem", "own.pem", "own.key"].map(|it| keys.at(it));
 

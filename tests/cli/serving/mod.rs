@@ -5,6 +5,7 @@ mod accounts;
 mod durability;
 mod journeys;
 mod marks;
+mod proxying;
 mod reloading;
 mod server;
 mod submitting;
