@@ -2,6 +2,8 @@
 //!
 //! Any text is accepted, and the name found is one token, so it can never be a path.
 
+use super::text::without_literals;
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Outline {
     /// The public top-level type, after which the file must be named.
@@ -12,49 +14,27 @@ pub struct Outline {
     pub is_compact: bool,
 }
 
-/// What opens and closes a comment or a literal.
-const ENCLOSED: [(&str, &str); 5] =
-    [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
-
-/// Words and single punctuation marks, without comments and literals.
+/// Words and single punctuation marks.
 fn tokens(source: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
 
     while let Some(first) = rest.chars().next() {
-        if let Some(after) = skip_enclosed(rest) {
-            rest = after;
+        let len = if is_word(first) {
+            rest.find(|c| !is_word(c)).unwrap_or(rest.len())
         } else {
-            let len = if is_word(first) {
-                rest.find(|c| !is_word(c)).unwrap_or(rest.len())
-            } else {
-                first.len_utf8()
-            };
-            tokens.push(&rest[..len]);
-            rest = &rest[len..];
-        }
-        rest = rest.trim_start();
+            first.len_utf8()
+        };
+        tokens.push(&rest[..len]);
+        rest = rest[len..].trim_start();
     }
     tokens
 }
 
-/// What follows the comment or literal that `text` starts with, if it starts with one.
-fn skip_enclosed(text: &str) -> Option<&str> {
-    let (open, close) = ENCLOSED.into_iter().find(|(open, _)| text.starts_with(open))?;
-    let has_escapes = !open.starts_with('/');
-
-    let mut inside = text[open.len()..].chars();
-    while !inside.as_str().starts_with(close) && !inside.as_str().is_empty() {
-        if inside.next() == Some('\\') && has_escapes {
-            inside.next();
-        }
-    }
-    Some(inside.as_str().strip_prefix(close).unwrap_or(""))
-}
-
 pub fn outline(source: &str) -> Outline {
-    let tokens = tokens(source);
+    let code = without_literals(source, "java");
+    let tokens = tokens(&code);
     let mut outline = Outline::default();
     let mut package = String::new();
     let mut mains = Vec::new();
@@ -133,6 +113,8 @@ mod tests {
         let found = outline(
             r#"package a.b; // public class Comment {
             class Helper { char c = '}'; String s = "\" class Text { void main("; Object o = Helper.class; }
+            class Marks { char[] c = {'"', '\'', '\\', '\u007b', '{'}; String s = """
+                } " \""" class Block {"""; /* { */ }
             public final class Solver { static class Inner { public static void main(String[] x) {} } }"#,
         );
         assert_eq!(found.public_type.as_deref(), Some("Solver"));

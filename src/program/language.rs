@@ -120,7 +120,12 @@ impl Languages {
 
         let file = TomlFile::read(&path)?;
         // Parsed with types first, for errors that point at a line.
-        file.parse::<BTreeMap<String, Language>>()?;
+        for (id, language) in file.parse::<BTreeMap<String, Language>>()? {
+            let pattern = language.entry.as_deref().map(Regex::new).transpose();
+            let place = format!("in {}: the language [{id}]", path.display());
+            pattern
+                .or_fault(Fault::Call, format!("{place}: `entry` is not a pattern; correct it"))?;
+        }
 
         let mut added = Vec::new();
         for (id, keys) in file.parse::<BTreeMap<String, Table>>()? {
@@ -345,11 +350,6 @@ impl Language {
         }
         for factor in self.bonus.time_factor.iter().chain(&self.bonus.memory_factor) {
             ensure!((0.01..=1000.0).contains(factor), Call, "give bonus factors from 0.01 to 1000");
-        }
-
-        if let Some(entry) = &self.entry {
-            let parsed = regex_syntax::ast::parse::Parser::new().parse(entry);
-            parsed.or_fault(Fault::Call, "`entry` is not a pattern")?;
         }
 
         let checks = self.debug.iter().flat_map(|it| [&it.compile, &it.run, &it.env]);

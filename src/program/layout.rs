@@ -231,5 +231,7 @@ fn included_names(source: &[u8]) -> Vec<String> {
     let text = without_comments(&String::from_utf8_lossy(source), "c");
     let includes =
         text.lines().filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
-    includes.filter_map(|line| Some(files::name(line.split('"').nth(1)?.as_ref()))).collect()
+    includes
+        .filter_map(|line| Some(files::name(line.split(['"', '<', '>']).nth(1)?.as_ref())))
+        .collect()
 }

@@ -6,13 +6,18 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Language, homebrew};
 use crate::base::digest::Hasher;
 use crate::base::error::{Context, Result, bail};
 use crate::base::files;
 use crate::base::text;
+use crate::base::units::Time;
 use crate::cache::{Cache, Shelf};
 use crate::sandbox::SYSTEM_PATH;
 
@@ -26,6 +31,8 @@ const SELECTING_FILES: [&str; 5] = [
     ".jenv/version",
 ];
 const ANSWER_LASTS: Duration = Duration::from_secs(3600);
+/// A shim may first install its tool.
+const PATIENCE: Duration = Duration::from_secs(300);
 /// The parts of an installation that hold code. The rest of a shared prefix may be personal.
 const PREFIX_PARTS: [&str; 7] =
     ["bin", "lib", "include", "conf", "build.txt", "pyvenv.cfg", "release"];
@@ -120,7 +127,7 @@ impl Toolchain {
     /// The first line that the tool prints about its version.
     pub fn version(&self, language: &Language) -> Option<String> {
         let args = language.version.clone().unwrap_or(vec!["--version".into()]);
-        let said = ask(&self.tool, &args).ok()?;
+        let said = ask(&self.tool, &args, PATIENCE).ok()?;
         let line = said.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?;
         Some(text::line(line.trim()))
     }
@@ -152,8 +159,20 @@ fn code_parts(prefix: &Path) -> Vec<PathBuf> {
 
 /// Runs the user's own tool, outside the sandbox. It runs in `/`, since the current folder may
 /// hold a stranger's settings file that selects a program of theirs.
-fn ask(tool: &Path, args: &[String]) -> Result<String> {
-    let said = Command::new(tool).args(args).current_dir("/").stdin(Stdio::null()).output()?;
+fn ask(tool: &Path, args: &[String], patience: Duration) -> Result<String> {
+    let mut command = Command::new(tool);
+    command.args(args).current_dir("/").stdin(Stdio::null());
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+
+    // It is reaped only once its output has ended, so until then the id is its own.
+    let (id, (sender, answer)) = (Pid::from_child(&child), mpsc::channel());
+    thread::Builder::new().spawn(move || sender.send(child.wait_with_output()))?;
+    let Ok(said) = answer.recv_timeout(patience) else {
+        let _ = kill_process(id, Signal::KILL);
+        bail!(Machine, "it gave no answer in {}", Time(patience));
+    };
+
+    let said = said?;
     let text = text::from_bytes(&[said.stdout, said.stderr].concat());
     if !said.status.success() {
         bail!(Machine, "it said: {}", text.trim());
@@ -179,7 +198,7 @@ fn locate(language: &Language, found: &Path, cache: &Cache) -> Result<Vec<PathBu
         }
     }
 
-    let said = ask(found, &language.locate)
+    let said = ask(found, &language.locate, PATIENCE)
         .with_context(|| format!("{} does not work; repair or reinstall it", found.display()))?;
     cache.remember(Shelf::Tools, key.finish(), &said);
     Ok(paths(&said))
@@ -201,4 +220,15 @@ fn selection_key(language: &Language, found: &Path) -> Hasher {
         key.add_stamp(&std::env::home_dir().unwrap_or_default().join(file));
     }
     key
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_that_hangs_is_given_up() {
+        let error = ask("sleep".as_ref(), &["30".into()], Duration::from_millis(50)).unwrap_err();
+        assert_eq!(error.to_string(), "it gave no answer in 50 ms");
+    }
 }

@@ -231,6 +231,15 @@ fn a_whole_row_of_the_users_own_owes_nothing_to_the_built_in_one() {
 }
 
 #[test]
+fn an_entry_that_is_no_pattern_is_refused() {
+    let dir = TestDir::with_problem("");
+    for pattern in ["main(", r"\p{Main}"] {
+        dir.file("settings/tribunal/languages.toml", format!("c.entry = '{pattern}'"));
+        dir.file("a.sh", "echo ok").grade("a.sh").exits(2).says("[c]: `entry` is not a pattern");
+    }
+}
+
+#[test]
 fn homebrew_is_searched_for_numbered_and_unlinked_tools() {
     let dir = TestDir::with_problem("");
     let prefix = dir.at("brew");
