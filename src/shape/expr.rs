@@ -88,6 +88,17 @@ impl Expr {
         }
     }
 
+    /// It errs towards yes. `is_signed` says so of a variable.
+    pub fn may_be_negative(&self, is_signed: &impl Fn(usize) -> bool) -> bool {
+        match self {
+            Self::Number(number) => *number < 0,
+            Self::Variable(index) => is_signed(*index),
+            Self::Apply(op, operands) => {
+                *op == Op::Subtract || operands.iter().any(|it| it.may_be_negative(is_signed))
+            }
+        }
+    }
+
     pub fn mentions(&self, variable: usize) -> bool {
         match self {
             Self::Number(_) => false,

@@ -35,19 +35,20 @@ impl fmt::Display for Invalid {
     }
 }
 
-/// The ends of ranges, and the limits of sums, that some input has reached.
+/// The ends of ranges, the limits of sums and the alternatives that some input has reached.
 #[derive(Clone, Default)]
-pub struct Coverage {
-    ends: HashSet<(usize, usize)>,
-    sums: HashSet<usize>,
-    alternatives: HashSet<usize>,
+pub struct Coverage(HashSet<Goal>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Goal {
+    End(usize, usize),
+    Sum(usize),
+    Alternative(usize),
 }
 
 impl Coverage {
     pub fn merge(&mut self, other: &Self) {
-        self.ends.extend(&other.ends);
-        self.sums.extend(&other.sums);
-        self.alternatives.extend(&other.alternatives);
+        self.0.extend(&other.0);
     }
 }
 
@@ -63,25 +64,17 @@ impl Shape {
 
     /// The bounds that `coverage` lacks, in words.
     pub fn unreached(&self, coverage: &Coverage) -> Vec<String> {
-        let ends = self
-            .ends
-            .iter()
-            .enumerate()
-            .flat_map(|(id, ends)| [0, 1].map(|end| ((id, end), &ends[end])));
+        let ends = self.ends.iter().enumerate();
         let ends =
-            ends.filter(|(key, _)| !coverage.ends.contains(key)).map(|(_, words)| words.clone());
+            ends.flat_map(|(id, ends)| [0, 1].map(|end| (Goal::End(id, end), ends[end].clone())));
+        let sums = self.sums.iter().enumerate().filter(|(_, sum)| sum.is_sought);
+        let sums = sums.map(|(id, sum)| (Goal::Sum(id), sum.written.replace("<=", "=")));
         let alternatives = self.alternatives.iter().enumerate();
-        let alternatives = alternatives
-            .filter(|(id, _)| !coverage.alternatives.contains(id))
-            .map(|it| it.1.clone());
+        let alternatives = alternatives.map(|(id, words)| (Goal::Alternative(id), words.clone()));
 
-        let sums = self
-            .sums
-            .iter()
-            .enumerate()
-            .filter(|(id, sum)| sum.is_sought && !coverage.sums.contains(id));
-        let sums = sums.map(|(_, sum)| sum.written.replace("<=", "="));
-        ends.chain(sums).chain(alternatives).filter(|words| !words.is_empty()).collect()
+        let goals = ends.chain(sums).chain(alternatives);
+        let lacking = goals.filter(|(goal, words)| !words.is_empty() && !coverage.0.contains(goal));
+        lacking.map(|(_, words)| words).collect()
     }
 }
 
@@ -105,6 +98,8 @@ struct Reader<'a> {
     values: Vec<i128>,
     totals: Vec<i128>,
     coverage: Coverage,
+    /// The same goals in the order of reaching them, so that a failed alternative can undo its own.
+    reached: Vec<Goal>,
     /// Stops a shape that repeats nothing for ever.
     steps_left: usize,
 }
@@ -121,6 +116,7 @@ impl<'a> Reader<'a> {
             values: vec![0; shape.variables.len()],
             totals: vec![0; shape.sums.len()],
             coverage: Coverage::default(),
+            reached: Vec::new(),
             steps_left: 8 * text.len() + 10_000,
         }
     }
@@ -173,13 +169,19 @@ impl<'a> Reader<'a> {
         Ok((self.eval(&bounds.low)?, self.eval(&bounds.high)?))
     }
 
+    fn reach(&mut self, goal: Goal) {
+        if self.coverage.0.insert(goal) {
+            self.reached.push(goal);
+        }
+    }
+
     /// Also records an end of the range that `number` reaches.
     fn is_within(&mut self, number: i128, bounds: &Bounds, (low, high): (i128, i128)) -> bool {
         for (end, limit) in [low, high].into_iter().enumerate() {
             if number == limit
                 && let Some(id) = bounds.id
             {
-                self.coverage.ends.insert((id, end));
+                self.reach(Goal::End(id, end));
             }
         }
         (low..=high).contains(&number)
@@ -219,9 +221,7 @@ impl<'a> Reader<'a> {
             self.totals[id] = self.totals[id].saturating_add(self.eval(&sum.term)?);
             match self.totals[id].cmp(&self.eval(&sum.limit)?) {
                 Ordering::Less => {}
-                Ordering::Equal => {
-                    self.coverage.sums.insert(id);
-                }
+                Ordering::Equal => self.reach(Goal::Sum(id)),
                 Ordering::Greater if self.is_checked_at_the_end(id) => {}
                 Ordering::Greater => return self.broken_sum(id),
             }
@@ -232,8 +232,7 @@ impl<'a> Reader<'a> {
     /// Negative terms may still bring a sum back.
     fn is_checked_at_the_end(&self, id: usize) -> bool {
         let sum = &self.shape.sums[id];
-        sum.is_exact
-            || sum.term.variables().iter().any(|&it| self.shape.variables[it].may_be_negative)
+        sum.is_exact || sum.term.may_be_negative(&|it| self.shape.variables[it].may_be_negative)
     }
 
     fn broken_sum<T>(&self, id: usize) -> ReadResult<T> {

@@ -301,6 +301,13 @@ fn a_condition_narrows_what_is_read_and_drawn() {
 }
 
 #[test]
+fn an_alternative_that_fails_has_reached_no_bound() {
+    let shape = Shape::parse("either { x: 1..9, 0 } or { y: 0..20, 1 }").unwrap();
+    let unreached = shape.unreached(&shape.validate(b"9 1\n").unwrap());
+    assert!(unreached.contains(&"x = 9".into()), "{unreached:?}");
+}
+
+#[test]
 fn a_part_that_must_stay_large_does_not_hold_up_the_others() {
     let shape = Shape::parse("n: 1..999, q: 1..999\na[n]: 0..1\nrepeat q { k: 0..1 }").unwrap();
     let input = shape
@@ -355,6 +362,10 @@ fn a_sum_of_signed_terms_is_judged_by_its_total() {
     let shape = Shape::parse("repeat 2 { x: -100..100 }\nsum x <= 10").unwrap();
     assert!(shape.validate(b"50\n-100\n").is_ok());
     assert!(shape.validate(b"50\n-30\n").is_err());
+
+    let shape = Shape::parse("repeat 2 { a: 0..100, b: 0..100 }\nsum a - b <= 10").unwrap();
+    assert!(shape.validate(b"50 0\n0 100\n").is_ok());
+    assert!(shape.validate(b"50 0\n0 30\n").is_err());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, ReadResult, Reader};
+use super::{Fault, Goal, ReadResult, Reader};
 use crate::shape::edges::{UnionFind, edge_key, has_cycle};
 use crate::shape::syntax::{Body, Count, Graph, Index, Kind, RuleKind};
 use crate::shape::value::{Block, Value};
@@ -127,13 +127,14 @@ impl Reader<'_> {
     /// The first alternative that fits. If none does, the fault is that of the one that came furthest.
     pub(super) fn choice(&mut self, choice: &Body) -> ReadResult<Block> {
         let before = (self.at, self.is_at_line_start, self.totals.clone());
+        let reached = self.reached.len();
         let mut furthest: Option<Fault> = None;
 
         for (at, node) in choice.nodes.iter().enumerate() {
             let Kind::Repeat { count: Count::Alternative(id), body } = &node.kind else { continue };
             match (self.block(body), &mut furthest) {
                 (Ok(block), _) => {
-                    self.coverage.alternatives.insert(*id);
+                    self.reach(Goal::Alternative(*id));
                     return Ok(Value::chosen(choice, at, block));
                 }
                 (Err(fault), Some(known))
@@ -145,6 +146,9 @@ impl Reader<'_> {
                 (Err(fault), _) => furthest = Some(fault),
             }
             (self.at, self.is_at_line_start, self.totals) = before.clone();
+            for goal in self.reached.drain(reached..) {
+                self.coverage.0.remove(&goal);
+            }
         }
         Err(furthest.expect("there are alternatives"))
     }
