@@ -161,10 +161,11 @@ impl<'a> Writer<'a> {
     /// Under the names that they have in a problem's folder.
     fn add_statements(&self) -> Result<()> {
         for (code, text) in self.open.problem.statements()? {
-            self.add_text(
-                code.map_or("statement.md".into(), |it| format!("statement.{it}.md")),
-                &text,
-            )?;
+            // A program whose folder is the problem's own has brought it already.
+            let name = code.map_or("statement.md".into(), |it| format!("statement.{it}.md"));
+            if !self.staged.path().join(&name).exists() {
+                self.add_text(name, &text)?;
+            }
             self.add_pictures(&text, "")?;
         }
         Ok(())

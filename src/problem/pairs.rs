@@ -18,13 +18,12 @@ const ANSWER_WORDS: [&str; 11] =
 const COMMON_WORDS: [&str; 4] = ["a", "sol", "ok", "ou"];
 const TEXT_EXTENSIONS: [&str; 3] = ["", "txt", "dat"];
 /// Files that mark a package, whose limits and checker a plain reading would miss.
-const PACKAGE_MARKS: [&str; 9] = [
+const PACKAGE_MARKS: [&str; 8] = [
     "problem.yaml",
     "problem.xml",
     "metadata.yaml",
     "init.yml",
     "config.yaml",
-    "config.yml",
     "task.yaml",
     "task.yaml.orig",
     "info.toml",
@@ -32,7 +31,8 @@ const PACKAGE_MARKS: [&str; 9] = [
 const DEEPEST: usize = 8;
 
 pub fn refuse_packages(folder: &Path) -> Result<()> {
-    let mut marks = PACKAGE_MARKS.iter().map(|mark| folder.join(mark)).chain(checker_in(folder));
+    let marks = PACKAGE_MARKS.iter().map(|mark| folder.join(mark));
+    let mut marks = marks.chain(checker_in(folder)).chain(judges_config_in(folder));
     if let Some(mark) = marks.find(|mark| mark.exists()).map(|mark| files::name(&mark)) {
         let path = text::shell_word(&folder.to_string_lossy());
         bail!(
@@ -42,6 +42,17 @@ pub fn refuse_packages(folder: &Path) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// Much else has a file of this name.
+fn judges_config_in(folder: &Path) -> Option<PathBuf> {
+    let path = folder.join("config.yml");
+    let text = files::read_text(&path, 1 << 24).ok()?;
+    let is_judges = |key| text.lines().any(|line| line.starts_with(key));
+    ["subtasks:", "cases:", "checker", "interactor:", "time:"]
+        .into_iter()
+        .any(is_judges)
+        .then_some(path)
 }
 
 fn checker_in(folder: &Path) -> Option<PathBuf> {

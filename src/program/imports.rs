@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Language;
 use super::text::{masked, without_literals};
-use crate::base::files;
+use super::{Language, SourceFile};
+use crate::base::error::Result;
+use crate::base::{archive, files};
 
 /// Files that stand for their folder.
 pub(super) const FOLDER_FILES: [&str; 4] = ["__init__", "mod", "index", "init"];
@@ -45,6 +46,13 @@ pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> V
         }
     }
     found
+}
+
+/// Whether `file` asks for the file beside it that is called `name`.
+pub fn asks_for(file: &SourceFile, name: &Path, language: &Language) -> Result<bool> {
+    let found = find(&file.content.bytes()?, file.path(), true, language);
+    let mut paths = found.iter().flat_map(|it| &it.paths);
+    Ok(paths.any(|path| archive::inside(path).is_some_and(|it| it == name)))
 }
 
 fn is_word(c: char) -> bool {

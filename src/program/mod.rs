@@ -41,6 +41,7 @@ use std::sync::{Arc, OnceLock};
 pub use builder::Builder;
 pub use clues::Clues;
 pub use driver::{Driver, Drivers};
+pub use imports::asks_for;
 pub use language::{Bonus, Language, Languages};
 pub use local_files::Lookup;
 pub use native::is_binary_program;

@@ -237,3 +237,23 @@ fn two_programs_of_one_name_stay_two() {
     dir.run("import kit --id q").exits(0);
     dir.run("verify q").exits(0);
 }
+
+#[test]
+fn a_solution_beside_a_main_py_is_exported_as_itself() {
+    if !has("python3") {
+        return;
+    }
+    let dir = TestDir::new();
+    dir.problem(
+        "reference = 'own/main.py'\n[limits]\ntime = 5\n[[solutions]]\npath = 'own/wa.py'\nexpect = 'WA'",
+    );
+    dir.case("sample/1", "1\n", "2\n").case("secret/1", "7\n", "14\n");
+    dir.file("problems/p/own/main.py", "print(2 * int(input()))");
+    dir.file("problems/p/own/wa.py", "def main(): print(2)\nmain()");
+
+    dir.run("export p --to kattis --out kit").exits(0);
+    assert!(dir.read("kit/submissions/wrong_answer/wa_py/main.py").starts_with("def main"));
+
+    dir.file("problems/p/own/wa.py", "import main\nprint(1)");
+    dir.run("export p --to kattis --out other").exits(2).says("would both become");
+}

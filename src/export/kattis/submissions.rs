@@ -14,7 +14,7 @@ use crate::engine::{Job, Options};
 use crate::export::Writer;
 use crate::judge::{CaseResult, Grade};
 use crate::problem::{Case, GroupScore, is_sample};
-use crate::program::{Source, SourceFile};
+use crate::program::{Source, SourceFile, asks_for};
 
 /// Kattis's code for each language that it has, by our first extension.
 const LANGUAGES: [(&str, &str); 14] = [
@@ -184,9 +184,8 @@ fn add_one(
     taken: &mut HashSet<String>,
 ) -> Result<()> {
     let languages = writer.open.engine().languages();
-    let driver = languages
-        .by_id(language)?
-        .and_then(|it| writer.open.judge.snapshot.drivers.of(it, languages));
+    let language = languages.by_id(language)?;
+    let driver = language.and_then(|it| writer.open.judge.snapshot.drivers.of(it, languages));
     let wanted = driver.and_then(|it| it.submission.as_ref()).filter(|_| !source.is_folder());
 
     let mut own: Vec<_> = source.files().into_iter().cloned().collect();
@@ -223,6 +222,13 @@ fn add_one(
         && !source.is_folder()
         && ["py", "rs", "js", "rb", "php"].contains(&&*extension);
     if let Some(name) = wanted.cloned().or(starts_by_name.then(|| format!("main.{extension}"))) {
+        // A file of that name may have come along only because its stem occurs in the text.
+        if let Some(language) = language
+            && let Some(at) = own.iter().skip(1).position(|it| it.name == *name)
+            && !asks_for(&own[0], name.as_ref(), language)?
+        {
+            own.remove(at + 1);
+        }
         own[0].name = name.into();
     }
     writer.add_files(

@@ -81,3 +81,11 @@ fn what_cannot_be_kept_is_named() {
     hydro("subtasks: [{type: max, cases: [{input: 1.in}]}]", &[1]).refuses("scored by `max`");
     hydro("time: soon", &[1]).refuses("1s or 500ms");
 }
+
+#[test]
+fn only_a_judges_config_keeps_pairs_from_being_graded_in_place() {
+    let dir = TestDir::new();
+    dir.file("p/1.in", "1\n").file("p/1.out", "ok\n").file("a.sh", "echo ok");
+    dir.file("p/config.yml", "theme: dark").run("grade ./p a.sh").exits(0);
+    dir.file("p/config.yml", "time: 2s").run("grade ./p a.sh").exits(2).says("tribunal import");
+}
