@@ -125,6 +125,12 @@ fn a_column_whose_title_has_other_numbers_is_not_filled() {
 #[test]
 fn a_student_called_sid_is_no_heading() {
     fills("ann/a.sh|sid/a.sh", "Ann{>,20}\nSid{>,10}\n");
+    fills("ann/a.sh|sid/a.sh", "Sid{>,10}\nAnn{>,20}\n");
+}
+
+#[test]
+fn headings_are_found_under_a_title_that_a_spreadsheet_has_padded() {
+    fills("ann/a.sh|bo/a.sh", "CS101,,\nSpring,,\nName,Team,Grade\nAnn,Red,{>20}\nBo,Red,{>10}\n");
 }
 
 #[test]

@@ -54,8 +54,13 @@ impl Layout {
     pub fn of(rows: &[Vec<String>]) -> Self {
         let layouts = rows.iter().enumerate().rev().map(|(at, row)| Self::under(at, row));
 
-        // In a plain list, Sid is a student.
-        let stands_out = |at: usize| rows[..at].iter().all(|above| above.len() < rows[at].len());
+        // One known word makes a heading only under a title, and in a plain list Sid is a student.
+        let width = |at: usize| rows[at].iter().filter(|cell| !cell.trim().is_empty()).count();
+        let has = |at: usize, word: &str| rows[at].iter().any(|cell| cell.trim() == word);
+        let is_under_a_title =
+            |at| (0..at).all(|above| width(above) < width(at)) || (at == 1 && !has(at, "sid"));
+        let stands_out = |at| is_under_a_title(at) && !has(at, "Sid");
+
         let is_heading = |it: &Self| it.known() > usize::from(!it.heading.is_some_and(stands_out));
         layouts.filter(is_heading).max_by_key(Self::known).unwrap_or_default()
     }
