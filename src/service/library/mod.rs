@@ -69,8 +69,15 @@ impl Library {
 
     /// Builds the checkers of the assignments' problems, which the start does not wait for.
     pub fn try_checkers(&self) {
+        let mut looked = Instant::now();
         for version in self.shelf().courses.iter().flat_map(|it| &it.problems) {
             lock(&self.loader).try_checker(version);
+
+            // An edit must not wait for them all.
+            if looked.elapsed() > Duration::from_secs(1) {
+                self.refresh();
+                looked = Instant::now();
+            }
         }
     }
 

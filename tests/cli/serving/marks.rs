@@ -91,8 +91,13 @@ fn an_assignment_takes_work_only_while_it_is_open() {
 
 #[test]
 fn practice_that_an_extension_puts_in_time_is_named_beside_the_mark() {
+    practice_is_named(&format!("opens = {}", in_minutes(-20)));
+    practice_is_named("");
+}
+
+fn practice_is_named(opens: &str) {
     let dir = twice("");
-    let closed = assignment(&format!("opens = {}\ndue = {}", in_minutes(-20), in_minutes(-10)));
+    let closed = assignment(&format!("{opens}\ndue = {}", in_minutes(-10)));
     dir.file("a.toml", &closed);
     let server = Server::start(&dir, "--assignment a.toml");
     let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
