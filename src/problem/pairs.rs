@@ -28,6 +28,9 @@ const PACKAGE_MARKS: [&str; 8] = [
     "task.yaml.orig",
     "info.toml",
 ];
+/// The top-level keys of Hydro's config.
+pub const HYDRO_KEYS: &str = "type time memory filename checker_type checker interactor validator cases subtasks score \
+    user_extra_files judge_extra_files time_limit_rate memory_limit_rate langs detail target subType";
 const DEEPEST: usize = 8;
 
 pub fn refuse_packages(folder: &Path) -> Result<()> {
@@ -44,15 +47,15 @@ pub fn refuse_packages(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Much else has a file of this name.
+/// Much else has a file of this name. One that cannot be read may still be a judge's.
 fn judges_config_in(folder: &Path) -> Option<PathBuf> {
     let path = folder.join("config.yml");
-    let text = files::read_text(&path, 1 << 24).ok()?;
-    let is_judges = |key| text.lines().any(|line| line.starts_with(key));
-    ["subtasks:", "cases:", "checker", "interactor:", "time:"]
-        .into_iter()
-        .any(is_judges)
-        .then_some(path)
+    let has_key = |line: &str| {
+        let key = line.split(':').next().unwrap_or_default().trim_matches(['{', '"', '\'', ' ']);
+        HYDRO_KEYS.split_whitespace().any(|it| it == key)
+    };
+    let is_other = files::read_text(&path, 1 << 24).is_ok_and(|it| !it.lines().any(has_key));
+    (!is_other).then_some(path)
 }
 
 fn checker_in(folder: &Path) -> Option<PathBuf> {

@@ -16,10 +16,9 @@ use crate::base::error::{Fault, OrFault, Result};
 use crate::base::units::{Size, Time};
 use crate::base::{files, text};
 use crate::compare::Mode;
+use crate::problem::pairs::HYDRO_KEYS;
 use crate::problem::{CaseEntry, CheckerEntry, Compare, Protocol};
 
-const KEYS: &str = "type time memory filename checker_type checker interactor validator cases subtasks score \
-    user_extra_files judge_extra_files time_limit_rate memory_limit_rate langs detail target subType";
 /// Hydro's names for languages, up to the first dot, where they are not ours.
 const LANGUAGES: [(&str, &str); 9] = [
     ("cc", "cpp"),
@@ -71,7 +70,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         "communication" => return refuse("a manager that talks to several processes"),
         kind => return refuse(&format!("the problem type `{}`", text::line(kind))),
     }
-    draft.lose_unknown_keys("config.yaml", &config, KEYS);
+    draft.lose_unknown_keys("config.yaml", &config, HYDRO_KEYS);
     if data.join("config.ini").exists() && config.is_null() {
         draft.lose_file(&data.join("config.ini"), "its limits and points are not read");
     }

@@ -17,7 +17,12 @@ use crate::problem::{CaseEntry, GroupScore, pairs};
 /// `tells_points` is for a checker that takes the case's points as an argument.
 pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) -> Result<()> {
     let mut subtasks: Vec<_> = items(&config["subtasks"]).into_iter().cloned().collect();
-    if !items(&config["cases"]).is_empty() {
+    let count = items(&config["cases"]).len();
+    if count > 0 {
+        // Hydro's judge ignores it, but its editor makes it the points of each case.
+        if number(&config["score"]).is_some_and(|it| it * count as f64 != 100.0) {
+            draft.lose("`score` beside `cases`: they share 100 points; give each its own `score`");
+        }
         subtasks = vec![json!({"type": "sum", "cases": config["cases"]})];
     } else if subtasks.iter().all(|it| items(&it["cases"]).is_empty()) {
         subtasks = implied(draft, data, &subtasks)?;

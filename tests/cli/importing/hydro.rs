@@ -77,6 +77,8 @@ fn what_cannot_be_kept_is_named() {
     hydro("checker: chk.cc", &[1]).loses("`checker_type` does not say");
     hydro("cases: [{input: 1.in, memory: 1g}, {input: 2.in}]", &[1, 2])
         .loses("memory limits that differ");
+    hydro("score: 10\ncases: [{input: 1.in}]", &[1]).loses("`score` beside `cases`");
+    hydro("score: 50\ncases: [{input: 1.in}, {input: 2.in}]", &[1, 2]).run("import p").exits(0);
     hydro("type: submit_answer", &[1]).refuses("handed in as files");
     hydro("subtasks: [{type: max, cases: [{input: 1.in}]}]", &[1]).refuses("scored by `max`");
     hydro("time: soon", &[1]).refuses("1s or 500ms");
@@ -87,5 +89,8 @@ fn only_a_judges_config_keeps_pairs_from_being_graded_in_place() {
     let dir = TestDir::new();
     dir.file("p/1.in", "1\n").file("p/1.out", "ok\n").file("a.sh", "echo ok");
     dir.file("p/config.yml", "theme: dark").run("grade ./p a.sh").exits(0);
-    dir.file("p/config.yml", "time: 2s").run("grade ./p a.sh").exits(2).says("tribunal import");
+
+    for config in ["time: 2s", "memory: 1m", "filename: a", "{ \"type\": interactive }"] {
+        dir.file("p/config.yml", config).run("grade ./p a.sh").exits(2).says("tribunal import");
+    }
 }
