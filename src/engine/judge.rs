@@ -51,7 +51,7 @@ impl Judge {
             protocol: own.protocol,
             max_points: own.max_points,
             limits: self.snapshot.limits.of_checker(own.time),
-            gives_percentages: mentions_percentages(&own.source)?,
+            gives_percentages: own.mentions(&["_pc", "_partially", "partially correct"])?,
             uncaught: program.language.uncaught.clone(),
         };
         Ok(Some(Checker { program, args: own.args.clone(), rules }))
@@ -110,20 +110,6 @@ impl Judge {
     pub fn case_runner(&self, program: &Program, given: &Overrides) -> CaseRunner<'_> {
         CaseRunner::new(self, program, given)
     }
-}
-
-/// Whether anything but testlib's own header speaks of `_pc`.
-fn mentions_percentages(source: &Source) -> Result<bool> {
-    for file in source.files().into_iter().filter(|file| !file.path().ends_with("testlib.h")) {
-        let bytes = file.content.bytes()?;
-        if ["_pc", "_partially", "partially correct"]
-            .iter()
-            .any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some())
-        {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 impl Checker {

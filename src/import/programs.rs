@@ -181,7 +181,7 @@ impl<'a> Draft<'a> {
 
     /// Whether a testlib checker can report a number of points.
     pub fn gives_points(&self, checker: &Path) -> Result<bool> {
-        self.mentions(checker, &["quitp", "_points", "\"points ", "'points "])
+        self.mentions(checker, Protocol::Testlib.words_for_points())
     }
 
     /// Makes drivers of files that are compiled with each submission: one for each language among them.

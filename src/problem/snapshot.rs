@@ -168,6 +168,18 @@ impl CheckerSnapshot {
             max_points: entry.max_points,
         })
     }
+
+    /// Whether its own code has one of the words. The protocols' headers have them all.
+    pub fn mentions(&self, words: &[&str]) -> Result<bool> {
+        let is_header = |path: &Path| path.ends_with("testlib.h") || path.ends_with("validate.h");
+        for file in self.source.files().into_iter().filter(|it| !is_header(it.path())) {
+            let bytes = file.content.bytes()?;
+            if words.iter().any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 fn check_patterns(problem: &Problem, case: &Case, taken: &TestCase) -> Result<()> {

@@ -18,7 +18,7 @@ const INTERACTOR: &str = r#"int n, said = 0; fscanf(fopen(argv[1], "r"), "%d", &
 
 const PLAIN: &str = "[compare]\nmode = 'tokens'\nfloat_tolerance = 1e-3";
 const INTERACTIVE: &str = "[interactor]\npath = 'interactor.c'";
-const SCORED: &str = "[checker]\npath = 'checker.c'\nmax_points = 10
+const SCORED: &str = "[checker]\npath = 'checker.c'\nmax_points = 10\ntime = 70.5
     [[groups]]\nname = 'secret/small'\npoints = 30
     [[groups]]\nname = 'secret/large'\npoints = 70\nscore = 'lowest'\nrequires = ['secret/small']";
 
@@ -134,6 +134,27 @@ fn what_a_form_cannot_carry_is_named() {
 
     dir.run("export word-tally --to kattis --out b").exits(2).says("arguments for a submission");
     assert!(!dir.path("b").exists());
+}
+
+#[test]
+fn a_checkers_time_is_carried_and_its_points_are_carried_or_named() {
+    let export = |dir: &TestDir| {
+        dir.run("export p --to kattis --out a --format json").exits(0).json()["lost"].to_string()
+    };
+    let dir = twice(SCORED);
+    assert_eq!(export(&dir), "[]");
+    assert!(dir.read("a/problem.yaml").contains("\n  validation_time: 71\n"));
+
+    for (call, lost) in [
+        (r#"fputs("points 0.5", stderr); return 7;"#, "checker.c gives; set `max_points`"),
+        ("#define _pc(n) (50 + n)\nreturn _pc(50);", "checker.c gives with `_pc`"),
+    ] {
+        let dir = twice("[checker]\npath = 'checker.c'");
+        let checker =
+            CHECKER.replace(r#"fputs("points 5", stderr); return 7;"#, &format!("\n{call}"));
+        let said = export(dir.file("problems/p/checker.c", c(&checker)));
+        assert!(said.contains(lost), "{said}");
+    }
 }
 
 #[test]

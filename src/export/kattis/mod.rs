@@ -62,7 +62,7 @@ pub fn write(writer: &mut Writer, name: &str, progress: &dyn Fn(&str)) -> Result
     let languages = submissions::add_drivers(writer)?;
     add_metadata(writer, titles, &languages, &layout)?;
 
-    validators::add(writer)?;
+    validators::add(writer, layout.is_scored)?;
     submissions::add(writer, &cases, &layout, progress)?;
     name_the_rest(writer, name);
     add_original(writer, &cases, &layout)?;
@@ -126,12 +126,16 @@ fn add_metadata(
     lines.extend(config.source.as_ref().map(|it| format!("source: {}", json!(it))));
     lines.extend((!languages.is_empty()).then(|| format!("languages: {}", json!(languages))));
     lines.push(format!(
-        "limits:\n  time_limit: {}\n  time_multipliers: {{ac_to_time_limit: 1}}\n  memory: {}\n  output: {}\n",
+        "limits:\n  time_limit: {}\n  time_multipliers: {{ac_to_time_limit: 1}}\n  memory: {}\n  output: {}",
         limits.cpu.as_secs_f64(),
         limits.memory.div_ceil(MIB),
         limits.output.div_ceil(MIB)
     ));
-    writer.add_text("problem.yaml", &lines.join("\n"))
+
+    let checking = config.checker.iter().chain(&config.interactor).filter_map(|it| it.time);
+    let seconds = checking.map(|it| it.0.as_secs_f64().ceil()).reduce(f64::max);
+    lines.extend(seconds.map(|it| format!("  validation_time: {it}")));
+    writer.add_text("problem.yaml", &(lines.join("\n") + "\n"))
 }
 
 fn name_the_rest(writer: &mut Writer, name: &str) {

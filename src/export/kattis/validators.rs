@@ -75,7 +75,7 @@ pub fn flags(open: &OpenProblem, case: &str, worth: f64) -> String {
     flags.into_iter().flatten().collect::<Vec<String>>().join(" ")
 }
 
-pub fn add(writer: &mut Writer) -> Result<()> {
+pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
     add_input_validators(writer)?;
 
     let snapshot = &writer.open.judge.snapshot;
@@ -125,15 +125,18 @@ pub fn add(writer: &mut Writer) -> Result<()> {
         *file = SourceFile::new(scripted::BUILD, first_steps);
     }
     writer.add_files(FOLDER, &own)?;
+    name_lost_points(writer, is_scored)
+}
 
-    let sources =
-        snapshot.checker.iter().chain(&snapshot.interactor).flat_map(|it| it.source.files());
-    for file in sources.filter(|it| !it.path().ends_with("testlib.h")) {
-        if memchr::memmem::find(&file.content.bytes()?, b"_pc(").is_some() {
-            writer.lost.push(format!(
-                "the points that {} gives with `_pc`; use `quitp`",
-                file.path().display()
-            ));
+fn name_lost_points(writer: &mut Writer, is_scored: bool) -> Result<()> {
+    let snapshot = &writer.open.judge.snapshot;
+    for judge in snapshot.checker.iter().chain(&snapshot.interactor) {
+        let name = &judge.source.name;
+        if judge.mentions(&["_pc("])? {
+            writer.lost.push(format!("the points that {name} gives with `_pc`; use `quitp`"));
+        }
+        if !is_scored && judge.mentions(judge.protocol.words_for_points())? {
+            writer.lost.push(format!("the points that {name} gives; set `max_points`"));
         }
     }
     Ok(())

@@ -111,6 +111,16 @@ pub enum Protocol {
     Kattis,
 }
 
+impl Protocol {
+    /// The source of a checker that gives points has one of these.
+    pub fn words_for_points(self) -> &'static [&'static str] {
+        match self {
+            Self::Testlib => &["quitp", "_points", "\"points ", "'points "],
+            Self::Kattis => &["score.txt", "score_multiplier.txt", "_with_score"],
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Protocol {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         keyword(input, &[("testlib", Self::Testlib), ("kattis", Self::Kattis)])
