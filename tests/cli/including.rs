@@ -161,15 +161,8 @@ fn only_the_programs_own_includes_keep_a_source_from_the_compiler() {
     dir.file("w/main.c", "void say(void);\nint main() { say(); }");
     dir.file("w/say.c", "#include <stdio.h>\nvoid say(void) { puts(\"ok\"); }");
     dir.file("w/README.md", "Do not write\n#include \"say.c\"\n").grade("w").is("AC");
-}
-
-#[test]
-fn a_source_that_a_header_in_angle_brackets_includes_is_compiled_once() {
-    let dir = TestDir::with_problem("");
-    dir.file("w/main.c", "#include <say.h>\nint main() { say(); }");
-    dir.file("w/say.c", "#include <stdio.h>\nvoid say(void) { puts(\"ok\"); }");
     dir.file("w/say.h", "#include \"say.c\"\n").grade("w").is("AC");
 
-    // Nothing includes the header now, so the source is needed by itself.
-    dir.file("w/main.c", "void say(void);\nint main() { say(); }").grade("w").is("AC");
+    // Through the header it is now a part of main.c, and would be defined twice.
+    dir.file("w/main.c", "#include <say.h>\nint main() { say(); }").grade("w").is("AC");
 }

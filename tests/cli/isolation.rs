@@ -3,8 +3,9 @@
 
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::{UnixDatagram, UnixListener};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
+use crate::child::Running;
 use crate::test_dir::{TestDir, c, levels, skip};
 
 /// Each is the body of a C function that returns whether it got through.
@@ -87,23 +88,12 @@ int reads(char *path) { char byte; return read(open(path, O_RDONLY), &byte, 1) =
 "#;
 
 /// A process of the test's own for the attempts to aim at.
-struct Victim(Child);
-
-impl Victim {
-    fn start(dir: &TestDir) -> Self {
-        // It consents to tracing, so that the control works where Yama restricts that.
-        dir.file("victim.c", c("prctl(0x59616d61, -1L, 0, 0, 0); getchar();"));
-        dir.tool("cc -w -include sys/prctl.h victim.c -o waiting");
-        let mut command: Command = dir.command_under(&["./waiting"], "");
-        Self(command.stdin(Stdio::piped()).spawn().unwrap())
-    }
-}
-
-impl Drop for Victim {
-    fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
+fn victim(dir: &TestDir) -> Running {
+    // It consents to tracing, so that the control works where Yama restricts that.
+    dir.file("victim.c", c("prctl(0x59616d61, -1L, 0, 0, 0); getchar();"));
+    dir.tool("cc -w -include sys/prctl.h victim.c -o waiting");
+    let mut command: Command = dir.command_under(&["./waiting"], "");
+    Running(command.stdin(Stdio::piped()).spawn().unwrap())
 }
 
 #[test]
@@ -116,7 +106,7 @@ fn every_attempt_is_stopped_and_every_control_gets_through() {
         for name in planted.split(' ') {
             dir.file(name, "secret");
         }
-        let victim = Victim::start(&dir);
+        let victim = victim(&dir);
         let (tcp, udp) = (TcpListener::bind("127.0.0.1:0"), UdpSocket::bind("127.0.0.1:0"));
         let (tcp, udp) = (tcp.unwrap(), udp.unwrap());
         let _stream = UnixListener::bind(dir.path("stream")).unwrap();

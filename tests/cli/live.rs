@@ -4,17 +4,17 @@ use std::fs;
 use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::process::Child;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
+use crate::child::Running;
 use crate::test_dir::TestDir;
 
 /// A command that is still running, and all that it has printed so far. Dropping it ends it.
 pub struct Live {
-    child: Child,
+    child: Running,
     keyboard: Option<fs::File>,
     printed: Arc<Mutex<Vec<u8>>>,
     /// How much of that has been waited for.
@@ -53,7 +53,7 @@ impl Live {
     fn start(dir: &TestDir, line: &str, [stdin, stdout, keyboard, screen]: [OwnedFd; 4]) -> Self {
         let mut command = dir.command_under(&[], line);
         command.stdin(stdin).stderr(stdout.try_clone().unwrap()).stdout(stdout);
-        let child = command.env("NO_COLOR", "1").spawn().unwrap();
+        let child = Running(command.env("NO_COLOR", "1").spawn().unwrap());
 
         let printed = Arc::new(Mutex::new(Vec::new()));
         let (mut screen, shared) = (fs::File::from(screen), printed.clone());
@@ -91,20 +91,13 @@ impl Live {
     }
 
     pub fn interrupt(&mut self) -> Option<i32> {
-        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
-        self.child.wait().unwrap().code()
+        self.child.signal(Signal::INT);
+        self.child.0.wait().unwrap().code()
     }
 
     /// Closes its input first, if that is a pipe.
     pub fn exit_code(&mut self) -> Option<i32> {
         self.keyboard = None;
-        self.child.wait().unwrap().code()
-    }
-}
-
-impl Drop for Live {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.child.0.wait().unwrap().code()
     }
 }

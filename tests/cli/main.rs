@@ -7,6 +7,7 @@ mod browsing;
 mod building;
 mod case_setups;
 mod checking;
+mod child;
 mod classics;
 mod commands;
 mod comparing;

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use super::{Nats, Running, Worker};
+use super::{Nats, Worker};
+use crate::child::Running;
 use crate::serving::{Person, RIGHT, Server, WRONG, steady, twice};
 use crate::test_dir::{TestDir, wait_until};
 

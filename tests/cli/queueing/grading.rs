@@ -135,7 +135,7 @@ fn a_server_is_its_own_worker_unless_told_otherwise() {
     let admin = server.add(&dir, "boss --admin");
 
     let name = admin.wait(admin.submit(RIGHT))["worker"]["name"].take();
-    assert!(name.as_str().unwrap().ends_with(&format!("-{}", server.process.id())));
+    assert!(name.as_str().unwrap().ends_with(&format!("-{}", server.process.0.id())));
     TestDir::new().run("serve --jobs 0").exits(2).says("nothing would run");
 }
 

@@ -7,15 +7,12 @@ mod guarding;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command};
+use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
+use crate::child::Running;
 use crate::test_dir::{TestDir, has, wait_until};
-
-/// A process that a test started, and that ends with it.
-struct Running(Child);
 
 struct Nats {
     dir: TestDir,
@@ -27,19 +24,6 @@ struct Nats {
 struct Worker {
     dir: TestDir,
     process: Running,
-}
-
-impl Running {
-    fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.0), signal).unwrap();
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
 }
 
 impl Nats {

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::Value;
 
 use super::{Person, RIGHT, Server, WRONG, assignment, twice};
@@ -67,8 +67,8 @@ fn a_submission_that_a_stop_cuts_short_is_graded_afterwards() {
         server.url, ann.token
     ));
     wait_until("it runs", || ann.call("GET /submissions/1", Value::Null).text.contains("running"));
-    kill_process(Pid::from_child(&server.process), Signal::TERM).unwrap();
-    server.process.wait().unwrap();
+    server.process.signal(Signal::TERM);
+    server.process.0.wait().unwrap();
     assert_eq!(count(&dir, "grades"), 0);
 
     let _server = server.restart(&dir, "");
@@ -95,8 +95,12 @@ fn a_full_disk_refuses_new_work_and_loses_none() {
         .omits("small");
     assert_eq!(ann.get("/submissions")["submissions"][0]["id"], stored);
 
-    std::fs::remove_file(format!("/proc/{}/root{}", server.process.id(), dir.at("small/ballast")))
-        .unwrap();
+    std::fs::remove_file(format!(
+        "/proc/{}/root{}",
+        server.process.0.id(),
+        dir.at("small/ballast")
+    ))
+    .unwrap();
     (1..=stored).for_each(|id| assert_eq!(ann.wait(id)["verdict"], "AC"));
     assert_eq!(ann.submit(RIGHT), stored + 1);
     assert!(dir.read("serve.log").contains("full"));

@@ -1,15 +1,16 @@
 //! The site behind nginx with TLS, set up as the manual says.
 
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command};
+use std::process::Command;
 
 use super::{RIGHT, Server, twice};
+use crate::child::Running;
 use crate::test_dir::{TestDir, has, wait_until};
 
 const MANUAL: &str = include_str!("../../../docs/deploying.md");
 
 struct Nginx {
-    process: Child,
+    _process: Running,
     url: String,
 }
 
@@ -35,17 +36,10 @@ impl Nginx {
         );
 
         let words = ["-e", "stderr", "-p", &dir.at(""), "-c", "nginx.conf"];
-        let process = Command::new("nginx").args(words).spawn().unwrap();
-        let nginx = Self { process, url: format!("https://{address}") };
+        let process = Running(Command::new("nginx").args(words).spawn().unwrap());
+        let nginx = Self { _process: process, url: format!("https://{address}") };
         wait_until("nginx listens", || TcpStream::connect(address).is_ok());
         nginx
-    }
-}
-
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 

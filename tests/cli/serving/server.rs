@@ -1,16 +1,17 @@
 //! A running server, and the people who call it.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{ChildStdout, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use ureq::http::{HeaderMap, Request};
 
+use crate::child::Running;
 use crate::test_dir::TestDir;
 
 pub struct Server {
-    pub process: Child,
+    pub process: Running,
     pub url: String,
     pub said: BufReader<ChildStdout>,
 }
@@ -42,9 +43,10 @@ impl Server {
         let listen = if flags.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
         let log = std::fs::File::options().create(true).append(true).open(dir.path("serve.log"));
         let mut command = dir.command_under(launcher, &format!("serve {listen} {flags}"));
-        let mut process = command.stderr(Stdio::from(log.unwrap())).spawn().unwrap();
+        let mut process = Running(command.stderr(Stdio::from(log.unwrap())).spawn().unwrap());
 
-        let (mut said, mut line) = (BufReader::new(process.stdout.take().unwrap()), String::new());
+        let (mut said, mut line) =
+            (BufReader::new(process.0.stdout.take().unwrap()), String::new());
         said.read_line(&mut line).unwrap();
         let url = line
             .trim()
@@ -70,13 +72,6 @@ impl Server {
         let address = self.url.replace("http://", "");
         drop(self);
         Self::start(dir, &format!("--listen {address} {flags}"))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 
