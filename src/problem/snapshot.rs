@@ -169,9 +169,12 @@ impl CheckerSnapshot {
         })
     }
 
-    /// Whether its own code has one of the words. The protocols' headers have them all.
+    /// Whether its own code has one of the words. Its protocol's header has them all.
     pub fn mentions(&self, words: &[&str]) -> Result<bool> {
-        let is_header = |path: &Path| path.ends_with("testlib.h") || path.ends_with("validate.h");
+        let is_kattis = self.protocol == Protocol::Kattis;
+        let is_header = |path: &Path| {
+            path.ends_with("testlib.h") || (is_kattis && path.ends_with("validate.h"))
+        };
         for file in self.source.files().into_iter().filter(|it| !is_header(it.path())) {
             let bytes = file.content.bytes()?;
             if words.iter().any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some()) {

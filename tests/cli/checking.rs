@@ -214,6 +214,13 @@ fn a_percentage_counts_after_debugging() {
 }
 
 #[test]
+fn a_percentage_counts_from_a_header_of_the_checkers_own() {
+    let dir = checked_by("", "#include \"validate.h\"");
+    dir.file("problems/p/validate.h", r#"fputs("partially correct (0) no", stderr); return 0;"#);
+    assert_eq!(dir.grade("-- cat").is("WA").json()["score"], 0);
+}
+
+#[test]
 fn a_third_of_a_hundred_can_be_earned_in_full() {
     let keys = format!("protocol = \"kattis\"\nmax_points = {}", 100.0 / 3.0);
     let dir = checked_by(
