@@ -22,8 +22,8 @@ pub fn take(draft: &mut Draft, package: &Path, metadata: &Metadata, data: &Folde
     let validator = validator_in(draft, package, metadata)?;
 
     // A header that many problems share has a function for points, which few of them call.
-    let calls = ["score.txt", "score_multiplier.txt", "_with_score"];
-    let is_said = validator.as_ref().map(|it| draft.mentions(it, &calls)).transpose()?;
+    let calls = Protocol::Kattis.words_for_points();
+    let is_said = validator.as_ref().map(|it| draft.mentions(it, calls)).transpose()?;
     let gives_points = metadata.is("score") || (!metadata.is_legacy && is_said == Some(true));
     let maxima = match metadata.is("scoring") {
         true => scoring::take_groups(draft, data, metadata.is_legacy, gives_points)?,
