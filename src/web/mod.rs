@@ -4,6 +4,7 @@
 //! Only this module is asynchronous. An operation blocks, so it runs on a thread of a [`Lane`].
 
 mod api;
+mod body;
 pub mod client;
 mod events;
 mod listener;
@@ -86,6 +87,7 @@ pub fn serve(service: Arc<Service>, listener: TcpListener, cancel: &Cancel) -> R
         .merge(api::router())
         .merge(pages::router(&app))
         .layer(middleware::from_fn_with_state(app.clone(), response::finish))
+        .layer(middleware::from_fn(body::drain))
         .with_state(app);
 
     let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build();

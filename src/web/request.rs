@@ -1,28 +1,18 @@
 //! Reads the parts of a request, within limits. What cannot be read is a refusal like any other.
 
 use std::net::IpAddr;
-use std::time::Duration;
 
-use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::listener::Peer;
-use super::{App, Lane};
+use super::{App, Lane, body};
 use crate::base::text;
-use crate::base::units::{MIB, Size};
 use crate::service::{Answer, Reason, Refusal, Service};
 use crate::store::User;
-
-pub const LARGEST_BODY: u64 = 4 * MIB;
-/// So much of a body that is too large is read and dropped, as many clients hear no answer before
-/// they have sent all.
-const MOST_DROPPED: u64 = 256 * MIB;
-const SLOWEST_BODY: Duration = Duration::from_secs(120);
 
 /// Somebody who has shown who they are.
 #[derive(Clone)]
@@ -68,30 +58,6 @@ pub fn malformed(reason: impl ToString) -> Refusal {
     Refusal::new(Reason::Malformed, text::fit(&reason.to_string(), 300))
 }
 
-pub async fn body(body: Body, most: u64) -> Answer<Bytes> {
-    let (mut chunks, mut kept, mut size) = (body.into_data_stream(), Vec::new(), 0);
-    let read = async {
-        while size <= MOST_DROPPED.min(most * 64)
-            && let Some(chunk) = chunks.next().await
-        {
-            let chunk = chunk.map_err(|_| malformed("the request was cut off; send it again"))?;
-            size += chunk.len() as u64;
-            if size <= most {
-                kept.extend(chunk);
-            }
-        }
-        Answer::Ok(())
-    };
-    let read = tokio::time::timeout(SLOWEST_BODY, read).await;
-
-    if size > most {
-        let message = format!("the request is over {}; send less", Size(most));
-        return Err(Refusal::new(Reason::TooLarge, message));
-    }
-    read.map_err(|_| malformed("the request came too slowly; send it again"))??;
-    Ok(kept.into())
-}
-
 /// By a token, and never by a cookie: another site could make a browser send that.
 impl FromRequestParts<App> for Caller {
     type Rejection = Refusal;
@@ -133,7 +99,7 @@ impl<T: DeserializeOwned> FromRequest<App> for Sent<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &App) -> Answer<Self> {
-        let bytes = body(request.into_body(), LARGEST_BODY).await?;
+        let bytes = body::read(request.into_body(), body::LARGEST).await?;
         let wrong =
             |error| malformed(format!("the body is not the JSON that this route takes: {error}"));
 

@@ -9,8 +9,8 @@ use super::visit::Visitor;
 use crate::base::digest::Digest;
 use crate::service::{Answer, Reason, Refusal, form_check};
 use crate::store::SubmittedFile;
-use crate::web::App;
-use crate::web::request::{self, LARGEST_BODY, header, malformed};
+use crate::web::request::{self, header, malformed};
+use crate::web::{App, body};
 
 /// A stranger sends only a name and a password.
 const LARGEST_FROM_STRANGER: u64 = 16 << 10;
@@ -48,7 +48,7 @@ impl Form {
 
     async fn read(request: Request, most: u64) -> Answer<Self> {
         let (parts, body) = request.into_parts();
-        let bytes = request::body(body, most).await?;
+        let bytes = body::read(body, most).await?;
         let (from, headers) = (request::address(&parts), parts.headers.clone());
         let mut form = Self { fields: Vec::new(), files: Vec::new(), headers, from };
 
@@ -89,7 +89,7 @@ impl FromRequest<App> for Form {
 
     async fn from_request(request: Request, _: &App) -> Answer<Self> {
         let wanted = request.extensions().get::<Visitor>().map(|it| form_check(&it.session));
-        let form = Self::read(request, LARGEST_BODY).await?;
+        let form = Self::read(request, body::LARGEST).await?;
 
         // Digests are compared in constant time.
         if wanted

@@ -1,6 +1,8 @@
 //! Submitting, following and running, through the API and through `submit`.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
 
 use base64::Engine;
 use serde_json::{Value, json};
@@ -116,6 +118,33 @@ fn a_bad_request_gets_its_status_and_stores_nothing() {
 }
 
 #[test]
+fn a_request_that_is_refused_unread_is_answered_and_keeps_its_connection() {
+    let dir = twice("");
+    let server = Server::start(&dir, "");
+    let mut stream = TcpStream::connect(server.url.replace("http://", "")).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+
+    // More than a socket holds, so the refusal is ready before all of it has come.
+    let body = "#".repeat(20 << 20);
+    for route in [
+        "POST /api/v1/submissions",
+        "PUT /api/v1/submissions",
+        "POST /api/v1/nothing",
+        "POST /sign-in",
+    ] {
+        let size = body.len();
+        write!(stream, "{route} HTTP/1.1\r\nHost: a\r\nContent-Length: {size}\r\n\r\n{body}")
+            .unwrap();
+    }
+    write!(stream, "GET /sign-in HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n").unwrap();
+
+    let mut answers = String::new();
+    stream.read_to_string(&mut answers).unwrap();
+    let statuses: Vec<_> = answers.split("HTTP/1.1 ").skip(1).map(|it| &it[..3]).collect();
+    assert_eq!(statuses, ["401", "405", "404", "413", "200"]);
+}
+
+#[test]
 fn a_repeated_key_gives_the_same_submission() {
     let dir = twice("");
     let server = Server::start(&dir, "");
@@ -173,7 +202,7 @@ fn cases_arrive_while_it_runs_and_are_told_again_afterwards() {
     let ann = server.add(&dir, "ann");
     let id = ann.submit(&format!("{WRONG}; [ $n -lt 3 ] || sleep 8"));
 
-    let mut stream = std::net::TcpStream::connect(server.url.replace("http://", "")).unwrap();
+    let mut stream = TcpStream::connect(server.url.replace("http://", "")).unwrap();
     write!(
         stream,
         "GET /api/v1/submissions/{id}/events HTTP/1.0\r\nAuthorization: Bearer {}\r\n\r\n",
