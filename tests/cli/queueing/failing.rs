@@ -86,7 +86,7 @@ fn with_a_slow_job(nats: &Nats, seconds: u32) -> (TestDir, Server, Person) {
 }
 
 fn busy_worker(nats: &Nats) -> Worker {
-    let worker = nats.worker("--claim 1s");
+    let worker = nats.worker("--claim 3s");
     worker.wait_for("took a job");
     worker
 }

@@ -112,9 +112,9 @@ fn a_worker_takes_no_more_than_its_slots_and_its_cases_arrive_live() {
     let dir = twice("");
     let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));
     let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
-    let worker = nats.worker("--jobs 2 --name w --claim 1s");
+    let worker = nats.worker("--jobs 2 --name w --claim 3s");
 
-    (0..3).for_each(|_| _ = ann.submit(&format!("{WRONG}; [ $n -lt 3 ] || sleep 6")));
+    (0..3).for_each(|_| _ = ann.submit(&format!("{WRONG}; [ $n -lt 3 ] || sleep 8")));
     wait_until("both slots are busy", || metrics(&admin).contains("tribunal_queue_running 2\n"));
     std::thread::sleep(std::time::Duration::from_secs(1));
     assert_eq!(worker.count("took a job"), 2);

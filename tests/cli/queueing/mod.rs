@@ -15,15 +15,16 @@ use crate::child::Running;
 use crate::test_dir::{TestDir, has, wait_until};
 
 struct Nats {
-    dir: TestDir,
     process: Option<Running>,
+    dir: TestDir,
     port: String,
 }
 
 /// It has a folder and a cache of its own, and no problems.
 struct Worker {
-    dir: TestDir,
+    /// First, so that it is dropped first: a worker that outlives its folder reports a failure.
     process: Running,
+    dir: TestDir,
 }
 
 impl Nats {
