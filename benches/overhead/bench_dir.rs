@@ -45,6 +45,18 @@ pub fn peak_kib(process: u32) -> Option<f64> {
         .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok())
 }
 
+/// In seconds, of all the processes that have been waited for.
+pub fn cpu_of_children() -> f64 {
+    // SAFETY: `rusage` is plain integers, and the pointer is to a live local.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    seconds(usage.ru_utime) + seconds(usage.ru_stime)
+}
+
 pub fn succeed(command: &mut Command) {
     assert!(command.status().unwrap().success(), "{command:?} failed");
 }
@@ -112,21 +124,10 @@ impl BenchDir {
 
     /// What a command prints as JSON, and the CPU seconds of all its processes.
     pub fn json_and_cpu(&self, line: &str) -> (serde_json::Value, f64) {
-        let of_children = || {
-            // SAFETY: `rusage` is plain integers, and the pointer is to a live local.
-            let usage = unsafe {
-                let mut usage: libc::rusage = std::mem::zeroed();
-                libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-                usage
-            };
-            let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-            seconds(usage.ru_utime) + seconds(usage.ru_stime)
-        };
-
-        let before = of_children();
+        let before = cpu_of_children();
         let mut command = self.command(&format!("{line} --format json"));
         let printed = command.stdout(Stdio::piped()).output().unwrap().stdout;
-        (serde_json::from_slice(&printed).unwrap(), of_children() - before)
+        (serde_json::from_slice(&printed).unwrap(), cpu_of_children() - before)
     }
 
     /// Starts a command and waits for it, once for each input of a problem, and checks nothing.

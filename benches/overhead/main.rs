@@ -8,6 +8,7 @@ mod class;
 mod hardening;
 #[cfg(feature = "server")]
 mod queueing;
+mod readers;
 #[cfg(feature = "server")]
 mod serving;
 #[cfg(feature = "server")]
@@ -38,6 +39,7 @@ fn main() {
         ("import", waiting::import),
         ("class", class::mixed),
         ("scale", class::scale),
+        ("readers", readers::growth),
         #[cfg(feature = "server")]
         ("serve-idle", serving::idle),
         #[cfg(feature = "server")]

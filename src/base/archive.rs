@@ -14,6 +14,7 @@ use zip::read::Config;
 
 use super::cancel::Cancel;
 use super::error::{Context, Error, Fault, OrFault, Result, ensure};
+use super::nesting::{DEEPEST_FOLDER, lies_too_deep};
 use super::units::{GIB, Size};
 use super::{files, text};
 
@@ -116,12 +117,20 @@ impl Unpacking {
         let mut listing = Listing { places: Vec::new(), bytes: 0, unpacked };
         // For each place, the sizes and checksums of the files that claim it.
         let mut claims: HashMap<PathBuf, HashSet<(u64, u32)>> = HashMap::new();
+        // For each place, the lowest number that may still be free for a copy.
+        let mut free_numbers: HashMap<PathBuf, usize> = HashMap::new();
 
         for entry in archive.files().or_fault(Fault::Call, DAMAGED)? {
             let entry = entry.or_fault(Fault::Call, DAMAGED)?;
             let (name, was_decoded) = decoded_name(entry.name_raw(), self.encoding);
             let name = name.replace('\\', "/");
             let path = inside(name.as_ref()).or_fault(Fault::Call, leads_outside("path", &name))?;
+            ensure!(
+                !lies_too_deep(&path),
+                Call,
+                "{} lies over {DEEPEST_FOLDER} folders deep; ask for a zip without that",
+                text::fit(&text::line(&name), 60)
+            );
             listing.bytes = listing.bytes.saturating_add(entry.size());
             listing.unpacked.is_legible &= was_decoded;
 
@@ -133,8 +142,12 @@ impl Unpacking {
                 let content = (entry.size(), entry.crc32());
                 let (differs, count) = (claimed.insert(content), claimed.len());
                 if !is_first {
-                    let mut copies = (count..).map(|number| numbered(&wanted, &path, number));
-                    place = copies.find(|it| !claims.contains_key(it)).filter(|_| differs);
+                    let free = free_numbers.entry(wanted.clone()).or_default();
+                    *free = count.max(*free);
+                    while claims.contains_key(&numbered(&wanted, &path, *free)) {
+                        *free += 1;
+                    }
+                    place = differs.then(|| numbered(&wanted, &path, *free));
                     if let Some(copy) = &place {
                         claims.insert(copy.clone(), [content].into());
                         listing.unpacked.originals.insert(copy.clone(), files::name(&path));

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::digest::Digest;
 use super::error::{Error, Fault, Result, ensure};
+use super::nesting::DEEPEST_FOLDER;
 use super::text;
 use super::units::Size;
 
@@ -145,6 +146,12 @@ pub fn walk(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
             let error = error.into_io_error().unwrap_or(ErrorKind::InvalidInput.into());
             named_path_error(error).context(format!("cannot list {}", folder.display()))
         })?;
+        ensure!(
+            entry.depth() <= DEEPEST_FOLDER + 1,
+            Call,
+            "{} has folders over {DEEPEST_FOLDER} deep; move their files up",
+            name(root)
+        );
         if entry.depth() > 0 && !entry.file_type().is_dir() {
             let relative = entry.path().strip_prefix(root)?.to_owned();
             entries.push(Entry { relative, is_regular: entry.file_type().is_file() });

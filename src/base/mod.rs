@@ -6,6 +6,7 @@ pub mod clean;
 pub mod digest;
 pub mod error;
 pub mod files;
+pub mod nesting;
 pub mod remedy;
 pub mod staging;
 pub mod text;

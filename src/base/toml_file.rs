@@ -11,6 +11,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::error::{Error, Fault, Result};
+use super::nesting::{DEEPEST_TOML, too_deep_in_toml};
 use super::units::MIB;
 use super::{files, text};
 
@@ -26,6 +27,12 @@ impl TomlFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        if let Some(at) = too_deep_in_toml(&self.text) {
+            let message =
+                format!("this is nested over {DEEPEST_TOML} deep; use fewer brackets and dots");
+            return Err(self.error(at..at + 1, &message));
+        }
+
         toml::from_str(&self.text).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let blamed = self.text.get(span.clone()).unwrap_or_default();

@@ -17,6 +17,7 @@ use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Settings;
+use super::constants::Constants;
 use crate::base::archive::{self, Unpacking};
 use crate::base::cancel::Cancel;
 use crate::base::digest::{Digest, Hasher};
@@ -46,7 +47,7 @@ pub struct Draft<'a> {
     pub(super) settled: RefCell<HashSet<PathBuf>>,
 
     /// Texts to replace in programs, statements and settings.
-    pub constants: Vec<(String, String)>,
+    pub constants: Constants,
     /// Folders of headers that its own judge puts on the include path.
     pub libraries: Vec<PathBuf>,
     /// If set, the time limit is measured.
@@ -115,7 +116,7 @@ impl<'a> Draft<'a> {
             lost: Vec::new(),
             doubts: Vec::new(),
             settled: RefCell::default(),
-            constants: Vec::new(),
+            constants: Constants::default(),
             libraries: Vec::new(),
             timing: None,
             keeps_repeats: false,
@@ -267,7 +268,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn with_constants(&self, text: String) -> String {
-        self.constants.iter().fold(text, |text, (name, value)| text.replace(name, value))
+        self.constants.fill(text)
     }
 
     /// Copies a file or a folder to the same place in the problem.

@@ -7,6 +7,7 @@ mod account;
 mod adapter;
 mod cms;
 mod companion;
+mod constants;
 mod dmoj;
 mod draft;
 mod find;

@@ -34,6 +34,9 @@ const PASCAL_FAULTS: [(&str, &str); 5] = [
     ("Runtime error 227", "an assertion failed"),
 ];
 
+/// One of the program's own files, and the number of a line in it.
+type Place<'a> = (&'a SourceFile, usize);
+
 pub struct Finding {
     /// As `a.cpp:14: index 5 is out of bounds`, and then that line of the source.
     pub message: String,
@@ -72,7 +75,8 @@ impl Finding {
             .or_else(|| address(report))
             .or_else(|| runtime(&stderr))?;
 
-        let mut places = report.lines().filter_map(|line| place_in(line, own_files));
+        let by_line = places_in(report, own_files);
+        let mut places = by_line.iter().flatten().copied();
         let is_innermost_last = report.contains("most recent call last");
         let place = if is_innermost_last { places.next_back() } else { places.next() };
         let message = match place {
@@ -82,8 +86,11 @@ impl Finding {
             None => what,
         };
 
-        let stderr =
-            if start.is_some() { before.to_owned() + &calls(report, own_files) } else { stderr };
+        let stderr = if start.is_some() {
+            before.to_owned() + &calls(report, &by_line, own_files)
+        } else {
+            stderr
+        };
         Some(Self { message, stderr })
     }
 }
@@ -157,25 +164,34 @@ fn runtime(stderr: &str) -> Option<String> {
     Some(thrown.unwrap_or_else(|| panic.or(exception).unwrap_or(&cause).into()))
 }
 
-/// The file of the program's own that a line of a report names, and the line in that.
-fn place_in<'a>(line: &str, own_files: &[&'a SourceFile]) -> Option<(&'a SourceFile, usize)> {
-    let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
-    let number_at = |name: &str, at: usize| {
-        let (before, after) = (&line[..at], &line[at + name.len()..]);
-        let before = before.trim_end_matches("./");
-        if before.ends_with(|c: char| c.is_alphanumeric() || "_-/".contains(c)) {
-            return None;
-        }
+/// For each line of a report, the place that it names. The report is searched once for each name.
+fn places_in<'a>(report: &str, own_files: &[&'a SourceFile]) -> Vec<Option<Place<'a>>> {
+    let ends: Vec<_> = report.match_indices('\n').map(|it| it.0).chain([report.len()]).collect();
+    let mut places = vec![None; ends.len()];
 
-        let follows = [":line ", ":", "\", line "].iter().find_map(|it| after.strip_prefix(it));
-        number(follows.or_else(|| before.strip_suffix(" of ")?.rsplit(' ').next())?)
-    };
-
-    own_files.iter().find_map(|&file| {
+    for &file in own_files {
         let names = [file.path().display().to_string(), files::name(file.path())];
-        let mut places = names.iter().flat_map(|it| line.match_indices(it));
-        Some((file, places.find_map(|(at, name)| number_at(name, at))?))
-    })
+        for (at, name) in names.iter().flat_map(|it| report.match_indices(it)) {
+            let line = ends.partition_point(|&end| end < at);
+            let start = line.checked_sub(1).map_or(0, |above| ends[above] + 1);
+            if let (None, Some(after)) = (places[line], report.get(at + name.len()..ends[line])) {
+                places[line] = number_beside(&report[start..at], after).map(|it| (file, it));
+            }
+        }
+    }
+    places
+}
+
+/// The number of a line, from the text on the two sides of a file's name.
+fn number_beside(before: &str, after: &str) -> Option<usize> {
+    let before = before.trim_end_matches("./");
+    if before.ends_with(|c: char| c.is_alphanumeric() || "_-/".contains(c)) {
+        return None;
+    }
+
+    let follows = [":line ", ":", "\", line "].iter().find_map(|it| after.strip_prefix(it));
+    let text = follows.or_else(|| before.strip_suffix(" of ")?.rsplit(' ').next())?;
+    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 fn quoted(file: &SourceFile, line: usize) -> String {
@@ -188,16 +204,17 @@ fn quoted(file: &SourceFile, line: usize) -> String {
 }
 
 /// The program's own calls in a report, under the lines that say which stack they are of.
-fn calls(report: &str, own_files: &[&SourceFile]) -> String {
+fn calls(report: &str, places: &[Option<Place>], own_files: &[&SourceFile]) -> String {
     let mut kept = String::new();
     // What follows is where a variable was declared, and no call.
-    for line in report.lines().map(str::trim).take_while(|it| !it.contains("is located in stack")) {
+    let lines = report.lines().map(str::trim).take_while(|it| !it.contains("is located in stack"));
+    for (line, place) in lines.zip(places) {
         let is_heading = ["allocated by", "freed by", "previously allocated by"]
             .iter()
             .any(|start| line.starts_with(start));
         let call = line.strip_prefix('#').and_then(|it| it.split_once(" in "));
 
-        match call.filter(|_| place_in(line, own_files).is_some() || own_files.is_empty()) {
+        match call.filter(|_| place.is_some() || own_files.is_empty()) {
             Some((_, call)) => kept += &format!("in {}\n", call.replace(" ./", " ")),
             None if is_heading => {
                 kept += &format!("{}:\n", line.split(" by").next().unwrap_or(line))
@@ -213,6 +230,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_place_is_found_among_many_lines_and_files() {
+        let files: Vec<_> = (0..500).map(|it| SourceFile::new(format!("f{it}.c"), "")).collect();
+        let report = ":1\n".repeat(80_000) + "a.out: f499.c:7: main: Assertion `x' failed.";
+        let found = Finding::of(report.as_bytes(), &Vec::from_iter(&files), true).unwrap();
+        assert_eq!(found.message, "f499.c:7: the assertion `x' failed");
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

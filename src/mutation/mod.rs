@@ -23,6 +23,10 @@ use tokens::{Code, Family};
 /// Of a larger source, mutants are made of this much.
 const LARGEST_SOURCE: usize = 256 << 10;
 
+/// Telling whether a proposal is new costs a copy of the source, so only so many are tried for each
+/// mutant that is wanted.
+const TRIES_EACH: usize = 4;
+
 /// Bytes of the source, and what takes their place.
 type Edit = (Range<usize>, String);
 
@@ -68,6 +72,8 @@ pub fn mutants(source: &[u8], extension: &str, letters: &[u8], most: usize) -> O
     Random::new(0, 0).shuffle(&mut proposals);
     // There are few of these, and they are the commonest real mistakes.
     proposals.sort_by_key(|(kind, _)| ![operators::NARROWER, statements::NO_RESET].contains(kind));
+
+    proposals.truncate(most.saturating_mul(TRIES_EACH));
 
     let mut seen = HashSet::from([Digest::of(source)]);
     let new =
@@ -178,6 +184,23 @@ mod tests {
             let has = |words: &&str| made.iter().any(|it| tight(it).contains(&tight(words)));
             assert_eq!(wanted.iter().find(|it| !has(it)), None, "{made:#?}");
             assert_eq!(unwanted.iter().find(|it| has(it)), None, "{made:#?}");
+        }
+    }
+
+    #[test]
+    fn a_source_of_one_word_over_and_over_gives_mutants() {
+        for (extension, start, word) in [
+            ("c", "", "!"),
+            ("c", "#define A ", "1 "),
+            ("c", "#define A 1 \\\n", "#b \\\n"),
+            ("c", "", "int a = 0;"),
+            ("rs", "", "1.."),
+            ("py", "", "a = 0\n"),
+            ("py", "", "if 1 "),
+        ] {
+            let source = start.to_owned() + &word.repeat(LARGEST_SOURCE / word.len());
+            let made = mutants(source.as_bytes(), extension, b"", 2).unwrap();
+            assert!(!made.is_empty(), "{word}");
         }
     }
 

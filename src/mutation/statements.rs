@@ -8,6 +8,9 @@ use super::tokens::{Code, Family};
 pub const NO_RESET: &str = "a reset left out";
 const NO_CONDITION: &str = "a condition dropped";
 
+/// In tokens. Conditions may hold one another, so without a limit each could be read many times.
+const LONGEST_CONDITION: usize = 500;
+
 /// Dropping one of these shows on any case.
 const INPUT_AND_OUTPUT: [&str; 14] = [
     "cin",
@@ -67,21 +70,25 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
         }
     }
 
+    let in_loops =
+        if code.family == Family::Python { in_indented_loops(code) } else { in_braced_loops(code) };
     for tokens in statements(code) {
-        statement(code, tokens, proposals);
+        statement(code, tokens.clone(), in_loops[tokens.start], proposals);
     }
 }
 
 fn condition(code: &Code, at: usize, proposals: &mut Proposals) {
+    let up_to = |ends: &[&str]| {
+        let is_far = |it: usize| it > at + 1 + LONGEST_CONDITION;
+        at + 1..code.next_where(at + 1, |it| is_far(it) || ends.contains(&code.word(it)))
+    };
     let tokens = match code.family {
-        Family::Python => {
-            at + 1..code.next_where(at + 1, |it| [":", "else", "for"].contains(&code.word(it)))
-        }
-        Family::Rust => at + 1..code.next_where(at + 1, |it| ["{", "=>"].contains(&code.word(it))),
+        Family::Python => up_to(&[":", "else", "for"]),
+        Family::Rust => up_to(&["{", "=>"]),
         Family::C | Family::Cpp | Family::Java => at + 2..code.partner(at + 1).unwrap_or(at),
     };
 
-    if !tokens.is_empty()
+    if (1..=LONGEST_CONDITION).contains(&tokens.len())
         && !tokens.clone().any(|it| ["let", ";", "__name__"].contains(&code.word(it)))
     {
         for value in [true, false] {
@@ -138,28 +145,43 @@ fn statements(code: &Code) -> Vec<Range<usize>> {
     found
 }
 
-/// Whether a statement lies in a loop, by its braces or by its indentation.
-fn is_in_a_loop(code: &Code, mut at: usize) -> bool {
-    let is_loop = |it: usize| ["for", "while"].contains(&code.word(it));
-    if code.family == Family::Python {
-        let mut depth = code.indent(at).unwrap_or(0);
-        let mut is_outer = |it: &usize| {
-            code.indent(*it).filter(|own| *own < depth).inspect(|own| depth = *own).is_some()
-        };
-        return (0..at).rev().filter(&mut is_outer).any(is_loop);
-    }
-
-    while let Some(open) = code.start_where(at, |_| false).checked_sub(1) {
-        if code.partner(open.wrapping_sub(1)).is_some_and(|header| is_loop(header.wrapping_sub(1)))
-        {
-            return true;
-        }
-        at = open;
-    }
-    false
+fn is_loop(code: &Code, at: usize) -> bool {
+    ["for", "while"].contains(&code.word(at))
 }
 
-fn statement(code: &Code, tokens: Range<usize>, proposals: &mut Proposals) {
+/// For each token, whether it starts a line that is indented under a loop.
+fn in_indented_loops(code: &Code) -> Vec<bool> {
+    // The indentation of each line around this one, and whether it is a loop or lies in one.
+    let mut outer: Vec<(usize, bool)> = Vec::new();
+    let is_inside = |at| {
+        let Some(indent) = code.indent(at) else { return false };
+        outer.truncate(outer.partition_point(|it| it.0 < indent));
+        let is_inside = outer.last().is_some_and(|it| it.1);
+        outer.push((indent, is_inside || is_loop(code, at)));
+        is_inside
+    };
+    (0..code.len()).map(is_inside).collect()
+}
+
+/// For each token, whether it lies between the braces of a loop.
+fn in_braced_loops(code: &Code) -> Vec<bool> {
+    let mut outer = Vec::new();
+    let is_inside = |at: usize| {
+        let is_inside = outer.last() == Some(&true);
+        match code.partner(at) {
+            Some(end) if end > at => {
+                let header = code.partner(at.wrapping_sub(1));
+                outer.push(is_inside || header.is_some_and(|it| is_loop(code, it.wrapping_sub(1))));
+            }
+            Some(_) => drop(outer.pop()),
+            None => {}
+        }
+        is_inside
+    };
+    (0..code.len()).map(is_inside).collect()
+}
+
+fn statement(code: &Code, tokens: Range<usize>, is_in_a_loop: bool, proposals: &mut Proposals) {
     let Range { start, end } = tokens;
     let mentions = |words: &[&str]| (start..end).any(|it| words.contains(&code.word(it)));
     if NOT_DROPPED.contains(&code.word(start))
@@ -185,15 +207,10 @@ fn statement(code: &Code, tokens: Range<usize>, proposals: &mut Proposals) {
     let is_reset = code.word(head) == "=" && !value.is_empty() && value.clone().all(is_plain);
 
     if is_declaration {
-        if is_reset && [Family::C, Family::Cpp].contains(&code.family) && is_in_a_loop(code, start)
-        {
+        if is_reset && [Family::C, Family::Cpp].contains(&code.family) && is_in_a_loop {
             proposals.add(NO_RESET, code.span(start).start..code.span(start).start, "static ");
         }
-    } else if code.family == Family::Python
-        && is_reset
-        && head == start + 1
-        && is_in_a_loop(code, start)
-    {
+    } else if code.family == Family::Python && is_reset && head == start + 1 && is_in_a_loop {
         let (span, name) = (code.spanning(value), code.word(start));
         let edits = vec![
             (span.start..span.start, format!("locals().get(\"{name}\", ")),

@@ -67,8 +67,9 @@ fn token_len(rest: &str) -> usize {
     let run = |is_part: &dyn Fn(char) -> bool| rest.find(|c| !is_part(c)).unwrap_or(rest.len());
     let word = run(&is_word);
     if rest.starts_with(|c: char| c.is_ascii_digit()) {
-        let number = run(&|c| is_word(c) || c == '.' || c == '\'');
-        return rest[..number].find("..").unwrap_or(number).max(word);
+        let is_part = |c| is_word(c) || c == '.' || c == '\'';
+        let end = rest.char_indices().find(|&(at, c)| !is_part(c) || rest[at..].starts_with(".."));
+        return end.map_or(rest.len(), |(at, _)| at);
     }
     if word > 0 {
         return word;
@@ -87,10 +88,13 @@ impl Code {
 
         let mut at = 0;
         let mut directive_end = 0;
+        let mut follows_define = false;
         while let Some(skipped) = text[at..].find(|c: char| !c.is_ascii_whitespace()) {
+            follows_define &= !text[at..at + skipped].contains('\n');
             at += skipped;
             let span = at..at + token_len(&text[at..]);
-            let is_directive = source[at] == b'#'
+            let is_directive = at >= directive_end
+                && source[at] == b'#'
                 && text[..at]
                     .trim_end_matches([' ', '\t'])
                     .chars()
@@ -106,9 +110,10 @@ impl Code {
             at = span.end;
             if span.start >= directive_end {
                 spans.push(span);
-            } else if text[..span.start].rsplit('\n').next().is_some_and(|it| it.contains("define"))
-            {
+            } else if follows_define {
                 constants.push(span);
+            } else {
+                follows_define = text[span].contains("define");
             }
         }
 

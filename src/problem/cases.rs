@@ -10,10 +10,12 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use regex_automata::util::syntax;
 
 use super::setup::OUTPUTS;
 use super::{Origin, Problem, ensure_inside, pairs};
 use crate::base::error::{Context, Fault, OrFault, Result, bail, ensure};
+use crate::base::nesting::pattern_syntax;
 use crate::base::units::GIB;
 use crate::base::{clean, files, text};
 use crate::compare::{CompareRules, Mode};
@@ -50,7 +52,16 @@ pub fn is_sample(case: &str) -> bool {
 
 pub(super) fn glob(pattern: &str) -> Result<Glob> {
     let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
-    glob.or_fault(Fault::Call, "write a pattern such as \"secret/big-*\"")
+    let glob = glob.or_fault(Fault::Call, "write a pattern such as \"secret/big-*\"")?;
+
+    // It is matched as a regular expression, which only braces make deep.
+    let is_shallow = || syntax::parse_with(glob.regex(), &pattern_syntax().utf8(false)).is_ok();
+    ensure!(
+        !pattern.contains('{') || is_shallow(),
+        Call,
+        "this pattern's braces are nested too deeply; write several patterns"
+    );
+    Ok(glob)
 }
 
 /// A pattern matches a case by its name, or by the name of a folder that holds it.

@@ -21,6 +21,8 @@ const OPENERS: [&str; 9] = [
 const LOOSE_IO: [&str; 5] = ["print(", "input(", "stdin.read", "console.log(", "readFileSync("];
 /// No real source is larger.
 const LARGEST_READ: u64 = 1 << 20;
+/// Each is searched for in the standard error of every case that fails.
+const MOST_OPENED: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Clues {
@@ -62,6 +64,7 @@ impl Clues {
             clues.names_a_device |= code.contains("dev/std");
             clues.opened.extend(unconditional_lines(&code).flat_map(opened_in));
         }
+        clues.opened.truncate(MOST_OPENED);
         clues
     }
 }

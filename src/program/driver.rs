@@ -2,7 +2,7 @@
 //!
 //! They replace a submission's files of the same names, so editing a copy of them earns nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -80,8 +80,15 @@ impl Driver {
         extension.is_some_and(|it| languages.by_extension(&it).is_none())
     }
 
-    pub(super) fn wants(&self, word: &str) -> bool {
-        self.wanted.contains(word)
+    /// Those of `names` that it uses. The smaller of the two sets is the one that is gone through.
+    pub(super) fn wanted_of<'a>(
+        &'a self,
+        names: &'a HashSet<String>,
+    ) -> impl Iterator<Item = &'a String> {
+        let are_few = names.len() < self.wanted.len();
+        let of_few = are_few.then(|| names.iter().filter(|it| self.wanted.contains(*it)));
+        let of_many = (!are_few).then(|| self.wanted.iter().filter(|it| names.contains(*it)));
+        of_few.into_iter().flatten().chain(of_many.into_iter().flatten())
     }
 }
 

@@ -3,6 +3,7 @@
 //! It accepts any text and parses nothing. Whether such a file is there is for the caller to see.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::text::{masked, without_literals};
@@ -13,6 +14,11 @@ use crate::base::{archive, files};
 /// Files that stand for their folder.
 pub(super) const FOLDER_FILES: [&str; 4] = ["__init__", "mod", "index", "init"];
 const LONGEST_STATEMENT: usize = 2000;
+/// A few bytes name a module, which may mean several files in each of its folders. These limits are
+/// far above what real sources ask for, and what passes them is not looked for.
+const MOST_PATHS: usize = 100_000;
+const LONGEST_MODULE: usize = 255;
+const DEEPEST_MODULE: usize = 32;
 
 #[derive(Debug, PartialEq)]
 pub struct Import {
@@ -21,7 +27,7 @@ pub struct Import {
     /// Whether it is looked for only among libraries, as `<x.h>` is.
     pub is_of_library: bool,
     /// Where the source spells it out as a path.
-    pub spelled_at: Option<std::ops::Range<usize>>,
+    pub spelled_at: Option<Range<usize>>,
 }
 
 /// `name` is the source's own, and `is_main` whether it starts the program.
@@ -29,6 +35,12 @@ pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> V
     let extension = &language.extensions[0];
     let code = masked(source, extension);
     let reader = Reader { source, code: &code, language };
+
+    let mut paths = 0;
+    let mut has_room = |import: &Import| {
+        paths += import.paths.len();
+        paths <= MOST_PATHS
+    };
 
     let mut found = Vec::new();
     for keyword in &language.imports {
@@ -38,11 +50,16 @@ pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> V
                 // The modules of `a.rs` lie in `a/`.
                 let stem = files::stem(name);
                 let home = if is_main || stem == "mod" { "" } else { &stem };
-                let names = reader.after("mod").filter_map(|at| code[at..].split_once(';'));
+                let names = reader.after("mod").filter_map(|rest| code[rest].split_once(';'));
                 let names = names.map(|(name, _)| name.trim()).filter(|name| is_name(name));
-                found.extend(names.map(|name| reader.module(&Path::new(home).join(name))));
+                let modules = names.map(|name| reader.module(&Path::new(home).join(name)));
+                found.extend(modules.take_while(&mut has_room));
             }
-            _ => found.extend(reader.after(keyword).flat_map(|at| reader.statement(keyword, at))),
+            _ => {
+                let imports =
+                    reader.after(keyword).flat_map(|rest| reader.statement(keyword, rest));
+                found.extend(imports.take_while(&mut has_room));
+            }
         }
     }
     found
@@ -71,13 +88,20 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Where each use of a keyword ends.
-    fn after(&self, keyword: &str) -> impl Iterator<Item = usize> {
+    /// What follows each use of a keyword, up to the next use, so that no text is read twice.
+    fn after(&self, keyword: &str) -> impl Iterator<Item = Range<usize>> {
         let (mark, word) = keyword.split_at(usize::from(keyword.starts_with('#')));
-        self.code.match_indices(word).filter_map(move |(at, _)| {
+        let uses = self.code.match_indices(word).filter_map(move |(at, _)| {
             let (before, end) = (&self.code[..at], at + word.len());
             let is_whole = !before.ends_with(is_word) && !self.code[end..].starts_with(is_word);
-            (is_whole && before.trim_end_matches([' ', '\t']).ends_with(mark)).then_some(end)
+            (is_whole && before.trim_end_matches([' ', '\t']).ends_with(mark)).then_some(at..end)
+        });
+
+        let mut uses = uses.peekable();
+        std::iter::from_fn(move || {
+            let start = uses.next()?.end;
+            let end = uses.peek().map_or(self.code.len(), |next| next.start);
+            Some(start..end.min(start + LONGEST_STATEMENT))
         })
     }
 
@@ -85,8 +109,8 @@ impl Reader<'_> {
         String::from_utf8_lossy(&self.source[start..end]).into_owned()
     }
 
-    fn statement(&self, keyword: &str, at: usize) -> Vec<Import> {
-        let rest = &self.code[at..self.code.len().min(at + LONGEST_STATEMENT)];
+    fn statement(&self, keyword: &str, rest: Range<usize>) -> Vec<Import> {
+        let (at, rest) = (rest.start, &self.code[rest]);
         let line = rest.split(['\n', ';']).next().unwrap_or_default();
 
         if let Some(open) = line.find(['#', '<']) {
@@ -98,7 +122,8 @@ impl Reader<'_> {
 
         // The `import` of a `from` lists what is inside a module.
         let before = &self.code[at.saturating_sub(LONGEST_STATEMENT)..at];
-        let before = before.rsplit(['\n', ';']).next().unwrap_or_default();
+        let start = memchr::memrchr2(b'\n', b';', before.as_bytes()).map_or(0, |end| end + 1);
+        let before = &before[start..];
         if before.trim_start().starts_with("from ") || keyword.starts_with('#') {
             return Vec::new();
         }
@@ -145,8 +170,10 @@ impl Reader<'_> {
 
     /// A module is a file, or a folder with a file that stands for it. So is each folder above.
     fn module(&self, module: &Path) -> Import {
+        let is_real =
+            module.as_os_str().len() <= LONGEST_MODULE && module.iter().count() <= DEEPEST_MODULE;
         let mut paths = Vec::new();
-        for extension in &self.language.headers {
+        for extension in self.language.headers.iter().filter(|_| is_real) {
             paths.push(format!("{}.{extension}", module.display()).into());
             for folder in module.ancestors().filter(|it| it.file_name().is_some()) {
                 paths.extend(FOLDER_FILES.map(|name| folder.join(format!("{name}.{extension}"))));
@@ -227,6 +254,25 @@ mod tests {
             assert!(wanted.split_whitespace().all(has), "{source}: {found:?}");
             assert!(!unwanted.split_whitespace().any(has), "{source}: {found:?}");
         }
+    }
+
+    #[test]
+    fn a_flood_of_keywords_hides_no_import_after_it() {
+        for (extension, flood, import) in [
+            ("rs", "mod b ", "mod a;"),
+            ("py", "import ", "import a"),
+            ("py", "from b ", "from a import b"),
+        ] {
+            let found = paths(extension, &format!("{}\n{import}", flood.repeat(150_000)));
+            assert!(found.contains(&format!("a.{extension}")), "{flood}");
+        }
+    }
+
+    #[test]
+    fn the_paths_to_try_are_bounded() {
+        let from = |depth| format!("from {}a import {}\n", "a.".repeat(depth), "b,".repeat(400));
+        assert!(paths("py", &from(400)).is_empty());
+        assert!((1..=MOST_PATHS).contains(&paths("py", &from(20).repeat(1000)).len()));
     }
 
     proptest! {

@@ -194,13 +194,15 @@ impl<'a> Layout<'a> {
             class = outline.main_classes.into_iter().next().or(compact).unwrap_or("Main".into());
         }
 
+        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.files.keys().for_each(|path| by_name.entry(files::name(path)).or_default().push(path));
+
         // A source that another includes is compiled as part of that one.
         let (mut included, mut users) = (BTreeSet::new(), Vec::from_iter(&self.sources));
         while let Some(user) = users.pop() {
             for name in included_names(&self.files[user]) {
-                if included.insert(name.clone()) {
-                    users.extend(self.files.keys().filter(|it| files::name(it) == name));
-                }
+                users.extend(by_name.remove(&name).into_iter().flatten());
+                included.insert(name);
             }
         }
         let is_compiled = |path: &&PathBuf| {

@@ -105,7 +105,7 @@ impl Gathering<'_, '_> {
         if file.content.len > MAX_SOURCE_SIZE {
             return Ok(());
         }
-        let mut text = unit::prepared(&file.content, language)?;
+        let text = unit::prepared(&file.content, language)?;
 
         let mut wanted = imports::find(&text, file.path(), is_single && at == 0, language);
         if self.lookup.takes_any_mention {
@@ -123,11 +123,19 @@ impl Gathering<'_, '_> {
 
         // A path that leads out of its folder means nothing in the build.
         respelled.sort_by_key(|(span, _)| span.start);
-        for (span, name) in respelled.iter().rev() {
-            text.splice(span.clone(), name.as_os_str().as_encoded_bytes().iter().copied());
-        }
         if !respelled.is_empty() {
-            self.files[at].0.content = text.into();
+            let (mut changed, mut done) = (Vec::new(), 0);
+            for (span, name) in respelled {
+                if span.start < done {
+                    continue;
+                }
+                changed.extend(
+                    text[done..span.start].iter().chain(name.as_os_str().as_encoded_bytes()),
+                );
+                done = span.end;
+            }
+            changed.extend(&text[done..]);
+            self.files[at].0.content = changed.into();
         }
         Ok(())
     }

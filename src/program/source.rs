@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Languages, native};
 use crate::base::error::{Error, Result, ensure, fault};
+use crate::base::nesting::{DEEPEST_FOLDER, lies_too_deep};
 use crate::base::remedy::Remedy;
 use crate::base::toml_file::is_default;
 use crate::base::units::{GIB, MIB, Size};
@@ -175,6 +176,12 @@ impl Source {
                 "{} has a file called `{}`; use plain names inside the submission",
                 self.name,
                 text::line(&file.name.to_string_lossy())
+            );
+            ensure!(
+                !lies_too_deep(file.path()),
+                NotAProgram,
+                "{} has folders over {DEEPEST_FOLDER} deep; move their files up",
+                self.name
             );
         }
 

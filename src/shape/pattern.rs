@@ -10,6 +10,7 @@ use regex_automata::util::primitives::StateID;
 use regex_automata::util::{look::Look, syntax};
 
 use super::random::Random;
+use crate::base::nesting::pattern_syntax;
 
 const MOST_STATES: usize = 1000;
 const TOO_LARGE: &str =
@@ -67,7 +68,7 @@ fn after(state: &State, byte: u8) -> Option<StateID> {
 
 impl Pattern {
     pub fn new(written: &str) -> Result<Self, String> {
-        let parsed = syntax::parse_with(written, &syntax::Config::new().unicode(false).utf8(false));
+        let parsed = syntax::parse_with(written, &pattern_syntax().unicode(false).utf8(false));
         let reason =
             |error: String| error.lines().last().unwrap_or_default().replace("error: ", "");
         let parsed = parsed

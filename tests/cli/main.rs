@@ -23,6 +23,7 @@ mod including;
 mod interacting;
 mod isolation;
 mod languages;
+mod large_inputs;
 mod layers;
 mod lifetime;
 mod listening;

@@ -126,11 +126,12 @@ impl Layout {
         let below =
             |row: Option<usize>, column: Option<usize>| number(rows.get(row?)?.get(column?));
 
+        let points_row = self.points_row(rows);
+        let most = headings.iter().position(|it| squashed(it) == "maximumgrade");
+
         let item = |(column, heading): (usize, &'a String)| {
             let (title, points) = match self.platform {
-                Some(Platform::Canvas) => {
-                    (canvas_title(heading)?, below(self.points_row(rows), Some(column)))
-                }
+                Some(Platform::Canvas) => (canvas_title(heading)?, below(points_row, Some(column))),
                 Some(Platform::Brightspace) => {
                     (heading.split_once(" Points Grade")?.0, number_after(heading, "MaxPoints"))
                 }
@@ -138,13 +139,10 @@ impl Layout {
                     let (title, rest) = heading.split_once(" [Total Pts")?;
                     (Some(title).filter(|_| !rest.contains("up to"))?, number_after(rest, ":"))
                 }
-                Some(Platform::Moodle) => {
-                    let most = headings.iter().position(|it| squashed(it) == "maximumgrade");
-                    (
-                        Some(heading.as_str()).filter(|it| squashed(it) == "grade")?,
-                        below(Some(self.first_row()), most),
-                    )
-                }
+                Some(Platform::Moodle) => (
+                    Some(heading.as_str()).filter(|it| squashed(it) == "grade")?,
+                    below(Some(self.first_row()), most),
+                ),
                 Some(Platform::Gradescope) | None => (heading.as_str(), None),
             };
             Some(Item { column, title, points })

@@ -6,6 +6,9 @@ use super::{Enrolled, Roster};
 use crate::batch::download::{Person, Platform};
 use crate::batch::names::{composed, squashed};
 
+/// No real name has more.
+const MOST_WORDS: usize = 16;
+
 /// A roster, and who of the class is who in it.
 pub struct Enrolment {
     pub roster: Roster,
@@ -40,8 +43,10 @@ impl Enrolled {
         keys.extend(self.ids.iter().cloned().chain(logins).map(Key::Id));
 
         // The family name may come first or last.
-        let words: Vec<_> = self.name.split([' ', ',']).map(squashed).collect();
-        let rotations = (0..words.len()).map(|at| [&words[at..], &words[..at]].concat().concat());
+        let words: Vec<_> =
+            self.name.split([' ', ',']).map(squashed).filter(|it| !it.is_empty()).collect();
+        let rotations = (0..words.len().min(MOST_WORDS))
+            .map(|at| [&words[at..], &words[..at]].concat().concat());
         keys.extend(
             rotations.filter(|it| !it.is_empty()).map(Key::Folded).chain([exact(&self.name)]),
         );
@@ -109,9 +114,10 @@ impl Roster {
         let claim = |(person, stated): &(&Person, Option<&str>)| {
             let tries = self.keys_of(person, *stated);
             let keys = tries.iter().find(|keys| keys.iter().any(|key| index.contains_key(key)))?;
-            let rows: Vec<_> = keys.iter().filter_map(|key| index.get(key)).flatten().collect();
+            let mut rows = keys.iter().filter_map(|key| index.get(key)).flatten();
+            let first = rows.next()?;
             let is_by_id = matches!(keys[0], Key::Own(..) | Key::Id(_));
-            rows.iter().all(|row| *row == rows[0]).then_some((*rows[0], is_by_id))
+            rows.all(|row| row == first).then_some((*first, is_by_id))
         };
         let claims: Vec<_> = students.iter().map(claim).collect();
 

@@ -24,6 +24,8 @@ use layout::Layout;
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 /// A title may come before the headings.
 const ROWS_SEARCHED: usize = 10;
+/// Every row is filled up to the widest when the marks are added.
+const MOST_CELLS: usize = 10_000_000;
 
 #[derive(Clone)]
 pub struct Roster {
@@ -94,6 +96,14 @@ impl Roster {
         };
         let (layout, rows, delimiter) =
             readings.into_iter().rev().max_by_key(fit).expect("never empty");
+
+        let width = rows.iter().map(Vec::len).max().unwrap_or(0);
+        ensure!(
+            rows.len().saturating_mul(width) <= MOST_CELLS,
+            Call,
+            "{shown} has {} rows and {width} columns, which is over {MOST_CELLS} cells; export fewer columns",
+            rows.len()
+        );
 
         let has_byte_order_mark = Encoding::for_bom(bytes).is_some() || encoding != UTF_8;
         let mut roster = Self { rows, delimiter, has_byte_order_mark, people: Vec::new(), layout };

@@ -11,6 +11,7 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind, Literal, Look};
 
 use super::{lines, quoted, shown};
+use crate::base::nesting::DEEPEST_PATTERN;
 use crate::compare::CompareRules;
 
 const PATTERNS_KEPT: usize = 64;
@@ -25,8 +26,11 @@ impl Pattern {
     /// The error says what is wrong with it.
     fn new(rules: &CompareRules, pattern: &[u8]) -> Result<Self, String> {
         let pattern = str::from_utf8(pattern.trim_ascii_end()).map_err(|_| "it is not UTF-8")?;
-        let mut parser =
-            ParserBuilder::new().case_insensitive(rules.ignore_case).utf8(false).build();
+        let mut parser = ParserBuilder::new()
+            .nest_limit(DEEPEST_PATTERN)
+            .case_insensitive(rules.ignore_case)
+            .utf8(false)
+            .build();
         let last_line =
             |error: String| error.lines().last().unwrap_or_default().replace("error: ", "");
 

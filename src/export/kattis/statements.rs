@@ -55,15 +55,20 @@ fn without_refused_pictures(text: &str, home: &Path, left: &mut Vec<String>) -> 
     };
 
     let mut pictures = Vec::new();
+    let mut tag_end = 0;
     for (event, span) in Parser::new(text).into_offset_iter() {
         if let Event::Start(Tag::Image { dest_url, .. }) = &event {
             pictures.push((span, dest_url.to_string()));
         } else if let Event::Html(_) | Event::InlineHtml(_) = event {
             for (at, _) in text[span.clone()].match_indices("<img") {
                 let start = span.start + at;
+                if start < tag_end {
+                    continue;
+                }
                 let tag = text[start..].split_inclusive('>').next().unwrap_or_default();
                 let name = tag.split_once("src=").and_then(|it| it.1.split(['"', '\'']).nth(1));
-                pictures.push((start..start + tag.len(), name.unwrap_or_default().into()));
+                tag_end = start + tag.len();
+                pictures.push((start..tag_end, name.unwrap_or_default().into()));
             }
         }
     }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use regex_automata::meta::Regex;
 use serde_json::Value;
 
 use super::named;
 use crate::base::error::{Fault, OrFault, Result, bail, ensure};
+use crate::base::nesting;
 use crate::base::text;
 use crate::import::draft::Draft;
 use crate::import::yaml::{items, number, scalar};
@@ -186,7 +186,7 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[Value]) -> Result<Vec<Subtask>> {
             None => {
                 let pattern = items(which).into_iter().map(scalar).collect::<Vec<_>>().join("|");
                 let pattern =
-                    Regex::new(&format!("^(?:{pattern})")).or_fault(Fault::Problem, wrong)?;
+                    nesting::regex(&format!("^(?:{pattern})")).or_fault(Fault::Problem, wrong)?;
                 cases
                     .iter()
                     .filter(|it| pattern.is_match(&format!("{:03}", it.0)))

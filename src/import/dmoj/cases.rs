@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 
 use super::judging::{self, Points};
 use super::{CASE_KEYS, CONFIG};
 use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
+use crate::base::nesting;
 use crate::base::{clean, files};
 use crate::import::draft::Draft;
 use crate::import::yaml::{items, merged, number, scalar};
@@ -113,7 +113,7 @@ fn matched(draft: &mut Draft, archive: &Path, patterns: &Value) -> Result<Vec<Va
     let mut unmatched: Vec<_> = draft.files_at(archive)?;
     for (role, setting) in [("in", "input_format"), ("out", "output_format")] {
         let own = patterns[setting].as_str();
-        let pattern = Regex::new(&format!("(?i)^(?:{})", own.unwrap_or(NUMBERS)));
+        let pattern = nesting::regex(&format!("(?i)^(?:{})", own.unwrap_or(NUMBERS)));
         let pattern = pattern.map_err(|_| {
             fault!(Problem, "`{setting}` is no pattern that is known here; list the cases instead")
         })?;

@@ -116,8 +116,7 @@ fn refuse_unsupported(package: &Path, metadata: &Metadata) -> Result<()> {
 fn take_constants(draft: &mut Draft, constants: &Value) {
     for (name, constant) in constants.as_object().into_iter().flatten() {
         let mut define = |suffix: &str, value: &Value| {
-            draft.constants.push((format!("\\constant{{{name}{suffix}}}"), scalar(value)));
-            draft.constants.push((format!("{{{{{name}{suffix}}}}}"), scalar(value)));
+            draft.constants.add(format!("{name}{suffix}"), scalar(value));
         };
 
         let plain = constant.get("value").unwrap_or(constant);

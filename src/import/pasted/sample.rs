@@ -108,29 +108,30 @@ fn is_sentence(line: &str) -> bool {
 
 fn without_prose(lines: &[&str]) -> Answer {
     let first = lines.first().copied().unwrap_or_default();
+    let (first_word, first_count) = (first.split_whitespace().next(), words(first).count());
+    let (first_is_sentence, first_is_equation) = (is_sentence(first), first.contains('='));
     let starts_prose = |at: &usize| {
         let (line, is_apart) = (lines[*at], is_blank(&lines[*at - 1]));
         let is_wordy = words(line).count() > 3
             || !line.is_ascii()
-            || (line.contains('=') && !first.contains('='));
+            || (line.contains('=') && !first_is_equation);
         // Lines of one answer start alike, as with "Case 1:".
-        let is_alike = line.split_whitespace().next() == first.split_whitespace().next()
-            && words(first).count() > 0;
+        let is_alike = line.split_whitespace().next() == first_word && first_count > 0;
         !is_alike
             && if is_apart {
                 is_sentence(line) || is_wordy
             } else {
-                is_sentence(line) && !is_sentence(first)
+                is_sentence(line) && !first_is_sentence
             }
     };
     let end = (1..lines.len()).find(starts_prose).unwrap_or(lines.len());
 
     let text = joined(&lines[..end]);
     let is_unlike = |line: &&str| {
-        words(line).count() > words(first).count() + 1
+        words(line).count() > first_count + 1
             || is_sentence(line)
-            || (words(first).count() == 0 && words(line).count() > 0)
-            || (line.contains('=') && !first.contains('='))
+            || (first_count == 0 && words(line).count() > 0)
+            || (line.contains('=') && !first_is_equation)
     };
     let is_even =
         !text.is_empty() && !text.contains("\n\n") && !lines.iter().skip(1).any(is_unlike);

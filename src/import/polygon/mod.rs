@@ -11,11 +11,13 @@ use roxmltree::{Document, Node};
 use super::account::refuse;
 use super::draft::Draft;
 use super::statement::Statement;
-use crate::base::error::{Fault, OrFault, Result};
+use crate::base::error::{Fault, OrFault, Result, ensure};
 use crate::base::files;
 use crate::base::verdict::Verdict::{self, *};
 use crate::problem::{ProgramEntry, Protocol, Solution};
 
+/// The parser compares each attribute of an element with every other, and so each namespace.
+const MOST_ATTRIBUTES: usize = 256;
 const LANGUAGE_CODES: [(&str, &str); 5] =
     [("english", "en"), ("russian", "ru"), ("chinese", "zh"), ("korean", "ko"), ("japanese", "ja")];
 const SECTIONS: [(&str, &str); 6] = [
@@ -60,8 +62,19 @@ fn optional_program(draft: &mut Draft, program: Node) -> Result<Option<ProgramEn
     Ok(draft.optional_program(&path)?.map(|program| ProgramEntry { lang, ..program }))
 }
 
+fn has_too_many_attributes(xml: &str) -> bool {
+    let is_value = |after: &&str| after.trim_start().starts_with(['"', '\'']);
+    let is_crowded = |tag: &str| tag.split('=').filter(is_value).count() > MOST_ATTRIBUTES;
+    xml.split('<').any(is_crowded) || xml.matches("xmlns").count() > MOST_ATTRIBUTES
+}
+
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let text = draft.text(&folder.join("problem.xml"))?;
+    ensure!(
+        !has_too_many_attributes(&text),
+        Problem,
+        "problem.xml has over {MOST_ATTRIBUTES} namespaces, or attributes in one element; download the package again"
+    );
     let document = Document::parse(&text).or_fault(Fault::Problem, "correct problem.xml")?;
     let problem = document.root_element();
     let judging = *all(problem, "judging")

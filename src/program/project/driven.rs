@@ -52,11 +52,11 @@ impl Project<'_> {
         driver: &Driver,
         belongs: Belongs,
     ) -> Vec<usize> {
-        let offered = &self.parts[entry].defines;
+        let offered: Vec<_> = driver.wanted_of(&self.parts[entry].defines).collect();
         let may_join = |at: usize| {
             let part = &self.parts[at];
             let name = files::name(&part.name);
-            let is_rival = part.defines.iter().any(|it| driver.wants(it) && offered.contains(it));
+            let is_rival = offered.iter().any(|it| part.defines.contains(*it));
             let is_replaced = driver.has_file(&name) || driver.asks_for(&name);
             let is_beside = part.is_header || self.parts[entry].is_header;
             !is_replaced
@@ -73,10 +73,12 @@ impl Project<'_> {
         };
 
         let mut members = self.uses.reached_from(entry, may_join);
+        let mut is_member = vec![false; self.parts.len()];
+        members.iter().for_each(|&at| is_member[at] = true);
         for other in (0..self.parts.len()).filter(is_needed) {
-            if !members.contains(&other) {
-                let more =
-                    self.uses.reached_from(other, |at| may_join(at) && !members.contains(&at));
+            if !is_member[other] {
+                let more = self.uses.reached_from(other, |at| !is_member[at] && may_join(at));
+                more.iter().for_each(|&at| is_member[at] = true);
                 members.extend(more);
             }
         }
@@ -89,6 +91,6 @@ impl Project<'_> {
     }
 
     fn serves(&self, at: usize, driver: &Driver) -> bool {
-        self.parts[at].defines.iter().any(|name| driver.wants(name))
+        driver.wanted_of(&self.parts[at].defines).next().is_some()
     }
 }

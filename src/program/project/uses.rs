@@ -1,10 +1,9 @@
 //! The graph of which of a project's files use which.
 //!
-//! It is built once. Files are joined through the names that they offer and want, so a search meets
-//! each name once, however many files share it.
+//! It is built once, from the names that files offer and want. It has a bit for each pair of files,
+//! so a search costs the same however many names join them.
 
 use std::collections::HashMap;
-use std::mem;
 
 use super::Part;
 
@@ -16,68 +15,85 @@ pub enum Name<'a> {
     Symbol(&'a str),
 }
 
-/// Parts and names go by their numbers.
-pub struct Uses {
-    /// For each part, those of the names that it wants which some part offers.
-    wanted: Vec<Vec<usize>>,
-    /// For each name, the parts that offer it.
-    offered_by: Vec<Vec<usize>>,
+/// Parts, by their numbers.
+#[derive(Clone)]
+struct Set(Vec<u64>);
+
+impl Set {
+    fn empty(count: usize) -> Self {
+        Self(vec![0; count.div_ceil(64)])
+    }
+
+    fn insert(&mut self, part: usize) {
+        self.0[part / 64] |= 1 << (part % 64);
+    }
+
+    /// Adds the parts of `other`, and tells `on_new` of each that was not here, in order.
+    fn add(&mut self, other: &Self, mut on_new: impl FnMut(usize)) {
+        for (at, (own, theirs)) in self.0.iter_mut().zip(&other.0).enumerate() {
+            let mut new = theirs & !*own;
+            *own |= new;
+            while new != 0 {
+                on_new(64 * at + new.trailing_zeros() as usize);
+                new &= new - 1;
+            }
+        }
+    }
 }
+
+/// For each part, the others that offer a name which it wants.
+pub struct Uses(Vec<Set>);
 
 impl Uses {
     pub fn new(parts: &[Part]) -> Self {
-        let mut numbers = HashMap::new();
-        let mut offered_by = Vec::new();
+        let mut offered_by: HashMap<_, Vec<_>> = HashMap::new();
         for (at, part) in parts.iter().enumerate() {
-            for name in part.offered() {
-                let number = *numbers.entry(name).or_insert_with(|| {
-                    offered_by.push(Vec::new());
-                    offered_by.len() - 1
-                });
-                offered_by[number].push(at);
-            }
+            part.offered().for_each(|name| offered_by.entry(name).or_default().push(at));
         }
 
-        let wanted = parts
-            .iter()
-            .map(|part| part.wanted().filter_map(|it| numbers.get(&it).copied()).collect());
-        Self { wanted: wanted.collect(), offered_by }
+        // Where many parts offer a name, a set of them is smaller than their list.
+        let empty = Set::empty(parts.len());
+        let set_of = |parts: &[usize]| {
+            let mut set = empty.clone();
+            parts.iter().for_each(|&part| set.insert(part));
+            set
+        };
+        let common = offered_by.iter().filter(|(_, parts)| parts.len() > empty.0.len());
+        let common: HashMap<_, _> = common.map(|(name, parts)| (name, set_of(parts))).collect();
+
+        let used_by = |(user, part): (usize, &Part)| {
+            let mut used = empty.clone();
+            for name in part.wanted() {
+                match (common.get(&name), offered_by.get(&name)) {
+                    (Some(set), _) => used.add(set, drop),
+                    (None, parts) => parts.into_iter().flatten().for_each(|&it| used.insert(it)),
+                }
+            }
+            used.0[user / 64] &= !(1 << (user % 64));
+            used
+        };
+        Self(parts.iter().enumerate().map(used_by).collect())
     }
 
     /// For each part, whether another one that `counts` uses it.
     pub fn used(&self, counts: impl Fn(usize) -> bool) -> Vec<bool> {
-        let mut users = vec![Vec::new(); self.offered_by.len()];
-        for user in (0..self.wanted.len()).filter(|&user| counts(user)) {
-            self.wanted[user].iter().for_each(|&name| users[name].push(user));
-        }
-
-        let mut is_used = vec![false; self.wanted.len()];
-        for (parts, users) in self.offered_by.iter().zip(users) {
-            for &part in parts {
-                is_used[part] |= users.iter().any(|&user| user != part);
-            }
+        let mut met = Set::empty(self.0.len());
+        let mut is_used = vec![false; self.0.len()];
+        for user in (0..self.0.len()).filter(|&user| counts(user)) {
+            met.add(&self.0[user], |part| is_used[part] = true);
         }
         is_used
     }
 
     /// `start`, and then the parts that it uses through those that `may_help`, nearest first.
     pub fn reached_from(&self, start: usize, may_help: impl Fn(usize) -> bool) -> Vec<usize> {
-        let mut name_was_met = vec![false; self.offered_by.len()];
-        let mut part_was_met = vec![false; self.wanted.len()];
-        part_was_met[start] = true;
+        let mut met = Set::empty(self.0.len());
+        met.insert(start);
 
         let mut reached = vec![start];
         let mut next = 0;
         while let Some(&user) = reached.get(next) {
-            let known = reached.len();
-            let names = self.wanted[user].iter();
-            for &name in names.filter(|&&name| !mem::replace(&mut name_was_met[name], true)) {
-                let parts = self.offered_by[name].iter().copied();
-                let new = parts.filter(|&part| !mem::replace(&mut part_was_met[part], true));
-                reached.extend(new.filter(|&part| may_help(part)));
-            }
-
-            reached[known..].sort_unstable();
+            met.add(&self.0[user], |part| reached.extend(may_help(part).then_some(part)));
             next += 1;
         }
         reached

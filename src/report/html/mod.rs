@@ -5,6 +5,8 @@
 mod case;
 mod grade;
 #[cfg(feature = "server")]
+mod nesting;
+#[cfg(feature = "server")]
 pub mod statement;
 
 use maud::{Markup, PreEscaped, html};

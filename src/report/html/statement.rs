@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::thread;
 
 use maud::html;
 use percent_encoding::percent_decode_str;
@@ -10,12 +11,17 @@ use pulldown_cmark::{Event, Options, Parser};
 use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{RenderConfig, Storage};
 
+use super::nesting;
+
 /// A longer statement, or a longer or deeper formula, is shown as it was typed.
 const LONGEST: usize = 1 << 20;
 const LONGEST_FORMULA: usize = 4000;
 const MOST_GROUPS: usize = 300;
-/// Parsing HTML takes time by the square of its depth.
+const DEEPEST_FORMULA: usize = 64;
 const MOST_TAGS: usize = 20_000;
+/// The parser of formulas recurses for each command that is another's argument, and only it knows
+/// which those are. This is room for [`MOST_GROUPS`] of them many times over.
+const STACK: usize = 64 << 20;
 
 const MATH_TAGS: &str = "math mi mn mo ms mtext mspace mrow mfrac msqrt mroot mstyle merror mpadded \
     mphantom msub msup msubsup munder mover munderover mmultiscripts mprescripts mtable mtr mtd";
@@ -24,9 +30,17 @@ const MATH_ATTRIBUTES: &str = "display mathvariant stretchy symmetric largeop mo
 
 /// `pictures` gives the address of each picture by the name that the text has for it.
 pub fn statement(text: &str, pictures: HashMap<String, String>) -> String {
-    let typed = || html! { pre { (text) } }.0;
+    let made = thread::scope(|scope| {
+        let roomy = thread::Builder::new().stack_size(STACK);
+        roomy.spawn_scoped(scope, || rendered(text, pictures)).ok()?.join().ok()?
+    });
+    made.unwrap_or_else(|| html! { pre { (text) } }.0)
+}
+
+/// `None` if the statement passes a limit.
+fn rendered(text: &str, pictures: HashMap<String, String>) -> Option<String> {
     if text.len() > LONGEST {
-        return typed();
+        return None;
     }
 
     let markdown = markdown_for(text);
@@ -52,7 +66,8 @@ pub fn statement(text: &str, pictures: HashMap<String, String>) -> String {
 
     let mut dirty = String::new();
     pulldown_cmark::html::push_html(&mut dirty, events);
-    if tags_in(&dirty) > MOST_TAGS + our_tags { typed() } else { cleaned(&dirty, pictures) }
+    let is_plain = tags_in(&dirty) <= MOST_TAGS + our_tags && nesting::depth(&dirty).is_some();
+    is_plain.then(|| cleaned(&dirty, pictures))
 }
 
 /// The few habits of imported LaTeX that would spoil a page.
@@ -79,17 +94,30 @@ fn formula(latex: &str, display_mode: DisplayMode) -> Event<'static> {
 
     let convert = || {
         let storage = Storage::new();
-        let events: Vec<_> = pulldown_latex::Parser::new(latex, &storage).collect();
+        let events =
+            pulldown_latex::Parser::new(latex, &storage).collect::<Result<Vec<_>, _>>().ok()?;
         let (mut mathml, config) =
             (String::new(), RenderConfig { display_mode, ..RenderConfig::default() });
-        let is_understood = events.iter().all(Result::is_ok)
-            && pulldown_latex::push_mathml(&mut mathml, events.into_iter(), config).is_ok();
-        is_understood.then_some(mathml)
+        let events = events.into_iter().map(Ok::<_, pulldown_latex::ParserError>);
+        pulldown_latex::push_mathml(&mut mathml, events, config).ok()?;
+
+        let mathml = with_end_tags(&mathml);
+        (nesting::depth(&mathml)? <= DEEPEST_FORMULA).then_some(mathml)
     };
     match is_tame.then(|| std::panic::catch_unwind(convert).ok().flatten()).flatten() {
         Some(mathml) => Event::InlineHtml(mathml.into()),
         None => Event::Code(latex.to_owned().into()),
     }
+}
+
+/// Writes `<a/>` as `<a></a>`, which closes the element wherever it stands.
+fn with_end_tags(mathml: &str) -> String {
+    let closed = |piece: &str| {
+        let start = piece.strip_suffix("/>")?;
+        let tag = start.rsplit_once('<').map(|it| it.1).filter(|it| !it.contains('>'))?;
+        Some(format!("{start}></{}>", tag.split(' ').next()?))
+    };
+    mathml.split_inclusive("/>").map(|it| closed(it).unwrap_or_else(|| it.into())).collect()
 }
 
 fn cleaned(dirty: &str, pictures: HashMap<String, String>) -> String {
@@ -135,6 +163,31 @@ mod tests {
             assert!(html.contains(wanted), "{wanted} is not in {html}");
         }
         assert!(!html.contains("example.org"), "{html}");
+    }
+
+    #[test]
+    fn a_deep_formula_is_shown_as_typed() {
+        for level in ["\\sqrt", "\\sqrt[3]", "\\frac a", "\\hat", "\\overset a"] {
+            let nested = |depth| statement(&format!("${} x$", level.repeat(depth)), HashMap::new());
+            assert!(nested(10).contains("<math"), "{level}");
+            for depth in [150, MOST_GROUPS, 700] {
+                assert!(nested(depth).starts_with("<p><code>"), "{depth} of {level}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_deep_statement_is_shown_as_typed() {
+        for level in [">", "- ", "<div>", "<b>"] {
+            assert!(statement(&(level.repeat(5000) + "a"), HashMap::new()).starts_with("<pre>"));
+        }
+    }
+
+    #[test]
+    fn a_long_statement_is_not_taken_for_a_deep_one() {
+        let paragraph = "A `vector<int>`, *$a_i \\le 10^9$* and $\\sum_{i<n} x\\,y \\quad \\frac{a}{b} > 0$.\n\n";
+        let html = statement(&paragraph.repeat(1000), HashMap::new());
+        assert_eq!(html.matches("<math").count(), 2000);
     }
 
     proptest! {

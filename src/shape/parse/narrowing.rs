@@ -10,6 +10,9 @@ use crate::shape::expr::{Expr, Op};
 use crate::shape::lexer::{Token, fail};
 use crate::shape::syntax::{Array, Body, Holds, Kind, Node, Shape};
 
+/// Each may make a bound one level deeper.
+const MOST_CONDITIONS: usize = 100;
+
 /// The least and the most that a variable may now be.
 type Limits = [Option<Expr>; 2];
 
@@ -22,7 +25,13 @@ impl Shape {
 
         // With an `or` at the top, the whole is one condition.
         let is_one = has_top_level_or(&parser);
-        loop {
+        for count in 1.. {
+            if count > MOST_CONDITIONS {
+                let message = format!(
+                    "this has over {MOST_CONDITIONS} conditions; leave the rest to a validator program"
+                );
+                return fail(parser.span(), message);
+            }
             parser.visible = (0..parser.shape.variables.len()).collect();
             if parser.peek_second() != Token::End && parser.take("sum") {
                 body.sums.push(parser.sum(0)?);

@@ -153,6 +153,7 @@ impl Parser<'_> {
         self.visible.truncate(outer);
 
         let mut rules = Vec::new();
+        let mut has_diagonal = false;
         while let Some(word) = ["symmetric", "diagonal"].into_iter().find(|it| self.take(it)) {
             if word == "symmetric" {
                 rules.push(Rule {
@@ -163,6 +164,12 @@ impl Parser<'_> {
                 continue;
             }
 
+            if std::mem::replace(&mut has_diagonal, true) {
+                return fail(
+                    self.span_since(self.at - 1),
+                    "a matrix has one diagonal; remove this",
+                );
+            }
             let start = self.at;
             let Some(diagonal) = self.real()?.at_scale(range.decimals.most) else {
                 return fail(
