@@ -5,6 +5,8 @@
 
 mod bench_dir;
 mod class;
+#[cfg(feature = "server")]
+mod fairness;
 mod hardening;
 #[cfg(feature = "server")]
 mod queueing;
@@ -48,6 +50,8 @@ fn main() {
         ("serve-crowd", serving::crowd),
         #[cfg(feature = "server")]
         ("serve-history", serving::history),
+        #[cfg(feature = "server")]
+        ("serve-fairness", fairness::overtaking),
         #[cfg(feature = "server")]
         ("queue-pair", queueing::pair),
         #[cfg(feature = "server")]

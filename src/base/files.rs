@@ -5,6 +5,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::digest::Digest;
@@ -75,6 +76,27 @@ pub fn start_of(path: &Path, most: u64) -> Vec<u8> {
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read(path, limit)?).0.into_owned())
+}
+
+/// Puts a file's content, or a folder's list of names, on disk. Some file systems cannot do the
+/// latter, and say so.
+pub fn sync(path: &Path) -> io::Result<()> {
+    match File::open(path)?.sync_all() {
+        Err(error) if error.kind() == ErrorKind::InvalidInput && path.is_dir() => Ok(()),
+        synced => synced,
+    }
+}
+
+/// Puts the names that lead to `path` on disk, since any of the folders above it may be new too.
+pub fn sync_name(path: &Path) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let device = fs::metadata(&path)?.dev();
+    let is_ours = |folder: &&Path| fs::metadata(folder).is_ok_and(|found| found.dev() == device);
+    path.ancestors().skip(1).take_while(is_ours).try_for_each(|folder| match sync(folder) {
+        // A folder that we cannot read is not one that we made.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
+        synced => synced,
+    })
 }
 
 pub fn parent(path: &Path) -> &Path {

@@ -15,7 +15,7 @@ use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use super::digest::Digest;
 use super::error::Result;
-use super::files::{cannot_write, parent};
+use super::files::{self, cannot_write, parent};
 use super::lock;
 
 /// The leading dot keeps half-written things out of every listing.
@@ -158,14 +158,16 @@ impl StagedFolder {
 
     /// Returns false, and changes nothing, when a folder with content is already there.
     pub fn publish(self, destination: &Path) -> Result<bool> {
-        // Or a power cut could leave the new name with empty files.
+        // Or a power cut could leave the new name with empty or missing files.
         for entry in walkdir::WalkDir::new(self.path()).into_iter().flatten() {
-            if entry.file_type().is_file() {
-                let synced = File::open(entry.path()).and_then(|file| file.sync_all());
-                synced.map_err(cannot_write(destination))?;
+            if !entry.file_type().is_symlink() {
+                files::sync(entry.path()).map_err(cannot_write(destination))?;
             }
         }
-        self.publish_unsynced(destination)
+
+        let is_published = self.publish_unsynced(destination)?;
+        files::sync_name(destination).map_err(cannot_write(destination))?;
+        Ok(is_published)
     }
 
     /// For what is checked before it is used.

@@ -3,6 +3,7 @@
 //! A mark that is in doubt never counts towards a total.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use serde::Serialize;
@@ -16,6 +17,7 @@ use crate::assignment::{Lateness, When};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::verdict::Verdict;
 use crate::judge::Grade;
+use crate::problem::Snapshot;
 use crate::program::{Languages, Source};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -65,6 +67,7 @@ pub struct Column {
     pub title: String,
     pub points: f64,
     pub cases: Vec<String>,
+    pub snapshot: Arc<Snapshot>,
 }
 
 #[derive(Serialize)]

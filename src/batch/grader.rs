@@ -15,6 +15,7 @@ use crate::engine::{Engine, Job, Judge, Options};
 use crate::judge::Grade;
 use crate::problem::{Problem, Snapshot};
 use crate::program::{Clues, Source};
+use crate::scheduler::Owner;
 
 /// What compilers say of two files that define one thing.
 const CLASHES: [&str; 3] = ["multiple definition", "duplicate class", "redeclared in this block"];
@@ -172,7 +173,7 @@ impl<'a> ProblemGrader<'a> {
         self.options.case_names(&self.snapshot)
     }
 
-    pub fn snapshot(&self) -> &Snapshot {
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
         &self.snapshot
     }
 
@@ -181,8 +182,8 @@ impl<'a> ProblemGrader<'a> {
     }
 
     /// Only cancelling and a failure to save are errors.
-    pub fn grade(&self, handed: &Handed, saved: &ResultStore) -> Result<Graded> {
-        match self.find(handed, saved) {
+    pub fn grade(&self, handed: &Handed, owner: Owner, saved: &ResultStore) -> Result<Graded> {
+        match self.find(handed, owner, saved) {
             Ok((graded, unsaved)) => {
                 if let Some((key, grade)) = graded.key.as_ref().zip(unsaved) {
                     saved.save(key, &grade)?;
@@ -197,7 +198,12 @@ impl<'a> ProblemGrader<'a> {
     }
 
     /// With the grade, unless that is saved already.
-    fn find(&self, handed: &Handed, saved: &ResultStore) -> Result<(Graded, Option<Grade>)> {
+    fn find(
+        &self,
+        handed: &Handed,
+        owner: Owner,
+        saved: &ResultStore,
+    ) -> Result<(Graded, Option<Grade>)> {
         let Self { engine, snapshot, cancel, .. } = self;
         let label = handed.label();
 
@@ -227,7 +233,8 @@ impl<'a> ProblemGrader<'a> {
 
         let grade = match read {
             Ok((submission, ..)) => {
-                let job = Job { problem: snapshot.clone(), submission, options: self.options };
+                let job =
+                    Job { problem: snapshot.clone(), submission, options: self.options, owner };
                 engine.submit(job, cancel)?.wait()?
             }
             Err(reason) => engine.refusal(snapshot, &label, &self.options, reason),

@@ -1,6 +1,7 @@
 //! Takes every student from their files to their marks, with all slots kept busy.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use super::Settings;
 use super::class::{Column, Student};
@@ -15,7 +16,11 @@ use super::trial::Trials;
 use crate::assignment::Decision;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
-use crate::scheduler::Threads;
+use crate::scheduler::{Owner, Threads, Turns};
+
+/// The pause before each further pass over what the judge failed on. A fault may pass by itself,
+/// as when a package was being upgraded.
+const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 
 pub struct Marking<'a> {
     settings: &'a Settings,
@@ -41,6 +46,7 @@ impl<'a> Marking<'a> {
                 .and_then(|it| it.config.problems[at].points)
                 .unwrap_or(grader.max_score()),
             cases: grader.case_names(),
+            snapshot: grader.snapshot().clone(),
         };
         Self {
             settings,
@@ -51,7 +57,7 @@ impl<'a> Marking<'a> {
         }
     }
 
-    /// Files are read on `slots` threads, and up to `jobs` are graded at once.
+    /// Files are read on `slots` threads, and `jobs` fill the slots when they are graded at once.
     pub fn mark_all(
         &self,
         members: &[Member],
@@ -63,16 +69,31 @@ impl<'a> Marking<'a> {
             Ok(self.placer.place(&members[at].work, &self.decisions(&members[at])))
         })?;
 
-        // Each thread waits on one job at a time.
-        let attempts: Vec<_> = placed.iter().flatten().collect();
         let width = self.columns.len();
-        let trials = Threads::new(jobs).workers(cancel, || ()).map(
-            attempts.len() * width,
-            |(), index| {
-                self.try_offer(attempts[index / width], index % width)
-                    .inspect(|_| progress(attempts.len() * width))
-            },
-        )?;
+        let offers: Vec<_> = (placed.iter().enumerate())
+            .flat_map(|(student, attempts)| {
+                attempts.iter().map(move |it| (Owner::unattended(student), it))
+            })
+            .flat_map(|(owner, attempt)| (0..width).map(move |column| (owner, attempt, column)))
+            .collect();
+        let try_all = |numbers: &[usize], done: &(dyn Fn() + Sync)| {
+            let owners: Vec<_> = numbers.iter().map(|&number| offers[number].0).collect();
+            Turns::map(&owners, jobs, cancel, |at| {
+                self.try_offer(offers[numbers[at]]).inspect(|_| done())
+            })
+        };
+
+        let mut trials = try_all(&Vec::from_iter(0..offers.len()), &|| progress(offers.len()))?;
+        for pause in PAUSES {
+            let failed: Vec<_> = (0..trials.len()).filter(|&at| trials[at].has_failure()).collect();
+            if failed.is_empty() {
+                break;
+            }
+            cancel.sleep(pause)?;
+            for (&at, again) in failed.iter().zip(try_all(&failed, &|| ())?) {
+                trials[at] = again;
+            }
+        }
 
         // Results of other problems are kept for a later run, unless they might hold a secret.
         let ids: Vec<_> = self.columns.iter().map(|it| it.id.as_str()).collect();
@@ -95,12 +116,13 @@ impl<'a> Marking<'a> {
             .collect()
     }
 
-    fn try_offer(&self, placed: &Placed, column: usize) -> Result<Trials> {
+    fn try_offer(&self, (owner, placed, column): (Owner, &Placed, usize)) -> Result<Trials> {
         let is_taken = |stray: &Handed| {
             let programs = placed.offers.iter().filter_map(|offer| offer.choice.program());
             programs.flat_map(|it| &it.items).any(|it| it.path == stray.items[0].path)
         };
-        Trials::run(&placed.offers[column], is_taken, &self.graders[column], self.saved)
+        let grade = |handed: &Handed| self.graders[column].grade(handed, owner, self.saved);
+        Trials::run(&placed.offers[column], is_taken, grade)
     }
 
     fn student(&self, member: &Member, attempts: Vec<(&Placed, &[Trials])>) -> Student {

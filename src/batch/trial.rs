@@ -1,10 +1,10 @@
 //! Grades what an attempt offers for one problem: its program and, where that leaves room for doubt,
 //! the others.
 
-use super::grader::{Graded, ProblemGrader};
+use super::grader::Graded;
 use super::handed::Handed;
 use super::offer::Offer;
-use super::saved::ResultStore;
+
 use crate::base::error::Result;
 
 /// Each is in the order of the offer's, and `None` where it did not have to be graded.
@@ -19,14 +19,11 @@ impl Trials {
     pub fn run(
         offer: &Offer,
         is_taken: impl Fn(&Handed) -> bool,
-        grader: &ProblemGrader,
-        saved: &ResultStore,
+        grade: impl Fn(&Handed) -> Result<Graded>,
     ) -> Result<Self> {
-        let grade_if = |is_needed: bool, handed: &Handed| {
-            is_needed.then(|| grader.grade(handed, saved)).transpose()
-        };
-        let chosen =
-            offer.choice.program().map(|handed| grader.grade(handed, saved)).transpose()?;
+        let grade_if =
+            |is_needed: bool, handed: &Handed| is_needed.then(|| grade(handed)).transpose();
+        let chosen = offer.choice.program().map(&grade).transpose()?;
         let could_gain = chosen.as_ref().is_none_or(|it| !it.is_full() && it.failure.is_none());
 
         Ok(Self {
@@ -44,9 +41,17 @@ impl Trials {
         })
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Graded> {
+        self.rivals.iter().chain(&self.strays).chain([&self.chosen]).flatten()
+    }
+
+    /// Whether the judge failed on any of them.
+    pub fn has_failure(&self) -> bool {
+        self.all().any(|graded| graded.failure.is_some())
+    }
+
     /// The keys of its saved results.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        let all = self.rivals.iter().chain(&self.strays).chain([&self.chosen]);
-        all.flatten().filter_map(|graded| graded.key.as_deref())
+        self.all().filter_map(|graded| graded.key.as_deref())
     }
 }

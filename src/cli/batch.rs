@@ -22,8 +22,8 @@ use crate::report::terminal::{self, Progress};
   tribunal batch class/ --out marks                     STUDENT/PROBLEM.ext
   tribunal batch download.zip --out marks --problem two-coins --partial
   tribunal batch download.zip --out marks --assignment week3.toml --roster grades.csv
-  tribunal batch download.zip --out marks --hide-secret    pages fit to hand back
-  tribunal batch download.zip --out marks --queue nats://10.0.0.5:4222    on its workers")]
+  tribunal batch download.zip --out marks --show-secret    secret cases in the students' pages too
+  tribunal batch download.zip --out marks --queue nats://127.0.0.1:4222    on its workers")]
 pub struct Args {
     /// A folder or zip of everyone's work, or a course system's download
     #[arg(value_name = "FOLDER_OR_ZIP")]
@@ -131,7 +131,7 @@ impl Args {
         let progress = Progress::new("grading");
         let mut class = batch::grade(engine, &settings, cancel, &|total| progress.step(total))?;
         progress.say("writing the reports");
-        class::write(&mut class, &self.out, cancel)?;
+        class::write(&mut class, &self.out, self.scoring.show_secret, cancel)?;
         drop(progress);
 
         for warning in &class.warnings {

@@ -104,7 +104,10 @@ impl Format {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<Status> {
+    pub fn run(mut self, context: &Context) -> Result<Status> {
+        // Students read that format.
+        self.scoring.hide_secret |= self.format == Format::Gradescope && !self.scoring.show_secret;
+
         if self.watch {
             return self.keep_grading(context);
         }
@@ -193,11 +196,11 @@ impl Args {
             terminal::warn(&warning);
         }
 
-        Ok(Job {
-            problem: engine.snapshot(problem, &cases, cancel)?,
-            submission: self.program.read(self.submission.as_deref(), engine, problem, reading)?,
-            options: self.scoring.options(&self.program.limits, self.fail_fast),
-        })
+        Ok(Job::new(
+            engine.snapshot(problem, &cases, cancel)?,
+            self.program.read(self.submission.as_deref(), engine, problem, reading)?,
+            self.scoring.options(&self.program.limits, self.fail_fast),
+        ))
     }
 
     fn grade(

@@ -91,9 +91,12 @@ impl LimitArgs {
 
 #[derive(clap::Args)]
 pub struct Scoring {
-    /// Show nothing of any case but the samples, apart from its group and a number, its verdict, time, memory and hint
+    /// Show nothing of any case but the samples, apart from its group and a number, its verdict and its hint
     #[arg(long)]
     pub hide_secret: bool,
+    /// Show secret cases in what goes to students too: batch's feedback pages, and --format gradescope
+    #[arg(long, conflicts_with = "hide_secret")]
+    pub show_secret: bool,
     /// Without groups, score by the share of cases passed
     #[arg(long)]
     partial: bool,
@@ -101,7 +104,7 @@ pub struct Scoring {
 
 impl Scoring {
     pub fn options(&self, limits: &LimitArgs, fail_fast: bool) -> Options {
-        let Self { hide_secret, partial } = *self;
+        let Self { hide_secret, partial, .. } = *self;
         Options { fail_fast, hide_secret, partial, limits: limits.overrides() }
     }
 }

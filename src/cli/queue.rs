@@ -64,6 +64,12 @@ impl QueueArgs {
                 link.shown
             ));
         }
+        if link.is_open_to_all() {
+            terminal::warn(&format!(
+                "the queue at {} listens on every address and asks for no credentials; start nats-server with `-a 127.0.0.1`, or give it a password",
+                link.shown
+            ));
+        }
         Ok(link)
     }
 

@@ -11,6 +11,7 @@ use super::user::DataFolder;
 use super::{Context, Status, remedies};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Fault, OrFault, Result, fault};
+use crate::base::units::Size;
 use crate::engine::Engine;
 use crate::report::{style, terminal};
 use crate::service::{Service, Settings};
@@ -22,7 +23,7 @@ use crate::web;
   tribunal serve
   tribunal serve --assignment week3.toml --assignment contest/ --hide-built-in
   tribunal serve --listen 127.0.0.1:9000 --data /var/lib/tribunal
-  tribunal serve --queue nats://10.0.0.5:4222 --jobs 0    leave the grading to workers")]
+  tribunal serve --queue nats://127.0.0.1:4222 --jobs 0    leave the grading to workers")]
 pub struct Args {
     /// The address and port; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
@@ -38,6 +39,9 @@ pub struct Args {
     /// How many of one solver's submissions may wait at once
     #[arg(long, value_name = "N", default_value = "100")]
     queue_limit: NonZeroU32,
+    /// How much one solver may submit in 24 hours
+    #[arg(long, value_name = "SIZE", default_value = "64MiB")]
+    storage_limit: Size,
     #[command(flatten)]
     queue: QueueArgs,
 }
@@ -60,6 +64,7 @@ impl Args {
             assignments: self.assignments.clone(),
             has_built_in: !self.hide_built_in,
             queue_limit: self.queue_limit.get() as usize,
+            storage_limit: self.storage_limit.0,
             wording: remedies::site_words,
             complain: terminal::warn,
         };
@@ -70,7 +75,7 @@ impl Args {
             let (name, password) = (admin.name, admin.password);
             greeting += &format!("sign in as {name} with the password {password}\n");
             greeting += &style::hint(format!(
-                "it is shown only now; `tribunal user reset {name}` makes another"
+                "it is good for one sign-in, after which you choose your own; `tribunal user reset {name}` makes another"
             ));
         }
         terminal::print(&greeting)?;

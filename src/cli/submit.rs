@@ -6,6 +6,7 @@ use super::grade::Format;
 use super::{Context, Status};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::judge::Grade;
+use crate::problem::is_sample;
 use crate::program::{Lookup, Source};
 use crate::report::grade::{Live, closing_line};
 use crate::report::terminal::{self, Progress};
@@ -65,7 +66,7 @@ impl Args {
             "submission {id} is stored, and will be graded even if you stop waiting"
         ));
         let mut said = None;
-        let grade = loop {
+        let mut grade = loop {
             let seen = client.wait(id)?;
             if let Some(grade) = seen.grade {
                 seen.note.inspect(|it| terminal::warn(it));
@@ -77,6 +78,13 @@ impl Args {
             }
         };
         drop(progress);
+
+        // An admin gets the whole grade, and students read that format.
+        let is_whole =
+            grade.cases.iter().any(|case| !is_sample(&case.name) && case.cpu_ms.is_some());
+        if self.format == Format::Gradescope && is_whole {
+            grade.hide_secrets_and_hints();
+        }
 
         let language =
             languages.by_id(&grade.language).ok().flatten().map_or(&grade.language, |it| &it.name);

@@ -13,7 +13,7 @@ use crate::report::terminal;
 /// Grade the jobs that `serve` and `batch` put in a queue
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  tribunal worker --queue nats://10.0.0.5:4222
+  tribunal worker --queue nats://127.0.0.1:4222
   TRIBUNAL_QUEUE=tls://USER:PASSWORD@queue.example.org tribunal worker --jobs 4")]
 pub struct Args {
     /// What results and the admin's page call it [default: the host's name and the process's number]

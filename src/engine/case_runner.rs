@@ -6,12 +6,11 @@
 
 use std::io::Read;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::case_data::{Answer, CaseData, CaseFiles};
-use super::interaction;
 use super::judge::{Checker, Judge};
 use super::output::{self, Taken};
+use super::{interaction, retrial};
 use crate::base::error::Result;
 use crate::base::units::milliseconds;
 use crate::base::verdict::Verdict;
@@ -22,9 +21,7 @@ use crate::judge::{
 };
 use crate::problem::{CaseSetup, Overrides};
 use crate::program::{Program, Runner};
-use crate::sandbox::{
-    Blob, Channel, Disk, Exit, Failure, Feed, Finished, Limits, Listener, Live, Outcome,
-};
+use crate::sandbox::{Blob, Channel, Failure, Feed, Finished, Limits, Listener, Live, Outcome};
 use crate::scheduler::{Client, Slot};
 
 pub struct CaseRunner<'a> {
@@ -127,21 +124,25 @@ impl<'a> CaseRunner<'a> {
     /// may need the stored answer, and its verdict counts.
     pub fn answer(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
         let client = self.client();
-        let slot = client.slot()?;
-        let mut attempt = self.attempt(&slot, case, Purpose::Answer)?;
+        let (mut attempt, had_company) = client.with_slot(|slot| {
+            Ok((self.attempt(slot, case, Purpose::Answer)?, slot.had_company()))
+        })?;
 
-        let is_doubtful = self.verdict(&attempt) == Verdict::TimeLimit && slot.had_company();
-        drop(slot);
-        if is_doubtful {
-            attempt = self.attempt(&client.alone()?, case, Purpose::Answer)?;
+        let is_slow = self.verdict(&attempt) == Verdict::TimeLimit;
+        if is_slow && had_company && !retrial::slept(&attempt.seen.outcome, self.limits()) {
+            attempt = client.alone(|slot| self.attempt(slot, case, Purpose::Answer))?;
         }
-
         self.answer_of(case, attempt)
     }
 
     /// The same where a TLE is no verdict, and so is not worth a second try.
     pub fn answer_once(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
-        let attempt = self.attempt(&self.client().slot()?, case, Purpose::Answer)?;
+        self.client().with_slot(|slot| self.answer_with(slot, case))
+    }
+
+    /// The same for a caller that has something to set up afresh if the run is interrupted.
+    pub fn answer_with(&mut self, slot: &Slot, case: CaseData) -> Result<(CaseResult, Answer)> {
+        let attempt = self.attempt(slot, case, Purpose::Answer)?;
         self.answer_of(case, attempt)
     }
 
@@ -165,20 +166,11 @@ impl<'a> CaseRunner<'a> {
 
     /// What the checker makes of `output`, as if a program had printed it. No other program runs.
     pub fn check_output(&mut self, case: CaseData, output: &Blob) -> Result<CaseResult> {
-        let checker = self.check(&self.client().slot()?, case, Some(output))?;
-
-        let outcome = Outcome {
-            exit: Exit::Code(0),
-            broken: None,
-            stopped: false,
-            cpu: Duration::ZERO,
-            wall: Duration::ZERO,
-            memory: 0,
-            disk: Disk::Private,
-            may_be_padded: false,
+        let checker = self.client().with_slot(|slot| self.check(slot, case, Some(output)))?;
+        let seen = Observation {
+            checker,
+            ..Observation::new(Outcome::INSTANT, Vec::new(), OutputSeen::Kept)
         };
-        let seen =
-            Observation { checker, ..Observation::new(outcome, Vec::new(), OutputSeen::Kept) };
         self.conclude(case, Attempt::new(seen, None, Vec::new()))
     }
 
@@ -199,6 +191,8 @@ impl<'a> CaseRunner<'a> {
         let with_grace = purpose == Purpose::Judge { with_grace: true };
         let plan =
             Plan::submission(self.runner.command(&[]), &snapshot.files, case.setup, with_grace);
+        let written = case.setup.outputs.iter().map(|file| &file.name).chain(&plan.output_file);
+        self.runner.outputs = written.cloned().collect();
         let data = &self.data_of(case.setup)?;
         let files = CaseFiles { input: case.input, answer: None, output: None, data };
 
@@ -286,8 +280,7 @@ impl<'a> CaseRunner<'a> {
 
         let mut assessment = assess(seen, limits, &program.language);
         if assessment.verdict.is_failure() {
-            let failure =
-                Failure { outcome: &seen.outcome, limits, said: &seen.stderr, may_refuse: false };
+            let failure = Failure { outcome: &seen.outcome, limits, may_refuse: false };
             assessment = failure.excuse().map_or(assessment, |excuse| Assessment::excused(&excuse));
         }
 
@@ -306,6 +299,12 @@ impl<'a> CaseRunner<'a> {
             named: &self.judge.snapshot.files,
             setup: case.setup,
             has_driver: self.judge.snapshot.drivers.0.values().any(|it| it.start.is_some()),
+            language: &program.language,
+            checker_language: self
+                .checker
+                .as_ref()
+                .or(self.interactor.as_ref())
+                .map(|(own, _)| &own.program.language),
         };
         result.hint = symptoms.hint(self.judge.engine.wording());
 

@@ -1,10 +1,12 @@
 //! The life of one job: build, judge each case, and add up.
 //!
-//! If a build is lost on the way, it is made again and the job goes on from the case that it had
-//! reached. So each case is reported once.
+//! A fault of the judge may pass, so what fails is tried again before it becomes a JE. The job then
+//! goes on from the case that it had reached, so each case is reported once.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::{CaseData, CaseRunner, Emit, Engine, Event, Job, Judge, Options, Retrials};
 use crate::base::error::{Error, Fault, Result};
@@ -16,6 +18,8 @@ use crate::scheduler::Client;
 
 /// How often a job builds again before it gives up on the cache.
 const REBUILDS: usize = 8;
+/// The pause before each further try after the judge has failed.
+const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 
 struct Grading<'a> {
     engine: &'a Arc<Engine>,
@@ -31,14 +35,20 @@ pub fn grade(engine: &Arc<Engine>, client: &Client, job: &Job, emit: Emit) -> Re
 
     emit(Event::Started);
 
-    let mut rebuilds = 0;
+    let (mut rebuilds, mut pauses) = (0, PAUSES.into_iter());
     loop {
         match grading.resume() {
             Err(error) if error.fault == Fault::LostBuild && rebuilds < REBUILDS => {
                 tracing::warn!(%error, "building again");
                 rebuilds += 1;
             }
-            Err(error) => return Err(error),
+            Err(error) => match pauses.next().filter(|_| error.fault == Fault::Machine) {
+                Some(pause) => {
+                    tracing::warn!(%error, "trying again");
+                    client.cancel.sleep(pause)?;
+                }
+                None => return Err(error),
+            },
             Ok(grade) => {
                 tracing::info!(verdict = %grade.verdict, score = grade.score, "graded");
                 return Ok(grade);
@@ -63,7 +73,7 @@ impl Engine {
 
     /// The grade of a job that ended in an error, for where every job must have one.
     pub fn failure(&self, job: &Job, error: &Error) -> Grade {
-        let Job { problem, submission, options } = job;
+        let Job { problem, submission, options, .. } = job;
         let mut grade = self.refusal(problem, &submission.name, options, String::new());
 
         let first = grade.cases.first().map_or("all", |case| &case.name);
@@ -95,7 +105,7 @@ impl Engine {
 
 impl Grading<'_> {
     fn resume(&mut self) -> Result<Grade> {
-        let Job { problem, submission, options } = self.job;
+        let Job { problem, submission, options, .. } = self.job;
         let judge = Judge::new(self.engine, self.client.clone(), problem.clone())?;
         let build = judge.build(submission)?;
         let mut heading = self.engine.heading(problem, &submission.name, &build.language, options);
@@ -123,20 +133,35 @@ impl Grading<'_> {
         let retrials = Retrials::new(client.is_parallel(cases.len()));
 
         let span = tracing::Span::current();
+        // A fault that has outlasted one case's tries is not waited out again for each of the others.
+        let has_given_up = AtomicBool::new(false);
         let judge_one = |runner: &mut CaseRunner, index: usize| {
             let case = &cases[index];
             let _in_job = span.enter();
-            let judged = engine.inputs.lend(problem, &case.input, |input| {
-                retrials.judge(runner, index, CaseData::stored(case, input))
-            });
-            CaseResult::or_judge_error(&case.name, judged)
+            let mut pauses = PAUSES.into_iter().take_while(|_| !has_given_up.load(Relaxed));
+            loop {
+                let judged = engine.inputs.lend(problem, &case.input, |input| {
+                    retrials.judge(runner, index, CaseData::stored(case, input))
+                });
+                let result = CaseResult::or_judge_error(&case.name, judged)?;
+                if result.verdict != Verdict::JudgeError {
+                    return Ok(result);
+                }
+                let Some(pause) = pauses.next() else {
+                    has_given_up.store(true, Relaxed);
+                    return Ok(result);
+                };
+                tracing::warn!(case = case.name, message = result.message, "trying again");
+                client.cancel.sleep(pause)?;
+            }
         };
 
         let names = options.hide_secret.then(|| public_names(problem));
         let receive = |result: CaseResult| {
             let mut shown = result.clone();
             if let Some(names) = &names {
-                shown.hide_if_secret(&problem.cases[results.len()], &names[results.len()]);
+                let at = results.len();
+                shown.hide_if_secret(&names[at], problem.cases[at].setup.hint.as_ref());
             }
 
             let is_last = options.fail_fast && result.verdict.is_failure();

@@ -53,7 +53,7 @@ impl Engine {
     pub fn submit_here(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
         let engine = self.clone();
         JobHandle::start(job, parent, move |job, emit, cancel| {
-            grading::grade(&engine, &engine.client(cancel), job, emit)
+            grading::grade(&engine, &engine.client_for(job.owner, cancel), job, emit)
         })
     }
 }

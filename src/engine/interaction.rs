@@ -45,7 +45,11 @@ pub fn attempt(
     let output = left.map_or_else(Blob::empty, Blob::copy_of)?;
 
     let Finished { outcome, stderr, .. } = ours.with_own_names(dialogue.program);
-    let interaction = Some(Interaction { reply, ended_first: dialogue.interactor_ended_first });
+    let interaction = Some(Interaction {
+        reply,
+        ended_first: dialogue.interactor_ended_first,
+        was_not_reading: dialogue.was_not_reading,
+    });
     let seen = Observation { interaction, ..Observation::new(outcome, stderr, OutputSeen::Kept) };
     Ok(Attempt {
         dialogue: Some(dialogue.transcript.last_lines()),

@@ -10,12 +10,21 @@ use serde::{Deserialize, Serialize};
 use crate::judge::{Grade, public_names};
 use crate::problem::{Overrides, Snapshot};
 use crate::program::Source;
+use crate::scheduler::Owner;
 
 #[derive(Clone)]
 pub struct Job {
     pub problem: Arc<Snapshot>,
     pub submission: Source,
     pub options: Options,
+    pub owner: Owner,
+}
+
+impl Job {
+    /// A job of the command that was started.
+    pub fn new(problem: Arc<Snapshot>, submission: Source, options: Options) -> Self {
+        Self { problem, submission, options, owner: Owner::default() }
+    }
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

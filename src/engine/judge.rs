@@ -2,11 +2,13 @@
 //!
 //! If one of a problem's own programs does not build, that is never a submission's fault.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{CaseRunner, Engine};
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Result, fault};
+use crate::base::files;
 use crate::base::units::Time;
 use crate::judge::{Feedback, Reply, ReplyRules};
 use crate::problem::{CaseSetup, CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
@@ -18,6 +20,8 @@ pub struct Judge {
     pub engine: Arc<Engine>,
     pub client: Client,
     pub snapshot: Arc<Snapshot>,
+    /// Whether a submission gets even those of its own files that look like cases.
+    pub keeps_case_files: bool,
     pub(super) checker: Option<Checker>,
     pub(super) interactor: Option<Checker>,
 }
@@ -31,8 +35,14 @@ pub(super) struct Checker {
 
 impl Judge {
     pub fn new(engine: &Arc<Engine>, client: Client, snapshot: Arc<Snapshot>) -> Result<Self> {
-        let mut judge =
-            Self { engine: engine.clone(), client, snapshot, checker: None, interactor: None };
+        let mut judge = Self {
+            engine: engine.clone(),
+            client,
+            snapshot,
+            keeps_case_files: false,
+            checker: None,
+            interactor: None,
+        };
         judge.checker = judge.build_checker("checker", judge.snapshot.checker.as_ref())?;
         judge.interactor = judge.build_checker("interactor", judge.snapshot.interactor.as_ref())?;
         Ok(judge)
@@ -44,7 +54,9 @@ impl Judge {
         own: Option<&CheckerSnapshot>,
     ) -> Result<Option<Checker>> {
         let Some(own) = own else { return Ok(None) };
-        let program = self.build_own(role, &own.source, &Drivers::default())?;
+        // In the Kattis protocol no runtime's exit code for a crash is a verdict.
+        let source = Source { is_checker: own.protocol == Protocol::Testlib, ..own.source.clone() };
+        let program = self.build_own(role, &source, &Drivers::default())?;
 
         let rules = ReplyRules {
             role,
@@ -52,14 +64,25 @@ impl Judge {
             max_points: own.max_points,
             limits: self.snapshot.limits.of_checker(own.time),
             gives_percentages: own.mentions(&["_pc", "_partially", "partially correct"])?,
-            uncaught: program.language.uncaught.clone(),
         };
         Ok(Some(Checker { program, args: own.args.clone(), rules }))
     }
 
     /// Builds a submission, or a solution of the problem's own.
     pub fn build(&self, source: &Source) -> Result<Build> {
-        self.engine.builder.build(source, &self.snapshot.drivers, &self.client)
+        let build = self.engine.builder.build(source, &self.snapshot.drivers, &self.client)?;
+        let program = match build.program {
+            Ok(program) => Ok(self.as_submission(program)?),
+            Err(message) => Err(message),
+        };
+        Ok(Build { program, ..build })
+    }
+
+    /// Many programs read a file such as `input.txt` in place of standard input if it is there. So a
+    /// copy of a case that came with one is left out, unless there is no problem to have cases.
+    fn as_submission(&self, program: Program) -> Result<Program> {
+        let keeps_all = self.keeps_case_files;
+        program.with_its_data(self.engine.languages(), |path| keeps_all || !looks_like_a_case(path))
     }
 
     /// Builds the problem's `role`.
@@ -82,9 +105,9 @@ impl Judge {
 
         // A reference is run just as a submission is.
         if role == "reference" {
-            Ok(program)
+            self.as_submission(program)
         } else {
-            program.with_its_data(self.engine.languages())
+            program.with_its_data(self.engine.languages(), |_| true)
         }
     }
 
@@ -110,6 +133,14 @@ impl Judge {
     pub fn case_runner(&self, program: &Program, given: &Overrides) -> CaseRunner<'_> {
         CaseRunner::new(self, program, given)
     }
+}
+
+fn looks_like_a_case(path: &Path) -> bool {
+    const NAMES: [&str; 9] =
+        ["in", "inp", "input", "stdin", "out", "output", "ans", "test", "sample"];
+    let stem = files::stem(path).to_lowercase();
+    let words = stem.split(|c: char| !c.is_alphabetic());
+    NAMES.contains(&&*files::extension(path)) || words.into_iter().any(|word| NAMES.contains(&word))
 }
 
 impl Checker {

@@ -45,7 +45,7 @@ use crate::cache::Cache;
 use crate::problem::{Case, Problem, Snapshot};
 use crate::program::{Builder, Languages};
 use crate::sandbox::{Level, Policy};
-use crate::scheduler::{Client, Scheduler};
+use crate::scheduler::{Client, Owner, Scheduler};
 use input_pool::InputPool;
 
 /// What belongs to this machine, and so is no part of a job.
@@ -102,7 +102,11 @@ impl Engine {
     }
 
     pub fn client(&self, cancel: &Cancel) -> Client {
-        self.scheduler.client(cancel)
+        self.client_for(Owner::default(), cancel)
+    }
+
+    pub fn client_for(&self, owner: Owner, cancel: &Cancel) -> Client {
+        self.scheduler.client(owner, cancel)
     }
 
     /// Keeps every later program out of `folder`.

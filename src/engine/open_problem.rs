@@ -24,8 +24,16 @@ impl Engine {
         problem: &'a Problem,
         cancel: &Cancel,
     ) -> Result<OpenProblem<'a>> {
-        let snapshot = self.snapshot(problem, &[], cancel)?;
-        let judge = Judge::new(self, self.client(cancel), snapshot)?;
+        self.open_for(problem, self.client(cancel))
+    }
+
+    pub fn open_for<'a>(
+        self: &'a Arc<Self>,
+        problem: &'a Problem,
+        client: Client,
+    ) -> Result<OpenProblem<'a>> {
+        let snapshot = self.snapshot(problem, &[], &client.cancel)?;
+        let judge = Judge::new(self, client, snapshot)?;
         Ok(OpenProblem { problem, judge, setups: Setups::read(problem, &self.builder.cache)? })
     }
 }

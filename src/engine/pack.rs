@@ -18,6 +18,7 @@ use crate::base::staging::StagedFolder;
 use crate::cache::{Cache, Content, Entry, Shelf};
 use crate::problem::Snapshot;
 use crate::program::Source;
+use crate::scheduler::Owner;
 
 /// In a snapshot's entry, beside its files.
 const LISTING: &str = "snapshot.json";
@@ -29,6 +30,7 @@ pub struct Order {
     pub snapshot: Digest,
     pub submission: Source,
     pub options: Options,
+    pub owner: Owner,
 }
 
 /// A snapshot whose files are in this machine's cache.
@@ -62,6 +64,7 @@ impl Order {
             snapshot: job.problem.digest(),
             submission: job.submission.clone(),
             options: job.options,
+            owner: job.owner,
         }
     }
 

@@ -101,6 +101,8 @@ impl Engine {
         if self.queue().is_none() {
             return self.builder.fingerprint(source, drivers);
         }
+        // No worker could be chosen for such a script, and one that lacks its interpreter would fail.
+        self.builder.check_interpreter(source, drivers)?;
         Ok(Hasher::default()
             .add(self.builder.language_of(source, drivers)?)
             .add_value(source)

@@ -1,4 +1,5 @@
-//! Keeps other runs from costing a program its verdict: a doubtful TLE is run again alone.
+//! Keeps other runs from costing a program its verdict: a TLE that load could explain is run
+//! again alone.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -6,7 +7,10 @@ use super::{CaseData, CaseRunner};
 use crate::base::error::Result;
 use crate::base::verdict::Verdict;
 use crate::judge::CaseResult;
-use crate::sandbox::{Exit, Limit};
+use crate::sandbox::{Exit, Limit, Limits, Outcome};
+
+/// How often a near miss is run again, if each time somebody had to be let in beside it.
+const TRIES_ALONE: usize = 3;
 
 /// What is known of one submission's slowness.
 pub struct Retrials {
@@ -29,44 +33,58 @@ impl Retrials {
         case: CaseData,
     ) -> Result<CaseResult> {
         let client = runner.client();
-        let slot = client.slot()?;
-        let with_grace = self.in_parallel || slot.had_company();
-        let first = runner.judge(&slot, case, with_grace)?;
-        let had_company = with_grace || slot.had_company();
-        drop(slot);
+        let (mut result, with_grace, had_company) = client.with_slot(|slot| {
+            let with_grace = self.in_parallel || slot.had_company();
+            let result = runner.judge(slot, case, with_grace)?;
+            Ok((result, with_grace, with_grace || slot.had_company()))
+        })?;
 
-        let (true, Verdict::TimeLimit, Some(outcome)) = (had_company, first.verdict, first.outcome)
+        let (true, Verdict::TimeLimit, Some(outcome)) =
+            (had_company, result.verdict, result.outcome)
         else {
-            return Ok(first);
+            return Ok(result);
         };
-        let is_doubtful = if outcome.broken == Some(Limit::Wall) {
-            outcome.cpu > runner.limits().cpu / 4
-        } else {
-            outcome.exit == Exit::Code(case.setup.exit_code.into()) || !with_grace
-        };
+        if slept(&outcome, runner.limits()) {
+            return Ok(result);
+        }
+        let is_near_miss = outcome.broken == Some(Limit::Wall)
+            || outcome.exit == Exit::Code(case.setup.exit_code.into())
+            || !with_grace;
 
-        // Once an earlier case has failed alone, a sleeper or an endless loop needs no second try.
-        let is_settled = || !is_doubtful && self.first_confirmed.load(Ordering::Relaxed) < index;
-        if is_settled() {
-            return Ok(first);
+        // Once an earlier case has failed alone, an endless loop needs no second try.
+        let is_settled = || !is_near_miss && self.first_confirmed.load(Ordering::Relaxed) < index;
+        for _ in 0..if is_near_miss { TRIES_ALONE } else { 1 } {
+            if is_settled() {
+                break;
+            }
+            let is_in_doubt = client.alone(|slot| {
+                if is_settled() {
+                    return Ok(false);
+                }
+                result = runner.judge(slot, case, false)?;
+                let is_slow = result.verdict == Verdict::TimeLimit;
+                if is_slow {
+                    self.first_confirmed.fetch_min(index, Ordering::Relaxed);
+                }
+                Ok(is_slow && slot.had_company())
+            })?;
+            if !is_in_doubt {
+                break;
+            }
         }
-        let alone = client.alone()?;
-        if is_settled() {
-            return Ok(first);
-        }
-
-        let second = runner.judge(&alone, case, false)?;
-        if second.verdict == Verdict::TimeLimit {
-            self.first_confirmed.fetch_min(index, Ordering::Relaxed);
-        }
-        Ok(second)
+        Ok(result)
     }
+}
+
+/// Whether it reached the wall limit with little need of a processor, which no load explains.
+pub(super) fn slept(outcome: &Outcome, limits: &Limits) -> bool {
+    outcome.broken == Some(Limit::Wall) && outcome.cpu + outcome.starved <= limits.cpu / 4
 }
 
 impl CaseRunner<'_> {
     /// For where a TLE is no verdict, and so is not worth a second try.
     pub fn judge_once(&mut self, case: CaseData) -> Result<CaseResult> {
-        self.judge(&self.client().slot()?, case, false)
+        self.client().with_slot(|slot| self.judge(slot, case, false))
     }
 
     /// Judges a case that is no part of a series.

@@ -84,7 +84,7 @@ fn job(problem: &Arc<Snapshot>, body: &str) -> Job {
         ["stdio", "unistd", "sys/prctl", "sys/stat"].map(|it| format!("#include <{it}.h>\n"));
     let text = format!("{}int main() {{ int c = getchar(); {body} }}", includes.concat());
     let submission = Source::file("a.c", SourceFile::new("a.c", text));
-    Job { problem: problem.clone(), submission, options: Options::default() }
+    Job::new(problem.clone(), submission, Options::default())
 }
 
 fn verdicts(grade: &Grade) -> String {
@@ -153,12 +153,13 @@ fn a_job_survives_its_serialised_form_into_an_empty_cache() {
         assert!(failed.unwrap().to_string().contains("damaged"));
     }
 
-    let pack::Order { snapshot, submission, options } = pack::Order::unpack(&order).unwrap();
+    let pack::Order { snapshot, submission, options, owner } = pack::Order::unpack(&order).unwrap();
     receive(snapshot, &packed).unwrap();
     let job = Job {
         problem: receive(snapshot, b"not needed again").unwrap().snapshot,
         submission,
         options,
+        owner,
     };
     let remote = there.grade(job).unwrap();
     assert_eq!((verdicts(&remote).as_str(), remote.score), ("AC WA AC", 66.666667));

@@ -124,7 +124,7 @@ impl Baseline {
                 build => build?.program.ok(),
             };
             let options = Options { fail_fast: true, ..Options::default() };
-            let job = Job { problem: self.snapshot.clone(), submission: source.clone(), options };
+            let job = Job::new(self.snapshot.clone(), source.clone(), options);
             let verdict = match verdict {
                 _ if program.is_none() => Verdict::CompileError,
                 None if !job.problem.cases.is_empty() => {

@@ -23,10 +23,10 @@ const SEEDS_COMPARED: usize = 20;
 
 fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
     let command = runner.command(args);
-    let (finished, input) =
-        runner.run(&open.client().slot()?, &command, &Blob::empty()?, &[], |output| {
-            Ok(open.problem.cleaned(output)?)
-        })?;
+    let (finished, input) = open.client().with_slot(|slot| {
+        runner
+            .run(slot, &command, &Blob::empty()?, &[], |output| Ok(open.problem.cleaned(output)?))
+    })?;
 
     if let Some(what) = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits) {
         bail!(

@@ -110,12 +110,13 @@ impl Validator<'_> {
         for (runner, is_told) in &mut self.runners {
             let args = if *is_told { &told[..] } else { &[] };
             let command = Command { stderr_to_stdout: true, ..runner.command(args) };
-            let (finished, said) =
-                runner.run(&self.open.client().slot()?, &command, input, &[], |output| {
+            let (finished, said) = self.open.client().with_slot(|slot| {
+                runner.run(slot, &command, input, &[], |output| {
                     let mut said = Vec::new();
                     output.take(64 << 10).read_to_end(&mut said)?;
                     Ok(said)
-                })?;
+                })
+            })?;
 
             let outcome = finished.outcome;
             // Many validators are a list of assertions, which abort.

@@ -1,7 +1,7 @@
 //! Gives a case its verdict from what was seen of it.
 //!
-//! The order is fixed: a failed interactor, an interactor that rejected first, a broken limit, a
-//! crash, and only then what the output was worth.
+//! The order is fixed: an interactor that failed or rejected first, a broken limit, a crash, and
+//! only then what the output was worth.
 
 use memchr::memmem;
 
@@ -54,6 +54,8 @@ pub struct Interaction {
     pub reply: Reply,
     /// Whether the interactor ended with no sign yet that the submission had.
     pub ended_first: bool,
+    /// Whether the submission ran out of time while it left the interactor's words unread.
+    pub was_not_reading: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -81,18 +83,23 @@ impl Assessment {
 
 /// `limits` are those in force, without any grace that the run was given.
 pub fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Assessment {
-    if let Some(Interaction { reply, ended_first }) = &seen.interaction {
+    let failure = failure(&seen.outcome, seen.wanted_exit, &seen.stderr, limits, language);
+    if let Some(Interaction { reply, ended_first, was_not_reading }) = &seen.interaction {
         // What the program did after a rejection, such as dying on a closed pipe, is not the cause.
         // Nor is the kill by which the grader then ends it.
         let was_stopped = seen.outcome.stopped && seen.outcome.broken.is_none();
-        if reply.has_failed() || (!reply.accepts() && (*ended_first || was_stopped)) {
+        // An interactor may fail on the silence of a program that has failed by itself. But a
+        // program that ran out of wall time may have been waiting for a broken interactor.
+        let was_waiting = seen.outcome.broken == Some(Limit::Wall) && !was_not_reading;
+        let failed_first = failure.is_some() && !ended_first && !was_stopped && !was_waiting;
+        if (reply.has_failed() && !failed_first)
+            || (!reply.accepts() && (*ended_first || was_stopped))
+        {
             return reply.assessment();
         }
     }
 
-    if let Some((verdict, mut message)) =
-        failure(&seen.outcome, seen.wanted_exit, &seen.stderr, limits, language)
-    {
+    if let Some((verdict, mut message)) = failure {
         if let Some(cause) = crash_cause(&seen.stderr).filter(|_| verdict == Verdict::RuntimeError)
         {
             message += &format!(": {cause}");
@@ -100,15 +107,7 @@ pub fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Asses
         return Assessment::plain(verdict, &message);
     }
 
-    // One thread can run out of memory while the program ends well.
-    let assessment = assess_output(seen);
-    if assessment.verdict == Verdict::WrongAnswer
-        && assessment.points.is_none()
-        && let Some(message) = exhausted_heap(&seen.stderr, limits, language)
-    {
-        return Assessment::plain(Verdict::MemoryLimit, &message);
-    }
-    assessment
+    assess_output(seen)
 }
 
 fn exhausted_heap(stderr: &[u8], limits: &Limits, language: &Language) -> Option<String> {
@@ -154,20 +153,20 @@ fn failure(
 
     Some(match broken {
         Some(Limit::Cpu) => {
-            (Verdict::TimeLimit, format!("passed the CPU time limit of {}", Time(limits.cpu)))
+            (Verdict::TimeLimit, format!("exceeded the CPU time limit of {}", Time(limits.cpu)))
         }
         Some(Limit::Wall) => {
-            (Verdict::TimeLimit, format!("passed the wall time limit of {}", Time(limits.wall)))
+            (Verdict::TimeLimit, format!("exceeded the wall time limit of {}", Time(limits.wall)))
         }
         Some(Limit::Memory) => {
-            (Verdict::MemoryLimit, format!("passed the memory limit of {}", Size(limits.memory)))
+            (Verdict::MemoryLimit, format!("exceeded the memory limit of {}", Size(limits.memory)))
         }
         Some(Limit::Output) => {
-            (Verdict::OutputLimit, format!("passed the output limit of {}", Size(limits.output)))
+            (Verdict::OutputLimit, format!("exceeded the output limit of {}", Size(limits.output)))
         }
         Some(Limit::Files) => (
             Verdict::OutputLimit,
-            format!("passed the limit of {} or {MAX_FILES} files on disk", Size(limits.files())),
+            format!("exceeded the limit of {} or {MAX_FILES} files on disk", Size(limits.files())),
         ),
         Some(Limit::Tasks) => {
             (Verdict::RuntimeError, format!("started more than {MAX_TASKS} processes and threads"))
@@ -260,9 +259,13 @@ mod tests {
             (Decision::Rejected(WrongAnswer), false, crashed, RuntimeError),
             (Decision::Accepted, true, crashed, RuntimeError),
             (Decision::Points(1.0), true, crashed, RuntimeError),
-            (Decision::Failed, false, crashed, JudgeError),
+            (Decision::Failed, true, crashed, JudgeError),
+            (Decision::Failed, false, crashed, RuntimeError),
+            (Decision::Failed, false, exited(0), JudgeError),
+            (Decision::Failed, false, Outcome { broken: Some(Limit::Wall), ..crashed }, JudgeError),
         ] {
-            let interaction = Some(Interaction { reply: reply(decision), ended_first });
+            let interaction =
+                Some(Interaction { reply: reply(decision), ended_first, was_not_reading: false });
             assert_eq!(verdict(&Observation { interaction, ..seen(outcome) }), wanted);
         }
     }

@@ -3,13 +3,18 @@
 use super::assess::mentions;
 use super::{Observation, OutputSeen};
 use crate::base::remedy::{Remedy, Wording};
+use crate::base::text;
 use crate::base::verdict::Verdict;
 use crate::problem::{CaseSetup, NamedFiles};
-use crate::program::Clues;
+use crate::program::{Clues, Language};
 use crate::sandbox::{Exit, Limit};
 
 /// Words on standard error, and what they suggest.
-const CRASHES: [(&[&str], &str); 3] = [
+const CRASHES: [(&[&str], &str); 4] = [
+    (
+        &["SemLock"],
+        "Python's multiprocessing cannot work at this machine's sandbox level; use one process",
+    ),
     (&["RecursionError"], "raise Python's own limit with sys.setrecursionlimit"),
     (
         &["StackOverflowError", "Maximum call stack", "has overflowed its stack"],
@@ -17,13 +22,10 @@ const CRASHES: [(&[&str], &str); 3] = [
     ),
     (&["EOFError", "NoSuchElementException"], "the program read past the end of the input"),
 ];
-const MISSING_FILE: [&str; 5] = [
-    "No such file",
-    "Permission denied",
-    "Could not find or load main class",
-    "ModuleNotFoundError",
-    "Cannot find module",
-];
+const MISSING_FILE: [&str; 3] =
+    ["No such file", "Permission denied", "Could not find or load main class"];
+/// How runtimes report a module that they cannot find. Its name follows, up to a quote.
+const MISSING_MODULE: [&str; 2] = ["No module named '", "Cannot find module '"];
 
 /// A case that failed.
 pub struct Symptoms<'a> {
@@ -35,6 +37,9 @@ pub struct Symptoms<'a> {
     pub named: &'a NamedFiles,
     pub setup: &'a CaseSetup,
     pub has_driver: bool,
+    pub language: &'a Language,
+    /// That of the checker or the interactor.
+    pub checker_language: Option<&'a Language>,
 }
 
 impl Symptoms<'_> {
@@ -47,10 +52,12 @@ impl Symptoms<'_> {
             self.waiting()
                 .or_else(|| self.loose_code())
                 .or_else(|| self.encoding())
+                .or_else(|| self.second_reader())
                 .or_else(|| self.crash())
+                .or_else(|| self.survived_failure())
         };
         let guess = self.absent_file().or_else(|| fixed().map(Into::into));
-        let guess = guess.or_else(|| self.hidden_file(wording));
+        let guess = guess.or_else(|| self.missing_module()).or_else(|| self.hidden_file(wording));
         self.setup.hint.clone().into_iter().chain(guess).reduce(|own, guess| own + "\n" + &guess)
     }
 
@@ -82,6 +89,9 @@ impl Symptoms<'_> {
 
     fn waiting(&self) -> Option<&'static str> {
         let outcome = &self.seen.outcome;
+        if self.seen.interaction.as_ref().is_some_and(|talk| talk.was_not_reading) {
+            return Some("the program kept writing without reading the replies; read each one");
+        }
         if outcome.broken != Some(Limit::Wall) || outcome.cpu >= outcome.wall / 2 {
             return None;
         }
@@ -106,6 +116,46 @@ impl Symptoms<'_> {
             "the source is in a legacy encoding, such as CP949 or Shift_JIS, so the text that it \
              prints differs; save it as UTF-8",
         )
+    }
+
+    fn second_reader(&self) -> Option<&'static str> {
+        let ran_dry = self.says(&[
+            "NoSuchElementException",
+            "NullPointerException",
+            "\"null\"",
+            "string: null",
+        ]);
+        (ran_dry && self.clues.wraps_input_again).then_some(
+            "the program may make more than one Scanner or reader on System.in, and the first takes \
+             input that was meant for the next; make one, and share it",
+        )
+    }
+
+    /// A wrong answer may come of a crash that left no sign but words.
+    fn survived_failure(&self) -> Option<&'static str> {
+        let interactor = self.seen.interaction.as_ref().map(|talk| &talk.reply);
+        let reply = self.seen.checker.as_ref().or(interactor);
+        let sign = self.checker_language.and_then(|language| language.uncaught.as_ref());
+        if reply.zip(sign).is_some_and(|(reply, sign)| reply.message.contains(sign)) {
+            return Some("the problem's checker may have crashed; tell whoever set the problem");
+        }
+
+        let is_said = self.language.out_of_memory.iter().any(|sign| self.says(&[sign]));
+        (self.verdict == Verdict::WrongAnswer && is_said)
+            .then_some("a part of the program ran out of memory")
+    }
+
+    fn missing_module(&self) -> Option<String> {
+        let said = String::from_utf8_lossy(&self.seen.stderr);
+        let (_, rest) = MISSING_MODULE.iter().find_map(|sign| said.rsplit_once(sign))?;
+        let name = text::fit(&text::line(rest.split(['\'', '\n']).next()?), 60);
+        (self.verdict == Verdict::RuntimeError).then(|| match name.starts_with(['.', '/']) {
+            true => format!("`{name}` was not among the files; submit it too"),
+            false => format!(
+                "`{name}` is not installed for {} on this machine; do without it, have it installed, or submit its file if it is your own",
+                self.language.name
+            ),
+        })
     }
 
     fn crash(&self) -> Option<&'static str> {

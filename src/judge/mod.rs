@@ -30,7 +30,7 @@ pub use secrets::public_names;
 mod examples {
     use std::time::Duration;
 
-    use crate::sandbox::{Disk, Exit, Limits, Outcome};
+    use crate::sandbox::{Exit, Limits, Outcome};
 
     pub const LIMITS: Limits = Limits {
         cpu: Duration::from_secs(1),
@@ -40,15 +40,7 @@ mod examples {
     };
 
     pub fn exited(code: i32) -> Outcome {
-        Outcome {
-            exit: Exit::Code(code),
-            broken: None,
-            stopped: false,
-            cpu: Duration::from_millis(1),
-            wall: Duration::from_millis(2),
-            memory: 1 << 20,
-            disk: Disk::Private,
-            may_be_padded: false,
-        }
+        let (cpu, wall) = (Duration::from_millis(1), Duration::from_millis(2));
+        Outcome { exit: Exit::Code(code), cpu, wall, memory: 1 << 20, ..Outcome::INSTANT }
     }
 }

@@ -1,7 +1,8 @@
 //! Reads what a checker or an interactor decided, in the testlib or the Kattis protocol.
 //!
 //! It is parsed once, here. Whatever is no clear decision is the checker's failure, and so never
-//! the submission's verdict.
+//! the submission's verdict. A message may quote the submission's output, so the exit code alone says
+//! whether the checker failed.
 
 use super::assess::{Assessment, failure_in_words, with_last_words};
 use super::testlib;
@@ -40,8 +41,6 @@ pub struct ReplyRules {
     /// Whether its source could report a percentage, so that a claim of one may be its own.
     pub gives_percentages: bool,
     pub limits: Limits,
-    /// Text on standard error that shows it to have crashed, though its exit code is a verdict.
-    pub uncaught: Option<String>,
 }
 
 /// The starts of the files that a Kattis checker may leave.
@@ -107,10 +106,6 @@ impl ReplyRules {
         };
 
         let said = String::from_utf8_lossy(stderr);
-        if code == 1 && self.uncaught.as_ref().is_some_and(|words| said.contains(words)) {
-            return self.failed(&with_last_words("crashed", stderr));
-        }
-
         match self.protocol {
             Protocol::Testlib => self.testlib(code, &said, start_of(stderr)),
             Protocol::Kattis => {
@@ -121,8 +116,9 @@ impl ReplyRules {
     }
 
     fn testlib(&self, code: i32, said: &str, message: String) -> Reply {
-        if let Some(percentage) = testlib::percentage(code, said, self.gives_percentages) {
-            return self.scored(percentage, self.max_points.unwrap_or(100.0), message);
+        let most = self.max_points.unwrap_or(100.0);
+        if let Some(percentage) = testlib::percentage(code, said, self.gives_percentages, most) {
+            return self.scored(percentage, most, message);
         }
 
         let decision = match code {
@@ -131,18 +127,20 @@ impl ReplyRules {
             // 4 and 8 are "extra output" and "unexpected end of file".
             2 | 4 | 8 => Decision::Rejected(Verdict::Presentation),
             3 => {
-                return self
-                    .failed(&with_last_words("reported its own failure", message.as_bytes()));
+                return self.failed(&with_last_words(
+                    "crashed, or reported its own failure",
+                    message.as_bytes(),
+                ));
             }
             7 => {
                 let most = self.max_points.unwrap_or(1.0);
-                return match testlib::points(said)[..] {
-                    [] => self.scored(&message.clone(), most, message),
-                    [points] => self.scored(points, most, message),
-                    [first, second, ..] => self.failed(&format!(
-                        "gave both {first} and {second} as its points; it must start only one line with `points`"
-                    )),
-                };
+                let claims = testlib::points(said);
+                let valid =
+                    claims.iter().filter_map(|&written| Some((share(written, most)?, written)));
+                // Any of several lines may be a quotation, and the least cannot be a gain.
+                let least = valid.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, written)| written);
+                let points = least.or(claims.first().copied()).unwrap_or(&message).to_owned();
+                return self.scored(&points, most, message);
             }
             _ => return self.unknown_code(code, "testlib: 0, 1, 2 or 7", &message),
         };
@@ -167,14 +165,10 @@ impl ReplyRules {
 
     fn scored(&self, text: &str, most: f64, message: String) -> Reply {
         let written = text.split_whitespace().next().unwrap_or_default();
-        let share = match written.parse::<f64>() {
-            Ok(points) if is_full(written, points, most) => 1.0,
-            Ok(points) if (0.0..most).contains(&points) => points / most,
-            Ok(_) | Err(_) => {
-                return self.failed(&format!(
-                    "gave `{written}` as its points; they must be from 0 to `max_points`, which is {most}"
-                ));
-            }
+        let Some(share) = share(written, most) else {
+            return self.failed(&format!(
+                "gave `{written}` as its points; they must be from 0 to `max_points`, which is {most}"
+            ));
         };
 
         let message = if message.is_empty() { format!("points {written}") } else { message };
@@ -195,6 +189,14 @@ impl ReplyRules {
 
     fn failed(&self, what: &str) -> Reply {
         Reply { decision: Decision::Failed, message: format!("the {} {what}", self.role) }
+    }
+}
+
+/// The share of `most` that the written points are, unless they are out of range.
+fn share(written: &str, most: f64) -> Option<f64> {
+    match written.parse::<f64>().ok()? {
+        points if is_full(written, points, most) => Some(1.0),
+        points => (0.0..most).contains(&points).then(|| points / most),
     }
 }
 
@@ -221,14 +223,12 @@ mod tests {
     use crate::judge::examples::{LIMITS, exited};
 
     fn rules(protocol: Protocol, max_points: Option<f64>) -> ReplyRules {
-        let uncaught = Some("Traceback".into());
         ReplyRules {
             role: "checker",
             protocol,
             max_points,
             gives_percentages: true,
             limits: LIMITS,
-            uncaught,
         }
     }
 
@@ -250,7 +250,8 @@ mod tests {
         for (code, said, decision) in [
             (0, "ok 3 numbers", Accepted),
             (1, "wrong answer", Rejected(Verdict::WrongAnswer)),
-            (1, "Traceback (most recent call last)", Failed),
+            (1, "found Traceback (most recent call last)", Rejected(Verdict::WrongAnswer)),
+            (1, "found partially correct (257)", Rejected(Verdict::WrongAnswer)),
             (4, "wrong output format", Rejected(Verdict::Presentation)),
             (3, "FAIL", Failed),
             (7, "points 0.5 half", Points(0.5)),
@@ -264,7 +265,8 @@ mod tests {
             (0, "ok \"partially correct (0)\"", Accepted),
             (100, "debugging partially correct (100) all", Points(1.0)),
             (7, "points so far: none\npoints 0.25 some", Points(0.25)),
-            (7, "points 0.25 found\npoints 1", Failed),
+            (7, "points 0.25 found\npoints 1", Points(0.25)),
+            (7, "found\npoints -1\npoints 9\npoints 0.25", Points(0.25)),
         ] {
             assert_eq!(testlib(code, said), decision, "{code} {said}");
         }

@@ -32,6 +32,11 @@ pub struct Grade {
     pub score: f64,
     #[serde(serialize_with = "whole_if_possible")]
     pub max_score: f64,
+    /// The most that any case took. Where cases are hidden, they are rounded up to tenths of the limits.
+    #[serde(default)]
+    pub cpu_ms: Option<f64>,
+    #[serde(default)]
+    pub memory_kib: Option<u64>,
     pub limits: LimitsShown,
     pub groups: Vec<GroupResult>,
     pub compile_message: Option<String>,
@@ -292,6 +297,12 @@ impl CaseResult {
 }
 
 impl Grade {
+    /// Sets its own time and memory from those of its cases.
+    pub(super) fn measure_peaks(&mut self) {
+        self.cpu_ms = self.cases.iter().filter_map(|case| case.cpu_ms).reduce(f64::max);
+        self.memory_kib = self.cases.iter().filter_map(|case| case.memory_kib).max();
+    }
+
     /// Of the problem's points, from 0 to 1.
     pub fn share(&self) -> f64 {
         if self.max_score > 0.0 {

@@ -34,7 +34,7 @@ impl Grade {
         let (score, max_score) = total(&problem.groups, &groups, &cases, by_mean);
         let compiled = heading.compile_message.is_none();
 
-        Self {
+        let mut grade = Self {
             schema: SCHEMA,
             problem: problem.id.clone(),
             submission: heading.submission,
@@ -45,12 +45,16 @@ impl Grade {
             total: cases.len(),
             score,
             max_score,
+            cpu_ms: None,
+            memory_kib: None,
             limits: (&heading.limits).into(),
             groups,
             compile_message: heading.compile_message,
             cases,
             worker: None,
-        }
+        };
+        grade.measure_peaks();
+        grade
     }
 }
 

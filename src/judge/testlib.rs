@@ -17,7 +17,7 @@ const PARTIAL: &str = "partially correct (";
 
 /// The N of `_pc(N)`, which exits with N itself. `is_possible` says whether the checker's source
 /// could give one at all.
-pub fn percentage(code: i32, said: &str, is_possible: bool) -> Option<&str> {
+pub fn percentage(code: i32, said: &str, is_possible: bool, most: f64) -> Option<&str> {
     let own_line = PREFIXES.iter().find(|(own, _)| *own == code).map(|(_, prefix)| prefix);
     if own_line.is_some() && !is_possible {
         return None;
@@ -36,7 +36,9 @@ pub fn percentage(code: i32, said: &str, is_possible: bool) -> Option<&str> {
     let claims = said.match_indices(PARTIAL).filter_map(|(at, _)| {
         let written = said[at + PARTIAL.len()..].split_once(')')?.0;
         let number = written.parse::<u32>().ok().filter(|it| it % 256 == code as u32)?;
-        (!is_quoted(at)).then_some((number, written))
+        // Where the code is also a verdict, a claim that is out of range must not spoil that.
+        let is_credible = own_line.is_none() || f64::from(number) <= most;
+        (is_credible && !is_quoted(at)).then_some((number, written))
     });
     claims.min().map(|(_, written)| written)
 }
@@ -63,8 +65,8 @@ mod tests {
             ["ok partially correct (0)", "partially correct (256)", "partially correct (-256)"]
         {
             let said = format!("{echo}\npartially correct (0) x");
-            assert_eq!(percentage(0, &said, true), Some("0"), "{echo}");
+            assert_eq!(percentage(0, &said, true, 100.0), Some("0"), "{echo}");
         }
-        assert_eq!(percentage(0, "ok read partially correct (0)", true), None);
+        assert_eq!(percentage(0, "ok read partially correct (0)", true, 100.0), None);
     }
 }

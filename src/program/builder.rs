@@ -7,12 +7,14 @@ use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::executable::Script;
 use super::folder::{Arranged, Folder};
 use super::source::{Form, SourceFile};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
 use super::{
-    Build, Clues, Drivers, Language, Languages, Program, Source, compile, native, project, whole,
+    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, native, project,
+    whole,
 };
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Context, Result, bail, ensure, fault};
@@ -44,8 +46,8 @@ enum Kind<'a> {
     /// Each is tried if the one before does not compile.
     Compiled(Vec<CompileUnit<'a>>),
     Binary(&'a Content),
-    /// With the words of its `#!` line, and its language if that line starts one's own tool.
-    Script(&'a SourceFile, Vec<String>, Option<&'a Language>),
+    /// With its language, if its `#!` line starts one's own tool.
+    Script(Script<'a>, Option<&'a Language>),
     Command(&'a [OsString], Option<&'a Language>),
 }
 
@@ -125,7 +127,7 @@ impl Builder {
         // A compiler that ran away would do so again, and a slip of the pen is one in any dialect.
         let first_error = message.lines().find(|line| line.contains("error")).unwrap_or_default();
         let is_plain = language.plain_errors.iter().any(|words| first_error.contains(words));
-        if message.starts_with(compile::PASSED_A_LIMIT) || (is_plain && !source.any_dialect) {
+        if compiler_message::ran_away(message) || (is_plain && !source.any_dialect) {
             return Ok(None);
         }
 
@@ -151,11 +153,9 @@ impl Builder {
         }
 
         let program = match self.identify(source, drivers, lang)? {
-            Kind::Compiled(units) => return self.compile_first(units, source.debug, client),
+            Kind::Compiled(units) => return self.compile_first(units, source, client),
             Kind::Binary(content) => self.binary(content, client)?,
-            Kind::Script(file, shebang, language) => {
-                self.script(file, &shebang, client)?.counted_as(language)
-            }
+            Kind::Script(script, language) => self.script(&script, client)?.counted_as(language),
             Kind::Command(words, language) => self.command(words, language)?,
         };
         Ok(Build { language: program.language.clone(), program: Ok(program) })
@@ -166,13 +166,18 @@ impl Builder {
     fn compile_first(
         &self,
         units: Vec<CompileUnit>,
-        debug: bool,
+        source: &Source,
         client: &Client,
     ) -> Result<Build> {
         let mut refused = None;
         for unit in units {
-            let changed =
-                if debug { Some(unit.language.debugging()) } else { whole::language_for(&unit) };
+            let changed = if source.debug {
+                Some(unit.language.debugging())
+            } else {
+                whole::language_for(&unit)
+            };
+            let as_checker = || changed.as_ref().unwrap_or(unit.language).as_checker();
+            let changed = source.is_checker.then(as_checker).flatten().or(changed);
             let language = changed.as_ref().unwrap_or(unit.language);
             let build = self.compile(&CompileUnit { language, ..unit }, client)?;
 
@@ -191,26 +196,41 @@ impl Builder {
             Kind::Compiled(units) => hasher
                 .add_value(&units.iter().map(|it| self.build_key(it)).collect::<Result<Vec<_>>>()?),
             Kind::Binary(content) => hasher.add(content.digest),
-            Kind::Script(file, shebang, _) => hasher
-                .add(file.content.digest)
-                .add(self.interpreter(&shebang[0])?.identity.finish()),
+            Kind::Script(script, _) => hasher
+                .add(script.digest())
+                .add(self.interpreter(&script.shebang[0])?.identity.finish()),
             Kind::Command(words, language) => hasher.add(self.command(words, language)?.key),
         };
         Ok(hasher.finish())
     }
 
-    /// The id of the language that it would be built in. For a binary or a script, that names the
-    /// kind of processor.
+    /// The id of the language that it would be built or interpreted in. For a binary, or a script in
+    /// no known language, that names the kind of processor.
     pub fn language_of(&self, source: &Source, drivers: &Drivers) -> Result<String> {
         let language = match source.is_scripted {
             true => None,
             false => match self.identify(source, drivers, source.lang.as_deref())? {
                 Kind::Compiled(units) => units.first().map(|unit| unit.language),
                 Kind::Binary(_) => None,
-                Kind::Script(.., language) | Kind::Command(_, language) => language,
+                Kind::Script(script, language) => {
+                    language.or(self.language_of_tool(&script.shebang[0]))
+                }
+                Kind::Command(_, language) => language,
             },
         };
         Ok(language.map_or_else(own_executables, |it| it.id.clone()))
+    }
+
+    /// Fails for a script whose interpreter is of no known language, unless this machine has it.
+    pub fn check_interpreter(&self, source: &Source, drivers: &Drivers) -> Result<()> {
+        match self.identify(source, drivers, source.lang.as_deref())? {
+            Kind::Script(Script { shebang, .. }, _)
+                if self.language_of_tool(&shebang[0]).is_none() =>
+            {
+                self.interpreter(&shebang[0]).map(drop)
+            }
+            Kind::Script(..) | Kind::Compiled(_) | Kind::Binary(_) | Kind::Command(..) => Ok(()),
+        }
     }
 
     /// Every id that [`Self::language_of`] may give and that this machine has the tools for.
@@ -285,7 +305,19 @@ impl Builder {
             entry.zip(chosen.flatten()),
         )?;
         match folder.arrange(chosen.flatten(), entry)? {
-            Arranged::Alone(file) => self.identify_file(name, file, &[], chosen),
+            Arranged::Alone(file) => {
+                // Its own folder is the root of the build.
+                let beside =
+                    source.sourced_files(&self.languages)?.into_iter().filter_map(|other| {
+                        let name = other.path().strip_prefix(file.path().parent()?).ok()?.into();
+                        (other.name != file.name).then_some(SourceFile { name, ..other })
+                    });
+                let is_shell = self
+                    .languages
+                    .by_extension(&files::extension(file.path()))
+                    .is_none_or(|language| language.imports_at_run_time);
+                self.identify_file(name, file, &Vec::from_iter(beside.filter(|_| is_shell)), chosen)
+            }
             Arranged::Units(units) => Ok(Kind::Compiled(units)),
         }
     }
@@ -320,12 +352,14 @@ impl Builder {
             .filter(|language| language.has_extension(&extension));
         let detected = named.or(self.languages.by_extension(&extension));
 
+        let script = |shebang| Script { file, shebang, beside: headers.to_vec() };
+
         // Another program, or flags for this one, are asked for on purpose.
         if let Some(words) = shebang.as_ref().filter(|words| named.is_none() || words.len() > 1)
             && chosen.is_none()
             && detected.is_some_and(|language| language.gives_way)
         {
-            return Ok(Kind::Script(file, words.clone(), named));
+            return Ok(Kind::Script(script(words.clone()), named));
         }
 
         match (chosen.unwrap_or(detected), shebang) {
@@ -336,8 +370,10 @@ impl Builder {
                 let units = tries.map(|headers| CompileUnit::single(language, name, file, headers));
                 units.collect::<Result<_>>().map(Kind::Compiled)
             }
-            (None, Some(shebang)) => Ok(Kind::Script(file, shebang, None)),
-            (None, None) if extension == "sh" => Ok(Kind::Script(file, vec!["bash".into()], None)),
+            (None, Some(shebang)) => Ok(Kind::Script(script(shebang), None)),
+            (None, None) if extension == "sh" => {
+                Ok(Kind::Script(script(vec!["bash".into()]), None))
+            }
             (None, None) => {
                 Err(fault!(NotAProgram, "{name} is in no known language and has no #! line")
                     .with_remedy(Remedy::ChooseLanguageOrCommand))

@@ -34,6 +34,8 @@ pub struct Clues {
     /// Whether a script reads or prints outside every function, and so when it is imported.
     pub has_loose_io: bool,
     pub names_a_device: bool,
+    /// Whether it may wrap `System.in` more than once. Each wrapper reads ahead.
+    pub wraps_input_again: bool,
     /// The files that it opens by a name that is written out.
     pub opened: Vec<OpenedFile>,
 }
@@ -48,6 +50,7 @@ pub struct OpenedFile {
 impl Clues {
     pub fn of(source: &Source, language: &Language) -> Self {
         let mut clues = Self::default();
+        let mut wrappers = 0;
 
         for file in source.files() {
             let extension = files::extension(file.path());
@@ -61,12 +64,27 @@ impl Clues {
             clues.is_not_utf8 |= is_malformed && code.contains('\u{FFFD}');
             clues.has_void_main |= extension == "c" && has_void_main(&code);
             clues.has_loose_io |= language.is_interpreted() && has_loose_io(&code, &extension);
+            wrappers += input_wrappers(&code);
             clues.names_a_device |= code.contains("dev/std");
             clues.opened.extend(unconditional_lines(&code).flat_map(opened_in));
         }
         clues.opened.truncate(MOST_OPENED);
-        clues
+        Self { wraps_input_again: wrappers > 1, ..clues }
     }
+}
+
+/// One that is made outside `main` and is not a field counts twice, as its method may run again.
+fn input_wrappers(code: &str) -> usize {
+    let mut is_in_main = false;
+    let count = |line: &str| {
+        if line.contains("static ") && line.contains('{') {
+            is_in_main = line.contains(" main");
+        }
+        let is_made_once =
+            is_in_main || ["static ", "private ", "final "].iter().any(|word| line.contains(word));
+        line.matches("(System.in").count() * if is_made_once { 1 } else { 2 }
+    };
+    code.lines().map(count).sum()
 }
 
 fn has_loose_io(code: &str, extension: &str) -> bool {

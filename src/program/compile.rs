@@ -1,10 +1,11 @@
 //! Compiles in the sandbox, once for each content, flags and compiler.
 //!
-//! A compile error is believed only from a toolchain that passes its self-test. No submission's
+//! A compile error is believed only if nothing that was measured points to the machine, and the
+//! toolchain passes its self-test. What the compiler printed plays no part in that. No submission's
 //! build is ever an input to another's.
 
 use std::fs::{self, File, Permissions};
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,14 +14,14 @@ use std::time::Duration;
 use super::names::OwnNames;
 use super::template::Values;
 use super::unit::CompileUnit;
-use super::{Build, Builder, Language, Program, Runner, self_test};
+use super::{Build, Builder, Language, Program, Runner, compiler_message, self_test};
 use crate::base::digest::Digest;
-use crate::base::error::{Result, bail, ensure};
+use crate::base::error::{Fault, Result, bail, ensure};
 use crate::base::staging::StagedFolder;
-use crate::base::units::{GIB, KIB, MIB, Size, Time};
+use crate::base::units::{GIB, KIB, MIB, Time};
 use crate::base::{files, lock, text};
 use crate::cache::{Entry, Shelf};
-use crate::sandbox::{Blob, Command, Exit, Failure, Limit, Limits, Outcome};
+use crate::sandbox::{Blob, Command, Failure, Limits, Outcome, Sandbox, out_of_memory_kills};
 use crate::scheduler::Client;
 
 pub(super) const LIMITS: Limits = Limits {
@@ -30,11 +31,9 @@ pub(super) const LIMITS: Limits = Limits {
     output: 255 * MIB,
 };
 const MESSAGE_KEPT: u64 = 32 * KIB;
-pub(super) const PASSED_A_LIMIT: &str = "the compiler passed";
+/// A source can make its compiler wait for ever, as by including a pipe.
+const LONGEST_REST: Duration = Duration::from_secs(4);
 const REFUSALS_KEPT: usize = 64;
-/// How a compiler reports that one of its own children met the cap on files.
-const OUT_OF_SPACE: [&str; 3] =
-    ["no space left on device", "file size limit exceeded", "file too large"];
 
 /// The error is the compiler's message.
 pub(super) type Compiled<T> = Result<Result<T, String>>;
@@ -136,6 +135,7 @@ impl Builder {
             entry: None,
             aid: None,
             data: Arc::default(),
+            is_prebuilt: false,
         })
     }
 
@@ -149,6 +149,12 @@ impl Builder {
         aid: Option<Arc<Entry>>,
     ) -> Compiled<()> {
         let language = unit.language;
+        if let Some(name) = clashing_name(unit) {
+            return Ok(Err(format!(
+                "error: the name {} is in use in the build; rename it",
+                name.display()
+            )));
+        }
         if language.compile.is_empty() {
             for (name, bytes) in &unit.files {
                 staged.map(|staged| staged.add(name, &bytes[..])).transpose()?;
@@ -164,7 +170,6 @@ impl Builder {
             Some(_) => self.self_test_build(language, client)?,
         };
 
-        let slot = client.slot()?;
         tracing::info!(
             language = language.id,
             key = key.short(),
@@ -181,9 +186,10 @@ impl Builder {
             keep_folder: true,
             links_dev: false,
             is_measured: false,
+            longest_rest: Some(LONGEST_REST),
             ..runner.command(&[])
         };
-        let (finished, said) = runner.with_sandbox(&slot, &[], |sandbox| {
+        let place_files = |sandbox: &mut Sandbox| {
             for (name, bytes) in &unit.files {
                 sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
             }
@@ -200,37 +206,27 @@ impl Builder {
                 seed.check().and(placed)?;
             }
 
-            sandbox.run(&command, &Blob::empty()?, slot.cancel(), |output| {
-                let mut said = Vec::new();
-                output.take(MESSAGE_KEPT).read_to_end(&mut said)?;
-                Ok(said)
+            Result::<()>::Ok(())
+        };
+
+        let kills_before = out_of_memory_kills();
+        let (finished, said) = client.with_slot(|slot| {
+            runner.with_sandbox(slot, &[], |sandbox| {
+                place_files(sandbox)?;
+                sandbox.run(&command, &Blob::empty()?, slot.cancel(), |output| {
+                    let mut said = Vec::new();
+                    output.take(MESSAGE_KEPT).read_to_end(&mut said)?;
+                    Ok(said)
+                })
             })
         })?;
 
         if !finished.outcome.succeeded() {
-            let failure = Failure {
-                outcome: &finished.outcome,
-                limits: &LIMITS,
-                said: &said,
-                may_refuse: true,
-            };
-            if let Some(excuse) = failure.excuse().or_else(|| was_killed(&said, &finished.outcome))
-            {
-                bail!(Machine, "the compiler failed: {excuse}");
-            }
-            // A source can keep a compiler busy, but only the machine keeps it waiting.
-            ensure!(
-                finished.outcome.broken != Some(Limit::Wall),
-                Machine,
-                "the compiler did not get its CPU time within {}; try again when the machine is less busy",
-                Time(LIMITS.wall)
-            );
-            return Ok(Err(failure_message(&said, &finished.outcome)));
+            rule_out_the_machine(&finished.outcome, kills_before)?;
+            return Ok(Err(compiler_message::explain(&said, &finished.outcome)));
         }
-        if let Some(staged) = staged {
-            keep(&finished.folder.path, staged, is_self_test.then_some(language))?;
-        }
-        Ok(Ok(()))
+        let Some(staged) = staged else { return Ok(Ok(())) };
+        keep(&finished.folder.path, staged, is_self_test.then_some(language))
     }
 
     /// The build whose compiler cache every other starts from. It is our own program's, so that no
@@ -241,16 +237,55 @@ impl Builder {
     }
 }
 
+/// A file of the submission that stands where another file, or a folder, must be.
+fn clashing_name<'a>(unit: &'a CompileUnit) -> Option<&'a PathBuf> {
+    let language = unit.language;
+    let ours: Vec<_> = language.support.keys().chain(&language.compiler_cache).collect();
+    unit.files.keys().find(|name| {
+        ours.iter().any(|own| own.starts_with(name) || name.starts_with(own))
+            || name.ancestors().skip(1).any(|folder| unit.files.contains_key(folder))
+    })
+}
+
+/// Fails if what was measured shows that the machine may be why a compiler failed.
+fn rule_out_the_machine(outcome: &Outcome, kills_before: u64) -> Result<()> {
+    if let Some(excuse) = (Failure { outcome, limits: &LIMITS, may_refuse: true }).excuse() {
+        bail!(Machine, "the compiler failed: {excuse}");
+    }
+    ensure!(
+        outcome.broken.is_some() || out_of_memory_kills() == kills_before,
+        Machine,
+        "the compiler failed while the machine ran out of memory; free some, or use fewer jobs"
+    );
+    ensure!(
+        outcome.starved < outcome.wall / 2 || outcome.starved.is_zero(),
+        Machine,
+        "the compiler did not get its CPU time within {}; try again when the machine is less busy",
+        Time(LIMITS.wall)
+    );
+    Ok(())
+}
+
 /// Copies a compiler's working folder, and the cache of the language `with_cache_of`.
-fn keep(work: &Path, staged: &StagedFolder, with_cache_of: Option<&Language>) -> Result<()> {
+fn keep(work: &Path, staged: &StagedFolder, with_cache_of: Option<&Language>) -> Compiled<()> {
+    // Some compilers run the source's own code, which can take the permissions off what it leaves.
+    let unreadable = || Ok(Err("error: the build left files that cannot be read".into()));
     let mut names = with_cache_of.map_or(Ok(Vec::new()), |it| cached_files(it, work))?;
-    let listed = files::walk(work, |name| name == "__pycache__")?;
-    names.extend(listed.into_iter().filter(|it| it.is_regular).map(|it| it.relative));
+    match files::walk(work, |name| name == "__pycache__") {
+        Ok(listed) => {
+            names.extend(listed.into_iter().filter(|it| it.is_regular).map(|it| it.relative))
+        }
+        Err(error) if error.fault == Fault::Call && work.exists() => return unreadable(),
+        Err(error) => return Err(error),
+    }
 
     for name in names {
-        make_runnable(&staged.add(&name, File::open(work.join(&name))?)?)?;
+        match File::open(work.join(&name)) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => return unreadable(),
+            file => make_runnable(&staged.add(&name, file?)?)?,
+        }
     }
-    Ok(())
+    Ok(Ok(()))
 }
 
 /// The files of the compiler's own cache in a build, by their names there.
@@ -265,34 +300,4 @@ fn cached_files(language: &Language, build: &Path) -> Result<Vec<PathBuf>> {
 /// And read-only.
 pub(super) fn make_runnable(path: &Path) -> Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o555)).map_err(files::cannot_write(path))
-}
-
-/// No source makes a compiler, or a child that it reports on, die of SIGKILL.
-fn was_killed(said: &[u8], outcome: &Outcome) -> Option<String> {
-    let reports = |line: &str| !line.contains('|') && line.contains(": fatal error: Killed signal");
-    let was_killed = outcome.exit == Exit::Signal(libc::SIGKILL)
-        || String::from_utf8_lossy(said).lines().any(reports);
-    (was_killed && outcome.broken.is_none()).then(|| "it was killed from outside".into())
-}
-
-fn failure_message(said: &[u8], outcome: &Outcome) -> String {
-    let said = text::from_bytes(said).trim_end().to_owned();
-
-    // Lines with a bar quote the source, which may say anything.
-    let mut own_lines = said.lines().filter(|line| !line.contains('|')).map(str::to_lowercase);
-    let out_of_space = own_lines.any(|line| OUT_OF_SPACE.iter().any(|words| line.contains(words)));
-
-    let limit = match outcome.broken.or(out_of_space.then_some(Limit::Files)) {
-        Some(Limit::Cpu) => format!("its time limit of {}", Time(LIMITS.cpu)),
-        Some(Limit::Wall) => format!("its wall time limit of {}", Time(LIMITS.wall)),
-        Some(Limit::Memory) => format!("its memory limit of {}", Size(LIMITS.memory)),
-        Some(Limit::Output) => format!("its limit of {} of messages", Size(LIMITS.output)),
-        Some(Limit::Files) => format!("its size limit of {} of files", Size(LIMITS.files())),
-        Some(Limit::Tasks) => "its limit on processes".into(),
-        None if said.is_empty() => {
-            return format!("the compiler {} and printed nothing", outcome.exit);
-        }
-        None => return said,
-    };
-    format!("{PASSED_A_LIMIT} {limit}\n{said}").trim_end().to_owned()
 }

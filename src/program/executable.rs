@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::names::OwnNames;
 use super::toolchain::Toolchain;
 use super::{Builder, Language, Program, SourceFile, compile, native};
-use crate::base::digest::Hasher;
+use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::{clean, files};
 use crate::cache::{Content, Entry, Shelf};
@@ -18,29 +18,48 @@ use crate::scheduler::Client;
 
 const STORED_AS: &str = "program";
 
+/// A file that the interpreter on its `#!` line runs.
+pub(super) struct Script<'a> {
+    pub file: &'a SourceFile,
+    pub shebang: Vec<String>,
+    /// The files that it may read from its own folder.
+    pub beside: Vec<SourceFile>,
+}
+
+impl Script<'_> {
+    pub fn digest(&self) -> Digest {
+        Hasher::default().add(self.file.content.digest).add_value(&self.beside).finish()
+    }
+}
+
 impl Builder {
     pub(super) fn binary(&self, content: &Content, client: &Client) -> Result<Program> {
         let entry = self.store(content, client)?;
         let copy = entry.path().join(STORED_AS);
-        Ok(self.ready(vec![copy.clone().into()], Toolchain::reading(copy), Some(entry)))
+        let program = self.ready(vec![copy.clone().into()], Toolchain::reading(copy), Some(entry));
+        Ok(Program { is_prebuilt: true, ..program })
     }
 
-    pub(super) fn script(
-        &self,
-        file: &SourceFile,
-        shebang: &[String],
-        client: &Client,
-    ) -> Result<Program> {
-        let mut text = Vec::new();
-        clean::case_file(&*file.content.bytes()?).read_to_end(&mut text)?;
-        let entry = self.store(&text.into(), client)?;
+    pub(super) fn script(&self, script: &Script, client: &Client) -> Result<Program> {
+        let Script { file, shebang, beside } = script;
+        let entry =
+            self.cache.get_or_make(Shelf::Builds, script.digest(), &client.cancel, |staged| {
+                let others = beside.iter().filter(|other| !other.path().starts_with(STORED_AS));
+                let others = others.map(|other| (other.path(), other));
+                for (name, file) in others.chain([(Path::new(STORED_AS), *file)]) {
+                    compile::make_runnable(
+                        &staged.add(name, clean::case_file(&*file.content.bytes()?))?,
+                    )?;
+                }
+                Ok(())
+            })?;
         let copy = entry.path().join(STORED_AS);
 
         let mut toolchain = self.interpreter(&shebang[0])?;
         let mut args = vec![toolchain.tool.clone().into()];
         args.extend(shebang[1..].iter().map(Into::into));
-        args.push(copy.clone().into());
-        toolchain.readable.push(copy);
+        args.push(copy.into());
+        toolchain.readable.push(entry.path().into());
 
         let names =
             OwnNames::new(Some(entry.path()), Some((STORED_AS.into(), files::name(file.path()))));
@@ -103,9 +122,7 @@ impl Builder {
             return Ok(Toolchain::around(name.into()));
         }
 
-        let known =
-            self.languages.by_tool(&bare).or_else(|| self.languages.by_tool(&format!("{bare}3")));
-        if let Some(language) = known {
+        if let Some(language) = self.language_of_tool(name) {
             let mut language = language.clone();
             language.id = format!("{} as {bare}", language.id);
             language.tool.insert(0, bare);
@@ -114,6 +131,12 @@ impl Builder {
 
         let missing = format!("`{bare}` is not on PATH; install it");
         Ok(Toolchain::around(std::path::absolute(on_path.or_fault(Fault::MissingTool, missing)?)?))
+    }
+
+    /// The language whose tool a name or a path stands for.
+    pub(super) fn language_of_tool(&self, name: &str) -> Option<&Language> {
+        let bare = files::name(name.as_ref());
+        self.languages.by_tool(&bare).or_else(|| self.languages.by_tool(&format!("{bare}3")))
     }
 
     /// The file that a word names, or the folder if programs are allowed to read it.
@@ -150,6 +173,7 @@ impl Builder {
             entry: entry.map(Arc::new),
             aid: None,
             data: Arc::default(),
+            is_prebuilt: false,
         }
     }
 }

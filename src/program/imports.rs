@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::text::{masked, without_literals};
-use super::{Language, SourceFile};
+use super::{Language, SourceFile, shell};
 use crate::base::error::Result;
 use crate::base::{archive, files};
 
@@ -46,6 +46,13 @@ pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> V
     for keyword in &language.imports {
         match keyword.as_str() {
             "class" => found.extend(reader.classes()),
+            "source" => {
+                found.extend(shell::sourced(&String::from_utf8_lossy(source)).map(|path| Import {
+                    paths: vec![path.into()],
+                    is_of_library: false,
+                    spelled_at: None,
+                }))
+            }
             "mod" => {
                 // The modules of `a.rs` lie in `a/`.
                 let stem = files::stem(name);

@@ -17,7 +17,7 @@ use super::class_archive::Archive;
 use crate::base::error::{Context, Fault, OrFault, Result, bail, ensure};
 use crate::base::toml_file::{TomlFile, words};
 use crate::base::units::{Size, Time};
-use crate::base::{archive, text};
+use crate::base::{archive, nesting, text};
 
 /// The id of anything that runs as it is: a binary, a script or a command.
 const EXECUTABLE: &str = "executable";
@@ -38,6 +38,8 @@ pub struct Language {
     entry_pattern: Arc<OnceLock<Option<Regex>>>,
     pub headers: Vec<String>,
     pub imports: Vec<String>,
+    /// Whether a program reads the files that it imports from its working folder, as a shell does.
+    pub imports_at_run_time: bool,
     pub system_modules: String,
     pub include_flags: Vec<String>,
     #[serde(deserialize_with = "words")]
@@ -67,6 +69,7 @@ pub struct Language {
     pub out_of_memory: Vec<String>,
     pub links_dev: bool,
     pub support: BTreeMap<PathBuf, String>,
+    pub(super) checker: Option<CrashGuard>,
     pub uncaught: Option<String>,
     pub bonus: Bonus,
     pub utf8_only: bool,
@@ -83,6 +86,17 @@ struct Checks {
     compile: Vec<String>,
     run: Vec<String>,
     env: Vec<String>,
+}
+
+/// What keeps a checker that crashes from ending with the exit code of a verdict, as most runtimes
+/// would. `run` replaces the language's own, and the rest is added to it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(super) struct CrashGuard {
+    pub support: BTreeMap<PathBuf, String>,
+    compile: Vec<String>,
+    run: Vec<String>,
+    pub env: Vec<String>,
 }
 
 /// What a slower language gets on top of a problem's limits.
@@ -121,7 +135,7 @@ impl Languages {
         let file = TomlFile::read(&path)?;
         // Parsed with types first, for errors that point at a line.
         for (id, language) in file.parse::<BTreeMap<String, Language>>()? {
-            let pattern = language.entry.as_deref().map(Regex::new).transpose();
+            let pattern = language.entry.as_deref().map(nesting::regex).transpose();
             let place = format!("in {}: the language [{id}]", path.display());
             pattern
                 .or_fault(Fault::Call, format!("{place}: `entry` is not a pattern; correct it"))?;
@@ -233,6 +247,8 @@ fn users_file() -> Option<PathBuf> {
 fn built_in_rows() -> Result<Table> {
     let rows = include_str!("languages.toml")
         .replace("{sitecustomize.py}", include_str!("support/sitecustomize.py"))
+        .replace("{crash_guard.py}", include_str!("support/crash_guard.py"))
+        .replace("{CrashGuard.java}", include_str!("support/CrashGuard.java"))
         .replace("{debug.h}", include_str!("support/debug.h"))
         .replace("{csc.sh}", include_str!("support/csc.sh"))
         .replace("{WarmUp.java}", include_str!("support/WarmUp.java"));
@@ -250,8 +266,18 @@ fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
         Some(base) => inherited(rows, base, depth + 1)?,
         None => Table::new(),
     };
+    // A guard's commands fit only the commands that they were written beside.
+    if own.contains_key("run") || own.contains_key("compile") {
+        drop_guard_commands(&mut keys);
+    }
     keys.extend(own.clone());
     Ok(keys)
+}
+
+fn drop_guard_commands(row: &mut Table) {
+    if let Some(Value::Table(guard)) = row.get_mut("checker") {
+        guard.retain(|key, _| key != "run" && key != "compile");
+    }
 }
 
 impl Language {
@@ -283,9 +309,23 @@ impl Language {
         }
     }
 
+    /// The language as a checker is built in it, where that differs.
+    pub(super) fn as_checker(&self) -> Option<Self> {
+        let CrashGuard { support, compile, run, env } = self.checker.clone()?;
+        Some(Self {
+            compile: [&self.compile[..], &compile].concat(),
+            run: if run.is_empty() { self.run.clone() } else { run },
+            env: [env, self.env.clone()].concat(),
+            support: self.support.clone().into_iter().chain(support).collect(),
+            // An archive is made by running the usual command.
+            archives: Vec::new(),
+            ..self.clone()
+        })
+    }
+
     /// Whether `code` can start a program, if the row says how to tell.
     pub(super) fn starts_in(&self, code: &str) -> Option<bool> {
-        let pattern = self.entry_pattern.get_or_init(|| Regex::new(self.entry.as_ref()?).ok());
+        let pattern = self.entry_pattern.get_or_init(|| nesting::regex(self.entry.as_ref()?).ok());
         pattern.as_ref().map(|pattern| pattern.is_match(code))
     }
 
@@ -336,7 +376,12 @@ impl Language {
             );
         }
 
-        for name in self.support.keys().chain(self.debug.iter().flat_map(|it| it.support.keys())) {
+        let further = self
+            .debug
+            .iter()
+            .map(|it| &it.support)
+            .chain(self.checker.iter().map(|it| &it.support));
+        for name in further.chain([&self.support]).flat_map(BTreeMap::keys) {
             let is_hidden =
                 archive::inside(name).is_some_and(|it| it.to_string_lossy().starts_with('.'));
             ensure!(
@@ -353,9 +398,11 @@ impl Language {
         }
 
         let checks = self.debug.iter().flat_map(|it| [&it.compile, &it.run, &it.env]);
+        let guard = self.checker.iter().flat_map(|it| [&it.compile, &it.run, &it.env]);
         [&self.compile, &self.flags, &self.run, &self.env]
             .into_iter()
             .chain(checks)
+            .chain(guard)
             .flatten()
             .try_for_each(|word| super::template::check(word))
     }

@@ -8,6 +8,7 @@ mod builder;
 mod class_archive;
 mod clues;
 mod compile;
+mod compiler_message;
 mod driver;
 mod executable;
 mod folder;
@@ -26,6 +27,7 @@ pub mod project;
 mod runner;
 pub mod scripted;
 mod self_test;
+mod shell;
 mod shortcut;
 mod source;
 mod template;
@@ -35,7 +37,9 @@ mod unit;
 mod whole;
 pub mod wrapping;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use builder::Builder;
@@ -54,7 +58,7 @@ pub use unit::prepared;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::cache::Entry;
-use crate::sandbox::{Blob, Command, Limits, Policy};
+use crate::sandbox::{Command, Limits, Policy};
 use names::OwnNames;
 use toolchain::Toolchain;
 
@@ -87,7 +91,9 @@ pub struct Program {
     /// What else of the cache it reads, only to be faster.
     aid: Option<Arc<Entry>>,
     /// What its working folder starts with.
-    data: Arc<Vec<(OsString, Blob)>>,
+    data: Arc<Vec<SourceFile>>,
+    /// Whether it came as an executable.
+    is_prebuilt: bool,
 }
 
 impl Program {
@@ -104,8 +110,14 @@ impl Program {
         }
 
         let mut env = self.values.fill(&self.language.env, limits.memory);
+        // Runtimes differ in which of two values for one name they take, so only the first is kept.
+        let mut names = HashSet::new();
+        env.retain(|entry| {
+            names.insert(entry.to_string_lossy().split('=').next().map(String::from))
+        });
         env.push(OsString::from_iter(["PATH=".into(), search_path]));
-        Command { links_dev: self.toolchain.links_dev, ..Command::new(args, env, *limits) }
+        let (links_dev, is_prebuilt) = (self.toolchain.links_dev, self.is_prebuilt);
+        Command { links_dev, is_prebuilt, ..Command::new(args, env, *limits) }
     }
 
     /// `entry` is `NAME=value`.
@@ -115,15 +127,20 @@ impl Program {
         program
     }
 
-    /// A folder's files that are not code then lie in the working folder of each run.
-    pub fn with_its_data(mut self, languages: &Languages) -> Result<Self> {
-        let own = self.source.iter().filter(|it| it.is_folder()).flat_map(Source::files);
-        let data = own.filter(|file| scripted::is_data(file, languages));
-        let data = data
-            .map(|file| Ok((file.name.clone(), file.content.read(|it| Ok(Blob::copy_of(it)?))?)));
-
-        self.data = Arc::new(data.collect::<Result<_>>()?);
-        Ok(self)
+    /// Each run's working folder then starts with the files that it would open by name: its shell
+    /// scripts, and those of a folder's files that are not code and are `wanted`.
+    pub fn with_its_data(
+        self,
+        languages: &Languages,
+        wanted: impl Fn(&Path) -> bool,
+    ) -> Result<Self> {
+        let Some(source) = &self.source else { return Ok(self) };
+        let mut data = source.sourced_files(languages)?;
+        let own = source.files().into_iter().filter(|_| source.is_folder());
+        data.extend(
+            own.filter(|file| scripted::is_data(file, languages) && wanted(file.path())).cloned(),
+        );
+        Ok(Self { data: Arc::new(data), ..self })
     }
 
     /// For one that runs as it is, but has a language's limits.

@@ -4,6 +4,7 @@
 //! the program's files were still as they were built when it ended.
 
 use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Program;
@@ -19,6 +20,8 @@ const MOST_RUNS: usize = 8;
 pub struct Runner {
     pub program: Program,
     pub limits: Limits,
+    /// The files that the next run is to write, which none of its own files may stand in for.
+    pub outputs: Vec<String>,
     /// Started at first use, and again after a failure.
     sandbox: Option<Sandbox>,
     live: Option<Arc<Live>>,
@@ -26,7 +29,7 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(program: &Program, limits: Limits) -> Self {
-        Self { program: program.clone(), limits, sandbox: None, live: None }
+        Self { program: program.clone(), limits, outputs: Vec::new(), sandbox: None, live: None }
     }
 
     /// What has been shown or typed cannot be taken back, so such a run is never repeated.
@@ -89,7 +92,7 @@ impl Runner {
                 self.sandbox.insert(sandbox).disturbance().filter(|_| self.live.is_none());
             match (disturbance, kills_before) {
                 (None, _) => return Ok(value),
-                (Some(Disturbance::Paused), _) => {}
+                (Some(Disturbance::Paused | Disturbance::FileReplaced), _) => {}
                 (Some(Disturbance::Padded), _) => pages = Pages::Small,
                 (Some(Disturbance::Killed), None) => kills_before = Some(out_of_memory_kills()),
                 (Some(Disturbance::Killed), Some(before)) => {
@@ -105,7 +108,7 @@ impl Runner {
         }
         bail!(
             Machine,
-            "the grader was paused in each of {MOST_RUNS} runs, so wall time could not be measured"
+            "in each of {MOST_RUNS} runs the grader was paused, or a file that the program may read was replaced"
         )
     }
 
@@ -116,9 +119,13 @@ impl Runner {
         };
 
         sandbox.live.clone_from(&self.live);
-        for (name, content) in self.program.data.iter() {
-            if files.iter().all(|(taken, _)| name != taken) {
-                sandbox.place(name, content)?;
+        let taken =
+            files.iter().map(|(name, _)| *name).chain(self.outputs.iter().map(String::as_str));
+        let taken: Vec<_> = taken.chain(["dev"]).map(Path::new).collect();
+        for file in self.program.data.iter() {
+            let path = file.path();
+            if taken.iter().all(|name| !name.starts_with(path) && !path.starts_with(name)) {
+                sandbox.place(&file.name, &file.content.read(|it| Ok(Blob::copy_of(it)?))?)?;
             }
         }
         for (name, content) in files {

@@ -40,7 +40,7 @@ impl Builder {
         }
 
         let unit = CompileUnit {
-            language: &self.shell_for(files.keys()),
+            language: &self.shell_for(files.keys(), source.is_checker),
             files,
             compiled: Vec::new(),
             flags: Vec::new(),
@@ -53,7 +53,11 @@ impl Builder {
     }
 
     /// The shell as a language, with the installed toolchains that these files may need.
-    fn shell_for<'a>(&self, names: impl Iterator<Item = &'a PathBuf>) -> Language {
+    fn shell_for<'a>(
+        &self,
+        names: impl Iterator<Item = &'a PathBuf>,
+        is_checker: bool,
+    ) -> Language {
         let own: Vec<_> =
             names.filter_map(|it| self.languages.by_extension(&files::extension(it))).collect();
         let usual = USUAL_TOOLS.into_iter().filter_map(|id| self.languages.by_id(id).ok()?);
@@ -68,7 +72,12 @@ impl Builder {
         shell.compile = ["{tool}", "-c", BUILDING].map(Into::into).into();
         // Through the shell, since a script may lack its `#!` line.
         shell.run = ["{tool}", "-c", r#"exec "$0" "$@""#, "{folder}/run"].map(Into::into).into();
-        shell.uncaught = own.iter().find_map(|it| it.uncaught.clone());
+        // Its scripts make their own commands, so only the environment can reach its programs.
+        for language in own.iter().filter(|_| is_checker) {
+            let Some(guard) = &language.checker else { continue };
+            shell.env.extend(guard.env.iter().cloned());
+            shell.support.extend(guard.support.clone());
+        }
         shell.links_dev = true;
         shell
     }

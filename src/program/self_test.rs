@@ -54,12 +54,13 @@ impl Builder {
 
         let mut runner = Runner::new(&program, Limits { memory: GIB, output: MIB, ..LIMITS });
         let input = Blob::copy_of(&b"41\n"[..])?;
-        let (finished, output) =
-            runner.run(&client.slot()?, &runner.command(&[]), &input, &[], |output| {
+        let (finished, output) = client.with_slot(|slot| {
+            runner.run(slot, &runner.command(&[]), &input, &[], |output| {
                 let mut bytes = Vec::new();
                 output.read_to_end(&mut bytes)?;
                 Ok(bytes)
-            })?;
+            })
+        })?;
         if !finished.outcome.succeeded() || output.trim_ascii() != b"42" {
             let said = [output, finished.stderr].concat();
             return Err(broken(text::from_bytes(text::head(&said, 2000))));

@@ -2,23 +2,12 @@
 //!
 //! A failure that may be the shortcut's own is never believed: the source is compiled again without.
 
-use super::Builder;
-use super::compile::{Compiled, PASSED_A_LIMIT};
+use super::compile::Compiled;
 use super::unit::CompileUnit;
+use super::{Builder, compiler_message};
 use crate::base::error::ensure;
 use crate::base::staging::StagedFolder;
 use crate::scheduler::Client;
-
-const DOUBTFUL: [&str; 8] = [
-    PASSED_A_LIMIT,
-    "printed nothing",
-    "PCH",
-    "precompiled",
-    "internal compiler error",
-    "shared archive",
-    "initialization of VM",
-    "A fatal error has been detected",
-];
 
 impl Builder {
     pub(super) fn run_compiler_quickly(
@@ -32,12 +21,13 @@ impl Builder {
             quick => quick,
         };
 
-        match quick {
-            Some(Ok(())) => Ok(Ok(())),
-            Some(Err(message)) if !DOUBTFUL.iter().any(|words| message.contains(words)) => {
-                Ok(Err(message))
+        let plain = || self.run_compiler(unit, client, Some(staged), None);
+        let used_shortcut = quick.is_some();
+        match quick.map_or_else(plain, Ok)? {
+            Err(message) if compiler_message::is_worth_repeating(&message, used_shortcut) => {
+                plain()
             }
-            Some(Err(_)) | None => self.run_compiler(unit, client, Some(staged), None),
+            compiled => Ok(compiled),
         }
     }
 
@@ -55,7 +45,7 @@ impl Builder {
 
         // A busy machine says nothing of what the toolchain can do, and must not be remembered.
         if let Err(message) = &ran {
-            ensure!(!message.starts_with(PASSED_A_LIMIT), Machine, "{message}");
+            ensure!(!compiler_message::ran_away(message), Machine, "{message}");
         }
         Ok(ran)
     }

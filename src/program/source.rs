@@ -3,6 +3,7 @@
 //! It owns its bytes, so what is graded cannot change afterwards. Reading one from disk follows no
 //! link that could lead to an answer, and refuses what is too large before reading it.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -21,6 +22,7 @@ pub(super) const MAX_SOURCE_SIZE: u64 = 16 * MIB;
 const MAX_EXECUTABLE_SIZE: u64 = GIB;
 const MAX_FOLDER_SIZE: u64 = 64 * MIB;
 const MAX_FOLDER_FILES: usize = 500;
+const MAX_FOLDERS: usize = 1000;
 const BUILD_FOLDERS: [&str; 7] =
     ["__pycache__", "node_modules", "venv", "target", "build", "out", "cmake-build-debug"];
 
@@ -43,6 +45,9 @@ pub struct Source {
     /// Whether it is a folder whose own `build` and `run` do the work. Only a problem's programs are.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_scripted: bool,
+    /// Whether it is built so that a crash cannot end with the exit code of a verdict.
+    #[serde(skip)]
+    pub is_checker: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,6 +93,7 @@ impl Source {
             debug: false,
             entry: None,
             is_scripted: false,
+            is_checker: false,
         }
     }
 
@@ -150,6 +156,18 @@ impl Source {
         }
     }
 
+    /// The scripts that it may read while it runs, as a shell does with `source`.
+    pub(super) fn sourced_files(&self, languages: &Languages) -> Result<Vec<SourceFile>> {
+        let mut found = Vec::new();
+        for file in self.files().into_iter().skip(usize::from(!self.is_folder())) {
+            let language = languages.by_extension(&files::extension(file.path()));
+            if let Some(language) = language.filter(|language| language.imports_at_run_time) {
+                found.push(SourceFile::new(&file.name, super::prepared(&file.content, language)?));
+            }
+        }
+        Ok(found)
+    }
+
     /// A command takes no file.
     pub fn add(&mut self, file: SourceFile) {
         if let Form::File { headers: files, .. } | Form::Folder(files) = &mut self.form {
@@ -188,6 +206,14 @@ impl Source {
         if let Form::Folder(files) = &self.form {
             let size = files.iter().map(|file| file.content.len).sum();
             check_folder_size(&self.name, files.len(), size)?;
+
+            let folders = files.iter().flat_map(|file| file.path().ancestors().skip(1));
+            ensure!(
+                folders.collect::<HashSet<_>>().len() <= MAX_FOLDERS,
+                NotAProgram,
+                "{} holds over {MAX_FOLDERS} folders; keep only the program in it",
+                self.name
+            );
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Where the queue is, and what lets us in. Nothing but the connection ever sees the credentials.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use async_nats::{ConnectOptions, ServerAddr};
@@ -22,6 +23,20 @@ pub struct Address {
 impl Address {
     pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
         self.credentials.iter().chain(self.identity.iter().map(|it| &it.1)).map(PathBuf::as_path)
+    }
+
+    /// Whether other machines may be able to reach the queue too.
+    pub(super) fn is_remote(&self) -> Result<bool> {
+        let is_loopback = |host: &str| {
+            let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+            host.eq_ignore_ascii_case("localhost")
+                || address.is_ok_and(|it| it.to_canonical().is_loopback())
+        };
+        Ok(!self.parts()?.0.iter().all(|server| is_loopback(server.host())))
+    }
+
+    pub(super) fn has_credentials(&self) -> bool {
+        self.urls.contains('@') || self.credentials.is_some() || self.identity.is_some()
     }
 
     /// The servers, without any credentials, and the options that hold those.

@@ -1,5 +1,6 @@
 //! Lets only as many jobs into the queue as keep its workers busy. The rest wait here, so that a
-//! large batch does not stand in front of everybody else who shares it.
+//! large batch does not stand in front of everybody else who shares it. A person's first job goes
+//! in at once, whoever else's are there.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
@@ -7,6 +8,7 @@ use std::thread::{self, Thread};
 
 use super::messages::Needs;
 use crate::base::lock;
+use crate::scheduler::Owner;
 
 #[derive(Default)]
 pub struct Gate(Mutex<HashMap<Needs, Line>>);
@@ -14,7 +16,7 @@ pub struct Gate(Mutex<HashMap<Needs, Line>>);
 /// The jobs with the same needs.
 #[derive(Default)]
 struct Line {
-    inside: usize,
+    inside: Vec<Owner>,
     waiting: VecDeque<Thread>,
 }
 
@@ -22,6 +24,7 @@ struct Line {
 pub struct Place<'a> {
     gate: &'a Gate,
     needs: &'a Needs,
+    owner: Owner,
     is_inside: bool,
 }
 
@@ -32,17 +35,22 @@ pub fn window(slots: usize) -> usize {
 }
 
 impl Gate {
-    pub fn join<'a>(&'a self, needs: &'a Needs) -> Place<'a> {
+    pub fn join<'a>(&'a self, needs: &'a Needs, owner: Owner) -> Place<'a> {
         lock(&self.0).entry(needs.clone()).or_default().waiting.push_back(thread::current());
-        Place { gate: self, needs, is_inside: false }
+        Place { gate: self, needs, owner, is_inside: false }
     }
 
     /// Each line's needs, and how many jobs have them.
     pub fn lines(&self) -> Vec<(Needs, usize)> {
         lock(&self.0)
             .iter()
-            .map(|(needs, it)| (needs.clone(), it.inside + it.waiting.len()))
+            .map(|(needs, it)| (needs.clone(), it.inside.len() + it.waiting.len()))
             .collect()
+    }
+
+    /// How many of an owner's jobs are in the queue.
+    pub fn count_inside(&self, owner: Owner) -> usize {
+        lock(&self.0).values().flat_map(|line| &line.inside).filter(|it| **it == owner).count()
     }
 
     pub fn wake(&self) {
@@ -63,9 +71,10 @@ impl Place<'_> {
         let line = lines.entry(self.needs.clone()).or_default();
 
         let is_first = line.waiting.front().is_some_and(|it| it.id() == thread::current().id());
-        if is_first && line.inside < window(slots) {
-            line.waiting.pop_front();
-            line.inside += 1;
+        let may_pass = self.owner.is_interactive && slots > 0 && !line.inside.contains(&self.owner);
+        if may_pass || (is_first && line.inside.len() < window(slots)) {
+            line.waiting.retain(|it| it.id() != thread::current().id());
+            line.inside.push(self.owner);
             line.wake();
             self.is_inside = true;
         }
@@ -77,13 +86,13 @@ impl Drop for Place<'_> {
     fn drop(&mut self) {
         let mut lines = lock(&self.gate.0);
         let line = lines.entry(self.needs.clone()).or_default();
-        match self.is_inside {
-            true => line.inside -= 1,
-            false => line.waiting.retain(|it| it.id() != thread::current().id()),
+        match line.inside.iter().position(|owner| self.is_inside && *owner == self.owner) {
+            Some(at) => _ = line.inside.swap_remove(at),
+            None => line.waiting.retain(|it| it.id() != thread::current().id()),
         }
 
         line.wake();
-        if line.inside == 0 && line.waiting.is_empty() {
+        if line.inside.is_empty() && line.waiting.is_empty() {
             lines.remove(self.needs);
         }
     }

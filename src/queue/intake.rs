@@ -37,6 +37,10 @@ pub struct Intake<'a> {
     /// Those for which a job may be waiting. They take turns.
     likely: VecDeque<Needs>,
     surveyed: Option<Instant>,
+    /// The subjects of the jobs that the last survey found, until their consumer has been checked.
+    unchecked: HashMap<Needs, HashSet<String>>,
+    /// The consumers that seemed stuck when they were last checked.
+    suspects: HashSet<Needs>,
     refused: HashSet<String>,
     calls: Receiver<Needs>,
     _listening: Listening,
@@ -55,7 +59,7 @@ impl<'a> Intake<'a> {
         };
         let _listening = link.listen(WAKE.into(), call)?;
 
-        let (consumers, likely, refused) = Default::default();
+        let (consumers, likely, unchecked, suspects, refused) = Default::default();
         Ok(Self {
             link,
             languages,
@@ -65,6 +69,8 @@ impl<'a> Intake<'a> {
             consumers,
             likely,
             surveyed: None,
+            unchecked,
+            suspects,
             refused,
             calls,
             _listening,
@@ -101,6 +107,16 @@ impl<'a> Intake<'a> {
                 consumer.fetch().max_messages(1).messages().await?.next().await.transpose()
             })?;
             let length = consumer.cached_info().config.ack_wait;
+            if message.is_none() && self.is_stuck(&needs, &consumer)? {
+                (self.complain)(&format!(
+                    "the consumer {} passes jobs over; making it again",
+                    needs.0
+                ));
+                let jobs = self.link.call(self.link.jetstream.get_stream_no_info(JOBS))?;
+                self.link.call(jobs.delete_consumer(&needs.0))?;
+                self.likely.push_back(needs);
+                continue;
+            }
             self.consumers.insert(needs.clone(), consumer);
 
             if let Some((ticket, message)) =
@@ -113,19 +129,48 @@ impl<'a> Intake<'a> {
         Ok(None)
     }
 
-    fn survey(&mut self) -> Result<()> {
-        let subjects = || {
-            self.link.call(async {
-                let jobs = self.link.jetstream.get_stream_no_info(JOBS).await?;
-                let subjects = jobs.info_with_subjects(">").await?.try_collect::<Vec<_>>().await?;
-                Ok::<_, async_nats::Error>(subjects)
-            })
-        };
-        let subjects = subjects().or_else(|_| self.link.prepare().and_then(|()| subjects()))?;
+    /// The subjects of the stored jobs that match, claimed or not.
+    fn jobs(&self, filter: &str) -> Result<Vec<String>> {
+        self.link.call(async {
+            let jobs = self.link.jetstream.get_stream_no_info(JOBS).await?;
+            let subjects = jobs.info_with_subjects(filter).await?.map_ok(|(subject, _)| subject);
+            Ok::<_, async_nats::Error>(subjects.try_collect().await?)
+        })
+    }
 
-        let tickets = subjects.iter().filter_map(|(subject, _)| Ticket::of(subject));
-        tickets.for_each(|it| self.consider(it.needs));
+    fn survey(&mut self) -> Result<()> {
+        let subjects =
+            self.jobs(">").or_else(|_| self.link.prepare().and_then(|()| self.jobs(">")))?;
+
+        self.unchecked.clear();
+        for subject in subjects {
+            let Some(Ticket { needs, .. }) = Ticket::of(&subject) else { continue };
+            self.unchecked.entry(needs.clone()).or_default().insert(subject);
+            self.consider(needs);
+        }
+        self.suspects.retain(|needs| self.unchecked.contains_key(needs));
         Ok(())
+    }
+
+    /// For a consumer that has just had no job to give. NATS never moves one backwards. So if the
+    /// stream has lost its messages and numbers them afresh, the consumer passes over all below its
+    /// old place, and those are then neither delivered nor claimed.
+    fn is_stuck(&mut self, needs: &Needs, consumer: &PullConsumer) -> Result<bool> {
+        let Some(before) = self.unchecked.remove(needs) else { return Ok(false) };
+        let state = self.link.call(consumer.get_info())?;
+        let jobs = self.link.call(self.link.jetstream.get_stream(JOBS))?;
+        let is_ahead = state.delivered.stream_sequence > jobs.cached_info().state.last_sequence;
+
+        let after = self.jobs(&needs.subjects())?;
+        let throughout = after.iter().filter(|subject| before.contains(*subject)).count();
+
+        // A job leaves the stream a moment after it is acknowledged, so one look is not enough.
+        let was_suspect = self.suspects.remove(needs);
+        let is_suspect = is_ahead || throughout > state.num_ack_pending;
+        if is_suspect && !was_suspect {
+            self.suspects.insert(needs.clone());
+        }
+        Ok(is_suspect && was_suspect)
     }
 
     fn consider(&mut self, needs: Needs) {

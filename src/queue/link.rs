@@ -1,6 +1,7 @@
 //! The connection to NATS, as blocking calls that each end within seconds. It reconnects by itself.
 
 use std::fmt::Display;
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -21,6 +22,11 @@ use crate::base::lock;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const GLANCE: Duration = Duration::from_secs(1);
+/// How long a command that is starting waits for a cluster to elect its leaders.
+const ELECTION: Duration = Duration::from_secs(60);
+const SILENT: &str = "does not answer";
+const LEADERLESS: &str = "has no leader just now";
+const EXPOSED: &str = "so anybody who reaches it can read the secret cases and forge marks";
 /// After these NATS forgets them. A submitter that is still waiting sends its job again.
 const JOBS_LAST: Duration = Duration::from_secs(3600);
 const RESULTS_LAST: Duration = Duration::from_secs(600);
@@ -33,13 +39,18 @@ pub struct Link {
     pub shown: String,
     /// Why it last could not connect, if NATS said.
     refusal: Arc<Mutex<Option<String>>>,
+    /// Whether it must be one that turns strangers away, which it tells us on connecting.
+    must_ask_credentials: bool,
     /// Once it is cancelled, no call waits long.
     stop: Cancel,
     pub(super) runtime: Runtime,
 }
 
 /// Marks an error as the queue's, so that a later try may work.
-pub struct Outage;
+pub struct Outage {
+    /// Whether nobody was there to answer, as while a cluster elects a leader. That is no refusal.
+    pub is_silence: bool,
+}
 
 /// Listens until it is dropped.
 pub struct Listening(AbortHandle);
@@ -60,6 +71,15 @@ impl Link {
             .map(|it| format!("{}:{}", it.host(), it.port()))
             .collect::<Vec<_>>()
             .join(", ");
+
+        let is_remote = address.is_remote()?;
+        ensure!(
+            !is_remote || address.has_credentials(),
+            Call,
+            "the queue at {shown} is not on loopback and has no credentials, {EXPOSED}; give nats-server a password, and name it as in nats://USER:PASSWORD@HOST"
+        );
+        // A server that checks only certificates does not say so.
+        let must_ask_credentials = is_remote && address.identity.is_none();
 
         let refusal = Arc::new(Mutex::new(None));
         let connect = |is_patient: bool| {
@@ -113,7 +133,15 @@ impl Link {
         };
 
         let jetstream = runtime.block_on(async { jetstream::new(client.clone()) });
-        let link = Self { client, jetstream, shown, refusal, stop: stop.clone(), runtime };
+        let link = Self {
+            client,
+            jetstream,
+            shown,
+            refusal,
+            must_ask_credentials,
+            stop: stop.clone(),
+            runtime,
+        };
         if link.is_up() {
             let is_roomy = link.client.server_info().max_payload >= 2 * super::files::INLINE;
             ensure!(
@@ -123,10 +151,38 @@ impl Link {
                 link.shown
             );
 
-            let remedy = "start nats-server with -js, and let this user make streams";
-            link.prepare().map_err(|error| fault!(Call, "{error}; {remedy}"))?;
+            link.absence().map_or(Ok(()), |error| Err(fault!(Call, "{error}")))?;
+            link.prepare_first(may_be_away)?;
         }
         Ok(Arc::new(link))
+    }
+
+    /// A single server that fails now will go on failing. A cluster may only be electing a leader.
+    fn prepare_first(&self, may_be_away: bool) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            let Err(error) = self.prepare() else { return Ok(()) };
+            if self.client.server_info().cluster.is_none() {
+                bail!(Call, "{error}; start nats-server with -js, and let this user make streams");
+            }
+            if may_be_away {
+                return Ok(());
+            }
+            ensure!(
+                began.elapsed() < ELECTION,
+                Machine,
+                "{error}; see that most of the cluster's servers run, with -js, and that this user may make streams"
+            );
+            tracing::info!(%error, "waiting for the cluster");
+            self.stop.sleep(GLANCE)?;
+        }
+    }
+
+    /// Whether it listens on every address of its machine, and asks nobody for credentials.
+    pub fn is_open_to_all(&self) -> bool {
+        let server = self.client.server_info();
+        let is_everywhere = server.host.parse::<IpAddr>().is_ok_and(|host| host.is_unspecified());
+        is_everywhere && !server.auth_required && !server.tls_required
     }
 
     pub fn is_up(&self) -> bool {
@@ -135,12 +191,19 @@ impl Link {
 
     /// Why it cannot be used at all, if so.
     pub(super) fn absence(&self) -> Option<Error> {
-        (!self.is_up())
-            .then(|| self.outage(lock(&self.refusal).as_deref().unwrap_or("cannot be reached")))
+        if !self.is_up() {
+            return Some(
+                self.outage(lock(&self.refusal).as_deref().unwrap_or("cannot be reached")),
+            );
+        }
+        (self.must_ask_credentials && !self.client.server_info().auth_required).then(|| {
+            self.outage(format!("asks for no credentials, {EXPOSED}; give nats-server a password"))
+        })
     }
 
     pub(super) fn outage(&self, what: impl Display) -> Error {
-        fault!(Machine, "the queue at {} {what}", self.shown).with_detail(Outage)
+        let is_silence = [SILENT, LEADERLESS].contains(&&*what.to_string());
+        fault!(Machine, "the queue at {} {what}", self.shown).with_detail(Outage { is_silence })
     }
 
     pub(super) fn call<T, E: Display>(
@@ -167,7 +230,7 @@ impl Link {
                 return done.map_err(|error| self.outage(in_words(&error.to_string())));
             }
         }
-        Err(self.outage("does not answer"))
+        Err(self.outage(SILENT))
     }
 
     /// Makes the streams that are missing. Those that exist keep their settings.
@@ -251,7 +314,12 @@ impl Link {
 
 fn in_words(error: &str) -> String {
     if error.contains("timed out") {
-        "does not answer".into()
+        SILENT.into()
+    } else if ["temporarily unavailable", "is offline", "no stream found"]
+        .iter()
+        .any(|words| error.contains(words))
+    {
+        LEADERLESS.into()
     } else if error.contains("insufficient") {
         "is out of storage; give it more, or purge the stream OBJ_tribunal".into()
     } else {

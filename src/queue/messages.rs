@@ -17,9 +17,11 @@ pub const WORKERS: &str = "tribunal.workers";
 pub const ROLL_CALL: &str = "tribunal.roll-call";
 /// Names the needs of a job that has just been stored.
 pub const WAKE: &str = "tribunal.wake";
+/// The same for a person's only job, when it has found no free slot. A full worker then takes one more.
+pub const HURRY: &str = "tribunal.hurry";
 
 /// Raised whenever a job, a result or the way of judging changes within one version of the crate.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 
 /// Only a worker of the submitter's own release takes its jobs.
 pub fn release() -> String {

@@ -157,7 +157,7 @@ impl Queue for Submitter {
         let needs = Needs::new(languages);
         let mut errand = Errand::new(self, job, &needs, emit, cancel)?;
 
-        let mut place = self.heard.gate.join(&needs);
+        let mut place = self.heard.gate.join(&needs, job.owner);
         while !place.try_to_enter(self.heard.roster.slots_for(Some(&needs))) {
             errand.explain();
             cancel.doze(errand::GLANCE);

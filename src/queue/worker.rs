@@ -3,21 +3,22 @@
 mod task;
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Builder, Scope};
 use std::time::{Duration, Instant};
 
 use super::claim::Claim;
 use super::intake::Intake;
-use super::messages::{ROLL_CALL, WORKERS, release};
+use super::messages::{HURRY, Needs, ROLL_CALL, WORKERS, release};
 use super::{Complain, Link, speed};
 use crate::base::cancel::Cancel;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::lock;
+use crate::base::{lock, text};
 use crate::engine::pack::Received;
 use crate::engine::{Engine, Presence};
+use crate::scheduler::most_jobs;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// When it is told to stop, its jobs have so long to finish. The rest are handed back.
@@ -105,8 +106,22 @@ impl Worker {
         let until_fewer_than =
             |most: usize| stop.wait_for(|| (self.busy.load(SeqCst) < most).then_some(()));
 
+        let is_hurried = Arc::new(AtomicBool::new(false));
+        let (flag, taker, languages) =
+            (is_hurried.clone(), thread::current(), self.presence.languages.clone());
+        let _hurrying = self.link.listen(HURRY.into(), move |message| {
+            if Needs(text::from_bytes(&message.payload)).languages().is_subset(&languages) {
+                flag.store(true, SeqCst);
+                taker.unpark();
+            }
+        })?;
+
         loop {
-            until_fewer_than(self.presence.slots)?;
+            let slots = self.presence.slots;
+            stop.wait_for(|| {
+                let most = if is_hurried.swap(false, SeqCst) { most_jobs(slots) } else { slots };
+                (self.busy.load(SeqCst) < most).then_some(())
+            })?;
             let rest = lock(&self.resting).1.saturating_duration_since(Instant::now());
             stop.sleep(rest)?;
 

@@ -223,9 +223,7 @@ pub fn closing_line(grade: &Grade) -> String {
         facts.push(format!("score {}/{}", decimal(grade.score, 2), decimal(grade.max_score, 2)));
     }
 
-    let slowest = grade.cases.iter().filter_map(|case| case.cpu_ms).reduce(f64::max);
-    let largest = grade.cases.iter().filter_map(|case| case.memory_kib).max();
-    if let Some((cpu, kib)) = slowest.zip(largest) {
+    if let Some((cpu, kib)) = grade.cpu_ms.zip(grade.memory_kib) {
         facts.push(format!("at most {} and {}", time(cpu), memory(kib)));
     }
 

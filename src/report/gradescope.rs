@@ -46,7 +46,8 @@ pub fn of_error(error: &Error) -> Value {
     }
 }
 
-/// Unless the grade `hides_secrets`, Gradescope is told to, until the marks are published.
+/// Unless the grade `hides_secrets`, Gradescope is told to hold them back until the marks are
+/// published. It then holds the total back too.
 pub fn of(grade: &Grade, hides_secrets: bool) -> Value {
     let mut output = closing_line(grade);
     if grade.verdict == Verdict::JudgeError {

@@ -29,6 +29,8 @@ pub struct Dialogue {
     pub interactor: Finished,
     /// Whether the interactor ended with no sign yet that the program had.
     pub interactor_ended_first: bool,
+    /// Whether the program was stopped for time while it left the interactor's words unread.
+    pub was_not_reading: bool,
     pub transcript: Transcript,
 }
 
@@ -68,6 +70,11 @@ impl<'a> Side<'a> {
         }
     }
 
+    /// Whether more has been said to it than its pipe holds, so that it cannot be waiting for input.
+    fn has_unread_input(&self) -> bool {
+        !self.inbox.is_empty()
+    }
+
     fn has_room(&self) -> bool {
         self.inbox.len() < INBOX_HOLDS
     }
@@ -99,6 +106,7 @@ struct Relay<'a> {
     /// How long the interactor may take after that.
     grace: Duration,
     interactor_timed_out: bool,
+    was_not_reading: bool,
     /// `None` until the interactor has ended and its reply has been read.
     accepted: Option<bool>,
 }
@@ -135,6 +143,7 @@ impl Dialogue {
             closed_at: None,
             grace,
             interactor_timed_out: false,
+            was_not_reading: false,
             accepted: None,
         };
         while relay.program.is_running() || relay.interactor.is_running() {
@@ -151,6 +160,20 @@ impl Relay<'_> {
         let is_late = now >= self.deadline && self.program.is_running() && !self.is_cut_short();
 
         self.handle_interactor_end(accepts)?;
+
+        // The program gets the end of its input after all that the interactor wrote.
+        let is_delivered = self.interactor.run.is_stdout_closed() && self.program.inbox.is_empty();
+        if is_delivered && !self.is_cut_short() {
+            self.program.stdin = None;
+        }
+
+        if self.program.is_running() {
+            self.was_not_reading = self.program.has_unread_input();
+        } else if self.flooded() && self.closed_at.is_none() {
+            // Working through the flood could take the interactor past its own limits.
+            self.closed_at = Some(now);
+            self.interactor.stop()?;
+        }
 
         if self.may_close_interactor_input()? {
             self.interactor.stdin = None;
@@ -170,13 +193,18 @@ impl Relay<'_> {
         self.pass_on(alarms.filter(|at| *at > now).min())
     }
 
+    /// Whether the program ran out of time while it wrote without reading.
+    fn flooded(&self) -> bool {
+        let broken = self.program.outcome().and_then(|outcome| outcome.broken);
+        self.was_not_reading && matches!(broken, Some(Limit::Cpu | Limit::Wall))
+    }
+
     /// Whether the interactor rejected what the program said, and not just its falling silent.
     fn is_cut_short(&self) -> bool {
         self.accepted == Some(false) && self.closed_at.is_none()
     }
 
-    /// Stops a program that is cut short. Any other gets the end of its input, after all that the
-    /// interactor wrote.
+    /// Reads the interactor's reply once it has ended, and stops a program that is cut short.
     fn handle_interactor_end(&mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<()> {
         let Some(ended) = &mut self.interactor.run.ended else { return Ok(()) };
         if self.interactor_timed_out {
@@ -193,10 +221,6 @@ impl Relay<'_> {
             }
         }
 
-        let is_delivered = self.interactor.run.is_stdout_closed() && self.program.inbox.is_empty();
-        if is_delivered && !self.is_cut_short() {
-            self.program.stdin = None;
-        }
         Ok(())
     }
 
@@ -212,7 +236,8 @@ impl Relay<'_> {
 
     /// Whether time that passes now is the program's, and not the interactor's.
     fn is_programs_turn(&mut self) -> Result<bool> {
-        Ok(!self.is_cut_short() && (!self.interactor.is_running() || self.interactor_waits()?))
+        let is_not_waiting = !self.interactor.is_running() || self.program.has_unread_input();
+        Ok(!self.is_cut_short() && (is_not_waiting || self.interactor_waits()?))
     }
 
     /// When to stop an interactor that goes on after the end of its input.
@@ -224,6 +249,7 @@ impl Relay<'_> {
     /// Call when both sides have ended.
     fn finish(mut self, accepts: impl FnOnce(&Finished) -> bool) -> Result<Dialogue> {
         self.listen(Party::Submission)?;
+        let was_not_reading = self.flooded();
         let program = self.program.run.finish()?;
         let mut interactor = self.interactor.run.finish()?;
 
@@ -235,7 +261,13 @@ impl Relay<'_> {
         }
 
         let interactor_ended_first = self.closed_at.is_none();
-        Ok(Dialogue { program, interactor, interactor_ended_first, transcript: self.transcript })
+        Ok(Dialogue {
+            program,
+            interactor,
+            interactor_ended_first,
+            was_not_reading,
+            transcript: self.transcript,
+        })
     }
 
     /// Whether the interactor is known to be asleep with nothing new to read. If not, asks.
@@ -279,7 +311,7 @@ impl Relay<'_> {
         let said = &self.buffer[..heard.unwrap_or(0)];
         if !said.is_empty() {
             let now = Instant::now();
-            if speaker == Party::Interactor {
+            if speaker == Party::Interactor && !to.has_unread_input() {
                 self.deadline += now - self.last_word;
             }
             self.last_word = now;

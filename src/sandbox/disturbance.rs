@@ -19,6 +19,8 @@ pub enum Disturbance {
     Killed,
     /// It passed the memory limit, perhaps only because the kernel gave it huge pages.
     Padded,
+    /// A file that it may read was replaced, as by an upgrade.
+    FileReplaced,
 }
 
 pub struct PauseClock {
@@ -39,6 +41,10 @@ impl PauseClock {
     }
 
     pub fn disturbance(&self, outcome: &Outcome) -> Option<Disturbance> {
+        if outcome.lost_a_file {
+            return Some(Disturbance::FileReplaced);
+        }
+
         // A dialogue's relay stops an interactor that is past its time.
         let is_timed = outcome.broken == Some(Limit::Wall) || outcome.stopped;
         if is_timed && self.paused > outcome.wall / 10 {

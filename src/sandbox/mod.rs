@@ -98,6 +98,10 @@ pub struct Command {
     pub links_dev: bool,
     /// Whether its time and memory will be reported. If not, they are only held to the limits.
     pub is_measured: bool,
+    /// Whether the program is an executable that somebody handed in, and not one of a toolchain.
+    pub is_prebuilt: bool,
+    /// The run is stopped once it has gone this long without needing the processor or the disk.
+    pub longest_rest: Option<Duration>,
 }
 
 impl Command {
@@ -111,6 +115,8 @@ impl Command {
             processor: None,
             links_dev: false,
             is_measured: true,
+            is_prebuilt: false,
+            longest_rest: None,
         }
     }
 }
@@ -133,10 +139,14 @@ pub struct Outcome {
     pub stopped: bool,
     pub cpu: Duration,
     pub wall: Duration,
+    /// How long it was ready to run with no processor free. Measured only at the wall limit.
+    pub starved: Duration,
     pub memory: u64,
     pub disk: Disk,
     /// Whether `memory` may count parts of huge pages that it never touched.
     pub may_be_padded: bool,
+    /// Whether a file that it may read was replaced while it ran, which shuts it out of that file.
+    pub lost_a_file: bool,
 }
 
 /// The size of the pages that a sandbox's programs get.
@@ -153,9 +163,9 @@ pub enum Pages {
 pub enum Disk {
     /// A file system that only the run could fill.
     Private,
-    /// A shared one, with more room than the run could use.
+    /// A shared one, with room for all that the run may write.
     Roomy,
-    /// One that the run might have filled and emptied again.
+    /// One with less, which the run might have filled and emptied again.
     Tight,
     /// One that had no room left at some time.
     Full,
@@ -164,6 +174,20 @@ pub enum Disk {
 }
 
 impl Outcome {
+    /// A clean exit that used nothing.
+    pub const INSTANT: Self = Self {
+        exit: Exit::Code(0),
+        broken: None,
+        stopped: false,
+        cpu: Duration::ZERO,
+        wall: Duration::ZERO,
+        starved: Duration::ZERO,
+        memory: 0,
+        disk: Disk::Private,
+        may_be_padded: false,
+        lost_a_file: false,
+    };
+
     pub fn succeeded(&self) -> bool {
         self.exit == Exit::Code(0) && self.broken.is_none()
     }

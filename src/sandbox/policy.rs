@@ -5,9 +5,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{Access, Level, Pages, Sandbox};
+use super::{Access, Level, Pages, SYSTEM_PATH, Sandbox};
 use crate::base::error::{Result, ensure};
 use crate::base::{files, lock};
+
+const BINARY: &str = "tribunal";
+/// A file that is replaced while a sandbox is being set up fails that start, but not the next.
+const STARTS: usize = 4;
 
 pub struct Policy {
     pub level: Level,
@@ -22,6 +26,13 @@ impl Policy {
         let mut access = Access::default();
         for personal in std::env::home_dir().into_iter().chain([std::env::temp_dir()]) {
             access.hide(&personal);
+        }
+
+        // The binary holds the built-in problems' answers, and may be installed in a system folder.
+        let installed = SYSTEM_PATH.map(|folder| Path::new(folder).join(BINARY));
+        let on_path = which::which_all(BINARY).into_iter().flatten();
+        for binary in on_path.chain(installed).chain(std::env::current_exe()) {
+            access.hide(&binary);
         }
 
         let mut real_paths = Vec::new();
@@ -65,6 +76,7 @@ impl Policy {
         for path in readable {
             access.allow(path);
         }
-        Sandbox::start(self.level, &access, pages)
+        let start = || Sandbox::start(self.level, &access, pages);
+        (1..STARTS).find_map(|_| start().ok()).map_or_else(start, Ok)
     }
 }

@@ -20,6 +20,7 @@ use crate::base::error::{Result, ensure};
 
 pub const OWN_DESCRIPTORS: &str = "/dev/fd";
 pub const WAIT_FOR_ALL: i32 = 0;
+pub const BAD_LOADER: i32 = libc::ENOEXEC;
 pub const MAXRSS_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
 /// Just under the most that macOS grants.
 pub const MAX_STACK: u64 = 63 << 20;
@@ -147,6 +148,10 @@ impl Notifications {
     }
 
     pub fn answer_pending(&self) {}
+
+    pub fn lost_a_file(&self) -> bool {
+        false
+    }
 }
 
 pub struct Meter;
@@ -158,6 +163,11 @@ impl Meter {
 
     pub fn total(&self, reaped: &Reaped) -> Usage {
         Usage { cpu: reaped.cpu, peak_memory: reaped.largest_resident, ..Usage::default() }
+    }
+
+    /// Nothing is measured while a program runs, so it must never be taken to rest.
+    pub fn waits_for_disk(&self) -> bool {
+        true
     }
 
     pub fn is_asleep(&self) -> bool {

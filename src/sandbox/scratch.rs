@@ -9,10 +9,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
+use rustix::fs::{FallocateFlags, fallocate};
 
-use super::{Disk, MAX_FILES};
+use super::{Disk, Inherited, MAX_FILES};
 use crate::base::digest::Stamp;
 use crate::base::error::{Context, Result};
+use crate::base::files::LONGEST_NAME;
 
 /// Starts the name of a run's folder on disk.
 pub const PREFIX: &str = "tribunal-run-";
@@ -23,7 +25,8 @@ pub const MOUNT: &str = "/.run";
 pub const MOVED: &str = "/.host";
 /// A disk with less room than this is taken to be full.
 const LEAST_ROOM: u64 = 256 << 10;
-const FOR_OTHER_RUNS: u64 = 1 << 30;
+/// How much is reserved to see whether the user's quota has any room.
+const QUOTA_PROBE: u64 = 8 << 20;
 
 /// A program's messages without the places that only the sandbox has, so that a path in the
 /// working folder is relative.
@@ -122,13 +125,22 @@ impl Scratch {
             disk.f_bavail * disk.f_frsize >= bytes && (disk.f_files == 0 || disk.f_favail >= files)
         };
 
-        if has_room(self.capacity + FOR_OTHER_RUNS, 4 * MAX_FILES as u64) {
+        if has_room(self.capacity, MAX_FILES as u64) {
             Disk::Roomy
         } else if has_room(LEAST_ROOM, 1) {
             Disk::Tight
         } else {
             Disk::Full
         }
+    }
+
+    /// A quota does not show in a disk's free space, so this reserves some room and gives it back.
+    pub fn is_over_quota(&self) -> bool {
+        let reserve = |file| Ok(fallocate(file, FallocateFlags::empty(), 0, QUOTA_PROBE)?);
+        let is_quota = |error: io::Error| error.kind() == io::ErrorKind::QuotaExceeded;
+        !self.is_private_mount()
+            && Inherited::now().allows_file(QUOTA_PROBE)
+            && tempfile::tempfile_in(&self.root).and_then(reserve).is_err_and(is_quota)
     }
 
     /// `unlinked` is the size of files that are deleted but still open, which no listing shows.
@@ -141,6 +153,10 @@ impl Scratch {
         let mut bytes = unlinked;
         let mut count = 0;
         for entry in walkdir::WalkDir::new(&self.root).into_iter().flatten().take(MAX_FILES) {
+            // What lies past the longest path cannot be listed, and so could not be counted.
+            if entry.path().as_os_str().len() + LONGEST_NAME + 1 >= libc::PATH_MAX as usize {
+                return true;
+            }
             count += 1;
             if entry.file_type().is_file() {
                 bytes = bytes.saturating_add(entry.metadata().map_or(0, |file| file.len()));

@@ -8,6 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::Access;
 use rustix::process::Pid;
 
 use super::scratch::Scratch;
@@ -20,6 +21,21 @@ use crate::base::error::{Result, bail};
 const MOST_WALL_LIMITS: u32 = 4;
 /// A run is idle once this many samples in a row have found it asleep.
 const IDLE_AFTER: u32 = 5;
+/// A run that needs less of the processor than this is still resting. Runtimes wake for their timers.
+const STIRRING: Duration = Duration::from_millis(20);
+/// How often a shared disk is looked at, since others may fill it or move the folders at any time.
+const DISK_WATCH: Duration = Duration::from_millis(10);
+
+/// How `execve` refuses a file whose loader is missing or is no loader.
+const LOADER_ERRORS: [i32; 7] = [
+    libc::ENOENT,
+    libc::ENOTDIR,
+    libc::EISDIR,
+    libc::EACCES,
+    libc::ELOOP,
+    libc::ENAMETOOLONG,
+    os::BAD_LOADER,
+];
 
 /// What the live processes of a run are using.
 #[derive(Clone, Copy, Default)]
@@ -106,12 +122,16 @@ pub fn supervise(
         meter,
         reaped: Reaped::default(),
         disk: Disk::Private,
-        restless: None,
+        rest: command.longest_rest.map(Rest::new),
     };
     let ending = supervisor.until_the_end(&notifications);
     let wall = began.elapsed();
     supervisor.watch_disk();
-    let Supervisor { mut reaped, meter, disk, .. } = supervisor;
+    let Supervisor { mut reaped, meter, mut disk, .. } = supervisor;
+    let starved = match ending {
+        Ok(Ending::Broke(Limit::Wall)) => meter.waited_for_processor(),
+        Ok(_) | Err(_) => Duration::ZERO,
+    };
 
     // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
     let mut block = false;
@@ -122,8 +142,11 @@ pub fn supervise(
 
     let exit = match started.refusal {
         None => reaped.main_exit.unwrap_or(Exit::Signal(libc::SIGKILL)),
-        Some(error) => exit_of_refused(&program, &error)?,
+        Some(error) => exit_of_refused(&program, command.is_prebuilt, &error)?,
     };
+    if exit != Exit::Code(0) && scratch.is_over_quota() {
+        disk = disk.max(Disk::Tight);
+    }
     let total = meter.total(&reaped);
     let cpu = total.cpu.saturating_sub(started.set_up_cpu);
     let memory = total.peak_memory;
@@ -146,16 +169,23 @@ pub fn supervise(
         stopped: matches!(ending, Ending::Stopped),
         cpu,
         wall,
+        starved,
         memory,
         disk,
         may_be_padded: total.may_be_padded,
+        lost_a_file: notifications.lost_a_file(),
     })
 }
 
-/// A file that is no program is the submission's fault, and any other refusal is the machine's.
-fn exit_of_refused(program: &str, error: &io::Error) -> Result<Exit> {
+/// A file that is no program, or that names a loader which cannot be used, is the submission's
+/// fault. Any other refusal is the machine's.
+fn exit_of_refused(program: &str, is_prebuilt: bool, error: &io::Error) -> Result<Exit> {
+    let may_execute = || rustix::fs::access(program, Access::EXEC_OK).is_ok();
     match error.raw_os_error() {
         Some(code @ (libc::ENOEXEC | libc::EIO | libc::EINVAL)) => Ok(Exit::NotExecutable(code)),
+        Some(code) if is_prebuilt && LOADER_ERRORS.contains(&code) && may_execute() => {
+            Ok(Exit::NotExecutable(code))
+        }
         _ => bail!(
             Machine,
             "cannot start {program}: {error}; it needs its interpreter, and a folder that allows execution"
@@ -172,8 +202,21 @@ struct Supervisor<'a> {
     meter: os::Meter,
     reaped: Reaped,
     disk: Disk,
-    /// Once the grader has asked: how long the run may rest, and when it last used the processor.
-    restless: Option<(Duration, Instant)>,
+    rest: Option<Rest>,
+}
+
+/// Times how long a run goes without needing the processor or the disk.
+struct Rest {
+    longest: Duration,
+    since: Instant,
+    /// Its time on a processor, and waiting for one, when the rest began.
+    demand: Duration,
+}
+
+impl Rest {
+    fn new(longest: Duration) -> Self {
+        Self { longest, since: Instant::now(), demand: Duration::ZERO }
+    }
 }
 
 impl Supervisor<'_> {
@@ -187,8 +230,11 @@ impl Supervisor<'_> {
             let sources = [self.socket.as_fd()].into_iter().chain(notifications.sources());
             let mut fds: Vec<_> =
                 sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-            let timeout = next_sample.saturating_duration_since(Instant::now()).try_into()?;
-            let _ = poll(&mut fds, Some(&timeout));
+            let mut timeout = next_sample.saturating_duration_since(Instant::now());
+            if !self.scratch.is_private_mount() {
+                timeout = timeout.min(DISK_WATCH);
+            }
+            let _ = poll(&mut fds, Some(&timeout.try_into()?));
 
             self.reaped.collect(self.main, false);
             if self.reaped.main_exit.is_some() {
@@ -196,6 +242,7 @@ impl Supervisor<'_> {
             }
 
             notifications.answer_pending();
+            self.watch_disk();
             if !fds[0].revents().is_empty()
                 && let Some(ending) = self.handle_request(&mut asleep)
             {
@@ -211,8 +258,7 @@ impl Supervisor<'_> {
                 continue;
             }
             let usage = self.meter.sample(&self.reaped)?;
-            self.watch_disk();
-            if self.has_rested(usage.cpu > before.cpu) {
+            if self.has_rested(usage.cpu) {
                 return Ok(Ending::Stopped);
             }
             if let Some(limit) = self.broken_limit(&usage) {
@@ -245,7 +291,7 @@ impl Supervisor<'_> {
                 None
             }
             Request::StopAfterResting(rest) => {
-                self.restless = Some((rest, Instant::now()));
+                self.rest = Some(Rest::new(rest));
                 None
             }
             Request::Overdue(by) if by < self.meter.waited_for_processor() => None,
@@ -260,12 +306,18 @@ impl Supervisor<'_> {
         self.disk = self.disk.max(self.scratch.disk());
     }
 
-    fn has_rested(&mut self, has_computed: bool) -> bool {
-        let Some((rest, last_active)) = &mut self.restless else { return false };
-        if has_computed {
-            *last_active = Instant::now();
+    fn has_rested(&mut self, cpu: Duration) -> bool {
+        let Some(rest) = &mut self.rest else { return false };
+        // The dearer looks are taken only once it seems to have rested for a while.
+        if rest.since.elapsed() < rest.longest / 4 {
+            return false;
         }
-        last_active.elapsed() > *rest
+
+        let demand = cpu + self.meter.waited_for_processor();
+        if demand.abs_diff(rest.demand) > STIRRING || self.meter.waits_for_disk() {
+            (rest.since, rest.demand) = (Instant::now(), demand);
+        }
+        rest.since.elapsed() > rest.longest
     }
 
     fn broken_limit(&self, usage: &Usage) -> Option<Limit> {

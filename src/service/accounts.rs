@@ -76,6 +76,7 @@ impl Credentials {
             full_name: self.full_name.as_deref(),
             is_admin: self.admin,
             password_hash: secrets::password_hash(&self.password)?,
+            is_password_single_use: false,
             token_hash: secrets::token_hash(&self.token),
         })
     }
@@ -149,7 +150,8 @@ impl Accounts<'_> {
         Ok(user)
     }
 
-    /// Adds an admin if there is none.
+    /// Adds an admin if there is none. A service's output goes into a log that others may read, so
+    /// the password is good for one sign-in.
     pub fn first_admin(&self) -> Answer<Option<Credentials>> {
         if self.list()?.iter().any(|it| it.is_admin) {
             return Ok(None);
@@ -162,7 +164,9 @@ impl Accounts<'_> {
             }
             name = format!("admin{number}");
         }
-        self.add(&name, None, true).map(Some)
+        let new = Credentials::new(&name, None, true)?;
+        self.0.add_users(&[NewUser { is_password_single_use: true, ..new.stored()? }])?;
+        Ok(Some(new))
     }
 
     fn find(&self, name: &str) -> Answer<User> {
@@ -204,17 +208,14 @@ impl Service {
         password: &str,
         from: IpAddr,
     ) -> Answer<(String, SignedDuration)> {
-        let Some((user, hash)) = self.check_password(name, password, from)? else {
-            return Err(refusal!(Unauthenticated, "the name or the password is wrong"));
-        };
+        let wrong = || refusal!(Unauthenticated, "the name or the password is wrong");
+        let (user, hash) = self.check_password(name, password, from)?.ok_or_else(wrong)?;
 
         let session = secrets::new_token()?;
-        self.store.add_session(
-            user.id,
-            &hash,
-            &secrets::token_hash(&session),
-            Timestamp::now() + SESSION,
-        )?;
+        let until = Timestamp::now() + SESSION;
+        if !self.store.add_session(user.id, &hash, &secrets::token_hash(&session), until)? {
+            return Err(wrong());
+        }
         Ok((session, SESSION))
     }
 
@@ -237,7 +238,7 @@ impl Service {
             "give a new password of {least} to {most} characters"
         );
         require!(
-            self.check_password(&user.name, old, from)?.is_some(),
+            !user.has_password || self.check_password(&user.name, old, from)?.is_some(),
             Forbidden,
             "the current password is wrong"
         );

@@ -1,5 +1,5 @@
 //! Looks for a small input on which a submission fails. It starts from a sample or from nothing,
-//! and passes over any input that is a secret case's.
+//! and passes over any input that is a secret case's, however it is spaced.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -19,6 +19,7 @@ use crate::base::error::{Error, Result, bail};
 use crate::base::verdict::Verdict;
 use crate::judge::{CaseResult, Counterexample, Grade};
 use crate::problem::{Overrides, is_sample};
+use crate::scheduler::Owner;
 use crate::store::{Graded, Submission, User};
 use crate::stress::{self, Programs, StressTest, TestedInput};
 
@@ -117,8 +118,9 @@ impl Service {
 
         let submission = self.stored(user, id)?;
         let (version, graded) = self.searchable(user, &submission)?;
+        let owner = Owner::person(user.id);
         require!(
-            self.searches.load_of(user.id) < 2,
+            self.searches.load_of(owner) < 2,
             TooMany,
             "your earlier searches are still running; wait for them"
         );
@@ -131,14 +133,14 @@ impl Service {
 
         let (task, answer) = Task::errand(move |service| {
             let upload = Upload { files: service.store.files(id)?, language: submission.language };
-            let searched = service.find_failure(&version, &upload, &graded)?;
+            let searched = service.find_failure(&version, &upload, &graded, owner)?;
             service.cancel.check()?;
 
             let stored = serde_json::to_string(&searched).map_err(Error::from)?;
             service.store.keep_search(graded.id, &version.digest, &stored)?;
             Ok(searched)
         });
-        self.searches.push(Some(user.id), task);
+        self.searches.push(Some(owner), task);
         Ok(answer)
     }
 
@@ -147,8 +149,10 @@ impl Service {
         version: &Version,
         upload: &Upload,
         graded: &Graded,
+        owner: Owner,
     ) -> Result<Searched> {
-        let open = self.engine.open(&version.problem, &self.cancel)?;
+        let open =
+            self.engine.open_for(&version.problem, self.engine.client_for(owner, &self.cancel))?;
         open.build_ahead(version.problem.config.input.generator.clone())?;
         let Ok(program) = open.judge.build(&upload.source())?.program else {
             bail!(Machine, "a submission to {} compiles no longer", version.id());
@@ -189,13 +193,13 @@ impl Service {
     }
 }
 
-/// As programs get them. One that is also a sample's is no secret.
+/// One that is also a sample's is no secret.
 fn secret_inputs(Version { snapshot, .. }: &Version) -> Result<HashSet<Digest>> {
     let (mut secret, mut public) = (HashSet::new(), HashSet::new());
     for case in &snapshot.cases {
         let cleaned = case.input.read(|it| Ok(snapshot.cleaned(it)?))?;
         let digests = if is_sample(&case.name) { &mut public } else { &mut secret };
-        digests.insert(Digest::of_stream(cleaned.reader())?);
+        digests.insert(stress::words_digest(&cleaned)?);
     }
     Ok(&secret - &public)
 }

@@ -15,18 +15,16 @@ use crate::base::error::{Error, Fault, Result, fault};
 use crate::base::lock;
 use crate::base::verdict::Verdict;
 use crate::engine::{Event, Final, Job, Options};
-use crate::judge::{CaseResult, Grade, public_names};
+use crate::judge::{CaseResult, Grade};
 use crate::problem::Problem;
-use crate::scheduler::Turns;
+use crate::scheduler::{Owner, Turns};
 use crate::store::{NewGrade, Submission};
 
-/// Of a job that the machine has failed.
-const TRIES: usize = 3;
 const PAUSE: Duration = Duration::from_secs(1);
-const GLANCE: Duration = Duration::from_millis(100);
 
 pub enum Task {
-    Grade(i64),
+    /// A submission, and who is waiting for it.
+    Grade(i64, Option<Owner>),
     /// Something that a person is waiting for, and that need not outlast the server.
     Errand(Box<dyn FnOnce(&Service) + Send>),
 }
@@ -47,7 +45,7 @@ impl Task {
 }
 
 /// The snapshot's digest and the scoring, which together decide a submission's grade.
-fn basis(shelf: &Shelf, submission: &Submission) -> (Option<String>, bool) {
+pub(super) fn basis(shelf: &Shelf, submission: &Submission) -> (Option<String>, bool) {
     let digest = shelf.problem(&submission.problem).map(|it| it.digest.clone());
     (digest, shelf.is_partial(submission.assignment.as_deref()))
 }
@@ -63,28 +61,19 @@ pub(super) fn hide_failure(case: &mut CaseResult) {
 impl Service {
     pub(super) fn enqueue(&self, id: i64, person: Option<i64>) {
         self.pending.add(id);
-        self.queue.push(person, Task::Grade(id));
+        let owner = person.map(Owner::person);
+        self.queue.push(owner, Task::Grade(id, owner));
     }
 
-    /// Gives each task a thread, while fewer than `room` run.
+    /// Gives each task a thread when its turn comes. `room` tasks fill the slots.
     pub(super) fn dispatch<'s>(
         &'s self,
         turns: &'s Turns<Task>,
         room: impl Fn() -> usize,
         scope: &'s Scope<'s, '_>,
     ) {
-        while !self.cancel.is_cancelled() {
-            let Some((task, turn)) = turns.next(room()) else {
-                // Nothing wakes it when a queue's room grows.
-                self.cancel.doze(if self.engine.queue().is_some() {
-                    GLANCE
-                } else {
-                    Duration::MAX
-                });
-                continue;
-            };
-
-            let again = if let Task::Grade(id) = task { Some(id) } else { None };
+        while let Ok((task, turn)) = turns.next(&room, &self.cancel) {
+            let again = if let Task::Grade(id, _) = task { Some(id) } else { None };
             let work = move || {
                 self.perform(task);
                 drop(turn);
@@ -99,7 +88,7 @@ impl Service {
 
     fn perform(&self, task: Task) {
         let done = catch_unwind(AssertUnwindSafe(|| match task {
-            Task::Grade(id) => drop(self.settle(id)),
+            Task::Grade(id, owner) => drop(self.settle(id, owner)),
             Task::Errand(errand) => errand(self),
         }));
         if done.is_err() {
@@ -108,28 +97,41 @@ impl Service {
     }
 
     /// Fails only on cancelling, and the submission is then graded after the next start.
-    fn settle(&self, id: i64) -> Result<()> {
+    fn settle(&self, id: i64, owner: Option<Owner>) -> Result<()> {
         let read = || Ok((self.store.submission(id)?, self.store.files(id)?));
         let (Some(submission), files) = self.persist(read)? else { return Ok(()) };
         let upload = Upload { files, language: submission.language.clone() };
 
         loop {
             let shelf = self.library.shelf_for(&submission.problem);
-            let graded = self.persist(|| self.grade(&shelf, &submission, &upload))?;
-
-            let is_stored = self.persist(|| {
-                let _no_regrade_meanwhile = lock(&self.settling);
-                if basis(&self.library.shelf(), &submission) != basis(&shelf, &submission) {
-                    return Ok(false);
+            let (graded, may_heal) =
+                self.persist(|| self.grade(&shelf, &submission, &upload, owner))?;
+            if self.persist(|| self.store_if_current(&shelf, &submission, &graded, None))? {
+                if may_heal {
+                    self.retries.plan(id, 0);
                 }
-                self.store.add_grade(id, &graded)?;
-                self.pending.remove(id);
-                Ok(true)
-            });
-            if is_stored? {
                 return Ok(());
             }
         }
+    }
+
+    /// Returns false, and stores nothing, if the problem has changed since `shelf` was taken.
+    pub(super) fn store_if_current(
+        &self,
+        shelf: &Shelf,
+        submission: &Submission,
+        graded: &NewGrade,
+        replaces: Option<i64>,
+    ) -> Result<bool> {
+        let _no_regrade_meanwhile = lock(&self.settling);
+        if basis(&self.library.shelf(), submission) != basis(shelf, submission) {
+            return Ok(false);
+        }
+        self.store.add_grade(submission.id, graded, replaces)?;
+        if replaces.is_none() {
+            self.pending.remove(submission.id);
+        }
+        Ok(true)
     }
 
     /// Tries until it works, as a full disk may have room later.
@@ -145,7 +147,14 @@ impl Service {
         }
     }
 
-    fn grade(&self, shelf: &Shelf, submission: &Submission, upload: &Upload) -> Result<NewGrade> {
+    /// Also returns whether it is a JE that is worth another try later.
+    pub(super) fn grade(
+        &self,
+        shelf: &Shelf,
+        submission: &Submission,
+        upload: &Upload,
+        owner: Option<Owner>,
+    ) -> Result<(NewGrade, bool)> {
         let (digest, partial) = basis(shelf, submission);
         let problem = match shelf.problem(&submission.problem) {
             Some(version) => version.snapshot.clone(),
@@ -157,39 +166,30 @@ impl Service {
             problem,
             submission: upload.source(),
             options: Options { partial, ..Options::default() },
+            owner: owner.unwrap_or_default(),
         };
 
         let graded = match digest {
-            Some(_) => self.judge_patiently(submission.id, &job),
+            Some(_) => self.judge(submission.id, &job),
             None => Err(fault!(Problem, "the problem is not served now; restore it, and regrade")),
         };
-        let whole = graded.unwrap_or_else(|error| self.engine.failure(&job, &error));
+        let is_final = graded.as_ref().is_err_and(|error| error.detail::<Final>().is_some());
+        let whole = graded.unwrap_or_else(|error| {
+            if error.fault == Fault::Machine {
+                self.note_fault(&error);
+            }
+            self.engine.failure(&job, &error)
+        });
+        let may_heal = whole.verdict == Verdict::JudgeError && !is_final;
 
         let mut public = Grade { worker: None, ..whole.clone() };
         public.hide_secrets(&job.problem);
         public.cases.iter_mut().for_each(hide_failure);
-        Ok(NewGrade { whole, public, snapshot: digest, partial })
-    }
-
-    fn judge_patiently(&self, id: i64, job: &Job) -> Result<Grade> {
-        for _ in 1..TRIES {
-            match self.judge(id, job) {
-                Err(error)
-                    if error.fault == Fault::Machine && error.detail::<Final>().is_none() =>
-                {
-                    self.note_fault(&error)
-                }
-                graded => return graded,
-            }
-            self.cancel.sleep(PAUSE)?;
-        }
-        self.judge(id, job)
+        Ok((NewGrade { whole, public, snapshot: digest, partial }, may_heal))
     }
 
     fn judge(&self, id: i64, job: &Job) -> Result<Grade> {
         let running = self.engine.submit(job.clone(), &self.cancel)?;
-        let (cases, names) = (&job.problem.cases, public_names(&job.problem));
-
         let mut next = 0;
         for event in running.events() {
             match event {
@@ -199,11 +199,10 @@ impl Service {
                     next = 0;
                 }
                 // What is hidden must not depend on another machine's order of events.
-                Event::Judged(whole) if cases.get(next).is_some_and(|it| it.name == whole.name) => {
-                    let mut public = whole.clone();
-                    public.hide_if_secret(&cases[next], &names[next]);
-                    hide_failure(&mut public);
-                    self.pending.report(id, public, whole);
+                Event::Judged(case)
+                    if job.problem.cases.get(next).is_some_and(|it| it.name == case.name) =>
+                {
+                    self.pending.report(id, case);
                     next += 1;
                 }
                 Event::Began { .. } | Event::Judged(_) => {}

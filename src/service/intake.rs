@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::library::{Course, Shelf};
 use super::refusal::{Answer, Refusal, refusal, require};
 use super::{Phase, Service};
 use crate::assignment::Allowed;
 use crate::base::digest::{Digest, Hasher};
+use crate::base::units::Size;
 use crate::base::{archive, files, text};
 use crate::program::{Drivers, Form, Source, SourceFile, is_binary_program};
+use crate::scheduler::Owner;
 use crate::store::{NewSubmission, SubmittedFile, User};
 
 const MOST_FILES: usize = 100;
@@ -19,6 +21,9 @@ const LONGEST_PATH: usize = 200;
 const LONGEST_KEY: usize = 255;
 /// An admin's script may queue a whole evaluation.
 const ADMINS_QUEUE_LIMIT: usize = 100_000;
+
+/// A failing grade quotes its cases, so grades may take this many times the room of the files.
+const ROOM_FOR_GRADES: u64 = 4;
 
 /// A program, as somebody sent it.
 pub struct Upload {
@@ -52,7 +57,7 @@ impl Upload {
         hasher.add_value(&self.language).finish()
     }
 
-    fn check_names(&self) -> Answer<()> {
+    pub(super) fn check_names(&self) -> Answer<()> {
         require!(!self.files.is_empty(), Invalid, "there is no file; paste or choose a program");
         require!(self.files.len() <= MOST_FILES, TooLarge, "send at most {MOST_FILES} files");
 
@@ -95,6 +100,8 @@ impl Service {
             return Ok(id);
         }
 
+        upload.check_names()?;
+        self.check_storage(user, &upload, received)?;
         let shelf = self.library.shelf();
         let problem = shelf.problem_for(user, problem)?;
         let course = self.course_to_count_for(&shelf, user, problem.id(), assignment, received)?;
@@ -128,6 +135,26 @@ impl Service {
 
         self.enqueue(id, Some(user.id));
         Ok(id)
+    }
+
+    /// The limit is for a day, so that nobody is shut out for the rest of a term.
+    fn check_storage(&self, user: &User, upload: &Upload, now: Timestamp) -> Answer<()> {
+        if user.is_admin {
+            return Ok(());
+        }
+        let (files, grades) =
+            self.store.bytes_stored(user.id, now - SignedDuration::from_hours(24))?;
+        let new: usize = upload.files.iter().map(|file| file.content.len()).sum();
+        let (most_files, most_grades) =
+            (self.storage_limit, self.storage_limit.saturating_mul(ROOM_FOR_GRADES));
+        require!(
+            files as u64 + new as u64 <= most_files && grades as u64 <= most_grades,
+            TooMany,
+            "your submissions of the last 24 hours have used up your room, which is {} of files and {} of results; send less, wait, or ask an admin",
+            Size(most_files),
+            Size(most_grades)
+        );
+        Ok(())
     }
 
     fn repeated(
@@ -221,11 +248,10 @@ impl Service {
 
     /// Refuses what `grade` would refuse, and more than one person's share of the queue.
     pub(super) fn admit(&self, user: &User, upload: &Upload, drivers: &Drivers) -> Answer<()> {
-        upload.check_names()?;
         let most =
             if user.is_admin { ADMINS_QUEUE_LIMIT.max(self.queue_limit) } else { self.queue_limit };
         require!(
-            self.queue.load_of(user.id) < most,
+            self.queue.load_of(Owner::person(user.id)) < most,
             TooMany,
             "you have {} waiting, which is the most; try again when one is graded",
             text::count(most, "submission")

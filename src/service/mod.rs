@@ -10,6 +10,7 @@ mod catalog;
 mod counterexample;
 mod gradebook;
 mod grading;
+mod healing;
 mod intake;
 mod library;
 mod marks;
@@ -62,6 +63,8 @@ pub struct Settings {
     pub has_built_in: bool,
     /// How many of one solver's submissions may wait at once.
     pub queue_limit: usize,
+    /// How many bytes of files one solver may submit in a day.
+    pub storage_limit: u64,
     /// For refusals, whose readers have no command line.
     pub wording: Wording,
     /// Tells the operator of a fault.
@@ -74,6 +77,7 @@ pub struct Service {
     library: Library,
     cancel: Cancel,
     queue_limit: usize,
+    storage_limit: u64,
     wording: Wording,
     complain: fn(&str),
 
@@ -81,6 +85,7 @@ pub struct Service {
     /// A search is long, so it takes no grader from the queue.
     searches: Turns<Task>,
     pending: progress::Pending,
+    retries: healing::Retries,
     /// Held while a grade is checked and stored, and while a regrade picks its submissions.
     settling: Mutex<()>,
     freezing: Mutex<()>,
@@ -101,7 +106,7 @@ impl Service {
         let only_server = lock_folder(&settings)?;
 
         engine.hide(&settings.data);
-        let Settings { queue_limit, wording, complain, .. } = settings;
+        let Settings { queue_limit, storage_limit, wording, complain, .. } = settings;
         let library = Library::open(Loader::new(settings, engine.clone(), cancel))?;
 
         let service = Self {
@@ -110,11 +115,13 @@ impl Service {
             library,
             cancel: cancel.clone(),
             queue_limit,
+            storage_limit,
             wording,
             complain,
             queue: Turns::default(),
             searches: Turns::default(),
             pending: Default::default(),
+            retries: Default::default(),
             settling: Mutex::default(),
             freezing: Mutex::default(),
             trials: Mutex::default(),
@@ -127,6 +134,7 @@ impl Service {
         for (id, person) in service.store.ungraded()? {
             service.enqueue(id, person);
         }
+        service.retry_stored_failures()?;
 
         let (shelf, yesterday) =
             (service.library.shelf(), Timestamp::now() - SignedDuration::from_hours(24));
@@ -149,6 +157,10 @@ impl Service {
         Builder::new().spawn_scoped(scope, grade).context("cannot start a thread")?;
         let search = move || self.dispatch(&self.searches, || 1, scope);
         Builder::new().spawn_scoped(scope, search).context("cannot start a thread")?;
+
+        Builder::new()
+            .spawn_scoped(scope, || self.queue_retries())
+            .context("cannot start a thread")?;
 
         let watch = || {
             self.prepare_marks();

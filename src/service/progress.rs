@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use utoipa::ToSchema;
 
+use super::grading::hide_failure;
 use crate::base::lock;
 use crate::judge::CaseResult;
+use crate::problem::is_sample;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -28,8 +30,7 @@ struct Cases {
     round: usize,
     /// Why no worker can take it.
     waiting: Option<String>,
-    /// As a solver sees each, and whole.
-    judged: Vec<[Arc<CaseResult>; 2]>,
+    judged: Vec<Arc<CaseResult>>,
 }
 
 /// One person's view of one submission that is being graded.
@@ -66,9 +67,8 @@ impl Pending {
         self.channel(id).inspect(|it| it.send_modify(again));
     }
 
-    pub fn report(&self, id: i64, public: CaseResult, whole: CaseResult) {
-        self.channel(id)
-            .inspect(|it| it.send_modify(|it| it.judged.push([public, whole].map(Arc::new))));
+    pub fn report(&self, id: i64, case: CaseResult) {
+        self.channel(id).inspect(|it| it.send_modify(|it| it.judged.push(Arc::new(case))));
     }
 
     pub fn explain(&self, id: i64, waiting: Option<String>) {
@@ -94,14 +94,23 @@ impl Pending {
 
 impl Progress {
     /// Whether the grading has begun, or begun afresh, since the last call, and the cases since then.
+    /// A solver gets the secret ones only with the grade, as the moment of each would tell its time.
     pub fn news(&mut self) -> (bool, Vec<Arc<CaseResult>>) {
         let cases = self.cases.borrow_and_update();
         let has_begun = cases.round != self.round;
         let first = if has_begun { 0 } else { self.given };
-        (self.round, self.given) = (cases.round, cases.judged.len());
 
-        let new = cases.judged[first..].iter().map(|it| it[usize::from(self.is_whole)].clone());
-        (has_begun, new.collect())
+        let shown = cases.judged[first..].iter().map_while(|case| match self.is_whole {
+            true => Some(case.clone()),
+            false => is_sample(&case.name).then(|| {
+                let mut public = CaseResult::clone(case);
+                hide_failure(&mut public);
+                Arc::new(public)
+            }),
+        });
+        let new: Vec<_> = shown.collect();
+        (self.round, self.given) = (cases.round, first + new.len());
+        (has_begun, new)
     }
 
     pub fn waiting(&self) -> Option<String> {

@@ -94,7 +94,12 @@ impl Service {
     fn add_grade(&self, user: &User, seen: &mut Seen) -> Answer<usize> {
         let Some(graded) = &seen.graded else { return Ok(0) };
         let document = self.store.document(graded.id, user.is_admin)?;
-        seen.grade = Some(serde_json::from_str(&document).map_err(Error::from)?);
+        let grade: &mut Grade =
+            seen.grade.insert(serde_json::from_str(&document).map_err(Error::from)?);
+        // A version 1 database has them in the solver's copy too.
+        if !user.is_admin {
+            grade.hide_measurements();
+        }
         Ok(document.len())
     }
 

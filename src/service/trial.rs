@@ -13,10 +13,11 @@ use crate::base::verdict::Verdict;
 use crate::engine::{CaseData, Judge};
 use crate::inputs::Validators;
 use crate::judge::CaseResult;
-use crate::problem::{CaseSetup, Overrides, Problem, Snapshot};
+use crate::problem::{CaseSetup, Overrides, Problem};
 use crate::report::relay::Relay;
 use crate::report::run::Ran;
 use crate::sandbox::Blob;
+use crate::scheduler::{Client, Owner};
 use crate::store::User;
 
 /// Of each of its streams.
@@ -35,6 +36,7 @@ impl Service {
         upload: Upload,
         input: Vec<u8>,
     ) -> Answer<oneshot::Receiver<Answer<Ran>>> {
+        upload.check_names()?;
         let version = problem.map(|name| self.problem(user, name)).transpose()?;
         let snapshot = match &version {
             Some(version) => version.snapshot.clone(),
@@ -54,11 +56,13 @@ impl Service {
             "you have {most} runs under way; wait for one"
         );
 
+        let owner = Owner::person(user.id);
         let (task, answer) = Task::errand(move |service| {
             let _token = token;
+            let client = service.engine.client_for(owner, &service.cancel);
             let input = snapshot.cleaned(&input[..]).map_err(Error::from)?;
             if let Some(version) = version.as_ref().filter(|_| snapshot.interactor.is_some())
-                && let Err(reason) = service.validate(version, &input)?
+                && let Err(reason) = service.validate(version, &input, client.clone())?
             {
                 return Err(refusal!(
                     Invalid,
@@ -68,39 +72,49 @@ impl Service {
 
             let sample = version.as_ref().and_then(|it| it.samples().next());
             let setup = sample.map(|it| CaseSetup { hint: None, ..it.setup.clone() });
-            Ok(service.run_once(snapshot, &upload, &input, &setup.unwrap_or_default())?)
+            let mut judge = Judge::new(&service.engine, client, snapshot)?;
+            judge.keeps_case_files = version.is_none();
+            Ok(service.run_once(&judge, &upload, &input, &setup.unwrap_or_default())?)
         });
-        self.queue.push_first(user.id, task);
+        self.queue.push_first(owner, task);
         Ok(answer)
     }
 
-    fn validate(&self, version: &Version, input: &Blob) -> Result<Result<(), String>> {
-        let open = self.engine.open(&version.problem, &self.cancel)?;
+    fn validate(
+        &self,
+        version: &Version,
+        input: &Blob,
+        client: Client,
+    ) -> Result<Result<(), String>> {
+        let open = self.engine.open_for(&version.problem, client)?;
         let inspected = Validators::new(&open)?.validator(&open).inspect(input, None)?;
         Ok(inspected.map(drop))
     }
 
     fn run_once(
         &self,
-        snapshot: Arc<Snapshot>,
+        judge: &Judge,
         upload: &Upload,
         input: &Blob,
         setup: &CaseSetup,
     ) -> Result<Ran> {
-        let relay = Relay::keeping(KEPT, snapshot.interactor.is_some());
-        let judge = Judge::new(&self.engine, self.engine.client(&self.cancel), snapshot)?;
+        let new_relay = || Relay::keeping(KEPT, judge.snapshot.interactor.is_some());
         let source = upload.source();
         let build = judge.build(&source)?;
 
-        let mut result = CaseResult::unmeasured(NAME, Verdict::CompileError, None);
-        if let Ok(program) = &build.program {
-            let mut runner = judge.case_runner(program, &Overrides::default());
-            runner.show_to(relay.listener(), None);
+        let (mut result, relay) = match &build.program {
+            Err(_) => (CaseResult::unmeasured(NAME, Verdict::CompileError, None), new_relay()),
+            Ok(program) => judge.client.with_slot(|slot| {
+                let (relay, mut runner) =
+                    (new_relay(), judge.case_runner(program, &Overrides::default()));
+                runner.show_to(relay.listener(), None);
 
-            let answer;
-            (result, answer) = runner.answer_once(CaseData::new(NAME, input, None, setup))?;
-            relay.show_files(&judge.snapshot, &answer)?;
-        }
+                let (result, answer) =
+                    runner.answer_with(slot, CaseData::new(NAME, input, None, setup))?;
+                relay.show_files(&judge.snapshot, &answer)?;
+                Ok((result, relay))
+            })?,
+        };
 
         super::grading::hide_failure(&mut result);
         Ok(Ran::new(&source.name, &build, self.engine.level(), result, relay.finish()))

@@ -75,15 +75,15 @@ pub(super) fn graded(row: &Row, at: usize) -> Sql<Graded> {
 }
 
 impl Store {
-    /// Does nothing unless the submission waits for a grade, so that none counts twice.
-    pub fn add_grade(&self, submission: i64, new: &NewGrade) -> Result<()> {
+    /// Does nothing unless the submission waits for a grade, or still has the one that this
+    /// `replaces`. So none counts twice.
+    pub fn add_grade(&self, submission: i64, new: &NewGrade, replaces: Option<i64>) -> Result<()> {
         let NewGrade { whole, public, snapshot, partial } = new;
         let documents = (serde_json::to_string(public)?, serde_json::to_string(whole)?);
         let (verdict, share) = (whole.verdict.code(), whole.share());
 
         self.write(|db| {
-            let sql = "SELECT regrade FROM submissions WHERE id = ? AND verdict ISNULL";
-            let Some(regrade) = one(db, sql, [submission], |row| row.get::<_, Option<i64>>(0))? else {
+            let sql = "SELECT regrade FROM submissions WHERE id = ? AND iif(verdict ISNULL, NULL, grade) IS ?"; let Some(regrade) = one(db, sql, params![submission, replaces], |row| row.get::<_, Option<i64>>(0))? else {
                 return Ok(());
             };
 

@@ -31,7 +31,7 @@ const FILE: &str = "tribunal.db";
 /// "Trib", in the file's header.
 const APPLICATION: i32 = 0x5472_6962;
 /// A released one never changes. The file's `user_version` counts those that it has had.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 type Sql<T> = rusqlite::Result<T>;
 
@@ -54,7 +54,7 @@ impl Store {
         if !path.exists() {
             let made = File::options().create(true).append(true).mode(0o600).open(&path);
             made.map_err(files::cannot_write(&path))?;
-            File::open(folder)?.sync_all()?;
+            files::sync_name(&path)?;
         }
 
         let opened = connect(&path).map_err(Into::into).and_then(migrated);

@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::{Sql, Store, all, execute, insert, now, one};
 use crate::base::error::Result;
 
-const USER: &str = "users.id, name, full_name, is_admin, is_removed";
+const USER: &str = "users.id, name, full_name, is_admin, is_removed, password_hash != ''";
+/// Of one person. Signing in once more ends the oldest.
+const MOST_SESSIONS: i64 = 100;
 
 #[derive(Clone, Serialize)]
 pub struct User {
@@ -19,6 +21,9 @@ pub struct User {
     pub is_admin: bool,
     #[serde(skip)]
     pub is_removed: bool,
+    /// False once a password for a single use is spent, until they set another.
+    #[serde(skip)]
+    pub has_password: bool,
 }
 
 pub struct NewUser<'a> {
@@ -27,6 +32,7 @@ pub struct NewUser<'a> {
     pub full_name: Option<&'a str>,
     pub is_admin: bool,
     pub password_hash: String,
+    pub is_password_single_use: bool,
     pub token_hash: String,
 }
 
@@ -37,6 +43,7 @@ fn user(row: &Row) -> Sql<User> {
         full_name: row.get(2)?,
         is_admin: row.get(3)?,
         is_removed: row.get(4)?,
+        has_password: row.get(5)?,
     })
 }
 
@@ -46,11 +53,18 @@ fn add_token(db: &Connection, user: i64, hash: &str, expires_at: Option<i64>) ->
 
 impl Store {
     pub fn add_users(&self, users: &[NewUser]) -> Result<()> {
-        let sql = "INSERT INTO users (name, key, full_name, is_admin, password_hash)
-            VALUES (?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO users (name, key, full_name, is_admin, password_hash, is_password_single_use)
+            VALUES (?, ?, ?, ?, ?, ?)";
         self.write(|db| {
             users.iter().try_for_each(|it| {
-                let row = params![it.name, it.key, it.full_name, it.is_admin, it.password_hash];
+                let row = params![
+                    it.name,
+                    it.key,
+                    it.full_name,
+                    it.is_admin,
+                    it.password_hash,
+                    it.is_password_single_use
+                ];
                 add_token(db, insert(db, sql, row)?, &it.token_hash, None)
             })
         })
@@ -65,7 +79,7 @@ impl Store {
     /// Removed or not, and with the hash of their password.
     pub fn user_called(&self, key: &str) -> Result<Option<(User, String)>> {
         let sql = format!("SELECT {USER}, password_hash FROM users WHERE key = ?");
-        self.read(|db| one(db, &sql, [key], |row| Ok((user(row)?, row.get(5)?))))
+        self.read(|db| one(db, &sql, [key], |row| Ok((user(row)?, row.get(6)?))))
     }
 
     pub fn holder_of(&self, hash: &str, is_session: bool) -> Result<Option<User>> {
@@ -76,19 +90,26 @@ impl Store {
         self.read(|db| one(db, &sql, params![hash, is_session, now()], user))
     }
 
-    /// It is not added if the password has changed since it was checked.
+    /// Returns false, and adds none, if the password has changed or was spent since it was checked.
     pub fn add_session(
         &self,
         user: i64,
         password_hash: &str,
         hash: &str,
         until: Timestamp,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         self.write(|db| {
-            execute(db, "DELETE FROM tokens WHERE user = ? AND expires_at < ?", [user, now()])?;
+            let sql = "DELETE FROM tokens WHERE user = ?1 AND (expires_at < ?2 OR hash IN (
+                SELECT hash FROM tokens WHERE user = ?1 AND expires_at NOTNULL
+                ORDER BY expires_at DESC LIMIT -1 OFFSET ?3))";
+            execute(db, sql, [user, now(), MOST_SESSIONS - 1])?;
+
             let sql =
                 "INSERT INTO tokens SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?";
-            execute(db, sql, params![hash, until.as_millisecond(), user, password_hash]).map(drop)
+            let added =
+                execute(db, sql, params![hash, until.as_millisecond(), user, password_hash])?;
+            let sql = "UPDATE users SET password_hash = '' WHERE id = ? AND is_password_single_use";
+            execute(db, sql, [user]).map(|_| added > 0)
         })
     }
 
@@ -107,7 +128,7 @@ impl Store {
     pub fn change_password(&self, user: i64, password_hash: &str, session: &str) -> Result<()> {
         self.write(|db| {
             execute(db, "DELETE FROM tokens WHERE user = ? AND hash != ?", params![user, session])?;
-            let sql = "UPDATE users SET password_hash = ? WHERE id = ?";
+            let sql = "UPDATE users SET password_hash = ?, is_password_single_use = 0 WHERE id = ?";
             execute(db, sql, params![password_hash, user]).map(drop)
         })
     }
@@ -116,7 +137,9 @@ impl Store {
     pub fn reset_user(&self, user: i64, password_hash: &str, token_hash: &str) -> Result<()> {
         self.write(|db| {
             execute(db, "DELETE FROM tokens WHERE user = ?", [user])?;
-            let sql = "UPDATE users SET password_hash = ?, is_removed = 0 WHERE id = ?";
+            let sql =
+                "UPDATE users SET password_hash = ?, is_password_single_use = 0, is_removed = 0
+                WHERE id = ?";
             execute(db, sql, params![password_hash, user])?;
             add_token(db, user, token_hash, None)
         })

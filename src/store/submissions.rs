@@ -135,6 +135,17 @@ impl Store {
         })
     }
 
+    /// The bytes of the files that a person has submitted since a moment, and of their grades.
+    pub fn bytes_stored(&self, user: i64, since: Timestamp) -> Result<(i64, i64)> {
+        let sql = "SELECT
+                coalesce(sum((SELECT sum(length(content)) FROM files WHERE submission = submissions.id)), 0),
+                coalesce(sum((SELECT octet_length(public) + octet_length(whole) FROM documents
+                    WHERE documents.grade = submissions.grade)), 0)
+            FROM submissions INDEXED BY submissions_by_user WHERE user = ? AND submitted_at > ?";
+        let values = [user, since.as_millisecond()];
+        self.read(|db| db.prepare_cached(sql)?.query_row(values, |row| row.try_into()))
+    }
+
     /// Its id, and the digest of the request that made it.
     pub fn submission_with_key(&self, user: i64, key: &str) -> Result<Option<(i64, String)>> {
         let sql =

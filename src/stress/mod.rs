@@ -12,6 +12,7 @@ mod search;
 mod shrink;
 
 use std::collections::HashSet;
+use std::io::{BufRead, BufReader};
 
 pub use corpus::{Corpus, kinds_of};
 pub use generated::shortest_generated;
@@ -19,7 +20,7 @@ pub use search::{Search, search};
 pub use shrink::{can_shrink, shrink};
 
 use crate::author::reference;
-use crate::base::digest::Digest;
+use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Error, Fault, Result, ensure};
 use crate::base::verdict::Verdict;
 use crate::compare::Mode;
@@ -39,7 +40,7 @@ pub struct StressTest<'a> {
     validators: Validators,
     /// Each input is run as the case of this name is, or would be.
     pub case: String,
-    /// The digests of inputs that must not be shown, and so are not tried.
+    /// Inputs that must not be shown, and so are not tried, each by its [`words_digest`].
     pub withheld: HashSet<Digest>,
     setup: CaseSetup,
 }
@@ -80,6 +81,17 @@ enum Skip {
 pub struct TestedInput {
     pub input: Blob,
     pub result: CaseResult,
+}
+
+/// A digest of an input that is the same however its words are spaced.
+pub fn words_digest(input: &Blob) -> Result<Digest> {
+    let mut hasher = Hasher::default();
+    for line in BufReader::new(input.reader()).split(b'\n') {
+        for word in line?.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()) {
+            hasher.add(word);
+        }
+    }
+    Ok(hasher.finish())
 }
 
 pub fn ensure_comparable(problem: &Problem) -> Result<()> {
@@ -164,7 +176,7 @@ impl Runners<'_> {
     }
 
     fn is_withheld(&self, input: &Blob) -> Result<bool> {
-        Ok(!self.withheld.is_empty() && self.withheld.contains(&Digest::of_stream(input.reader())?))
+        Ok(!self.withheld.is_empty() && self.withheld.contains(&words_digest(input)?))
     }
 
     /// For an error of [`Self::try_input`].

@@ -1,17 +1,21 @@
 //! For a monitor: whether the server is up, and its figures in Prometheus's text format.
 
+use axum::Extension;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use serde_json::json;
 
-use super::request::Caller;
+use super::request::{Caller, Origin};
 use super::{App, Lane};
 use crate::base::text;
 use crate::engine::{Fleet, Presence};
 use crate::service::{Answer, Health, Service};
 
-pub async fn health(State(app): State<App>) -> Answer<&'static str> {
-    app.call(Lane::Reading, Service::ping).await.map(|()| "ok\n")
+pub async fn health(
+    State(app): State<App>,
+    Extension(origin): Extension<Origin>,
+) -> Answer<&'static str> {
+    app.call(Lane::Reading, origin.holder(), Service::ping).await.map(|()| "ok\n")
 }
 
 /// A name, what it means, and its values, each with its labels.

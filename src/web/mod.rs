@@ -6,7 +6,10 @@
 mod api;
 mod body;
 pub mod client;
+mod connections;
 mod events;
+mod fields;
+mod lanes;
 mod listener;
 mod metrics;
 mod pages;
@@ -17,48 +20,34 @@ use std::net::TcpListener;
 use std::sync::Arc;
 
 use axum::{Router, middleware};
-use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::sync::{Semaphore, oneshot};
+use tokio::runtime::Builder;
+use tokio::sync::oneshot;
 
 use crate::base::cancel::Cancel;
 use crate::base::error::{Context, Result, fault};
-use crate::service::{Answer, Reason, Refusal, Service};
+use crate::service::{Answer, Refusal, Service};
+use connections::Holder;
+use lanes::{Lane, Lanes, Quota};
 
-/// Of a lane, before further requests are turned away.
-const MOST_WAITING: usize = 2000;
-
-/// Each has threads of its own, so that one kind of work holds no other up.
-#[derive(Clone, Copy)]
-enum Lane {
-    Reading,
-    /// It waits for the disk.
-    Writing,
-    /// They are hashed one at a time.
-    Passwords,
-    /// It may take seconds.
-    Bulk,
-}
+/// How many of one solver's requests may be held in memory with their bodies. The rest wait unread.
+const MOST_BODIES: usize = 16;
 
 #[derive(Clone)]
 struct App {
     service: Arc<Service>,
-    lanes: Arc<[(Handle, Semaphore)]>,
+    lanes: Arc<Lanes>,
+    bodies: Arc<Quota>,
 }
 
 impl App {
     async fn call<T: Send + 'static>(
         &self,
         lane: Lane,
+        holder: Holder,
         operation: impl FnOnce(&Service) -> Answer<T> + Send + 'static,
     ) -> Answer<T> {
-        let (threads, places) = &self.lanes[lane as usize];
-        let busy =
-            |_| Refusal::new(Reason::Unavailable, "the server is too busy; try again in a moment");
-        let _place = places.try_acquire().map_err(busy)?;
-
         let service = self.service.clone();
-        let done = threads.spawn_blocking(move || operation(&service)).await;
-        done.unwrap_or_else(|_| Err(failed_inside()))
+        self.lanes.run(lane, holder, move || operation(&service)).await
     }
 }
 
@@ -71,17 +60,10 @@ async fn awaited<T>(answer: oneshot::Receiver<Answer<T>>) -> Answer<T> {
     answer.await.unwrap_or_else(|_| Err(failed_inside()))
 }
 
-fn threads(count: usize) -> std::io::Result<Runtime> {
-    Builder::new_current_thread().max_blocking_threads(count).build()
-}
-
 /// Answers requests until it is cancelled.
 pub fn serve(service: Arc<Service>, listener: TcpListener, cancel: &Cancel) -> Result<()> {
-    // In the order of the enum.
-    let pools = [threads(4)?, threads(2)?, threads(1)?, threads(2)?];
-    let lanes =
-        pools.iter().map(|it| (it.handle().clone(), Semaphore::new(MOST_WAITING))).collect();
-    let app = App { service, lanes };
+    let (lanes, _pools) = Lanes::start()?;
+    let app = App { service, lanes: Arc::new(lanes), bodies: Arc::new(Quota::new(MOST_BODIES)) };
 
     let router = Router::new()
         .merge(api::router())

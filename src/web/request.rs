@@ -1,15 +1,17 @@
 //! Reads the parts of a request, within limits. What cannot be read is a refusal like any other.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
-use axum::http::HeaderMap;
 use axum::http::request::Parts;
+use axum::http::{Extensions, HeaderMap, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::listener::Peer;
-use super::{App, Lane, body};
+use super::connections::{Connection, Holder, InProgress};
+use super::{App, Lane, body, fields};
 use crate::base::text;
 use crate::service::{Answer, Reason, Refusal, Service};
 use crate::store::User;
@@ -19,6 +21,15 @@ use crate::store::User;
 pub struct Caller {
     pub app: App,
     pub user: User,
+    /// What their request holds until it has been answered.
+    _held: Arc<(Origin, Option<OwnedSemaphorePermit>)>,
+}
+
+/// Where a request came from.
+#[derive(Clone)]
+pub struct Origin {
+    pub address: IpAddr,
+    request: Arc<InProgress>,
 }
 
 /// The variable parts of a route's path.
@@ -27,13 +38,23 @@ pub struct Asked<T>(pub T);
 pub struct Sent<T>(pub T);
 
 impl Caller {
+    /// From here on, the request and its connection count against this person.
+    pub async fn new(app: &App, user: User, origin: Origin, method: &Method) -> Self {
+        let holder = Holder::Person(user.id);
+        origin.request.0.count_against(holder);
+
+        let is_limited = method == Method::POST && !user.is_admin;
+        let room = if is_limited { Some(app.bodies.acquire(holder).await) } else { None };
+        Self { app: app.clone(), user, _held: Arc::new((origin, room)) }
+    }
+
     pub async fn call<T: Send + 'static>(
         &self,
         lane: Lane,
         operation: impl FnOnce(&Service, &User) -> Answer<T> + Send + 'static,
     ) -> Answer<T> {
         let user = self.user.clone();
-        self.app.call(lane, move |service| operation(service, &user)).await
+        self.app.call(lane, Holder::Person(user.id), move |service| operation(service, &user)).await
     }
 }
 
@@ -41,12 +62,24 @@ pub fn header<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// Only a proxy on this machine is believed, and only in the address that it added itself.
-pub fn address(parts: &Parts) -> IpAddr {
-    let peer = parts.extensions.get::<Peer>().map_or([0, 0, 0, 0].into(), |it| it.0);
-    let last = parts.headers.get_all("x-forwarded-for").iter().next_back();
-    let forwarded = last.and_then(|it| it.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
-    forwarded.filter(|_| peer.is_loopback()).unwrap_or(peer)
+impl Origin {
+    /// Only a proxy on this machine is believed, and only in the address that it added itself.
+    pub fn of(headers: &HeaderMap, connection: &Arc<Connection>) -> Self {
+        let last = headers.get_all("x-forwarded-for").iter().next_back();
+        let forwarded =
+            last.and_then(|it| it.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        let address =
+            forwarded.filter(|_| connection.peer.is_loopback()).unwrap_or(connection.peer);
+        Self { address, request: connection.begin_request(address) }
+    }
+
+    pub fn get(extensions: &Extensions) -> Self {
+        extensions.get::<Self>().expect("the listener adds it to every request").clone()
+    }
+
+    pub fn holder(&self) -> Holder {
+        Holder::address(self.address)
+    }
 }
 
 /// The part of an address after its question mark.
@@ -70,9 +103,10 @@ impl FromRequestParts<App> for Caller {
             return Err(Refusal::new(Reason::Unauthenticated, message));
         };
 
-        let token = token.trim().to_owned();
-        let user = app.call(Lane::Reading, move |service| service.token_holder(&token)).await?;
-        Ok(Self { app: app.clone(), user })
+        let (token, origin) = (token.trim().to_owned(), Origin::get(&parts.extensions));
+        let user =
+            app.call(Lane::Reading, origin.holder(), move |service| service.token_holder(&token));
+        Ok(Self::new(app, user.await?, origin, &parts.method).await)
     }
 }
 
@@ -80,6 +114,7 @@ impl<T: DeserializeOwned + Send> FromRequestParts<App> for Named<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
+        fields::check("path", parts.uri.path())?;
         let found = Path::from_request_parts(parts, app).await;
         found.map(|Path(it)| Self(it)).map_err(|_| super::response::no_such_route())
     }
@@ -89,6 +124,7 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Asked<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &App) -> Answer<Self> {
+        fields::parse_encoded(parts.uri.query().unwrap_or_default().as_bytes())?;
         Query::try_from_uri(&parts.uri)
             .map(|Query(it)| Self(it))
             .map_err(|it| malformed(it.body_text()))
@@ -105,6 +141,8 @@ impl<T: DeserializeOwned> FromRequest<App> for Sent<T> {
 
         // A struct would also be read from a list of its values.
         let object: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(wrong)?;
-        serde_json::from_value(object.into()).map(Self).map_err(wrong)
+        let object = object.into();
+        fields::check_json("body", &object)?;
+        serde_json::from_value(object).map(Self).map_err(wrong)
     }
 }

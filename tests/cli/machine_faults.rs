@@ -174,7 +174,7 @@ fn a_working_folder_that_is_taken_away_is_no_verdict() {
         walkdir::WalkDir::new(&temporary).into_iter().flatten().any(|it| it.file_name() == "began")
     });
     fs::rename(&temporary, dir.path("gone")).unwrap();
-    Ran::from(grader).is("JE").says("moved or deleted");
+    Ran::from(grader).is("JE").says("set TMPDIR");
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn check_interactor(
     let submission = Source::command(vec!["true".into()]);
     let options = Options { fail_fast: true, ..Options::default() };
     let problem = Arc::new(Snapshot { drivers: Drivers::default(), ..(**snapshot).clone() });
-    let job = Job { problem, submission, options };
+    let job = Job::new(problem, submission, options);
 
     let grade = match open.engine().submit(job, open.cancel()).and_then(|job| job.wait()) {
         Err(error) if error.fault == Fault::MissingTool => {

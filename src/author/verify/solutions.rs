@@ -76,7 +76,7 @@ fn grade(
     progress: &dyn Fn(),
 ) -> Result<Grade> {
     let submission = open.problem.source(&solution.into(), open.engine().languages())?;
-    let job = Job { problem: snapshot.clone(), submission, options: Options::default() };
+    let job = Job::new(snapshot.clone(), submission, Options::default());
 
     let job = open.engine().submit(job, open.cancel())?;
     job.events().filter(|event| matches!(event, Event::Judged(_))).for_each(|_| progress());

@@ -122,11 +122,11 @@ fn share_taken(
     });
 
     let submission = open.problem.source(&solution.into(), open.engine().languages())?;
-    let job = Job {
-        problem: Arc::new(problem),
+    let job = Job::new(
+        Arc::new(problem),
         submission,
-        options: Options { fail_fast: true, limits, ..Options::default() },
-    };
+        Options { fail_fast: true, limits, ..Options::default() },
+    );
     let again = open.engine().submit(job, open.cancel())?.wait()?;
     Ok(worst(&again.cases, longer_ms).map(|it| it.0 * wanted * 1.01))
 }

@@ -97,11 +97,7 @@ pub fn add(
     let mut taken = HashSet::new();
     for source in sources {
         progress(&source.name);
-        let job = Job {
-            problem: snapshot.clone(),
-            submission: source.clone(),
-            options: Options::default(),
-        };
+        let job = Job::new(snapshot.clone(), source.clone(), Options::default());
         let folder = match engine.submit(job, open.cancel()).and_then(|it| it.wait()) {
             Err(error) if [Fault::MissingTool, Fault::NotAProgram].contains(&error.fault) => {
                 Err(error.to_string())

@@ -265,9 +265,9 @@ impl Cases<'_, '_> {
         let mut runner = open
             .tool_runner(&self.generators.iter().find(|it| it.0 == *own).expect("built above").1);
         let command = Command { keep_folder: true, ..runner.command(&args) };
-        let (finished, input) =
-            runner
-                .run(&open.client().slot()?, &command, &stdin, &[], |it| Ok(Blob::copy_of(it)?))?;
+        let (finished, input) = open.client().with_slot(|slot| {
+            runner.run(slot, &command, &stdin, &[], |it| Ok(Blob::copy_of(it)?))
+        })?;
         if let Some(what) = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits) {
             bail!(
                 Problem,

@@ -272,7 +272,7 @@ impl Draft<'_> {
         let Ok(submission) = self.buildable(open, entry) else { return Ok(None) };
         let problem =
             self.engine.snapshot(open.problem, &open.problem.cases_to_grade(&[])?, self.cancel)?;
-        self.engine.submit(Job { problem, submission, options }, self.cancel)?.wait().map(Some)
+        self.engine.submit(Job::new(problem, submission, options), self.cancel)?.wait().map(Some)
     }
 
     /// Sets the time limit from the slowest accepted solution, and makes the fastest the reference.

@@ -61,7 +61,8 @@ pub fn is_scrap(name: &Path) -> bool {
 
 /// Whether a script only builds or starts other files.
 pub fn is_launcher(text: &str, languages: &Languages) -> bool {
-    let words = text.lines().filter(|line| !line.starts_with("#!")).flat_map(str::split_whitespace);
+    let may_start = |line: &&str| !line.starts_with("#!") && shell::sourced(line).next().is_none();
+    let words = text.lines().filter(may_start).flat_map(str::split_whitespace);
     words.map(|word| word.trim_matches(['"', '\'', ';'])).any(|word| {
         word.starts_with("./")
             || BUILD_TOOLS.contains(&word)

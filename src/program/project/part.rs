@@ -11,7 +11,7 @@ use crate::base::files;
 use crate::base::units::MIB;
 use crate::program::imports::FOLDER_FILES;
 use crate::program::text::{unconditional_lines, without_comments, without_literals};
-use crate::program::{Language, Languages};
+use crate::program::{Language, Languages, shell};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
 const TYPE_WORDS: [&str; 6] = ["class", "struct", "interface", "enum", "record", "type"];
@@ -85,6 +85,10 @@ fn defined(line: &str, is_linked: bool) -> Option<&str> {
     let only_declares = is_linked
         && line.split_once(')').is_some_and(|(_, rest)| rest.trim_start().starts_with(';'));
     name.filter(|name| line.starts_with(char::is_alphabetic) && !only_declares && *name != "main")
+}
+
+fn is_shell(extension: &str) -> bool {
+    ["sh", "bash"].contains(&extension)
 }
 
 fn calls_main(text: &str) -> bool {
@@ -170,7 +174,10 @@ impl<'a> Part<'a> {
             is_template: language.is_some() && habits::is_template(&text, &code),
             is_in_build_folder: habits::is_in_build_folder(name),
             modules: folder.into_iter().chain([stem]).collect(),
-            imports: text.lines().zip(code.lines()).flat_map(imported).collect(),
+            imports: match is_shell(&extension) {
+                true => shell::sourced(&whole).map(files::stem).collect(),
+                false => text.lines().zip(code.lines()).flat_map(imported).collect(),
+            },
             defines: code
                 .lines()
                 .filter_map(|line| defined(line, is_linked))
@@ -235,7 +242,10 @@ impl<'a> Part<'a> {
         match (self.language, other.language) {
             (Some(language), _) => other.is_in(language),
             (None, Some(language)) => self.is_in(language),
-            (None, None) => self.is_header && other.is_header,
+            (None, None) => {
+                (self.is_header && other.is_header)
+                    || (is_shell(&self.extension) && is_shell(&other.extension))
+            }
         }
     }
 }

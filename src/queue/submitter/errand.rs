@@ -14,11 +14,13 @@ use crate::engine::pack::Order;
 use crate::engine::{Emit, Event, Job};
 use crate::queue::claim::WANTS_EVENTS;
 use crate::queue::link::Outage;
-use crate::queue::messages::{JOBS, Needs, Note, Outcome, RESULTS, Ticket, WAKE};
+use crate::queue::messages::{HURRY, JOBS, Needs, Note, Outcome, RESULTS, Ticket, WAKE};
 
 /// How often it looks up from waiting, and how often it asks whether the queue still has the job.
 pub const GLANCE: Duration = Duration::from_millis(250);
 const CHECK: Duration = Duration::from_secs(2);
+/// A person's job that no worker has begun by then is waiting behind other people's.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Errand<'a> {
     submitter: &'a Submitter,
@@ -74,7 +76,7 @@ impl<'a> Errand<'a> {
     pub fn run(&mut self) -> Result<Outcome> {
         let Submitter { heard, link, .. } = self.submitter;
         let (ticket, (sender, mail)) = (self.submitter.ticket(self.needs), mpsc::channel());
-        (self.sent, self.was_disturbed) = (None, false);
+        (self.sent, self.was_disturbed, self.following) = (None, false, None);
 
         lock(&heard.mail).insert(ticket.number, sender);
         let outcome = self.wait(&ticket, &mail);
@@ -116,8 +118,21 @@ impl<'a> Errand<'a> {
                     return self.outcome(&message.payload);
                 }
                 Ok(message) => self.pass_on(&message.payload),
-                Err(_) => self.explain(),
+                Err(_) => {
+                    self.explain();
+                    self.hurry();
+                }
             }
+        }
+    }
+
+    /// Asks the full workers to take a person's only job too, so that it gets turns at their slots.
+    fn hurry(&self) {
+        let (Submitter { link, heard, .. }, owner) = (self.submitter, self.job.owner);
+        let is_waiting =
+            self.following.is_none() && self.sent.is_some_and(|at| at.elapsed() > PATIENCE);
+        if is_waiting && owner.is_interactive && heard.gate.count_inside(owner) == 1 {
+            link.tell(HURRY.into(), self.needs.0.clone().into());
         }
     }
 

@@ -51,7 +51,8 @@ impl Worker {
         let mut refusals = 0;
         while !claim.has_run_out() {
             let Err(error) = claim.finish(&outcome) else { return true };
-            if self.link.prepare().is_ok() {
+            let is_silent = error.detail::<Outage>().is_some_and(|outage| outage.is_silence);
+            if self.link.prepare().is_ok() && !is_silent {
                 refusals += 1;
             }
             if refusals == MOST_REFUSALS {
@@ -95,12 +96,12 @@ impl Worker {
     }
 
     fn grade(&self, claim: &Claim) -> Result<Grade> {
-        let Order { snapshot, submission, options } =
+        let Order { snapshot, submission, options, owner } =
             Order::unpack(&self.link.unwrap(claim.payload(), &claim.cancel)?)?;
         let received = self.snapshot(snapshot, &claim.cancel)?;
         tracing::info!(problem = received.snapshot.id, of = submission.name, "took a job");
 
-        let job = Job { problem: received.snapshot.clone(), submission, options };
+        let job = Job { problem: received.snapshot.clone(), submission, options, owner };
         let running = self.engine.submit_here(job, &claim.cancel)?;
         let id = crate::queue::new_id();
         for (number, event) in running.events().enumerate().filter(|_| claim.wants_events()) {

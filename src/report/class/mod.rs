@@ -68,13 +68,14 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// What the teacher should know of the files is added to the class's warnings.
-pub fn write(class: &mut Class, out: &Path, cancel: &Cancel) -> Result<()> {
+/// What the teacher should know of the files is added to the class's warnings. With
+/// `shows_secrets`, the students' pages have the secret cases as the teacher's report does.
+pub fn write(class: &mut Class, out: &Path, shows_secrets: bool, cancel: &Cancel) -> Result<()> {
     let mut folder = OutFolder::open(out, class)?;
     let upload = class.enrolment.as_ref().map(|it| sheets::upload(class, it)).transpose()?;
     class.warnings.extend(upload.iter().flat_map(|(_, notes)| notes.clone()));
 
-    write_students(class, &mut folder, cancel)?;
+    write_students(class, &mut folder, shows_secrets, cancel)?;
     folder.write(GRADEBOOK, &sheets::gradebook(class)?)?;
     if let Some((sheet, _)) = &upload {
         folder.write(UPLOAD, sheet)?;
@@ -84,7 +85,12 @@ pub fn write(class: &mut Class, out: &Path, cancel: &Cancel) -> Result<()> {
     Ok(())
 }
 
-fn write_students(class: &Class, folder: &mut OutFolder, cancel: &Cancel) -> Result<()> {
+fn write_students(
+    class: &Class,
+    folder: &mut OutFolder,
+    shows_secrets: bool,
+    cancel: &Cancel,
+) -> Result<()> {
     let (mut results, mut xml, mut report) =
         (folder.begin(RESULTS)?, folder.begin(JUNIT)?, folder.begin(REPORT)?);
     write!(results, "{{\"schema\":{SCHEMA},\"results\":[")?;
@@ -98,7 +104,7 @@ fn write_students(class: &Class, folder: &mut OutFolder, cancel: &Cancel) -> Res
 
         let mut articles = Vec::new();
         for (column, (mark, problem)) in student.marks.iter().zip(&class.problems).enumerate() {
-            let grade = class.grade_of(mark)?;
+            let mut grade = class.grade_of(mark)?;
             let separator = if row == 0 && column == 0 { "\n" } else { "," };
             write!(results, "{separator}{}", json(&Entry::new(student, problem, mark, &grade))?)?;
             write!(
@@ -107,9 +113,13 @@ fn write_students(class: &Class, folder: &mut OutFolder, cancel: &Cancel) -> Res
                 suite(&format!("{}/{}", student.name, problem.id), mark, grade.as_ref())
             )?;
 
-            let article = submission::article(class, problem, mark, grade.as_ref());
+            let article = submission::article(class, problem, mark, grade.as_ref(), true);
             write!(report, "{}", pages::report_section(row, column, &article))?;
-            articles.push(article);
+
+            if let Some(grade) = grade.as_mut().filter(|_| !shows_secrets) {
+                grade.hide_secrets(&problem.snapshot);
+            }
+            articles.push(submission::article(class, problem, mark, grade.as_ref(), shows_secrets));
             write_sources(class, mark, &format!("{SOURCES}/{}/{name}", problem.id), folder)?;
         }
         folder.write(

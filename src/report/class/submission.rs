@@ -1,5 +1,5 @@
 //! One student's work on one problem as HTML: the mark, the grade or why there is none, and the source.
-//! The same markup goes into the report and the student's own page, so it says nothing of others.
+//! It goes into the report and into the student's own page, so it says nothing of others.
 
 use maud::{Markup, html};
 
@@ -32,7 +32,14 @@ pub fn is_full(mark: &Mark, problem: &Column) -> bool {
     mark.status == Status::Graded && !has_failed && mark.score >= problem.points - 0.005
 }
 
-pub fn article(class: &Class, problem: &Column, mark: &Mark, grade: Option<&Grade>) -> Markup {
+/// Why the judge failed may name or quote a secret case, so it is told only if that `shows_faults`.
+pub fn article(
+    class: &Class,
+    problem: &Column,
+    mark: &Mark,
+    grade: Option<&Grade>,
+    shows_faults: bool,
+) -> Markup {
     let note = mark.note.as_deref().unwrap_or_default();
 
     html! {
@@ -49,7 +56,7 @@ pub fn article(class: &Class, problem: &Column, mark: &Mark, grade: Option<&Grad
                 Status::Ambiguous | Status::Unplaced => p.doubt { "Not marked yet: " (note) "." },
                 Status::JudgeError => {
                     p.doubt { "Not marked yet: the judge failed, which is no fault of the submission." }
-                    p { "The reason: " (note) }
+                    @if shows_faults { p { "The reason: " (note) } }
                 }
             }
             @if let Some(comment) = &mark.comment { p.comment { "From the teacher: " (comment) } }

@@ -45,6 +45,9 @@ fn score(grade: &Grade) -> Markup {
             (grade.passed) " of " (text::count(grade.total, "case")) " passed"
             " · " (grade.verdict.meaning())
             " · " (grade.language) " with " (limits_in_words(&grade.limits))
+            @if let Some((ms, kib)) = grade.cpu_ms.zip(grade.memory_kib) {
+                " · used at most " (time(ms)) " and " (memory(kib))
+            }
         }
     }
 }

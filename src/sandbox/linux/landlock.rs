@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use landlock::{
@@ -23,7 +24,13 @@ use crate::sandbox::scratch::Scratch;
 const RIGHTS: ABI = ABI::V6;
 const MACHINE_FACTS: [&str; 3] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat"];
 
-pub struct PathRules(Vec<(PathFd, BitFlags<AccessFs>)>);
+pub struct PathRules {
+    /// Those that are opened once.
+    opened: Vec<(PathFd, BitFlags<AccessFs>)>,
+    /// A rule binds to an inode, and an upgrade replaces files such as the loader's cache. So these
+    /// are opened again for each run.
+    files: Vec<PathBuf>,
+}
 
 /// What the helper holds while a confined program runs.
 pub struct Confinement {
@@ -31,6 +38,14 @@ pub struct Confinement {
     pub listener: Option<OwnedFd>,
     /// A rule binds to an inode, and procfs makes a new one unless the old is held open.
     _own_proc: PathFd,
+    /// The single files that it may read, each with the inode that its rule is bound to.
+    files: Vec<(PathBuf, u64)>,
+}
+
+impl Confinement {
+    pub fn lost_a_file(&self) -> bool {
+        self.files.iter().any(|(path, inode)| path.metadata().is_ok_and(|now| now.ino() != *inode))
+    }
 }
 
 impl PathRules {
@@ -44,20 +59,19 @@ impl PathRules {
             around_hidden(path, &boundaries, &mut readable);
         }
 
+        // A file of procfs must stay open too, or it would get a new inode.
+        let (lasting, files): (Vec<_>, _) =
+            readable.into_iter().partition(|path| path.is_dir() || path.starts_with("/proc"));
         let read = |path: &Path| {
-            if path.is_dir() {
-                AccessFs::from_read(RIGHTS)
-            } else {
-                AccessFs::ReadFile | AccessFs::Execute
-            }
+            if path.is_dir() { AccessFs::from_read(RIGHTS) } else { AccessFs::ReadFile.into() }
         };
-        let rights = readable.iter().map(|path| (path.as_path(), read(path)));
+        let rights = lasting.iter().map(|path| (path.as_path(), read(path)));
         let devices =
             root::DEVICES.map(|path| (Path::new(path), AccessFs::ReadFile | AccessFs::WriteFile));
         let opened = rights
             .chain(devices)
             .filter_map(|(path, rights)| Some((PathFd::new(path).ok()?, rights)));
-        Ok(Self(opened.collect()))
+        Ok(Self { opened: opened.collect(), files })
     }
 
     /// Call in a new process that still shares the helper's descriptors; it has its own afterwards.
@@ -71,8 +85,15 @@ impl PathRules {
             .scope(Scope::from_all(RIGHTS))?
             .create()?
             .add_rule(PathBeneath::new(&own_proc, AccessFs::ReadFile | AccessFs::ReadDir))?;
-        for (path, rights) in &self.0 {
+        for (path, rights) in &self.opened {
             ruleset = ruleset.add_rule(PathBeneath::new(path, *rights))?;
+        }
+        let mut files = Vec::new();
+        for path in &self.files {
+            let Ok(file) = PathFd::new(path) else { continue };
+            files.push((path.clone(), rustix::fs::fstat(&file)?.st_ino));
+            ruleset =
+                ruleset.add_rule(PathBeneath::new(file, AccessFs::ReadFile | AccessFs::Execute))?;
         }
         for folder in [scratch.work(), scratch.tmp()] {
             ruleset = ruleset.add_rule(PathBeneath::new(PathFd::new(folder)?, writable))?;
@@ -92,7 +113,7 @@ impl PathRules {
         if unsafe { libc::unshare(libc::CLONE_FILES) } != 0 {
             return Err(io::Error::last_os_error().into());
         }
-        Ok(Confinement { listener, _own_proc: own_proc })
+        Ok(Confinement { listener, _own_proc: own_proc, files })
     }
 }
 

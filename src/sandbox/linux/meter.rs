@@ -118,6 +118,10 @@ impl Meter {
         self.processes.iter().all(Process::is_asleep)
     }
 
+    pub fn waits_for_disk(&self) -> bool {
+        self.processes.iter().any(Process::waits_for_disk)
+    }
+
     pub fn waited_for_processor(&self) -> Duration {
         self.processes.iter().map(Process::waited_for_processor).max().unwrap_or_default()
     }

@@ -35,6 +35,7 @@ use super::Level;
 
 pub const OWN_DESCRIPTORS: &str = "/proc/self/fd";
 pub const WAIT_FOR_ALL: i32 = libc::__WALL;
+pub const BAD_LOADER: i32 = libc::ELIBBAD;
 pub const MAXRSS_UNIT: u64 = 1024;
 pub const MAX_STACK: u64 = 16 << 30;
 const READ_ONLY: u32 = 0o444;

@@ -43,6 +43,10 @@ impl Notifications {
         self.ended.iter().chain(self.listener()).map(AsFd::as_fd)
     }
 
+    pub fn lost_a_file(&self) -> bool {
+        self.confinement.as_ref().is_some_and(Confinement::lost_a_file)
+    }
+
     /// Answers one waiting call, if there is one.
     pub fn answer_pending(&self) {
         let Some(listener) = self.listener() else { return };

@@ -145,8 +145,18 @@ impl Process {
             return false;
         }
 
+        !self.has_thread_in(&["R", "D"])
+    }
+
+    /// A parent that waits after `vfork` is in the same state, but then it has a child.
+    pub fn waits_for_disk(&self) -> bool {
+        self.has_thread_in(&["D"])
+            && self.thread_files("children").all(|it| numbers(&it).is_empty())
+    }
+
+    fn has_thread_in(&self, states: &[&str]) -> bool {
         let mut stats = self.thread_files("stat").filter_map(|path| read(&path));
-        stats.all(|stat| !matches!(stat_fields(&stat).first(), Some(&"R" | &"D")))
+        stats.any(|stat| stat_fields(&stat).first().is_some_and(|state| states.contains(state)))
     }
 
     /// The longest that one of its threads has been ready to run with no processor free.

@@ -77,12 +77,10 @@ fn escape_rules(rules: &mut Filter) {
         Fail(EPERM),
         &[SYS_ptrace, SYS_process_vm_readv, SYS_process_vm_writev, SYS_pidfd_getfd],
     );
+    // A program that lowered its own priority would look starved by the machine.
     rules.always(Pretend, &[SYS_setpriority, SYS_ioprio_set]);
-    for call in
-        [SYS_sched_setaffinity, SYS_sched_setscheduler, SYS_sched_setparam, SYS_sched_setattr]
-    {
-        rules.when(Pretend, call, &[arg(0).is_not(0)]);
-    }
+    rules.always(Pretend, &[SYS_sched_setscheduler, SYS_sched_setparam, SYS_sched_setattr]);
+    rules.when(Pretend, SYS_sched_setaffinity, &[arg(0).is_not(0)]);
     rules.when(Fail(EPERM), SYS_prlimit64, &[arg(0).is_not(0)]);
     for request in [TIOCSTI, TIOCLINUX] {
         rules.when(Fail(EPERM), SYS_ioctl, &[arg(1).is(request as u32)]);

@@ -10,6 +10,7 @@ use super::layout::{self, Page};
 use super::parts;
 use super::visit::{Visitor, cookie};
 use crate::service::{Answer, Refusal};
+use crate::web::connections::Holder;
 use crate::web::request::Asked;
 use crate::web::response::status_of;
 use crate::web::{App, Lane};
@@ -50,7 +51,12 @@ pub async fn sign_in(State(app): State<App>, OpenForm(form): OpenForm) -> Answer
         && !next.starts_with("//")
         && next.bytes().all(|it| it.is_ascii_graphic() && it != b'\\');
 
-    match app.call(Lane::Passwords, move |service| service.sign_in(&name, &password, from)).await {
+    match app
+        .call(Lane::Passwords, Holder::address(from), move |service| {
+            service.sign_in(&name, &password, from)
+        })
+        .await
+    {
         Ok((session, lasts)) => {
             let cookie = cookie(&form.headers, &session, lasts.as_secs());
             Ok((cookie, Redirect::to(if is_ours { next } else { "/" })).into_response())
@@ -85,7 +91,9 @@ fn account(visitor: &Visitor, about_password: Markup, about_token: Markup) -> Ht
                     (visitor.check())
                     // A password manager reads this.
                     input hidden autocomplete="username" value=(user.name);
-                    label { "Current password" input type="password" name="old" required autocomplete="current-password"; }
+                    @if user.has_password {
+                        label { "Current password" input type="password" name="old" required autocomplete="current-password"; }
+                    }
                     label { "New password, of 10 characters or more" input type="password" name="new" required minlength="10" autocomplete="new-password"; }
                     button.primary { "Change the password" }
                 }
@@ -105,7 +113,7 @@ pub async fn page(visitor: Visitor) -> Html<String> {
     account(&visitor, html! {}, html! {})
 }
 
-pub async fn change_password(visitor: Visitor, form: Form) -> Answer<Response> {
+pub async fn change_password(mut visitor: Visitor, form: Form) -> Answer<Response> {
     let session = visitor.session.clone();
     let changed = visitor.call(Lane::Passwords, move |service, user| {
         service.change_password(user, &session, [form.get("old"), form.get("new")], form.from)
@@ -113,6 +121,7 @@ pub async fn change_password(visitor: Visitor, form: Form) -> Answer<Response> {
 
     match changed.await {
         Ok(()) => {
+            visitor.caller.user.has_password = true;
             let done = html! { p.done role="status" { "The password is changed. Your token and your other sessions have ended." } };
             Ok(account(&visitor, done, html! {}).into_response())
         }

@@ -9,8 +9,8 @@ use super::visit::Visitor;
 use crate::base::digest::Digest;
 use crate::service::{Answer, Reason, Refusal, form_check};
 use crate::store::SubmittedFile;
-use crate::web::request::{self, header, malformed};
-use crate::web::{App, body};
+use crate::web::request::{Origin, header, malformed};
+use crate::web::{App, body, fields};
 
 /// A stranger sends only a name and a password.
 const LARGEST_FROM_STRANGER: u64 = 16 << 10;
@@ -49,21 +49,28 @@ impl Form {
     async fn read(request: Request, most: u64) -> Answer<Self> {
         let (parts, body) = request.into_parts();
         let bytes = body::read(body, most).await?;
-        let (from, headers) = (request::address(&parts), parts.headers.clone());
+        let (from, headers) = (Origin::get(&parts.extensions).address, parts.headers.clone());
         let mut form = Self { fields: Vec::new(), files: Vec::new(), headers, from };
 
         if !header(&form.headers, "content-type").is_some_and(|it| it.starts_with("multipart/")) {
-            form.fields = serde_urlencoded::from_bytes(&bytes).map_err(malformed)?;
+            form.fields = fields::parse_encoded(&bytes)?;
             return Ok(form);
         }
 
         let mut request = Request::from_parts(parts, bytes.into());
         DefaultBodyLimit::disable().apply(&mut request);
-        let mut fields = Multipart::from_request(request, &()).await.map_err(malformed)?;
-        while let Some(field) = fields.next_field().await.map_err(malformed)? {
+        let mut parts = Multipart::from_request(request, &()).await.map_err(malformed)?;
+        for count in 0.. {
+            let Some(field) = parts.next_field().await.map_err(malformed)? else { break };
+            fields::check_count(count)?;
+            fields::check("file name", field.file_name().unwrap_or_default())?;
             let key = field.name().unwrap_or_default().to_owned();
             match field.file_name().map(String::from) {
-                None => form.fields.push((key, field.text().await.map_err(malformed)?)),
+                None => {
+                    let value = field.text().await.map_err(malformed)?;
+                    fields::check(&key, &value)?;
+                    form.fields.push((key, value));
+                }
                 // No file was chosen.
                 Some(name) if name.is_empty() => {}
                 Some(name) => form.files.push(SubmittedFile {

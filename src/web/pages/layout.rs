@@ -57,7 +57,12 @@ pub fn framed(visitor: Option<&Visitor>, page: Page) -> Html<String> {
                         }
                     }
                 }
-                main #main { (page.body) }
+                main #main {
+                    @if visitor.is_some_and(|visitor| !visitor.user.has_password) {
+                        p.concerns { "Your first password was good for one sign-in. " a href="/account" { "Choose your own" } " before you sign out." }
+                    }
+                    (page.body)
+                }
             }
         }
     };

@@ -10,7 +10,8 @@ use maud::{Markup, html};
 
 use super::layout::{self, Page};
 use crate::service::{Answer, Reason, Refusal, Service, form_check};
-use crate::web::request::{Caller, header, query_text};
+use crate::store::User;
+use crate::web::request::{Caller, Origin, header, query_text};
 use crate::web::{App, Lane};
 
 const COOKIE: &str = "tribunal_session";
@@ -30,9 +31,10 @@ impl Visitor {
         make: impl FnOnce(&Service, &Self) -> Answer<Page> + Send + 'static,
     ) -> Answer<Html<String>> {
         let visitor = self.clone();
-        let make =
-            move |service: &Service| Ok(layout::framed(Some(&visitor), make(service, &visitor)?));
-        self.caller.app.call(lane, make).await
+        let make = move |service: &Service, _: &User| {
+            Ok(layout::framed(Some(&visitor), make(service, &visitor)?))
+        };
+        self.caller.call(lane, make).await
     }
 
     /// Goes into each form that changes something.
@@ -78,26 +80,30 @@ fn is_from_another_site(headers: &HeaderMap) -> bool {
     }
 }
 
-async fn visitor(app: &App, headers: &HeaderMap) -> Answer<Option<Visitor>> {
-    let cookies =
-        headers.get_all("cookie").iter().flat_map(|it| it.as_bytes().split(|&byte| byte == b';'));
+async fn visitor(app: &App, parts: &Parts) -> Answer<Option<Visitor>> {
+    let cookies = parts
+        .headers
+        .get_all("cookie")
+        .iter()
+        .flat_map(|it| it.as_bytes().split(|&byte| byte == b';'));
     let mut sessions = cookies
         .filter_map(|it| str::from_utf8(it).ok()?.trim().strip_prefix(COOKIE)?.strip_prefix('='));
     let Some(session) = sessions.next().map(String::from) else { return Ok(None) };
 
-    let own = app.clone();
-    app.call(Lane::Reading, move |service| {
-        let user = service.session_holder(&session)?;
-        Ok(user.map(|user| Visitor { caller: Caller { app: own, user }, session }))
-    })
-    .await
+    let (origin, own) = (Origin::get(&parts.extensions), session.clone());
+    let user =
+        app.call(Lane::Reading, origin.holder(), move |service| service.session_holder(&own));
+    let Some(user) = user.await? else { return Ok(None) };
+    Ok(Some(Visitor { caller: Caller::new(app, user, origin, &parts.method).await, session }))
 }
 
-pub async fn attend(State(app): State<App>, mut request: Request, next: Next) -> Response {
+pub async fn attend(State(app): State<App>, request: Request, next: Next) -> Response {
     let is_reading = [Method::GET, Method::HEAD].contains(request.method());
     let wanted = request.uri().path_and_query().map_or("/".into(), ToString::to_string);
 
-    let visitor = visitor(&app, request.headers()).await;
+    let (parts, body) = request.into_parts();
+    let visitor = visitor(&app, &parts).await;
+    let mut request = Request::from_parts(parts, body);
     let response = match &visitor {
         Err(refusal) => refusal.clone().into_response(),
         Ok(_) if !is_reading && is_from_another_site(request.headers()) => {

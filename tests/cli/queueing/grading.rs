@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Nats, Worker};
-use crate::serving::{Person, RIGHT, Server, WRONG, steady, twice};
+use crate::serving::{Person, RIGHT, Server, WRONG, overtake, steady, twice, with_long_cases};
 use crate::test_dir::{CHECKOUT, Ran, TestDir, c, wait_until};
 
 fn grades(dir: &TestDir, out: &str) -> Vec<Value> {
@@ -125,6 +125,15 @@ fn a_worker_takes_no_more_than_its_slots_and_its_cases_arrive_live() {
 
     // Each took far longer than a claim lasts.
     assert_eq!(worker.count("took a job"), 3);
+}
+
+#[test]
+fn people_take_turns_at_a_workers_slots() {
+    let Some(nats) = Nats::start() else { return };
+    let dir = with_long_cases();
+    let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));
+    let _worker = nats.worker("--jobs 2");
+    overtake(&server.add(&dir, "ann"), &server.add(&dir, "bo"), "a.sh", "sleep 9999");
 }
 
 #[test]

@@ -104,3 +104,25 @@ fn a_queue_that_cannot_be_used_is_named_with_the_remedy() {
     dir.run("worker").exits(2).says("TRIBUNAL_QUEUE");
     nats.restart(|_| _ = dir.run(&worker).exits(3).says("cannot reach the queue"));
 }
+
+#[test]
+fn a_queue_beyond_loopback_must_turn_strangers_away() {
+    let Some(open) = Nats::start() else { return };
+    let dir = TestDir::new();
+    // That address is not loopback's by its name, and leads to this machine all the same.
+    let remote =
+        |nats: &Nats, user: &str| nats.url().replace("127.0.0.1", &format!("{user}0.0.0.0"));
+
+    for command in ["worker", "serve --listen 127.0.0.1:0", "batch . --out out"] {
+        dir.run(&format!("{command} --queue {}", remote(&open, "")))
+            .exits(2)
+            .says("has no credentials");
+    }
+    dir.run(&format!("worker --queue {}", remote(&open, "ann:word@")))
+        .exits(2)
+        .says("asks for no credentials");
+
+    let config = "jetstream { store_dir: store }\nauthorization { user: ann, password: word }";
+    let guarded = Nats::configured(TestDir::new(), config).unwrap();
+    Worker::start(dir, &format!("--queue {}", remote(&guarded, "ann:word@")));
+}

@@ -1,5 +1,6 @@
 //! `worker`, and `--queue`, against a `nats-server` that each test starts on loopback.
 
+mod clustering;
 mod failing;
 mod grading;
 mod guarding;

@@ -17,7 +17,15 @@ fn the_first_start_makes_an_admin_and_keeps_only_hashes() {
 
     let password = line.trim().strip_prefix("sign in as admin with the password ").unwrap().into();
     let admin = Person { name: "Admin".into(), password, ..server.stranger() }.signed_in();
-    admin.page("/admin").is(200);
+    admin.page("/admin").is(200).says("Choose your own");
+    admin.try_signing_in(&admin.password).is(401);
+    admin.try_signing_in("").is(401);
+    admin
+        .post("/account/password", &[("new", "a password of my own")])
+        .is(200)
+        .omits("Choose your own");
+    (0..2).for_each(|_| _ = admin.try_signing_in("a password of my own").is(303));
+    admin.post("/account/password", &[("new", "one that lacks the last")]).is(403);
     let token = admin.post("/account/token", &[]).between("id=\"token\">", "<").to_owned();
     Person { token: token.clone(), ..server.stranger() }.get("/problems");
 

@@ -3,6 +3,7 @@
 mod access;
 mod accounts;
 mod durability;
+mod fairness;
 mod journeys;
 mod marks;
 mod proxying;
@@ -12,6 +13,7 @@ mod submitting;
 
 use jiff::{SignedDuration, Timestamp};
 
+pub use fairness::{overtake, with_long_cases};
 pub use server::{Person, Reply, Server};
 pub use submitting::steady;
 

@@ -13,7 +13,10 @@ use crate::test_dir::{CHECKOUT, TestDir, c, has, wait_until};
 
 /// A grade without what varies from run to run.
 pub fn steady(mut grade: Value) -> Value {
-    grade.as_object_mut().unwrap().remove("worker");
+    grade
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| !["worker", "cpu_ms", "memory_kib"].contains(&key.as_str()));
     for case in grade["cases"].as_array_mut().unwrap() {
         case.as_object_mut()
             .unwrap()
@@ -214,9 +217,14 @@ fn cases_arrive_while_it_runs_and_are_told_again_afterwards() {
         .filter_map(|it| serde_json::from_str::<Value>(it.strip_prefix("data: ")?).ok())
         .filter(|it| *it != json!({}));
 
-    let mut live: Vec<_> = events.by_ref().take(2).collect();
-    assert_eq!(ann.get(&format!("/submissions/{id}"))["status"], "running");
+    // The moment at which a secret case ends would tell its time.
+    let mut live = Vec::new();
+    for status in ["running", "done"] {
+        live.extend(events.next());
+        assert_eq!(ann.get(&format!("/submissions/{id}"))["status"], status);
+    }
     live.extend(events);
+    assert_eq!([&live[1]["cpu_ms"], &live[1]["memory_kib"]], [&Value::Null; 2]);
     assert_eq!(live.pop(), Some(json!({ "id": id, "status": "done" })));
     assert_eq!(Value::from(live), ann.wait(id)["cases"]);
 
@@ -268,9 +276,19 @@ fn a_run_has_its_input_and_its_problems_limits() {
 }
 
 #[test]
+fn a_run_can_open_the_files_that_came_with_it() {
+    let dir = twice("");
+    let server = Server::start(&dir, "");
+    let files = [("main.sh", "cat input.txt data/more"), ("input.txt", "1"), ("data/more", "2")];
+    let files = files.map(|(name, text)| json!({ "name": name, "text": text }));
+    let ran = server.add(&dir, "ann").call("POST /runs", json!({ "files": files }));
+    assert_eq!(ran.is(200).json()["output"], "12");
+}
+
+#[test]
 fn a_search_finds_the_smallest_input_that_is_no_secret_case() {
     let dir = twice("reference = 'right.c'\ninput.shape = 'n: 1..1000'");
-    dir.file("problems/p/right.c", c(DOUBLE)).case("secret/three", "3\r\n", "6\n");
+    dir.file("problems/p/right.c", c(DOUBLE)).case("secret/three", " 3 \r\n\n", "6\n");
     dir.file("a.toml", assignment(&format!("due = {}", in_minutes(60))));
     let server = Server::start(&dir, "--assignment a.toml");
     let ann = server.add(&dir, "ann");
