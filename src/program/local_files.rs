@@ -163,7 +163,8 @@ impl Gathering<'_, '_> {
         for (name, root) in [(folder.join(path), root)].into_iter().chain(tops) {
             let Root { folder, is_library } = self.roots[root].clone();
             let is_code = language.headers.contains(&files::extension(&name))
-                || (language.uses("{class}") && language.is_code(&files::extension(&name)));
+                || ((language.uses("{class}") || language.imports_at_run_time)
+                    && language.is_code(&files::extension(&name)));
             let inside = archive::inside(&name);
             if !is_library && inside.is_some() && (import.is_of_library || !is_code) {
                 continue;

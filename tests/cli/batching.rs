@@ -282,7 +282,7 @@ fn hiding_secrets_clears_every_file_in_the_folder() {
         let files = dir.snapshot("out").into_iter();
         files.filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("classified")).count()
     };
-    dir.run("batch class --out out").exits(0);
+    dir.run("batch class --out out --show-secret").exits(0);
     assert_eq!(holding(), 5);
     for flags in ["", "--force"] {
         dir.run(&format!("batch class --out out --hide-secret {flags}"))

@@ -92,7 +92,7 @@ fn a_compile_error_suggests_the_other_standard() {
 #[test]
 fn a_runaway_compilation_names_its_limit() {
     let dir = TestDir::with_problem("");
-    dir.grade_c("#include \"/dev/zero\"\n").is("CE").says("the compiler passed its");
+    dir.grade_c("#include \"/dev/zero\"\n").is("CE").says("the compiler exceeded its");
     dir.grade_c("char big[1 << 30] = {1}; int main() { return big[getchar()]; }")
         .is("CE")
         .says("size limit");

@@ -85,7 +85,9 @@ fn the_json_has_the_promised_fields() {
     let dir = TestDir::new();
     dir.problem("").case("sample/1", "1", "1").case("sample/2", "1\n", "4\n");
     let mut grade = dir.grade("-- cat").is("WA").json();
-    let cases = grade.as_object_mut().unwrap().remove("cases").unwrap();
+    let [cases, cpu, memory] = ["cases", "cpu_ms", "memory_kib"]
+        .map(|key| grade.as_object_mut().unwrap().remove(key).unwrap());
+    assert!(cpu.is_number() && memory.is_number());
     let limits =
         json!({"time_ms": 2000, "wall_ms": 5000, "memory_kib": 262144, "output_kib": 65536});
     let wanted = json!({

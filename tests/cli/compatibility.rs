@@ -27,7 +27,10 @@ fn results_of_format_1_are_carried_on() {
         let mut all: Value = serde_json::from_str(&dir.read("marks/results.json")).unwrap();
         let results = all["results"].as_array_mut().unwrap();
         for grade in results.iter_mut().map(|result| &mut result["grade"]) {
-            grade["sandbox"].take();
+            grade
+                .as_object_mut()
+                .unwrap()
+                .retain(|key, _| !["sandbox", "cpu_ms", "memory_kib"].contains(&&**key));
             // Cases now come in the order of their groups.
             grade["cases"].as_array_mut().unwrap().sort_by_key(|case| case["name"].to_string());
             for case in grade["cases"].as_array_mut().unwrap() {

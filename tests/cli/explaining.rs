@@ -107,9 +107,9 @@ fn the_line_that_states_a_crashs_cause_is_kept_wherever_it_is() {
 }
 
 #[test]
-fn a_thread_that_runs_out_of_memory_is_an_mle() {
+fn a_program_that_ends_well_is_no_mle_whatever_it_says() {
     if has("python3") {
         let source = "import threading\nthreading.Thread(target=lambda: [0] * 10**12).start()";
-        TestDir::with_problem("").file("a.py", source).grade("a.py").is("MLE");
+        TestDir::with_problem("").file("a.py", source).grade("a.py").is("WA").says("MemoryError");
     }
 }

@@ -66,18 +66,21 @@ fn nothing_is_left_when_the_grader_is_interrupted_or_killed() {
 }
 
 #[test]
-fn a_sandbox_that_dies_is_a_judge_error() {
+fn a_sandbox_that_keeps_dying_is_a_judge_error() {
     if !levels().contains(&"namespaces") {
         return;
     }
     let dir = TestDir::new();
     let name = leaving_a_child(&dir, "sleep(90);");
-    let grader = dir.start("grade p a.c --sandbox namespaces --format json");
+    let mut grader = dir.start("grade p a.c --sandbox namespaces --format json");
     let parent_name = |parent| std::fs::read(format!("/proc/{parent}/cmdline")).unwrap_or_default();
-    wait_until("the run's init adopts the child", || {
-        find(&name).is_some_and(|(_, parent)| parent_name(parent) == b"judge-sandbox\0")
-    });
-    kill_process(Pid::from_raw(find(&name).unwrap().1).unwrap(), Signal::KILL).unwrap();
+    while grader.try_wait().unwrap().is_none() {
+        // The run's init adopts the child.
+        if let Some((_, init)) = find(&name).filter(|it| parent_name(it.1) == b"judge-sandbox\0") {
+            let _ = kill_process(Pid::from_raw(init).unwrap(), Signal::KILL);
+        }
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
     Ran::from(grader).is("JE").says("helper process");
 }
 

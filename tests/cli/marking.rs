@@ -220,7 +220,7 @@ fn gradescope_gets_scores_that_add_up() {
         |results: &Value, key: &str| json!([results["tests"][0][key], results["tests"][1][key]]);
 
     dir.file("a.sh", HALF);
-    let (partial, whole) = (results("--partial"), results("--hide-secret"));
+    let (partial, whole) = (results("--partial --show-secret"), results(""));
     assert_eq!((&partial["score"], column(&partial, "score")), (&json!(50.0), json!([50.0, 0.0])));
     assert_eq!((&whole["score"], column(&whole, "score")), (&json!(0.0), json!([0.0, 0.0])));
     assert_eq!(column(&partial, "visibility"), json!(["visible", "after_published"]));

@@ -98,9 +98,9 @@ fn children_add_up_in_memory_but_a_fork_does_not_double_it() {
 fn a_near_miss_under_parallel_load_is_run_again_alone() {
     let dir = TestDir::with_problem("[limits]\ntime = \"200ms\"\nwall = \"1s\"");
     dir.case("secret/2", "2\n", "ok\n");
-    // Blocks the first time only, as a program starved by its neighbours would seem to.
+    // It is slow the first time only, as a program would be whose neighbours crowd it.
     let mark = dir.at("tried");
-    let body = format!(r#"if (getchar() == '1' && !mkdir("{mark}", 0700)) pause(); puts("ok");"#);
+    let body = format!(r#"if (getchar() == '1' && !mkdir("{mark}", 0700)) for (;;); puts("ok");"#);
     dir.file("a.c", c(&body)).grade("a.c --sandbox none --jobs 2").is("AC");
     std::fs::remove_dir(mark).unwrap();
     dir.grade("a.c --sandbox none --jobs 1").is("TLE");

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::part::words;
 use crate::base::files;
 use crate::program::text::without_literals;
-use crate::program::{Languages, is_build_product};
+use crate::program::{Languages, is_build_product, shell};
 
 const OTHER_BUILD_FOLDERS: [&str; 6] =
     [".venv", "env", "debug", "release", "x64", "cmake-build-release"];

@@ -47,7 +47,7 @@ fn a_solver_goes_from_the_statement_to_accepted() {
     let slow = format!("{WRONG}\n[ $n -lt 9999 ] || sleep 6");
     browser.focus("[name=code]").type_text(&slow).reload().sees("editor.code.value", slow);
     browser.focus("[value=run]").press("Enter").reads("#outcome pre", "2");
-    browser.focus("[value=submit]").press("Enter").reads("#live tbody", "secret/1");
+    browser.focus("[value=submit]").press("Enter").reads("#live tbody", "sample/1");
     browser.reads("#verdict", "WA").sees(FITS, true);
     browser.focus("#counterexample button").press("Enter").reads("#counterexample pre", "3");
 
