@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 
-use super::marks::{Counts, Late};
-use super::time::{Moment, Period};
+use super::deadlines::Late;
+use super::marks::Counts;
+use super::time::{Moment, Period, Zone};
 use crate::base::error::Result;
 use crate::base::toml_file::{TomlFile, keyword, words};
 use crate::problem::globs;
@@ -19,6 +20,8 @@ pub struct Config {
     pub title: Option<String>,
     /// The heading of the roster's column for the marks, where that is not the title.
     pub column: Option<String>,
+    /// For times that state no zone, and for counting late days.
+    pub timezone: Option<Zone>,
     pub opens: Option<Moment>,
     pub due: Option<Moment>,
     pub closes: Option<Moment>,
@@ -40,7 +43,14 @@ pub struct Config {
     pub problems: Vec<ProblemEntry>,
     #[serde(default)]
     pub students: BTreeMap<String, StudentEntry>,
+    #[serde(default)]
+    pub groups: BTreeMap<String, Members>,
 }
+
+/// Those who share one submission.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Members(#[serde(deserialize_with = "words")] pub Vec<String>);
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
@@ -65,7 +75,7 @@ pub struct ProblemEntry {
     pub starter: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StudentEntry {
     /// What the roster knows them by, where the download does not say.
@@ -91,10 +101,55 @@ pub struct Decision {
     pub note: Option<String>,
 }
 
+impl StudentEntry {
+    /// With what it leaves open taken from their group's entry.
+    pub fn or(&self, group: &Self) -> Self {
+        let mut problems = group.problems.clone();
+        for (name, own) in &self.problems {
+            let shared = problems.remove(name).unwrap_or_default();
+            let own = own.clone();
+            let (file, lang) =
+                if own.file.is_some() { (own.file, own.lang) } else { (shared.file, shared.lang) };
+            let (score, note) = (own.score.or(shared.score), own.note.or(shared.note));
+            problems.insert(name.clone(), Decision { file, lang, score, note });
+        }
+        Self {
+            id: self.id.clone(),
+            due: self.due.or(group.due),
+            closes: self.closes.or(group.closes),
+            submitted: self.submitted.or(group.submitted),
+            problems,
+        }
+    }
+}
+
 impl Config {
+    fn apply_zone(&mut self, file: &TomlFile) -> Result<()> {
+        let read = |key: &str, moment: &mut Option<Moment>| -> Result<()> {
+            let Some(moment) = moment else { return Ok(()) };
+            let remedy =
+                "give this time its zone, as in 2027-03-09T23:59:00+09:00, or set `timezone`";
+            *moment =
+                moment.read_in(self.timezone.as_ref()).ok_or_else(|| file.error_at(key, remedy))?;
+            Ok(())
+        };
+        read("opens", &mut self.opens)?;
+        read("due", &mut self.due)?;
+        read("closes", &mut self.closes)?;
+        for (name, student) in &mut self.students {
+            read(&format!("students/{name}/due"), &mut student.due)?;
+            read(&format!("students/{name}/closes"), &mut student.closes)?;
+            read(&format!("students/{name}/submitted"), &mut student.submitted)?;
+        }
+        Ok(())
+    }
+
     pub fn parse(file: &TomlFile) -> Result<Self> {
-        let config: Self = file.parse()?;
-        let in_order = |a: Option<Moment>, b: Option<Moment>| a.zip(b).is_none_or(|(a, b)| a <= b);
+        let mut config: Self = file.parse()?;
+        config.apply_zone(file)?;
+        let in_order = |a: Option<Moment>, b: Option<Moment>| {
+            a.zip(b).is_none_or(|(a, b)| a.instant <= b.instant)
+        };
 
         let Self { opens, due, closes, late, .. } = config;
         file.require(

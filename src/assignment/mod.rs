@@ -1,10 +1,11 @@
 //! A homework or a contest, as `assignment.toml` describes it, and the marks that follow from it.
 //!
 //! An [`Assignment`] has the problems and the teacher's decisions. It gives each student their
-//! [`Terms`], and [`Terms::count`] is the one pure function from graded attempts to a mark.
+//! [`Terms`], and [`Counts::count`] is the one pure function from graded attempts to a mark.
 
 mod allowed;
 mod config;
+mod deadlines;
 mod marks;
 pub mod standings;
 mod time;
@@ -15,8 +16,9 @@ use jiff::Timestamp;
 
 pub use allowed::Allowed;
 pub use config::{Decision, Scoreboard, StudentEntry};
-pub use marks::{Attempt, Counts, Lateness, Terms, rounded};
-pub use time::{HandedIn, When};
+pub use deadlines::{Doubt, Granted, HandedIn, Lateness, Terms};
+pub use marks::{Attempt, Counts, rounded};
+pub use time::When;
 
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -24,7 +26,6 @@ use crate::base::toml_file::TomlFile;
 use crate::problem::{Catalog, Problem};
 use crate::program::{Language, Languages};
 use config::Config;
-use time::Moment;
 
 pub struct Assignment {
     pub id: String,
@@ -173,35 +174,5 @@ impl Assignment {
             }
         }
         Ok(found)
-    }
-
-    /// For a student with this entry, or with none. `granted` is the course system's extension.
-    pub fn terms(&self, student: Option<&StudentEntry>, granted: Option<When>) -> Terms {
-        let Config { due, closes, late, counts, .. } = &self.config;
-        let granted = granted
-            .zip(due.or(*closes))
-            .and_then(|(when, due)| Some(Moment { instant: when.instant(due.offset)?, ..due }));
-        let extended = student.and_then(|it| it.due).or(granted);
-        let due = extended.or(*due);
-
-        // An extension keeps the assignment open at least that long.
-        let usual = closes.map(|closes| closes.max(due.unwrap_or(closes)));
-        let closes = student.and_then(|it| it.closes).or(usual).or(due.filter(|_| late.is_none()));
-
-        Terms {
-            due: due.map(|it| it.instant),
-            closes: closes.map(|it| it.instant),
-            is_extended: extended.is_some(),
-            late: late.unwrap_or_default(),
-            counts: *counts,
-        }
-    }
-
-    /// A time without a zone is taken to be in the deadline's.
-    pub fn handed_in(&self, when: When) -> HandedIn {
-        let deadline = self.config.due.or(self.config.closes);
-        let deadline =
-            deadline.or_else(|| self.config.students.values().find_map(|it| it.due.or(it.closes)));
-        deadline.and_then(|it| when.instant(it.offset)).map_or(HandedIn::Unknown, HandedIn::At)
     }
 }

@@ -8,7 +8,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Attempt, Decision, HandedIn, Lateness, Scoreboard, Terms, rounded};
+use super::{Attempt, Decision, Lateness, Scoreboard, Terms, rounded};
 use crate::base::units::decimal;
 use crate::base::verdict::Verdict;
 use crate::judge::whole_if_possible;
@@ -121,10 +121,10 @@ impl fmt::Display for Standing {
 impl Effort<'_> {
     pub fn mark(&self) -> LiveMark {
         let attempt = |it: &Try| Attempt {
-            handed_in: HandedIn::At(it.at),
+            lateness: self.terms.lateness(it.at),
             share: it.is_settled().then_some(it.share),
         };
-        let counted = self.terms.count(&self.tries.iter().map(attempt).collect::<Vec<_>>());
+        let counted = self.terms.counts.count(&self.tries.iter().map(attempt).collect::<Vec<_>>());
         let chosen = counted.as_ref().map(|it| self.tries[it.attempt]);
 
         let decided = self.decision.and_then(|it| it.score);
@@ -204,7 +204,11 @@ impl Contest {
             rejected: before.iter().filter(|it| it.verdict != Some(Verdict::CompileError)).count()
                 as i64,
             pending: unknown.iter().filter(matters).count(),
-            score: Effort { tries: &known, ..*effort }.mark().standing.score().unwrap_or_default(),
+            score: Effort { tries: &known, terms: effort.terms.clone(), ..*effort }
+                .mark()
+                .standing
+                .score()
+                .unwrap_or_default(),
         }
     }
 }

@@ -1,44 +1,52 @@
 //! Deadlines, and the times at which work was handed in.
 
 use jiff::civil::DateTime;
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
+use jiff::fmt::temporal::{Pieces, PiecesOffset};
+use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use serde::Deserialize;
 use serde::de::{self, Deserializer};
 
-/// A time as a teacher wrote it, with its zone.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// A time as a teacher wrote it.
+#[derive(Clone, Copy)]
 pub struct Moment {
     pub instant: Timestamp,
-    pub offset: Offset,
+    pub(super) written: Written,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Written {
+    With(Offset),
+    /// `Z` fixes the instant, and says nothing of what the course's clocks showed.
+    InUtc,
+    /// Until the assignment's zone is applied, the instant is that of this time in UTC.
+    Local(DateTime),
 }
 
 /// A length of time, which may be nothing, or days.
 #[derive(Clone, Copy, Default)]
 pub struct Period(pub SignedDuration);
 
+#[derive(Clone)]
+pub struct Zone(pub TimeZone);
+
 /// A time as a download states it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum When {
     /// By the course's own clock.
     Local(DateTime),
     Exact(Timestamp),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum HandedIn {
-    At(Timestamp),
-    /// After the course system's deadline, by an amount that it does not state.
-    Late,
-    Unknown,
-}
-
 impl When {
-    pub(super) fn instant(self, zone: Offset) -> Option<Timestamp> {
+    /// The first and the last instant that it could be. They differ when the clocks change.
+    pub(super) fn instants(self, zone: &TimeZone) -> Option<[Timestamp; 2]> {
         match self {
-            Self::Local(time) => zone.to_timestamp(time).ok(),
-            Self::Exact(instant) => Some(instant),
+            Self::Local(time) => {
+                let read = || zone.to_ambiguous_timestamp(time);
+                Some([read().earlier().ok()?, read().later().ok()?])
+            }
+            Self::Exact(instant) => Some([instant; 2]),
         }
     }
 }
@@ -57,16 +65,44 @@ fn written<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     Ok(value.as_str().map_or_else(|| value.to_string(), |text| text.trim().into()))
 }
 
+impl Moment {
+    fn parse(text: &str) -> Option<Self> {
+        let pieces = Pieces::parse(text).ok()?;
+        let time = pieces.date().to_datetime(pieces.time()?);
+        let (offset, written) = match pieces.offset() {
+            Some(PiecesOffset::Zulu) => (Offset::UTC, Written::InUtc),
+            Some(other) => (other.to_numeric_offset(), Written::With(other.to_numeric_offset())),
+            None => (Offset::UTC, Written::Local(time)),
+        };
+        Some(Self { instant: offset.to_timestamp(time).ok()?, written })
+    }
+
+    /// `None` if it states no zone and there is none. Of a time that comes twice, it is the second.
+    pub(super) fn read_in(self, zone: Option<&Zone>) -> Option<Self> {
+        match self.written {
+            Written::Local(time) => {
+                Some(Self { instant: When::Local(time).instants(&zone?.0)?[1], ..self })
+            }
+            Written::With(_) | Written::InUtc => Some(self),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Moment {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let text = written(input)?;
-        let offset =
-            Pieces::parse(&text).ok().and_then(|it| it.offset()).map(|it| it.to_numeric_offset());
-
-        let moment =
-            text.parse().ok().zip(offset).map(|(instant, offset)| Self { instant, offset });
-        moment.ok_or_else(|| {
+        Self::parse(&written(input)?).ok_or_else(|| {
             de::Error::custom("give a date, a time and its zone, as in 2027-03-09T23:59:00+09:00")
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Zone {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let found = TimeZone::get(&written(input)?.replace(' ', "_"));
+        found.ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(|| {
+            de::Error::custom(
+                "give a zone by its city, as in \"America/New_York\" or \"Asia/Seoul\"",
+            )
         })
     }
 }

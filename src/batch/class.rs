@@ -56,6 +56,8 @@ pub struct Mark {
 
 pub struct Student {
     pub name: String,
+    /// The group whose work they share.
+    pub group: Option<String>,
     /// One for each of the class's problems.
     pub marks: Vec<Mark>,
     /// Their files that were not graded.

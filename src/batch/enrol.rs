@@ -1,41 +1,85 @@
-//! Joins each student of a download to their table in the assignment, and to their row in the roster.
+//! Joins each student of a download to their group, their table in the assignment, and their row in
+//! the roster.
 
 use super::download::Person;
+use super::groups::{self, Grouping};
+use super::member::{Member, called};
 use super::names::{self, squashed};
-use super::roster::Roster;
+use super::roster::{Enrolment, Index, Roster, Sought};
 use super::work::Work;
-use crate::assignment::{Assignment, Counts, Decision, HandedIn, StudentEntry, Terms, When};
+use crate::assignment::{Assignment, StudentEntry};
 use crate::base::error::Result;
 use crate::base::text;
-use crate::problem::Problem;
 
-pub struct Member<'a> {
-    pub work: Work,
-    pub entry: Option<&'a StudentEntry>,
-    /// Their place among the roster's people.
-    pub place: Option<usize>,
-    /// When the roster says that they handed in.
-    submitted: Option<When>,
-    extended_to: Option<When>,
+pub struct Enrolled {
+    pub members: Vec<Member>,
+    pub enrolment: Option<Enrolment>,
+    pub warnings: Vec<String>,
 }
 
-/// Students whom only the assignment knows are added if it gives them a score. Also returns warnings.
-pub fn enrol<'a>(
+/// `column` is the heading for the marks. Students whom only the assignment knows are added if it
+/// gives them a score.
+pub fn enrol(
     class: Vec<Work>,
-    assignment: Option<&'a Assignment>,
+    assignment: Option<&Assignment>,
     roster: Option<&Roster>,
-) -> Result<(Vec<Member<'a>>, Vec<String>)> {
-    let mut members: Vec<_> = class.into_iter().map(Member::new).collect();
-    let mut warnings = Vec::new();
-    find_rows(&mut members, roster);
+    column: &str,
+) -> Result<Enrolled> {
+    let index = roster.map(Roster::index);
+    let listed = roster.zip(index.as_ref());
+    let mut warnings = roster.map(|it| it.passed_over.clone()).unwrap_or_default();
 
-    let Some(assignment) = assignment else { return Ok((members, warnings)) };
+    let mut members: Vec<_> = class.into_iter().map(Member::new).collect();
+    find_rows(&mut members, listed);
+    let mut members =
+        Grouping { assignment, roster: listed, warnings: &mut warnings }.share(members)?;
+    if let Some(assignment) = assignment {
+        give_entries(assignment, &mut members, index.as_ref(), &mut warnings)?;
+    }
+    members.sort_by(|a, b| names::natural_order(&a.work.name, &b.work.name));
+    find_rows(&mut members, listed);
+
+    let enrolment = roster.map(|roster| {
+        let unknown = unknown_groups(&members, roster);
+        let enrolment = Enrolment {
+            roster: roster.clone(),
+            places: members.iter().map(|member| member.place).collect(),
+            column: column.into(),
+            has_unknown_groups: unknown.is_some(),
+        };
+        warnings.extend(unknown.filter(|_| !enrolment.absent().is_empty()));
+        enrolment
+    });
+    Ok(Enrolled { members, enrolment, warnings })
+}
+
+fn find_rows(members: &mut [Member], listed: Option<(&Roster, &Index)>) {
+    let Some((roster, index)) = listed else { return };
+    let sought = members.iter().map(|it| {
+        match (it.entry.as_ref().and_then(|it| it.id.as_deref()), it.place) {
+            (Some(id), _) => Sought::Stated(id),
+            (None, Some(place)) if it.group.is_some() => Sought::Found(place),
+            (None, _) => Sought::Person(&it.work.person),
+        }
+    });
+    let places = index.find_all(&sought.collect::<Vec<_>>());
+    members.iter_mut().zip(places).for_each(|(member, place)| member.seat(roster, place));
+}
+
+/// A table with a group's name is for all of its members, where their own tables are silent.
+fn give_entries(
+    assignment: &Assignment,
+    members: &mut Vec<Member>,
+    index: Option<&Index>,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    let mut shared = Vec::new();
     for (name, entry) in &assignment.config.students {
         let refuse =
             |message: String| Err(assignment.error_at(&format!("students/{name}"), &message));
 
-        match called(name, &members, roster)[..] {
-            [at] if members[at].entry.is_none() => members[at].entry = Some(entry),
+        match called(name, members, index)[..] {
+            [at] if members[at].entry.is_none() => members[at].entry = Some(entry.clone()),
             [at] => {
                 return refuse(format!(
                     "another table is for {} too; join them",
@@ -47,96 +91,57 @@ pub fn enrol<'a>(
                 return refuse(format!("this fits both \"{a}\" and \"{b}\"; write one of those"));
             }
             [] => {
-                let hint = text::suggestion(name, members.iter().map(|it| it.work.name.as_str()));
-                warnings
-                    .push(format!("the assignment names {name}, who is not in the download{hint}"));
-
-                if entry.problems.values().any(|it| it.score.is_some()) {
-                    let work = Work::new(Person { name: name.clone(), ..Person::default() });
-                    members.push(Member { entry: Some(entry), ..Member::new(work) });
+                let group = in_group(name, members);
+                if group.is_empty() {
+                    let hint =
+                        text::suggestion(name, members.iter().map(|it| it.work.name.as_str()));
+                    warnings.push(format!(
+                        "the assignment names {name}, who is not in the download{hint}"
+                    ));
+                    members.extend(newcomer(name, entry));
                 }
+                shared.extend(group.into_iter().map(|at| (at, entry)));
             }
         }
     }
 
-    members.sort_by(|a, b| names::natural_order(&a.work.name, &b.work.name));
-    find_rows(&mut members, roster);
-    Ok((members, warnings))
-}
-
-fn find_rows(members: &mut [Member], roster: Option<&Roster>) {
-    let Some(roster) = roster else { return };
-    let students: Vec<_> = members
-        .iter()
-        .map(|it| (&it.work.person, it.entry.and_then(|it| it.id.as_deref())))
-        .collect();
-
-    for (at, place) in roster.find_all(&students).into_iter().enumerate() {
-        members[at].place = place;
-        members[at].submitted = place.and_then(|place| roster.people[place].submitted);
-        members[at].extended_to = place.and_then(|place| roster.people[place].extended_to);
+    for (at, group) in shared {
+        let own = members[at].entry.take();
+        members[at].entry =
+            Some(own.map_or_else(|| StudentEntry { id: None, ..group.clone() }, |it| it.or(group)));
     }
+    Ok(())
 }
 
-/// The members whom a teacher could mean by `name`: by the name in the gradebook, or else by any.
-fn called(name: &str, members: &[Member], roster: Option<&Roster>) -> Vec<usize> {
-    let all = |fits: &dyn Fn(&Member) -> bool| {
-        (0..members.len()).filter(|&at| fits(&members[at])).collect::<Vec<_>>()
+/// The members of the one group that has this name.
+fn in_group(name: &str, members: &[Member]) -> Vec<usize> {
+    let of = |spell: fn(&str) -> String| {
+        let fits =
+            |at: &usize| members[*at].group.as_ref().is_some_and(|it| spell(it) == spell(name));
+        let found: Vec<_> = (0..members.len()).filter(fits).collect();
+        let is_one = found.iter().all(|&at| members[at].group == members[found[0]].group);
+        Some(found).filter(|it| is_one && !it.is_empty())
     };
-    let (composed, loose) = (names::composed(name), squashed(name));
-
-    let is_known_as = |member: &Member| {
-        let Person { name: own, id, aliases } = &member.work.person;
-        let mut known =
-            [&member.work.name, own].into_iter().chain(id.iter().map(|(_, id)| id)).chain(aliases);
-        known.any(|it| !loose.is_empty() && squashed(it) == loose)
-            || roster
-                .zip(member.place)
-                .is_some_and(|(roster, at)| roster.people[at].is_called(name))
-    };
-    Some(all(&|it| it.work.name == composed))
-        .filter(|found| !found.is_empty())
-        .unwrap_or_else(|| all(&is_known_as))
+    of(names::caseless).or_else(|| of(squashed)).unwrap_or_default()
 }
 
-impl Member<'_> {
-    fn new(work: Work) -> Self {
-        Self { work, entry: None, place: None, submitted: None, extended_to: None }
-    }
+/// For work that came another way.
+fn newcomer(name: &str, entry: &StudentEntry) -> Option<Member> {
+    entry.problems.values().find(|it| it.score.is_some())?;
+    let mut member = Member::new(Work::new(Person { name: name.into(), ..Person::default() }));
+    member.entry = Some(entry.clone());
+    Some(member)
+}
 
-    /// For the problem that is number `at` in the assignment.
-    pub fn decision(
-        &self,
-        assignment: Option<&Assignment>,
-        at: usize,
-        problem: &Problem,
-    ) -> Decision {
-        let found =
-            assignment.zip(self.entry).and_then(|(it, entry)| it.decision(entry, at, problem));
-        found.cloned().unwrap_or_default()
-    }
-
-    /// With no assignment there is no deadline, and the last attempt counts.
-    pub fn terms(&self, assignment: Option<&Assignment>) -> Terms {
-        let plain = Terms { counts: Counts::Last, ..Terms::default() };
-        assignment.map_or(plain, |assignment| assignment.terms(self.entry, self.extended_to))
-    }
-
-    pub fn has_listed_time(&self) -> bool {
-        self.submitted.is_some()
-    }
-
-    /// The time of the attempt for which the download states `at`.
-    pub fn time_of(&self, at: Option<When>) -> Option<When> {
-        let stated = self.entry.and_then(|entry| entry.submitted).map(|it| When::Exact(it.instant));
-        stated.or(at).or(self.submitted)
-    }
-
-    pub fn handed_in(&self, assignment: Option<&Assignment>, at: Option<When>) -> HandedIn {
-        match assignment.zip(self.time_of(at)) {
-            Some((assignment, when)) => assignment.handed_in(when),
-            None if self.work.is_late => HandedIn::Late,
-            None => HandedIn::Unknown,
-        }
-    }
+fn unknown_groups(members: &[Member], roster: &Roster) -> Option<String> {
+    let is_unknown = |it: &&Member| it.group.is_none() && groups::is_a_canvas_groups(it, roster);
+    let first = members.iter().find(is_unknown)?;
+    let sender = &roster.people[first.place?];
+    Some(format!(
+        "{} seems to be a group's work, filed under {}: Canvas's download has one member of each group, and the others get no mark; list them in the assignment, as in [groups] {} = [{:?}, \"...\"], or add a column `Group` to the roster",
+        first.work.name,
+        sender.name,
+        toml_edit::Key::new(&first.work.name),
+        sender.login
+    ))
 }

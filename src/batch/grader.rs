@@ -2,7 +2,7 @@
 //!
 //! Whatever goes wrong with one submission becomes its JE, and stops nobody else.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Settings;
 use super::handed::Handed;
@@ -19,6 +19,19 @@ use crate::scheduler::Owner;
 
 /// What compilers say of two files that define one thing.
 const CLASHES: [&str; 3] = ["multiple definition", "duplicate class", "redeclared in this block"];
+/// What compilers and runtimes say of a library that is not there.
+const NOT_INSTALLED: [&str; 8] = [
+    "No module named",
+    "No such file or directory",
+    "cannot find -l",
+    "does not exist",
+    "Cannot find module",
+    "cannot load such file",
+    "Can't locate",
+    "Could not find module",
+];
+/// What compilers say of a mistake that no flag would mend.
+const SLIPS: [&str; 4] = ["expected ‘;’", "expected ';'", "at end of input", "missing terminating"];
 const WINDOWS_ONLY: [&str; 6] =
     ["scanf_s", "printf_s", "gets_s", "strcpy_s", "conio.h", "windows.h"];
 
@@ -27,14 +40,18 @@ pub struct ProblemGrader<'a> {
     engine: Arc<Engine>,
     snapshot: Arc<Snapshot>,
     cancel: Cancel,
-    /// Shows early that the checker builds, and keeps it in the cache. With a queue, this machine
-    /// need have no toolchain.
-    _judge: Option<Judge>,
     options: Options,
     settings: &'a Settings,
+    version: Digest,
+    prepared: OnceLock<Prepared>,
+    pub warning: Option<String>,
+}
+
+struct Prepared {
+    /// Keeps the checker in the cache. With a queue, this machine need have no toolchain.
+    _judge: Option<Judge>,
     /// Of all that decides a result, apart from the submission.
     hasher: Hasher,
-    pub warning: Option<String>,
 }
 
 /// The few words that are kept of a grade.
@@ -55,6 +72,8 @@ pub struct Graded {
     pub(super) is_illegible: bool,
     /// Whether it does not compile because two files define one thing.
     pub(super) has_clash: bool,
+    /// Whether the first thing that keeps it from compiling is a slip of the pen.
+    pub(super) is_a_slip: bool,
     /// The name of a header that the compiler did not find.
     pub(super) missing_header: Option<String>,
     /// A cause of failure that the teacher may want to forgive.
@@ -69,6 +88,12 @@ fn missing_header(said: &str) -> Option<String> {
         .next()?
         .strip_suffix(": No such file or directory")?;
     path.rsplit(['/', '\\']).next().map(Into::into)
+}
+
+fn may_want_a_library(grade: &Grade) -> bool {
+    let errors = grade.cases.iter().filter_map(|case| case.evidence.as_ref()).map(|it| &it.stderr);
+    let mut said = grade.compile_message.iter().chain(errors);
+    said.any(|text| NOT_INSTALLED.iter().any(|words| text.contains(words)))
 }
 
 fn remark(grade: &Grade, clues: &Clues) -> Option<String> {
@@ -93,6 +118,7 @@ impl Graded {
             is_legacy: false,
             is_illegible: false,
             has_clash: false,
+            is_a_slip: false,
             missing_header: None,
             remark: None,
         }
@@ -118,6 +144,10 @@ impl Graded {
             is_legacy: clues.is_legacy,
             is_illegible: clues.is_not_utf8,
             has_clash: CLASHES.iter().any(|words| said.contains(words)),
+            is_a_slip: said
+                .lines()
+                .find(|line| line.contains("error"))
+                .is_some_and(|line| SLIPS.iter().any(|it| line.contains(it))),
             missing_header: missing_header(said),
             remark: remark(grade, clues),
         }
@@ -152,21 +182,39 @@ impl<'a> ProblemGrader<'a> {
             fail_fast: settings.grading.fail_fast && !counts_every_case,
             ..settings.grading
         };
-        let judge = || Judge::new(engine, engine.client(cancel), snapshot.clone());
-        let judge = engine.queue().is_none().then(judge).transpose()?;
-
-        let mut hasher = Hasher::default();
-        hasher
-            .add(version)
-            .add(judge.as_ref().map_or_else(|| snapshot.digest(), Judge::fingerprint));
-        hasher.add_value(&Options { hide_secret: false, ..options });
-
         let warning = problem
             .grouping()
             .warning(snapshot.cases.iter().map(|case| &case.name), options.hide_secret);
         let warning = warning.map(|warning| format!("in {}, {warning}", problem.id));
         let (engine, cancel) = (engine.clone(), cancel.clone());
-        Ok(Self { engine, snapshot, cancel, _judge: judge, options, settings, hasher, warning })
+        Ok(Self {
+            engine,
+            snapshot,
+            cancel,
+            options,
+            settings,
+            version,
+            prepared: OnceLock::new(),
+            warning,
+        })
+    }
+
+    /// Builds the problem's own programs, which shows early that they do build. Returns a digest of
+    /// all that decides a result, apart from the submission.
+    pub fn prepare(&self) -> Result<Hasher> {
+        if let Some(prepared) = self.prepared.get() {
+            return Ok(prepared.hasher.clone());
+        }
+        let Self { engine, snapshot, .. } = self;
+        let judge = || Judge::new(engine, engine.client(&self.cancel), snapshot.clone());
+        let judge = engine.queue().is_none().then(judge).transpose()?;
+
+        let mut hasher = Hasher::default();
+        hasher
+            .add(self.version)
+            .add(judge.as_ref().map_or_else(|| snapshot.digest(), Judge::fingerprint));
+        hasher.add_value(&Options { hide_secret: false, ..self.options });
+        Ok(self.prepared.get_or_init(|| Prepared { _judge: judge, hasher }).hasher.clone())
     }
 
     pub fn case_names(&self) -> Vec<String> {
@@ -212,7 +260,7 @@ impl<'a> ProblemGrader<'a> {
             Err(error) if error.fault == Fault::NotAProgram => Err(error.to_string()),
             read => Ok(read?),
         };
-        let mut hasher = self.hasher.clone();
+        let mut hasher = self.prepare()?;
         hasher.add(&label).add_value(&read.as_ref().map(|(_, fingerprint, _)| fingerprint));
         let clues = read.as_ref().map(|(.., clues)| clues.clone()).unwrap_or_default();
 
@@ -221,7 +269,10 @@ impl<'a> ProblemGrader<'a> {
         let key = if self.options.hide_secret { hidden } else { whole.clone() };
         let load = |key: &str| {
             let found = (!self.settings.force).then(|| saved.load(key)).flatten();
-            found.filter(|grade| grade.verdict != Verdict::JudgeError)
+            // What a worker has installed is no part of the key, so what wanted a library is tried again.
+            let may_be_cured =
+                |grade: &Grade| engine.queue().is_some() && may_want_a_library(grade);
+            found.filter(|grade| grade.verdict != Verdict::JudgeError && !may_be_cured(grade))
         };
         if let Some(grade) = load(&key) {
             return Ok((Graded::of(&grade, key, false, &clues), None));
@@ -246,11 +297,15 @@ impl<'a> ProblemGrader<'a> {
     fn read(&self, handed: &Handed) -> Result<(Source, Digest, Clues)> {
         let engine = &self.engine;
         let source = handed.source(engine.languages(), self.settings.encoding)?;
-        let fingerprint = engine.fingerprint(&source, &self.snapshot.drivers)?;
+        let mut hasher = Hasher::default();
+        hasher.add(engine.fingerprint(&source, &self.snapshot.drivers)?);
+        if engine.queue().is_none() {
+            hasher.add(engine.builder.libraries(&source, &self.snapshot.drivers)?);
+        }
 
         let own = source.files().into_iter().take(handed.items.len()).cloned().collect();
         let language = handed.language_in(engine.languages())?;
         let clues = language.map(|it| Clues::of(&Source::folder("", own), it)).unwrap_or_default();
-        Ok((source, fingerprint, clues))
+        Ok((source, hasher.finish(), clues))
     }
 }

@@ -1,19 +1,20 @@
 //! Takes every student from their files to their marks, with all slots kept busy.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::Settings;
 use super::class::{Column, Student};
-use super::enrol::Member;
 use super::grader::ProblemGrader;
 use super::handed::Handed;
+use super::member::Member;
 use super::offer::Placed;
 use super::place::Placer;
 use super::saved::ResultStore;
 use super::settle::{self, Settling};
 use super::trial::Trials;
-use crate::assignment::Decision;
+use super::work::Work;
+use crate::assignment::{Counts, Decision, HandedIn};
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::scheduler::{Owner, Threads, Turns};
@@ -65,9 +66,15 @@ impl<'a> Marking<'a> {
         cancel: &Cancel,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Student>> {
-        let placed = Threads::new(slots).workers(cancel, || ()).map(members.len(), |(), at| {
-            Ok(self.placer.place(&members[at].work, &self.decisions(&members[at])))
+        let (senders, shares) = self.distinct(members);
+        let placed = Threads::new(slots).workers(cancel, || ()).map(senders.len(), |(), at| {
+            Ok(self.placer.place(&senders[at].work, &self.decisions(senders[at])))
         })?;
+        for (column, grader) in self.graders.iter().enumerate() {
+            if placed.iter().flatten().any(|it| it.offers[column].has_a_program()) {
+                grader.prepare()?;
+            }
+        }
 
         let width = self.columns.len();
         let offers: Vec<_> = (placed.iter().enumerate())
@@ -101,10 +108,31 @@ impl<'a> Marking<'a> {
         self.saved.prune(&current, Some(&ids[..]).filter(|_| !self.settings.grading.hide_secret));
 
         let mut trials = trials.chunks(width);
-        let student = |(member, placed): (&Member, &Vec<Placed>)| {
-            self.student(member, placed.iter().zip(&mut trials).collect())
+        let tried: Vec<Vec<_>> =
+            placed.iter().map(|it| it.iter().zip(&mut trials).collect()).collect();
+        Ok(members
+            .iter()
+            .zip(shares)
+            .map(|(member, at)| self.student(member, &tried[at]))
+            .collect())
+    }
+
+    /// A group's work is graded once, so that no chance can part its members' marks. Returns one
+    /// member for each submission, and for every member the number of theirs.
+    fn distinct<'m>(&self, members: &'m [Member]) -> (Vec<&'m Member>, Vec<usize>) {
+        let (mut senders, mut numbers) = (Vec::new(), HashMap::new());
+        let number = |member: &'m Member| {
+            let Work { items, unread, .. } = &member.work;
+            let items = items.iter().map(|it| &**it).chain(unread.iter().map(|it| &it.item));
+            let chosen = self.decisions(member).into_iter().map(|it| (it.file, it.lang));
+            let key = (Vec::from_iter(items.map(|it| (&it.label, it.at))), Vec::from_iter(chosen));
+            *numbers.entry(key).or_insert_with(|| {
+                senders.push(member);
+                senders.len() - 1
+            })
         };
-        Ok(members.iter().zip(&placed).map(student).collect())
+        let shares = members.iter().map(number).collect();
+        (senders, shares)
     }
 
     fn decisions(&self, member: &Member) -> Vec<Decision> {
@@ -117,38 +145,42 @@ impl<'a> Marking<'a> {
     }
 
     fn try_offer(&self, (owner, placed, column): (Owner, &Placed, usize)) -> Result<Trials> {
-        let is_taken = |stray: &Handed| {
-            let programs = placed.offers.iter().filter_map(|offer| offer.choice.program());
-            programs.flat_map(|it| &it.items).any(|it| it.path == stray.items[0].path)
-        };
+        let is_taken = |stray: &Handed| placed.taken.contains(&stray.items[0].path);
         let grade = |handed: &Handed| self.graders[column].grade(handed, owner, self.saved);
         Trials::run(&placed.offers[column], is_taken, grade)
     }
 
-    fn student(&self, member: &Member, attempts: Vec<(&Placed, &[Trials])>) -> Student {
+    fn student(&self, member: &Member, attempts: &[(&Placed, &[Trials])]) -> Student {
         let assignment = self.settings.assignment.as_ref();
         let decisions = self.decisions(member);
-        let mut student =
-            Student { name: member.work.name.clone(), marks: Vec::new(), unplaced: Vec::new() };
+        let mut student = Student {
+            name: member.work.name.clone(),
+            group: member.group.clone(),
+            marks: Vec::new(),
+            unplaced: Vec::new(),
+        };
 
         let mut by_column = vec![Vec::new(); self.columns.len()];
-        for (placed, trials) in attempts {
+        for &(placed, trials) in attempts {
             let unread = member.work.unread.iter().filter(|it| it.item.at == placed.at).collect();
             let (marks, unplaced) =
                 Settling { placed, trials, unread, wording: self.placer.wording }.marks(&decisions);
             student.unplaced.extend(unplaced);
 
+            let lateness = member.lateness(assignment, placed.at);
             for (all, mut mark) in by_column.iter_mut().zip(marks) {
-                mark.at = member.time_of(placed.at);
-                all.push((mark, member.handed_in(assignment, placed.at)));
+                if let HandedIn::At(when) = member.handed_in(placed.at) {
+                    mark.at = Some(when);
+                }
+                all.push((mark, lateness));
             }
         }
 
-        let terms = member.terms(assignment);
+        let counts = assignment.map_or(Counts::Last, |it| it.config.counts);
         for ((attempts, column), decision) in
             by_column.into_iter().zip(&self.columns).zip(&decisions)
         {
-            student.marks.push(settle::count(attempts, &terms, column, decision));
+            student.marks.push(settle::count(attempts, counts, column, decision));
         }
         student.unplaced.iter_mut().for_each(|file| file.student = Some(student.name.clone()));
         student

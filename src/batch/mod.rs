@@ -10,14 +10,17 @@ mod collect;
 mod download;
 mod enrol;
 mod grader;
+mod groups;
 mod handed;
 mod handouts;
 mod identical;
 mod marking;
+mod member;
 mod names;
 mod offer;
 mod others;
 mod place;
+mod recipes;
 mod roster;
 mod saved;
 mod settle;
@@ -35,7 +38,7 @@ use encoding_rs::Encoding;
 pub use class::{Class, Column, Mark, Status, Student};
 pub use handed::decoded;
 pub use names::squashed;
-pub use roster::{Enrolment, Roster};
+pub use roster::{Enrolment, Roster, Upload};
 
 use crate::assignment::Allowed;
 use crate::assignment::Assignment;
@@ -50,6 +53,7 @@ use crate::sandbox;
 use class::Unplaced;
 use collect::Collector;
 use download::Kind;
+use enrol::Enrolled;
 use grader::ProblemGrader;
 pub use handouts::Handouts;
 use marking::Marking;
@@ -92,13 +96,22 @@ pub fn grade(
     let allowed =
         assignment.map(|it| it.languages(engine.languages())).transpose()?.unwrap_or_default();
 
+    let real = files::resolve(download)?;
+    let title = match assignment {
+        Some(assignment) => assignment.title.clone(),
+        None => names::composed(files::name(&real).trim_end_matches(".zip")),
+    };
+    let heading = assignment.and_then(|it| it.config.column.as_ref()).unwrap_or(&title);
+    roster.map(|roster| roster.check_for(heading)).transpose()?;
+
     let scratch = tempfile::Builder::new().prefix("tribunal-class-").tempdir()?;
     let matcher = matcher(settings)?;
     let mut collector = Collector::new(scratch.path(), settings.name_encoding, cancel);
     let class = collector.students(download, &out.canonicalize().unwrap_or_default(), &matcher)?;
     let class = without_loose_files(settings, class, &mut collector, engine.wording());
     let columns = columns(engine, settings, &class, &matcher, &collector)?;
-    let (members, enrolling) = enrol::enrol(class, assignment, roster)?;
+    let Enrolled { members, enrolment, warnings: enrolling } =
+        enrol::enrol(class, assignment, roster, heading)?;
 
     problems.iter().for_each(|problem| engine.hide_problem(problem));
     let version =
@@ -131,23 +144,12 @@ pub fn grade(
     let students = marking.mark_all(&members, [engine.slots(), jobs], cancel, progress)?;
     let columns = marking.columns;
 
-    let download = files::resolve(download)?;
-    let title = match assignment {
-        Some(assignment) => assignment.title.clone(),
-        None => names::composed(files::name(&download).trim_end_matches(".zip")),
-    };
-    let enrolment = roster.map(|roster| Enrolment {
-        roster: roster.clone(),
-        places: members.iter().map(|member| member.place).collect(),
-        column: assignment.and_then(|it| it.config.column.clone()).unwrap_or(title.clone()),
-    });
-
     let mut warnings = warnings::of_download(engine, settings, &collector, &members, &students);
     warnings
         .extend(enrolling.into_iter().chain(graders.iter().filter_map(|it| it.warning.clone())));
     Ok(Class {
         title,
-        download,
+        download: real,
         identical: identical::find(&students, &columns, &handouts),
         problems: columns,
         students,

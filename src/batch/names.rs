@@ -3,6 +3,7 @@
 //! Nothing here touches a file. A name matches whatever its letter case, punctuation or Unicode form.
 
 use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -30,6 +31,17 @@ pub fn squashed(name: &str) -> String {
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
+}
+
+/// How a login or an id is compared.
+pub fn caseless(text: &str) -> String {
+    composed(text.trim()).to_lowercase()
+}
+
+/// A title without its punctuation, except that `1.1` is not `11`.
+pub fn outline(title: &str) -> String {
+    let numbers = title.split(|c: char| !c.is_numeric()).filter(|it| !it.is_empty());
+    numbers.fold(squashed(title), |all, number| all + " " + number)
 }
 
 pub fn natural_order(a: &str, b: &str) -> Ordering {
@@ -77,20 +89,25 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub struct Matcher {
-    /// The ids and aliases of problems, each with the problem's number.
-    names: Vec<(String, usize)>,
-    /// For the first problems, an assignment's further names.
-    patterns: Vec<GlobSet>,
+    /// The ids and aliases of problems, each with the numbers of those that have it.
+    names: HashMap<String, Vec<usize>>,
+    longest: usize,
+    /// An assignment's further names, each with its problem's number.
+    patterns: Vec<(usize, GlobSet)>,
 }
 
 impl Matcher {
+    /// `patterns` are those of the first problems.
     pub fn new<'a>(
         names: impl Iterator<Item = (&'a String, usize)>,
         patterns: Vec<GlobSet>,
     ) -> Self {
+        let mut problems: HashMap<_, Vec<_>> = HashMap::new();
+        names.for_each(|(name, at)| problems.entry(words(name).concat()).or_default().push(at));
         Self {
-            names: names.map(|(name, problem)| (words(name).concat(), problem)).collect(),
-            patterns,
+            longest: problems.keys().map(String::len).max().unwrap_or(0),
+            names: problems,
+            patterns: patterns.into_iter().enumerate().filter(|(_, it)| !it.is_empty()).collect(),
         }
     }
 
@@ -106,22 +123,26 @@ impl Matcher {
     fn by_pattern(&self, path: &Path) -> Option<Vec<usize>> {
         let mut ends = path.ancestors().skip(1).filter_map(|above| path.strip_prefix(above).ok());
         let matching = |end: &Path| {
-            (0..self.patterns.len())
-                .filter(|&at| self.patterns[at].is_match(end))
-                .collect::<Vec<_>>()
+            let fitting = self.patterns.iter().filter(|(_, pattern)| pattern.is_match(end));
+            fitting.map(|(problem, _)| *problem).collect::<Vec<_>>()
         };
         ends.find_map(|end| Some(matching(end)).filter(|found| !found.is_empty()))
     }
 
     /// Whether `name` is a problem's, with at most a short word beside it, as `boj16197` is.
     pub fn is_just_a_problem(&self, name: &str) -> bool {
-        let held = self.problems_in(name);
         let length = words(name).concat().len();
-        self.names.iter().any(|(key, problem)| held.contains(problem) && length <= key.len() + 3)
+        self.names_in(name).iter().any(|key| length <= key.len() + 3)
     }
 
-    /// The problems that `name` holds. One whose name is part of another's gives way to it.
+    /// The problems that `name` holds, in order.
     pub fn problems_in(&self, name: &str) -> Vec<usize> {
+        let problems = self.names_in(name).into_iter().flat_map(|key| &self.names[key]);
+        Vec::from_iter(problems.copied().collect::<BTreeSet<_>>())
+    }
+
+    /// A problem's name that is part of another's gives way to it.
+    fn names_in(&self, name: &str) -> Vec<&str> {
         let words = words(name);
         let joined = words.concat();
 
@@ -133,20 +154,18 @@ impl Matcher {
         }
 
         // A short or numeric name must be whole words, or `main` would hold the problem `a`.
-        let is_held = |key: &str| {
+        let held_at = |(start, end): (usize, usize)| {
+            let (key, _) = self.names.get_key_value(joined.get(start..end)?)?;
             let is_distinctive = key.len() >= 6 && !is_number(key);
-            let mut places = joined.match_indices(key).map(|(at, _)| [at, at + key.len()]);
-            !key.is_empty()
-                && places.any(|ends| is_distinctive || ends.iter().all(|end| edges.contains(end)))
+            (is_distinctive || [start, end].iter().all(|it| edges.contains(it)))
+                .then_some(key.as_str())
         };
-        let held: Vec<_> = self.names.iter().filter(|(key, _)| is_held(key)).collect();
+        let spans = (0..joined.len())
+            .flat_map(|start| (start + 1..=start + self.longest).map(move |end| (start, end)));
+        let held: BTreeSet<_> = spans.filter_map(held_at).collect();
 
-        let is_part =
-            |key: &String| held.iter().any(|(other, _)| other != key && other.contains(key));
-        let mut problems: Vec<_> =
-            held.iter().filter(|(key, _)| !is_part(key)).map(|(_, problem)| *problem).collect();
-        problems.dedup();
-        problems
+        let is_part = |key: &&str| held.iter().any(|other| other != key && other.contains(key));
+        held.iter().copied().filter(|key| !is_part(key)).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! What one attempt offers for each problem, before anything is run.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::handed::Handed;
@@ -13,6 +15,10 @@ pub struct Placed {
     pub offers: Vec<Offer>,
     /// Every file that is worth a word if it is not graded.
     pub files: Vec<Left>,
+    /// The files of the programs that were chosen.
+    pub taken: HashSet<PathBuf>,
+    /// Its Makefiles and the like.
+    pub recipes: Vec<Arc<Item>>,
 }
 
 /// What an attempt has for one problem.
@@ -53,6 +59,14 @@ pub struct Left {
     pub reason: String,
     /// The columns that it may be the work for.
     pub may_answer: Vec<usize>,
+    /// Whether it is code that could not be graded, for its language.
+    pub is_other_code: bool,
+}
+
+impl Offer {
+    pub fn has_a_program(&self) -> bool {
+        self.choice.program().is_some() || !self.strays.is_empty()
+    }
 }
 
 impl Choice {

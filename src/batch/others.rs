@@ -2,14 +2,20 @@
 
 use std::path::Path;
 
-use super::download::Kind;
+use super::download::{self, Kind};
 use super::work::Item;
 use crate::base::files;
 use crate::program::{Languages, is_binary_program};
 
 /// Of languages and notebooks that may not be set up here.
 const OTHER_SOURCES: &str = "ts swift m r scala sc ipynb sb3 asm s f f90 \
-    vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql";
+    vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql \
+    rmd qmd mlx nb sage tsx jsx groovy fs fsx adb cob cbl f95 f03 exs elm sml lhs tcl awk cu vhd";
+/// Of text that is no program.
+const DATA: &str = "in inp input out output ans expected dat data test xml tsv tex rst svg css htm \
+    cfg conf iml sln vcxproj filters cbp dev layout depend bak tmp";
+/// What people call a program in any language.
+const PROGRAM_NAMES: [&str; 4] = ["main", "solution", "program", "answer"];
 const COMPILED: [&str; 3] = ["exe", "jar", "class"];
 const SIGNS_OF_CODE: [&str; 8] =
     ["#include", "main(", "def ", "print(", "input(", "System.out", "console.log", "function "];
@@ -22,6 +28,16 @@ pub enum Other {
     /// That too, if the student has no source at all. Otherwise it is not worth a word.
     Compiled,
     Document,
+}
+
+/// Whether nothing about it suggests a program in some language.
+pub fn is_data(item: &Item) -> bool {
+    let extension = files::extension(&item.name);
+    extension.is_empty()
+        || item.path.is_symlink()
+        || download::is_document(&item.name)
+        || DATA.split_whitespace().any(|it| it == extension)
+        || files::start_of(&item.path, READ).contains(&0)
 }
 
 /// With the reason why it is not graded.
@@ -48,7 +64,10 @@ pub fn classify(item: &Item, languages: &Languages) -> (Other, &'static str) {
 
     if looks_like_code || is_source(&item.name.with_extension("")) {
         (Other::Source, "it looks like code, but its extension names no language")
-    } else if OTHER_SOURCES.split_whitespace().any(|it| it == extension) {
+    } else if OTHER_SOURCES.split_whitespace().any(|it| it == extension)
+        || (PROGRAM_NAMES.contains(&files::stem(&item.name).to_lowercase().as_str())
+            && !is_data(item))
+    {
         (Other::Source, "it is in no known language")
     } else {
         (Other::Document, "it is in no known language")

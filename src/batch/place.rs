@@ -1,6 +1,7 @@
 //! Says what one attempt offers for each problem: the likeliest program, and all that could put its
 //! mark in doubt. It never guesses between two. Nothing is run here.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::download::Kind;
@@ -8,7 +9,7 @@ use super::handed::Handed;
 use super::handouts::Handouts;
 use super::names::{Matcher, files_called};
 use super::offer::{Choice, Left, Offer, Placed, Rival};
-use super::others::Other;
+use super::others::{self, Other};
 use super::survey::Survey;
 use super::work::{Item, Work};
 use crate::assignment::Allowed;
@@ -26,7 +27,7 @@ pub struct Placer<'a> {
     pub allowed: Allowed<'a>,
     /// The ids of the problems that the matcher knows.
     pub ids: Vec<&'a str>,
-    /// For each column, its problem's number among those, and its drivers.
+    /// For each column, its problem's number among those, which rises, and its drivers.
     pub columns: Vec<(usize, &'a Drivers)>,
     /// Whether one problem was asked for, so that a file which names none is for that.
     pub is_single: bool,
@@ -44,6 +45,24 @@ struct Placing<'a> {
     left: Vec<Left>,
 }
 
+/// An attempt's programs, so that each column need look only at those that may concern it.
+#[derive(Default)]
+struct Sorted {
+    /// The likeliest first, each with the problems that it is named for.
+    all: Vec<(Candidate, Vec<usize>)>,
+    by_column: HashMap<usize, Vec<usize>>,
+    /// Those that are no column's, or that the teacher has passed over.
+    unbound: Vec<usize>,
+}
+
+impl Sorted {
+    fn concerning(&self, column: usize) -> impl Iterator<Item = &(Candidate, Vec<usize>)> {
+        let own = self.by_column.get(&column).into_iter().flatten();
+        let numbers: BTreeSet<_> = own.chain(&self.unbound).collect();
+        numbers.into_iter().map(|&at| &self.all[at])
+    }
+}
+
 impl Placer<'_> {
     /// `decisions` has one for each column.
     pub fn place(&self, work: &Work, decisions: &[Decision]) -> Vec<Placed> {
@@ -54,6 +73,7 @@ impl Placer<'_> {
                 item: item.clone(),
                 reason: "no program that was graded uses it".into(),
                 may_answer: Vec::new(),
+                is_other_code: false,
             };
             Placing {
                 placer: self,
@@ -84,9 +104,8 @@ impl Placer<'_> {
     }
 
     fn columns_of(&self, problems: &[usize]) -> Vec<usize> {
-        let mut columns = self.all_columns();
-        columns.retain(|&at| problems.contains(&self.columns[at].0));
-        columns
+        let column = |problem| self.columns.binary_search_by_key(problem, |(at, _)| *at).ok();
+        problems.iter().filter_map(column).collect()
     }
 
     /// Why a program that is named for these problems is no column's own.
@@ -106,7 +125,7 @@ impl Placer<'_> {
 impl Placing<'_> {
     fn place(mut self) -> Placed {
         let decisions = self.decisions;
-        let plain = self.survey.candidates(&Drivers::default());
+        let plain = self.sorted(&Drivers::default());
 
         let mut offers = Vec::new();
         for (column, (_, drivers)) in self.placer.columns.iter().enumerate() {
@@ -115,8 +134,8 @@ impl Placing<'_> {
                     choice: self.decided(file, &decisions[column], drivers),
                     ..Offer::default()
                 },
-                None if drivers.is_empty() => self.offer(column, plain.clone()),
-                None => self.offer(column, self.survey.candidates(drivers)),
+                None if drivers.is_empty() => self.offer(column, &plain),
+                None => self.offer(column, &self.sorted(drivers)),
             });
         }
 
@@ -130,7 +149,26 @@ impl Placing<'_> {
                 .map(|(_, left)| left),
         );
         files.retain(|left| left.item.at == self.at);
-        Placed { at: self.at, offers, files }
+        let programs = offers.iter().filter_map(|offer| offer.choice.program());
+        let taken = programs.flat_map(|it| &it.items).map(|it| it.path.clone()).collect();
+        Placed { at: self.at, offers, files, taken, recipes: self.survey.recipes }
+    }
+
+    fn sorted(&self, drivers: &Drivers) -> Sorted {
+        let mut sorted = Sorted::default();
+        let is_new =
+            |it: &Candidate| it.members.iter().any(|&at| self.survey.items[at].at == self.at);
+        for candidate in self.survey.candidates(drivers).into_iter().filter(is_new) {
+            let (at, named) = (sorted.all.len(), self.survey.problems_of(&candidate));
+            let columns = self.placer.columns_of(&named);
+            if columns.is_empty() || columns.iter().any(|&at| self.decisions[at].file.is_some()) {
+                sorted.unbound.push(at);
+            } else {
+                columns.into_iter().for_each(|it| sorted.by_column.entry(it).or_default().push(at));
+            }
+            sorted.all.push((candidate, named));
+        }
+        sorted
     }
 
     fn other_files(&self) -> Vec<Left> {
@@ -144,7 +182,13 @@ impl Placing<'_> {
                 (Other::Source | Other::Compiled, []) => self.placer.all_columns(),
                 (Other::Source | Other::Compiled, named) => self.placer.columns_of(named),
             };
-            Some(Left { item: item.clone(), reason: (*reason).into(), may_answer })
+            // What is named for a problem and is no document is likely in a language that is not known.
+            let is_other_code = match other {
+                Other::Source => item.kind != Kind::Typed,
+                Other::Document => !may_answer.is_empty() && !others::is_data(item),
+                Other::Compiled => false,
+            };
+            Some(Left { item: item.clone(), reason: (*reason).into(), may_answer, is_other_code })
         };
         self.survey.others.iter().filter_map(left).collect()
     }
@@ -154,9 +198,8 @@ impl Placing<'_> {
         self.survey.handed(members).allowed_by(&self.placer.allowed, extension, drivers)
     }
 
-    fn offer(&mut self, column: usize, mut candidates: Vec<Candidate>) -> Offer {
+    fn offer(&mut self, column: usize, candidates: &Sorted) -> Offer {
         let (problem, drivers) = self.placer.columns[column];
-        candidates.retain(|it| it.members.iter().any(|&at| self.survey.items[at].at == self.at));
         let (own, strays) = self.sort_out(column, candidates);
 
         let project = &self.survey.project;
@@ -197,18 +240,13 @@ impl Placing<'_> {
 
     /// The candidates that are for this column, and those that may be. Of the latter, and of those
     /// that cannot be graded, it notes why they would be left.
-    fn sort_out(
-        &mut self,
-        column: usize,
-        candidates: Vec<Candidate>,
-    ) -> (Vec<Candidate>, Vec<Candidate>) {
+    fn sort_out(&mut self, column: usize, candidates: &Sorted) -> (Vec<Candidate>, Vec<Candidate>) {
         let placer = self.placer;
         let (problem, drivers) = placer.columns[column];
         let (mut own, mut strays) = (Vec::<Candidate>::new(), Vec::<Candidate>::new());
 
-        for candidate in candidates {
+        for (candidate, named) in candidates.concerning(column).cloned() {
             let entry = candidate.entry();
-            let named = self.survey.problems_of(&candidate);
             let is_own = named == [problem]
                 || (named.is_empty() && (placer.is_single || self.is_called(&candidate, drivers)));
             let is_possible = is_own || named.is_empty() || named.contains(&problem);
@@ -237,6 +275,8 @@ impl Placing<'_> {
                 own.push(candidate);
             } else if is_own || is_meant || tests_nothing {
                 left.may_answer.push(column);
+                left.is_other_code |=
+                    refusal.is_some() && is_meant && candidate.rank <= Rank::GivingWay;
                 left.reason = match &refusal {
                     Some(refusal) if is_own => refusal.clone(),
                     None if is_own => "it seems to be a test, a launcher or a copy of the driver, and not the work".into(),

@@ -14,6 +14,7 @@ use crate::base::{files, staging};
 use crate::judge::Grade;
 
 pub const FOLDER: &str = ".results";
+const PREFIX: usize = 8;
 
 /// Starts with a mark of the problem, by which its results can be told from others.
 pub fn key(problem: &str, digest: Digest) -> String {
@@ -21,7 +22,7 @@ pub fn key(problem: &str, digest: Digest) -> String {
 }
 
 fn prefix(problem: &str) -> String {
-    Hasher::default().add(problem).finish().short()[..8].into()
+    Hasher::default().add(problem).finish().short()[..PREFIX].into()
 }
 
 pub struct ResultStore {
@@ -54,13 +55,14 @@ impl ResultStore {
 
     /// Removes all but the `current` results: of these problems, or else of any.
     pub fn prune(&self, current: &HashSet<&str>, problems: Option<&[&str]>) {
-        let prefixes: Option<Vec<_>> =
+        let prefixes: Option<HashSet<_>> =
             problems.map(|ids| ids.iter().map(|id| prefix(id)).collect());
 
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = files::name(&entry.path());
-            let is_covered =
-                prefixes.as_ref().is_none_or(|all| all.iter().any(|it| name.starts_with(it)));
+            let is_covered = prefixes
+                .as_ref()
+                .is_none_or(|all| name.get(..PREFIX).is_some_and(|it| all.contains(it)));
             if is_covered && !current.contains(name.as_str()) {
                 let _ = fs::remove_file(entry.path());
             }

@@ -9,11 +9,13 @@ use super::class::{Column, Mark, Status, Unplaced};
 use super::grader::Graded;
 use super::handed::Handed;
 use super::offer::{Choice, Left, Placed};
+use super::recipes;
 use super::trial::Trials;
-use super::work::Unread;
-use crate::assignment::{Attempt, Decision, HandedIn, Lateness, Terms};
+use super::work::{Item, Unread};
+use crate::assignment::{Attempt, Counts, Decision, Doubt, Lateness};
 use crate::base::remedy::{Remedy, Wording};
 use crate::base::units::decimal;
+use crate::base::verdict::Verdict;
 use crate::base::{files, text};
 
 const FILES_NAMED: usize = 8;
@@ -118,11 +120,12 @@ impl Settling<'_> {
             }
             (Status::Graded, Some(graded)) => {
                 let is_template = matches!(self.placed.offers[column].choice, Choice::Template(_));
+                let may_be_a_helper = is_beside_other_code(column, mark, graded, left);
                 let reason = self
                     .better_rival(column, mark, graded, used)
                     .or(unread)
                     .or_else(|| self.misread(column, mark, graded));
-                reason.map(ambiguous).or(unplaced.filter(|_| is_template))
+                reason.map(ambiguous).or(unplaced.filter(|_| is_template || may_be_a_helper))
             }
             _ => None,
         }
@@ -204,6 +207,17 @@ impl Settling<'_> {
                 "{label} does not find {} by the name that it includes, as it might on Windows",
                 header.item.label
             ))
+        } else if let Some((recipe, flag)) = recipes::other_way(
+            &self.placed.recipes,
+            &mark.handed,
+            graded.verdict != Verdict::CompileError,
+        )
+        .filter(|_| !graded.is_a_slip)
+        {
+            Some(format!(
+                "{label} fails as it is built here, but {} builds it with {flag}",
+                recipe.label
+            ))
         } else {
             (graded.has_clash && mark.handed.items.len() > 1).then(|| {
                 format!("two of these define the same thing, so one may be an old copy: {label}")
@@ -212,22 +226,57 @@ impl Settling<'_> {
     }
 }
 
+/// Whether the work may be in a file that could not be graded: the program that was passes nothing,
+/// or is the smaller.
+fn is_beside_other_code(column: usize, mark: &Mark, graded: &Graded, left: &[&Left]) -> bool {
+    let size = |item: &Item| item.path.metadata().map_or(0, |it| it.len());
+    let own: u64 = mark.handed.items.iter().map(|it| size(it)).sum();
+    let mut others = left.iter().filter(|it| it.is_other_code && it.may_answer.contains(&column));
+    others.any(|it| graded.passed() == 0 || size(&it.item) > own)
+}
+
+/// Why lateness leaves a mark unsettled, and what the teacher can do about it.
+fn explain(doubt: Doubt) -> [&'static str; 2] {
+    match doubt {
+        Doubt::Flagged => [
+            "it was handed in late, and the download does not say when",
+            "give the student's `submitted` or `due`",
+        ],
+        Doubt::Draft => [
+            "it is a draft, which was never submitted",
+            "to count it, give the student's `submitted`",
+        ],
+        Doubt::Illegible => [
+            "a date in this student's row of the roster has no plain day and month",
+            "use the worksheet as it was downloaded, or give the student's `submitted`",
+        ],
+        Doubt::NoZone => [
+            "its time states no zone, and could lie on either side of a deadline",
+            "set the assignment's `timezone`",
+        ],
+        Doubt::ClockChange => [
+            "it was handed in as the clocks changed, and could lie on either side of a deadline",
+            "give the student's `submitted`",
+        ],
+    }
+}
+
 /// The mark that counts, in the assignment's points. `attempts` are in the order of time.
 pub fn count(
-    mut attempts: Vec<(Mark, HandedIn)>,
-    terms: &Terms,
+    mut attempts: Vec<(Mark, Lateness)>,
+    counts: Counts,
     column: &Column,
     decision: &Decision,
 ) -> Mark {
     let none = attempts.last().expect("never empty").0.clone();
     attempts.retain(|(mark, _)| mark.status != Status::Missing);
 
-    let attempt = |(mark, handed_in): &(Mark, HandedIn)| {
+    let attempt = |(mark, lateness): &(Mark, Lateness)| {
         let share =
             mark.graded.as_ref().filter(|_| mark.status == Status::Graded).map(|it| it.share);
-        Attempt { handed_in: *handed_in, share }
+        Attempt { lateness: *lateness, share }
     };
-    let mut mark = match terms.count(&attempts.iter().map(attempt).collect::<Vec<_>>()) {
+    let mut mark = match counts.count(&attempts.iter().map(attempt).collect::<Vec<_>>()) {
         None => none,
         Some(counted) => {
             let count = attempts.len();
@@ -237,14 +286,14 @@ pub fn count(
             );
             mark.lateness = counted.lateness;
 
-            match counted.share {
-                Some(share) => mark.settle(share * column.points),
-                None if mark.status == Status::Graded && counted.lateness == Lateness::Unknown => {
-                    let reason = "it was handed in late, and the download does not say when";
-                    mark.remedy = Some("give the student's `submitted` or `due`".into());
+            match (counted.share, counted.lateness) {
+                (Some(share), _) => mark.settle(share * column.points),
+                (None, Lateness::Unknown(doubt)) if mark.status == Status::Graded => {
+                    let [reason, remedy] = explain(doubt);
+                    mark.remedy = Some(remedy.into());
                     mark.doubt(Status::Ambiguous, reason.into());
                 }
-                None => {}
+                (None, _) => {}
             }
             mark
         }

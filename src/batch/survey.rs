@@ -9,6 +9,7 @@ use super::handed::Handed;
 use super::handouts::Handouts;
 use super::names::Matcher;
 use super::others::{self, Other};
+use super::recipes;
 use super::work::Item;
 use crate::base::files;
 use crate::program::project::{Candidate, Part, Project, Rank, is_in_build_folder};
@@ -24,6 +25,8 @@ pub struct Survey<'a> {
     pub items: Vec<Arc<Item>>,
     /// The files that are no code, each with why it is not graded.
     pub others: Vec<(Arc<Item>, Other, &'static str)>,
+    /// Its Makefiles and the like, even those that were handed out.
+    pub recipes: Vec<Arc<Item>>,
     /// The problems whose handouts came back unchanged.
     pub returned: BTreeSet<usize>,
     /// For each part, the problems that its own name holds.
@@ -41,6 +44,7 @@ impl<'a> Survey<'a> {
     ) -> Self {
         let (mut parts, mut items, mut others) = (Vec::new(), Vec::new(), Vec::new());
         let mut returned = BTreeSet::new();
+        let recipes = given.iter().filter(|it| recipes::is_recipe(it)).cloned().collect();
         for item in given {
             let is_readable = item.kind != Kind::Typed && !item.path.is_symlink();
             let bytes =
@@ -70,6 +74,7 @@ impl<'a> Survey<'a> {
             project: Project::new(parts, languages),
             items,
             others,
+            recipes,
             returned,
             named,
             homes,
@@ -140,7 +145,15 @@ impl<'a> Survey<'a> {
 
     /// The program with these `members`, and all else that it may use.
     pub fn handed(&self, members: &[usize]) -> Handed {
-        let spare = self.project.spare(members, &|at, entry| self.belongs(at, entry));
+        // The answer to another problem is left out, or changing it would regrade this one.
+        let is_another = |at: usize, entry: usize| {
+            self.project.can_start(at)
+                && !self.named[at].is_empty()
+                && self.named[at] != self.named[entry]
+        };
+        let spare = self
+            .project
+            .spare(members, &|at, entry| !is_another(at, entry) && self.belongs(at, entry));
         let items =
             |parts: &[usize]| parts.iter().map(|&at| self.items[at].clone()).collect::<Vec<_>>();
 

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::Settings;
 use super::class::{Status, Student};
 use super::collect::Collector;
-use super::enrol::Member;
+use super::member::Member;
+use crate::assignment::{Doubt, HandedIn};
 use crate::base::remedy::Remedy;
 use crate::base::{files, text};
 use crate::engine::Engine;
@@ -36,8 +37,8 @@ pub fn of_download(
         ));
     }
 
-    let is_a_problem =
-        |it: &&Student| settings.problems.iter().any(|problem| problem.id == it.name);
+    let ids: HashSet<_> = settings.problems.iter().map(|problem| &problem.id).collect();
+    let is_a_problem = |it: &&Student| ids.contains(&it.name);
     warnings.extend(students.iter().find(is_a_problem).map(|it| {
         format!("{} was taken for a student; if it holds everyone's work on that problem, grade that folder alone", it.name)
     }));
@@ -58,17 +59,22 @@ fn only_student(students: &[Student]) -> Option<String> {
 }
 
 fn unknown_times(settings: &Settings, members: &[Member]) -> Option<String> {
-    let assignment = settings.assignment.as_ref();
+    let assignment = settings.assignment.as_ref()?;
+    let is_untimed = |member: &Member, at| {
+        matches!(member.handed_in(at), HandedIn::Untimed | HandedIn::InDoubt(Doubt::Flagged))
+    };
     let has_none = |member: &&Member| {
-        let terms = member.terms(assignment);
+        let terms = assignment.terms(member.entry.as_ref());
         terms.due.or(terms.closes).is_some()
-            && member.work.items.iter().any(|it| member.time_of(it.at).is_none())
+            && member.work.items.iter().any(|it| is_untimed(member, it.at))
     };
 
     let untimed: Vec<_> = members.iter().filter(has_none).collect();
+    let is_stated = |it: &Member| it.entry.as_ref().is_some_and(|it| it.submitted.is_some());
     let has_any = members
         .iter()
-        .any(|it| it.work.items.iter().any(|item| item.at.is_some()) || it.has_listed_time());
+        .filter(|it| !is_stated(it))
+        .any(|it| it.work.attempts().into_iter().any(|at| !is_untimed(it, at)));
     Some(match (untimed.first()?, has_any) {
         (_, false) => "the download states no times, so no lateness was worked out from it".into(),
         (first, true) => format!(

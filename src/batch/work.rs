@@ -20,11 +20,13 @@ pub struct Item {
 }
 
 /// Something that could not be opened, and so may hold any problem's answer.
+#[derive(Clone)]
 pub struct Unread {
     pub item: Item,
     pub reason: String,
 }
 
+#[derive(Clone)]
 pub struct Work {
     /// Unlike the person's, it is no other student's.
     pub name: String,

@@ -1,5 +1,6 @@
 //! `batch`: grades a class. It exits 0 whatever the marks are, unless one is a JE.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -37,7 +38,7 @@ pub struct Args {
     /// The problems with their points, the deadline, and your decisions
     #[arg(long, value_name = "FILE", conflicts_with = "problems")]
     assignment: Option<PathBuf>,
-    /// Your course system's export, or a list of students; upload.csv is that with the marks filled in
+    /// Your course system's export, or a list of students; upload.csv takes the marks back
     #[arg(long, value_name = "CSV")]
     roster: Option<PathBuf>,
     #[command(flatten)]
@@ -147,8 +148,9 @@ impl Args {
 /// Those that were asked for and their number, followed by every other.
 pub fn known_problems(context: &Context, names: &[String]) -> Result<(Vec<Problem>, usize)> {
     let mut problems: Vec<Problem> = Vec::new();
+    let mut ids = HashSet::new();
     let mut add = |problem: Problem| {
-        if problems.iter().all(|known| known.id != problem.id) {
+        if ids.insert(problem.id.clone()) {
             problems.push(problem);
         }
         problems.len()

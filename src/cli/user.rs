@@ -11,7 +11,7 @@ use super::options::{self, Output};
 use crate::base::error::{Result, ensure};
 use crate::base::text;
 use crate::batch::Roster;
-use crate::report::style;
+use crate::report::{style, terminal};
 use crate::service::{Accounts, Credentials};
 use crate::store::Store;
 
@@ -88,7 +88,8 @@ impl Args {
             Action::Import { roster, encoding } => {
                 let roster = Roster::read(roster, *encoding)?;
                 let enrolled = Accounts(&Store::open(&self.data.path)?).enrol(&roster)?;
-                output.print(&enrolled, || passwords(&enrolled.users, enrolled.existing.len()))
+                enrolled.passed_over.iter().for_each(|row| terminal::warn(row));
+                output.print(&enrolled, || passwords(&enrolled.users, &enrolled.existing))
             }
             Action::Reset { name } => {
                 let new = Accounts(&self.data.existing()?).reset(name)?;
@@ -119,12 +120,17 @@ fn credentials(done: &str, Credentials { name, password, token, .. }: &Credentia
         + &style::hint("these are shown only now")
 }
 
-fn passwords(new: &[Credentials], existing: usize) -> String {
+fn passwords(new: &[Credentials], existing: &[String]) -> String {
     let rows = new.iter().map(|it| {
         vec![it.name.clone(), it.password.clone(), it.full_name.clone().unwrap_or_default()]
     });
-    let summary =
-        format!("added {}; {existing} existed already\n", text::count(new.len(), "account"));
+    let named =
+        if existing.is_empty() { String::new() } else { format!(": {}", existing.join(", ")) };
+    let summary = format!(
+        "added {}; {} existed already{named}\n",
+        text::count(new.len(), "account"),
+        existing.len()
+    );
     if new.is_empty() {
         return summary;
     }

@@ -13,8 +13,8 @@ use super::source::{Form, SourceFile};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
 use super::{
-    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, native, project,
-    whole,
+    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, libraries,
+    native, project, whole,
 };
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Context, Result, bail, ensure, fault};
@@ -35,6 +35,7 @@ pub struct Builder {
     pub wording: Wording,
 
     toolchains: Mutex<HashMap<String, Toolchain>>,
+    libraries: Mutex<HashMap<String, Digest>>,
     /// When each language, with or without its checks, last passed its self-test, and how long that took.
     pub(super) tested: Mutex<HashMap<(String, bool), (Instant, Duration)>>,
     /// Recent compile errors by build key, so that a wrong source is also compiled only once.
@@ -63,6 +64,7 @@ impl Builder {
             cache,
             wording,
             toolchains: Mutex::default(),
+            libraries: Mutex::default(),
             tested: Mutex::default(),
             refusals: Mutex::default(),
         }
@@ -202,6 +204,20 @@ impl Builder {
             Kind::Command(words, language) => hasher.add(self.command(words, language)?.key),
         };
         Ok(hasher.finish())
+    }
+
+    /// A digest of the libraries that a source could use, as they were when that was first asked.
+    pub fn libraries(&self, source: &Source, drivers: &Drivers) -> Result<Digest> {
+        let id = self.language_of(source, drivers)?;
+        if let Some(digest) = lock(&self.libraries).get(&id) {
+            return Ok(*digest);
+        }
+
+        let language = self.languages.all().iter().find(|it| it.id == id);
+        let prefixes = language.and_then(|it| self.toolchain(it).ok()).unwrap_or_default().prefixes;
+        let folders = language.map_or(&[][..], |it| &it.libraries);
+        let digest = libraries::digest(&prefixes, folders, self.policy.allowed());
+        Ok(*lock(&self.libraries).entry(id).or_insert(digest))
     }
 
     /// The id of the language that it would be built or interpreted in. For a binary, or a script in

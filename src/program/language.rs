@@ -50,6 +50,7 @@ pub struct Language {
     pub locate: Vec<String>,
     pub locate_after: String,
     pub read: Vec<PathBuf>,
+    pub libraries: Vec<String>,
     pub compile: Vec<String>,
     pub compiler_cache: Option<PathBuf>,
     pub flags: Vec<String>,

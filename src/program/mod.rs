@@ -17,6 +17,7 @@ mod imports;
 mod java;
 mod language;
 mod layout;
+mod libraries;
 mod local_files;
 mod names;
 mod native;

@@ -43,6 +43,8 @@ pub struct Toolchain {
     /// Folders that come before the system's in `PATH`.
     pub bins: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
+    /// Where it is installed.
+    pub prefixes: Vec<PathBuf>,
     /// Changes when any of its tools does.
     pub identity: Hasher,
     pub links_dev: bool,
@@ -72,6 +74,7 @@ impl Toolchain {
 
         let mut toolchain = Self::around(tool.unwrap_or(found));
         for root in located.iter().filter(|root| root.is_dir()) {
+            toolchain.prefixes.push(root.clone());
             let is_shared = root.ends_with(".local")
                 || std::env::home_dir().is_some_and(|home| home.starts_with(root));
             if is_shared {
@@ -95,6 +98,7 @@ impl Toolchain {
         for bin in [files::parent(&tool), files::parent(&real)] {
             if bin.ends_with("bin") && !bin.starts_with("/usr") && bin != Path::new("/bin") {
                 toolchain.readable.extend(code_parts(files::parent(bin)));
+                toolchain.prefixes.push(files::parent(bin).into());
             }
         }
         toolchain.readable.extend(homebrew::needed_by(&real));
@@ -110,6 +114,7 @@ impl Toolchain {
     pub fn include(&mut self, other: &Self) {
         self.bins.extend(other.bins.iter().cloned());
         self.readable.extend(other.readable.iter().cloned());
+        self.prefixes.extend(other.prefixes.iter().cloned());
         self.identity.add(other.identity.finish());
     }
 

@@ -36,6 +36,8 @@ pub struct Enrolled {
     pub users: Vec<Credentials>,
     /// The names that had an account already.
     pub existing: Vec<String>,
+    /// A sentence on each row that is nobody's.
+    pub passed_over: Vec<String>,
 }
 
 /// Two names with the same key are one person's.
@@ -109,11 +111,12 @@ impl Accounts<'_> {
             "the roster lists over {MOST_ENROLLED} people; split it"
         );
 
-        let mut enrolled = Enrolled { users: Vec::new(), existing: Vec::new() };
+        let passed_over = roster.passed_over.clone();
+        let mut enrolled = Enrolled { users: Vec::new(), existing: Vec::new(), passed_over };
         let mut rows = HashMap::new();
         for person in &roster.people {
             let words = person.login.split(|c| !is_in_name(c)).filter(|it| !it.is_empty());
-            let (name, row) = (words.collect::<Vec<_>>().join("-"), person.row + 1);
+            let (name, row) = (words.collect::<Vec<_>>().join("-"), person.line);
             if let Some(first) = rows.insert(key(&name), row) {
                 return Err(refusal!(
                     Invalid,
@@ -124,7 +127,7 @@ impl Accounts<'_> {
             match self.0.user_called(&key(&name))? {
                 Some((user, _)) => enrolled.existing.push(user.name),
                 None => enrolled.users.push(
-                    Credentials::new(&name, Some(&person.name), false).map_err(|it| {
+                    Credentials::new(&name, Some(&*person.name), false).map_err(|it| {
                         refusal!(Invalid, "in row {row} of the roster, {}", it.message)
                     })?,
                 ),

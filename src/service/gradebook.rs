@@ -112,7 +112,7 @@ impl Service {
     fn contexts<'c>(&self, course: &'c Course) -> Result<HashMap<(i64, &'c str), Context>> {
         // Without `opens`, it may have closed before anybody's work counted.
         let start = self.with_ledger(course, |ledger| ledger.start(course))?;
-        let start = start.into_iter().chain(course.assignment.terms(None, None).closes).min();
+        let start = start.into_iter().chain(course.assignment.terms(None).closes).min();
 
         let mut contexts: HashMap<_, Context> = HashMap::new();
         for version in &course.problems {

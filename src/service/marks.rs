@@ -49,11 +49,12 @@ impl Ledger {
         user: i64,
         entry: Option<&'a StudentEntry>,
     ) -> Vec<Effort<'a>> {
-        let terms = course.assignment.terms(entry, None);
+        let terms = course.assignment.terms(entry);
         let effort = |(at, version): (usize, &'a Arc<Version>)| Effort {
             problem: version.id(),
             points: course.points(at),
-            terms,
+            terms: terms.clone(),
+
             decision: entry.and_then(|it| course.assignment.decision(it, at, &version.problem)),
             tries: self.tries.get(version.id()).and_then(|it| it.get(&user)).map_or(&[], |it| it),
         };
@@ -74,8 +75,12 @@ impl Course {
         let by_key: HashMap<_, _> =
             people.iter().map(|it| (accounts::key(&it.name), it.id)).collect();
         let mut by_full_name: HashMap<_, Vec<_>> = HashMap::new();
-        for (name, id) in people.iter().filter_map(|it| Some((it.full_name.as_ref()?, it.id))) {
-            by_full_name.entry(squashed(name)).or_default().push(id);
+        for person in people {
+            // A full name that only repeats the login is no name, and is not matched loosely.
+            let name = person.full_name.as_ref().filter(|name| **name != person.name);
+            if let Some(name) = name {
+                by_full_name.entry(squashed(name)).or_default().push(person.id);
+            }
         }
 
         for (name, entry) in students {
@@ -99,7 +104,7 @@ impl Service {
     }
 
     pub(super) fn terms_of(&self, course: &Course, user: &User) -> Result<Terms> {
-        Ok(course.assignment.terms(self.entry_of(course, user)?, None))
+        Ok(course.assignment.terms(self.entry_of(course, user)?))
     }
 
     pub(super) fn with_ledger<T>(

@@ -154,5 +154,5 @@ fn mark_with(effort: &Effort, moves: &[Move], is_later: bool) -> Option<f64> {
         Try { verdict: Some(verdict), share, ..*original }
     };
     let tries: Vec<_> = effort.tries.iter().map(replaced).collect();
-    Effort { tries: &tries, ..*effort }.mark().standing.score()
+    Effort { tries: &tries, terms: effort.terms.clone(), ..*effort }.mark().standing.score()
 }

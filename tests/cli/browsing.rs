@@ -1,5 +1,7 @@
 //! The class report and a student's page in a real browser, by keyboard alone.
 
+use serde_json::json;
+
 use crate::batching::{HALF, RIGHT, course};
 use crate::browser::Browser;
 use crate::test_dir::TestDir;
@@ -89,4 +91,58 @@ fn markup_stays_text_and_a_phone_keeps_the_names_in_view() {
         .sees(fits, true)
         .sees(&text("p.total"), "Total: 100 of 700");
     browser.sees("[...document.querySelectorAll('article h2')].at(-1).textContent", "other AC");
+}
+
+#[test]
+fn the_report_finds_the_rosters_names_and_explains_a_mark_on_one_scale() {
+    let dir = course();
+    let groups = "[[groups]]\nname = 'secret'\npoints = 80";
+    dir.file("problems/other/problem.toml", format!("title = 'Other'\n{groups}"));
+    for (login, day) in [("u1", 10), ("u2", 9), ("u3", 9)] {
+        dir.file(&format!("class/HW_{login}_attempt_2027-03-{day:02}-12-00-00_a.sh"), RIGHT);
+    }
+    dir.file("class/HW_u1_attempt_2027-03-10-12-00-00_notes.pdf", "");
+    dir.file("roster.csv", "username,name\nu1,Søren Berg\nu2,Łukasz Wąs\nu3,Đặng Văn");
+    let late = "due = 2027-03-09T23:59:00+09:00\nlate.percent_per_day = 25";
+    dir.file("hw.toml", format!("{late}\n[[problems]]\nid = 'other'\npoints = 20"));
+    dir.run(crate::uploading::BATCH).exits(0);
+
+    let Some(mut browser) = Browser::start(&dir) else { return };
+    for (typed, found) in [("lukasz", "Ł"), ("van dang", "Đ"), ("U2", "Ł"), ("soren", "S")] {
+        browser
+            .open(&dir.at("out/report.html"))
+            .focus("#search")
+            .type_text(typed)
+            .sees(NAMES, found);
+    }
+    browser.focus("[data-open=s0-0]").press("Enter").sees(OPEN, "Søren Berg");
+
+    for page in ["", "out/feedback/u1.html"] {
+        let whole = if page.is_empty() { "dialog" } else { "main" };
+        if !page.is_empty() {
+            browser.open(&dir.at(page)).reads("h1", "Søren Berg");
+        }
+        browser.reads(
+            whole,
+            "15 of 20 points · 1 day late, which costs 25%: 20 earned, and 5 taken off",
+        );
+        browser
+            .reads(whole, "secret: 20 of 20 points")
+            .reads(whole, "notes.pdf: it is in no known language");
+    }
+}
+
+#[test]
+fn a_printed_report_has_every_mark_and_every_list() {
+    let dir = class(
+        "--problem other --problem echo-back --problem two-coins --problem full-board --problem warm-spell --problem hidden-coin --problem word-tally --fail-fast",
+    );
+    let Some(mut browser) = Browser::start(&dir) else { return };
+    browser.resize(700).open(&dir.at("out/report.html"));
+    browser.emulate("setEmulatedMedia", json!({ "media": "print" }));
+    browser.eval("dispatchEvent(new Event('beforeprint'))");
+
+    let shown = "[...document.querySelectorAll('button.mark')].filter((it) => it.checkVisibility() && it.getBoundingClientRect().right <= innerWidth).length";
+    browser.sees(shown, 35).sees("document.querySelector('.remarks li').checkVisibility()", true);
+    browser.sees("document.documentElement.scrollWidth <= innerWidth", true);
 }

@@ -51,7 +51,8 @@ impl Submission {
             });
             let aliases: Vec<_> = id.into_iter().chain(email).collect();
             let id = aliases.first().map(|id| (Platform::Gradescope, id.clone()));
-            Some(Person { name: name.or(aliases.first().cloned())?, id, aliases })
+            let is_login = name.is_none();
+            Some(Person { name: name.or(aliases.first().cloned())?, is_login, id, aliases })
         };
         let from: Vec<_> = self.submitters.iter().filter_map(person).collect();
 

@@ -39,6 +39,8 @@ pub enum Platform {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Person {
     pub name: String,
+    /// Whether that is known to be the name of an account, and not of a person.
+    pub is_login: bool,
     /// Tells apart students of one name, where the platform gives it.
     pub id: Option<(Platform, String)>,
     /// Further names, numbers and addresses that a roster may know them by.
@@ -145,11 +147,15 @@ impl Layout {
     fn plain(&self, path: &Path, name: &str) -> Delivery {
         let is_loose = !path.is_dir() && !archive::is_zip(path);
         let stem = if path.is_dir() { name.into() } else { files::stem(name.as_ref()) };
-        let student =
-            platform::classroom(&self.title, &stem).unwrap_or(stem.trim_end_matches(".tar"));
+        let login = platform::classroom(&self.title, &stem);
+        let name_of_student = login.unwrap_or(stem.trim_end_matches(".tar")).into();
 
         Delivery {
-            from: vec![Person { name: student.into(), ..Person::default() }],
+            from: vec![Person {
+                name: name_of_student,
+                is_login: login.is_some(),
+                ..Person::default()
+            }],
             original: if is_loose { name.into() } else { String::new() },
             kind: if is_loose { Kind::Loose } else { Kind::Upload },
             ..Delivery::default()

@@ -17,7 +17,8 @@ const ATTEMPT_TIME_LEN: usize = 19;
 
 fn delivery(platform: Platform, student: &str, id: &str, original: &str) -> Delivery {
     let id = (!id.is_empty()).then(|| (platform, id.into()));
-    let from = vec![Person { name: student.into(), id, aliases: Vec::new() }];
+    let is_login = platform == Platform::Blackboard;
+    let from = vec![Person { name: student.into(), is_login, id, aliases: Vec::new() }];
     Delivery { from, original: original.into(), ..Delivery::default() }
 }
 

@@ -1,66 +1,70 @@
 //! A course system's list of its students, which is filled in with marks and uploaded again.
 //!
-//! A [`Roster`] keeps the export's own rows and columns. `layout` knows what each system's columns
-//! mean, and `matching` finds each student's row.
+//! `table` reads its cells, `layout` knows what each system's columns mean, `matching` finds each
+//! student's row, and `upload` makes the sheet that goes back. Each row is somebody's, or is named.
 
+mod column;
 mod layout;
 mod matching;
+mod table;
+mod upload;
 
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
-pub use matching::Enrolment;
+pub use matching::{Enrolment, Index, Sought};
+pub use upload::Upload;
 
 use super::download::{Platform, local_time};
-use super::names::is_number;
-use crate::assignment::When;
-use crate::base::error::{Fault, OrFault, Result, ensure, fault};
-use crate::base::files;
+use super::names::{is_number, squashed};
+use crate::assignment::{Doubt, Granted, HandedIn, When};
+use crate::base::error::{Result, ensure, fault};
 use crate::base::remedy::Remedy;
 use crate::base::units::MIB;
+use crate::base::{files, text};
 use layout::Layout;
+use table::{Table, is_blank};
 
-const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-/// A title may come before the headings.
-const ROWS_SEARCHED: usize = 10;
-/// Every row is filled up to the widest when the marks are added.
-const MOST_CELLS: usize = 10_000_000;
+/// What stands in the rows of Canvas's own, under the headings.
+const CANVAS_WORDS: [&str; 4] = ["pointspossible", "manualposting", "automaticposting", "muted"];
+/// Moodle's statuses for work that is stored, but that its student has not handed in.
+const DRAFTS: [&str; 2] = ["draft", "reopened"];
 
 #[derive(Clone)]
 pub struct Roster {
-    pub rows: Vec<Vec<String>>,
-    pub delimiter: u8,
-    pub has_byte_order_mark: bool,
+    shown: String,
+    table: Table,
+    has_byte_order_mark: bool,
     pub people: Vec<Enrolled>,
-    layout: Layout,
+    /// A sentence on each row that holds something, and is nobody's.
+    pub passed_over: Vec<String>,
 }
 
 #[derive(Clone)]
 pub struct Enrolled {
     /// Its number among the rows.
-    pub row: usize,
+    row: usize,
+    pub line: usize,
+    /// Their full name, or else what they are known by.
     pub name: String,
+    /// Whether that is a person's name, which may be spelled in other ways.
+    pub has_name: bool,
     /// What best serves as the name of their account.
     pub login: String,
+    has_login: bool,
     /// By which its platform's download knows them.
     own_id: Option<(Platform, String)>,
     /// Every number, login and address, in lower case.
-    ids: Vec<String>,
-    pub submitted: Option<When>,
-    pub extended_to: Option<When>,
+    pub ids: Vec<String>,
+    pub group: Option<String>,
+    pub handed_in: HandedIn,
+    pub granted: Granted,
 }
 
-fn parse(text: &str, delimiter: u8) -> csv::Result<Vec<Vec<String>>> {
-    let mut reader = csv::ReaderBuilder::new();
-    let reader =
-        reader.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
-    reader.into_records().map(|record| Ok(record?.iter().map(Into::into).collect())).collect()
-}
-
-/// In a status of Moodle's worksheet.
-fn extension(status: &str) -> Option<When> {
-    local_time(status.split_once("Extension granted until:")?.1.split(" - ").next()?)
+/// Of a cell whose heading does not say.
+fn looks_like_an_id(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit() || c == '@')
 }
 
 impl Roster {
@@ -83,83 +87,142 @@ impl Roster {
                 .with_remedy(Remedy::NameEncoding));
         }
 
-        let mut readings = Vec::new();
-        for delimiter in DELIMITERS {
-            let rows = parse(&text, delimiter)
-                .or_fault(Fault::Call, format!("{shown} is not CSV; export it again"))?;
-            readings.push((Layout::of(&rows[..rows.len().min(ROWS_SEARCHED)]), rows, delimiter));
-        }
-
-        // The delimiter is the one that gives the most headings that are known, or else the most cells.
-        let fit = |(layout, rows, _): &(Layout, Vec<Vec<String>>, u8)| {
-            (layout.known(), rows.iter().map(Vec::len).sum::<usize>())
+        let mut roster = Self {
+            shown: shown.into(),
+            table: Table::parse(shown, &text)?,
+            has_byte_order_mark: Encoding::for_bom(bytes).is_some() || encoding != UTF_8,
+            people: Vec::new(),
+            passed_over: Vec::new(),
         };
-        let (layout, rows, delimiter) =
-            readings.into_iter().rev().max_by_key(fit).expect("never empty");
-
-        let width = rows.iter().map(Vec::len).max().unwrap_or(0);
-        ensure!(
-            rows.len().saturating_mul(width) <= MOST_CELLS,
-            Call,
-            "{shown} has {} rows and {width} columns, which is over {MOST_CELLS} cells; export fewer columns",
-            rows.len()
-        );
-
-        let has_byte_order_mark = Encoding::for_bom(bytes).is_some() || encoding != UTF_8;
-        let mut roster = Self { rows, delimiter, has_byte_order_mark, people: Vec::new(), layout };
-        roster.people = (roster.layout.first_row()..roster.rows.len())
-            .filter_map(|row| roster.person(row))
-            .collect();
+        for row in roster.layout().first_row()..roster.table.rows.len() {
+            match roster.person(row) {
+                Some(person) => roster.people.push(person),
+                None => roster.passed_over.extend(roster.why_passed_over(row)),
+            }
+        }
         ensure!(
             !roster.people.is_empty(),
             Call,
             "{shown} lists nobody; give a course system's export, or a name on each line"
         );
+        roster.drop_the_usual_cut_off();
         Ok(roster)
     }
 
+    fn layout(&self) -> &Layout {
+        &self.table.layout
+    }
+
+    fn is(&self, platform: Platform) -> bool {
+        self.layout().platform == Some(platform)
+    }
+
+    fn cell(&self, row: usize, column: Option<usize>) -> Option<&str> {
+        Some(self.table.rows[row].get(column?)?.trim()).filter(|it| !it.is_empty())
+    }
+
     fn person(&self, row: usize) -> Option<Enrolled> {
-        let Layout { platform, own_id, ids, logins, names, submitted, status, .. } = &self.layout;
+        let Layout { heading, platform, own_id, ids, logins, names, identifier, group, .. } =
+            self.layout();
         let cell = |&column: &usize| {
-            let cell = self.rows[row].get(column)?.trim().trim_start_matches('#');
+            let cell = self.cell(row, Some(column))?.trim_start_matches('#');
             let number = cell.strip_prefix("Participant").map(str::trim).filter(|it| is_number(it));
             Some(number.unwrap_or(cell)).filter(|it| !it.is_empty())
         };
-
         let (mut ids, mut names): (Vec<_>, Vec<_>) =
             (ids.iter().filter_map(cell).collect(), names.iter().filter_map(cell).collect());
-        if self.layout.heading.is_none() {
-            let cells = (0..self.rows[row].len()).filter_map(|column| cell(&column));
-            (ids, names) =
-                cells.partition(|it| it.contains(|c: char| c.is_ascii_digit() || c == '@'));
+
+        // These may hold either. One word alone may be a login, so it is not matched loosely.
+        let all = (0..self.table.rows[row].len()).filter(|_| heading.is_none());
+        let unknown = all.chain(*identifier).filter_map(|column| cell(&column));
+        let (numbers, words): (Vec<_>, Vec<_>) = unknown.partition(|it| looks_like_an_id(it));
+        let is_one_word =
+            matches!(words[..], [word] if word.is_ascii() && !word.contains([' ', ',']));
+        let has_name = !names.is_empty() || !(words.is_empty() || is_one_word);
+        ids.extend(numbers.into_iter().chain(words.first().copied().filter(|_| is_one_word)));
+        if names.is_empty() {
+            names = words;
         }
 
-        // Canvas has rows of its own under the headings, and they have no id.
-        let own_id = platform.zip(own_id.as_ref().and_then(cell).map(Into::into));
-        if *platform == Some(Platform::Canvas) && own_id.is_none() {
+        let own_id = platform.zip(own_id.as_ref().and_then(cell).map(String::from));
+        if self.is(Platform::Canvas) && own_id.is_none() {
             return None;
         }
-        let name = if names.is_empty() { (*ids.first()?).into() } else { names.join(" ") };
+        let name = match (&names[..], &own_id) {
+            ([], Some((Platform::Moodle, id))) => format!("Participant {id}"),
+            ([], _) => (*ids.first()?).into(),
+            _ => names.join(" "),
+        };
 
         // A platform's own number means nothing to a student.
-        let known = ids
-            .iter()
-            .copied()
-            .find(|id| own_id.as_ref().is_none_or(|own: &(_, String)| own.1 != *id));
+        let known = ids.iter().copied().find(|id| own_id.as_ref().is_none_or(|own| own.1 != *id));
+        let login = logins.iter().find_map(cell);
+        let (handed_in, granted) = self.dates(row);
         Some(Enrolled {
             row,
-            login: logins.iter().find_map(cell).or(known).unwrap_or(&name).into(),
+            line: self.table.lines[row],
+            login: login.or(known).unwrap_or(&name).into(),
+            has_login: login.is_some(),
             name,
+            has_name,
             own_id,
             ids: ids.iter().map(|id| id.to_lowercase()).collect(),
-            submitted: submitted.as_ref().and_then(cell).and_then(local_time),
-            extended_to: status.as_ref().and_then(cell).and_then(extension),
+            group: self.cell(row, *group).map(Into::into),
+            handed_in,
+            granted,
         })
     }
 
-    /// The number of the column for the marks, which is added if there is none. Also returns what
-    /// the teacher should know of it.
-    pub fn column_for(&mut self, title: &str, points: f64) -> (usize, Vec<String>) {
-        self.layout.column_for(&mut self.rows, &self.people, title, points)
+    /// What Moodle's worksheet says of when the work came, and of when it was due.
+    fn dates(&self, row: usize) -> (HandedIn, Granted) {
+        let Layout { submitted, status, due, cut_off, .. } = self.layout();
+        let status = self.cell(row, *status).unwrap_or_default().to_lowercase();
+        let extension = status.split_once("extension granted until:");
+        let extension = extension.and_then(|(_, rest)| rest.split(" - ").next());
+
+        let written = [submitted, due, cut_off].map(|column| self.cell(row, *column));
+        let written = [written[0], written[1], written[2], extension]
+            .map(|cell| cell.filter(|it| it.contains(|c: char| c.is_ascii_digit())));
+        let is_illegible = written.iter().flatten().any(|it| local_time(it).is_none());
+        let [submitted, due, closes, extension] = written.map(|it| it.and_then(local_time));
+
+        let is_draft = self.is(Platform::Moodle) && DRAFTS.iter().any(|it| status.starts_with(it));
+        let handed_in = match submitted {
+            _ if is_draft => HandedIn::InDoubt(Doubt::Draft),
+            _ if is_illegible => HandedIn::InDoubt(Doubt::Illegible),
+            Some(time) => HandedIn::At(time),
+            None => HandedIn::Untimed,
+        };
+        (handed_in, Granted { due: due.max(extension), closes })
+    }
+
+    /// Moodle repeats the assignment's cut-off for all who have none of their own. It says until when
+    /// work was taken in, and not that the teacher will count it.
+    fn drop_the_usual_cut_off(&mut self) {
+        let mut all: Vec<Option<When>> = self.people.iter().map(|it| it.granted.closes).collect();
+        all.sort_unstable();
+        let middle = all[all.len() / 2];
+        let count = all.iter().filter(|it| **it == middle).count();
+        if count > 1 && 2 * count > all.len() {
+            for person in &mut self.people {
+                person.granted.closes.take_if(|own| Some(*own) == middle);
+            }
+        }
+    }
+
+    fn why_passed_over(&self, row: usize) -> Option<String> {
+        let cells = &self.table.rows[row];
+        let first = cells.iter().find(|it| !is_blank(it.trim().trim_start_matches('#')))?;
+        let lacks = match self.is(Platform::Canvas) {
+            true if CANVAS_WORDS.contains(&squashed(first).as_str()) => return None,
+            true => "no `ID`",
+            false => "no name, login or id",
+        };
+        Some(format!(
+            "{}:{} has {lacks}, and was passed over: {}",
+            self.shown,
+            self.table.lines[row],
+            text::fit(&text::line(first.trim()), 40)
+        ))
     }
 }

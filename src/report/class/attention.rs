@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::cell;
-use crate::assignment::Lateness;
+use crate::assignment::{Doubt, Lateness};
 use crate::base::text;
 use crate::base::units::decimal;
 use crate::batch::{Class, Mark, Status, Student};
@@ -56,10 +56,18 @@ pub fn example(class: &Class) -> Option<String> {
         cells(class)
             .filter(|(.., mark)| [Status::Ambiguous, Status::Unplaced].contains(&mark.status))
     };
+    let doubt = |mark: &Mark| match mark.lateness {
+        Lateness::Unknown(doubt) => Some(doubt),
+        Lateness::None | Lateness::Days(..) | Lateness::Closed => None,
+    };
     let first = |is_untimed: bool| {
-        waiting().find(|(.., mark)| (mark.lateness == Lateness::Unknown) == is_untimed)
+        let asks = |it: Option<Doubt>| it != Some(Doubt::NoZone) && it.is_some() == is_untimed;
+        waiting().find(|(.., mark)| asks(doubt(mark)))
     };
 
+    let zone = waiting().find(|(.., mark)| doubt(mark) == Some(Doubt::NoZone));
+    let zone =
+        zone.map(|_| "timezone = \"AREA/CITY\"    # at the top; such as America/New_York".into());
     let file = first(false).map(|(student, problem, _)| {
         format!(
             "[students.{}.problems.{}]\nfile = \"NAME\"    # the file to grade; or score = POINTS",
@@ -76,7 +84,7 @@ pub fn example(class: &Class) -> Option<String> {
     let time =
         untimed.map(|table| table + "submitted = YYYY-MM-DDTHH:MM:00+00:00    # or a later `due`");
 
-    [file, time, id].into_iter().flatten().reduce(|all, next| all + "\n" + &next)
+    [zone, file, time, id].into_iter().flatten().reduce(|all, next| all + "\n" + &next)
 }
 
 /// What lateness did to a mark, in words.
@@ -90,7 +98,7 @@ pub fn lateness(mark: &Mark) -> Option<String> {
         Lateness::Closed => {
             Some("handed in after the assignment closed, so it earns nothing".into())
         }
-        Lateness::None | Lateness::Unknown => None,
+        Lateness::None | Lateness::Unknown(_) => None,
     }
 }
 
@@ -98,7 +106,10 @@ pub fn to_know(class: &Class) -> Vec<Point> {
     let mut points = Vec::new();
     let absent = class.enrolment.as_ref().map(|it| it.absent()).unwrap_or_default();
     if !absent.is_empty() {
-        points.push((format!("absent ({} on the roster)", absent.len()), listed(&absent)));
+        let may_be_in_groups = class.enrolment.as_ref().is_some_and(|it| it.has_unknown_groups);
+        let kind =
+            if may_be_in_groups { "not in the download, and perhaps in a group" } else { "absent" };
+        points.push((format!("{kind} ({} on the roster)", absent.len()), listed(&absent)));
     }
 
     for student in &class.students {

@@ -2,22 +2,23 @@
 
 use maud::{Markup, html};
 
-use super::submission::{badge, is_full};
-use super::{cell, total};
+use super::submission::{badge, is_full, not_graded};
+use super::{cell, full_name, total};
 use crate::base::units::decimal;
 use crate::batch::{Class, Status, Student};
 use crate::report::html;
 
-/// `articles` has one for each problem.
-pub fn page(class: &Class, student: &Student, articles: &[Markup]) -> String {
+/// For the student with this number. `articles` has one for each problem.
+pub fn page(class: &Class, row: usize, articles: &[Markup]) -> String {
+    let (student, name) = (&class.students[row], full_name(class, row));
     let mut order: Vec<_> = (0..articles.len()).collect();
     order.sort_by_key(|&at| is_full(&student.marks[at], &class.problems[at]));
 
     let content = html! {
         main.feedback {
             header {
-                h1 { (student.name) }
-                p { (class.title) }
+                h1 { (name) }
+                p { (class.title) @if let Some(group) = &student.group { " · the work of " (group) } }
                 @if student.total().is_some() {
                     p.total { "Total: " (total(student)) " of " (decimal(class.points(), 2)) }
                 } @else {
@@ -30,7 +31,7 @@ pub fn page(class: &Class, student: &Student, articles: &[Markup]) -> String {
         }
     };
 
-    html::page(&student.name, &content)
+    html::page(name, &content)
 }
 
 fn overview(class: &Class, student: &Student) -> Markup {
@@ -44,17 +45,6 @@ fn overview(class: &Class, student: &Student) -> Markup {
                         td.total { @if mark.status == Status::Graded { (cell(mark)) " of " (decimal(problem.points, 2)) } }
                     }
                 }
-            }
-        }
-    }
-}
-
-fn not_graded(student: &Student) -> Markup {
-    html! {
-        @if !student.unplaced.is_empty() {
-            section {
-                h2 { "Files that were not graded" }
-                ul { @for file in &student.unplaced { li { b { (file.file) } ": " (file.reason) } } }
             }
         }
     }

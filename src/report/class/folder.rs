@@ -72,9 +72,11 @@ fn left_out(results: &Path, class: &Class) -> Vec<String> {
         .and_then(|file| serde_json::from_reader::<_, Results>(BufReader::new(file)).ok());
     let students: HashSet<_> = class.students.iter().map(|it| &it.name).collect();
 
+    let problems: HashSet<_> = class.problems.iter().map(|it| &it.id).collect();
+
     let mut gone = BTreeSet::new();
     for Cell { student, problem } in last.into_iter().flat_map(|it| it.results) {
-        gone.extend(class.problems.iter().all(|it| it.id != problem).then_some(problem));
+        gone.extend((!problems.contains(&problem)).then_some(problem));
         gone.extend((!students.contains(&student)).then_some(student));
     }
     gone.into_iter().collect()

@@ -72,7 +72,8 @@ impl<'a> Entry<'a> {
 /// `shows_secrets`, the students' pages have the secret cases as the teacher's report does.
 pub fn write(class: &mut Class, out: &Path, shows_secrets: bool, cancel: &Cancel) -> Result<()> {
     let mut folder = OutFolder::open(out, class)?;
-    let upload = class.enrolment.as_ref().map(|it| sheets::upload(class, it)).transpose()?;
+    let upload = |it| sheets::upload(class, it, &out.join(UPLOAD));
+    let upload = class.enrolment.as_ref().map(upload).transpose()?;
     class.warnings.extend(upload.iter().flat_map(|(_, notes)| notes.clone()));
 
     write_students(class, &mut folder, shows_secrets, cancel)?;
@@ -124,7 +125,7 @@ fn write_students(
         }
         folder.write(
             &format!("{FEEDBACK}/{name}.html"),
-            feedback::page(class, student, &articles).as_bytes(),
+            feedback::page(class, row, &articles).as_bytes(),
         )?;
     }
 
@@ -176,6 +177,12 @@ fn file_name(stem: &str, extension: &str, taken: &mut HashSet<String>) -> String
         }
     });
     numbered.find(|name| taken.insert(name.to_lowercase())).expect("endless")
+}
+
+/// What to call the student with this number: by the roster's name, if it has one.
+fn full_name(class: &Class, student: usize) -> &str {
+    let row = class.enrolment.as_ref().and_then(|it| it.row_of(student));
+    row.filter(|it| it.has_name).map_or(&class.students[student].name, |it| &it.name)
 }
 
 /// What a gradebook cell holds.

@@ -6,10 +6,10 @@ use maud::{Markup, PreEscaped, html};
 
 use super::attention::{self, Point};
 use super::summary::tallies;
-use super::{cards, cell, submission, total};
+use super::{cards, cell, full_name, submission, total};
 use crate::base::text;
 use crate::base::units::decimal;
-use crate::batch::{Class, Column, Mark, Status, Student};
+use crate::batch::{Class, Column, Mark, Status};
 use crate::report::html::{page, render};
 
 const SCRIPT: &str = include_str!("report.js");
@@ -24,7 +24,7 @@ pub fn report_start(class: &Class) -> String {
             (attention(class))
             div.columns {
                 section aria-label="Marks" {
-                    (filters()) (grid(class)) p #nobody hidden { "No student fits." }
+                    (filters()) (grid(class)) div #printed {} p #nobody hidden { "No student fits." }
                 }
                 aside aria-label="Problems" {
                     @for (column, tally) in tallies(class).iter().enumerate() {
@@ -109,19 +109,26 @@ fn grid(class: &Class) -> Markup {
                     }
                 }
                 tbody {
-                    @for (row, student) in class.students.iter().enumerate() {
-                        (grid_row(row, student, &class.problems))
-                    }
+                    @for row in 0..class.students.len() { (grid_row(class, row)) }
                 }
             }
         }
     }
 }
 
-fn grid_row(row: usize, student: &Student, problems: &[Column]) -> Markup {
+fn grid_row(class: &Class, row: usize) -> Markup {
+    let (student, problems, name) = (&class.students[row], &class.problems, full_name(class, row));
+    let other = Some(&student.name).filter(|it| *it != name).into_iter().chain(&student.group);
+    let other: Vec<_> = other.map(String::as_str).collect();
+    let ids = class.enrolment.as_ref().and_then(|it| it.row_of(row)).map(|it| it.ids.join(" "));
+
     html! {
-        tr {
-            th scope="row" { (student.name) }
+        tr data-student=(student.name) data-ids=[ids] {
+            th scope="row" {
+                span { (name) }
+                @if !other.is_empty() { " " small { (other.join(" · ")) } }
+                @if !student.unplaced.is_empty() { template { (submission::not_graded(student)) } }
+            }
             @for (column, (mark, problem)) in student.marks.iter().zip(problems).enumerate() {
                 (grid_cell(mark, problem, &section_id(row, column)))
             }

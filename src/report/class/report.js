@@ -14,21 +14,39 @@ function find(selector, kind) {
   return found;
 }
 
+const PRINTED_COLUMNS = 6;
+
 const grid = find("#grid", HTMLTableElement);
 const search = find("#search", HTMLInputElement);
 const result = find("#result", HTMLSelectElement);
 const dialog = find("dialog", HTMLDialogElement);
 const body = grid.tBodies[0];
+const byName = new Intl.Collator(undefined, { numeric: true });
 const rows = [...body.rows];
 const headings = [...grid.rows[0].cells];
 const marks = [...body.querySelectorAll("button")];
 
+const collator = new Intl.Collator("en", { sensitivity: "base" });
+const spellings = [..."abcdefghijklmnopqrstuvwxyz", "ae", "oe"];
+
 /** @type {(row: HTMLTableRowElement) => string} */
-const nameIn = (row) => row.cells[0].textContent ?? "";
+const nameIn = (row) => row.cells[0].firstChild?.textContent ?? "";
 /** @type {() => URLSearchParams} */
 const state = () => new URLSearchParams(location.hash.slice(1));
-/** @type {(text: string) => string} */
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize().toLowerCase();
+
+/**
+ * As it is typed on a plain keyboard. Letters such as ø, ł and đ have no accent to drop, but they sort
+ * with a plain one.
+ * @param {string} text
+ * @returns {string}
+ */
+function folded(text) {
+  const bare = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize().toUpperCase().toLowerCase();
+  return bare.replace(/[^ -~]/gu, (letter) => spellings.find((it) => collator.compare(it, letter) === 0) ?? letter);
+}
+
+rows.sort((a, b) => byName.compare(nameIn(a), nameIn(b)));
+const searched = new Map(rows.map((row) => [row, folded(`${row.cells[0].textContent} ${row.dataset.ids ?? ""}`)]));
 
 /**
  * @param {Record<string, string>} changes An empty value takes its key away.
@@ -57,8 +75,10 @@ function filter(name, wanted) {
 
   /** @type {(mark: HTMLButtonElement) => boolean} */
   const fits = (mark) => [mark.dataset.result, mark.dataset.kind, ""].includes(result.value);
+  const words = folded(name).split(/[\s,]+/);
   for (const row of rows) {
-    row.hidden = !([...row.querySelectorAll("button")].some(fits) && folded(nameIn(row)).includes(folded(name.trim())));
+    const isFound = words.every((word) => searched.get(row)?.includes(word));
+    row.hidden = !(isFound && [...row.querySelectorAll("button")].some(fits));
   }
 
   const shown = rows.filter((row) => !row.hidden).length;
@@ -77,7 +97,7 @@ function sort(column, isDescending) {
   for (const heading of headings) heading.ariaSort = null;
   headings[column].ariaSort = order;
 
-  // The rows come in the order of their names. One without a mark is last either way.
+  // A row without a mark is last either way.
   const keyed = rows.map((row, place) => ({ row, key: column === 0 ? place : Number(row.cells[column].dataset.value) }));
   const marked = keyed.filter(({ key }) => !Number.isNaN(key));
   marked.sort((a, b) => (isDescending ? b.key - a.key : a.key - b.key));
@@ -102,7 +122,7 @@ let opened;
  * @returns {void}
  */
 function reveal(student, problem) {
-  const row = rows.find((row) => nameIn(row) === student);
+  const row = rows.find((row) => row.dataset.student === student);
   const mark = row?.cells[headings.findIndex((it, at) => at > 0 && it.textContent === problem)]?.querySelector("button");
   if (mark === opened) return;
 
@@ -117,6 +137,7 @@ function reveal(student, problem) {
   find("#who", HTMLElement).textContent = nameIn(row);
   // Markup that the grader wrote, in which everyone else's text is already escaped.
   find("#opened", HTMLElement).innerHTML = find(`#${mark.dataset.open}`, HTMLScriptElement).text;
+  find("#opened", HTMLElement).append(row.querySelector("template")?.content.cloneNode(true) ?? "");
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
 }
@@ -160,7 +181,7 @@ headings.forEach((heading, column) => {
 body.addEventListener("click", ({ target }) => {
   const cell = target instanceof Element ? target.closest("button")?.closest("td") : null;
   const row = cell?.closest("tr");
-  if (cell && row) go({ student: nameIn(row), problem: headings[cell.cellIndex].textContent ?? "" }, true);
+  if (cell && row) go({ student: row.dataset.student ?? "", problem: headings[cell.cellIndex].textContent ?? "" }, true);
 });
 body.addEventListener("focusin", ({ target }) => {
   if (target instanceof HTMLButtonElement) stopAt(target);
@@ -176,6 +197,22 @@ grid.addEventListener("keydown", (event) => {
   event.preventDefault();
   neighbour(cell, event.key)?.focus();
 });
+
+// Paper does not scroll, so the table is cut into parts that each have the names.
+addEventListener("beforeprint", () => {
+  const parts = [];
+  for (let first = 1; first < headings.length - 1; first += PRINTED_COLUMNS) {
+    const part = document.createElement("table");
+    part.append(...[...grid.children].map((child) => child.cloneNode(true)));
+    for (const row of part.rows) {
+      const cells = [...row.cells].slice(0, -1);
+      for (const cell of [...cells.slice(1, first), ...cells.slice(first + PRINTED_COLUMNS)]) cell.remove();
+    }
+    parts.push(part);
+  }
+  find("#printed", HTMLElement).replaceChildren(...parts);
+});
+addEventListener("afterprint", () => find("#printed", HTMLElement).replaceChildren());
 
 addEventListener("popstate", show);
 show();

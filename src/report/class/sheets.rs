@@ -1,10 +1,12 @@
 //! The marks as spreadsheets: the gradebook, and the roster filled in for uploading.
 //! Both must open correctly in Excel, and no text in them may run as a formula.
 
+use std::path::Path;
+
 use super::{cell, total};
 use crate::base::error::Result;
 use crate::base::text;
-use crate::batch::{Class, Enrolment};
+use crate::batch::{Class, Enrolment, Roster, Upload};
 
 /// A leading apostrophe keeps a spreadsheet from running the text as a formula.
 fn inert(cell: String) -> String {
@@ -22,6 +24,15 @@ pub fn sheet(
     delimiter: u8,
     has_byte_order_mark: bool,
 ) -> Result<Vec<u8>> {
+    let rows = rows.into_iter().map(|row| row.into_iter().map(inert));
+    as_they_are(rows, delimiter, has_byte_order_mark)
+}
+
+fn as_they_are(
+    rows: impl Iterator<Item = impl Iterator<Item = String>>,
+    delimiter: u8,
+    has_byte_order_mark: bool,
+) -> Result<Vec<u8>> {
     let start = if has_byte_order_mark { "\u{FEFF}" } else { "" };
     let mut writer = csv::WriterBuilder::new();
     let mut sheet = writer
@@ -31,7 +42,7 @@ pub fn sheet(
         .from_writer(Vec::from(start));
 
     for row in rows {
-        sheet.write_record(row.into_iter().map(inert))?;
+        sheet.write_record(row)?;
     }
     Ok(sheet.into_inner()?)
 }
@@ -68,19 +79,20 @@ pub fn gradebook(class: &Class) -> Result<Vec<u8>> {
     gradebook_of(class.problems.iter().map(|it| &it.id), rows.collect())
 }
 
-/// Also returns what the teacher should know before uploading it.
-pub fn upload(class: &Class, enrolment: &Enrolment) -> Result<(Vec<u8>, Vec<String>)> {
-    let mut roster = enrolment.roster.clone();
-    let (column, mut notes) = roster.column_for(&enrolment.column, class.points());
+/// `earlier` is where the last one is. Also returns what the teacher should know before uploading it.
+pub fn upload(
+    class: &Class,
+    enrolment: &Enrolment,
+    earlier: &Path,
+) -> Result<(Vec<u8>, Vec<String>)> {
+    let settled =
+        class.students.iter().zip(&enrolment.places).filter(|(it, _)| it.total().is_some());
+    let marks = settled.filter_map(|(student, place)| Some(((*place)?, total(student)))).collect();
+    let earlier = Roster::read(earlier, None).ok();
 
-    for (student, place) in class.students.iter().zip(&enrolment.places) {
-        let Some(row) = place.map(|at| &mut roster.rows[roster.people[at].row]) else { continue };
-        row.resize(row.len().max(column + 1), String::new());
-        if row[column].trim().eq_ignore_ascii_case("EX") {
-            notes.push(format!("{} is excused in the roster, and stays so", student.name));
-        } else {
-            row[column] = total(student);
-        }
-    }
-    Ok((sheet(roster.rows, roster.delimiter, roster.has_byte_order_mark)?, notes))
+    let Upload { rows, delimiter, has_byte_order_mark, stored, notes } =
+        enrolment.roster.clone().upload(&enrolment.column, class.points(), marks, earlier.as_ref());
+    let cell = |(at, cell): (usize, String)| if Some(at) == stored { cell } else { inert(cell) };
+    let rows = rows.into_iter().map(|row| row.into_iter().enumerate().map(cell));
+    Ok((as_they_are(rows, delimiter, has_byte_order_mark)?, notes))
 }

@@ -4,11 +4,12 @@
 use maud::{Markup, html};
 
 use super::{attention, cell};
+use crate::assignment::rounded;
 use crate::base::files;
 use crate::base::units::decimal;
-use crate::batch::{Class, Column, Mark, Status, decoded};
+use crate::batch::{Class, Column, Mark, Status, Student, decoded};
 use crate::judge::Grade;
-use crate::report::html::{graded, numbered};
+use crate::report::html::{graded_out_of, numbered};
 
 /// Bytes shown of all of a submission's files together.
 const SOURCE_SHOWN: usize = 24 << 10;
@@ -50,7 +51,9 @@ pub fn article(
                 Status::Graded => p.points {
                     (cell(mark)) " of " (decimal(problem.points, 2)) " points"
                     @if mark.is_decided { ", set by the teacher" }
-                    @if let Some(words) = attention::lateness(mark) { " · " (words) }
+                    @if let Some(words) = attention::lateness(mark) {
+                        " · " (words) (taken_off(mark, problem).unwrap_or_default())
+                    }
                 },
                 Status::Missing => p { "No submission was found for this problem." },
                 Status::Ambiguous | Status::Unplaced => p.doubt { "Not marked yet: " (note) "." },
@@ -62,8 +65,27 @@ pub fn article(
             @if let Some(comment) = &mark.comment { p.comment { "From the teacher: " (comment) } }
             @for remark in &mark.remarks { p { "Note: " (remark) "." } }
 
-            @if let Some(grade) = grade.filter(|_| mark.status == Status::Graded) { (graded(grade, false)) }
+            @if let Some(grade) = grade.filter(|_| mark.status == Status::Graded) { (graded_out_of(grade, problem.points, false)) }
             @for source in sources(class, mark) { (source) }
+        }
+    }
+}
+
+/// What the work earned by itself, and what lateness took off that.
+fn taken_off(mark: &Mark, problem: &Column) -> Option<String> {
+    let earned = rounded(mark.graded.as_ref()?.share * problem.points);
+    let [earned, lost] = [earned, earned - mark.score].map(|it| decimal(it, 2));
+    (lost != "0").then(|| format!(": {earned} earned, and {lost} taken off"))
+}
+
+/// The student's files that no mark was made from.
+pub fn not_graded(student: &Student) -> Markup {
+    html! {
+        @if !student.unplaced.is_empty() {
+            section {
+                h2 { "Files that were not graded" }
+                ul { @for file in &student.unplaced { li { b { (file.file) } ": " (file.reason) } } }
+            }
         }
     }
 }

@@ -18,6 +18,11 @@ const MESSAGE_COLUMNS: usize = 120;
 
 /// With `is_open`, the table of cases starts unfolded.
 pub fn graded(grade: &Grade, is_open: bool) -> Markup {
+    graded_out_of(grade, grade.max_score, is_open)
+}
+
+/// The same where the whole problem is worth `points`.
+pub fn graded_out_of(grade: &Grade, points: f64, is_open: bool) -> Markup {
     html! {
         (score(grade))
         @if let Some(message) = &grade.compile_message {
@@ -25,7 +30,7 @@ pub fn graded(grade: &Grade, is_open: bool) -> Markup {
             (quoted(message, 8 * TEXT_SHOWN))
         } @else {
             (smallest_failures(grade))
-            (groups(grade))
+            (groups(grade, points))
             details open[is_open] {
                 summary { "Every case" }
                 (case_table(&grade.cases, &grade.limits))
@@ -52,12 +57,13 @@ fn score(grade: &Grade) -> Markup {
     }
 }
 
-fn groups(grade: &Grade) -> Markup {
+fn groups(grade: &Grade, points: f64) -> Markup {
+    let scale = if grade.max_score > 0.0 { points / grade.max_score } else { 1.0 };
     html! {
         @for group in &grade.groups {
             p {
                 (group.name) ": "
-                (decimal(group.score, 2)) " of " (decimal(group.max_score, 2)) " points"
+                (decimal(scale * group.score, 2)) " of " (decimal(scale * group.max_score, 2)) " points"
                 @if !group.unmet.is_empty() { ", as it requires " (group.unmet.join(", ")) }
             }
         }

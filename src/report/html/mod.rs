@@ -12,7 +12,7 @@ pub mod statement;
 use maud::{Markup, PreEscaped, html};
 
 pub use self::case::failure;
-pub use self::grade::{case_row, case_table, graded, limits_in_words};
+pub use self::grade::{case_row, case_table, graded, graded_out_of, limits_in_words};
 use crate::base::text;
 use crate::base::verdict::Verdict;
 

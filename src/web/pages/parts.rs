@@ -99,7 +99,7 @@ pub fn mark(mark: &LiveMark, most: f64) -> Markup {
         @match mark.lateness {
             Lateness::Days(days, percent) => small { (text::count(days as usize, "day")) " late, −" (points(percent)) "%" },
             Lateness::Closed => small { "after it closed" },
-            Lateness::None | Lateness::Unknown => {},
+            Lateness::None | Lateness::Unknown(_) => {},
         }
         @if let Some(note) = &mark.note { small { (note) } }
     }

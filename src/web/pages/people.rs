@@ -29,7 +29,8 @@ pub async fn change(visitor: Visitor, form: Form) -> Answer<Html<String>> {
             let enrolled = accounts.enrol(&Roster::parse(&file.name, &file.content, None).map_err(invalid)?)?;
             html! {
                 (passwords(&enrolled.users))
-                @if !enrolled.existing.is_empty() { p.done role="status" { (text::count(enrolled.existing.len(), "account")) " existed already." } }
+                @if !enrolled.existing.is_empty() { p.done role="status" { (text::count(enrolled.existing.len(), "account")) " existed already: " (enrolled.existing.join(", ")) "." } }
+                @for row in &enrolled.passed_over { p.doubt role="status" { (row) } }
             }
         } else {
             passwords(&[accounts.add(form.get("name"), Some(form.get("full_name")), form.given("admin").is_some())?])

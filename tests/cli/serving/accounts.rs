@@ -142,6 +142,12 @@ fn a_roster_gives_each_new_person_an_account_or_nobody() {
     assert_eq!(names("ALee\n\nBo Chen\n"), (json!([["Bo-Chen", "Bo Chen"]]), json!(["alee"])));
     assert_eq!(names("이름;학번\n김민준;20271234\n").0, json!([["20271234", "김민준"]]));
 
+    let spaced = "username, name, email\nann1, \"Example, Ann\", ann@example.org\n";
+    assert_eq!(names(spaced).0, json!([["ann1", "Example, Ann"]]));
+    let classroom = "identifier,github_username,github_id,name\n\"Fox, Ed\",moon-cat,11,\n\"Roe, Di\",,,\n,,12,\n";
+    assert_eq!(names(classroom).0, json!([["moon-cat", "Fox, Ed"], ["Roe-Di", "Roe, Di"]]));
+    dir.run("user import r.csv").says("already: moon-cat, Roe-Di").says("r.csv:4 has no name");
+
     dir.file("r.csv", "Cy\nDee Day\ndee day\n")
         .run("user import r.csv")
         .exits(2)
