@@ -3,6 +3,8 @@
 //! text only in [`render`], which spells out the characters that a browser would hide.
 
 mod case;
+#[cfg(feature = "server")]
+mod dollars;
 mod grade;
 #[cfg(feature = "server")]
 mod nesting;

@@ -11,7 +11,7 @@ use pulldown_cmark::{Event, Options, Parser};
 use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{RenderConfig, Storage};
 
-use super::nesting;
+use super::{dollars, nesting};
 
 /// A longer statement, or a longer or deeper formula, is shown as it was typed.
 const LONGEST: usize = 1 << 20;
@@ -43,12 +43,12 @@ fn rendered(text: &str, pictures: HashMap<String, String>) -> Option<String> {
         return None;
     }
 
-    let markdown = markdown_for(text);
+    let markdown = dollars::hidden(&markdown_for(text));
     let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let tags_in = |html: &str| html.matches('<').count() - html.matches("</").count();
     let mut our_tags = 0;
     let mut formula = |latex: &str, mode| {
-        let event = formula(latex, mode);
+        let event = formula(&dollars::restored(latex), mode);
         if let Event::InlineHtml(mathml) = &event {
             our_tags += tags_in(mathml);
         }
@@ -66,6 +66,7 @@ fn rendered(text: &str, pictures: HashMap<String, String>) -> Option<String> {
 
     let mut dirty = String::new();
     pulldown_cmark::html::push_html(&mut dirty, events);
+    let dirty = dollars::restored(&dirty);
     let is_plain = tags_in(&dirty) <= MOST_TAGS + our_tags && nesting::depth(&dirty).is_some();
     is_plain.then(|| cleaned(&dirty, pictures))
 }

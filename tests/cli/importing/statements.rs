@@ -1,0 +1,47 @@
+//! Dollar signs and bars in an imported statement, as the site shows it.
+
+use super::kattis::kattis;
+use crate::serving::Server;
+
+#[test]
+fn prices_are_text_and_formulas_keep_their_bars() {
+    // Each text, with the formulas and the cells that it has, and some of its HTML.
+    let examples = [
+        ("It costs $5, or $8 for two.", 0, 0, "It costs $5, or $8 for two."),
+        (
+            "Pay $5-$8, US$3 or\nUS$4, or **$1**/$2.",
+            0,
+            0,
+            "$5-$8, US$3 or\nUS$4, or <strong>$1</strong>/$2.",
+        ),
+        ("Pay 5$, or 8$ for two.", 0, 0, "Pay 5$, or 8$ for two."),
+        ("Pay $5 ($n$ times), or $8 for $m$.", 2, 0, "Pay $5 (<math"),
+        ("$5$, $5 \\le n$, $a$, $b$, the $2$nd, 10$^9$ and $$1 + 2$$", 7, 0, "nd, 10<math"),
+        ("$5 \\text{ if } x$ and \\$3", 1, 0, "and $3"),
+        (
+            "`$5-$8` [a](http://a.test/$1/$2)\n\n    $1,$2",
+            0,
+            0,
+            "<code>$5-$8</code> <a href=\"http://a.test/$1/$2\"",
+        ),
+        ("| $|s|$ | b |\n|-|-|\n| $1 \\le |s| \\le 9$ | last |", 2, 2, "<td>last</td>"),
+        ("a|b\n-|-\n$$|x|$$|last\n$\\|x\\|$|a \\| b", 2, 4, "<td>a | b</td>"),
+        ("|a|b|\n|-|-|\n|$5|$8|\n|`$`|`$`|\n|$x|y$|", 0, 6, "<td>$5</td><td>$8</td>"),
+        ("> |a|b|\n> |-|-|\n> |$2|s|$|last|", 1, 2, "<td>last</td>"),
+    ];
+
+    let dir = kattis("problem_format_version: 2025-09\nlimits: {time_limit: 1}");
+    for (number, (text, ..)) in examples.iter().enumerate() {
+        dir.file("p/statement/problem.en.md", format!("BEGIN\n\n{text}\n\nEND\n"));
+        dir.run(&format!("import p --id p{number}")).exits(0);
+    }
+
+    let server = Server::start(&dir, "");
+    let reader = server.add(&dir, "ann").signed_in();
+    for (number, (text, formulas, cells, part)) in examples.into_iter().enumerate() {
+        let page = reader.page(&format!("/problems/p{number}"));
+        let html = page.between("BEGIN", "END");
+        let counts = (html.matches("<math").count(), html.matches("<td").count());
+        assert!(counts == (formulas, cells) && html.contains(part), "{text} became {html}");
+    }
+}
