@@ -30,22 +30,33 @@ exit 3"#;
 /// It writes the points and a message to two files.
 pub const LEMON: &str = r#"
 program "$1" "$2" "$3" "$4" score message || exit 3
-awk -v most="$4" 'NF { print "points " int($1) / most; exit }' score >&2
+awk -v most="$4" 'NF { printf "points %.17g\n", int($1) / most; exit }' score >&2
 cat message >&2 2>/dev/null
 exit 7"#;
 
-/// It finds its files by name, and prints a percentage.
+/// It finds its files by name, and prints a percentage, which earns whole points.
 pub const SYZOJ: &str = r#"
 cp "$2" user_out && : > code || exit 3
 percent=$(program) || exit 3
-awk -v percent="$percent" 'BEGIN { print "points " (percent == "" ? "none" : percent / 100) }' >&2
+awk -v percent="$percent" -v most="$4" 'BEGIN {
+  if (percent == "") print "points none"
+  else printf "points %.17g\n", percent == 100 ? 1 : int(percent * most / 100) / most
+}' >&2
 exit 7"#;
 
-/// Hydro reads testlib's points as a share up to 1, and as a percentage above that.
+/// Hydro reads testlib's points as a share up to 1 and as a percentage above that, and gives whole
+/// points. It goes by the message, since `_pc` exits with any code.
 pub const HYDRO_POINTS: &str = r#"
 program "$1" "$2" "$3" 2> said
 code=$?
-awk -v code=$code 'code == 7 && $1 == "points" && $2 > 1 { $2 /= 100 } { print }' said >&2
+awk -v most="$4" 'NR == 1 && sub(/^(points |partially correct [(])/, "") {
+  share = $1 + 0
+  if (share > 1) share /= 100
+  $1 = sprintf("points %.17g", share == 1 ? 1 : int(most * share) / most)
+  is_partial = 1
+}
+{ print }
+END { exit is_partial }' said >&2 || exit 7
 exit $code"#;
 
 impl Draft<'_> {

@@ -61,6 +61,11 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.config.title = either(["title", "nome"]).as_str().unwrap_or_default().into();
     draft.config.limits.time = seconds(amount(either(["time_limit", "timeout"]))?)?;
     draft.config.limits.memory = mebibytes(amount(either(["memory_limit", "memlimit"]))?)?;
+    if draft.config.limits.time.is_none() || draft.config.limits.memory.is_none() {
+        draft
+            .doubts
+            .push(format!("a limit that {name} leaves out is none in CMS, and the default here"));
+    }
 
     let file = |key: &str, usual: &str| {
         let stated = config.get(key).map(|it| it.as_str().unwrap_or_default());
@@ -75,6 +80,9 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     match named(folder, &["check", "cor"], &["checker", "correttore"]).first() {
         Some(path) => draft.config.checker = Some(draft.adapted_checker(path, adapter::CMS)?),
         None => {
+            draft.doubts.push(
+                "CMS rejects an extra or a missing blank line before the output's end; here that is forgiven".into(),
+            );
             draft.config.compare =
                 Some(Compare { mode: Mode::Tokens, by_line: true, ..Compare::default() })
         }
@@ -85,7 +93,9 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     }
 
     let subtasks = plan::read(draft, folder, &config)?;
-    take_subtasks(draft, &subtasks, config["score_type"].as_str())?;
+    // task-maker adds up the cases of a lone subtask, where CMS by itself wants them all.
+    let usual = (name == CONFIGS[0] && subtasks.len() == 1).then_some("sum");
+    take_subtasks(draft, &subtasks, config["score_type"].as_str().or(usual))?;
     solutions::take(draft, folder, &subtasks)?;
     take_statements(draft, folder)
 }

@@ -1,6 +1,6 @@
 //! Reads which cases a task has, and in which subtasks: from `gen/cases.gen`, `gen/GEN` or `task.yaml`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -62,20 +62,39 @@ pub fn read(draft: &mut Draft, folder: &Path, config: &Value) -> Result<Vec<Subt
             plan.follow(draft, line.trim(), file.ends_with(".gen"))
                 .map_err(|error| error.context(format!("{file}:{number}")))?;
         }
-    } else {
-        let stored =
-            (0..).take_while(|it| folder.join(format!("input/input{it}.txt")).exists()).count();
-        let count = config["n_input"].as_u64().map_or(stored, |it| it as usize);
-        ensure!(count <= MOST_CASES, Problem, "`n_input` is over {MOST_CASES}; correct it");
-        (0..count).for_each(|_| plan.add(Input::Stored));
+    }
+
+    let declared = config["n_input"].as_u64().map(|count| count as usize);
+    ensure!(declared <= Some(MOST_CASES), Problem, "`n_input` is over {MOST_CASES}; correct it");
+    let stated = score_parameters(draft, config, file.is_some());
+    match (file, declared) {
+        (Some(_), None) => {}
+        (Some(file), Some(count)) if stated.is_null() => {
+            if count > plan.count {
+                draft.lose(format!(
+                    "cases: `n_input` is {count}, and {file} has only {}",
+                    plan.count
+                ));
+            }
+        }
+        (_, Some(count)) => plan.resize(count),
+        (None, None) => {
+            let is_stored =
+                |number: &usize| folder.join(format!("input/input{number}.txt")).exists();
+            plan.resize((0..).take_while(is_stored).count());
+        }
     }
 
     let count = plan.count;
     ensure!(count > 0, Problem, "it has no cases in gen/GEN, and no input/input0.txt; add them");
     let mut subtasks = plan.subtasks;
-    let stated = &config["score_type_parameters"];
     if let Some(groups) = stated.as_array().filter(|it| !it.is_empty()) {
         return regrouped(subtasks, groups);
+    }
+    if number(stated).is_some() {
+        // Points for each case replace the subtasks.
+        let cases = subtasks.into_iter().flat_map(|subtask| subtask.cases).collect();
+        subtasks = vec![Subtask { cases, is_implied: true, ..Subtask::default() }];
     }
     if subtasks[0].is_implied {
         ensure!(
@@ -102,7 +121,32 @@ pub fn read(draft: &mut Draft, folder: &Path, config: &Value) -> Result<Vec<Subt
     Ok(subtasks)
 }
 
+/// CMS heeds them only beside `score_type` and `n_input`. With neither a plan nor a count it loads
+/// nothing, and they are all that there is to go by.
+fn score_parameters<'a>(draft: &mut Draft, config: &'a Value, has_plan: bool) -> &'a Value {
+    let stated = &config["score_type_parameters"];
+    let is_heeded =
+        if config["n_input"].is_null() { !has_plan } else { !config["score_type"].is_null() };
+    if is_heeded || stated.is_null() {
+        return stated;
+    }
+
+    draft.left.push(
+        "`score_type_parameters`: CMS ignores it without both `score_type` and `n_input`".into(),
+    );
+    &Value::Null
+}
+
 impl Plan {
+    /// Drops the cases from this number on, or adds stored ones up to it.
+    fn resize(&mut self, count: usize) {
+        for subtask in &mut self.subtasks {
+            subtask.cases.retain(|(number, _)| *number < count);
+        }
+        self.count = self.count.min(count);
+        (self.count..count).for_each(|_| self.add(Input::Stored));
+    }
+
     fn last(&mut self) -> &mut Subtask {
         if self.subtasks.is_empty() {
             self.subtasks.push(Subtask { is_implied: true, ..Subtask::default() });
@@ -174,7 +218,9 @@ impl Plan {
 /// Each of CMS's groups has its points, and the next so many cases or those whose numbers it matches.
 fn regrouped(subtasks: Vec<Subtask>, stated: &[Value]) -> Result<Vec<Subtask>> {
     let names: Vec<_> = subtasks.iter().map(|it| it.name.clone()).collect();
-    let cases: Vec<_> = subtasks.into_iter().flat_map(|it| it.cases).collect();
+    let mut cases: Vec<_> = subtasks.into_iter().flat_map(|it| it.cases).collect();
+    // CMS sorts their names as text, so 1000 comes before 101.
+    cases.sort_by_cached_key(|(number, _)| format!("{number:03}"));
     let mut unused = cases.iter();
 
     let wrong = "correct `score_type_parameters`: give each subtask its points and its cases";
@@ -183,8 +229,21 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[Value]) -> Result<Vec<Subtask>> {
             .map(|(key, at)| group.get(key).unwrap_or(&group[at]));
         let own: Vec<_> = match which.as_u64() {
             Some(count) => unused.by_ref().take(count as usize).cloned().collect(),
+            None if which.is_array() => {
+                let find = |name: &Value| {
+                    let name = format!("{:0>3}", scalar(name));
+                    let at =
+                        cases.binary_search_by_key(&name, |(number, _)| format!("{number:03}"));
+                    let lacking = format!(
+                        "a subtask has the case {}, which is missing; add it",
+                        text::line(&name)
+                    );
+                    Ok(cases[at.ok().or_fault(Fault::Problem, lacking)?].clone())
+                };
+                items(which).into_iter().map(find).collect::<Result<_>>()?
+            }
             None => {
-                let pattern = items(which).into_iter().map(scalar).collect::<Vec<_>>().join("|");
+                let pattern = scalar(which);
                 let pattern =
                     nesting::regex(&format!("^(?:{pattern})")).or_fault(Fault::Problem, wrong)?;
                 cases
@@ -206,5 +265,12 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[Value]) -> Result<Vec<Subtask>> {
             ..Subtask::default()
         })
     };
-    stated.iter().enumerate().map(subtask).collect()
+    let mut subtasks: Vec<_> = stated.iter().enumerate().map(subtask).collect::<Result<_>>()?;
+
+    // CMS runs the cases of no subtask too, for no points.
+    let scored: HashSet<_> =
+        subtasks.iter().flat_map(|subtask| &subtask.cases).map(|case| case.0).collect();
+    cases.retain(|(number, _)| !scored.contains(number));
+    subtasks.extend((!cases.is_empty()).then(|| Subtask { cases, ..Subtask::default() }));
+    Ok(subtasks)
 }

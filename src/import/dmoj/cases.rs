@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::judging::{self, Points};
+use super::line_ends::UnixLineEnds;
 use super::{CASE_KEYS, CONFIG};
 use crate::base::error::{Fault, OrFault, Result, bail, ensure, fault};
 use crate::base::nesting;
 use crate::base::{clean, files};
 use crate::import::draft::Draft;
-use crate::import::yaml::{items, merged, number, scalar};
+use crate::import::yaml::{amount, items, merged, scalar};
 use crate::judge::failure_in_words;
 use crate::problem::{CaseEntry, GroupScore, Problem};
 use crate::program::{Program, Source};
@@ -45,6 +46,7 @@ pub fn take(draft: &mut Draft, config: &Value, points: Points) -> Result<()> {
     let pretests = items(&config["pretest_test_cases"])
         .into_iter()
         .map(|it| merged(it, &json!({"points": 0})));
+    let pretest_count = pretests.len();
     let parts: Vec<_> = pretests.chain(listed).collect();
 
     draft.keeps_repeats = true;
@@ -52,7 +54,7 @@ pub fn take(draft: &mut Draft, config: &Value, points: Points) -> Result<()> {
     let (mut batches, mut gate, mut alone) = (Vec::new(), Vec::new(), Vec::new());
     for (position, part) in (1..).zip(&parts) {
         let settings = merged(config, part);
-        let points = number(&settings["points"]).unwrap_or(1.0);
+        let mut points = amount(&settings["points"])?.unwrap_or(1.0);
         let mut requires = gate.clone();
 
         let name = match part["batched"].as_array() {
@@ -75,6 +77,9 @@ pub fn take(draft: &mut Draft, config: &Value, points: Points) -> Result<()> {
                 }
 
                 let name = format!("secret/batch-{}", batches.len() + 1);
+                if position > pretest_count {
+                    points = batch_points(cases.draft, &name, members, points)?;
+                }
                 for (position, member) in (1..).zip(members) {
                     cases.take_one(format!("{name}/{position}"), member, &settings, points)?;
                 }
@@ -99,6 +104,18 @@ pub fn take(draft: &mut Draft, config: &Value, points: Points) -> Result<()> {
         draft.group_each("secret", &alone, &[]);
     }
     Ok(())
+}
+
+/// The judge reports each case with its own points, which are the batch's only if it has none.
+fn batch_points(draft: &mut Draft, name: &str, members: &[Value], stated: f64) -> Result<f64> {
+    let own = members.iter().map(|member| Ok(amount(&member["points"])?.unwrap_or(stated)));
+    let own = own.collect::<Result<Vec<_>>>()?;
+    if own.iter().any(|points| *points != own[0]) {
+        draft.lose(format!(
+            "points that differ between the cases of {name}: the highest hold for all"
+        ));
+    }
+    Ok(own.into_iter().reduce(f64::max).unwrap_or(stated))
 }
 
 /// The cases that the names in the archive give, as they would be listed.
@@ -147,6 +164,14 @@ fn matched(draft: &mut Draft, archive: &Path, patterns: &Value) -> Result<Vec<Va
         draft.left.push(draft.listed(&unmatched, "that no pattern matches"));
     }
 
+    let declared = patterns["case_points"].as_array().map_or(found.len(), Vec::len);
+    if declared != found.len() {
+        draft.lose(format!(
+            "cases or their points: `case_points` lists {declared}, and the archive holds {}",
+            found.len()
+        ));
+    }
+
     let part = |(at, (is_batch, members)): (usize, (bool, BTreeMap<_, Value>))| {
         let mut members: Vec<_> = members.into_values().collect();
         let mut part = if is_batch { json!({"batched": members}) } else { members.remove(0) };
@@ -172,8 +197,8 @@ impl Cases<'_, '_> {
         let (mut input, mut answer) = (self.file(&settings["in"])?, self.file(&settings["out"])?);
 
         if !settings["generator"].is_null() && (input.is_none() || answer.is_none()) {
-            let is_told =
-                !settings["generator_args"].is_null() || !settings["generator_in"].is_null();
+            let is_told = !items(&settings["generator_args"]).is_empty()
+                || !settings["generator_in"].is_null();
             ensure!(
                 input.is_none() || !is_told,
                 Problem,
@@ -190,7 +215,7 @@ impl Cases<'_, '_> {
             if settings["binary_data"] == true {
                 Box::new(blob.reader())
             } else {
-                Box::new(clean::case_file(blob.reader()))
+                Box::new(UnixLineEnds::new(clean::case_file(blob.reader())))
             }
         });
         self.draft.store_case(&name, Some(input), Some(answer))?;
@@ -256,10 +281,8 @@ impl Cases<'_, '_> {
         let spelled = |value: &Value| {
             value.as_bool().map_or(scalar(value), |it| if it { "True" } else { "False" }.into())
         };
-        let args: Vec<_> = items(settings.get("generator_args").unwrap_or(&own["args"]))
-            .into_iter()
-            .map(spelled)
-            .collect();
+        let given = Some(items(&settings["generator_args"])).filter(|args| !args.is_empty());
+        let args: Vec<_> = given.unwrap_or(items(&own["args"])).into_iter().map(spelled).collect();
         let stdin = self.file(&settings["generator_in"])?.map_or_else(Blob::empty, Ok)?;
 
         let mut runner = open

@@ -44,6 +44,14 @@ def same_tokens(output: bytes, answer: bytes, **_: Any) -> bool:
     return Counter(output.split()) == Counter(answer.split())
 
 
+def same_trimmed_lines(output: bytes, answer: bytes, filter_new_line: bool = False, **_: Any) -> bool:
+    def lines(data: bytes) -> list[bytes]:
+        every = data.replace(b"\r", b"\n").split(b"\n")
+        return [line.rstrip() for line in every if line or not filter_new_line]
+
+    return lines(output) == lines(answer)
+
+
 def share_of_lines(output: bytes, answer: bytes, point_value: float, **_: Any) -> CheckerResult | bool:
     got, wanted = filled_lines(output), filled_lines(answer)
     if len(got) > len(wanted) or not wanted:
@@ -67,6 +75,7 @@ def weighted_lines(output: bytes, answer: bytes, point_value: float, **settings:
 
 BUILT_IN: dict[str, Callable[..., CheckerResult | bool]] = {
     "easy": same_letters,
+    "rstripped": same_trimmed_lines,
     "sorted": same_tokens,
     "unordered": same_tokens,
     "linecount": share_of_lines,

@@ -15,7 +15,7 @@ use crate::program::Source;
 
 const BRIDGE: &str = "dmoj_bridge.py";
 /// Those that no mode of comparing matches, and that the bridge has.
-const BRIDGED: [&str; 5] = ["easy", "linecount", "linematches", "sorted", "unordered"];
+const BRIDGED: [&str; 6] = ["easy", "linecount", "linematches", "rstripped", "sorted", "unordered"];
 /// What DMOJ tells a Python checker, and Tribunal does not.
 const UNTOLD: [&str; 8] = [
     "submission_source",
@@ -27,6 +27,8 @@ const UNTOLD: [&str; 8] = [
     "['batch']",
     "['case']",
 ];
+/// DMOJ defines it for the entry as well as for the submission.
+const DEFINITION: &str = "#define SIGNATURE_GRADER 1\n";
 const PROGRAM_KEYS: &str = "files lang type flags args_format_string time_limit memory_limit compiler_time_limit \
     preprocessing_time feedback cached";
 
@@ -99,7 +101,6 @@ fn comparison(name: &str, args: &Value) -> Option<Compare> {
     Some(match (name, args["error_mode"].as_str().unwrap_or("default")) {
         ("standard", _) => standard,
         ("identical", _) => Compare { mode: Mode::Exact, ..Compare::default() },
-        ("rstripped", _) if args["filter_new_line"] != true => Compare::default(),
         ("sorted", _) if args["split_on"] != "whitespace" => {
             Compare { any_order: true, ..standard }
         }
@@ -251,17 +252,18 @@ fn take_signature_grader(draft: &mut Draft, settings: &Value) -> Result<()> {
     let [entry, header] = ["entry", "header"].map(|key| draft.named(&scalar(&settings[key])));
     let (entry, header) = (entry?, header?);
     let is_c = files::extension(&entry) == "c";
+    let code = draft.bytes(&entry)?;
+    // A byte-order mark is allowed only at the start, where the definition goes.
+    let code = code.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&code);
 
     for extension in ["c", "cpp"].into_iter().filter(|it| is_c || *it == "cpp") {
         let (header_name, submission) = (files::name(&header), format!("solution.{extension}"));
-        let joined = format!(
-            "#define SIGNATURE_GRADER\n#include \"{header_name}\"\n#include \"{submission}\"\n"
-        );
+        let joined = format!("{DEFINITION}#include \"{header_name}\"\n#include \"{submission}\"\n");
         let main = format!("grader.{extension}");
 
         let folder = format!("driver/{extension}");
         for (name, bytes) in [
-            (&main, draft.bytes(&entry)?),
+            (&main, [DEFINITION.as_bytes(), b"#line 1\n", code].concat()),
             (&header_name, draft.bytes(&header)?),
             (&format!("with_header.{extension}"), joined.into()),
         ] {

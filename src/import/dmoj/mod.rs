@@ -5,6 +5,7 @@
 
 mod cases;
 mod judging;
+mod line_ends;
 
 use std::path::Path;
 

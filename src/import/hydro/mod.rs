@@ -1,5 +1,6 @@
 //! Hydro's test data, which `config.yaml` describes, alone or inside an exported problem.
 
+mod names;
 mod subtasks;
 
 use std::path::{Path, PathBuf};
@@ -86,7 +87,12 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     take_description(draft, folder)?;
     take_extra_files(draft, &data, &config)?;
     take_judging(draft, &data, &config)?;
-    subtasks::take(draft, &data, &config, config["checker_type"] == "lemon")?;
+    // The adapters of judges that give part of a case's points must know those, to round as Hydro does.
+    let judge = draft.config.checker.as_ref().or(draft.config.interactor.as_ref());
+    let is_whole = config["type"] != "interactive"
+        && ["hustoj", "qduoj"].iter().any(|kind| config["checker_type"] == *kind);
+    let gives_points = judge.is_some_and(|judge| judge.path.ends_with("-adapter")) && !is_whole;
+    subtasks::take(draft, &data, &config, gives_points)?;
     take_rates(draft, &config);
 
     for path in files::children(&folder.join("std")) {
@@ -171,6 +177,12 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
         "syzoj" => draft.adapted_checker(&path, adapter::SYZOJ)?,
         _ => return refuse(&format!("the unknown checker type `{}`", text::line(kind))),
     });
+    if kind == "kattis" && draft.mentions(&path, &["score.txt"])? {
+        draft.lose_file(
+            &path,
+            "Hydro reads its score.txt only for a wrong answer, as that case's points",
+        );
+    }
     if draft.mentions(&path, &["user_code", "\"code\"", "'code'", "\"score(", "\"status("])? {
         draft.lose_file(&path, "it reads the submission's source, or sets a score in its message");
     }
@@ -179,7 +191,7 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
 
 fn testlib(draft: &mut Draft, path: &Path, role: &str) -> Result<CheckerEntry> {
     let entry = draft.checker(path, Protocol::Testlib)?;
-    if !draft.gives_points(path)? {
+    if !draft.gives_points(path)? && !draft.mentions(path, &["_pc("])? {
         return Ok(entry);
     }
     draft.adapt(role, &draft.source(&(&entry).into())?, &[], adapter::HYDRO_POINTS)

@@ -2,19 +2,20 @@
 //!
 //! Points that are not stated are what is left of 100, shared in whole numbers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::names::{self, NamedCase};
 use crate::base::error::{Fault, OrFault, Result};
 use crate::base::units::{Size, Time, number_and_unit};
 use crate::import::account::refuse;
 use crate::import::draft::{Draft, mebibytes, seconds};
-use crate::import::yaml::{items, merged, number, scalar};
+use crate::import::yaml::{items, number, scalar};
 use crate::problem::{CaseEntry, GroupScore, pairs};
 
-/// `tells_points` is for a checker that takes the case's points as an argument.
+/// `tells_points` is for a checker that gives part of a case's points, and takes those as an argument.
 pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) -> Result<()> {
     let mut subtasks: Vec<_> = items(&config["subtasks"]).into_iter().cloned().collect();
     let count = items(&config["cases"]).len();
@@ -27,23 +28,29 @@ pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) 
     } else if subtasks.iter().all(|it| items(&it["cases"]).is_empty()) {
         subtasks = implied(draft, data, &subtasks)?;
     }
-    subtasks.sort_by_key(|it| it["id"].as_i64());
+    sort_by_id(&mut subtasks);
+    let ids: Vec<_> = (1..)
+        .zip(&subtasks)
+        .map(|(position, subtask)| scalar(subtask.get("id").unwrap_or(&json!(position))))
+        .collect();
+    let known: HashSet<_> = ids.iter().collect();
 
-    let usual = merged(&json!({"time": "1s", "memory": "256m"}), config);
     let (mut times, mut memories) = (Vec::new(), Vec::new());
     draft.keeps_repeats = true;
 
-    for ((position, subtask), points) in (1..).zip(&subtasks).zip(shares(100.0, &subtasks)) {
+    for ((id, subtask), points) in ids.iter().zip(&subtasks).zip(shares(100.0, &subtasks)) {
         draft.lose_unknown_keys("a subtask", subtask, "id type score time memory if cases");
-        let folder = |id: &Value| format!("secret/subtask-{}", scalar(id));
-        let name = if subtasks.len() == 1 {
-            "secret".into()
-        } else {
-            folder(subtask.get("id").unwrap_or(&json!(position)))
-        };
-        let requires: Vec<_> = items(&subtask["if"]).into_iter().map(folder).collect();
+        let folder = |id: &str| format!("secret/subtask-{id}");
+        let name = if subtasks.len() == 1 { "secret".into() } else { folder(id) };
+        // A subtask that does not exist never fails.
+        let wanted = items(&subtask["if"]).into_iter().map(scalar);
+        let requires: Vec<_> = wanted
+            .filter(|other| other != id && known.contains(other))
+            .map(|other| folder(&other))
+            .collect();
 
-        let cases: Vec<_> = items(&subtask["cases"]).into_iter().cloned().collect();
+        let mut cases: Vec<_> = items(&subtask["cases"]).into_iter().cloned().collect();
+        sort_by_id(&mut cases);
         let kind = subtask["type"].as_str().unwrap_or("min");
         let mut scored = Vec::new();
         for ((position, case), share) in (1..).zip(&cases).zip(shares(points, &cases)) {
@@ -51,29 +58,35 @@ pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) 
             let name = format!("{name}/{position}");
             take_case(draft, data, &name, case)?;
 
-            let limits = merged(&merged(&usual, subtask), case);
-            times.push((name.clone(), time(&limits["time"])?));
-            memories.push(memory(&limits["memory"])?);
+            let limit = |key: &str| {
+                [case, subtask, config].into_iter().map(|own| &own[key]).find(|value| is_set(value))
+            };
+            times.push((name.clone(), time(limit("time").unwrap_or(&json!("1s")))?));
+            memories.push(memory(limit("memory").unwrap_or(&json!("256m")))?);
 
             let points = if kind == "sum" {
                 share
             } else {
                 number(&case["score"]).filter(|it| *it > 0.0).unwrap_or(points)
             };
-            let checker_args = tells_points.then(|| vec![points.max(1.0).to_string()]);
+            let checker_args =
+                tells_points.then(|| vec![if points > 0.0 { points } else { 1.0 }.to_string()]);
             draft.set_up(&name, CaseEntry { checker_args, ..CaseEntry::default() });
             scored.push((name, points));
         }
 
         match kind {
-            _ if scored.is_empty() => draft.lose(format!("subtask {position}: it has no cases")),
+            _ if scored.is_empty() => draft.lose(format!("subtask {id}: it has no cases")),
             "sum" => draft.group_each(&name, &scored, &requires),
-            "min" => draft.group(
-                &name,
-                scored.iter().map(|it| it.1).fold(f64::MAX, f64::min),
-                GroupScore::Lowest,
-                &requires,
-            ),
+            "min" => {
+                let least = scored.iter().map(|case| case.1).fold(points, f64::min);
+                if tells_points && scored.iter().any(|case| case.1 != least) {
+                    draft.lose(format!(
+                        "partial points in subtask {id}, whose cases have scores of their own"
+                    ));
+                }
+                draft.group(&name, least, GroupScore::Lowest, &requires);
+            }
             _ => return refuse(&format!("a subtask that is scored by `{kind}`")),
         }
     }
@@ -82,9 +95,21 @@ pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) 
     Ok(())
 }
 
+/// Hydro takes a zero or an empty text for a setting that is left out.
+fn is_set(value: &Value) -> bool {
+    !value.is_null() && *value != "" && value.as_f64() != Some(0.0)
+}
+
+/// The order decides who gets the odd points. Without an id on each, it stays as written.
+fn sort_by_id(parts: &mut [Value]) {
+    if parts.iter().all(|part| part["id"].is_i64()) {
+        parts.sort_by_key(|part| part["id"].as_i64());
+    }
+}
+
 fn take_case(draft: &mut Draft, data: &Path, name: &str, case: &Value) -> Result<()> {
     let file = |key: &str| -> Result<Box<dyn std::io::Read>> {
-        Ok(match Some(&case[key]).filter(|it| !it.is_null() && *it != "/dev/null") {
+        Ok(match Some(&case[key]).filter(|name| is_set(name) && *name != "/dev/null") {
             Some(file) => Box::new(draft.open(&draft.named_in(data, &scalar(file))?)?),
             None => Box::new(std::io::empty()),
         })
@@ -126,32 +151,17 @@ fn shares(total: f64, parts: &[Value]) -> Vec<f64> {
 fn implied(draft: &mut Draft, data: &Path, declared: &[Value]) -> Result<Vec<Value>> {
     let mut subtasks: BTreeMap<u64, Value> =
         declared.iter().filter_map(|it| Some((it["id"].as_u64()?, it.clone()))).collect();
-    let mut cases = pairs::find(data)?;
-    alphanumeric_sort::sort_slice_by_str_key(&mut cases, |it| &it.name);
 
-    for case in cases {
-        let is_interactive = draft.config.interactor.is_some();
-        if !case.has_input || !(case.has_answer || is_interactive) {
-            draft.lose_file(
-                if case.has_input { &case.input } else { &case.answer },
-                "it is in no pair",
-            );
+    for NamedCase { input, answer, subtask: id, number } in named_cases(draft, data)? {
+        if answer.is_none() && draft.config.interactor.is_none() {
+            draft.lose_file(&data.join(input), "it is in no pair");
             continue;
         }
-
-        let stem = case.name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let before =
-            stem.strip_suffix(['-', '_']).filter(|_| stem != case.name).unwrap_or_default();
-        let id = before[before.trim_end_matches(|c: char| c.is_ascii_digit()).len()..]
-            .parse::<u64>()
-            .ok();
 
         let kind = if id.is_some() { "min" } else { "sum" };
         let subtask =
             subtasks.entry(id.unwrap_or(1)).or_insert(json!({"id": id.unwrap_or(1), "type": kind}));
-        let name =
-            |path: &Path| path.strip_prefix(data).unwrap_or(path).to_string_lossy().into_owned();
-        let member = json!({"input": name(&case.input), "output": case.has_answer.then(|| name(&case.answer))});
+        let member = json!({"id": number, "input": input, "output": answer});
         match subtask["cases"].as_array_mut() {
             Some(members) => members.push(member),
             None => subtask["cases"] = json!([member]),
@@ -160,12 +170,41 @@ fn implied(draft: &mut Draft, data: &Path, declared: &[Value]) -> Result<Vec<Val
     Ok(subtasks.into_values().collect())
 }
 
-/// A bare number is in milliseconds.
+/// The cases that Hydro finds. If it would find none, any pairs are better than no problem.
+fn named_cases(draft: &mut Draft, data: &Path) -> Result<Vec<NamedCase>> {
+    let mut cases = names::find(data);
+    let takes_any = cases.is_empty();
+    let taken: HashSet<_> = cases
+        .iter()
+        .flat_map(|case| case.answer.iter().chain([&case.input]))
+        .map(|name| data.join(name))
+        .collect();
+
+    let mut others = pairs::find(data)?;
+    others.retain(|case| !taken.contains(&case.input) && !taken.contains(&case.answer));
+    alphanumeric_sort::sort_slice_by_str_key(&mut others, |case| &case.name);
+
+    let name = |path: &Path| path.strip_prefix(data).unwrap_or(path).to_string_lossy().into_owned();
+    for case in others {
+        if !case.has_input {
+            draft.lose_file(&case.answer, "it is in no pair");
+        } else if takes_any {
+            let answer = case.has_answer.then(|| name(&case.answer));
+            cases.push(NamedCase { input: name(&case.input), answer, subtask: None, number: None });
+        } else {
+            draft.leave(&case.input, "Hydro does not take a file of this name for a case");
+        }
+    }
+    Ok(cases)
+}
+
+/// A bare number is in milliseconds, unless it is a fraction in quotes.
 fn time(value: &Value) -> Result<Time> {
     let count = number_and_unit(&scalar(value)).and_then(|(count, unit)| match unit.as_str() {
         "s" => Some(count),
-        "" | "ms" => Some(count / 1e3),
-        "us" => Some(count / 1e6),
+        "" if value.is_string() && count.fract() != 0.0 => Some(count),
+        "" | "m" | "ms" => Some(count / 1e3),
+        "u" | "us" => Some(count / 1e6),
         _ => None,
     });
     seconds(count)?.or_fault(
@@ -177,7 +216,7 @@ fn time(value: &Value) -> Result<Time> {
 fn memory(value: &Value) -> Result<Size> {
     let count = number_and_unit(&scalar(value)).and_then(|(count, unit)| {
         match unit.trim_end_matches(['i', 'b']) {
-            "k" => Some(count / 1024.0),
+            "k" => Some((count / 1024.0).ceil()),
             "" | "m" => Some(count),
             "g" => Some(count * 1024.0),
             _ => None,

@@ -93,3 +93,38 @@ fn what_cannot_be_kept_is_named() {
     task("").file("p/check/manager.cpp", "").refuses("a manager");
     task("").file("p/gen/GEN", "#ST: many").refuses("gen/GEN:1");
 }
+
+#[test]
+fn score_parameters_count_only_beside_a_type_and_a_count() {
+    for (settings, score) in [
+        ("score_type_parameters: [[10, 2], [90, 1]]", 40.0),
+        ("score_type: GroupMin\nn_input: 3\nscore_type_parameters: [[10, 2], [90, 1]]", 10.0),
+        (
+            "score_type: GroupMin\nn_input: 3\nscore_type_parameters: [[15, ['001']], [85, ['002']]]",
+            15.0,
+        ),
+        ("score_type: Sum\nn_input: 3\nscore_type_parameters: 7", 14.0),
+    ] {
+        let dir = task(settings);
+        dir.run("import p").exits(0).says("took 3 cases").says("blank line");
+        assert_eq!(dir.file("w.c", c(WRONG_FROM_THREE)).score_of("w.c"), score, "{settings}");
+    }
+}
+
+#[test]
+fn a_lone_subtask_is_a_sum_only_to_task_maker() {
+    for (config, score) in [("task.yaml", 0.0), ("task.yaml.orig", 50.0)] {
+        let dir = task("");
+        dir.file(&format!("p/{config}"), TASK).file("p/gen/GEN", "#ST: 100\n1\n3\n");
+        dir.run("import p").exits(0);
+        assert_eq!(dir.score_of("-- echo 2"), score, "{config}");
+    }
+}
+
+#[test]
+fn cases_that_are_counted_must_be_there() {
+    task("n_input: 4").loses("`n_input` is 4");
+    task("n_input: 4\nscore_type: Sum\nscore_type_parameters: 25").refuses("input3.txt");
+    task("n_input: 3\nscore_type: GroupMin\nscore_type_parameters: [[100, ['000', '007']]]")
+        .refuses("007");
+}

@@ -128,3 +128,55 @@ fn what_cannot_be_kept_is_named() {
         .file("p/k.py", "def check(submission_source): pass")
         .refuses("`submission_source`");
 }
+
+#[test]
+fn a_batch_is_worth_the_points_of_its_cases() {
+    let batch = |second: u32| {
+        dmoj(&format!(
+            "test_cases: [{{batched: [{{in: 1.in, out: 1.out, points: 7}}, {{in: 2.in, out: 2.out, points: {second}}}]}}]"
+        ))
+    };
+    let dir = batch(7);
+    dir.run("import p").exits(0);
+    assert_eq!(dir.score_of("w.c"), 7.0);
+    batch(3).loses("points that differ");
+    dmoj("test_cases: [{in: 1.in, points: many}]").refuses("not a plain number");
+}
+
+#[test]
+fn points_for_cases_that_the_archive_lacks_are_lost() {
+    dmoj("archive: d.zip\ntest_cases: {case_points: [40, 60]}")
+        .zip("p/d.zip", &[("1.in", b"1"), ("1.out", b"2")])
+        .loses("`case_points` lists 2");
+}
+
+#[test]
+fn empty_arguments_give_way_to_the_generators_own_and_a_lone_cr_ends_a_line() {
+    let dir = dmoj("generator: {source: gen.c, args: [4]}\ntest_cases: [{generator_args: []}]");
+    dir.file("p/gen.c", c(r#"printf("%s\r5\r\n6\r", argv[1]);"#)).run("import p").exits(0);
+    assert_eq!(dir.read("problems/p/tests/secret/1.in"), "4\n5\n6\n");
+}
+
+#[test]
+fn rstripped_counts_every_line() {
+    if !has("python3") {
+        return;
+    }
+    for (args, scores) in
+        [("{}", [10.0, 0.0, 0.0, 0.0]), ("{filter_new_line: true}", [10.0, 10.0, 10.0, 0.0])]
+    {
+        let dir = dmoj(&format!("{ONE_CASE}checker: {{name: rstripped, args: {args}}}"));
+        dir.run("import p").exits(0);
+        let outputs = ["2 \\n", "2", "2\\n\\n", " 2\\n"];
+        assert_eq!(outputs.map(|output| dir.score_of(&format!("-- printf '{output}'"))), scores);
+    }
+}
+
+#[test]
+fn the_entry_of_a_signature_grader_knows_that_it_is_one() {
+    let dir = dmoj(&format!("{ONE_CASE}signature_grader: {{entry: main.c, header: twice.h}}"));
+    dir.file("p/twice.h", "int twice(int);");
+    dir.file("p/main.c", "#include <stdio.h>\n#include \"twice.h\"\nint main() { printf(\"%d\\n\", twice(SIGNATURE_GRADER)); }");
+    dir.run("import p").exits(0);
+    dir.file("a.c", "int twice(int n) { return 2 * n; }").grade("a.c").is("AC");
+}

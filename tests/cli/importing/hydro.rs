@@ -94,3 +94,47 @@ fn only_a_judges_config_keeps_pairs_from_being_graded_in_place() {
         dir.file("p/config.yml", config).run("grade ./p a.sh").exits(2).says("tribunal import");
     }
 }
+
+#[test]
+fn partial_points_are_rounded_down() {
+    for (kind, checker) in [
+        ("testlib", r#"fputs("points 0.5 half", stderr); return 7;"#),
+        ("testlib", r#"/* _pc(50) */ fputs("partially correct (50) half", stderr); return 50;"#),
+        ("syzoj", r#"puts("50");"#),
+    ] {
+        let cases = "cases: [{input: 1.in, output: 1.out, score: 33}]";
+        let dir = hydro(&format!("checker_type: {kind}\nchecker: chk.c\n{cases}"), &[1]);
+        dir.file("p/chk.c", c(checker)).run("import p").exits(0);
+        let score = dir.score_of("-- echo 2");
+        assert!((score - 16.0).abs() < 1e-9, "{checker} gave {score}");
+    }
+}
+
+#[test]
+fn subtasks_follow_the_judges_defaults() {
+    let dir = hydro(
+        "time: 2s\nsubtasks:
+        - {score: 20, time: 0, memory: ~, if: [9], cases: [{input: 1.in, output: 1.out, score: 50}]}
+        - {score: 5, type: sum, cases: [{id: 2, input: 1.in, output: 1.out}, {id: 1, input: 2.in, output: 2.out}]}",
+        &[1, 2],
+    );
+    dir.run("import p").exits(0).says("2 s and 256 MiB");
+    assert_eq!(dir.score_of("-- echo 2"), 23.0);
+}
+
+#[test]
+fn only_the_names_that_hydro_knows_are_cases() {
+    for (input, answer, score) in [
+        ("a#.in.txt", "a#.ans.txt", 50.0),
+        ("input#.txt", "output#.txt", 50.0),
+        ("a.in#", "a.ou#", 50.0),
+        ("#-large.in", "#-large.out", 50.0),
+        ("a1-#.in", "a1-#.out", 0.0),
+    ] {
+        let dir = hydro("time: 1s", &[]);
+        dir.doubles(&format!("p/{input}"), &format!("p/{answer}"), &[1, 2]);
+        dir.doubles("p/sample.in", "p/sample.out", &[1]);
+        dir.run("import p").exits(0).says("took 2 cases").says("sample.in");
+        assert_eq!(dir.score_of("-- echo 2"), score, "{input}");
+    }
+}
