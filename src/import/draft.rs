@@ -30,6 +30,9 @@ use crate::problem::{
     CaseEntry, Config, Group, GroupScore, MAX_CASE_SIZE, check_case_name, ensure_inside, is_sample,
 };
 
+/// How a file starts that Git LFS has not fetched.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
 pub struct Draft<'a> {
     /// With links resolved.
     pub package: PathBuf,
@@ -205,14 +208,20 @@ impl<'a> Draft<'a> {
     /// Unpacks a zip of the package's, and returns the folder, which may then be read.
     pub fn unpack(&mut self, zip: &Path) -> Result<PathBuf> {
         self.open(zip)?;
-        let scratch = tempfile::tempdir()?;
-        let folder = scratch.path().join(files::name(zip));
+        let folder = self.scratch()?.join(files::name(zip));
 
         Unpacking { encoding: self.settings.encoding, ..Unpacking::LARGE }.unpack(
             zip,
             &folder,
             self.cancel,
         )?;
+        Ok(folder)
+    }
+
+    /// An empty folder that lasts as long as the draft, and may be read like the package.
+    pub fn scratch(&mut self) -> Result<PathBuf> {
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path().to_owned();
         self.archives.push(scratch);
         Ok(folder)
     }
@@ -271,13 +280,17 @@ impl<'a> Draft<'a> {
         self.constants.fill(text)
     }
 
+    pub fn bytes_with_constants(&self, path: &Path) -> Result<Vec<u8>> {
+        Ok(match String::from_utf8(self.bytes(path)?) {
+            Ok(text) => self.with_constants(text).into_bytes(),
+            Err(binary) => binary.into_bytes(),
+        })
+    }
+
     /// Copies a file or a folder to the same place in the problem.
     pub fn copy(&mut self, path: &Path) -> Result<()> {
         for file in self.files_at(path)? {
-            let bytes = match String::from_utf8(self.bytes(&file)?) {
-                Ok(text) => self.with_constants(text).into_bytes(),
-                Err(binary) => binary.into_bytes(),
-            };
+            let bytes = self.bytes_with_constants(&file)?;
             self.write(&self.relative(&file), &bytes[..])?;
         }
         Ok(())
@@ -310,10 +323,18 @@ impl<'a> Draft<'a> {
         }
 
         for (extension, content) in [("in", input), ("out", answer)] {
-            let Some(content) = content else { continue };
+            let Some(mut content) = content else { continue };
             let file = format!("tests/{name}.{extension}");
             ensure!(!self.has_written(&file), Problem, "two cases are named {name}; rename one");
-            self.write(&file, content)?;
+
+            let mut start = Vec::new();
+            content.by_ref().take(LFS_POINTER.len() as u64).read_to_end(&mut start)?;
+            if start == LFS_POINTER {
+                self.lose(
+                    "cases that are only pointers to Git LFS; fetch them with `git lfs pull`",
+                );
+            }
+            self.write(&file, start.as_slice().chain(content))?;
         }
         Ok(())
     }

@@ -15,9 +15,13 @@ use crate::base::files;
 use crate::import::account::refuse;
 use crate::import::draft::Draft;
 use crate::import::yaml::{merged, words};
-use crate::problem::CaseEntry;
+use crate::problem::{CaseEntry, is_within};
 
-const DEEPEST: usize = 16;
+pub const DEEPEST: usize = 16;
+/// The folders under `data/` whose cases are judged.
+pub const ROOTS: [&str; 2] = ["sample", "secret"];
+/// A folder's settings, under their legacy name and their current one.
+pub const SETTINGS_FILES: [&str; 2] = ["testdata.yaml", "test_group.yaml"];
 const KEYS: &str = "on_reject grading grader_flags input_validator_flags output_validator_flags accept_score reject_score \
     range args input_validator_args output_validator_args input_visualizer_args output_visualizer_args max_score \
     score_aggregation require_pass scoring full_feedback hint description";
@@ -33,17 +37,27 @@ pub struct Folder {
     pub folders: Vec<Folder>,
 }
 
+/// Whether this is an answer without its input.
+fn lacks_input(path: &Path) -> bool {
+    files::extension(path) == "ans" && !path.with_extension("in").exists()
+}
+
 impl Folder {
-    pub fn read(draft: &Draft, package: &Path) -> Result<Self> {
-        let data = package.join("data");
+    pub fn read(draft: &mut Draft, data: &Path, is_scored: bool) -> Result<Self> {
         ensure!(data.is_dir(), Problem, "it has no data folder; generate or add the cases");
 
         // Listed first for its checks: no link leaves the package, loops or multiplies the files.
-        draft.files_at(&data)?;
-        Self::read_at(draft, &data, String::new(), &Value::Null)
+        draft.files_at(data)?;
+        Self::read_at(draft, data, String::new(), &Value::Null, is_scored)
     }
 
-    fn read_at(draft: &Draft, path: &Path, name: String, inherited: &Value) -> Result<Self> {
+    fn read_at(
+        draft: &mut Draft,
+        path: &Path,
+        name: String,
+        inherited: &Value,
+        is_scored: bool,
+    ) -> Result<Self> {
         ensure!(
             name.split('/').count() <= DEEPEST,
             Problem,
@@ -51,8 +65,8 @@ impl Folder {
         );
 
         let own = merged(
-            &draft.yaml(&path.join("testdata.yaml"))?,
-            &draft.yaml(&path.join("test_group.yaml"))?,
+            &draft.yaml(&path.join(SETTINGS_FILES[0]))?,
+            &draft.yaml(&path.join(SETTINGS_FILES[1]))?,
         );
         let settings = merged(inherited, &own);
         let mut folder = Self { name, own, settings, cases: BTreeMap::new(), folders: Vec::new() };
@@ -64,14 +78,28 @@ impl Folder {
                 continue;
             } else if child.is_dir() {
                 let name = below(files::name(&child));
-                if name.contains('/') || ["sample", "secret"].contains(&name.as_str()) {
-                    folder.folders.push(Self::read_at(draft, &child, name, &folder.settings)?);
+                if name.contains('/') || ROOTS.contains(&name.as_str()) {
+                    folder.folders.push(Self::read_at(
+                        draft,
+                        &child,
+                        name,
+                        &folder.settings,
+                        is_scored,
+                    )?);
                 }
             } else if files::extension(&child) == "in" && !folder.name.is_empty() {
                 let settings =
                     merged(&folder.settings, &draft.yaml(&child.with_extension("yaml"))?);
                 folder.cases.insert(below(files::stem(&child)), (child, settings));
+            } else if is_within(&folder.name, "secret") && lacks_input(&child) {
+                draft.lose_file(&child, "its case has no .in file");
             }
+        }
+
+        let has_settings = folder.own.as_object().is_some_and(|own| !own.is_empty());
+        let is_empty = folder.cases.is_empty() && folder.folders.is_empty();
+        if is_scored && has_settings && is_empty && folder.name.starts_with("secret/") {
+            draft.lose(format!("the group data/{}: it has settings and no cases", folder.name));
         }
 
         folder.folders.retain(|inner| !inner.all_cases().is_empty());

@@ -1,6 +1,7 @@
 //! Kattis and ICPC packages, in the legacy format and in 2025-09 with its drafts.
 
 mod data;
+mod generators;
 mod included;
 mod judging;
 mod original;
@@ -81,13 +82,41 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
     take_description(draft, package, &metadata.yaml)?;
     take_limits(draft, package, &metadata.yaml["limits"], metadata.is_legacy)?;
 
-    let data = Folder::read(draft, package)?;
+    let completed = generators::complete(draft, package, metadata.is("interactive"))?;
+    if !completed.data.is_dir() {
+        // Why no case could be made says more than that there is none.
+        draft.ensure_nothing_lost()?;
+    }
+    let data = Folder::read(draft, &completed.data, metadata.is("scoring"))?;
+    if !completed.is_accounted_for && data.folders.iter().all(|folder| folder.name != "secret") {
+        account_for_samples_alone(draft, package);
+    }
     data.take_cases(draft, &metadata)?;
     included::take(draft, package)?;
 
     judging::take(draft, package, &metadata, &data)?;
     take_input_validators(draft, package, &data)?;
     submissions::take(draft, package, metadata.is_legacy)
+}
+
+/// A problem with no input may need no more, but one with the means to make cases has not made them.
+fn account_for_samples_alone(draft: &mut Draft, package: &Path) {
+    let is_sign = |path: &PathBuf| {
+        files::name(path).starts_with("gen")
+            || draft.language_of(path).is_some()
+            || data::SETTINGS_FILES.iter().any(|name| path.ends_with(format!("secret/{name}")))
+    };
+    let signs = children_of(package, &["data", "data/secret"]).into_iter().filter(is_sign);
+
+    match signs.chain(children_of(package, &["generators"])).next() {
+        Some(path) => draft.lose(format!(
+            "the secret cases: it has {}, but data/secret holds none; generate them",
+            draft.relative(&path)
+        )),
+        None => {
+            draft.doubts.push("data/secret holds no cases, so only the samples are judged".into())
+        }
+    }
 }
 
 fn refuse_unsupported(package: &Path, metadata: &Metadata) -> Result<()> {
@@ -205,7 +234,7 @@ fn take_input_validators(draft: &mut Draft, package: &Path, data: &Folder) -> Re
     }
 
     if package.join("generators").exists() {
-        draft.leave(&package.join("generators"), "the format does not say how to run them");
+        draft.leave(&package.join("generators"), "`regen` does not run them; the cases are stored");
     }
     Ok(())
 }

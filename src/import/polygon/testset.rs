@@ -29,6 +29,9 @@ pub fn take(draft: &mut Draft, problem: Node, set: Node) -> Result<()> {
     limits.memory = mebibytes(number_at("memory-limit")?.map(|bytes| bytes / MIB as f64))?;
 
     let tests = all(set, "tests/test");
+    if let Some(count) = number_at("test-count")?.filter(|count| *count > tests.len() as f64) {
+        draft.lose(format!("tests: problem.xml counts {count}, and lists only {}", tests.len()));
+    }
     let groups = all(set, "groups/group");
     let is_scored = tests.iter().chain(&groups).any(|node| points(node) > Some(0.0));
     draft.keeps_repeats = is_scored;

@@ -3,11 +3,14 @@
 mod archives;
 mod cms;
 mod dmoj;
+mod generators;
 mod hydro;
 mod kattis;
 mod pairs;
 mod pasted;
 mod polygon;
+#[cfg(feature = "server")]
+mod statements;
 
 use crate::test_dir::TestDir;
 use kattis::kattis;

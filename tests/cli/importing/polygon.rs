@@ -85,3 +85,10 @@ fn a_grader_becomes_a_driver() {
     assert_eq!(dir.file("w.c", "int twice(int n) { return n * n; }").score_of("w.c"), 80.0);
     scored("run-count=\"2\"", "", "").refuses("several runs");
 }
+
+#[test]
+fn tests_that_are_counted_and_not_listed_are_lost() {
+    let dir = scored("", "", "return 0;");
+    let xml = dir.read("p/problem.xml").replace("<tests>", "<test-count>3</test-count><tests>");
+    dir.file("p/problem.xml", xml).loses("counts 3, and lists only 2");
+}
