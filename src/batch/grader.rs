@@ -65,7 +65,7 @@ pub struct Graded {
     pub failure: Option<String>,
     /// False when a saved result was used.
     pub is_new: bool,
-    pub(super) key: Option<String>,
+    pub key: Option<String>,
 
     /// Whether the source is not UTF-8, and whether that is so of more than its comments.
     pub(super) is_legacy: bool,

@@ -1,6 +1,7 @@
 //! The text that `batch` prints, and the figures for each problem.
 //! The report and the JSON take their tallies from here too, so that all three agree.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Serialize;
@@ -62,9 +63,11 @@ pub fn json(class: &Class, out: &Path) -> Value {
 /// And how many results were saved from before.
 fn graded_now(class: &Class) -> (usize, usize) {
     let graded =
-        || class.marks().filter_map(|mark| mark.graded.as_ref()).filter(|it| !it.cases.is_empty());
-    let new = graded().filter(|it| it.is_new).count();
-    (new, graded().count() - new)
+        class.marks().filter_map(|mark| mark.graded.as_ref()).filter(|it| !it.cases.is_empty());
+    // The members of a group share one result.
+    let results: HashMap<_, _> = graded.map(|it| (&it.key, it.is_new)).collect();
+    let new = results.values().filter(|is_new| **is_new).count();
+    (new, results.len() - new)
 }
 
 fn list(heading: &str, points: &[Point], style: anstyle::Style) -> String {
