@@ -1,26 +1,25 @@
-//! Rebuilds when a built-in problem changes, and names the set by its content. Also chooses how the
-//! binary is linked.
+//! Lists the files of the built-in problems for `built_in.rs`, and computes a digest of them.
+
+use std::fmt::Write;
+use std::path::{Path, absolute};
+use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut digest = blake3::Hasher::new();
+    let (mut digest, mut list) = (blake3::Hasher::new(), String::new());
     for folder in ["problems", "reference"] {
         println!("cargo::rerun-if-changed={folder}");
         for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
             let entry = entry?;
+            let path = entry.path();
             if entry.file_type().is_file() {
-                digest.update(entry.path().as_os_str().as_encoded_bytes());
-                digest.update(blake3::hash(&std::fs::read(entry.path())?).as_bytes());
+                digest.update(path.as_os_str().as_encoded_bytes());
+                digest.update(blake3::hash(&fs::read(path)?).as_bytes());
+                writeln!(list, "({path:?}, include_bytes!({:?})),", absolute(path)?)?;
             }
         }
     }
-    let digest = digest.finalize().to_hex();
-    println!("cargo::rustc-env=BUILT_IN_DIGEST={}", &digest[..16]);
 
-    // Relocating the server's code would add 5 ms to every command, as each sandbox starts it again.
-    let is_static =
-        std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|it| it.contains("crt-static"));
-    if std::env::var("TARGET")?.ends_with("-linux-gnu") && !is_static {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("built_in_files.rs"), format!("&[{list}]"))?;
+    println!("cargo::rustc-env=BUILT_IN_DIGEST={}", &digest.finalize().to_hex()[..16]);
     Ok(())
 }

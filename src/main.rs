@@ -1,3 +1,11 @@
+//! Tribunal, an online-judge style grader. `docs/architecture.md` explains the crates behind it.
+
+#![forbid(unsafe_code)]
+
+mod built_in;
+mod cli;
+
 fn main() -> std::process::ExitCode {
-    tribunal::main()
+    tribunal_sandbox::enter();
+    cli::main()
 }

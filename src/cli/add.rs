@@ -5,18 +5,18 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use serde_json::json;
+use tribunal_authoring::author::add::{self, Added, Adder, NewCase};
+use tribunal_authoring::author::naming::Naming;
+use tribunal_authoring::author::{Held, random};
+use tribunal_authoring::report::author;
+use tribunal_base::error::{Context as _, Result, ensure};
+use tribunal_base::remedy::Remedy;
+use tribunal_engine::inputs::Aim;
+use tribunal_engine::problem::Problem;
+use tribunal_report::terminal::{self, Progress};
 
 use super::options::{Output, Seed};
 use super::{Context, Status, input};
-use crate::author::add::{self, Added, Adder, NewCase};
-use crate::author::naming::Naming;
-use crate::author::{Held, random};
-use crate::base::error::{Context as _, Result, ensure};
-use crate::base::remedy::Remedy;
-use crate::inputs::Aim;
-use crate::problem::Problem;
-use crate::report::author;
-use crate::report::terminal::{self, Progress};
 
 /// Add cases: the reference answers each input, and the pair is stored
 #[derive(clap::Args)]

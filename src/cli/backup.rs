@@ -5,13 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use serde_json::json;
+use tribunal_base::error::{Result, ensure};
+use tribunal_base::staging::StagedFolder;
+use tribunal_base::{files, text};
 
 use super::Status;
 use super::options::Output;
 use super::user::DataFolder;
-use crate::base::error::{Result, ensure};
-use crate::base::staging::StagedFolder;
-use crate::base::{files, text};
 
 /// Copy a server's data into a new folder, even while it runs
 #[derive(clap::Args)]

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::Result;
+use tribunal_course::assignment::Assignment;
+use tribunal_course::batch::{self, Roster, Settings};
+use tribunal_course::report::{self, summary};
+use tribunal_engine::Engine;
+use tribunal_engine::problem::Problem;
+use tribunal_report::terminal::{self, Progress};
 
 use super::options::{LimitArgs, Output, Scoring, encoding};
 use super::{Context, Status, remedies};
-use crate::assignment::Assignment;
-use crate::base::cancel::Cancel;
-use crate::base::error::Result;
-use crate::batch::{self, Roster, Settings};
-use crate::engine::Engine;
-use crate::problem::Problem;
-use crate::report::class::{self, summary};
-use crate::report::terminal::{self, Progress};
 
 /// Grade a whole class, and write a gradebook and reports
 #[derive(clap::Args)]
@@ -81,8 +81,8 @@ impl Args {
     /// This machine grades too only if it is given jobs.
     #[cfg(feature = "server")]
     fn grade_through_queue(&self, context: &Context, cancel: &Cancel) -> Result<Status> {
-        use crate::base::error::ensure;
-        use crate::sandbox::Level;
+        use tribunal_base::error::ensure;
+        use tribunal_sandbox::Level;
 
         ensure!(
             self.limits.allow_read.is_empty(),
@@ -132,7 +132,7 @@ impl Args {
         let progress = Progress::new("grading");
         let mut class = batch::grade(engine, &settings, cancel, &|total| progress.step(total))?;
         progress.say("writing the reports");
-        class::write(&mut class, &self.out, self.scoring.show_secret, cancel)?;
+        report::write(&mut class, &self.out, self.scoring.show_secret, cancel)?;
         drop(progress);
 
         for warning in &class.warnings {

@@ -1,10 +1,10 @@
 //! `completions`: a script for the shell, made from the same definitions as `--help`.
 
 use clap::CommandFactory;
+use tribunal_base::error::Result;
+use tribunal_report::terminal;
 
 use super::{Cli, Status};
-use crate::base::error::Result;
-use crate::report::terminal;
 
 /// Print a completion script for your shell
 #[derive(clap::Args)]

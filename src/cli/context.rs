@@ -10,19 +10,19 @@ use std::sync::Arc;
 use std::thread;
 
 use clap::{ColorChoice, ValueEnum};
+use tribunal_base::cache::{self, Cache};
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Context as _, Result, bail, ensure, fault};
+use tribunal_base::text;
+use tribunal_base::units::Size;
+use tribunal_engine::problem::{Catalog, Problem};
+use tribunal_engine::program::Languages;
+use tribunal_engine::{Engine, Settings};
+use tribunal_report::terminal;
+use tribunal_sandbox::{Inherited, Level};
 
 use super::remedies;
 use super::signals::Signals;
-use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Result, bail, ensure, fault};
-use crate::base::text;
-use crate::base::units::Size;
-use crate::cache::{self, Cache};
-use crate::engine::{Engine, Settings};
-use crate::problem::{Catalog, Problem};
-use crate::program::Languages;
-use crate::report::terminal;
-use crate::sandbox::{Inherited, Level};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -82,7 +82,7 @@ impl Context {
 
     pub fn catalog(&self) -> Catalog {
         let named = self.problems_dir.clone().filter(|folder| !folder.is_empty());
-        Catalog::new(named.map(Into::into), self.cache())
+        Catalog::new(named.map(Into::into), &crate::built_in::PROBLEMS, self.cache())
     }
 
     pub fn problem(&self, name: &str) -> Result<Problem> {

@@ -4,13 +4,14 @@
 
 use std::path::{Path, PathBuf};
 
+use tribunal_authoring::stress::StressTest;
+use tribunal_base::digest::Digest;
+use tribunal_base::error::Result;
+use tribunal_base::{staging, text};
+use tribunal_engine::judge::Counterexample;
+use tribunal_report::terminal;
+
 use super::options::SubmissionArgs;
-use crate::base::digest::Digest;
-use crate::base::error::Result;
-use crate::base::{staging, text};
-use crate::judge::Counterexample;
-use crate::report::terminal;
-use crate::stress::StressTest;
 
 /// How a submission was named on the command line.
 pub struct Rerun<'a> {

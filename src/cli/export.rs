@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use tribunal_base::error::{Context as _, Result};
+use tribunal_formats::export::{self, Form};
+use tribunal_formats::report;
+use tribunal_report::terminal::Progress;
 
 use super::options::Output;
 use super::{Context, Status};
-use crate::base::error::{Context as _, Result};
-use crate::export::{self, Form};
-use crate::report::import as report;
-use crate::report::terminal::Progress;
 
 /// Write a problem as a Kattis package, as plain files, or as a folder for students
 #[derive(clap::Args)]

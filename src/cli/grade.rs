@@ -8,21 +8,22 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clap::ValueEnum;
 use serde::Serialize;
+use tribunal_authoring::stress::{self, Programs, StressTest, TestedInput};
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::{Counterexample, Grade};
+use tribunal_engine::problem::Problem;
+use tribunal_engine::{Engine, Event, Job, Reading};
+use tribunal_report as report;
+use tribunal_report::grade::{Live, closing_line};
+use tribunal_report::style;
+use tribunal_report::terminal::{self, Progress};
 
 use super::counterexample::Rerun;
 use super::options::{Scoring, ShrinkBudget, SubmissionArgs};
 use super::watch::{self, Watched};
 use super::{Context, Status};
-use crate::base::cancel::Cancel;
-use crate::base::error::{Fault, Result};
-use crate::base::verdict::Verdict;
-use crate::engine::{Engine, Event, Job, Reading};
-use crate::judge::{Counterexample, Grade};
-use crate::problem::Problem;
-use crate::report::grade::{Live, closing_line};
-use crate::report::terminal::{self, Progress};
-use crate::report::{self, style};
-use crate::stress::{self, Programs, StressTest, TestedInput};
 
 /// An input of up to this many bytes is easy to read as it is.
 const SMALL_ENOUGH: u64 = 24;
@@ -274,7 +275,7 @@ impl Args {
         }
         self.format.render(grade, self.scoring.hide_secret, || {
             let further = match counterexample {
-                Some(found) => report::stress::after_grading(found, grade),
+                Some(found) => tribunal_authoring::report::stress::after_grading(found, grade),
                 None => self.hint(problem, grade).unwrap_or_default(),
             };
             further + &advice + &closing_line(grade)

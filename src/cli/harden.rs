@@ -6,22 +6,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
+use tribunal_authoring::author::add::{self, Adder, NewCase};
+use tribunal_authoring::author::naming::Naming;
+use tribunal_authoring::harden::{self, Given, Hardened, PREFIX, Settings};
+use tribunal_base::archive;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Context as _, Result};
+use tribunal_base::units::Time;
+use tribunal_base::verdict::Verdict;
+use tribunal_course::batch;
+use tribunal_engine::problem::Problem;
+use tribunal_engine::{Engine, OpenProblem, Options, Reading};
+use tribunal_report::terminal::{self, Progress};
+use tribunal_report::{self};
 
 use super::options::{Output, Seed};
 use super::{Context, Status};
-use crate::author::add::{self, Adder, NewCase};
-use crate::author::naming::Naming;
-use crate::base::archive;
-use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Result};
-use crate::base::units::Time;
-use crate::base::verdict::Verdict;
-use crate::batch;
-use crate::engine::{Engine, OpenProblem, Options, Reading};
-use crate::harden::{self, Given, Hardened, PREFIX, Settings};
-use crate::problem::Problem;
-use crate::report::terminal::{self, Progress};
-use crate::report::{self};
 
 /// Add the cases that catch mutants of the reference, and your wrong programs
 #[derive(clap::Args)]
@@ -112,8 +112,9 @@ impl Args {
             notes,
             found: &found,
         };
-        self.output
-            .print(printed, || report::harden::text(&found, &cases, !self.check, settings.seed))?;
+        self.output.print(printed, || {
+            tribunal_authoring::report::harden::text(&found, &cases, !self.check, settings.seed)
+        })?;
         Ok(if was_cancelled {
             Status::Interrupted
         } else {

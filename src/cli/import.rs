@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use serde_json::json;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Context as _, Detail, Fault, OrFault, Result, ensure, fault};
+use tribunal_base::files;
+use tribunal_base::units::{MIB, Size};
+use tribunal_engine::Engine;
+use tribunal_formats::import::{self, Companion, Finder, Package, Settings};
+use tribunal_formats::report;
+use tribunal_report::style;
+use tribunal_report::terminal::{self, Progress};
 
 use super::options::{Output, encoding};
 use super::{Context, Status, for_each, input, remedies};
-use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Fault, OrFault, Result, ensure, fault};
-use crate::base::files;
-use crate::base::units::{MIB, Size};
-use crate::engine::Engine;
-use crate::import::{self, Companion, Finder, Losses, Package, Settings};
-use crate::report::import as report;
-use crate::report::style;
-use crate::report::terminal::{self, Progress};
 
 const LARGEST_PASTE: u64 = 16 * MIB;
 
@@ -166,7 +166,11 @@ impl Args {
 
             if let Err(error) = &result {
                 let reason = error.worded(remedies::words);
-                let lost = error.detail::<Losses>().map_or(&[][..], |it| &it.0);
+                let lost = if let Some(Detail::ImportLosses(lost)) = error.detail() {
+                    &lost[..]
+                } else {
+                    &[]
+                };
                 failed.push(json!({ "from": package.label, "error": reason, "lost": lost }));
             }
             let result = result.with_context(|| format!("{} was not imported", package.label))?;

@@ -5,13 +5,13 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use crate::base::clean::{self, LineEnds, LoneCr};
-use crate::base::error::{Result, ensure};
-use crate::base::files;
-use crate::base::units::Size;
-use crate::problem::{MAX_CASE_SIZE, Problem};
-use crate::report::terminal;
-use crate::sandbox::Blob;
+use tribunal_base::clean::{self, LineEnds, LoneCr};
+use tribunal_base::error::{Result, ensure};
+use tribunal_base::files;
+use tribunal_base::units::Size;
+use tribunal_engine::problem::{MAX_CASE_SIZE, Problem};
+use tribunal_report::terminal;
+use tribunal_sandbox::Blob;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"

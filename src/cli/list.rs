@@ -1,12 +1,12 @@
 //! `list`: every problem that loads, and an error for each that does not.
 
 use serde_json::json;
+use tribunal_base::error::Result;
+use tribunal_report::catalog::{self, Summary};
+use tribunal_report::{style, terminal};
 
 use super::options::Output;
 use super::{Context, Status, remedies};
-use crate::base::error::Result;
-use crate::report::catalog::{self, Summary};
-use crate::report::{style, terminal};
 
 /// List your problems and the built-in ones
 #[derive(clap::Args)]

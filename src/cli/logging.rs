@@ -3,10 +3,9 @@
 
 use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::prelude::*;
-
-use crate::base::error::{Fault, OrFault, Result};
-use crate::base::text;
-use crate::report::terminal;
+use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_base::text;
+use tribunal_report::terminal;
 
 pub fn start() -> Result<()> {
     let wanted = std::env::var("TRIBUNAL_LOG").unwrap_or_default();

@@ -44,11 +44,10 @@ mod worker;
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser, Subcommand};
+use tribunal_base::error::{Detail, Error, Fault, Result};
+use tribunal_base::verdict::Verdict;
+use tribunal_report::{style, terminal};
 
-use crate::base::error::{Error, Fault, Result};
-use crate::base::verdict::Verdict;
-use crate::judge::CaseResult;
-use crate::report::{case, style, terminal};
 use context::Context;
 
 /// Grade programs as an online judge would: in a sandbox, with diffs and verdicts.
@@ -185,9 +184,8 @@ fn complain(context: &Context, error: &Error) -> Status {
         }
     };
 
-    if let Some(result) = error.detail::<CaseResult>() {
-        let title = format!("The reference on {}:", result.name);
-        terminal::note(&(case::details(&title, result) + "\n"));
+    if let Some(Detail::ReferenceFailed { report, .. }) = error.detail() {
+        terminal::note(report);
     }
     terminal::note(&style::error(&error.worded(remedies::words)));
     status

@@ -1,14 +1,14 @@
 //! `new`: starts a problem, and says what to do next.
 
 use serde_json::json;
+use tribunal_authoring::author::new::{self, Start};
+use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_base::text;
+use tribunal_engine::problem::Problem;
+use tribunal_report::style::{self, GOOD, paint};
 
 use super::options::Output;
 use super::{Context, Status};
-use crate::author::new::{self, Start};
-use crate::base::error::{Fault, OrFault, Result};
-use crate::base::text;
-use crate::problem::Problem;
-use crate::report::style::{self, GOOD, paint};
 
 /// Start a problem: a working skeleton, or an editable copy of another
 #[derive(clap::Args)]

@@ -9,17 +9,17 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use encoding_rs::Encoding;
 use serde::Serialize;
-
-use crate::base::error::Result;
-use crate::base::units::{Size, Time};
-use crate::base::verdict::Verdict;
-use crate::engine::{Engine, Options, Reading};
-use crate::judge::{CaseResult, Counterexample, SCHEMA};
-use crate::problem::{Overrides, Problem};
-use crate::program::{Language, Source};
-use crate::report::terminal::{self, Progress};
-use crate::report::{self, style};
-use crate::stress::{self, StressTest, TestedInput};
+use tribunal_authoring::stress::{self, StressTest, TestedInput};
+use tribunal_base::error::Result;
+use tribunal_base::units::{Size, Time};
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::{CaseResult, Counterexample, SCHEMA};
+use tribunal_engine::problem::{Overrides, Problem};
+use tribunal_engine::program::{Language, Source};
+use tribunal_engine::{Engine, Options, Reading};
+use tribunal_report as report;
+use tribunal_report::style;
+use tribunal_report::terminal::{self, Progress};
 
 pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     // What Windows calls these is not among the web's labels.

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{self, Builder};
 
-use crate::base::cancel::Cancel;
-use crate::base::error::Result;
-use crate::engine::Engine;
-use crate::queue::{Address, Link, Submitter, Worker};
-use crate::report::terminal;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::Result;
+use tribunal_engine::Engine;
+use tribunal_queue::{Address, Link, Submitter, Worker};
+use tribunal_report::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Many machines")]

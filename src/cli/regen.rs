@@ -1,13 +1,13 @@
 //! `regen`: rewrites generated files. Each problem changes wholly or not at all.
 
 use serde_json::json;
+use tribunal_authoring::author::regen::{self, Options};
+use tribunal_authoring::report::author;
+use tribunal_base::error::{Context as _, Result};
+use tribunal_report::terminal::{self, Progress};
 
 use super::options::Output;
 use super::{Context, Status, for_each};
-use crate::author::regen::{self, Options};
-use crate::base::error::{Context as _, Result};
-use crate::report::author;
-use crate::report::terminal::{self, Progress};
 
 /// Rewrite expected outputs from the reference, and generated inputs too
 #[derive(clap::Args)]

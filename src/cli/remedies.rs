@@ -2,7 +2,7 @@
 //!
 //! The core knows no flag's name. Each text must read well after a message and a semicolon.
 
-use crate::base::remedy::Remedy;
+use tribunal_base::remedy::Remedy;
 
 pub fn words(remedy: &Remedy) -> String {
     let fixed = match remedy {

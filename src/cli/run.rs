@@ -5,22 +5,22 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::FileType;
+use tribunal_authoring::author::naming::DEFAULT_GROUP;
+use tribunal_base::error::{Result, bail, ensure};
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::CaseData;
+use tribunal_engine::inputs::Validators;
+use tribunal_engine::judge::CaseResult;
+use tribunal_engine::problem::{Case, Problem};
+use tribunal_report::relay::Relay;
+use tribunal_report::run::{self, Ran};
+use tribunal_report::style;
+use tribunal_report::terminal::{self, Progress};
+use tribunal_sandbox::{Blob, Feed};
 
 use super::input::LiveInput;
 use super::options::{Output, SubmissionArgs};
 use super::{Context, Status, input};
-use crate::author::naming::DEFAULT_GROUP;
-use crate::base::error::{Result, bail, ensure};
-use crate::base::verdict::Verdict;
-use crate::engine::CaseData;
-use crate::inputs::Validators;
-use crate::judge::CaseResult;
-use crate::problem::{Case, Problem};
-use crate::report::relay::Relay;
-use crate::report::run::{self, Ran};
-use crate::report::style;
-use crate::report::terminal::{self, Progress};
-use crate::sandbox::{Blob, Feed};
 
 /// Build a program and run it once in the sandbox, with its time and memory
 #[derive(clap::Args)]

@@ -6,16 +6,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Fault, OrFault, Result, fault};
+use tribunal_base::units::Size;
+use tribunal_engine::Engine;
+use tribunal_report::{style, terminal};
+use tribunal_server::service::{Service, Settings};
+use tribunal_server::web;
+
 use super::queue::{QueueArgs, Role};
 use super::user::DataFolder;
 use super::{Context, Status, remedies};
-use crate::base::cancel::Cancel;
-use crate::base::error::{Fault, OrFault, Result, fault};
-use crate::base::units::Size;
-use crate::engine::Engine;
-use crate::report::{style, terminal};
-use crate::service::{Service, Settings};
-use crate::web;
 
 /// Run an online judge: a site for people, and an API for scripts
 #[derive(clap::Args)]

@@ -1,9 +1,10 @@
 //! `show`: a statement and its samples, and never a secret case.
 
+use tribunal_base::error::{Result, ensure};
+use tribunal_report::catalog::Description;
+
 use super::options::Output;
 use super::{Context, Status};
-use crate::base::error::{Result, ensure};
-use crate::report::catalog::Description;
 
 /// Show a problem's statement, limits and samples
 #[derive(clap::Args)]

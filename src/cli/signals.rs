@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::low_level;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::Result;
+use tribunal_base::lock;
+use tribunal_sandbox as sandbox;
 
 use super::Status;
-use crate::base::cancel::Cancel;
-use crate::base::error::Result;
-use crate::base::lock;
-use crate::sandbox;
 
 /// A second Ctrl-C that comes sooner is the same one, as `timeout` sends each signal twice.
 const ECHO: Duration = Duration::from_millis(500);

@@ -6,29 +6,30 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
+use tribunal_authoring::author::Held;
+use tribunal_authoring::author::add::{self, Added, Adder, NewCase};
+use tribunal_authoring::author::naming::{DEFAULT_GROUP, Naming};
+use tribunal_authoring::report;
+use tribunal_authoring::stress::{self, Programs, Search, StressTest, TestedInput};
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Context as _, Result, bail, ensure};
+use tribunal_base::text;
+use tribunal_base::units::Time;
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::Counterexample;
+use tribunal_engine::problem::{Origin, Problem};
+use tribunal_engine::program::Program;
+use tribunal_engine::{Engine, OpenProblem};
+use tribunal_report::grade;
+use tribunal_report::style::{self, GOOD, paint};
+use tribunal_report::terminal::{self, Progress};
+use tribunal_sandbox::{Blob, Level};
+use tribunal_shape as shape;
 
 use super::add::warn_of_ungrouped;
 use super::counterexample::{self, Rerun};
 use super::options::{Output, Seed, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
-use crate::author::Held;
-use crate::author::add::{self, Added, Adder, NewCase};
-use crate::author::naming::{DEFAULT_GROUP, Naming};
-use crate::base::cancel::Cancel;
-use crate::base::error::{Context as _, Result, bail, ensure};
-use crate::base::text;
-use crate::base::units::Time;
-use crate::base::verdict::Verdict;
-use crate::engine::{Engine, OpenProblem};
-use crate::judge::Counterexample;
-use crate::problem::{Origin, Problem};
-use crate::program::Program;
-use crate::report::style::{self, GOOD, paint};
-use crate::report::terminal::{self, Progress};
-use crate::report::{self, grade};
-use crate::sandbox::{Blob, Level};
-use crate::shape;
-use crate::stress::{self, Programs, Search, StressTest, TestedInput};
 use stand_ins::StandIns;
 
 /// Search for the smallest input on which a submission and the reference disagree

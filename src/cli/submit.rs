@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
+use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_engine::judge::Grade;
+use tribunal_engine::problem::is_sample;
+use tribunal_engine::program::{Lookup, Source};
+use tribunal_report::grade::{Live, closing_line};
+use tribunal_report::terminal::{self, Progress};
+use tribunal_server::service::Upload;
+use tribunal_server::store::SubmittedFile;
+use tribunal_server::web::client::Client;
+
 use super::grade::Format;
 use super::{Context, Status};
-use crate::base::error::{Fault, OrFault, Result};
-use crate::judge::Grade;
-use crate::problem::is_sample;
-use crate::program::{Lookup, Source};
-use crate::report::grade::{Live, closing_line};
-use crate::report::terminal::{self, Progress};
-use crate::service::Upload;
-use crate::store::SubmittedFile;
-use crate::web::client::Client;
 
 /// Have a server grade a submission
 #[derive(clap::Args)]

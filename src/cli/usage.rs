@@ -8,10 +8,10 @@ use std::error::Error as _;
 use clap::CommandFactory;
 use clap::builder::{StyledStr, Styles};
 use clap::error::ContextValue;
+use tribunal_base::text;
+use tribunal_report::{style, terminal};
 
 use super::{Cli, Status};
-use crate::base::text;
-use crate::report::{style, terminal};
 
 /// Clap itself prints help, the version, and an error that quotes only plain text.
 pub fn complain(error: clap::Error) -> Status {

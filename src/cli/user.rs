@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use encoding_rs::Encoding;
 use serde_json::json;
+use tribunal_base::error::{Result, ensure};
+use tribunal_base::text;
+use tribunal_course::batch::Roster;
+use tribunal_report::{style, terminal};
+use tribunal_server::service::{Accounts, Credentials};
+use tribunal_server::store::Store;
 
 use super::Status;
 use super::options::{self, Output};
-use crate::base::error::{Result, ensure};
-use crate::base::text;
-use crate::batch::Roster;
-use crate::report::{style, terminal};
-use crate::service::{Accounts, Credentials};
-use crate::store::Store;
 
 /// Add, list, reset and remove a server's accounts
 #[derive(clap::Args)]

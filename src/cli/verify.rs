@@ -1,13 +1,13 @@
 //! `verify`: checks each problem in turn, and changes none.
 
 use serde_json::json;
+use tribunal_authoring::author::verify::verify;
+use tribunal_authoring::report;
+use tribunal_base::error::{Context as _, Result};
+use tribunal_report::terminal::{self, Progress};
 
 use super::options::Output;
 use super::{Context, Status, for_each};
-use crate::author::verify::verify;
-use crate::base::error::{Context as _, Result};
-use crate::report;
-use crate::report::terminal::{self, Progress};
 
 /// Check that problems are fit to judge with: inputs, answers, reference and solutions
 #[derive(clap::Args)]

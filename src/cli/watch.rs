@@ -9,11 +9,11 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
-use crate::base::cancel::Cancel;
-use crate::base::digest::Stamp;
-use crate::base::error::Result;
-use crate::base::{files, lock};
-use crate::program::is_build_product;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::digest::Stamp;
+use tribunal_base::error::Result;
+use tribunal_base::{files, lock};
+use tribunal_engine::program::is_build_product;
 
 const POLL: Duration = Duration::from_millis(40);
 

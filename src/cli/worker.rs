@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use tribunal_base::error::{Result, ensure};
+use tribunal_base::text;
+use tribunal_base::units::Time;
+use tribunal_queue::Worker;
+use tribunal_report::terminal;
+
 use super::queue::{QueueArgs, worker_name};
 use super::{Context, Status};
-use crate::base::error::{Result, ensure};
-use crate::base::text;
-use crate::base::units::Time;
-use crate::queue::Worker;
-use crate::report::terminal;
 
 /// Grade the jobs that `serve` and `batch` put in a queue
 #[derive(clap::Args)]

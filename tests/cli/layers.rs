@@ -1,105 +1,55 @@
-//! The source keeps to the layers that `docs/architecture.md` lays down.
+//! Rules of `docs/architecture.md` that the compiler does not check.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use crate::test_dir::CHECKOUT;
 
-/// Each file's path under `src/` and its text, apart from those that belong to no layer.
+/// The path under `src/` and the text of each of our own Rust files.
 fn sources() -> Vec<(String, String)> {
     let root = format!("{CHECKOUT}/src/");
     let entries = walkdir::WalkDir::new(&root).into_iter().flatten();
     let paths =
         entries.filter_map(|entry| Some(entry.path().to_str()?.strip_prefix(&root)?.to_owned()));
 
-    let is_in_layer = |path: &String| {
-        path.ends_with(".rs")
-            && !path.contains("skeleton")
-            && !["lib.rs", "main.rs", "build.rs"].contains(&&**path)
-    };
+    let is_ours = |path: &String| path.ends_with(".rs") && !path.contains("skeleton");
     let with_text = |path: String| (fs::read_to_string(format!("{root}{path}")).unwrap(), path);
-    paths.filter(is_in_layer).map(with_text).map(|(text, path)| (path, text)).collect()
-}
-
-fn layer_of(path: &str) -> &str {
-    path.split('/').next().unwrap()
-}
-
-/// The row of each module in the page's table.
-fn rows() -> HashMap<String, usize> {
-    let page = fs::read_to_string(format!("{CHECKOUT}/docs/architecture.md")).unwrap();
-    let table = page.split("## Modules").nth(1).unwrap().split("\n## ").next().unwrap();
-    let rows = table.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
-    rows.enumerate()
-        .flat_map(|(row, (names, _))| names.split("`, `").map(move |it| (it.into(), row)))
-        .collect()
-}
-
-/// The first word of a path, or of each path in a group such as `{a::{b, c}, d}`.
-fn first_words(path: &str) -> Vec<String> {
-    let word = |text: &str| {
-        text.trim_start().chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect()
-    };
-    if !path.starts_with('{') {
-        return vec![word(path)];
-    }
-
-    let (mut words, mut depth) = (Vec::<String>::new(), 0);
-    for (at, c) in path.char_indices() {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        match (depth, c) {
-            (0, _) => break,
-            (1, '{' | ',') => words.push(word(&path[at + 1..])),
-            _ => {}
-        }
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
-
-/// The modules that a file uses and may not.
-fn wrong_imports(path: &str, text: &str) -> Vec<String> {
-    let (rows, own) = (rows(), layer_of(path));
-    let Some(own_row) = rows.get(own) else { return vec![format!("{own}, which has no row")] };
-
-    // A test module's `super` is its own file, so only the code above it can climb to the root.
-    let depth = path.trim_end_matches("/mod.rs").split('/').count();
-    let code = text.split("#[cfg(test)]\nmod ").next().unwrap();
-    let to_root = "super::".repeat(depth);
-    let paths = text.split("crate::").skip(1).chain(code.split(&to_root).skip(1));
-
-    let mut used: Vec<_> = paths.flat_map(first_words).collect();
-    used.retain(|name| {
-        name != own && name != "seeded" && rows.get(name).is_none_or(|row| row >= own_row)
-    });
-    used
-}
-
-#[test]
-fn imports_run_one_way() {
-    let sources = sources();
+    let sources: Vec<_> =
+        paths.filter(is_ours).map(with_text).map(|(text, path)| (path, text)).collect();
     assert!(sources.len() > 100);
-    for (path, text) in sources {
-        assert_eq!(wrong_imports(&path, &text), [""; 0], "{path}");
-    }
+    sources
 }
 
 #[test]
-fn an_import_against_the_order_is_caught() {
-    for (path, text, wrong) in [
-        ("judge/a.rs", "use crate::engine::Job;", "engine"),
-        ("judge/a.rs", "use crate::{\n    base::{files, text},\n    cli::Context,\n};", "cli"),
-        ("judge/a.rs", "let x = super::super::report::json();", "report"),
-        ("judge/mod.rs", "use super::batch;", "batch"),
-        ("compare/a.rs", "use crate::shape::Shape;", "shape"),
-        ("judge/a.rs", "use crate::novel::Thing;", "novel"),
-        ("novel/a.rs", "", "novel, which has no row"),
-    ] {
-        assert_eq!(wrong_imports(path, text), [wrong], "{text}");
+fn the_table_of_crates_says_what_each_depends_on() {
+    let page = fs::read_to_string(format!("{CHECKOUT}/docs/architecture.md")).unwrap();
+    let table = page.split("## Crates").nth(1).unwrap().split("\n## ").next().unwrap();
+    let rows = table.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
+    let documented: BTreeMap<_, _> = rows
+        .map(|(name, cells)| {
+            let uses = cells.split('|').next().unwrap().split('`').skip(1).step_by(2);
+            (name.to_owned(), uses.map(String::from).collect::<BTreeSet<_>>())
+        })
+        .collect();
+
+    let mut actual = BTreeMap::new();
+    for folder in fs::read_dir(format!("{CHECKOUT}/src")).unwrap().flatten() {
+        let Ok(manifest) = fs::read_to_string(folder.path().join("Cargo.toml")) else { continue };
+        let manifest: toml::Table = manifest.parse().unwrap();
+        let names = manifest["dependencies"].as_table().unwrap().keys();
+        let ours = names.filter_map(|name| name.strip_prefix("tribunal-")).map(String::from);
+        actual.insert(folder.file_name().into_string().unwrap(), ours.collect());
     }
-    assert!(
-        wrong_imports("judge/a.rs", "use super::b; use crate::{base, sandbox::Exit};").is_empty()
-    );
+    assert_eq!(documented, actual);
+}
+
+#[test]
+fn every_crate_but_the_sandbox_forbids_unsafe_code() {
+    for (path, text) in sources() {
+        let is_root = path.ends_with("/lib.rs") || path == "main.rs";
+        let must_forbid = is_root && !path.starts_with("sandbox/");
+        assert_eq!(text.contains("#![forbid(unsafe_code)]"), must_forbid, "{path}");
+    }
 }
 
 #[test]
@@ -112,9 +62,9 @@ fn only_the_outer_layers_print_or_name_a_flag() {
     flags.retain(|flag| !["--version", "--group"].contains(&flag.as_str()));
     assert!(flags.contains(&"--allow-read".into()));
 
-    for (path, text) in
-        sources().iter().filter(|(path, _)| !["cli", "report"].contains(&layer_of(path)))
-    {
+    let is_outer =
+        |path: &str| path.starts_with("cli/") || path.contains("report") || path == "build.rs";
+    for (path, text) in sources().iter().filter(|(path, _)| !is_outer(path)) {
         let code: String =
             text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
         for forbidden in

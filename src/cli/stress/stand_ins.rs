@@ -2,17 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::cancel::Cancel;
-use crate::base::error::{Result, bail, ensure};
-use crate::base::remedy::Remedy;
-use crate::base::toml_file::TomlFile;
-use crate::cli::options::SubmissionArgs;
-use crate::engine::{Engine, Reading};
-use crate::problem::{Origin, Problem, ProgramEntry, is_sample};
-use crate::report::{self, style, terminal};
-use crate::shape::{self, Shape};
+use tribunal_authoring::report;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Result, bail, ensure};
+use tribunal_base::remedy::Remedy;
+use tribunal_base::toml_file::TomlFile;
+use tribunal_engine::problem::{Origin, Problem, ProgramEntry, is_sample};
+use tribunal_engine::{Engine, Reading};
+use tribunal_report::style;
+use tribunal_report::terminal;
+use tribunal_shape::{self as shape, Shape};
 
-const MOST_SAMPLES: usize = 20;
+use crate::cli::options::SubmissionArgs;
+
+const MAX_SAMPLES: usize = 20;
 
 #[derive(clap::Args)]
 pub struct StandIns {
@@ -94,7 +97,7 @@ impl StandIns {
             let path = &problem.config_file()?.path;
             terminal::note(&style::hint(format!(
                 "the shape is now in {}",
-                crate::base::text::line(&path.to_string_lossy())
+                tribunal_base::text::line(&path.to_string_lossy())
             )));
         }
         problem.group_shapes.clear();
@@ -113,7 +116,7 @@ impl StandIns {
         let has_samples = cases.iter().any(|case| is_sample(&case.name));
         cases.retain(|case| case.has_input && (is_sample(&case.name) || !has_samples));
         let read = |path: &Path| Ok(problem.read_case_file(path)?.head(2 << 20)?);
-        let samples = cases.iter().take(MOST_SAMPLES).map(|case| read(&case.input));
+        let samples = cases.iter().take(MAX_SAMPLES).map(|case| read(&case.input));
 
         let Some((shape, text)) = shape::guess(&samples.collect::<Result<Vec<_>>>()?) else {
             bail!(

@@ -1,0 +1,247 @@
+//! Adds cases: checks the input, gets the answer from the reference, and stores the pair.
+//!
+//! Nothing is stored until every case is valid and answered, and then all are or none is. No case is
+//! overwritten, and an input that is there already is not stored twice.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use tribunal_base::digest::Digest;
+use tribunal_base::error::{Result, bail, ensure, fault};
+use tribunal_engine::compare::{self, Mode};
+use tribunal_engine::inputs::{Validator, Validators};
+use tribunal_engine::judge::excerpt;
+use tribunal_engine::problem::{CaseSetup, Problem};
+use tribunal_engine::program::Program;
+use tribunal_engine::{Answer, CaseData, CaseRunner, OpenProblem};
+use tribunal_sandbox::Blob;
+
+use super::naming::{Names, Naming};
+use super::{Held, input_digest, reference};
+
+pub struct NewCase {
+    /// Where it came from, for messages.
+    pub origin: String,
+    pub input: Held,
+    /// An official answer, which is then pinned.
+    pub expected: Option<Held>,
+    /// What it is for, which is stored beside it.
+    pub note: Option<String>,
+    /// Where it goes, if that is settled.
+    pub group: Option<String>,
+}
+
+impl NewCase {
+    pub fn new(origin: &str, input: Held) -> Self {
+        Self { origin: origin.into(), input, expected: None, note: None, group: None }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Added {
+    pub case: String,
+    /// False when this input was there already, under the name above.
+    pub added: bool,
+    pub pinned: bool,
+    pub origin: String,
+    /// The start of the answer.
+    pub answer: String,
+}
+
+pub struct Adder<'a> {
+    open: &'a OpenProblem<'a>,
+    reference: Option<CaseRunner<'a>>,
+    pub validator: Validator<'a>,
+    pub names: Names<'a>,
+}
+
+/// A case that is valid and answered, and not yet stored.
+pub struct Prepared {
+    origin: String,
+    pub group: String,
+    note: Option<String>,
+    input: Held,
+    input_digest: Digest,
+    answer: Held,
+    pub(super) answer_digest: Digest,
+    answer_excerpt: String,
+    is_official: bool,
+    setup: CaseSetup,
+    /// The `[[cases]]` that it was run under, which its final name must match too.
+    entries: Vec<usize>,
+}
+
+impl<'a> Adder<'a> {
+    /// Without a reference, each case must come with its answer.
+    pub fn new(
+        open: &'a OpenProblem,
+        reference: Option<&Program>,
+        naming: &Naming,
+    ) -> Result<Self> {
+        let reference = reference.map(|program| open.reference_runner(program));
+        let validator = Validators::new(open)?.validator(open);
+        Ok(Self { open, reference, validator, names: naming.names(open.problem)? })
+    }
+
+    /// The case is run under the name that it is likely to get, which is then not free for another.
+    pub fn prepare(&mut self, case: NewCase) -> Result<Prepared> {
+        let prepared = self.try_out(case)?;
+        // Whether a name that was given is free shows only once the case proves new.
+        let _ = self.names.take_in(&prepared.group);
+        Ok(prepared)
+    }
+
+    pub(super) fn try_out(&mut self, case: NewCase) -> Result<Prepared> {
+        let problem = self.open.problem;
+        let NewCase { origin, input, expected, note, group } = case;
+        let (input, expected) = (input.into_blob()?, expected.map(Held::into_blob).transpose()?);
+
+        let Some(group) = group.map_or_else(|| self.names.group_for(&input), |it| Ok(Some(it)))?
+        else {
+            self.validator.require_valid(&input, &origin, None)?;
+            bail!(
+                Call,
+                "{origin} meets the `where` of no group; correct it, or declare a group for it"
+            );
+        };
+        let name = &self.names.next_in(&group);
+        let setup = self.open.setups.of(name)?;
+
+        let has_content = input.len() > 0 || !problem.entries_for(name).is_empty();
+        ensure!(has_content, Call, "{origin} is empty; give the input of one case");
+        let input = self.validator.tidied(input)?;
+        self.validator.require_valid(&input, &origin, Some(name))?;
+
+        let case = CaseData::new(&origin, &input, expected.as_ref(), &setup);
+        if let Some(official) = &expected {
+            ensure_patterns(problem, official)?;
+        }
+        let own = self.answer(case, expected.as_ref())?;
+
+        let is_official = expected.is_some();
+        let answer = expected.unwrap_or(own.output);
+        Ok(Prepared {
+            origin,
+            group,
+            note,
+            input_digest: setup.with_input(input_digest(problem, &input)?),
+            input: Held::new(input)?,
+            answer_digest: input_digest(problem, &answer)?,
+            answer_excerpt: excerpt(&answer.head(4096)?).0,
+            answer: Held::new(answer)?,
+            is_official,
+            setup: own.setup,
+            entries: problem.entries_for(name),
+        })
+    }
+
+    /// The reference's answer, which must agree with an `official` one; or else that one itself.
+    fn answer(&mut self, case: CaseData, official: Option<&Blob>) -> Result<Answer> {
+        let problem = self.open.problem;
+        let Some(runner) = &mut self.reference else {
+            let Some(official) = official.filter(|_| case.setup.outputs.is_empty()) else {
+                return Err(problem.lacks_reference());
+            };
+            if let Some(mut runner) =
+                self.open.checker_runner().filter(|_| problem.answers_are_outputs())
+            {
+                reference::confirm_as_output(&mut runner, case, official)?;
+            }
+            return Ok(Answer { output: Blob::empty()?, setup: case.setup.clone() });
+        };
+
+        let own = reference::answer(runner, case)?;
+        let Some(official) = official else {
+            return reference::confirm_own(runner, case.with_answer(&own)).map(|()| own);
+        };
+
+        let case = CaseData { setup: &own.setup, ..case };
+        reference::confirm_official(runner, case)?;
+        if problem.answers_are_outputs() {
+            reference::confirm_as_output(runner, case, official)?;
+        }
+        Ok(own)
+    }
+}
+
+fn ensure_patterns(problem: &Problem, answer: &Blob) -> Result<()> {
+    if problem.rules.mode != Mode::Regex {
+        return Ok(());
+    }
+    compare::check_patterns(&problem.rules, &answer.to_vec()?).map_err(|(line, reason)| {
+        fault!(Call, "line {line} of the answer is not a pattern ({reason}); correct it")
+    })
+}
+
+/// The stored cases by the digest of all that a program is given.
+pub(crate) fn stored_inputs(
+    OpenProblem { problem, setups, .. }: &OpenProblem,
+) -> Result<HashMap<Digest, String>> {
+    let mut known = HashMap::new();
+    for case in problem.cases()?.into_iter().filter(|case| case.has_input) {
+        let digest = input_digest(problem, &problem.read_case_file(&case.input)?)?;
+        known.entry(setups.of(&case.name)?.with_input(digest)).or_insert(case.name);
+    }
+    Ok(known)
+}
+
+fn ensure_stored_answer(problem: &Problem, name: &str, official: Digest) -> Result<()> {
+    let stored = problem.cases()?.into_iter().find(|case| case.name == name && case.has_answer);
+    let stored = stored.map(|case| problem.read_case_file(&case.answer)).transpose()?;
+    let stored = stored.map(|answer| input_digest(problem, &answer)).transpose()?;
+    ensure!(
+        stored == Some(official),
+        Call,
+        "this input is already there as {name}, without this answer; remove that case and add it again"
+    );
+    Ok(())
+}
+
+pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Result<Vec<Added>> {
+    let (problem, cancel) = (open.problem, open.cancel());
+    let store = problem.store(cancel)?;
+    let mut known = stored_inputs(open)?;
+    let mut names = naming.names(problem)?;
+
+    let mut addition = store.addition();
+    let mut report = Vec::new();
+    for prepared in cases {
+        cancel.check()?;
+        let Prepared { origin, input, input_digest: digest, answer, is_official, .. } = prepared;
+        let added = !known.contains_key(&digest);
+        if added {
+            let name = names.take_in(&prepared.group)?;
+            ensure!(
+                problem.entries_for(&name) == prepared.entries,
+                Call,
+                "{origin} would now be {name}, which other [[cases]] match; add it by itself"
+            );
+
+            let keeps_answer = problem.needs_answers() || is_official;
+            addition.add(
+                &name,
+                input.reader()?,
+                keeps_answer.then(|| answer.reader()).transpose()?,
+            )?;
+            for file in &prepared.setup.outputs {
+                file.read(|content| addition.add_output(&name, &file.name, content))?;
+            }
+            prepared.note.iter().try_for_each(|note| addition.add_note(&name, note))?;
+            known.insert(digest, name);
+        }
+
+        let case = known[&digest].clone();
+        if is_official && !added {
+            ensure_stored_answer(problem, &case, prepared.answer_digest)?;
+        }
+        if is_official {
+            addition.pin(&case);
+        }
+
+        let pinned = is_official || problem.is_pinned(&case);
+        report.push(Added { case, added, pinned, origin, answer: prepared.answer_excerpt });
+    }
+
+    addition.commit()?;
+    Ok(report)
+}

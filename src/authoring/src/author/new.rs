@@ -1,0 +1,110 @@
+//! Starts a problem: a working skeleton, or an editable copy of another.
+//!
+//! The folder appears whole or not at all, and never in place of one that exists.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
+
+use toml_edit::DocumentMut;
+use tribunal_base::error::{Result, bail, ensure};
+use tribunal_base::files;
+use tribunal_base::staging::StagedFolder;
+use tribunal_engine::problem::{CONFIG, Catalog, Problem, RECORD, ensure_inside};
+use tribunal_engine::program::{Language, Languages};
+
+const SKELETON: [(&str, &str); 4] = [
+    (CONFIG, include_str!("skeleton/problem.toml")),
+    ("statement.md", include_str!("skeleton/statement.md")),
+    ("tests/sample/1.in", include_str!("skeleton/sample.in")),
+    ("tests/sample/1.out", include_str!("skeleton/sample.out")),
+];
+
+pub enum Start<'a> {
+    Copy(&'a Problem),
+    /// With its reference in this one of the languages.
+    Skeleton(&'a Language, &'a Languages),
+}
+
+/// Returns the new folder. It holds the reference and whatever the original's folders held.
+pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
+    let place = catalog.place_for(id)?;
+    let staged = StagedFolder::inside(&catalog.folder)?;
+
+    match start {
+        Start::Copy(original) => copy(original, id, &staged)?,
+        Start::Skeleton(language, languages) => {
+            let (solver, entry, code) = solver(language, languages)?;
+            staged.add(solver, code.as_bytes())?;
+            for (name, text) in SKELETON {
+                staged.add(
+                    name,
+                    text.replace("{id}", id).replace("{reference}", &entry).as_bytes(),
+                )?;
+            }
+        }
+    }
+
+    ensure!(staged.publish(&place)?, Call, "{} already exists; choose another id", place.display());
+    Ok(place)
+}
+
+/// The skeleton's reference: its file, the entry that names it, and its code.
+fn solver(language: &Language, languages: &Languages) -> Result<(String, String, String)> {
+    let extension = &language.extensions[0];
+    let solvers: BTreeMap<String, String> = toml::from_str(include_str!("skeleton/solvers.toml"))?;
+    let Some(code) = solvers.get(extension) else {
+        bail!(
+            Call,
+            "there is no skeleton in {}; start with another language, and replace its solver",
+            language.name
+        );
+    };
+
+    let file = format!("solver.{extension}");
+    let is_default = languages.by_extension(extension).is_some_and(|it| it.id == language.id);
+    let entry = if is_default {
+        format!("{file:?}")
+    } else {
+        format!("{{ path = {file:?}, lang = {:?} }}", language.id)
+    };
+    Ok((file, entry, code.clone()))
+}
+
+fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
+    let helpers = original.reference_folder().join(&original.id);
+    for folder in [&original.folder, &helpers].into_iter().filter(|folder| folder.is_dir()) {
+        for entry in files::walk(folder, |_| false)? {
+            let path = folder.join(&entry.relative);
+            ensure_inside(&path, folder)?;
+            let is_config = entry.relative.as_os_str().eq_ignore_ascii_case(CONFIG);
+            if !is_config && !staged.path().join(&entry.relative).exists() {
+                staged.add(&entry.relative, File::open(path)?)?;
+            }
+        }
+    }
+
+    let record = original.record_path();
+    if record.is_file() {
+        ensure_inside(&record, &original.folder)?;
+        staged.add(RECORD, File::open(record)?)?;
+    }
+
+    let mut config: DocumentMut = original.config_file()?.text.parse()?;
+    if original.config.reference.is_none() && original.has_reference() {
+        let path = original.default_reference()?;
+        let mut name = files::name(&path);
+        if !path.starts_with(&original.folder) {
+            name = format!("solver.{}", files::extension(&path));
+            staged.add(&name, File::open(path)?)?;
+        }
+        config["reference"] = toml_edit::value(name);
+    }
+    // Under a new id it must not take over the original's aliases.
+    if id != original.id {
+        config.remove("aliases");
+    }
+
+    staged.add(CONFIG, config.to_string().as_bytes())?;
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! Draws varied, valid and distinct cases for `add --random`.
+//!
+//! A seed gives the same cases for the same problem. It finds as many as were asked for, or fails.
+
+use std::collections::HashSet;
+
+use tribunal_base::error::{Result, bail};
+use tribunal_engine::OpenProblem;
+use tribunal_engine::inputs::{Aim, Generators};
+use tribunal_shape::Random;
+
+use super::add::{Adder, NewCase, Prepared, stored_inputs};
+use super::{Held, input_digest};
+
+/// Draws for each case wanted, before the search gives up.
+const DRAWS_EACH: usize = 200;
+/// Passes over so many inputs whose answers were seen, since most random inputs are alike.
+const REPEATED_ANSWERS_SKIPPED: usize = 12;
+
+/// In a group that has a `where`, they are drawn within that.
+pub fn draw(
+    open: &OpenProblem,
+    adder: &mut Adder,
+    (count, group, aim): (usize, Option<&str>, Aim),
+    seed: u64,
+    progress: &dyn Fn(),
+) -> Result<Vec<Prepared>> {
+    let mut sampler = Generators::new(open)?.sampler(open);
+    sampler.shape = group
+        .and_then(|it| open.problem.group_shapes_of(it).last())
+        .map(|it| it.1)
+        .or(sampler.shape);
+
+    let mut inputs: HashSet<_> = stored_inputs(open)?.into_keys().collect();
+    let mut answers = HashSet::new();
+    let mut draws = 0..;
+
+    let mut cases = Vec::new();
+    for _ in 0..count {
+        let mut latest = None;
+        let mut answered = 0;
+        for number in draws.by_ref().take(DRAWS_EACH) {
+            open.cancel().check()?;
+            sampler.aim = if aim == Aim::Largest && number == 0 { Aim::Utmost } else { aim };
+            let mut random = Random::new(seed, number);
+            let Some(input) = sampler.draw(&mut random, usize::MAX, None, &mut adder.validator)?
+            else {
+                continue;
+            };
+            let Some(group) = adder.names.group_for(&input)? else { continue };
+            let name = adder.names.next_in(&group);
+            let digest = open.setups.of(&name)?.with_input(input_digest(open.problem, &input)?);
+            if input.len() == 0
+                || inputs.contains(&digest)
+                || adder.validator.inspect(&input, Some(&name))?.is_err()
+            {
+                continue;
+            }
+
+            let origin = format!("seed {seed}, draw {number}");
+            let case = adder.try_out(NewCase::new(&origin, Held::new(input)?))?;
+            let is_new = answers.insert(case.answer_digest);
+            latest = Some((digest, case));
+            answered += 1;
+            if is_new || answered == REPEATED_ANSWERS_SKIPPED {
+                break;
+            }
+        }
+
+        let Some((digest, case)) = latest else {
+            sampler.ensure_any_was_valid()?;
+            let found = cases.len();
+            bail!(
+                Problem,
+                "only {found} new valid inputs turned up, so none was added; ask for fewer, or widen the shape"
+            );
+        };
+        inputs.insert(digest);
+        adder.names.take_in(&case.group)?;
+        cases.push(case);
+        progress();
+    }
+    Ok(cases)
+}

@@ -1,0 +1,132 @@
+//! Suggests a time limit that the accepted solutions are well inside and the slow ones well outside.
+//!
+//! Each time is scaled to the problem's own limit, so a language's bonus and a case's own limit drop out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use tribunal_base::error::Result;
+use tribunal_base::units::{Time, milliseconds};
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::{CaseResult, Grade};
+use tribunal_engine::problem::{Overrides, Snapshot, Solution};
+use tribunal_engine::{Job, OpenProblem, Options};
+
+use super::{SolutionResult, Verification};
+
+/// How many times inside and outside the limit the two kinds should be.
+const ACCEPTED_MARGIN: f64 = 2.0;
+const SLOW_MARGIN: f64 = 1.5;
+const ROUND_MS: [f64; 10] = [100., 200., 300., 500., 1000., 1500., 2000., 3000., 4000., 5000.];
+/// Below this, a machine's noise is a large share of a limit.
+const LEAST_USUAL_MS: f64 = 1000.0;
+
+#[derive(Serialize)]
+pub struct Timing {
+    pub limit_ms: f64,
+    pub slowest_accepted_ms: f64,
+    /// Of the solutions that are declared too slow, the least that one takes on its worst case. It
+    /// may have been stopped there.
+    pub fastest_slow_ms: Option<f64>,
+    /// `None` if no limit keeps the two kinds apart.
+    pub suggested_ms: Option<f64>,
+}
+
+/// The largest share of its limit that a case took, and that case.
+fn worst(cases: &[CaseResult], limit_ms: f64) -> Option<(f64, &CaseResult)> {
+    let shares = cases.iter().filter_map(|case| {
+        let share = case.cpu_ms? / case.time_limit_ms.unwrap_or(limit_ms);
+        Some((if case.verdict == Verdict::TimeLimit { share.max(1.0) } else { share }, case))
+    });
+    shares.max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+fn rounded_up(ms: f64) -> f64 {
+    ROUND_MS.into_iter().find(|round| *round >= ms).unwrap_or((ms / 1000.0).ceil() * 1000.0)
+}
+
+pub(crate) fn suggest(
+    open: &OpenProblem,
+    snapshot: &Snapshot,
+    reference: &[CaseResult],
+    report: &mut Verification,
+) -> Result<()> {
+    let limit_ms = milliseconds(snapshot.limits.base().cpu);
+    let declared = open.problem.config.solutions.iter().zip(&report.solutions);
+    let graded: Vec<_> = declared
+        .filter_map(|(it, SolutionResult { grade, .. })| Some((it, grade.as_ref()?)))
+        .collect();
+
+    let mut accepted = Vec::new();
+    if !reference.is_empty() {
+        let own = open.judge.limits_for(&open.build_reference()?, &Overrides::default(), None);
+        accepted.extend(worst(reference, milliseconds(own.cpu)));
+    }
+    let is_accepted =
+        |it: &&(&Solution, &Grade)| it.0.expect == [Verdict::Accepted] && it.0.allow.is_empty();
+    accepted.extend(
+        graded.iter().filter(is_accepted).filter_map(|(_, it)| worst(&it.cases, it.limits.time_ms)),
+    );
+    let Some(slowest) = accepted.into_iter().map(|it| it.0).reduce(f64::max) else { return Ok(()) };
+    let least = rounded_up(slowest * limit_ms * ACCEPTED_MARGIN);
+
+    let mut slow = Vec::new();
+    for (solution, grade) in graded.iter().filter(|it| it.0.expect == [Verdict::TimeLimit]) {
+        let wanted = least.max(LEAST_USUAL_MS.min(limit_ms)) * SLOW_MARGIN / limit_ms;
+        slow.extend(
+            share_taken(open, snapshot, solution, grade, wanted)?.map(|share| share * limit_ms),
+        );
+    }
+    let fastest_slow_ms = slow.into_iter().reduce(f64::min);
+
+    let most = fastest_slow_ms.map_or(f64::MAX, |ms| ms / SLOW_MARGIN);
+    let usual = ROUND_MS.into_iter().rev().filter(|ms| *ms <= LEAST_USUAL_MS && *ms > least);
+    let suggested_ms = usual.chain([least]).find(|ms| *ms <= most);
+    if suggested_ms.is_none() {
+        report.warn(
+            "no time limit keeps the accepted and the slow solutions well apart; add larger cases",
+        );
+    }
+
+    report.timing = Some(Timing {
+        limit_ms,
+        slowest_accepted_ms: slowest * limit_ms,
+        fastest_slow_ms,
+        suggested_ms,
+    });
+    Ok(())
+}
+
+/// Of the limit. One that was stopped short of the share that is `wanted` is run again for that long.
+fn share_taken(
+    open: &OpenProblem,
+    snapshot: &Snapshot,
+    solution: &Solution,
+    grade: &Grade,
+    wanted: f64,
+) -> Result<Option<f64>> {
+    let Some((share, case)) = worst(&grade.cases, grade.limits.time_ms) else { return Ok(None) };
+    if share >= wanted || case.verdict != Verdict::TimeLimit {
+        return Ok(Some(share));
+    }
+
+    let longer_ms = case.time_limit_ms.unwrap_or(grade.limits.time_ms) * wanted * 1.01;
+    let limits = Overrides {
+        time: Some(Time(Duration::from_secs_f64(longer_ms / 1000.0))),
+        ..Overrides::default()
+    };
+    let mut problem = snapshot.clone();
+    problem.cases.retain(|it| {
+        grade.cases.iter().any(|own| own.name == it.name && own.verdict == Verdict::TimeLimit)
+    });
+
+    let submission = open.problem.source(&solution.into(), open.engine().languages())?;
+    let job = Job::new(
+        Arc::new(problem),
+        submission,
+        Options { fail_fast: true, limits, ..Options::default() },
+    );
+    let again = open.engine().submit(job, open.cancel())?.wait()?;
+    Ok(worst(&again.cases, longer_ms).map(|it| it.0 * wanted * 1.01))
+}

@@ -1,0 +1,176 @@
+//! Joins many copies of a program into one source, which runs the copy that a variable names.
+//!
+//! Most of a compile goes on what all copies share. Joining can change a program, as when its globals
+//! read the input, so the first copy should be the original, to be tried before the rest are believed.
+
+use tribunal_base::text;
+
+use super::tokens::{Code, Family};
+use super::{Edit, edited};
+
+/// The variable that holds the number of the copy to run.
+pub(crate) const SELECTOR: &str = "TRIBUNAL_MUTANT";
+
+pub(crate) struct Bundle {
+    pub text: String,
+    /// The line that each copy starts at, and then the one after the last.
+    starts: Vec<usize>,
+}
+
+/// How one language wraps a copy, and calls it.
+struct Wrapping {
+    /// What must stand before all copies.
+    head: String,
+    copies: Vec<String>,
+    tail: String,
+}
+
+impl Bundle {
+    /// `None` for a language that is not joined, and for copies that have no `main`.
+    pub fn of(copies: &[Vec<u8>], extension: &str) -> Option<Self> {
+        let Wrapping { head: mut text, copies, tail } = match extension {
+            "rs" => rust(copies),
+            "cpp" => cpp(copies),
+            "java" => java(copies),
+            _ => None,
+        }?;
+
+        let mut starts = vec![1 + text.matches('\n').count()];
+        for copy in copies {
+            starts.push(starts[starts.len() - 1] + copy.matches('\n').count());
+            text += &copy;
+        }
+        Some(Self { text: text + &tail, starts })
+    }
+
+    /// The copies in which a compiler's message places an error. `file` is the source's name there.
+    pub(crate) fn blamed(&self, message: &str, file: &str) -> Vec<usize> {
+        let errors =
+            message.lines().filter(|line| !line.contains("warning:") && !line.contains("note:"));
+        let places = errors.filter_map(|line| line.split_once(&format!("{file}:")).map(|it| it.1));
+        let lines = places.filter_map(|rest| {
+            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()
+        });
+
+        let copies = lines
+            .filter_map(|line| self.starts.partition_point(|start| *start <= line).checked_sub(1));
+        copies.filter(|copy| copy + 1 < self.starts.len()).collect()
+    }
+}
+
+fn changed(source: &[u8], mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(span, _)| span.start);
+    text::from_bytes(&edited(source, &edits))
+}
+
+fn main_in(code: &Code) -> Option<usize> {
+    (1..code.len())
+        .find(|&at| code.word(at) == "main" && code.word(at + 1) == "(" && code.is_name(at - 1))
+}
+
+fn cases(count: usize, case: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| case(number) + "\n").collect()
+}
+
+fn rust(sources: &[Vec<u8>]) -> Option<Wrapping> {
+    let mut copies = Vec::new();
+    for (number, source) in sources.iter().enumerate() {
+        let code = Code::read(source, Family::Rust, "rs");
+        let function = main_in(&code)? - 1;
+
+        let paths =
+            (0..code.len()).filter(|&at| code.word(at) == "crate" && code.word(at + 1) == "::");
+        let mut edits: Vec<_> = paths
+            .map(|at| (code.span(at), ["crate", &format!("copy{number}")].join("::")))
+            .collect();
+        edits.extend(
+            (code.before(function) != "pub").then(|| (code.span(function), "pub fn".into())),
+        );
+        copies.push(format!("mod copy{number} {{\n{}\n}}\n", changed(source, edits)));
+    }
+
+    let arms = cases(copies.len(), |it| {
+        format!("Ok(\"{it}\") => std::process::Termination::report(copy{it}::main()),")
+    });
+    let tail = format!(
+        "fn main() -> std::process::ExitCode {{ match std::env::var(\"{SELECTOR}\").as_deref() {{\n{arms}_ => unreachable!() }} }}\n"
+    );
+    Some(Wrapping { head: String::new(), copies, tail })
+}
+
+/// The lines that start with one of `words`, and the rest with those blank.
+fn hoisted(text: &str, words: &[&str]) -> (String, String) {
+    let is_hoisted =
+        |line: &&str| words.iter().any(|word| line.replace(' ', "").trim_start().starts_with(word));
+    let rest = text.lines().map(|line| if is_hoisted(&line) { "" } else { line });
+    (
+        text.lines().filter(is_hoisted).flat_map(|line| [line, "\n"]).collect(),
+        rest.flat_map(|line| [line, "\n"]).collect(),
+    )
+}
+
+fn cpp(sources: &[Vec<u8>]) -> Option<Wrapping> {
+    let (mut head, mut copies) = (String::new(), Vec::new());
+    for (number, source) in sources.iter().enumerate() {
+        let code = Code::read(source, Family::Cpp, "cpp");
+        let main = main_in(&code)?;
+        let parameters_end = code.partner(main + 1)?;
+        let end = code.span(code.partner(parameters_end + 1)?);
+
+        // Only the real `main` may end without a `return`.
+        let text = changed(source, vec![(end, "return 0; }".into())]);
+        let arguments = if parameters_end > main + 3 { "count, words" } else { "" };
+        let (includes, text) = hoisted(&text, &["#include", "#pragmaGCC"]);
+
+        let macros = text.lines().filter_map(|line| {
+            line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define")
+        });
+        let names = macros
+            .filter_map(|rest| rest.trim_start().split(|c| !super::tokens::is_word(c)).next());
+        let forgetting: String = names.map(|name| format!("#undef {name}\n")).collect();
+
+        copies.push(format!("namespace copy{number} {{\n{text}{forgetting}int start(int count, char **words) {{ return main({arguments}); }} }}\n"));
+        head = includes + "#include <cstdlib>\n";
+    }
+
+    let arms =
+        cases(copies.len(), |it| format!("case {it}: return copy{it}::start(count, words);"));
+    let tail = format!(
+        "int main(int count, char **words) {{ switch (std::atoi(std::getenv(\"{SELECTOR}\"))) {{\n{arms}}} }}\n"
+    );
+    Some(Wrapping { head, copies, tail })
+}
+
+fn java(sources: &[Vec<u8>]) -> Option<Wrapping> {
+    let (mut imports, mut copies, mut arms) = (String::new(), Vec::new(), String::new());
+    for (number, source) in sources.iter().enumerate() {
+        let code = Code::read(source, Family::Java, "java");
+        let main = main_in(&code)?;
+
+        // Each class at the top becomes a static one inside ours.
+        let (mut edits, mut main_class, mut at) = (Vec::new(), None, 0);
+        while at < code.len() {
+            at = code.next_where(at, |it| code.word(it) == "class");
+            if code.word(at) == "class" {
+                edits.push((code.span(at), "static class".into()));
+                main_class =
+                    if at < main { Some(code.word(at + 1).to_owned()) } else { main_class };
+            }
+            at += 1;
+        }
+
+        let text = changed(source, edits);
+        imports = hoisted(&text, &["import"]).0;
+        copies.push(format!(
+            "static class Copy{number} {{\n{}}}\n",
+            hoisted(&text, &["import", "package"]).1
+        ));
+        arms += &format!("case {number}: Copy{number}.{}.main(words); break; ", main_class?);
+    }
+
+    let head = format!(
+        "{imports}public class AllCopies {{ public static void main(String[] words) throws Throwable {{\n\
+         switch (Integer.parseInt(System.getenv(\"{SELECTOR}\"))) {{ {arms} }} }}\n"
+    );
+    Some(Wrapping { head, copies, tail: "}\n".into() })
+}

@@ -1,0 +1,227 @@
+//! Makes mutants of a source: copies with one small mistake each. It runs nothing.
+//!
+//! [`tokens`] reads the source without parsing it, and `operators` and `statements` propose edits.
+//! Some will not compile, which the compiler then shows. A [`Bundle`] holds many for one compile.
+
+mod bundle;
+mod change;
+mod operators;
+mod statements;
+mod tokens;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+pub(crate) use bundle::{Bundle, SELECTOR};
+pub use change::Change;
+
+use tribunal_base::digest::Digest;
+use tribunal_base::text;
+use tribunal_shape::Random;
+
+use tokens::{Code, Family};
+
+/// Of a larger source, mutants are made of this much.
+const LARGEST_SOURCE: usize = 256 << 10;
+
+/// Telling whether a proposal is new costs a copy of the source, so only so many are tried for each
+/// mutant that is wanted.
+const TRIES_EACH: usize = 4;
+
+/// Bytes of the source, and what takes their place.
+type Edit = (Range<usize>, String);
+
+pub(crate) struct Mutant {
+    /// The kind of mistake, in a few words.
+    pub kind: &'static str,
+    /// The first line that differs, as it was and as it is.
+    pub line: usize,
+    pub change: Change,
+    edits: Vec<Edit>,
+}
+
+#[derive(Default)]
+struct Proposals(Vec<(&'static str, Vec<Edit>)>);
+
+impl Proposals {
+    fn add(&mut self, kind: &'static str, span: Range<usize>, new: impl Into<String>) {
+        self.0.push((kind, vec![(span, new.into())]));
+    }
+}
+
+fn edited(source: &[u8], edits: &[Edit]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(source.len());
+    let mut done = 0;
+    for (span, new) in edits {
+        text.extend(source[done..span.start].iter().chain(new.as_bytes()));
+        done = span.end;
+    }
+    [&text, &source[done..]].concat()
+}
+
+/// At most `most`, in the order of their lines, and always the same ones. `None` for a language
+/// that is not known here. `letters` are those that inputs are written in.
+pub(crate) fn mutants(
+    source: &[u8],
+    extension: &str,
+    letters: &[u8],
+    most: usize,
+) -> Option<Vec<Mutant>> {
+    let code =
+        Code::read(&source[..source.len().min(LARGEST_SOURCE)], Family::of(extension)?, extension);
+    let mut proposals = Proposals::default();
+    operators::propose(&code, &mut proposals);
+    operators::propose_letters(&code, source, letters, &mut proposals);
+    statements::propose(&code, &mut proposals);
+
+    let mut proposals = proposals.0;
+    Random::new(0, 0).shuffle(&mut proposals);
+    // There are few of these, and they are the commonest real mistakes.
+    proposals.sort_by_key(|(kind, _)| ![operators::NARROWER, statements::NO_RESET].contains(kind));
+
+    proposals.truncate(most.saturating_mul(TRIES_EACH));
+
+    let mut seen = HashSet::from([Digest::of(source)]);
+    let new =
+        proposals.into_iter().filter(|(_, edits)| seen.insert(Digest::of(&edited(source, edits))));
+    let mut mutants: Vec<_> =
+        new.take(most).map(|(kind, edits)| Mutant::new(source, kind, edits)).collect();
+    mutants.sort_by(|a, b| {
+        (a.edits[0].0.start, &a.change.after).cmp(&(b.edits[0].0.start, &b.change.after))
+    });
+    Some(mutants)
+}
+
+impl Mutant {
+    fn new(source: &[u8], kind: &'static str, edits: Vec<Edit>) -> Self {
+        let first = &edits[0].0;
+        let start = memchr::memrchr(b'\n', &source[..first.start]).map_or(0, |end| end + 1);
+        let end =
+            memchr::memchr(b'\n', &source[first.end..]).map_or(source.len(), |len| first.end + len);
+
+        let near = edits.iter().filter(|(span, _)| span.end <= end);
+        let near: Vec<_> =
+            near.map(|(span, new)| (span.start - start..span.end - start, new.clone())).collect();
+        let shown =
+            |bytes: &[u8]| text::from_bytes(bytes).split_whitespace().collect::<Vec<_>>().join(" ");
+        Self {
+            kind,
+            line: 1 + memchr::memchr_iter(b'\n', &source[..start]).count(),
+            change: Change {
+                before: shown(&source[start..end]),
+                after: shown(&edited(&source[start..end], &near)),
+            },
+            edits,
+        }
+    }
+
+    /// `source` is the one that it was made of.
+    pub fn text(&self, source: &[u8]) -> Vec<u8> {
+        edited(source, &self.edits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn each_kind_of_mistake_is_made_and_types_are_left_alone() {
+        let cpp = "#include <map>\n#define N 200000\nstd::map<int, std::vector<long long>> m; // a < b\nint main() {\n\
+            for (int i = 0; i < n; i++) {\nint sum = 0;\nseen = false;\nif (a && !b) best = max(best, i + 1);\nputs(\"1 < 2\");\n}\n}";
+        let python = "def f(a):\n    for i in range(1, n):\n        total = 0\n        if a[i] >= 2 and ok:\n            total += a[i]\n";
+        let rust = "fn f(a: Vec<Option<i64>>) -> i64 {\nfor i in 0..n {\nif a[i] > best || x {\nbest = a[i];\n}\n}\nc == b'#'\n}\n#[cfg(test)]\nmod t { const X: u8 = 77; }";
+        let java = "class A { void f() {\nlong sum = in.nextLong();\nList<Long> all;\nwhile (a != b) a++;\n} }";
+
+        for (extension, source, wanted, unwanted) in [
+            (
+                "cpp",
+                cpp,
+                &[
+                    "i <= n",
+                    "#define N 20000",
+                    "vector<int>",
+                    "static int sum = 0",
+                    "if (true)",
+                    "if (a)",
+                    "a && b",
+                    "min(best",
+                    "i + 0",
+                ][..],
+                &["map<=", "a <= b", "1 <= 2", "<= map"][..],
+            ),
+            (
+                "py",
+                python,
+                &[
+                    "range(1, n - 1)",
+                    "a[i] > 2",
+                    "if ok:",
+                    "if False:",
+                    "pass",
+                    "total = a[i]",
+                    "locals().get(",
+                ],
+                &["def pass"],
+            ),
+            (
+                "rs",
+                rust,
+                &[
+                    "c != b'.'",
+                    "0..=n",
+                    "a[i] >= best",
+                    "if x {",
+                    "if true {",
+                    "Option<i32>> ) -> i32",
+                ],
+                &["Vec<=", "78"],
+            ),
+            ("java", java, &["int sum = in.nextInt()", "a == b", "if (a != b)"], &["List<="]),
+        ] {
+            let tight = |text: &str| text.replace(' ', "");
+            let made: Vec<_> = mutants(source.as_bytes(), extension, b"#.o", 999)
+                .unwrap()
+                .into_iter()
+                .map(|it| it.change.after)
+                .collect();
+            let has = |words: &&str| made.iter().any(|it| tight(it).contains(&tight(words)));
+            assert_eq!(wanted.iter().find(|it| !has(it)), None, "{made:#?}");
+            assert_eq!(unwanted.iter().find(|it| has(it)), None, "{made:#?}");
+        }
+    }
+
+    #[test]
+    fn a_source_of_one_word_over_and_over_gives_mutants() {
+        for (extension, start, word) in [
+            ("c", "", "!"),
+            ("c", "#define A ", "1 "),
+            ("c", "#define A 1 \\\n", "#b \\\n"),
+            ("c", "", "int a = 0;"),
+            ("rs", "", "1.."),
+            ("py", "", "a = 0\n"),
+            ("py", "", "if 1 "),
+        ] {
+            let source = start.to_owned() + &word.repeat(LARGEST_SOURCE / word.len());
+            let made = mutants(source.as_bytes(), extension, b"", 2).unwrap();
+            assert!(!made.is_empty(), "{word}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(tribunal_base::seeded!())]
+
+        #[test]
+        fn any_text_gives_mutants_that_differ_from_it(
+            source in "(if |while |for |range|fn main|int main|class A|long long|i64|x|1|가|&&| or |\\.\\.|[-+<>=!;:,(){}\\[\\]\"#\n ]){0,30}",
+            extension in "c|cpp|rs|py|java",
+        ) {
+            let made = mutants(source.as_bytes(), &extension, b"x", 50).unwrap();
+            let texts: Vec<_> = made.iter().map(|it| it.text(source.as_bytes())).collect();
+            prop_assert!(texts.iter().all(|text| text != source.as_bytes()));
+            let _ = Bundle::of(&texts, &extension);
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What the authoring commands print.
+
+pub mod author;
+pub mod harden;
+pub mod stress;
+pub mod verify;

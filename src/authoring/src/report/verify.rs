@@ -1,0 +1,111 @@
+//! The text that `verify` prints: each check with its first faults, and a grid of solutions by cases.
+//! Where cases share a column of the grid, one that was not accepted is the one that shows.
+
+use std::time::Duration;
+
+use tribunal_base::text;
+use tribunal_base::units::Time;
+use tribunal_base::verdict::Verdict;
+use tribunal_report::style::{self, BAD, FAINT, GOOD, STRONG, paint};
+use tribunal_report::{grade, terminal};
+
+use crate::author::verify::{SolutionResult, Timing, Verification, codes, scores};
+
+const FAULTS_LISTED: usize = 6;
+
+fn mark(passed: bool) -> String {
+    if passed { paint(GOOD.bold(), "ok  ") } else { paint(BAD.bold(), "FAIL") }
+}
+
+pub fn text(report: &Verification) -> String {
+    let mut shown = format!(
+        "{} · {}\n",
+        paint(STRONG, text::line(&report.problem)),
+        text::count(report.cases.len(), "case")
+    );
+
+    for check in &report.checks {
+        shown += &format!("  {}  {}\n", mark(check.faults.is_empty()), check.name);
+        for fault in check.faults.iter().take(FAULTS_LISTED) {
+            shown += &format!("        {}\n", text::block(fault).replace('\n', "\n        "));
+        }
+        if check.faults.len() > FAULTS_LISTED {
+            shown += &format!("        … and {} more\n", check.faults.len() - FAULTS_LISTED);
+        }
+    }
+
+    if !report.solutions.is_empty() {
+        shown += &format!("\n{}\n", solutions(report));
+    }
+    shown += &report.timing.as_ref().map(timing).unwrap_or_default();
+    for warning in &report.warnings {
+        shown += &format!("  {}", style::warning(warning));
+    }
+
+    let (colour, fitness) =
+        if report.fit { (GOOD, "is fit to judge with") } else { (BAD, "is not fit to judge with") };
+    shown + &paint(colour.bold(), format!("{} {fitness}", text::line(&report.problem))) + "\n"
+}
+
+fn timing(timing: &Timing) -> String {
+    let limit = |ms: f64| Time(Duration::from_secs_f64(ms / 1000.0));
+    let mut facts = vec![format!("accepted within {}", grade::time(timing.slowest_accepted_ms))];
+    facts.extend(timing.fastest_slow_ms.map(|ms| format!("too slow from {}", grade::time(ms))));
+    facts.extend(timing.suggested_ms.map(|ms| format!("suggested limit {}", limit(ms))));
+    format!("  {}  {} (it is {})\n", paint(FAINT, "time"), facts.join(", "), limit(timing.limit_ms))
+}
+
+fn expectation(solution: &SolutionResult) -> String {
+    let score = solution.expect_score.map(scores).unwrap_or_default();
+    format!("{} {score}", codes(&solution.expect)).trim().into()
+}
+
+/// A row for each solution, with a character for each case, or for several if they do not fit.
+fn solutions(report: &Verification) -> String {
+    let widths = report
+        .solutions
+        .iter()
+        .map(|solution| style::width(&name(solution)) + expectation(solution).len().max(6));
+    let room = terminal::columns().saturating_sub(widths.max().unwrap_or(0) + 18).max(20);
+    let each = report.cases.len().div_ceil(room).max(1);
+
+    let cases = if each == 1 {
+        "cases in order (. is AC, else the verdict's initial)".into()
+    } else {
+        format!("cases, {each} to a column")
+    };
+    let rows = report.solutions.iter().map(|solution| row(solution, each));
+    let mut shown = style::table(&["", "solution", "expect", "got", &cases], rows.collect());
+
+    for solution in &report.solutions {
+        if let Some(fault) = &solution.fault {
+            let name = paint(BAD.bold(), name(solution) + ":");
+            shown += &format!("  {name} {}\n", text::line(fault));
+        }
+    }
+    shown
+}
+
+fn name(solution: &SolutionResult) -> String {
+    text::fit(&text::line(solution.name.trim_start_matches("submissions/")), 48)
+}
+
+fn row(solution: &SolutionResult, cases_per_column: usize) -> Vec<String> {
+    let state = if solution.verdict.is_none() && solution.fault.is_none() {
+        paint(FAINT, "skip")
+    } else {
+        mark(solution.fault.is_none())
+    };
+    let score = solution.expect_score.and(solution.score).map(|it| format!(" {}", scores([it; 2])));
+    let got = solution.verdict.map_or(String::new(), style::verdict) + &score.unwrap_or_default();
+    let cases = solution.cases.chunks(cases_per_column).map(initial).collect();
+
+    vec![state, name(solution), expectation(solution), got, cases]
+}
+
+fn initial(verdicts: &[Verdict]) -> String {
+    match verdicts.iter().find(|verdict| **verdict != Verdict::Accepted) {
+        Some(verdict) => paint(style::of(*verdict), &verdict.code()[..1]),
+        None => paint(FAINT, "."),
+    }
+}

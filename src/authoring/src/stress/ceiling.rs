@@ -1,0 +1,60 @@
+//! Keeps inputs small enough for a slow reference, going by those that it could and could not answer.
+
+use tribunal_shape::Extent;
+
+/// An input's length, and its extent where there is a shape.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Measure {
+    pub bytes: u64,
+    pub extent: Extent,
+}
+
+pub(crate) struct Ceiling {
+    pub extent: Extent,
+    /// The most that has been answered, and the length of the shortest input that was not.
+    answered: Measure,
+    shortest_skipped: u64,
+}
+
+impl Ceiling {
+    pub fn new() -> Self {
+        Self { extent: Extent::ANY, answered: Measure::default(), shortest_skipped: u64::MAX }
+    }
+
+    /// A generator cannot be asked for less, but what it makes can be passed over unrun.
+    pub fn allows(&self, bytes: u64) -> bool {
+        bytes < self.shortest_skipped || bytes <= self.answered.bytes
+    }
+
+    pub fn answered(&mut self, Measure { bytes, extent }: Measure) {
+        let before = self.answered;
+        self.answered =
+            Measure { bytes: bytes.max(before.bytes), extent: extent.max(before.extent) };
+    }
+
+    /// Lowers what was new about the input: its sizes, its values or, if neither was, both.
+    pub fn skipped(&mut self, Measure { bytes, extent }: Measure) {
+        let known = self.answered.extent;
+        let is_new = [extent.size > known.size, extent.value / 2 > known.value];
+        let ceilings = [
+            (&mut self.extent.size, known.size, extent.size),
+            (&mut self.extent.value, known.value, extent.value),
+        ];
+
+        for ((ceiling, known, skipped), was_new) in ceilings.into_iter().zip(is_new) {
+            if was_new {
+                *ceiling = (known.max(1).saturating_mul(skipped).isqrt()).min(*ceiling);
+            } else if is_new == [false; 2] {
+                *ceiling = (skipped * 3 / 4).max(1).min(*ceiling);
+            }
+        }
+
+        // Halfway there, in ratio, since each try that fails costs a whole time limit.
+        let halfway = self.answered.bytes.saturating_mul(bytes).isqrt() + 1;
+        let is_first = self.answered.bytes == 0;
+        if extent == Extent::default() || is_new[0] {
+            self.shortest_skipped =
+                self.shortest_skipped.min(if is_first { bytes + 1 } else { halfway });
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Searches for an input on which a submission fails, and reduces it to the smallest.
+//!
+//! Only valid inputs are tried, and a failure counts only if the reference's own answer passes.
+//! So a fault in the problem is an error, and is never held against the submission. An input
+//! that is too much for the reference is skipped.
+
+mod ceiling;
+mod corpus;
+mod generated;
+mod lines;
+mod search;
+mod shrink;
+
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader};
+
+pub(crate) use corpus::{Corpus, kinds_of};
+pub use generated::shortest_generated;
+pub use search::{Search, search};
+pub use shrink::{can_shrink, shrink};
+
+use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::error::{Detail, Error, Fault, Result, ensure};
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::compare::Mode;
+use tribunal_engine::inputs::{Validator, Validators};
+use tribunal_engine::judge::CaseResult;
+use tribunal_engine::problem::{CaseSetup, Overrides, Problem};
+use tribunal_engine::program::Program;
+use tribunal_engine::{CaseData, CaseRunner, OpenProblem, Retrials};
+use tribunal_sandbox::Blob;
+
+use crate::author::reference;
+
+/// A submission set against the reference.
+pub struct StressTest<'a> {
+    pub open: &'a OpenProblem<'a>,
+    submission: &'a Program,
+    limits: Overrides,
+    reference: Program,
+    validators: Validators,
+    /// Each input is run as the case of this name is, or would be.
+    pub case: String,
+    /// Inputs that must not be shown, and so are not tried, each by its [`words_digest`].
+    pub withheld: HashSet<Digest>,
+    setup: CaseSetup,
+}
+
+/// The problem's own that a test needs.
+pub struct Programs {
+    reference: Program,
+    validators: Validators,
+}
+
+impl Programs {
+    pub fn build(open: &OpenProblem) -> Result<Self> {
+        Ok(Self { reference: open.build_reference()?, validators: Validators::new(open)? })
+    }
+}
+
+/// What one thread needs to try inputs.
+struct Runners<'a> {
+    submission: CaseRunner<'a>,
+    reference: CaseRunner<'a>,
+    validator: Validator<'a>,
+    setup: &'a CaseSetup,
+    withheld: &'a HashSet<Digest>,
+    /// Whether an input may be invalid though it fits the shape.
+    has_guess: bool,
+}
+
+/// Why the reference gave no answer, where that is no fault.
+#[derive(Clone, Copy, PartialEq)]
+enum Skip {
+    /// A brute force is slow by nature.
+    TooLarge,
+    /// It crashed on what a guessed shape allows, which is likely to be invalid.
+    Doubtful,
+}
+
+/// A valid input, and how the submission did on it.
+pub struct TestedInput {
+    pub input: Blob,
+    pub result: CaseResult,
+}
+
+/// A digest of an input that is the same however its words are spaced.
+pub fn words_digest(input: &Blob) -> Result<Digest> {
+    let mut hasher = Hasher::default();
+    for line in BufReader::new(input.reader()).split(b'\n') {
+        for word in line?.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()) {
+            hasher.add(word);
+        }
+    }
+    Ok(hasher.finish())
+}
+
+pub(crate) fn ensure_comparable(problem: &Problem) -> Result<()> {
+    ensure!(
+        problem.rules.mode != Mode::Regex,
+        Problem,
+        "the answers of {} are patterns, which the reference cannot write for a new input; use another mode under [compare], or a checker",
+        problem.id
+    );
+    Ok(())
+}
+
+impl<'a> StressTest<'a> {
+    pub fn new(
+        open: &'a OpenProblem<'a>,
+        submission: &'a Program,
+        Programs { reference, validators }: Programs,
+        limits: Overrides,
+        case: String,
+    ) -> Result<Self> {
+        ensure_comparable(open.problem)?;
+        Ok(Self {
+            open,
+            submission,
+            limits,
+            reference,
+            validators,
+            setup: open.setups.of(&case)?,
+            case,
+            withheld: HashSet::new(),
+        })
+    }
+
+    /// Makes sure that a stored case is one to shrink: valid, and failing against the reference too.
+    pub fn confirm(&self, TestedInput { input, result }: &TestedInput) -> Result<()> {
+        let mut runners = self.runners();
+        runners.validator.require_valid(input, &result.name, None)?;
+
+        let (again, _) = runners.try_input(input, &Retrials::new(false))?;
+        ensure!(
+            again.verdict == result.verdict,
+            Problem,
+            "{} gets {} against the reference's answer, so it was not shrunk; `tribunal verify` checks the stored one",
+            result.name,
+            again.verdict
+        );
+        Ok(())
+    }
+
+    fn runners(&self) -> Runners<'_> {
+        Runners {
+            submission: self.open.judge.case_runner(self.submission, &self.limits),
+            reference: self.open.reference_runner(&self.reference),
+            validator: self.validators.validator(self.open),
+            setup: &self.setup,
+            withheld: &self.withheld,
+            has_guess: self.has_guess(),
+        }
+    }
+
+    fn has_guess(&self) -> bool {
+        self.open.problem.shape.as_ref().is_some_and(|shape| shape.is_guess)
+    }
+}
+
+impl Runners<'_> {
+    /// Also returns the reference's answer. A failure on the problem's side is an error.
+    fn try_input(&mut self, input: &Blob, retrials: &Retrials) -> Result<(CaseResult, Blob)> {
+        const NAME: &str = "a generated input";
+        let case = CaseData::new(NAME, input, None, self.setup);
+        let answer = reference::accepted(self.reference.answer_once(case)?)?;
+
+        let case = case.with_answer(&answer);
+        let result = retrials.judge(&mut self.submission, 0, case)?;
+        if result.verdict.is_failure() {
+            reference::confirm_own(&mut self.reference, case)?;
+        }
+        if result.verdict == Verdict::JudgeError {
+            return Err(Error::new(Fault::ProblemProgram, result.message.unwrap_or_default()));
+        }
+        Ok((result, answer.output))
+    }
+
+    fn is_withheld(&self, input: &Blob) -> Result<bool> {
+        Ok(!self.withheld.is_empty() && self.withheld.contains(&words_digest(input)?))
+    }
+
+    /// For an error of [`Self::try_input`].
+    fn skip(&self, error: &Error) -> Option<Skip> {
+        let &Detail::ReferenceFailed { verdict, .. } = error.detail()? else { return None };
+        if [Verdict::TimeLimit, Verdict::MemoryLimit].contains(&verdict) {
+            return Some(Skip::TooLarge);
+        }
+        (self.has_guess && verdict.is_failure()).then_some(Skip::Doubtful)
+    }
+}

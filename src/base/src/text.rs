@@ -1,0 +1,139 @@
+//! Makes other people's bytes safe to show, and words counts and suggestions.
+//!
+//! What [`line`] returns holds nothing that a terminal would obey, and no cut splits a character.
+
+use std::fmt::Write;
+
+use unicode_width::UnicodeWidthChar;
+
+/// Writes invalid bytes as `\xNN` and keeps everything else. For formats with their own escapes.
+pub fn from_bytes(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(text, "\\x{byte:02X}");
+        }
+    }
+    text
+}
+
+/// The start of `bytes`, at most `limit` long, not ending inside a character.
+pub fn head(bytes: &[u8], limit: usize) -> &[u8] {
+    let is_boundary = |&at: &usize| bytes.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
+    let end = (limit.saturating_sub(3)..=limit).rev().find(is_boundary).unwrap_or(limit);
+    &bytes[..end.min(bytes.len())]
+}
+
+/// The end of `bytes`, at most `limit` long, not starting inside a character.
+pub fn tail(bytes: &[u8], limit: usize) -> &[u8] {
+    match bytes.len().checked_sub(limit) {
+        None | Some(0) => bytes,
+        Some(start) => {
+            let rest = &bytes[start..];
+            &rest[rest.iter().take(3).take_while(|byte| *byte & 0xC0 == 0x80).count()..]
+        }
+    }
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}')
+        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+fn escape(text: &str, wanted: impl Fn(char) -> bool) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let _ = match c {
+            _ if !wanted(c) => shown.write_char(c),
+            '\n' | '\r' | '\t' => write!(shown, "{}", c.escape_default()),
+            _ if c.is_ascii() => write!(shown, "\\x{:02X}", c as u32),
+            _ => write!(shown, "{}", c.escape_unicode()),
+        };
+    }
+    shown
+}
+
+/// One line with nothing in it that a terminal would obey or hide.
+pub fn line(text: &str) -> String {
+    escape(text, |c| c.is_control() || is_invisible(c))
+}
+
+/// Like [`line`], but line breaks and tabs stay.
+pub fn block(text: &str) -> String {
+    escape(text, |c| !matches!(c, '\n' | '\t') && (c.is_control() || is_invisible(c)))
+}
+
+/// Spells out all but plain ASCII, for two texts that may look the same.
+pub fn spelled_out(text: &str) -> String {
+    escape(text, |c| !c.is_ascii_graphic() && c != ' ')
+}
+
+/// Cuts `text` to at most `columns` terminal columns, marking the cut.
+pub fn fit(text: &str, columns: usize) -> String {
+    let mut used = 0;
+    let mut cut = 0;
+    for (at, c) in text.char_indices() {
+        if used < columns {
+            cut = at;
+        }
+        used += c.width().unwrap_or(1);
+        if used > columns {
+            return format!("{}…", &text[..cut]);
+        }
+    }
+    text.to_owned()
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "; did you mean …?" with the candidate nearest to `typed`, or nothing when none is near.
+pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let typed = typed.to_lowercase();
+    let scored = candidates.into_iter().map(|name| {
+        let bonus = if name.len() > 2 && typed.contains(name) { 0.5 } else { 0.0 };
+        (strsim::jaro_winkler(&typed, &name.to_lowercase()) + bonus, name)
+    });
+
+    let nearest = scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// A word that a POSIX shell reads back as `word`, for commands that messages suggest.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| line(word), |quoted| quoted.into_owned())
+}
+
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use unicode_width::UnicodeWidthStr;
+
+    #[test]
+    fn escapes_and_invalid_bytes_are_spelled() {
+        assert_eq!(line(&from_bytes(b"\x1b[2J\xff\0\xef\xbb\xbf")), r"\x1B[2J\xFF\x00\u{feff}");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded!())]
+
+        #[test]
+        fn no_control_character_survives(bytes in prop::collection::vec(any::<u8>(), 0..40)) {
+            prop_assert!(!line(&from_bytes(&bytes)).chars().any(char::is_control));
+        }
+
+        #[test]
+        fn cuts_respect_characters(text in "[a동é😀]{0,12}", limit in 1usize..30) {
+            prop_assert!(str::from_utf8(head(text.as_bytes(), limit)).is_ok());
+            prop_assert!(str::from_utf8(tail(text.as_bytes(), limit)).is_ok());
+            prop_assert!(fit(&text, limit).width() <= limit);
+        }
+    }
+}

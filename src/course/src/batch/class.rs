@@ -1,0 +1,203 @@
+//! A graded class. Grades wait on disk, so memory holds only a few words on each.
+//!
+//! A mark that is in doubt never counts towards a total.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+use serde::Serialize;
+use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::Grade;
+use tribunal_engine::problem::Snapshot;
+use tribunal_engine::program::{Languages, Source};
+
+use super::grader::Graded;
+use super::handed::Handed;
+use super::identical::Identical;
+use super::roster::Enrolment;
+use super::saved::ResultStore;
+use crate::assignment::{Lateness, When};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Graded,
+    Missing,
+    Ambiguous,
+    Unplaced,
+    #[serde(rename = "JE")]
+    JudgeError,
+}
+
+/// How one student did on one problem.
+#[derive(Clone)]
+pub struct Mark {
+    pub status: Status,
+    /// In the assignment's points, after any penalty.
+    pub score: f64,
+    /// Why it is not settled.
+    pub note: Option<String>,
+    /// What the teacher can do about that, if not choose a file or set a score.
+    pub remedy: Option<String>,
+    pub handed: Handed,
+    pub graded: Option<Graded>,
+
+    pub at: Option<When>,
+    pub lateness: Lateness,
+    /// Whether the score is the teacher's own.
+    pub is_decided: bool,
+    /// The teacher's.
+    pub comment: Option<String>,
+    /// What is worth knowing of it, and needs no decision.
+    pub remarks: Vec<String>,
+}
+
+pub struct Student {
+    pub name: String,
+    /// The group whose work they share.
+    pub group: Option<String>,
+    /// One for each of the class's problems.
+    pub marks: Vec<Mark>,
+    /// Their files that were not graded.
+    pub unplaced: Vec<Unplaced>,
+}
+
+pub struct Column {
+    pub id: String,
+    pub title: String,
+    pub points: f64,
+    pub cases: Vec<String>,
+    pub snapshot: Arc<Snapshot>,
+}
+
+#[derive(Serialize)]
+pub struct Unplaced {
+    pub file: String,
+    pub reason: String,
+    pub student: Option<String>,
+}
+
+pub struct Class {
+    pub title: String,
+    pub download: PathBuf,
+    pub problems: Vec<Column>,
+    pub students: Vec<Student>,
+    /// Files that are nobody's.
+    pub(super) unowned: Vec<Unplaced>,
+    pub identical: Vec<Identical>,
+    pub enrolment: Option<Enrolment>,
+    pub warnings: Vec<String>,
+
+    pub hides_secrets: bool,
+    /// Of sources that are not UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    pub(super) saved: ResultStore,
+    /// Holds what was unpacked.
+    pub(super) _scratch: tempfile::TempDir,
+}
+
+impl Status {
+    pub fn is_settled(self) -> bool {
+        [Self::Graded, Self::Missing].contains(&self)
+    }
+}
+
+impl Mark {
+    pub(super) fn missing() -> Self {
+        Self {
+            status: Status::Missing,
+            score: 0.0,
+            note: None,
+            remedy: None,
+            handed: Handed::default(),
+            graded: None,
+            at: None,
+            lateness: Lateness::None,
+            is_decided: false,
+            comment: None,
+            remarks: Vec::new(),
+        }
+    }
+
+    pub(super) fn take(&mut self, handed: &Handed, graded: &Graded) {
+        self.status = if graded.failure.is_some() { Status::JudgeError } else { Status::Graded };
+        self.note.clone_from(&graded.failure);
+        self.remarks.extend(graded.remark.clone());
+        self.handed = handed.clone();
+        self.graded = Some(graded.clone());
+    }
+
+    /// A grade that is in doubt is not shown, lest it be taken for the mark.
+    pub(super) fn doubt(&mut self, status: Status, reason: String) {
+        (self.status, self.note, self.graded) = (status, Some(reason), None);
+    }
+
+    pub(super) fn settle(&mut self, score: f64) {
+        self.score = crate::assignment::rounded(score);
+        self.status = Status::Graded;
+        (self.note, self.remedy) = (None, None);
+        self.graded.take_if(|graded| graded.failure.is_some());
+    }
+
+    /// For the teacher.
+    pub(crate) fn note_with_remedy(&self) -> Option<String> {
+        self.note
+            .clone()
+            .into_iter()
+            .chain(self.remedy.clone())
+            .reduce(|note, remedy| format!("{note}; {remedy}"))
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.graded.as_ref().map(|graded| graded.verdict)
+    }
+}
+
+impl Student {
+    /// `None` while any of the marks is in doubt.
+    pub fn total(&self) -> Option<f64> {
+        self.marks.iter().map(|mark| mark.status.is_settled().then_some(mark.score)).sum()
+    }
+}
+
+impl Class {
+    /// Each program that was graded, with its verdict.
+    pub fn programs(&self, languages: &Languages) -> Result<Vec<(Source, Verdict)>> {
+        let graded = self
+            .marks()
+            .filter(|mark| mark.status == Status::Graded && !mark.handed.items.is_empty());
+        let read = graded.filter_map(|mark| {
+            Some((mark.handed.source(languages, self.encoding), mark.graded.as_ref()?.verdict))
+        });
+
+        // What is too large to read has been graded as no program.
+        let read =
+            read.filter(|(source, verdict)| source.is_ok() || *verdict != Verdict::CompileError);
+        read.map(|(source, verdict)| Ok((source?, verdict))).collect()
+    }
+
+    pub fn marks(&self) -> impl Iterator<Item = &Mark> {
+        self.students.iter().flat_map(|student| &student.marks)
+    }
+
+    /// Every file that was not graded.
+    pub(crate) fn unplaced(&self) -> Vec<&Unplaced> {
+        self.unowned.iter().chain(self.students.iter().flat_map(|it| &it.unplaced)).collect()
+    }
+
+    /// The most that a total can be.
+    pub fn points(&self) -> f64 {
+        self.problems.iter().map(|problem| problem.points).sum()
+    }
+
+    pub(crate) fn grade_of(&self, mark: &Mark) -> Result<Option<Grade>> {
+        let load = |key| {
+            self.saved
+                .load(key)
+                .or_fault(Fault::Machine, "a saved result has gone; run the command again")
+        };
+        mark.graded.as_ref().and_then(|it| it.key.as_deref()).map(load).transpose()
+    }
+}

@@ -1,0 +1,50 @@
+//! Knows the files of a submission that are passed over, and finds those of them that may be work.
+
+use std::path::Path;
+
+use tribunal_base::files;
+
+const CLUTTER_EXTENSIONS: [&str; 11] =
+    ["bak", "swp", "orig", "tmp", "o", "obj", "pyc", "pdb", "ilk", "dll", "dsym"];
+const CLUTTER_NAMES: [&str; 5] =
+    ["thumbs.db", "desktop.ini", "__pycache__", "node_modules", "site-packages"];
+const USUAL_SOURCES: [&str; 7] = ["py", "pyc", "c", "cpp", "java", "js", "rs"];
+
+pub(crate) fn is_clutter(name: &str) -> bool {
+    name.ends_with('~')
+        || (name.starts_with('#') && name.ends_with('#'))
+        || CLUTTER_EXTENSIONS.contains(&files::extension(name.as_ref()).as_str())
+        || CLUTTER_NAMES.contains(&name.to_lowercase().as_str())
+}
+
+/// The sources that a walk leaves out: those right in a `.venv`, and hidden, saved or compiled copies.
+pub fn passed_over(folder: &Path) -> Vec<files::Entry> {
+    let may_hold_work = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_in_venv = entry.path().parent().is_some_and(|it| it.ends_with(".venv"));
+        let is_open = [".venv", "__pycache__"].contains(&&*name)
+            || !(files::is_hidden(&name) || is_clutter(&name) || is_in_venv);
+        entry.depth() == 0 || !entry.file_type().is_dir() || is_open
+    };
+    let is_source = |path: &Path| {
+        let name = files::name(path);
+        let is_copy = is_clutter(&name) || (name.starts_with('.') && !name.starts_with("._"));
+        (is_copy || files::parent(path).ends_with(".venv"))
+            && name.split(['.', '~']).skip(1).any(|it| USUAL_SOURCES.contains(&it))
+    };
+
+    let found = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(may_hold_work)
+        .flatten();
+    let found = found.filter(|it| it.file_type().is_file() && is_source(it.path()));
+    found
+        .filter_map(|it| {
+            Some(files::Entry {
+                relative: it.path().strip_prefix(folder).ok()?.into(),
+                is_regular: true,
+            })
+        })
+        .collect()
+}

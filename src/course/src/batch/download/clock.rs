@@ -1,0 +1,101 @@
+//! Reads the times that course systems write out in English, such as `Sep 5, 2026 1159 PM` and
+//! `Tuesday, 9 March 2027, 23:58`, and what a spreadsheet makes of them. A date that could be read in
+//! two ways is not read.
+
+use jiff::civil::{Date, Time};
+
+use crate::assignment::When;
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+pub(crate) fn local_time(text: &str) -> Option<When> {
+    let text = text.to_lowercase();
+    let without_dots = text.replace('.', "");
+    let words: Vec<_> =
+        without_dots.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+    let numbers: Vec<_> =
+        text.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).collect();
+
+    let is_named =
+        |month: &&str| words.iter().any(|word| word.len() >= 3 && month.starts_with(word));
+    let (date, clock) = match (MONTHS.iter().position(is_named), &numbers[..]) {
+        (Some(month), [day, year, clock @ ..]) => (date(year, month as i8 + 1, day)?, clock),
+        (None, [year, month, day, clock @ ..]) if year.len() == 4 => {
+            (date(year, month.parse().ok()?, day)?, clock)
+        }
+        (None, [first, second, year, clock @ ..]) => {
+            let read = |day, month: &str| date(year, month.parse().ok()?, day);
+            let (one, other) = (read(first, second), read(second, first));
+            (one.xor(other).or(one.filter(|_| one == other))?, clock)
+        }
+        _ => return None,
+    };
+
+    let (hour, minute) = match *clock {
+        [clock] => clock.split_at_checked(clock.len().checked_sub(2)?)?,
+        [hour, minute, ..] => (hour, minute),
+        [] => return None,
+    };
+    let hour = match (hour.parse::<i8>().ok()?, words.last().copied()) {
+        (hour, Some("am")) => hour % 12,
+        (hour, Some("pm")) => hour % 12 + 12,
+        (hour, _) => hour,
+    };
+    Some(When::Local(date.to_datetime(Time::new(hour, minute.parse().ok()?, 0, 0).ok()?)))
+}
+
+fn date(year: &str, month: i8, day: &str) -> Option<Date> {
+    let year = year.parse::<i16>().ok()? + if year.len() == 2 { 2000 } else { 0 };
+    Date::new(year, month, day.parse().ok()?).ok().filter(|_| year >= 2000)
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::DateTime;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn what_is_no_english_time_is_none() {
+        for text in [
+            "-",
+            "",
+            "05/09/2026 11:59",
+            "Sep 31, 2026 1159 PM",
+            "5 März 2026, 23:59",
+            "Sep 5, 2026",
+        ] {
+            assert_eq!(local_time(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(tribunal_base::seeded!())]
+
+        #[test]
+        fn each_systems_time_reads_back(month in 1i8..=12, day in 1i8..=28, hour in 0i8..24, minute in 0i8..60) {
+            let time = DateTime::new(2027, month, day, hour, minute, 0, 0).unwrap();
+            for format in ["%b %-d, %Y %-I%M %p", "%b %d, %Y %I:%M %p", "%A, %-d %B %Y, %-I:%M %p", "%A, %-d %B %Y, %H:%M", "%F %T", "%-d-%b-%y %H:%M"] {
+                prop_assert_eq!(local_time(&time.strftime(format).to_string()), Some(When::Local(time)));
+            }
+            for format in ["%d.%m.%Y %H:%M", "%-m/%-d/%y %-I:%M %p"] {
+                let plain = (day > 12 || day == month).then_some(When::Local(time));
+                prop_assert_eq!(local_time(&time.strftime(format).to_string()), plain);
+            }
+        }
+    }
+}

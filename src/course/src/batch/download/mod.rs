@@ -1,0 +1,165 @@
+//! Finds where in a download the students are, and whose each entry there is.
+//!
+//! `sections` looks through wrapper folders. `platform` and `gradescope` read each course system's
+//! names, which are assumed only on good evidence. Otherwise each entry is one student.
+
+mod clock;
+mod gradescope;
+mod platform;
+mod sections;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+pub(crate) use clock::local_time;
+pub(crate) use sections::{Section, Sections};
+
+use tribunal_base::error::Result;
+use tribunal_base::{archive, files};
+
+use super::names::Matcher;
+use super::saved;
+use crate::assignment::When;
+
+/// Files that lie beside the students' work, such as a README or a roster.
+const DOCUMENTS: [&str; 19] = [
+    "md", "txt", "pdf", "csv", "xlsx", "xls", "doc", "docx", "hwp", "html", "json", "ini", "png",
+    "jpg", "jpeg", "yml", "yaml", "toml", "log",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Platform {
+    Moodle,
+    Canvas,
+    Blackboard,
+    Brightspace,
+    Gradescope,
+}
+
+/// A student, as a download knows them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Person {
+    pub name: String,
+    /// Whether that is known to be the name of an account, and not of a person.
+    pub is_login: bool,
+    /// Tells apart students of one name, where the platform gives it.
+    pub id: Option<(Platform, String)>,
+    /// Further names, numbers and addresses that a roster may know them by.
+    pub aliases: Vec<String>,
+}
+
+/// What an entry of the students' folder is.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Delivery {
+    /// Several, for a group's work.
+    pub from: Vec<Person>,
+    /// The file's name as it was handed in.
+    pub original: String,
+    pub at: Option<When>,
+    /// Whether the platform calls it late.
+    pub is_late: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Kind {
+    #[default]
+    Upload,
+    /// A lone file that is named for its student, so that its name says nothing of the problem.
+    Loose,
+    /// Text or a link that was typed into the platform.
+    Typed,
+    /// The platform's own note of an attempt.
+    Receipt,
+}
+
+pub(crate) fn is_document(path: &Path) -> bool {
+    !path.is_dir() && DOCUMENTS.contains(&files::extension(path).as_str())
+}
+
+/// What may be somebody's work. The results of an earlier run are not.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut entries = files::children(folder);
+    entries.retain(|path| !path.join(saved::FOLDER).is_dir());
+    entries
+}
+
+/// Whether files with these names were named by Canvas. One such name could be anybody's habit.
+fn is_canvas(title: &str, names: &[String]) -> bool {
+    let students: Vec<_> =
+        names.iter().filter_map(|name| platform::canvas(name)?.from.pop()).collect();
+    let distinct: HashSet<_> = students.iter().map(|it| &it.name).collect();
+    2 * students.len() > names.len() && (distinct.len() > 1 || title.contains("submissions"))
+}
+
+/// How the entries of one students' folder are named.
+pub(crate) struct Layout {
+    /// The folder's own name.
+    title: String,
+    is_canvas: bool,
+    has_brightspace: bool,
+    blackboard: platform::Blackboard,
+    gradescope: Option<HashMap<String, gradescope::Submission>>,
+}
+
+impl Layout {
+    /// `entries` have their names as they were packed.
+    pub fn of(title: &str, folder: &Path, entries: &[(String, PathBuf)]) -> Result<Self> {
+        let names: Vec<_> = entries.iter().map(|(name, _)| name.clone()).collect();
+        Ok(Self {
+            title: title.into(),
+            is_canvas: is_canvas(title, &names),
+            has_brightspace: names.iter().any(|name| platform::brightspace(name).is_some()),
+            blackboard: platform::Blackboard::of(entries),
+            gradescope: gradescope::read(folder)?,
+        })
+    }
+
+    /// `None` for a file of the platform's own.
+    pub(crate) fn delivery(&self, path: &Path, name: &str, matcher: &Matcher) -> Option<Delivery> {
+        if name == gradescope::METADATA || (self.has_brightspace && name == "index.html") {
+            return None;
+        }
+
+        let listed = || self.gradescope.as_ref()?.get(name.trim_end_matches(".zip"))?.delivery();
+        let named = || platform::moodle(name).or_else(|| platform::brightspace(name));
+        let canvas = || self.canvas(name, matcher).filter(|_| !path.is_dir());
+        let known = listed()
+            .or_else(named)
+            .or_else(|| self.blackboard.delivery(name, path))
+            .or_else(canvas);
+        Some(known.unwrap_or_else(|| self.plain(path, name)))
+    }
+
+    fn canvas(&self, name: &str, matcher: &Matcher) -> Option<Delivery> {
+        let mut delivery = platform::canvas(name).filter(|_| self.is_canvas)?;
+
+        // A file that is handed in again gains `-1`, which includes and imports do not have.
+        let problems = |name: &str| matcher.problems_of_file(name.as_ref());
+        if let Some(first) = platform::unnumbered(&delivery.original)
+            && (problems(&first) == problems(&delivery.original)
+                || problems(&delivery.original).is_empty())
+        {
+            delivery.original = first;
+        }
+        Some(delivery)
+    }
+
+    fn plain(&self, path: &Path, name: &str) -> Delivery {
+        let is_loose = !path.is_dir() && !archive::is_zip(path);
+        let stem = if path.is_dir() { name.into() } else { files::stem(name.as_ref()) };
+        let login = platform::classroom(&self.title, &stem);
+        let name_of_student = login.unwrap_or(stem.trim_end_matches(".tar")).into();
+
+        Delivery {
+            from: vec![Person {
+                name: name_of_student,
+                is_login: login.is_some(),
+                ..Person::default()
+            }],
+            original: if is_loose { name.into() } else { String::new() },
+            kind: if is_loose { Kind::Loose } else { Kind::Upload },
+            ..Delivery::default()
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! Grades one program: takes its saved result if nothing has changed, and else submits a job.
+//!
+//! Whatever goes wrong with one submission becomes its JE, and stops nobody else.
+
+use std::sync::{Arc, OnceLock};
+
+use tribunal_base::cancel::Cancel;
+use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::scheduler::Owner;
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::Grade;
+use tribunal_engine::problem::{Problem, Snapshot};
+use tribunal_engine::program::{Clues, Source};
+use tribunal_engine::{Engine, Job, Judge, Options};
+
+use super::Settings;
+use super::handed::Handed;
+use super::saved::{self, ResultStore};
+
+/// What compilers say of two files that define one thing.
+const CLASHES: [&str; 3] = ["multiple definition", "duplicate class", "redeclared in this block"];
+/// What compilers and runtimes say of a library that is not there.
+const NOT_INSTALLED: [&str; 8] = [
+    "No module named",
+    "No such file or directory",
+    "cannot find -l",
+    "does not exist",
+    "Cannot find module",
+    "cannot load such file",
+    "Can't locate",
+    "Could not find module",
+];
+/// What compilers say of a mistake that no flag would mend.
+const SLIPS: [&str; 4] = ["expected ‘;’", "expected ';'", "at end of input", "missing terminating"];
+const WINDOWS_ONLY: [&str; 6] =
+    ["scanf_s", "printf_s", "gets_s", "strcpy_s", "conio.h", "windows.h"];
+
+/// One problem, ready for any number of submissions.
+pub(crate) struct ProblemGrader<'a> {
+    engine: Arc<Engine>,
+    snapshot: Arc<Snapshot>,
+    cancel: Cancel,
+    options: Options,
+    settings: &'a Settings,
+    version: Digest,
+    prepared: OnceLock<Prepared>,
+    pub warning: Option<String>,
+}
+
+struct Prepared {
+    /// Keeps the checker in the cache. With a queue, this machine need have no toolchain.
+    _judge: Option<Judge>,
+    /// Of all that decides a result, apart from the submission.
+    hasher: Hasher,
+}
+
+/// The few words that are kept of a grade.
+#[derive(Clone)]
+pub struct Graded {
+    pub verdict: Verdict,
+    /// Of the problem's points.
+    pub share: f64,
+    pub cases: Vec<Verdict>,
+    /// Why the judge failed, if it did.
+    pub failure: Option<String>,
+    /// False when a saved result was used.
+    pub is_new: bool,
+    pub key: Option<String>,
+
+    /// Whether the source is not UTF-8, and whether that is so of more than its comments.
+    pub(super) is_legacy: bool,
+    pub(super) is_illegible: bool,
+    /// Whether it does not compile because two files define one thing.
+    pub(super) has_clash: bool,
+    /// Whether the first thing that keeps it from compiling is a slip of the pen.
+    pub(super) is_a_slip: bool,
+    /// The name of a header that the compiler did not find.
+    pub(super) missing_header: Option<String>,
+    /// A cause of failure that the teacher may want to forgive.
+    pub(super) remark: Option<String>,
+}
+
+fn missing_header(said: &str) -> Option<String> {
+    let path = said
+        .split_once("fatal error: ")?
+        .1
+        .lines()
+        .next()?
+        .strip_suffix(": No such file or directory")?;
+    path.rsplit(['/', '\\']).next().map(Into::into)
+}
+
+fn may_want_a_library(grade: &Grade) -> bool {
+    let errors = grade.cases.iter().filter_map(|case| case.evidence.as_ref()).map(|it| &it.stderr);
+    let mut said = grade.compile_message.iter().chain(errors);
+    said.any(|text| NOT_INSTALLED.iter().any(|words| text.contains(words)))
+}
+
+fn remark(grade: &Grade, clues: &Clues) -> Option<String> {
+    let said = grade.compile_message.as_deref().unwrap_or_default();
+    if let Some(name) = WINDOWS_ONLY.iter().find(|name| said.contains(**name)) {
+        return Some(format!("it does not compile here, and uses {name}, which only Windows has"));
+    }
+    (clues.has_void_main && grade.verdict == Verdict::RuntimeError).then(|| {
+        "its `void main` leaves the exit code to chance, which may be its only fault".into()
+    })
+}
+
+impl Graded {
+    fn failed(reason: String) -> Self {
+        Self {
+            verdict: Verdict::JudgeError,
+            share: 0.0,
+            cases: Vec::new(),
+            failure: Some(reason),
+            is_new: false,
+            key: None,
+            is_legacy: false,
+            is_illegible: false,
+            has_clash: false,
+            is_a_slip: false,
+            missing_header: None,
+            remark: None,
+        }
+    }
+
+    fn of(grade: &Grade, key: String, is_new: bool, clues: &Clues) -> Self {
+        let failure = grade.smallest_failure().filter(|_| grade.verdict == Verdict::JudgeError);
+        let said = grade.compile_message.as_deref().unwrap_or_default();
+
+        Self {
+            verdict: grade.verdict,
+            share: grade.share(),
+            cases: grade.cases.iter().map(|case| case.verdict).collect(),
+            failure: failure.map(|it| {
+                format!(
+                    "{}: {}",
+                    it.name,
+                    it.message.as_deref().unwrap_or("the judge failed on this case")
+                )
+            }),
+            is_new,
+            key: Some(key),
+            is_legacy: clues.is_legacy,
+            is_illegible: clues.is_not_utf8,
+            has_clash: CLASHES.iter().any(|words| said.contains(words)),
+            is_a_slip: said
+                .lines()
+                .find(|line| line.contains("error"))
+                .is_some_and(|line| SLIPS.iter().any(|it| line.contains(it))),
+            missing_header: missing_header(said),
+            remark: remark(grade, clues),
+        }
+    }
+
+    pub(crate) fn is_accepted(&self) -> bool {
+        self.verdict == Verdict::Accepted
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.share >= 1.0
+    }
+
+    pub fn passed(&self) -> usize {
+        self.cases.iter().filter(|verdict| **verdict == Verdict::Accepted).count()
+    }
+}
+
+impl<'a> ProblemGrader<'a> {
+    /// `version` names this build of Tribunal.
+    pub fn new(
+        engine: &Arc<Engine>,
+        problem: &Problem,
+        settings: &'a Settings,
+        version: Digest,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let snapshot = engine.snapshot(problem, &problem.cases_to_grade(&[])?, cancel)?;
+        let counts_every_case =
+            settings.grading.partial || !snapshot.groups.is_empty() || snapshot.may_give_points();
+        let options = Options {
+            fail_fast: settings.grading.fail_fast && !counts_every_case,
+            ..settings.grading
+        };
+        let warning = problem
+            .grouping()
+            .warning(snapshot.cases.iter().map(|case| &case.name), options.hide_secret);
+        let warning = warning.map(|warning| format!("in {}, {warning}", problem.id));
+        let (engine, cancel) = (engine.clone(), cancel.clone());
+        Ok(Self {
+            engine,
+            snapshot,
+            cancel,
+            options,
+            settings,
+            version,
+            prepared: OnceLock::new(),
+            warning,
+        })
+    }
+
+    /// Builds the problem's own programs, which shows early that they do build. Returns a digest of
+    /// all that decides a result, apart from the submission.
+    pub fn prepare(&self) -> Result<Hasher> {
+        if let Some(prepared) = self.prepared.get() {
+            return Ok(prepared.hasher.clone());
+        }
+        let Self { engine, snapshot, .. } = self;
+        let judge = || Judge::new(engine, engine.client(&self.cancel), snapshot.clone());
+        let judge = engine.queue().is_none().then(judge).transpose()?;
+
+        let mut hasher = Hasher::default();
+        hasher
+            .add(self.version)
+            .add(judge.as_ref().map_or_else(|| snapshot.digest(), Judge::fingerprint));
+        hasher.add_value(&Options { hide_secret: false, ..self.options });
+        Ok(self.prepared.get_or_init(|| Prepared { _judge: judge, hasher }).hasher.clone())
+    }
+
+    pub(crate) fn case_names(&self) -> Vec<String> {
+        self.options.case_names(&self.snapshot)
+    }
+
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        &self.snapshot
+    }
+
+    pub fn max_score(&self) -> f64 {
+        self.engine.refusal(self.snapshot(), "", &self.options, String::new()).max_score
+    }
+
+    /// Only cancelling and a failure to save are errors.
+    pub fn grade(&self, handed: &Handed, owner: Owner, saved: &ResultStore) -> Result<Graded> {
+        match self.find(handed, owner, saved) {
+            Ok((graded, unsaved)) => {
+                if let Some((key, grade)) = graded.key.as_ref().zip(unsaved) {
+                    saved.save(key, &grade)?;
+                }
+                Ok(graded)
+            }
+            Err(error) => {
+                self.cancel.check()?;
+                Ok(Graded::failed(error.worded(self.engine.wording())))
+            }
+        }
+    }
+
+    /// With the grade, unless that is saved already.
+    fn find(
+        &self,
+        handed: &Handed,
+        owner: Owner,
+        saved: &ResultStore,
+    ) -> Result<(Graded, Option<Grade>)> {
+        let Self { engine, snapshot, cancel, .. } = self;
+        let label = handed.label();
+
+        // Being no program at all is the student's compile error.
+        let read = match self.read(handed) {
+            Err(error) if error.fault == Fault::NotAProgram => Err(error.to_string()),
+            read => Ok(read?),
+        };
+        let mut hasher = self.prepare()?;
+        hasher.add(&label).add_value(&read.as_ref().map(|(_, fingerprint, _)| fingerprint));
+        let clues = read.as_ref().map(|(.., clues)| clues.clone()).unwrap_or_default();
+
+        let whole = saved::key(&snapshot.id, hasher.finish());
+        let hidden = saved::key(&snapshot.id, hasher.add("hidden").finish());
+        let key = if self.options.hide_secret { hidden } else { whole.clone() };
+        let load = |key: &str| {
+            let found = (!self.settings.force).then(|| saved.load(key)).flatten();
+            // What a worker has installed is no part of the key, so what wanted a library is tried again.
+            let may_be_cured =
+                |grade: &Grade| engine.queue().is_some() && may_want_a_library(grade);
+            found.filter(|grade| grade.verdict != Verdict::JudgeError && !may_be_cured(grade))
+        };
+        if let Some(grade) = load(&key) {
+            return Ok((Graded::of(&grade, key, false, &clues), None));
+        }
+        if let Some(mut grade) = load(&whole) {
+            grade.hide_secrets(snapshot);
+            return Ok((Graded::of(&grade, key, false, &clues), Some(grade)));
+        }
+
+        let grade = match read {
+            Ok((submission, ..)) => {
+                let job =
+                    Job { problem: snapshot.clone(), submission, options: self.options, owner };
+                engine.submit(job, cancel)?.wait()?
+            }
+            Err(reason) => engine.refusal(snapshot, &label, &self.options, reason),
+        };
+        Ok((Graded::of(&grade, key, true, &clues), Some(grade)))
+    }
+
+    /// The submission, its fingerprint, and what the files that it is seen to use show.
+    fn read(&self, handed: &Handed) -> Result<(Source, Digest, Clues)> {
+        let engine = &self.engine;
+        let source = handed.source(engine.languages(), self.settings.encoding)?;
+        let mut hasher = Hasher::default();
+        hasher.add(engine.fingerprint(&source, &self.snapshot.drivers)?);
+        if engine.queue().is_none() {
+            hasher.add(engine.builder.libraries(&source, &self.snapshot.drivers)?);
+        }
+
+        let own = source.files().into_iter().take(handed.items.len()).cloned().collect();
+        let language = handed.language_in(engine.languages())?;
+        let clues = language.map(|it| Clues::of(&Source::folder("", own), it)).unwrap_or_default();
+        Ok((source, hasher.finish(), clues))
+    }
+}

@@ -1,0 +1,58 @@
+//! The files that the teacher gave out: starter files, and the problems' drivers.
+//!
+//! One that comes back unchanged is not a student's work, whatever it is now called.
+
+use std::collections::HashMap;
+
+use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::error::Result;
+use tribunal_base::files;
+use tribunal_engine::program::Drivers;
+use tribunal_engine::program::project::Part;
+
+use crate::assignment::Assignment;
+
+/// For each file's content, the numbers of the problems that it was given out for.
+#[derive(Default)]
+pub struct Handouts(HashMap<Digest, Vec<usize>>);
+
+/// The same however an editor saves the file again. Indentation counts, since in Python it may be
+/// the exercise. `None` if it is blank.
+fn key(bytes: &[u8]) -> Option<Digest> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let mut hasher = Hasher::default();
+    for line in text.split(['\r', '\n']).map(str::trim_end).filter(|line| !line.is_empty()) {
+        hasher.add(line);
+    }
+    (!text.trim().is_empty()).then(|| hasher.finish())
+}
+
+impl Handouts {
+    pub fn read(assignment: Option<&Assignment>, drivers: &[(usize, &Drivers)]) -> Result<Self> {
+        let mut handouts = Self::default();
+        for (problem, path) in
+            assignment.map(Assignment::starter_files).transpose()?.unwrap_or_default()
+        {
+            handouts.add(problem, &files::start_of(&path, Part::READ));
+        }
+
+        for (problem, drivers) in drivers {
+            for file in drivers.0.values().flat_map(|driver| &driver.files) {
+                handouts.add(*problem, &file.content.bytes()?);
+            }
+        }
+        Ok(handouts)
+    }
+
+    fn add(&mut self, problem: usize, bytes: &[u8]) {
+        if let Some(key) = key(bytes) {
+            self.0.entry(key).or_default().push(problem);
+        }
+    }
+
+    /// The problems that a file with this content was given out for.
+    pub fn problems_of(&self, bytes: &[u8]) -> &[usize] {
+        let found = || self.0.get(&key(bytes)?);
+        if self.0.is_empty() { &[] } else { found().map_or(&[], Vec::as_slice) }
+    }
+}

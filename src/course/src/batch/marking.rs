@@ -1,0 +1,189 @@
+//! Takes every student from their files to their marks, with all slots kept busy.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::Result;
+use tribunal_base::scheduler::{Owner, Threads, Turns};
+
+use super::Settings;
+use super::class::{Column, Student};
+use super::grader::ProblemGrader;
+use super::handed::Handed;
+use super::member::Member;
+use super::offer::Placed;
+use super::place::Placer;
+use super::saved::ResultStore;
+use super::settle::{self, Settling};
+use super::trial::Trials;
+use super::work::Work;
+use crate::assignment::{Counts, Decision, HandedIn};
+
+/// The pause before each further pass over what the judge failed on. A fault may pass by itself,
+/// as when a package was being upgraded.
+const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
+
+pub(crate) struct Marking<'a> {
+    settings: &'a Settings,
+    placer: &'a Placer<'a>,
+    graders: &'a [ProblemGrader<'a>],
+    saved: &'a ResultStore,
+    pub columns: Vec<Column>,
+}
+
+impl<'a> Marking<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        placer: &'a Placer,
+        graders: &'a [ProblemGrader],
+        saved: &'a ResultStore,
+    ) -> Self {
+        let column = |(&(at, _), grader): (&(usize, _), &ProblemGrader)| Column {
+            id: settings.problems[at].id.clone(),
+            title: settings.problems[at].config.title.clone(),
+            points: settings
+                .assignment
+                .as_ref()
+                .and_then(|it| it.config.problems[at].points)
+                .unwrap_or(grader.max_score()),
+            cases: grader.case_names(),
+            snapshot: grader.snapshot().clone(),
+        };
+        Self {
+            settings,
+            placer,
+            graders,
+            saved,
+            columns: placer.columns.iter().zip(graders).map(column).collect(),
+        }
+    }
+
+    /// Files are read on `slots` threads, and `jobs` fill the slots when they are graded at once.
+    pub(crate) fn mark_all(
+        &self,
+        members: &[Member],
+        [slots, jobs]: [usize; 2],
+        cancel: &Cancel,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Student>> {
+        let (senders, shares) = self.distinct(members);
+        let placed = Threads::new(slots).workers(cancel, || ()).map(senders.len(), |(), at| {
+            Ok(self.placer.place(&senders[at].work, &self.decisions(senders[at])))
+        })?;
+        for (column, grader) in self.graders.iter().enumerate() {
+            if placed.iter().flatten().any(|it| it.offers[column].has_a_program()) {
+                grader.prepare()?;
+            }
+        }
+
+        let width = self.columns.len();
+        let offers: Vec<_> = (placed.iter().enumerate())
+            .flat_map(|(student, attempts)| {
+                attempts.iter().map(move |it| (Owner::unattended(student), it))
+            })
+            .flat_map(|(owner, attempt)| (0..width).map(move |column| (owner, attempt, column)))
+            .collect();
+        let try_all = |numbers: &[usize], done: &(dyn Fn() + Sync)| {
+            let owners: Vec<_> = numbers.iter().map(|&number| offers[number].0).collect();
+            Turns::map(&owners, jobs, cancel, |at| {
+                self.try_offer(offers[numbers[at]]).inspect(|_| done())
+            })
+        };
+
+        let mut trials = try_all(&Vec::from_iter(0..offers.len()), &|| progress(offers.len()))?;
+        for pause in PAUSES {
+            let failed: Vec<_> = (0..trials.len()).filter(|&at| trials[at].has_failure()).collect();
+            if failed.is_empty() {
+                break;
+            }
+            cancel.sleep(pause)?;
+            for (&at, again) in failed.iter().zip(try_all(&failed, &|| ())?) {
+                trials[at] = again;
+            }
+        }
+
+        // Results of other problems are kept for a later run, unless they might hold a secret.
+        let ids: Vec<_> = self.columns.iter().map(|it| it.id.as_str()).collect();
+        let current: HashSet<_> = trials.iter().flat_map(Trials::keys).collect();
+        self.saved.prune(&current, Some(&ids[..]).filter(|_| !self.settings.grading.hide_secret));
+
+        let mut trials = trials.chunks(width);
+        let tried: Vec<Vec<_>> =
+            placed.iter().map(|it| it.iter().zip(&mut trials).collect()).collect();
+        Ok(members
+            .iter()
+            .zip(shares)
+            .map(|(member, at)| self.student(member, &tried[at]))
+            .collect())
+    }
+
+    /// A group's work is graded once, so that no chance can part its members' marks. Returns one
+    /// member for each submission, and for every member the number of theirs.
+    fn distinct<'m>(&self, members: &'m [Member]) -> (Vec<&'m Member>, Vec<usize>) {
+        let (mut senders, mut numbers) = (Vec::new(), HashMap::new());
+        let number = |member: &'m Member| {
+            let Work { items, unread, .. } = &member.work;
+            let items = items.iter().map(|it| &**it).chain(unread.iter().map(|it| &it.item));
+            let chosen = self.decisions(member).into_iter().map(|it| (it.file, it.lang));
+            let key = (Vec::from_iter(items.map(|it| (&it.label, it.at))), Vec::from_iter(chosen));
+            *numbers.entry(key).or_insert_with(|| {
+                senders.push(member);
+                senders.len() - 1
+            })
+        };
+        let shares = members.iter().map(number).collect();
+        (senders, shares)
+    }
+
+    fn decisions(&self, member: &Member) -> Vec<Decision> {
+        let Settings { assignment, problems, .. } = self.settings;
+        self.placer
+            .columns
+            .iter()
+            .map(|&(at, _)| member.decision(assignment.as_ref(), at, &problems[at]))
+            .collect()
+    }
+
+    fn try_offer(&self, (owner, placed, column): (Owner, &Placed, usize)) -> Result<Trials> {
+        let is_taken = |stray: &Handed| placed.taken.contains(&stray.items[0].path);
+        let grade = |handed: &Handed| self.graders[column].grade(handed, owner, self.saved);
+        Trials::run(&placed.offers[column], is_taken, grade)
+    }
+
+    fn student(&self, member: &Member, attempts: &[(&Placed, &[Trials])]) -> Student {
+        let assignment = self.settings.assignment.as_ref();
+        let decisions = self.decisions(member);
+        let mut student = Student {
+            name: member.work.name.clone(),
+            group: member.group.clone(),
+            marks: Vec::new(),
+            unplaced: Vec::new(),
+        };
+
+        let mut by_column = vec![Vec::new(); self.columns.len()];
+        for &(placed, trials) in attempts {
+            let unread = member.work.unread.iter().filter(|it| it.item.at == placed.at).collect();
+            let (marks, unplaced) =
+                Settling { placed, trials, unread, wording: self.placer.wording }.marks(&decisions);
+            student.unplaced.extend(unplaced);
+
+            let lateness = member.lateness(assignment, placed.at);
+            for (all, mut mark) in by_column.iter_mut().zip(marks) {
+                if let HandedIn::At(when) = member.handed_in(placed.at) {
+                    mark.at = Some(when);
+                }
+                all.push((mark, lateness));
+            }
+        }
+
+        let counts = assignment.map_or(Counts::Last, |it| it.config.counts);
+        for ((attempts, column), decision) in
+            by_column.into_iter().zip(&self.columns).zip(&decisions)
+        {
+            student.marks.push(settle::count(attempts, counts, column, decision));
+        }
+        student.unplaced.iter_mut().for_each(|file| file.student = Some(student.name.clone()));
+        student
+    }
+}

@@ -1,0 +1,246 @@
+//! Grades a whole class.
+//!
+//! `download` and `collect` gather each student's files, and `enrol` joins them to the assignment and
+//! the roster. `survey` and `place` say what each attempt offers for each problem, `trial` has
+//! `grader` grade that unless `saved` has the result, and `settle` makes the marks of a [`Class`].
+
+mod class;
+mod clutter;
+mod collect;
+mod download;
+mod enrol;
+mod grader;
+mod groups;
+mod handed;
+mod handouts;
+mod identical;
+mod marking;
+mod member;
+mod names;
+mod offer;
+mod others;
+mod place;
+mod recipes;
+mod roster;
+mod saved;
+mod settle;
+mod survey;
+mod trial;
+mod warnings;
+mod work;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+
+pub use class::{Class, Column, Mark, Status, Student};
+pub(crate) use handed::decoded;
+pub use names::squashed;
+pub use roster::{Enrolment, Roster, Upload};
+
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Result, bail};
+use tribunal_base::files;
+use tribunal_base::remedy::{Remedy, Wording};
+use tribunal_engine::problem::{Problem, glob_set};
+use tribunal_engine::program::Language;
+use tribunal_engine::{Engine, MAX_QUEUED, Options};
+use tribunal_sandbox as sandbox;
+
+use crate::assignment::Allowed;
+use crate::assignment::Assignment;
+use class::Unplaced;
+use collect::Collector;
+use download::Kind;
+use enrol::Enrolled;
+use grader::ProblemGrader;
+
+pub use handouts::Handouts;
+use marking::Marking;
+use names::Matcher;
+use place::Placer;
+use saved::ResultStore;
+use survey::Survey;
+use work::{Item, Work};
+
+#[derive(Default)]
+pub struct Settings {
+    pub download: PathBuf,
+    pub out: PathBuf,
+    /// The first `selected` are graded, or with 0, each that somebody answered. The others are
+    /// known so that a file for one of them is not taken for another. An assignment's are all
+    /// selected, in its order.
+    pub problems: Vec<Problem>,
+    pub selected: usize,
+    pub assignment: Option<Assignment>,
+    pub roster: Option<Roster>,
+
+    pub grading: Options,
+    /// Grades again what has not changed.
+    pub force: bool,
+    /// Each is used for the files that have its extensions.
+    pub languages: Vec<Language>,
+    /// Of names and of sources that are not UTF-8.
+    pub name_encoding: Option<&'static Encoding>,
+    pub encoding: Option<&'static Encoding>,
+}
+
+pub fn grade(
+    engine: &Arc<Engine>,
+    settings: &Settings,
+    cancel: &Cancel,
+    progress: &(dyn Fn(usize) + Sync),
+) -> Result<Class> {
+    let Settings { download, out, problems, .. } = settings;
+    let (assignment, roster) = (settings.assignment.as_ref(), settings.roster.as_ref());
+    let allowed =
+        assignment.map(|it| it.languages(engine.languages())).transpose()?.unwrap_or_default();
+
+    let real = files::resolve(download)?;
+    let title = match assignment {
+        Some(assignment) => assignment.title.clone(),
+        None => names::composed(files::name(&real).trim_end_matches(".zip")),
+    };
+    let heading = assignment.and_then(|it| it.config.column.as_ref()).unwrap_or(&title);
+    roster.map(|roster| roster.check_for(heading)).transpose()?;
+
+    let scratch = tempfile::Builder::new().prefix("tribunal-class-").tempdir()?;
+    let matcher = matcher(settings)?;
+    let mut collector = Collector::new(scratch.path(), settings.name_encoding, cancel);
+    let class = collector.students(download, &out.canonicalize().unwrap_or_default(), &matcher)?;
+    let class = without_loose_files(settings, class, &mut collector, engine.wording());
+    let columns = columns(engine, settings, &class, &matcher, &collector)?;
+    let Enrolled { members, enrolment, warnings: enrolling } =
+        enrol::enrol(class, assignment, roster, heading)?;
+
+    problems.iter().for_each(|problem| engine.hide_problem(problem));
+    let version =
+        engine.builder.cache.digest_of(&files::open(&sandbox::own_executable()?, u64::MAX)?)?;
+    let grader = |&at: &usize| ProblemGrader::new(engine, &problems[at], settings, version, cancel);
+    let graders = columns.iter().map(grader).collect::<Result<Vec<_>>>()?;
+
+    let drivers = graders.iter().map(|it| &it.snapshot().drivers);
+    let drivers: Vec<_> = columns.iter().copied().zip(drivers).collect();
+    let handouts = Handouts::read(assignment, &drivers)?;
+    let placer = Placer {
+        matcher: &matcher,
+        allowed: Allowed {
+            languages: engine.languages(),
+            dialects: &settings.languages,
+            only: &allowed,
+        },
+        ids: problems.iter().map(|problem| problem.id.as_str()).collect(),
+        columns: drivers,
+        is_single: settings.selected == 1,
+        handouts: &handouts,
+        wording: engine.wording(),
+    };
+
+    let saved = ResultStore::open(out)?;
+    engine.hide(download);
+    engine.hide(out);
+    let marking = Marking::new(settings, &placer, &graders, &saved);
+    let jobs = if engine.queue().is_some() { MAX_QUEUED } else { engine.slots() };
+    let students = marking.mark_all(&members, [engine.slots(), jobs], cancel, progress)?;
+    let columns = marking.columns;
+
+    let mut warnings = warnings::of_download(engine, settings, &collector, &members, &students);
+    warnings
+        .extend(enrolling.into_iter().chain(graders.iter().filter_map(|it| it.warning.clone())));
+    Ok(Class {
+        title,
+        download: real,
+        identical: identical::find(&students, &columns, &handouts),
+        problems: columns,
+        students,
+        unowned: collector.unplaced,
+        enrolment,
+        warnings,
+        hides_secrets: settings.grading.hide_secret,
+        encoding: settings.encoding,
+        saved,
+        _scratch: scratch,
+    })
+}
+
+fn matcher(settings: &Settings) -> Result<Matcher> {
+    let names = settings.problems.iter().enumerate().flat_map(|(at, problem)| {
+        [&problem.id].into_iter().chain(&problem.config.aliases).map(move |name| (name, at))
+    });
+    let entries = settings.assignment.iter().flat_map(|it| &it.config.problems);
+    Ok(Matcher::new(names, entries.map(|it| glob_set(&it.files)).collect::<Result<_>>()?))
+}
+
+/// A lone file names a student only where there is one problem for it to answer. Otherwise it goes
+/// to the student whose name it starts with, if there is one.
+fn without_loose_files(
+    settings: &Settings,
+    class: Vec<Work>,
+    collector: &mut Collector,
+    wording: Wording,
+) -> Vec<Work> {
+    let (loose, mut class): (Vec<_>, Vec<_>) =
+        class.into_iter().partition(|it| it.is_loose() && settings.selected != 1);
+    let names: Vec<_> = class.iter().map(|it| names::words(&it.name)).collect();
+
+    for item in loose.into_iter().flat_map(|work| work.items) {
+        let words = names::words(&files::stem(&item.name));
+        let owners: Vec<_> = (0..class.len())
+            .filter(|&at| !names[at].is_empty() && words.starts_with(&names[at]))
+            .collect();
+        match owners[..] {
+            [owner] => {
+                let (file, student) = (&item.label, &class[owner].name);
+                collector.warnings.push(format!(
+                    "{file} is in no student's folder, and was taken for {student}'s"
+                ));
+                class[owner].items.push(Arc::new(Item { kind: Kind::Upload, ..Item::clone(&item) }))
+            }
+            _ => collector.unplaced.push(Unplaced {
+                file: item.label.clone(),
+                reason: format!(
+                    "it is in no student's folder; move it into one or, for STUDENT.ext, {}",
+                    wording(&Remedy::ChooseOneProblem)
+                ),
+                student: None,
+            }),
+        }
+    }
+    class
+}
+
+/// The numbers of the problems to grade.
+fn columns(
+    engine: &Engine,
+    settings: &Settings,
+    class: &[Work],
+    matcher: &Matcher,
+    collector: &Collector,
+) -> Result<Vec<usize>> {
+    let survey = |work: &Work| {
+        Survey::new(work.items.clone(), matcher, engine.languages(), &Handouts::default())
+    };
+    let columns: BTreeSet<_> = match settings.selected {
+        0 => class.iter().flat_map(|work| survey(work).answered()).collect(),
+        selected => (0..selected).collect(),
+    };
+
+    if columns.is_empty() || class.iter().all(|work| survey(work).items.is_empty()) {
+        let loose = collector.unplaced.first().map(|it| format!("\n{}: {}", it.file, it.reason));
+        let first = class
+            .iter()
+            .flat_map(|work| &work.items)
+            .next()
+            .map(|it| format!("\n{}, for one, was not placed", it.label));
+        bail!(
+            Call,
+            "no submission was found in {}; lay them out as STUDENT/PROBLEM.ext, or {}{}",
+            settings.download.display(),
+            engine.wording()(&Remedy::ChooseOneProblem),
+            first.or(loose).unwrap_or_default()
+        );
+    }
+    Ok(columns.into_iter().collect())
+}

@@ -1,0 +1,76 @@
+//! Tells what a file is that is in no known language, and whether it may be a student's work anyway.
+
+use std::path::Path;
+
+use tribunal_base::files;
+use tribunal_engine::program::{Languages, is_binary_program};
+
+use super::download::{self, Kind};
+use super::work::Item;
+
+/// Of languages and notebooks that may not be set up here.
+const OTHER_SOURCES: &str = "ts swift m r scala sc ipynb sb3 asm s f f90 \
+    vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql \
+    rmd qmd mlx nb sage tsx jsx groovy fs fsx adb cob cbl f95 f03 exs elm sml lhs tcl awk cu vhd";
+/// Of text that is no program.
+const DATA: &str = "in inp input out output ans expected dat data test xml tsv tex rst svg css htm \
+    cfg conf iml sln vcxproj filters cbp dev layout depend bak tmp";
+/// What people call a program in any language.
+const PROGRAM_NAMES: [&str; 4] = ["main", "solution", "program", "answer"];
+const COMPILED: [&str; 3] = ["exe", "jar", "class"];
+const SIGNS_OF_CODE: [&str; 8] =
+    ["#include", "main(", "def ", "print(", "input(", "System.out", "console.log", "function "];
+const READ: u64 = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Other {
+    /// It could be the answer to a problem.
+    Source,
+    /// That too, if the student has no source at all. Otherwise it is not worth a word.
+    Compiled,
+    Document,
+}
+
+/// Whether nothing about it suggests a program in some language.
+pub(crate) fn is_data(item: &Item) -> bool {
+    let extension = files::extension(&item.name);
+    extension.is_empty()
+        || item.path.is_symlink()
+        || download::is_document(&item.name)
+        || DATA.split_whitespace().any(|it| it == extension)
+        || files::start_of(&item.path, READ).contains(&0)
+}
+
+/// With the reason why it is not graded.
+pub(crate) fn classify(item: &Item, languages: &Languages) -> (Other, &'static str) {
+    if item.kind == Kind::Typed {
+        return (Other::Source, "it is text or a link that was typed in; save its code as a file");
+    }
+    let is_source = |name: &Path| languages.by_extension(&files::extension(name)).is_some();
+    if item.path.is_symlink() {
+        let other = if is_source(&item.name) { Other::Source } else { Other::Document };
+        return (other, "it is a link, which is not followed");
+    }
+
+    let extension = files::extension(&item.name);
+    let start = files::start_of(&item.path, READ);
+    if COMPILED.contains(&extension.as_str()) || is_binary_program(&start) {
+        return (Other::Compiled, "it is a compiled program; ask for the source");
+    }
+
+    let text = encoding_rs::UTF_8.decode(&start).0;
+    let looks_like_code = ["txt", "rtf", ""].contains(&extension.as_str())
+        && SIGNS_OF_CODE.iter().any(|sign| text.contains(sign))
+        && !files::stem(&item.name).to_lowercase().contains("readme");
+
+    if looks_like_code || is_source(&item.name.with_extension("")) {
+        (Other::Source, "it looks like code, but its extension names no language")
+    } else if OTHER_SOURCES.split_whitespace().any(|it| it == extension)
+        || (PROGRAM_NAMES.contains(&files::stem(&item.name).to_lowercase().as_str())
+            && !is_data(item))
+    {
+        (Other::Source, "it is in no known language")
+    } else {
+        (Other::Document, "it is in no known language")
+    }
+}

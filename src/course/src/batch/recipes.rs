@@ -1,0 +1,117 @@
+//! Reads a project's Makefile or the like for flags that its program may need. Nothing of it is run.
+
+use std::sync::Arc;
+
+use tribunal_base::files;
+use tribunal_engine::program::project::Part;
+
+use super::handed::Handed;
+use super::work::Item;
+
+const NAMES: [&str; 3] = ["makefile", "gnumakefile", "cmakelists.txt"];
+const BUILT_BY_THEM: [&str; 5] = ["c", "cpp", "cc", "cxx", "c++"];
+/// These can decide whether a program compiles and links.
+const FOR_BUILDING: [&str; 11] = [
+    "-I",
+    "-L",
+    "-l",
+    "-std=",
+    "-ansi",
+    "-m",
+    "-isystem",
+    "pkg-config",
+    "include_directories",
+    "target_include_directories",
+    "target_link_libraries",
+];
+/// These can also change what it does.
+const FOR_RUNNING: [&str; 4] = ["-include", "-U", "-f", "-Wl,"];
+/// These are ours too, or change nothing that is graded.
+const HARMLESS: [&str; 10] =
+    ["-lm", "-lpthread", "-lstdc++", "-I.", "-I./", "-f", "-fPIC", "-fr", "-force", "-lh"];
+const HARMLESS_KINDS: [&str; 5] =
+    ["-fsanitize", "-fdiagnostics", "-fno-omit", "-fstack-protector", "-fprofile"];
+const CMAKE_DEFINITIONS: &str = "compile_definitions";
+
+pub(crate) fn is_recipe(item: &Item) -> bool {
+    NAMES.contains(&files::name(&item.name).to_lowercase().as_str()) && !item.path.is_symlink()
+}
+
+fn text_of(item: &Item) -> String {
+    encoding_rs::UTF_8.decode(&files::start_of(&item.path, Part::READ)).0.into_owned()
+}
+
+/// The first recipe that builds `handed` in another way, with a flag that shows it. If the program
+/// `compiles` as it is, fewer flags can matter.
+pub(crate) fn other_way<'a>(
+    recipes: &'a [Arc<Item>],
+    handed: &Handed,
+    compiles: bool,
+) -> Option<(&'a Item, String)> {
+    let main = handed.items.first()?;
+    let is_above = |it: &&Arc<Item>| main.name.starts_with(it.name.parent().unwrap_or("".as_ref()));
+    let is_theirs = BUILT_BY_THEM.contains(&files::extension(&main.name).as_str());
+
+    recipes.iter().filter(|_| is_theirs).filter(is_above).find_map(|recipe| {
+        let code: String = handed.items.iter().map(|it| text_of(it)).collect();
+        Some((&**recipe, flag_in(&text_of(recipe), &code, compiles)?))
+    })
+}
+
+fn flag_in(recipe: &str, code: &str, compiles: bool) -> Option<String> {
+    let is_used = |definition: &str| match definition.split('=').next() {
+        Some("NDEBUG") => code.contains("assert"),
+        // The system's headers read the macros that start with `_`.
+        Some(name) => {
+            !name.is_empty() && (code.contains(name) || (!compiles && name.starts_with('_')))
+        }
+        None => false,
+    };
+    let has = |kinds: &[&str], word: &str| kinds.iter().any(|it| word.starts_with(it));
+
+    let lines = recipe.lines().filter_map(|line| line.split('#').next());
+    let mut flags = lines.flat_map(|line| {
+        let words = line.split([' ', '\t', '(', ')', '`', '"', '\'']);
+        // `CFLAGS=-DX` has no space before its first flag.
+        let words = words.map(|word| {
+            word.find("=-").filter(|_| !word.starts_with('-')).map_or(word, |at| &word[at + 1..])
+        });
+        words
+            .scan("", |before, word| Some((std::mem::replace(before, word), word)))
+            .map(move |it| (line, it))
+    });
+    let (_, (before, word)) = flags.find(|&(line, (before, word))| {
+        let is_defined = before == "-D"
+            || (line.contains(CMAKE_DEFINITIONS) && word.starts_with(char::is_uppercase));
+        match word.strip_prefix("-D").or(is_defined.then_some(word)) {
+            Some(definition) => is_used(definition),
+            None if HARMLESS.contains(&word) || has(&HARMLESS_KINDS, word) => false,
+            None => has(&FOR_RUNNING, word) || (!compiles && has(&FOR_BUILDING, word)),
+        }
+    })?;
+    Some(if before == "-D" { format!("-D {word}") } else { word.into() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_flag_that_could_explain_the_failure_is_found() {
+        let code = "int a[SIZE]; assert(a);";
+        for (recipe, if_it_runs, if_not) in [
+            ("CFLAGS=-Wall -O2 -g -lm -DDEBUG # -DSIZE\nclean:\n\trm -f a; rm -rf b", None, None),
+            ("CFLAGS+=-DSIZE=9", Some("-DSIZE=9"), Some("-DSIZE=9")),
+            ("\tcc -D SIZE=9 a.c", Some("-D SIZE=9"), Some("-D SIZE=9")),
+            ("CFLAGS = -DNDEBUG", Some("-DNDEBUG"), Some("-DNDEBUG")),
+            ("CFLAGS = -fwrapv", Some("-fwrapv"), Some("-fwrapv")),
+            ("CFLAGS = -std=c99 -fsanitize=address", None, Some("-std=c99")),
+            ("CFLAGS = -D_GNU_SOURCE", None, Some("-D_GNU_SOURCE")),
+            ("LDLIBS = -lm -lgmp", None, Some("-lgmp")),
+            ("add_compile_definitions(SIZE=9)", Some("SIZE=9"), Some("SIZE=9")),
+        ] {
+            let found = [true, false].map(|compiles| flag_in(recipe, code, compiles));
+            assert_eq!(found.each_ref().map(Option::as_deref), [if_it_runs, if_not], "{recipe}");
+        }
+    }
+}

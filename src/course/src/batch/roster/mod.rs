@@ -1,0 +1,230 @@
+//! A course system's list of its students, which is filled in with marks and uploaded again.
+//!
+//! `table` reads its cells, `layout` knows what each system's columns mean, `matching` finds each
+//! student's row, and `upload` makes the sheet that goes back. Each row is somebody's, or is named.
+
+mod column;
+mod layout;
+mod matching;
+mod table;
+mod upload;
+
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+
+pub(crate) use matching::Sought;
+pub use matching::{Enrolment, Index};
+pub use upload::Upload;
+
+use tribunal_base::error::{Result, ensure, fault};
+use tribunal_base::remedy::Remedy;
+use tribunal_base::units::MIB;
+use tribunal_base::{files, text};
+
+use super::download::{Platform, local_time};
+use super::names::{is_number, squashed};
+use crate::assignment::{Doubt, Granted, HandedIn, When};
+use layout::Layout;
+use table::{Table, is_blank};
+
+/// What stands in the rows of Canvas's own, under the headings.
+const CANVAS_WORDS: [&str; 4] = ["pointspossible", "manualposting", "automaticposting", "muted"];
+/// Moodle's statuses for work that is stored, but that its student has not handed in.
+const DRAFTS: [&str; 2] = ["draft", "reopened"];
+
+#[derive(Clone)]
+pub struct Roster {
+    shown: String,
+    table: Table,
+    has_byte_order_mark: bool,
+    pub people: Vec<Enrolled>,
+    /// A sentence on each row that holds something, and is nobody's.
+    pub passed_over: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Enrolled {
+    /// Its number among the rows.
+    row: usize,
+    pub line: usize,
+    /// Their full name, or else what they are known by.
+    pub name: String,
+    /// Whether that is a person's name, which may be spelled in other ways.
+    pub has_name: bool,
+    /// What best serves as the name of their account.
+    pub login: String,
+    has_login: bool,
+    /// By which its platform's download knows them.
+    own_id: Option<(Platform, String)>,
+    /// Every number, login and address, in lower case.
+    pub ids: Vec<String>,
+    pub group: Option<String>,
+    pub handed_in: HandedIn,
+    pub granted: Granted,
+}
+
+/// Of a cell whose heading does not say.
+fn looks_like_an_id(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit() || c == '@')
+}
+
+impl Roster {
+    /// `encoding` is for a file that is not UTF-8 and has no byte-order mark.
+    pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
+        Self::parse(&path.to_string_lossy(), &files::read(path, 64 * MIB)?, encoding)
+    }
+
+    /// `shown` is what messages call it.
+    pub fn parse(shown: &str, bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Self> {
+        let is_workbook =
+            [&b"PK\x03\x04"[..], b"\xD0\xCF\x11\xE0"].iter().any(|start| bytes.starts_with(start));
+        ensure!(!is_workbook, Call, "{shown} is a workbook; export or save it as CSV");
+
+        let encoding = encoding.filter(|_| str::from_utf8(bytes).is_err()).unwrap_or(UTF_8);
+        let (text, _, is_malformed) = encoding.decode(bytes);
+        if is_malformed {
+            let line = 1 + text.split('\u{FFFD}').next().unwrap_or_default().matches('\n').count();
+            return Err(fault!(Call, "{shown}:{line} is not {}", encoding.name())
+                .with_remedy(Remedy::NameEncoding));
+        }
+
+        let mut roster = Self {
+            shown: shown.into(),
+            table: Table::parse(shown, &text)?,
+            has_byte_order_mark: Encoding::for_bom(bytes).is_some() || encoding != UTF_8,
+            people: Vec::new(),
+            passed_over: Vec::new(),
+        };
+        for row in roster.layout().first_row()..roster.table.rows.len() {
+            match roster.person(row) {
+                Some(person) => roster.people.push(person),
+                None => roster.passed_over.extend(roster.why_passed_over(row)),
+            }
+        }
+        ensure!(
+            !roster.people.is_empty(),
+            Call,
+            "{shown} lists nobody; give a course system's export, or a name on each line"
+        );
+        roster.drop_the_usual_cut_off();
+        Ok(roster)
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.table.layout
+    }
+
+    fn is(&self, platform: Platform) -> bool {
+        self.layout().platform == Some(platform)
+    }
+
+    fn cell(&self, row: usize, column: Option<usize>) -> Option<&str> {
+        Some(self.table.rows[row].get(column?)?.trim()).filter(|it| !it.is_empty())
+    }
+
+    fn person(&self, row: usize) -> Option<Enrolled> {
+        let Layout { heading, platform, own_id, ids, logins, names, identifier, group, .. } =
+            self.layout();
+        let cell = |&column: &usize| {
+            let cell = self.cell(row, Some(column))?.trim_start_matches('#');
+            let number = cell.strip_prefix("Participant").map(str::trim).filter(|it| is_number(it));
+            Some(number.unwrap_or(cell)).filter(|it| !it.is_empty())
+        };
+        let (mut ids, mut names): (Vec<_>, Vec<_>) =
+            (ids.iter().filter_map(cell).collect(), names.iter().filter_map(cell).collect());
+
+        // These may hold either. One word alone may be a login, so it is not matched loosely.
+        let all = (0..self.table.rows[row].len()).filter(|_| heading.is_none());
+        let unknown = all.chain(*identifier).filter_map(|column| cell(&column));
+        let (numbers, words): (Vec<_>, Vec<_>) = unknown.partition(|it| looks_like_an_id(it));
+        let is_one_word =
+            matches!(words[..], [word] if word.is_ascii() && !word.contains([' ', ',']));
+        let has_name = !names.is_empty() || !(words.is_empty() || is_one_word);
+        ids.extend(numbers.into_iter().chain(words.first().copied().filter(|_| is_one_word)));
+        if names.is_empty() {
+            names = words;
+        }
+
+        let own_id = platform.zip(own_id.as_ref().and_then(cell).map(String::from));
+        if self.is(Platform::Canvas) && own_id.is_none() {
+            return None;
+        }
+        let name = match (&names[..], &own_id) {
+            ([], Some((Platform::Moodle, id))) => format!("Participant {id}"),
+            ([], _) => (*ids.first()?).into(),
+            _ => names.join(" "),
+        };
+
+        // A platform's own number means nothing to a student.
+        let known = ids.iter().copied().find(|id| own_id.as_ref().is_none_or(|own| own.1 != *id));
+        let login = logins.iter().find_map(cell);
+        let (handed_in, granted) = self.dates(row);
+        Some(Enrolled {
+            row,
+            line: self.table.lines[row],
+            login: login.or(known).unwrap_or(&name).into(),
+            has_login: login.is_some(),
+            name,
+            has_name,
+            own_id,
+            ids: ids.iter().map(|id| id.to_lowercase()).collect(),
+            group: self.cell(row, *group).map(Into::into),
+            handed_in,
+            granted,
+        })
+    }
+
+    /// What Moodle's worksheet says of when the work came, and of when it was due.
+    fn dates(&self, row: usize) -> (HandedIn, Granted) {
+        let Layout { submitted, status, due, cut_off, .. } = self.layout();
+        let status = self.cell(row, *status).unwrap_or_default().to_lowercase();
+        let extension = status.split_once("extension granted until:");
+        let extension = extension.and_then(|(_, rest)| rest.split(" - ").next());
+
+        let written = [submitted, due, cut_off].map(|column| self.cell(row, *column));
+        let written = [written[0], written[1], written[2], extension]
+            .map(|cell| cell.filter(|it| it.contains(|c: char| c.is_ascii_digit())));
+        let is_illegible = written.iter().flatten().any(|it| local_time(it).is_none());
+        let [submitted, due, closes, extension] = written.map(|it| it.and_then(local_time));
+
+        let is_draft = self.is(Platform::Moodle) && DRAFTS.iter().any(|it| status.starts_with(it));
+        let handed_in = match submitted {
+            _ if is_draft => HandedIn::InDoubt(Doubt::Draft),
+            _ if is_illegible => HandedIn::InDoubt(Doubt::Illegible),
+            Some(time) => HandedIn::At(time),
+            None => HandedIn::Untimed,
+        };
+        (handed_in, Granted { due: due.max(extension), closes })
+    }
+
+    /// Moodle repeats the assignment's cut-off for all who have none of their own. It says until when
+    /// work was taken in, and not that the teacher will count it.
+    fn drop_the_usual_cut_off(&mut self) {
+        let mut all: Vec<Option<When>> = self.people.iter().map(|it| it.granted.closes).collect();
+        all.sort_unstable();
+        let middle = all[all.len() / 2];
+        let count = all.iter().filter(|it| **it == middle).count();
+        if count > 1 && 2 * count > all.len() {
+            for person in &mut self.people {
+                person.granted.closes.take_if(|own| Some(*own) == middle);
+            }
+        }
+    }
+
+    fn why_passed_over(&self, row: usize) -> Option<String> {
+        let cells = &self.table.rows[row];
+        let first = cells.iter().find(|it| !is_blank(it.trim().trim_start_matches('#')))?;
+        let lacks = match self.is(Platform::Canvas) {
+            true if CANVAS_WORDS.contains(&squashed(first).as_str()) => return None,
+            true => "no `ID`",
+            false => "no name, login or id",
+        };
+        Some(format!(
+            "{}:{} has {lacks}, and was passed over: {}",
+            self.shown,
+            self.table.lines[row],
+            text::fit(&text::line(first.trim()), 40)
+        ))
+    }
+}

@@ -1,0 +1,172 @@
+//! Makes the sheet that goes back into the course system. It changes this assignment's settled marks
+//! and nothing else, even if the system's gradebook has moved on since the export.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+use tribunal_base::text;
+
+use super::Roster;
+use super::column::number;
+use crate::batch::download::Platform;
+use crate::batch::names::squashed;
+
+/// The columns by which Canvas knows a student. It takes all after them for marks or notes.
+const CANVAS_IDENTITY: &str =
+    "student lastname firstname id sisuserid sisloginid integrationid rootaccount section";
+/// In the heading of a column of marks, of any kind.
+const MARK_HEADINGS: [&str; 4] = ["[Total Pts", " Points Grade", " Grade Symbol", " Text Grade"];
+/// What Moodle's export makes of a paragraph's end in a comment.
+const FLATTENED: &str = "   ";
+/// Moodle's own format, which has no zone.
+const MOODLE_TIME: &str = "%A, %-d %B %Y, %-I:%M %p UTC";
+
+pub struct Upload {
+    pub rows: Vec<Vec<String>>,
+    pub delimiter: u8,
+    pub has_byte_order_mark: bool,
+    /// The column whose text the course system stores, so that not a letter of it may change.
+    pub stored: Option<usize>,
+    /// What the teacher should know before uploading it.
+    pub notes: Vec<String>,
+}
+
+impl Roster {
+    /// `marks` are the settled totals, by each person's place. `earlier` is the last upload.
+    pub fn upload(
+        mut self,
+        title: &str,
+        points: f64,
+        mut marks: BTreeMap<usize, String>,
+        earlier: Option<&Self>,
+    ) -> Upload {
+        let mut notes = Vec::new();
+        let column = self.column_for(title, points, &mut notes);
+        marks.retain(|&at, _| {
+            let person = &self.people[at];
+            let has = |column, word: &str| {
+                self.cell(person.row, column).is_some_and(|it| it.eq_ignore_ascii_case(word))
+            };
+            let why = if has(Some(column), "EX") {
+                "is excused in the roster, and stays so"
+            } else if has(self.layout().column("gradecanbechanged"), "no") {
+                "has a mark that is locked in Moodle, and stays so"
+            } else {
+                return true;
+            };
+            notes.push(format!("{} {why}", person.name));
+            false
+        });
+
+        let is_moodle = self.is(Platform::Moodle);
+        let renewed = if is_moodle { self.renew(column, &marks, earlier, &mut notes) } else { 0 };
+        for (&at, mark) in &marks {
+            self.set(self.people[at].row, column, mark.clone());
+        }
+
+        let mut stored = self.layout().column("feedbackcomments").filter(|_| is_moodle);
+        let is_flattened = |row: usize| {
+            stored
+                .and_then(|at| self.table.rows[row].get(at))
+                .is_some_and(|it| it.contains(FLATTENED))
+        };
+        // Moodle replaces each comment that differs from its own, as a newer or a formatted one does.
+        let would_replace = renewed > 0 || self.people.iter().any(|it| is_flattened(it.row));
+        let dropped = stored.take_if(|_| would_replace);
+
+        let delimiter = match (self.layout().platform, self.table.delimiter) {
+            (Some(Platform::Moodle), _) | (Some(Platform::Canvas), b'\t') => b',',
+            (_, own) => own,
+        };
+        let has_byte_order_mark = self.has_byte_order_mark;
+        Upload {
+            rows: self.trimmed(column, &marks, dropped),
+            delimiter,
+            has_byte_order_mark,
+            stored,
+            notes,
+        }
+    }
+
+    fn set(&mut self, row: usize, column: usize, text: String) {
+        let row = &mut self.table.rows[row];
+        row.resize(row.len().max(column + 1), String::new());
+        row[column] = text;
+    }
+
+    /// The rows and the columns that go back. A plain list goes back whole.
+    fn trimmed(
+        self,
+        column: usize,
+        marks: &BTreeMap<usize, String>,
+        dropped: Option<usize>,
+    ) -> Vec<Vec<String>> {
+        let Some((platform, heading)) = self.layout().platform.zip(self.layout().heading) else {
+            return self.table.rows;
+        };
+        let goes_back = |(at, heading): &(usize, &String)| match platform {
+            _ if *at == column => true,
+            Platform::Canvas => CANVAS_IDENTITY.split(' ').any(|it| it == squashed(heading)),
+            Platform::Moodle => Some(*at) != dropped,
+            Platform::Blackboard | Platform::Brightspace | Platform::Gradescope => {
+                !MARK_HEADINGS.iter().any(|words| heading.contains(words))
+            }
+        };
+        let columns = self.table.rows[heading].iter().enumerate().filter(goes_back);
+        let columns: Vec<_> = columns.map(|(at, _)| at).collect();
+
+        // Only Moodle notices that a row is older than the mark which it would replace.
+        let has_news = |at: &usize| platform == Platform::Moodle || marks.contains_key(at);
+        let people = (0..self.people.len()).filter(has_news).map(|at| self.people[at].row);
+        let cells = |row: usize| {
+            let cell = |&at: &usize| self.table.rows[row].get(at).cloned().unwrap_or_default();
+            columns.iter().map(cell).collect()
+        };
+        [heading].into_iter().chain(self.points_row()).chain(people).map(cells).collect()
+    }
+
+    /// Moodle skips a row whose mark changed after its `Last modified (grade)`, and the last upload
+    /// was such a change. So a mark that differs from that upload's is dated now. Other rows keep
+    /// their dates, which guard what the teacher has changed by hand. Returns how many are renewed.
+    fn renew(
+        &mut self,
+        column: usize,
+        marks: &BTreeMap<usize, String>,
+        earlier: Option<&Self>,
+        notes: &mut Vec<String>,
+    ) -> usize {
+        const DATE: &str = "lastmodifiedgrade";
+        let Some(dates) = self.layout().column(DATE) else {
+            notes.push("Moodle imports no worksheet without `Last modified (grade)`; download it again, and keep that column".into());
+            return 0;
+        };
+        let Some(earlier) = earlier.filter(|it| it.is(Platform::Moodle)) else { return 0 };
+        let rows: HashMap<_, _> = earlier.people.iter().map(|it| (&it.own_id, it.row)).collect();
+
+        let mut renewed = 0;
+        for (&at, mark) in marks {
+            let row = self.people[at].row;
+            let Some(&old) = rows.get(&self.people[at].own_id) else { continue };
+            let sent = earlier.cell(old, earlier.layout().column("grade")).and_then(number);
+            let exported = self.cell(row, Some(column)).and_then(number);
+
+            let date = earlier.cell(old, earlier.layout().column(DATE));
+            let date = if sent.is_some() && sent != number(mark) && sent != exported {
+                Some(Timestamp::now().strftime(MOODLE_TIME).to_string())
+            } else {
+                date.filter(|it| sent == number(mark) && it.ends_with("UTC")).map(Into::into)
+            };
+            if let Some(date) = date {
+                self.set(row, dates, date);
+                renewed += 1;
+            }
+        }
+        notes.extend((renewed > 0).then(|| {
+            format!(
+                "{} changed since an earlier upload.csv, so `Last modified (grade)` was renewed there, or Moodle would skip those rows as stale",
+                text::count(renewed, "mark")
+            )
+        }));
+        renewed
+    }
+}

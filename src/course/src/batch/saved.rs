@@ -1,0 +1,71 @@
+//! The saved results of a class, each under a digest of all that it depends on.
+//!
+//! One run at a time holds the folder. A result is written whole, and a damaged one counts as
+//! missing.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::error::{Result, fault};
+use tribunal_base::remedy::Remedy;
+use tribunal_base::{files, staging};
+use tribunal_engine::judge::Grade;
+
+pub(crate) const FOLDER: &str = ".results";
+const PREFIX: usize = 8;
+
+/// Starts with a mark of the problem, by which its results can be told from others.
+pub fn key(problem: &str, digest: Digest) -> String {
+    prefix(problem) + &digest.short()
+}
+
+fn prefix(problem: &str) -> String {
+    Hasher::default().add(problem).finish().short()[..PREFIX].into()
+}
+
+pub(crate) struct ResultStore {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl ResultStore {
+    /// Fails if another run is writing to `out`.
+    pub fn open(out: &Path) -> Result<Self> {
+        let folder = out.join(FOLDER);
+        let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
+        let lock = lock.map_err(files::cannot_write(out))?;
+
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            let error = fault!(Call, "another run is writing to {}, so wait for it", out.display());
+            return Err(error.with_remedy(Remedy::ChooseOutputFolder));
+        }
+        Ok(Self { folder, _lock: lock })
+    }
+
+    /// `None` also for a file that is damaged, whose submission is then graded again.
+    pub fn load(&self, key: &str) -> Option<Grade> {
+        serde_json::from_slice(&fs::read(self.folder.join(key)).ok()?).ok()
+    }
+
+    pub fn save(&self, key: &str, grade: &Grade) -> Result<()> {
+        staging::write(&self.folder.join(key), &serde_json::to_vec(grade)?)
+    }
+
+    /// Removes all but the `current` results: of these problems, or else of any.
+    pub(crate) fn prune(&self, current: &HashSet<&str>, problems: Option<&[&str]>) {
+        let prefixes: Option<HashSet<_>> =
+            problems.map(|ids| ids.iter().map(|id| prefix(id)).collect());
+
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let name = files::name(&entry.path());
+            let is_covered = prefixes
+                .as_ref()
+                .is_none_or(|all| name.get(..PREFIX).is_some_and(|it| all.contains(it)));
+            if is_covered && !current.contains(name.as_str()) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}

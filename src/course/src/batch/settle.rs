@@ -1,0 +1,316 @@
+//! Turns what was placed and graded into one student's marks. It reads nothing and runs nothing.
+//!
+//! A mark is settled only if nothing else that the student handed in could change it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use tribunal_base::remedy::{Remedy, Wording};
+use tribunal_base::units::decimal;
+use tribunal_base::verdict::Verdict;
+use tribunal_base::{files, text};
+
+use super::class::{Column, Mark, Status, Unplaced};
+use super::grader::Graded;
+use super::handed::Handed;
+use super::offer::{Choice, Left, Placed};
+use super::recipes;
+use super::trial::Trials;
+use super::work::{Item, Unread};
+use crate::assignment::{Attempt, Counts, Decision, Doubt, Lateness};
+
+const FILES_NAMED: usize = 8;
+
+/// One attempt, with a trial for each column.
+pub(crate) struct Settling<'a> {
+    pub placed: &'a Placed,
+    pub trials: &'a [Trials],
+    pub unread: Vec<&'a Unread>,
+    pub wording: Wording,
+}
+
+impl Settling<'_> {
+    /// A mark for each column, in the problem's own points, and the files that none of them uses.
+    pub fn marks(&self, decisions: &[Decision]) -> (Vec<Mark>, Vec<Unplaced>) {
+        let columns = 0..self.trials.len();
+        let mut marks: Vec<_> = columns.clone().map(|column| self.first_mark(column)).collect();
+
+        let used: HashSet<_> =
+            marks.iter().flat_map(|it| &it.handed.items).map(|it| it.path.clone()).collect();
+        let left: Vec<_> =
+            self.placed.files.iter().filter(|it| !used.contains(&it.item.path)).collect();
+        for column in columns.filter(|&column| decisions[column].file.is_none()) {
+            if let Some((status, reason)) = self.doubt(column, &marks[column], &used, &left) {
+                let is_illegible = marks[column].graded.as_ref().is_some_and(|it| it.is_illegible);
+                marks[column].remedy = is_illegible.then(|| (self.wording)(&Remedy::NameEncoding));
+                marks[column].doubt(status, reason);
+            }
+        }
+
+        let unread = self.unread.iter().map(|it| (&it.item.label, &it.reason));
+        let files = unread.chain(left.iter().map(|it| (&it.item.label, &it.reason)));
+        let files = files.map(|(file, reason)| Unplaced {
+            file: file.clone(),
+            reason: reason.clone(),
+            student: None,
+        });
+        (marks, files.collect())
+    }
+
+    fn strays(&self, column: usize) -> impl Iterator<Item = (&Handed, &Graded)> {
+        let strays = self.placed.offers[column].strays.iter().zip(&self.trials[column].strays);
+        strays.filter_map(|(handed, graded)| Some((handed, graded.as_ref()?)))
+    }
+
+    /// A program that passes every case of this problem and of no other is certainly for it.
+    fn proven_stray(&self, column: usize) -> Option<(&Handed, &Graded)> {
+        let passes = |column: usize, handed: &Handed| {
+            self.strays(column).any(|(it, graded)| it.is(handed) && graded.is_accepted())
+        };
+        let only_here = |handed: &Handed| {
+            (0..self.trials.len()).all(|other| passes(other, handed) == (other == column))
+        };
+        self.strays(column).find(|(handed, _)| only_here(handed))
+    }
+
+    fn first_mark(&self, column: usize) -> Mark {
+        let offer = &self.placed.offers[column];
+        let chosen = offer.choice.program().zip(self.trials[column].chosen.as_ref());
+        let proven = self
+            .proven_stray(column)
+            .filter(|_| matches!(offer.choice, Choice::None | Choice::Template(_)));
+
+        let mut mark = Mark::missing();
+        match (&offer.choice, proven.or(chosen)) {
+            (Choice::Open(handed, reason), _) => {
+                mark.handed = handed.clone();
+                mark.doubt(Status::Ambiguous, reason.clone());
+            }
+            (_, Some((handed, graded))) => {
+                mark.take(handed, graded);
+                mark.remarks.extend(proven.map(|_| {
+                    format!("{} was placed here, as it passes every case", handed.label())
+                }));
+            }
+            (_, None) if offer.has_starter => {
+                mark.remarks.push("the starter files came back unchanged".into())
+            }
+            (_, None) => {}
+        }
+        mark
+    }
+
+    fn doubt(
+        &self,
+        column: usize,
+        mark: &Mark,
+        used: &HashSet<PathBuf>,
+        left: &[&Left],
+    ) -> Option<(Status, String)> {
+        let unread = self
+            .unread
+            .first()
+            .map(|it| format!("it may be in {}, which could not be read", it.item.label));
+        let unplaced = self.unplaced(column, left).map(|reason| (Status::Unplaced, reason));
+        let ambiguous = |reason| (Status::Ambiguous, reason);
+
+        match (mark.status, &mark.graded) {
+            (Status::Missing, _) => unread.map(ambiguous).or(unplaced),
+            (Status::Graded, Some(graded)) if graded.is_full() => {
+                self.better_rival(column, mark, graded, used).map(ambiguous)
+            }
+            (Status::Graded, Some(graded)) => {
+                let is_template = matches!(self.placed.offers[column].choice, Choice::Template(_));
+                let may_be_a_helper = is_beside_other_code(column, mark, graded, left);
+                let reason = self
+                    .better_rival(column, mark, graded, used)
+                    .or(unread)
+                    .or_else(|| self.misread(column, mark, graded));
+                reason.map(ambiguous).or(unplaced.filter(|_| is_template || may_be_a_helper))
+            }
+            _ => None,
+        }
+    }
+
+    fn unplaced(&self, column: usize, left: &[&Left]) -> Option<String> {
+        let described = |it: &&&Left| {
+            let tried =
+                self.strays(column).find(|(handed, _)| handed.items[0].path == it.item.path);
+            match tried.map(|(_, graded)| (graded.passed(), graded.cases.len())) {
+                Some((passed @ 1.., total)) => {
+                    format!("{} (passes {passed} of {total} cases)", it.item.label)
+                }
+                Some(_) | None => it.item.label.clone(),
+            }
+        };
+        let files: Vec<_> = left.iter().filter(|it| it.may_answer.contains(&column)).collect();
+        let named: Vec<_> = files.iter().take(FILES_NAMED).map(described).collect();
+
+        match files[..] {
+            [] => None,
+            [only] => Some(format!("{} may be the work, but {}", named[0], only.reason)),
+            _ => Some(format!(
+                "any of {} may be the work: {}",
+                text::count(files.len(), "file"),
+                named.join(", ")
+            )),
+        }
+    }
+
+    fn better_rival(
+        &self,
+        column: usize,
+        mark: &Mark,
+        own: &Graded,
+        used: &HashSet<PathBuf>,
+    ) -> Option<String> {
+        let rivals = self.placed.offers[column].rivals.iter().zip(&self.trials[column].rivals);
+        let rivals =
+            rivals.filter_map(|(it, graded)| Some((&it.handed, graded.as_ref()?, it.is_equal)));
+        let strays =
+            self.strays(column).filter(|(handed, _)| !used.contains(&handed.items[0].path));
+
+        let mut others = rivals.chain(strays.map(|(handed, graded)| (handed, graded, false)));
+        let (handed, other, _) = others.find(|(_, other, is_equal)| match other.failure {
+            Some(_) => *is_equal || !own.is_full(),
+            None => other.share > own.share || (*is_equal && other.share != own.share),
+        })?;
+        if let Some(failure) = &other.failure {
+            let label = &handed.items[0].label;
+            return Some(format!("{label} could be the submission, and was not judged: {failure}"));
+        }
+
+        let [ours, theirs] = [own, other].map(|it| decimal(100.0 * it.share, 0));
+        Some(format!(
+            "{} earns {ours}% and {} earns {theirs}%; either could be the submission",
+            mark.handed.items[0].label, handed.items[0].label
+        ))
+    }
+
+    /// Why the program that was graded may not be the one that its student has.
+    fn misread(&self, column: usize, mark: &Mark, graded: &Graded) -> Option<String> {
+        let label = mark.handed.label();
+        let is_wanted = |it: &&Left| {
+            graded
+                .missing_header
+                .as_ref()
+                .is_some_and(|name| files::name(&it.item.name).eq_ignore_ascii_case(name))
+        };
+
+        if graded.is_illegible {
+            Some(format!("{label} is in a legacy encoding, not UTF-8, which may be why it fails"))
+        } else if self.placed.offers[column].is_in_driver {
+            Some(format!(
+                "{label} seems to be the driver with the work written into it, and fails as a submission"
+            ))
+        } else if let Some(header) = self.placed.files.iter().find(is_wanted) {
+            Some(format!(
+                "{label} does not find {} by the name that it includes, as it might on Windows",
+                header.item.label
+            ))
+        } else if let Some((recipe, flag)) = recipes::other_way(
+            &self.placed.recipes,
+            &mark.handed,
+            graded.verdict != Verdict::CompileError,
+        )
+        .filter(|_| !graded.is_a_slip)
+        {
+            Some(format!(
+                "{label} fails as it is built here, but {} builds it with {flag}",
+                recipe.label
+            ))
+        } else {
+            (graded.has_clash && mark.handed.items.len() > 1).then(|| {
+                format!("two of these define the same thing, so one may be an old copy: {label}")
+            })
+        }
+    }
+}
+
+/// Whether the work may be in a file that could not be graded: the program that was passes nothing,
+/// or is the smaller.
+fn is_beside_other_code(column: usize, mark: &Mark, graded: &Graded, left: &[&Left]) -> bool {
+    let size = |item: &Item| item.path.metadata().map_or(0, |it| it.len());
+    let own: u64 = mark.handed.items.iter().map(|it| size(it)).sum();
+    let mut others = left.iter().filter(|it| it.is_other_code && it.may_answer.contains(&column));
+    others.any(|it| graded.passed() == 0 || size(&it.item) > own)
+}
+
+/// Why lateness leaves a mark unsettled, and what the teacher can do about it.
+fn explain(doubt: Doubt) -> [&'static str; 2] {
+    match doubt {
+        Doubt::Flagged => [
+            "it was handed in late, and the download does not say when",
+            "give the student's `submitted` or `due`",
+        ],
+        Doubt::Draft => [
+            "it is a draft, which was never submitted",
+            "to count it, give the student's `submitted`",
+        ],
+        Doubt::Illegible => [
+            "a date in this student's row of the roster has no plain day and month",
+            "use the worksheet as it was downloaded, or give the student's `submitted`",
+        ],
+        Doubt::NoZone => [
+            "its time states no zone, and could lie on either side of a deadline",
+            "set the assignment's `timezone`",
+        ],
+        Doubt::ClockChange => [
+            "it was handed in as the clocks changed, and could lie on either side of a deadline",
+            "give the student's `submitted`",
+        ],
+    }
+}
+
+/// The mark that counts, in the assignment's points. `attempts` are in the order of time.
+pub fn count(
+    mut attempts: Vec<(Mark, Lateness)>,
+    counts: Counts,
+    column: &Column,
+    decision: &Decision,
+) -> Mark {
+    let none = attempts.last().expect("never empty").0.clone();
+    attempts.retain(|(mark, _)| mark.status != Status::Missing);
+
+    let attempt = |(mark, lateness): &(Mark, Lateness)| {
+        let share =
+            mark.graded.as_ref().filter(|_| mark.status == Status::Graded).map(|it| it.share);
+        Attempt { lateness: *lateness, share }
+    };
+    let mut mark = match counts.count(&attempts.iter().map(attempt).collect::<Vec<_>>()) {
+        None => none,
+        Some(counted) => {
+            let count = attempts.len();
+            let mut mark = attempts.swap_remove(counted.attempt).0;
+            mark.remarks.extend(
+                (count > 1).then(|| format!("attempt {} of {count} counts", counted.attempt + 1)),
+            );
+            mark.lateness = counted.lateness;
+
+            match (counted.share, counted.lateness) {
+                (Some(share), _) => mark.settle(share * column.points),
+                (None, Lateness::Unknown(doubt)) if mark.status == Status::Graded => {
+                    let [reason, remedy] = explain(doubt);
+                    mark.remedy = Some(remedy.into());
+                    mark.doubt(Status::Ambiguous, reason.into());
+                }
+                (None, _) => {}
+            }
+            mark
+        }
+    };
+
+    if let Some(score) = decision.score {
+        let is_too_high = score > column.points;
+        mark.remarks.extend(is_too_high.then(|| {
+            format!(
+                "the score that was set is over the problem's {} points",
+                decimal(column.points, 2)
+            )
+        }));
+        mark.settle(score);
+        (mark.is_decided, mark.lateness) = (true, Lateness::None);
+    }
+    mark.comment.clone_from(&decision.note);
+    mark
+}

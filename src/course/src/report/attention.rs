@@ -1,0 +1,145 @@
+//! What a teacher must decide, and what they may want to know. The terminal and the report show the
+//! same two lists.
+
+use std::collections::HashMap;
+
+use tribunal_base::text;
+use tribunal_base::units::decimal;
+
+use super::cell;
+use crate::assignment::{Doubt, Lateness};
+use crate::batch::{Class, Mark, Status, Student};
+
+const NAMES_LISTED: usize = 40;
+
+/// A subject, and what is to be said of it.
+pub(crate) type Point = (String, String);
+
+fn listed<T: AsRef<str>>(names: &[T]) -> String {
+    let shown: Vec<_> = names.iter().take(NAMES_LISTED).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join("; "),
+        more => format!("{}; and {more} more", shown.join("; ")),
+    }
+}
+
+/// Each mark with its student's name and its problem's id.
+fn cells(class: &Class) -> impl Iterator<Item = (&str, &str, &Mark)> {
+    class.students.iter().flat_map(|student| {
+        let marks = student.marks.iter().zip(&class.problems);
+        marks.map(|(mark, problem)| (student.name.as_str(), problem.id.as_str(), mark))
+    })
+}
+
+/// The students whose marks reach no row of the roster.
+pub(crate) fn unmatched(class: &Class) -> Vec<&str> {
+    let places = class.students.iter().zip(class.enrolment.iter().flat_map(|it| &it.places));
+    places.filter(|(_, place)| place.is_none()).map(|(student, _)| student.name.as_str()).collect()
+}
+
+pub(crate) fn to_decide(class: &Class) -> Vec<Point> {
+    let unsettled = cells(class).filter_map(|(student, problem, mark)| {
+        Some((format!("{student}, {problem} ({})", cell(mark)), mark.note_with_remedy()?))
+    });
+    let unmatched = unmatched(class).into_iter().map(|student| {
+        (
+            format!("{student} (unmatched)"),
+            "no one row of the roster is theirs; give the student's `id`".into(),
+        )
+    });
+    unsettled.chain(unmatched).collect()
+}
+
+/// What to add to the assignment for the first of each kind of thing to decide.
+pub fn example(class: &Class) -> Option<String> {
+    let key = toml_edit::Key::new;
+    let waiting = || {
+        cells(class)
+            .filter(|(.., mark)| [Status::Ambiguous, Status::Unplaced].contains(&mark.status))
+    };
+    let doubt = |mark: &Mark| match mark.lateness {
+        Lateness::Unknown(doubt) => Some(doubt),
+        Lateness::None | Lateness::Days(..) | Lateness::Closed => None,
+    };
+    let first = |is_untimed: bool| {
+        let asks = |it: Option<Doubt>| it != Some(Doubt::NoZone) && it.is_some() == is_untimed;
+        waiting().find(|(.., mark)| asks(doubt(mark)))
+    };
+
+    let zone = waiting().find(|(.., mark)| doubt(mark) == Some(Doubt::NoZone));
+    let zone =
+        zone.map(|_| "timezone = \"AREA/CITY\"    # at the top; such as America/New_York".into());
+    let file = first(false).map(|(student, problem, _)| {
+        format!(
+            "[students.{}.problems.{}]\nfile = \"NAME\"    # the file to grade; or score = POINTS",
+            key(student),
+            key(problem)
+        )
+    });
+    let untimed = first(true).map(|(student, ..)| format!("[students.{}]\n", key(student)));
+    let id = unmatched(class).first().map(|student| {
+        let table = Some(format!("[students.{}]\n", key(student)))
+            .filter(|it| Some(it) != untimed.as_ref());
+        table.unwrap_or_default() + "id = \"ID\"    # theirs in the roster"
+    });
+    let time =
+        untimed.map(|table| table + "submitted = YYYY-MM-DDTHH:MM:00+00:00    # or a later `due`");
+
+    [zone, file, time, id].into_iter().flatten().reduce(|all, next| all + "\n" + &next)
+}
+
+/// What lateness did to a mark, in words.
+pub fn lateness(mark: &Mark) -> Option<String> {
+    match mark.lateness {
+        Lateness::Days(days, percent) => Some(format!(
+            "{} late, which costs {}%",
+            text::count(days as usize, "day"),
+            decimal(percent, 2)
+        )),
+        Lateness::Closed => {
+            Some("handed in after the assignment closed, so it earns nothing".into())
+        }
+        Lateness::None | Lateness::Unknown(_) => None,
+    }
+}
+
+pub(crate) fn to_know(class: &Class) -> Vec<Point> {
+    let mut points = Vec::new();
+    let absent = class.enrolment.as_ref().map(|it| it.absent()).unwrap_or_default();
+    if !absent.is_empty() {
+        let may_be_in_groups = class.enrolment.as_ref().is_some_and(|it| it.has_unknown_groups);
+        let kind =
+            if may_be_in_groups { "not in the download, and perhaps in a group" } else { "absent" };
+        points.push((format!("{kind} ({} on the roster)", absent.len()), listed(&absent)));
+    }
+
+    for student in &class.students {
+        let mut late: Vec<_> = student.marks.iter().filter_map(lateness).collect();
+        late.dedup();
+        points.extend(late.into_iter().map(|words| (student.name.clone(), words)));
+    }
+    for (student, problem, mark) in cells(class) {
+        points.extend(
+            mark.remarks.iter().map(|remark| (format!("{student}, {problem}"), remark.clone())),
+        );
+    }
+    for group in &class.identical {
+        points.push((
+            format!("{} (identical apart from white space)", group.problem),
+            listed(&group.students),
+        ));
+    }
+
+    // A file that a decision waits on is named there.
+    let notes = |student: &Student| {
+        student.marks.iter().filter_map(|mark| mark.note.as_deref()).collect::<String>()
+    };
+    let notes: HashMap<_, _> = class.students.iter().map(|it| (&it.name, notes(it))).collect();
+    for file in class.unplaced() {
+        let notes = file.student.as_ref().map_or("", |student| &notes[student]);
+        if !(notes.contains(&file.file) && notes.contains(&file.reason)) {
+            points.push((format!("{} (not placed)", file.file), file.reason.clone()));
+        }
+    }
+    points
+}

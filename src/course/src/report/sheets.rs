@@ -1,0 +1,99 @@
+//! The marks as spreadsheets: the gradebook, and the roster filled in for uploading.
+//! Both must open correctly in Excel, and no text in them may run as a formula.
+
+use std::path::Path;
+
+use tribunal_base::error::Result;
+use tribunal_base::text;
+
+use super::{cell, total};
+use crate::batch::{Class, Enrolment, Roster, Upload};
+
+/// A leading apostrophe keeps a spreadsheet from running the text as a formula.
+fn inert(cell: String) -> String {
+    let start = cell.trim_start();
+    let is_plain = start == "-" || start.replace(',', ".").parse::<f64>().is_ok();
+    if start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_plain {
+        format!("'{cell}")
+    } else {
+        cell
+    }
+}
+
+pub fn sheet(
+    rows: impl IntoIterator<Item = Vec<String>>,
+    delimiter: u8,
+    has_byte_order_mark: bool,
+) -> Result<Vec<u8>> {
+    let rows = rows.into_iter().map(|row| row.into_iter().map(inert));
+    as_they_are(rows, delimiter, has_byte_order_mark)
+}
+
+fn as_they_are(
+    rows: impl Iterator<Item = impl Iterator<Item = String>>,
+    delimiter: u8,
+    has_byte_order_mark: bool,
+) -> Result<Vec<u8>> {
+    let start = if has_byte_order_mark { "\u{FEFF}" } else { "" };
+    let mut writer = csv::WriterBuilder::new();
+    let mut sheet = writer
+        .terminator(csv::Terminator::CRLF)
+        .delimiter(delimiter)
+        .flexible(true)
+        .from_writer(Vec::from(start));
+
+    for row in rows {
+        sheet.write_record(row)?;
+    }
+    Ok(sheet.into_inner()?)
+}
+
+/// A student's name, a cell for each problem, the total, and a note that may be empty.
+pub type Row = (String, Vec<String>, String, String);
+
+/// A column `note` is there only if a row has one.
+pub fn gradebook_of<'a>(
+    problems: impl Iterator<Item = &'a String>,
+    rows: Vec<Row>,
+) -> Result<Vec<u8>> {
+    let has_notes = rows.iter().any(|(.., note)| !note.is_empty());
+    let headings = (
+        "student".into(),
+        problems.map(|id| text::line(id)).collect(),
+        "total".into(),
+        "note".into(),
+    );
+
+    let cells = |(name, marks, total, note): Row| {
+        let end = [total].into_iter().chain(has_notes.then_some(note));
+        [text::line(&name)].into_iter().chain(marks).chain(end).collect()
+    };
+    // Without the byte-order mark, Excel reads the names in the system's legacy encoding.
+    sheet([headings].into_iter().chain(rows).map(cells), b',', true)
+}
+
+pub fn gradebook(class: &Class) -> Result<Vec<u8>> {
+    let rows = class.students.iter().map(|student| {
+        let marks = student.marks.iter().map(cell).collect();
+        (student.name.clone(), marks, total(student), String::new())
+    });
+    gradebook_of(class.problems.iter().map(|it| &it.id), rows.collect())
+}
+
+/// `earlier` is where the last one is. Also returns what the teacher should know before uploading it.
+pub fn upload(
+    class: &Class,
+    enrolment: &Enrolment,
+    earlier: &Path,
+) -> Result<(Vec<u8>, Vec<String>)> {
+    let settled =
+        class.students.iter().zip(&enrolment.places).filter(|(it, _)| it.total().is_some());
+    let marks = settled.filter_map(|(student, place)| Some(((*place)?, total(student)))).collect();
+    let earlier = Roster::read(earlier, None).ok();
+
+    let Upload { rows, delimiter, has_byte_order_mark, stored, notes } =
+        enrolment.roster.clone().upload(&enrolment.column, class.points(), marks, earlier.as_ref());
+    let cell = |(at, cell): (usize, String)| if Some(at) == stored { cell } else { inert(cell) };
+    let rows = rows.into_iter().map(|row| row.into_iter().enumerate().map(cell));
+    Ok((as_they_are(rows, delimiter, has_byte_order_mark)?, notes))
+}

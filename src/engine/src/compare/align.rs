@@ -1,0 +1,119 @@
+//! Lines up two short texts, and marks the words that differ within the lines that do.
+//!
+//! Lines and words go through one call of one algorithm. `similar`'s `TextDiff` does the same job,
+//! but compiles every algorithm several times over, which is a fifth of this crate's build.
+
+use similar::algorithms::{Capture, Compact, Replace, patience};
+use similar::{DiffOp, DiffTag, DiffableStr};
+
+use super::Side;
+
+pub(crate) struct AlignedLine {
+    pub side: Side,
+    /// Counted from 0 in the expected text for [`Side::Expected`], and otherwise in the output.
+    pub index: usize,
+    /// Plain and stressed in turn, starting with a plain one.
+    pub pieces: Vec<String>,
+}
+
+fn differences(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let mut hook = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = patience::diff(&mut hook, old, 0..old.len(), new, 0..new.len());
+    hook.into_inner().into_inner().into_ops()
+}
+
+/// Every line of both texts must end in a line break.
+pub(crate) fn align(expected: &str, output: &str) -> Vec<AlignedLine> {
+    let (expected, output) = (expected.tokenize_lines(), output.tokenize_lines());
+    let mut aligned = Vec::new();
+
+    for op in differences(&expected, &output) {
+        let (tag, old, new) = op.as_tag_tuple();
+        let mut add = |side, first: usize, lines: Vec<Vec<String>>| {
+            aligned.extend((first..).zip(lines).map(|(index, pieces)| AlignedLine {
+                side,
+                index,
+                pieces,
+            }));
+        };
+
+        match tag {
+            DiffTag::Equal => add(Side::Both, new.start, plain(&output[new])),
+            DiffTag::Delete => add(Side::Expected, old.start, plain(&expected[old])),
+            DiffTag::Insert => add(Side::Output, new.start, plain(&output[new])),
+            DiffTag::Replace => {
+                let [removed, added] = stressed(&expected[old.clone()], &output[new.clone()]);
+                add(Side::Expected, old.start, removed);
+                add(Side::Output, new.start, added);
+            }
+        }
+    }
+    aligned
+}
+
+fn plain(lines: &[&str]) -> Vec<Vec<String>> {
+    lines.iter().map(|line| vec![line.trim_end_matches('\n').to_owned()]).collect()
+}
+
+/// The pieces of each line of both sides.
+fn stressed<'a>(expected: &[&'a str], output: &[&'a str]) -> [Vec<Vec<String>>; 2] {
+    let words =
+        |lines: &[&'a str]| lines.iter().flat_map(|line| line.tokenize_words()).collect::<Vec<_>>();
+    let (expected, output) = (words(expected), words(output));
+
+    let mut sides = [(); 2].map(|()| vec![vec![String::new()]]);
+    for op in differences(&expected, &output) {
+        let (tag, old, new) = op.as_tag_tuple();
+        for (lines, words) in sides.iter_mut().zip([&expected[old], &output[new]]) {
+            for word in words {
+                append(lines, word, tag != DiffTag::Equal);
+            }
+        }
+    }
+
+    // The last line break began a line that has nothing in it.
+    for lines in &mut sides {
+        lines.pop();
+    }
+    sides
+}
+
+fn append(lines: &mut Vec<Vec<String>>, word: &str, is_stressed: bool) {
+    let pieces = lines.last_mut().expect("never empty");
+    let mut extend = |text: &str, is_stressed: bool| {
+        if is_stressed == (pieces.len() % 2 == 1) {
+            pieces.push(String::new());
+        }
+        pieces.last_mut().expect("never empty").push_str(text);
+    };
+
+    let text = word.trim_end_matches('\n');
+    if !text.is_empty() {
+        extend(text, is_stressed);
+    }
+    if text.len() < word.len() {
+        // A line break is never stressed, so every line ends with a plain piece.
+        extend("", false);
+        lines.push(vec![String::new()]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(tribunal_base::seeded!())]
+
+        #[test]
+        fn each_side_reads_back_whole(expected in "([ab ]{0,5}\n){0,6}", output in "([ab ]{0,5}\n){0,6}") {
+            let aligned = align(&expected, &output);
+            let without = |other: Side| -> String {
+                aligned.iter().filter(|line| line.side != other).map(|line| line.pieces.concat() + "\n").collect()
+            };
+            prop_assert_eq!((without(Side::Output), without(Side::Expected)), (expected, output));
+        }
+    }
+}

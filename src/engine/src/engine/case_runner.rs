@@ -1,0 +1,347 @@
+//! Runs one program on one case at a time: carries out the judge's plan, and writes down what
+//! happened for the judge to assess. It decides nothing itself.
+//!
+//! Each thread has its own, with warm sandboxes. Output is compared as it comes, unless it is wanted
+//! whole.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use tribunal_base::error::Result;
+use tribunal_base::scheduler::{Client, Slot};
+use tribunal_base::units::milliseconds;
+use tribunal_base::verdict::Verdict;
+use tribunal_sandbox::{Blob, Channel, Failure, Feed, Finished, Limits, Listener, Live, Outcome};
+
+use super::case_data::{Answer, CaseData, CaseFiles};
+use super::judge::{Checker, Judge};
+use super::output::{self, Taken};
+use super::{interaction, retrial};
+use crate::compare::{self, Mode};
+use crate::judge::{
+    Assessment, CaseResult, EXCERPT, Evidence, Finding, Observation, OutputSeen, Plan, Reply,
+    Symptoms, assess,
+};
+use crate::problem::{CaseSetup, Overrides};
+use crate::program::{Program, Runner};
+
+pub struct CaseRunner<'a> {
+    judge: &'a Judge,
+    runner: Runner,
+    given: Overrides,
+    /// Multiplies the time limits.
+    pub time_factor: f64,
+    checker: Option<(&'a Checker, Runner)>,
+    interactor: Option<(&'a Checker, Runner)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// With grace, the run may go a little past its time limit, to show whether it was a near miss.
+    Judge { with_grace: bool },
+    /// Nothing is compared, and all is kept.
+    Answer,
+}
+
+/// One run of the program, not yet made into a result.
+pub(super) struct Attempt {
+    pub seen: Observation,
+    /// The whole output, unless it was compared as it came.
+    pub output: Option<Blob>,
+    /// The same for each file that the case must write.
+    pub written: Vec<Blob>,
+    /// The start of the output, or of the file that `seen` is about.
+    pub output_head: Vec<u8>,
+    /// The number of that file.
+    pub wrong_file: Option<usize>,
+    /// Its last lines, and whether there were more.
+    pub dialogue: Option<(String, bool)>,
+}
+
+impl Attempt {
+    pub fn new(seen: Observation, output: Option<Blob>, output_head: Vec<u8>) -> Self {
+        Self { seen, output, written: Vec::new(), output_head, wrong_file: None, dialogue: None }
+    }
+}
+
+impl<'a> CaseRunner<'a> {
+    pub(super) fn new(judge: &'a Judge, program: &Program, given: &Overrides) -> Self {
+        let with_runner = |checker: &'a Checker| (checker, checker.runner());
+        Self {
+            judge,
+            runner: Runner::new(program, judge.limits_for(program, given, None)),
+            given: *given,
+            time_factor: 1.0,
+            checker: judge.checker.as_ref().map(with_runner),
+            interactor: judge.interactor.as_ref().map(with_runner),
+        }
+    }
+
+    pub fn has_checker(&self) -> bool {
+        self.checker.is_some()
+    }
+
+    /// Lets a person follow each run: the program's output, and an interactor's side too.
+    pub fn show_to(&mut self, listener: Listener, feed: Option<Feed>) {
+        if let Some((_, runner)) = &mut self.interactor {
+            let ours = listener.clone();
+            let listener: Listener = Arc::new(move |channel, said| {
+                if channel == Channel::Output {
+                    ours(Channel::Reply, said);
+                }
+            });
+            runner.show_to(Live { listener, feed: None });
+        }
+        self.runner.show_to(Live { listener, feed });
+    }
+
+    /// Those of the last run.
+    pub(super) fn limits(&self) -> &Limits {
+        &self.runner.limits
+    }
+
+    pub(super) fn client(&self) -> &'a Client {
+        &self.judge.client
+    }
+
+    pub(super) fn judge(
+        &mut self,
+        slot: &Slot,
+        case: CaseData,
+        with_grace: bool,
+    ) -> Result<CaseResult> {
+        let mut attempt = self.attempt(slot, case, Purpose::Judge { with_grace })?;
+
+        // A checker's word outranks the layout of a file, but not an interactor's rejection.
+        let was_rejected = attempt.seen.interaction.as_ref().is_some_and(|it| !it.reply.accepts());
+        let may_pass = [Verdict::Accepted, Verdict::Presentation].contains(&self.verdict(&attempt));
+        if self.checker.is_some() && may_pass && !was_rejected {
+            attempt.seen.checker = self.check(slot, case, attempt.output.as_ref())?;
+        }
+        self.conclude(case, attempt)
+    }
+
+    /// Runs the program for its answer. The result is AC if it ran to a proper end. An interactor
+    /// may need the stored answer, and its verdict counts.
+    pub fn answer(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
+        let client = self.client();
+        let (mut attempt, had_company) = client.with_slot(|slot| {
+            Ok((self.attempt(slot, case, Purpose::Answer)?, slot.had_company()))
+        })?;
+
+        let is_slow = self.verdict(&attempt) == Verdict::TimeLimit;
+        if is_slow && had_company && !retrial::slept(&attempt.seen.outcome, self.limits()) {
+            attempt = client.alone(|slot| self.attempt(slot, case, Purpose::Answer))?;
+        }
+        self.answer_of(case, attempt)
+    }
+
+    /// The same where a TLE is no verdict, and so is not worth a second try.
+    pub fn answer_once(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
+        self.client().with_slot(|slot| self.answer_with(slot, case))
+    }
+
+    /// The same for a caller that has something to set up afresh if the run is interrupted.
+    pub fn answer_with(&mut self, slot: &Slot, case: CaseData) -> Result<(CaseResult, Answer)> {
+        let attempt = self.attempt(slot, case, Purpose::Answer)?;
+        self.answer_of(case, attempt)
+    }
+
+    fn answer_of(&self, case: CaseData, mut attempt: Attempt) -> Result<(CaseResult, Answer)> {
+        let output = attempt.output.take().expect("kept when nothing is compared");
+        let mut answer = Answer { output: self.as_expected(&output)?, setup: case.setup.clone() };
+        for (file, written) in answer.setup.outputs.iter_mut().zip(&attempt.written) {
+            file.expected = Some(self.as_expected(written)?.to_vec()?.into());
+        }
+        Ok((self.conclude(CaseData { expected: None, ..case }, attempt)?, answer))
+    }
+
+    /// The expected text that accepts this output.
+    fn as_expected(&self, output: &Blob) -> Result<Blob> {
+        let cleaned = self.judge.snapshot.cleaned(output.reader())?;
+        if self.judge.snapshot.rules.mode != Mode::Regex {
+            return Ok(cleaned);
+        }
+        Ok(Blob::copy_of(&compare::literal_patterns(&cleaned.to_vec()?)[..])?)
+    }
+
+    /// What the checker makes of `output`, as if a program had printed it. No other program runs.
+    pub fn check_output(&mut self, case: CaseData, output: &Blob) -> Result<CaseResult> {
+        let checker = self.client().with_slot(|slot| self.check(slot, case, Some(output)))?;
+        let seen = Observation {
+            checker,
+            ..Observation::new(Outcome::INSTANT, Vec::new(), OutputSeen::Kept)
+        };
+        self.conclude(case, Attempt::new(seen, None, Vec::new()))
+    }
+
+    fn verdict(&self, attempt: &Attempt) -> Verdict {
+        assess(&attempt.seen, &self.runner.limits, &self.runner.program.language).verdict
+    }
+
+    fn data_of(&self, setup: &CaseSetup) -> Result<Vec<Blob>> {
+        setup.files.iter().map(|file| file.blob(&self.judge.snapshot.rules)).collect()
+    }
+
+    fn attempt(&mut self, slot: &Slot, case: CaseData, purpose: Purpose) -> Result<Attempt> {
+        let snapshot = &self.judge.snapshot;
+        let limits = self.judge.limits_for(&self.runner.program, &self.given, case.setup.time);
+        let [cpu, wall] = [limits.cpu, limits.wall].map(|time| time.mul_f64(self.time_factor));
+        self.runner.limits = Limits { cpu, wall, ..limits };
+
+        let with_grace = purpose == Purpose::Judge { with_grace: true };
+        let plan =
+            Plan::submission(self.runner.command(&[]), &snapshot.files, case.setup, with_grace);
+        let written = case.setup.outputs.iter().map(|file| &file.name).chain(&plan.output_file);
+        self.runner.outputs = written.cloned().collect();
+        let data = &self.data_of(case.setup)?;
+        let files = CaseFiles { input: case.input, answer: None, output: None, data };
+
+        let Some((interactor, theirs)) = &mut self.interactor else {
+            return self.run_plain(slot, &plan, &files, case, purpose);
+        };
+        let answer = case.read_answer(|answer| Ok(snapshot.cleaned(answer)?))?;
+        let files = CaseFiles { answer: Some(&answer), ..files };
+        interaction::attempt(
+            slot,
+            (&mut self.runner, &plan),
+            (theirs, interactor),
+            &files,
+            case.setup,
+        )
+    }
+
+    /// A run with no interactor.
+    fn run_plain(
+        &mut self,
+        slot: &Slot,
+        plan: &Plan,
+        files: &CaseFiles,
+        case: CaseData,
+        purpose: Purpose,
+    ) -> Result<Attempt> {
+        let (rules, limits) = (&self.judge.snapshot.rules, &plan.command.limits);
+        let is_judged = purpose != Purpose::Answer;
+        let compares = is_judged && self.checker.is_none();
+        let take = |output: &mut dyn Read| {
+            if compares {
+                case.read_answer(|answer| Ok(output::take(output, rules, Some(answer))?))
+            } else {
+                Ok(output::take(output, rules, None)?)
+            }
+        };
+
+        let (mut finished, Taken { mut head, whole, mut seen }) = match &plan.output_file {
+            None => files.run(plan, &mut self.runner, slot, take)?,
+            Some(name) => {
+                let (mut finished, ()) = files.run(plan, &mut self.runner, slot, |_| Ok(()))?;
+                let taken = output::take_file(&mut finished, name, limits, take)?;
+                (finished, taken)
+            }
+        };
+
+        let mut written = Vec::new();
+        let mut wrong_file = None;
+        for (at, file) in case.setup.outputs.iter().enumerate() {
+            let taken = output::take_written(&mut finished, file, limits, rules, is_judged)?;
+            written.extend(taken.whole);
+            if taken.seen.gravity() > seen.gravity() {
+                (seen, head, wrong_file) = (taken.seen, taken.head, Some(at));
+            }
+        }
+
+        let Finished { outcome, stderr, .. } = finished;
+        let seen = Observation {
+            wanted_exit: case.setup.exit_code,
+            ..Observation::new(outcome, stderr, seen)
+        };
+        Ok(Attempt { written, wrong_file, ..Attempt::new(seen, whole, head) })
+    }
+
+    fn check(
+        &mut self,
+        slot: &Slot,
+        case: CaseData,
+        output: Option<&Blob>,
+    ) -> Result<Option<Reply>> {
+        let data = &self.data_of(case.setup)?;
+        let Some((checker, runner)) = &mut self.checker else { return Ok(None) };
+        let answer = case.read_answer(|answer| Ok(self.judge.snapshot.cleaned(answer)?))?;
+        let files = CaseFiles { input: case.input, answer: Some(&answer), output, data };
+
+        let plan =
+            Plan::checker(runner.command(&[]), checker.rules.protocol, &checker.args, case.setup);
+        let (finished, ()) = files.run(&plan, runner, slot, |_| Ok(()))?;
+        checker.reply(&finished, case.setup).map(Some)
+    }
+
+    fn conclude(&self, case: CaseData, mut attempt: Attempt) -> Result<CaseResult> {
+        let Runner { program, limits, .. } = &self.runner;
+        let seen = &attempt.seen;
+
+        let mut assessment = assess(seen, limits, &program.language);
+        if assessment.verdict.is_failure() {
+            let failure = Failure { outcome: &seen.outcome, limits, may_refuse: false };
+            assessment = failure.excuse().map_or(assessment, |excuse| Assessment::excused(&excuse));
+        }
+
+        let mut result = CaseResult::assessed(case.name, &assessment, &seen.outcome);
+        result.time_limit_ms = case.setup.time.map(|_| milliseconds(limits.cpu));
+        tracing::debug!(case = case.name, verdict = %result.verdict, outcome = ?seen.outcome, "judged");
+        if !result.verdict.is_failure() {
+            return Ok(result);
+        }
+
+        let symptoms = Symptoms {
+            verdict: result.verdict,
+            seen,
+            output: &attempt.output_head,
+            clues: program.clues(),
+            named: &self.judge.snapshot.files,
+            setup: case.setup,
+            has_driver: self.judge.snapshot.drivers.0.values().any(|it| it.start.is_some()),
+            language: &program.language,
+            checker_language: self
+                .checker
+                .as_ref()
+                .or(self.interactor.as_ref())
+                .map(|(own, _)| &own.program.language),
+        };
+        result.hint = symptoms.hint(self.judge.engine.wording());
+
+        let is_crash = result.verdict == Verdict::RuntimeError;
+        let find =
+            || Finding::of(&seen.stderr, &program.own_files(), program.language.is_debugging);
+        if let Some(Finding { message, stderr }) = is_crash.then(find).flatten() {
+            result.message = Some(message);
+            attempt.seen.stderr = stderr.into();
+        }
+
+        result.evidence =
+            Some(Box::new(Evidence { diff: assessment.diff, ..self.evidence(case, attempt)? }));
+        Ok(result)
+    }
+
+    fn evidence(&self, case: CaseData, attempt: Attempt) -> Result<Evidence> {
+        let head_of =
+            |expected: &mut dyn Read| output::head_of(expected, &self.judge.snapshot.rules);
+        let expected = match attempt.wrong_file {
+            Some(at) => case.setup.outputs[at].read(head_of)?,
+            None => case.read_answer(head_of)?,
+        };
+
+        let input = case.input.head(EXCERPT + 1)?;
+        let mut evidence =
+            Evidence::new(&input, &expected, &attempt.output_head, &attempt.seen.stderr);
+        evidence.input_bytes = case.input.len();
+        evidence.args.clone_from(&case.setup.args);
+        evidence.files = case.setup.files.iter().map(|file| file.name.clone()).collect();
+        evidence.output_file = attempt.wrong_file.map(|at| case.setup.outputs[at].name.clone());
+
+        if let Some((lines, is_cut)) = attempt.dialogue {
+            evidence.dialogue = Some(lines);
+            evidence.truncated.extend(is_cut.then(|| "dialogue".into()));
+        }
+        Ok(evidence)
+    }
+}

@@ -1,0 +1,106 @@
+//! Starts a job on a thread of its own, and gives its events, its grade and a way to cancel it.
+//!
+//! No job outlives its handle: when that is gone, so are the job's programs and files.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
+
+use serde::{Deserialize, Serialize};
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::{Context, Result, bail};
+use tribunal_sandbox::Limits;
+
+use super::{Engine, Job, grading};
+use crate::judge::{CaseResult, Grade};
+
+pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
+
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// In a queue: why no worker can take it, or `None` when one can again.
+    Waiting(Option<String>),
+    /// Work on it has begun. It begins afresh if its worker is lost.
+    Started,
+    /// The submission has been through its compiler.
+    Began {
+        /// By its name for people.
+        language: String,
+        limits: Limits,
+        cases: Vec<String>,
+    },
+    /// Cases are reported in their order, whichever ends first.
+    Judged(CaseResult),
+}
+
+pub struct JobHandle {
+    events: Receiver<Event>,
+    cancel: Cancel,
+    thread: Option<JoinHandle<Result<Grade>>>,
+}
+
+impl Engine {
+    /// Starts `job`, which is cancelled along with `parent`.
+    pub fn submit(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
+        let Some(queue) = self.queue().cloned() else { return self.submit_here(job, parent) };
+        let languages = self.languages_of(&job)?;
+        JobHandle::start(job, parent, move |job, emit, cancel| {
+            queue.grade(job, &languages, emit, cancel)
+        })
+    }
+
+    /// The same on this machine, even if there is a queue.
+    pub fn submit_here(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
+        let engine = self.clone();
+        JobHandle::start(job, parent, move |job, emit, cancel| {
+            grading::grade(&engine, &engine.client_for(job.owner, cancel), job, emit)
+        })
+    }
+}
+
+impl JobHandle {
+    fn start(
+        job: Job,
+        parent: &Cancel,
+        grade: impl FnOnce(&Job, Emit, &Cancel) -> Result<Grade> + Send + 'static,
+    ) -> Result<Self> {
+        let (sender, events) = mpsc::channel();
+        let cancel = parent.child();
+        let span = tracing::info_span!("job", problem = job.problem.id, of = job.submission.name);
+
+        let own = cancel.clone();
+        let work = move || {
+            // Nobody need be listening.
+            let emit = move |event| drop(sender.send(event));
+            span.in_scope(|| grade(&job, &emit, &own))
+        };
+        let thread = thread::Builder::new().spawn(work).context("cannot start a thread")?;
+        Ok(Self { events, cancel, thread: Some(thread) })
+    }
+
+    /// Waits for each event in turn, and ends when the job does.
+    pub fn events(&self) -> impl Iterator<Item = Event> + '_ {
+        self.events.iter()
+    }
+
+    /// Stops the job's programs at once. Other jobs go on.
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    pub fn wait(mut self) -> Result<Grade> {
+        match self.thread.take().map(JoinHandle::join) {
+            Some(Ok(graded)) => graded,
+            Some(Err(_)) | None => bail!(Machine, "the grader failed inside; please report this"),
+        }
+    }
+}
+
+impl Drop for JobHandle {
+    fn drop(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            self.cancel();
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Runs jobs. Every way of grading meets here.
+//!
+//! A [`Job`] is plain data: a snapshot of a problem, a submission and options. [`Engine::submit`]
+//! starts one, here or through a [`Queue`], and returns a handle with its events, its grade and a
+//! way to cancel it. A [`Judge`] is a snapshot whose checkers are built, and each thread judges with
+//! a [`CaseRunner`] of its own.
+//! Commands that run a problem's other programs use an [`OpenProblem`]. All of them share one
+//! scheduler and one cache, and nothing is global.
+
+mod case_data;
+mod case_runner;
+mod grading;
+mod handle;
+mod input_pool;
+mod interaction;
+mod job;
+mod judge;
+mod open_problem;
+mod output;
+pub mod pack;
+mod remote;
+mod retrial;
+mod submission;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+pub use case_data::{Answer, CaseData};
+pub use case_runner::CaseRunner;
+pub use handle::{Emit, Event};
+pub use job::{Job, Options};
+pub use judge::Judge;
+pub use open_problem::OpenProblem;
+pub use remote::{Fleet, MAX_QUEUED, Presence, Queue};
+pub use retrial::Retrials;
+pub use submission::Reading;
+
+use tribunal_base::cache::Cache;
+use tribunal_base::cancel::Cancel;
+use tribunal_base::error::Result;
+use tribunal_base::lock;
+use tribunal_base::remedy::Wording;
+use tribunal_base::scheduler::{Client, Owner, Scheduler};
+use tribunal_sandbox::{Level, Policy};
+
+use crate::problem::{Case, Problem, Snapshot};
+use crate::program::{Builder, Languages};
+use input_pool::InputPool;
+
+/// What belongs to this machine, and so is no part of a job.
+pub struct Settings {
+    pub languages: Languages,
+    pub level: Level,
+    /// Paths that every program may read.
+    pub allowed: Vec<PathBuf>,
+    pub cache: Arc<Cache>,
+    /// How many programs run at once.
+    pub slots: usize,
+    pub wording: Wording,
+}
+
+pub struct Engine {
+    pub builder: Builder,
+    scheduler: Arc<Scheduler>,
+    inputs: InputPool,
+    /// Folders that no submission may lead into.
+    secrets: Mutex<Vec<PathBuf>>,
+    queue: OnceLock<Arc<dyn Queue>>,
+}
+
+impl Engine {
+    pub fn new(settings: Settings) -> Result<Arc<Self>> {
+        let Settings { languages, level, allowed, cache, slots, wording } = settings;
+        tracing::info!(%level, slots, cache = %cache.root().display(), "starting the engine");
+
+        let engine = Self {
+            builder: Builder::new(languages, Policy::new(level, &allowed)?, cache, wording),
+            scheduler: Scheduler::new(slots),
+            inputs: InputPool::default(),
+            secrets: Mutex::default(),
+            queue: OnceLock::new(),
+        };
+        engine.hide(engine.builder.cache.root());
+        Ok(Arc::new(engine))
+    }
+
+    pub fn languages(&self) -> &Languages {
+        &self.builder.languages
+    }
+
+    pub fn level(&self) -> Level {
+        self.builder.policy.level
+    }
+
+    pub fn wording(&self) -> Wording {
+        self.builder.wording
+    }
+
+    pub fn slots(&self) -> usize {
+        self.scheduler.slots()
+    }
+
+    pub fn client(&self, cancel: &Cancel) -> Client {
+        self.client_for(Owner::default(), cancel)
+    }
+
+    pub fn client_for(&self, owner: Owner, cancel: &Cancel) -> Client {
+        self.scheduler.client(owner, cancel)
+    }
+
+    /// Keeps every later program out of `folder`.
+    pub fn hide(&self, folder: &Path) {
+        self.builder.policy.hide(folder);
+
+        let mut secrets = lock(&self.secrets);
+        if !secrets.iter().any(|known| known == folder) {
+            secrets.push(folder.to_owned());
+        }
+    }
+
+    pub fn hide_problem(&self, problem: &Problem) {
+        for folder in problem.secret_folders() {
+            self.hide(&folder);
+        }
+    }
+
+    /// Fixes `problem` as it is now, with just `cases`, and hides its folders.
+    pub fn snapshot(
+        &self,
+        problem: &Problem,
+        cases: &[Case],
+        cancel: &Cancel,
+    ) -> Result<Arc<Snapshot>> {
+        self.hide_problem(problem);
+        Snapshot::take(problem, cases, self.languages(), &self.builder.cache, cancel).map(Arc::new)
+    }
+}

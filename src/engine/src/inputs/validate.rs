@@ -1,0 +1,162 @@
+//! Decides whether an input is valid, by the shape and then by the validator programs.
+//!
+//! A validator that crashes has decided nothing, and is the problem's fault.
+
+use std::io::Read;
+
+use tribunal_base::error::{Result, bail, ensure};
+use tribunal_base::units::{MIB, Size};
+use tribunal_base::{files, text};
+use tribunal_sandbox::{Blob, Command, Exit};
+use tribunal_shape::Input;
+
+use super::Reached;
+use crate::engine::OpenProblem;
+use crate::judge::failure_in_words;
+use crate::problem::{Group, Grouping, ProgramEntry};
+use crate::program::{Program, Runner};
+
+/// A shape checks an input in memory.
+const LARGEST_CHECKED: u64 = 256 * MIB;
+/// Values take many times the room of their text.
+const LARGEST_READ: u64 = 32 * MIB;
+
+/// Each with whether it is told its test set and its group.
+pub struct Validators(Vec<(Program, bool)>);
+
+impl Validators {
+    pub fn new(open: &OpenProblem) -> Result<Self> {
+        let entries = open.problem.config.input.validator.iter();
+        let build = |entry: &ProgramEntry| {
+            let program = open.build("validator", entry)?;
+            let uses_testlib =
+                program.own_files().iter().any(|file| file.path().ends_with("testlib.h"));
+            let has_own_words = entry.args.iter().any(|it| it == "--group" || it == "--testset");
+            Ok((program, uses_testlib && !has_own_words))
+        };
+        entries.map(build).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn validator<'a>(&self, open: &'a OpenProblem) -> Validator<'a> {
+        let runners = self.0.iter().map(|(program, is_told)| (open.tool_runner(program), *is_told));
+        Validator { open, grouping: open.problem.grouping(), runners: runners.collect() }
+    }
+}
+
+/// One thread's means of validating.
+pub struct Validator<'a> {
+    open: &'a OpenProblem<'a>,
+    grouping: Grouping<'a>,
+    runners: Vec<(Runner, bool)>,
+}
+
+impl Validator<'_> {
+    /// The bounds that the input reaches, or why it is invalid. As a `case` it must suit its groups.
+    pub fn inspect(&mut self, input: &Blob, case: Option<&str>) -> Result<Result<Reached, String>> {
+        let problem = self.open.problem;
+        let mut reached = Reached::default();
+        if let Some(shape) = &problem.shape {
+            ensure!(
+                input.len() <= LARGEST_CHECKED,
+                Problem,
+                "a shape checks inputs of up to {}; use a validator program in its place",
+                Size(LARGEST_CHECKED)
+            );
+            let text = input.to_vec()?;
+            match shape.validate(&text) {
+                Ok(coverage) => reached.whole = coverage,
+                Err(invalid) => return Ok(Err(invalid.to_string())),
+            }
+
+            for (at, shape) in case.into_iter().flat_map(|case| problem.group_shapes_of(case)) {
+                let Group { name, condition, .. } = &problem.config.groups[at];
+                let condition = condition.as_deref().unwrap_or_default();
+                match shape.validate(&text) {
+                    Ok(coverage) => reached.groups.insert(at, coverage),
+                    Err(invalid) => {
+                        return Ok(Err(format!("{name} is for `{condition}`; {invalid}")));
+                    }
+                };
+            }
+        }
+
+        Ok(self.objection(input, case)?.map_or(Ok(reached), Err))
+    }
+
+    /// What a testlib validator is told of a case. Its groups go by the last part of their names.
+    fn testlib_args(&self, case: Option<&str>) -> Vec<String> {
+        let group = case.and_then(|case| self.grouping.group_of(case));
+        let group = group.map(|at| files::name(self.open.problem.config.groups[at].name.as_ref()));
+        let group = group.into_iter().flat_map(|name| ["--group".into(), name]);
+        ["--testset".into(), "tests".into()].into_iter().chain(group).collect()
+    }
+
+    pub fn require_valid(&mut self, input: &Blob, origin: &str, case: Option<&str>) -> Result<()> {
+        if let Err(reason) = self.inspect(input, case)? {
+            bail!(
+                Problem,
+                "{origin} is not a valid input: {reason}\ncorrect it, or change [input] in problem.toml"
+            );
+        }
+        Ok(())
+    }
+
+    /// What a validator program has against the input. Exit 0 is testlib's yes, and 42 Kattis's.
+    pub fn objection(&mut self, input: &Blob, case: Option<&str>) -> Result<Option<String>> {
+        let told = self.testlib_args(case);
+        for (runner, is_told) in &mut self.runners {
+            let args = if *is_told { &told[..] } else { &[] };
+            let command = Command { stderr_to_stdout: true, ..runner.command(args) };
+            let (finished, said) = self.open.client().with_slot(|slot| {
+                runner.run(slot, &command, input, &[], |output| {
+                    let mut said = Vec::new();
+                    output.take(64 << 10).read_to_end(&mut said)?;
+                    Ok(said)
+                })
+            })?;
+
+            let outcome = finished.outcome;
+            // Many validators are a list of assertions, which abort.
+            let has_decided = matches!(outcome.exit, Exit::Code(_) | Exit::Signal(libc::SIGABRT));
+            if !has_decided || outcome.broken.is_some() {
+                let what = failure_in_words(&outcome, &said, &runner.limits);
+                bail!(ProblemProgram, "the validator {}; correct it", what.unwrap_or_default());
+            }
+
+            if !matches!(outcome.exit, Exit::Code(0 | 42)) {
+                return Ok(Some(match text::from_bytes(text::tail(said.trim_ascii(), 400)) {
+                    said if said.is_empty() => format!("the validator {}", outcome.exit),
+                    said => format!("the validator says: {said}"),
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The input's values, if there is a shape that it fits and it is not too large.
+    pub fn values(&self, input: &Blob) -> Result<Option<Input>> {
+        match &self.open.problem.shape {
+            Some(shape) if input.len() <= LARGEST_READ => Ok(shape.read(&input.to_vec()?).ok()),
+            Some(_) | None => Ok(None),
+        }
+    }
+
+    /// The input without the stray spaces and blank lines that typing and pasting leave.
+    pub fn tidied(&self, input: Blob) -> Result<Blob> {
+        let problem = self.open.problem;
+        match problem.shape.as_ref().zip(self.values(&input)?) {
+            Some((shape, values)) if !problem.is_exact() => {
+                // A real number may be spelled in several ways, and keeps its own.
+                let [own, tidy] = [input.to_vec()?, shape.write(&values)];
+                let is_text = |byte: &&u8| !byte.is_ascii_whitespace();
+                let is_same = own.iter().filter(is_text).eq(tidy.iter().filter(is_text));
+                Ok(if is_same { Blob::copy_of(&tidy[..])? } else { input })
+            }
+            Some(_) | None => Ok(input),
+        }
+    }
+}

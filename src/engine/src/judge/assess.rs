@@ -1,0 +1,272 @@
+//! Gives a case its verdict from what was seen of it.
+//!
+//! The order is fixed: an interactor that failed or rejected first, a broken limit, a crash, and
+//! only then what the output was worth.
+
+use memchr::memmem;
+use tribunal_base::text;
+use tribunal_base::units::{Size, Time};
+use tribunal_base::verdict::Verdict;
+use tribunal_sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome, crash_cause};
+
+use super::Reply;
+use crate::compare::{DiffLine, Mismatch};
+use crate::program::Language;
+
+/// What happened when a submission ran on a case.
+pub(crate) struct Observation {
+    pub outcome: Outcome,
+    pub wanted_exit: u8,
+    pub stderr: Vec<u8>,
+    pub output: OutputSeen,
+    pub interaction: Option<Interaction>,
+    /// A checker is asked only if all else is well.
+    pub checker: Option<Reply>,
+}
+
+pub(crate) enum OutputSeen {
+    Matches,
+    /// It is for someone else to judge.
+    Kept,
+    Differs(Mismatch),
+    /// With the name of the file that was not written.
+    Missing(String),
+}
+
+impl Observation {
+    pub fn new(outcome: Outcome, stderr: Vec<u8>, output: OutputSeen) -> Self {
+        Self { outcome, wanted_exit: 0, stderr, output, interaction: None, checker: None }
+    }
+}
+
+impl OutputSeen {
+    /// Of a run's several outputs, the gravest decides.
+    pub(crate) fn gravity(&self) -> u8 {
+        match self {
+            Self::Matches | Self::Kept => 0,
+            Self::Differs(Mismatch { layout_only: true, .. }) => 1,
+            Self::Differs(_) | Self::Missing(_) => 2,
+        }
+    }
+}
+
+pub struct Interaction {
+    pub reply: Reply,
+    /// Whether the interactor ended with no sign yet that the submission had.
+    pub ended_first: bool,
+    /// Whether the submission ran out of time while it left the interactor's words unread.
+    pub was_not_reading: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Assessment {
+    pub verdict: Verdict,
+    /// The share earned, if points were given.
+    pub points: Option<f64>,
+    /// In the Kattis protocol an answer is accepted whatever its score.
+    pub is_accepted_in_part: bool,
+    pub message: Option<String>,
+    pub diff: Vec<DiffLine>,
+}
+
+impl Assessment {
+    /// For a failure that the machine may have caused.
+    pub fn excused(excuse: &str) -> Self {
+        Self::plain(Verdict::JudgeError, &format!("the program could not be judged: {excuse}"))
+    }
+
+    pub(super) fn plain(verdict: Verdict, message: &str) -> Self {
+        let message = Some(message.to_owned()).filter(|text| !text.is_empty());
+        Self { verdict, points: None, is_accepted_in_part: false, message, diff: Vec::new() }
+    }
+}
+
+/// `limits` are those in force, without any grace that the run was given.
+pub(crate) fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Assessment {
+    let failure = failure(&seen.outcome, seen.wanted_exit, &seen.stderr, limits, language);
+    if let Some(Interaction { reply, ended_first, was_not_reading }) = &seen.interaction {
+        // What the program did after a rejection, such as dying on a closed pipe, is not the cause.
+        // Nor is the kill by which the grader then ends it.
+        let was_stopped = seen.outcome.stopped && seen.outcome.broken.is_none();
+        // An interactor may fail on the silence of a program that has failed by itself. But a
+        // program that ran out of wall time may have been waiting for a broken interactor.
+        let was_waiting = seen.outcome.broken == Some(Limit::Wall) && !was_not_reading;
+        let failed_first = failure.is_some() && !ended_first && !was_stopped && !was_waiting;
+        if (reply.has_failed() && !failed_first)
+            || (!reply.accepts() && (*ended_first || was_stopped))
+        {
+            return reply.assessment();
+        }
+    }
+
+    if let Some((verdict, mut message)) = failure {
+        if let Some(cause) = crash_cause(&seen.stderr).filter(|_| verdict == Verdict::RuntimeError)
+        {
+            message += &format!(": {cause}");
+        }
+        return Assessment::plain(verdict, &message);
+    }
+
+    assess_output(seen)
+}
+
+fn exhausted_heap(stderr: &[u8], limits: &Limits, language: &Language) -> Option<String> {
+    let is_said = language.out_of_memory.iter().any(|words| mentions(stderr, words));
+    let limit = Size(limits.memory);
+    is_said.then(|| {
+        format!("asked for more memory than its runtime could get under the limit of {limit}")
+    })
+}
+
+fn assess_output(seen: &Observation) -> Assessment {
+    let reply = seen.checker.as_ref().or(seen.interaction.as_ref().map(|it| &it.reply));
+    if let Some(reply) =
+        seen.checker.as_ref().filter(|reply| reply.assessment().verdict.is_failure())
+    {
+        return reply.assessment();
+    }
+
+    match &seen.output {
+        OutputSeen::Missing(name) => {
+            Assessment::plain(Verdict::WrongAnswer, &format!("wrote no file {name}"))
+        }
+        OutputSeen::Differs(Mismatch { layout_only, message, diff }) => {
+            let verdict = if *layout_only { Verdict::Presentation } else { Verdict::WrongAnswer };
+            Assessment { diff: diff.clone(), ..Assessment::plain(verdict, message) }
+        }
+        OutputSeen::Matches | OutputSeen::Kept => {
+            reply.map_or(Assessment::plain(Verdict::Accepted, ""), Reply::assessment)
+        }
+    }
+}
+
+/// The verdict of a run that did not end well, whatever it printed.
+fn failure(
+    outcome: &Outcome,
+    wanted_exit: u8,
+    stderr: &[u8],
+    limits: &Limits,
+    language: &Language,
+) -> Option<(Verdict, String)> {
+    // The time limit was broken before anything that happened during a grace.
+    let broken = if outcome.cpu > limits.cpu { Some(Limit::Cpu) } else { outcome.broken };
+
+    Some(match broken {
+        Some(Limit::Cpu) => {
+            (Verdict::TimeLimit, format!("exceeded the CPU time limit of {}", Time(limits.cpu)))
+        }
+        Some(Limit::Wall) => {
+            (Verdict::TimeLimit, format!("exceeded the wall time limit of {}", Time(limits.wall)))
+        }
+        Some(Limit::Memory) => {
+            (Verdict::MemoryLimit, format!("exceeded the memory limit of {}", Size(limits.memory)))
+        }
+        Some(Limit::Output) => {
+            (Verdict::OutputLimit, format!("exceeded the output limit of {}", Size(limits.output)))
+        }
+        Some(Limit::Files) => (
+            Verdict::OutputLimit,
+            format!("exceeded the limit of {} or {MAX_FILES} files on disk", Size(limits.files())),
+        ),
+        Some(Limit::Tasks) => {
+            (Verdict::RuntimeError, format!("started more than {MAX_TASKS} processes and threads"))
+        }
+        None if outcome.exit == Exit::Code(wanted_exit.into()) => return None,
+        None => match exhausted_heap(stderr, limits, language) {
+            Some(message) => (Verdict::MemoryLimit, message),
+            None if wanted_exit == 0 => (Verdict::RuntimeError, outcome.exit.to_string()),
+            None => (
+                Verdict::RuntimeError,
+                format!("{}, but should exit with code {wanted_exit}", outcome.exit),
+            ),
+        },
+    })
+}
+
+/// How one of the problem's own programs failed, with the end of what it said; `None` if it did not.
+pub fn failure_in_words(outcome: &Outcome, stderr: &[u8], limits: &Limits) -> Option<String> {
+    let (_, what) = failure(outcome, 0, stderr, limits, &Language::default())?;
+    Some(with_last_words(&what, stderr))
+}
+
+pub(super) fn with_last_words(what: &str, said: &[u8]) -> String {
+    match text::from_bytes(text::tail(said.trim_ascii(), 500)) {
+        words if words.is_empty() => what.into(),
+        words => format!("{what}: {words}"),
+    }
+}
+
+/// A line break before the words also stands for the start of the text.
+pub(super) fn mentions(stderr: &[u8], words: &str) -> bool {
+    stderr.starts_with(words.trim_start_matches('\n').as_bytes())
+        || memmem::find(stderr, words.as_bytes()).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::examples::{LIMITS, exited};
+    use crate::judge::reply::Decision;
+    use tribunal_base::verdict::Verdict::*;
+
+    fn seen(outcome: Outcome) -> Observation {
+        Observation::new(outcome, Vec::new(), OutputSeen::Matches)
+    }
+
+    fn verdict(seen: &Observation) -> Verdict {
+        assess(seen, &LIMITS, &Language::default()).verdict
+    }
+
+    fn reply(decision: Decision) -> Reply {
+        Reply { decision, message: String::new() }
+    }
+
+    #[test]
+    fn a_limit_outranks_a_crash_and_a_crash_outranks_the_output() {
+        let wrong = || {
+            let mismatch = Mismatch { layout_only: false, message: "no".into(), diff: Vec::new() };
+            OutputSeen::Differs(mismatch)
+        };
+        let broke = |limit| Outcome { broken: Some(limit), ..exited(1) };
+
+        for (outcome, wanted) in [
+            (exited(0), WrongAnswer),
+            (exited(1), RuntimeError),
+            (broke(Limit::Wall), TimeLimit),
+            (broke(Limit::Memory), MemoryLimit),
+            (broke(Limit::Files), OutputLimit),
+            (broke(Limit::Tasks), RuntimeError),
+        ] {
+            assert_eq!(verdict(&Observation { output: wrong(), ..seen(outcome) }), wanted);
+        }
+        assert_eq!(verdict(&seen(exited(0))), Accepted);
+    }
+
+    #[test]
+    fn finishing_within_the_grace_is_still_too_slow() {
+        let late = Outcome { cpu: LIMITS.cpu.mul_f64(1.05), ..exited(0) };
+        assert_eq!(verdict(&seen(late)), TimeLimit);
+    }
+
+    #[test]
+    fn the_first_cause_in_a_dialogue_decides() {
+        let crashed = exited(1);
+        let stopped = Outcome { stopped: true, exit: Exit::Signal(9), ..exited(0) };
+
+        for (decision, ended_first, outcome, wanted) in [
+            (Decision::Rejected(WrongAnswer), true, crashed, WrongAnswer),
+            (Decision::Rejected(WrongAnswer), false, stopped, WrongAnswer),
+            (Decision::Rejected(WrongAnswer), false, crashed, RuntimeError),
+            (Decision::Accepted, true, crashed, RuntimeError),
+            (Decision::Points(1.0), true, crashed, RuntimeError),
+            (Decision::Failed, true, crashed, JudgeError),
+            (Decision::Failed, false, crashed, RuntimeError),
+            (Decision::Failed, false, exited(0), JudgeError),
+            (Decision::Failed, false, Outcome { broken: Some(Limit::Wall), ..crashed }, JudgeError),
+        ] {
+            let interaction =
+                Some(Interaction { reply: reply(decision), ended_first, was_not_reading: false });
+            assert_eq!(verdict(&Observation { interaction, ..seen(outcome) }), wanted);
+        }
+    }
+}

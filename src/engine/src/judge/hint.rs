@@ -1,0 +1,188 @@
+//! Guesses at what is behind a failure. A hint never changes a verdict.
+
+use tribunal_base::remedy::{Remedy, Wording};
+use tribunal_base::text;
+use tribunal_base::verdict::Verdict;
+use tribunal_sandbox::{Exit, Limit};
+
+use super::assess::mentions;
+use super::{Observation, OutputSeen};
+use crate::problem::{CaseSetup, NamedFiles};
+use crate::program::{Clues, Language};
+
+/// Words on standard error, and what they suggest.
+const CRASHES: [(&[&str], &str); 4] = [
+    (
+        &["SemLock"],
+        "Python's multiprocessing cannot work at this machine's sandbox level; use one process",
+    ),
+    (&["RecursionError"], "raise Python's own limit with sys.setrecursionlimit"),
+    (
+        &["StackOverflowError", "Maximum call stack", "has overflowed its stack"],
+        "the recursion is too deep or never ends",
+    ),
+    (&["EOFError", "NoSuchElementException"], "the program read past the end of the input"),
+];
+const MISSING_FILE: [&str; 3] =
+    ["No such file", "Permission denied", "Could not find or load main class"];
+/// How runtimes report a module that they cannot find. Its name follows, up to a quote.
+const MISSING_MODULE: [&str; 2] = ["No module named '", "Cannot find module '"];
+
+/// A case that failed.
+pub(crate) struct Symptoms<'a> {
+    pub verdict: Verdict,
+    pub seen: &'a Observation,
+    /// The start of the output.
+    pub output: &'a [u8],
+    pub clues: &'a Clues,
+    pub named: &'a NamedFiles,
+    pub setup: &'a CaseSetup,
+    pub has_driver: bool,
+    pub language: &'a Language,
+    /// That of the checker or the interactor.
+    pub checker_language: Option<&'a Language>,
+}
+
+impl Symptoms<'_> {
+    pub fn hint(&self, wording: Wording) -> Option<String> {
+        if self.verdict == Verdict::JudgeError {
+            return None;
+        }
+
+        let fixed = || {
+            self.waiting()
+                .or_else(|| self.loose_code())
+                .or_else(|| self.encoding())
+                .or_else(|| self.second_reader())
+                .or_else(|| self.crash())
+                .or_else(|| self.survived_failure())
+        };
+        let guess = self.absent_file().or_else(|| fixed().map(Into::into));
+        let guess = guess.or_else(|| self.missing_module()).or_else(|| self.hidden_file(wording));
+        self.setup.hint.clone().into_iter().chain(guess).reduce(|own, guess| own + "\n" + &guess)
+    }
+
+    fn says(&self, signs: &[&str]) -> bool {
+        signs.iter().any(|sign| mentions(&self.seen.stderr, sign))
+    }
+
+    fn absent_file(&self) -> Option<String> {
+        // Such a case may be about a file that is not there.
+        if self.setup.gives_input() || !self.setup.outputs.is_empty() {
+            return None;
+        }
+
+        let NamedFiles { input, output } = self.named;
+        let is_provided =
+            |name: &str| input.iter().chain(output).any(|it| it == name.trim_start_matches("./"));
+        let is_silent = self.output.trim_ascii().is_empty();
+
+        let mut absent = self.clues.opened.iter().filter(|file| !is_provided(&file.name));
+        let file =
+            absent.find(|file| file.replaces_stream || is_silent || self.says(&[&file.name]))?;
+        Some(format!(
+            "the program opens \"{}\", which this problem does not provide; read {} and write {}",
+            file.name,
+            input.as_deref().unwrap_or("standard input"),
+            output.as_deref().unwrap_or("standard output")
+        ))
+    }
+
+    fn waiting(&self) -> Option<&'static str> {
+        let outcome = &self.seen.outcome;
+        if self.seen.interaction.as_ref().is_some_and(|talk| talk.was_not_reading) {
+            return Some("the program kept writing without reading the replies; read each one");
+        }
+        if outcome.broken != Some(Limit::Wall) || outcome.cpu >= outcome.wall / 2 {
+            return None;
+        }
+
+        Some(match self.seen.interaction {
+            Some(_) => "the program was waiting; flush the output after each line",
+            None => "the program was asleep or blocked, not computing",
+        })
+    }
+
+    fn loose_code(&self) -> Option<&'static str> {
+        (self.has_driver && self.clues.has_loose_io && !self.says(&["ImportError"])).then_some(
+            "the file reads or prints outside its functions, which happens when the problem's \
+             program imports it; move those lines into a function called `main`",
+        )
+    }
+
+    fn encoding(&self) -> Option<&'static str> {
+        let is_wrong = matches!(self.verdict, Verdict::WrongAnswer | Verdict::Presentation);
+        let is_garbled = String::from_utf8_lossy(self.output).contains('\u{FFFD}');
+        (is_wrong && is_garbled && self.clues.is_not_utf8).then_some(
+            "the source is in a legacy encoding, such as CP949 or Shift_JIS, so the text that it \
+             prints differs; save it as UTF-8",
+        )
+    }
+
+    fn second_reader(&self) -> Option<&'static str> {
+        let ran_dry = self.says(&[
+            "NoSuchElementException",
+            "NullPointerException",
+            "\"null\"",
+            "string: null",
+        ]);
+        (ran_dry && self.clues.wraps_input_again).then_some(
+            "the program may make more than one Scanner or reader on System.in, and the first takes \
+             input that was meant for the next; make one, and share it",
+        )
+    }
+
+    /// A wrong answer may come of a crash that left no sign but words.
+    fn survived_failure(&self) -> Option<&'static str> {
+        let interactor = self.seen.interaction.as_ref().map(|talk| &talk.reply);
+        let reply = self.seen.checker.as_ref().or(interactor);
+        let sign = self.checker_language.and_then(|language| language.uncaught.as_ref());
+        if reply.zip(sign).is_some_and(|(reply, sign)| reply.message.contains(sign)) {
+            return Some("the problem's checker may have crashed; tell whoever set the problem");
+        }
+
+        let is_said = self.language.out_of_memory.iter().any(|sign| self.says(&[sign]));
+        (self.verdict == Verdict::WrongAnswer && is_said)
+            .then_some("a part of the program ran out of memory")
+    }
+
+    fn missing_module(&self) -> Option<String> {
+        let said = String::from_utf8_lossy(&self.seen.stderr);
+        let (_, rest) = MISSING_MODULE.iter().find_map(|sign| said.rsplit_once(sign))?;
+        let name = text::fit(&text::line(rest.split(['\'', '\n']).next()?), 60);
+        (self.verdict == Verdict::RuntimeError).then(|| match name.starts_with(['.', '/']) {
+            true => format!("`{name}` was not among the files; submit it too"),
+            false => format!(
+                "`{name}` is not installed for {} on this machine; do without it, have it installed, or submit its file if it is your own",
+                self.language.name
+            ),
+        })
+    }
+
+    fn crash(&self) -> Option<&'static str> {
+        if self.verdict != Verdict::RuntimeError {
+            return None;
+        }
+
+        let has_exited = matches!(self.seen.outcome.exit, Exit::Code(_));
+        if self.clues.has_void_main && has_exited && !self.has_driver {
+            return Some(match self.seen.output {
+                OutputSeen::Matches => {
+                    "the output is right, but `void main` leaves the exit code to chance; write `int main`"
+                }
+                OutputSeen::Kept | OutputSeen::Differs(_) | OutputSeen::Missing(_) => {
+                    "`void main` leaves the exit code to chance; write `int main`"
+                }
+            });
+        }
+        CRASHES.iter().find(|(signs, _)| self.says(signs)).map(|(_, hint)| *hint)
+    }
+
+    fn hidden_file(&self, wording: Wording) -> Option<String> {
+        let is_missing = self.verdict == Verdict::RuntimeError
+            && self.says(&MISSING_FILE)
+            && !self.setup.gives_input();
+        let remedy = wording(&Remedy::AllowReading);
+        is_missing.then(|| format!("the sandbox hides other files; submit a folder, or {remedy}"))
+    }
+}

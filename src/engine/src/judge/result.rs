@@ -1,0 +1,326 @@
+//! Results as plain data. Their serialised form is the JSON that users depend on.
+//!
+//! So a serialised field keeps its name and meaning within a `SCHEMA`, and a case's texts are cut
+//! to `EXCERPT` bytes.
+
+use serde::{Deserialize, Serialize, Serializer};
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::text;
+use tribunal_base::units::{KIB, milliseconds};
+use tribunal_base::verdict::Verdict;
+use tribunal_sandbox::{Exit, Level, Limits, Outcome};
+
+use super::assess::Assessment;
+use crate::compare::DiffLine;
+
+pub const SCHEMA: u32 = 1;
+/// Bytes kept of each text in a failing case.
+pub(crate) const EXCERPT: usize = 4096;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Grade {
+    pub schema: u32,
+    pub problem: String,
+    pub submission: String,
+    pub language: String,
+    pub sandbox: Level,
+    pub verdict: Verdict,
+    pub passed: usize,
+    pub total: usize,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub score: f64,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub max_score: f64,
+    /// The most that any case took. Where cases are hidden, they are rounded up to tenths of the limits.
+    #[serde(default)]
+    pub cpu_ms: Option<f64>,
+    #[serde(default)]
+    pub memory_kib: Option<u64>,
+    pub limits: ReportedLimits,
+    pub groups: Vec<GroupResult>,
+    pub compile_message: Option<String>,
+    pub cases: Vec<CaseResult>,
+    /// Where it was graded through a queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<Worker>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Worker {
+    pub name: String,
+    /// Rounds of a fixed computation in a second. Only the ratio of two means anything.
+    pub speed: f64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = LimitsShown))]
+pub struct ReportedLimits {
+    #[serde(serialize_with = "whole_if_possible")]
+    pub time_ms: f64,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub wall_ms: f64,
+    pub memory_kib: u64,
+    pub output_kib: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct GroupResult {
+    pub name: String,
+    pub verdict: Verdict,
+    pub passed: usize,
+    pub total: usize,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub score: f64,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub max_score: f64,
+    /// The required groups that were not passed.
+    pub unmet: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct CaseResult {
+    pub name: String,
+    pub verdict: Verdict,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub score: f64,
+    pub cpu_ms: Option<f64>,
+    pub wall_ms: Option<f64>,
+    pub memory_kib: Option<u64>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// Where the case has a limit of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_limit_ms: Option<f64>,
+    /// For a failure: the setter's, and then our own guess on a further line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", schema(schema_with = Evidence::if_any))]
+    pub evidence: Option<Box<Evidence>>,
+    /// Whether a checker or an interactor gave points rather than a plain verdict.
+    #[serde(skip)]
+    pub has_points: bool,
+    /// Whether it lets a group that requires it earn points.
+    #[serde(skip)]
+    pub meets_requirements: bool,
+    /// The facts, for the judge's own use.
+    #[serde(skip)]
+    pub outcome: Option<Outcome>,
+}
+
+/// What a failing case shows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Evidence {
+    pub input: String,
+    pub expected: String,
+    pub output: String,
+    pub stderr: String,
+    /// The names of the texts above that were cut.
+    pub truncated: Vec<String>,
+    pub input_bytes: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<DiffLine>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialogue: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// The names of the case's data files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// The file that `expected`, `output` and `diff` are of, if not the output itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_file: Option<String>,
+}
+
+/// A failing input, whole, with what the reference and the submission made of it.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Counterexample {
+    pub verdict: Verdict,
+    pub input: String,
+    pub expected: String,
+    pub output: String,
+    pub stderr: String,
+    pub truncated: Vec<String>,
+    pub message: Option<String>,
+    /// The size of the input that was found, before it was shrunk.
+    pub original_bytes: usize,
+    /// False when the budget or Ctrl-C ended the shrinking.
+    pub minimal: bool,
+    /// Whether only a guessed shape vouches for the input.
+    pub may_be_invalid: bool,
+    /// Where the input was saved, and the command that runs the submission on it.
+    pub file: Option<String>,
+    pub rerun: Option<String>,
+    /// The same input before a guessed shape shrank it, where that one is known to be valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original_file: Option<String>,
+    #[serde(skip)]
+    pub original: Option<Vec<u8>>,
+    /// Whether the problem can tell a valid input, without which nothing is shrunk.
+    #[serde(skip)]
+    pub can_shrink: bool,
+    #[serde(skip, default = "not_run")]
+    pub case: CaseResult,
+    #[serde(skip)]
+    pub input_bytes: Vec<u8>,
+}
+
+fn not_run() -> CaseResult {
+    CaseResult::unmeasured("", Verdict::Skipped, None)
+}
+
+/// `100` rather than `100.0`, which some readers would refuse as an integer.
+pub fn whole_if_possible<S: Serializer>(number: &f64, output: S) -> Result<S::Ok, S::Error> {
+    if number.fract() == 0.0 {
+        output.serialize_i64(*number as i64)
+    } else {
+        output.serialize_f64(*number)
+    }
+}
+
+/// The start of a text, and whether that is less than all of `bytes`.
+pub fn excerpt(bytes: &[u8]) -> (String, bool) {
+    (text::from_bytes(text::head(bytes, EXCERPT)), bytes.len() > EXCERPT)
+}
+
+impl From<&Limits> for ReportedLimits {
+    fn from(limits: &Limits) -> Self {
+        Self {
+            time_ms: milliseconds(limits.cpu),
+            wall_ms: milliseconds(limits.wall),
+            memory_kib: limits.memory / KIB,
+            output_kib: limits.output / KIB,
+        }
+    }
+}
+
+impl Evidence {
+    /// Its schema, for a case that need not have it.
+    #[cfg(feature = "openapi")]
+    fn if_any() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        let mut schema = <Self as utoipa::PartialSchema>::schema();
+        if let utoipa::openapi::RefOr::T(utoipa::openapi::Schema::Object(fields)) = &mut schema {
+            fields.required.clear();
+        }
+        schema
+    }
+
+    /// The first three may be just the starts of their texts, if longer than [`EXCERPT`].
+    pub fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
+        let stderr_end = (text::from_bytes(text::tail(stderr, EXCERPT)), stderr.len() > EXCERPT);
+
+        let mut truncated = Vec::new();
+        let mut keep = |name: &str, (text, is_cut): (String, bool)| {
+            if is_cut {
+                truncated.push(name.to_owned());
+            }
+            text
+        };
+
+        Self {
+            input: keep("input", excerpt(input)),
+            expected: keep("expected", excerpt(expected)),
+            output: keep("output", excerpt(output)),
+            stderr: keep("stderr", stderr_end),
+            truncated,
+            ..Self::default()
+        }
+    }
+}
+
+impl CaseResult {
+    /// Its message, for a sentence that needs one.
+    pub fn words(&self) -> &str {
+        self.message.as_deref().unwrap_or("no message")
+    }
+
+    pub fn unmeasured(name: &str, verdict: Verdict, message: Option<String>) -> Self {
+        Self {
+            name: name.to_owned(),
+            verdict,
+            score: f64::from(u8::from(verdict == Verdict::Accepted)),
+            cpu_ms: None,
+            wall_ms: None,
+            memory_kib: None,
+            exit_code: None,
+            signal: None,
+            message,
+            time_limit_ms: None,
+            hint: None,
+            evidence: None,
+            has_points: false,
+            meets_requirements: verdict == Verdict::Accepted,
+            outcome: None,
+        }
+    }
+
+    /// The machine's failure on one case is that case's JE, and the other cases go on.
+    pub fn or_judge_error(name: &str, judged: Result<Self>) -> Result<Self> {
+        match judged {
+            Err(error) if error.fault == Fault::Machine => {
+                Ok(Self::unmeasured(name, Verdict::JudgeError, Some(error.to_string())))
+            }
+            judged => judged,
+        }
+    }
+
+    /// Without evidence.
+    pub(crate) fn assessed(name: &str, assessment: &Assessment, outcome: &Outcome) -> Self {
+        let plain = Self::unmeasured(name, assessment.verdict, assessment.message.clone());
+        let (exit_code, signal) = match outcome.exit {
+            Exit::Code(code) => (Some(code), None),
+            Exit::Signal(signal) => (None, Some(signal)),
+            Exit::NotExecutable(_) => (None, None),
+        };
+
+        Self {
+            score: assessment.points.unwrap_or(plain.score),
+            has_points: assessment.points.is_some(),
+            meets_requirements: plain.meets_requirements || assessment.is_accepted_in_part,
+            cpu_ms: Some(milliseconds(outcome.cpu)),
+            wall_ms: Some(milliseconds(outcome.wall)),
+            memory_kib: Some(outcome.memory / KIB),
+            exit_code,
+            signal,
+            outcome: Some(*outcome),
+            ..plain
+        }
+    }
+}
+
+impl Grade {
+    /// Sets its own time and memory from those of its cases.
+    pub(super) fn measure_peaks(&mut self) {
+        self.cpu_ms = self.cases.iter().filter_map(|case| case.cpu_ms).reduce(f64::max);
+        self.memory_kib = self.cases.iter().filter_map(|case| case.memory_kib).max();
+    }
+
+    /// Of the problem's points, from 0 to 1.
+    pub fn share(&self) -> f64 {
+        if self.max_score > 0.0 {
+            self.score / self.max_score
+        } else {
+            f64::from(u8::from(self.verdict == Verdict::Accepted))
+        }
+    }
+
+    /// The failing case to show: the one with the least input, or a JE if there is one.
+    pub fn smallest_failure(&self) -> Option<&CaseResult> {
+        let is_relevant = |case: &&CaseResult| {
+            case.verdict.is_failure()
+                && (self.verdict == Verdict::JudgeError) == (case.verdict == Verdict::JudgeError)
+        };
+        let size = |case: &&CaseResult| {
+            case.evidence.as_ref().map_or(u64::MAX, |evidence| evidence.input_bytes)
+        };
+        self.cases.iter().filter(is_relevant).min_by_key(size)
+    }
+}

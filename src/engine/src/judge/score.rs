@@ -1,0 +1,210 @@
+//! Totals cases into groups, a score and an overall verdict.
+//!
+//! A grade lists every case, run or not. A group earns nothing unless all that it requires was
+//! passed, and a JE outranks every other verdict.
+
+use std::collections::{HashMap, HashSet};
+
+use tribunal_base::verdict::Verdict;
+use tribunal_sandbox::{Level, Limits};
+
+use super::{CaseResult, Grade, GroupResult, SCHEMA};
+use crate::problem::{Group, GroupScore, Grouping, Snapshot, homes};
+
+/// What a grade says apart from its cases.
+pub struct Heading {
+    pub submission: String,
+    pub language: String,
+    pub sandbox: Level,
+    pub limits: Limits,
+    /// Scores a problem without groups by the share of cases passed.
+    pub partial: bool,
+    pub compile_message: Option<String>,
+}
+
+impl Grade {
+    /// `cases` are the results of the problem's first cases. The rest were not run.
+    pub fn total(problem: &Snapshot, heading: Heading, mut cases: Vec<CaseResult>) -> Self {
+        let skipped = &problem.cases[cases.len()..];
+        cases.extend(
+            skipped.iter().map(|it| CaseResult::unmeasured(&it.name, Verdict::Skipped, None)),
+        );
+
+        let groups = groups(&problem.groups, &cases);
+        let by_mean = heading.partial || problem.declares_points();
+        let (score, max_score) = total(&problem.groups, &groups, &cases, by_mean);
+        let compiled = heading.compile_message.is_none();
+
+        let mut grade = Self {
+            schema: SCHEMA,
+            problem: problem.id.clone(),
+            submission: heading.submission,
+            language: heading.language,
+            sandbox: heading.sandbox,
+            verdict: if compiled { overall(&cases) } else { Verdict::CompileError },
+            passed: passed(&cases),
+            total: cases.len(),
+            score,
+            max_score,
+            cpu_ms: None,
+            memory_kib: None,
+            limits: (&heading.limits).into(),
+            groups,
+            compile_message: heading.compile_message,
+            cases,
+            worker: None,
+        };
+        grade.measure_peaks();
+        grade
+    }
+}
+
+fn passed<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> usize {
+    cases.into_iter().filter(|case| case.verdict == Verdict::Accepted).count()
+}
+
+/// JE if any case has it, else the first failure in order.
+fn overall<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Verdict {
+    let rank = |verdict: &Verdict| {
+        (*verdict != Verdict::JudgeError, !verdict.is_failure(), *verdict == Verdict::Accepted)
+    };
+    cases.into_iter().map(|case| case.verdict).min_by_key(rank).unwrap_or(Verdict::Skipped)
+}
+
+/// Keeps sums of binary fractions from showing as 99.99999999999999.
+fn rounded(score: f64) -> f64 {
+    (score * 1e6).round() / 1e6
+}
+
+fn mean<'a>(cases: impl ExactSizeIterator<Item = &'a CaseResult>) -> f64 {
+    let count = cases.len() as f64;
+    cases.map(|case| case.score).sum::<f64>() / count
+}
+
+/// A group none of whose cases was selected is left out.
+fn groups<'a>(groups: &'a [Group], cases: &[CaseResult]) -> Vec<GroupResult> {
+    let grouping = Grouping::new(groups);
+    let failed: HashSet<_> = cases
+        .iter()
+        .filter(|case| !case.meets_requirements)
+        .flat_map(|it| homes(&it.name))
+        .collect();
+    let mut within: HashMap<&str, Vec<&CaseResult>> = HashMap::new();
+    for case in cases {
+        for place in homes(&case.name) {
+            within.entry(place).or_default().push(case);
+        }
+    }
+
+    let result = |group: &'a Group| {
+        let own = within.get(group.name.trim_end_matches('/'))?;
+        let lowest = own.iter().map(|case| case.score).reduce(f64::min)?;
+        let is_failed = |name: &&str| failed.contains(name.trim_end_matches('/'));
+        let unmet: Vec<_> =
+            grouping.requirements(group).into_iter().filter(is_failed).map(Into::into).collect();
+        let share = match group.score {
+            GroupScore::All => lowest.floor(),
+            GroupScore::Lowest => lowest,
+            GroupScore::Proportional => mean(own.iter().copied()),
+        };
+
+        Some(GroupResult {
+            name: group.name.clone(),
+            verdict: overall(own.iter().copied()),
+            passed: passed(own.iter().copied()),
+            total: own.len(),
+            score: if unmet.is_empty() { rounded(share * group.points) } else { 0.0 },
+            max_score: group.points,
+            unmet,
+        })
+    };
+    groups.iter().filter_map(result).collect()
+}
+
+/// The score and the most that it could be.
+fn total(
+    declared: &[Group],
+    groups: &[GroupResult],
+    cases: &[CaseResult],
+    partial: bool,
+) -> (f64, f64) {
+    if !declared.is_empty() {
+        let sum = |part: fn(&GroupResult) -> f64| {
+            rounded(groups.iter().map(part).fold(0.0, |a, b| a + b))
+        };
+        return (sum(|group| group.score), sum(|group| group.max_score));
+    }
+
+    let share = if cases.is_empty() {
+        0.0
+    } else if partial || cases.iter().any(|case| case.has_points) {
+        mean(cases.iter())
+    } else if passed(cases) == cases.len() {
+        1.0
+    } else {
+        0.0
+    };
+    (rounded(100.0 * share), 100.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tribunal_base::verdict::Verdict::*;
+
+    fn cases(verdicts: &[(&str, Verdict)]) -> Vec<CaseResult> {
+        verdicts
+            .iter()
+            .map(|(name, verdict)| CaseResult::unmeasured(name, *verdict, None))
+            .collect()
+    }
+
+    fn group(name: &str, score: GroupScore, requires: &[&str]) -> Group {
+        let requires = requires.iter().map(|name| name.to_string()).collect();
+        Group { name: name.into(), points: 30.0, score, requires, condition: None }
+    }
+
+    #[test]
+    fn a_judge_error_comes_before_the_first_failure() {
+        let overall = |verdicts: &[Verdict]| {
+            overall(&cases(&verdicts.iter().map(|verdict| ("1", *verdict)).collect::<Vec<_>>()))
+        };
+        assert_eq!(overall(&[Accepted, TimeLimit, WrongAnswer, Skipped]), TimeLimit);
+        assert_eq!(overall(&[WrongAnswer, JudgeError]), JudgeError);
+        assert_eq!(overall(&[Accepted, Skipped]), Skipped);
+    }
+
+    #[test]
+    fn a_required_folder_passes_on_what_its_groups_require() {
+        let declared = [
+            group("a", GroupScore::All, &[]),
+            group("b/1", GroupScore::All, &["a/"]),
+            group("c", GroupScore::All, &["b"]),
+        ];
+        let results = cases(&[("a/1", WrongAnswer), ("b/1", Accepted), ("c/1", Accepted)]);
+        let last = groups(&declared, &results).pop().unwrap();
+        assert_eq!((last.score, last.unmet), (0.0, vec!["a/".into()]));
+    }
+
+    #[test]
+    fn no_cases_earn_nothing() {
+        assert_eq!([true, false].map(|partial| total(&[], &[], &[], partial)), [(0.0, 100.0); 2]);
+    }
+
+    #[test]
+    fn requirements_are_followed_through_chains_and_circles() {
+        let declared = [
+            group("a", GroupScore::Proportional, &[]),
+            group("b", GroupScore::All, &["a", "c"]),
+            group("c", GroupScore::All, &["b"]),
+            group("d", GroupScore::All, &[]),
+        ];
+        let passed = ["a/1", "b/1", "c/1", "d/1"].map(|name| (name, Accepted));
+        let results = cases(&[&passed[..], &[("a/2", WrongAnswer), ("a/3", WrongAnswer)]].concat());
+
+        let scored = groups(&declared, &results);
+        assert_eq!(scored.iter().map(|it| it.score).collect::<Vec<_>>(), [10.0, 0.0, 0.0, 30.0]);
+        assert_eq!(scored[2].unmet, ["a"]);
+        assert_eq!(total(&declared, &scored, &results, false), (40.0, 120.0));
+    }
+}

@@ -1,0 +1,248 @@
+//! The one description of `problem.toml`, for reading and for writing.
+//!
+//! What is written reads back as the same value. The values carry no positions: an error names a
+//! key, and the file is asked where that is.
+
+mod cases;
+mod check;
+mod programs;
+
+use std::collections::BTreeMap;
+
+use serde::de::{self, Deserializer};
+use serde::{Deserialize, Serialize};
+
+pub use cases::CaseEntry;
+pub use programs::{CheckerEntry, DriverEntry, GenerateEntry, ProgramEntry, Protocol, Solution};
+
+use tribunal_base::error::Result;
+use tribunal_base::toml_file::{TomlFile, is_default, keyword, words};
+
+use super::cases::glob;
+use super::limits::LimitsConfig;
+use crate::compare::{CompareRules, Mode};
+
+const FORMAT: i64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    format: Option<i64>,
+    pub title: String,
+    #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+    pub source: Option<String>,
+    #[serde(default, deserialize_with = "globs", skip_serializing_if = "is_default")]
+    pub pinned: Vec<String>,
+    #[serde(default, deserialize_with = "programs::one")]
+    pub reference: Option<ProgramEntry>,
+
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub limits: LimitsConfig,
+    pub compare: Option<Compare>,
+    pub checker: Option<CheckerEntry>,
+    pub interactor: Option<CheckerEntry>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: NamedFiles,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input: InputConfig,
+    /// By the id of a language.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub driver: BTreeMap<String, DriverEntry>,
+
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cases: Vec<CaseEntry>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub groups: Vec<Group>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub solutions: Vec<Solution>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub generate: Vec<GenerateEntry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Compare {
+    pub mode: Mode,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignore_case: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub any_order: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub by_line: bool,
+    #[serde(deserialize_with = "tolerance")]
+    pub float_tolerance: Option<f64>,
+    #[serde(deserialize_with = "tolerance")]
+    pub absolute_tolerance: Option<f64>,
+    #[serde(deserialize_with = "tolerance")]
+    pub relative_tolerance: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exact_integers: bool,
+}
+
+/// Files in the working folder that take the place of standard input and output.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NamedFiles {
+    pub input: Option<String>,
+    pub output: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct InputConfig {
+    pub shape: Option<String>,
+    #[serde(deserialize_with = "programs::list", skip_serializing_if = "is_default")]
+    pub validator: Vec<ProgramEntry>,
+    #[serde(deserialize_with = "programs::list", skip_serializing_if = "is_default")]
+    pub generator: Vec<ProgramEntry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Group {
+    pub name: String,
+    pub points: f64,
+    #[serde(default)]
+    pub score: GroupScore,
+    #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
+    pub requires: Vec<String>,
+    /// Over the names of the shape.
+    #[serde(rename = "where", default, skip_serializing_if = "is_default")]
+    pub condition: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GroupScore {
+    #[default]
+    All,
+    Proportional,
+    Lowest,
+}
+
+impl Config {
+    pub fn titled(title: &str) -> Self {
+        Self { format: Some(FORMAT), title: title.to_owned(), ..Self::default() }
+    }
+
+    pub fn parse(file: &TomlFile) -> Result<Self> {
+        // Read alone and first, since a newer format will have keys that this one refuses.
+        #[derive(Deserialize)]
+        struct Version {
+            format: Option<i64>,
+        }
+        let message = match file.parse::<Version>()?.format.unwrap_or(FORMAT) {
+            FORMAT => None,
+            ..FORMAT => Some(format!("there is no such format; write `format = {FORMAT}`")),
+            _ => Some(format!(
+                "this format is newer than format {FORMAT}, which this Tribunal reads; upgrade Tribunal"
+            )),
+        };
+        if let Some(message) = message {
+            return Err(file.error_at("format", &message));
+        }
+
+        let config: Self = file.parse()?;
+        check::check(&config, file)?;
+        Ok(config)
+    }
+
+    pub fn to_toml(&self) -> Result<String> {
+        Ok(toml::to_string(self)?)
+    }
+
+    pub(crate) fn compare_rules(&self) -> CompareRules {
+        self.compare.as_ref().map_or(CompareRules::default(), |compare| CompareRules {
+            mode: compare.mode,
+            ignore_case: compare.ignore_case,
+            any_order: compare.any_order,
+            by_line: compare.by_line,
+            exact_integers: compare.exact_integers,
+            absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
+            relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),
+        })
+    }
+
+    /// One entry for each generated case.
+    pub fn generated(&self) -> impl Iterator<Item = GenerateEntry> {
+        self.generate.iter().flat_map(GenerateEntry::each)
+    }
+
+    /// Every program that the file names, with the key of its path.
+    pub fn programs(&self) -> Vec<(String, ProgramEntry)> {
+        let lists: [(&str, Vec<ProgramEntry>); 7] = [
+            ("reference", self.reference.iter().cloned().collect()),
+            ("input/validator", self.input.validator.clone()),
+            ("input/generator", self.input.generator.clone()),
+            ("checker", self.checker.iter().map(Into::into).collect()),
+            ("interactor", self.interactor.iter().map(Into::into).collect()),
+            ("generate", self.generate.iter().map(Into::into).collect()),
+            ("solutions", self.solutions.iter().map(Into::into).collect()),
+        ];
+
+        let keyed = lists.into_iter().flat_map(|(key, entries)| {
+            entries
+                .into_iter()
+                .enumerate()
+                .map(move |(at, entry)| (format!("{key}/{at}/path"), entry))
+        });
+        let drivers = self.driver.iter().flat_map(|(id, driver)| {
+            let entry =
+                |path: &String| ProgramEntry { path: path.clone(), ..ProgramEntry::default() };
+            driver
+                .files
+                .iter()
+                .enumerate()
+                .map(move |(at, path)| (format!("driver/{id}/files/{at}"), entry(path)))
+        });
+        keyed.chain(drivers).collect()
+    }
+}
+
+impl<'de> Deserialize<'de> for GroupScore {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        keyword(
+            input,
+            &[("all", Self::All), ("proportional", Self::Proportional), ("lowest", Self::Lowest)],
+        )
+    }
+}
+
+fn tolerance<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(input)? {
+        value if (0.0..=1.0).contains(&value) => Ok(Some(value)),
+        _ => Err(de::Error::custom(
+            "a tolerance must be from 0 to 1; is the exponent's minus sign missing, as in 1e-6?",
+        )),
+    }
+}
+
+pub fn globs<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let patterns: Vec<String> = words(input)?;
+    for pattern in &patterns {
+        glob(pattern).map_err(de::Error::custom)?;
+    }
+    Ok(patterns)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_reads_back_as_it_was_written() {
+        let manual = include_str!("../../../../../docs/problems.md");
+        let every_key = manual.split("problems/full/problem.toml\n").nth(1).unwrap();
+        let checked = "title = ''\n[checker]\npath = 'c.c'\nargs = 1\ntime = 0.25\nmax_points = 3\n\
+            [interactor]\npath = 'i.py'\nlang = 'pypy'";
+        let parse = |text: &str| {
+            Config::parse(&TomlFile { path: "problem.toml".into(), text: text.into() }).unwrap()
+        };
+
+        for text in [every_key.split("```").next().unwrap(), checked] {
+            let config = parse(text);
+            assert_eq!(parse(&config.to_toml().unwrap()), config);
+        }
+    }
+}

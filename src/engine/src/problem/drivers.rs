@@ -1,0 +1,60 @@
+//! Reads the `[driver]` tables of a problem, with their files.
+
+use std::path::PathBuf;
+
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::files;
+
+use super::config::DriverEntry;
+use super::{Problem, ProgramEntry};
+use crate::program::{Driver, Drivers, Languages, Source, SourceFile};
+
+impl Problem {
+    pub fn drivers(&self, languages: &Languages) -> Result<Drivers> {
+        let mut drivers = Drivers::default();
+        for (id, entry) in &self.config.driver {
+            let refuse =
+                |key: &str, message: &str| self.error_at(&format!("driver/{id}/{key}"), message);
+            let language = languages.by_id(id).map_err(|error| refuse("", &error.to_string()))?;
+            let Some(language) = language else {
+                return Err(refuse("", "a driver needs a language; name one"));
+            };
+
+            let files =
+                self.driver_files(entry, languages).map_err(|it| it.blame(Fault::Problem))?;
+            let mut names: Vec<_> = files.iter().map(|it| it.path().to_string_lossy()).collect();
+            names.extend(entry.submission.as_deref().map(Into::into));
+            names.sort();
+            if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
+                return Err(refuse(
+                    "files",
+                    &format!("two files would be called {}; rename one", pair[0]),
+                ));
+            }
+
+            let driver =
+                Driver::new(files, entry.main.as_deref(), entry.submission.as_deref(), languages);
+            let driver = driver.map_err(|error| refuse("main", &error.to_string()))?;
+            drivers.0.insert(language.id.clone(), driver);
+        }
+        Ok(drivers)
+    }
+
+    /// A file keeps just its own name, and a folder's files their names within it.
+    fn driver_files(&self, entry: &DriverEntry, languages: &Languages) -> Result<Vec<SourceFile>> {
+        let mut found = Vec::new();
+        for written in &entry.files {
+            let path =
+                self.locate(&ProgramEntry { path: written.clone(), ..ProgramEntry::default() })?;
+            let mut files: Vec<_> =
+                Source::read(&path, written, languages)?.files().into_iter().cloned().collect();
+
+            // A link keeps the name that it was listed under.
+            if let ([file], false) = (&mut files[..], path.is_dir()) {
+                file.name = files::name(&PathBuf::from(written.replace('\\', "/"))).into();
+            }
+            found.extend(files);
+        }
+        Ok(found)
+    }
+}

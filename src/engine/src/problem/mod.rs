@@ -1,0 +1,280 @@
+//! Loads and stores problems.
+//!
+//! A [`Problem`] is a folder on this machine, which its setter may be editing. A [`Snapshot`] is
+//! what decides a grade, fixed at one moment and free of paths. Problems come from strangers, so no
+//! path or link in one may lead out of it.
+
+mod built_in;
+mod cases;
+mod catalog;
+mod config;
+mod drivers;
+mod groups;
+mod limits;
+pub mod pairs;
+pub mod pictures;
+mod programs;
+mod record;
+mod setup;
+mod snapshot;
+mod store;
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+pub use built_in::BuiltIn;
+pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, glob_set, is_sample, is_within};
+pub use catalog::Catalog;
+pub use config::{
+    CaseEntry, CheckerEntry, Compare, Config, DriverEntry, GenerateEntry, Group, GroupScore,
+    NamedFiles, ProgramEntry, Protocol, Solution, globs,
+};
+pub use groups::{Grouping, homes};
+pub use limits::Overrides;
+pub(crate) use programs::own_fault;
+pub use programs::{read_program, reference_folder_of};
+pub use record::{RECORD, Record};
+pub use setup::{CaseSetup, OUTPUTS, OutputFile, Setups};
+pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
+pub use store::Store;
+
+use tribunal_base::cache::Entry;
+use tribunal_base::error::{Error, Fault, OrFault, Result, ensure};
+use tribunal_base::toml_file::TomlFile;
+use tribunal_base::units::MIB;
+use tribunal_base::{files, text};
+use tribunal_shape::{Shape, ShapeError};
+
+use crate::compare::{CompareRules, Mode};
+use crate::program::Source;
+
+pub const CONFIG: &str = "problem.toml";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Folder,
+    BuiltIn,
+    /// A folder of input and answer files with no `problem.toml`.
+    Pairs,
+    /// No folder at all: it has only what was given for one command.
+    Loose,
+}
+
+pub struct Problem {
+    pub id: String,
+    /// With links resolved.
+    pub folder: PathBuf,
+    pub origin: Origin,
+    pub config: Config,
+    pub rules: CompareRules,
+    pub shape: Option<Shape>,
+    /// For each group that has a `where`, its number and the shape within that.
+    pub group_shapes: Vec<(usize, Shape)>,
+
+    /// Programs from elsewhere that stand in for its own, by the paths in `config`.
+    given: HashMap<String, Source>,
+    /// Built at first use, since an imported problem lists every case.
+    pinned: OnceLock<globset::GlobSet>,
+    case_patterns: OnceLock<Vec<globset::GlobSet>>,
+    file: Option<TomlFile>,
+    /// Keeps a built-in problem's folder in the cache.
+    _entry: Option<Entry>,
+}
+
+impl Problem {
+    pub fn load(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        let missing =
+            format!("cannot open the problem folder {shown} (`tribunal list` shows the ids)");
+        let folder = path.canonicalize().or_fault(Fault::Call, missing)?;
+        ensure!(
+            folder.is_dir(),
+            Call,
+            "{shown} is a file; name the problem's folder, then the submission"
+        );
+
+        Self::read(path, folder).map_err(|error| error.blame(Fault::Problem))
+    }
+
+    /// One with the default limits and no cases.
+    pub fn loose(id: &str) -> Self {
+        Self::new(id.into(), PathBuf::new(), Origin::Loose, Config::titled(id))
+    }
+
+    fn new(id: String, folder: PathBuf, origin: Origin, config: Config) -> Self {
+        Self {
+            id,
+            folder,
+            origin,
+            rules: config.compare_rules(),
+            config,
+            shape: None,
+            group_shapes: Vec::new(),
+            given: HashMap::new(),
+            pinned: OnceLock::new(),
+            case_patterns: OnceLock::new(),
+            file: None,
+            _entry: None,
+        }
+    }
+
+    fn read(path: &Path, folder: PathBuf) -> Result<Self> {
+        let id = files::name(&folder);
+        let (origin, config, file) = match config_in(path)? {
+            Some(saved) => {
+                ensure_inside(&saved, &folder)?;
+                let file = TomlFile::read(&saved)?;
+                (Origin::Folder, Config::parse(&file)?, Some(file))
+            }
+            None => {
+                pairs::refuse_packages(path)?;
+                (Origin::Pairs, Config::titled(&id), None)
+            }
+        };
+
+        let shape = config.input.shape.as_ref().zip(file.as_ref());
+        let parse = |(text, file): (&String, &TomlFile)| {
+            Shape::parse(text).map_err(|error| shape_error(error, text, "input/shape", file))
+        };
+
+        let mut group_shapes = Vec::new();
+        for (at, group) in config.groups.iter().enumerate() {
+            let Some((condition, whole)) = group.condition.as_ref().zip(shape) else { continue };
+            let placed =
+                |error| shape_error(error, condition, &format!("groups/{at}/where"), whole.1);
+            group_shapes.push((at, parse(whole)?.narrowed(condition).map_err(placed)?));
+        }
+
+        let shape = shape.map(parse).transpose()?;
+        let problem = Self { shape, group_shapes, file, ..Self::new(id, folder, origin, config) };
+
+        for (_, entry) in problem.config.programs() {
+            problem.find(&entry)?;
+        }
+        Ok(problem)
+    }
+
+    /// Its `problem.toml`, under the name that it was saved with.
+    pub fn config_file(&self) -> Result<&TomlFile> {
+        let message = format!("{} has no {CONFIG}", self.folder.display());
+        self.file.as_ref().or_fault(Fault::Call, message)
+    }
+
+    /// Whether case files are taken as they are, with no cleaning.
+    pub fn is_exact(&self) -> bool {
+        self.rules.mode == Mode::Exact
+    }
+
+    /// Whether the case's answer is official, so that it is not rewritten unless overruled. No
+    /// reference could write a pattern again, so those all are.
+    pub fn is_pinned(&self, case: &str) -> bool {
+        let pinned =
+            || self.pinned.get_or_init(|| glob_set(&self.config.pinned).unwrap_or_default());
+        is_sample(case) || self.rules.mode == Mode::Regex || pinned().is_match(case)
+    }
+
+    /// The statement in a language such as `ko`, or the default one.
+    pub fn statement(&self, language: Option<&str>) -> Result<Option<String>> {
+        let name = language.map_or("statement.md".into(), |code| format!("statement.{code}.md"));
+        let path = self.folder.join(name);
+        if !path.exists() {
+            return Ok(None);
+        }
+
+        ensure_inside(&path, &self.folder)?;
+        Ok(Some(files::read_text(&path, 16 * MIB)?.replace("\r\n", "\n")))
+    }
+
+    /// Each with its language's code, unless it is the default one.
+    pub fn statements(&self) -> Result<Vec<(Option<String>, String)>> {
+        let names = files::children(&self.folder).into_iter().map(|it| files::name(&it));
+        let codes = names
+            .filter_map(|it| Some(it.strip_prefix("statement.")?.strip_suffix(".md")?.to_owned()));
+
+        let mut found = Vec::new();
+        for code in [None].into_iter().chain(codes.map(Some)) {
+            found.extend(self.statement(code.as_deref())?.map(|text| (code, text)));
+        }
+        Ok(found)
+    }
+
+    /// An error that points at a key of `problem.toml`, written like `groups/0/name`.
+    fn error_at(&self, key: &str, message: &str) -> Error {
+        match &self.file {
+            Some(file) => file.error_at(key, message).blame(Fault::Problem),
+            None => Error::new(Fault::Problem, message),
+        }
+    }
+
+    /// Refuses a `[limits.language.ID]` whose id is none of `known`, as it would never apply.
+    fn check_languages(&self, known: &[&str]) -> Result<()> {
+        for id in self.config.limits.language.keys() {
+            if !known.iter().any(|known| known.eq_ignore_ascii_case(id)) {
+                let hint = text::suggestion(id, known.iter().copied());
+                let message = format!("unknown language (the ids are {}){hint}", known.join(", "));
+                return Err(self.error_at(&format!("limits/language/{id}"), &message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Folders whose content gives the answers away.
+    pub(crate) fn secret_folders(&self) -> Vec<PathBuf> {
+        if self.origin == Origin::Loose {
+            return Vec::new();
+        }
+        let mut folders = vec![self.folder.clone(), self.reference_folder()];
+        folders.extend(self.folder.parent().filter(|it| it.ends_with("problems")).map(Into::into));
+        folders
+    }
+}
+
+/// The folder's `problem.toml`, in any letter case. A folder that cannot be read may have one.
+fn config_in(folder: &Path) -> Result<Option<PathBuf>> {
+    let usual = folder.join(CONFIG);
+    match usual.symlink_metadata() {
+        Ok(_) => usual.metadata().map_err(files::cannot_read(&usual)).map(|_| Some(usual)),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let is_config = |child: &PathBuf| files::name(child).eq_ignore_ascii_case(CONFIG);
+            Ok(children(folder)?.into_iter().find(is_config))
+        }
+        Err(error) => Err(files::cannot_read(folder)(error)),
+    }
+}
+
+/// Unlike [`files::children`], it does not take a folder that cannot be listed for an empty one.
+fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    fs::read_dir(folder).map_err(files::cannot_read(folder))?;
+    Ok(files::children(folder))
+}
+
+/// `text` is the value of `key`.
+fn shape_error(
+    ShapeError { span, message }: ShapeError,
+    text: &str,
+    key: &str,
+    file: &TomlFile,
+) -> Error {
+    let value = file.span_of(key);
+    let written = &file.text[value.clone()];
+
+    // Escapes make the text differ from what was written; then the faulty part is looked for.
+    let start = written.find(text).map(|start| start + span.start);
+    let start = value.start + start.or_else(|| written.find(&text[span.clone()])).unwrap_or(0);
+    file.error(start..start + span.len(), &message)
+}
+
+/// `folder` must have its links resolved.
+pub fn ensure_inside(path: &Path, folder: &Path) -> Result<()> {
+    ensure!(
+        path.canonicalize().is_ok_and(|real| real.starts_with(folder)),
+        Problem,
+        "{} is a link that leads outside {}; put a copy in its place",
+        path.display(),
+        folder.display()
+    );
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! All of a problem that decides a grade, fixed at one moment.
+//!
+//! It lists files by digest and is no copy of them, though it holds on to small ones, which had to
+//! be read anyway. Its own digest comes from content alone, so two machines agree on it.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tribunal_base::cache::{Cache, Content, Entry};
+use tribunal_base::cancel::Cancel;
+use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::error::{Fault, Result, bail};
+use tribunal_base::files;
+use tribunal_base::units::{MIB, Time};
+use tribunal_sandbox::Blob;
+
+use super::cases::cleaned;
+use super::limits::LimitsConfig;
+use super::{
+    Case, CaseSetup, CheckerEntry, Group, MAX_CASE_SIZE, NamedFiles, Problem, Protocol, Setups,
+};
+use crate::compare::{self, CompareRules, Mode};
+use crate::program::{Drivers, Languages, Source};
+
+/// Files up to the first size are held in memory, until they reach the second together.
+const LARGEST_HELD: u64 = MIB / 2;
+const MAX_HELD: u64 = 4 * MIB;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub id: String,
+    pub limits: LimitsConfig,
+    pub rules: CompareRules,
+    pub files: NamedFiles,
+    pub checker: Option<CheckerSnapshot>,
+    pub interactor: Option<CheckerSnapshot>,
+    pub drivers: Drivers,
+    pub groups: Vec<Group>,
+    /// In the order of judging.
+    pub cases: Vec<TestCase>,
+}
+
+/// A checker or an interactor.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CheckerSnapshot {
+    /// Without its arguments, which follow those of the protocol.
+    pub source: Source,
+    pub args: Vec<String>,
+    pub protocol: Protocol,
+    pub time: Option<Time>,
+    pub max_points: Option<f64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TestCase {
+    pub name: String,
+    pub input: Content,
+    /// An interactor may do without.
+    pub answer: Option<Content>,
+    pub setup: CaseSetup,
+}
+
+impl Snapshot {
+    /// Of `problem` with just `cases`, which must be complete.
+    pub fn take(
+        problem: &Problem,
+        cases: &[Case],
+        languages: &Languages,
+        cache: &Cache,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        problem.check_languages(&languages.ids())?;
+        let config = &problem.config;
+        let checker = |role: &str, entry: &Option<CheckerEntry>| {
+            entry
+                .as_ref()
+                .map(|entry| CheckerSnapshot::take(problem, role, entry, languages))
+                .transpose()
+        };
+
+        let setups = Setups::read(problem, cache)?;
+        let mut room = MAX_HELD;
+        let mut content = |path: &Path| {
+            cancel.check()?;
+            case_file(path, &mut room, cache).map_err(|error| error.blame(Fault::Problem))
+        };
+        let test_case = |case: &Case| {
+            let input = content(&case.input)?;
+            let answer = case.has_answer.then(|| content(&case.answer)).transpose()?;
+            let taken =
+                TestCase { name: case.name.clone(), input, answer, setup: setups.of(&case.name)? };
+            if problem.rules.mode == Mode::Regex {
+                check_patterns(problem, case, &taken)?;
+            }
+            Ok(taken)
+        };
+
+        let taken = || {
+            Ok(Self {
+                id: problem.id.clone(),
+                limits: config.limits.clone(),
+                rules: problem.rules,
+                files: config.files.clone(),
+                checker: checker("checker", &config.checker)?,
+                interactor: checker("interactor", &config.interactor)?,
+                drivers: problem.drivers(languages)?,
+                groups: config.groups.clone(),
+                cases: cases.iter().map(test_case).collect::<Result<_>>()?,
+            })
+        };
+        let taken = taken();
+
+        // A built-in problem lives in the cache, which may have lost some of its cases meanwhile.
+        problem._entry.as_ref().map_or(Ok(()), Entry::check).and(taken)
+    }
+
+    pub fn digest(&self) -> Digest {
+        Hasher::default().add_value(self).finish()
+    }
+
+    /// Every file that it lists.
+    pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut Content> {
+        let checkers = self.checker.iter_mut().chain(&mut self.interactor);
+        let drivers = self.drivers.0.values_mut().flat_map(|it| &mut it.files);
+        let sources = checkers
+            .flat_map(|it| it.source.files_mut())
+            .chain(drivers)
+            .map(|file| &mut file.content);
+        let cases = self.cases.iter_mut();
+        sources.chain(cases.flat_map(|case| {
+            [&mut case.input].into_iter().chain(&mut case.answer).chain(case.setup.contents_mut())
+        }))
+    }
+
+    /// A case file's content as programs get it.
+    pub fn cleaned(&self, content: impl Read) -> io::Result<Blob> {
+        Blob::copy_of(cleaned(&self.rules, content))
+    }
+
+    /// Whether a case may earn part of its score.
+    pub fn may_give_points(&self) -> bool {
+        self.checker.is_some() || self.interactor.is_some()
+    }
+
+    /// Whether the problem says that its cases are scored, so that every submission's are.
+    pub fn declares_points(&self) -> bool {
+        self.checker.iter().chain(&self.interactor).any(|it| it.max_points.is_some())
+    }
+}
+
+impl CheckerSnapshot {
+    fn take(
+        problem: &Problem,
+        role: &str,
+        entry: &CheckerEntry,
+        languages: &Languages,
+    ) -> Result<Self> {
+        let source = problem.source(&entry.into(), languages);
+        let mut source = source.map_err(|error| super::programs::own_fault(role, error))?;
+
+        let args = std::mem::take(&mut source.args);
+        Ok(Self {
+            source,
+            args,
+            protocol: entry.protocol,
+            time: entry.time,
+            max_points: entry.max_points,
+        })
+    }
+
+    /// Whether its own code has one of the words. Its protocol's header has them all.
+    pub fn mentions(&self, words: &[&str]) -> Result<bool> {
+        let is_kattis = self.protocol == Protocol::Kattis;
+        let is_header = |path: &Path| {
+            path.ends_with("testlib.h") || (is_kattis && path.ends_with("validate.h"))
+        };
+        for file in self.source.files().into_iter().filter(|it| !is_header(it.path())) {
+            let bytes = file.content.bytes()?;
+            if words.iter().any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn check_patterns(problem: &Problem, case: &Case, taken: &TestCase) -> Result<()> {
+    let written = taken.setup.outputs.iter();
+    let written = written.map(|file| (problem.output_path(&case.name, &file.name), &file.expected));
+
+    for (path, expected) in [(case.answer.clone(), &taken.answer)].into_iter().chain(written) {
+        let Some(expected) = expected else { continue };
+        let text = expected.read(|text| Ok(problem.cleaned(text)?.to_vec()?))?;
+        if let Err((line, reason)) = compare::check_patterns(&problem.rules, &text) {
+            bail!(
+                Problem,
+                "{}:{line} is not a pattern ({reason}); put `\\` before a mark that stands for itself",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn case_file(path: &Path, room: &mut u64, cache: &Cache) -> Result<Content> {
+    let len = path.metadata().map_err(files::cannot_read(path))?.len();
+    if len > LARGEST_HELD.min(*room) {
+        return Content::of_file(path, MAX_CASE_SIZE, cache);
+    }
+
+    *room -= len;
+    Ok(files::read(path, MAX_CASE_SIZE)?.into())
+}

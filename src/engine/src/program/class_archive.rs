@@ -1,0 +1,115 @@
+//! Lets a JVM start from an archive of loaded classes, for a compiler and for programs.
+//!
+//! An archive is made from the language's own `warm_up` program, and never from a submission. A JVM
+//! that cannot make one leaves the entry without it, and is not asked again.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tribunal_base::cache::{Bucket, Entry};
+use tribunal_base::digest::Digest;
+use tribunal_base::error::Result;
+use tribunal_base::files;
+use tribunal_base::scheduler::Client;
+use tribunal_base::staging::StagedFolder;
+
+use super::source::SourceFile;
+use super::template::with_flags;
+use super::unit::CompileUnit;
+use super::{Builder, Language, Program};
+
+const ARCHIVE: &str = "classes.jsa";
+const LIST: &str = "classes.txt";
+
+/// Whose JVM an archive is for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Archive {
+    Compiler,
+    Program,
+}
+
+impl Builder {
+    /// `None` if there is no archive yet.
+    pub(super) fn compile_with_archive(
+        &self,
+        unit: &CompileUnit,
+        client: &Client,
+        staged: &StagedFolder,
+    ) -> Result<Option<Result<(), String>>> {
+        let language = unit.language;
+        let Some((own, key)) = self.warm_up(language, Archive::Compiler)? else { return Ok(None) };
+
+        let entry = self.cache.get_if_wanted(Bucket::Builds, key, &client.cancel, |staged| {
+            let flag = format!("-J-XX:ArchiveClassesAtExit={ARCHIVE}");
+            self.run_own_step(&own, with_flags(&language.compile, [flag]), client, staged).map(drop)
+        })?;
+        let Some(entry) = entry.and_then(if_made) else { return Ok(None) };
+
+        let flags =
+            ["-J-Xlog:disable".into(), format!("-J-XX:SharedArchiveFile={{aid}}/{ARCHIVE}")];
+        let language = &language.compiled_by(with_flags(&language.compile, flags));
+        let unit = CompileUnit { language, ..unit.clone() };
+        self.run_compiler(&unit, client, Some(staged), Some(entry)).map(Some)
+    }
+
+    /// This archive is made at first use, since it changes the order of identity hash codes, and a
+    /// program must behave alike whenever it is graded.
+    pub(super) fn add_archive(&self, program: &mut Program, client: &Client) -> Result<()> {
+        let language = &program.language;
+        let Some((own, key)) = self.warm_up(language, Archive::Program)? else { return Ok(()) };
+
+        let entry = self.cache.get_or_make(Bucket::Builds, key, &client.cancel, |staged| {
+            let list = ["-Xshare:off".into(), format!("-XX:DumpLoadedClassList={LIST}")];
+            let dump = vec![
+                language.run[0].clone(),
+                "-Xshare:dump".into(),
+                "-XX:-UsePerfData".into(),
+                "-Xmx1g".into(),
+                format!("-XX:SharedClassListFile={LIST}"),
+                format!("-XX:SharedArchiveFile={ARCHIVE}"),
+            ];
+
+            // Each step starts from the files that the last one left.
+            let mut unit = own.clone();
+            for command in [language.compile.clone(), with_flags(&language.run, list)] {
+                let left = StagedFolder::inside(staged.path())?;
+                let Ok(()) = self.run_own_step(&unit, command, client, &left)? else {
+                    return Ok(());
+                };
+                for name in files::walk(left.path(), |_| false)?.into_iter().map(|it| it.relative) {
+                    unit.files
+                        .insert(name.clone(), files::read(&left.path().join(name), u64::MAX)?);
+                }
+            }
+            unit.files.retain(|name, _| name.as_os_str() == LIST);
+            self.run_own_step(&unit, dump, client, staged).map(drop)
+        })?;
+
+        if let Some(entry) = if_made(entry) {
+            let flag = format!("-XX:SharedArchiveFile={{aid}}/{ARCHIVE}");
+            program.template = with_flags(&program.template, [flag]);
+            program.add_aid(entry);
+        }
+        Ok(())
+    }
+
+    /// The program that an archive is made from and the archive's key, if the language has one.
+    fn warm_up<'a>(
+        &self,
+        language: &'a Language,
+        archive: Archive,
+    ) -> Result<Option<(CompileUnit<'a>, Digest)>> {
+        let text = language.warm_up.as_ref().filter(|_| language.archives.contains(&archive));
+        let Some(text) = text else { return Ok(None) };
+
+        let name = "warm-up";
+        let unit = CompileUnit::single(language, name, &SourceFile::new(name, text.as_str()), &[])?;
+        let key = self.key_hasher().add(self.build_key(&unit)?).add_value(&archive).finish();
+        Ok(Some((unit, key)))
+    }
+}
+
+fn if_made(entry: Entry) -> Option<Arc<Entry>> {
+    entry.path().join(ARCHIVE).is_file().then(|| Arc::new(entry))
+}

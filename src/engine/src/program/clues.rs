@@ -1,0 +1,144 @@
+//! Habits in a program's source that explain failures which leave no message of their own.
+//!
+//! They are found by reading words, so they serve only for hints and never for a verdict.
+
+use tribunal_base::files;
+
+use super::text::{unconditional_lines, without_comments, without_literals};
+use super::{Language, Source};
+
+/// Calls whose first argument names a file.
+const OPENERS: [&str; 9] = [
+    "freopen",
+    "fopen",
+    "open",
+    "Open",
+    "File",
+    "FileReader",
+    "FileInputStream",
+    "readFileSync",
+    "read_to_string",
+];
+const LOOSE_IO: [&str; 5] = ["print(", "input(", "stdin.read", "console.log(", "readFileSync("];
+/// No real source is larger.
+const LARGEST_READ: u64 = 1 << 20;
+/// Each is searched for in the standard error of every case that fails.
+const MAX_OPENED: usize = 200;
+
+#[derive(Clone, Debug, Default)]
+pub struct Clues {
+    /// In C, where the exit code is then whatever was left in a register.
+    pub has_void_main: bool,
+    /// Whether any of it is not UTF-8, and whether more than its comments is.
+    pub is_legacy: bool,
+    pub is_not_utf8: bool,
+    /// Whether a script reads or prints outside every function, and so when it is imported.
+    pub has_loose_io: bool,
+    pub names_a_device: bool,
+    /// Whether it may wrap `System.in` more than once. Each wrapper reads ahead.
+    pub wraps_input_again: bool,
+    /// The files that it opens by a name that is written out.
+    pub opened: Vec<OpenedFile>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OpenedFile {
+    pub name: String,
+    /// Whether it takes the place of a standard stream.
+    pub replaces_stream: bool,
+}
+
+impl Clues {
+    pub fn of(source: &Source, language: &Language) -> Self {
+        let mut clues = Self::default();
+        let mut wrappers = 0;
+
+        for file in source.files() {
+            let extension = files::extension(file.path());
+            let is_code = language.has_extension(&extension) && file.content.len <= LARGEST_READ;
+            let Some(Ok(bytes)) = is_code.then(|| file.content.bytes()) else { continue };
+            let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+            let is_malformed = is_malformed && !language.is_declared_in(&bytes);
+
+            let code = without_comments(&text, &extension);
+            clues.is_legacy |= is_malformed;
+            clues.is_not_utf8 |= is_malformed && code.contains('\u{FFFD}');
+            clues.has_void_main |= extension == "c" && has_void_main(&code);
+            clues.has_loose_io |= language.is_interpreted() && has_loose_io(&code, &extension);
+            wrappers += input_wrappers(&code);
+            clues.names_a_device |= code.contains("dev/std");
+            clues.opened.extend(unconditional_lines(&code).flat_map(opened_in));
+        }
+        clues.opened.truncate(MAX_OPENED);
+        Self { wraps_input_again: wrappers > 1, ..clues }
+    }
+}
+
+/// One that is made outside `main` and is not a field counts twice, as its method may run again.
+fn input_wrappers(code: &str) -> usize {
+    let mut is_in_main = false;
+    let count = |line: &str| {
+        if line.contains("static ") && line.contains('{') {
+            is_in_main = line.contains(" main");
+        }
+        let is_made_once =
+            is_in_main || ["static ", "private ", "final "].iter().any(|word| line.contains(word));
+        line.matches("(System.in").count() * if is_made_once { 1 } else { 2 }
+    };
+    code.lines().map(count).sum()
+}
+
+fn has_loose_io(code: &str, extension: &str) -> bool {
+    let is_loose = |line: &&str| {
+        line.starts_with(char::is_alphabetic)
+            && !line.contains("=>")
+            && !line.starts_with("def ")
+            && !line.contains("function")
+    };
+    let code = without_literals(code, extension);
+    code.lines().filter(is_loose).any(|line| LOOSE_IO.iter().any(|call| line.contains(call)))
+}
+
+fn has_void_main(code: &str) -> bool {
+    let code = without_literals(code, "c");
+    let words: Vec<_> =
+        code.split(|c: char| c.is_whitespace() || c == '(').filter(|it| !it.is_empty()).collect();
+    words.windows(2).any(|pair| pair == ["void", "main"])
+}
+
+fn opened_in(line: &str) -> Vec<OpenedFile> {
+    let opened = |(at, _): (usize, &str)| {
+        let argument = line[at + 1..].trim_start();
+        let name = argument.strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
+
+        // A C++ stream is opened as it is declared, so its type comes before its name.
+        let mut before = line[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+        let call = before.find(|word| !word.is_empty())?;
+        let is_opener =
+            OPENERS.contains(&call) || before.next().is_some_and(|it| it.ends_with("fstream"));
+
+        let is_file = !name.is_empty() && !name.contains("dev/");
+        (is_opener && is_file)
+            .then(|| OpenedFile { name: name.into(), replaces_stream: call == "freopen" })
+    };
+    line.match_indices('(').take(20).filter_map(opened).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_files_that_are_really_opened_count() {
+        let code = r#"freopen("in.txt", "r", stdin); puts("out.txt");
+            #ifndef ONLINE_JUDGE
+            freopen("local.txt", "r", stdin);
+            #endif
+            std::ifstream in("data"); open('/dev/stdin'); open(0); open('a.txt')"#;
+
+        let opened: Vec<_> = unconditional_lines(code).flat_map(opened_in).collect();
+        let found: Vec<_> =
+            opened.iter().map(|it| (it.name.as_str(), it.replaces_stream)).collect();
+        assert_eq!(found, [("in.txt", true), ("data", false), ("a.txt", false)]);
+    }
+}

@@ -1,0 +1,304 @@
+//! Compiles in the sandbox, once for each content, flags and compiler.
+//!
+//! A compile error is believed only if nothing that was measured points to the machine, and the
+//! toolchain passes its self-test. What the compiler printed plays no part in that. No submission's
+//! build is ever an input to another's.
+
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tribunal_base::cache::{Bucket, Entry};
+use tribunal_base::digest::Digest;
+use tribunal_base::error::{Fault, Result, bail, ensure};
+use tribunal_base::scheduler::Client;
+use tribunal_base::staging::StagedFolder;
+use tribunal_base::units::{GIB, KIB, MIB, Time};
+use tribunal_base::{files, lock, text};
+use tribunal_sandbox::{Blob, Command, Failure, Limits, Outcome, Sandbox, out_of_memory_kills};
+
+use super::names::OwnNames;
+use super::template::Values;
+use super::unit::CompileUnit;
+use super::{Build, Builder, Language, Program, Runner, compiler_message, self_test};
+
+pub(super) const LIMITS: Limits = Limits {
+    cpu: Duration::from_secs(60),
+    wall: Duration::from_secs(90),
+    memory: 2 * GIB,
+    output: 255 * MIB,
+};
+const MESSAGE_KEPT: u64 = 32 * KIB;
+/// A source can make its compiler wait for ever, as by including a pipe.
+const LONGEST_REST: Duration = Duration::from_secs(4);
+const REFUSALS_KEPT: usize = 64;
+
+/// The error is the compiler's message.
+pub(super) type Compiled<T> = Result<Result<T, String>>;
+
+impl Builder {
+    pub(super) fn build_key(&self, unit: &CompileUnit) -> Result<Digest> {
+        let mut key = self.key_hasher();
+        key.add(self.toolchain(unit.language)?.identity.finish());
+        key.add_value(unit.language)
+            .add_path(&unit.main)
+            .add_path(&unit.checked)
+            .add_value(&unit.compiled_words());
+        for (name, bytes) in &unit.files {
+            key.add_path(name).add(bytes);
+        }
+        Ok(key.finish())
+    }
+
+    pub(super) fn compile(&self, unit: &CompileUnit, client: &Client) -> Result<Build> {
+        let mut program = self.compile_unchecked(unit, client)?;
+
+        let renamed = unit.renamed.clone();
+
+        match &mut program {
+            Ok(program) => {
+                program.names = OwnNames::new(Some(program.values.folder.as_ref()), renamed);
+                self.add_archive(program, client)?;
+            }
+            Err(message) => {
+                // A broken toolchain must not pass for the submission's fault.
+                self.self_test(unit.language, client)
+                    .inspect_err(|_| lock(&self.refusals).clear())?;
+                *message =
+                    text::from_bytes(&OwnNames::new(None, renamed).restore(message.as_bytes()));
+            }
+        }
+        Ok(Build { language: unit.language.clone(), program })
+    }
+
+    pub(super) fn compile_unchecked(
+        &self,
+        unit: &CompileUnit,
+        client: &Client,
+    ) -> Compiled<Program> {
+        let key = self.build_key(unit)?;
+        let entry = self.cache.get_or_try(Bucket::Builds, key, &client.cancel, &mut |staged| {
+            if let Some(message) = lock(&self.refusals).get(&key) {
+                return Ok(Err(message.clone()));
+            }
+
+            let compiled = self.run_compiler_quickly(unit, client, staged)?;
+            if let Err(message) = &compiled {
+                let mut refusals = lock(&self.refusals);
+                if refusals.len() >= REFUSALS_KEPT {
+                    refusals.clear();
+                }
+                refusals.insert(key, message.clone());
+            }
+            for (name, text) in &unit.language.support {
+                staged.add(name, text.as_bytes())?;
+            }
+            Ok(compiled)
+        })?;
+
+        let compiler = self.compiler(unit, key)?;
+        Ok(entry.map(|entry| {
+            let mut program = Program { template: unit.language.run.clone(), ..compiler };
+            program.values.main = unit.main.clone().into();
+            program.values.folder = entry.path().into();
+            program.toolchain.readable.push(entry.path().into());
+            Program { entry: Some(Arc::new(entry)), ..program }
+        }))
+    }
+
+    fn compiler(&self, unit: &CompileUnit, key: Digest) -> Result<Program> {
+        let language = unit.language.clone();
+        let toolchain = self.toolchain(&language)?;
+        let values = Values {
+            tool: toolchain.tool.clone().into(),
+            flags: language.flags.clone(),
+            sources: unit.compiled_words(),
+            main: unit.checked.clone().into(),
+            class: unit.class.clone().into(),
+            folder: ".".into(),
+            aid: Default::default(),
+        };
+
+        Ok(Program {
+            template: language.compile.clone(),
+            language,
+            key,
+            source: None,
+            clues: Arc::default(),
+            names: OwnNames::default(),
+            values,
+            args: Vec::new(),
+            toolchain,
+            policy: self.policy.clone(),
+            entry: None,
+            aid: None,
+            data: Arc::default(),
+            is_prebuilt: false,
+        })
+    }
+
+    /// Puts the sources, and what the compiler made of them, into `staged` if that is given. The
+    /// compiler may also read `aid`.
+    pub(super) fn run_compiler(
+        &self,
+        unit: &CompileUnit,
+        client: &Client,
+        staged: Option<&StagedFolder>,
+        aid: Option<Arc<Entry>>,
+    ) -> Compiled<()> {
+        let language = unit.language;
+        if let Some(name) = clashing_name(unit) {
+            return Ok(Err(format!(
+                "error: the name {} is in use in the build; rename it",
+                name.display()
+            )));
+        }
+        if language.compile.is_empty() {
+            for (name, bytes) in &unit.files {
+                staged.map(|staged| staged.add(name, &bytes[..])).transpose()?;
+            }
+            return Ok(Ok(()));
+        }
+
+        let key = self.build_key(unit)?;
+        let is_self_test = self_test::unit(language)?.is_some_and(|own| own.files == unit.files);
+        let seed = match &language.compiler_cache {
+            None => None,
+            Some(_) if is_self_test => self.cache.get(Bucket::Builds, key).map(Arc::new),
+            Some(_) => self.self_test_build(language, client)?,
+        };
+
+        tracing::info!(
+            language = language.id,
+            key = key.short(),
+            aided = aid.is_some(),
+            "compiling"
+        );
+        let mut compiler = self.compiler(unit, key)?;
+        if let Some(aid) = aid {
+            compiler.add_aid(aid);
+        }
+        let mut runner = Runner::new(&compiler, LIMITS);
+        let command = Command {
+            stderr_to_stdout: true,
+            keep_folder: true,
+            links_dev: false,
+            is_measured: false,
+            longest_rest: Some(LONGEST_REST),
+            ..runner.command(&[])
+        };
+        let place_files = |sandbox: &mut Sandbox| {
+            for (name, bytes) in &unit.files {
+                sandbox.place(name.as_os_str(), &Blob::copy_of(&bytes[..])?)?;
+            }
+            for (name, text) in &language.support {
+                sandbox.place(name.as_os_str(), &Blob::copy_of(text.as_bytes())?)?;
+            }
+            if let Some(seed) = &seed {
+                let placed = cached_files(language, seed.path()).and_then(|names| {
+                    names.iter().try_for_each(|name| {
+                        let file = File::open(seed.path().join(name))?;
+                        sandbox.place(name.as_os_str(), &Blob::copy_of(file)?)
+                    })
+                });
+                seed.check().and(placed)?;
+            }
+
+            Result::<()>::Ok(())
+        };
+
+        let kills_before = out_of_memory_kills();
+        let (finished, said) = client.with_slot(|slot| {
+            runner.with_sandbox(slot, &[], |sandbox| {
+                place_files(sandbox)?;
+                sandbox.run(&command, &Blob::empty()?, slot.cancel(), |output| {
+                    let mut said = Vec::new();
+                    output.take(MESSAGE_KEPT).read_to_end(&mut said)?;
+                    Ok(said)
+                })
+            })
+        })?;
+
+        if !finished.outcome.succeeded() {
+            rule_out_the_machine(&finished.outcome, kills_before)?;
+            return Ok(Err(compiler_message::explain(&said, &finished.outcome)));
+        }
+        let Some(staged) = staged else { return Ok(Ok(())) };
+        keep(&finished.folder.path, staged, is_self_test.then_some(language))
+    }
+
+    /// The build whose compiler cache every other starts from. It is our own program's, so that no
+    /// submission can poison it.
+    fn self_test_build(&self, language: &Language, client: &Client) -> Result<Option<Arc<Entry>>> {
+        let Some(own) = self_test::unit(language)? else { return Ok(None) };
+        Ok(self.compile_unchecked(&own, client)?.ok().and_then(|program| program.entry))
+    }
+}
+
+/// A file of the submission that stands where another file, or a folder, must be.
+fn clashing_name<'a>(unit: &'a CompileUnit) -> Option<&'a PathBuf> {
+    let language = unit.language;
+    let ours: Vec<_> = language.support.keys().chain(&language.compiler_cache).collect();
+    unit.files.keys().find(|name| {
+        ours.iter().any(|own| own.starts_with(name) || name.starts_with(own))
+            || name.ancestors().skip(1).any(|folder| unit.files.contains_key(folder))
+    })
+}
+
+/// Fails if what was measured shows that the machine may be why a compiler failed.
+fn rule_out_the_machine(outcome: &Outcome, kills_before: u64) -> Result<()> {
+    if let Some(excuse) = (Failure { outcome, limits: &LIMITS, may_refuse: true }).excuse() {
+        bail!(Machine, "the compiler failed: {excuse}");
+    }
+    ensure!(
+        outcome.broken.is_some() || out_of_memory_kills() == kills_before,
+        Machine,
+        "the compiler failed while the machine ran out of memory; free some, or use fewer jobs"
+    );
+    ensure!(
+        outcome.starved < outcome.wall / 2 || outcome.starved.is_zero(),
+        Machine,
+        "the compiler did not get its CPU time within {}; try again when the machine is less busy",
+        Time(LIMITS.wall)
+    );
+    Ok(())
+}
+
+/// Copies a compiler's working folder, and the cache of the language `with_cache_of`.
+fn keep(work: &Path, staged: &StagedFolder, with_cache_of: Option<&Language>) -> Compiled<()> {
+    // Some compilers run the source's own code, which can take the permissions off what it leaves.
+    let unreadable = || Ok(Err("error: the build left files that cannot be read".into()));
+    let mut names = with_cache_of.map_or(Ok(Vec::new()), |it| cached_files(it, work))?;
+    match files::walk(work, |name| name == "__pycache__") {
+        Ok(listed) => {
+            names.extend(listed.into_iter().filter(|it| it.is_regular).map(|it| it.relative))
+        }
+        Err(error) if error.fault == Fault::Call && work.exists() => return unreadable(),
+        Err(error) => return Err(error),
+    }
+
+    for name in names {
+        match File::open(work.join(&name)) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => return unreadable(),
+            file => make_runnable(&staged.add(&name, file?)?)?,
+        }
+    }
+    Ok(Ok(()))
+}
+
+/// The files of the compiler's own cache in a build, by their names there.
+fn cached_files(language: &Language, build: &Path) -> Result<Vec<PathBuf>> {
+    let Some(cache) = language.compiler_cache.as_ref().filter(|it| build.join(it).is_dir()) else {
+        return Ok(Vec::new());
+    };
+    let entries = files::walk(&build.join(cache), |_| false)?.into_iter();
+    Ok(entries.filter(|entry| entry.is_regular).map(|entry| cache.join(entry.relative)).collect())
+}
+
+/// And read-only.
+pub(super) fn make_runnable(path: &Path) -> Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o555)).map_err(files::cannot_write(path))
+}

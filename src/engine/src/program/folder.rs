@@ -1,0 +1,227 @@
+//! Makes a [`CompileUnit`] of several files: a folder's, or a submission's and its driver's.
+//!
+//! The [`Project`] says which file is the program. It is first built with every source that could
+//! belong to it, and if that fails, with just those that it is seen to use.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use memchr::memmem;
+use tribunal_base::error::{Error, Result, fault};
+use tribunal_base::files;
+use tribunal_base::remedy::Remedy;
+
+use super::layout::Layout;
+use super::project::{Candidate, Part, Project};
+use super::source::SourceFile;
+use super::unit::CompileUnit;
+use super::{Driver, Drivers, Language, Languages};
+
+pub struct Folder<'a> {
+    name: &'a str,
+    given: Vec<&'a SourceFile>,
+    languages: &'a Languages,
+    drivers: &'a Drivers,
+    project: Project<'a>,
+    /// For each part, the number of its file.
+    places: Vec<usize>,
+}
+
+pub(crate) enum Arranged<'a> {
+    /// The program is this file and needs no other.
+    Alone(&'a SourceFile),
+    /// Each is tried if the one before does not compile.
+    Units(Vec<CompileUnit<'a>>),
+}
+
+fn any(_: usize, _: usize) -> bool {
+    true
+}
+
+impl<'a> Folder<'a> {
+    /// `stated` is a file and the language that it is said to be in, whatever its extension.
+    pub fn read(
+        name: &'a str,
+        given: Vec<&'a SourceFile>,
+        languages: &'a Languages,
+        drivers: &'a Drivers,
+        stated: Option<(&Path, &Language)>,
+    ) -> Result<Self> {
+        let (mut parts, mut places) = (Vec::new(), Vec::new());
+        for (at, file) in given.iter().enumerate() {
+            let mut read_as = file.path().to_owned();
+            if let Some((_, language)) = stated.filter(|(entry, _)| *entry == read_as)
+                && !language.is_code(&files::extension(&read_as))
+            {
+                read_as.set_extension(&language.extensions[0]);
+            }
+
+            if let Some(mut part) = Part::read(&read_as, &file.content.bytes()?, languages) {
+                part.name = file.path().into();
+                parts.push(part);
+                places.push(at);
+            }
+        }
+        Ok(Self {
+            name,
+            given,
+            languages,
+            drivers,
+            project: Project::new(parts, languages),
+            places,
+        })
+    }
+
+    /// `entry` is the file that is the program, where that is known.
+    pub(crate) fn arrange(
+        &self,
+        chosen: Option<&'a Language>,
+        entry: Option<&Path>,
+    ) -> Result<Arranged<'a>> {
+        let parts = &self.project.parts;
+        let members = match entry.and_then(|entry| parts.iter().position(|it| it.name == entry)) {
+            Some(entry) => self.project.starting_at(entry, self.drivers, &any),
+            None => self.likeliest(chosen)?,
+        };
+        let (entry, file) = (&parts[members[0]], self.given[self.places[members[0]]]);
+
+        let (language, driver) = match chosen {
+            Some(language) => (Some(language), self.drivers.of(language, self.languages)),
+            None => match self.drivers.for_extension(&entry.extension, self.languages) {
+                Some((language, driver)) => (Some(language), Some(driver)),
+                None => (entry.language, None),
+            },
+        };
+        if driver.is_none() && !self.drivers.is_empty() {
+            return Err(self.drivers.refusal(language.map_or(self.name, |it| &it.name)));
+        }
+        let Some(language) = language else { return Ok(Arranged::Alone(file)) };
+
+        let mut spare = self.project.spare(&members, &any);
+        spare.retain(|&at| !parts[at].is_header && language.is_linked());
+        if driver.is_none()
+            && members.len() == 1
+            && spare.is_empty()
+            && !self.mentions_another(file)?
+        {
+            return Ok(Arranged::Alone(file));
+        }
+
+        let mut tries = vec![[&members[..], &spare].concat(), members];
+        tries.dedup();
+        let units = tries.iter().map(|sources| self.unit(language, driver, sources));
+        units.collect::<Result<_>>().map(Arranged::Units)
+    }
+
+    fn likeliest(&self, chosen: Option<&Language>) -> Result<Vec<usize>> {
+        let parts = &self.project.parts;
+        let mut candidates = self.project.candidates(self.drivers, &any);
+        candidates.retain(|it| chosen.is_none_or(|language| parts[it.entry()].is_in(language)));
+
+        let is_served = |it: &Candidate| {
+            self.drivers.for_extension(&parts[it.entry()].extension, self.languages).is_some()
+        };
+        if candidates.iter().any(is_served) {
+            candidates.retain(is_served);
+        }
+
+        match self.project.best(&candidates) {
+            [only] => Ok(only.members.clone()),
+            [] => Err(self.nothing_to_run(chosen)),
+            several => self.all_or_refusal(several),
+        }
+    }
+
+    fn nothing_to_run(&self, chosen: Option<&Language>) -> Error {
+        let name = self.name;
+        match chosen {
+            _ if !self.drivers.is_empty() => self.drivers.refusal(name),
+            Some(language) => fault!(NotAProgram, "{name} holds no {} file", language.name)
+                .with_remedy(Remedy::ChooseLanguage),
+            None => fault!(
+                NotAProgram,
+                "{name} holds no source file in a known language; `tribunal doctor` lists them"
+            ),
+        }
+    }
+
+    /// Where sources are linked, the linker knows best whether they are one program.
+    fn all_or_refusal(&self, several: &[Candidate]) -> Result<Vec<usize>> {
+        let name = self.name;
+        let entries: Vec<_> = several.iter().map(|it| &self.project.parts[it.entry()]).collect();
+        let (first, second) = (entries[0].name.display(), entries[1].name.display());
+
+        let mut languages = entries.iter().filter_map(|it| it.language);
+        let language = languages.next();
+        if let Some((one, other)) =
+            language.and_then(|one| Some((one, languages.find(|it| it.id != one.id)?)))
+        {
+            let error = fault!(NotAProgram, "{name} holds both {} and {}", one.name, other.name);
+            return Err(error.with_remedy(Remedy::ChooseLanguage));
+        }
+
+        let driver = self.drivers.for_extension(&entries[0].extension, self.languages);
+        let remedy = match (driver, language) {
+            (Some((_, driver)), _) => {
+                driver.submission.as_ref().map_or("keep one".into(), |it| format!("name one {it}"))
+            }
+            (None, Some(language)) if language.uses("{class}") && entries[0].has_main() => {
+                "name one class Main".into()
+            }
+            (None, Some(language)) if language.is_linked() => {
+                let all: BTreeSet<_> =
+                    several.iter().flat_map(|it| it.members.iter().copied()).collect();
+                let first = several[0].entry();
+                return Ok([first]
+                    .into_iter()
+                    .chain(all.into_iter().filter(|&at| at != first))
+                    .collect());
+            }
+            (None, _) => format!("name the one to run main.{}", entries[0].extension),
+        };
+        Err(fault!(
+            NotAProgram,
+            "in {name}, both {first} and {second} could be the program; {remedy}"
+        ))
+    }
+
+    fn mentions_another(&self, file: &SourceFile) -> Result<bool> {
+        let text = file.content.bytes()?;
+        let mut others = self.given.iter().filter(|it| it.name != file.name);
+        Ok(others.any(|it| memmem::find(&text, files::stem(it.path()).as_bytes()).is_some()))
+    }
+
+    /// `sources` are the parts to compile, the program's own first.
+    fn unit(
+        &self,
+        language: &'a Language,
+        driver: Option<&Driver>,
+        sources: &[usize],
+    ) -> Result<CompileUnit<'a>> {
+        let mut layout = Layout::new(language);
+        let part_of = |file: usize| self.places.binary_search(&file).ok();
+
+        // The program's own file comes first, so that it has the first claim on a name.
+        let first = self.places[sources[0]];
+        for at in [first].into_iter().chain((0..self.given.len()).filter(|&at| at != first)) {
+            let file = self.given[at];
+            let part =
+                part_of(at).filter(|&part| at == first || self.project.parts[part].is_in(language));
+            match part {
+                Some(part) => {
+                    let is_compiled = at == first
+                        || (sources.contains(&part) && !self.project.parts[part].is_header);
+                    layout.add_code(file, &self.project.parts[part].extension, is_compiled)?
+                }
+                None => layout.add_other(file)?,
+            }
+        }
+
+        let own = layout.sources[0].clone();
+        let main = match driver {
+            Some(driver) => layout.add_driver(driver)?,
+            None => own,
+        };
+        Ok(layout.finish(main))
+    }
+}

@@ -1,0 +1,240 @@
+//! Puts the files of a program of several in their places, as its compiler needs them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use tribunal_base::error::Result;
+use tribunal_base::files;
+
+use super::own_main::Disarming;
+use super::source::SourceFile;
+use super::unit::{CompileUnit, prepared};
+use super::{Driver, Language, java, native, without_comments};
+
+/// A program's files as they are being put in their places.
+pub struct Layout<'a> {
+    language: &'a Language,
+    files: BTreeMap<PathBuf, Vec<u8>>,
+    /// Those to compile. The first is the submission's main file.
+    pub sources: Vec<PathBuf>,
+    renamed: Option<(String, String)>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(language: &'a Language) -> Self {
+        Self { language, files: BTreeMap::new(), sources: Vec::new(), renamed: None }
+    }
+
+    pub(crate) fn add_code(
+        &mut self,
+        file: &SourceFile,
+        extension: &str,
+        is_compiled: bool,
+    ) -> Result<()> {
+        // A compiler would find a source that was left out, and some know only one letter case.
+        let mut name = file.path().to_owned();
+        if is_compiled && self.language.has_extension(extension) {
+            name.set_extension(extension);
+        }
+        if !is_compiled && self.language.uses("{class}") {
+            return Ok(());
+        }
+
+        if !self.files.contains_key(&name) {
+            self.files.insert(name.clone(), prepared(&file.content, self.language)?);
+            self.sources.extend(is_compiled.then_some(name));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn add_other(&mut self, file: &SourceFile) -> Result<()> {
+        let bytes = file.content.bytes()?;
+        if !native::is_binary_program(&bytes) && files::extension(file.path()) != "class" {
+            self.files.insert(file.path().into(), bytes.into_owned());
+        }
+        Ok(())
+    }
+
+    fn rename(&mut self, at: usize, name: &str) {
+        let new = self.sources[at].with_file_name(name);
+        let old = std::mem::replace(&mut self.sources[at], new.clone());
+        let bytes = self.files.remove(&old).unwrap_or_default();
+        self.files.insert(new, bytes);
+
+        if at == 0 {
+            let own = self.renamed.take().map_or(files::name(&old), |(_, own)| own);
+            self.renamed = Some((name.into(), own));
+        }
+    }
+
+    /// Puts the driver's files beside the submission's main one, and returns the file that starts.
+    pub(crate) fn add_driver(&mut self, driver: &Driver) -> Result<PathBuf> {
+        let own = self.sources[0].clone();
+        let is_replaced = |path: &PathBuf| {
+            let name = files::name(path);
+            *path != own && (driver.has_file(&name) || driver.asks_for(&name))
+        };
+        let replaced: Vec<_> =
+            self.files.keys().filter(|path| is_replaced(path)).cloned().collect();
+        self.files.retain(|path, _| !is_replaced(path));
+        self.sources.retain(|path| !is_replaced(path));
+
+        let spare_name = driver
+            .has_file(&files::name(&own))
+            .then(|| format!("solution.{}", files::extension(&own)));
+        if let Some(name) = driver.submission.clone().or(spare_name) {
+            self.rename(0, &name);
+            self.follow_renaming(&own);
+        }
+
+        let theirs = self.sources.clone();
+        for file in &driver.files {
+            let path = own.with_file_name(&file.name);
+            // Python would import a folder in place of a module of its name.
+            let folder = self.language.is_interpreted().then(|| path.with_extension(""));
+            self.files.retain(|other, _| {
+                folder.as_ref().is_none_or(|it| !other.starts_with(it)) || theirs.contains(other)
+            });
+
+            let extension = files::extension(&path);
+            let is_source = self.language.has_extension(&extension);
+            let bytes = if self.language.is_code(&extension) {
+                prepared(&file.content, self.language)?
+            } else {
+                file.content.bytes()?.into_owned()
+            };
+
+            // The submission may include its own copy of a header by a path.
+            let is_copy = |it: &&PathBuf| {
+                !is_source && files::name(it).eq_ignore_ascii_case(&files::name(&path))
+            };
+            self.files
+                .extend(replaced.iter().filter(is_copy).map(|copy| (copy.clone(), bytes.clone())));
+            self.files.insert(path.clone(), bytes);
+            self.sources.extend(is_source.then_some(path));
+        }
+
+        let Some(start) = &driver.start else { return Ok(theirs[0].clone()) };
+        let start = own.with_file_name(start);
+        let texts: Vec<_> = theirs.iter().map(|path| &self.files[path][..]).collect();
+        let disarming = Disarming::new(self.language, &self.files[&start], &texts);
+        for (number, path) in self.sources.iter().enumerate() {
+            let source = &self.files[path];
+            let changed = if number < theirs.len() {
+                disarming.apply(source, number)
+            } else {
+                disarming.join(source)
+            };
+            self.files.insert(path.clone(), changed);
+        }
+        Ok(start)
+    }
+
+    /// Keeps the submission's other files working now that its main one is no longer at `old`.
+    fn follow_renaming(&mut self, old: &Path) {
+        let new = self.sources[0].clone();
+        let extension = files::extension(old);
+
+        if extension == "rs" {
+            // It is a module now, whose own modules lie in a folder of its name.
+            let modules = self.sources[1..].iter().filter_map(|path| {
+                let within = path.strip_prefix(old.parent()?).ok()?;
+                Some((new.with_extension("").join(within), self.files[path].clone()))
+            });
+            let modules: Vec<_> = modules.collect();
+            self.files.extend(modules);
+        } else if new != old
+            && !self.language.has_extension(&extension)
+            && self.language.headers.contains(&extension)
+        {
+            self.files.insert(old.into(), format!("#include \"{}\"\n", files::name(&new)).into());
+        }
+    }
+
+    /// `javac` insists that a file be named for its public class.
+    fn name_by_classes(&mut self, main: &mut PathBuf) {
+        for at in 0..self.sources.len() {
+            let path = self.sources[at].clone();
+            let class = java::outline(&String::from_utf8_lossy(&self.files[&path])).public_type;
+            let Some(name) = class
+                .filter(|it| it.len() < 200)
+                .map(|it| format!("{it}.{}", files::extension(&path)))
+            else {
+                continue;
+            };
+
+            if !self.files.contains_key(&path.with_file_name(&name)) {
+                self.rename(at, &name);
+                if *main == path {
+                    main.clone_from(&self.sources[at]);
+                }
+            }
+        }
+    }
+
+    /// Stands in for the include path of the submitter's own build.
+    fn include_flags(&self) -> Vec<String> {
+        let is_header = |path: &&PathBuf| self.language.headers.contains(&files::extension(path));
+        let folders = self.files.keys().filter(is_header).flat_map(|path| path.ancestors().skip(1));
+        let folders: BTreeSet<_> =
+            folders.chain([Path::new("")]).map(|folder| Path::new(".").join(folder)).collect();
+
+        let flags = |folder: &PathBuf| {
+            let folder = folder.to_string_lossy().into_owned();
+            self.language.include_flags.iter().map(move |flag| format!("{flag}{folder}"))
+        };
+        folders.iter().flat_map(flags).collect()
+    }
+
+    pub fn finish(mut self, mut main: PathBuf) -> CompileUnit<'a> {
+        let mut class = String::new();
+        if self.language.uses("{class}") {
+            self.name_by_classes(&mut main);
+            let outline = java::outline(&String::from_utf8_lossy(&self.files[&main]));
+            let compact = outline.is_compact.then(|| files::stem(&main));
+            class = outline.main_classes.into_iter().next().or(compact).unwrap_or("Main".into());
+        }
+
+        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.files.keys().for_each(|path| by_name.entry(files::name(path)).or_default().push(path));
+
+        // A source that another includes is compiled as part of that one.
+        let (mut included, mut users) = (BTreeSet::new(), Vec::from_iter(&self.sources));
+        while let Some(user) = users.pop() {
+            for name in included_names(&self.files[user]) {
+                users.extend(by_name.remove(&name).into_iter().flatten());
+                included.insert(name);
+            }
+        }
+        let is_compiled = |path: &&PathBuf| {
+            **path == main
+                || (self.language.has_extension(&files::extension(path))
+                    && !included.contains(&files::name(path)))
+        };
+
+        // The leading folder keeps a name such as `-x.c` or `@x.c` from being a flag.
+        let safe = |path: &PathBuf| Path::new(".").join(path);
+        let compiled: BTreeSet<_> = self.sources.iter().filter(is_compiled).map(safe).collect();
+        let checked = if self.language.is_interpreted() { &self.sources[0] } else { &main };
+
+        CompileUnit {
+            language: self.language,
+            compiled: compiled.into_iter().collect(),
+            flags: self.include_flags(),
+            checked: safe(checked),
+            main: safe(&main),
+            class,
+            renamed: self.renamed,
+            files: self.files,
+        }
+    }
+}
+
+fn included_names(source: &[u8]) -> Vec<String> {
+    let text = without_comments(&String::from_utf8_lossy(source), "c");
+    let includes =
+        text.lines().filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
+    includes
+        .filter_map(|line| Some(files::name(line.split(['"', '<', '>']).nth(1)?.as_ref())))
+        .collect()
+}

@@ -1,0 +1,215 @@
+//! Brings along the headers and modules that a program asks for, from beside it or from libraries.
+//!
+//! They are copied into the [`Source`], so no folder ever becomes readable. Beside a program only
+//! headers and modules are taken, and no name or link leads out of the folder that it was found in.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use tribunal_base::error::{Result, bail};
+use tribunal_base::{archive, files};
+
+use super::imports::{self, Import};
+use super::source::{Form, MAX_SOURCE_SIZE, check_folder_size};
+use super::{Language, Languages, Source, SourceFile, unit};
+
+#[derive(Default)]
+pub struct Lookup<'a> {
+    /// Folders that any file may be included from, with links resolved.
+    pub libraries: Vec<PathBuf>,
+    /// Files that are not to be found, by their real paths.
+    pub is_withheld: Option<&'a dyn Fn(&Path) -> bool>,
+    /// Whether a header beside it is taken if its name occurs anywhere in the text.
+    pub takes_any_mention: bool,
+    /// Every path that was read, or that would have been had it been there.
+    pub tried: Vec<PathBuf>,
+}
+
+/// A folder that files are found in. In the build, all such folders are one.
+#[derive(Clone)]
+struct Root {
+    folder: PathBuf,
+    is_library: bool,
+}
+
+struct Gathering<'a, 'b> {
+    lookup: &'a mut Lookup<'b>,
+    /// The program's own folder, and then the libraries.
+    roots: Vec<Root>,
+    /// Each with the number of its root.
+    files: Vec<(SourceFile, usize)>,
+    /// For each name that is taken, the real file.
+    taken: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(libraries: Vec<PathBuf>, is_withheld: &'a dyn Fn(&Path) -> bool) -> Self {
+        Self { libraries, is_withheld: Some(is_withheld), ..Self::default() }
+    }
+
+    /// For a problem's own program, which may include a file through a macro or as `<testlib.h>`.
+    pub(crate) fn trusting() -> Self {
+        Self { takes_any_mention: true, ..Self::default() }
+    }
+
+    /// `source` was read from `path`.
+    pub fn add_to(
+        &mut self,
+        source: &mut Source,
+        path: &Path,
+        languages: &Languages,
+    ) -> Result<()> {
+        let is_single = matches!(source.form, Form::File { .. });
+        if !is_single && self.libraries.is_empty() {
+            return Ok(());
+        }
+        let chosen = source.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
+
+        let own = files::resolve(if is_single { files::parent(path) } else { path })?;
+        let libraries = self.libraries.iter().map(|it| (it.clone(), true));
+        let roots = [(own.clone(), false)].into_iter().chain(libraries);
+        let given = source.files();
+        let mut gathering = Gathering {
+            roots: roots.map(|(folder, is_library)| Root { folder, is_library }).collect(),
+            taken: given.iter().map(|it| (it.path().into(), own.join(it.path()))).collect(),
+            files: given.into_iter().map(|file| (file.clone(), 0)).collect(),
+            lookup: self,
+        };
+
+        let extensions = gathering.files.iter().map(|(file, _)| files::extension(file.path()));
+        let detected: Vec<_> = extensions.filter_map(|it| languages.by_extension(&it)).collect();
+        let Some(language) = chosen.unwrap_or(detected.first().copied()) else { return Ok(()) };
+
+        let mut next = 0;
+        while next < gathering.files.len() {
+            gathering.follow(next, language, is_single)?;
+            next += 1;
+
+            let size = gathering.files[1..].iter().map(|(file, _)| file.content.len).sum();
+            check_folder_size(&format!("what {} includes", source.name), next, size)?;
+        }
+
+        let mut all: Vec<_> = gathering.files.into_iter().map(|(file, _)| file).collect();
+        source.form = if is_single {
+            Form::File { file: all.remove(0), headers: all }
+        } else {
+            Form::Folder(all)
+        };
+        Ok(())
+    }
+}
+
+impl Gathering<'_, '_> {
+    /// Takes what file number `at` asks for.
+    fn follow(&mut self, at: usize, language: &Language, is_single: bool) -> Result<()> {
+        let (file, root) = self.files[at].clone();
+        if file.content.len > MAX_SOURCE_SIZE {
+            return Ok(());
+        }
+        let text = unit::prepared(&file.content, language)?;
+
+        let mut wanted = imports::find(&text, file.path(), is_single && at == 0, language);
+        if self.lookup.takes_any_mention {
+            wanted.extend(self.mentioned(&text, language));
+        }
+
+        let mut respelled = Vec::new();
+        for import in wanted {
+            for path in &import.paths {
+                let found =
+                    self.find(path, (files::parent(file.path()), root), &import, language)?;
+                respelled.extend(import.spelled_at.clone().zip(found));
+            }
+        }
+
+        // A path that leads out of its folder means nothing in the build.
+        respelled.sort_by_key(|(span, _)| span.start);
+        if !respelled.is_empty() {
+            let (mut changed, mut done) = (Vec::new(), 0);
+            for (span, name) in respelled {
+                if span.start < done {
+                    continue;
+                }
+                changed.extend(
+                    text[done..span.start].iter().chain(name.as_os_str().as_encoded_bytes()),
+                );
+                done = span.end;
+            }
+            changed.extend(&text[done..]);
+            self.files[at].0.content = changed.into();
+        }
+        Ok(())
+    }
+
+    fn mentioned(&self, text: &[u8], language: &Language) -> Vec<Import> {
+        let mut beside = files::children(&self.roots[0].folder);
+        beside.retain(|path| {
+            language.headers.contains(&files::extension(path))
+                && memchr::memmem::find(text, files::stem(path).as_bytes()).is_some()
+        });
+        let paths = beside.iter().map(|path| files::name(path).into()).collect();
+        vec![Import { paths, is_of_library: false, spelled_at: None }]
+    }
+
+    /// Looks beside the file that asks, and then at the top of each root. Returns the name that the
+    /// file now has, if `path` would not lead to it.
+    fn find(
+        &mut self,
+        path: &Path,
+        (folder, root): (&Path, usize),
+        import: &Import,
+        language: &Language,
+    ) -> Result<Option<PathBuf>> {
+        let tops = (0..self.roots.len()).map(|root| (path.to_owned(), root));
+        for (name, root) in [(folder.join(path), root)].into_iter().chain(tops) {
+            let Root { folder, is_library } = self.roots[root].clone();
+            let is_code = language.headers.contains(&files::extension(&name))
+                || ((language.uses("{class}") || language.imports_at_run_time)
+                    && language.is_code(&files::extension(&name)));
+            let inside = archive::inside(&name);
+            if !is_library && inside.is_some() && (import.is_of_library || !is_code) {
+                continue;
+            }
+
+            let place = folder.join(&name);
+            self.lookup.tried.push(place.clone());
+            let Some(real) = place.canonicalize().ok().filter(|it| it.is_file()) else { continue };
+            if self.lookup.is_withheld.is_some_and(|is_withheld| is_withheld(&real)) {
+                continue;
+            }
+
+            let in_library = self.roots.iter().enumerate().skip(1).find_map(|(at, library)| {
+                Some((real.strip_prefix(&library.folder).ok()?.to_owned(), at))
+            });
+            match (inside, in_library) {
+                (Some(name), other) if real.starts_with(&folder) || other.is_some() => {
+                    return self.take(name, real, root).map(|()| None);
+                }
+                (None, Some((name, root))) if import.spelled_at.is_some() => {
+                    return self.take(name.clone(), real, root).map(|()| Some(name));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn take(&mut self, name: PathBuf, real: PathBuf, root: usize) -> Result<()> {
+        match self.taken.get(&name) {
+            Some(known) if known.canonicalize().is_ok_and(|known| known != real) => bail!(
+                NotAProgram,
+                "both {} and {} are included as {}; rename one",
+                known.display(),
+                real.display(),
+                name.display()
+            ),
+            Some(_) => {}
+            None => {
+                self.files
+                    .push((SourceFile::new(&name, files::read(&real, MAX_SOURCE_SIZE)?), root));
+                self.taken.insert(name, real);
+            }
+        }
+        Ok(())
+    }
+}

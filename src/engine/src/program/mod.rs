@@ -1,0 +1,168 @@
+//! Turns what somebody wrote into something that runs.
+//!
+//! A [`Source`] is a file, a folder or a command, as plain data. The [`Builder`] settles its
+//! [`Language`] and compiles it in the sandbox, once for each content, into a [`Program`]. A
+//! [`Runner`] runs that in a warm sandbox. A compile error is a value, since it is a verdict.
+
+mod builder;
+mod class_archive;
+mod clues;
+mod compile;
+mod compiler_message;
+mod driver;
+mod executable;
+mod folder;
+mod homebrew;
+mod imports;
+mod java;
+mod language;
+mod layout;
+mod libraries;
+mod local_files;
+mod names;
+mod native;
+mod own_main;
+mod precompiled;
+mod prelude;
+pub mod project;
+mod runner;
+pub mod scripted;
+mod self_test;
+mod shell;
+mod shortcut;
+mod source;
+mod template;
+mod text;
+mod toolchain;
+mod unit;
+mod whole;
+pub mod wrapping;
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+pub use builder::Builder;
+pub use clues::Clues;
+pub use driver::{Driver, Drivers};
+pub use imports::asks_for;
+pub use language::{Bonus, Language, Languages};
+pub use local_files::Lookup;
+pub use native::is_binary_program;
+pub use runner::Runner;
+pub use source::{Form, Source, SourceFile, check_folder_size, is_build_product};
+pub use text::masked;
+use text::without_comments;
+pub use unit::prepared;
+
+use tribunal_base::cache::Entry;
+use tribunal_base::digest::Digest;
+use tribunal_base::error::Result;
+use tribunal_sandbox::{Command, Limits, Policy};
+
+use names::OwnNames;
+use toolchain::Toolchain;
+
+pub struct Build {
+    pub language: Language,
+    /// The error is the compiler's message.
+    pub program: Result<Program, String>,
+}
+
+#[derive(Clone)]
+pub struct Program {
+    pub language: Language,
+    /// Changes with its content and with its toolchain.
+    pub key: Digest,
+    /// What it was built from. It is read only to explain a failure.
+    source: Option<Source>,
+    clues: Arc<OnceLock<Clues>>,
+    names: OwnNames,
+
+    /// Filled from `values` for each run, since it may depend on the limits.
+    template: Vec<String>,
+    values: template::Values,
+    /// Follow the template as they are.
+    args: Vec<OsString>,
+
+    toolchain: Toolchain,
+    policy: Arc<Policy>,
+    /// Its files in the cache. A command has none.
+    entry: Option<Arc<Entry>>,
+    /// What else of the cache it reads, only to be faster.
+    aid: Option<Arc<Entry>>,
+    /// What its working folder starts with.
+    data: Arc<Vec<SourceFile>>,
+    /// Whether it came as an executable.
+    is_prebuilt: bool,
+}
+
+impl Program {
+    pub fn command(&self, extra_args: &[String], limits: &Limits) -> Command {
+        let search_path = self.toolchain.search_path();
+
+        let mut args = self.values.fill(&self.template, limits.memory);
+        args.extend(self.args.iter().cloned());
+        args.extend(extra_args.iter().map(Into::into));
+        if !args[0].as_encoded_bytes().contains(&b'/')
+            && let Ok(found) = which::which_in(&args[0], Some(&search_path), "/")
+        {
+            args[0] = found.into();
+        }
+
+        let mut env = self.values.fill(&self.language.env, limits.memory);
+        // Runtimes differ in which of two values for one name they take, so only the first is kept.
+        let mut names = HashSet::new();
+        env.retain(|entry| {
+            names.insert(entry.to_string_lossy().split('=').next().map(String::from))
+        });
+        env.push(OsString::from_iter(["PATH=".into(), search_path]));
+        let (links_dev, is_prebuilt) = (self.toolchain.links_dev, self.is_prebuilt);
+        Command { links_dev, is_prebuilt, ..Command::new(args, env, *limits) }
+    }
+
+    /// `entry` is `NAME=value`.
+    pub fn with_env(&self, entry: String) -> Self {
+        let mut program = self.clone();
+        program.language.env.push(entry);
+        program
+    }
+
+    /// Each run's working folder then starts with the files that it would open by name: its shell
+    /// scripts, and those of a folder's files that are not code and are `wanted`.
+    pub(crate) fn with_its_data(
+        self,
+        languages: &Languages,
+        wanted: impl Fn(&Path) -> bool,
+    ) -> Result<Self> {
+        let Some(source) = &self.source else { return Ok(self) };
+        let mut data = source.sourced_files(languages)?;
+        let own = source.files().into_iter().filter(|_| source.is_folder());
+        data.extend(
+            own.filter(|file| scripted::is_data(file, languages) && wanted(file.path())).cloned(),
+        );
+        Ok(Self { data: Arc::new(data), ..self })
+    }
+
+    /// For one that runs as it is, but has a language's limits.
+    fn counted_as(self, language: Option<&Language>) -> Self {
+        Self { language: language.cloned().unwrap_or(self.language), ..self }
+    }
+
+    /// The files that it was built from, under the names that its messages use.
+    pub fn own_files(&self) -> Vec<&SourceFile> {
+        self.source.iter().flat_map(Source::files).collect()
+    }
+
+    fn add_aid(&mut self, aid: Arc<Entry>) {
+        self.values.aid = aid.path().into();
+        self.toolchain.readable.push(aid.path().into());
+        self.aid = Some(aid);
+    }
+
+    pub fn clues(&self) -> &Clues {
+        let find = |source| Clues::of(source, &self.language);
+        self.clues.get_or_init(|| self.source.as_ref().map(find).unwrap_or_default())
+    }
+}

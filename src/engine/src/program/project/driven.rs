@@ -1,0 +1,97 @@
+//! Finds which of a person's files a problem's driver is to call.
+//!
+//! There no file starts a program, so what counts is its name, and whether it defines what the
+//! driver uses.
+
+use tribunal_base::files;
+
+use super::{Belongs, Candidate, Project, Rank};
+use crate::program::{Driver, Drivers};
+
+impl Project<'_> {
+    /// The driver that would start a program of this part.
+    pub(super) fn driver_of<'d>(&self, at: usize, drivers: &'d Drivers) -> Option<&'d Driver> {
+        let (_, driver) = drivers.for_extension(&self.parts[at].extension, self.languages)?;
+        driver.start.is_some().then_some(driver)
+    }
+
+    pub(super) fn driven(&self, drivers: &Drivers, belongs: Belongs) -> Vec<Candidate> {
+        let mut found: Vec<Candidate> = Vec::new();
+        for (at, part) in self.parts.iter().enumerate() {
+            let Some(driver) = self.driver_of(at, drivers) else { continue };
+            let name = files::name(&part.name);
+            let serves = self.serves(at, driver);
+
+            let usual = match driver.has_file(&name) {
+                _ if driver.asks_for(&name) => Rank::Named,
+                true if serves => Rank::Helper,
+                true => Rank::Accessory,
+                false if part.is_header && !driver.asks_for_a_header(self.languages) => continue,
+                false if serves => Rank::Main,
+                false => Rank::Uncalled,
+            };
+            found.push(self.candidate(self.driven_from(at, driver, belongs), usual));
+        }
+
+        // Files that make one program together are one candidate.
+        found.sort_by_key(|it| (it.rank, usize::MAX - it.members.len()));
+        let mut is_taken = vec![false; self.parts.len()];
+        found.retain(|candidate| {
+            let is_new = !is_taken[candidate.entry()];
+            if is_new {
+                candidate.members.iter().for_each(|&at| is_taken[at] = true);
+            }
+            is_new
+        });
+        found
+    }
+
+    /// `entry`, the other files that the driver needs, and all that those use.
+    pub(super) fn driven_from(
+        &self,
+        entry: usize,
+        driver: &Driver,
+        belongs: Belongs,
+    ) -> Vec<usize> {
+        let offered: Vec<_> = driver.wanted_of(&self.parts[entry].defines).collect();
+        let may_join = |at: usize| {
+            let part = &self.parts[at];
+            let name = files::name(&part.name);
+            let is_rival = offered.iter().any(|it| part.defines.contains(*it));
+            let is_replaced = driver.has_file(&name) || driver.asks_for(&name);
+            let is_beside = part.is_header || self.parts[entry].is_header;
+            !is_replaced
+                && (is_beside || !is_rival)
+                && self.parts[entry].builds_with(part)
+                && belongs(at, entry)
+        };
+        let is_needed = |&at: &usize| {
+            let part = &self.parts[at];
+            let is_imported = driver.imports.contains(&files::stem(&part.name));
+            may_join(at)
+                && part.has_a_say()
+                && (is_imported || (part.is_linked() && self.serves(at, driver)))
+        };
+
+        let mut members = self.uses.reached_from(entry, may_join);
+        let mut is_member = vec![false; self.parts.len()];
+        members.iter().for_each(|&at| is_member[at] = true);
+        for other in (0..self.parts.len()).filter(is_needed) {
+            if !is_member[other] {
+                let more = self.uses.reached_from(other, |at| !is_member[at] && may_join(at));
+                more.iter().for_each(|&at| is_member[at] = true);
+                members.extend(more);
+            }
+        }
+        members
+    }
+
+    /// Whether the part defines something that its driver uses.
+    pub fn is_called(&self, at: usize, drivers: &Drivers) -> bool {
+        self.driver_of(at, drivers).is_some_and(|driver| self.serves(at, driver))
+    }
+
+    fn serves(&self, at: usize, driver: &Driver) -> bool {
+        driver.wanted_of(&self.parts[at].defines).next().is_some()
+    }
+}

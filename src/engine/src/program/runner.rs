@@ -1,0 +1,137 @@
+//! A program together with its own warm sandbox.
+//!
+//! Every program runs through this, and only with a slot from the scheduler. A run counts only if
+//! the program's files were still as they were built when it ended.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use tribunal_base::error::{Result, bail, ensure};
+use tribunal_base::scheduler::Slot;
+use tribunal_sandbox::{
+    Blob, Channel, Command, Disturbance, Finished, Limits, Live, Pages, Sandbox,
+    out_of_memory_kills,
+};
+
+use super::Program;
+
+const MAX_RUNS: usize = 8;
+
+pub struct Runner {
+    pub program: Program,
+    pub limits: Limits,
+    /// The files that the next run is to write, which none of its own files may stand in for.
+    pub outputs: Vec<String>,
+    /// Started at first use, and again after a failure.
+    sandbox: Option<Sandbox>,
+    live: Option<Arc<Live>>,
+}
+
+impl Runner {
+    pub fn new(program: &Program, limits: Limits) -> Self {
+        Self { program: program.clone(), limits, outputs: Vec::new(), sandbox: None, live: None }
+    }
+
+    /// What has been shown or typed cannot be taken back, so such a run is never repeated.
+    pub fn show_to(&mut self, Live { listener, feed }: Live) {
+        let names = self.program.names.clone();
+        let listener = Arc::new(move |channel, said: &[u8]| match channel {
+            Channel::Errors => listener(channel, &names.restore(said)),
+            Channel::Output | Channel::Reply => listener(channel, said),
+        });
+        self.live = Some(Arc::new(Live { listener, feed }));
+    }
+
+    pub fn command(&self, args: &[String]) -> Command {
+        self.program.command(args, &self.limits)
+    }
+
+    /// Runs the program on `stdin`, and hands its output to `consume` as it is written.
+    pub fn run<T>(
+        &mut self,
+        slot: &Slot,
+        command: &Command,
+        stdin: &Blob,
+        files: &[(&str, &Blob)],
+        mut consume: impl FnMut(&mut dyn Read) -> Result<T>,
+    ) -> Result<(Finished, T)> {
+        let run = |sandbox: &mut Sandbox| sandbox.run(command, stdin, slot.cancel(), &mut consume);
+        let (finished, value) = self.with_sandbox(slot, files, run)?;
+        Ok((self.with_own_names(finished), value))
+    }
+
+    pub(crate) fn with_own_names(&self, mut finished: Finished) -> Finished {
+        if !finished.stderr.is_empty() {
+            finished.stderr = self.program.names.restore(&finished.stderr);
+        }
+        finished
+    }
+
+    /// Lends the sandbox for a run, with `files` in its working folder. One that was disturbed from
+    /// outside does not count, and is made again.
+    pub(crate) fn with_sandbox<T>(
+        &mut self,
+        slot: &Slot,
+        files: &[(&str, &Blob)],
+        mut run: impl FnMut(&mut Sandbox) -> Result<T>,
+    ) -> Result<T> {
+        // The kernel's count of its own kills, once there is cause to watch it.
+        let mut kills_before = None;
+        let mut pages = if self.live.is_some() { Pages::Small } else { Pages::Any };
+
+        for _ in 0..MAX_RUNS {
+            let sandbox = self.prepare(files, pages);
+            let ran = sandbox.and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
+            slot.cancel().check()?;
+            for entry in self.program.entry.iter().chain(&self.program.aid) {
+                entry.check()?;
+            }
+
+            let (value, sandbox) = ran?;
+            let disturbance =
+                self.sandbox.insert(sandbox).disturbance().filter(|_| self.live.is_none());
+            match (disturbance, kills_before) {
+                (None, _) => return Ok(value),
+                (Some(Disturbance::Paused | Disturbance::FileReplaced), _) => {}
+                (Some(Disturbance::Padded), _) => pages = Pages::Small,
+                (Some(Disturbance::Killed), None) => kills_before = Some(out_of_memory_kills()),
+                (Some(Disturbance::Killed), Some(before)) => {
+                    ensure!(
+                        out_of_memory_kills() == before,
+                        Machine,
+                        "the machine ran out of memory"
+                    );
+                    return Ok(value);
+                }
+            }
+            tracing::warn!(?disturbance, "running again");
+        }
+        bail!(
+            Machine,
+            "in each of {MAX_RUNS} runs the grader was paused, or a file that the program may read was replaced"
+        )
+    }
+
+    fn prepare(&mut self, files: &[(&str, &Blob)], pages: Pages) -> Result<Sandbox> {
+        let mut sandbox = match self.sandbox.take().filter(|sandbox| sandbox.pages == pages) {
+            Some(sandbox) => sandbox,
+            None => self.program.policy.start(&self.program.toolchain.readable, pages)?,
+        };
+
+        sandbox.live.clone_from(&self.live);
+        let taken =
+            files.iter().map(|(name, _)| *name).chain(self.outputs.iter().map(String::as_str));
+        let taken: Vec<_> = taken.chain(["dev"]).map(Path::new).collect();
+        for file in self.program.data.iter() {
+            let path = file.path();
+            if taken.iter().all(|name| !name.starts_with(path) && !path.starts_with(name)) {
+                sandbox.place(&file.name, &file.content.read(|it| Ok(Blob::copy_of(it)?))?)?;
+            }
+        }
+        for (name, content) in files {
+            sandbox.place(name.as_ref(), content)?;
+        }
+        Ok(sandbox)
+    }
+}

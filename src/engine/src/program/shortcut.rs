@@ -1,0 +1,53 @@
+//! Compiles with a precompiled header or a class archive where there is one.
+//!
+//! A failure that may be the shortcut's own is never believed: the source is compiled again without.
+
+use tribunal_base::error::ensure;
+use tribunal_base::scheduler::Client;
+use tribunal_base::staging::StagedFolder;
+
+use super::compile::Compiled;
+use super::unit::CompileUnit;
+use super::{Builder, compiler_message};
+
+impl Builder {
+    pub(super) fn run_compiler_quickly(
+        &self,
+        unit: &CompileUnit,
+        client: &Client,
+        staged: &StagedFolder,
+    ) -> Compiled<()> {
+        let quick = match self.compile_with_header(unit, client, staged)? {
+            None => self.compile_with_archive(unit, client, staged)?,
+            quick => quick,
+        };
+
+        let plain = || self.run_compiler(unit, client, Some(staged), None);
+        let used_shortcut = quick.is_some();
+        match quick.map_or_else(plain, Ok)? {
+            Err(message) if compiler_message::is_worth_repeating(&message, used_shortcut) => {
+                plain()
+            }
+            compiled => Ok(compiled),
+        }
+    }
+
+    /// One step of making a shortcut: runs `command` among the unit's files, as their compiler.
+    pub(super) fn run_own_step(
+        &self,
+        unit: &CompileUnit,
+        command: Vec<String>,
+        client: &Client,
+        staged: &StagedFolder,
+    ) -> Compiled<()> {
+        let language = &unit.language.compiled_by(command);
+        let unit = CompileUnit { language, ..unit.clone() };
+        let ran = self.run_compiler(&unit, client, Some(staged), None)?;
+
+        // A busy machine says nothing of what the toolchain can do, and must not be remembered.
+        if let Err(message) = &ran {
+            ensure!(!compiler_message::ran_away(message), Machine, "{message}");
+        }
+        Ok(ran)
+    }
+}

@@ -1,0 +1,255 @@
+//! A program as it was handed in, before anything is known of its language.
+//!
+//! It owns its bytes, so what is graded cannot change afterwards. Reading one from disk follows no
+//! link that could lead to an answer, and refuses what is too large before reading it.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tribunal_base::cache::Content;
+use tribunal_base::error::{Error, Result, ensure, fault};
+use tribunal_base::nesting::{DEEPEST_FOLDER, lies_too_deep};
+use tribunal_base::remedy::Remedy;
+use tribunal_base::toml_file::is_default;
+use tribunal_base::units::{GIB, MIB, Size};
+use tribunal_base::{archive, files, text};
+
+use super::{Languages, native};
+
+pub(super) const MAX_SOURCE_SIZE: u64 = 16 * MIB;
+const MAX_EXECUTABLE_SIZE: u64 = GIB;
+const MAX_FOLDER_SIZE: u64 = 64 * MIB;
+const MAX_FOLDER_FILES: usize = 500;
+const MAX_FOLDERS: usize = 1000;
+const BUILD_FOLDERS: [&str; 7] =
+    ["__pycache__", "node_modules", "venv", "target", "build", "out", "cmake-build-debug"];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Source {
+    /// What reports and messages call it.
+    pub name: String,
+    pub form: Form,
+    /// The language's id, where the files are not to decide.
+    pub lang: Option<String>,
+    /// Whether the language's alternatives are tried if it does not compile, as one that was
+    /// written for another judge may need.
+    pub any_dialect: bool,
+    pub args: Vec<String>,
+    /// Whether it is built with its language's checks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub debug: bool,
+    /// In a folder, the file that starts the program or that a driver calls, where that is known.
+    pub entry: Option<OsString>,
+    /// Whether it is a folder whose own `build` and `run` do the work. Only a problem's programs are.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_scripted: bool,
+    /// Whether it is built so that a crash cannot end with the exit code of a verdict.
+    #[serde(skip)]
+    pub is_checker: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Form {
+    File {
+        file: SourceFile,
+        headers: Vec<SourceFile>,
+    },
+    Folder(Vec<SourceFile>),
+    /// Means something only on the machine where it was typed.
+    Command(Vec<OsString>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// Within the submission.
+    pub name: OsString,
+    pub content: Content,
+}
+
+pub fn is_build_product(name: &str) -> bool {
+    BUILD_FOLDERS.contains(&name)
+}
+
+impl SourceFile {
+    pub fn new(name: impl Into<OsString>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), content: bytes.into().into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.name.as_ref()
+    }
+}
+
+impl Source {
+    pub fn new(name: &str, form: Form) -> Self {
+        Self {
+            name: name.into(),
+            form,
+            lang: None,
+            any_dialect: false,
+            args: Vec::new(),
+            debug: false,
+            entry: None,
+            is_scripted: false,
+            is_checker: false,
+        }
+    }
+
+    pub fn file(name: &str, file: SourceFile) -> Self {
+        Self::new(name, Form::File { file, headers: Vec::new() })
+    }
+
+    /// The first of the files is the program.
+    pub fn folder(name: &str, files: Vec<SourceFile>) -> Self {
+        Self {
+            entry: files.first().map(|file| file.name.clone()),
+            ..Self::new(name, Form::Folder(files))
+        }
+    }
+
+    pub fn command(words: Vec<OsString>) -> Self {
+        Self::new(
+            &text::shell_line(words.iter().map(|it| it.to_string_lossy())),
+            Form::Command(words),
+        )
+    }
+
+    /// Reads the file or folder at `path`. A single file comes with nothing beside it.
+    pub fn read(path: &Path, name: &str, languages: &Languages) -> Result<Self> {
+        if !path.exists() {
+            return Err(fault!(Call, "there is no file {name}").with_remedy(Remedy::GiveCommand));
+        }
+        if path.is_dir() {
+            return Ok(Self::new(name, Form::Folder(read_folder(path, name)?)));
+        }
+
+        let len = path.metadata().map_err(files::cannot_read(path))?.len();
+        ensure!(
+            len <= MAX_EXECUTABLE_SIZE,
+            NotAProgram,
+            "{name} is over 1 GiB, the most for a program"
+        );
+        if len > MAX_SOURCE_SIZE {
+            let start = files::start_of(path, 1024);
+            let is_script = native::shebang(&start).is_some()
+                && languages.by_extension(&files::extension(path)).is_none();
+            if !is_script && !native::is_binary_program(&start) {
+                return Err(too_large_for_source(name));
+            }
+        }
+
+        let bytes = files::read(path, MAX_EXECUTABLE_SIZE)?;
+        Ok(Self::file(name, SourceFile::new(path.file_name().unwrap_or_default(), bytes)))
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self.form, Form::Folder(_))
+    }
+
+    pub fn files(&self) -> Vec<&SourceFile> {
+        match &self.form {
+            Form::File { file, headers } => [file].into_iter().chain(headers).collect(),
+            Form::Folder(files) => files.iter().collect(),
+            Form::Command(_) => Vec::new(),
+        }
+    }
+
+    /// The scripts that it may read while it runs, as a shell does with `source`.
+    pub(super) fn sourced_files(&self, languages: &Languages) -> Result<Vec<SourceFile>> {
+        let mut found = Vec::new();
+        for file in self.files().into_iter().skip(usize::from(!self.is_folder())) {
+            let language = languages.by_extension(&files::extension(file.path()));
+            if let Some(language) = language.filter(|language| language.imports_at_run_time) {
+                found.push(SourceFile::new(&file.name, super::prepared(&file.content, language)?));
+            }
+        }
+        Ok(found)
+    }
+
+    /// A command takes no file.
+    pub fn add(&mut self, file: SourceFile) {
+        if let Form::File { headers: files, .. } | Form::Folder(files) = &mut self.form {
+            files.push(file);
+        }
+    }
+
+    pub fn files_mut(&mut self) -> Vec<&mut SourceFile> {
+        match &mut self.form {
+            Form::File { file, headers } => [file].into_iter().chain(headers).collect(),
+            Form::Folder(files) => files.iter_mut().collect(),
+            Form::Command(_) => Vec::new(),
+        }
+    }
+
+    /// Holds a source that came from memory or from another machine to the rules of the disk.
+    pub(super) fn check(&self) -> Result<()> {
+        for file in self.files() {
+            let is_plain =
+                archive::inside(file.path()).is_some_and(|plain| plain.as_os_str() == file.name);
+            ensure!(
+                is_plain && !file.name.is_empty(),
+                NotAProgram,
+                "{} has a file called `{}`; use plain names inside the submission",
+                self.name,
+                text::line(&file.name.to_string_lossy())
+            );
+            ensure!(
+                !lies_too_deep(file.path()),
+                NotAProgram,
+                "{} has folders over {DEEPEST_FOLDER} deep; move their files up",
+                self.name
+            );
+        }
+
+        if let Form::Folder(files) = &self.form {
+            let size = files.iter().map(|file| file.content.len).sum();
+            check_folder_size(&self.name, files.len(), size)?;
+
+            let folders = files.iter().flat_map(|file| file.path().ancestors().skip(1));
+            ensure!(
+                folders.collect::<HashSet<_>>().len() <= MAX_FOLDERS,
+                NotAProgram,
+                "{} holds over {MAX_FOLDERS} folders; keep only the program in it",
+                self.name
+            );
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn too_large_for_source(name: &str) -> Error {
+    fault!(NotAProgram, "{name} is over {}, the most for a source file", Size(MAX_SOURCE_SIZE))
+}
+
+pub fn check_folder_size(name: &str, count: usize, size: u64) -> Result<()> {
+    let remedy = "keep only the program in it";
+    ensure!(
+        count <= MAX_FOLDER_FILES,
+        NotAProgram,
+        "{name} holds over {MAX_FOLDER_FILES} files; {remedy}"
+    );
+    ensure!(
+        size <= MAX_FOLDER_SIZE,
+        NotAProgram,
+        "{name} holds over {}; {remedy}",
+        Size(MAX_FOLDER_SIZE)
+    );
+    Ok(())
+}
+
+/// Links are left out, so that none can lead to an answer.
+fn read_folder(folder: &Path, name: &str) -> Result<Vec<SourceFile>> {
+    let mut entries = files::walk(folder, is_build_product)?;
+    entries.retain(|entry| entry.is_regular);
+
+    let sizes = entries.iter().flat_map(|entry| folder.join(&entry.relative).metadata());
+    check_folder_size(name, entries.len(), sizes.map(|file| file.len()).sum())?;
+
+    let read = |entry: files::Entry| {
+        let bytes = files::read(&folder.join(&entry.relative), MAX_FOLDER_SIZE)?;
+        Ok(SourceFile::new(entry.relative, bytes))
+    };
+    entries.into_iter().map(read).collect()
+}

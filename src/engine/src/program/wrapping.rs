@@ -1,0 +1,98 @@
+//! Makes a scripted program of any other, so that a few lines of shell can translate between one
+//! judge's protocol and another's.
+
+use std::path::Path;
+
+use tribunal_base::error::Result;
+use tribunal_base::files;
+use tribunal_base::text::shell_word;
+
+use super::scripted::{BUILD, BUILDING, RUN, is_data};
+use super::{Languages, Source, SourceFile, java};
+
+/// As `languages.toml` has them for C and C++.
+const USUAL_FLAGS: &str = "-O2 -pthread -DONLINE_JUDGE -I.";
+
+/// The files of a scripted program whose `run` is `body`, in which `program` starts `source`. They
+/// need nothing of Tribunal's. `None` for a language that has no recipe here.
+pub fn wrap(
+    source: &Source,
+    flags: &[String],
+    body: &str,
+    languages: &Languages,
+) -> Result<Option<Vec<SourceFile>>> {
+    let Some((build, start)) = recipe(source, flags, languages)? else { return Ok(None) };
+
+    let inside = |file: &SourceFile| SourceFile {
+        name: Path::new("source").join(file.path()).into(),
+        ..file.clone()
+    };
+    let mut files: Vec<_> = source.files().into_iter().map(inside).collect();
+    files.push(SourceFile::new(BUILD, format!("#!/bin/sh\ncd source || exit\n{build}\n")));
+    files.push(SourceFile::new(
+        RUN,
+        format!(
+            "#!/bin/sh\nhere=${{0%/*}}/source\nprogram() {{ {start} \"$@\"; }}\n\n{}\n",
+            body.trim()
+        ),
+    ));
+
+    // Its data must still be where it starts.
+    files.extend(source.files().into_iter().filter(|it| is_data(it, languages)).cloned());
+    Ok(Some(files))
+}
+
+/// The commands that build it in its folder, and that start it from anywhere.
+fn recipe(
+    source: &Source,
+    flags: &[String],
+    languages: &Languages,
+) -> Result<Option<(String, String)>> {
+    if source.is_scripted {
+        return Ok(Some((BUILDING.into(), r#""$here/run""#.into())));
+    }
+
+    let own = source.files();
+    let detected = own.iter().find_map(|it| languages.by_extension(&files::extension(it.path())));
+    let chosen = source.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
+    let Some(language) = chosen.unwrap_or(detected) else { return Ok(None) };
+
+    let mut sources = own;
+    sources.retain(|it| language.has_extension(&files::extension(it.path())));
+    sources.sort_by_key(|it| {
+        let is_main = files::stem(it.path()).trim_matches('_').eq_ignore_ascii_case("main");
+        source.is_folder().then_some((Some(&it.name) != source.entry.as_ref(), !is_main))
+    });
+    sources.truncate(if source.is_folder() { usize::MAX } else { 1 });
+    let Some(first) = sources.first() else { return Ok(None) };
+
+    let word = |file: &&SourceFile| shell_word(&format!("./{}", file.path().display()));
+    let (main, all) = (word(first), sources.iter().map(word).collect::<Vec<_>>().join(" "));
+    let given = flags.iter().map(|flag| shell_word(flag) + " ").collect::<String>();
+    let dialect = language.flags.join(" ");
+    let native = |build: String| (build, r#""$here/a.out""#.to_owned());
+
+    Ok(Some(match language.extensions[0].as_str() {
+        "c" => native(format!("cc {USUAL_FLAGS} {given}-o a.out {all} -lm")),
+        "cpp" => {
+            let rest = format!("{USUAL_FLAGS} {given}-o a.out {all}");
+            native(format!("c++ {dialect} {rest} 2>/dev/null ||\n  c++ -std=gnu++17 {rest}"))
+        }
+        "rs" => native(format!(
+            "rustc -O {dialect} --crate-name=main --cap-lints=allow -o a.out {main}"
+        )),
+        "pas" => native(format!("fpc -O2 -oa.out {main}")),
+        "java" => {
+            let outline = java::outline(&String::from_utf8_lossy(&first.content.bytes()?));
+            let class = outline.main_classes.into_iter().next().unwrap_or("Main".into());
+            (
+                format!("javac -d . {all}"),
+                format!(r#"java -XX:+UseSerialGC -cp "$here" {}"#, shell_word(&class)),
+            )
+        }
+        _ if language.is_interpreted() => {
+            (String::new(), format!(r#"{} "$here"/{main}"#, language.tool[0]))
+        }
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,238 @@
+//! The reference and the solutions, each in the folder of the verdict that Kattis will give it.
+//!
+//! Kattis stops at the first failure, in its own order of cases, so each is graded here to see which.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::units::milliseconds;
+use tribunal_base::verdict::Verdict;
+use tribunal_base::{files, text};
+use tribunal_engine::judge::{CaseResult, Grade};
+use tribunal_engine::problem::{Case, GroupScore, is_sample};
+use tribunal_engine::program::{Source, SourceFile, asks_for};
+use tribunal_engine::{Job, Options};
+
+use super::data::{Layout, plain};
+use crate::export::Writer;
+
+/// Kattis's code for each language that it has, by our first extension.
+const LANGUAGES: [(&str, &str); 14] = [
+    ("c", "c"),
+    ("cpp", "cpp"),
+    ("cs", "csharp"),
+    ("go", "go"),
+    ("hs", "haskell"),
+    ("java", "java"),
+    ("js", "javascript"),
+    ("kt", "kotlin"),
+    ("ml", "ocaml"),
+    ("pas", "pascal"),
+    ("php", "php"),
+    ("py", "python3"),
+    ("rb", "ruby"),
+    ("rs", "rust"),
+];
+
+fn code_of(writer: &Writer, id: &str) -> Option<&'static str> {
+    let extension = writer.open.engine().languages().by_id(id).ok()??.extensions.first()?;
+    LANGUAGES.iter().find(|it| it.0 == extension).map(|it| it.1)
+}
+
+/// Returns the codes of the languages that have one.
+pub(crate) fn add_drivers(writer: &mut Writer) -> Result<Vec<&'static str>> {
+    let mut codes = Vec::new();
+    for (id, driver) in &writer.open.judge.snapshot.drivers.0 {
+        let Some(code) = code_of(writer, id).filter(|it| !codes.contains(it)) else {
+            writer.left.push(format!("the driver for {id}: Kattis has no such language"));
+            continue;
+        };
+        codes.push(code);
+
+        // Kattis starts the file that is called so.
+        for file in &driver.files {
+            let starts = driver.start.as_deref().is_some_and(|it| file.path() == Path::new(it));
+            let is_renamed =
+                starts && ["python3", "javascript", "ruby", "php", "rust"].contains(&code);
+            let name = if is_renamed {
+                format!("main.{}", files::extension(file.path())).into()
+            } else {
+                file.name.clone()
+            };
+            writer.add_files(format!("include/{code}"), [&SourceFile { name, ..file.clone() }])?;
+        }
+    }
+
+    if !codes.is_empty() {
+        writer.lost.push(
+            "that a submission is renamed for its driver, and may keep a `main` of its own".into(),
+        );
+    }
+    Ok(codes)
+}
+
+pub fn add(
+    writer: &mut Writer,
+    cases: &[Case],
+    layout: &Layout,
+    progress: &dyn Fn(&str),
+) -> Result<()> {
+    let (open, engine) = (writer.open, writer.open.engine());
+    let (problem, languages) = (open.problem, engine.languages());
+    let reference = problem.has_reference().then(|| problem.reference(languages));
+    let solutions = problem.config.solutions.iter().map(|it| problem.source(&it.into(), languages));
+
+    let mut sources = reference.into_iter().chain(solutions).collect::<Result<Vec<_>>>()?;
+    let mut seen = HashSet::new();
+    sources.retain(|it| seen.insert((it.name.clone(), it.args.clone())));
+    let with_args = sources.extract_if(.., |it| !it.args.is_empty()).count();
+    if with_args > 0 {
+        writer.left.push(format!(
+            "{} with arguments, which Kattis gives to none",
+            text::count(with_args, "solution")
+        ));
+    }
+
+    let snapshot = engine.snapshot(problem, cases, open.cancel())?;
+    let mut taken = HashSet::new();
+    for source in sources {
+        progress(&source.name);
+        let job = Job::new(snapshot.clone(), source.clone(), Options::default());
+        let folder = match engine.submit(job, open.cancel()).and_then(|it| it.wait()) {
+            Err(error) if [Fault::MissingTool, Fault::NotAProgram].contains(&error.fault) => {
+                Err(error.to_string())
+            }
+            grade => {
+                let grade = grade?;
+                folder_for(writer, &grade, cases, layout).map(|folder| (folder, grade.language))
+            }
+        };
+
+        match folder {
+            Ok((folder, language)) => add_one(writer, &source, folder, &language, &mut taken)?,
+            Err(reason) => writer.left.push(format!("{}: {reason}", source.name)),
+        }
+    }
+
+    if !writer.staged.path().join("submissions/accepted").exists() {
+        writer.left.push(
+            "an accepted solution, which Kattis demands; add one to submissions/accepted".into(),
+        );
+    }
+    Ok(())
+}
+
+/// The error says why it has none.
+fn folder_for(
+    writer: &Writer,
+    grade: &Grade,
+    cases: &[Case],
+    layout: &Layout,
+) -> Result<&'static str, String> {
+    if code_of(writer, &grade.language).is_none() || grade.verdict == Verdict::CompileError {
+        return Err("Kattis could not build it".into());
+    }
+    let config = &writer.open.problem.config;
+    let limit = milliseconds(config.limits.base().cpu);
+    if grade.cases.iter().any(|it| it.verdict != Verdict::TimeLimit && it.cpu_ms > Some(limit)) {
+        return Err("it needs more time than Kattis gives it".into());
+    }
+
+    let results: HashMap<_, _> = grade.cases.iter().map(|it| (&it.name, it)).collect();
+    let counted = layout.cases.iter().filter(|it| !layout.is_scored || !is_sample(&it.name));
+    let counted: Vec<(_, &CaseResult)> =
+        counted.map(|it| (it.group, results[&cases[it.case].name])).collect();
+    let Some((_, first)) = counted.iter().find(|it| it.1.verdict != Verdict::Accepted) else {
+        return Ok("accepted");
+    };
+
+    // One accepted group makes a scored submission accepted, with part of the points.
+    let is_accepted = |at: usize| {
+        let mut own = counted.iter().filter(|it| it.0 == Some(at)).map(|it| it.1);
+        match layout.groups[at].score {
+            GroupScore::All => own.all(|it| it.verdict == Verdict::Accepted),
+            GroupScore::Lowest => own.all(|it| it.score > 0.0),
+            GroupScore::Proportional => own.any(|it| it.score > 0.0),
+        }
+    };
+    match first.verdict {
+        _ if (0..layout.groups.len()).any(is_accepted) => Ok("partially_accepted"),
+        Verdict::WrongAnswer => Ok("wrong_answer"),
+        Verdict::Presentation if config.checker.is_some() || config.interactor.is_some() => {
+            Ok("wrong_answer")
+        }
+        Verdict::TimeLimit => Ok("time_limit_exceeded"),
+        Verdict::RuntimeError | Verdict::MemoryLimit => Ok("run_time_error"),
+        verdict @ (Verdict::Accepted
+        | Verdict::Presentation
+        | Verdict::OutputLimit
+        | Verdict::CompileError
+        | Verdict::JudgeError
+        | Verdict::Skipped) => Err(format!("Kattis has no folder for {verdict}")),
+    }
+}
+
+fn add_one(
+    writer: &Writer,
+    source: &Source,
+    folder: &str,
+    language: &str,
+    taken: &mut HashSet<String>,
+) -> Result<()> {
+    let languages = writer.open.engine().languages();
+    let language = languages.by_id(language)?;
+    let driver = language.and_then(|it| writer.open.judge.snapshot.drivers.of(it, languages));
+    let wanted = driver.and_then(|it| it.submission.as_ref()).filter(|_| !source.is_folder());
+
+    let mut own: Vec<_> = source.files().into_iter().cloned().collect();
+    // Kattis would compile every source that lies beside it.
+    if !source.is_folder() {
+        let text = own[0].content.bytes()?.into_owned();
+        let is_used = |it: &SourceFile| {
+            let module = format!("mod {};", files::stem(it.path()));
+            files::extension(it.path()) != "rs"
+                || memchr::memmem::find(&text, module.as_bytes()).is_some()
+        };
+        let headers: Vec<_> = own.drain(1..).filter(is_used).collect();
+        own.extend(headers);
+    }
+
+    let stem = plain(&files::stem(source.name.as_ref()));
+    let mut stems =
+        [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+    let extension =
+        if source.is_folder() { String::new() } else { files::extension(own[0].path()) };
+    let free = stems.find(|it| taken.insert(format!("{it}.{extension}"))).expect("endless");
+
+    // A Java file must keep its name, which is its class's.
+    let is_alone = own.len() == 1
+        && !source.is_folder()
+        && wanted.is_none()
+        && (free == stem || extension != "java");
+    if is_alone {
+        return writer
+            .add(format!("submissions/{folder}/{free}.{extension}"), &*own[0].content.bytes()?);
+    }
+
+    let starts_by_name = own.len() > 1
+        && !source.is_folder()
+        && ["py", "rs", "js", "rb", "php"].contains(&&*extension);
+    if let Some(name) = wanted.cloned().or(starts_by_name.then(|| format!("main.{extension}"))) {
+        // A file of that name may have come along only because its stem occurs in the text.
+        if let Some(language) = language
+            && let Some(at) = own.iter().skip(1).position(|it| it.name == *name)
+            && !asks_for(&own[0], name.as_ref(), language)?
+        {
+            own.remove(at + 1);
+        }
+        own[0].name = name.into();
+    }
+    writer.add_files(
+        format!(
+            "submissions/{folder}/{free}{}",
+            if extension.is_empty() { String::new() } else { format!("_{extension}") }
+        ),
+        &own,
+    )
+}

@@ -1,0 +1,191 @@
+//! Writes a problem in another form: a Kattis package, plain pairs, or a folder for students.
+//!
+//! A form fills a `Writer`, and says there what it cannot carry. The result appears whole or not at all.
+
+mod copy;
+mod kattis;
+mod pairs;
+mod student;
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde::Serialize;
+use zip::write::SimpleFileOptions;
+
+pub(crate) use kattis::{MANIFEST, Manifest, ORIGINAL};
+
+use tribunal_base::digest::Digest;
+use tribunal_base::error::{Result, ensure, fault};
+use tribunal_base::remedy::Remedy;
+use tribunal_base::staging::{self, Staged, StagedFolder};
+use tribunal_base::{archive, files};
+use tribunal_engine::OpenProblem;
+use tribunal_engine::problem::{ensure_inside, pictures};
+use tribunal_engine::program::{SourceFile, scripted};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    Kattis,
+    Pairs,
+    Student,
+}
+
+#[derive(Serialize)]
+pub struct Exported {
+    pub problem: String,
+    pub path: String,
+    pub to: Form,
+    pub cases: usize,
+    /// What the form does not carry.
+    pub left: Vec<String>,
+    /// Those of `left` that may change a verdict.
+    pub lost: Vec<String>,
+    /// For students: each file that they get beside the settings, the samples and the statement.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+struct Writer<'a> {
+    open: &'a OpenProblem<'a>,
+    staged: StagedFolder,
+    left: Vec<String>,
+    lost: Vec<String>,
+    files: Vec<String>,
+}
+
+/// `out` becomes a folder, or a zip if its name ends so.
+pub fn export(
+    open: &OpenProblem,
+    form: Form,
+    out: &Path,
+    progress: &dyn Fn(&str),
+) -> Result<Exported> {
+    let taken = || {
+        fault!(Call, "{} exists already; remove it", out.display())
+            .with_remedy(Remedy::ChooseOutputFolder)
+    };
+    if out.symlink_metadata().is_ok() && !fs::read_dir(out).is_ok_and(|mut it| it.next().is_none())
+    {
+        return Err(taken());
+    }
+    let above = std::path::absolute(out)?.ancestors().find_map(|it| it.canonicalize().ok());
+    let is_inside = above.is_some_and(|it| it.starts_with(&open.problem.folder));
+    ensure!(!is_inside, Call, "{} lies inside the problem; name a place outside it", out.display());
+
+    let mut writer = Writer::new(open, files::parent(out))?;
+    let cases = match form {
+        Form::Kattis => kattis::write(&mut writer, &files::stem(out), progress)?,
+        Form::Pairs => pairs::write(&mut writer)?,
+        Form::Student => student::write(&mut writer)?,
+    };
+
+    open.cancel().check()?;
+    if archive::is_named_like_a_zip(out) {
+        staging::create_all(vec![Staged::new(out, writer.zipped()?)?], None)?;
+    } else if !writer.staged.publish(out)? {
+        return Err(taken());
+    }
+
+    Ok(Exported {
+        problem: open.problem.id.clone(),
+        path: out.to_string_lossy().into_owned(),
+        to: form,
+        cases,
+        left: [writer.left, writer.lost.clone()].concat(),
+        lost: writer.lost,
+        files: writer.files,
+    })
+}
+
+impl<'a> Writer<'a> {
+    fn new(open: &'a OpenProblem, parent: &Path) -> Result<Self> {
+        Ok(Self {
+            open,
+            staged: StagedFolder::inside(parent)?,
+            left: Vec::new(),
+            lost: Vec::new(),
+            files: Vec::new(),
+        })
+    }
+
+    /// Programs share headers, so a name may come again.
+    fn add(&self, name: impl AsRef<Path>, content: impl Read) -> Result<()> {
+        self.open.cancel().check()?;
+        if let Ok(earlier) = File::open(self.staged.path().join(&name)) {
+            ensure!(
+                Digest::of_stream(earlier)? == Digest::of_stream(content)?,
+                Problem,
+                "two different files would both become {}; rename one",
+                name.as_ref().display()
+            );
+            return Ok(());
+        }
+
+        let path = self.staged.add(name, content)?;
+        if scripted::is_script(files::name(&path).as_ref()) {
+            fs::set_permissions(&path, Permissions::from_mode(0o755))?;
+        }
+        Ok(())
+    }
+
+    fn add_text(&self, name: impl AsRef<Path>, text: &str) -> Result<()> {
+        self.add(name, text.as_bytes())
+    }
+
+    fn add_files<'f>(
+        &self,
+        folder: impl AsRef<Path>,
+        files: impl IntoIterator<Item = &'f SourceFile>,
+    ) -> Result<()> {
+        files.into_iter().try_for_each(|file| {
+            self.add(folder.as_ref().join(file.path()), &*file.content.bytes()?)
+        })
+    }
+
+    /// Puts those that `text` shows into `folder`.
+    fn add_pictures(&self, text: &str, folder: &str) -> Result<()> {
+        let home = &self.open.problem.folder;
+        for path in pictures::shown_in(text, home).into_iter().filter_map(|it| it.1) {
+            let name = path.strip_prefix(home).ok().and_then(archive::inside);
+            if let Some(name) = name.filter(|_| ensure_inside(&path, home).is_ok()) {
+                self.add(Path::new(folder).join(name), File::open(&path)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Under the names that they have in a problem's folder.
+    fn add_statements(&self) -> Result<()> {
+        for (code, text) in self.open.problem.statements()? {
+            // A program whose folder is the problem's own has brought it already.
+            let name = code.map_or("statement.md".into(), |it| format!("statement.{it}.md"));
+            if !self.staged.path().join(&name).exists() {
+                self.add_text(name, &text)?;
+            }
+            self.add_pictures(&text, "")?;
+        }
+        Ok(())
+    }
+
+    /// All that was added, in a file with no name.
+    fn zipped(&self) -> Result<File> {
+        let mut zip = zip::ZipWriter::new(tempfile::tempfile()?);
+        for entry in files::walk(self.staged.path(), |_| false)? {
+            self.open.cancel().check()?;
+            let mut file = File::open(self.staged.path().join(&entry.relative))?;
+            let options = SimpleFileOptions::default()
+                .unix_permissions(file.metadata()?.permissions().mode());
+
+            zip.start_file(entry.relative.to_string_lossy(), options)?;
+            io::copy(&mut file, &mut zip)?;
+        }
+
+        let mut file = zip.finish()?;
+        file.flush().and_then(|()| file.rewind())?;
+        Ok(file)
+    }
+}

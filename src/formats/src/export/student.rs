@@ -1,0 +1,125 @@
+//! A problem folder for checking one's own work: the samples, and all that judges them.
+//!
+//! It is made of a list of what may be shown, so nothing that is added to a problem later can leak.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::Path;
+
+use tribunal_base::digest::Digest;
+use tribunal_base::error::{Fault, Result, ensure, fault};
+use tribunal_base::{files, text};
+use tribunal_engine::problem::{
+    CONFIG, Case, CaseEntry, Config, OUTPUTS, Problem, ProgramEntry, is_sample,
+};
+use tribunal_engine::program::SourceFile;
+
+use super::Writer;
+
+pub fn write(writer: &mut Writer) -> Result<usize> {
+    let (problem, engine) = (writer.open.problem, writer.open.engine());
+    let (samples, secret): (Vec<_>, Vec<_>) =
+        problem.cases()?.into_iter().partition(|it| is_sample(&it.name));
+    ensure!(
+        !samples.is_empty(),
+        Problem,
+        "{} has no samples, so students could check nothing; add one to tests/sample",
+        problem.id
+    );
+
+    let own = problem.config.clone();
+    let mut config = Config::titled(&own.title);
+    (config.source, config.limits, config.files) = (own.source, own.limits, own.files);
+    (config.compare, config.checker, config.interactor) =
+        (own.compare, own.checker, own.interactor);
+    (config.driver, config.input.shape) = (own.driver, own.input.shape);
+    for case in &samples {
+        config.cases.extend(add_sample(writer, case)?);
+    }
+
+    // A header is taken along wherever its name occurs, and in Rust every source is one.
+    let withheld = secret_programs(writer)?;
+    writer.add_problem(config, &withheld)?;
+    writer.files = handed_out(writer, withheld, &samples, &secret)?;
+
+    let copy = Problem::load(writer.staged.path())?;
+    engine.open(&copy, writer.open.cancel()).map_err(|error| match error.fault == Fault::ProblemProgram {
+        true => fault!(Problem, "its checker or interactor is built from a solution's source, which students must not get; give it code of its own"),
+        false => error,
+    })?;
+
+    writer.left.push(format!(
+        "{}, the reference and every solution",
+        text::count(secret.len(), "secret case")
+    ));
+    Ok(samples.len())
+}
+
+/// The sources of the reference, the solutions, the generators and the validators.
+fn secret_programs(writer: &Writer) -> Result<HashSet<Digest>> {
+    let (problem, languages) = (writer.open.problem, writer.open.engine().languages());
+    let Config { solutions, generate, input, .. } = &problem.config;
+    let entries = solutions.iter().map(ProgramEntry::from).chain(generate.iter().map(Into::into));
+    let entries = entries.chain(input.generator.iter().chain(&input.validator).cloned());
+
+    let mut withheld = HashSet::new();
+    let reference = problem.has_reference().then(|| problem.reference(languages));
+    for source in entries.map(|it| problem.source(&it, languages)).chain(reference) {
+        let source = source?;
+        let is_source =
+            |it: &&SourceFile| languages.by_extension(&files::extension(it.path())).is_some();
+        let own = source.files().into_iter().take(if source.is_folder() { usize::MAX } else { 1 });
+        withheld.extend(own.filter(is_source).map(|it| it.content.digest));
+    }
+    Ok(withheld)
+}
+
+/// The names of what was written beside the samples and the statement. A program's folder or a
+/// driver may have brought a secret along, which is an error.
+fn handed_out(
+    writer: &Writer,
+    mut secrets: HashSet<Digest>,
+    samples: &[Case],
+    secret: &[Case],
+) -> Result<Vec<String>> {
+    let digest = |path: &Path| Digest::of_stream(File::open(path)?);
+    let digests = |cases: &[Case]| -> HashSet<_> {
+        cases.iter().flat_map(|it| [&it.input, &it.answer]).flat_map(|it| digest(it)).collect()
+    };
+    secrets.extend(&digests(secret) - &digests(samples));
+    secrets.remove(&Digest::of(b""));
+
+    let mut names = Vec::new();
+    for entry in files::walk(writer.staged.path(), |_| false)? {
+        let name = entry.relative.to_string_lossy().into_owned();
+        let is_public = name.strip_prefix("tests/").is_some_and(is_sample)
+            || name == CONFIG
+            || name.starts_with("statement.");
+        if !is_public {
+            ensure!(
+                !secrets.contains(&digest(&writer.staged.path().join(&name))?),
+                Problem,
+                "students would get {name}, which is a secret case or a solution's, generator's or validator's source; keep the checker and the drivers apart from those"
+            );
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
+/// Returns the settings that it has of its own.
+fn add_sample(writer: &Writer, case: &Case) -> Result<Option<CaseEntry>> {
+    let (problem, name) = (writer.open.problem, &case.name);
+    problem.check_complete(case)?;
+    writer.add(format!("tests/{name}.in"), File::open(&case.input)?)?;
+    if case.has_answer {
+        writer.add(format!("tests/{name}.out"), File::open(&case.answer)?)?;
+    }
+
+    for file in writer.open.setups.of(name)?.outputs {
+        file.read(|content| writer.add(format!("tests/{name}{OUTPUTS}/{}", file.name), content))?;
+    }
+    let entry = CaseEntry { patterns: Vec::new(), ..problem.entry_for(name) };
+    Ok((entry != CaseEntry::default())
+        .then(|| CaseEntry { patterns: vec![globset::escape(name)], ..entry }))
+}

@@ -1,0 +1,144 @@
+//! Finishes a problem whose inputs were collected for stress testing, and are no judge's cases.
+//!
+//! Nothing vouches for them, so each must be valid, new, and answered by the reference.
+
+use std::collections::{BTreeMap, HashSet};
+
+use tribunal_authoring::author::input_digest;
+use tribunal_base::digest::Digest;
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::text;
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::inputs::{GeneratedCases, Validator, Validators};
+use tribunal_engine::problem::{Case, ProgramEntry};
+use tribunal_engine::{CaseData, CaseRunner, OpenProblem, Options};
+
+use super::incomplete_cases;
+use crate::import::draft::Draft;
+use crate::import::testcase_ac::SEEDED;
+
+const REPEATED: &str = "that another case has already";
+
+impl Draft<'_> {
+    pub(super) fn complete_spare_inputs(&mut self, id: &str) -> Result<()> {
+        if self.config.reference.is_none() {
+            self.config.generate.retain(|entry| !entry.case.starts_with(SEEDED));
+            let problem = self.load(id)?;
+            let incomplete = incomplete_cases(&problem)?;
+            if !incomplete.is_empty() {
+                let lacking = self.drop_unanswered(&problem, incomplete)?;
+                self.left.push(lacking);
+            }
+            return Ok(());
+        }
+
+        let problem = self.load(id)?;
+        let unfit = unfit_cases(&self.engine.open(&problem, self.cancel)?)?;
+        for (reason, cases) in unfit {
+            self.remove_cases(id, &cases)?;
+            // Those that the import itself seeded are not the package's.
+            let own: Vec<_> = cases
+                .iter()
+                .map(|it| it.name.as_str())
+                .filter(|it| !it.starts_with(SEEDED) || reason != REPEATED)
+                .collect();
+            if !own.is_empty() {
+                self.left.push(format!(
+                    "{} {reason}: {}",
+                    text::count(own.len(), "input"),
+                    text::fit(&own.join(", "), 200)
+                ));
+            }
+        }
+
+        let problem = self.load(id)?;
+        let incomplete = incomplete_cases(&problem)?.len();
+        if incomplete > 0 {
+            self.regenerate(&problem, incomplete)?;
+        }
+        if self.lost.is_empty() { self.drop_unproven_labels(id) } else { Ok(()) }
+    }
+
+    /// A solution was rejected on inputs that may not be among these, and accepted on another machine.
+    fn drop_unproven_labels(&mut self, id: &str) -> Result<()> {
+        let problem = self.load(id)?;
+        let open = self.engine.open(&problem, self.cancel)?;
+        let options = Options { fail_fast: true, ..Options::default() };
+
+        for solution in std::mem::take(&mut self.config.solutions) {
+            let (entry, is_correct) =
+                (ProgramEntry::from(&solution), solution.expect == [Verdict::Accepted]);
+            let is_reference = Some(&entry) == self.config.reference.as_ref();
+            let verdict = if is_reference {
+                Some(Verdict::Accepted)
+            } else {
+                self.grade(&open, &entry, options)?.map(|it| it.verdict)
+            };
+
+            match verdict {
+                None => self.left.push(format!("{}: it does not build here", entry.path)),
+                Some(Verdict::Accepted) if !is_correct => {
+                    self.left.push(format!(
+                        "the label of {}: no case here rejects it; `tribunal harden` may find one",
+                        entry.path
+                    ));
+                }
+                Some(verdict @ (Verdict::TimeLimit | Verdict::MemoryLimit)) if is_correct => {
+                    self.left.push(format!(
+                        "the label of {}: it gets {verdict} on this machine",
+                        entry.path
+                    ));
+                }
+                Some(_) => self.config.solutions.push(solution),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The cases with no official answer that cannot be given one, by the reason.
+fn unfit_cases(open: &OpenProblem) -> Result<BTreeMap<String, Vec<Case>>> {
+    let (problem, generators) = (open.problem, GeneratedCases::new(open)?);
+    let (validators, reference) = (Validators::new(open)?, open.build_reference()?);
+    let mut cases = problem.cases()?;
+    cases.sort_by_key(|case| (!case.has_answer, case.name.starts_with(SEEDED)));
+
+    let examine = |(validator, runner): &mut (Validator, CaseRunner),
+                   at: usize|
+     -> Result<Result<Digest, String>> {
+        let case = &cases[at];
+        let input = match generators.make(open, &case.name) {
+            Err(error) if error.fault == Fault::ProblemProgram => {
+                return Ok(Err("whose generator fails".into()));
+            }
+            made => made?.map_or_else(|| problem.read_case_file(&case.input), Ok)?,
+        };
+
+        if !case.has_answer {
+            if validator.inspect(&input, Some(&case.name))?.is_err() {
+                return Ok(Err("that the validator refuses".into()));
+            }
+            let verdict = runner
+                .answer_once(CaseData::new(&case.name, &input, None, &open.setups.of(&case.name)?))?
+                .0
+                .verdict;
+            if verdict != Verdict::Accepted {
+                return Ok(Err(format!("on which the reference gets {verdict}")));
+            }
+        }
+        input_digest(problem, &input).map(Ok)
+    };
+    let workers =
+        open.client().workers(|| (validators.validator(open), open.reference_runner(&reference)));
+
+    let (mut unfit, mut known) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
+    for (case, found) in cases.iter().zip(workers.map(cases.len(), examine)?) {
+        let reason = found.map_or_else(Some, |digest| {
+            (!known.insert(digest) && !case.has_answer).then(|| REPEATED.into())
+        });
+        if let Some(reason) = reason {
+            unfit.entry(reason).or_default().push(case.clone());
+        }
+    }
+    Ok(unfit)
+}

@@ -1,0 +1,75 @@
+//! Says what an import took.
+
+use std::collections::HashSet;
+
+use tribunal_base::error::Result;
+use tribunal_base::text;
+use tribunal_base::units::{Size, Time};
+use tribunal_engine::problem::Problem;
+
+use crate::import::draft::{Draft, Timing};
+
+impl Draft<'_> {
+    pub(super) fn summary(&self, problem: &Problem) -> Result<Vec<String>> {
+        let config = &self.config;
+        let mut took = vec![self.limits_in_words(problem)];
+        if problem.statement(None)?.is_some() {
+            took.push("the statement".into());
+        }
+
+        for (role, path) in [
+            ("checker", config.checker.as_ref().map(|it| &it.path)),
+            ("interactor", config.interactor.as_ref().map(|it| &it.path)),
+            ("reference", config.reference.as_ref().map(|it| &it.path)),
+        ] {
+            if let Some(path) = path {
+                took.push(format!("the {role} {path}"));
+            }
+        }
+
+        if !config.driver.is_empty() {
+            let ids: Vec<_> = config.driver.keys().map(String::as_str).collect();
+            took.push(format!(
+                "drivers for {}; no other language can be submitted",
+                ids.join(", ")
+            ));
+        }
+        for (role, name) in [("input", &config.files.input), ("output", &config.files.output)] {
+            took.extend(name.as_ref().map(|name| format!("{name} in place of standard {role}")));
+        }
+
+        let seeded = config.input.generator.iter().map(|it| &it.path);
+        let generators: HashSet<_> =
+            seeded.chain(config.generate.iter().map(|it| &it.path)).collect();
+        for (count, noun) in [
+            (config.groups.len(), "scored group"),
+            (config.input.validator.len(), "validator"),
+            (generators.len(), "generator"),
+            (config.solutions.len(), "labelled solution"),
+        ] {
+            if count > 0 {
+                took.push(text::count(count, noun));
+            }
+        }
+        Ok(took)
+    }
+
+    fn limits_in_words(&self, problem: &Problem) -> String {
+        let stated = &self.config.limits;
+        let time_origin = match (stated.time, self.timing) {
+            (None, _) => " (the default)".into(),
+            (Some(_), Some(Timing { factor, .. })) => {
+                format!(" ({factor} times the slowest accepted run here, rounded up)")
+            }
+            (Some(_), None) => String::new(),
+        };
+        let memory_origin = if stated.memory.is_none() { " (the default)" } else { "" };
+
+        let limits = problem.config.limits.base();
+        format!(
+            "limits of {}{time_origin} and {}{memory_origin}",
+            Time(limits.cpu),
+            Size(limits.memory)
+        )
+    }
+}

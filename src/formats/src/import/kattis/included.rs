@@ -1,0 +1,78 @@
+//! The files under `include/`, which Kattis puts with every submission. Code becomes a driver, and
+//! data goes into each case's working folder.
+
+use std::path::Path;
+
+use tribunal_base::error::Result;
+use tribunal_base::files;
+use tribunal_engine::problem::CaseEntry;
+use tribunal_engine::program::Language;
+
+use crate::import::draft::Draft;
+
+const DEFAULT: &str = "include/default";
+
+impl<'a> Draft<'a> {
+    /// Ours for one of Kattis's codes.
+    pub(super) fn kattis_language(&self, code: &str) -> Option<&'a Language> {
+        let id = match code {
+            "python3" | "python3numpy" => "python",
+            "cppgmp" => "cpp",
+            "cgmp" => "c",
+            _ => code,
+        };
+        self.engine.languages().by_id(id).ok()?
+    }
+}
+
+pub fn take(draft: &mut Draft, package: &Path) -> Result<()> {
+    for folder in files::children(&package.join("include")) {
+        match draft.kattis_language(&files::name(&folder)) {
+            _ if folder.ends_with(DEFAULT) => take_default(draft, &folder)?,
+            None => draft.leave(&folder, "its language is not in languages.toml"),
+            Some(language) => {
+                let paths = files::children(&folder);
+                draft.driver(language, &paths, None)?;
+                for data in paths
+                    .iter()
+                    .filter(|it| it.is_file() && !language.is_code(&files::extension(it)))
+                {
+                    draft.lose_file(
+                        data,
+                        "it is there when a submission is built, but not when it runs",
+                    );
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn take_default(draft: &mut Draft, folder: &Path) -> Result<()> {
+    // A case with files of its own has these beside them.
+    let own: Vec<_> = draft.config.cases.iter().filter_map(|it| it.files.clone()).collect();
+    for path in draft.files_at(folder)? {
+        if draft.engine.languages().is_code(&files::extension(&path)) {
+            draft.lose_file(
+                &path,
+                "it is not built with submissions; move it to the folder of its language",
+            );
+        }
+        for home in own.iter().map(String::as_str).chain([DEFAULT]) {
+            draft.write(
+                &format!("{home}/{}", path.strip_prefix(folder)?.display()),
+                draft.open(&path)?,
+            )?;
+        }
+    }
+
+    if draft.has_written(DEFAULT) {
+        let everywhere = CaseEntry {
+            patterns: vec!["*".into()],
+            files: Some(DEFAULT.into()),
+            ..CaseEntry::default()
+        };
+        draft.config.cases.insert(0, everywhere);
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! The output validator or the comparison, and the scored groups.
+
+use std::path::{Path, PathBuf};
+
+use tribunal_base::error::{Fault, OrFault, Result, bail};
+use tribunal_base::{files, text};
+use tribunal_engine::compare::Mode;
+use tribunal_engine::problem::{CaseEntry, CheckerEntry, Compare, Protocol, is_within};
+
+use super::data::Folder;
+use super::{Metadata, children_of, scoring};
+use crate::import::account::refuse;
+use crate::import::draft::{Draft, seconds};
+use crate::import::programs::is_header;
+use crate::import::yaml::{amount, words};
+
+pub(crate) const FLAG_KEYS: [&str; 2] = ["output_validator_flags", "output_validator_args"];
+
+pub fn take(draft: &mut Draft, package: &Path, metadata: &Metadata, data: &Folder) -> Result<()> {
+    let shared = data.shared_words(FLAG_KEYS);
+    let args =
+        [words(&metadata.yaml["validator_flags"]), shared.clone().unwrap_or_default()].concat();
+    let validator = validator_in(draft, package, metadata)?;
+
+    // A header that many problems share has a function for points, which few of them call.
+    let calls = Protocol::Kattis.words_for_points();
+    let is_said = validator.as_ref().map(|it| draft.mentions(it, calls)).transpose()?;
+    let gives_points = metadata.is("score") || (!metadata.is_legacy && is_said == Some(true));
+    let maxima = match metadata.is("scoring") {
+        true => scoring::take_groups(draft, data, metadata.is_legacy, gives_points)?,
+        false => Vec::new(),
+    };
+
+    let Some(validator) = validator else {
+        if shared.is_none() {
+            return refuse("flags for the default output validator that differ between cases");
+        }
+        draft.config.compare = Some(default_validator(&args)?);
+        return Ok(());
+    };
+
+    let checker = CheckerEntry {
+        args,
+        time: seconds(amount(&metadata.yaml["limits"]["validation_time"])?)?,
+        max_points: maxima.iter().map(|it| it.1).reduce(f64::max),
+        ..draft.checker(&validator, Protocol::Kattis)?
+    };
+    for (name, (_, settings)) in data.all_cases() {
+        let own = maxima.iter().find(|it| is_within(name, &it.0)).map(|it| it.1);
+        let checker_args =
+            shared.is_none().then(|| FLAG_KEYS.map(|key| words(&settings[key])).concat());
+        draft.set_up(
+            name,
+            CaseEntry {
+                checker_args,
+                max_points: own.filter(|it| Some(*it) != checker.max_points),
+                ..CaseEntry::default()
+            },
+        );
+    }
+
+    let role = if metadata.is("interactive") {
+        &mut draft.config.interactor
+    } else {
+        &mut draft.config.checker
+    };
+    *role = Some(checker);
+    Ok(())
+}
+
+fn validator_in(draft: &mut Draft, package: &Path, metadata: &Metadata) -> Result<Option<PathBuf>> {
+    let mut validators = children_of(package, &["output_validators"]);
+    validators.retain(|it| !is_header(it) && files::extension(it) != "md");
+
+    // Drafts of the newer format keep the program in a folder inside this one.
+    let single = package.join("output_validator");
+    match &files::children(&single)[..] {
+        [] => {}
+        [only] if only.is_dir() => validators.push(only.clone()),
+        _ => validators.push(single),
+    }
+
+    match &validators[..] {
+        [first, ..] if metadata.is_legacy && !metadata.is("custom") => {
+            draft.lose_file(first, "problem.yaml does not ask for it with `validation: custom`");
+            Ok(None)
+        }
+        [] if !metadata.is("custom") && !metadata.is("interactive") => Ok(None),
+        [] => bail!(Problem, "it needs an output validator and has none; add it"),
+        [only] => Ok(Some(only.clone())),
+        _ => refuse("several output validators"),
+    }
+}
+
+fn default_validator(flags: &[String]) -> Result<Compare> {
+    let mut compare = Compare { mode: Mode::Tokens, ignore_case: true, ..Compare::default() };
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        let mut tolerance = || {
+            let number = flags.next().and_then(|word| word.parse::<f64>().ok());
+            number
+                .map(Some)
+                .or_fault(Fault::Problem, format!("put a number after the validator flag {flag}"))
+        };
+
+        match flag.as_str() {
+            "case_sensitive" => compare.ignore_case = false,
+            "space_change_sensitive" => compare.mode = Mode::Exact,
+            "float_absolute_tolerance" => compare.absolute_tolerance = tolerance()?,
+            "float_relative_tolerance" => compare.relative_tolerance = tolerance()?,
+            "float_tolerance" => {
+                compare.absolute_tolerance = tolerance()?;
+                compare.relative_tolerance = compare.absolute_tolerance;
+            }
+            _ => return refuse(&format!("the unknown validator flag `{}`", text::line(flag))),
+        }
+    }
+    Ok(compare)
+}

@@ -1,0 +1,53 @@
+//! A package that Tribunal exported carries the problem that it was made of. While nobody has changed
+//! the package, that problem is taken, with all that the format has no words for.
+
+use std::path::Path;
+
+use tribunal_base::error::Result;
+use tribunal_base::toml_file::TomlFile;
+use tribunal_engine::problem::{CONFIG, Config};
+
+use crate::export::{MANIFEST, Manifest, ORIGINAL};
+use crate::import::draft::Draft;
+
+/// Returns whether it did.
+pub fn take(draft: &mut Draft, package: &Path) -> Result<bool> {
+    let zip = package.join(ORIGINAL);
+    if !zip.is_file() {
+        return Ok(false);
+    }
+
+    let folder = draft.unpack(&zip)?;
+    let read = |name: &str| {
+        Result::<_>::Ok(TomlFile {
+            path: Path::new(ORIGINAL).join(name),
+            text: draft.text(&folder.join(name))?,
+        })
+    };
+    let (manifest, config): (Manifest, _) = (read(MANIFEST)?.parse()?, read(CONFIG)?);
+    if manifest.digest != Manifest::digest_of(package)? {
+        draft.leave(&zip, "the package has changed since it was exported, so its own rules hold");
+        return Ok(false);
+    }
+
+    let config = Config::parse(&config)?;
+    for path in draft.files_at(&folder)? {
+        let name = path.strip_prefix(&folder)?.to_string_lossy();
+        if ![MANIFEST, CONFIG].contains(&&*name) {
+            draft.write(&name, draft.open(&path)?)?;
+        }
+    }
+
+    draft.keeps_repeats = true;
+    let needs_answers = config.interactor.is_none() || config.checker.is_some();
+    for (case, exported) in &manifest.cases {
+        let [input, answer] = ["in", "ans"].map(|it| draft.named(&format!("data/{exported}.{it}")));
+        let answer =
+            Some(answer?).filter(|it| needs_answers || it.metadata().is_ok_and(|it| it.len() > 0));
+        draft.case(case, &input?, answer.as_deref())?;
+    }
+
+    draft.config = config;
+    draft.settle(package);
+    Ok(true)
+}

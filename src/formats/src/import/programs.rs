@@ -1,0 +1,235 @@
+//! Takes a package's programs, with the headers that they include.
+
+use std::path::{Path, PathBuf};
+
+use tribunal_base::error::{Result, bail};
+use tribunal_base::units::MIB;
+use tribunal_base::verdict::Verdict;
+use tribunal_base::{archive, files};
+use tribunal_engine::problem::{CheckerEntry, DriverEntry, ProgramEntry, Protocol, Solution};
+use tribunal_engine::program::{Language, scripted};
+
+use super::draft::Draft;
+
+pub(crate) const TESTLIB: &str = "testlib.h";
+/// Where packages and archives keep it, in or above a problem's folder.
+const TESTLIB_FOLDERS: [&str; 4] = ["", "files", "common", "third_party/testlib"];
+const PYTHON_MAIN: &str = "__main__.py";
+const SYSTEM_FOLDERS: [&str; 2] = ["/usr/include", "/usr/local/include"];
+
+pub(crate) fn is_header(path: &Path) -> bool {
+    ["h", "hpp", "hh", "hxx", "inc"].contains(&&*files::extension(path))
+}
+
+impl<'a> Draft<'a> {
+    pub(crate) fn language_of(&self, path: &Path) -> Option<&'a Language> {
+        self.engine.languages().by_extension(&files::extension(path))
+    }
+
+    /// Whether a program's own code, and not a header, has one of these words.
+    pub(crate) fn mentions(&self, path: &Path, words: &[&str]) -> Result<bool> {
+        for file in self.files_at(path)?.into_iter().filter(|it| !is_header(it)) {
+            let start = files::start_of(&file, MIB);
+            if words.iter().any(|word| memchr::memmem::find(&start, word.as_bytes()).is_some()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Copies a program. The inner error says why it cannot be run here.
+    pub fn program(&mut self, path: &Path) -> Result<Result<ProgramEntry, &'static str>> {
+        let own = self.files_at(path)?;
+        let is_scripted = [scripted::BUILD, scripted::RUN].iter().any(|it| path.join(it).is_file());
+        if !is_scripted {
+            let source = own.iter().find(|file| self.language_of(file).is_some());
+            let first_line =
+                source.or(own.first()).map_or(Ok(String::new()), |it| self.text(it))?;
+            let first_line = first_line.lines().next().filter(|it| it.starts_with("#!"));
+
+            if first_line.is_some_and(|it| it.contains("python2"))
+                || files::extension(path) == "py2"
+            {
+                return Ok(Err("it is in Python 2"));
+            }
+            if source.is_none() && (first_line.is_none() || path.extension().is_some()) {
+                return Ok(Err("its language is not in languages.toml"));
+            }
+        }
+
+        self.copy(path)?;
+        let mut sources = own;
+        for beside in files::children(files::parent(path)) {
+            // A Python program may import any module beside it.
+            let is_module = files::extension(&beside) == "py"
+                && files::extension(path) == "py"
+                && self.mentions(
+                    path,
+                    &[
+                        &format!("import {}", files::stem(&beside)),
+                        &format!("from {} ", files::stem(&beside)),
+                    ],
+                )?;
+            if (is_header(&beside) || is_module)
+                && beside.is_file()
+                && !self.has_written(&self.relative(&beside))
+            {
+                self.copy(&beside)?;
+                sources.push(beside);
+            }
+        }
+        sources.iter().try_for_each(|source| self.take_includes(source))?;
+
+        let has_module = path.join(PYTHON_MAIN).is_file();
+        let main = is_scripted
+            .then_some(scripted::RUN)
+            .or(has_module.then_some(PYTHON_MAIN))
+            .map(Into::into);
+        Ok(Ok(ProgramEntry { path: self.relative(path), main, ..ProgramEntry::default() }))
+    }
+
+    /// Copies what a C or C++ file includes from elsewhere in the package, or from a library.
+    fn take_includes(&mut self, first: &Path) -> Result<()> {
+        let mut sources = vec![first.to_owned()];
+        while let Some(source) = sources.pop() {
+            if !is_header(&source)
+                && self.language_of(&source).is_none_or(|it| it.include_flags.is_empty())
+            {
+                continue;
+            }
+
+            let text = files::read_text(&source, 64 * MIB)?;
+            let includes = text
+                .lines()
+                .filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
+            for name in includes.filter_map(|line| line.split(['"', '<', '>']).nth(1)) {
+                let beside = files::parent(&source).strip_prefix(&self.package).ok();
+                let beside = beside
+                    .and_then(|it| archive::inside(&it.join(name)))
+                    .map(|it| self.package.join(it));
+
+                match beside.filter(|it| it.is_file()) {
+                    Some(header) if self.has_written(&self.relative(&header)) => {}
+                    Some(header) => {
+                        self.copy(&header)?;
+                        sources.push(header);
+                    }
+                    None => sources.extend(self.take_from_library(name)?),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a header at the top of the problem, where all its programs find it. Returns it if it is new.
+    pub(crate) fn take_from_library(&mut self, name: &str) -> Result<Option<PathBuf>> {
+        if name.contains('/') || !is_header(name.as_ref()) || self.has_written(name) {
+            return Ok(None);
+        }
+
+        let above =
+            self.package.ancestors().chain(self.named.ancestors()).filter(|_| name == TESTLIB);
+        let folders = above.flat_map(|above| TESTLIB_FOLDERS.map(|it| above.join(it)));
+        let mut places = self.libraries.iter().cloned().chain(folders).map(|it| it.join(name));
+        let Some(header) = places.find(|it| it.symlink_metadata().is_ok_and(|it| it.is_file()))
+        else {
+            return Ok(None);
+        };
+
+        self.settle(&header);
+        self.write(name, files::open(&header, 16 * MIB)?)?;
+        Ok(Some(header))
+    }
+
+    /// A program that the problem can do without.
+    pub(crate) fn optional_program(&mut self, path: &Path) -> Result<Option<ProgramEntry>> {
+        let copied = self.program(path)?;
+        if let Err(reason) = copied {
+            self.leave(path, reason);
+        }
+        Ok(copied.ok())
+    }
+
+    /// A program without which the import fails. `job` is what it does, as in "judges the answers".
+    pub(crate) fn needed_program(&mut self, path: &Path, job: &str) -> Result<ProgramEntry> {
+        let name = self.relative(path);
+        let program = match self.program(path)? {
+            Ok(program) => program,
+            Err(reason) => bail!(Problem, "{name} {job}, but {reason}; port it"),
+        };
+
+        let near = [path, files::parent(path)].map(|it| it.join(TESTLIB));
+        let system = SYSTEM_FOLDERS.map(|it| Path::new(it).join(TESTLIB));
+        let is_there =
+            self.has_written(TESTLIB) || near.iter().chain(&system).any(|it| it.exists());
+        if !is_there && self.mentions(path, &["\"testlib.h\"", "<testlib.h>"])? {
+            bail!(
+                Problem,
+                "{name} {job}, and needs {TESTLIB}, which was not found; put that beside or above the package"
+            );
+        }
+        Ok(program)
+    }
+
+    pub(crate) fn add_accepted(&mut self, program: ProgramEntry) {
+        self.config.solutions.push(Solution { expect: vec![Verdict::Accepted], ..program.into() });
+    }
+
+    /// A checker or an interactor.
+    pub fn checker(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
+        Ok(CheckerEntry { protocol, ..self.needed_program(path, "judges the answers")?.into() })
+    }
+
+    /// Whether a testlib checker can report a number of points.
+    pub(crate) fn gives_points(&self, checker: &Path) -> Result<bool> {
+        self.mentions(checker, Protocol::Testlib.words_for_points())
+    }
+
+    /// Makes drivers of files that are compiled with each submission: one for each language among them.
+    /// Where a driver imports the submission, `stem` is the name that it does so by.
+    pub fn drivers(&mut self, paths: &[PathBuf], stem: &str) -> Result<()> {
+        let mut languages: Vec<_> = paths.iter().filter_map(|it| self.language_of(it)).collect();
+        if languages.is_empty() {
+            languages
+                .extend(["a.c", "a.cpp"].iter().filter_map(|it| self.language_of(it.as_ref())));
+        }
+
+        for language in &languages {
+            let own: Vec<_> = paths
+                .iter()
+                .filter(|it| language.is_code(&files::extension(it)))
+                .cloned()
+                .collect();
+            let is_named = language.include_flags.is_empty() && !language.is_linked();
+            let submission = is_named.then(|| format!("{stem}.{}", language.extensions[0]));
+            if !own.is_empty() {
+                self.driver(language, &own, submission)?;
+            }
+        }
+
+        for path in paths {
+            if !languages.iter().any(|it| it.is_code(&files::extension(path))) {
+                self.leave(path, "no language here can be built with it");
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn driver(
+        &mut self,
+        language: &Language,
+        paths: &[PathBuf],
+        submission: Option<String>,
+    ) -> Result<()> {
+        paths.iter().try_for_each(|path| self.copy(path))?;
+
+        let starts = |path: &&PathBuf| {
+            let stem = files::stem(path).trim_matches('_').to_lowercase();
+            ["main", "grader"].contains(&&*stem) && language.has_extension(&files::extension(path))
+        };
+        let main = paths.iter().find(starts).map(|it| files::name(it));
+        let files = paths.iter().map(|it| self.relative(it)).collect();
+        self.config.driver.insert(language.id.clone(), DriverEntry { files, main, submission });
+        Ok(())
+    }
+}

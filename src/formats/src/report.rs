@@ -1,0 +1,81 @@
+//! The text that `import` and `export` print. It names what was left behind as well as what was taken.
+
+use tribunal_base::text;
+use tribunal_report::style::{self, CAUTION, GOOD, STRONG, paint};
+
+use crate::export::{Exported, Form};
+use crate::import::Imported;
+
+pub fn imported(result: &Imported) -> String {
+    let mut shown = format!(
+        "{} {} from the {} {}\n  took {}\n",
+        paint(GOOD.bold(), "imported"),
+        paint(STRONG, text::line(&result.path)),
+        result.format,
+        text::line(&result.from),
+        text::count(result.cases, "case")
+    );
+
+    for part in &result.took {
+        shown += &format!("  took {}\n", text::line(part));
+    }
+    shown += &account(&result.left, &result.lost);
+    for doubt in &result.doubts {
+        shown += &format!("  {} {}\n", paint(CAUTION.bold(), "check"), text::line(doubt));
+    }
+    shown
+}
+
+fn account(left: &[String], lost: &[String]) -> String {
+    let line = |part: &String| {
+        let word = if lost.contains(part) {
+            paint(CAUTION.bold(), "lost")
+        } else {
+            paint(CAUTION, "left")
+        };
+        format!("  {word} {}\n", text::line(part))
+    };
+    left.iter().map(line).collect()
+}
+
+pub fn exported(result: &Exported) -> String {
+    let form = match result.to {
+        Form::Kattis => "a Kattis package",
+        Form::Pairs => "pairs of files",
+        Form::Student => "a folder for students",
+    };
+    let mut shown = format!(
+        "{} {} to {} as {form}\n  took {}\n",
+        paint(GOOD.bold(), "exported"),
+        text::line(&result.problem),
+        paint(STRONG, text::line(&result.path)),
+        text::count(result.cases, "case")
+    );
+
+    shown += &account(&result.left, &result.lost);
+    if !result.files.is_empty() {
+        shown += &format!(
+            "  {} students can read {}\n",
+            paint(CAUTION.bold(), "check"),
+            text::line(&result.files.join(", "))
+        );
+    }
+    if !result.lost.is_empty() {
+        shown += &style::hint("what is lost may change a verdict there");
+    }
+    shown
+}
+
+pub fn summary(imported: &[Imported], packages: usize) -> String {
+    match imported {
+        [] if packages == 1 => String::new(),
+        [] => format!("none of {packages} packages was imported\n"),
+        [only] if packages == 1 => {
+            style::hint(format!("`tribunal verify {}` checks it", only.problem))
+        }
+        _ => format!(
+            "{} of {packages} packages imported; `tribunal verify` checks them\n",
+            imported.len()
+        ),
+    }
+}

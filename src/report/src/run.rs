@@ -1,0 +1,102 @@
+//! How a single run ended, with what it printed.
+
+use serde::Serialize;
+use tribunal_base::text;
+use tribunal_base::verdict::Verdict;
+use tribunal_engine::judge::CaseResult;
+use tribunal_engine::problem::Problem;
+use tribunal_engine::program::Build;
+use tribunal_sandbox::{Channel, Level};
+
+use super::relay::Streams;
+use super::style::{self, FAINT, paint};
+use super::{case, grade, terminal};
+
+pub fn invitation() -> String {
+    format!(
+        "{}\n",
+        paint(FAINT, "Running. Type its input; Ctrl-D ends that, and Ctrl-C the program.")
+    )
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Ran {
+    submission: String,
+    language: String,
+    sandbox: Level,
+    #[serde(flatten)]
+    pub result: CaseResult,
+    pub output: String,
+    pub stderr: String,
+    pub truncated: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialogue: Option<String>,
+    pub compile_message: Option<String>,
+
+    /// What is left of a sanitizer's report that was not shown.
+    #[serde(skip)]
+    calls: String,
+    #[serde(skip)]
+    is_mid_line: bool,
+}
+
+impl Ran {
+    pub fn new(
+        name: &str,
+        build: &Build,
+        sandbox: Level,
+        mut result: CaseResult,
+        streams: Streams,
+    ) -> Self {
+        let stderr = result.evidence.take().map(|it| it.stderr).unwrap_or_default();
+        let is_call = |line: &&str| {
+            line.starts_with("in ") || line.ends_with("allocated:") || *line == "freed:"
+        };
+        let calls = stderr.lines().rev().take_while(is_call).filter(|_| streams.is_in_report);
+        let calls: Vec<_> = calls.collect();
+
+        let dialogue = streams.is_dialogue.then(|| text::from_bytes(&streams.dialogue));
+        let own = dialogue.iter().flat_map(|it| it.split_inclusive('\n'));
+        let own: String = own.filter_map(|line| line.strip_prefix("> ")).collect();
+        Self {
+            submission: name.into(),
+            language: build.language.id.clone(),
+            sandbox,
+            result,
+            output: text::from_bytes(&streams.held[Channel::Output as usize]) + &own,
+            stderr: text::from_bytes(&streams.held[Channel::Errors as usize]),
+            truncated: streams.truncated,
+            dialogue,
+            compile_message: build.program.as_ref().err().cloned(),
+            calls: calls.into_iter().rev().flat_map(|line| [line, "\n"]).collect(),
+            is_mid_line: streams.is_mid_line,
+        }
+    }
+
+    /// What follows the program's own output. `advice` comes before the last line.
+    pub fn text(&self, problem: &Problem, has_answer: bool, advice: &str) -> String {
+        let CaseResult { verdict, message, hint, cpu_ms, memory_kib, .. } = &self.result;
+        let mut shown = String::from(if self.is_mid_line { "\n" } else { "" });
+        shown += &self.compile_message.as_deref().map(grade::compiler_message).unwrap_or_default();
+
+        for line in message.iter().flat_map(|it| it.lines()) {
+            shown += &format!("{}\n", text::line(line));
+        }
+        if self.calls.lines().count() > 1 {
+            shown += &case::start_of(&self.calls, 12, false, terminal::columns());
+        }
+        for hint in hint.iter().flat_map(|it| it.lines()) {
+            shown += &style::hint(hint);
+        }
+
+        let is_judged = *verdict != Verdict::Accepted || problem.config.interactor.is_some();
+        let mut facts = vec![match self.result.exit_code.filter(|_| !is_judged) {
+            Some(code) => format!("exited with code {code}"),
+            None => paint(style::of(*verdict), format!("{verdict} {}", verdict.meaning())),
+        }];
+        facts.extend(cpu_ms.map(grade::time).into_iter().chain(memory_kib.map(grade::memory)));
+        facts.extend((has_answer && !is_judged).then(|| "the output was not compared".into()));
+        format!("{shown}{advice}{} · sandbox: {}\n", facts.join(" · "), self.sandbox)
+    }
+}

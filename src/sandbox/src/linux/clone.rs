@@ -1,0 +1,40 @@
+//! The two ways in which the helper makes a process.
+//!
+//! Both are sound only while the helper has one thread.
+
+use std::ffi::c_void;
+use std::io;
+
+use rustix::process::Pid;
+
+const STACK_SIZE: usize = 512 << 10;
+
+/// Forks into the namespaces named by `flags`. Returns the child's id in the parent.
+pub(crate) fn fork(flags: i32) -> io::Result<Option<Pid>> {
+    // SAFETY: with no stack and no shared memory this is `fork`. The process has one thread, so
+    // the child inherits no lock that is held.
+    match unsafe { libc::syscall(libc::SYS_clone, flags | libc::SIGCHLD, 0, 0, 0, 0) } {
+        -1 => Err(io::Error::last_os_error()),
+        pid => Ok(Pid::from_raw(pid as i32)),
+    }
+}
+
+/// Runs `body` in a child that shares this memory, while the caller is suspended until the child
+/// exits or executes a program. Nothing is copied, so it is much cheaper than a fork.
+pub(crate) fn vfork(flags: i32, mut body: &mut dyn FnMut()) -> io::Result<Pid> {
+    extern "C" fn start(body: *mut c_void) -> i32 {
+        // SAFETY: this is the pointer passed below, whose owner is suspended until we are done.
+        unsafe { (*body.cast::<&mut dyn FnMut()>())() };
+        0
+    }
+
+    // Large enough for the allocator to map it apart, and touched only as far as it is used.
+    let mut stack = Vec::<u128>::with_capacity(STACK_SIZE / 16);
+    let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
+
+    let flags = flags | libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the child has its own aligned stack, which outlives it. CLONE_VFORK suspends this
+    // process's only thread meanwhile, so the heap and thread-locals have one user at a time.
+    let pid = unsafe { libc::clone(start, top.cast(), flags, (&raw mut body).cast()) };
+    Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)
+}

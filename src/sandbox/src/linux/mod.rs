@@ -1,0 +1,109 @@
+//! Isolation and measuring on Linux.
+//!
+//! The rest of the sandbox sees this as `os`, so `portable.rs` must offer every name that is
+//! exported here.
+
+mod clone;
+mod hidden_usage;
+mod jail;
+mod landlock;
+mod meter;
+mod namespaces;
+mod notifications;
+mod processor;
+mod procfs;
+mod root;
+mod seccomp;
+mod syscall_rules;
+mod task_clock;
+mod view;
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use rustix::fs::{MemfdFlags, Mode, SealFlags};
+
+pub(crate) use jail::Jail;
+pub(crate) use meter::Meter;
+pub(crate) use notifications::Notifications;
+pub(crate) use processor::{CpuPin, pin_to};
+
+use super::Level;
+
+pub(crate) const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+pub(crate) const WAIT_FOR_ALL: i32 = libc::__WALL;
+pub(crate) const BAD_LOADER: i32 = libc::ELIBBAD;
+pub(crate) const MAXRSS_UNIT: u64 = 1024;
+pub(crate) const MAX_STACK: u64 = 16 << 30;
+const READ_ONLY: u32 = 0o444;
+
+/// This path works even after the file is replaced by an upgrade.
+pub fn own_executable() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+/// How many processes the kernel has killed for want of memory, since it started.
+pub fn out_of_memory_kills() -> u64 {
+    let counters = procfs::read("/proc/vmstat").unwrap_or_default();
+    counters.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
+}
+
+pub fn physical_memory() -> u64 {
+    let info = rustix::system::sysinfo();
+    info.totalram as u64 * u64::from(info.mem_unit)
+}
+
+pub(crate) fn nameless_file() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("input", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?.into())
+}
+
+pub(crate) fn seal(file: &File) -> io::Result<()> {
+    let all = SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL;
+    rustix::fs::fchmod(file, Mode::from_raw_mode(READ_ONLY))?;
+    Ok(rustix::fs::fcntl_add_seals(file, all)?)
+}
+
+pub(crate) fn reopen(file: &File) -> io::Result<File> {
+    // An earlier program may have changed the mode of the copy that it was given.
+    if file.metadata()?.mode() & 0o7777 != READ_ONLY {
+        rustix::fs::fchmod(file, Mode::from_raw_mode(READ_ONLY))?;
+    }
+    File::open(format!("{OWN_DESCRIPTORS}/{}", file.as_raw_fd()))
+}
+
+pub(crate) fn share_pipe(pipe: &PipeWriter) {
+    let _ = rustix::fs::fchmod(pipe, Mode::from_raw_mode(0o666));
+}
+
+/// Fewer wake-ups for a large output. Refusal costs only speed.
+pub(crate) fn widen_pipe(pipe: &PipeReader) {
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 1 << 20);
+}
+
+pub fn gaps(level: Level) -> Vec<&'static str> {
+    let mut gaps = Vec::new();
+    if level != Level::None {
+        gaps.push(
+            "a program cannot make a named socket, which parts of Python's multiprocessing need",
+        );
+    }
+    if level == Level::Landlock {
+        gaps.extend([
+            "a program can learn whether a path exists, and its size, though not its content",
+            "the caps on processes and on files are polled, so they can be passed for a moment",
+            "/tmp and /dev/shm are closed: programs must use TMPDIR or tmpfile(), and POSIX semaphores fail",
+            "a program's children cannot read /proc/self, or form a process group of their own",
+            "if the helper process itself is killed, a program's children live on until their CPU limit",
+        ]);
+    }
+    if !task_clock::is_permitted() {
+        gaps.push(
+            "perf events are refused, so children that live under 5 ms and are never waited for \
+             can escape the CPU total; the wall limit still holds",
+        );
+    }
+    gaps
+}

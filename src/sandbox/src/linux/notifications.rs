@@ -1,0 +1,117 @@
+//! Wakes the supervisor when the program ends, and answers the calls that seccomp passes on.
+//!
+//! An answer rests on the call's registers alone, never on memory that the program could change
+//! meanwhile.
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{Pid, PidfdFlags, getpgid, pidfd_open};
+
+use super::landlock::Confinement;
+
+/// The calls whose first argument is whom to signal.
+pub(super) const SIGNAL_CALLS: [libc::c_long; 5] = [
+    libc::SYS_kill,
+    libc::SYS_tkill,
+    libc::SYS_tgkill,
+    libc::SYS_rt_sigqueueinfo,
+    libc::SYS_rt_tgsigqueueinfo,
+];
+
+pub(crate) struct Notifications {
+    main: Pid,
+    /// Without it the end is noticed at the next sample.
+    ended: Option<OwnedFd>,
+    confinement: Option<Confinement>,
+    tmp: PathBuf,
+}
+
+impl Notifications {
+    pub fn new(main: Pid, confinement: Option<Confinement>, tmp: PathBuf) -> Self {
+        Self { main, ended: pidfd_open(main, PidfdFlags::empty()).ok(), confinement, tmp }
+    }
+
+    fn listener(&self) -> Option<&OwnedFd> {
+        self.confinement.as_ref()?.listener.as_ref()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.ended.iter().chain(self.listener()).map(AsFd::as_fd)
+    }
+
+    pub(crate) fn lost_a_file(&self) -> bool {
+        self.confinement.as_ref().is_some_and(Confinement::lost_a_file)
+    }
+
+    /// Answers one waiting call, if there is one.
+    pub(crate) fn answer_pending(&self) {
+        let Some(listener) = self.listener() else { return };
+        let Some(call) = receive_call(listener) else { return };
+
+        let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
+        let answer = if SIGNAL_CALLS.contains(&call.data.nr.into()) {
+            // The target is in a register, so it cannot change between this check and the call.
+            self.check_target(call.data.args[0] as i32)
+                .map(|()| reply.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32)
+        } else {
+            self.give_temporary_file(listener, call.id).map(|fd| reply.val = fd.into())
+        };
+        if let Err(error) = answer {
+            reply.error = -error.raw_os_error().unwrap_or(libc::EPERM);
+        }
+
+        // SAFETY: the structure is the one that this request reads. It fails if the caller is gone.
+        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
+    }
+
+    fn check_target(&self, target: i32) -> io::Result<()> {
+        let is_ours = match target {
+            1.. => getpgid(Pid::from_raw(target))? == self.main,
+            _ => target == -self.main.as_raw_pid(),
+        };
+        if is_ours { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::EPERM)) }
+    }
+
+    fn give_temporary_file(&self, listener: &OwnedFd, id: u64) -> io::Result<i32> {
+        let file = rustix::fs::open(
+            &self.tmp,
+            OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC,
+            Mode::RUSR | Mode::WUSR,
+        )?;
+
+        let mut request = libc::seccomp_notif_addfd {
+            id,
+            flags: 0,
+            srcfd: file.as_raw_fd() as u32,
+            newfd: 0,
+            newfd_flags: 0,
+        };
+        // SAFETY: the structure is the one that this request reads, and `file` is open.
+        match unsafe {
+            libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request)
+        } {
+            -1 => Err(io::Error::last_os_error()),
+            fd => Ok(fd),
+        }
+    }
+}
+
+/// The next call that awaits an answer. Never blocks.
+fn receive_call(listener: &OwnedFd) -> Option<libc::seccomp_notif> {
+    let mut waiting = [PollFd::new(listener, PollFlags::IN)];
+    poll(&mut waiting, Some(&Timespec::default())).ok()?;
+    if !waiting[0].revents().contains(PollFlags::IN) {
+        return None;
+    }
+
+    // SAFETY: the structure is plain integers, and is the one that this request fills.
+    let (received, call) = unsafe {
+        let mut call: libc::seccomp_notif = std::mem::zeroed();
+        (libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call), call)
+    };
+    (received == 0).then_some(call)
+}

@@ -1,0 +1,51 @@
+//! Keeps the two sides of a dialogue, and its relay, on one processor. They take turns anyway, and
+//! waking another processor for each line would cost a program several times its own CPU time.
+//!
+//! The relay's thread gets its former processors back when the dialogue ends.
+
+use std::sync::Mutex;
+
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+
+/// The processor of each dialogue that is going on.
+static TAKEN: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+/// While it lives, the thread that made it stays on `processor`.
+pub(crate) struct CpuPin {
+    pub processor: usize,
+    allowed: CpuSet,
+}
+
+/// A refusal costs only time.
+pub(crate) fn pin_to(processor: usize) {
+    let mut only = CpuSet::new();
+    only.set(processor);
+    let _ = sched_setaffinity(None, &only);
+}
+
+impl CpuPin {
+    /// The least used, and among those the one that the kernel chose for this thread.
+    pub fn acquire() -> Option<Self> {
+        let allowed = sched_getaffinity(None).ok()?;
+        let current = sched_getcpu();
+
+        let mut taken = TAKEN.lock().ok()?;
+        let cost = |it: &usize| (taken.iter().filter(|other| *other == it).count(), *it != current);
+        let processor = (0..CpuSet::MAX_CPU).filter(|it| allowed.is_set(*it)).min_by_key(cost)?;
+
+        taken.push(processor);
+        pin_to(processor);
+        Some(Self { processor, allowed })
+    }
+}
+
+impl Drop for CpuPin {
+    fn drop(&mut self) {
+        let _ = sched_setaffinity(None, &self.allowed);
+        if let Ok(mut taken) = TAKEN.lock()
+            && let Some(at) = taken.iter().position(|it| *it == self.processor)
+        {
+            taken.swap_remove(at);
+        }
+    }
+}

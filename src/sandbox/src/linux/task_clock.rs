@@ -1,0 +1,101 @@
+//! A perf counter of CPU time that children inherit. It alone sees short-lived children whose
+//! parent ignores `SIGCHLD`. Many systems refuse perf, and then it reads as nothing new.
+//!
+//! No thread may be counted twice: by a counter of its own, and by one that it inherited.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::FromRawFd;
+use std::time::Duration;
+
+use super::procfs;
+use crate::MAX_TASKS;
+
+/// A secret in the unused sixth argument, by which the helper's own `perf_event_open` passes the
+/// seccomp filter that it shares with programs. They can read neither the filter nor the helper.
+#[derive(Clone, Copy)]
+pub struct Key(pub u64);
+
+impl Key {
+    pub fn random() -> io::Result<Self> {
+        let mut bytes = [0; 8];
+        File::open("/dev/urandom")?.read_exact(&mut bytes)?;
+        Ok(Self(u64::from_ne_bytes(bytes)))
+    }
+}
+
+pub(crate) struct TaskClock {
+    before: Duration,
+    counters: Vec<File>,
+}
+
+impl TaskClock {
+    /// Counts on from `before`, over all of the caller's descendants.
+    pub(crate) fn attach(key: Key, before: Duration) -> Self {
+        // The first counter is slow to open, so the tasks are listed only after it.
+        let first = open(0, key);
+        let processes = if first.is_some() { procfs::descendants(MAX_TASKS) } else { Vec::new() };
+
+        // Children before parents: one born meanwhile is counted by inheritance alone.
+        let threads = processes.iter().rev().flat_map(|process| &process.threads);
+        Self { before, counters: threads.filter_map(|&thread| open(thread, key)).collect() }
+    }
+
+    pub fn read(&self) -> Duration {
+        let nanoseconds = self.counters.iter().filter_map(|mut counter| {
+            let mut value = [0; 8];
+            counter.read_exact(&mut value).ok().map(|()| u64::from_ne_bytes(value))
+        });
+        self.before + Duration::from_nanos(nanoseconds.sum())
+    }
+}
+
+pub(crate) fn is_permitted() -> bool {
+    open(0, Key(0)).is_some()
+}
+
+/// The first published size of `perf_event_attr`, from `linux/perf_event.h`.
+#[repr(C)]
+struct Attributes {
+    kind: u32,
+    size: u32,
+    config: u64,
+    sampling: [u64; 3],
+    flags: u64,
+    rest: [u64; 2],
+}
+
+fn open(thread: i32, key: Key) -> Option<File> {
+    const SOFTWARE: u32 = 1;
+    const TASK_CLOCK: u64 = 1;
+    const INHERIT: u64 = 1 << 1;
+    // Ordinary users must ask for this; the task clock counts kernel time regardless.
+    const EXCLUDE_KERNEL: u64 = 1 << 5;
+    const CLOSE_ON_EXEC: libc::c_ulong = 8;
+
+    let size = size_of::<Attributes>() as u32;
+    let flags = INHERIT | EXCLUDE_KERNEL;
+    let attributes = Attributes {
+        kind: SOFTWARE,
+        size,
+        config: TASK_CLOCK,
+        sampling: [0; 3],
+        flags,
+        rest: [0; 2],
+    };
+
+    // SAFETY: the structure is live and states its own size, and a result of 0 or more is a new
+    // descriptor that nothing else owns.
+    unsafe {
+        let fd = libc::syscall(
+            libc::SYS_perf_event_open,
+            &attributes,
+            thread,
+            -1,
+            -1,
+            CLOSE_ON_EXEC,
+            key.0,
+        );
+        (fd >= 0).then(|| File::from_raw_fd(fd as i32))
+    }
+}

@@ -1,0 +1,83 @@
+//! How one grader isolates its programs: the level, and what all of them may and may not read.
+//!
+//! What has once been hidden stays hidden from every sandbox that starts later.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use tribunal_base::error::{Result, ensure};
+use tribunal_base::{files, lock};
+
+use super::{Access, Level, Pages, SYSTEM_PATH, Sandbox};
+
+const BINARY: &str = "tribunal";
+/// A file that is replaced while a sandbox is being set up fails that start, but not the next.
+const STARTS: usize = 4;
+
+pub struct Policy {
+    pub level: Level,
+    access: Mutex<Access>,
+    /// With links resolved.
+    allowed: Vec<PathBuf>,
+}
+
+impl Policy {
+    /// Programs can read the system's folders and `allowed`.
+    pub fn new(level: Level, allowed: &[PathBuf]) -> Result<Self> {
+        let mut access = Access::default();
+        for personal in std::env::home_dir().into_iter().chain([std::env::temp_dir()]) {
+            access.hide(&personal);
+        }
+
+        // The binary holds the built-in problems' answers, and may be installed in a system folder.
+        let installed = SYSTEM_PATH.map(|folder| Path::new(folder).join(BINARY));
+        let on_path = which::which_all(BINARY).into_iter().flatten();
+        for binary in on_path.chain(installed).chain(std::env::current_exe()) {
+            access.hide(&binary);
+        }
+
+        let mut real_paths = Vec::new();
+        for path in allowed {
+            let real = files::resolve(path)?;
+            let is_special = real.starts_with("/proc") || Path::new("/dev").starts_with(&real);
+            ensure!(
+                !is_special,
+                Call,
+                "{} is too wide to let programs read; name the folders that they need",
+                path.display()
+            );
+
+            access.allow_despite_hiding(path);
+            real_paths.push(real);
+        }
+        Ok(Self { level, access: Mutex::new(access), allowed: real_paths })
+    }
+
+    pub fn isolates(&self) -> bool {
+        self.level != Level::None
+    }
+
+    pub fn allowed(&self) -> &[PathBuf] {
+        &self.allowed
+    }
+
+    /// `real` must have its links resolved.
+    pub fn is_allowed(&self, real: &Path) -> bool {
+        self.allowed.iter().any(|allowed| real.starts_with(allowed))
+    }
+
+    /// Keeps programs out of `path`, even below a system folder.
+    pub fn hide(&self, path: &Path) {
+        lock(&self.access).hide(path);
+    }
+
+    /// A sandbox whose programs can also read `readable`.
+    pub fn start(&self, readable: &[PathBuf], pages: Pages) -> Result<Sandbox> {
+        let mut access = lock(&self.access).clone();
+        for path in readable {
+            access.allow(path);
+        }
+        let start = || Sandbox::start(self.level, &access, pages);
+        (1..STARTS).find_map(|_| start().ok()).map_or_else(start, Ok)
+    }
+}

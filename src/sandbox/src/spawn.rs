@@ -1,0 +1,172 @@
+//! The last steps before a program runs: its descriptors, folder, environment and kernel limits.
+//!
+//! All that needs memory is made beforehand, since the new process may share the helper's.
+
+use std::ffi::{CString, OsString, c_char};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_base::units::{GIB, MIB};
+
+use super::scratch::Scratch;
+use super::{Command, Inherited, os};
+
+pub(crate) const MAX_DESCRIPTORS: u64 = 512;
+
+const FIXED_ENVIRONMENT: [&str; 7] = [
+    "LANG=C.UTF-8",
+    "TZ=UTC",
+    "ONLINE_JUDGE=1",
+    // Node stops if the system's file exists and cannot be read.
+    "OPENSSL_CONF=/dev/null",
+    // Python would refuse to print an integer of over 4,300 digits.
+    "PYTHONINTMAXSTRDIGITS=0",
+    // The search for leaks at exit needs `ptrace`, and a leak is no wrong answer.
+    "ASAN_OPTIONS=detect_leaks=0",
+    "LSAN_OPTIONS=detect_leaks=0",
+];
+
+pub(crate) struct Launch {
+    args: Vec<CString>,
+    env: Vec<CString>,
+    stdio: [OwnedFd; 3],
+    folder: PathBuf,
+    processor: Option<usize>,
+    /// Of standard input and the placed files, which a program may map for free.
+    pub input_size: u64,
+    /// Each resource, its limit, and whether the program may raise that again.
+    limits: Vec<(Resource, u64, bool)>,
+}
+
+/// A program that has been started.
+pub struct Started {
+    pub pid: Pid,
+    pub at: Instant,
+    /// CPU time that the process spent on set-up, before it became the program.
+    pub set_up_cpu: Duration,
+    /// Why the kernel refused to execute the file.
+    pub refusal: Option<io::Error>,
+}
+
+impl Launch {
+    pub fn new(
+        command: &Command,
+        stdio: [OwnedFd; 3],
+        scratch: &Scratch,
+        tasks: Option<u64>,
+        placed_size: u64,
+    ) -> Result<Self> {
+        let folders = [("HOME=", scratch.work()), ("TMPDIR=", scratch.tmp())];
+        let folders =
+            folders.map(|(name, path)| OsString::from_iter([name.into(), path.into_os_string()]));
+        let env =
+            command.env.iter().cloned().chain(FIXED_ENVIRONMENT.map(Into::into)).chain(folders);
+        let c_string = |text: OsString| {
+            CString::new(text.into_vec()).or_fault(Fault::Call, "a NUL byte in the command")
+        };
+
+        // Each thread reserves a stack, and several must fit under a limit on reserving.
+        let grantable = os::physical_memory().min(Inherited::now().reservable() / 4);
+        let mut limits = vec![
+            (Resource::Stack, stack_limit(command.limits.memory, grantable), true),
+            (Resource::As, u64::MAX, true),
+            (Resource::Data, u64::MAX, true),
+            // Exactly 1 also stops dumps that are piped to a handler, which 0 does not.
+            (Resource::Core, 1, false),
+            (Resource::Fsize, scratch.capacity, false),
+            (Resource::Nofile, MAX_DESCRIPTORS, false),
+            // Only a backstop: the supervisor stops the run long before.
+            (Resource::Cpu, command.limits.cpu.as_secs() + 2, false),
+        ];
+        limits.push((Resource::Nproc, tasks.unwrap_or(u64::MAX), false));
+
+        Ok(Self {
+            args: command.args.iter().cloned().map(c_string).collect::<Result<_>>()?,
+            env: env.map(c_string).collect::<Result<_>>()?,
+            input_size: placed_size
+                + rustix::fs::fstat(&stdio[0]).map_or(0, |input| input.st_size as u64),
+            stdio,
+            folder: scratch.work(),
+            processor: command.processor,
+            limits,
+        })
+    }
+
+    pub fn program(&self) -> String {
+        self.args[0].to_string_lossy().into_owned()
+    }
+
+    /// Call in the new process.
+    pub fn prepare(&self) -> io::Result<()> {
+        rustix::stdio::dup2_stdin(&self.stdio[0])?;
+        rustix::stdio::dup2_stdout(&self.stdio[1])?;
+        rustix::stdio::dup2_stderr(&self.stdio[2])?;
+        rustix::process::chdir(&self.folder)?;
+
+        if let Some(processor) = self.processor {
+            os::pin_to(processor);
+        }
+        for &(resource, wanted, may_raise) in &self.limits {
+            let ceiling = getrlimit(resource).maximum;
+            let current =
+                Some(wanted.min(ceiling.unwrap_or(u64::MAX))).filter(|it| *it != u64::MAX);
+            let maximum = if may_raise { ceiling } else { current };
+            setrlimit(resource, Rlimit { current, maximum })?;
+        }
+
+        // SAFETY: restoring a default disposition runs no code of ours.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+        Ok(())
+    }
+
+    /// A function that becomes the program, and returns only the reason why it could not. It
+    /// allocates nothing, as memory shared with the helper would leak.
+    pub(crate) fn executor(&self) -> impl Fn() -> io::Error + '_ {
+        let pointers = |strings: &[CString]| -> Vec<*const c_char> {
+            strings.iter().map(|text| text.as_ptr()).chain([std::ptr::null()]).collect()
+        };
+        let (args, env) = (pointers(&self.args), pointers(&self.env));
+
+        move || {
+            // A process that another grader thread is starting may hold the fresh file open.
+            for _ in 0..1000 {
+                // SAFETY: both arrays end in null and point at C strings that `self` keeps alive.
+                unsafe { libc::execve(args[0], args.as_ptr(), env.as_ptr()) };
+                if io::Error::last_os_error().raw_os_error() != Some(libc::ETXTBSY) {
+                    return io::Error::last_os_error();
+                }
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            io::Error::from_raw_os_error(libc::ETXTBSY)
+        }
+    }
+}
+
+/// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each
+/// thread reserves this much, which the kernel refuses if it is more than the machine has.
+fn stack_limit(memory_limit: u64, physical_memory: u64) -> u64 {
+    (2 * memory_limit).max(GIB).min(physical_memory / 2).clamp(32 * MIB, os::MAX_STACK)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stack_outlasts_the_memory_limit() {
+        assert_eq!(stack_limit(16 * MIB, 64 * GIB), GIB);
+        assert_eq!(stack_limit(2 * GIB, 64 * GIB), 4 * GIB);
+    }
+
+    #[test]
+    fn the_stack_stays_within_what_the_machine_grants() {
+        assert_eq!(stack_limit(2 * GIB, GIB), 512 * MIB);
+        assert_eq!(stack_limit(2 * GIB, 16 * MIB), 32 * MIB);
+        assert_eq!(stack_limit(1024 * GIB, u64::MAX), os::MAX_STACK);
+    }
+}

@@ -1,0 +1,345 @@
+//! Watches one run: enforces its limits, ends every process of it, and totals what it used.
+//!
+//! However the run ends, its processes are killed and reaped before the outcome is returned.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::Access;
+use rustix::process::Pid;
+use tribunal_base::error::{Result, bail};
+
+use super::scratch::Scratch;
+use super::spawn::Launch;
+use super::wire::{self, Reply, Request};
+use super::{Command, Disk, Exit, Inherited, Limit, MAX_TASKS, Outcome, os, pace};
+
+/// Time spent waiting for a processor extends the wall limit, to at most this many times itself.
+const MAX_WALL_LIMITS: u32 = 4;
+/// A run is idle once this many samples in a row have found it asleep.
+const IDLE_AFTER: u32 = 5;
+/// A run that needs less of the processor than this is still resting. Runtimes wake for their timers.
+const STIRRING: Duration = Duration::from_millis(20);
+/// How often a shared disk is looked at, since others may fill it or move the folders at any time.
+const DISK_WATCH: Duration = Duration::from_millis(10);
+
+/// How `execve` refuses a file whose loader is missing or is no loader.
+const LOADER_ERRORS: [i32; 7] = [
+    libc::ENOENT,
+    libc::ENOTDIR,
+    libc::EISDIR,
+    libc::EACCES,
+    libc::ELOOP,
+    libc::ENAMETOOLONG,
+    os::BAD_LOADER,
+];
+
+/// What the live processes of a run are using.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    pub cpu: Duration,
+    pub peak_memory: u64,
+    pub may_be_padded: bool,
+    pub processes: usize,
+    pub tasks: usize,
+    pub unlinked_files: u64,
+}
+
+/// What the kernel reported of the processes that have ended.
+#[derive(Default)]
+pub(crate) struct Reaped {
+    pub cpu: Duration,
+    pub page_faults: u64,
+    pub largest_resident: u64,
+    main_exit: Option<Exit>,
+}
+
+impl Reaped {
+    /// Collects ended children, first waiting for one if `block`. Returns whether any are left.
+    fn collect(&mut self, main: Pid, mut block: bool) -> bool {
+        loop {
+            let mut status = 0;
+            let flags = os::WAIT_FOR_ALL | if block { 0 } else { libc::WNOHANG };
+            // SAFETY: `rusage` is plain integers, and both pointers are to live locals.
+            let (pid, usage) = unsafe {
+                let mut usage: libc::rusage = std::mem::zeroed();
+                (libc::wait4(-1, &mut status, flags, &mut usage), usage)
+            };
+            if pid <= 0 {
+                return pid == 0;
+            }
+
+            for time in [usage.ru_utime, usage.ru_stime] {
+                self.cpu += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+            }
+            self.page_faults += usage.ru_minflt as u64;
+            self.largest_resident =
+                self.largest_resident.max(usage.ru_maxrss as u64 * os::MAXRSS_UNIT);
+
+            if pid == main.as_raw_pid() && self.main_exit.is_none() {
+                self.main_exit = Some(if libc::WIFSIGNALED(status) {
+                    Exit::Signal(libc::WTERMSIG(status))
+                } else {
+                    Exit::Code(libc::WEXITSTATUS(status))
+                });
+            }
+            block = false;
+        }
+    }
+}
+
+enum Ending {
+    Exited,
+    Broke(Limit),
+    Stopped,
+}
+
+pub(crate) fn supervise(
+    socket: &UnixStream,
+    jail: &os::Jail,
+    launch: Launch,
+    command: &Command,
+    scratch: &Scratch,
+) -> Result<Outcome> {
+    let limits = &command.limits;
+    let (started, notifications) = jail.spawn(&launch, scratch)?;
+    let program = launch.program();
+    let meter = jail.meter(command, launch.input_size, started.at);
+    // The program's pipes must close when it ends.
+    drop(launch);
+
+    let main = started.pid;
+    let began = started.at;
+    let mut supervisor = Supervisor {
+        socket,
+        command,
+        scratch,
+        main,
+        began,
+        meter,
+        reaped: Reaped::default(),
+        disk: Disk::Private,
+        rest: command.longest_rest.map(Rest::new),
+    };
+    let ending = supervisor.until_the_end(&notifications);
+    let wall = began.elapsed();
+    supervisor.watch_disk();
+    let Supervisor { mut reaped, meter, mut disk, .. } = supervisor;
+    let starved = match ending {
+        Ok(Ending::Broke(Limit::Wall)) => meter.waited_for_processor(),
+        Ok(_) | Err(_) => Duration::ZERO,
+    };
+
+    // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
+    let mut block = false;
+    while reaped.collect(main, block) {
+        jail.kill_all(main);
+        block = true;
+    }
+
+    let exit = match started.refusal {
+        None => reaped.main_exit.unwrap_or(Exit::Signal(libc::SIGKILL)),
+        Some(error) => exit_of_refused(&program, command.is_prebuilt, &error)?,
+    };
+    if exit != Exit::Code(0) && scratch.is_over_quota() {
+        disk = disk.max(Disk::Tight);
+    }
+    let total = meter.total(&reaped);
+    let cpu = total.cpu.saturating_sub(started.set_up_cpu);
+    let memory = total.peak_memory;
+
+    let ending = ending?;
+    let met_our_cap =
+        exit == Exit::Signal(libc::SIGXFSZ) && Inherited::now().allows_file(limits.files());
+    let broken = match ending {
+        Ending::Broke(limit) => Some(limit),
+        Ending::Stopped => None,
+        // A limit may have been passed since the last sample.
+        Ending::Exited if memory > limits.memory => Some(Limit::Memory),
+        Ending::Exited if cpu > limits.cpu => Some(Limit::Cpu),
+        Ending::Exited if met_our_cap || scratch.is_full(0) => Some(Limit::Files),
+        Ending::Exited => None,
+    };
+    Ok(Outcome {
+        exit,
+        broken,
+        stopped: matches!(ending, Ending::Stopped),
+        cpu,
+        wall,
+        starved,
+        memory,
+        disk,
+        may_be_padded: total.may_be_padded,
+        lost_a_file: notifications.lost_a_file(),
+    })
+}
+
+/// A file that is no program, or that names a loader which cannot be used, is the submission's
+/// fault. Any other refusal is the machine's.
+fn exit_of_refused(program: &str, is_prebuilt: bool, error: &io::Error) -> Result<Exit> {
+    let may_execute = || rustix::fs::access(program, Access::EXEC_OK).is_ok();
+    match error.raw_os_error() {
+        Some(code @ (libc::ENOEXEC | libc::EIO | libc::EINVAL)) => Ok(Exit::NotExecutable(code)),
+        Some(code) if is_prebuilt && LOADER_ERRORS.contains(&code) && may_execute() => {
+            Ok(Exit::NotExecutable(code))
+        }
+        _ => bail!(
+            Machine,
+            "cannot start {program}: {error}; it needs its interpreter, and a folder that allows execution"
+        ),
+    }
+}
+
+struct Supervisor<'a> {
+    socket: &'a UnixStream,
+    command: &'a Command,
+    scratch: &'a Scratch,
+    main: Pid,
+    began: Instant,
+    meter: os::Meter,
+    reaped: Reaped,
+    disk: Disk,
+    rest: Option<Rest>,
+}
+
+/// Times how long a run goes without needing the processor or the disk.
+struct Rest {
+    longest: Duration,
+    since: Instant,
+    /// Its time on a processor, and waiting for one, when the rest began.
+    demand: Duration,
+}
+
+impl Rest {
+    fn new(longest: Duration) -> Self {
+        Self { longest, since: Instant::now(), demand: Duration::ZERO }
+    }
+}
+
+impl Supervisor<'_> {
+    fn until_the_end(&mut self, notifications: &os::Notifications) -> Result<Ending> {
+        let mut next_sample = Instant::now() + pace::SHORTEST;
+        let mut before = Usage::default();
+        // How many samples in a row found the run asleep, once the grader has asked.
+        let mut asleep: Option<u32> = None;
+
+        loop {
+            let sources = [self.socket.as_fd()].into_iter().chain(notifications.sources());
+            let mut fds: Vec<_> =
+                sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            let mut timeout = next_sample.saturating_duration_since(Instant::now());
+            if !self.scratch.is_private_mount() {
+                timeout = timeout.min(DISK_WATCH);
+            }
+            let _ = poll(&mut fds, Some(&timeout.try_into()?));
+
+            self.reaped.collect(self.main, false);
+            if self.reaped.main_exit.is_some() {
+                return Ok(Ending::Exited);
+            }
+
+            notifications.answer_pending();
+            self.watch_disk();
+            if !fds[0].revents().is_empty()
+                && let Some(ending) = self.handle_request(&mut asleep)
+            {
+                return Ok(ending);
+            }
+            if asleep == Some(0) {
+                // The grader is waiting for the answer.
+                next_sample = next_sample.min(Instant::now() + pace::SHORTEST);
+            }
+
+            let sample_began = Instant::now();
+            if sample_began < next_sample {
+                continue;
+            }
+            let usage = self.meter.sample(&self.reaped)?;
+            if self.has_rested(usage.cpu) {
+                return Ok(Ending::Stopped);
+            }
+            if let Some(limit) = self.broken_limit(&usage) {
+                return Ok(Ending::Broke(limit));
+            }
+
+            asleep = asleep.map(|samples| if self.meter.is_asleep() { samples + 1 } else { 0 });
+            if asleep.take_if(|samples| *samples >= IDLE_AFTER).is_some() {
+                wire::send(self.socket, &Reply::Idle, &[])?;
+            }
+
+            let (age, took) = (self.began.elapsed(), sample_began.elapsed());
+            let pause = match asleep {
+                Some(_) => pace::SHORTEST,
+                None => pace::pause(self.command, &before, &usage, age, took),
+            };
+            next_sample = Instant::now() + pause;
+            before = usage;
+        }
+    }
+
+    /// Reads one request from the grader, which may end the run.
+    fn handle_request(&mut self, asleep: &mut Option<u32>) -> Option<Ending> {
+        // A closed socket means that the grader is gone.
+        let Ok((request, _)) = wire::receive(self.socket) else { return Some(Ending::Stopped) };
+
+        match request {
+            Request::ReportIdle => {
+                *asleep = Some(0);
+                None
+            }
+            Request::StopAfterResting(rest) => {
+                self.rest = Some(Rest::new(rest));
+                None
+            }
+            Request::Overdue(by) if by < self.meter.waited_for_processor() => None,
+            Request::Overdue(_) => Some(Ending::Broke(Limit::Wall)),
+            Request::Stop | Request::Place(_) | Request::Run(_) | Request::DryRun => {
+                Some(Ending::Stopped)
+            }
+        }
+    }
+
+    fn watch_disk(&mut self) {
+        self.disk = self.disk.max(self.scratch.disk());
+    }
+
+    fn has_rested(&mut self, cpu: Duration) -> bool {
+        let Some(rest) = &mut self.rest else { return false };
+        // The dearer looks are taken only once it seems to have rested for a while.
+        if rest.since.elapsed() < rest.longest / 4 {
+            return false;
+        }
+
+        let demand = cpu + self.meter.waited_for_processor();
+        if demand.abs_diff(rest.demand) > STIRRING || self.meter.waits_for_disk() {
+            (rest.since, rest.demand) = (Instant::now(), demand);
+        }
+        rest.since.elapsed() > rest.longest
+    }
+
+    fn broken_limit(&self, usage: &Usage) -> Option<Limit> {
+        let limits = &self.command.limits;
+        let wall = self.began.elapsed();
+        let out_of_time = || {
+            wall > limits.wall * MAX_WALL_LIMITS
+                || wall > limits.wall + self.meter.waited_for_processor()
+        };
+
+        if usage.peak_memory > limits.memory {
+            Some(Limit::Memory)
+        } else if usage.cpu > limits.cpu + pace::SHORTEST {
+            Some(Limit::Cpu)
+        } else if usage.tasks > MAX_TASKS {
+            Some(Limit::Tasks)
+        } else if self.scratch.is_full(usage.unlinked_files) {
+            Some(Limit::Files)
+        } else if wall > limits.wall && out_of_time() {
+            Some(Limit::Wall)
+        } else {
+            None
+        }
+    }
+}

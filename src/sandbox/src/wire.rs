@@ -1,0 +1,161 @@
+//! Messages between the grader and its helper, with the descriptors that go with them.
+//!
+//! A frame is a length and a body. Descriptors travel with its first byte, and are marked
+//! close-on-exec on arrival, so that no program inherits one by accident.
+
+use std::ffi::OsString;
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Command, Level, Outcome, Pages};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Setup {
+    pub level: Level,
+    pub access: Access,
+    pub pages: Pages,
+    pub temp_dir: OsString,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Copies the attached file into the next run's working folder, under this name.
+    Place(OsString),
+    /// Comes with standard input, output and error.
+    Run(Command),
+    /// Does all that a run does, short of starting a program.
+    DryRun,
+    Stop,
+    /// Stops the run once it has gone this long without using the processor.
+    StopAfterResting(Duration),
+    /// Asks for [`Reply::Idle`] once every thread of the run is asleep.
+    ReportIdle,
+    /// The run is past its wall limit by this much, unless it waited as long for a processor.
+    Overdue(Duration),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Ready,
+    Idle,
+    /// The path is the kept working folder's, unless its descriptor is attached.
+    Done(Outcome, OsString),
+    /// The sandbox itself failed, which travels apart from anything that a program did.
+    Failed(String),
+}
+
+const CONTROL_SPACE: usize = rustix::cmsg_space!(ScmRights(3));
+
+pub fn send(
+    mut socket: &UnixStream,
+    message: &impl Serialize,
+    fds: &[BorrowedFd],
+) -> io::Result<()> {
+    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let length = frame.len() as u32 - 4;
+    frame[..4].copy_from_slice(&length.to_le_bytes());
+
+    let mut space = [MaybeUninit::uninit(); CONTROL_SPACE];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    if !fds.is_empty() {
+        control.push(SendAncillaryMessage::ScmRights(fds));
+    }
+
+    let sent = retry_on_intr(|| {
+        sendmsg(socket, &[IoSlice::new(&frame)], &mut control, SendFlags::empty())
+    })?;
+    socket.write_all(&frame[sent..])
+}
+
+pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
+    let mut header = [0; 4];
+    let mut space = [MaybeUninit::uninit(); CONTROL_SPACE];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let received = retry_on_intr(|| {
+        recvmsg(socket, &mut [IoSliceMut::new(&mut header)], &mut control, RecvFlags::empty())
+    })?;
+
+    let mut fds = Vec::new();
+    for message in control.drain() {
+        if let RecvAncillaryMessage::ScmRights(rights) = message {
+            fds.extend(rights);
+        }
+    }
+    for fd in &fds {
+        fcntl_setfd(fd, FdFlags::CLOEXEC)?;
+    }
+
+    socket.read_exact(&mut header[received.bytes..])?;
+    let mut body = vec![0; u32::from_le_bytes(header) as usize];
+    socket.read_exact(&mut body)?;
+    Ok((postcard::from_bytes(&body).map_err(io::Error::other)?, fds))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::os::fd::AsFd;
+
+    use super::*;
+
+    #[test]
+    fn descriptors_arrive_in_order_with_their_own_message() {
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        let pipes = [(); 3].map(|()| io::pipe().unwrap());
+        let writers = pipes.each_ref().map(|(_, writer)| writer.as_fd());
+        send(&ours, &Request::Stop, &[]).unwrap();
+        send(&ours, &Request::Place("input".into()), &writers).unwrap();
+
+        let (first, fds) = receive::<Request>(&theirs).unwrap();
+        assert!(matches!(first, Request::Stop));
+        assert!(fds.is_empty());
+
+        let (second, fds) = receive::<Request>(&theirs).unwrap();
+        assert!(matches!(second, Request::Place(name) if name == "input"));
+        assert_eq!(fds.len(), 3);
+
+        for (number, fd) in fds.into_iter().enumerate() {
+            assert!(rustix::io::fcntl_getfd(&fd).unwrap().contains(FdFlags::CLOEXEC));
+            write!(File::from(fd), "{number}").unwrap();
+        }
+        let heard = pipes.map(|(reader, writer)| {
+            drop(writer);
+            io::read_to_string(reader).unwrap()
+        });
+        assert_eq!(heard, ["0", "1", "2"]);
+    }
+
+    #[test]
+    fn a_message_larger_than_the_socket_buffer_arrives_whole() {
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        let message = "0123456789".repeat(200_000);
+
+        std::thread::scope(|scope| {
+            scope.spawn(|| send(&ours, &message, &[]).unwrap());
+            assert!(receive::<String>(&theirs).unwrap().0 == message);
+        });
+    }
+
+    #[test]
+    fn a_frame_that_is_cut_short_is_an_error() {
+        for start in [&[][..], &[9, 0], &[9, 0, 0, 0, 1]] {
+            let (mut ours, theirs) = UnixStream::pair().unwrap();
+            ours.write_all(start).unwrap();
+            ours.shutdown(std::net::Shutdown::Write).unwrap();
+
+            let error = receive::<String>(&theirs).unwrap_err();
+            assert_eq!(error.kind(), io::ErrorKind::UnexpectedEof, "{start:?}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Makes passwords and tokens, and the hashes that are stored in their place.
+
+use std::sync::Mutex;
+
+use argon2::password_hash::phc::{Output, PasswordHash, Salt};
+use argon2::{Algorithm, Argon2, Block, Params, Version};
+use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::error::Result;
+use tribunal_base::lock;
+use unicode_normalization::UnicodeNormalization;
+
+/// Thirty-two, none of which looks like another.
+const LETTERS: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+
+fn random_letters<const COUNT: usize>() -> Result<String> {
+    let mut bytes = [0; COUNT];
+    getrandom::fill(&mut bytes)?;
+    Ok(bytes.iter().map(|byte| char::from(LETTERS[usize::from(byte % 32)])).collect())
+}
+
+/// Of 80 bits, and fit to be copied from paper.
+pub(crate) fn new_password() -> Result<String> {
+    let groups = [(); 4].map(|()| random_letters::<4>());
+    Ok(groups.into_iter().collect::<Result<Vec<_>>>()?.join("-"))
+}
+
+pub(crate) fn new_token() -> Result<String> {
+    random_letters::<48>()
+}
+
+/// A token is too random to be guessed, so a quick hash will do.
+pub(crate) fn token_hash(token: &str) -> String {
+    Digest::of(token.as_bytes()).to_string()
+}
+
+/// What a session's forms carry, and a page of another site cannot know.
+pub(crate) fn form_check(session: &str) -> String {
+    Hasher::default().add("form").add(session).finish().short()
+}
+
+fn derive(password: &str, salt: &[u8], params: Params) -> Result<Output> {
+    // The allocator keeps much of what is freed, so one piece of memory serves every hash.
+    static MEMORY: Mutex<Vec<Block>> = Mutex::new(Vec::new());
+    let mut memory = lock(&MEMORY);
+    memory.resize(params.block_count(), Block::default());
+
+    // Keyboards differ in how they spell one letter.
+    let (password, mut derived) =
+        (password.nfkc().collect::<String>(), [0; Params::DEFAULT_OUTPUT_LEN]);
+    Argon2::from(params).hash_password_into_with_memory(
+        password.as_bytes(),
+        salt,
+        &mut derived,
+        &mut *memory,
+    )?;
+    Ok(Output::new(&derived)?)
+}
+
+/// Argon2id with 19 MiB and two passes, and a salt of its own.
+pub(crate) fn password_hash(password: &str) -> Result<String> {
+    let salt = random_letters::<26>()?;
+    let hash = PasswordHash {
+        algorithm: Algorithm::default().ident(),
+        version: Some(Version::default().into()),
+        params: Params::default().try_into()?,
+        salt: Some(Salt::new(salt.as_bytes())?),
+        hash: Some(derive(password, salt.as_bytes(), Params::default())?),
+    };
+    Ok(hash.to_string())
+}
+
+/// It takes as long without a hash, so its time does not tell which names exist.
+pub(crate) fn is_password(password: &str, hash: Option<&str>) -> bool {
+    let Some(stored) = hash.and_then(|it| PasswordHash::new(it).ok()) else {
+        std::hint::black_box(password_hash(password).is_ok());
+        return false;
+    };
+
+    // Outputs are compared in constant time.
+    let derived = stored.salt.zip(Params::try_from(&stored).ok());
+    derived.is_some_and(|(salt, params)| {
+        derive(password, &salt, params).is_ok_and(|it| Some(it) == stored.hash)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use argon2::PasswordVerifier;
+
+    use super::*;
+
+    #[test]
+    fn a_hash_is_one_that_any_argon2_reads() {
+        let hash = password_hash("right").unwrap();
+        assert!(Argon2::default().verify_password(b"right", &*hash).is_ok());
+        assert_eq!(["right", "wrong"].map(|it| is_password(it, Some(&hash))), [true, false]);
+    }
+}

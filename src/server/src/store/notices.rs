@@ -1,0 +1,65 @@
+//! What an admin has made known: announcements, and whether a scoreboard is frozen.
+
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+use tribunal_base::error::Result;
+
+use super::{Store, all, execute, now, one, time};
+
+pub(crate) struct Announcement {
+    pub id: i64,
+    pub assignment: Option<String>,
+    pub text: String,
+    pub posted_at: Timestamp,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Freeze {
+    pub since: Timestamp,
+    /// Once it is thawed, the moment that the assignment then gave for it.
+    pub thawed_for: Option<Timestamp>,
+}
+
+impl Store {
+    /// The newest first.
+    pub(crate) fn announcements(&self) -> Result<Vec<Announcement>> {
+        let sql = "SELECT id, assignment, text, posted_at FROM announcements ORDER BY id DESC";
+        let read = |row: &Row| {
+            Ok(Announcement {
+                id: row.get(0)?,
+                assignment: row.get(1)?,
+                text: row.get(2)?,
+                posted_at: time(row, 3)?,
+            })
+        };
+        self.read(|db| all(db, sql, [], read))
+    }
+
+    pub(crate) fn add_announcement(&self, assignment: Option<&str>, text: &str) -> Result<()> {
+        let sql = "INSERT INTO announcements (assignment, text, posted_at) VALUES (?, ?, ?)";
+        self.write(|db| execute(db, sql, params![assignment, text, now()]).map(drop))
+    }
+
+    pub(crate) fn remove_announcement(&self, id: i64) -> Result<()> {
+        self.write(|db| execute(db, "DELETE FROM announcements WHERE id = ?", [id]).map(drop))
+    }
+
+    pub(crate) fn freeze(&self, assignment: &str, rule: &str) -> Result<Option<Freeze>> {
+        let sql = "SELECT since, thawed_for NOTNULL, thawed_for FROM freezes WHERE assignment = ? AND rule = ?";
+        let read = |row: &Row| {
+            let thawed_for = row.get::<_, bool>(1)?.then(|| time(row, 2)).transpose()?;
+            Ok(Freeze { since: time(row, 0)?, thawed_for })
+        };
+        self.read(|db| one(db, sql, [assignment, rule], read))
+    }
+
+    pub(crate) fn set_freeze(&self, assignment: &str, rule: &str, freeze: Freeze) -> Result<()> {
+        let row = params![
+            assignment,
+            rule,
+            freeze.since.as_millisecond(),
+            freeze.thawed_for.map(Timestamp::as_millisecond)
+        ];
+        self.write(|db| execute(db, "REPLACE INTO freezes VALUES (?, ?, ?, ?)", row).map(drop))
+    }
+}

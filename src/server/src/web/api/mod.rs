@@ -1,0 +1,78 @@
+//! The routes for scripts. The OpenAPI document is made from their handlers.
+
+mod catalog;
+pub(crate) mod marking;
+pub mod submissions;
+
+use axum::routing::{any, get};
+use axum::{Json, Router};
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::response::{self, ErrorBody, REASONS};
+use super::{App, metrics};
+
+pub(crate) const ROOT: &str = "/api/v1";
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Tribunal", description = "Submit programs to an online judge, and read their grades."),
+    security(("token" = [])),
+    components(schemas(ErrorBody, tribunal_engine::compare::DiffLine))
+)]
+struct Document;
+
+fn described() -> OpenApiRouter<App> {
+    let routes = OpenApiRouter::new()
+        .routes(routes!(submissions::submit, submissions::list))
+        .routes(routes!(submissions::one))
+        .routes(routes!(submissions::files))
+        .routes(routes!(submissions::events))
+        .routes(routes!(submissions::counterexample))
+        .routes(routes!(submissions::run))
+        .routes(routes!(catalog::problems))
+        .routes(routes!(catalog::problem))
+        .routes(routes!(catalog::languages))
+        .routes(routes!(catalog::assignments))
+        .routes(routes!(catalog::assignment))
+        .routes(routes!(marking::scoreboard))
+        .routes(routes!(marking::thaw, marking::freeze))
+        .routes(routes!(marking::gradebook))
+        .routes(routes!(marking::regrade_one))
+        .routes(routes!(marking::regrade))
+        .routes(routes!(marking::regraded))
+        .routes(routes!(document));
+    OpenApiRouter::with_openapi(Document::openapi()).nest(ROOT, routes)
+}
+
+pub(crate) fn router() -> Router<App> {
+    Router::from(described())
+        .route("/healthz", get(metrics::health))
+        .route("/metrics", get(metrics::metrics))
+        .method_not_allowed_fallback(response::wrong_method)
+        .route("/api/{*rest}", any(async || response::no_such_route()))
+}
+
+/// This document
+#[utoipa::path(get, path = "/openapi.json", security(()), responses((status = 200, description = "The document", body = Object)))]
+async fn document() -> Json<utoipa::openapi::OpenApi> {
+    let mut document = described().into_openapi();
+    let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", scheme);
+
+    let items = document.paths.paths.values_mut();
+    for operation in items.flat_map(|it| [&mut it.get, &mut it.post, &mut it.delete]).flatten() {
+        for (_, status, code) in REASONS {
+            let body = Content::new(Some(Ref::from_schema_name("Error")));
+            let response = ResponseBuilder::new().description(format!("The code is `{code}`"));
+            operation
+                .responses
+                .responses
+                .insert(status.to_string(), response.content("application/json", body).into());
+        }
+    }
+    Json(document)
+}

@@ -1,0 +1,105 @@
+//! The scoreboard, and its freeze.
+
+use axum::response::{Html, Redirect};
+use maud::{Markup, html};
+use tribunal_course::assignment::Scoreboard;
+use tribunal_course::assignment::standings::{Cell, Row};
+
+use super::assignment::heading;
+use super::form::Form;
+use super::layout::Page;
+use super::parts::{self, assignment_address};
+use super::visit::Visitor;
+use crate::service::{Answer, AssignmentView, Board};
+use crate::web::Lane;
+use crate::web::request::Named;
+
+pub async fn page(visitor: Visitor, Named(id): Named<String>) -> Answer<Html<String>> {
+    let page = visitor.page(Lane::Reading, move |service, visitor| {
+        let (board, assignment) = (service.scoreboard(&visitor.user, &id)?, service.assignment(&visitor.user, &id)?);
+        let is_icpc = assignment.scoreboard == Scoreboard::Icpc;
+
+        let mut headings = vec!["Rank", "Who"];
+        headings.extend(if is_icpc { &["Solved", "Penalty"][..] } else { &["Score"] });
+        headings.extend(assignment.problems.iter().map(|it| &*it.title));
+        let rows = html! { @for it in &board.rows { (row(it, &assignment, it.user == visitor.user.name)) } };
+
+        let body = html! {
+            (heading(visitor, &assignment, "Scoreboard"))
+            div #board data-refresh="30" {
+                (freeze(visitor, &id, &board))
+                section.board {
+                    @if board.rows.is_empty() { p.empty { "Nobody has submitted yet." } } @else { (parts::table(&headings, rows)) }
+                    @if is_icpc { p.more { "A solved problem shows its minute. Each rejected try before it adds 20 minutes." } }
+                }
+            }
+        };
+        Ok(Page::new(&assignment.title, "/", body))
+    });
+    page.await
+}
+
+fn freeze(visitor: &Visitor, id: &str, board: &Board) -> Markup {
+    let Some(freeze) = board.freeze else { return html! {} };
+    let (since, is_thawed) = (freeze.since, freeze.thawed_for.is_some());
+    if !visitor.user.is_admin {
+        return html! { @if board.frozen { p.concerns { "Frozen since " (parts::time(since)) ". Later submissions are shown as pending." } } };
+    }
+
+    let question = (!is_thawed).then_some("Show everybody the verdicts after the freeze?");
+    html! {
+        form.concerns.row method="post" action={ "/admin" (assignment_address(id)) "/thaw" } data-confirm=[question] {
+            (visitor.check())
+            @if is_thawed {
+                span { "Thawed: everybody sees every verdict." }
+                button { "Freeze again" }
+            } @else {
+                span { "Frozen for solvers since " (parts::time(since)) ". You see every verdict." }
+                button name="thaw" value="yes" { "Thaw" }
+            }
+        }
+    }
+}
+
+fn row(row: &Row, assignment: &AssignmentView, is_own: bool) -> Markup {
+    let is_icpc = assignment.scoreboard == Scoreboard::Icpc;
+    html! {
+        tr.own[is_own] {
+            td { (row.rank) }
+            th scope="row" { (row.user) }
+            @if is_icpc { td { b { (row.solved) } } td { (row.penalty) } } @else { td { b { (parts::points(row.score)) } } }
+            @for it in &row.problems { td { (cell(it, is_icpc)) } }
+        }
+    }
+}
+
+fn cell(cell: &Cell, is_icpc: bool) -> Markup {
+    let class = match (cell.solved, cell.score > 0.0) {
+        (true, _) => "AC",
+        (false, true) => "TLE",
+        (false, false) => "WA",
+    };
+    html! {
+        @if is_icpc {
+            @if let Some(minute) = cell.minute { b.mark.AC { (minute) } @if cell.rejected > 0 { " +" (cell.rejected) } }
+            @else if cell.rejected > 0 { b.mark.WA { "−" (cell.rejected) } }
+        } @else if cell.solved || cell.rejected > 0 || cell.score > 0.0 {
+            b.mark.(class) { (parts::points(cell.score)) }
+        }
+        @if cell.pending > 0 { " " b.mark.JE { (cell.pending) " pending" } }
+    }
+}
+
+pub(crate) async fn thaw(
+    visitor: Visitor,
+    Named(id): Named<String>,
+    form: Form,
+) -> Answer<Redirect> {
+    let back = Redirect::to(&format!("{}/scoreboard", assignment_address(&id)));
+    visitor
+        .call(Lane::Writing, move |service, user| {
+            service.set_thawed(user, &id, form.given("thaw").is_some())
+        })
+        .await?;
+    Ok(back)
+}

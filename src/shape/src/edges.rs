@@ -1,0 +1,282 @@
+//! Makes and repairs the edges of trees and graphs.
+//!
+//! The result has exactly the number of edges asked for, and is simple, connected or acyclic where the
+//! graph must be. Memory follows the number of edges, never the number of vertices.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use super::random::Random;
+use super::syntax::Graph;
+use super::value::{Block, Value};
+
+/// Stores only the vertices that were joined, since there may be 10^9 others.
+#[derive(Default)]
+pub(crate) struct UnionFind {
+    parents: HashMap<i128, i128>,
+    pub joins: usize,
+}
+
+impl UnionFind {
+    pub fn root(&mut self, mut vertex: i128) -> i128 {
+        while let Some(&parent) = self.parents.get(&vertex) {
+            let Some(&grandparent) = self.parents.get(&parent) else { return parent };
+            self.parents.insert(vertex, grandparent);
+            vertex = grandparent;
+        }
+        vertex
+    }
+
+    /// Returns whether they were apart. The root of `v` stays a root.
+    pub fn join(&mut self, u: i128, v: i128) -> bool {
+        let (u, v) = (self.root(u), self.root(v));
+        if u != v {
+            self.parents.insert(u, v);
+            self.joins += 1;
+        }
+        u != v
+    }
+}
+
+pub(crate) fn edge_key(graph: &Graph, u: i128, v: i128) -> (i128, i128) {
+    if graph.directed && !graph.acyclic { (u, v) } else { (u.min(v), u.max(v)) }
+}
+
+pub fn ends(edge: &Block) -> (i128, i128) {
+    (edge[0].integer().unwrap_or(0), edge[1].integer().unwrap_or(0))
+}
+
+/// Whether directed edges lead in a circle.
+pub(crate) fn has_cycle(arcs: &[(i128, i128)]) -> bool {
+    let mut vertices: HashMap<_, (usize, Vec<_>)> = HashMap::new();
+    for &(from, to) in arcs {
+        vertices.entry(from).or_default().1.push(to);
+        vertices.entry(to).or_default().0 += 1;
+    }
+
+    let mut free: Vec<_> =
+        vertices.iter().filter(|(_, it)| it.0 == 0).map(|(vertex, _)| *vertex).collect();
+    while let Some((_, next)) = free.pop().and_then(|vertex| vertices.remove(&vertex)) {
+        for to in next {
+            vertices.entry(to).and_modify(|(entering, _)| {
+                *entering -= 1;
+                free.extend((*entering == 0).then_some(to));
+            });
+        }
+    }
+    !vertices.is_empty()
+}
+
+/// Makes one tree of the vertices that are numbered from `root_mark + 1`. What does not hang from
+/// the first root is hung from it.
+pub(crate) fn repair_parents(parents: &mut [i128], root_mark: i128) {
+    let root = parents.iter().position(|it| *it == root_mark).unwrap_or(0);
+    let (first, last) = (root_mark + 1, root_mark + parents.len() as i128);
+    let mut parts = UnionFind::default();
+
+    for (vertex, parent) in (first..).zip(parents) {
+        if vertex == first + root as i128 {
+            *parent = root_mark;
+        } else if !(first..=last).contains(parent) || !parts.join(vertex, *parent) {
+            *parent = first + root as i128;
+            parts.join(vertex, *parent);
+        }
+    }
+}
+
+pub(crate) fn random_parents(count: usize, root_mark: i128, random: &mut Random) -> Vec<i128> {
+    let mut parents = vec![root_mark; count];
+    for (parent, child) in
+        random_tree(root_mark + 1..=root_mark + count as i128, random).iter().map(ends)
+    {
+        parents[(child - root_mark - 1) as usize] = parent;
+    }
+    parents
+}
+
+fn edge(u: i128, v: i128) -> Block {
+    vec![Value::Integer(u), Value::Integer(v)]
+}
+
+/// A path, a star, a binary tree, a caterpillar or a random tree, under plain or shuffled labels.
+fn random_tree(labels: RangeInclusive<i128>, random: &mut Random) -> Vec<Block> {
+    let mut labels: Vec<_> = labels.collect();
+    if !random.one_in(3) {
+        random.shuffle(&mut labels);
+    }
+
+    let form = random.below(7);
+    let edges = (1..labels.len()).map(|child| {
+        let parent = match form {
+            0 => child - 1,
+            1 => 0,
+            2 => (child - 1) / 2,
+            3 => child - 1 - random.below(child.min(3)),
+            _ => random.below(child),
+        };
+        edge(labels[parent], labels[child])
+    });
+    edges.collect()
+}
+
+/// The edges kept so far, and what it takes to tell whether another may join them.
+struct EdgeList<'a> {
+    graph: &'a Graph,
+    labels: RangeInclusive<i128>,
+    kept: Vec<Block>,
+    seen: HashSet<(i128, i128)>,
+    components: UnionFind,
+    /// Edges that close a cycle may use only the places that connecting the graph leaves free.
+    spare: usize,
+}
+
+impl<'a> EdgeList<'a> {
+    fn new(graph: &'a Graph, labels: RangeInclusive<i128>, spare: usize) -> Self {
+        Self {
+            graph,
+            labels,
+            kept: Vec::new(),
+            seen: HashSet::new(),
+            components: UnionFind::default(),
+            spare,
+        }
+    }
+
+    /// Keeps the edge if the graph allows it.
+    fn offer(&mut self, edge: Block) {
+        let (u, v) = ends(&edge);
+        let key = edge_key(self.graph, u, v);
+        let is_in_range = self.labels.contains(&u) && self.labels.contains(&v);
+        let is_loop = u == v && (self.graph.simple || self.graph.acyclic || self.graph.loopless);
+        if !is_in_range || is_loop || (self.graph.simple && self.seen.contains(&key)) {
+            return;
+        }
+
+        let is_forest = self.graph.is_forest();
+        if is_forest
+            && (self.components.root(u) == self.components.root(v)
+                || !(self.graph.connected || self.spare > 0))
+        {
+            return;
+        }
+
+        let connects = (self.graph.connected || is_forest) && self.components.join(u, v);
+        if !(connects && self.graph.connected) {
+            let Some(left) = self.spare.checked_sub(1) else { return };
+            self.spare = left;
+        }
+
+        if self.graph.simple {
+            self.seen.insert(key);
+        }
+        self.kept.push(edge);
+    }
+}
+
+/// Exactly `count` edges with the graph's properties, keeping as many of `drafts` as can stay.
+pub fn repair(
+    graph: &Graph,
+    vertices: i128,
+    count: usize,
+    mut drafts: Vec<Block>,
+    mut random: Option<&mut Random>,
+) -> Option<Vec<Block>> {
+    let (first, last) = (graph.first, graph.first + vertices - 1);
+    let pairs = vertices.saturating_mul(vertices - 1)
+        / if graph.directed && !graph.acyclic { 1 } else { 2 };
+    let is_forest = graph.is_forest();
+    let needed = if graph.connected { (vertices - 1).max(0) } else { 0 };
+    if vertices < i128::from(count > 0)
+        || (count as i128) < needed
+        || (graph.simple && count as i128 > pairs)
+        || (graph.loopless && count > 0 && vertices <= 1)
+        || (graph.acyclic && count > 0 && vertices <= if is_forest { count as i128 } else { 1 })
+    {
+        return None;
+    }
+
+    let is_fresh = drafts.is_empty();
+    if is_fresh
+        && graph.connected
+        && let Some(random) = &mut random
+    {
+        drafts = random_tree(first..=last, random);
+    }
+
+    let mut edges = EdgeList::new(graph, first..=last, count - needed as usize);
+    for draft in drafts {
+        edges.offer(draft);
+    }
+
+    // Connects what the drafts left apart.
+    for vertex in first + 1..=first + needed {
+        if edges.components.root(vertex) != edges.components.root(first) {
+            let earlier = random.as_mut().map_or(first, |random| random.between(first, vertex - 1));
+            edges.offer(edge(earlier, vertex));
+        }
+    }
+
+    if let Some(random) = &mut random {
+        for _ in 0..3 * count {
+            if edges.kept.len() >= count {
+                break;
+            }
+            edges.offer(edge(random.between(first, last), random.between(first, last)));
+        }
+    }
+
+    for vertex in (first + 1..=last).take_while(|_| is_forest) {
+        if edges.kept.len() >= count {
+            break;
+        }
+        edges.offer(edge(first, vertex));
+    }
+
+    // Random tries stall on a nearly complete graph, so the rest are taken in order.
+    let mut in_order =
+        (first..=last).flat_map(|v| (first..=v).flat_map(move |u| [(u, v), (v, u)])).cycle();
+    while edges.kept.len() < count {
+        let (u, v) = in_order.next()?;
+        edges.offer(edge(u, v));
+    }
+
+    if is_fresh && let Some(random) = &mut random {
+        scramble(graph, &mut edges.kept, random);
+    }
+    if graph.acyclic && graph.directed {
+        orient(&mut edges.kept, random);
+    }
+    Some(edges.kept)
+}
+
+/// If there is a cycle, points every edge along one order of the vertices.
+fn orient(edges: &mut [Block], random: Option<&mut Random>) {
+    if !has_cycle(&edges.iter().map(ends).collect::<Vec<_>>()) {
+        return;
+    }
+
+    // An odd factor mixes the vertices and keeps them apart.
+    let factor = random.map_or(1, |random| random.between(0, 1 << 62) as u64 * 2 + 1);
+    let rank = |vertex: i128| ((vertex as u64).wrapping_mul(factor), vertex);
+    for edge in edges.iter_mut().filter(|edge| rank(ends(edge).0) > rank(ends(edge).1)) {
+        edge.swap(0, 1);
+    }
+}
+
+/// Varies the order of edges and of their ends. Some inputs have the lower end always first, so
+/// that `require u < v` can be met.
+fn scramble(graph: &Graph, edges: &mut [Block], random: &mut Random) {
+    if random.one_in(2) {
+        random.shuffle(edges);
+    }
+
+    let style = random.below(3);
+    let present: HashSet<_> = edges.iter().map(ends).collect();
+    for edge in edges {
+        let (u, v) = ends(edge);
+        let would_repeat = graph.directed && present.contains(&(v, u));
+        if !would_repeat && ((style == 0 && u > v) || (style == 1 && random.one_in(2))) {
+            edge.swap(0, 1);
+        }
+    }
+}

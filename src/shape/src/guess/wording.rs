@@ -1,0 +1,382 @@
+//! Writes a layout as a shape, with names, and with bounds that stay near what the samples hold.
+//!
+//! What always holds in the samples is kept where it is a usual rule, since an input that breaks a
+//! real rule misleads more than one that is too tame.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Sample;
+use super::layout::{Cursor, Item, Size, Slot, Values, Witness, integer};
+use crate::decimals::{Decimals, MAX_DECIMALS};
+use crate::edges::UnionFind;
+
+/// So many values must agree before an array is taken to follow a rule.
+const EVIDENCE: usize = 8;
+
+/// One reading of a value.
+struct Reading<'a> {
+    words: Vec<&'a str>,
+    values: Values,
+    /// The number of the repeat that it was read in.
+    repeat: usize,
+}
+
+#[derive(Default)]
+struct Writer<'a> {
+    readings: BTreeMap<Slot, Vec<Reading<'a>>>,
+    repeats: usize,
+    with_relations: bool,
+
+    /// The slots that measure something, and those of them that count test cases.
+    sizes: HashSet<Slot>,
+    cases: HashSet<Slot>,
+    /// Bounds that something further down asks for.
+    ranges: BTreeMap<Slot, String>,
+    names: BTreeMap<Slot, String>,
+    /// The integers that are declared at this point.
+    visible: Vec<Slot>,
+}
+
+impl<'a> Witness<'a> for Writer<'a> {
+    fn read(&mut self, slot: Slot, words: &[&'a str], values: &Values) {
+        let reading =
+            Reading { words: words.into(), values: values[..=slot].into(), repeat: self.repeats };
+        self.readings.entry(slot).or_default().push(reading);
+    }
+
+    fn repeat(&mut self) {
+        self.repeats += 1;
+    }
+}
+
+pub fn write(layout: &[Item], samples: &[Sample], with_relations: bool) -> Option<String> {
+    let mut writer = Writer { with_relations, ..Writer::default() };
+    for sample in samples {
+        Cursor::new(sample).read(layout, &mut writer)?;
+    }
+
+    // A first writing finds the sizes, which settles the names, and a second the bounds that a graph
+    // asks for in those names.
+    for _ in 0..2 {
+        writer.block(layout)?;
+        writer.names.clear();
+    }
+    Some(writer.block(layout)?.join("\n"))
+}
+
+fn rounded_up(number: i128) -> i128 {
+    10i128.pow((number.max(2) - 1).ilog10() + 1)
+}
+
+fn number(value: i128) -> String {
+    match value.abs().checked_ilog10() {
+        Some(digits @ 5..) => format!("{}10^{digits}", if value < 0 { "-" } else { "" }),
+        _ => value.to_string(),
+    }
+}
+
+impl<'a> Writer<'a> {
+    fn readings(&self, slot: Slot) -> &[Reading<'a>] {
+        self.readings.get(&slot).map_or(&[], Vec::as_slice)
+    }
+
+    fn words(&self, slot: Slot) -> impl Iterator<Item = &'a str> {
+        self.readings(slot).iter().flat_map(|it| it.words.iter().copied())
+    }
+
+    fn integers(&self, slot: Slot) -> Option<Vec<i128>> {
+        self.words(slot).map(integer).collect()
+    }
+
+    /// The first of `others` against which `holds` for each word of `slot`.
+    fn related(
+        &self,
+        slot: Slot,
+        others: &[Slot],
+        holds: impl Fn(&str, i128) -> bool,
+    ) -> Option<Slot> {
+        others.iter().copied().find(|&other| {
+            self.readings(slot).iter().all(|Reading { words, values, .. }| {
+                values[other].is_some_and(|other| words.iter().all(|word| holds(word, other)))
+            })
+        })
+    }
+
+    fn name(&mut self, slot: Slot, wanted: &str) -> String {
+        let taken = |name: &String| self.names.values().any(|it| it == name);
+        let numbered = (2..).map(|number| format!("{}{number}", &wanted[..1]));
+        let name = wanted.chars().map(String::from).chain(numbered).find(|it| !taken(it));
+        self.names.entry(slot).or_insert(name.unwrap_or_default()).clone()
+    }
+
+    fn size(&mut self, Size { slot, offset }: Size) -> Option<String> {
+        self.sizes.insert(slot);
+        let name = self.names.get(&slot)?;
+        Some(if offset == 0 { name.clone() } else { format!("{name}{offset:+}") })
+    }
+
+    fn block(&mut self, items: &[Item]) -> Option<Vec<String>> {
+        let outer = self.visible.len();
+        let mut lines = Vec::new();
+        for item in items {
+            match item {
+                Item::Line(singles, array) => {
+                    let mut values: Vec<_> =
+                        singles.iter().map(|&it| self.single(it, "abcdefghxyz")).collect();
+                    values.extend(array.map(|(slot, len)| self.array(slot, len)));
+                    lines.push(values.into_iter().collect::<Option<Vec<_>>>()?.join(", "));
+                }
+                Item::Repeat(size, body) => lines.extend(self.repeated(*size, body)?),
+            }
+        }
+        self.visible.truncate(outer);
+        Some(lines)
+    }
+
+    fn repeated(&mut self, size: Option<Size>, body: &[Item]) -> Option<Vec<String>> {
+        let count = size.map_or(Some("1..10 until eof".into()), |size| self.size(size))?;
+        match (size, body) {
+            (Some(size), [Item::Line(slots, None)]) => {
+                if let Some(line) =
+                    self.grid(&count, slots).or_else(|| self.graph(size, &count, slots))
+                {
+                    return Some(vec![line]);
+                }
+            }
+            (Some(size), [_, _, ..]) => drop(self.cases.insert(size.slot)),
+            _ => {}
+        }
+
+        let inner = self.block(body)?.into_iter().map(|line| format!("  {line}"));
+        Some([format!("repeat {count} {{")].into_iter().chain(inner).chain(["}".into()]).collect())
+    }
+
+    fn single(&mut self, slot: Slot, names: &str) -> Option<String> {
+        if self.is_text(slot) {
+            let longest = self.words(slot).map(str::len).max()? as i128;
+            let len = match self.length_of(slot) {
+                Some(size) => self.size(size)?,
+                None if longest == 1 => "1".into(),
+                None => format!("1..{}", rounded_up(longest)),
+            };
+            return Some(format!(
+                "{}: string({len}) of {}",
+                self.name(slot, "sr"),
+                self.alphabet(slot)
+            ));
+        }
+
+        let range = self.ranges.get(&slot).cloned().or_else(|| self.range(slot, 2))?;
+        let names = match self.sizes.contains(&slot) {
+            true if self.cases.contains(&slot) => "t",
+            true => "nmkq",
+            false => names,
+        };
+        self.visible.push(slot);
+        Some(format!("{}: {range}", self.name(slot, names)))
+    }
+
+    fn array(&mut self, slot: Slot, len: Size) -> Option<String> {
+        let (len, mut range) = (self.size(len)?, self.range(slot, EVIDENCE)?);
+        let rows =
+            || self.readings(slot).iter().map(|it| it.words.iter().flat_map(|it| integer(it)));
+
+        if self.with_relations
+            && rows().map(|row| row.count().saturating_sub(1)).sum::<usize>() >= EVIDENCE
+        {
+            let is_distinct =
+                rows().all(|row| row.clone().collect::<HashSet<_>>().len() == row.count());
+            if is_distinct && range.ends_with(&format!("..{len}")) {
+                range += " distinct";
+            }
+            if rows().all(Iterator::is_sorted) {
+                range += " sorted";
+            }
+        }
+        // Even a short permutation is seldom one by chance.
+        let is_permutation = rows().any(|row| row.count() >= 4)
+            && rows().all(|row| {
+                row.clone().collect::<HashSet<_>>() == (1..=row.count() as i128).collect()
+            });
+        if self.with_relations && is_permutation {
+            range = format!("1..{len} distinct");
+        }
+        Some(format!("{}[{len}]: {range}", self.name(slot, "abcdefghxyz")))
+    }
+
+    /// With `evidence` values that all lie within a size, that size is the upper bound.
+    fn range(&self, slot: Slot, evidence: usize) -> Option<String> {
+        let Some(values) = self.integers(slot) else { return self.real_range(slot) };
+        let (least, most) = (*values.iter().min()?, *values.iter().max()?);
+        let high = rounded_up(most.max(-least));
+        let low = if least < 0 { -high } else { least.min(1) };
+
+        let mut sizes = self.visible.clone();
+        sizes.retain(|it| self.sizes.contains(it) && !self.cases.contains(it));
+        let may_relate = self.with_relations
+            && values.len() >= evidence
+            && least >= 0
+            && !self.sizes.contains(&slot);
+        let size = self.related(slot, &sizes, |word, size| integer(word) <= Some(size));
+        let Some(size) = size.filter(|_| may_relate).map(|size| &self.names[&size]) else {
+            let is_binary = (least, most) == (0, 1) && values.len() >= EVIDENCE;
+            return Some(format!(
+                "{}..{}",
+                number(low),
+                if is_binary { "1".into() } else { number(high) }
+            ));
+        };
+
+        // Two positions in order are the ends of a stretch.
+        let before = self.visible.last().filter(|&&it| it + 1 == slot && !self.sizes.contains(&it));
+        let start = self.related(slot, before.map_or(&[], std::slice::from_ref), |word, it| {
+            integer(word) >= Some(it)
+        });
+        let start = start.filter(|&it| {
+            self.related(it, &sizes, |word, size| integer(word) <= Some(size)).is_some()
+        });
+        Some(format!("{}..{size}", start.map_or(number(low), |it| self.names[&it].clone())))
+    }
+
+    fn real_range(&self, slot: Slot) -> Option<String> {
+        let places =
+            || self.words(slot).map(|word| word.split_once('.').map_or(0, |it| it.1.len() as u32));
+        let decimals = Decimals {
+            fewest: places().min()?,
+            most: places().max().filter(|it| (1..=MAX_DECIMALS).contains(it))?,
+        };
+        let values: Vec<_> =
+            self.words(slot).map(|word| decimals.parse(word.as_bytes())).collect::<Option<_>>()?;
+
+        let largest = values
+            .iter()
+            .map(|it| (it.abs() - 1) / 10i128.pow(decimals.most) + 1)
+            .max()
+            .filter(|it| *it < 1 << 60)?;
+        let high = if largest <= 1 { 1 } else { rounded_up(largest) };
+        let low = if values.iter().any(|it| *it < 0) { -high } else { 0 };
+        let up_to = if decimals.fewest == decimals.most { "" } else { ".." };
+        Some(format!("{}..{} with {up_to}{} decimals", number(low), number(high), decimals.most))
+    }
+
+    /// Digits are text if their number is stated.
+    fn is_text(&self, slot: Slot) -> bool {
+        let is_long = self.words(slot).any(|word| word.len() >= 4 && !word.starts_with('-'));
+        (self.integers(slot).is_none() && self.real_range(slot).is_none())
+            || (is_long && self.length_of(slot).is_some())
+    }
+
+    fn length_of(&self, slot: Slot) -> Option<Size> {
+        let nearest_first: Vec<_> = self.visible.iter().rev().copied().collect();
+        let slot = self.related(slot, &nearest_first, |word, len| word.len() as i128 == len)?;
+        Some(Size { slot, offset: 0 })
+    }
+
+    /// In quotes, the commonest character first.
+    fn alphabet(&self, slot: Slot) -> String {
+        let mut counts = BTreeMap::new();
+        self.words(slot).flat_map(str::chars).for_each(|c| *counts.entry(c).or_insert(0) += 1);
+
+        let mut written = String::new();
+        for (first, last) in [('a', 'z'), ('A', 'Z'), ('0', '9')] {
+            if counts.range(first..=last).count() > 4 {
+                counts.retain(|c, _| !(first..=last).contains(c));
+                written.extend([first, '-', last]);
+            }
+        }
+
+        // A dash between two characters would make a range of them.
+        let mut others: Vec<_> = counts.into_iter().collect();
+        others.sort_by_key(|&(c, count)| (c == '-', c != '.' && !c.is_ascii_digit(), -count));
+        written.extend(others.iter().map(|it| it.0));
+        if written.contains('"') { format!("'{written}'") } else { format!("\"{written}\"") }
+    }
+
+    fn by_repeat(&self, slot: Slot) -> impl Iterator<Item = &[Reading<'a>]> {
+        self.readings(slot).chunk_by(|a, b| a.repeat == b.repeat)
+    }
+
+    fn grid(&mut self, rows: &str, slots: &[Slot]) -> Option<String> {
+        let &[slot] = slots else { return None };
+        let columns = self.size(self.length_of(slot).filter(|_| self.is_text(slot))?)?;
+        let alphabet = self.alphabet(slot);
+
+        // A character that every board has equally often is a piece on it.
+        let count_in = |rows: &[Reading], c: char| {
+            rows.iter().map(|it| it.words[0].matches(c).count()).sum::<usize>()
+        };
+        let pieces = alphabet
+            .trim_matches(['"', '\''])
+            .chars()
+            .filter(|c| c.is_alphabetic() || *c == '@')
+            .filter_map(|c| {
+                let counts: Vec<_> = self.by_repeat(slot).map(|rows| count_in(rows, c)).collect();
+                let is_piece = counts.iter().all(|it| *it == counts[0])
+                    && (1..=counts.len().min(2)).contains(&counts[0]);
+                (is_piece && self.with_relations && !alphabet.contains('-'))
+                    .then(|| format!("{} \"{c}\"", counts[0]))
+            });
+
+        let pieces = pieces.collect::<Vec<_>>().join(", ");
+        let with = if pieces.is_empty() { "" } else { " with " };
+        Some(format!("grid({rows}, {columns}) of {alphabet}{with}{pieces}"))
+    }
+
+    fn graph(&mut self, size: Size, count: &str, slots: &[Slot]) -> Option<String> {
+        let (&[u, v], more) = slots.split_at_checked(2).filter(|_| self.with_relations)? else {
+            return None;
+        };
+        let first = *[self.integers(u)?, self.integers(v)?].concat().iter().min()?.min(&1);
+        let is_vertex = |word: &str, vertices| integer(word) < Some(vertices + first);
+
+        let is_tree = size.offset == -1;
+        let mut counts = self.visible.clone();
+        counts.retain(|&it| {
+            if is_tree { it == size.slot } else { it < size.slot && !self.cases.contains(&it) }
+        });
+        let n = counts
+            .into_iter()
+            .find(|n| [u, v].iter().all(|&end| self.related(end, &[*n], is_vertex).is_some()))?;
+
+        let mut is_connected = true;
+        for edges in self.by_repeat(v) {
+            let (mut seen, mut parts) = (HashSet::new(), UnionFind::default());
+            for Reading { values, .. } in edges {
+                let (u, v) = (values[u]?, values[v]?);
+                if u == v || !seen.insert((u.min(v), u.max(v))) {
+                    return None;
+                }
+                parts.join(u, v);
+            }
+            is_connected &= parts.joins as i128 + 1 == edges[0].values[n]?;
+        }
+        if first < 0 || size.offset > 0 || self.readings(v).len() < 2 || !is_connected {
+            return None;
+        }
+
+        let vertices = self.size(Size { slot: n, offset: 0 })?;
+        let highest = |slot| Some(number(rounded_up(self.integers(slot)?.into_iter().max()?)));
+        let fewest = self.integers(n)?.into_iter().min()?.min(2);
+        let mut ranges = vec![(n, format!("{fewest}..{}", highest(n)?))];
+        let head = if is_tree {
+            format!("tree({vertices})")
+        } else {
+            let most = format!("min({}, {vertices}*({vertices}-1)/2)", highest(size.slot)?);
+            ranges.push((size.slot, format!("{vertices}-1..{most}")));
+            format!("graph({vertices}, {count}) simple connected")
+        };
+        self.ranges.extend(ranges);
+
+        let outer = self.visible.len();
+        let mut values = vec![self.name(u, "u"), self.name(v, "v")];
+        for &slot in more {
+            values.push(self.single(slot, "wxyz")?);
+        }
+        self.visible.truncate(outer);
+        Some(format!(
+            "{head}{} {{ {} }}",
+            if first == 0 { " from 0" } else { "" },
+            values.join(", ")
+        ))
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads arrays, strings and grids, and checks their properties.
+//!
+//! Nothing is allocated for a size that the input merely claims: memory follows what was read.
+
+use std::collections::HashSet;
+
+use tribunal_base::text;
+
+use super::{ReadResult, Reader, in_words};
+use crate::syntax::{Array, GridForm, Letters};
+use crate::{edges, grids};
+
+impl<'a> Reader<'a> {
+    pub(super) fn array(&mut self, name: &str, array: &Array) -> ReadResult<Vec<i128>> {
+        let Array { ref range, distinct, sorted, .. } = *array;
+        let len = self.size(&array.len)?;
+        let start = self.next_start();
+        let mut ends = (0, 0);
+        let mut total = 0i128;
+
+        let mut items = Vec::new();
+        let mut seen = HashSet::new();
+        let mut previous = i128::MIN;
+        for index in 1..=len {
+            self.set_index(array.index.as_ref(), index - 1)?;
+            if index == 1 || array.index.is_some() {
+                ends = self.bounds(range)?;
+            }
+            let number =
+                self.integer(|| format!("value {index} of {len} in {name}"), range, ends)?;
+            let [shown, before] = [number, previous].map(|it| range.decimals.show(it));
+
+            if distinct && !seen.insert(number) {
+                return self.invalid(
+                    self.last_start,
+                    format!("the values of {name} to be distinct"),
+                    format!("{shown} again"),
+                );
+            }
+            if sorted && number < previous {
+                return self.invalid(
+                    self.last_start,
+                    format!("{name} to be sorted"),
+                    format!("{shown} after {before}"),
+                );
+            }
+
+            previous = number;
+            total = total.saturating_add(number);
+            if self.keep || array.parents {
+                items.push(number);
+            }
+        }
+
+        if array.parents {
+            let mut tree = items.clone();
+            edges::repair_parents(&mut tree, ends.0);
+            if let Some(at) = (0..len).find(|&at| tree[at] != items[at]) {
+                let expected =
+                    format!("{name} to be one tree, with the parent {} for its root alone", ends.0);
+                return self.invalid(
+                    start,
+                    expected,
+                    format!("the parent {} as value {}", items[at], at + 1),
+                );
+            }
+        }
+        self.bind(array.variable, total)?;
+        Ok(items)
+    }
+
+    pub(super) fn letters(
+        &mut self,
+        letters: &Letters,
+        may_be_empty: bool,
+    ) -> ReadResult<&'a [u8]> {
+        let word = if letters.alphabet.contains(&b' ') {
+            // Only the one space that parts it from the value before is not its own.
+            if !self.is_at_line_start && self.text.get(self.at) == Some(&b' ') {
+                self.at += 1;
+            }
+            self.last_start = self.at;
+            self.skip_while(|byte| byte != b'\n');
+            &self.text[self.last_start..self.at]
+        } else {
+            self.is_at_line_start &= !may_be_empty;
+            self.word()
+        };
+        if word.is_empty() && !may_be_empty {
+            return self.unexpected(format!("characters of \"{}\"", letters.written));
+        }
+
+        let Some(offset) = word.iter().position(|letter| !letters.alphabet.contains(letter)) else {
+            return Ok(word);
+        };
+        let found: String =
+            String::from_utf8_lossy(text::head(&word[offset..], 4)).chars().take(1).collect();
+        self.invalid(
+            self.last_start + offset,
+            format!("one of \"{}\"", letters.written),
+            format!("`{}`", text::spelled_out(&found)),
+        )
+    }
+
+    pub(super) fn check_counts(
+        &self,
+        letters: &Letters,
+        rows: &[&[u8]],
+        start: usize,
+    ) -> ReadResult<()> {
+        for (letter, bounds) in &letters.counts {
+            let count: usize =
+                rows.iter().map(|row| memchr::memchr_iter(*letter, row).count()).sum();
+            let (low, high) = self.bounds(bounds)?;
+            if !(low..=high).contains(&(count as i128)) {
+                let expected = format!(
+                    "a count of \"{}\" {}",
+                    char::from(*letter),
+                    in_words((low, high), bounds.decimals)
+                );
+                return self.invalid(start, expected, count.to_string());
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn grid(
+        &mut self,
+        height: usize,
+        width: usize,
+        letters: &Letters,
+        form: &GridForm,
+    ) -> ReadResult<Vec<Vec<u8>>> {
+        let mut rows = Vec::new();
+        let mut start = None;
+        for _ in 0..height {
+            self.step()?;
+            let row = if width == 0 { &[] } else { self.letters(letters, false)? };
+            if row.len() != width {
+                let [expected, found] = [width, row.len()].map(|len| text::count(len, "character"));
+                return self.invalid(
+                    self.last_start + width.min(row.len()),
+                    format!("a row of {expected}"),
+                    found,
+                );
+            }
+
+            start.get_or_insert(self.last_start);
+            rows.push(row);
+            self.end_line()?;
+        }
+
+        self.check_counts(letters, &rows, start.unwrap_or(self.last_start))?;
+        if let Some((row, column, expected)) = grids::first_fault(&rows, form) {
+            let at = rows[row].as_ptr().addr() - self.text.as_ptr().addr() + column;
+            return self.invalid(at, expected, format!("`{}`", char::from(rows[row][column])));
+        }
+        Ok(rows.into_iter().filter(|_| self.keep).map(Vec::from).collect())
+    }
+}
