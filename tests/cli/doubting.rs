@@ -8,7 +8,7 @@ fn a_helper_beside_work_that_cannot_be_graded_gets_no_settled_mark() {
     let dir = course();
     let helper = "#!/bin/sh\nhelp() { :; }";
     for (student, work) in
-        [("ann", "hw.ipynb"), ("bo", "main.icn"), ("cy", "other.xyz"), ("di", "notes.md")]
+        [("ann", "hw.ipynb"), ("bo", "hw3.mojo"), ("cy", "other.pdf"), ("di", "notes.md")]
     {
         dir.file(&format!("class/{student}/{work}"), "the work")
             .file(&format!("class/{student}/util.sh"), helper);
@@ -41,8 +41,19 @@ fn a_project_that_needs_its_makefiles_flags_gets_no_settled_mark() {
         dir.file(&format!("class/{student}/main.c"), source);
         dir.file(&format!("class/{student}/Makefile"), format!("CFLAGS = {flags}\nmain: main.c"));
     }
-    dir.run("batch class --out out --problem other").says("ann/Makefile builds it with -DEND=-1");
-    assert_eq!(marks(&dir), "ann,ambiguous, | bo,ambiguous, | cy,0,0 | di,0,0 | ed,100,100");
+    for (student, recipe, text) in
+        [("flo", "config.mk", "F = -DEND=-1"), ("gus", "build/Makefile", "CC = g++")]
+    {
+        dir.file(&format!("class/{student}/main.c"), copy("END"))
+            .file(&format!("class/{student}/{recipe}"), text);
+    }
+    dir.run("batch class --out out --problem other")
+        .says("ann/Makefile builds it with -DEND=-1")
+        .omits("file = ");
+    assert_eq!(
+        marks(&dir),
+        "ann,ambiguous, | bo,ambiguous, | cy,0,0 | di,0,0 | ed,100,100 | flo,ambiguous, | gus,ambiguous,"
+    );
 }
 
 #[test]

@@ -133,8 +133,17 @@ fn canvas_groups_are_named_as_such_and_may_be_given() {
     }
     fills(
         files,
-        "Student,ID,Section,Week 3 (5){,Group>}\nAnn,71,A,{,1>20}\nBo,72,A,{,2>10}\nCy,73,A,{,2>10}\n",
+        "Student,ID,Section,Week 3 (5){,Group>}\nAnn,71,A,{,Team A>20}\nBo,72,A,{,Team B>10}\nCy,73,A,{,Team B>10}\n",
     );
+
+    // A group in the roster may be a section, and a student may have changed their name.
+    fills(
+        "leeann_71_901_a.sh",
+        "Student,ID,Section,Week 3 (5){,Group>}\n\"Park, Ann\",71,A,{,Lab 1>20}\n{Cy,73,A,0,Lab 1\n>}",
+    );
+
+    let dir = class("teama_71_901_a.sh|teama_72_902_a.sh", "[groups]\nteama = ['ann', 'bo', 'cy']");
+    dir.file("roster.csv", &sides(&all)[0]).run(BATCH).says("To decide (3)").omits("seems to be");
 
     for (groups, words) in [
         ("a = ['ann', 'cyy']", "cyy is not on the roster"),
@@ -262,6 +271,42 @@ fn a_login_matches_exactly_apart_from_its_case() {
     let dir = class("jo-ann/a.sh", "[students.joann.problems.other]\nscore = 3");
     dir.run("batch class --out out --assignment hw.toml").says("joann, who is not in the download");
     assert_eq!(marks(&dir), "jo-ann,20,20 | joann,3,3");
+}
+
+#[test]
+fn a_likeness_puts_no_mark_in_another_students_row() {
+    for (file, roster) in [
+        (
+            "1-7 - Sam Green - Mar 9, 2027 159 PM/a.sh",
+            "OrgDefinedId,Username,Last Name,First Name\n#1,#sam,Jones,Sam",
+        ),
+        (
+            "Team A_3_assignsubmission_file/a.sh",
+            "Identifier,Full name,Grade\nParticipant 3,Cy Fox,",
+        ),
+        ("hw-submissions/hw-sam/a.sh", "github_username,email\nswift99,sam@example.edu"),
+        ("Ann Lee 2027/a.sh", "name,id\nAnn Lee,1\nZed Roe,2027"),
+        ("Week 3_j_smith_attempt_2027-03-09-12-00-00_a.sh", "username\nsmith\nj_smith"),
+    ] {
+        class(file, "").file("roster.csv", roster).run(BATCH).exits(0).says("(unmatched)");
+    }
+    fills(
+        "hw-submissions/hw-sam/a.sh",
+        "github_username,email{>,Week 3}\nx,sam@example.edu{>,}\nsam,{>,20}\n",
+    );
+}
+
+#[test]
+fn a_member_with_files_of_their_own_still_has_the_groups() {
+    let dir = class("Team A/a.sh", "[groups]\n'Team A' = ['ann', 'bo']");
+    dir.file("class/ann/notes.txt", "").run("batch class --out out --assignment hw.toml");
+    assert_eq!(marks(&dir), "ann,20,20 | bo,20,20");
+}
+
+#[test]
+fn a_sheet_with_decimal_commas_gets_them() {
+    let dir = class("bo/x.pdf|ann/a.sh", "[students.ann.problems.other]\nscore = 12.5");
+    fills_in(&dir, "name;Quiz;Week 3\nAnn;7,5;{>12,5}\n");
 }
 
 #[test]

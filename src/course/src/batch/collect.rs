@@ -41,6 +41,8 @@ pub(crate) struct Collector<'a> {
     room: HashMap<Key, Unpacking>,
     folders_made: usize,
 
+    /// Whether the roster is from Canvas, so that even one file with such a name is too.
+    pub expects_canvas: bool,
     /// Files that are nobody's.
     pub unplaced: Vec<Unplaced>,
     pub warnings: Vec<String>,
@@ -76,6 +78,7 @@ impl<'a> Collector<'a> {
             originals: HashMap::new(),
             room: HashMap::new(),
             folders_made: 0,
+            expects_canvas: false,
             unplaced: Vec::new(),
             warnings: Vec::new(),
             has_illegible_names: false,
@@ -173,7 +176,7 @@ impl<'a> Collector<'a> {
             .iter()
             .filter(|it| *it != out && (it.is_dir() || !is_clutter(&files::name(it))));
         let entries: Vec<_> = paths.map(|path| (self.name_of(path), path.clone())).collect();
-        let layout = Layout::of(&section.title, &section.folder, &entries)?;
+        let layout = Layout::of(&section.title, &section.folder, &entries, self.expects_canvas)?;
         let title = if is_one_of_several { names::composed(&section.title) } else { String::new() };
 
         for (name, path) in entries {

@@ -32,8 +32,7 @@ pub fn enrol(
 
     let mut members: Vec<_> = class.into_iter().map(Member::new).collect();
     find_rows(&mut members, listed);
-    let mut members =
-        Grouping { assignment, roster: listed, warnings: &mut warnings }.share(members)?;
+    let mut members = Grouping { assignment, roster: listed }.share(members)?;
     if let Some(assignment) = assignment {
         give_entries(assignment, &mut members, index.as_ref(), &mut warnings)?;
     }

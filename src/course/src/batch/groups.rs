@@ -32,7 +32,6 @@ struct Seat {
 pub(crate) struct Grouping<'a> {
     pub assignment: Option<&'a Assignment>,
     pub roster: Option<(&'a Roster, &'a Index<'a>)>,
-    pub warnings: &'a mut Vec<String>,
 }
 
 /// Canvas files a group's work under the group's name and one member's id.
@@ -44,40 +43,39 @@ pub(crate) fn is_a_canvas_groups(member: &Member, roster: &Roster) -> bool {
 }
 
 impl Grouping<'_> {
-    pub fn share(&mut self, mut members: Vec<Member>) -> Result<Vec<Member>> {
+    pub fn share(&self, mut members: Vec<Member>) -> Result<Vec<Member>> {
         let groups = self.groups(&members)?;
         let named = self.named_for(&groups, &members);
         let mut names: HashSet<_> = members.iter().map(|it| it.work.name.clone()).collect();
-        let mut replaced = HashSet::new();
+        let mut replaced: HashSet<usize> = HashSet::new();
 
         for (at, group) in groups.iter().enumerate() {
             let is_named = named.contains_key(&at);
-            let works = named.get(&at).cloned().unwrap_or_else(|| self.by_members(group, &members));
-            let [source] = works[..] else {
-                self.warnings.extend(works.get(1).map(|&other| {
-                    let [one, other] = [works[0], other].map(|at| &members[at].work.name);
-                    format!("both {one} and {other} could be the work of {}, so neither was shared with its members; remove one", group.name)
-                }));
+            let sources = named.get(&at).cloned().unwrap_or_else(|| handed_in_by_members(group));
+            let Some(mut shared) = sources.first().map(|&source| members[source].work.clone())
+            else {
                 continue;
             };
+            // Several submissions are put together, so that the teacher is asked which one counts.
+            sources[1..].iter().for_each(|&source| shared.add(&members[source].work));
 
-            members[source].group = Some(group.name.clone());
-            let shared = members[source].clone();
-            // What is named for the group gives way to its members, the one who handed it in among them.
-            let gives_way = is_named || self.is_a_groups(&shared);
-            replaced.extend(gives_way.then_some(source));
-            let is_seated = group.seats.iter().any(|it| it.member == Some(source));
-            let sender = shared.place.filter(|_| !is_seated).map(|at| self.seat(at, Some(source)));
+            let is_seated =
+                |source: usize| group.seats.iter().any(|seat| seat.member == Some(source));
+            let senders = sources.iter().filter(|&&source| !is_seated(source));
+            let senders =
+                senders.filter_map(|&source| Some(self.seat(members[source].place?, Some(source))));
+            let senders: Vec<_> = senders.collect();
+            replaced.extend(
+                sources.iter().filter(|&&source| is_named || self.is_a_groups(&members[source])),
+            );
 
-            for seat in group.seats.iter().chain(&sender) {
-                match seat.member {
-                    Some(own) if own != source => self.warnings.push(format!(
-                        "{} is in {}, and keeps the work that they handed in themselves",
-                        seat.name, group.name
-                    )),
-                    Some(_) if !gives_way => {}
-                    Some(_) | None => members.push(copy_for(seat, &shared, &mut names)),
-                }
+            for seat in group.seats.iter().chain(&senders) {
+                let at = seat.member.filter(|own| !replaced.contains(own)).unwrap_or_else(|| {
+                    members.push(new_member(seat, &mut names));
+                    members.len() - 1
+                });
+                members[at].work.add(&shared);
+                members[at].group = Some(group.name.clone());
             }
         }
 
@@ -191,24 +189,28 @@ impl Grouping<'_> {
         }
         named
     }
-
-    /// The work that its members handed in for it.
-    fn by_members(&self, group: &Group, members: &[Member]) -> Vec<usize> {
-        let works = group.seats.iter().filter_map(|it| it.member);
-        let is_for_it = |&at: &usize| group.is_stated || self.is_a_groups(&members[at]);
-        let waits = group.seats.len() == 1 || group.seats.iter().any(|it| it.member.is_none());
-        works.filter(|_| waits).filter(is_for_it).collect()
-    }
 }
 
-/// `taken` has the names of all other students.
-fn copy_for(seat: &Seat, shared: &Member, taken: &mut HashSet<String>) -> Member {
+/// The work that members of a group handed in under their own names, if others have none. A roster's
+/// group may be only a section, so this holds only for a group that the assignment gives.
+fn handed_in_by_members(group: &Group) -> Vec<usize> {
+    let is_shared = group.seats.len() == 1 || group.seats.iter().any(|seat| seat.member.is_none());
+    group
+        .seats
+        .iter()
+        .filter(|_| group.is_stated && is_shared)
+        .filter_map(|seat| seat.member)
+        .collect()
+}
+
+/// A student with no work yet. `taken` has the names of all other students.
+fn new_member(seat: &Seat, taken: &mut HashSet<String>) -> Member {
     let numbered = (2..).map(|number| format!("{} ({number})", seat.name));
     let mut names = [seat.name.clone()].into_iter().chain(numbered);
     let name = names.find(|name| taken.insert(name.clone())).expect("endless");
 
     let person = Person { name: seat.name.clone(), ..Person::default() };
-    let mut member = Member::new(Work { name, person, ..shared.work.clone() });
-    (member.place, member.group) = (seat.place, shared.group.clone());
+    let mut member = Member::new(Work { name, ..Work::new(person) });
+    member.place = seat.place;
     member
 }

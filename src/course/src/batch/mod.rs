@@ -53,7 +53,7 @@ use crate::assignment::Allowed;
 use crate::assignment::Assignment;
 use class::Unplaced;
 use collect::Collector;
-use download::Kind;
+use download::{Kind, Platform};
 use enrol::Enrolled;
 use grader::ProblemGrader;
 
@@ -109,6 +109,7 @@ pub fn grade(
     let scratch = tempfile::Builder::new().prefix("tribunal-class-").tempdir()?;
     let matcher = matcher(settings)?;
     let mut collector = Collector::new(scratch.path(), settings.name_encoding, cancel);
+    collector.expects_canvas = roster.is_some_and(|roster| roster.is(Platform::Canvas));
     let class = collector.students(download, &out.canonicalize().unwrap_or_default(), &matcher)?;
     let class = without_loose_files(settings, class, &mut collector, engine.wording());
     let columns = columns(engine, settings, &class, &matcher, &collector)?;

@@ -29,6 +29,8 @@ pub(crate) struct Offer {
     pub rivals: Vec<Rival>,
     /// Programs that may be for it, and count only if they pass.
     pub strays: Vec<Handed>,
+    /// Whether the program's name says that it is the work: it has the problem's name, or is `main`.
+    pub is_named: bool,
     /// Whether starter files came back unchanged.
     pub has_starter: bool,
     /// Whether the work seems to be written into a copy of the driver.
@@ -59,8 +61,17 @@ pub(crate) struct Left {
     pub reason: String,
     /// The columns that it may be the work for.
     pub may_answer: Vec<usize>,
-    /// Whether it is code that could not be graded, for its language.
-    pub is_other_code: bool,
+    /// How likely it is to be the work, if a program beside it was graded in its place.
+    pub suspicion: Suspicion,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Suspicion {
+    None,
+    /// It is of an unknown kind, or it is a document that is named for the problem.
+    MayBeCode,
+    /// It is code in a language that is not known or not allowed.
+    IsCode,
 }
 
 impl Offer {

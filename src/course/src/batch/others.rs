@@ -12,11 +12,10 @@ use super::work::Item;
 const OTHER_SOURCES: &str = "ts swift m r scala sc ipynb sb3 asm s f f90 \
     vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql \
     rmd qmd mlx nb sage tsx jsx groovy fs fsx adb cob cbl f95 f03 exs elm sml lhs tcl awk cu vhd";
-/// Of text that is no program.
-const DATA: &str = "in inp input out output ans expected dat data test xml tsv tex rst svg css htm \
-    cfg conf iml sln vcxproj filters cbp dev layout depend bak tmp";
-/// What people call a program in any language.
-const PROGRAM_NAMES: [&str; 4] = ["main", "solution", "program", "answer"];
+/// Extensions of text that is no program.
+const DATA: &str = "in inp input out output ans expected dat data test txt xml tsv tex rst svg css \
+    cfg conf iml sln vcxproj csproj filters user cbp dev layout depend bak tmp lock mk cmake gradle \
+    properties mod sum";
 const COMPILED: [&str; 3] = ["exe", "jar", "class"];
 const SIGNS_OF_CODE: [&str; 8] =
     ["#include", "main(", "def ", "print(", "input(", "System.out", "console.log", "function "];
@@ -28,17 +27,14 @@ pub enum Other {
     Source,
     /// That too, if the student has no source at all. Otherwise it is not worth a word.
     Compiled,
+    /// Text of a kind that is not known, which may be a program in a rare language.
+    Unknown,
     Document,
 }
 
-/// Whether nothing about it suggests a program in some language.
-pub(crate) fn is_data(item: &Item) -> bool {
+pub fn is_data(item: &Item) -> bool {
     let extension = files::extension(&item.name);
-    extension.is_empty()
-        || item.path.is_symlink()
-        || download::is_document(&item.name)
-        || DATA.split_whitespace().any(|it| it == extension)
-        || files::start_of(&item.path, READ).contains(&0)
+    DATA.split_whitespace().any(|known| known == extension)
 }
 
 /// With the reason why it is not graded.
@@ -65,11 +61,14 @@ pub(crate) fn classify(item: &Item, languages: &Languages) -> (Other, &'static s
 
     if looks_like_code || is_source(&item.name.with_extension("")) {
         (Other::Source, "it looks like code, but its extension names no language")
-    } else if OTHER_SOURCES.split_whitespace().any(|it| it == extension)
-        || (PROGRAM_NAMES.contains(&files::stem(&item.name).to_lowercase().as_str())
-            && !is_data(item))
-    {
+    } else if OTHER_SOURCES.split_whitespace().any(|it| it == extension) {
         (Other::Source, "it is in no known language")
+    } else if !(extension.is_empty()
+        || start.contains(&0)
+        || is_data(item)
+        || download::is_document(&item.name))
+    {
+        (Other::Unknown, "it is in no known language")
     } else {
         (Other::Document, "it is in no known language")
     }

@@ -13,7 +13,7 @@ use super::download::Kind;
 use super::handed::Handed;
 use super::handouts::Handouts;
 use super::names::{Matcher, files_called};
-use super::offer::{Choice, Left, Offer, Placed, Rival};
+use super::offer::{Choice, Left, Offer, Placed, Rival, Suspicion};
 use super::others::{self, Other};
 use super::survey::Survey;
 use super::work::{Item, Work};
@@ -74,7 +74,7 @@ impl Placer<'_> {
                 item: item.clone(),
                 reason: "no program that was graded uses it".into(),
                 may_answer: Vec::new(),
-                is_other_code: false,
+                suspicion: Suspicion::None,
             };
             Placing {
                 placer: self,
@@ -177,19 +177,23 @@ impl Placing<'_> {
         let left = |(item, other, reason): &(Arc<Item>, Other, &str)| {
             let may_answer = match (other, &self.survey.problems_of_item(item)[..]) {
                 (Other::Compiled, _) if has_source => return None,
-                (Other::Document, _) => {
+                (Other::Unknown, []) if !has_source || self.placer.is_single => {
+                    self.placer.all_columns()
+                }
+                (Other::Document | Other::Unknown, _) => {
                     self.placer.columns_of(&self.placer.matcher.problems_of_file(&item.name))
                 }
                 (Other::Source | Other::Compiled, []) => self.placer.all_columns(),
                 (Other::Source | Other::Compiled, named) => self.placer.columns_of(named),
             };
-            // What is named for a problem and is no document is likely in a language that is not known.
-            let is_other_code = match other {
-                Other::Source => item.kind != Kind::Typed,
-                Other::Document => !may_answer.is_empty() && !others::is_data(item),
-                Other::Compiled => false,
+            let suspicion = match other {
+                Other::Source if item.kind != Kind::Typed => Suspicion::IsCode,
+                Other::Unknown | Other::Document if !others::is_data(item) => Suspicion::MayBeCode,
+                Other::Source | Other::Compiled | Other::Unknown | Other::Document => {
+                    Suspicion::None
+                }
             };
-            Some(Left { item: item.clone(), reason: (*reason).into(), may_answer, is_other_code })
+            Some(Left { item: item.clone(), reason: (*reason).into(), may_answer, suspicion })
         };
         self.survey.others.iter().filter_map(left).collect()
     }
@@ -233,6 +237,11 @@ impl Placing<'_> {
         Offer {
             rivals: others.filter(is_rival).take(MAX_TRIED).map(rival).collect(),
             strays: strays.iter().take(MAX_TRIED).map(handed).collect(),
+            is_named: own.first().is_some_and(|first| {
+                let name = &self.survey.items[first.entry()].name;
+                files::stem(name).eq_ignore_ascii_case("main")
+                    || self.placer.matcher.problems_of_file(name).contains(&problem)
+            }),
             has_starter: self.survey.returned.contains(&problem),
             is_in_driver: own.first().is_some_and(is_in_driver),
             choice,
@@ -276,8 +285,9 @@ impl Placing<'_> {
                 own.push(candidate);
             } else if is_own || is_meant || tests_nothing {
                 left.may_answer.push(column);
-                left.is_other_code |=
-                    refusal.is_some() && is_meant && candidate.rank <= Rank::GivingWay;
+                if refusal.is_some() && candidate.rank <= Rank::GivingWay {
+                    left.suspicion = Suspicion::IsCode;
+                }
                 left.reason = match &refusal {
                     Some(refusal) if is_own => refusal.clone(),
                     None if is_own => "it seems to be a test, a launcher or a copy of the driver, and not the work".into(),

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use tribunal_base::files;
+use tribunal_base::verdict::Verdict;
 use tribunal_engine::program::project::Part;
 
+use super::grader::Graded;
 use super::handed::Handed;
 use super::work::Item;
 
@@ -31,30 +33,41 @@ const HARMLESS: [&str; 10] =
     ["-lm", "-lpthread", "-lstdc++", "-I.", "-I./", "-f", "-fPIC", "-fr", "-force", "-lh"];
 const HARMLESS_KINDS: [&str; 5] =
     ["-fsanitize", "-fdiagnostics", "-fno-omit", "-fstack-protector", "-fprofile"];
+const COMPUTED: [&str; 4] = ["$(addprefix", "$(foreach", "$(shell", "configure_file"];
+const CPP_COMPILERS: [&str; 3] = ["g++", "clang++", "$(CXX)"];
 const CMAKE_DEFINITIONS: &str = "compile_definitions";
 
 pub(crate) fn is_recipe(item: &Item) -> bool {
-    NAMES.contains(&files::name(&item.name).to_lowercase().as_str()) && !item.path.is_symlink()
+    let name = files::name(&item.name).to_lowercase();
+    (NAMES.contains(&name.as_str()) || name.ends_with(".mk")) && !item.path.is_symlink()
 }
 
 fn text_of(item: &Item) -> String {
     encoding_rs::UTF_8.decode(&files::start_of(&item.path, Part::READ)).0.into_owned()
 }
 
-/// The first recipe that builds `handed` in another way, with a flag that shows it. If the program
-/// `compiles` as it is, fewer flags can matter.
-pub(crate) fn other_way<'a>(
+/// The first recipe that builds a failing program in another way, and the words that show it.
+pub fn other_way<'a>(
     recipes: &'a [Arc<Item>],
     handed: &Handed,
-    compiles: bool,
+    graded: &Graded,
 ) -> Option<(&'a Item, String)> {
-    let main = handed.items.first()?;
-    let is_above = |it: &&Arc<Item>| main.name.starts_with(it.name.parent().unwrap_or("".as_ref()));
-    let is_theirs = BUILT_BY_THEM.contains(&files::extension(&main.name).as_str());
+    let extension = files::extension(&handed.items.first()?.name);
+    if !BUILT_BY_THEM.contains(&extension.as_str()) || graded.is_a_slip {
+        return None;
+    }
 
-    recipes.iter().filter(|_| is_theirs).filter(is_above).find_map(|recipe| {
-        let code: String = handed.items.iter().map(|it| text_of(it)).collect();
-        Some((&**recipe, flag_in(&text_of(recipe), &code, compiles)?))
+    let compiles = graded.verdict != Verdict::CompileError;
+    recipes.iter().find_map(|recipe| {
+        let (text, code) =
+            (text_of(recipe), String::from_iter(handed.items.iter().map(|it| text_of(it))));
+        // It may build C as C++, compute its flags, or generate a header.
+        let steps =
+            COMPUTED.into_iter().chain(CPP_COMPILERS.into_iter().filter(|_| extension == "c"));
+        let step = steps
+            .chain(graded.missing_header.as_deref())
+            .find(|step| !compiles && text.contains(step));
+        Some((&**recipe, flag_in(&text, &code, compiles).or(step.map(Into::into))?))
     })
 }
 

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 
 use tribunal_base::remedy::{Remedy, Wording};
 use tribunal_base::units::decimal;
-use tribunal_base::verdict::Verdict;
+
 use tribunal_base::{files, text};
 
 use super::class::{Column, Mark, Status, Unplaced};
 use super::grader::Graded;
 use super::handed::Handed;
-use super::offer::{Choice, Left, Placed};
+use super::offer::{Choice, Left, Placed, Suspicion};
 use super::recipes;
 use super::trial::Trials;
 use super::work::{Item, Unread};
@@ -41,8 +41,7 @@ impl Settling<'_> {
             self.placed.files.iter().filter(|it| !used.contains(&it.item.path)).collect();
         for column in columns.filter(|&column| decisions[column].file.is_none()) {
             if let Some((status, reason)) = self.doubt(column, &marks[column], &used, &left) {
-                let is_illegible = marks[column].graded.as_ref().is_some_and(|it| it.is_illegible);
-                marks[column].remedy = is_illegible.then(|| (self.wording)(&Remedy::NameEncoding));
+                marks[column].remedy = self.remedy(&marks[column]);
                 marks[column].doubt(status, reason);
             }
         }
@@ -55,6 +54,16 @@ impl Settling<'_> {
             student: None,
         });
         (marks, files.collect())
+    }
+
+    /// What settles a mark that is in doubt, where choosing another file would not.
+    fn remedy(&self, mark: &Mark) -> Option<String> {
+        let graded = mark.graded.as_ref().filter(|graded| !graded.is_full())?;
+        if graded.is_illegible {
+            return Some((self.wording)(&Remedy::NameEncoding));
+        }
+        recipes::other_way(&self.placed.recipes, &mark.handed, graded)
+            .map(|_| "try it that way, and give its `score`".into())
     }
 
     fn strays(&self, column: usize) -> impl Iterator<Item = (&Handed, &Graded)> {
@@ -121,7 +130,7 @@ impl Settling<'_> {
             }
             (Status::Graded, Some(graded)) => {
                 let is_template = matches!(self.placed.offers[column].choice, Choice::Template(_));
-                let may_be_a_helper = is_beside_other_code(column, mark, graded, left);
+                let may_be_a_helper = self.may_be_a_helper(column, mark, graded, left);
                 let reason = self
                     .better_rival(column, mark, graded, used)
                     .or(unread)
@@ -130,6 +139,21 @@ impl Settling<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether the real work may be in a file that could not be graded.
+    fn may_be_a_helper(&self, column: usize, mark: &Mark, graded: &Graded, left: &[&Left]) -> bool {
+        let size = |item: &Item| item.path.metadata().map_or(0, |file| file.len());
+        let program_size: u64 = mark.handed.items.iter().map(|item| size(item)).sum();
+        left.iter().filter(|file| file.may_answer.contains(&column)).any(|file| {
+            match file.suspicion {
+                Suspicion::None => false,
+                Suspicion::MayBeCode => {
+                    graded.passed() == 0 && !self.placed.offers[column].is_named
+                }
+                Suspicion::IsCode => graded.passed() == 0 || size(&file.item) > program_size,
+            }
+        })
     }
 
     fn unplaced(&self, column: usize, left: &[&Left]) -> Option<String> {
@@ -208,15 +232,11 @@ impl Settling<'_> {
                 "{label} does not find {} by the name that it includes, as it might on Windows",
                 header.item.label
             ))
-        } else if let Some((recipe, flag)) = recipes::other_way(
-            &self.placed.recipes,
-            &mark.handed,
-            graded.verdict != Verdict::CompileError,
-        )
-        .filter(|_| !graded.is_a_slip)
+        } else if let Some((recipe, words)) =
+            recipes::other_way(&self.placed.recipes, &mark.handed, graded)
         {
             Some(format!(
-                "{label} fails as it is built here, but {} builds it with {flag}",
+                "{label} fails as it is built here, but {} builds it with {words}",
                 recipe.label
             ))
         } else {
@@ -225,15 +245,6 @@ impl Settling<'_> {
             })
         }
     }
-}
-
-/// Whether the work may be in a file that could not be graded: the program that was passes nothing,
-/// or is the smaller.
-fn is_beside_other_code(column: usize, mark: &Mark, graded: &Graded, left: &[&Left]) -> bool {
-    let size = |item: &Item| item.path.metadata().map_or(0, |it| it.len());
-    let own: u64 = mark.handed.items.iter().map(|it| size(it)).sum();
-    let mut others = left.iter().filter(|it| it.is_other_code && it.may_answer.contains(&column));
-    others.any(|it| graded.passed() == 0 || size(&it.item) > own)
 }
 
 /// Why lateness leaves a mark unsettled, and what the teacher can do about it.

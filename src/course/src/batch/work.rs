@@ -1,6 +1,6 @@
 //! All that one student handed in, before anything is made of it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -46,6 +46,20 @@ impl Work {
             unread: Vec::new(),
             is_late: false,
         }
+    }
+
+    /// Adds the files of `other` that this does not have yet.
+    pub fn add(&mut self, other: &Self) {
+        let own = self
+            .items
+            .iter()
+            .map(|item| &**item)
+            .chain(self.unread.iter().map(|unread| &unread.item));
+        let own: HashSet<_> = own.map(|item| item.path.clone()).collect();
+        self.items.extend(other.items.iter().filter(|item| !own.contains(&item.path)).cloned());
+        self.unread
+            .extend(other.unread.iter().filter(|unread| !own.contains(&unread.item.path)).cloned());
+        self.is_late |= other.is_late;
     }
 
     /// The time of each attempt, in order. There is at least one.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use tribunal_base::text;
 use tribunal_base::units::decimal;
 
-use super::cell;
+use super::{cell, full_name};
 use crate::assignment::{Doubt, Lateness};
 use crate::batch::{Class, Mark, Status, Student};
 
@@ -23,11 +23,27 @@ fn listed<T: AsRef<str>>(names: &[T]) -> String {
     }
 }
 
+/// Gives the name by which a list calls the student with this number.
+pub type Naming = fn(&Class, usize) -> String;
+
+/// The name in the gradebook, which the assignment's tables use too.
+pub fn gradebook_name(class: &Class, student: usize) -> String {
+    class.students[student].name.clone()
+}
+
+/// The roster's name, with the gradebook's after it where the two differ.
+pub fn both_names(class: &Class, student: usize) -> String {
+    match (full_name(class, student), &class.students[student].name) {
+        (full, short) if full == short => full.into(),
+        (full, short) => format!("{full} ({short})"),
+    }
+}
+
 /// Each mark with its student's name and its problem's id.
-fn cells(class: &Class) -> impl Iterator<Item = (&str, &str, &Mark)> {
-    class.students.iter().flat_map(|student| {
+fn cells(class: &Class, naming: Naming) -> impl Iterator<Item = (String, &str, &Mark)> {
+    class.students.iter().enumerate().flat_map(move |(number, student)| {
         let marks = student.marks.iter().zip(&class.problems);
-        marks.map(|(mark, problem)| (student.name.as_str(), problem.id.as_str(), mark))
+        marks.map(move |(mark, problem)| (naming(class, number), problem.id.as_str(), mark))
     })
 }
 
@@ -37,8 +53,8 @@ pub(crate) fn unmatched(class: &Class) -> Vec<&str> {
     places.filter(|(_, place)| place.is_none()).map(|(student, _)| student.name.as_str()).collect()
 }
 
-pub(crate) fn to_decide(class: &Class) -> Vec<Point> {
-    let unsettled = cells(class).filter_map(|(student, problem, mark)| {
+pub(crate) fn to_decide(class: &Class, naming: Naming) -> Vec<Point> {
+    let unsettled = cells(class, naming).filter_map(|(student, problem, mark)| {
         Some((format!("{student}, {problem} ({})", cell(mark)), mark.note_with_remedy()?))
     });
     let unmatched = unmatched(class).into_iter().map(|student| {
@@ -52,9 +68,9 @@ pub(crate) fn to_decide(class: &Class) -> Vec<Point> {
 
 /// What to add to the assignment for the first of each kind of thing to decide.
 pub fn example(class: &Class) -> Option<String> {
-    let key = toml_edit::Key::new;
+    let key = |name: &str| toml_edit::Key::new(name);
     let waiting = || {
-        cells(class)
+        cells(class, gradebook_name)
             .filter(|(.., mark)| [Status::Ambiguous, Status::Unplaced].contains(&mark.status))
     };
     let doubt = |mark: &Mark| match mark.lateness {
@@ -69,14 +85,14 @@ pub fn example(class: &Class) -> Option<String> {
     let zone = waiting().find(|(.., mark)| doubt(mark) == Some(Doubt::NoZone));
     let zone =
         zone.map(|_| "timezone = \"AREA/CITY\"    # at the top; such as America/New_York".into());
-    let file = first(false).map(|(student, problem, _)| {
-        format!(
-            "[students.{}.problems.{}]\nfile = \"NAME\"    # the file to grade; or score = POINTS",
-            key(student),
-            key(problem)
-        )
+    let file = first(false).map(|(student, problem, mark)| {
+        let line = match mark.remedy {
+            Some(_) => "score = POINTS",
+            None => "file = \"NAME\"    # the file to grade; or score = POINTS",
+        };
+        format!("[students.{}.problems.{}]\n{line}", key(&student), key(problem))
     });
-    let untimed = first(true).map(|(student, ..)| format!("[students.{}]\n", key(student)));
+    let untimed = first(true).map(|(student, ..)| format!("[students.{}]\n", key(&student)));
     let id = unmatched(class).first().map(|student| {
         let table = Some(format!("[students.{}]\n", key(student)))
             .filter(|it| Some(it) != untimed.as_ref());
@@ -103,7 +119,7 @@ pub fn lateness(mark: &Mark) -> Option<String> {
     }
 }
 
-pub(crate) fn to_know(class: &Class) -> Vec<Point> {
+pub(crate) fn to_know(class: &Class, naming: Naming) -> Vec<Point> {
     let mut points = Vec::new();
     let absent = class.enrolment.as_ref().map(|it| it.absent()).unwrap_or_default();
     if !absent.is_empty() {
@@ -113,12 +129,12 @@ pub(crate) fn to_know(class: &Class) -> Vec<Point> {
         points.push((format!("{kind} ({} on the roster)", absent.len()), listed(&absent)));
     }
 
-    for student in &class.students {
+    for (number, student) in class.students.iter().enumerate() {
         let mut late: Vec<_> = student.marks.iter().filter_map(lateness).collect();
         late.dedup();
-        points.extend(late.into_iter().map(|words| (student.name.clone(), words)));
+        points.extend(late.into_iter().map(|words| (naming(class, number), words)));
     }
-    for (student, problem, mark) in cells(class) {
+    for (student, problem, mark) in cells(class, naming) {
         points.extend(
             mark.remarks.iter().map(|remark| (format!("{student}, {problem}"), remark.clone())),
         );

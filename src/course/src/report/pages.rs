@@ -12,6 +12,8 @@ use super::summary::tallies;
 use super::{cards, cell, full_name, submission, total};
 use crate::batch::{Class, Column, Mark, Status};
 
+/// With more problems than this, the grid takes the whole width of the page.
+const COLUMNS_BESIDE_CARDS: usize = 4;
 const SCRIPT: &str = include_str!("report.js");
 
 pub(crate) fn report_start(class: &Class) -> String {
@@ -22,7 +24,7 @@ pub(crate) fn report_start(class: &Class) -> String {
         main {
             header { h1 { (class.title) } p { (students) " · " (problems) " · " (decimal(class.points(), 2)) " points" } }
             (attention(class))
-            div.columns {
+            div.columns.wide[class.problems.len() > COLUMNS_BESIDE_CARDS] {
                 section aria-label="Marks" {
                     (filters()) (grid(class)) div #printed {} p #nobody hidden { "No student fits." }
                 }
@@ -58,7 +60,10 @@ fn section_id(row: usize, column: usize) -> String {
 
 fn attention(class: &Class) -> Markup {
     let list = |points: &[Point]| html! { ul { @for (subject, words) in points { li { b { (subject) } ": " (words) } } } };
-    let (to_decide, to_know) = (attention::to_decide(class), attention::to_know(class));
+    let (to_decide, to_know) = (
+        attention::to_decide(class, attention::both_names),
+        attention::to_know(class, attention::both_names),
+    );
 
     html! {
         @if !to_decide.is_empty() {

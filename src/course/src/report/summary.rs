@@ -88,8 +88,8 @@ pub fn text(class: &Class, out: &Path) -> String {
     shown += &(problem_table(class) + "\n");
 
     // The decisions come last, where a long list does not scroll them away.
-    let to_decide = attention::to_decide(class);
-    shown += &list("To know", &attention::to_know(class), FAINT);
+    let to_decide = attention::to_decide(class, attention::gradebook_name);
+    shown += &list("To know", &attention::to_know(class, attention::gradebook_name), FAINT);
     shown += &list(&format!("To decide ({})", to_decide.len()), &to_decide, CAUTION);
     if let Some(example) = attention::example(class) {
         shown += "  Settle each in the --assignment file, like this, and run the command again:\n";

@@ -104,11 +104,16 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// `entries` have their names as they were packed.
-    pub fn of(title: &str, folder: &Path, entries: &[(String, PathBuf)]) -> Result<Self> {
+    pub fn of(
+        title: &str,
+        folder: &Path,
+        entries: &[(String, PathBuf)],
+        expects_canvas: bool,
+    ) -> Result<Self> {
         let names: Vec<_> = entries.iter().map(|(name, _)| name.clone()).collect();
         Ok(Self {
             title: title.into(),
-            is_canvas: is_canvas(title, &names),
+            is_canvas: expects_canvas || is_canvas(title, &names),
             has_brightspace: names.iter().any(|name| platform::brightspace(name).is_some()),
             blackboard: platform::Blackboard::of(entries),
             gradescope: gradescope::read(folder)?,

@@ -86,10 +86,10 @@ fn without_uuid(name: &str) -> String {
 
 /// `main.c` for `main-1.c`.
 pub(crate) fn unnumbered(name: &str) -> Option<String> {
-    let (stem, extension) = name.rsplit_once('.')?;
+    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
     let (stem, _) =
         stem.rsplit_once('-').filter(|(_, count)| is_number(count) && count.len() < 3)?;
-    Some(format!("{stem}.{extension}"))
+    Some(format!("{stem}{extension}"))
 }
 
 /// `USER-FOLDER - NAME - TIME`, a folder or followed by ` - ` and the file's own name.
@@ -168,6 +168,9 @@ impl Blackboard {
 
         let mut delivery = delivery(Platform::Blackboard, user, user, rest.trim_start_matches('_'));
         delivery.from[0].aliases.extend(known.map(|(name, _)| name.clone()));
+        // Without a receipt, what seems to be the end of the title may be the start of the login.
+        let longer = head[..start.saturating_sub(1)].match_indices('_').filter(|_| known.is_none());
+        delivery.from[0].aliases.extend(longer.map(|(at, _)| head[at + 1..].to_owned()));
         delivery.at = Some(When::Local(time));
         if rest == ".txt" {
             let text = receipt(path);

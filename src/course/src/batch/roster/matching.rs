@@ -37,6 +37,8 @@ pub(crate) enum Sought<'a> {
 enum Key {
     Own(Platform, String),
     Id(String),
+    /// The part of an email address before the `@`.
+    Mailbox(String),
     Name(String),
     /// Without accents, spaces or the order of its words.
     Folded(String),
@@ -52,6 +54,10 @@ fn id(id: &str) -> Key {
     Key::Id(caseless(id.trim_start_matches('#')))
 }
 
+fn mailbox(text: &str) -> Key {
+    Key::Mailbox(caseless(text))
+}
+
 impl Enrolled {
     fn words(&self) -> impl Iterator<Item = &str> {
         self.name.split([' ', ',']).filter(|it| !squashed(it).is_empty())
@@ -59,8 +65,8 @@ impl Enrolled {
 
     fn keys(&self) -> Vec<Key> {
         let own = self.own_id.iter().map(|(platform, id)| Key::Own(*platform, caseless(id)));
-        let logins = self.ids.iter().filter_map(|id| Some(id.split_once('@')?.0));
-        let ids = self.ids.iter().map(String::as_str).chain(logins).map(id);
+        let mailboxes = self.ids.iter().filter_map(|id| Some(mailbox(id.split_once('@')?.0)));
+        let ids = self.ids.iter().map(|text| id(text)).chain(mailboxes);
         let mut keys: Vec<_> = own.chain(ids).chain([Key::Name(caseless(&self.name))]).collect();
 
         // The family name may come first or last.
@@ -85,6 +91,18 @@ impl Enrolled {
             }
         }
         !self.has_name || has_all || rest.is_empty()
+    }
+
+    /// Whether `name` is plainly somebody else's: it has no word in common with theirs, although both
+    /// are in Latin letters.
+    fn contradicts(&self, name: &str) -> bool {
+        let name = squashed(name);
+        let is_latin = |text: &str| text.is_ascii() && text.contains(char::is_alphabetic);
+        self.has_name
+            && is_latin(&name)
+            && is_latin(&squashed(&self.name))
+            && name != "participant"
+            && !self.words().any(|word| name.contains(&squashed(word)))
     }
 }
 
@@ -112,13 +130,22 @@ impl Index<'_> {
 
     /// The rows that have `text` as a login, an id or an address.
     pub(crate) fn with_id(&self, text: &str) -> Vec<usize> {
-        self.having([id(text)])
+        self.first_having([id(text), mailbox(text)])
+    }
+
+    /// The rows with the first of these keys that any row has.
+    fn first_having(&self, keys: impl IntoIterator<Item = Key>) -> Vec<usize> {
+        keys.into_iter().find_map(|key| self.rows.get(&key)).cloned().unwrap_or_default()
     }
 
     /// The rows that a teacher who wrote `name` could mean.
     pub fn called(&self, name: &str) -> Vec<usize> {
-        let keys = [id(name), Key::Name(caseless(name)), Key::Folded(squashed(name))];
-        keys.into_iter().map(|key| self.having([key])).find(|it| !it.is_empty()).unwrap_or_default()
+        self.first_having([
+            id(name),
+            mailbox(name),
+            Key::Name(caseless(name)),
+            Key::Folded(squashed(name)),
+        ])
     }
 
     /// The rows that fit best, and whether they were found by an id.
@@ -131,8 +158,11 @@ impl Index<'_> {
                 if layout.own_id.is_some() && layout.platform == Some(*platform) =>
             {
                 let mut rows = self.having([Key::Own(*platform, caseless(own))]);
-                if *platform == Platform::Moodle && layout.group.is_some() {
-                    rows.retain(|&at| is_a_members_own(&person.name, &people[at]));
+                if *platform == Platform::Moodle {
+                    rows.retain(|&at| match layout.group {
+                        Some(_) => is_a_members_own(&person.name, &people[at]),
+                        None => !people[at].contradicts(&person.name),
+                    });
                 }
                 return (rows, true);
             }
@@ -144,12 +174,7 @@ impl Index<'_> {
             Some(_) | None => {}
         }
 
-        // A folder's name often holds a student's number, and Brightspace's may start with a login.
-        let words = || person.name.split([' ', '_', '-', '(', ')']).filter(|_| !person.is_login);
-        let is_number = |word: &&str| word.matches(char::is_numeric).count() >= DIGITS_OF_A_NUMBER;
-        let is_brightspace = matches!(person.id, Some((Platform::Brightspace, _)));
-
-        // A login is taken for a name only where the roster gives no other login.
+        // A login is taken for a name or an address only where the roster gives no other login.
         let by_name = |key: fn(&str) -> Key| {
             let mut rows = self.having([key(&person.name)]);
             rows.retain(|&at| !(person.is_login && people[at].has_login));
@@ -159,12 +184,40 @@ impl Index<'_> {
         let all = [&person.name].into_iter().chain(&person.aliases);
         let tries = [
             ([self.having(all.map(|it| id(it))), by_own_id].concat(), true),
-            (self.having(words().filter(is_number).map(id)), true),
+            (by_name(mailbox), true),
+            (self.by_number_in_name(person), true),
             (by_name(|it| Key::Name(caseless(it))), false),
             (by_name(|it| Key::Folded(squashed(it))), false),
-            (self.having(words().take(usize::from(is_brightspace)).map(id)), true),
+            (self.by_brightspace_login(person), true),
         ];
         tries.into_iter().find(|(rows, _)| !rows.is_empty()).unwrap_or_default()
+    }
+
+    /// A folder's name often holds the student's number. If the rest of it is another student's name,
+    /// both rows are returned, and so neither is chosen.
+    fn by_number_in_name(&self, person: &Person) -> Vec<usize> {
+        let words = person.name.split([' ', '_', '-', '(', ')']).filter(|_| !person.is_login);
+        let (numbers, others): (Vec<_>, Vec<_>) =
+            words.partition(|word| word.matches(char::is_numeric).count() >= DIGITS_OF_A_NUMBER);
+
+        let mut rows = self.having(numbers.into_iter().flat_map(|word| [id(word), mailbox(word)]));
+        let named = self.having([Key::Folded(squashed(&others.concat()))]);
+        if rows.first().is_some_and(|row| !named.contains(row)) {
+            rows.extend(named);
+        }
+        rows
+    }
+
+    /// Brightspace can be set to put the login before the student's name.
+    fn by_brightspace_login(&self, person: &Person) -> Vec<usize> {
+        let (Some((Platform::Brightspace, _)), Some((login, name))) =
+            (&person.id, person.name.split_once(' '))
+        else {
+            return Vec::new();
+        };
+        let mut rows = self.with_id(login);
+        rows.retain(|&at| name.contains(' ') && !self.roster.people[at].contradicts(name));
+        rows
     }
 
     /// For each student, their place in the roster's `people`. No two get the same.

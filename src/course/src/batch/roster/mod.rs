@@ -115,7 +115,7 @@ impl Roster {
         &self.table.layout
     }
 
-    fn is(&self, platform: Platform) -> bool {
+    pub(super) fn is(&self, platform: Platform) -> bool {
         self.layout().platform == Some(platform)
     }
 

@@ -60,8 +60,16 @@ impl Roster {
 
         let is_moodle = self.is(Platform::Moodle);
         let renewed = if is_moodle { self.renew(column, &marks, earlier, &mut notes) } else { 0 };
+        let delimiter = match (self.layout().platform, self.table.delimiter) {
+            (Some(Platform::Moodle), _) | (Some(Platform::Canvas), b'\t') => b',',
+            (_, own) => own,
+        };
+        let mut cells = self.table.rows.iter().flatten();
+        let has_decimal_commas =
+            delimiter == b';' && cells.any(|cell| cell.contains(',') && number(cell).is_some());
         for (&at, mark) in &marks {
-            self.set(self.people[at].row, column, mark.clone());
+            let mark = if has_decimal_commas { mark.replace('.', ",") } else { mark.clone() };
+            self.set(self.people[at].row, column, mark);
         }
 
         let mut stored = self.layout().column("feedbackcomments").filter(|_| is_moodle);
@@ -74,10 +82,6 @@ impl Roster {
         let would_replace = renewed > 0 || self.people.iter().any(|it| is_flattened(it.row));
         let dropped = stored.take_if(|_| would_replace);
 
-        let delimiter = match (self.layout().platform, self.table.delimiter) {
-            (Some(Platform::Moodle), _) | (Some(Platform::Canvas), b'\t') => b',',
-            (_, own) => own,
-        };
         let has_byte_order_mark = self.has_byte_order_mark;
         Upload {
             rows: self.trimmed(column, &marks, dropped),
