@@ -1,4 +1,4 @@
-//! The one description of `assignment.toml`, with the rules that span its keys.
+//! Parses `assignment.toml`, and checks the rules that involve several keys.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,6 @@ use tribunal_base::error::Result;
 use tribunal_base::toml_file::{TomlFile, keyword, words};
 use tribunal_engine::problem::globs;
 
-use super::deadlines::Late;
-use super::marks::Counts;
 use super::time::{Moment, Period, Zone};
 
 const MAX_POINTS: f64 = 1e9;
@@ -20,7 +18,7 @@ pub struct Config {
     pub title: Option<String>,
     /// The heading of the roster's column for the marks, where that is not the title.
     pub column: Option<String>,
-    /// For times that state no zone, and for counting late days.
+    /// The zone in which local times are read and late days are counted.
     pub timezone: Option<Zone>,
     pub opens: Option<Moment>,
     pub due: Option<Moment>,
@@ -47,7 +45,30 @@ pub struct Config {
     pub groups: BTreeMap<String, Members>,
 }
 
-/// Those who share one submission.
+/// Which of several attempts makes the mark.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Counts {
+    #[default]
+    Best,
+    Last,
+}
+
+impl<'de> Deserialize<'de> for Counts {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        keyword(input, &[("best", Self::Best), ("last", Self::Last)])
+    }
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Late {
+    pub percent_per_day: f64,
+    pub grace: Period,
+}
+
+/// The members of a group, who share one submission.
 #[derive(Deserialize)]
 #[serde(transparent)]
 pub struct Members(#[serde(deserialize_with = "words")] pub Vec<String>);
@@ -78,23 +99,23 @@ pub struct ProblemEntry {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StudentEntry {
-    /// What the roster knows them by, where the download does not say.
+    /// The student's id in the roster, for when the download does not identify them.
     #[serde(default, deserialize_with = "some_word")]
     pub id: Option<String>,
     pub due: Option<Moment>,
     pub closes: Option<Moment>,
-    /// Takes the place of the time that the download states.
+    /// This replaces the time of submission that the download states.
     pub submitted: Option<Moment>,
     #[serde(default)]
     pub problems: BTreeMap<String, Decision>,
 }
 
-/// The teacher's word on one student's work on one problem.
+/// What the teacher has decided about one student's work on one problem.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
     pub file: Option<String>,
-    /// The language of that file, where its extension does not tell.
+    /// The language of `file`, for when its extension does not tell.
     pub lang: Option<String>,
     #[serde(default, deserialize_with = "points")]
     pub score: Option<f64>,
@@ -102,7 +123,7 @@ pub struct Decision {
 }
 
 impl StudentEntry {
-    /// With what it leaves open taken from their group's entry.
+    /// Returns this entry, with every value that it lacks taken from the group's entry.
     pub fn or(&self, group: &Self) -> Self {
         let mut problems = group.problems.clone();
         for (name, own) in &self.problems {
@@ -169,7 +190,7 @@ impl Config {
             "nothing can be late without a deadline; add `due`",
         )?;
 
-        let is_percentage = late.is_none_or(|it| (0.0..=100.0).contains(&it.percent_per_day));
+        let is_percentage = late.is_none_or(|rule| (0.0..=100.0).contains(&rule.percent_per_day));
         file.require(is_percentage, "late/percent_per_day", "give a number from 0 to 100")?;
 
         for (name, student) in &config.students {
@@ -193,7 +214,8 @@ impl Config {
 }
 
 fn points<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
-    let points = Some(f64::deserialize(input)?).filter(|it| (0.0..=MAX_POINTS).contains(it));
+    let points =
+        Some(f64::deserialize(input)?).filter(|points| (0.0..=MAX_POINTS).contains(points));
     points.map(Some).ok_or_else(|| de::Error::custom("give a number from 0 to 1000000000"))
 }
 

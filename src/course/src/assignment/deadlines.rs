@@ -6,24 +6,16 @@
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
-use serde::Deserialize;
 
-use super::marks::Counts;
-use super::time::{Moment, Period, When, Written};
+use super::config::{Counts, Late};
+use super::time::{Moment, When, WrittenZone};
 use super::{Assignment, StudentEntry};
 
 const DAY_IN_MILLISECONDS: u128 = 86_400_000;
-/// The clocks that are furthest behind UTC and ahead of it.
-const FURTHEST: [Offset; 2] = [Offset::constant(-12), Offset::constant(14)];
-/// Offsets that differ by more are not one zone's summer and winter.
+/// The offsets of the zones that are furthest behind UTC and furthest ahead of it.
+const EXTREME_OFFSETS: [Offset; 2] = [Offset::constant(-12), Offset::constant(14)];
+/// Offsets that differ by more than this cannot be the summer and winter time of one zone.
 const CLOCK_CHANGE_SECONDS: i32 = 3600;
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Late {
-    pub percent_per_day: f64,
-    pub grace: Period,
-}
 
 /// The deadlines and the rules for one student.
 #[derive(Clone, Default)]
@@ -33,13 +25,13 @@ pub struct Terms {
     pub is_extended: bool,
     pub late: Late,
     pub counts: Counts,
-    /// Late days are those of its calendar, or else 24 hours each.
+    /// Late days follow this zone's calendar. Without a zone, each lasts 24 hours.
     pub zone: Option<TimeZone>,
 }
 
 /// The dates that a course system gives one student.
 #[derive(Clone, Copy, Default)]
-pub struct Granted {
+pub struct CourseDeadlines {
     pub due: Option<When>,
     pub closes: Option<When>,
 }
@@ -47,38 +39,38 @@ pub struct Granted {
 #[derive(Clone, Copy, PartialEq)]
 pub enum HandedIn {
     At(When),
-    InDoubt(Doubt),
-    /// Nothing says when.
+    InDoubt(TimeDoubt),
+    /// Neither the download nor the roster says when the work was handed in.
     Untimed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lateness {
     None,
-    /// So many days were begun, which costs this percentage.
+    /// The number of days begun since the deadline, and the percentage that they cost.
     Days(u32, f64),
-    /// It came after the assignment closed, and earns nothing.
+    /// The work came after the assignment closed, and earns nothing.
     Closed,
-    /// It may be late by an amount that matters.
-    Unknown(Doubt),
+    /// The work may be late by an amount that changes the mark.
+    Unknown(TimeDoubt),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Doubt {
-    /// The course system calls it late, and does not say by how much.
+pub enum TimeDoubt {
+    /// The course system flags the work as late, and does not say by how much.
     Flagged,
-    /// The student never said that it was finished.
+    /// The student saved the work, but never submitted it.
     Draft,
-    /// The roster has a date for it that could be read in two ways, or in none.
+    /// A date in the student's row of the roster is ambiguous or unreadable.
     Illegible,
-    /// Its time is a local one, and the zone is not known.
+    /// The work has a local time, and the zone is not known.
     NoZone,
-    /// Its time is in the hour that comes twice when the clocks go back.
+    /// The work's time is in the hour that comes twice when the clocks go back.
     ClockChange,
 }
 
 impl Lateness {
-    /// The percentage that it takes off, if that is known.
+    /// The percentage that is taken off the mark, if that is known.
     pub(crate) fn cost(self) -> Option<f64> {
         match self {
             Self::None => Some(0.0),
@@ -98,8 +90,8 @@ impl Terms {
             return Lateness::None;
         };
 
-        let [time, due] =
-            [time, due].map(|it| self.zone.as_ref().unwrap_or(&TimeZone::UTC).to_datetime(it));
+        let [time, due] = [time, due]
+            .map(|instant| self.zone.as_ref().unwrap_or(&TimeZone::UTC).to_datetime(instant));
         let over = time.duration_since(due).unsigned_abs().as_millis();
         let days = over.div_ceil(DAY_IN_MILLISECONDS).max(1) as u32;
         Lateness::Days(days, (f64::from(days) * self.late.percent_per_day).min(100.0))
@@ -111,7 +103,7 @@ impl Terms {
 }
 
 impl Assignment {
-    /// For a student with this entry, or with none.
+    /// Returns the terms for the student with this entry, or without one the class's terms.
     pub fn terms(&self, student: Option<&StudentEntry>) -> Terms {
         self.terms_with(student, [None; 2])
     }
@@ -119,32 +111,32 @@ impl Assignment {
     /// `granted` is the course system's own `due` and `closes` for them.
     fn terms_with(&self, student: Option<&StudentEntry>, granted: [Option<Timestamp>; 2]) -> Terms {
         let config = &self.config;
-        let instant = |moment: Option<Moment>| moment.map(|it| it.instant);
+        let instant = |moment: Option<Moment>| moment.map(|moment| moment.instant);
         let (usual_due, usual_end) = (instant(config.due), instant(config.closes));
         let deadline = usual_due.or(usual_end);
 
-        let extension = instant(student.and_then(|it| it.due));
+        let extension = instant(student.and_then(|entry| entry.due));
         let extension = extension.max(granted[0].filter(|_| deadline.is_some()));
         let is_extended = extension > deadline;
         let due = if is_extended { extension } else { usual_due };
 
-        // Work is taken at least until it is due.
+        // An assignment cannot close before it is due.
         let end = usual_end.or(due.filter(|_| config.late.is_none()));
-        let end = end.max(instant(student.and_then(|it| it.closes)));
+        let end = end.max(instant(student.and_then(|entry| entry.closes)));
         Terms {
             due,
             closes: end.and(end.max(due).max(granted[1])),
             is_extended,
             late: config.late.unwrap_or_default(),
             counts: config.counts,
-            zone: config.timezone.clone().map(|it| it.0),
+            zone: config.timezone.clone().map(|zone| zone.0),
         }
     }
 
     pub fn lateness(
         &self,
         student: Option<&StudentEntry>,
-        granted: Granted,
+        granted: CourseDeadlines,
         handed_in: HandedIn,
     ) -> Lateness {
         let terms_in = |zone: &TimeZone| {
@@ -156,33 +148,38 @@ impl Assignment {
             HandedIn::Untimed => return Lateness::None,
             HandedIn::InDoubt(doubt) => {
                 let terms = terms_in(&TimeZone::UTC);
-                let is_excused = doubt == Doubt::Flagged && terms.is_extended;
-                let matters = doubt == Doubt::Draft || (terms.lateness_costs() && !is_excused);
+                let is_excused = doubt == TimeDoubt::Flagged && terms.is_extended;
+                let matters = doubt == TimeDoubt::Draft || (terms.lateness_costs() && !is_excused);
                 return if matters { Lateness::Unknown(doubt) } else { Lateness::None };
             }
         };
 
         let (zones, doubt) = match &self.config.timezone {
-            Some(zone) => (vec![zone.0.clone()], Doubt::ClockChange),
-            None => (self.possible_zones(student, when), Doubt::NoZone),
+            Some(zone) => (vec![zone.0.clone()], TimeDoubt::ClockChange),
+            None => (self.possible_zones(student, when), TimeDoubt::NoZone),
         };
         let mut readings = zones.iter().flat_map(|zone| {
             let terms = terms_in(zone);
             when.instants(zone).into_iter().flatten().map(move |time| terms.lateness(time))
         });
         let first = readings.next().unwrap_or(Lateness::None);
-        if readings.all(|it| it.cost() == first.cost()) { first } else { Lateness::Unknown(doubt) }
+        if readings.all(|reading| reading.cost() == first.cost()) {
+            first
+        } else {
+            Lateness::Unknown(doubt)
+        }
     }
 
-    /// Where no zone is named, a local time is read by the offset that is written with the nearest
-    /// deadline. If the deadlines do not agree on a zone, it could be in any of theirs, and if they
-    /// name none, in any at all.
+    /// Returns the zones that a local time could be in when the assignment names none. Normally
+    /// that is the offset written with the nearest deadline. If the deadlines are written in
+    /// different zones it could be any of them, and if they have no offsets it could be any zone at
+    /// all.
     fn possible_zones(&self, student: Option<&StudentEntry>, when: When) -> Vec<TimeZone> {
-        let own = student.into_iter().flat_map(|it| [it.due, it.closes]);
+        let own = student.into_iter().flat_map(|entry| [entry.due, entry.closes]);
         let deadlines = own.chain([self.config.due, self.config.closes]).flatten();
         let clock = |moment: Moment| match moment.written {
-            Written::With(offset) => Some((offset, offset.to_datetime(moment.instant))),
-            Written::InUtc | Written::Local(_) => None,
+            WrittenZone::With(offset) => Some((offset, offset.to_datetime(moment.instant))),
+            WrittenZone::InUtc | WrittenZone::Local(_) => None,
         };
         let clocks: Vec<_> = deadlines.filter_map(clock).collect();
 
@@ -193,11 +190,12 @@ impl Assignment {
         let nearest = clocks.iter().min_by_key(|(_, shown)| time.duration_since(*shown).abs());
         let offsets = match nearest {
             Some(&(nearest, _)) => {
-                let is_elsewhere =
-                    |it: &Offset| (it.seconds() - nearest.seconds()).abs() > CLOCK_CHANGE_SECONDS;
-                clocks.iter().map(|it| it.0).filter(is_elsewhere).chain([nearest]).collect()
+                let is_elsewhere = |offset: &Offset| {
+                    (offset.seconds() - nearest.seconds()).abs() > CLOCK_CHANGE_SECONDS
+                };
+                clocks.iter().map(|clock| clock.0).filter(is_elsewhere).chain([nearest]).collect()
             }
-            None => FURTHEST.to_vec(),
+            None => EXTREME_OFFSETS.to_vec(),
         };
         offsets.into_iter().map(TimeZone::fixed).collect()
     }
@@ -209,6 +207,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::assignment::time::Period;
 
     const DAY: i64 = 86_400;
 

@@ -1,64 +1,50 @@
 //! Turns a student's graded attempts at a problem into a mark: which counts, and what it is worth.
 //!
-//! It reads nothing and runs nothing. Where the mark could be one thing or another, it gives none.
+//! These functions are pure. Where the mark could have more than one value, they give none.
 
-use serde::{Deserialize, Deserializer, Serialize};
-use tribunal_base::toml_file::keyword;
-
-use super::deadlines::{Doubt, Lateness};
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Counts {
-    #[default]
-    Best,
-    Last,
-}
+use super::config::Counts;
+use super::deadlines::{Lateness, TimeDoubt};
 
 #[derive(Clone, Copy)]
 pub struct Attempt {
     pub lateness: Lateness,
-    /// Of the problem's points; `None` while that is in doubt.
+    /// The fraction of the problem's points that the attempt earned, or `None` while that is in
+    /// doubt.
     pub share: Option<f64>,
 }
 
 pub struct Counted {
-    /// The number of the attempt that counts, or that leaves the mark in doubt.
+    /// The index of the attempt that counts, or of the one that leaves the mark in doubt.
     pub attempt: usize,
     pub share: Option<f64>,
     pub lateness: Lateness,
 }
 
-impl<'de> Deserialize<'de> for Counts {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        keyword(input, &[("best", Self::Best), ("last", Self::Last)])
-    }
-}
-
 impl Counts {
-    /// `attempts` are in the order of time. `None` if there is none.
+    /// Picks the attempt that counts from `attempts`, which are in order of time. Returns `None` if
+    /// there are none.
     pub fn count(self, attempts: &[Attempt]) -> Option<Counted> {
         let counted = attempts.iter().enumerate().map(|(number, &Attempt { lateness, share })| {
             let (least, most) = worth(share, lateness);
-            // If it came after the close, the attempt before it would count.
+            // If this attempt came after the assignment closed, the one before it would count
+            // instead.
             let may_give_way = self == Self::Last && number > 0 && lateness.cost().is_none();
             let is_sure =
-                least == most && !may_give_way && lateness != Lateness::Unknown(Doubt::Draft);
+                least == most && !may_give_way && lateness != Lateness::Unknown(TimeDoubt::Draft);
             (most, Counted { attempt: number, share: is_sure.then_some(most), lateness })
         });
 
-        // Of equals the later one is taken.
-        let key = |(most, it): &(f64, Counted)| match self {
-            Self::Best => (it.lateness != Lateness::Closed, *most, it.share.is_some()),
-            Self::Last => (it.lateness != Lateness::Closed, 0.0, true),
+        // Between attempts that are worth the same, the later one counts.
+        let key = |(most, counted): &(f64, Counted)| match self {
+            Self::Best => (counted.lateness != Lateness::Closed, *most, counted.share.is_some()),
+            Self::Last => (counted.lateness != Lateness::Closed, 0.0, true),
         };
         let best = counted.reduce(|best, next| if key(&next) >= key(&best) { next } else { best });
         best.map(|(_, counted)| counted)
     }
 }
 
-/// A score as it is shown, so that a total is the sum of what stands beside it.
+/// Rounds a score as it is displayed, so that a total equals the sum of the scores beside it.
 pub(crate) fn rounded(score: f64) -> f64 {
     (score * 100.0).round() / 100.0
 }
@@ -80,7 +66,7 @@ mod tests {
 
     const IN_TIME: Lateness = Lateness::None;
     const LATE: Lateness = Lateness::Days(1, 25.0);
-    const UNKNOWN: Lateness = Lateness::Unknown(Doubt::NoZone);
+    const UNKNOWN: Lateness = Lateness::Unknown(TimeDoubt::NoZone);
     const KNOWN: [Lateness; 3] = [IN_TIME, LATE, Lateness::Closed];
 
     fn mark(counts: Counts, attempts: &[(Lateness, Option<f64>)]) -> Option<f64> {
@@ -117,11 +103,11 @@ mod tests {
             counts in prop::sample::select(vec![true, false]),
         ) {
             let counts = if counts { Counts::Best } else { Counts::Last };
-            let known: Vec<_> = attempts.iter().map(|it| (KNOWN[it.0], Some(f64::from(it.1) / 4.0))).collect();
+            let known: Vec<_> = attempts.iter().map(|attempt| (KNOWN[attempt.0], Some(f64::from(attempt.1) / 4.0))).collect();
             let doubted: Vec<_> = known.iter().zip(&attempts).map(|(&(lateness, share), (.., hides))| {
                 (if hides[0] { UNKNOWN } else { lateness }, share.filter(|_| !hides[1]))
             }).collect();
-            prop_assert!(mark(counts, &doubted).is_none_or(|it| Some(it) == mark(counts, &known)));
+            prop_assert!(mark(counts, &doubted).is_none_or(|settled| Some(settled) == mark(counts, &known)));
         }
     }
 }

@@ -15,10 +15,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 pub use allowed::Allowed;
-pub use config::{Decision, Scoreboard, StudentEntry};
-pub use deadlines::{Doubt, Granted, HandedIn, Lateness, Terms};
+pub use config::{Counts, Decision, Scoreboard, StudentEntry};
+pub use deadlines::{CourseDeadlines, HandedIn, Lateness, Terms, TimeDoubt};
+pub use marks::Attempt;
 pub(crate) use marks::rounded;
-pub use marks::{Attempt, Counts};
 pub use time::When;
 
 use tribunal_base::error::{Error, Result};
@@ -37,7 +37,8 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    /// `path` is the file, or a folder that holds an `assignment.toml`.
+    /// Returns the assignment's file. `path` is that file, or a folder that holds an
+    /// `assignment.toml`.
     pub fn file_at(path: &Path) -> PathBuf {
         if path.is_dir() { path.join("assignment.toml") } else { path.to_owned() }
     }
@@ -65,7 +66,8 @@ impl Assignment {
         files::parent(&self.file.path).join(written.replace('\\', "/"))
     }
 
-    /// In the file's order. A problem is looked for beside the file, and then in the catalog.
+    /// Loads the problems in the order of the file. Each is looked for beside the file, and then in
+    /// the catalog.
     pub fn problems(&self, catalog: &Catalog) -> Result<Vec<Problem>> {
         let mut problems: Vec<Problem> = Vec::new();
         for (at, entry) in self.config.problems.iter().enumerate() {
@@ -97,7 +99,7 @@ impl Assignment {
             let is_known =
                 |name: &&String| (0..problems.len()).any(|at| self.names(name, at, &problems[at]));
             if let Some(name) = entry.problems.keys().find(|name| !is_known(name)) {
-                let ids: Vec<_> = problems.iter().map(|it| it.id.as_str()).collect();
+                let ids: Vec<_> = problems.iter().map(|problem| problem.id.as_str()).collect();
                 let message = format!(
                     "this is none of the assignment's problems ({}); correct it",
                     ids.join(", ")
@@ -119,30 +121,32 @@ impl Assignment {
         Ok(())
     }
 
-    /// Whether `name` stands for `problem`, which is number `at`.
+    /// Whether `name` is an id or an alias of `problem`, which has the index `at` in the
+    /// assignment.
     pub fn names(&self, name: &str, at: usize, problem: &Problem) -> bool {
         let mut names =
             [&problem.id, &self.config.problems[at].id].into_iter().chain(&problem.config.aliases);
-        names.any(|it| it.to_lowercase() == name.to_lowercase())
+        names.any(|known| known.to_lowercase() == name.to_lowercase())
     }
 
-    /// The teacher's word on a student's work on `problem`, which is number `at`.
+    /// Returns the teacher's decision about a student's work on `problem`, which has the index
+    /// `at`.
     pub fn decision<'a>(
         &self,
         student: &'a StudentEntry,
         at: usize,
         problem: &Problem,
     ) -> Option<&'a Decision> {
-        student.problems.iter().find(|(name, _)| self.names(name, at, problem)).map(|it| it.1)
+        student.problems.iter().find(|(name, _)| self.names(name, at, problem)).map(|entry| entry.1)
     }
 
-    /// When its scoreboard stops showing verdicts.
+    /// Returns the time at which the scoreboard stops showing verdicts.
     pub fn freezes(&self) -> Option<Timestamp> {
         let end = self.config.closes.or(self.config.due)?;
         end.instant.checked_sub(self.config.freeze?.0).ok()
     }
 
-    /// The languages that are allowed; none if all are.
+    /// Returns the languages that are allowed. An empty list allows all.
     pub fn languages(&self, languages: &Languages) -> Result<Vec<Language>> {
         let find = |id: &String| {
             let found = languages
@@ -153,7 +157,7 @@ impl Assignment {
         self.config.languages.iter().map(find).collect()
     }
 
-    /// The files that were handed out, each with its problem's number.
+    /// Returns the files that were handed out, each with the index of its problem.
     pub(crate) fn starter_files(&self) -> Result<Vec<(usize, PathBuf)>> {
         let mut found = Vec::new();
         for (at, entry) in self.config.problems.iter().enumerate() {
@@ -162,7 +166,7 @@ impl Assignment {
                     found.extend(
                         files::walk(&path, |_| false)?
                             .into_iter()
-                            .map(|it| (at, path.join(it.relative))),
+                            .map(|entry| (at, path.join(entry.relative))),
                     );
                 } else if path.is_file() {
                     found.push((at, path));

@@ -1,6 +1,7 @@
 //! Where people stand while an assignment runs live: each one's marks, and the scoreboard.
 //!
-//! It reads nothing. A frozen scoreboard is made without a look at any later verdict.
+//! These functions are pure. A frozen scoreboard is computed without looking at any later verdict,
+//! so it cannot leak one.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -20,7 +21,7 @@ const PENALTY_MINUTES: i64 = 20;
 pub struct Try {
     pub id: i64,
     pub at: Timestamp,
-    /// `None` while it waits for one.
+    /// This is `None` until the submission has been graded.
     pub verdict: Option<Verdict>,
     pub share: f64,
 }
@@ -31,7 +32,7 @@ pub struct Effort<'a> {
     pub points: f64,
     pub terms: Terms,
     pub decision: Option<&'a Decision>,
-    /// In the order of time.
+    /// The submissions, in order of time.
     pub tries: &'a [Try],
 }
 
@@ -39,7 +40,7 @@ pub struct Effort<'a> {
 pub enum Standing {
     Missing,
     Scored(f64),
-    /// It depends on a submission that has no grade yet.
+    /// The mark depends on a submission that has no grade yet.
     Waiting,
     JudgeError,
 }
@@ -58,7 +59,7 @@ pub struct Row {
     pub rank: usize,
     pub user: String,
     pub solved: usize,
-    /// In minutes.
+    /// The ICPC penalty, in minutes.
     pub penalty: i64,
     #[serde(serialize_with = "whole_if_possible")]
     pub score: f64,
@@ -70,9 +71,9 @@ pub struct Row {
 pub struct Cell {
     pub problem: String,
     pub solved: bool,
-    /// Since the start, when it was solved.
+    /// The minute of the contest in which the problem was solved.
     pub minute: Option<i64>,
-    /// Before it was solved. CE and JE are not counted.
+    /// How many submissions were rejected before the problem was solved. CE and JE are not counted.
     pub rejected: i64,
     /// Submissions that may yet change this cell: ungraded, JE or made after the freeze.
     pub pending: usize,
@@ -80,23 +81,23 @@ pub struct Cell {
     pub score: f64,
 }
 
-/// How a scoreboard is drawn up.
+/// The rules by which a scoreboard is computed.
 pub struct Contest {
     pub kind: Scoreboard,
-    /// Earlier submissions are of a round that is over.
+    /// Submissions from before this time belong to an earlier round, and are ignored.
     pub start: Timestamp,
-    /// Verdicts of submissions from then on are not shown.
+    /// The verdicts of submissions made from this time on are not shown.
     pub frozen_at: Option<Timestamp>,
 }
 
 impl Try {
     fn is_settled(&self) -> bool {
-        self.verdict.is_some_and(|it| it != Verdict::JudgeError)
+        self.verdict.is_some_and(|verdict| verdict != Verdict::JudgeError)
     }
 }
 
 impl Standing {
-    /// `None` while it is in doubt.
+    /// Returns `None` while the score is in doubt.
     pub fn score(self) -> Option<f64> {
         match self {
             Self::Missing => Some(0.0),
@@ -106,7 +107,7 @@ impl Standing {
     }
 }
 
-/// As a gradebook's cell.
+/// Formats the standing as a cell of the gradebook.
 impl fmt::Display for Standing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -120,16 +121,17 @@ impl fmt::Display for Standing {
 
 impl Effort<'_> {
     pub fn mark(&self) -> LiveMark {
-        let attempt = |it: &Try| Attempt {
-            lateness: self.terms.lateness(it.at),
-            share: it.is_settled().then_some(it.share),
+        let attempt = |submission: &Try| Attempt {
+            lateness: self.terms.lateness(submission.at),
+            share: submission.is_settled().then_some(submission.share),
         };
         let counted = self.terms.counts.count(&self.tries.iter().map(attempt).collect::<Vec<_>>());
-        let chosen = counted.as_ref().map(|it| self.tries[it.attempt]);
+        let chosen = counted.as_ref().map(|counted| self.tries[counted.attempt]);
 
-        let decided = self.decision.and_then(|it| it.score);
-        let earned = counted.as_ref().and_then(|it| it.share).map(|share| share * self.points);
-        let standing = match (decided.or(earned), chosen.map(|it| it.verdict)) {
+        let decided = self.decision.and_then(|decision| decision.score);
+        let earned =
+            counted.as_ref().and_then(|counted| counted.share).map(|share| share * self.points);
+        let standing = match (decided.or(earned), chosen.map(|submission| submission.verdict)) {
             (Some(score), _) => Standing::Scored(rounded(score)),
             (None, None) => Standing::Missing,
             (None, Some(None)) => Standing::Waiting,
@@ -140,17 +142,20 @@ impl Effort<'_> {
             counted: chosen,
             lateness: counted
                 .filter(|_| decided.is_none())
-                .map_or(Lateness::None, |it| it.lateness),
-            note: self.decision.and_then(|it| it.note.clone()),
+                .map_or(Lateness::None, |counted| counted.lateness),
+            note: self.decision.and_then(|decision| decision.note.clone()),
         }
     }
 }
 
 impl Contest {
-    /// Those who have neither tried nor been given a score are left out.
+    /// Computes the scoreboard. People with no submission and no score from the teacher are left
+    /// out.
     pub fn rows<'a>(&self, people: impl Iterator<Item = (&'a str, Vec<Effort<'a>>)>) -> Vec<Row> {
-        let takes_part =
-            |it: &Effort| !it.tries.is_empty() || it.decision.is_some_and(|it| it.score.is_some());
+        let takes_part = |effort: &Effort| {
+            !effort.tries.is_empty()
+                || effort.decision.is_some_and(|decision| decision.score.is_some())
+        };
         let people = people.filter(|(_, efforts)| efforts.iter().any(takes_part));
 
         let mut rows: Vec<_> = people.map(|(user, efforts)| self.row(user, &efforts)).collect();
@@ -166,43 +171,48 @@ impl Contest {
         if self.kind != Scoreboard::Icpc {
             return b.score.total_cmp(&a.score);
         }
-        let last = |row: &Row| row.problems.iter().filter_map(|it| it.minute).max();
+        let last = |row: &Row| row.problems.iter().filter_map(|cell| cell.minute).max();
         b.solved.cmp(&a.solved).then(a.penalty.cmp(&b.penalty)).then_with(|| last(a).cmp(&last(b)))
     }
 
     fn row(&self, user: &str, efforts: &[Effort]) -> Row {
-        let problems: Vec<_> = efforts.iter().map(|it| self.cell(it)).collect();
-        let penalty = |it: &Cell| Some(it.minute? + PENALTY_MINUTES * it.rejected);
+        let problems: Vec<_> = efforts.iter().map(|effort| self.cell(effort)).collect();
+        let penalty = |cell: &Cell| Some(cell.minute? + PENALTY_MINUTES * cell.rejected);
         Row {
             rank: 0,
             user: user.into(),
-            solved: problems.iter().filter(|it| it.solved).count(),
+            solved: problems.iter().filter(|cell| cell.solved).count(),
             penalty: problems.iter().filter_map(penalty).sum(),
-            score: rounded(problems.iter().fold(0.0, |sum, it| sum + it.score)),
+            score: rounded(problems.iter().fold(0.0, |sum, cell| sum + cell.score)),
             problems,
         }
     }
 
     fn cell(&self, effort: &Effort) -> Cell {
-        let in_time = effort
-            .tries
-            .iter()
-            .filter(|it| it.at >= self.start && effort.terms.closes.is_none_or(|end| it.at <= end));
-        let (known, unknown): (Vec<Try>, Vec<Try>) =
-            in_time.partition(|it| it.is_settled() && self.frozen_at.is_none_or(|at| it.at < at));
+        let in_time = effort.tries.iter().filter(|submission| {
+            submission.at >= self.start
+                && effort.terms.closes.is_none_or(|end| submission.at <= end)
+        });
+        let (known, unknown): (Vec<Try>, Vec<Try>) = in_time.partition(|submission| {
+            submission.is_settled() && self.frozen_at.is_none_or(|at| submission.at < at)
+        });
 
-        let first = known.iter().position(|it| it.verdict == Some(Verdict::Accepted));
+        let first =
+            known.iter().position(|submission| submission.verdict == Some(Verdict::Accepted));
         let solved_at = first.map(|at| known[at].at);
         let before = &known[..first.unwrap_or(known.len())];
-        let matters =
-            |it: &&Try| self.kind != Scoreboard::Icpc || solved_at.is_none_or(|at| it.at <= at);
+        let matters = |submission: &&Try| {
+            self.kind != Scoreboard::Icpc || solved_at.is_none_or(|at| submission.at <= at)
+        };
 
         Cell {
             problem: effort.problem.into(),
             solved: first.is_some(),
             minute: solved_at.map(|at| at.duration_since(self.start).as_mins()),
-            rejected: before.iter().filter(|it| it.verdict != Some(Verdict::CompileError)).count()
-                as i64,
+            rejected: before
+                .iter()
+                .filter(|submission| submission.verdict != Some(Verdict::CompileError))
+                .count() as i64,
             pending: unknown.iter().filter(matters).count(),
             score: Effort { tries: &known, terms: effort.terms.clone(), ..*effort }
                 .mark()
@@ -231,7 +241,8 @@ mod tests {
             verdict: Some(verdict),
             share: f64::from(u8::from(verdict == Accepted)),
         };
-        let tries: Vec<Vec<_>> = people.iter().map(|it| it.iter().map(one).collect()).collect();
+        let tries: Vec<Vec<_>> =
+            people.iter().map(|person| person.iter().map(one).collect()).collect();
         let efforts = tries.iter().map(|tries| {
             vec![Effort {
                 problem: "p",
@@ -265,7 +276,8 @@ mod tests {
                 &[],
             ],
         );
-        let seen = rows.iter().map(|it| (it.rank, &*it.user, it.penalty, it.problems[0].pending));
+        let seen =
+            rows.iter().map(|row| (row.rank, &*row.user, row.penalty, row.problems[0].pending));
         assert_eq!(
             seen.collect::<Vec<_>>(),
             [(1, "a", 30, 1), (2, "b", 30, 0), (2, "c", 30, 0), (4, "d", 0, 0)]

@@ -11,19 +11,19 @@ use serde::de::{self, Deserializer};
 #[derive(Clone, Copy)]
 pub struct Moment {
     pub instant: Timestamp,
-    pub(super) written: Written,
+    pub(super) written: WrittenZone,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Written {
+pub(super) enum WrittenZone {
     With(Offset),
     /// `Z` fixes the instant, and says nothing of what the course's clocks showed.
     InUtc,
-    /// Until the assignment's zone is applied, the instant is that of this time in UTC.
+    /// No offset was written. Until the assignment's zone is applied, the moment is read as UTC.
     Local(DateTime),
 }
 
-/// A length of time, which may be nothing, or days.
+/// A length of time in the assignment's file. It may be zero, and may be written in days.
 #[derive(Clone, Copy, Default)]
 pub struct Period(pub SignedDuration);
 
@@ -33,13 +33,14 @@ pub struct Zone(pub TimeZone);
 /// A time as a download states it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum When {
-    /// By the course's own clock.
+    /// A time on the course's own clock, whose zone is not stated.
     Local(DateTime),
     Exact(Timestamp),
 }
 
 impl When {
-    /// The first and the last instant that it could be. They differ when the clocks change.
+    /// Returns the earliest and the latest instant that this time could be. They differ when the
+    /// clocks change.
     pub(super) fn instants(self, zone: &TimeZone) -> Option<[Timestamp; 2]> {
         match self {
             Self::Local(time) => {
@@ -70,20 +71,23 @@ impl Moment {
         let pieces = Pieces::parse(text).ok()?;
         let time = pieces.date().to_datetime(pieces.time()?);
         let (offset, written) = match pieces.offset() {
-            Some(PiecesOffset::Zulu) => (Offset::UTC, Written::InUtc),
-            Some(other) => (other.to_numeric_offset(), Written::With(other.to_numeric_offset())),
-            None => (Offset::UTC, Written::Local(time)),
+            Some(PiecesOffset::Zulu) => (Offset::UTC, WrittenZone::InUtc),
+            Some(other) => {
+                (other.to_numeric_offset(), WrittenZone::With(other.to_numeric_offset()))
+            }
+            None => (Offset::UTC, WrittenZone::Local(time)),
         };
         Some(Self { instant: offset.to_timestamp(time).ok()?, written })
     }
 
-    /// `None` if it states no zone and there is none. Of a time that comes twice, it is the second.
+    /// Applies the assignment's zone to a local time, and returns `None` if there is no zone to
+    /// apply. When the clocks go back and a time comes twice, the second is used.
     pub(super) fn read_in(self, zone: Option<&Zone>) -> Option<Self> {
         match self.written {
-            Written::Local(time) => {
+            WrittenZone::Local(time) => {
                 Some(Self { instant: When::Local(time).instants(&zone?.0)?[1], ..self })
             }
-            Written::With(_) | Written::InUtc => Some(self),
+            WrittenZone::With(_) | WrittenZone::InUtc => Some(self),
         }
     }
 }
@@ -112,8 +116,8 @@ impl<'de> Deserialize<'de> for Period {
         let text = written(input)?.to_lowercase();
         let span = if text == "0" { Ok(Span::new()) } else { text.parse::<Span>() };
 
-        let length = span.and_then(|it| it.to_duration(SpanRelativeTo::days_are_24_hours()));
-        let length = length.ok().filter(|it| !it.is_negative()).map(Self);
+        let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+        let length = length.ok().filter(|length| !length.is_negative()).map(Self);
         length.ok_or_else(|| de::Error::custom("give a unit, as in \"15m\", \"1h\" or \"2d\""))
     }
 }

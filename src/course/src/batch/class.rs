@@ -1,4 +1,5 @@
-//! A graded class. Grades wait on disk, so memory holds only a few words on each.
+//! The result of grading a class. Full grades stay on disk, and memory holds only a summary of
+//! each.
 //!
 //! A mark that is in doubt never counts towards a total.
 
@@ -13,9 +14,9 @@ use tribunal_engine::judge::Grade;
 use tribunal_engine::problem::Snapshot;
 use tribunal_engine::program::{Languages, Source};
 
-use super::grader::Graded;
-use super::handed::Handed;
-use super::identical::Identical;
+use super::grader::GradeSummary;
+use super::student_program::StudentProgram;
+
 use super::roster::Enrolment;
 use super::saved::ResultStore;
 use crate::assignment::{Lateness, When};
@@ -35,32 +36,32 @@ pub enum Status {
 #[derive(Clone)]
 pub struct Mark {
     pub status: Status,
-    /// In the assignment's points, after any penalty.
+    /// The score in the assignment's points, after any late penalty.
     pub score: f64,
-    /// Why it is not settled.
+    /// Why the mark is not settled.
     pub note: Option<String>,
-    /// What the teacher can do about that, if not choose a file or set a score.
+    /// How the teacher can settle the mark, if the usual advice to choose a file does not apply.
     pub remedy: Option<String>,
-    pub handed: Handed,
-    pub graded: Option<Graded>,
+    pub handed: StudentProgram,
+    pub graded: Option<GradeSummary>,
 
     pub at: Option<When>,
     pub lateness: Lateness,
-    /// Whether the score is the teacher's own.
+    /// Whether the teacher set the score by hand.
     pub is_decided: bool,
-    /// The teacher's.
+    /// The teacher's note to the student.
     pub comment: Option<String>,
-    /// What is worth knowing of it, and needs no decision.
+    /// Facts about the mark that are worth knowing, and need no decision.
     pub remarks: Vec<String>,
 }
 
 pub struct Student {
     pub name: String,
-    /// The group whose work they share.
+    /// The name of the group whose work the student shares.
     pub group: Option<String>,
-    /// One for each of the class's problems.
+    /// A mark for each of the class's problems.
     pub marks: Vec<Mark>,
-    /// Their files that were not graded.
+    /// The student's files that were not graded.
     pub unplaced: Vec<Unplaced>,
 }
 
@@ -79,22 +80,29 @@ pub struct Unplaced {
     pub student: Option<String>,
 }
 
+/// Students whose submissions to a problem are the same apart from white space.
+#[derive(Serialize)]
+pub struct Identical {
+    pub problem: String,
+    pub students: Vec<String>,
+}
+
 pub struct Class {
     pub title: String,
     pub download: PathBuf,
     pub problems: Vec<Column>,
     pub students: Vec<Student>,
-    /// Files that are nobody's.
+    /// Files that belong to no student.
     pub(super) unowned: Vec<Unplaced>,
     pub identical: Vec<Identical>,
     pub enrolment: Option<Enrolment>,
     pub warnings: Vec<String>,
 
     pub hides_secrets: bool,
-    /// Of sources that are not UTF-8.
+    /// The encoding of sources that are not UTF-8.
     pub encoding: Option<&'static Encoding>,
     pub(super) saved: ResultStore,
-    /// Holds what was unpacked.
+    /// The temporary folder that zips were unpacked into. It is deleted with the class.
     pub(super) _scratch: tempfile::TempDir,
 }
 
@@ -111,7 +119,7 @@ impl Mark {
             score: 0.0,
             note: None,
             remedy: None,
-            handed: Handed::default(),
+            handed: StudentProgram::default(),
             graded: None,
             at: None,
             lateness: Lateness::None,
@@ -121,7 +129,7 @@ impl Mark {
         }
     }
 
-    pub(super) fn take(&mut self, handed: &Handed, graded: &Graded) {
+    pub(super) fn take(&mut self, handed: &StudentProgram, graded: &GradeSummary) {
         self.status = if graded.failure.is_some() { Status::JudgeError } else { Status::Graded };
         self.note.clone_from(&graded.failure);
         self.remarks.extend(graded.remark.clone());
@@ -129,7 +137,7 @@ impl Mark {
         self.graded = Some(graded.clone());
     }
 
-    /// A grade that is in doubt is not shown, lest it be taken for the mark.
+    /// Makes the mark unsettled. Its grade is dropped, so that nobody takes it for the mark.
     pub(super) fn doubt(&mut self, status: Status, reason: String) {
         (self.status, self.note, self.graded) = (status, Some(reason), None);
     }
@@ -141,7 +149,7 @@ impl Mark {
         self.graded.take_if(|graded| graded.failure.is_some());
     }
 
-    /// For the teacher.
+    /// Why the mark is not settled and what to do about that, worded for the teacher.
     pub(crate) fn note_with_remedy(&self) -> Option<String> {
         self.note
             .clone()
@@ -156,7 +164,7 @@ impl Mark {
 }
 
 impl Student {
-    /// `None` while any of the marks is in doubt.
+    /// Returns `None` while any of the student's marks is in doubt.
     pub fn total(&self) -> Option<f64> {
         self.marks.iter().map(|mark| mark.status.is_settled().then_some(mark.score)).sum()
     }
@@ -172,7 +180,7 @@ impl Class {
             Some((mark.handed.source(languages, self.encoding), mark.graded.as_ref()?.verdict))
         });
 
-        // What is too large to read has been graded as no program.
+        // A program that is too large to read was graded as a compile error, and is left out here.
         let read =
             read.filter(|(source, verdict)| source.is_ok() || *verdict != Verdict::CompileError);
         read.map(|(source, verdict)| Ok((source?, verdict))).collect()
@@ -184,10 +192,13 @@ impl Class {
 
     /// Every file that was not graded.
     pub(crate) fn unplaced(&self) -> Vec<&Unplaced> {
-        self.unowned.iter().chain(self.students.iter().flat_map(|it| &it.unplaced)).collect()
+        self.unowned
+            .iter()
+            .chain(self.students.iter().flat_map(|student| &student.unplaced))
+            .collect()
     }
 
-    /// The most that a total can be.
+    /// The highest possible total.
     pub fn points(&self) -> f64 {
         self.problems.iter().map(|problem| problem.points).sum()
     }
@@ -198,6 +209,6 @@ impl Class {
                 .load(key)
                 .or_fault(Fault::Machine, "a saved result has gone; run the command again")
         };
-        mark.graded.as_ref().and_then(|it| it.key.as_deref()).map(load).transpose()
+        mark.graded.as_ref().and_then(|graded| graded.key.as_deref()).map(load).transpose()
     }
 }

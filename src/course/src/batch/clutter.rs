@@ -1,4 +1,5 @@
-//! Knows the files of a submission that are passed over, and finds those of them that may be work.
+//! Recognises hidden files, backups and compiled files, which are not graded, and finds any that
+//! may be the student's work after all.
 
 use std::path::Path;
 
@@ -17,11 +18,12 @@ pub(crate) fn is_clutter(name: &str) -> bool {
         || CLUTTER_NAMES.contains(&name.to_lowercase().as_str())
 }
 
-/// The sources that a walk leaves out: those right in a `.venv`, and hidden, saved or compiled copies.
+/// Finds sources among the clutter: those directly in a `.venv`, and hidden, backed-up or compiled
+/// copies.
 pub fn passed_over(folder: &Path) -> Vec<files::Entry> {
     let may_hold_work = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        let is_in_venv = entry.path().parent().is_some_and(|it| it.ends_with(".venv"));
+        let is_in_venv = entry.path().parent().is_some_and(|parent| parent.ends_with(".venv"));
         let is_open = [".venv", "__pycache__"].contains(&&*name)
             || !(files::is_hidden(&name) || is_clutter(&name) || is_in_venv);
         entry.depth() == 0 || !entry.file_type().is_dir() || is_open
@@ -30,7 +32,7 @@ pub fn passed_over(folder: &Path) -> Vec<files::Entry> {
         let name = files::name(path);
         let is_copy = is_clutter(&name) || (name.starts_with('.') && !name.starts_with("._"));
         (is_copy || files::parent(path).ends_with(".venv"))
-            && name.split(['.', '~']).skip(1).any(|it| USUAL_SOURCES.contains(&it))
+            && name.split(['.', '~']).skip(1).any(|part| USUAL_SOURCES.contains(&part))
     };
 
     let found = walkdir::WalkDir::new(folder)
@@ -38,11 +40,11 @@ pub fn passed_over(folder: &Path) -> Vec<files::Entry> {
         .into_iter()
         .filter_entry(may_hold_work)
         .flatten();
-    let found = found.filter(|it| it.file_type().is_file() && is_source(it.path()));
+    let found = found.filter(|entry| entry.file_type().is_file() && is_source(entry.path()));
     found
-        .filter_map(|it| {
+        .filter_map(|entry| {
             Some(files::Entry {
-                relative: it.path().strip_prefix(folder).ok()?.into(),
+                relative: entry.path().strip_prefix(folder).ok()?.into(),
                 is_regular: true,
             })
         })

@@ -1,7 +1,7 @@
 //! Gathers each student's files out of a download's folders and zips.
 //!
-//! One student's files never stop the others: what cannot be read is noted. No link is followed, and
-//! each student's zips share one bound on what they may unpack.
+//! A fault in one student's files never stops the others: a file that cannot be read is only noted.
+//! Links are not followed, and all of a student's zips share one limit on what they may unpack.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
@@ -18,9 +18,9 @@ use tribunal_engine::program::project::is_in_build_folder;
 
 use super::class::Unplaced;
 use super::clutter::{is_clutter, passed_over};
-use super::download::{self, Delivery, Kind, Layout, Person, Section, Sections};
+use super::download::{self, DownloadEntry, NamingScheme, Person, Section, Sections, UploadKind};
 use super::names::{self, Matcher};
-use super::work::{Item, Unread, Work};
+use super::work::{StudentFile, UnreadableFile, Work};
 
 const STUDENT_ZIP: Unpacking =
     Unpacking { most_bytes: 256 * MIB, most_files: 20_000, ..Unpacking::LARGE };
@@ -28,35 +28,36 @@ const MAX_FILES_EACH: usize = 2000;
 const ZIPS_IN_ZIPS: usize = 2;
 const OTHER_ARCHIVES: [&str; 7] = ["zip", "7z", "rar", "tar", "gz", "tgz", "egg"];
 
-/// What tells students apart: their name, and their platform's id or else their section.
-type Key = (String, String);
+/// Identifies a student by their name, together with the course system's id or else their section.
+type StudentKey = (String, String);
 
 pub(crate) struct Collector<'a> {
     scratch: &'a Path,
     cancel: &'a Cancel,
     encoding: Option<&'static Encoding>,
-    /// The names as they were packed, of what had to be unpacked under another.
+    /// The original names of files that had to be unpacked under another name.
     originals: HashMap<PathBuf, String>,
-    /// What is left for each student's zips, nested ones included.
-    room: HashMap<Key, Unpacking>,
+    /// How much more each student's zips may unpack, nested zips included.
+    room: HashMap<StudentKey, Unpacking>,
     folders_made: usize,
 
-    /// Whether the roster is from Canvas, so that even one file with such a name is too.
+    /// Whether the roster is from Canvas. If so, even a single file with a Canvas-style name is
+    /// read as one.
     pub expects_canvas: bool,
-    /// Files that are nobody's.
+    /// Files that belong to no student.
     pub unplaced: Vec<Unplaced>,
     pub warnings: Vec<String>,
     pub has_illegible_names: bool,
 }
 
-/// One student's work while it is gathered.
-struct Gathering<'w> {
+/// One student's work while it is being collected.
+struct PartialWork<'w> {
     work: &'w mut Work,
     room: Unpacking,
 }
 
-/// In natural order. Students of one name are told apart.
-fn by_unique_name(owned: BTreeMap<Key, Work>) -> Vec<Work> {
+/// Gives students who share a name distinct names, and sorts all in natural order.
+fn by_unique_name(owned: BTreeMap<StudentKey, Work>) -> Vec<Work> {
     let mut counts: HashMap<String, usize> = HashMap::new();
     owned.keys().for_each(|(name, _)| *counts.entry(name.clone()).or_default() += 1);
 
@@ -94,13 +95,13 @@ impl<'a> Collector<'a> {
         let zip = self.name_of(zip);
         self.has_illegible_names |= !unpacked.is_legible;
         self.originals.extend(unpacked.originals);
-        self.warnings.extend(unpacked.repeated.iter().map(|it| {
-            let outcome = if it.differs {
+        self.warnings.extend(unpacked.repeated.iter().map(|repeated| {
+            let outcome = if repeated.differs {
                 "with different contents; both were taken"
             } else {
                 "with the same content"
             };
-            format!("{zip} holds {} twice, {outcome}", it.name)
+            format!("{zip} holds {} twice, {outcome}", repeated.name)
         }));
         Ok(folder)
     }
@@ -108,18 +109,19 @@ impl<'a> Collector<'a> {
     fn readable(&mut self, name: &OsStr) -> String {
         let (name, is_legible) = archive::decoded_name(name.as_encoded_bytes(), self.encoding);
         self.has_illegible_names |= !is_legible;
-        names::composed(&name)
+        names::to_nfc(&name)
     }
 
-    /// The last part of a path, as its owner wrote it.
+    /// Returns a file's name as its owner wrote it, even if it was unpacked under another.
     fn name_of(&mut self, path: &Path) -> String {
         match self.originals.get(path) {
-            Some(original) => names::composed(original),
+            Some(original) => names::to_nfc(original),
             None => self.readable(path.file_name().unwrap_or_default()),
         }
     }
 
-    /// Each student's work, by name. `out` may lie inside the download.
+    /// Collects each student's work, sorted by name. The output folder `out` is skipped if it lies
+    /// inside the download.
     pub fn students(
         &mut self,
         download: &Path,
@@ -147,8 +149,9 @@ impl<'a> Collector<'a> {
         let sections = Sections { matcher, is_zip, unpack }.find(&root, &title)?;
 
         let has_work =
-            |section: &&Section| section.entries.iter().any(|it| !download::is_document(it));
-        let titles: Vec<_> = sections.iter().filter(has_work).map(|it| it.title.as_str()).collect();
+            |section: &&Section| section.entries.iter().any(|entry| !download::is_document(entry));
+        let titles: Vec<_> =
+            sections.iter().filter(has_work).map(|section| section.title.as_str()).collect();
         if titles.len() > 1 {
             self.warnings.push(format!(
                 "these were taken for sections, and graded as one class: {}",
@@ -169,21 +172,22 @@ impl<'a> Collector<'a> {
         is_one_of_several: bool,
         out: &Path,
         matcher: &Matcher,
-        owned: &mut BTreeMap<Key, Work>,
+        owned: &mut BTreeMap<StudentKey, Work>,
     ) -> Result<()> {
         let paths = section
             .entries
             .iter()
-            .filter(|it| *it != out && (it.is_dir() || !is_clutter(&files::name(it))));
+            .filter(|entry| *entry != out && (entry.is_dir() || !is_clutter(&files::name(entry))));
         let entries: Vec<_> = paths.map(|path| (self.name_of(path), path.clone())).collect();
-        let layout = Layout::of(&section.title, &section.folder, &entries, self.expects_canvas)?;
-        let title = if is_one_of_several { names::composed(&section.title) } else { String::new() };
+        let layout =
+            NamingScheme::of(&section.title, &section.folder, &entries, self.expects_canvas)?;
+        let title = if is_one_of_several { names::to_nfc(&section.title) } else { String::new() };
 
         for (name, path) in entries {
             let Some(delivery) = layout.delivery(&path, &name, matcher) else { continue };
             let label =
                 Path::new(&title).join(self.label_of(&path, &name)).to_string_lossy().into_owned();
-            if delivery.kind == Kind::Loose && download::is_document(&path) {
+            if delivery.kind == UploadKind::Loose && download::is_document(&path) {
                 let reason = "it is in no known language".into();
                 self.unplaced.push(Unplaced { file: label, reason, student: None });
                 continue;
@@ -196,7 +200,7 @@ impl<'a> Collector<'a> {
                     owned.entry(key.clone()).or_insert_with(|| Work::new(Person::clone(person)));
 
                 let mut gathering =
-                    Gathering { work, room: *self.room.get(&key).unwrap_or(&STUDENT_ZIP) };
+                    PartialWork { work, room: *self.room.get(&key).unwrap_or(&STUDENT_ZIP) };
                 self.gather_delivery(&delivery, label.clone(), &path, &mut gathering)?;
                 self.room.insert(key, gathering.room);
             }
@@ -205,7 +209,8 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// The second of two entries of one name keeps its number, by which it can be chosen.
+    /// Returns the name under which a file is listed. The second of two zip entries with one name
+    /// keeps its added number, so that the teacher can choose it.
     fn label_of(&mut self, path: &Path, name: &str) -> String {
         if name.len() > files::LONGEST_NAME {
             name.into()
@@ -216,37 +221,39 @@ impl<'a> Collector<'a> {
 
     fn gather_delivery(
         &mut self,
-        delivery: &Delivery,
+        delivery: &DownloadEntry,
         label: String,
         path: &Path,
-        to: &mut Gathering,
+        to: &mut PartialWork,
     ) -> Result<()> {
-        let Delivery { original, at, kind, .. } = delivery;
+        let DownloadEntry { original, at, kind, .. } = delivery;
         to.work.is_late |= delivery.is_late;
 
-        let item = Item { name: original.into(), label, path: path.into(), at: *at, kind: *kind };
+        let item =
+            StudentFile { name: original.into(), label, path: path.into(), at: *at, kind: *kind };
         match kind {
-            Kind::Receipt => {}
-            Kind::Typed => to.work.items.push(Arc::new(item)),
-            Kind::Upload | Kind::Loose => self.gather(item, 0, to)?,
+            UploadKind::Receipt => {}
+            UploadKind::Typed => to.work.items.push(Arc::new(item)),
+            UploadKind::Upload | UploadKind::Loose => self.gather(item, 0, to)?,
         }
         Ok(())
     }
 
-    /// Whatever is wrong with one student's files is noted, and stops nobody else. A full disk is
-    /// not theirs, and must not look like work that they failed to hand in.
-    fn gather(&mut self, item: Item, depth: usize, to: &mut Gathering) -> Result<()> {
+    /// Adds a file, a folder or a zip to the student's work. A fault in it is noted, and stops
+    /// nobody else. A fault of the machine, such as a full disk, is an error instead, since it must
+    /// not look like missing work.
+    fn gather(&mut self, item: StudentFile, depth: usize, to: &mut PartialWork) -> Result<()> {
         match self.open(&item, depth, to) {
             Err(error) if matches!(error.fault, Fault::Machine | Fault::Cancelled) => {
                 return Err(error);
             }
-            Err(error) => to.work.unread.push(Unread { item, reason: error.to_string() }),
+            Err(error) => to.work.unread.push(UnreadableFile { item, reason: error.to_string() }),
             Ok(()) => {}
         }
         Ok(())
     }
 
-    fn open(&mut self, item: &Item, depth: usize, to: &mut Gathering) -> Result<()> {
+    fn open(&mut self, item: &StudentFile, depth: usize, to: &mut PartialWork) -> Result<()> {
         if !item.path.is_symlink() {
             if archive::is_zip(&item.path) && depth < ZIPS_IN_ZIPS {
                 let folder = self.unpack(&item.path, &mut to.room)?;
@@ -275,37 +282,38 @@ impl<'a> Collector<'a> {
 
     fn gather_folder(
         &mut self,
-        item: &Item,
+        item: &StudentFile,
         folder: &Path,
         depth: usize,
-        to: &mut Gathering,
+        to: &mut PartialWork,
     ) -> Result<()> {
         let mut found = files::walk(folder, is_clutter)?;
-        let has_only_documents = found.iter().all(|it| download::is_document(&it.relative));
+        let has_only_documents = found.iter().all(|entry| download::is_document(&entry.relative));
         let (in_venv, others): (Vec<_>, Vec<_>) = passed_over(folder)
             .into_iter()
-            .partition(|it| files::parent(&it.relative).ends_with(".venv"));
+            .partition(|entry| files::parent(&entry.relative).ends_with(".venv"));
         let hidden = others.into_iter().next().filter(|_| has_only_documents && in_venv.is_empty());
         found.extend(in_venv);
 
         if let Some(entry) = hidden {
             let item = self.inner(item, folder, &entry.relative);
-            to.work.unread.push(Unread {
+            to.work.unread.push(UnreadableFile {
                 item,
                 reason: "it is hidden, a backup or compiled, and there is no other source".into(),
             });
         }
 
         let (mut built, own): (Vec<_>, Vec<_>) =
-            found.into_iter().partition(|it| is_in_build_folder(&it.relative));
-        let held = to.work.items.iter().filter(|it| it.at == item.at).count();
+            found.into_iter().partition(|entry| is_in_build_folder(&entry.relative));
+        let held = to.work.items.iter().filter(|other| other.at == item.at).count();
         ensure!(
             own.len() + held <= MAX_FILES_EACH,
             Call,
             "it holds over {MAX_FILES_EACH} files; ask for the sources alone"
         );
 
-        // A student's own source may lie in a folder that only sounds like a build's, near its top.
+        // A student's own source may lie in a folder that is only named like a build folder, so the
+        // files nearest its top are kept.
         built.retain(|entry| entry.is_regular && !archive::is_zip(&folder.join(&entry.relative)));
         built.sort_by_key(|entry| entry.relative.iter().count());
 
@@ -316,9 +324,10 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// A file in `folder`, which is `item` or its content.
-    fn inner(&mut self, item: &Item, folder: &Path, relative: &Path) -> Item {
-        let mut inner = Item { path: folder.into(), kind: Kind::Upload, ..item.clone() };
+    /// Describes a file within `folder`, which is `item` itself or what `item` was unpacked to.
+    fn inner(&mut self, item: &StudentFile, folder: &Path, relative: &Path) -> StudentFile {
+        let mut inner =
+            StudentFile { path: folder.into(), kind: UploadKind::Upload, ..item.clone() };
         for part in relative {
             inner.path.push(part);
             let name = self.name_of(&inner.path);

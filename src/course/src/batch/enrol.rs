@@ -8,27 +8,27 @@ use super::download::Person;
 use super::groups::{self, Grouping};
 use super::member::{Member, called};
 use super::names::{self, squashed};
-use super::roster::{Enrolment, Index, Roster, Sought};
+use super::roster::{Enrolment, Index, Lookup, Roster};
 use super::work::Work;
 use crate::assignment::{Assignment, StudentEntry};
 
-pub struct Enrolled {
+pub struct EnrolledClass {
     pub members: Vec<Member>,
     pub enrolment: Option<Enrolment>,
     pub warnings: Vec<String>,
 }
 
-/// `column` is the heading for the marks. Students whom only the assignment knows are added if it
-/// gives them a score.
+/// Enrols the class. `column` is the heading of the roster's column for the marks. A student who is
+/// in the assignment and not in the download is added if the assignment gives them a score.
 pub fn enrol(
     class: Vec<Work>,
     assignment: Option<&Assignment>,
     roster: Option<&Roster>,
     column: &str,
-) -> Result<Enrolled> {
+) -> Result<EnrolledClass> {
     let index = roster.map(Roster::index);
     let listed = roster.zip(index.as_ref());
-    let mut warnings = roster.map(|it| it.passed_over.clone()).unwrap_or_default();
+    let mut warnings = roster.map(|roster| roster.passed_over.clone()).unwrap_or_default();
 
     let mut members: Vec<_> = class.into_iter().map(Member::new).collect();
     find_rows(&mut members, listed);
@@ -50,23 +50,24 @@ pub fn enrol(
         warnings.extend(unknown.filter(|_| !enrolment.absent().is_empty()));
         enrolment
     });
-    Ok(Enrolled { members, enrolment, warnings })
+    Ok(EnrolledClass { members, enrolment, warnings })
 }
 
 fn find_rows(members: &mut [Member], listed: Option<(&Roster, &Index)>) {
     let Some((roster, index)) = listed else { return };
-    let sought = members.iter().map(|it| {
-        match (it.entry.as_ref().and_then(|it| it.id.as_deref()), it.place) {
-            (Some(id), _) => Sought::Stated(id),
-            (None, Some(place)) if it.group.is_some() => Sought::Found(place),
-            (None, _) => Sought::Person(&it.work.person),
+    let sought = members.iter().map(|member| {
+        match (member.entry.as_ref().and_then(|entry| entry.id.as_deref()), member.place) {
+            (Some(id), _) => Lookup::Stated(id),
+            (None, Some(place)) if member.group.is_some() => Lookup::Found(place),
+            (None, _) => Lookup::Person(&member.work.person),
         }
     });
     let places = index.find_all(&sought.collect::<Vec<_>>());
     members.iter_mut().zip(places).for_each(|(member, place)| member.seat(roster, place));
 }
 
-/// A table with a group's name is for all of its members, where their own tables are silent.
+/// Gives each student their table from the assignment. A table with a group's name applies to every
+/// member, except where the member's own table has a value.
 fn give_entries(
     assignment: &Assignment,
     members: &mut Vec<Member>,
@@ -93,8 +94,10 @@ fn give_entries(
             [] => {
                 let group = in_group(name, members);
                 if group.is_empty() {
-                    let hint =
-                        text::suggestion(name, members.iter().map(|it| it.work.name.as_str()));
+                    let hint = text::suggestion(
+                        name,
+                        members.iter().map(|member| member.work.name.as_str()),
+                    );
                     warnings.push(format!(
                         "the assignment names {name}, who is not in the download{hint}"
                     ));
@@ -107,34 +110,38 @@ fn give_entries(
 
     for (at, group) in shared {
         let own = members[at].entry.take();
-        members[at].entry =
-            Some(own.map_or_else(|| StudentEntry { id: None, ..group.clone() }, |it| it.or(group)));
+        members[at].entry = Some(own.map_or_else(
+            || StudentEntry { id: None, ..group.clone() },
+            |own_entry| own_entry.or(group),
+        ));
     }
     Ok(())
 }
 
-/// The members of the one group that has this name.
+/// Returns the members of the group with this name, or nobody if the name fits several groups.
 fn in_group(name: &str, members: &[Member]) -> Vec<usize> {
     let of = |spell: fn(&str) -> String| {
-        let fits =
-            |at: &usize| members[*at].group.as_ref().is_some_and(|it| spell(it) == spell(name));
+        let fits = |at: &usize| {
+            members[*at].group.as_ref().is_some_and(|group| spell(group) == spell(name))
+        };
         let found: Vec<_> = (0..members.len()).filter(fits).collect();
         let is_one = found.iter().all(|&at| members[at].group == members[found[0]].group);
-        Some(found).filter(|it| is_one && !it.is_empty())
+        Some(found).filter(|found| is_one && !found.is_empty())
     };
     of(names::caseless).or_else(|| of(squashed)).unwrap_or_default()
 }
 
-/// For work that came another way.
+/// Makes a student for work that came another way, if the teacher gave it a score.
 fn newcomer(name: &str, entry: &StudentEntry) -> Option<Member> {
-    entry.problems.values().find(|it| it.score.is_some())?;
+    entry.problems.values().find(|decision| decision.score.is_some())?;
     let mut member = Member::new(Work::new(Person { name: name.into(), ..Person::default() }));
     member.entry = Some(entry.clone());
     Some(member)
 }
 
 fn unknown_groups(members: &[Member], roster: &Roster) -> Option<String> {
-    let is_unknown = |it: &&Member| it.group.is_none() && groups::is_a_canvas_groups(it, roster);
+    let is_unknown =
+        |member: &&Member| member.group.is_none() && groups::is_canvas_group_work(member, roster);
     let first = members.iter().find(is_unknown)?;
     let sender = &roster.people[first.place?];
     Some(format!(

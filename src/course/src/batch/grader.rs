@@ -1,4 +1,5 @@
-//! Grades one program: takes its saved result if nothing has changed, and else submits a job.
+//! Grades one program, by reusing its saved result if nothing has changed and otherwise submitting
+//! a job.
 //!
 //! Whatever goes wrong with one submission becomes its JE, and stops nobody else.
 
@@ -15,12 +16,12 @@ use tribunal_engine::program::{Clues, Source};
 use tribunal_engine::{Engine, Job, Judge, Options};
 
 use super::Settings;
-use super::handed::Handed;
 use super::saved::{self, ResultStore};
+use super::student_program::StudentProgram;
 
-/// What compilers say of two files that define one thing.
+/// What compilers say when two files define the same thing.
 const CLASHES: [&str; 3] = ["multiple definition", "duplicate class", "redeclared in this block"];
-/// What compilers and runtimes say of a library that is not there.
+/// What compilers and runtimes say when a library is not installed.
 const NOT_INSTALLED: [&str; 8] = [
     "No module named",
     "No such file or directory",
@@ -31,8 +32,8 @@ const NOT_INSTALLED: [&str; 8] = [
     "Can't locate",
     "Could not find module",
 ];
-/// What compilers say of a mistake that no flag would mend.
-const SLIPS: [&str; 4] = ["expected ‘;’", "expected ';'", "at end of input", "missing terminating"];
+/// What compilers say about a typing mistake, which no flag would fix.
+const TYPOS: [&str; 4] = ["expected ‘;’", "expected ';'", "at end of input", "missing terminating"];
 const WINDOWS_ONLY: [&str; 6] =
     ["scanf_s", "printf_s", "gets_s", "strcpy_s", "conio.h", "windows.h"];
 
@@ -49,40 +50,42 @@ pub(crate) struct ProblemGrader<'a> {
 }
 
 struct Prepared {
-    /// Keeps the checker in the cache. With a queue, this machine need have no toolchain.
+    /// Holding the judge keeps the checker in the cache. With a queue there is none, so this
+    /// machine needs no toolchain.
     _judge: Option<Judge>,
-    /// Of all that decides a result, apart from the submission.
+    /// A hash of everything that decides a result, apart from the submission.
     hasher: Hasher,
 }
 
-/// The few words that are kept of a grade.
+/// What stays in memory of a grade, while the whole of it is on disk.
 #[derive(Clone)]
-pub struct Graded {
+pub struct GradeSummary {
     pub verdict: Verdict,
-    /// Of the problem's points.
+    /// The fraction of the problem's points that the program earned.
     pub share: f64,
     pub cases: Vec<Verdict>,
     /// Why the judge failed, if it did.
     pub failure: Option<String>,
-    /// False when a saved result was used.
+    /// This is false when a saved result was reused.
     pub is_new: bool,
     pub key: Option<String>,
 
-    /// Whether the source is not UTF-8, and whether that is so of more than its comments.
+    /// `is_legacy` says that the source is not UTF-8, and `is_illegible` that this affects more
+    /// than its comments.
     pub(super) is_legacy: bool,
     pub(super) is_illegible: bool,
-    /// Whether it does not compile because two files define one thing.
+    /// Whether it fails to compile because two files define the same thing.
     pub(super) has_clash: bool,
-    /// Whether the first thing that keeps it from compiling is a slip of the pen.
-    pub(super) is_a_slip: bool,
+    /// Whether the compiler's first error is a typing mistake.
+    pub(super) has_typo: bool,
     /// The name of a header that the compiler did not find.
     pub(super) missing_header: Option<String>,
     /// A cause of failure that the teacher may want to forgive.
     pub(super) remark: Option<String>,
 }
 
-fn missing_header(said: &str) -> Option<String> {
-    let path = said
+fn missing_header(message: &str) -> Option<String> {
+    let path = message
         .split_once("fatal error: ")?
         .1
         .lines()
@@ -92,14 +95,18 @@ fn missing_header(said: &str) -> Option<String> {
 }
 
 fn may_want_a_library(grade: &Grade) -> bool {
-    let errors = grade.cases.iter().filter_map(|case| case.evidence.as_ref()).map(|it| &it.stderr);
-    let mut said = grade.compile_message.iter().chain(errors);
-    said.any(|text| NOT_INSTALLED.iter().any(|words| text.contains(words)))
+    let errors = grade
+        .cases
+        .iter()
+        .filter_map(|case| case.evidence.as_ref())
+        .map(|evidence| &evidence.stderr);
+    let mut message = grade.compile_message.iter().chain(errors);
+    message.any(|text| NOT_INSTALLED.iter().any(|words| text.contains(words)))
 }
 
 fn remark(grade: &Grade, clues: &Clues) -> Option<String> {
-    let said = grade.compile_message.as_deref().unwrap_or_default();
-    if let Some(name) = WINDOWS_ONLY.iter().find(|name| said.contains(**name)) {
+    let message = grade.compile_message.as_deref().unwrap_or_default();
+    if let Some(name) = WINDOWS_ONLY.iter().find(|name| message.contains(**name)) {
         return Some(format!("it does not compile here, and uses {name}, which only Windows has"));
     }
     (clues.has_void_main && grade.verdict == Verdict::RuntimeError).then(|| {
@@ -107,7 +114,7 @@ fn remark(grade: &Grade, clues: &Clues) -> Option<String> {
     })
 }
 
-impl Graded {
+impl GradeSummary {
     fn failed(reason: String) -> Self {
         Self {
             verdict: Verdict::JudgeError,
@@ -119,7 +126,7 @@ impl Graded {
             is_legacy: false,
             is_illegible: false,
             has_clash: false,
-            is_a_slip: false,
+            has_typo: false,
             missing_header: None,
             remark: None,
         }
@@ -127,29 +134,29 @@ impl Graded {
 
     fn of(grade: &Grade, key: String, is_new: bool, clues: &Clues) -> Self {
         let failure = grade.smallest_failure().filter(|_| grade.verdict == Verdict::JudgeError);
-        let said = grade.compile_message.as_deref().unwrap_or_default();
+        let message = grade.compile_message.as_deref().unwrap_or_default();
 
         Self {
             verdict: grade.verdict,
             share: grade.share(),
             cases: grade.cases.iter().map(|case| case.verdict).collect(),
-            failure: failure.map(|it| {
+            failure: failure.map(|case| {
                 format!(
                     "{}: {}",
-                    it.name,
-                    it.message.as_deref().unwrap_or("the judge failed on this case")
+                    case.name,
+                    case.message.as_deref().unwrap_or("the judge failed on this case")
                 )
             }),
             is_new,
             key: Some(key),
             is_legacy: clues.is_legacy,
             is_illegible: clues.is_not_utf8,
-            has_clash: CLASHES.iter().any(|words| said.contains(words)),
-            is_a_slip: said
+            has_clash: CLASHES.iter().any(|words| message.contains(words)),
+            has_typo: message
                 .lines()
                 .find(|line| line.contains("error"))
-                .is_some_and(|line| SLIPS.iter().any(|it| line.contains(it))),
-            missing_header: missing_header(said),
+                .is_some_and(|line| TYPOS.iter().any(|shift_error| line.contains(shift_error))),
+            missing_header: missing_header(message),
             remark: remark(grade, clues),
         }
     }
@@ -168,7 +175,7 @@ impl Graded {
 }
 
 impl<'a> ProblemGrader<'a> {
-    /// `version` names this build of Tribunal.
+    /// `version` is a digest of this build of Tribunal, so that another build reuses no results.
     pub fn new(
         engine: &Arc<Engine>,
         problem: &Problem,
@@ -200,8 +207,8 @@ impl<'a> ProblemGrader<'a> {
         })
     }
 
-    /// Builds the problem's own programs, which shows early that they do build. Returns a digest of
-    /// all that decides a result, apart from the submission.
+    /// Builds the problem's checker and interactor, so that a broken one is reported before any
+    /// grading. Returns a hash of everything that decides a result, apart from the submission.
     pub fn prepare(&self) -> Result<Hasher> {
         if let Some(prepared) = self.prepared.get() {
             return Ok(prepared.hasher.clone());
@@ -230,8 +237,14 @@ impl<'a> ProblemGrader<'a> {
         self.engine.refusal(self.snapshot(), "", &self.options, String::new()).max_score
     }
 
-    /// Only cancelling and a failure to save are errors.
-    pub fn grade(&self, handed: &Handed, owner: Owner, saved: &ResultStore) -> Result<Graded> {
+    /// Grades a program and saves the result. This fails only if it is cancelled or cannot save;
+    /// any other fault becomes a JE.
+    pub fn grade(
+        &self,
+        handed: &StudentProgram,
+        owner: Owner,
+        saved: &ResultStore,
+    ) -> Result<GradeSummary> {
         match self.find(handed, owner, saved) {
             Ok((graded, unsaved)) => {
                 if let Some((key, grade)) = graded.key.as_ref().zip(unsaved) {
@@ -241,22 +254,22 @@ impl<'a> ProblemGrader<'a> {
             }
             Err(error) => {
                 self.cancel.check()?;
-                Ok(Graded::failed(error.worded(self.engine.wording())))
+                Ok(GradeSummary::failed(error.worded(self.engine.wording())))
             }
         }
     }
 
-    /// With the grade, unless that is saved already.
+    /// Returns the result's summary, and also the whole grade if that still has to be saved.
     fn find(
         &self,
-        handed: &Handed,
+        handed: &StudentProgram,
         owner: Owner,
         saved: &ResultStore,
-    ) -> Result<(Graded, Option<Grade>)> {
+    ) -> Result<(GradeSummary, Option<Grade>)> {
         let Self { engine, snapshot, cancel, .. } = self;
         let label = handed.label();
 
-        // Being no program at all is the student's compile error.
+        // A file that is no program at all counts as the student's compile error.
         let read = match self.read(handed) {
             Err(error) if error.fault == Fault::NotAProgram => Err(error.to_string()),
             read => Ok(read?),
@@ -270,17 +283,18 @@ impl<'a> ProblemGrader<'a> {
         let key = if self.options.hide_secret { hidden } else { whole.clone() };
         let load = |key: &str| {
             let found = (!self.settings.force).then(|| saved.load(key)).flatten();
-            // What a worker has installed is no part of the key, so what wanted a library is tried again.
+            // The key cannot cover what a worker has installed, so a failure that names a missing
+            // library is graded again.
             let may_be_cured =
                 |grade: &Grade| engine.queue().is_some() && may_want_a_library(grade);
             found.filter(|grade| grade.verdict != Verdict::JudgeError && !may_be_cured(grade))
         };
         if let Some(grade) = load(&key) {
-            return Ok((Graded::of(&grade, key, false, &clues), None));
+            return Ok((GradeSummary::of(&grade, key, false, &clues), None));
         }
         if let Some(mut grade) = load(&whole) {
             grade.hide_secrets(snapshot);
-            return Ok((Graded::of(&grade, key, false, &clues), Some(grade)));
+            return Ok((GradeSummary::of(&grade, key, false, &clues), Some(grade)));
         }
 
         let grade = match read {
@@ -291,11 +305,12 @@ impl<'a> ProblemGrader<'a> {
             }
             Err(reason) => engine.refusal(snapshot, &label, &self.options, reason),
         };
-        Ok((Graded::of(&grade, key, true, &clues), Some(grade)))
+        Ok((GradeSummary::of(&grade, key, true, &clues), Some(grade)))
     }
 
-    /// The submission, its fingerprint, and what the files that it is seen to use show.
-    fn read(&self, handed: &Handed) -> Result<(Source, Digest, Clues)> {
+    /// Reads a program. Returns its source, its fingerprint, and the clues in the files that it
+    /// visibly uses.
+    fn read(&self, handed: &StudentProgram) -> Result<(Source, Digest, Clues)> {
         let engine = &self.engine;
         let source = handed.source(engine.languages(), self.settings.encoding)?;
         let mut hasher = Hasher::default();
@@ -306,7 +321,9 @@ impl<'a> ProblemGrader<'a> {
 
         let own = source.files().into_iter().take(handed.items.len()).cloned().collect();
         let language = handed.language_in(engine.languages())?;
-        let clues = language.map(|it| Clues::of(&Source::folder("", own), it)).unwrap_or_default();
+        let clues = language
+            .map(|language| Clues::of(&Source::folder("", own), language))
+            .unwrap_or_default();
         Ok((source, hasher.finish(), clues))
     }
 }

@@ -1,6 +1,6 @@
 //! Gives each member of a group the work that it handed in.
 //!
-//! The groups are those of the assignment's `[groups]`, and those of the roster's column for them.
+//! Groups come from the assignment's `[groups]`, and from the roster's `Group` column.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -17,7 +17,8 @@ use crate::assignment::Assignment;
 struct Group {
     name: String,
     seats: Vec<Seat>,
-    /// Whether the teacher says that it shares one submission. A roster's may be a section.
+    /// Whether the group is from the assignment, and so certainly shares a submission. A roster's
+    /// group may be only a section.
     is_stated: bool,
 }
 
@@ -25,7 +26,7 @@ struct Group {
 struct Seat {
     name: String,
     place: Option<usize>,
-    /// Their number among the students, if the download has them.
+    /// The person's index among the students, if the download has work under their name.
     member: Option<usize>,
 }
 
@@ -34,19 +35,20 @@ pub(crate) struct Grouping<'a> {
     pub roster: Option<(&'a Roster, &'a Index<'a>)>,
 }
 
-/// Canvas files a group's work under the group's name and one member's id.
-pub(crate) fn is_a_canvas_groups(member: &Member, roster: &Roster) -> bool {
+/// Whether this work seems to be a group's from Canvas, which files it under the group's name and
+/// one member's id.
+pub(crate) fn is_canvas_group_work(member: &Member, roster: &Roster) -> bool {
     let Person { name, id, .. } = &member.work.person;
     matches!(id, Some((Platform::Canvas, _)))
         && !name.starts_with("anon_")
-        && member.place.is_some_and(|at| !roster.people[at].could_be_called(name))
+        && member.place.is_some_and(|at| !roster.people[at].could_be_named(name))
 }
 
 impl Grouping<'_> {
     pub fn share(&self, mut members: Vec<Member>) -> Result<Vec<Member>> {
         let groups = self.groups(&members)?;
         let named = self.named_for(&groups, &members);
-        let mut names: HashSet<_> = members.iter().map(|it| it.work.name.clone()).collect();
+        let mut names: HashSet<_> = members.iter().map(|member| member.work.name.clone()).collect();
         let mut replaced: HashSet<usize> = HashSet::new();
 
         for (at, group) in groups.iter().enumerate() {
@@ -66,7 +68,7 @@ impl Grouping<'_> {
                 senders.filter_map(|&source| Some(self.seat(members[source].place?, Some(source))));
             let senders: Vec<_> = senders.collect();
             replaced.extend(
-                sources.iter().filter(|&&source| is_named || self.is_a_groups(&members[source])),
+                sources.iter().filter(|&&source| is_named || self.is_group_work(&members[source])),
             );
 
             for seat in group.seats.iter().chain(&senders) {
@@ -83,8 +85,8 @@ impl Grouping<'_> {
         Ok(kept.map(|(_, member)| member).collect())
     }
 
-    fn is_a_groups(&self, member: &Member) -> bool {
-        self.roster.is_some_and(|(roster, _)| is_a_canvas_groups(member, roster))
+    fn is_group_work(&self, member: &Member) -> bool {
+        self.roster.is_some_and(|(roster, _)| is_canvas_group_work(member, roster))
     }
 
     fn seat(&self, place: usize, member: Option<usize>) -> Seat {
@@ -93,8 +95,11 @@ impl Grouping<'_> {
     }
 
     fn groups(&self, members: &[Member]) -> Result<Vec<Group>> {
-        let present: HashMap<_, _> =
-            members.iter().enumerate().filter_map(|(at, it)| Some((it.place?, at))).collect();
+        let present: HashMap<_, _> = members
+            .iter()
+            .enumerate()
+            .filter_map(|(at, member)| Some((member.place?, at)))
+            .collect();
         let seat = |place: usize| self.seat(place, present.get(&place).copied());
 
         let (mut groups, mut seated) = (Vec::new(), HashSet::new());
@@ -108,8 +113,10 @@ impl Grouping<'_> {
                         Some((roster, index)) => match index.called(typed)[..] {
                             [place] => seat(place),
                             [] => {
-                                let names =
-                                    roster.people.iter().flat_map(|it| [&*it.login, &*it.name]);
+                                let names = roster
+                                    .people
+                                    .iter()
+                                    .flat_map(|person| [&*person.login, &*person.name]);
                                 let hint = text::suggestion(typed, names);
                                 return refuse(format!("{typed} is not on the roster{hint}"));
                             }
@@ -121,11 +128,11 @@ impl Grouping<'_> {
                         },
                         None => {
                             let member =
-                                Some(called(typed, members, None)).filter(|it| it.len() == 1);
+                                Some(called(typed, members, None)).filter(|found| found.len() == 1);
                             Seat {
                                 name: typed.clone(),
                                 place: None,
-                                member: member.map(|it| it[0]),
+                                member: member.map(|found| found[0]),
                             }
                         }
                     };
@@ -148,7 +155,7 @@ impl Grouping<'_> {
             }
         }
         for (name, seats) in listed {
-            match groups.iter_mut().find(|it| it.is_stated && it.name == name) {
+            match groups.iter_mut().find(|group| group.is_stated && group.name == name) {
                 Some(stated) => stated.seats.extend(seats),
                 None => groups.push(Group { name, seats, is_stated: false }),
             }
@@ -156,10 +163,11 @@ impl Grouping<'_> {
         Ok(groups)
     }
 
-    /// By each group's number, the work that has its name and is no person's own. File names lose
-    /// some of a name's marks, so a name that two groups could have had is neither's.
+    /// Finds the work that is named after each group and is no person's own, by the group's index.
+    /// A file name loses some punctuation, so a name that fits two groups is given to neither.
     fn named_for(&self, groups: &[Group], members: &[Member]) -> HashMap<usize, Vec<usize>> {
-        let spellings: [fn(&str) -> String; 2] = [|it| caseless(&it.replace('_', " ")), squashed];
+        let spellings: [fn(&str) -> String; 2] =
+            [|name| caseless(&name.replace('_', " ")), squashed];
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for (kind, spell) in spellings.iter().enumerate() {
             for (at, group) in groups.iter().enumerate() {
@@ -175,12 +183,13 @@ impl Grouping<'_> {
                 continue;
             };
 
-            let is_seated = groups[group].seats.iter().any(|it| it.member == Some(at));
-            let is_elsewhere = |it: &Group| it.seats.iter().any(|it| it.member == Some(at));
+            let is_seated = groups[group].seats.iter().any(|seat| seat.member == Some(at));
+            let is_elsewhere =
+                |other: &Group| other.seats.iter().any(|seat| seat.member == Some(at));
             let is_shared = match member.place {
                 None => !is_seated,
                 Some(_) => {
-                    self.is_a_groups(member) && (is_seated || !groups.iter().any(is_elsewhere))
+                    self.is_group_work(member) && (is_seated || !groups.iter().any(is_elsewhere))
                 }
             };
             if is_shared {
@@ -191,8 +200,8 @@ impl Grouping<'_> {
     }
 }
 
-/// The work that members of a group handed in under their own names, if others have none. A roster's
-/// group may be only a section, so this holds only for a group that the assignment gives.
+/// Returns the work that members handed in under their own names, if other members have none. A
+/// roster's group may be only a section, so this applies only to a group from the assignment.
 fn handed_in_by_members(group: &Group) -> Vec<usize> {
     let is_shared = group.seats.len() == 1 || group.seats.iter().any(|seat| seat.member.is_none());
     group
@@ -203,7 +212,7 @@ fn handed_in_by_members(group: &Group) -> Vec<usize> {
         .collect()
 }
 
-/// A student with no work yet. `taken` has the names of all other students.
+/// Makes a student with no work yet, and with a name that is not among those `taken`.
 fn new_member(seat: &Seat, taken: &mut HashSet<String>) -> Member {
     let numbered = (2..).map(|number| format!("{} ({number})", seat.name));
     let mut names = [seat.name.clone()].into_iter().chain(numbered);

@@ -1,6 +1,6 @@
 //! The files that the teacher gave out: starter files, and the problems' drivers.
 //!
-//! One that comes back unchanged is not a student's work, whatever it is now called.
+//! A handout that comes back unchanged is not a student's work, even under another name.
 
 use std::collections::HashMap;
 
@@ -12,12 +12,12 @@ use tribunal_engine::program::project::Part;
 
 use crate::assignment::Assignment;
 
-/// For each file's content, the numbers of the problems that it was given out for.
+/// Maps each handout's content to the indices of the problems that it was given out for.
 #[derive(Default)]
 pub struct Handouts(HashMap<Digest, Vec<usize>>);
 
-/// The same however an editor saves the file again. Indentation counts, since in Python it may be
-/// the exercise. `None` if it is blank.
+/// Returns a digest that stays the same however an editor saves the file again, or `None` for a
+/// blank file. Indentation counts, since in Python it may be the exercise.
 fn key(bytes: &[u8]) -> Option<Digest> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let mut hasher = Hasher::default();

@@ -2,21 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
 use tribunal_base::digest::Digest;
 use tribunal_base::files;
 use tribunal_engine::program::project::Part;
 
-use super::class::{Column, Mark, Student};
+use super::class::{Column, Identical, Mark, Student};
 use super::handouts::Handouts;
 
-#[derive(Serialize)]
-pub struct Identical {
-    pub problem: String,
-    pub students: Vec<String>,
-}
-
-/// Of the student's own files, whatever they are called. Empty if there is nothing in them.
+/// Returns sorted digests of the student's own files, ignoring their names. Blank files and
+/// handouts are left out.
 fn digests(mark: &Mark, handouts: &Handouts) -> Vec<String> {
     let digest = |bytes: Vec<u8>| {
         let bare: String = encoding_rs::UTF_8.decode(&bytes).0.split_whitespace().collect();
@@ -26,7 +20,7 @@ fn digests(mark: &Mark, handouts: &Handouts) -> Vec<String> {
 
     let items = mark.handed.items.iter().filter(|_| mark.graded.is_some());
     let mut digests: Vec<_> =
-        items.filter_map(|it| digest(files::start_of(&it.path, Part::READ))).collect();
+        items.filter_map(|item| digest(files::start_of(&item.path, Part::READ))).collect();
     digests.sort();
     digests
 }

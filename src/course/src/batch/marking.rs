@@ -10,21 +10,21 @@ use tribunal_base::scheduler::{Owner, Threads, Turns};
 use super::Settings;
 use super::class::{Column, Student};
 use super::grader::ProblemGrader;
-use super::handed::Handed;
 use super::member::Member;
-use super::offer::Placed;
+use super::offer::PlacedAttempt;
+use super::offer_results::OfferResults;
 use super::place::Placer;
 use super::saved::ResultStore;
-use super::settle::{self, Settling};
-use super::trial::Trials;
+use super::settle::{self, GradedAttempt};
+use super::student_program::StudentProgram;
 use super::work::Work;
 use crate::assignment::{Counts, Decision, HandedIn};
 
-/// The pause before each further pass over what the judge failed on. A fault may pass by itself,
-/// as when a package was being upgraded.
-const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
+/// How long to wait before each retry of what the judge failed on. A fault may clear by itself, as
+/// when a package was being upgraded.
+const RETRY_DELAYS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 
-pub(crate) struct Marking<'a> {
+pub(crate) struct Marker<'a> {
     settings: &'a Settings,
     placer: &'a Placer<'a>,
     graders: &'a [ProblemGrader<'a>],
@@ -32,7 +32,7 @@ pub(crate) struct Marking<'a> {
     pub columns: Vec<Column>,
 }
 
-impl<'a> Marking<'a> {
+impl<'a> Marker<'a> {
     pub fn new(
         settings: &'a Settings,
         placer: &'a Placer,
@@ -45,7 +45,7 @@ impl<'a> Marking<'a> {
             points: settings
                 .assignment
                 .as_ref()
-                .and_then(|it| it.config.problems[at].points)
+                .and_then(|assignment| assignment.config.problems[at].points)
                 .unwrap_or(grader.max_score()),
             cases: grader.case_names(),
             snapshot: grader.snapshot().clone(),
@@ -59,7 +59,8 @@ impl<'a> Marking<'a> {
         }
     }
 
-    /// Files are read on `slots` threads, and `jobs` fill the slots when they are graded at once.
+    /// Marks every student. Files are read on `slots` threads, and `jobs` submissions are graded at
+    /// once.
     pub(crate) fn mark_all(
         &self,
         members: &[Member],
@@ -72,7 +73,7 @@ impl<'a> Marking<'a> {
             Ok(self.placer.place(&senders[at].work, &self.decisions(senders[at])))
         })?;
         for (column, grader) in self.graders.iter().enumerate() {
-            if placed.iter().flatten().any(|it| it.offers[column].has_a_program()) {
+            if placed.iter().flatten().any(|attempt| attempt.offers[column].has_a_program()) {
                 grader.prepare()?;
             }
         }
@@ -80,7 +81,7 @@ impl<'a> Marking<'a> {
         let width = self.columns.len();
         let offers: Vec<_> = (placed.iter().enumerate())
             .flat_map(|(student, attempts)| {
-                attempts.iter().map(move |it| (Owner::unattended(student), it))
+                attempts.iter().map(move |attempt| (Owner::unattended(student), attempt))
             })
             .flat_map(|(owner, attempt)| (0..width).map(move |column| (owner, attempt, column)))
             .collect();
@@ -92,7 +93,7 @@ impl<'a> Marking<'a> {
         };
 
         let mut trials = try_all(&Vec::from_iter(0..offers.len()), &|| progress(offers.len()))?;
-        for pause in PAUSES {
+        for pause in RETRY_DELAYS {
             let failed: Vec<_> = (0..trials.len()).filter(|&at| trials[at].has_failure()).collect();
             if failed.is_empty() {
                 break;
@@ -104,13 +105,13 @@ impl<'a> Marking<'a> {
         }
 
         // Results of other problems are kept for a later run, unless they might hold a secret.
-        let ids: Vec<_> = self.columns.iter().map(|it| it.id.as_str()).collect();
-        let current: HashSet<_> = trials.iter().flat_map(Trials::keys).collect();
+        let ids: Vec<_> = self.columns.iter().map(|column| column.id.as_str()).collect();
+        let current: HashSet<_> = trials.iter().flat_map(OfferResults::keys).collect();
         self.saved.prune(&current, Some(&ids[..]).filter(|_| !self.settings.grading.hide_secret));
 
         let mut trials = trials.chunks(width);
         let tried: Vec<Vec<_>> =
-            placed.iter().map(|it| it.iter().zip(&mut trials).collect()).collect();
+            placed.iter().map(|attempts| attempts.iter().zip(&mut trials).collect()).collect();
         Ok(members
             .iter()
             .zip(shares)
@@ -118,15 +119,19 @@ impl<'a> Marking<'a> {
             .collect())
     }
 
-    /// A group's work is graded once, so that no chance can part its members' marks. Returns one
-    /// member for each submission, and for every member the number of theirs.
+    /// Finds the distinct submissions, so that a group's work is graded once and all its members
+    /// get the same result. Returns one member for each submission, and for every member the index
+    /// of their submission.
     fn distinct<'m>(&self, members: &'m [Member]) -> (Vec<&'m Member>, Vec<usize>) {
         let (mut senders, mut numbers) = (Vec::new(), HashMap::new());
         let number = |member: &'m Member| {
             let Work { items, unread, .. } = &member.work;
-            let items = items.iter().map(|it| &**it).chain(unread.iter().map(|it| &it.item));
-            let chosen = self.decisions(member).into_iter().map(|it| (it.file, it.lang));
-            let key = (Vec::from_iter(items.map(|it| (&it.label, it.at))), Vec::from_iter(chosen));
+            let items =
+                items.iter().map(|item| &**item).chain(unread.iter().map(|file| &file.item));
+            let chosen =
+                self.decisions(member).into_iter().map(|decision| (decision.file, decision.lang));
+            let key =
+                (Vec::from_iter(items.map(|item| (&item.label, item.at))), Vec::from_iter(chosen));
             *numbers.entry(key).or_insert_with(|| {
                 senders.push(member);
                 senders.len() - 1
@@ -145,13 +150,16 @@ impl<'a> Marking<'a> {
             .collect()
     }
 
-    fn try_offer(&self, (owner, placed, column): (Owner, &Placed, usize)) -> Result<Trials> {
-        let is_taken = |stray: &Handed| placed.taken.contains(&stray.items[0].path);
-        let grade = |handed: &Handed| self.graders[column].grade(handed, owner, self.saved);
-        Trials::run(&placed.offers[column], is_taken, grade)
+    fn try_offer(
+        &self,
+        (owner, placed, column): (Owner, &PlacedAttempt, usize),
+    ) -> Result<OfferResults> {
+        let is_taken = |stray: &StudentProgram| placed.taken.contains(&stray.items[0].path);
+        let grade = |handed: &StudentProgram| self.graders[column].grade(handed, owner, self.saved);
+        OfferResults::run(&placed.offers[column], is_taken, grade)
     }
 
-    fn student(&self, member: &Member, attempts: &[(&Placed, &[Trials])]) -> Student {
+    fn student(&self, member: &Member, attempts: &[(&PlacedAttempt, &[OfferResults])]) -> Student {
         let assignment = self.settings.assignment.as_ref();
         let decisions = self.decisions(member);
         let mut student = Student {
@@ -163,9 +171,11 @@ impl<'a> Marking<'a> {
 
         let mut by_column = vec![Vec::new(); self.columns.len()];
         for &(placed, trials) in attempts {
-            let unread = member.work.unread.iter().filter(|it| it.item.at == placed.at).collect();
+            let unread =
+                member.work.unread.iter().filter(|file| file.item.at == placed.at).collect();
             let (marks, unplaced) =
-                Settling { placed, trials, unread, wording: self.placer.wording }.marks(&decisions);
+                GradedAttempt { placed, trials, unread, wording: self.placer.wording }
+                    .marks(&decisions);
             student.unplaced.extend(unplaced);
 
             let lateness = member.lateness(assignment, placed.at);
@@ -177,7 +187,7 @@ impl<'a> Marking<'a> {
             }
         }
 
-        let counts = assignment.map_or(Counts::Last, |it| it.config.counts);
+        let counts = assignment.map_or(Counts::Last, |assignment| assignment.config.counts);
         for ((attempts, column), decision) in
             by_column.into_iter().zip(&self.columns).zip(&decisions)
         {

@@ -1,31 +1,32 @@
 //! Grades a whole class.
 //!
-//! `download` and `collect` gather each student's files, and `enrol` joins them to the assignment and
-//! the roster. `survey` and `place` say what each attempt offers for each problem, `trial` has
-//! `grader` grade that unless `saved` has the result, and `settle` makes the marks of a [`Class`].
+//! `download` and `collect` gather each student's files, and `enrol` joins them to the assignment
+//! and the roster. `scan` and `place` find the programs that each attempt offers for each problem.
+//! `grader` grades those, unless `saved` already has the result, and `settle` makes the marks of a
+//! [`Class`].
 
+mod build_files;
 mod class;
 mod clutter;
 mod collect;
 mod download;
 mod enrol;
+mod file_kinds;
 mod grader;
 mod groups;
-mod handed;
 mod handouts;
 mod identical;
 mod marking;
 mod member;
 mod names;
 mod offer;
-mod others;
+mod offer_results;
 mod place;
-mod recipes;
 mod roster;
 mod saved;
+mod scan;
 mod settle;
-mod survey;
-mod trial;
+mod student_program;
 mod warnings;
 mod work;
 
@@ -36,9 +37,9 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 pub use class::{Class, Column, Mark, Status, Student};
-pub(crate) use handed::decoded;
 pub use names::squashed;
 pub use roster::{Enrolment, Roster, Upload};
+pub(crate) use student_program::decoded;
 
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Result, bail};
@@ -53,36 +54,36 @@ use crate::assignment::Allowed;
 use crate::assignment::Assignment;
 use class::Unplaced;
 use collect::Collector;
-use download::{Kind, Platform};
-use enrol::Enrolled;
+use download::{Platform, UploadKind};
+use enrol::EnrolledClass;
 use grader::ProblemGrader;
 
 pub use handouts::Handouts;
-use marking::Marking;
+use marking::Marker;
 use names::Matcher;
 use place::Placer;
 use saved::ResultStore;
-use survey::Survey;
-use work::{Item, Work};
+use scan::AttemptScan;
+use work::{StudentFile, Work};
 
 #[derive(Default)]
 pub struct Settings {
     pub download: PathBuf,
     pub out: PathBuf,
-    /// The first `selected` are graded, or with 0, each that somebody answered. The others are
-    /// known so that a file for one of them is not taken for another. An assignment's are all
-    /// selected, in its order.
+    /// Every known problem. The first `selected` are graded, or with 0, each one that somebody
+    /// answered. The rest are listed so that a file for one of them is not taken for another
+    /// problem's. With an assignment, its problems are all selected, in its order.
     pub problems: Vec<Problem>,
     pub selected: usize,
     pub assignment: Option<Assignment>,
     pub roster: Option<Roster>,
 
     pub grading: Options,
-    /// Grades again what has not changed.
+    /// Whether to grade again even what has not changed.
     pub force: bool,
-    /// Each is used for the files that have its extensions.
+    /// Languages that the teacher named. Each is used for the files that have its extensions.
     pub languages: Vec<Language>,
-    /// Of names and of sources that are not UTF-8.
+    /// The encodings of file names and of sources, where those are not UTF-8.
     pub name_encoding: Option<&'static Encoding>,
     pub encoding: Option<&'static Encoding>,
 }
@@ -95,15 +96,18 @@ pub fn grade(
 ) -> Result<Class> {
     let Settings { download, out, problems, .. } = settings;
     let (assignment, roster) = (settings.assignment.as_ref(), settings.roster.as_ref());
-    let allowed =
-        assignment.map(|it| it.languages(engine.languages())).transpose()?.unwrap_or_default();
+    let allowed = assignment
+        .map(|assignment| assignment.languages(engine.languages()))
+        .transpose()?
+        .unwrap_or_default();
 
     let real = files::resolve(download)?;
     let title = match assignment {
         Some(assignment) => assignment.title.clone(),
-        None => names::composed(files::name(&real).trim_end_matches(".zip")),
+        None => names::to_nfc(files::name(&real).trim_end_matches(".zip")),
     };
-    let heading = assignment.and_then(|it| it.config.column.as_ref()).unwrap_or(&title);
+    let heading =
+        assignment.and_then(|assignment| assignment.config.column.as_ref()).unwrap_or(&title);
     roster.map(|roster| roster.check_for(heading)).transpose()?;
 
     let scratch = tempfile::Builder::new().prefix("tribunal-class-").tempdir()?;
@@ -113,7 +117,7 @@ pub fn grade(
     let class = collector.students(download, &out.canonicalize().unwrap_or_default(), &matcher)?;
     let class = without_loose_files(settings, class, &mut collector, engine.wording());
     let columns = columns(engine, settings, &class, &matcher, &collector)?;
-    let Enrolled { members, enrolment, warnings: enrolling } =
+    let EnrolledClass { members, enrolment, warnings: enrolling } =
         enrol::enrol(class, assignment, roster, heading)?;
 
     problems.iter().for_each(|problem| engine.hide_problem(problem));
@@ -122,7 +126,7 @@ pub fn grade(
     let grader = |&at: &usize| ProblemGrader::new(engine, &problems[at], settings, version, cancel);
     let graders = columns.iter().map(grader).collect::<Result<Vec<_>>>()?;
 
-    let drivers = graders.iter().map(|it| &it.snapshot().drivers);
+    let drivers = graders.iter().map(|grader| &grader.snapshot().drivers);
     let drivers: Vec<_> = columns.iter().copied().zip(drivers).collect();
     let handouts = Handouts::read(assignment, &drivers)?;
     let placer = Placer {
@@ -142,14 +146,15 @@ pub fn grade(
     let saved = ResultStore::open(out)?;
     engine.hide(download);
     engine.hide(out);
-    let marking = Marking::new(settings, &placer, &graders, &saved);
+    let marking = Marker::new(settings, &placer, &graders, &saved);
     let jobs = if engine.queue().is_some() { MAX_QUEUED } else { engine.slots() };
     let students = marking.mark_all(&members, [engine.slots(), jobs], cancel, progress)?;
     let columns = marking.columns;
 
     let mut warnings = warnings::of_download(engine, settings, &collector, &members, &students);
-    warnings
-        .extend(enrolling.into_iter().chain(graders.iter().filter_map(|it| it.warning.clone())));
+    warnings.extend(
+        enrolling.into_iter().chain(graders.iter().filter_map(|grader| grader.warning.clone())),
+    );
     Ok(Class {
         title,
         download: real,
@@ -170,12 +175,13 @@ fn matcher(settings: &Settings) -> Result<Matcher> {
     let names = settings.problems.iter().enumerate().flat_map(|(at, problem)| {
         [&problem.id].into_iter().chain(&problem.config.aliases).map(move |name| (name, at))
     });
-    let entries = settings.assignment.iter().flat_map(|it| &it.config.problems);
-    Ok(Matcher::new(names, entries.map(|it| glob_set(&it.files)).collect::<Result<_>>()?))
+    let entries = settings.assignment.iter().flat_map(|assignment| &assignment.config.problems);
+    Ok(Matcher::new(names, entries.map(|entry| glob_set(&entry.files)).collect::<Result<_>>()?))
 }
 
-/// A lone file names a student only where there is one problem for it to answer. Otherwise it goes
-/// to the student whose name it starts with, if there is one.
+/// Deals with files that are in no student's folder. Such a file stands for a student only if a
+/// single problem is graded. Otherwise it goes to the student whose name it starts with, if there
+/// is one.
 fn without_loose_files(
     settings: &Settings,
     class: Vec<Work>,
@@ -183,8 +189,8 @@ fn without_loose_files(
     wording: Wording,
 ) -> Vec<Work> {
     let (loose, mut class): (Vec<_>, Vec<_>) =
-        class.into_iter().partition(|it| it.is_loose() && settings.selected != 1);
-    let names: Vec<_> = class.iter().map(|it| names::words(&it.name)).collect();
+        class.into_iter().partition(|work| work.is_loose() && settings.selected != 1);
+    let names: Vec<_> = class.iter().map(|work| names::words(&work.name)).collect();
 
     for item in loose.into_iter().flat_map(|work| work.items) {
         let words = names::words(&files::stem(&item.name));
@@ -197,7 +203,10 @@ fn without_loose_files(
                 collector.warnings.push(format!(
                     "{file} is in no student's folder, and was taken for {student}'s"
                 ));
-                class[owner].items.push(Arc::new(Item { kind: Kind::Upload, ..Item::clone(&item) }))
+                class[owner].items.push(Arc::new(StudentFile {
+                    kind: UploadKind::Upload,
+                    ..StudentFile::clone(&item)
+                }))
             }
             _ => collector.unplaced.push(Unplaced {
                 file: item.label.clone(),
@@ -212,7 +221,7 @@ fn without_loose_files(
     class
 }
 
-/// The numbers of the problems to grade.
+/// Returns the indices of the problems to grade, which become the gradebook's columns.
 fn columns(
     engine: &Engine,
     settings: &Settings,
@@ -220,21 +229,22 @@ fn columns(
     matcher: &Matcher,
     collector: &Collector,
 ) -> Result<Vec<usize>> {
-    let survey = |work: &Work| {
-        Survey::new(work.items.clone(), matcher, engine.languages(), &Handouts::default())
+    let scan = |work: &Work| {
+        AttemptScan::new(work.items.clone(), matcher, engine.languages(), &Handouts::default())
     };
     let columns: BTreeSet<_> = match settings.selected {
-        0 => class.iter().flat_map(|work| survey(work).answered()).collect(),
+        0 => class.iter().flat_map(|work| scan(work).answered()).collect(),
         selected => (0..selected).collect(),
     };
 
-    if columns.is_empty() || class.iter().all(|work| survey(work).items.is_empty()) {
-        let loose = collector.unplaced.first().map(|it| format!("\n{}: {}", it.file, it.reason));
+    if columns.is_empty() || class.iter().all(|work| scan(work).items.is_empty()) {
+        let loose =
+            collector.unplaced.first().map(|file| format!("\n{}: {}", file.file, file.reason));
         let first = class
             .iter()
             .flat_map(|work| &work.items)
             .next()
-            .map(|it| format!("\n{}, for one, was not placed", it.label));
+            .map(|item| format!("\n{}, for one, was not placed", item.label));
         bail!(
             Call,
             "no submission was found in {}; lay them out as STUDENT/PROBLEM.ext, or {}{}",

@@ -1,20 +1,18 @@
 //! Reads names: which problem a file is for, and whether two names are the same person's.
 //!
-//! Nothing here touches a file. A name matches whatever its letter case, punctuation or Unicode form.
+//! Nothing here touches a file. Names are compared without regard to letter case, punctuation or
+//! Unicode form.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Arc;
 
 use globset::GlobSet;
 use tribunal_base::files;
 use unicode_normalization::UnicodeNormalization;
 
-use super::work::Item;
-
-/// macOS stores Korean and accented letters in pieces.
-pub(crate) fn composed(name: &str) -> String {
+/// Normalises a name to NFC, since macOS stores Korean and accented letters decomposed.
+pub(crate) fn to_nfc(name: &str) -> String {
     name.nfc().collect()
 }
 
@@ -22,7 +20,7 @@ pub(crate) fn is_number(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Just its letters and digits, in lower case and without accents.
+/// Reduces a name to its letters and digits, in lower case and without accents.
 pub fn squashed(name: &str) -> String {
     let is_accent = |c: &char| ('\u{300}'..='\u{36F}').contains(c);
     name.nfkd()
@@ -33,14 +31,14 @@ pub fn squashed(name: &str) -> String {
         .collect()
 }
 
-/// How a login or an id is compared.
+/// Normalises a login or an id, in which only letter case is ignored.
 pub(crate) fn caseless(text: &str) -> String {
-    composed(text.trim()).to_lowercase()
+    to_nfc(text.trim()).to_lowercase()
 }
 
-/// A title without its punctuation, except that `1.1` is not `11`.
-pub(crate) fn outline(title: &str) -> String {
-    let numbers = title.split(|c: char| !c.is_numeric()).filter(|it| !it.is_empty());
+/// Reduces a title as [`folded`] does, except that `1.1` stays distinct from `11`.
+pub(crate) fn folded_title(title: &str) -> String {
+    let numbers = title.split(|c: char| !c.is_numeric()).filter(|number| !number.is_empty());
     numbers.fold(squashed(title), |all, number| all + " " + number)
 }
 
@@ -48,28 +46,8 @@ pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
     alphanumeric_sort::compare_str(a.to_lowercase(), b.to_lowercase())
 }
 
-/// The files that a teacher could mean by `name`: those with that very path, or else that end so.
-pub(crate) fn files_called<'a>(
-    name: &str,
-    items: impl Iterator<Item = &'a Arc<Item>> + Clone,
-) -> Vec<Arc<Item>> {
-    let name = composed(&name.replace('\\', "/"));
-    let ends = |path: &str| Path::new(&path.to_lowercase()).ends_with(name.to_lowercase());
-    let tests: [&dyn Fn(&Item) -> bool; 3] = [
-        &|item| {
-            item.label == name || item.label.split_once('/').is_some_and(|(_, own)| own == name)
-        },
-        &|item| item.name == Path::new(&name),
-        &|item| ends(&item.label) || ends(&item.name.to_string_lossy()),
-    ];
-
-    let mut found = tests
-        .iter()
-        .map(|test| items.clone().filter(|item| test(item)).cloned().collect::<Vec<_>>());
-    found.find(|found| !found.is_empty()).unwrap_or_default()
-}
-
-/// In lower case, split at punctuation, at capitals and between letters and digits.
+/// Splits a name into lower-case words: at punctuation, at capitals, and between letters and
+/// digits.
 pub fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut before = ' ';
@@ -89,15 +67,16 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub(crate) struct Matcher {
-    /// The ids and aliases of problems, each with the numbers of those that have it.
+    /// Maps each id and alias to the indices of the problems that have it.
     names: HashMap<String, Vec<usize>>,
     longest: usize,
-    /// An assignment's further names, each with its problem's number.
+    /// The assignment's `files` patterns, each with the index of its problem.
     patterns: Vec<(usize, GlobSet)>,
 }
 
 impl Matcher {
-    /// `patterns` are those of the first problems.
+    /// Takes every id and alias with its problem's index. `patterns` belong to the first problems,
+    /// in order.
     pub fn new<'a>(
         names: impl Iterator<Item = (&'a String, usize)>,
         patterns: Vec<GlobSet>,
@@ -107,11 +86,16 @@ impl Matcher {
         Self {
             longest: problems.keys().map(String::len).max().unwrap_or(0),
             names: problems,
-            patterns: patterns.into_iter().enumerate().filter(|(_, it)| !it.is_empty()).collect(),
+            patterns: patterns
+                .into_iter()
+                .enumerate()
+                .filter(|(_, pattern)| !pattern.is_empty())
+                .collect(),
         }
     }
 
-    /// By its own name, and not by the folders that it is in, unless a pattern names those.
+    /// Returns the problems that a file is named for. The folders above it count only if a pattern
+    /// names them.
     pub(crate) fn problems_of_file(&self, path: &Path) -> Vec<usize> {
         self.by_pattern(path).unwrap_or_else(|| self.problems_in(&files::stem(path)))
     }
@@ -129,19 +113,20 @@ impl Matcher {
         ends.find_map(|end| Some(matching(end)).filter(|found| !found.is_empty()))
     }
 
-    /// Whether `name` is a problem's, with at most a short word beside it, as `boj16197` is.
+    /// Whether `name` is a problem's name with at most a short word beside it, as `boj16197` is.
     pub(crate) fn is_just_a_problem(&self, name: &str) -> bool {
         let length = words(name).concat().len();
         self.names_in(name).iter().any(|key| length <= key.len() + 3)
     }
 
-    /// The problems that `name` holds, in order.
+    /// Returns the problems whose id or alias occurs in `name`, in order.
     pub(crate) fn problems_in(&self, name: &str) -> Vec<usize> {
         let problems = self.names_in(name).into_iter().flat_map(|key| &self.names[key]);
         Vec::from_iter(problems.copied().collect::<BTreeSet<_>>())
     }
 
-    /// A problem's name that is part of another's gives way to it.
+    /// Returns the ids and aliases that occur in `name`, except any that is part of a longer one
+    /// there.
     fn names_in(&self, name: &str) -> Vec<&str> {
         let words = words(name);
         let joined = words.concat();
@@ -157,7 +142,7 @@ impl Matcher {
         let held_at = |(start, end): (usize, usize)| {
             let (key, _) = self.names.get_key_value(joined.get(start..end)?)?;
             let is_distinctive = key.len() >= 6 && !is_number(key);
-            (is_distinctive || [start, end].iter().all(|it| edges.contains(it)))
+            (is_distinctive || [start, end].iter().all(|edge| edges.contains(edge)))
                 .then_some(key.as_str())
         };
         let spans = (0..joined.len())

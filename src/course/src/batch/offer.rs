@@ -4,31 +4,32 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::handed::Handed;
-use super::work::Item;
+use super::student_program::StudentProgram;
+use super::work::StudentFile;
 use crate::assignment::When;
 
 /// One attempt of one student.
-pub(crate) struct Placed {
+pub(crate) struct PlacedAttempt {
     pub at: Option<When>,
-    /// One for each column.
+    /// An offer for each column.
     pub offers: Vec<Offer>,
-    /// Every file that is worth a word if it is not graded.
-    pub files: Vec<Left>,
+    /// Every file that should be reported if it ends up not being graded.
+    pub files: Vec<UngradedFile>,
     /// The files of the programs that were chosen.
     pub taken: HashSet<PathBuf>,
-    /// Its Makefiles and the like.
-    pub recipes: Vec<Arc<Item>>,
+    /// The attempt's Makefiles and other build files.
+    pub build_files: Vec<Arc<StudentFile>>,
 }
 
 /// What an attempt has for one problem.
 #[derive(Default)]
 pub(crate) struct Offer {
     pub choice: Choice,
-    /// Programs for this problem that were passed over.
+    /// Other programs for this problem, which were not chosen.
     pub rivals: Vec<Rival>,
-    /// Programs that may be for it, and count only if they pass.
-    pub strays: Vec<Handed>,
+    /// Programs that name no problem, or not only this one. Such a program counts only if it
+    /// passes.
+    pub strays: Vec<StudentProgram>,
     /// Whether the program's name says that it is the work: it has the problem's name, or is `main`.
     pub is_named: bool,
     /// Whether starter files came back unchanged.
@@ -41,27 +42,27 @@ pub(crate) struct Offer {
 pub(crate) enum Choice {
     #[default]
     None,
-    One(Handed),
-    /// An IDE's template, which is not the work if anything else could be.
-    Template(Handed),
-    /// The teacher's.
-    Decided(Handed),
-    /// The files that it lies between, and why.
-    Open(Handed, String),
+    One(StudentProgram),
+    /// An IDE's template, which counts as the work only if nothing else could be.
+    Template(StudentProgram),
+    /// The program that the teacher chose.
+    Decided(StudentProgram),
+    /// No choice could be made. This has the candidates, and the reason.
+    Open(StudentProgram, String),
 }
 
 pub(crate) struct Rival {
-    pub handed: Handed,
-    /// Whether it lost only because the other is called `main`.
+    pub handed: StudentProgram,
+    /// Whether it was passed over only because the chosen program is called `main`.
     pub is_equal: bool,
 }
 
-pub(crate) struct Left {
-    pub item: Arc<Item>,
+pub(crate) struct UngradedFile {
+    pub item: Arc<StudentFile>,
     pub reason: String,
-    /// The columns that it may be the work for.
+    /// The columns for which this file may be the work.
     pub may_answer: Vec<usize>,
-    /// How likely it is to be the work, if a program beside it was graded in its place.
+    /// How likely this file is to be the real work, when a program beside it was graded instead.
     pub suspicion: Suspicion,
 }
 
@@ -81,7 +82,7 @@ impl Offer {
 }
 
 impl Choice {
-    pub fn program(&self) -> Option<&Handed> {
+    pub fn program(&self) -> Option<&StudentProgram> {
         match self {
             Self::One(handed) | Self::Template(handed) | Self::Decided(handed) => Some(handed),
             Self::None | Self::Open(..) => None,

@@ -1,7 +1,7 @@
 //! The saved results of a class, each under a digest of all that it depends on.
 //!
-//! One run at a time holds the folder. A result is written whole, and a damaged one counts as
-//! missing.
+//! Only one run at a time may use the folder. A result is written atomically, and a damaged one
+//! counts as missing.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -16,7 +16,8 @@ use tribunal_engine::judge::Grade;
 pub(crate) const FOLDER: &str = ".results";
 const PREFIX: usize = 8;
 
-/// Starts with a mark of the problem, by which its results can be told from others.
+/// Returns a result's file name. It starts with a hash of the problem's id, so that one problem's
+/// results can be found.
 pub fn key(problem: &str, digest: Digest) -> String {
     prefix(problem) + &digest.short()
 }
@@ -44,7 +45,8 @@ impl ResultStore {
         Ok(Self { folder, _lock: lock })
     }
 
-    /// `None` also for a file that is damaged, whose submission is then graded again.
+    /// Returns `None` if the result is missing or damaged. Either way the submission is graded
+    /// again.
     pub fn load(&self, key: &str) -> Option<Grade> {
         serde_json::from_slice(&fs::read(self.folder.join(key)).ok()?).ok()
     }
@@ -53,7 +55,8 @@ impl ResultStore {
         staging::write(&self.folder.join(key), &serde_json::to_vec(grade)?)
     }
 
-    /// Removes all but the `current` results: of these problems, or else of any.
+    /// Removes every result that is not `current`. If `problems` are given, the results of other
+    /// problems are kept.
     pub(crate) fn prune(&self, current: &HashSet<&str>, problems: Option<&[&str]>) {
         let prefixes: Option<HashSet<_>> =
             problems.map(|ids| ids.iter().map(|id| prefix(id)).collect());
@@ -62,7 +65,7 @@ impl ResultStore {
             let name = files::name(&entry.path());
             let is_covered = prefixes
                 .as_ref()
-                .is_none_or(|all| name.get(..PREFIX).is_some_and(|it| all.contains(it)));
+                .is_none_or(|all| name.get(..PREFIX).is_some_and(|prefix| all.contains(prefix)));
             if is_covered && !current.contains(name.as_str()) {
                 let _ = fs::remove_file(entry.path());
             }

@@ -1,4 +1,4 @@
-//! Turns what was placed and graded into one student's marks. It reads nothing and runs nothing.
+//! Turns one student's placed and graded programs into marks. It runs nothing.
 //!
 //! A mark is settled only if nothing else that the student handed in could change it.
 
@@ -10,35 +10,39 @@ use tribunal_base::units::decimal;
 
 use tribunal_base::{files, text};
 
+use super::build_files;
 use super::class::{Column, Mark, Status, Unplaced};
-use super::grader::Graded;
-use super::handed::Handed;
-use super::offer::{Choice, Left, Placed, Suspicion};
-use super::recipes;
-use super::trial::Trials;
-use super::work::{Item, Unread};
-use crate::assignment::{Attempt, Counts, Decision, Doubt, Lateness};
+use super::grader::GradeSummary;
+use super::offer::{Choice, PlacedAttempt, Suspicion, UngradedFile};
+use super::offer_results::OfferResults;
+use super::student_program::StudentProgram;
+use super::work::{StudentFile, UnreadableFile};
+use crate::assignment::{Attempt, Counts, Decision, Lateness, TimeDoubt};
 
 const FILES_NAMED: usize = 8;
 
-/// One attempt, with a trial for each column.
-pub(crate) struct Settling<'a> {
-    pub placed: &'a Placed,
-    pub trials: &'a [Trials],
-    pub unread: Vec<&'a Unread>,
+/// One attempt, with the results of its programs for each column.
+pub(crate) struct GradedAttempt<'a> {
+    pub placed: &'a PlacedAttempt,
+    pub trials: &'a [OfferResults],
+    pub unread: Vec<&'a UnreadableFile>,
     pub wording: Wording,
 }
 
-impl Settling<'_> {
-    /// A mark for each column, in the problem's own points, and the files that none of them uses.
+impl GradedAttempt<'_> {
+    /// Returns a mark for each column, in the problem's own points, and the files that no mark
+    /// used.
     pub fn marks(&self, decisions: &[Decision]) -> (Vec<Mark>, Vec<Unplaced>) {
         let columns = 0..self.trials.len();
         let mut marks: Vec<_> = columns.clone().map(|column| self.first_mark(column)).collect();
 
-        let used: HashSet<_> =
-            marks.iter().flat_map(|it| &it.handed.items).map(|it| it.path.clone()).collect();
+        let used: HashSet<_> = marks
+            .iter()
+            .flat_map(|mark| &mark.handed.items)
+            .map(|item| item.path.clone())
+            .collect();
         let left: Vec<_> =
-            self.placed.files.iter().filter(|it| !used.contains(&it.item.path)).collect();
+            self.placed.files.iter().filter(|file| !used.contains(&file.item.path)).collect();
         for column in columns.filter(|&column| decisions[column].file.is_none()) {
             if let Some((status, reason)) = self.doubt(column, &marks[column], &used, &left) {
                 marks[column].remedy = self.remedy(&marks[column]);
@@ -46,8 +50,8 @@ impl Settling<'_> {
             }
         }
 
-        let unread = self.unread.iter().map(|it| (&it.item.label, &it.reason));
-        let files = unread.chain(left.iter().map(|it| (&it.item.label, &it.reason)));
+        let unread = self.unread.iter().map(|file| (&file.item.label, &file.reason));
+        let files = unread.chain(left.iter().map(|file| (&file.item.label, &file.reason)));
         let files = files.map(|(file, reason)| Unplaced {
             file: file.clone(),
             reason: reason.clone(),
@@ -56,27 +60,28 @@ impl Settling<'_> {
         (marks, files.collect())
     }
 
-    /// What settles a mark that is in doubt, where choosing another file would not.
+    /// Says how to settle a mark that is in doubt, where choosing another file would not help.
     fn remedy(&self, mark: &Mark) -> Option<String> {
         let graded = mark.graded.as_ref().filter(|graded| !graded.is_full())?;
         if graded.is_illegible {
             return Some((self.wording)(&Remedy::NameEncoding));
         }
-        recipes::other_way(&self.placed.recipes, &mark.handed, graded)
+        build_files::different_build(&self.placed.build_files, &mark.handed, graded)
             .map(|_| "try it that way, and give its `score`".into())
     }
 
-    fn strays(&self, column: usize) -> impl Iterator<Item = (&Handed, &Graded)> {
+    fn strays(&self, column: usize) -> impl Iterator<Item = (&StudentProgram, &GradeSummary)> {
         let strays = self.placed.offers[column].strays.iter().zip(&self.trials[column].strays);
         strays.filter_map(|(handed, graded)| Some((handed, graded.as_ref()?)))
     }
 
-    /// A program that passes every case of this problem and of no other is certainly for it.
-    fn proven_stray(&self, column: usize) -> Option<(&Handed, &Graded)> {
-        let passes = |column: usize, handed: &Handed| {
-            self.strays(column).any(|(it, graded)| it.is(handed) && graded.is_accepted())
+    /// Finds a program that passes every case of this problem and of no other, and so is certainly
+    /// meant for it.
+    fn proven_stray(&self, column: usize) -> Option<(&StudentProgram, &GradeSummary)> {
+        let passes = |column: usize, handed: &StudentProgram| {
+            self.strays(column).any(|(stray, graded)| stray.is(handed) && graded.is_accepted())
         };
-        let only_here = |handed: &Handed| {
+        let only_here = |handed: &StudentProgram| {
             (0..self.trials.len()).all(|other| passes(other, handed) == (other == column))
         };
         self.strays(column).find(|(handed, _)| only_here(handed))
@@ -114,12 +119,12 @@ impl Settling<'_> {
         column: usize,
         mark: &Mark,
         used: &HashSet<PathBuf>,
-        left: &[&Left],
+        left: &[&UngradedFile],
     ) -> Option<(Status, String)> {
         let unread = self
             .unread
             .first()
-            .map(|it| format!("it may be in {}, which could not be read", it.item.label));
+            .map(|file| format!("it may be in {}, which could not be read", file.item.label));
         let unplaced = self.unplaced(column, left).map(|reason| (Status::Unplaced, reason));
         let ambiguous = |reason| (Status::Ambiguous, reason);
 
@@ -134,7 +139,7 @@ impl Settling<'_> {
                 let reason = self
                     .better_rival(column, mark, graded, used)
                     .or(unread)
-                    .or_else(|| self.misread(column, mark, graded));
+                    .or_else(|| self.possible_misbuild(column, mark, graded));
                 reason.map(ambiguous).or(unplaced.filter(|_| is_template || may_be_a_helper))
             }
             _ => None,
@@ -142,8 +147,14 @@ impl Settling<'_> {
     }
 
     /// Whether the real work may be in a file that could not be graded.
-    fn may_be_a_helper(&self, column: usize, mark: &Mark, graded: &Graded, left: &[&Left]) -> bool {
-        let size = |item: &Item| item.path.metadata().map_or(0, |file| file.len());
+    fn may_be_a_helper(
+        &self,
+        column: usize,
+        mark: &Mark,
+        graded: &GradeSummary,
+        left: &[&UngradedFile],
+    ) -> bool {
+        let size = |item: &StudentFile| item.path.metadata().map_or(0, |file| file.len());
         let program_size: u64 = mark.handed.items.iter().map(|item| size(item)).sum();
         left.iter().filter(|file| file.may_answer.contains(&column)).any(|file| {
             match file.suspicion {
@@ -156,18 +167,18 @@ impl Settling<'_> {
         })
     }
 
-    fn unplaced(&self, column: usize, left: &[&Left]) -> Option<String> {
-        let described = |it: &&&Left| {
+    fn unplaced(&self, column: usize, left: &[&UngradedFile]) -> Option<String> {
+        let described = |file: &&&UngradedFile| {
             let tried =
-                self.strays(column).find(|(handed, _)| handed.items[0].path == it.item.path);
+                self.strays(column).find(|(handed, _)| handed.items[0].path == file.item.path);
             match tried.map(|(_, graded)| (graded.passed(), graded.cases.len())) {
                 Some((passed @ 1.., total)) => {
-                    format!("{} (passes {passed} of {total} cases)", it.item.label)
+                    format!("{} (passes {passed} of {total} cases)", file.item.label)
                 }
-                Some(_) | None => it.item.label.clone(),
+                Some(_) | None => file.item.label.clone(),
             }
         };
-        let files: Vec<_> = left.iter().filter(|it| it.may_answer.contains(&column)).collect();
+        let files: Vec<_> = left.iter().filter(|file| file.may_answer.contains(&column)).collect();
         let named: Vec<_> = files.iter().take(FILES_NAMED).map(described).collect();
 
         match files[..] {
@@ -185,12 +196,12 @@ impl Settling<'_> {
         &self,
         column: usize,
         mark: &Mark,
-        own: &Graded,
+        own: &GradeSummary,
         used: &HashSet<PathBuf>,
     ) -> Option<String> {
         let rivals = self.placed.offers[column].rivals.iter().zip(&self.trials[column].rivals);
-        let rivals =
-            rivals.filter_map(|(it, graded)| Some((&it.handed, graded.as_ref()?, it.is_equal)));
+        let rivals = rivals
+            .filter_map(|(rival, graded)| Some((&rival.handed, graded.as_ref()?, rival.is_equal)));
         let strays =
             self.strays(column).filter(|(handed, _)| !used.contains(&handed.items[0].path));
 
@@ -204,21 +215,26 @@ impl Settling<'_> {
             return Some(format!("{label} could be the submission, and was not judged: {failure}"));
         }
 
-        let [ours, theirs] = [own, other].map(|it| decimal(100.0 * it.share, 0));
+        let [ours, theirs] = [own, other].map(|graded| decimal(100.0 * graded.share, 0));
         Some(format!(
             "{} earns {ours}% and {} earns {theirs}%; either could be the submission",
             mark.handed.items[0].label, handed.items[0].label
         ))
     }
 
-    /// Why the program that was graded may not be the one that its student has.
-    fn misread(&self, column: usize, mark: &Mark, graded: &Graded) -> Option<String> {
+    /// Explains why the program may have failed only because of how we read or built it.
+    fn possible_misbuild(
+        &self,
+        column: usize,
+        mark: &Mark,
+        graded: &GradeSummary,
+    ) -> Option<String> {
         let label = mark.handed.label();
-        let is_wanted = |it: &&Left| {
+        let is_wanted = |file: &&UngradedFile| {
             graded
                 .missing_header
                 .as_ref()
-                .is_some_and(|name| files::name(&it.item.name).eq_ignore_ascii_case(name))
+                .is_some_and(|name| files::name(&file.item.name).eq_ignore_ascii_case(name))
         };
 
         if graded.is_illegible {
@@ -232,12 +248,12 @@ impl Settling<'_> {
                 "{label} does not find {} by the name that it includes, as it might on Windows",
                 header.item.label
             ))
-        } else if let Some((recipe, words)) =
-            recipes::other_way(&self.placed.recipes, &mark.handed, graded)
+        } else if let Some((build_file, words)) =
+            build_files::different_build(&self.placed.build_files, &mark.handed, graded)
         {
             Some(format!(
                 "{label} fails as it is built here, but {} builds it with {words}",
-                recipe.label
+                build_file.label
             ))
         } else {
             (graded.has_clash && mark.handed.items.len() > 1).then(|| {
@@ -248,32 +264,32 @@ impl Settling<'_> {
 }
 
 /// Why lateness leaves a mark unsettled, and what the teacher can do about it.
-fn explain(doubt: Doubt) -> [&'static str; 2] {
+fn explain(doubt: TimeDoubt) -> [&'static str; 2] {
     match doubt {
-        Doubt::Flagged => [
+        TimeDoubt::Flagged => [
             "it was handed in late, and the download does not say when",
             "give the student's `submitted` or `due`",
         ],
-        Doubt::Draft => [
+        TimeDoubt::Draft => [
             "it is a draft, which was never submitted",
             "to count it, give the student's `submitted`",
         ],
-        Doubt::Illegible => [
+        TimeDoubt::Illegible => [
             "a date in this student's row of the roster has no plain day and month",
             "use the worksheet as it was downloaded, or give the student's `submitted`",
         ],
-        Doubt::NoZone => [
+        TimeDoubt::NoZone => [
             "its time states no zone, and could lie on either side of a deadline",
             "set the assignment's `timezone`",
         ],
-        Doubt::ClockChange => [
+        TimeDoubt::ClockChange => [
             "it was handed in as the clocks changed, and could lie on either side of a deadline",
             "give the student's `submitted`",
         ],
     }
 }
 
-/// The mark that counts, in the assignment's points. `attempts` are in the order of time.
+/// Returns the mark that counts, in the assignment's points. `attempts` are in order of time.
 pub fn count(
     mut attempts: Vec<(Mark, Lateness)>,
     counts: Counts,
@@ -284,8 +300,11 @@ pub fn count(
     attempts.retain(|(mark, _)| mark.status != Status::Missing);
 
     let attempt = |(mark, lateness): &(Mark, Lateness)| {
-        let share =
-            mark.graded.as_ref().filter(|_| mark.status == Status::Graded).map(|it| it.share);
+        let share = mark
+            .graded
+            .as_ref()
+            .filter(|_| mark.status == Status::Graded)
+            .map(|graded| graded.share);
         Attempt { lateness: *lateness, share }
     };
     let mut mark = match counts.count(&attempts.iter().map(attempt).collect::<Vec<_>>()) {

@@ -1,4 +1,4 @@
-//! What a teacher should know of a download as a whole.
+//! Warnings about a download as a whole.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use super::Settings;
 use super::class::{Status, Student};
 use super::collect::Collector;
 use super::member::Member;
-use crate::assignment::{Doubt, HandedIn};
+use crate::assignment::{HandedIn, TimeDoubt};
 
 pub(crate) fn of_download(
     engine: &Engine,
@@ -26,7 +26,8 @@ pub(crate) fn of_download(
     }
 
     let marks = students.iter().flat_map(|student| &student.marks);
-    let mut legacy = marks.filter(|mark| mark.graded.as_ref().is_some_and(|it| it.is_legacy));
+    let mut legacy =
+        marks.filter(|mark| mark.graded.as_ref().is_some_and(|graded| graded.is_legacy));
     if let Some(first) = legacy.next() {
         let more = Some(legacy.count())
             .filter(|more| *more > 0)
@@ -39,9 +40,9 @@ pub(crate) fn of_download(
     }
 
     let ids: HashSet<_> = settings.problems.iter().map(|problem| &problem.id).collect();
-    let is_a_problem = |it: &&Student| ids.contains(&it.name);
-    warnings.extend(students.iter().find(is_a_problem).map(|it| {
-        format!("{} was taken for a student; if it holds everyone's work on that problem, grade that folder alone", it.name)
+    let is_a_problem = |student: &&Student| ids.contains(&student.name);
+    warnings.extend(students.iter().find(is_a_problem).map(|student| {
+        format!("{} was taken for a student; if it holds everyone's work on that problem, grade that folder alone", student.name)
     }));
     warnings.extend(only_student(students));
     warnings.extend(unknown_times(settings, members));
@@ -62,20 +63,21 @@ fn only_student(students: &[Student]) -> Option<String> {
 fn unknown_times(settings: &Settings, members: &[Member]) -> Option<String> {
     let assignment = settings.assignment.as_ref()?;
     let is_untimed = |member: &Member, at| {
-        matches!(member.handed_in(at), HandedIn::Untimed | HandedIn::InDoubt(Doubt::Flagged))
+        matches!(member.handed_in(at), HandedIn::Untimed | HandedIn::InDoubt(TimeDoubt::Flagged))
     };
     let has_none = |member: &&Member| {
         let terms = assignment.terms(member.entry.as_ref());
         terms.due.or(terms.closes).is_some()
-            && member.work.items.iter().any(|it| is_untimed(member, it.at))
+            && member.work.items.iter().any(|item| is_untimed(member, item.at))
     };
 
     let untimed: Vec<_> = members.iter().filter(has_none).collect();
-    let is_stated = |it: &Member| it.entry.as_ref().is_some_and(|it| it.submitted.is_some());
+    let is_stated =
+        |member: &Member| member.entry.as_ref().is_some_and(|entry| entry.submitted.is_some());
     let has_any = members
         .iter()
-        .filter(|it| !is_stated(it))
-        .any(|it| it.work.attempts().into_iter().any(|at| !is_untimed(it, at)));
+        .filter(|member| !is_stated(member))
+        .any(|member| member.work.attempts().into_iter().any(|at| !is_untimed(member, at)));
     Some(match (untimed.first()?, has_any) {
         (_, false) => "the download states no times, so no lateness was worked out from it".into(),
         (first, true) => format!(

@@ -1,39 +1,40 @@
-//! All that one student handed in, before anything is made of it.
+//! Everything that one student handed in, before any of it is placed or graded.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::download::{Kind, Person};
+use super::download::{Person, UploadKind};
+use super::names::to_nfc;
 use crate::assignment::When;
 
 #[derive(Clone)]
-pub struct Item {
-    /// Within the student's work. A zip counts as a folder.
+pub struct StudentFile {
+    /// The file's path within the student's work. A zip counts as a folder.
     pub name: PathBuf,
-    /// Within the download.
+    /// The file's path within the download, which is how reports name it.
     pub label: String,
     pub path: PathBuf,
-    /// Tells the student's attempts apart.
+    /// When the file was handed in, which tells the student's attempts apart.
     pub at: Option<When>,
-    pub(super) kind: Kind,
+    pub(super) kind: UploadKind,
 }
 
-/// Something that could not be opened, and so may hold any problem's answer.
+/// A file that could not be opened, and so may hold the answer to any problem.
 #[derive(Clone)]
-pub(crate) struct Unread {
-    pub item: Item,
+pub(crate) struct UnreadableFile {
+    pub item: StudentFile,
     pub reason: String,
 }
 
 #[derive(Clone)]
 pub(crate) struct Work {
-    /// Unlike the person's, it is no other student's.
+    /// The name in the gradebook. Unlike the person's name, it is unique in the class.
     pub name: String,
     pub person: Person,
-    pub items: Vec<Arc<Item>>,
-    pub unread: Vec<Unread>,
-    /// Whether the platform calls it late.
+    pub items: Vec<Arc<StudentFile>>,
+    pub unread: Vec<UnreadableFile>,
+    /// Whether the course system flags the work as late.
     pub is_late: bool,
 }
 
@@ -64,14 +65,18 @@ impl Work {
 
     /// The time of each attempt, in order. There is at least one.
     pub(crate) fn attempts(&self) -> Vec<Option<When>> {
-        let times =
-            self.items.iter().map(|it| it.at).chain(self.unread.iter().map(|it| it.item.at));
+        let times = self
+            .items
+            .iter()
+            .map(|item| item.at)
+            .chain(self.unread.iter().map(|file| file.item.at));
         let times: BTreeSet<_> = times.collect();
         if times.is_empty() { vec![None] } else { times.into_iter().collect() }
     }
 
-    /// The files of an attempt, and those from before that it does not replace, which it may use.
-    pub(crate) fn items_at(&self, at: Option<When>) -> Vec<Arc<Item>> {
+    /// Returns the files of an attempt, together with the earlier files that it does not replace,
+    /// since it may use those.
+    pub(crate) fn items_at(&self, at: Option<When>) -> Vec<Arc<StudentFile>> {
         let so_far = || self.items.iter().filter(|item| item.at <= at);
         let mut latest = HashMap::new();
         for item in so_far() {
@@ -81,10 +86,32 @@ impl Work {
         so_far().filter(|item| latest[&item.name] == item.at).cloned().collect()
     }
 
-    /// Whether it is just files that are named for the student.
+    /// Whether the work is only single files that are named after the student.
     pub fn is_loose(&self) -> bool {
         self.unread.is_empty()
             && !self.items.is_empty()
-            && self.items.iter().all(|it| it.kind == Kind::Loose)
+            && self.items.iter().all(|item| item.kind == UploadKind::Loose)
     }
+}
+
+/// Finds the files that a teacher could mean by `name`: those with exactly that path, or else those
+/// whose path ends with it.
+pub(crate) fn find_files<'a>(
+    name: &str,
+    items: impl Iterator<Item = &'a Arc<StudentFile>> + Clone,
+) -> Vec<Arc<StudentFile>> {
+    let name = to_nfc(&name.replace('\\', "/"));
+    let ends = |path: &str| Path::new(&path.to_lowercase()).ends_with(name.to_lowercase());
+    let tests: [&dyn Fn(&StudentFile) -> bool; 3] = [
+        &|item| {
+            item.label == name || item.label.split_once('/').is_some_and(|(_, own)| own == name)
+        },
+        &|item| item.name == Path::new(&name),
+        &|item| ends(&item.label) || ends(&item.name.to_string_lossy()),
+    ];
+
+    let mut found = tests
+        .iter()
+        .map(|test| items.clone().filter(|item| test(item)).cloned().collect::<Vec<_>>());
+    found.find(|found| !found.is_empty()).unwrap_or_default()
 }

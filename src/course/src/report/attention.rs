@@ -7,13 +7,13 @@ use tribunal_base::text;
 use tribunal_base::units::decimal;
 
 use super::{cell, full_name};
-use crate::assignment::{Doubt, Lateness};
+use crate::assignment::{Lateness, TimeDoubt};
 use crate::batch::{Class, Mark, Status, Student};
 
 const NAMES_LISTED: usize = 40;
 
-/// A subject, and what is to be said of it.
-pub(crate) type Point = (String, String);
+/// One line of a list: its subject, and what is said about it.
+pub(crate) type ListItem = (String, String);
 
 fn listed<T: AsRef<str>>(names: &[T]) -> String {
     let shown: Vec<_> = names.iter().take(NAMES_LISTED).map(AsRef::as_ref).collect();
@@ -23,7 +23,7 @@ fn listed<T: AsRef<str>>(names: &[T]) -> String {
     }
 }
 
-/// Gives the name by which a list calls the student with this number.
+/// A function that gives the name by which a list calls the student with an index.
 pub type Naming = fn(&Class, usize) -> String;
 
 /// The name in the gradebook, which the assignment's tables use too.
@@ -49,11 +49,12 @@ fn cells(class: &Class, naming: Naming) -> impl Iterator<Item = (String, &str, &
 
 /// The students whose marks reach no row of the roster.
 pub(crate) fn unmatched(class: &Class) -> Vec<&str> {
-    let places = class.students.iter().zip(class.enrolment.iter().flat_map(|it| &it.places));
+    let places =
+        class.students.iter().zip(class.enrolment.iter().flat_map(|enrolment| &enrolment.places));
     places.filter(|(_, place)| place.is_none()).map(|(student, _)| student.name.as_str()).collect()
 }
 
-pub(crate) fn to_decide(class: &Class, naming: Naming) -> Vec<Point> {
+pub(crate) fn to_decide(class: &Class, naming: Naming) -> Vec<ListItem> {
     let unsettled = cells(class, naming).filter_map(|(student, problem, mark)| {
         Some((format!("{student}, {problem} ({})", cell(mark)), mark.note_with_remedy()?))
     });
@@ -66,7 +67,7 @@ pub(crate) fn to_decide(class: &Class, naming: Naming) -> Vec<Point> {
     unsettled.chain(unmatched).collect()
 }
 
-/// What to add to the assignment for the first of each kind of thing to decide.
+/// Returns lines to add to the assignment, as an example for each kind of open decision.
 pub fn example(class: &Class) -> Option<String> {
     let key = |name: &str| toml_edit::Key::new(name);
     let waiting = || {
@@ -78,11 +79,13 @@ pub fn example(class: &Class) -> Option<String> {
         Lateness::None | Lateness::Days(..) | Lateness::Closed => None,
     };
     let first = |is_untimed: bool| {
-        let asks = |it: Option<Doubt>| it != Some(Doubt::NoZone) && it.is_some() == is_untimed;
+        let asks = |doubt: Option<TimeDoubt>| {
+            doubt != Some(TimeDoubt::NoZone) && doubt.is_some() == is_untimed
+        };
         waiting().find(|(.., mark)| asks(doubt(mark)))
     };
 
-    let zone = waiting().find(|(.., mark)| doubt(mark) == Some(Doubt::NoZone));
+    let zone = waiting().find(|(.., mark)| doubt(mark) == Some(TimeDoubt::NoZone));
     let zone =
         zone.map(|_| "timezone = \"AREA/CITY\"    # at the top; such as America/New_York".into());
     let file = first(false).map(|(student, problem, mark)| {
@@ -95,7 +98,7 @@ pub fn example(class: &Class) -> Option<String> {
     let untimed = first(true).map(|(student, ..)| format!("[students.{}]\n", key(&student)));
     let id = unmatched(class).first().map(|student| {
         let table = Some(format!("[students.{}]\n", key(student)))
-            .filter(|it| Some(it) != untimed.as_ref());
+            .filter(|table| Some(table) != untimed.as_ref());
         table.unwrap_or_default() + "id = \"ID\"    # theirs in the roster"
     });
     let time =
@@ -119,11 +122,12 @@ pub fn lateness(mark: &Mark) -> Option<String> {
     }
 }
 
-pub(crate) fn to_know(class: &Class, naming: Naming) -> Vec<Point> {
+pub(crate) fn to_know(class: &Class, naming: Naming) -> Vec<ListItem> {
     let mut points = Vec::new();
-    let absent = class.enrolment.as_ref().map(|it| it.absent()).unwrap_or_default();
+    let absent = class.enrolment.as_ref().map(|enrolment| enrolment.absent()).unwrap_or_default();
     if !absent.is_empty() {
-        let may_be_in_groups = class.enrolment.as_ref().is_some_and(|it| it.has_unknown_groups);
+        let may_be_in_groups =
+            class.enrolment.as_ref().is_some_and(|enrolment| enrolment.has_unknown_groups);
         let kind =
             if may_be_in_groups { "not in the download, and perhaps in a group" } else { "absent" };
         points.push((format!("{kind} ({} on the roster)", absent.len()), listed(&absent)));
@@ -146,11 +150,12 @@ pub(crate) fn to_know(class: &Class, naming: Naming) -> Vec<Point> {
         ));
     }
 
-    // A file that a decision waits on is named there.
+    // A file that a decision depends on is already named in that decision.
     let notes = |student: &Student| {
         student.marks.iter().filter_map(|mark| mark.note.as_deref()).collect::<String>()
     };
-    let notes: HashMap<_, _> = class.students.iter().map(|it| (&it.name, notes(it))).collect();
+    let notes: HashMap<_, _> =
+        class.students.iter().map(|student| (&student.name, notes(student))).collect();
     for file in class.unplaced() {
         let notes = file.student.as_ref().map_or("", |student| &notes[student]);
         if !(notes.contains(&file.file) && notes.contains(&file.reason)) {

@@ -27,8 +27,10 @@ pub fn card(class: &Class, column: usize, tally: &Tally) -> Markup {
     let graded = marks()
         .filter(|mark| mark.status == Status::Graded)
         .filter_map(|mark| mark.graded.as_ref());
-    let runs: Vec<_> =
-        graded.filter(|it| it.verdict != Verdict::CompileError).map(|it| &it.cases[..]).collect();
+    let runs: Vec<_> = graded
+        .filter(|graded| graded.verdict != Verdict::CompileError)
+        .map(|graded| &graded.cases[..])
+        .collect();
     let were_stopped = runs.iter().any(|cases| cases.contains(&Verdict::Skipped));
     let cases = failed_cases(&problem.cases, &runs);
     let (most, rest) = cases.split_at(cases.len().min(CASES_CHARTED));
@@ -71,7 +73,11 @@ fn failed_cases<'a>(names: &'a [String], runs: &[&[Verdict]]) -> Vec<Failed<'a>>
     };
     let cases = names.iter().enumerate();
     let cases = cases.map(|(at, name)| {
-        (name.as_str(), count(at, Verdict::is_failure), count(at, |it| it != Verdict::Skipped))
+        (
+            name.as_str(),
+            count(at, Verdict::is_failure),
+            count(at, |verdict| verdict != Verdict::Skipped),
+        )
     });
 
     let mut cases: Vec<_> = cases.filter(|(_, failed, _)| *failed > 0).collect();

@@ -8,7 +8,7 @@ use super::submission::{badge, is_full, not_graded};
 use super::{cell, full_name, total};
 use crate::batch::{Class, Status, Student};
 
-/// For the student with this number. `articles` has one for each problem.
+/// Renders the page of the student with the index `row`. `articles` has an entry for each problem.
 pub fn page(class: &Class, row: usize, articles: &[Markup]) -> String {
     let (student, name) = (&class.students[row], full_name(class, row));
     let mut order: Vec<_> = (0..articles.len()).collect();

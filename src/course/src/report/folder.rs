@@ -19,7 +19,7 @@ use tribunal_report::junit;
 use crate::batch::Class;
 
 const JOURNAL: &str = ".written";
-/// In the journal, it stands for the path of the download.
+/// The name under which the journal records the path of the download.
 const DOWNLOAD: &str = "";
 const EARLIER: &str = "earlier";
 pub(crate) const GRADEBOOK: &str = "gradebook.csv";
@@ -35,7 +35,7 @@ type Line = (String, String);
 pub(crate) struct OutFolder {
     root: PathBuf,
     journal: File,
-    /// What earlier runs wrote, and what this one has.
+    /// The files that earlier runs wrote. `written` has those of this run.
     known: HashSet<Line>,
     written: BTreeSet<Line>,
     /// Whether the folder is from a release that kept no journal.
@@ -55,8 +55,8 @@ fn digest_of(path: &Path) -> Result<Option<String>> {
     Ok(Some(digest.short()))
 }
 
-/// The students and problems of the last run that `class` does not have.
-fn left_out(results: &Path, class: &Class) -> Vec<String> {
+/// Returns the students and the problems that the last run had, and that `class` does not.
+fn dropped_since_last_run(results: &Path, class: &Class) -> Vec<String> {
     #[derive(Deserialize)]
     struct Results {
         results: Vec<Cell>,
@@ -70,12 +70,12 @@ fn left_out(results: &Path, class: &Class) -> Vec<String> {
     let last = File::open(results)
         .ok()
         .and_then(|file| serde_json::from_reader::<_, Results>(BufReader::new(file)).ok());
-    let students: HashSet<_> = class.students.iter().map(|it| &it.name).collect();
+    let students: HashSet<_> = class.students.iter().map(|student| &student.name).collect();
 
-    let problems: HashSet<_> = class.problems.iter().map(|it| &it.id).collect();
+    let problems: HashSet<_> = class.problems.iter().map(|problem| &problem.id).collect();
 
     let mut gone = BTreeSet::new();
-    for Cell { student, problem } in last.into_iter().flat_map(|it| it.results) {
+    for Cell { student, problem } in last.into_iter().flat_map(|last| last.results) {
         gone.extend((!problems.contains(&problem)).then_some(problem));
         gone.extend((!students.contains(&student)).then_some(student));
     }
@@ -114,7 +114,7 @@ impl OutFolder {
         folder.known.retain(|(name, _)| name != DOWNLOAD);
         folder.written.insert(source);
 
-        let difference = match &left_out(&root.join(RESULTS), class)[..] {
+        let difference = match &dropped_since_last_run(&root.join(RESULTS), class)[..] {
             [] => is_another.then(|| "was of another download".into()),
             [only] => Some(format!("had marks for {only}, and this one has not")),
             [first, more @ ..] => {
@@ -122,7 +122,7 @@ impl OutFolder {
             }
         };
         if let Some(difference) = difference {
-            let copies = folder.keep_all()?;
+            let copies = folder.copy_all_aside()?;
             folder.warnings.push(format!(
                 "the last run {difference}, so its files were copied to {}; give each section its own --out",
                 copies.display()
@@ -131,7 +131,8 @@ impl OutFolder {
         Ok(folder)
     }
 
-    /// Takes for its own what an earlier release wrote and nobody edits. The gradebook may have been.
+    /// Enters into the journal the files that an earlier release wrote and that nobody edits. The
+    /// gradebook is left out, since it may have been edited.
     fn adopt(&mut self) -> Result<()> {
         let pages = files::children(&self.root.join(FEEDBACK)).into_iter();
         let pages = pages.map(|page| (format!("{FEEDBACK}/{}", files::name(&page)), PAGE_START));
@@ -161,7 +162,7 @@ impl OutFolder {
         names.filter(|name| archive::inside(name.as_ref()).is_some()).collect()
     }
 
-    fn keep_all(&mut self) -> Result<PathBuf> {
+    fn copy_all_aside(&mut self) -> Result<PathBuf> {
         for name in self.known_names().into_iter().chain([GRADEBOOK.into()]) {
             if self.root.join(&name).is_file() {
                 self.keep(&name)?;
@@ -173,7 +174,7 @@ impl OutFolder {
     fn copies(&mut self) -> PathBuf {
         let mut numbered = (1..).map(|number| self.root.join(format!("{EARLIER}/{number}")));
         self.copies
-            .get_or_insert_with(|| numbered.find(|it| !it.exists()).expect("endless"))
+            .get_or_insert_with(|| numbered.find(|path| !path.exists()).expect("endless"))
             .clone()
     }
 
@@ -182,8 +183,9 @@ impl OutFolder {
         Staged::new(&copy, files::open(&self.root.join(name), u64::MAX)?)?.replace()
     }
 
-    /// Makes way for a file with the digest `new`, or for none. Returns whether the old one differs.
-    fn make_way(&mut self, name: &str, new: Option<&str>) -> Result<bool> {
+    /// Prepares to replace a file with one whose digest is `new`, or to remove it, by copying it
+    /// aside if it was edited. Returns whether the content changes.
+    fn prepare_to_replace(&mut self, name: &str, new: Option<&str>) -> Result<bool> {
         let old = digest_of(&self.root.join(name))?;
         if let Some(old) = old.clone().filter(|old| Some(old.as_str()) != new)
             && !self.known.contains(&(name.into(), old))
@@ -202,19 +204,19 @@ impl OutFolder {
         Ok(old.as_deref() != new)
     }
 
-    /// For a file that is written piece by piece, and then [`Self::put`].
+    /// Starts a file that is written piece by piece. [`Self::put`] finishes it.
     pub fn begin(&self, name: &str) -> Result<Staging> {
         Staging::new(&self.root.join(name))
     }
 
     pub fn put(&mut self, name: &str, file: Staging) -> Result<()> {
         let staged = file.finish()?;
-        self.make_way(name, Some(&staged.digest()?.short()))?;
+        self.prepare_to_replace(name, Some(&staged.digest()?.short()))?;
         staged.replace()
     }
 
     pub fn write(&mut self, name: &str, content: &[u8]) -> Result<()> {
-        if self.make_way(name, Some(&Digest::of(content).short()))? {
+        if self.prepare_to_replace(name, Some(&Digest::of(content).short()))? {
             staging::write(&self.root.join(name), content)?;
         }
         Ok(())
@@ -224,7 +226,7 @@ impl OutFolder {
     pub fn finish(mut self, hides_secrets: bool) -> Result<Vec<String>> {
         let current: HashSet<_> = self.written.iter().map(|(name, _)| name.clone()).collect();
         for name in self.known_names().into_iter().filter(|name| !current.contains(name)) {
-            if self.make_way(&name, None)? {
+            if self.prepare_to_replace(&name, None)? {
                 if name == UPLOAD {
                     self.keep(UPLOAD)?;
                     let copies = self.copies();
@@ -238,7 +240,7 @@ impl OutFolder {
                 let _ = path
                     .ancestors()
                     .skip(1)
-                    .take_while(|it| *it != self.root)
+                    .take_while(|folder| *folder != self.root)
                     .try_for_each(fs::remove_dir);
             }
         }
@@ -264,7 +266,7 @@ impl OutFolder {
         if hides_secrets
             && files::children(&earlier)
                 .iter()
-                .any(|it| it.join(RESULTS).exists() || it.join(FEEDBACK).exists())
+                .any(|copy| copy.join(RESULTS).exists() || copy.join(FEEDBACK).exists())
         {
             self.warnings
                 .push(format!("the copies in {} may still show secret cases", earlier.display()));

@@ -35,7 +35,7 @@ struct Entry<'a> {
     problem: &'a str,
     status: Status,
     note: Option<String>,
-    /// The mark itself, where it is settled.
+    /// The mark, if it is settled.
     points: Option<f64>,
     max_points: f64,
     decided: bool,
@@ -60,7 +60,7 @@ impl<'a> Entry<'a> {
             points: mark.status.is_settled().then_some(mark.score),
             max_points: problem.points,
             decided: mark.is_decided,
-            submitted_at: mark.at.map(|it| it.to_string()),
+            submitted_at: mark.at.map(|when| when.to_string()),
             late_days: if let Lateness::Days(days, _) = mark.lateness { days } else { 0 },
             closed: mark.lateness == Lateness::Closed,
             grade,
@@ -68,11 +68,11 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// What the teacher should know of the files is added to the class's warnings. With
-/// `shows_secrets`, the students' pages have the secret cases as the teacher's report does.
+/// Writes all the files, and adds any warnings about them to the class's. With `shows_secrets`, the
+/// students' pages show the secret cases as the teacher's report does.
 pub fn write(class: &mut Class, out: &Path, shows_secrets: bool, cancel: &Cancel) -> Result<()> {
     let mut folder = OutFolder::open(out, class)?;
-    let upload = |it| sheets::upload(class, it, &out.join(UPLOAD));
+    let upload = |enrolment| sheets::upload(class, enrolment, &out.join(UPLOAD));
     let upload = class.enrolment.as_ref().map(upload).transpose()?;
     class.warnings.extend(upload.iter().flat_map(|(_, notes)| notes.clone()));
 
@@ -138,7 +138,8 @@ fn write_students(
         .try_for_each(|(name, file)| folder.put(name, file))
 }
 
-/// A folder for each submission with its files side by side, as similarity detectors read them.
+/// Copies a submission's files side by side into a folder, which is the layout that similarity
+/// detectors read.
 fn write_sources(class: &Class, mark: &Mark, place: &str, folder: &mut OutFolder) -> Result<()> {
     let mut names = HashSet::new();
     for item in mark.handed.items.iter().filter(|_| mark.graded.is_some()) {
@@ -161,7 +162,8 @@ fn suite(name: &str, mark: &Mark, grade: Option<&Grade>) -> String {
     }
 }
 
-/// A name that every file system takes, and that none of `taken` has in any letter case.
+/// Returns a file name that every file system accepts, and that differs from those `taken` in more
+/// than letter case.
 fn file_name(stem: &str, extension: &str, taken: &mut HashSet<String>) -> String {
     let plain = |name: &str, most: usize| {
         let name = name.replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
@@ -179,10 +181,10 @@ fn file_name(stem: &str, extension: &str, taken: &mut HashSet<String>) -> String
     numbered.find(|name| taken.insert(name.to_lowercase())).expect("endless")
 }
 
-/// What to call the student with this number: by the roster's name, if it has one.
+/// Returns the roster's name for the student with this index, or else the download's.
 fn full_name(class: &Class, student: usize) -> &str {
-    let row = class.enrolment.as_ref().and_then(|it| it.row_of(student));
-    row.filter(|it| it.has_name).map_or(&class.students[student].name, |it| &it.name)
+    let row = class.enrolment.as_ref().and_then(|enrolment| enrolment.row_of(student));
+    row.filter(|row| row.has_name).map_or(&class.students[student].name, |row| &row.name)
 }
 
 /// What a gradebook cell holds.

@@ -7,7 +7,7 @@ use tribunal_base::text;
 use tribunal_base::units::decimal;
 use tribunal_report::html::{page, render};
 
-use super::attention::{self, Point};
+use super::attention::{self, ListItem};
 use super::summary::tallies;
 use super::{cards, cell, full_name, submission, total};
 use crate::batch::{Class, Column, Mark, Status};
@@ -44,8 +44,8 @@ pub(crate) fn report_start(class: &Class) -> String {
     page(&class.title, &content)
 }
 
-/// Kept as text until it is opened, so that a large class loads at once. Nobody's text can end the
-/// element early, since every `<` in it is escaped.
+/// Renders one mark's details. They stay unparsed text until they are opened, so that a large class
+/// loads at once. No student's text can end the element early, since every `<` in it is escaped.
 pub(crate) fn report_section(row: usize, column: usize, article: &Markup) -> String {
     render(&html! { script type="text/html" id=(section_id(row, column)) { (article) } })
 }
@@ -59,7 +59,7 @@ fn section_id(row: usize, column: usize) -> String {
 }
 
 fn attention(class: &Class) -> Markup {
-    let list = |points: &[Point]| html! { ul { @for (subject, words) in points { li { b { (subject) } ": " (words) } } } };
+    let list = |points: &[ListItem]| html! { ul { @for (subject, words) in points { li { b { (subject) } ": " (words) } } } };
     let (to_decide, to_know) = (
         attention::to_decide(class, attention::both_names),
         attention::to_know(class, attention::both_names),
@@ -123,9 +123,14 @@ fn grid(class: &Class) -> Markup {
 
 fn grid_row(class: &Class, row: usize) -> Markup {
     let (student, problems, name) = (&class.students[row], &class.problems, full_name(class, row));
-    let other = Some(&student.name).filter(|it| *it != name).into_iter().chain(&student.group);
+    let other =
+        Some(&student.name).filter(|other| *other != name).into_iter().chain(&student.group);
     let other: Vec<_> = other.map(String::as_str).collect();
-    let ids = class.enrolment.as_ref().and_then(|it| it.row_of(row)).map(|it| it.ids.join(" "));
+    let ids = class
+        .enrolment
+        .as_ref()
+        .and_then(|enrolment| enrolment.row_of(row))
+        .map(|entry| entry.ids.join(" "));
 
     html! {
         tr data-student=(student.name) data-ids=[ids] {

@@ -10,7 +10,7 @@ use super::{cell, total};
 use crate::batch::{Class, Enrolment, Roster, Upload};
 
 /// A leading apostrophe keeps a spreadsheet from running the text as a formula.
-fn inert(cell: String) -> String {
+fn escape_formula(cell: String) -> String {
     let start = cell.trim_start();
     let is_plain = start == "-" || start.replace(',', ".").parse::<f64>().is_ok();
     if start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_plain {
@@ -25,11 +25,11 @@ pub fn sheet(
     delimiter: u8,
     has_byte_order_mark: bool,
 ) -> Result<Vec<u8>> {
-    let rows = rows.into_iter().map(|row| row.into_iter().map(inert));
-    as_they_are(rows, delimiter, has_byte_order_mark)
+    let rows = rows.into_iter().map(|row| row.into_iter().map(escape_formula));
+    write_csv(rows, delimiter, has_byte_order_mark)
 }
 
-fn as_they_are(
+fn write_csv(
     rows: impl Iterator<Item = impl Iterator<Item = String>>,
     delimiter: u8,
     has_byte_order_mark: bool,
@@ -49,12 +49,12 @@ fn as_they_are(
 }
 
 /// A student's name, a cell for each problem, the total, and a note that may be empty.
-pub type Row = (String, Vec<String>, String, String);
+pub type GradebookRow = (String, Vec<String>, String, String);
 
-/// A column `note` is there only if a row has one.
+/// Writes a gradebook. It has a `note` column only if some row has a note.
 pub fn gradebook_of<'a>(
     problems: impl Iterator<Item = &'a String>,
-    rows: Vec<Row>,
+    rows: Vec<GradebookRow>,
 ) -> Result<Vec<u8>> {
     let has_notes = rows.iter().any(|(.., note)| !note.is_empty());
     let headings = (
@@ -64,7 +64,7 @@ pub fn gradebook_of<'a>(
         "note".into(),
     );
 
-    let cells = |(name, marks, total, note): Row| {
+    let cells = |(name, marks, total, note): GradebookRow| {
         let end = [total].into_iter().chain(has_notes.then_some(note));
         [text::line(&name)].into_iter().chain(marks).chain(end).collect()
     };
@@ -77,23 +77,28 @@ pub fn gradebook(class: &Class) -> Result<Vec<u8>> {
         let marks = student.marks.iter().map(cell).collect();
         (student.name.clone(), marks, total(student), String::new())
     });
-    gradebook_of(class.problems.iter().map(|it| &it.id), rows.collect())
+    gradebook_of(class.problems.iter().map(|problem| &problem.id), rows.collect())
 }
 
-/// `earlier` is where the last one is. Also returns what the teacher should know before uploading it.
+/// Returns the upload and its warnings. `earlier` is the path of the previous upload, which need
+/// not exist.
 pub fn upload(
     class: &Class,
     enrolment: &Enrolment,
     earlier: &Path,
 ) -> Result<(Vec<u8>, Vec<String>)> {
-    let settled =
-        class.students.iter().zip(&enrolment.places).filter(|(it, _)| it.total().is_some());
+    let settled = class
+        .students
+        .iter()
+        .zip(&enrolment.places)
+        .filter(|(student, _)| student.total().is_some());
     let marks = settled.filter_map(|(student, place)| Some(((*place)?, total(student)))).collect();
     let earlier = Roster::read(earlier, None).ok();
 
     let Upload { rows, delimiter, has_byte_order_mark, stored, notes } =
         enrolment.roster.clone().upload(&enrolment.column, class.points(), marks, earlier.as_ref());
-    let cell = |(at, cell): (usize, String)| if Some(at) == stored { cell } else { inert(cell) };
+    let cell =
+        |(at, cell): (usize, String)| if Some(at) == stored { cell } else { escape_formula(cell) };
     let rows = rows.into_iter().map(|row| row.into_iter().enumerate().map(cell));
-    Ok((as_they_are(rows, delimiter, has_byte_order_mark)?, notes))
+    Ok((write_csv(rows, delimiter, has_byte_order_mark)?, notes))
 }

@@ -11,7 +11,7 @@ use super::{attention, cell};
 use crate::assignment::rounded;
 use crate::batch::{Class, Column, Mark, Status, Student, decoded};
 
-/// Bytes shown of all of a submission's files together.
+/// How many bytes of source are shown, for all of a submission's files together.
 const SOURCE_SHOWN: usize = 24 << 10;
 
 /// The word for a mark, which is also its class in the style sheet.
@@ -29,11 +29,13 @@ pub fn badge(mark: &Mark) -> Markup {
 }
 
 pub(crate) fn is_full(mark: &Mark, problem: &Column) -> bool {
-    let has_failed = !mark.is_decided && mark.graded.as_ref().is_some_and(|it| !it.is_accepted());
+    let has_failed =
+        !mark.is_decided && mark.graded.as_ref().is_some_and(|graded| !graded.is_accepted());
     mark.status == Status::Graded && !has_failed && mark.score >= problem.points - 0.005
 }
 
-/// Why the judge failed may name or quote a secret case, so it is told only if that `shows_faults`.
+/// Renders one mark. The reason for a judge error may quote a secret case, so it appears only if
+/// `shows_faults` is set.
 pub(crate) fn article(
     class: &Class,
     problem: &Column,
@@ -74,11 +76,11 @@ pub(crate) fn article(
 /// What the work earned by itself, and what lateness took off that.
 fn taken_off(mark: &Mark, problem: &Column) -> Option<String> {
     let earned = rounded(mark.graded.as_ref()?.share * problem.points);
-    let [earned, lost] = [earned, earned - mark.score].map(|it| decimal(it, 2));
+    let [earned, lost] = [earned, earned - mark.score].map(|points| decimal(points, 2));
     (lost != "0").then(|| format!(": {earned} earned, and {lost} taken off"))
 }
 
-/// The student's files that no mark was made from.
+/// Lists the student's files that no mark was based on.
 pub(crate) fn not_graded(student: &Student) -> Markup {
     html! {
         @if !student.unplaced.is_empty() {
@@ -95,9 +97,10 @@ fn sources(class: &Class, mark: &Mark) -> Vec<Markup> {
     let mut room = SOURCE_SHOWN;
 
     for item in mark.handed.items.iter().filter(|item| !item.path.is_symlink()) {
-        // It is read past what fits, so that no character is cut and a longer file shows as cut.
+        // More is read than fits, so that no character is cut in two and a longer file is shown as
+        // cut.
         let start = files::start_of(&item.path, 4 * SOURCE_SHOWN as u64);
-        let is_utf8 = str::from_utf8(&start).err().is_none_or(|it| it.error_len().is_none());
+        let is_utf8 = str::from_utf8(&start).err().is_none_or(|error| error.error_len().is_none());
         let start = decoded(start, class.encoding.filter(|_| !is_utf8));
         let source = encoding_rs::UTF_8.decode(&start).0.replace("\r\n", "\n");
 

@@ -11,11 +11,11 @@ use tribunal_base::units::decimal;
 use tribunal_base::verdict::Verdict;
 use tribunal_report::style::{self, CAUTION, FAINT, STRONG, paint};
 
-use super::attention::{self, Point};
+use super::attention::{self, ListItem};
 use super::{cell, submission, total};
 use crate::batch::{Class, Mark, Status};
 
-/// A larger class is left to the gradebook.
+/// The most students that are listed in the terminal. A larger class is left to the gradebook.
 const STUDENTS_LISTED: usize = 60;
 
 #[derive(Serialize)]
@@ -26,7 +26,7 @@ pub(crate) struct Tally<'a> {
     pub missing: usize,
     pub compile_errors: usize,
     pub unsettled: usize,
-    /// Of those that were graded.
+    /// The mean score of the marks that were graded.
     pub mean: f64,
 }
 
@@ -55,26 +55,28 @@ pub fn json(class: &Class, out: &Path) -> Value {
         "out": out.to_string_lossy(), "students": class.students.len(), "graded_now": graded_now(class).0,
         "problems": tallies(class), "unplaced": class.unplaced(),
         "unsettled": class.marks().filter(|mark| !mark.status.is_settled()).count(),
-        "absent": class.enrolment.as_ref().map(|it| it.absent()).unwrap_or_default(),
+        "absent": class.enrolment.as_ref().map(|enrolment| enrolment.absent()).unwrap_or_default(),
         "unmatched": attention::unmatched(class), "identical": class.identical, "warnings": class.warnings,
     })
 }
 
-/// And how many results were saved from before.
+/// Returns how many submissions this run graded, and how many saved results it reused.
 fn graded_now(class: &Class) -> (usize, usize) {
-    let graded =
-        class.marks().filter_map(|mark| mark.graded.as_ref()).filter(|it| !it.cases.is_empty());
+    let graded = class
+        .marks()
+        .filter_map(|mark| mark.graded.as_ref())
+        .filter(|graded| !graded.cases.is_empty());
     // The members of a group share one result.
-    let results: HashMap<_, _> = graded.map(|it| (&it.key, it.is_new)).collect();
+    let results: HashMap<_, _> = graded.map(|graded| (&graded.key, graded.is_new)).collect();
     let new = results.values().filter(|is_new| **is_new).count();
     (new, results.len() - new)
 }
 
-fn list(heading: &str, points: &[Point], style: anstyle::Style) -> String {
+fn list(heading: &str, points: &[ListItem], style: anstyle::Style) -> String {
     if points.is_empty() {
         return String::new();
     }
-    let line = |(subject, words): &Point| {
+    let line = |(subject, words): &ListItem| {
         format!("  {}: {}\n", paint(style, text::line(subject)), text::line(words))
     };
     format!("{}\n{}\n", paint(STRONG, heading), points.iter().map(line).collect::<String>())

@@ -25,9 +25,9 @@ pub(crate) fn local_time(text: &str) -> Option<When> {
     let text = text.to_lowercase();
     let without_dots = text.replace('.', "");
     let words: Vec<_> =
-        without_dots.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+        without_dots.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
     let numbers: Vec<_> =
-        text.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).collect();
+        text.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty()).collect();
 
     let is_named =
         |month: &&str| words.iter().any(|word| word.len() >= 3 && month.starts_with(word));

@@ -1,4 +1,5 @@
-//! Reads the file in which a Gradescope export says whose each `submission_ID` folder is.
+//! Reads the metadata file of a Gradescope export, which says who handed in each `submission_ID`
+//! folder.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,11 +10,11 @@ use tribunal_base::error::{Fault, OrFault, Result};
 use tribunal_base::files;
 use tribunal_base::units::MIB;
 
-use super::{Delivery, Person, Platform};
+use super::{DownloadEntry, Person, Platform};
 use crate::assignment::When;
 
 pub(crate) const METADATA: &str = "submission_metadata.yml";
-/// It also holds the autograder's results for every attempt.
+/// The limit is high because the file also holds the autograder's results for every attempt.
 const MOST: usize = 256 * MIB as usize;
 
 #[derive(Deserialize)]
@@ -24,7 +25,8 @@ pub struct Submission {
     created_at: Option<String>,
 }
 
-/// By the folder's name. `None` if this is no such export.
+/// Returns the submissions by the names of their folders, or `None` if this is not a Gradescope
+/// export.
 pub fn read(folder: &Path) -> Result<Option<HashMap<String, Submission>>> {
     let path = folder.join(METADATA);
     if !path.is_file() {
@@ -42,12 +44,12 @@ pub fn read(folder: &Path) -> Result<Option<HashMap<String, Submission>>> {
 }
 
 impl Submission {
-    pub(crate) fn delivery(&self) -> Option<Delivery> {
+    pub(crate) fn delivery(&self) -> Option<DownloadEntry> {
         let person = |submitter: &HashMap<String, Value>| {
             let [name, id, email] = [":name", ":sid", ":email"].map(|key| {
-                let value = submitter.get(key).filter(|it| !it.is_null())?;
+                let value = submitter.get(key).filter(|value| !value.is_null())?;
                 Some(value.as_str().map_or_else(|| value.to_string(), Into::into))
-                    .filter(|it| !it.is_empty())
+                    .filter(|text| !text.is_empty())
             });
             let aliases: Vec<_> = id.into_iter().chain(email).collect();
             let id = aliases.first().map(|id| (Platform::Gradescope, id.clone()));
@@ -59,6 +61,6 @@ impl Submission {
         // Ruby writes a space before the zone.
         let time = self.created_at.as_ref().map(|time| time.replacen(' ', "T", 1).replace(' ', ""));
         let at = time.and_then(|time| time.parse().ok()).map(When::Exact);
-        (!from.is_empty()).then(|| Delivery { from, at, ..Delivery::default() })
+        (!from.is_empty()).then(|| DownloadEntry { from, at, ..DownloadEntry::default() })
     }
 }

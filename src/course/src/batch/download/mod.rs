@@ -1,4 +1,4 @@
-//! Finds where in a download the students are, and whose each entry there is.
+//! Finds the folders of a download that hold the students, and says whose each entry in them is.
 //!
 //! `sections` looks through wrapper folders. `platform` and `gradescope` read each course system's
 //! names, which are assumed only on good evidence. Otherwise each entry is one student.
@@ -21,7 +21,7 @@ use super::names::Matcher;
 use super::saved;
 use crate::assignment::When;
 
-/// Files that lie beside the students' work, such as a README or a roster.
+/// Extensions of files that lie beside the students' work, such as a README or a roster.
 const DOCUMENTS: [&str; 19] = [
     "md", "txt", "pdf", "csv", "xlsx", "xls", "doc", "docx", "hwp", "html", "json", "ini", "png",
     "jpg", "jpeg", "yml", "yaml", "toml", "log",
@@ -40,36 +40,37 @@ pub(crate) enum Platform {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Person {
     pub name: String,
-    /// Whether that is known to be the name of an account, and not of a person.
+    /// Whether `name` is known to be the name of an account, and not of a person.
     pub is_login: bool,
-    /// Tells apart students of one name, where the platform gives it.
+    /// The course system's id, which tells apart students who share a name.
     pub id: Option<(Platform, String)>,
     /// Further names, numbers and addresses that a roster may know them by.
     pub aliases: Vec<String>,
 }
 
-/// What an entry of the students' folder is.
+/// What the name of one file or folder in the download says about it.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Delivery {
-    /// Several, for a group's work.
+pub(crate) struct DownloadEntry {
+    /// Who handed it in. A group's work is from several people.
     pub from: Vec<Person>,
     /// The file's name as it was handed in.
     pub original: String,
     pub at: Option<When>,
-    /// Whether the platform calls it late.
+    /// Whether the course system flags it as late.
     pub is_late: bool,
-    pub kind: Kind,
+    pub kind: UploadKind,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum UploadKind {
     #[default]
     Upload,
-    /// A lone file that is named for its student, so that its name says nothing of the problem.
+    /// A single file that is named after its student, so that its name says nothing about the
+    /// problem.
     Loose,
     /// Text or a link that was typed into the platform.
     Typed,
-    /// The platform's own note of an attempt.
+    /// The course system's own record of an attempt.
     Receipt,
 }
 
@@ -77,23 +78,23 @@ pub(crate) fn is_document(path: &Path) -> bool {
     !path.is_dir() && DOCUMENTS.contains(&files::extension(path).as_str())
 }
 
-/// What may be somebody's work. The results of an earlier run are not.
+/// Lists the entries that may be somebody's work, which leaves out the results of an earlier run.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries = files::children(folder);
     entries.retain(|path| !path.join(saved::FOLDER).is_dir());
     entries
 }
 
-/// Whether files with these names were named by Canvas. One such name could be anybody's habit.
+/// Whether Canvas gave these files their names. A single such name could be a coincidence.
 fn is_canvas(title: &str, names: &[String]) -> bool {
     let students: Vec<_> =
         names.iter().filter_map(|name| platform::canvas(name)?.from.pop()).collect();
-    let distinct: HashSet<_> = students.iter().map(|it| &it.name).collect();
+    let distinct: HashSet<_> = students.iter().map(|student| &student.name).collect();
     2 * students.len() > names.len() && (distinct.len() > 1 || title.contains("submissions"))
 }
 
-/// How the entries of one students' folder are named.
-pub(crate) struct Layout {
+/// The scheme by which the entries in one folder of students are named.
+pub(crate) struct NamingScheme {
     /// The folder's own name.
     title: String,
     is_canvas: bool,
@@ -102,8 +103,8 @@ pub(crate) struct Layout {
     gradescope: Option<HashMap<String, gradescope::Submission>>,
 }
 
-impl Layout {
-    /// `entries` have their names as they were packed.
+impl NamingScheme {
+    /// Works out the scheme from the folder's `entries`, each with its original name.
     pub fn of(
         title: &str,
         folder: &Path,
@@ -120,8 +121,13 @@ impl Layout {
         })
     }
 
-    /// `None` for a file of the platform's own.
-    pub(crate) fn delivery(&self, path: &Path, name: &str, matcher: &Matcher) -> Option<Delivery> {
+    /// Reads one entry's name. Returns `None` for a file that the course system itself added.
+    pub(crate) fn delivery(
+        &self,
+        path: &Path,
+        name: &str,
+        matcher: &Matcher,
+    ) -> Option<DownloadEntry> {
         if name == gradescope::METADATA || (self.has_brightspace && name == "index.html") {
             return None;
         }
@@ -136,10 +142,11 @@ impl Layout {
         Some(known.unwrap_or_else(|| self.plain(path, name)))
     }
 
-    fn canvas(&self, name: &str, matcher: &Matcher) -> Option<Delivery> {
+    fn canvas(&self, name: &str, matcher: &Matcher) -> Option<DownloadEntry> {
         let mut delivery = platform::canvas(name).filter(|_| self.is_canvas)?;
 
-        // A file that is handed in again gains `-1`, which includes and imports do not have.
+        // Canvas adds `-1` to a file that is handed in again, which would break includes and
+        // imports.
         let problems = |name: &str| matcher.problems_of_file(name.as_ref());
         if let Some(first) = platform::unnumbered(&delivery.original)
             && (problems(&first) == problems(&delivery.original)
@@ -150,21 +157,21 @@ impl Layout {
         Some(delivery)
     }
 
-    fn plain(&self, path: &Path, name: &str) -> Delivery {
+    fn plain(&self, path: &Path, name: &str) -> DownloadEntry {
         let is_loose = !path.is_dir() && !archive::is_zip(path);
         let stem = if path.is_dir() { name.into() } else { files::stem(name.as_ref()) };
         let login = platform::classroom(&self.title, &stem);
         let name_of_student = login.unwrap_or(stem.trim_end_matches(".tar")).into();
 
-        Delivery {
+        DownloadEntry {
             from: vec![Person {
                 name: name_of_student,
                 is_login: login.is_some(),
                 ..Person::default()
             }],
             original: if is_loose { name.into() } else { String::new() },
-            kind: if is_loose { Kind::Loose } else { Kind::Upload },
-            ..Delivery::default()
+            kind: if is_loose { UploadKind::Loose } else { UploadKind::Upload },
+            ..DownloadEntry::default()
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::DateTime;
 use tribunal_base::files;
 
-use super::{Delivery, Kind, Person, Platform, local_time};
+use super::{DownloadEntry, Person, Platform, UploadKind, local_time};
 use crate::assignment::When;
 use crate::batch::names::is_number;
 
@@ -15,26 +15,28 @@ const UUID_LEN: usize = 36;
 const ATTEMPT_TIME: &str = "%Y-%m-%d-%H-%M-%S";
 const ATTEMPT_TIME_LEN: usize = 19;
 
-fn delivery(platform: Platform, student: &str, id: &str, original: &str) -> Delivery {
+fn delivery(platform: Platform, student: &str, id: &str, original: &str) -> DownloadEntry {
     let id = (!id.is_empty()).then(|| (platform, id.into()));
     let is_login = platform == Platform::Blackboard;
     let from = vec![Person { name: student.into(), is_login, id, aliases: Vec::new() }];
-    Delivery { from, original: original.into(), ..Delivery::default() }
+    DownloadEntry { from, original: original.into(), ..DownloadEntry::default() }
 }
 
-/// `NAME_ID_assignsubmission_file`, a folder or followed by `_` and the file's own name.
-pub(crate) fn moodle(name: &str) -> Option<Delivery> {
+/// Reads Moodle's `NAME_ID_assignsubmission_file`. That names a folder, or is followed by `_` and
+/// the file's own name.
+pub(crate) fn moodle(name: &str) -> Option<DownloadEntry> {
     let (who, rest) = name.split_once("_assignsubmission_")?;
     let (student, id) = who.rsplit_once('_').filter(|(_, id)| is_number(id)).unwrap_or((who, ""));
     let original = rest.split_once('_').map_or("", |(_, original)| original);
 
-    let kind = if rest.starts_with("onlinetext") { Kind::Typed } else { Kind::Upload };
-    Some(Delivery { kind, ..delivery(Platform::Moodle, student, id, original) })
+    let kind = if rest.starts_with("onlinetext") { UploadKind::Typed } else { UploadKind::Upload };
+    Some(DownloadEntry { kind, ..delivery(Platform::Moodle, student, id, original) })
 }
 
-/// `NAME_ID_ID_file`, with `LATE` after the name if it was. `text.html` and `link.html` have one
-/// id, and anonymous work has `anon_CODE` for the name and the first.
-pub(crate) fn canvas(name: &str) -> Option<Delivery> {
+/// Reads Canvas's `NAME_ID_ID_file`, which has `LATE` after the name if the work was late.
+/// `text.html` and `link.html` have only one id. Anonymous work has `anon_CODE` in place of the
+/// name and the first id.
+pub(crate) fn canvas(name: &str) -> Option<DownloadEntry> {
     let words: Vec<_> = name.split('_').collect();
     let is_id = |word: &str| is_number(word) && word.len() >= 2;
     let is_typed = |at: usize| matches!(words[at + 1..], ["text.html" | "link.html"]);
@@ -52,8 +54,8 @@ pub(crate) fn canvas(name: &str) -> Option<Delivery> {
     let (mut student, id) = (words[..at].to_vec(), words[at]);
     let late = student.iter().rposition(|word| *word == "LATE" || (*word == "late" && at > 1));
     let is_late = late
-        .filter(|&it| it + 1 == at || anonymous.is_some())
-        .map(|it| student.remove(it))
+        .filter(|&position| position + 1 == at || anonymous.is_some())
+        .map(|position| student.remove(position))
         .is_some();
 
     // Canvas drops the letters of some scripts, and may leave no name at all.
@@ -62,16 +64,16 @@ pub(crate) fn canvas(name: &str) -> Option<Delivery> {
         name if name.is_empty() => id.into(),
         name => name,
     };
-    let kind = if is_typed(at) { Kind::Typed } else { Kind::Upload };
+    let kind = if is_typed(at) { UploadKind::Typed } else { UploadKind::Upload };
     let original = without_uuid(&words[at + 2 - usize::from(is_typed(at))..].join("_"));
-    Some(Delivery { is_late, kind, ..delivery(Platform::Canvas, &student, id, &original) })
+    Some(DownloadEntry { is_late, kind, ..delivery(Platform::Canvas, &student, id, &original) })
 }
 
-/// Canvas adds one to a name that has been handed in many times.
+/// Removes the UUID that Canvas adds to a name that has been handed in many times.
 fn without_uuid(name: &str) -> String {
     let is_uuid = |text: &str| {
         text.split('-').map(str::len).eq(UUID_PARTS)
-            && text.bytes().all(|it| it == b'-' || it.is_ascii_hexdigit())
+            && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
     };
     let found = (0..name.len()).find(|&at| name.get(at..at + UUID_LEN).is_some_and(is_uuid));
 
@@ -84,7 +86,7 @@ fn without_uuid(name: &str) -> String {
     }
 }
 
-/// `main.c` for `main-1.c`.
+/// Turns `main-1.c` into `main.c`.
 pub(crate) fn unnumbered(name: &str) -> Option<String> {
     let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
     let (stem, _) =
@@ -92,20 +94,22 @@ pub(crate) fn unnumbered(name: &str) -> Option<String> {
     Some(format!("{stem}{extension}"))
 }
 
-/// `USER-FOLDER - NAME - TIME`, a folder or followed by ` - ` and the file's own name.
-pub(crate) fn brightspace(name: &str) -> Option<Delivery> {
+/// Reads Brightspace's `USER-FOLDER - NAME - TIME`. That names a folder, or is followed by ` - `
+/// and the file's own name.
+pub(crate) fn brightspace(name: &str) -> Option<DownloadEntry> {
     let parts: Vec<_> = name.split(" - ").collect();
     let (user, _) =
         parts[0].split_once('-').filter(|(user, folder)| is_number(user) && is_number(folder))?;
 
     let has_year = |part: &str| {
-        part.split(|c: char| !c.is_ascii_digit()).any(|it| it.len() == 4 && it.starts_with("20"))
+        part.split(|c: char| !c.is_ascii_digit())
+            .any(|number| number.len() == 4 && number.starts_with("20"))
     };
     let time = (2..parts.len()).find(|&at| has_year(parts[at]))?;
 
     let (student, original) = (parts[1..time].join(" - "), parts[time + 1..].join(" - "));
     let at = local_time(parts[time].trim_end_matches(".zip"));
-    Some(Delivery { at, ..delivery(Platform::Brightspace, student.trim(), user, &original) })
+    Some(DownloadEntry { at, ..delivery(Platform::Brightspace, student.trim(), user, &original) })
 }
 
 /// GitHub Classroom clones `ASSIGNMENT-USER` into `ASSIGNMENT-submissions`.
@@ -113,17 +117,18 @@ pub(crate) fn classroom<'a>(download: &str, name: &'a str) -> Option<&'a str> {
     name.strip_prefix(download.strip_suffix("submissions").filter(|slug| slug.ends_with('-'))?)
 }
 
-/// `TITLE_USER_attempt_TIME_file`, beside a receipt that ends in `TIME.txt`. Both the title and the
-/// user may hold a `_`, so one name alone does not say where they part.
+/// Reads Blackboard's `TITLE_USER_attempt_TIME_file`, which lies beside a receipt that ends in
+/// `TIME.txt`. Both the title and the user may contain a `_`, so one name alone does not show where
+/// the title ends.
 #[derive(Default)]
 pub(crate) struct Blackboard {
-    /// What all the names start with, up to a `_`.
+    /// The length of the prefix that all the names share, up to a `_`.
     title_len: Option<usize>,
-    /// From the receipts: each `TITLE_USER`'s full name and user.
+    /// The full name and the user for each `TITLE_USER`, as the receipts state them.
     people: HashMap<String, (String, String)>,
 }
 
-/// The `TITLE_USER`, the time, and what follows.
+/// Splits a Blackboard name into its `TITLE_USER`, its time, and the rest.
 pub fn attempt(name: &str) -> Option<(&str, DateTime, &str)> {
     let (head, rest) = name.split_once("_attempt_")?;
     let (time, rest) = rest.split_at_checked(ATTEMPT_TIME_LEN)?;
@@ -160,7 +165,7 @@ impl Blackboard {
         Self { title_len, people }
     }
 
-    pub(crate) fn delivery(&self, name: &str, path: &Path) -> Option<Delivery> {
+    pub(crate) fn delivery(&self, name: &str, path: &Path) -> Option<DownloadEntry> {
         let (head, time, rest) = attempt(name)?;
         let known = self.people.get(head);
         let start = self.title_len.or(head.rfind('_').map(|at| at + 1)).unwrap_or(0);
@@ -176,9 +181,10 @@ impl Blackboard {
             let text = receipt(path);
             let typed =
                 text.split_once("Submission Field:").map_or("", |(_, rest)| rest.trim_start());
-            let has_text = !["There is no", "Comments:"].iter().any(|it| typed.starts_with(it))
-                && !typed.is_empty();
-            delivery.kind = if has_text { Kind::Typed } else { Kind::Receipt };
+            let has_text =
+                !["There is no", "Comments:"].iter().any(|start| typed.starts_with(start))
+                    && !typed.is_empty();
+            delivery.kind = if has_text { UploadKind::Typed } else { UploadKind::Receipt };
         }
         Some(delivery)
     }
@@ -204,7 +210,7 @@ mod tests {
             ("bo_71_9001_a-0f8fad5b-d9cb-469f-a165-70867728950e.py", "bo a.py false Upload"),
             ("bo_71_9001_0f8fad5b-d9cb-469f-a165-70867728950e_a.py", "bo a.py false Upload"),
         ] {
-            let Delivery { from, original, is_late, kind, .. } = canvas(name).unwrap();
+            let DownloadEntry { from, original, is_late, kind, .. } = canvas(name).unwrap();
             assert_eq!(format!("{} {original} {is_late} {kind:?}", from[0].name), wanted);
         }
     }
@@ -231,7 +237,7 @@ mod tests {
 
         #[test]
         fn any_name_is_read_without_a_panic(name in "(_|anon|LATE|12345|text.html|é| - |1-2|2027|_attempt_){0,9}") {
-            prop_assert!([canvas(&name), brightspace(&name)].iter().flatten().all(|it| it.from.len() == 1));
+            prop_assert!([canvas(&name), brightspace(&name)].iter().flatten().all(|entry| entry.from.len() == 1));
         }
     }
 }

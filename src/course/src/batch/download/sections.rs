@@ -1,4 +1,5 @@
-//! Looks through the folders that wrap a class or divide it into sections, to those that hold students.
+//! Finds the folders that hold students, inside any folders that wrap the class or divide it into
+//! sections.
 //!
 //! A student's own folders can look much the same, so each rule asks for evidence.
 
@@ -11,11 +12,11 @@ use tribunal_base::{archive, files};
 use super::{entries, gradescope, is_canvas, is_document, platform};
 use crate::batch::names::{Matcher, is_number, words};
 
-const DEEPEST: usize = 6;
+const MAX_DEPTH: usize = 6;
 const SECTION_WORDS: [&str; 7] =
     ["section", "sections", "sec", "class", "period", "cohort", "분반"];
 const WRAPPER_WORDS: [&str; 5] = ["submissions", "download", "downloads", "export", "students"];
-/// What people call the parts and the versions of their own work, perhaps with a number.
+/// Words that students use for the parts and the versions of their own work, perhaps with a number.
 const WORK_WORDS: &str = "main src source sources include lib test tests makefile bin build docs code \
     old new final draft backup copy v version q question p problem task part ex exercise hw homework \
     lab week assignment project solution";
@@ -23,15 +24,16 @@ const WORK_WORDS: &str = "main src source sources include lib test tests makefil
 pub(crate) struct Section {
     pub title: String,
     pub folder: PathBuf,
-    /// Those of the folder's that are the students'.
+    /// The folder's entries that belong to students.
     pub entries: Vec<PathBuf>,
 }
 
 pub(crate) struct Sections<'a> {
     pub matcher: &'a Matcher,
-    /// A zip is usually made of a folder, and a folder is usually taken at its word.
+    /// Whether the download is a zip. A zip usually has a wrapper folder inside, and a folder
+    /// usually has none.
     pub is_zip: bool,
-    /// Unpacks a zip of a section.
+    /// Unpacks a section's zip, and returns the folder that holds its files.
     pub unpack: &'a mut dyn FnMut(&Path) -> Result<PathBuf>,
 }
 
@@ -63,7 +65,8 @@ fn holds_a_platforms_names(folder: &Path, title: &str) -> bool {
         || is_canvas(title, &names)
 }
 
-/// Whether its name says that it holds students. The only folder that there is needs less.
+/// Whether a folder's name says that it holds students. If it is the only folder, a weaker hint is
+/// enough.
 fn is_named_for_a_class(title: &str, is_only: bool) -> bool {
     let words = words(title);
     let is_wrapper = |word: &String| WRAPPER_WORDS.contains(&word.as_str());
@@ -81,7 +84,7 @@ impl Sections<'_> {
     fn below(&mut self, folder: &Path, title: &str, depth: usize) -> Result<Vec<Section>> {
         let mut own =
             Section { title: title.into(), folder: folder.into(), entries: entries(folder) };
-        if depth > DEEPEST || holds_a_platforms_names(folder, title) {
+        if depth > MAX_DEPTH || holds_a_platforms_names(folder, title) {
             return Ok(vec![own]);
         }
 
@@ -95,7 +98,7 @@ impl Sections<'_> {
             let is_named = is_named_for_a_class(&name, is_only);
             let inside = match is_folder(path) {
                 true => path.clone(),
-                // One that does not open is reported as a student's.
+                // A zip that does not open is left to be reported as a student's unreadable work.
                 false => match is_named.then(|| (self.unpack)(path)) {
                     Some(Ok(unpacked)) => unpacked,
                     Some(Err(_)) | None => continue,
@@ -109,20 +112,20 @@ impl Sections<'_> {
             } else {
                 continue;
             };
-            if holds_students || found.iter().any(|it| it.folder != inside) {
+            if holds_students || found.iter().any(|section| section.folder != inside) {
                 own.entries.retain(|other| other != path);
                 sections.extend(found);
             }
         }
 
-        sections.extend(Some(own).filter(|it| depth == 0 || !it.entries.is_empty()));
+        sections.extend(Some(own).filter(|section| depth == 0 || !section.entries.is_empty()));
         Ok(sections)
     }
 
     fn holds_students(&self, folder: &Path, title: &str, is_named: bool, is_only: bool) -> bool {
         let work = work_in(folder);
         let is_many =
-            is_only && work.len() > 1 && (self.is_zip || work.iter().all(|it| is_packed(it)));
+            is_only && work.len() > 1 && (self.is_zip || work.iter().all(|path| is_packed(path)));
         let are_people =
             !work.is_empty() && !work.iter().any(|path| self.is_part_of_one_work(path));
         holds_a_platforms_names(folder, title) || (are_people && (is_named || is_many))
@@ -131,16 +134,19 @@ impl Sections<'_> {
     fn is_part_of_one_work(&self, path: &Path) -> bool {
         let name = own_name(path);
         let words = words(&name);
-        let is_usual = |word: &String| WORK_WORDS.split_whitespace().any(|it| it == word);
+        let is_usual = |word: &String| WORK_WORDS.split_whitespace().any(|known| known == word);
         let is_small_number = |word: &String| is_number(word) && word.len() < 3;
 
         self.matcher.is_just_a_problem(&name)
             || (words.iter().any(is_usual)
-                && words.iter().all(|it| is_usual(it) || is_small_number(it) || it.len() == 1))
+                && words
+                    .iter()
+                    .all(|word| is_usual(word) || is_small_number(word) || word.len() == 1))
     }
 
-    /// Whether these are sections with names such as `Monday`: each holds mostly folders, named as
-    /// nobody else's are, and either all hold several or one has two answers to a problem.
+    /// Whether these folders are sections with names such as `Monday`. Each must hold mostly
+    /// folders, with names that the others do not have. Also, either all hold several, or one holds
+    /// two answers to the same problem.
     fn are_sections(&self, work: &[PathBuf]) -> bool {
         if work.len() < 2 || !work.iter().all(|path| is_folder(path)) {
             return false;
@@ -163,13 +169,14 @@ impl Sections<'_> {
             }
             sections.push(people);
         }
-        sections.iter().all(|it| it.len() > 1) || sections.iter().any(|it| self.answer_the_same(it))
+        sections.iter().all(|people| people.len() > 1)
+            || sections.iter().any(|people| self.answer_the_same(people))
     }
 
     fn answer_the_same(&self, folders: &[PathBuf]) -> bool {
         let answered = |folder: &PathBuf| -> HashSet<_> {
             let found = files::walk(folder, |_| false).unwrap_or_default();
-            found.iter().flat_map(|it| self.matcher.problems_of_file(&it.relative)).collect()
+            found.iter().flat_map(|entry| self.matcher.problems_of_file(&entry.relative)).collect()
         };
         let mut seen = HashSet::new();
         folders.iter().flat_map(answered).any(|problem| !seen.insert(problem))

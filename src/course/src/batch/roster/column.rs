@@ -7,13 +7,13 @@ use tribunal_base::units::decimal;
 use super::Roster;
 use super::layout::{END_OF_LINE, canvas_title};
 use crate::batch::download::Platform;
-use crate::batch::names::{outline, squashed};
+use crate::batch::names::{folded_title, squashed};
 
 const MARKS: [&str; 5] = ["grade", "mark", "score", "points", "total"];
 
 /// A column that holds marks.
 #[derive(Clone, Copy)]
-struct Item<'a> {
+struct MarkColumn<'a> {
     column: usize,
     heading: &'a str,
     title: &'a str,
@@ -36,13 +36,13 @@ impl Roster {
             !self.is(Platform::Moodle) || self.layout().column("scale").is_none(),
             Call,
             "{} is for an assignment that is graded on a scale, and Moodle would import none but the scale's labels; set its grade type to Point and download the worksheet again, or grade without a roster",
-            self.shown
+            self.file_name
         );
         if let [first, second, ..] = self.items_called(title)[..] {
             bail!(
                 Call,
                 "{} has two columns for {title}, `{}` and `{}`; give the whole heading of one as `column` in the assignment",
-                self.shown,
+                self.file_name,
                 first.heading,
                 second.heading
             );
@@ -52,11 +52,11 @@ impl Roster {
 
     pub(super) fn points_row(&self) -> Option<usize> {
         let is_it =
-            |row: &Vec<String>| row.first().is_some_and(|it| squashed(it) == "pointspossible");
+            |row: &Vec<String>| row.first().is_some_and(|cell| squashed(cell) == "pointspossible");
         self.table.rows.iter().position(is_it)
     }
 
-    fn items<'a>(&'a self) -> Vec<Item<'a>> {
+    fn items<'a>(&'a self) -> Vec<MarkColumn<'a>> {
         let layout = self.layout();
         let Some(headings) = layout.heading.map(|at| &self.table.rows[at]) else {
             return Vec::new();
@@ -75,12 +75,12 @@ impl Roster {
                     (Some(title).filter(|_| !rest.contains("up to"))?, number_after(rest, ":"))
                 }
                 Some(Platform::Moodle) => (
-                    Some(heading.as_str()).filter(|it| squashed(it) == "grade")?,
+                    Some(heading.as_str()).filter(|heading| squashed(heading) == "grade")?,
                     below(Some(self.people[0].row), layout.column("maximumgrade")),
                 ),
                 Some(Platform::Gradescope) | None => (heading.as_str(), None),
             };
-            Some(Item { column, heading, title, points })
+            Some(MarkColumn { column, heading, title, points })
         };
         let is_known = |column: &usize| {
             [&layout.ids[..], &layout.names, layout.identifier.as_slice()].concat().contains(column)
@@ -88,18 +88,20 @@ impl Roster {
         headings.iter().enumerate().filter(|(at, _)| !is_known(at)).filter_map(item).collect()
     }
 
-    /// Those with this very title or heading, or else with one that is spelled alike.
-    fn items_called(&self, title: &str) -> Vec<Item<'_>> {
+    /// Finds the columns with exactly this title or heading, or else those with a similar spelling.
+    fn items_called(&self, title: &str) -> Vec<MarkColumn<'_>> {
         let called = |spelling: fn(&str) -> String| {
             let mut items = self.items();
-            items.retain(|it| [it.title, it.heading].map(spelling).contains(&spelling(title)));
+            items
+                .retain(|item| [item.title, item.heading].map(spelling).contains(&spelling(title)));
             items
         };
-        let same = called(|it| it.trim().to_lowercase());
-        if same.is_empty() { called(outline) } else { same }
+        let same = called(|title| title.trim().to_lowercase());
+        if same.is_empty() { called(folded_title) } else { same }
     }
 
-    /// The number of the column for the marks. What the teacher should know of it goes into `notes`.
+    /// Returns the index of the column for the marks, adding one if need be. Warnings for the
+    /// teacher go into `notes`.
     pub(super) fn column_for(
         &mut self,
         title: &str,
@@ -107,8 +109,8 @@ impl Roster {
         notes: &mut Vec<String>,
     ) -> usize {
         let (items, platform) = (self.items(), self.layout().platform);
-        let is_empty = |it: &&Item| {
-            self.people.iter().all(|person| self.cell(person.row, Some(it.column)).is_none())
+        let is_empty = |item: &&MarkColumn| {
+            self.people.iter().all(|person| self.cell(person.row, Some(item.column)).is_none())
         };
 
         let named = self.items_called(title).pop();
@@ -117,13 +119,13 @@ impl Roster {
             (None, _) => items
                 .iter()
                 .filter(is_empty)
-                .find(|it| MARKS.contains(&squashed(it.title).as_str())),
+                .find(|item| MARKS.contains(&squashed(item.title).as_str())),
             (Some(_), [only]) => Some(only).filter(is_empty),
             (Some(_), _) => None,
         };
 
         if let Some(item) = named.or(only.copied()) {
-            if named.is_none() && platform.is_some_and(|it| it != Platform::Moodle) {
+            if named.is_none() && platform.is_some_and(|platform| platform != Platform::Moodle) {
                 notes.push(format!(
                     "the marks are in the roster's only column for any, {}",
                     item.heading
@@ -132,7 +134,7 @@ impl Roster {
             if let Some(theirs) = item.points.filter(|theirs| (theirs - points).abs() > 0.005) {
                 let skips = self.is(Platform::Moodle) && theirs < points;
                 let loss = if skips { ", or Moodle skips the higher marks" } else { "" };
-                let [theirs, ours] = [theirs, points].map(|it| decimal(it, 2));
+                let [theirs, ours] = [theirs, points].map(|points| decimal(points, 2));
                 notes.push(format!("the roster's column is out of {theirs}, and these marks are out of {ours}; set the problems' `points` to match{loss}"));
             }
             return item.column;

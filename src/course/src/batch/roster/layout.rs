@@ -3,7 +3,7 @@
 use crate::batch::download::Platform;
 use crate::batch::names::{is_number, squashed};
 
-/// Headings, as [`squashed`] gives them.
+/// Headings are written here in the form that [`folded`] returns.
 const IDS: &str = "id studentid studentnumber studentno idnumber sid sisuserid sisloginid orgdefinedid \
     username user userid login netid email emailaddress github githubusername 학번";
 const LOGINS: [&str; 7] =
@@ -15,17 +15,17 @@ pub(crate) const END_OF_LINE: &str = "endoflineindicator";
 
 #[derive(Clone, Default)]
 pub(crate) struct Layout {
-    /// The number of the row of headings. A plain list may have none.
+    /// The index of the row of headings. A plain list may have none.
     pub heading: Option<usize>,
-    /// As [`squashed`] gives them.
+    /// The headings, in the form that [`folded`] returns.
     headings: Vec<String>,
     pub platform: Option<Platform>,
-    /// The column by which the platform's own download knows a student.
+    /// The column with the id that the course system's own download uses.
     pub own_id: Option<usize>,
     pub ids: Vec<usize>,
     pub logins: Vec<usize>,
     pub names: Vec<usize>,
-    /// GitHub Classroom's, which holds whatever the teacher knows a student by.
+    /// GitHub Classroom's `identifier` column, which may hold a name, an id or an address.
     pub identifier: Option<usize>,
     pub group: Option<usize>,
 
@@ -39,20 +39,22 @@ impl Layout {
     pub fn of(rows: &[Vec<String>]) -> Self {
         let layouts = rows.iter().enumerate().rev().map(|(at, row)| Self::under(at, row));
 
-        // One known word makes a heading only under a title, and in a plain list Sid is a student.
+        // A row with only one known word is the heading only if it is the first or follows a title.
+        // In a plain list, `Sid` is a student.
         let width = |at: usize| rows[at].iter().filter(|cell| !cell.trim().is_empty()).count();
         let has = |at: usize, word: &str| rows[at].iter().any(|cell| cell.trim() == word);
         let is_under_a_title =
             |at| (0..at).all(|above| width(above) < width(at)) || (at == 1 && !has(at, "sid"));
         let stands_out = |at| is_under_a_title(at) && !has(at, "Sid");
 
-        let is_heading = |it: &Self| it.known() > usize::from(!it.heading.is_some_and(stands_out));
+        let is_heading =
+            |layout: &Self| layout.known() > usize::from(!layout.heading.is_some_and(stands_out));
         layouts.filter(is_heading).max_by_key(Self::known).unwrap_or_default()
     }
 
     fn under(heading: usize, row: &[String]) -> Self {
         let headings: Vec<_> = row.iter().map(|cell| squashed(cell)).collect();
-        let find = |name: &str| headings.iter().position(|it| it == name);
+        let find = |name: &str| headings.iter().position(|heading| heading == name);
         let all =
             |names: &mut dyn Iterator<Item = &str>| names.filter_map(find).collect::<Vec<_>>();
         let has = |name| find(name).is_some();
@@ -61,7 +63,7 @@ impl Layout {
             && has("id")
             && ((has("student") && has("section"))
                 || has("sisloginid")
-                || row.iter().any(|it| canvas_title(it).is_some())
+                || row.iter().any(|cell| canvas_title(cell).is_some())
                 || headings.iter().take(4).eq(["lastname", "firstname", "id", "section"]))
         {
             (Some(Platform::Canvas), find("id"))
@@ -72,7 +74,7 @@ impl Layout {
         } else if has("username")
             && (has("availability")
                 || has("lastaccess")
-                || row.iter().any(|it| it.contains("[Total Pts")))
+                || row.iter().any(|cell| cell.contains("[Total Pts")))
         {
             (Some(Platform::Blackboard), find("username"))
         } else {
@@ -87,7 +89,8 @@ impl Layout {
             own_id,
             ids: own_id.into_iter().chain(all(&mut IDS.split_whitespace())).collect(),
             logins: all(&mut LOGINS.into_iter()),
-            names: full_name.map_or_else(|| all(&mut NAME_PARTS.into_iter()), |it| vec![it]),
+            names: full_name
+                .map_or_else(|| all(&mut NAME_PARTS.into_iter()), |column| vec![column]),
             identifier: ["identifier", "rosteridentifier"]
                 .into_iter()
                 .find_map(find)
@@ -110,13 +113,13 @@ impl Layout {
         self.heading.map_or(0, |at| at + 1)
     }
 
-    /// The column with this heading, which is written as [`squashed`] gives it.
+    /// Finds a column by its heading, given in the form that [`folded`] returns.
     pub fn column(&self, heading: &str) -> Option<usize> {
-        self.headings.iter().position(|it| it == heading)
+        self.headings.iter().position(|known| known == heading)
     }
 }
 
-/// Of a heading such as `Week 3 (1234)`.
+/// Returns the title in a Canvas heading such as `Week 3 (1234)`.
 pub(crate) fn canvas_title(heading: &str) -> Option<&str> {
     let (title, id) = heading.trim().strip_suffix(')')?.rsplit_once(" (")?;
     is_number(id).then_some(title)

@@ -4,88 +4,89 @@
 
 use std::collections::HashMap;
 
-use super::{Enrolled, Roster, looks_like_an_id};
+use super::{Roster, RosterEntry, looks_like_an_id};
 use crate::batch::download::{Person, Platform};
 use crate::batch::names::{caseless, squashed};
 
-/// No real name has more.
+/// No real name has more words than this.
 const MAX_WORDS: usize = 16;
-/// A word of a folder's name that has so many may be a student's number.
+/// A word in a folder's name with at least this many digits may be a student's number.
 const DIGITS_OF_A_NUMBER: usize = 4;
 
-/// A roster, and who of the class is who in it.
+/// A roster, and the row in it for each student of the class.
 pub struct Enrolment {
     pub roster: Roster,
-    /// For each student, their number among the roster's people.
+    /// For each student, their index among the roster's people.
     pub places: Vec<Option<usize>>,
     /// The heading of the column for the marks.
     pub column: String,
-    /// Whether some work is that of a group whose members are not known.
+    /// Whether some work seems to be a group's whose members are not known.
     pub has_unknown_groups: bool,
 }
 
 /// What is known of a student whose row is to be found.
-pub(crate) enum Sought<'a> {
+pub(crate) enum Lookup<'a> {
     Person(&'a Person),
-    /// The teacher gives their id.
+    /// The teacher stated the student's id.
     Stated(&'a str),
     Found(usize),
 }
 
 /// What a student and a row may have in common, from the surest to the least.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+enum MatchKey {
     Own(Platform, String),
     Id(String),
     /// The part of an email address before the `@`.
     Mailbox(String),
     Name(String),
-    /// Without accents, spaces or the order of its words.
+    /// A name without accents or spaces, with its words in any rotation.
     Folded(String),
 }
 
 /// The rows that have each key.
 pub struct Index<'a> {
     roster: &'a Roster,
-    rows: HashMap<Key, Vec<usize>>,
+    rows: HashMap<MatchKey, Vec<usize>>,
 }
 
-fn id(id: &str) -> Key {
-    Key::Id(caseless(id.trim_start_matches('#')))
+fn id(id: &str) -> MatchKey {
+    MatchKey::Id(caseless(id.trim_start_matches('#')))
 }
 
-fn mailbox(text: &str) -> Key {
-    Key::Mailbox(caseless(text))
+fn mailbox(text: &str) -> MatchKey {
+    MatchKey::Mailbox(caseless(text))
 }
 
-impl Enrolled {
+impl RosterEntry {
     fn words(&self) -> impl Iterator<Item = &str> {
-        self.name.split([' ', ',']).filter(|it| !squashed(it).is_empty())
+        self.name.split([' ', ',']).filter(|word| !squashed(word).is_empty())
     }
 
-    fn keys(&self) -> Vec<Key> {
-        let own = self.own_id.iter().map(|(platform, id)| Key::Own(*platform, caseless(id)));
+    fn keys(&self) -> Vec<MatchKey> {
+        let own = self.own_id.iter().map(|(platform, id)| MatchKey::Own(*platform, caseless(id)));
         let mailboxes = self.ids.iter().filter_map(|id| Some(mailbox(id.split_once('@')?.0)));
         let ids = self.ids.iter().map(|text| id(text)).chain(mailboxes);
-        let mut keys: Vec<_> = own.chain(ids).chain([Key::Name(caseless(&self.name))]).collect();
+        let mut keys: Vec<_> =
+            own.chain(ids).chain([MatchKey::Name(caseless(&self.name))]).collect();
 
         // The family name may come first or last.
         let words: Vec<_> = self.words().filter(|_| self.has_name).map(squashed).collect();
-        let rotation = |at: usize| Key::Folded([&words[at..], &words[..at]].concat().concat());
+        let rotation = |at: usize| MatchKey::Folded([&words[at..], &words[..at]].concat().concat());
         keys.extend((0..words.len().min(MAX_WORDS)).map(rotation));
         keys
     }
 
-    /// Whether a download's `name` could be theirs, though a system has run its words together and
-    /// dropped the letters that it does not know.
-    pub(crate) fn could_be_called(&self, name: &str) -> bool {
+    /// Whether `name`, from a download, could be this person's. A course system may have joined its
+    /// words and dropped letters outside ASCII.
+    pub(crate) fn could_be_named(&self, name: &str) -> bool {
         let mut rest: String = squashed(name).chars().filter(|c| !c.is_numeric()).collect();
         let (mut words, mut has_all) = (self.words().collect::<Vec<_>>(), true);
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
 
         for word in words {
             let ascii = squashed(&word.replace(|c: char| !c.is_ascii(), ""));
-            match [squashed(word), ascii].iter().find(|it| rest.contains(it.as_str())) {
+            match [squashed(word), ascii].iter().find(|spelling| rest.contains(spelling.as_str())) {
                 Some(found) => rest = rest.replacen(found, "", 1),
                 None => has_all = false,
             }
@@ -93,8 +94,8 @@ impl Enrolled {
         !self.has_name || has_all || rest.is_empty()
     }
 
-    /// Whether `name` is plainly somebody else's: it has no word in common with theirs, although both
-    /// are in Latin letters.
+    /// Whether `name` is clearly somebody else's: both names are in Latin letters, and they have no
+    /// word in common.
     fn contradicts(&self, name: &str) -> bool {
         let name = squashed(name);
         let is_latin = |text: &str| text.is_ascii() && text.contains(char::is_alphabetic);
@@ -108,7 +109,7 @@ impl Enrolled {
 
 impl Roster {
     pub fn index(&self) -> Index<'_> {
-        let mut rows: HashMap<Key, Vec<usize>> = HashMap::new();
+        let mut rows: HashMap<MatchKey, Vec<usize>> = HashMap::new();
         for (at, person) in self.people.iter().enumerate() {
             for key in person.keys() {
                 let found = rows.entry(key).or_default();
@@ -120,7 +121,7 @@ impl Roster {
 }
 
 impl Index<'_> {
-    fn having(&self, keys: impl IntoIterator<Item = Key>) -> Vec<usize> {
+    fn with_keys(&self, keys: impl IntoIterator<Item = MatchKey>) -> Vec<usize> {
         let mut found: Vec<_> =
             keys.into_iter().filter_map(|key| self.rows.get(&key)).flatten().copied().collect();
         found.sort_unstable();
@@ -130,21 +131,21 @@ impl Index<'_> {
 
     /// The rows that have `text` as a login, an id or an address.
     pub(crate) fn with_id(&self, text: &str) -> Vec<usize> {
-        self.first_having([id(text), mailbox(text)])
+        self.first_with_key([id(text), mailbox(text)])
     }
 
     /// The rows with the first of these keys that any row has.
-    fn first_having(&self, keys: impl IntoIterator<Item = Key>) -> Vec<usize> {
+    fn first_with_key(&self, keys: impl IntoIterator<Item = MatchKey>) -> Vec<usize> {
         keys.into_iter().find_map(|key| self.rows.get(&key)).cloned().unwrap_or_default()
     }
 
     /// The rows that a teacher who wrote `name` could mean.
     pub fn called(&self, name: &str) -> Vec<usize> {
-        self.first_having([
+        self.first_with_key([
             id(name),
             mailbox(name),
-            Key::Name(caseless(name)),
-            Key::Folded(squashed(name)),
+            MatchKey::Name(caseless(name)),
+            MatchKey::Folded(squashed(name)),
         ])
     }
 
@@ -153,14 +154,15 @@ impl Index<'_> {
         let (layout, people) = (self.roster.layout(), &self.roster.people);
         let mut by_own_id = Vec::new();
         match &person.id {
-            // Where a platform's own ids differ, an equal name is somebody else's.
+            // When both files have the course system's ids, only the id counts. The same name under
+            // another id is somebody else.
             Some((platform, own))
                 if layout.own_id.is_some() && layout.platform == Some(*platform) =>
             {
-                let mut rows = self.having([Key::Own(*platform, caseless(own))]);
+                let mut rows = self.with_keys([MatchKey::Own(*platform, caseless(own))]);
                 if *platform == Platform::Moodle {
                     rows.retain(|&at| match layout.group {
-                        Some(_) => is_a_members_own(&person.name, &people[at]),
+                        Some(_) => is_members_own_copy(&person.name, &people[at]),
                         None => !people[at].contradicts(&person.name),
                     });
                 }
@@ -169,25 +171,25 @@ impl Index<'_> {
             // Such a number may equal an id in another list by chance, so the name must agree.
             Some((Platform::Canvas | Platform::Moodle, own)) if layout.platform.is_none() => {
                 by_own_id = self.with_id(own);
-                by_own_id.retain(|&at| people[at].could_be_called(&person.name));
+                by_own_id.retain(|&at| people[at].could_be_named(&person.name));
             }
             Some(_) | None => {}
         }
 
         // A login is taken for a name or an address only where the roster gives no other login.
-        let by_name = |key: fn(&str) -> Key| {
-            let mut rows = self.having([key(&person.name)]);
+        let by_name = |key: fn(&str) -> MatchKey| {
+            let mut rows = self.with_keys([key(&person.name)]);
             rows.retain(|&at| !(person.is_login && people[at].has_login));
-            let aliases = person.aliases.iter().filter(|it| !looks_like_an_id(it));
-            [rows, self.having(aliases.map(|it| key(it)))].concat()
+            let aliases = person.aliases.iter().filter(|alias| !looks_like_an_id(alias));
+            [rows, self.with_keys(aliases.map(|alias| key(alias)))].concat()
         };
         let all = [&person.name].into_iter().chain(&person.aliases);
         let tries = [
-            ([self.having(all.map(|it| id(it))), by_own_id].concat(), true),
+            ([self.with_keys(all.map(|text| id(text))), by_own_id].concat(), true),
             (by_name(mailbox), true),
             (self.by_number_in_name(person), true),
-            (by_name(|it| Key::Name(caseless(it))), false),
-            (by_name(|it| Key::Folded(squashed(it))), false),
+            (by_name(|name| MatchKey::Name(caseless(name))), false),
+            (by_name(|name| MatchKey::Folded(squashed(name))), false),
             (self.by_brightspace_login(person), true),
         ];
         tries.into_iter().find(|(rows, _)| !rows.is_empty()).unwrap_or_default()
@@ -200,8 +202,9 @@ impl Index<'_> {
         let (numbers, others): (Vec<_>, Vec<_>) =
             words.partition(|word| word.matches(char::is_numeric).count() >= DIGITS_OF_A_NUMBER);
 
-        let mut rows = self.having(numbers.into_iter().flat_map(|word| [id(word), mailbox(word)]));
-        let named = self.having([Key::Folded(squashed(&others.concat()))]);
+        let mut rows =
+            self.with_keys(numbers.into_iter().flat_map(|word| [id(word), mailbox(word)]));
+        let named = self.with_keys([MatchKey::Folded(squashed(&others.concat()))]);
         if rows.first().is_some_and(|row| !named.contains(row)) {
             rows.extend(named);
         }
@@ -220,14 +223,16 @@ impl Index<'_> {
         rows
     }
 
-    /// For each student, their place in the roster's `people`. No two get the same.
-    pub(crate) fn find_all(&self, students: &[Sought]) -> Vec<Option<usize>> {
-        let claim = |sought: &Sought| {
+    /// Returns each student's index in the roster's `people`. No two students get the same row.
+    pub(crate) fn find_all(&self, students: &[Lookup]) -> Vec<Option<usize>> {
+        let claim = |sought: &Lookup| {
             let (rows, is_by_id) = match *sought {
-                Sought::Person(person) => self.rows_of(person),
-                Sought::Found(row) => (vec![row], true),
-                Sought::Stated(text) => match self.with_id(text) {
-                    none if none.is_empty() => (self.having([Key::Name(caseless(text))]), false),
+                Lookup::Person(person) => self.rows_of(person),
+                Lookup::Found(row) => (vec![row], true),
+                Lookup::Stated(text) => match self.with_id(text) {
+                    none if none.is_empty() => {
+                        (self.with_keys([MatchKey::Name(caseless(text))]), false)
+                    }
                     rows => (rows, true),
                 },
             };
@@ -245,19 +250,20 @@ impl Index<'_> {
     }
 }
 
-/// In Moodle's download of group work the number is the group's. Older versions have a copy for each
-/// member, which is called `GROUP-NAME` and has the member's number.
-fn is_a_members_own(name: &str, row: &Enrolled) -> bool {
+/// Whether a folder in Moodle's download of group work is this member's own copy. Normally its
+/// number is the group's, but older versions have a copy for each member, called `GROUP-NAME`, with
+/// the member's number.
+fn is_members_own_copy(name: &str, row: &RosterEntry) -> bool {
     let (whole, group) = (squashed(name), squashed(row.group.as_deref().unwrap_or_default()));
     let own = whole.strip_prefix(&group).unwrap_or(&whole);
     match row.has_name {
-        true => own.contains(char::is_alphabetic) && row.could_be_called(own),
+        true => own.contains(char::is_alphabetic) && row.could_be_named(own),
         false => own.starts_with("participant"),
     }
 }
 
 impl Enrolment {
-    /// Those on the roster who handed nothing in.
+    /// Returns the names of the people on the roster who handed nothing in.
     pub(crate) fn absent(&self) -> Vec<&str> {
         let mut is_present = vec![false; self.roster.people.len()];
         self.places.iter().flatten().for_each(|&at| is_present[at] = true);
@@ -269,8 +275,8 @@ impl Enrolment {
             .collect()
     }
 
-    /// The row of the class's student with this number.
-    pub(crate) fn row_of(&self, student: usize) -> Option<&Enrolled> {
+    /// Returns the roster's entry for the student with this index.
+    pub(crate) fn row_of(&self, student: usize) -> Option<&RosterEntry> {
         self.places[student].map(|at| &self.roster.people[at])
     }
 }

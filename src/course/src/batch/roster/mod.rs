@@ -1,7 +1,8 @@
 //! A course system's list of its students, which is filled in with marks and uploaded again.
 //!
-//! `table` reads its cells, `layout` knows what each system's columns mean, `matching` finds each
-//! student's row, and `upload` makes the sheet that goes back. Each row is somebody's, or is named.
+//! `table` reads the cells, `layout` knows what each system's columns mean, `matching` finds each
+//! student's row, and `upload` makes the sheet that goes back. Every row either becomes a person or
+//! is reported.
 
 mod column;
 mod layout;
@@ -13,7 +14,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
-pub(crate) use matching::Sought;
+pub(crate) use matching::Lookup;
 pub use matching::{Enrolment, Index};
 pub use upload::Upload;
 
@@ -24,47 +25,47 @@ use tribunal_base::{files, text};
 
 use super::download::{Platform, local_time};
 use super::names::{is_number, squashed};
-use crate::assignment::{Doubt, Granted, HandedIn, When};
+use crate::assignment::{CourseDeadlines, HandedIn, TimeDoubt, When};
 use layout::Layout;
 use table::{Table, is_blank};
 
-/// What stands in the rows of Canvas's own, under the headings.
+/// The words in the rows that Canvas itself puts under the headings.
 const CANVAS_WORDS: [&str; 4] = ["pointspossible", "manualposting", "automaticposting", "muted"];
 /// Moodle's statuses for work that is stored, but that its student has not handed in.
 const DRAFTS: [&str; 2] = ["draft", "reopened"];
 
 #[derive(Clone)]
 pub struct Roster {
-    shown: String,
+    file_name: String,
     table: Table,
     has_byte_order_mark: bool,
-    pub people: Vec<Enrolled>,
-    /// A sentence on each row that holds something, and is nobody's.
+    pub people: Vec<RosterEntry>,
+    /// A warning for each row that has content but describes no person.
     pub passed_over: Vec<String>,
 }
 
 #[derive(Clone)]
-pub struct Enrolled {
-    /// Its number among the rows.
+pub struct RosterEntry {
+    /// The index of the person's row.
     row: usize,
     pub line: usize,
-    /// Their full name, or else what they are known by.
+    /// The person's full name, or else their login or id.
     pub name: String,
-    /// Whether that is a person's name, which may be spelled in other ways.
+    /// Whether `name` is a person's name, which may be matched loosely.
     pub has_name: bool,
-    /// What best serves as the name of their account.
+    /// The best name for the person's account on the site.
     pub login: String,
     has_login: bool,
-    /// By which its platform's download knows them.
+    /// The id that the course system's download uses for the person.
     own_id: Option<(Platform, String)>,
     /// Every number, login and address, in lower case.
     pub ids: Vec<String>,
     pub group: Option<String>,
     pub handed_in: HandedIn,
-    pub granted: Granted,
+    pub granted: CourseDeadlines,
 }
 
-/// Of a cell whose heading does not say.
+/// Guesses whether a cell holds an id or a name, where its heading does not say.
 fn looks_like_an_id(cell: &str) -> bool {
     cell.contains(|c: char| c.is_ascii_digit() || c == '@')
 }
@@ -75,23 +76,27 @@ impl Roster {
         Self::parse(&path.to_string_lossy(), &files::read(path, 64 * MIB)?, encoding)
     }
 
-    /// `shown` is what messages call it.
-    pub fn parse(shown: &str, bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Self> {
+    /// Parses a roster. `file_name` is what messages call it.
+    pub fn parse(
+        file_name: &str,
+        bytes: &[u8],
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Self> {
         let is_workbook =
             [&b"PK\x03\x04"[..], b"\xD0\xCF\x11\xE0"].iter().any(|start| bytes.starts_with(start));
-        ensure!(!is_workbook, Call, "{shown} is a workbook; export or save it as CSV");
+        ensure!(!is_workbook, Call, "{file_name} is a workbook; export or save it as CSV");
 
         let encoding = encoding.filter(|_| str::from_utf8(bytes).is_err()).unwrap_or(UTF_8);
         let (text, _, is_malformed) = encoding.decode(bytes);
         if is_malformed {
             let line = 1 + text.split('\u{FFFD}').next().unwrap_or_default().matches('\n').count();
-            return Err(fault!(Call, "{shown}:{line} is not {}", encoding.name())
+            return Err(fault!(Call, "{file_name}:{line} is not {}", encoding.name())
                 .with_remedy(Remedy::NameEncoding));
         }
 
         let mut roster = Self {
-            shown: shown.into(),
-            table: Table::parse(shown, &text)?,
+            file_name: file_name.into(),
+            table: Table::parse(file_name, &text)?,
             has_byte_order_mark: Encoding::for_bom(bytes).is_some() || encoding != UTF_8,
             people: Vec::new(),
             passed_over: Vec::new(),
@@ -99,13 +104,13 @@ impl Roster {
         for row in roster.layout().first_row()..roster.table.rows.len() {
             match roster.person(row) {
                 Some(person) => roster.people.push(person),
-                None => roster.passed_over.extend(roster.why_passed_over(row)),
+                None => roster.passed_over.extend(roster.skip_warning(row)),
             }
         }
         ensure!(
             !roster.people.is_empty(),
             Call,
-            "{shown} lists nobody; give a course system's export, or a name on each line"
+            "{file_name} lists nobody; give a course system's export, or a name on each line"
         );
         roster.drop_the_usual_cut_off();
         Ok(roster)
@@ -120,24 +125,26 @@ impl Roster {
     }
 
     fn cell(&self, row: usize, column: Option<usize>) -> Option<&str> {
-        Some(self.table.rows[row].get(column?)?.trim()).filter(|it| !it.is_empty())
+        Some(self.table.rows[row].get(column?)?.trim()).filter(|cell| !cell.is_empty())
     }
 
-    fn person(&self, row: usize) -> Option<Enrolled> {
+    fn person(&self, row: usize) -> Option<RosterEntry> {
         let Layout { heading, platform, own_id, ids, logins, names, identifier, group, .. } =
             self.layout();
         let cell = |&column: &usize| {
             let cell = self.cell(row, Some(column))?.trim_start_matches('#');
-            let number = cell.strip_prefix("Participant").map(str::trim).filter(|it| is_number(it));
-            Some(number.unwrap_or(cell)).filter(|it| !it.is_empty())
+            let number =
+                cell.strip_prefix("Participant").map(str::trim).filter(|rest| is_number(rest));
+            Some(number.unwrap_or(cell)).filter(|cell| !cell.is_empty())
         };
         let (mut ids, mut names): (Vec<_>, Vec<_>) =
             (ids.iter().filter_map(cell).collect(), names.iter().filter_map(cell).collect());
 
-        // These may hold either. One word alone may be a login, so it is not matched loosely.
+        // These cells may hold an id or a name. A single word may be a login, so it is not matched
+        // loosely.
         let all = (0..self.table.rows[row].len()).filter(|_| heading.is_none());
         let unknown = all.chain(*identifier).filter_map(|column| cell(&column));
-        let (numbers, words): (Vec<_>, Vec<_>) = unknown.partition(|it| looks_like_an_id(it));
+        let (numbers, words): (Vec<_>, Vec<_>) = unknown.partition(|cell| looks_like_an_id(cell));
         let is_one_word =
             matches!(words[..], [word] if word.is_ascii() && !word.contains([' ', ',']));
         let has_name = !names.is_empty() || !(words.is_empty() || is_one_word);
@@ -156,11 +163,11 @@ impl Roster {
             _ => names.join(" "),
         };
 
-        // A platform's own number means nothing to a student.
+        // A course system's internal number makes a poor login, since students do not know it.
         let known = ids.iter().copied().find(|id| own_id.as_ref().is_none_or(|own| own.1 != *id));
         let login = logins.iter().find_map(cell);
         let (handed_in, granted) = self.dates(row);
-        Some(Enrolled {
+        Some(RosterEntry {
             row,
             line: self.table.lines[row],
             login: login.or(known).unwrap_or(&name).into(),
@@ -175,8 +182,8 @@ impl Roster {
         })
     }
 
-    /// What Moodle's worksheet says of when the work came, and of when it was due.
-    fn dates(&self, row: usize) -> (HandedIn, Granted) {
+    /// Reads what Moodle's worksheet says about when the work was handed in, and when it was due.
+    fn dates(&self, row: usize) -> (HandedIn, CourseDeadlines) {
         let Layout { submitted, status, due, cut_off, .. } = self.layout();
         let status = self.cell(row, *status).unwrap_or_default().to_lowercase();
         let extension = status.split_once("extension granted until:");
@@ -184,27 +191,30 @@ impl Roster {
 
         let written = [submitted, due, cut_off].map(|column| self.cell(row, *column));
         let written = [written[0], written[1], written[2], extension]
-            .map(|cell| cell.filter(|it| it.contains(|c: char| c.is_ascii_digit())));
-        let is_illegible = written.iter().flatten().any(|it| local_time(it).is_none());
-        let [submitted, due, closes, extension] = written.map(|it| it.and_then(local_time));
+            .map(|cell| cell.filter(|text| text.contains(|c: char| c.is_ascii_digit())));
+        let is_illegible = written.iter().flatten().any(|text| local_time(text).is_none());
+        let [submitted, due, closes, extension] = written.map(|text| text.and_then(local_time));
 
-        let is_draft = self.is(Platform::Moodle) && DRAFTS.iter().any(|it| status.starts_with(it));
+        let is_draft = self.is(Platform::Moodle)
+            && DRAFTS.iter().any(|status_word| status.starts_with(status_word));
         let handed_in = match submitted {
-            _ if is_draft => HandedIn::InDoubt(Doubt::Draft),
-            _ if is_illegible => HandedIn::InDoubt(Doubt::Illegible),
+            _ if is_draft => HandedIn::InDoubt(TimeDoubt::Draft),
+            _ if is_illegible => HandedIn::InDoubt(TimeDoubt::Illegible),
             Some(time) => HandedIn::At(time),
             None => HandedIn::Untimed,
         };
-        (handed_in, Granted { due: due.max(extension), closes })
+        (handed_in, CourseDeadlines { due: due.max(extension), closes })
     }
 
-    /// Moodle repeats the assignment's cut-off for all who have none of their own. It says until when
-    /// work was taken in, and not that the teacher will count it.
+    /// Moodle repeats the assignment's cut-off date for everyone who has none of their own. That
+    /// date is no extension: it says how long work is accepted, and not that the teacher will count
+    /// it.
     fn drop_the_usual_cut_off(&mut self) {
-        let mut all: Vec<Option<When>> = self.people.iter().map(|it| it.granted.closes).collect();
+        let mut all: Vec<Option<When>> =
+            self.people.iter().map(|person| person.granted.closes).collect();
         all.sort_unstable();
         let middle = all[all.len() / 2];
-        let count = all.iter().filter(|it| **it == middle).count();
+        let count = all.iter().filter(|closes| **closes == middle).count();
         if count > 1 && 2 * count > all.len() {
             for person in &mut self.people {
                 person.granted.closes.take_if(|own| Some(*own) == middle);
@@ -212,9 +222,9 @@ impl Roster {
         }
     }
 
-    fn why_passed_over(&self, row: usize) -> Option<String> {
+    fn skip_warning(&self, row: usize) -> Option<String> {
         let cells = &self.table.rows[row];
-        let first = cells.iter().find(|it| !is_blank(it.trim().trim_start_matches('#')))?;
+        let first = cells.iter().find(|cell| !is_blank(cell.trim().trim_start_matches('#')))?;
         let lacks = match self.is(Platform::Canvas) {
             true if CANVAS_WORDS.contains(&squashed(first).as_str()) => return None,
             true => "no `ID`",
@@ -222,7 +232,7 @@ impl Roster {
         };
         Some(format!(
             "{}:{} has {lacks}, and was passed over: {}",
-            self.shown,
+            self.file_name,
             self.table.lines[row],
             text::fit(&text::line(first.trim()), 40)
         ))

@@ -1,13 +1,15 @@
-//! Reads a roster's rows and cells, and refuses a file in which they may have slipped.
+//! Reads a roster's rows and cells, and refuses a file whose cells may have shifted under other
+//! headings.
 
 use tribunal_base::error::{Fault, OrFault, Result, bail, ensure};
 
 use super::layout::Layout;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-/// A title may come before the headings.
+/// How many rows are searched for the headings, since a title may come first.
 const ROWS_SEARCHED: usize = 10;
-/// Every row is filled up to the widest when the marks are added.
+/// The limit counts rows times columns, since every row is padded to the widest when the marks are
+/// added.
 const MAX_CELLS: usize = 10_000_000;
 
 #[derive(Clone)]
@@ -19,8 +21,9 @@ pub(crate) struct Table {
     pub layout: Layout,
 }
 
-/// People type a space between a comma and a quoted cell. To CSV the quotes are then plain text, and
-/// a comma between them parts the cell.
+/// Returns a record's cells. People type a space between a comma and a quoted cell, which makes CSV
+/// read the quotes as text and split the cell at any comma inside them. Such a cell is put together
+/// again.
 fn cells(record: &csv::StringRecord, delimiter: u8) -> Vec<String> {
     let unquoted = |text: &str| Some(text.trim().strip_prefix('"')?.strip_suffix('"')?.to_owned());
     let mut cells: Vec<String> = Vec::new();
@@ -48,33 +51,35 @@ pub fn is_blank(cell: &str) -> bool {
 }
 
 impl Table {
-    /// `shown` is what messages call it.
-    pub fn parse(shown: &str, text: &str) -> Result<Self> {
+    /// Parses a roster's text. `file_name` is what messages call it.
+    pub fn parse(file_name: &str, text: &str) -> Result<Self> {
         let mut readings = Vec::new();
         for delimiter in DELIMITERS {
             let read = Self::split(text, delimiter);
-            readings
-                .push(read.or_fault(Fault::Call, format!("{shown} is not CSV; export it again"))?);
+            readings.push(
+                read.or_fault(Fault::Call, format!("{file_name} is not CSV; export it again"))?,
+            );
         }
 
         // The delimiter is the one that gives the most headings that are known, or else the most cells.
-        let fit = |it: &Self| (it.layout.known(), it.rows.iter().map(Vec::len).sum::<usize>());
+        let fit =
+            |table: &Self| (table.layout.known(), table.rows.iter().map(Vec::len).sum::<usize>());
         let table = readings.into_iter().rev().max_by_key(fit).expect("never empty");
 
         let (height, width) = (table.rows.len(), table.width());
         ensure!(
             height.saturating_mul(width) <= MAX_CELLS,
             Call,
-            "{shown} has {height} rows and {width} columns, which is over {MAX_CELLS} cells; export fewer columns"
+            "{file_name} has {height} rows and {width} columns, which is over {MAX_CELLS} cells; export fewer columns"
         );
 
-        // A quote that is never closed takes in the rest of the file.
+        // A quote that is never closed swallows the rest of the file.
         let last = table.rows.last().and_then(|row| row.last());
         let is_open = text.matches('"').count() % 2 == 1
             && last.is_some_and(|cell| cell.trim().contains(['\n', '\r']));
         for row in table.layout.first_row()..height {
-            if let Some(slip) = table.slip(row, is_open && row + 1 == height) {
-                bail!(Call, "{shown}:{} {slip}", table.lines[row]);
+            if let Some(shift_error) = table.shift_error(row, is_open && row + 1 == height) {
+                bail!(Call, "{file_name}:{} {shift_error}", table.lines[row]);
             }
         }
         Ok(table)
@@ -88,8 +93,8 @@ impl Table {
         let (mut line, mut counted) = (1, 0);
         for record in reader.from_reader(text.as_bytes()).into_records() {
             let record = record?;
-            // A record's own position lies before the empty lines above it.
-            let above = record.position().map_or(counted, |it| it.byte() as usize);
+            // The position that the parser reports is before any empty lines above the record.
+            let above = record.position().map_or(counted, |position| position.byte() as usize);
             let start = text.len() - text[above..].trim_start_matches(['\r', '\n']).len();
             (line, counted) = (line + text[counted..start].matches('\n').count(), start);
 
@@ -104,8 +109,8 @@ impl Table {
         self.rows.iter().map(Vec::len).max().unwrap_or(0)
     }
 
-    /// Why a row's cells may not be under their headings.
-    fn slip(&self, row: usize, is_open: bool) -> Option<String> {
+    /// Explains why a row's cells may not be under their headings, if there is a sign of that.
+    fn shift_error(&self, row: usize, is_open: bool) -> Option<String> {
         let Layout { heading, ids, names, .. } = &self.layout;
         let cells = &self.rows[row];
         let says_who = |at: &usize| heading.is_none() || ids.contains(at) || names.contains(at);
@@ -116,7 +121,8 @@ impl Table {
             return Some("has a quote that is not closed in its cell; close or remove it".into());
         }
 
-        let used = |row: &[String]| row.iter().rposition(|it| !is_blank(it)).map_or(0, |at| at + 1);
+        let used =
+            |row: &[String]| row.iter().rposition(|cell| !is_blank(cell)).map_or(0, |at| at + 1);
         let (own, headed) = (used(cells), used(&self.rows[(*heading)?]));
         (own > headed).then(|| {
             format!(
@@ -146,13 +152,13 @@ mod tests {
             let lines = ["username,name,email".into()].into_iter().chain(names.iter().map(row));
             let table = Table::parse("", &lines.collect::<Vec<_>>().join(&end.repeat(gap))).unwrap();
 
-            prop_assert_eq!(table.rows[1..].iter().map(|it| it[1].clone()).collect::<Vec<_>>(), names);
+            prop_assert_eq!(table.rows[1..].iter().map(|row| row[1].clone()).collect::<Vec<_>>(), names);
             prop_assert!(table.lines.iter().enumerate().all(|(at, line)| *line == 1 + gap * at));
         }
 
         #[test]
         fn any_text_is_read_or_refused_without_a_panic(text in "(name|id|,|;|\"| |é|\u{feff}|\r|\n){0,14}") {
-            prop_assert!(Table::parse("", &text).ok().is_none_or(|it| it.rows.len() == it.lines.len()));
+            prop_assert!(Table::parse("", &text).ok().is_none_or(|table| table.rows.len() == table.lines.len()));
         }
     }
 }

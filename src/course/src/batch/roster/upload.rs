@@ -11,28 +11,29 @@ use super::column::number;
 use crate::batch::download::Platform;
 use crate::batch::names::squashed;
 
-/// The columns by which Canvas knows a student. It takes all after them for marks or notes.
+/// The columns that identify a student to Canvas. It reads every later column as marks or notes.
 const CANVAS_IDENTITY: &str =
     "student lastname firstname id sisuserid sisloginid integrationid rootaccount section";
-/// In the heading of a column of marks, of any kind.
+/// Words in the heading of any column of marks, in Blackboard and in Brightspace.
 const MARK_HEADINGS: [&str; 4] = ["[Total Pts", " Points Grade", " Grade Symbol", " Text Grade"];
-/// What Moodle's export makes of a paragraph's end in a comment.
+/// Moodle's export replaces the end of each paragraph in a comment with this.
 const FLATTENED: &str = "   ";
-/// Moodle's own format, which has no zone.
+/// Moodle's own format, with a zone added.
 const MOODLE_TIME: &str = "%A, %-d %B %Y, %-I:%M %p UTC";
 
 pub struct Upload {
     pub rows: Vec<Vec<String>>,
     pub delimiter: u8,
     pub has_byte_order_mark: bool,
-    /// The column whose text the course system stores, so that not a letter of it may change.
+    /// The column whose text the course system stores, which must therefore not be escaped.
     pub stored: Option<usize>,
     /// What the teacher should know before uploading it.
     pub notes: Vec<String>,
 }
 
 impl Roster {
-    /// `marks` are the settled totals, by each person's place. `earlier` is the last upload.
+    /// Makes the upload. `marks` has the settled totals, by each person's index, and `earlier` is
+    /// the previous upload.
     pub fn upload(
         mut self,
         title: &str,
@@ -45,7 +46,7 @@ impl Roster {
         marks.retain(|&at, _| {
             let person = &self.people[at];
             let has = |column, word: &str| {
-                self.cell(person.row, column).is_some_and(|it| it.eq_ignore_ascii_case(word))
+                self.cell(person.row, column).is_some_and(|cell| cell.eq_ignore_ascii_case(word))
             };
             let why = if has(Some(column), "EX") {
                 "is excused in the roster, and stays so"
@@ -76,10 +77,12 @@ impl Roster {
         let is_flattened = |row: usize| {
             stored
                 .and_then(|at| self.table.rows[row].get(at))
-                .is_some_and(|it| it.contains(FLATTENED))
+                .is_some_and(|comment| comment.contains(FLATTENED))
         };
-        // Moodle replaces each comment that differs from its own, as a newer or a formatted one does.
-        let would_replace = renewed > 0 || self.people.iter().any(|it| is_flattened(it.row));
+        // Moodle overwrites every comment that differs from the sheet's, as a newer or a formatted
+        // one would.
+        let would_replace =
+            renewed > 0 || self.people.iter().any(|person| is_flattened(person.row));
         let dropped = stored.take_if(|_| would_replace);
 
         let has_byte_order_mark = self.has_byte_order_mark;
@@ -98,7 +101,7 @@ impl Roster {
         row[column] = text;
     }
 
-    /// The rows and the columns that go back. A plain list goes back whole.
+    /// Returns only the rows and the columns that should go back. A plain list goes back whole.
     fn trimmed(
         self,
         column: usize,
@@ -110,7 +113,7 @@ impl Roster {
         };
         let goes_back = |(at, heading): &(usize, &String)| match platform {
             _ if *at == column => true,
-            Platform::Canvas => CANVAS_IDENTITY.split(' ').any(|it| it == squashed(heading)),
+            Platform::Canvas => CANVAS_IDENTITY.split(' ').any(|known| known == squashed(heading)),
             Platform::Moodle => Some(*at) != dropped,
             Platform::Blackboard | Platform::Brightspace | Platform::Gradescope => {
                 !MARK_HEADINGS.iter().any(|words| heading.contains(words))
@@ -119,7 +122,8 @@ impl Roster {
         let columns = self.table.rows[heading].iter().enumerate().filter(goes_back);
         let columns: Vec<_> = columns.map(|(at, _)| at).collect();
 
-        // Only Moodle notices that a row is older than the mark which it would replace.
+        // Only Moodle notices that a row is older than the mark that it would replace, so the
+        // others get no row without a new mark.
         let has_news = |at: &usize| platform == Platform::Moodle || marks.contains_key(at);
         let people = (0..self.people.len()).filter(has_news).map(|at| self.people[at].row);
         let cells = |row: usize| {
@@ -129,9 +133,10 @@ impl Roster {
         [heading].into_iter().chain(self.points_row()).chain(people).map(cells).collect()
     }
 
-    /// Moodle skips a row whose mark changed after its `Last modified (grade)`, and the last upload
-    /// was such a change. So a mark that differs from that upload's is dated now. Other rows keep
-    /// their dates, which guard what the teacher has changed by hand. Returns how many are renewed.
+    /// Moodle skips a row whose mark changed after its `Last modified (grade)`, and the previous
+    /// upload was such a change. So a mark that differs from that upload's gets the present time.
+    /// Other rows keep their dates, which protect marks that the teacher has changed by hand.
+    /// Returns how many rows got a new date.
     fn renew(
         &mut self,
         column: usize,
@@ -144,8 +149,9 @@ impl Roster {
             notes.push("Moodle imports no worksheet without `Last modified (grade)`; download it again, and keep that column".into());
             return 0;
         };
-        let Some(earlier) = earlier.filter(|it| it.is(Platform::Moodle)) else { return 0 };
-        let rows: HashMap<_, _> = earlier.people.iter().map(|it| (&it.own_id, it.row)).collect();
+        let Some(earlier) = earlier.filter(|roster| roster.is(Platform::Moodle)) else { return 0 };
+        let rows: HashMap<_, _> =
+            earlier.people.iter().map(|person| (&person.own_id, person.row)).collect();
 
         let mut renewed = 0;
         for (&at, mark) in marks {
@@ -158,7 +164,7 @@ impl Roster {
             let date = if sent.is_some() && sent != number(mark) && sent != exported {
                 Some(Timestamp::now().strftime(MOODLE_TIME).to_string())
             } else {
-                date.filter(|it| sent == number(mark) && it.ends_with("UTC")).map(Into::into)
+                date.filter(|date| sent == number(mark) && date.ends_with("UTC")).map(Into::into)
             };
             if let Some(date) = date {
                 self.set(row, dates, date);

@@ -1,4 +1,5 @@
-//! Reads a project's Makefile or the like for flags that its program may need. Nothing of it is run.
+//! Reads a project's Makefile or `CMakeLists.txt` for flags that its program may need. The file is
+//! never run.
 
 use std::sync::Arc;
 
@@ -6,14 +7,14 @@ use tribunal_base::files;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::program::project::Part;
 
-use super::grader::Graded;
-use super::handed::Handed;
-use super::work::Item;
+use super::grader::GradeSummary;
+use super::student_program::StudentProgram;
+use super::work::StudentFile;
 
 const NAMES: [&str; 3] = ["makefile", "gnumakefile", "cmakelists.txt"];
-const BUILT_BY_THEM: [&str; 5] = ["c", "cpp", "cc", "cxx", "c++"];
-/// These can decide whether a program compiles and links.
-const FOR_BUILDING: [&str; 11] = [
+const C_EXTENSIONS: [&str; 5] = ["c", "cpp", "cc", "cxx", "c++"];
+/// Flags that can decide whether a program compiles and links.
+const BUILD_FLAGS: [&str; 11] = [
     "-I",
     "-L",
     "-l",
@@ -26,9 +27,9 @@ const FOR_BUILDING: [&str; 11] = [
     "target_include_directories",
     "target_link_libraries",
 ];
-/// These can also change what it does.
-const FOR_RUNNING: [&str; 4] = ["-include", "-U", "-f", "-Wl,"];
-/// These are ours too, or change nothing that is graded.
+/// Flags that can also change what a program does.
+const BEHAVIOUR_FLAGS: [&str; 4] = ["-include", "-U", "-f", "-Wl,"];
+/// Flags that we use too, or that change nothing that is graded.
 const HARMLESS: [&str; 10] =
     ["-lm", "-lpthread", "-lstdc++", "-I.", "-I./", "-f", "-fPIC", "-fr", "-force", "-lh"];
 const HARMLESS_KINDS: [&str; 5] =
@@ -37,41 +38,42 @@ const COMPUTED: [&str; 4] = ["$(addprefix", "$(foreach", "$(shell", "configure_f
 const CPP_COMPILERS: [&str; 3] = ["g++", "clang++", "$(CXX)"];
 const CMAKE_DEFINITIONS: &str = "compile_definitions";
 
-pub(crate) fn is_recipe(item: &Item) -> bool {
+pub(crate) fn is_build_file(item: &StudentFile) -> bool {
     let name = files::name(&item.name).to_lowercase();
     (NAMES.contains(&name.as_str()) || name.ends_with(".mk")) && !item.path.is_symlink()
 }
 
-fn text_of(item: &Item) -> String {
+fn text_of(item: &StudentFile) -> String {
     encoding_rs::UTF_8.decode(&files::start_of(&item.path, Part::READ)).0.into_owned()
 }
 
-/// The first recipe that builds a failing program in another way, and the words that show it.
-pub fn other_way<'a>(
-    recipes: &'a [Arc<Item>],
-    handed: &Handed,
-    graded: &Graded,
-) -> Option<(&'a Item, String)> {
+/// Finds the first build file that builds a failing program differently, and the words in it that
+/// show this.
+pub fn different_build<'a>(
+    build_files: &'a [Arc<StudentFile>],
+    handed: &StudentProgram,
+    graded: &GradeSummary,
+) -> Option<(&'a StudentFile, String)> {
     let extension = files::extension(&handed.items.first()?.name);
-    if !BUILT_BY_THEM.contains(&extension.as_str()) || graded.is_a_slip {
+    if !C_EXTENSIONS.contains(&extension.as_str()) || graded.has_typo {
         return None;
     }
 
     let compiles = graded.verdict != Verdict::CompileError;
-    recipes.iter().find_map(|recipe| {
+    build_files.iter().find_map(|build_file| {
         let (text, code) =
-            (text_of(recipe), String::from_iter(handed.items.iter().map(|it| text_of(it))));
-        // It may build C as C++, compute its flags, or generate a header.
+            (text_of(build_file), String::from_iter(handed.items.iter().map(|item| text_of(item))));
+        // The build file may compile C as C++, compute its flags, or generate a header.
         let steps =
             COMPUTED.into_iter().chain(CPP_COMPILERS.into_iter().filter(|_| extension == "c"));
         let step = steps
             .chain(graded.missing_header.as_deref())
             .find(|step| !compiles && text.contains(step));
-        Some((&**recipe, flag_in(&text, &code, compiles).or(step.map(Into::into))?))
+        Some((&**build_file, flag_in(&text, &code, compiles).or(step.map(Into::into))?))
     })
 }
 
-fn flag_in(recipe: &str, code: &str, compiles: bool) -> Option<String> {
+fn flag_in(build_file: &str, code: &str, compiles: bool) -> Option<String> {
     let is_used = |definition: &str| match definition.split('=').next() {
         Some("NDEBUG") => code.contains("assert"),
         // The system's headers read the macros that start with `_`.
@@ -80,9 +82,9 @@ fn flag_in(recipe: &str, code: &str, compiles: bool) -> Option<String> {
         }
         None => false,
     };
-    let has = |kinds: &[&str], word: &str| kinds.iter().any(|it| word.starts_with(it));
+    let has = |kinds: &[&str], word: &str| kinds.iter().any(|prefix| word.starts_with(prefix));
 
-    let lines = recipe.lines().filter_map(|line| line.split('#').next());
+    let lines = build_file.lines().filter_map(|line| line.split('#').next());
     let mut flags = lines.flat_map(|line| {
         let words = line.split([' ', '\t', '(', ')', '`', '"', '\'']);
         // `CFLAGS=-DX` has no space before its first flag.
@@ -91,7 +93,7 @@ fn flag_in(recipe: &str, code: &str, compiles: bool) -> Option<String> {
         });
         words
             .scan("", |before, word| Some((std::mem::replace(before, word), word)))
-            .map(move |it| (line, it))
+            .map(move |pair| (line, pair))
     });
     let (_, (before, word)) = flags.find(|&(line, (before, word))| {
         let is_defined = before == "-D"
@@ -99,7 +101,7 @@ fn flag_in(recipe: &str, code: &str, compiles: bool) -> Option<String> {
         match word.strip_prefix("-D").or(is_defined.then_some(word)) {
             Some(definition) => is_used(definition),
             None if HARMLESS.contains(&word) || has(&HARMLESS_KINDS, word) => false,
-            None => has(&FOR_RUNNING, word) || (!compiles && has(&FOR_BUILDING, word)),
+            None => has(&BEHAVIOUR_FLAGS, word) || (!compiles && has(&BUILD_FLAGS, word)),
         }
     })?;
     Some(if before == "-D" { format!("-D {word}") } else { word.into() })
@@ -112,7 +114,7 @@ mod tests {
     #[test]
     fn only_a_flag_that_could_explain_the_failure_is_found() {
         let code = "int a[SIZE]; assert(a);";
-        for (recipe, if_it_runs, if_not) in [
+        for (build_file, if_it_runs, if_not) in [
             ("CFLAGS=-Wall -O2 -g -lm -DDEBUG # -DSIZE\nclean:\n\trm -f a; rm -rf b", None, None),
             ("CFLAGS+=-DSIZE=9", Some("-DSIZE=9"), Some("-DSIZE=9")),
             ("\tcc -D SIZE=9 a.c", Some("-D SIZE=9"), Some("-D SIZE=9")),
@@ -123,8 +125,12 @@ mod tests {
             ("LDLIBS = -lm -lgmp", None, Some("-lgmp")),
             ("add_compile_definitions(SIZE=9)", Some("SIZE=9"), Some("SIZE=9")),
         ] {
-            let found = [true, false].map(|compiles| flag_in(recipe, code, compiles));
-            assert_eq!(found.each_ref().map(Option::as_deref), [if_it_runs, if_not], "{recipe}");
+            let found = [true, false].map(|compiles| flag_in(build_file, code, compiles));
+            assert_eq!(
+                found.each_ref().map(Option::as_deref),
+                [if_it_runs, if_not],
+                "{build_file}"
+            );
         }
     }
 }

@@ -11,23 +11,23 @@ use tribunal_engine::program::{
     Drivers, Language, Languages, Source, SourceFile, check_folder_size,
 };
 
-use super::work::Item;
+use super::work::StudentFile;
 use crate::assignment::Allowed;
 
 #[derive(Clone, Default)]
-pub struct Handed {
-    /// The files that it is seen to use, its main one first. Where it is not known which of several
-    /// programs is meant, their main files.
-    pub items: Vec<Arc<Item>>,
-    /// Files that it may use all the same.
-    pub(super) spare: Vec<Arc<Item>>,
-    /// `None` for a script.
+pub struct StudentProgram {
+    /// The files that the program visibly uses, with the main file first. If it is not known which
+    /// of several programs is meant, these are their main files.
+    pub items: Vec<Arc<StudentFile>>,
+    /// Further files that the program may use, although nothing in its source shows that.
+    pub(super) spare: Vec<Arc<StudentFile>>,
+    /// The language's id, or `None` for a script.
     pub(super) language: Option<String>,
-    /// Whether the language is to be insisted on.
+    /// Whether the engine must use that language instead of detecting one.
     pub(super) is_chosen: bool,
 }
 
-/// A source's bytes in UTF-8, where it is not and `encoding` says what it is.
+/// Converts a source from `encoding` to UTF-8, unless it is valid UTF-8 already.
 pub(crate) fn decoded(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Vec<u8> {
     match encoding.filter(|_| str::from_utf8(&bytes).is_err()) {
         Some(encoding) => encoding.decode(&bytes).0.into_owned().into(),
@@ -35,18 +35,19 @@ pub(crate) fn decoded(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Ve
     }
 }
 
-fn check_size(label: &str, items: &[&Arc<Item>]) -> Result<()> {
+fn check_size(label: &str, items: &[&Arc<StudentFile>]) -> Result<()> {
     let sizes = items.iter().flat_map(|item| item.path.metadata()).map(|file| file.len());
     check_folder_size(label, items.len(), sizes.fold(0, u64::saturating_add))
 }
 
-impl Handed {
-    /// Where the items are in the download.
+impl StudentProgram {
+    /// Lists the files by their paths in the download.
     pub fn label(&self) -> String {
         self.items.iter().map(|item| item.label.as_str()).collect::<Vec<_>>().join(", ")
     }
 
-    /// The error says why a file with this extension is not graded.
+    /// Sets the language for a main file with this extension. The error says why such a file cannot
+    /// be graded.
     pub(super) fn allowed_by(
         self,
         allowed: &Allowed,
@@ -54,18 +55,19 @@ impl Handed {
         drivers: &Drivers,
     ) -> Result<Self, String> {
         let (language, is_chosen) = allowed.language_for(extension, drivers)?;
-        Ok(Self { language: language.map(|it| it.id.clone()), is_chosen, ..self })
+        Ok(Self { language: language.map(|language| language.id.clone()), is_chosen, ..self })
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {
-        self.items.first().map(|it| &it.path) == other.items.first().map(|it| &it.path)
+        self.items.first().map(|item| &item.path) == other.items.first().map(|item| &item.path)
     }
 
     pub(super) fn language_in<'a>(&self, languages: &'a Languages) -> Result<Option<&'a Language>> {
         self.language.as_deref().map_or(Ok(None), |id| languages.by_id(id))
     }
 
-    /// It is read as a folder, so that it is built just as `grade` would build that.
+    /// Reads the program as a folder, so that it is built exactly as `grade` would build that
+    /// folder.
     pub(super) fn source(
         &self,
         languages: &Languages,
@@ -90,8 +92,8 @@ impl Handed {
             if files.iter().all(|file| file.path() != name) {
                 let bytes = files::read(&item.path, 64 * MIB)?;
                 let is_code = files.is_empty()
-                    || language.is_some_and(|it| it.is_code(&files::extension(&name)));
-                let is_declared = language.is_some_and(|it| it.is_declared_in(&bytes));
+                    || language.is_some_and(|language| language.is_code(&files::extension(&name)));
+                let is_declared = language.is_some_and(|language| language.is_declared_in(&bytes));
                 files.push(SourceFile::new(
                     name,
                     decoded(bytes, encoding.filter(|_| is_code && !is_declared)),

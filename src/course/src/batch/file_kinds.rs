@@ -1,14 +1,15 @@
-//! Tells what a file is that is in no known language, and whether it may be a student's work anyway.
+//! Classifies files that are in no known language, and says whether they may be a student's work
+//! anyway.
 
 use std::path::Path;
 
 use tribunal_base::files;
 use tribunal_engine::program::{Languages, is_binary_program};
 
-use super::download::{self, Kind};
-use super::work::Item;
+use super::download::{self, UploadKind};
+use super::work::StudentFile;
 
-/// Of languages and notebooks that may not be set up here.
+/// Extensions of notebooks, and of languages that may not be set up here.
 const OTHER_SOURCES: &str = "ts swift m r scala sc ipynb sb3 asm s f f90 \
     vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql \
     rmd qmd mlx nb sage tsx jsx groovy fs fsx adb cob cbl f95 f03 exs elm sml lhs tcl awk cu vhd";
@@ -22,36 +23,40 @@ const SIGNS_OF_CODE: [&str; 8] =
 const READ: u64 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Other {
-    /// It could be the answer to a problem.
+pub enum FileKind {
+    /// Source code, which could be the answer to a problem.
     Source,
-    /// That too, if the student has no source at all. Otherwise it is not worth a word.
+    /// A compiled program. It could be the answer if the student has no source at all, and is
+    /// otherwise ignored.
     Compiled,
     /// Text of a kind that is not known, which may be a program in a rare language.
     Unknown,
     Document,
 }
 
-pub fn is_data(item: &Item) -> bool {
+pub fn is_data(item: &StudentFile) -> bool {
     let extension = files::extension(&item.name);
     DATA.split_whitespace().any(|known| known == extension)
 }
 
-/// With the reason why it is not graded.
-pub(crate) fn classify(item: &Item, languages: &Languages) -> (Other, &'static str) {
-    if item.kind == Kind::Typed {
-        return (Other::Source, "it is text or a link that was typed in; save its code as a file");
+/// Returns the kind of file, and the reason why it is not graded.
+pub(crate) fn classify(item: &StudentFile, languages: &Languages) -> (FileKind, &'static str) {
+    if item.kind == UploadKind::Typed {
+        return (
+            FileKind::Source,
+            "it is text or a link that was typed in; save its code as a file",
+        );
     }
     let is_source = |name: &Path| languages.by_extension(&files::extension(name)).is_some();
     if item.path.is_symlink() {
-        let other = if is_source(&item.name) { Other::Source } else { Other::Document };
+        let other = if is_source(&item.name) { FileKind::Source } else { FileKind::Document };
         return (other, "it is a link, which is not followed");
     }
 
     let extension = files::extension(&item.name);
     let start = files::start_of(&item.path, READ);
     if COMPILED.contains(&extension.as_str()) || is_binary_program(&start) {
-        return (Other::Compiled, "it is a compiled program; ask for the source");
+        return (FileKind::Compiled, "it is a compiled program; ask for the source");
     }
 
     let text = encoding_rs::UTF_8.decode(&start).0;
@@ -60,16 +65,16 @@ pub(crate) fn classify(item: &Item, languages: &Languages) -> (Other, &'static s
         && !files::stem(&item.name).to_lowercase().contains("readme");
 
     if looks_like_code || is_source(&item.name.with_extension("")) {
-        (Other::Source, "it looks like code, but its extension names no language")
-    } else if OTHER_SOURCES.split_whitespace().any(|it| it == extension) {
-        (Other::Source, "it is in no known language")
+        (FileKind::Source, "it looks like code, but its extension names no language")
+    } else if OTHER_SOURCES.split_whitespace().any(|known| known == extension) {
+        (FileKind::Source, "it is in no known language")
     } else if !(extension.is_empty()
         || start.contains(&0)
         || is_data(item)
         || download::is_document(&item.name))
     {
-        (Other::Unknown, "it is in no known language")
+        (FileKind::Unknown, "it is in no known language")
     } else {
-        (Other::Document, "it is in no known language")
+        (FileKind::Document, "it is in no known language")
     }
 }
