@@ -9,20 +9,21 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// Names an earlier release's binary, which a command line calls `baseline`.
+/// The variable that names an earlier release's binary, which command lines call `baseline`.
 pub const BASELINE: &str = "BENCH_BASELINE";
 const CACHES: [&str; 2] = ["cache", "baseline-cache"];
 
 pub struct BenchDir(tempfile::TempDir);
 
-/// In seconds.
+/// Returns how many seconds the work takes.
 pub fn timed(work: &dyn Fn()) -> f64 {
     let began = Instant::now();
     work();
     began.elapsed().as_secs_f64()
 }
 
-/// The median seconds of each piece of work. They take turns, so that noise falls on all alike.
+/// Returns the median seconds of each piece of work. The pieces take turns, so that noise affects
+/// all of them alike.
 pub fn interleaved(rounds: usize, works: &[&dyn Fn()]) -> Vec<f64> {
     let mut times = vec![Vec::new(); works.len()];
     for _ in 0..=rounds {
@@ -45,7 +46,7 @@ pub fn peak_kib(process: u32) -> Option<f64> {
         .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok())
 }
 
-/// In seconds, of all the processes that have been waited for.
+/// Returns the CPU seconds of all the child processes that have been waited for.
 pub fn cpu_of_children() -> f64 {
     // SAFETY: `rusage` is plain integers, and the pointer is to a live local.
     let usage = unsafe {
@@ -76,14 +77,14 @@ impl BenchDir {
         (0..times).for_each(|_| file.write_all(text.as_bytes()).unwrap());
     }
 
-    /// A static executable from the body of `main`, with its C file beside it.
+    /// Builds a static executable from the body of `main`, and leaves its C file beside it.
     pub fn compile(&self, name: &str, body: &str) {
         let code = format!("#include <stdio.h>\nint main(int argc, char **argv) {{ {body} }}");
         self.file(&format!("{name}.c"), &code, 1);
         self.run(&format!("cc -w -O2 -static {name}.c -o {name}"));
     }
 
-    /// A problem whose cases ask for twice a number.
+    /// Writes a problem whose cases ask for twice a number.
     pub fn problem(&self, id: &str, config: &str, cases: usize) {
         self.file(&format!("problems/{id}/problem.toml"), &format!("title = \"\"\n{config}"), 1);
 
@@ -117,12 +118,12 @@ impl BenchDir {
     }
 
     pub fn empty_caches(&self) {
-        for cache in CACHES.map(|name| self.path(name)).into_iter().filter(|it| it.exists()) {
+        for cache in CACHES.map(|name| self.path(name)).into_iter().filter(|cache| cache.exists()) {
             fs::remove_dir_all(cache).unwrap();
         }
     }
 
-    /// What a command prints as JSON, and the CPU seconds of all its processes.
+    /// Runs a command, and returns its JSON output and the CPU seconds of all its processes.
     pub fn json_and_cpu(&self, line: &str) -> (serde_json::Value, f64) {
         let before = cpu_of_children();
         let mut command = self.command(&format!("{line} --format json"));
@@ -142,7 +143,7 @@ impl BenchDir {
         }
     }
 
-    /// The process's own peak in MiB, as last seen before it ended.
+    /// Runs a command, and returns its own peak memory in MiB, as last seen before it ended.
     pub fn peak_memory(&self, line: &str) -> f64 {
         let mut child = self.command(line).spawn().unwrap();
         let mut kib = 0.0;

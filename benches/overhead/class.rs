@@ -11,7 +11,7 @@ const RUST: &str = r#"fn main() {
     println!("{}", 2 * text.trim().parse::<i64>().unwrap());
 }"#;
 
-/// Each student's file is different, so none is built for another.
+/// Writes a student's file. Every student's differs, so that no build is reused for another.
 fn hand_in(dir: &BenchDir, class: &str, student: usize, file: &str, source: &str) {
     let mark = if file.ends_with(".py") || file.ends_with(".sh") { "#" } else { "//" };
     dir.file(&format!("{class}/s{student}/{file}"), &format!("{source}\n{mark} {student}\n"), 1);
@@ -22,7 +22,7 @@ fn batch(binary: &str, class: &str, problem: &str) -> String {
 }
 
 pub fn mixed(dir: &BenchDir) {
-    if !has_baseline() || ["g++", "javac", "python3"].iter().any(|it| installed(it).is_none()) {
+    if !has_baseline() || ["g++", "javac", "python3"].iter().any(|tool| installed(tool).is_none()) {
         return;
     }
     dir.problem("double", "limits = { time = 1, language_bonus = true }", 20);
@@ -36,7 +36,7 @@ pub fn mixed(dir: &BenchDir) {
             16..18 => ("double.c", c.as_str()),
             _ => ("double.rs", RUST),
         };
-        // A seventh are wrong, and a seventh of those do not compile.
+        // A seventh of the submissions are wrong, and a seventh of those do not compile.
         let source = match student % 49 {
             0 => source.replacen("2 *", "2 ) *", 1),
             wrong if wrong % 7 == 0 => source.replacen("2 *", "3 *", 1),
@@ -46,10 +46,10 @@ pub fn mixed(dir: &BenchDir) {
     }
 
     dir.empty_caches();
-    let [before, now] =
-        ["baseline", "tribunal"].map(|it| timed(&|| dir.run(&batch(it, "mixed", "double"))));
-    let [theirs, ours] = ["baseline", "tribunal"].map(|it| {
-        std::fs::read(dir.path(&format!("marks-{it}-mixed-double/gradebook.csv"))).unwrap()
+    let [before, now] = ["baseline", "tribunal"]
+        .map(|binary| timed(&|| dir.run(&batch(binary, "mixed", "double"))));
+    let [theirs, ours] = ["baseline", "tribunal"].map(|binary| {
+        std::fs::read(dir.path(&format!("marks-{binary}-mixed-double/gradebook.csv"))).unwrap()
     });
     assert!(theirs == ours, "the two gave different marks");
 
@@ -101,7 +101,8 @@ pub fn scale(dir: &BenchDir) {
         "100 submissions on a 200 MB input",
         [10, 100].map(|count| {
             let class = format!("readers-{count}");
-            (0..count).for_each(|it| hand_in(dir, &class, it, "wide.sh", "#!/bin/sh\nwc -l"));
+            (0..count)
+                .for_each(|student| hand_in(dir, &class, student, "wide.sh", "#!/bin/sh\nwc -l"));
             batch("tribunal", &class, "wide")
         }),
     );

@@ -28,7 +28,7 @@ pub fn overtaking(dir: &BenchDir) {
             _ = people[0].submit(problem, name, &(text.to_owned() + &"\n".repeat(copy)))
         });
 
-        // The moments differ, so that some find a case being run again alone.
+        // The pauses differ, so that some submissions arrive while a case is being run again alone.
         let wait = |pause: u64| {
             std::thread::sleep(Duration::from_millis(pause));
             timed(&|| assert_eq!(people[1].verdict(people[1].submit("short", "a.sh", SHORT)), "AC"))

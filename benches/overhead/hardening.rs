@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::bench_dir::{BenchDir, timed};
 use super::{note, row};
 
-/// The built-in problems that have both a shape and mistakes.
+/// These are the built-in problems that have both a shape and wrong solutions.
 const PROBLEMS: [&str; 4] = ["two-coins", "full-board", "warm-spell", "longest-streak"];
 
 pub fn mistakes(dir: &BenchDir) {
@@ -29,7 +29,8 @@ pub fn mistakes(dir: &BenchDir) {
     row("after harden", shares[2], 95.0..);
 }
 
-/// Of a copy that starts from its samples: how many mistakes it catches after a command, and of how many.
+/// Runs `command` on a copy of the problem that has only its samples. Returns how many wrong
+/// solutions the copy then rejects, and how many there are.
 fn caught_after(dir: &BenchDir, problem: &str, id: &str, command: &str) -> (usize, usize) {
     dir.run(&format!("tribunal new {id} --from {problem}"));
     let folder = dir.path(&format!("problems/{id}"));
@@ -41,19 +42,19 @@ fn caught_after(dir: &BenchDir, problem: &str, id: &str, command: &str) -> (usiz
     let (report, _) = dir.json_and_cpu(&format!("tribunal verify {id}"));
     let list = |key: &str| report["problems"][0][key].as_array().unwrap().iter();
     let (caught, missed): (Vec<&Value>, Vec<_>) = list("solutions")
-        .filter(|it| it["expect"][0] != "AC")
-        .partition(|it| it["verdict"] != "AC");
+        .filter(|solution| solution["expect"][0] != "AC")
+        .partition(|solution| solution["verdict"] != "AC");
 
     let total = caught.len() + missed.len();
     let mut remark = format!("of {total}, with {} cases, in {seconds:.0} s", list("cases").len());
     if command.starts_with("harden") {
-        remark.extend(missed.iter().map(|it| format!("; missed {}", it["name"])));
+        remark.extend(missed.iter().map(|solution| format!("; missed {}", solution["name"])));
     }
     note(&command.replace("ID", problem), caught.len() as f64, &remark);
     (caught.len(), total)
 }
 
-/// Takes away the secret cases, the generators and the solutions, which it returns.
+/// Removes the secret cases, the generators and the solutions, and returns the solutions.
 fn strip(folder: &Path) -> toml::Value {
     fs::remove_dir_all(folder.join("tests/secret")).unwrap();
     fs::write(folder.join("tests/.generated"), "").unwrap();

@@ -239,7 +239,8 @@ fn solver(dir: &BenchDir) {
         );
     }
 
-    // Boards that nobody chose: the first seeds, each with as many paths as the problem allows.
+    // The boards come from the first seeds, so that they are not hand-picked. Each has as many
+    // paths as the problem allows.
     let each = "for seed in 1 2 3 4 5; do for stop in 12 25 40 60; do ./generator rolled 30 30 $stop 1000000 $seed; done; done";
     dir.run(&format!("sh -c '{each} > boards'"));
 

@@ -22,11 +22,11 @@ impl Nats {
         let mut lines =
             BufReader::new(server.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
         let address =
-            lines.find_map(|it| Some(it.split_once("client connections on ")?.1.to_owned()))?;
+            lines.find_map(|line| Some(line.split_once("client connections on ")?.1.to_owned()))?;
         Some(Self { server, flag: format!("--queue nats://{address}") })
     }
 
-    /// Each has an empty cache of its own.
+    /// Starts workers, each with an empty cache of its own.
     fn workers(&self, dir: &BenchDir, count: usize, slots: usize) -> Vec<Daemon> {
         let start = |at| {
             let cache = dir.path(&format!("worker-{at}"));
@@ -71,7 +71,7 @@ pub fn sleepers(dir: &BenchDir) {
     row("sleepers on four workers of 8 slots, against one slot", rate(4, 8) / alone, 28.0..);
 }
 
-/// With jobs that cost a worker as little as any can.
+/// Measures how many jobs the queue carries when each costs a worker as little as possible.
 pub fn rate(dir: &BenchDir) {
     const JOBS: usize = 3000;
     let Some(nats) = Nats::start(dir) else { return };

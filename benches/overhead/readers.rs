@@ -9,7 +9,8 @@ use crate::row;
 
 const SAMPLE: &str = "Title\nSample Input\n1\nSample Output\n";
 
-/// `cpu` is given how many times the usual input it is to read.
+/// Compares the CPU time at ten times the input with that at the usual size. `cpu` is given the
+/// multiple.
 fn ratio(what: &str, cpu: impl Fn(usize) -> f64) {
     let least = |times| (0..3).map(|_| cpu(times)).fold(f64::INFINITY, f64::min);
     row(what, least(10) / least(1), ..=15.0);
@@ -57,14 +58,14 @@ fn sources(dir: &BenchDir) {
     }
 
     command(dir, "source: files that all call one another", "grade one read", |times| {
-        let calls = numbered(500, |it| format!(" f{it}();\n"));
+        let calls = numbered(500, |index| format!(" f{index}();\n"));
         for at in 0..50 * times {
             dir.file(&format!("read/{at}.c"), &format!("int f{at}() {{\n{calls}}}\n"), 1);
         }
     });
     command(dir, "source: many headers and includes", "grade one read", |times| {
         (0..40 * times).for_each(|at| dir.file(&format!("read/{at}.h"), "", 1));
-        let includes = numbered(5000 * times, |it| format!("#include \"{it}.h\"\n"));
+        let includes = numbered(5000 * times, |index| format!("#include \"{index}.h\"\n"));
         dir.file("read/a.c", &(includes + "int main() {}"), 1);
     });
 }
@@ -89,7 +90,9 @@ fn rosters(dir: &BenchDir) {
             dir.file("read/roster.csv", &text(times), 1);
         });
     };
-    roster("roster: many rows", &|times| numbered(3000 * times, |it| format!("Ann Lee,{it}\n")));
+    roster("roster: many rows", &|times| {
+        numbered(3000 * times, |index| format!("Ann Lee,{index}\n"))
+    });
     roster("roster: a long name", &|times| "a ".repeat(10_000 * times));
     roster("roster: many columns", &|times| {
         format!("Identifier,Grade,Full name{}\n1,,ann\n", ",x".repeat(3000 * times))

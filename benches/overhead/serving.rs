@@ -62,7 +62,8 @@ pub fn backlog(dir: &BenchDir) {
         let site = Site::new(dir, "");
         let admin = site.admin(dir);
         served += timed(&|| {
-            let ids: Vec<_> = sources.iter().map(|it| admin.submit("ten", "a.c", it)).collect();
+            let ids: Vec<_> =
+                sources.iter().map(|source| admin.submit("ten", "a.c", source)).collect();
             ids.into_iter().rev().for_each(|id| assert_eq!(admin.verdict(id), "AC"));
         });
     }
@@ -74,7 +75,8 @@ pub fn crowd(dir: &BenchDir) {
     dir.problem("timed", "limits.time = 0.25", 3);
     dir.file("cup.toml", "scoreboard = 'icpc'\n[[problems]]\nid = 'timed'\n", 1);
 
-    // Right, wrong, crashing, and now and then slow or too slow.
+    // The submissions are a mix of right, wrong and crashing ones, with a few that are slow or too
+    // slow.
     let spin = |ms: u32| format!("extern long clock(); while (clock() < {ms}000); {DOUBLE}");
     let bodies = [
         DOUBLE,
@@ -122,9 +124,9 @@ pub fn crowd(dir: &BenchDir) {
     let differing = scope(|scope| {
         (0..PEOPLE).for_each(|at| _ = scope.spawn(move || watch(at)));
         let submitters: Vec<_> = (0..PEOPLE).map(|at| scope.spawn(move || submit(at))).collect();
-        let ends: Vec<_> = submitters.into_iter().map(|it| it.join()).collect();
+        let ends: Vec<_> = submitters.into_iter().map(|submitter| submitter.join()).collect();
         is_over.store(true, SeqCst);
-        ends.into_iter().filter(|it| !matches!(it, Ok(false))).count()
+        ends.into_iter().filter(|end| !matches!(end, Ok(false))).count()
     });
 
     let mut waits = waits.into_inner().unwrap();
@@ -138,7 +140,8 @@ pub fn crowd(dir: &BenchDir) {
     note("the server's peak, in MB", peak_kib(site.server.0.id()).unwrap() / MB, "");
 }
 
-/// Copies the one submission that there is, with its grade, among 1,000 people and ten problems.
+/// This SQL copies the database's only submission, with its grade, across 1,000 people and ten
+/// problems.
 const MULTIPLY: &str = "PRAGMA foreign_keys = OFF; BEGIN;
     CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
         SELECT i, iif(i % 7, 'WA', 'AC') AS v FROM n;
@@ -166,7 +169,7 @@ pub fn history(dir: &BenchDir) {
         .unwrap();
 
     let site = Site::start(dir, "--assignment cup.toml");
-    let [admin, solver] = [admin, solver].map(|it| it.at(&site));
+    let [admin, solver] = [admin, solver].map(|person| person.at(&site));
     let slowest = |person: &Person, paths: &[&str]| {
         let median = |path: &&str| interleaved(5, &[&|| drop(person.get(path))])[0] * 1000.0;
         paths.iter().map(median).fold(0.0, f64::max)
@@ -182,7 +185,7 @@ pub fn history(dir: &BenchDir) {
         "assignment=cup&problem=zz",
     ];
     let lists = filters
-        .map(|it| [format!("/submissions?{it}"), format!("/api/v1/submissions?{it}")])
+        .map(|filter| [format!("/submissions?{filter}"), format!("/api/v1/submissions?{filter}")])
         .concat();
     let lists: Vec<_> = lists.iter().map(String::as_str).chain(["/"]).collect();
     row(

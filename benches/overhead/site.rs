@@ -25,7 +25,7 @@ pub struct Person {
 }
 
 impl Daemon {
-    /// With the first line that it prints.
+    /// Starts the process, and also returns the first line that it prints.
     pub fn start(command: &mut Command) -> (Self, String) {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
@@ -33,11 +33,11 @@ impl Daemon {
         (Self(child), line)
     }
 
-    /// Of the process itself, without its children.
+    /// Returns the CPU time of the process itself, without its children.
     pub fn cpu_seconds(&self) -> f64 {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id())).unwrap();
         let fields = stat.rsplit(") ").next().unwrap().split(' ');
-        let ticks: f64 = fields.skip(11).take(2).map(|it| it.parse::<f64>().unwrap()).sum();
+        let ticks: f64 = fields.skip(11).take(2).map(|field| field.parse::<f64>().unwrap()).sum();
         ticks / rustix::param::clock_ticks_per_second() as f64
     }
 }
@@ -50,7 +50,7 @@ impl Drop for Daemon {
 }
 
 impl Site {
-    /// With an empty database.
+    /// Starts a server with an empty database.
     pub fn new(dir: &BenchDir, flags: &str) -> Self {
         let _ = std::fs::remove_dir_all(dir.path("tribunal-data"));
         Self::start(dir, flags)
@@ -73,13 +73,22 @@ impl Site {
     }
 
     pub fn solvers(&self, dir: &BenchDir, count: usize) -> Vec<Person> {
-        dir.file("roster.csv", &(0..count).map(|it| format!("s{it}\n")).collect::<String>(), 1);
+        dir.file(
+            "roster.csv",
+            &(0..count).map(|index| format!("s{index}\n")).collect::<String>(),
+            1,
+        );
         let enrolled = dir.json_and_cpu("tribunal user import roster.csv").0;
-        enrolled["users"].as_array().unwrap().iter().map(|it| self.person(it.clone())).collect()
+        enrolled["users"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|account| self.person(account.clone()))
+            .collect()
     }
 }
 
-/// Each request panics if it is refused.
+/// Each of these methods panics if the server refuses the request.
 impl Person {
     fn token(&self) -> String {
         format!("Bearer {}", self.account["token"].as_str().unwrap_or_default())
@@ -90,14 +99,15 @@ impl Person {
     }
 
     pub fn signed_in(mut self) -> Self {
-        let fields = ["name", "password"].map(|it| (it, self.account[it].as_str().unwrap()));
+        let fields =
+            ["name", "password"].map(|field| (field, self.account[field].as_str().unwrap()));
         let reply = self.agent.post(format!("{}/sign-in", self.url)).send_form(fields).unwrap();
         self.cookie =
             reply.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().into();
         self
     }
 
-    /// A page, or a route of the API.
+    /// Fetches a page or a route of the API.
     pub fn get(&self, path: &str) -> String {
         let request = self.agent.get(format!("{}{path}", self.url));
         let mut reply = request
@@ -131,7 +141,8 @@ impl Person {
     }
 }
 
-/// A C program from the body of its `main`, unlike that of any other number.
+/// Makes a C program from the body of its `main`. `number` makes the source unique, so that no
+/// build is reused.
 pub fn program(body: &str, number: usize) -> String {
     format!("#include <stdio.h>\nint unique = {number};\nint main(void) {{ {body} }}\n")
 }

@@ -62,7 +62,7 @@ pub fn compiler(dir: &BenchDir) {
     row("each new file after it", times[0] / times[1], ..=0.4);
 }
 
-/// All that Tribunal uses counts as the supervisor's, its own start included.
+/// Measures the supervisor's CPU time. All that Tribunal uses counts, including its own start.
 pub fn supervisor(dir: &BenchDir) {
     dir.problem("one", "limits.time = 60", 1);
     dir.compile("long", "for (volatile long i = 0; i < 4000000000; i++); puts(\"0\");");
@@ -71,7 +71,7 @@ pub fn supervisor(dir: &BenchDir) {
     row("the supervisor's CPU time in a long case, in %", 100.0 * (total - own) / own, ..=3.0);
 
     let Some(compiler) = installed("g++") else { return };
-    // The compiler's own time comes back as a compile error.
+    // The script fails on purpose, so that the compiler's own time comes back in the compile error.
     let script = format!("TIMEFORMAT='%U %S'; time {compiler} -std=gnu++20 -O2 main.cpp; false");
     let language = format!(
         "[timed]\nextensions = ['cpp']\ntool = ['bash']\nrun = ['true']\ncompile = ['{{tool}}', '-c', {script:?}]"
@@ -126,10 +126,12 @@ pub fn import(dir: &BenchDir) {
         let line = format!("{binary} import --problems-dir imported-by-{binary}");
         timed(&|| succeed(dir.command(&line).arg(package)))
     };
-    let times: Vec<_> =
-        packages.iter().map(|it| [import("baseline", it), import("tribunal", it)]).collect();
+    let times: Vec<_> = packages
+        .iter()
+        .map(|package| [import("baseline", package), import("tribunal", package)])
+        .collect();
 
-    let [before, now] = [0, 1].map(|side| times[1..].iter().map(|it| it[side]).sum::<f64>());
+    let [before, now] = [0, 1].map(|side| times[1..].iter().map(|pair| pair[side]).sum::<f64>());
     note("the first import, against the baseline", times[0][1] / times[0][0], "");
     note("each later one by the baseline, in s", before / (times.len() - 1) as f64, "");
     row("those, against the baseline", now / before, ..=0.35);

@@ -1,16 +1,16 @@
-//! `add`.
+//! Tests of `tribunal add`.
 
 use crate::test_dir::{Ran, TestDir, c, skip};
 
 pub const DOUBLE: &str = r#"long n; scanf("%ld", &n); printf("%ld\n", 2 * n);"#;
 
-/// Works the answer out for itself, and never reads the stored one.
+/// This checker works the answer out for itself, and never reads the stored one.
 pub const DOUBLE_CHECKER: &str = r#"long n, said; fscanf(fopen(argv[1], "r"), "%ld", &n);
     return fscanf(fopen(argv[2], "r"), "%ld", &said) != 1 || said != 2 * n;"#;
 pub const SMALL_AND_LARGE: &str = r#"groups = [
     { name = "secret/small", points = 40 }, { name = "secret/large", points = 60 }]"#;
 
-/// A problem `p` that asks for twice a number.
+/// Makes a folder with a problem `p` that asks for twice a number.
 pub fn doubling(config: &str) -> TestDir {
     let dir = TestDir::new();
     dir.problem(&format!("reference = \"solver.c\"\n{config}"));
@@ -193,14 +193,14 @@ fn a_write_that_fails_adds_no_case_folder_or_pin() {
     dir.run("regen p").exits(0);
     let listing = || (dir.tool("find problems"), dir.snapshot("problems"));
 
-    // The case can be written under this cap, and its pin cannot.
+    // The case fits under this limit on file size, but problem.toml, which must pin it, does not.
     let before = listing();
     let capped = ["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"];
     let ran = dir.run_under(&capped, "add p a --expected answer --group new/deep");
     ran.exits(3).says("nothing was added").says("problem.toml");
     assert_eq!(listing(), before);
 
-    // The last file of all finds its place taken.
+    // A folder is in the way of the last file that `add` writes.
     dir.file("problems/p/tests/secret/2.out/.keep", "");
     let before = listing();
     dir.run("add p a b").exits(2).says("nothing was added");
@@ -216,7 +216,7 @@ fn a_disk_that_fills_midway_keeps_no_case() {
         return skip("a mount namespace, for a small disk");
     }
 
-    // Each file takes a page at least.
+    // Each file takes at least a page of the small disk.
     dir.file("a", "2").file("b", "3").file("c", "4");
     let script = format!("{mount}; \"$@\"; echo \"left: [$(ls -A problems/p/tests)]\"");
     let small = ["unshare", "-rm", "sh", "-c", &script, "sh"];
@@ -228,7 +228,7 @@ fn an_oversized_file_is_refused_by_its_size() {
     let dir = doubling("");
     std::fs::File::create(dir.path("huge")).unwrap().set_len(3 << 30).unwrap();
 
-    // Copying any of it would break this cap.
+    // Copying the huge file would exceed this limit on file size.
     let capped = ["sh", "-c", "ulimit -f 64; exec \"$@\" < huge", "sh"];
     for arguments in ["huge", "-", "problems/p/tests/sample/1.in --expected huge"] {
         dir.run_under(&capped, &format!("add p {arguments}")).exits(2).says("is over 2 GiB");

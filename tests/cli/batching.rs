@@ -1,4 +1,5 @@
-//! `batch`. The problems `echo-back` and `other` ask for the input again.
+//! Tests of `tribunal batch`. The problems `echo-back` and `other` ask a program to print its
+//! input.
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -24,7 +25,7 @@ pub fn course() -> TestDir {
     dir
 }
 
-/// The gradebook's rows after the headings.
+/// Returns the gradebook's rows, without the headings.
 pub fn marks(dir: &TestDir) -> String {
     dir.read("out/gradebook.csv").lines().skip(1).collect::<Vec<_>>().join(" | ")
 }
@@ -260,7 +261,7 @@ fn a_rerun_grades_only_what_changed() {
 #[test]
 fn a_killed_run_resumes() {
     let dir = course();
-    // Waits for a file, so that the run is caught midway.
+    // This submission waits for a file, so that the test can act while the batch is running.
     let waiting = format!("#!/bin/sh\nuntil [ -e {} ]; do sleep 0.1; done; cat", dir.at("go"));
     dir.file("class/ann.sh", HALF).file("class/bo.sh", waiting);
     let line =
@@ -337,7 +338,7 @@ fn an_oversized_program_is_refused_without_being_copied() {
     dir.file("class/ann/other.c", "#include \"big.h\"\nint main() {}").file("class/ann/big.h", "");
     let big = std::fs::File::options().write(true).open(dir.path("class/ann/big.h")).unwrap();
 
-    // A copy of the larger would break this cap.
+    // Copying the larger file would exceed this limit on file size.
     let capped = ["sh", "-c", "ulimit -f 200000; exec \"$@\"", "sh"];
     for len in [64 << 20, 8 << 30] {
         big.set_len(len).unwrap();

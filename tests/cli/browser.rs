@@ -29,7 +29,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `None` if the machine has none.
+    /// Starts Chromium, or returns `None` if it is not installed.
     pub fn start(dir: &TestDir) -> Option<Self> {
         let Some(name) = NAMES.into_iter().find(|name| which::which(name).is_ok()) else {
             skip("Chromium");
@@ -155,7 +155,7 @@ impl Browser {
         self
     }
 
-    /// `keys` are names with spaces between.
+    /// Presses each of `keys`, which are key names separated by spaces.
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.split(' ') {
             let code = KEYS.into_iter().find(|(name, _)| *name == key).unwrap().1;
@@ -175,7 +175,7 @@ impl Browser {
 }
 
 impl Drop for Browser {
-    /// It ends when its pipe closes.
+    /// Chromium exits when its pipe closes.
     fn drop(&mut self) {
         drop(self.process.stdin.take());
         let _ = self.process.wait();

@@ -7,7 +7,7 @@ use crate::browser::Browser;
 use crate::test_dir::TestDir;
 
 const MARKUP: &str = "<img src=x onerror=document.title=1>";
-const NAMES: &str = "[...document.querySelectorAll('#grid tbody th')].filter((it) => it.offsetParent).map((it) => it.textContent[0]).join('')";
+const NAMES: &str = "[...document.querySelectorAll('#grid tbody th')].filter((heading) => heading.offsetParent).map((heading) => heading.textContent[0]).join('')";
 const OPEN: &str = "document.querySelector('dialog[open] #who')?.textContent ?? 'nobody'";
 const FOCUSED_ROW: &str = "document.activeElement.closest('tr')?.cells[0].textContent";
 
@@ -15,7 +15,7 @@ fn text(selector: &str) -> String {
     format!("document.querySelector('{selector}').textContent")
 }
 
-/// With 0, 100, 50, no mark and a compile error.
+/// Grades a class of five: marks of 0, 100 and 50, one student with no mark, and a compile error.
 fn class(flags: &str) -> TestDir {
     let dir = course();
     for (name, source) in [
@@ -37,7 +37,7 @@ fn the_report_keeps_its_state_through_back_forward_and_reload() {
     let Some(mut browser) = Browser::start(&dir) else { return };
     browser.open(&dir.at("out/report.html")).sees(NAMES, "<abcJ");
 
-    // Past the two lists, the search and the filter, to the heading of the totals.
+    // These keys move past the two lists, the search and the filter, to the heading of the totals.
     browser.press("Tab Tab Tab Tab Tab ArrowRight ArrowRight Enter").sees(NAMES, "<Jbac");
     browser.press("Enter").sees(NAMES, "ab<Jc");
     browser.press("Tab ArrowDown").sees(FOCUSED_ROW, "bo");
@@ -78,7 +78,7 @@ fn markup_stays_text_and_a_phone_keeps_the_names_in_view() {
     let scrolled = "{ const box = document.querySelector('.scroll'); box.scrollLeft = 999;
         box.scrollLeft > 0 && document.querySelector('tbody th').getBoundingClientRect().left >= box.getBoundingClientRect().left }";
     browser.sees(scrolled, true).sees(&text(".results"), "1 AC 1 CE 2 WA 1 ambiguous ");
-    browser.sees("[...document.querySelectorAll('.chart tr')].map((it) => it.innerText.split(/\\s+/).join(' ')).join()", "sample/1 1 of 3,secret/1 1 of 2");
+    browser.sees("[...document.querySelectorAll('.chart tr')].map((row) => row.innerText.split(/\\s+/).join(' ')).join()", "sample/1 1 of 3,secret/1 1 of 2");
 
     browser.eval("document.querySelector('[data-open=s0-0]').click()");
     browser.sees(OPEN, MARKUP).sees(&text("dialog ins"), format!("+  1 </script>{MARKUP}"));
@@ -142,7 +142,7 @@ fn a_printed_report_has_every_mark_and_every_list() {
     browser.emulate("setEmulatedMedia", json!({ "media": "print" }));
     browser.eval("dispatchEvent(new Event('beforeprint'))");
 
-    let shown = "[...document.querySelectorAll('button.mark')].filter((it) => it.checkVisibility() && it.getBoundingClientRect().right <= innerWidth).length";
+    let shown = "[...document.querySelectorAll('button.mark')].filter((button) => button.checkVisibility() && button.getBoundingClientRect().right <= innerWidth).length";
     browser.sees(shown, 35).sees("document.querySelector('.remarks li').checkVisibility()", true);
     browser.sees("document.documentElement.scrollWidth <= innerWidth", true);
 }

@@ -225,7 +225,7 @@ fn another_standard_is_suggested_only_where_it_compiles() {
 #[test]
 fn a_file_past_its_size_limit_is_refused_unread() {
     let dir = TestDir::with_problem("");
-    // Reading one of these would pass the cap on memory.
+    // Reading either of these files would exceed the memory limit that is set below.
     dir.file("folder/main.c", "").tool("truncate -s 1000M huge.c folder/data.bin");
     let capped = ["sh", "-c", "ulimit -Sd 500000; exec \"$@\"", "sh"];
 

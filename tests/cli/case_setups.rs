@@ -2,7 +2,7 @@
 
 use crate::test_dir::{TestDir, c, levels};
 
-/// Copies the file that it is given to `out/copy.txt`, and says how it went.
+/// This script copies the file that it is given to `out/copy.txt`, and prints whether it could.
 const COPY: &str = "#!/bin/sh\n[ -f \"$1\" ] || { echo none; exit 2; }\nmkdir out; cat \"$1\" > out/copy.txt; echo \"copied $1\"";
 const CASES: &str = r#"reference = "copy.sh"
 [[cases]]
@@ -70,7 +70,7 @@ fn a_hint_is_all_that_a_secret_case_shows() {
             .omits("absent");
     }
 
-    // These are made from the whole results of the first run.
+    // The second run reuses the full results of the first, and must still hide the secret cases.
     dir.run("batch class --out out").exits(0);
     dir.run("batch class --out out --hide-secret").says("0 submissions graded now");
     for (path, bytes) in dir.snapshot("out") {

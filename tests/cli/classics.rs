@@ -3,7 +3,8 @@
 
 use crate::test_dir::{TestDir, c};
 
-/// The solver is wrong when it is given an argument.
+/// Checks that `--shrink` and `stress` both reach a small failing input. `solver` has its bug only
+/// when it is given an argument.
 fn shrinks(shape: &str, solver: &str, large: String, most_values: usize) {
     let dir = TestDir::new();
     dir.problem(&format!("reference = \"solver.c\"\n[input]\nshape = '''\n{shape}\n'''"));
@@ -23,7 +24,7 @@ fn shrinks(shape: &str, solver: &str, large: String, most_values: usize) {
     }
 }
 
-/// Scattered, and the same on every run.
+/// Returns a number that looks random, but is the same on every run.
 fn number(index: usize, below: usize) -> usize {
     (index * index * 7919 + index * 104_729 + 13) % 1_000_003 % below
 }

@@ -1,4 +1,4 @@
-//! What users stored with a released version still opens. That version wrote each fixture.
+//! Data that a released version stored must still open. Each fixture was written by such a version.
 
 use serde_json::Value;
 
@@ -31,7 +31,8 @@ fn results_of_format_1_are_carried_on() {
                 .as_object_mut()
                 .unwrap()
                 .retain(|key, _| !["sandbox", "cpu_ms", "memory_kib"].contains(&&**key));
-            // Cases now come in the order of their groups.
+            // The released version listed the cases in another order, so they are sorted before
+            // comparing.
             grade["cases"].as_array_mut().unwrap().sort_by_key(|case| case["name"].to_string());
             for case in grade["cases"].as_array_mut().unwrap() {
                 for measured in ["cpu_ms", "wall_ms", "memory_kib"] {
@@ -47,7 +48,7 @@ fn results_of_format_1_are_carried_on() {
     };
     let (old_results, old_marks) = (results(), dir.read("marks/gradebook.csv"));
 
-    // One student has left the class since.
+    // One student has left the class since the fixture was written.
     dir.run("batch class --out marks").exits(0);
     assert_eq!(results(), old_results);
     assert_eq!(dir.read("marks/gradebook.csv") + "cy,20,20\r\n", old_marks);

@@ -1,4 +1,4 @@
-//! `--debug`: checked builds, and what is said of their reports.
+//! Tests of `--debug`: builds with run-time checks, and how their failures are reported.
 
 use crate::test_dir::{TestDir, c, has, levels};
 

@@ -17,7 +17,7 @@ fn pages() -> Vec<PathBuf> {
     [files_in("README.md", "md"), files_in("docs", "md")].concat()
 }
 
-/// A line's words, without the measurements and the sandbox level, which vary by machine.
+/// Returns a line's words without the measurements and the sandbox level, which vary by machine.
 fn steady(line: &str) -> String {
     let line = line.replace("landlock", "namespaces");
     let mut words: Vec<&str> = Vec::new();

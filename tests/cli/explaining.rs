@@ -1,4 +1,4 @@
-//! A failure says its cause, in the submitter's own terms.
+//! A failure's message gives its cause, with the submitter's own file names.
 
 use crate::test_dir::{Ran, TestDir, c, has, levels};
 

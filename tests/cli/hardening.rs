@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::live::Live;
 use crate::test_dir::{TestDir, c, has};
 
-/// Each prints how many numbers are at least 5, and the sample has no 5.
+/// Each program prints how many numbers are at least 5. The sample has no 5, so it misses a wrong
+/// comparison.
 const COUNTERS: [(&str, &str, &str); 5] = [
     (
         "gcc",
@@ -52,7 +53,7 @@ fn harden(dir: &TestDir, arguments: &str) -> Value {
 
 #[test]
 fn a_swapped_comparison_is_caught_in_each_language() {
-    for (_, extension, source) in COUNTERS.into_iter().filter(|it| has(it.0)) {
+    for (_, extension, source) in COUNTERS.into_iter().filter(|counter| has(counter.0)) {
         let dir = counting(extension, source, "");
         dir.file(&format!("wrong.{extension}"), source.replace(">= 5", "> 5"));
         dir.grade(&format!("wrong.{extension}")).is("AC");
@@ -85,7 +86,8 @@ fn it_repeats_for_any_jobs_touches_nothing_and_comes_to_an_end() {
     harden(&again, "--rounds 2 --jobs 3");
     let after = dir.snapshot("problems");
     assert!(before.iter().all(|file| after.contains(file)));
-    let contents = |files: Vec<(_, Vec<u8>)>| files.into_iter().map(|it| it.1).collect::<Vec<_>>();
+    let contents =
+        |files: Vec<(_, Vec<u8>)>| files.into_iter().map(|file| file.1).collect::<Vec<_>>();
     assert_eq!(contents(after), contents(again.snapshot("problems")));
 
     assert!(dir.read("problems/p/tests/secret/harden-2.note").contains("It catches"));
@@ -104,8 +106,9 @@ fn undeserved_full_marks_in_a_class_are_found() {
 
     let found = harden(&dir, "class --rounds 2");
     let programs = found["programs"].as_array().unwrap();
-    let verdicts =
-        |key: &str| programs.iter().map(|it| it[key].as_str().unwrap()).collect::<Vec<_>>();
+    let verdicts = |key: &str| {
+        programs.iter().map(|program| program[key].as_str().unwrap()).collect::<Vec<_>>()
+    };
     assert_eq!(verdicts("before"), ["AC", "AC", "AC", "WA"], "{found}");
     assert_eq!(verdicts("after"), ["AC", "WA", "TLE", "WA"], "{found}");
 
@@ -120,7 +123,7 @@ fn each_case_lands_in_a_group_whose_bounds_it_meets() {
     let found = harden(&dir, "--rounds 2");
 
     let mut groups = Vec::new();
-    for name in found["added"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {
+    for name in found["added"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()) {
         let is_low =
             !dir.read(&format!("problems/p/tests/{name}.in")).contains(['6', '7', '8', '9']);
         assert!(name.starts_with(if is_low { "secret/low/" } else { "secret/all/" }), "{name}");

@@ -1,4 +1,4 @@
-//! Right programs of unusual habits pass, and a hint points at the real cause.
+//! Correct programs with unusual habits pass, and the hint for a failure points at its real cause.
 
 use crate::test_dir::{TestDir, c, has};
 

@@ -163,6 +163,6 @@ fn only_the_programs_own_includes_keep_a_source_from_the_compiler() {
     dir.file("w/README.md", "Do not write\n#include \"say.c\"\n").grade("w").is("AC");
     dir.file("w/say.h", "#include \"say.c\"\n").grade("w").is("AC");
 
-    // Through the header it is now a part of main.c, and would be defined twice.
+    // The header makes say.c a part of main.c, so compiling say.c too would define `say` twice.
     dir.file("w/main.c", "#include <say.h>\nint main() { say(); }").grade("w").is("AC");
 }

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::test_dir::{TestDir, c};
 
-/// Says a number, and accepts one more than it. `ACCEPT` and `REJECT` are the protocol's codes.
+/// This interactor prints a number, and accepts that number plus one. `ACCEPT` and `REJECT` are the
+/// protocol's exit codes.
 const INTERACTOR: &str = r#"int n, reply; fscanf(fopen(argv[1], "r"), "%d", &n);
     printf("%d\n", n); fflush(stdout);
     return scanf("%d", &reply) == 1 && reply == n + 1 ? ACCEPT : REJECT;"#;

@@ -11,7 +11,8 @@ fn works_at_every_level(tool: &str, arguments: &str, source: &str) {
     }
     let dir = TestDir::with_problem(ROOMY);
     dir.case("secret/1", "동전\n", "동전\n");
-    // As an editor on Windows may leave it: a byte-order mark, CRLF and a comment in EUC-KR.
+    // The source is saved as an editor on Windows may leave it, with a byte-order mark, CRLF and a
+    // comment in EUC-KR.
     let comment: &[u8] = if arguments.contains(".py") { b"#" } else { b"//" };
     let text = source.replace('\n', "\r\n");
     let saved =
@@ -156,7 +157,8 @@ fn limits_follow_the_language_then_the_problem_then_the_command_line() {
     assert_eq!(limits("--time-limit 5s --memory-limit 100"), [5000, 11_000, 100 << 10]);
 }
 
-/// A folder in which the language's tool is the one that `variable` names, if it names one.
+/// Makes a folder in which the language uses the tool that `variable` names, or returns `None` if
+/// it names none.
 fn with_newer(language: &str, variable: &str, what: &str) -> Option<TestDir> {
     let Ok(tool) = std::env::var(variable) else {
         skip(&format!("{what}, named by {variable}"));

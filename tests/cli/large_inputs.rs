@@ -1,4 +1,4 @@
-//! Inputs that are very deep, long or wide are read rightly or refused, and never end the process.
+//! Very deep, long or wide inputs are read correctly or refused, and never crash the process.
 
 use crate::test_dir::TestDir;
 
@@ -46,7 +46,7 @@ fn a_deep_pattern_in_an_answer_is_refused() {
 
 #[test]
 fn deep_or_crowded_packages_are_refused() {
-    let attributes: String = (0..50_000).map(|it| format!(" a{it}=''")).collect();
+    let attributes: String = (0..50_000).map(|index| format!(" a{index}=''")).collect();
     for (name, text, words) in [
         ("problem.yaml", "- ".repeat(100_000), "correct the YAML"),
         ("problem.yaml", "[".repeat(100_000), "correct the YAML"),

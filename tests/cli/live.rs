@@ -17,7 +17,7 @@ pub struct Live {
     child: Running,
     keyboard: Option<fs::File>,
     printed: Arc<Mutex<Vec<u8>>>,
-    /// How much of that has been waited for.
+    /// How much of `printed` earlier waits have consumed.
     seen: usize,
 }
 
@@ -71,7 +71,7 @@ impl Live {
         self
     }
 
-    /// Waits for the words, and returns what came between the last that were waited for and these.
+    /// Waits until the words are printed, and returns what was printed since the previous wait.
     #[track_caller]
     pub fn until(&mut self, words: &str) -> String {
         let deadline = Instant::now() + Duration::from_secs(60);
@@ -95,7 +95,7 @@ impl Live {
         self.child.0.wait().unwrap().code()
     }
 
-    /// Closes its input first, if that is a pipe.
+    /// Closes the command's input, if that is a pipe, and waits for it to exit.
     pub fn exit_code(&mut self) -> Option<i32> {
         self.keyboard = None;
         self.child.0.wait().unwrap().code()

@@ -1,4 +1,4 @@
-//! `stress` with no more prepared than two programs.
+//! Tests of `stress` when nothing is prepared but the submission and a brute force.
 
 use serde_json::Value;
 
@@ -6,7 +6,8 @@ use crate::test_dir::{Ran, TestDir, c};
 
 const SHAPE: &str = "--shape 'n: 1..1000; a[n]: -50..50'";
 
-/// A program that prints the sum of `term` over an array, after `first`.
+/// Returns a C program that runs the statement `first`, and then prints the sum of `term` over an
+/// array.
 fn summing(first: &str, term: &str) -> String {
     c(&format!(
         r#"long n, a, sum = 0; scanf("%ld", &n); {first};
@@ -134,7 +135,8 @@ fn a_checker_lets_other_answers_pass() {
 fn a_guessed_shape_is_shown_saved_and_doubted_until_it_is_checked() {
     let dir = two_programs();
     dir.problem("# mine").case("sample/1", "3\n1 2 5\n", "8\n");
-    // What the brute force cannot take is likely to be invalid.
+    // This brute force crashes when n is 1. Under a guessed shape, such an input is taken to be
+    // invalid.
     dir.file(
         "brute.c",
         summing("assert(n > 1)", "a").replace("#define", "#include <assert.h>\n#define"),

@@ -1,4 +1,5 @@
-//! A fault of the machine is recovered from, or is JE. It never becomes a verdict or a mark.
+//! Tribunal either recovers from a fault of the machine or reports JE. The fault never counts
+//! against a submission.
 //!
 //! Each fault is aimed at a file or a process that the test itself made.
 
@@ -14,12 +15,12 @@ use crate::test_dir::{Ran, TestDir, c, has, levels, skip, wait_until};
 
 const OK: &str = r#"puts("ok");"#;
 
-/// The process and all below it, parents first.
+/// Returns the process and all its descendants, parents first.
 fn tree(pid: Pid) -> Vec<Pid> {
     let threads =
         fs::read_dir(format!("/proc/{}/task", pid.as_raw_pid())).into_iter().flatten().flatten();
     let listed: String =
-        threads.flat_map(|it| fs::read_to_string(it.path().join("children"))).collect();
+        threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
     let children = listed.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?));
     [pid].into_iter().chain(children.flat_map(tree)).collect()
 }
@@ -43,14 +44,15 @@ fn pause(processes: &[Pid], time: Duration) {
 
 fn truncate_builds(dir: &TestDir) {
     let built = walkdir::WalkDir::new(dir.path("cache/builds")).into_iter().flatten();
-    for file in built.filter(|entry| ["a.out", "program"].iter().any(|it| entry.file_name() == *it))
+    for file in
+        built.filter(|entry| ["a.out", "program"].iter().any(|name| entry.file_name() == *name))
     {
-        // The file is read-only, and may be running.
+        // The file is removed first, because it is read-only and may be running.
         let _ = fs::remove_file(file.path()).and_then(|()| fs::write(file.path(), "\x7fELF"));
     }
 }
 
-/// A launcher that runs `script` as the owner of new user and mount namespaces.
+/// Returns a launcher that runs `script` as the owner of new user and mount namespaces.
 pub fn with_own_mounts(script: &str) -> Option<[String; 6]> {
     (levels().contains(&"namespaces") && has("unshare")).then(|| {
         ["unshare", "-rm", "sh", "-c", &format!("{script} && exec \"$@\""), "sh"].map(Into::into)
@@ -83,7 +85,7 @@ fn a_pause_past_the_wall_limit_costs_no_verdict() {
     dir.case("secret/1", "", "ok\n".repeat(1 << 20));
     let flood = r#"usleep(500000); for (int i = 0; i < 1 << 20; i++) puts("ok");"#;
 
-    // Ctrl-Z stops the grader alone, and a container is paused whole.
+    // Ctrl-Z stops only the grader, while pausing a container stops all of its processes.
     for (is_whole, body, verdict) in
         [(false, flood, "AC"), (true, flood, "AC"), (false, "sleep(9);", "TLE")]
     {
@@ -171,7 +173,10 @@ fn a_working_folder_that_is_taken_away_is_no_verdict() {
 
     let grader = dir.file("a.c", c(waits)).start("grade p a.c --sandbox landlock --format json");
     wait_until("the program runs", || {
-        walkdir::WalkDir::new(&temporary).into_iter().flatten().any(|it| it.file_name() == "began")
+        walkdir::WalkDir::new(&temporary)
+            .into_iter()
+            .flatten()
+            .any(|entry| entry.file_name() == "began")
     });
     fs::rename(&temporary, dir.path("gone")).unwrap();
     Ran::from(grader).is("JE").says("set TMPDIR");
@@ -237,7 +242,7 @@ fn a_kernel_that_cannot_measure_is_refused() {
     }
 }
 
-/// A class whose students are slow enough for faults to find them at work. Returns the right marks.
+/// Writes a class whose programs run long enough for a fault to hit them. Returns the right marks.
 fn class(dir: &TestDir) -> Vec<String> {
     let checker = r#"int a = fgetc(fopen(argv[2], "r")); return a != fgetc(fopen(argv[3], "r"));"#;
     dir.problem("checker.path = \"c.c\"\nlimits = { time = 1, wall = 1 }")

@@ -1,4 +1,5 @@
-//! Tests of the real binary with real programs. One executable, so that it links once.
+//! Tests of the real binary with real programs. They form one executable, so that they are linked
+//! only once.
 
 mod adding;
 mod batching;

@@ -6,14 +6,14 @@ struct Row<'a> {
     tool: &'a str,
     /// The file's name, and any flags.
     arguments: &'a str,
-    /// What goes around a comment.
+    /// The text that opens a comment, and the text that closes it.
     comment: [&'a str; 2],
-    /// Reads a line and prints it.
+    /// A program that reads a line and prints it.
     echo: &'a str,
     broken: &'a str,
     hoard: &'a str,
     crash: &'a str,
-    /// Prints `ok` from deep in a recursion.
+    /// A program that prints `ok` from deep in a recursion.
     deep: &'a str,
 }
 
@@ -32,7 +32,8 @@ fn gets_every_verdict(row: Row) {
     grade(row.hoard, "--memory-limit 200").is("MLE");
     grade(row.deep, "").is("AC");
 
-    // As an editor on Windows may leave it: a byte-order mark, CRLF and a comment in EUC-KR.
+    // The source is saved as an editor on Windows may leave it, with a byte-order mark, CRLF and a
+    // comment in EUC-KR.
     let [opener, closer] = row.comment.map(str::as_bytes);
     let text = row.echo.replace('\n', "\r\n");
     let saved =

@@ -1,4 +1,5 @@
-//! Which of a student's files is the work, and that no doubt about it looks settled.
+//! Which of a student's files `batch` grades. When that is in doubt, the mark must not look
+//! settled.
 
 use crate::batching::{HALF, RIGHT, course, marks};
 use crate::test_dir::{TestDir, c, has};

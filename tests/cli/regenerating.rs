@@ -1,4 +1,4 @@
-//! `regen`.
+//! Tests of `tribunal regen`.
 
 use crate::adding::{DOUBLE, SMALL_AND_LARGE, doubling};
 use crate::test_dir::{CHECKOUT, TestDir, c};
@@ -54,7 +54,8 @@ fn official_answers_yield_only_to_force() {
 #[test]
 fn a_write_that_fails_midway_leaves_every_file_whole() {
     let dir = doubling("");
-    // Small answers can be written under this cap, and the long one cannot.
+    // The short answers fit under the limit on file size that is set below, and the long one does
+    // not.
     let body = r#"int n; scanf("%d", &n); printf("%*d\n", n == 9 ? 99999 : 1, 2 * n);"#;
     dir.file(SOLVER, c(body)).case("secret/1", "2", "old").case("secret/2", "9", "old");
     dir.run("regen --check").exits(1);

@@ -25,7 +25,7 @@ fn junit_does_not_depend_on_the_terminal() {
     dir.case("secret/1", "7".repeat(200) + "\n", "ok\n");
     let cut_after = |digits| format!("│ {}…", "7".repeat(digits));
 
-    // The terminal is really there, and text still fits it.
+    // The text report shows that the terminal is really in use, since it is fitted to the width.
     on_narrow_terminal(&dir, "grade p --color never -- echo no").exits(1).says(&cut_after(53));
 
     let narrow = on_narrow_terminal(&dir, "grade p --format junit --color always -- echo no");

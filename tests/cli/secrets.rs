@@ -1,4 +1,4 @@
-//! What goes to students gives no secret case away, under default settings.
+//! Under default settings, nothing that students receive reveals a secret case.
 
 use serde_json::Value;
 

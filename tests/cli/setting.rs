@@ -1,4 +1,5 @@
-//! A setter's day: bounds on groups, declared scores, counted generators, and what `verify` adds.
+//! Tools for problem setters: bounds on groups, declared scores, generators with a `count`, and
+//! further checks of `verify`.
 
 use crate::adding::{DOUBLE, DOUBLE_CHECKER, doubling};
 use crate::test_dir::{TestDir, c, has};
@@ -33,7 +34,8 @@ fn the_largest_size_is_drawn_on_request() {
     dir.run("add p --random 1 --size max").exits(0);
     assert!(dir.read("problems/p/tests/secret/random-1.in").starts_with("1000000000 3000 77\n"));
 
-    // These bounds allow more than is ever generated, and one case alone is tiny.
+    // These bounds allow more than is ever generated, and a single test is tiny, so a large input
+    // needs many tests.
     let dir = doubling(
         "input.shape = 't: 1..100000; repeat t { h: 1..11, w: 1..11; grid(h, w) of \"ab\" }'",
     );
@@ -67,7 +69,7 @@ fn a_new_problem_works_in_the_language_asked_for() {
     let dir = TestDir::new();
     for (_, lang) in [("gcc", "c"), ("g++", "cpp"), ("python3", "python"), ("javac", "java")]
         .into_iter()
-        .filter(|it| has(it.0))
+        .filter(|language| has(language.0))
     {
         dir.run(&format!("new in-{lang} --lang {lang}")).exits(0);
         dir.run(&format!("add in-{lang} --random 2 --seed 1")).exits(0);

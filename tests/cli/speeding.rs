@@ -1,4 +1,4 @@
-//! The speed-ups: that each is used, and that none changes what a program means or is marked.
+//! Each speed-up is really used, and none changes a program's meaning or its mark.
 
 use crate::test_dir::{Ran, TestDir, c, has, levels};
 
@@ -15,8 +15,8 @@ fn was_aided(ran: &Ran) -> bool {
 fn cached(dir: &TestDir, extension: &str) -> Vec<std::path::PathBuf> {
     let found = walkdir::WalkDir::new(dir.path("cache")).into_iter().flatten();
     found
-        .map(|it| it.into_path())
-        .filter(|it| it.extension().is_some_and(|it| it == extension))
+        .map(|entry| entry.into_path())
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
 }
 
@@ -28,7 +28,8 @@ fn the_third_heavy_source_makes_a_header_that_changes_nothing() {
     let dir = logged();
     let grade = |source: &str| dir.file("a.cpp", source).grade("a.cpp");
     let wrong = format!("// Mine\n\n{HEAVY}int main() {{ set<int> s; sort(s.begin(), s.end()); }}");
-    // No other dialect is tried, as those would count towards headers of their own.
+    // Other dialects are turned off, as compiling in them would count towards their own precompiled
+    // headers.
     dir.file("own.toml", "[cpp]\nalternatives = []");
     let refuse = || dir.file("b.cpp", &wrong).grade("b.cpp --languages own.toml");
 
@@ -46,7 +47,7 @@ fn the_third_heavy_source_makes_a_header_that_changes_nothing() {
         grade_own(&format!("#define NDEBUG\n\n{asserting}").replace("!= 3", "== 0")).is("AC")
     ));
 
-    // Other flags have no use for it.
+    // A compile with other flags cannot use the precompiled header.
     assert!(!was_aided(grade(&format!("{HEAVY}int main() {{ puts(\"ok\"); }}")).is("AC")));
 
     std::fs::File::create(cached(&dir, "gch")[0].with_file_name(".seal")).unwrap();
@@ -61,7 +62,7 @@ fn a_problems_own_header_is_shared_only_where_it_is_the_same() {
     let dir = logged();
     dir.problem("reference = \"solver.cpp\"");
     let regenerate = |word: &str, round: usize| {
-        // It has no guard, so it must be read exactly once.
+        // This header has no include guard, so it must be read exactly once.
         dir.file(
             "problems/p/testlib.h",
             format!("#include <cstdio>\nconst char *word = \"{word}\";"),
@@ -93,7 +94,10 @@ fn a_java_program_has_its_archive_from_the_first_and_its_compiler_from_the_third
     };
     let (aided, printed): (Vec<_>, Vec<_>) = (0..3).map(grade).unzip();
     assert_eq!(aided, [false, false, true]);
-    assert!(printed.iter().all(|it| *it == printed[0] && it.contains("true")), "{printed:?}");
+    assert!(
+        printed.iter().all(|output| *output == printed[0] && output.contains("true")),
+        "{printed:?}"
+    );
 
     let ran = dir.file("Main.java", "class Main { int x = y; }").grade("Main.java");
     assert!(was_aided(&ran));
@@ -142,7 +146,7 @@ fn what_a_program_never_calls_of_testlib_is_not_compiled() {
     }
     let dir = logged();
     dir.problem("reference = \"solver.cpp\"");
-    // It cannot be linked, so only a build that drops it succeeds.
+    // `unused` cannot be linked, so only a build that drops it succeeds.
     dir.file(
         "problems/p/testlib.h",
         "#include <cstdio>\nvoid absent(); void unused() { absent(); }",

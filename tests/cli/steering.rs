@@ -164,7 +164,7 @@ fn a_readable_file_that_is_replaced_again_and_again_costs_no_verdict() {
     for level in levels() {
         let mut grader = dir
             .start(&format!("grade p a.c --format json --sandbox {level} --allow-read {shared}"));
-        // As a package manager would, and far more often.
+        // The file is replaced by renaming, as a package manager would do, but far more often.
         while grader.try_wait().unwrap().is_none() {
             fs::rename(dir.file("shared/new", "ok\n").path("shared/new"), &shared).unwrap();
             std::thread::sleep(std::time::Duration::from_millis(200));

@@ -1,4 +1,4 @@
-//! `stress` and `grade --shrink`.
+//! Tests of `stress` and `grade --shrink`.
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -69,7 +69,7 @@ fn a_failing_reference_is_the_problems_fault() {
     let dir = doubling(SHAPE);
     dir.file("a.c", c(DOUBLE)).file("problems/p/solver.c", c(&format!("{DOUBLE} return n > 5;")));
     dir.run("stress p a.c --seed 1 --budget 2m").exits(3).says("the reference got RE");
-    // What was found is kept, though the reference fails while it is shrunk.
+    // The failing input is kept, even though the reference fails during shrinking.
     dir.file("problems/p/solver.c", c(&format!("{DOUBLE} return n == 1;")));
     let ran = dir.case("secret/1", "900", "1800").grade("--case secret --shrink -- echo 0");
     assert_eq!(ran.exits(3).json()["counterexample"]["input"], "900\n");
@@ -129,7 +129,8 @@ fn a_generator_can_stand_in_for_a_shape() {
 fn an_interrupt_keeps_the_best_so_far() {
     let dir = doubling(&format!("{SHAPE}\n[limits]\ntime = 60"));
     dir.case("secret/1", "900000", "1800000");
-    // Stalls on the first candidate that is smaller, so that the interrupt comes during shrinking.
+    // This program stalls on the first smaller candidate, so that the interrupt comes during
+    // shrinking.
     let stall = format!(
         "n == 900000 ? puts(\"more\") : mkdir(\"{}\", 0700) + sleep(90)",
         dir.at("stalled")

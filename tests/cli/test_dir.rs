@@ -18,7 +18,7 @@ const NOBODY: u32 = 65534;
 const HEADERS: &str = "dirent errno fcntl pthread sched signal stdio stdlib string sys/ioctl \
     sys/mman sys/resource sys/stat sys/wait time unistd";
 
-/// C source. Text without a `main` of its own becomes the body of one.
+/// Returns C source. Text without a `main` of its own becomes the body of `main`.
 pub fn c(text: &str) -> String {
     let includes: String =
         HEADERS.split(' ').map(|name| format!("#include <{name}.h>\n")).collect();
@@ -31,10 +31,11 @@ pub fn c(text: &str) -> String {
     }
 }
 
-/// Reports what a test goes without. Under `CI=true` that is a failure.
+/// Reports that a test is skipped because the machine lacks something. Under `CI=true` the test
+/// fails instead.
 pub fn skip(reason: &str) {
     assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "CI lacks {reason}");
-    // Straight to the stream, which the test harness does not capture.
+    // This writes straight to stderr, which the test harness does not capture.
     let _ = writeln!(std::io::stderr(), "skipped: this machine lacks {reason}");
 }
 
@@ -46,7 +47,7 @@ pub fn has(tool: &str) -> bool {
     is_there
 }
 
-/// The levels of isolation that this machine allows.
+/// Returns the sandbox levels that work on this machine.
 pub fn levels() -> Vec<&'static str> {
     static LEVELS: LazyLock<Vec<&str>> = LazyLock::new(|| {
         let dir = TestDir::with_problem("");
@@ -90,20 +91,21 @@ impl TestDir {
         let cache = format!("{}/cache", env!("CARGO_TARGET_TMPDIR"));
         let env = vec![("TRIBUNAL_CACHE".into(), cache)];
         let dir = Self { folder, binary: TRIBUNAL.into(), as_nobody: false, env };
-        // Keeps the lookup of problem ids from reaching a folder above.
+        // This folder keeps the lookup of problem ids from reaching a `problems/` further up.
         fs::create_dir(dir.path("problems")).unwrap();
         let settings = dir.at("settings");
         dir.with_env("XDG_CONFIG_HOME", &settings)
     }
 
-    /// A folder with a problem `p` whose one case has the input `1` and the answer `ok`.
+    /// Makes a folder with a problem `p` whose one case has the input `1` and the answer `ok`.
     pub fn with_problem(config: &str) -> Self {
         let dir = Self::new();
         dir.problem(config).case("secret/1", "1\n", "ok\n");
         dir
     }
 
-    /// One for the user who runs the tests and, if that is root, one for an ordinary user.
+    /// Makes a folder for the user who runs the tests and, if that is root, another for an ordinary
+    /// user.
     pub fn for_each_user() -> Vec<Self> {
         if !rustix::process::geteuid().is_root() {
             skip("root, so the sandbox is tested as this user only");
@@ -111,7 +113,8 @@ impl TestDir {
         }
         let mut other = Self::new().with_own_cache();
         other.binary = other.path("tribunal");
-        // Copied by another process, so that no thread of this one holds it open for writing.
+        // Another process copies the binary, so that no thread of this one holds it open for
+        // writing.
         other.tool(&format!("cp {} tribunal", shlex::try_quote(TRIBUNAL).unwrap()));
         other.as_nobody = true;
         let home = other.at("home");
@@ -176,7 +179,7 @@ impl TestDir {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// Every file below a folder, dotfiles too, with its content.
+    /// Returns every file below a folder, dotfiles too, with its content.
     pub fn snapshot(&self, name: &str) -> Vec<(PathBuf, Vec<u8>)> {
         let entries = walkdir::WalkDir::new(self.path(name)).sort_by_file_name().into_iter();
         let files = entries.flatten().filter(|entry| entry.file_type().is_file());
@@ -257,7 +260,7 @@ impl TestDir {
         child.into()
     }
 
-    /// Grades on `p`, as JSON.
+    /// Grades a submission on the problem `p`, with JSON output.
     pub fn grade(&self, arguments: &str) -> Ran {
         self.run(&format!("grade p --format json {arguments}"))
     }
@@ -324,13 +327,13 @@ impl Ran {
         })
     }
 
-    /// A measurement of one case.
+    /// Returns a measurement of one case.
     #[track_caller]
     pub fn measured(&self, case: usize, field: &str) -> f64 {
         self.json()["cases"][case][field].as_f64().unwrap()
     }
 
-    /// Every case's verdict, in order.
+    /// Returns every case's verdict, in order.
     pub fn verdicts(&self) -> String {
         let cases = self.json()["cases"].as_array().unwrap().clone();
         cases.iter().map(|case| case["verdict"].as_str().unwrap()).collect::<Vec<_>>().join(" ")

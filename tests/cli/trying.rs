@@ -1,4 +1,4 @@
-//! `run`, and `add` with no reference.
+//! Tests of `run`, and of `add` with no reference.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! `verify`.
+//! Tests of `tribunal verify`.
 
 use crate::adding::{DOUBLE, DOUBLE_CHECKER, SMALL_AND_LARGE, doubling};
 use crate::test_dir::{TestDir, c};

@@ -1,4 +1,4 @@
-//! `grade --watch`.
+//! Tests of `grade --watch`.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! What NATS itself may do: elect leaders, and number a stream's messages afresh.
+//! Grading survives what NATS itself may do: elect new leaders, and restart a stream's numbering.
 
 use std::net::TcpListener;
 
@@ -11,7 +11,8 @@ use crate::test_dir::{Ran, TestDir, wait_until};
 
 #[test]
 fn a_consumer_that_is_ahead_of_its_stream_is_made_again() {
-    // With three jobs, the stream has overtaken the consumer before a worker looks.
+    // In the second round, the stream's new numbers overtake the consumer's old position before a
+    // worker looks.
     for (earlier, later) in [(6, 1), (2, 3)] {
         let Some(mut nats) = Nats::start() else { return };
         let dir = twice("");
@@ -20,7 +21,7 @@ fn a_consumer_that_is_ahead_of_its_stream_is_made_again() {
         let worker = nats.worker("--jobs 4");
         (0..earlier).for_each(|_| assert_eq!(ann.verdict(RIGHT), "AC"));
 
-        // NATS saves a consumer's place a moment after it has moved.
+        // NATS saves a consumer's position a moment after it has moved.
         std::thread::sleep(std::time::Duration::from_secs(1));
         nats.restart(|dir| _ = dir.tool("rm -r store/jetstream/$G/streams/TRIBUNAL_JOBS/msgs"));
         let ids: Vec<_> = (0..later).map(|_| ann.submit(RIGHT)).collect();
@@ -46,7 +47,7 @@ fn a_cluster_without_a_leader_is_waited_for() {
     };
     let Some(first) = node(0) else { return };
 
-    // One node of three cannot elect anybody.
+    // One node of three cannot elect a leader.
     let dir = twice("");
     dir.file("class/ann/p.sh", RIGHT);
     let mut batch = dir.start(&format!("batch class --out out --jobs 1 --queue {}", first.url()));
@@ -71,7 +72,7 @@ fn a_cluster_without_a_leader_is_waited_for() {
         });
     }
 
-    // The others are paused while jobs are under way, so that their results find no leader.
+    // The other nodes are paused while jobs are under way, so that the results find no leader.
     let queue = format!("--queue {}", nodes[0].url());
     let server = Server::start(&dir, &format!("{queue} --jobs 0"));
     let (ann, worker) = (server.add(&dir, "ann"), nodes[0].worker("--jobs 2"));

@@ -24,7 +24,8 @@ fn five_hundred_submissions_get_their_local_grades_whatever_fails() {
     let local = scripts.map(|script| steady(dir.file("a.sh", script).grade("a.sh").json()));
     (0..SUBMISSIONS).for_each(|at| _ = admin.submit(scripts[at % scripts.len()]));
 
-    // Each fault comes while work is being done, and all of them before it is over.
+    // Each fault comes while submissions are being graded, and all faults come before the last
+    // grade.
     let graded = || {
         let db = rusqlite::Connection::open(dir.path("tribunal-data/tribunal.db")).unwrap();
         db.query_row("SELECT count(*) FROM grades", [], |row| row.get::<_, u32>(0)).unwrap()
@@ -46,7 +47,7 @@ fn five_hundred_submissions_get_their_local_grades_whatever_fails() {
     }
 
     after_some();
-    workers.iter().for_each(|it| it.process.signal(Signal::STOP));
+    workers.iter().for_each(|worker| worker.process.signal(Signal::STOP));
     std::thread::sleep(std::time::Duration::from_secs(3));
     workers[0].process.signal(Signal::CONT);
     after_some();
@@ -56,7 +57,7 @@ fn five_hundred_submissions_get_their_local_grades_whatever_fails() {
     nats.restart(|_| ());
     after_some();
     nats.restart(|dir| _ = dir.tool("rm -r store"));
-    // With an empty cache, it needs the snapshot that was wiped.
+    // This worker has an empty cache, so it needs the problem's snapshot, which NATS has lost.
     workers[1] = start(&nats);
 
     after_some();
@@ -76,7 +77,7 @@ fn five_hundred_submissions_get_their_local_grades_whatever_fails() {
     assert_eq!(graded(), SUBMISSIONS);
 }
 
-/// A server that grades nothing itself, with one slow submission.
+/// Starts a server that grades nothing itself, and sends it one slow submission.
 fn with_a_slow_job(nats: &Nats, seconds: u32) -> (TestDir, Server, Person) {
     let dir = twice("");
     let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));

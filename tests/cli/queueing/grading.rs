@@ -8,8 +8,9 @@ use crate::test_dir::{CHECKOUT, Ran, TestDir, c, wait_until};
 
 fn grades(dir: &TestDir, out: &str) -> Vec<Value> {
     let results: Value = serde_json::from_str(&dir.read(&format!("{out}/results.json"))).unwrap();
-    let grades = results["results"].as_array().unwrap().iter().map(|it| it["grade"].clone());
-    grades.filter(|it| !it.is_null()).collect()
+    let grades =
+        results["results"].as_array().unwrap().iter().map(|result| result["grade"].clone());
+    grades.filter(|grade| !grade.is_null()).collect()
 }
 
 fn metrics(admin: &Person) -> String {
@@ -31,14 +32,14 @@ fn two_batches_share_a_queue_and_get_the_local_grades() {
     ] {
         dir.file(&format!("class/{name}"), source);
     }
-    // A checker, an interactor, a driver, and cases with files.
+    // These problems cover a checker, an interactor, a driver, and cases with files.
     for problem in ["coin-presses", "hidden-coin", "longest-streak", "word-tally"] {
         dir.tool(&format!("cp '{CHECKOUT}/reference/{problem}.rs' class/ann/"));
     }
     dir.file("class/bo/coin-presses.sh", "echo 1").file("class/bo/word-tally.sh", "echo 1");
 
     let worker = nats.worker("--name far --jobs 2");
-    // These machines have no toolchain at all.
+    // `batch` gets no toolchain on its PATH, so only the worker can grade.
     let batch = |out: &str, flags: &str| {
         dir.command_under(&[], &format!("batch class --out {out} {flags} --queue {}", nats.url()))
             .env("PATH", "/none")
@@ -54,11 +55,8 @@ fn two_batches_share_a_queue_and_get_the_local_grades() {
         let (far, near) = (grades(&dir, out), grades(&dir, "local"));
 
         assert_eq!(far.len(), 10);
-        assert!(
-            far.iter()
-                .all(|it| it["worker"]["name"] == "far"
-                    && it["worker"]["speed"].as_f64() > Some(0.0))
-        );
+        assert!(far.iter().all(|grade| grade["worker"]["name"] == "far"
+            && grade["worker"]["speed"].as_f64() > Some(0.0)));
         assert_eq!(
             far.into_iter().map(steady).collect::<Value>(),
             near.into_iter().map(steady).collect::<Value>()
@@ -79,7 +77,7 @@ fn a_job_that_no_worker_can_take_says_so_and_blocks_nothing() {
     let Some(nats) = Nats::start() else { return };
     let dir = twice("");
     let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+    let [ann, admin] = ["ann", "boss --admin"].map(|account| server.add(&dir, account).signed_in());
     let waits = |words: &str| wait_until(words, || ann.get("/submissions/1")["waiting"] == words);
 
     (0..8).for_each(|_| _ = ann.submit(RIGHT));
@@ -111,7 +109,7 @@ fn a_worker_takes_no_more_than_its_slots_and_its_cases_arrive_live() {
     let Some(nats) = Nats::start() else { return };
     let dir = twice("");
     let server = Server::start(&dir, &format!("--queue {} --jobs 0", nats.url()));
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, admin] = ["ann", "boss --admin"].map(|account| server.add(&dir, account));
     let worker = nats.worker("--jobs 2 --name w --claim 3s");
 
     (0..3).for_each(|_| _ = ann.submit(&format!("{WRONG}; [ $n -lt 3 ] || sleep 8")));
@@ -123,7 +121,7 @@ fn a_worker_takes_no_more_than_its_slots_and_its_cases_arrive_live() {
     events.says("event: running").omits("zebra").omits("31337");
     assert_eq!(events.text.matches("event: case").count(), 3);
 
-    // Each took far longer than a claim lasts.
+    // Each job took far longer than a claim lasts, and yet none was taken twice.
     assert_eq!(worker.count("took a job"), 3);
 }
 

@@ -47,11 +47,13 @@ fn a_password_is_in_no_log_or_result_and_a_submission_reaches_nothing() {
         let results: Value = serde_json::from_str(&dir.read("marks/results.json")).unwrap();
         let grade = &results["results"][0]["grade"];
         assert_eq!([&grade["sandbox"], &grade["cases"][0]["output"]], [level, "end\n"]);
-        assert!(worker.dir.snapshot("cache/files").iter().any(|it| it.1 == b"62674\n"));
+        assert!(worker.dir.snapshot("cache/files").iter().any(|file| file.1 == b"62674\n"));
 
-        let written =
-            dir.snapshot("marks").into_iter().map(|it| String::from_utf8_lossy(&it.1).into_owned());
-        assert!(!written.chain([worker.log()]).any(|it| it.contains("Wom")));
+        let written = dir
+            .snapshot("marks")
+            .into_iter()
+            .map(|file| String::from_utf8_lossy(&file.1).into_owned());
+        assert!(!written.chain([worker.log()]).any(|text| text.contains("Wom")));
     }
 }
 
@@ -60,14 +62,14 @@ fn tls_is_checked_both_ways_and_the_key_is_hidden() {
     if !has("openssl") {
         return;
     }
-    // As root it lies where programs may read all else.
+    // As root, the keys go into a system folder that sandboxed programs can otherwise read.
     let is_root = rustix::process::geteuid().is_root();
     let keys = if is_root { TestDir::inside("/usr/local/share".as_ref()) } else { TestDir::new() };
     keys.tool("chmod 755 .");
 
     keys.certificates();
     keys.tool("chmod 644 own.key");
-    let [authority, certificate, key] = ["ca.pem", "own.pem", "own.key"].map(|it| keys.at(it));
+    let [authority, certificate, key] = ["ca.pem", "own.pem", "own.key"].map(|name| keys.at(name));
 
     let config = format!(
         "{STORE}\ntls {{ cert_file: '{certificate}', key_file: '{key}', ca_file: '{authority}', verify: true }}"
@@ -109,7 +111,7 @@ fn a_queue_that_cannot_be_used_is_named_with_the_remedy() {
 fn a_queue_beyond_loopback_must_turn_strangers_away() {
     let Some(open) = Nats::start() else { return };
     let dir = TestDir::new();
-    // That address is not loopback's by its name, and leads to this machine all the same.
+    // 0.0.0.0 does not count as a loopback address, but still leads to this machine.
     let remote =
         |nats: &Nats, user: &str| nats.url().replace("127.0.0.1", &format!("{user}0.0.0.0"));
 

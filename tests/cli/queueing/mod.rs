@@ -21,15 +21,16 @@ struct Nats {
     port: String,
 }
 
-/// It has a folder and a cache of its own, and no problems.
+/// A running worker, which has a folder and a cache of its own, and no problems.
 struct Worker {
-    /// First, so that it is dropped first: a worker that outlives its folder reports a failure.
+    /// This field comes first so that it is dropped first. A worker that outlives its folder
+    /// reports a failure.
     process: Running,
     dir: TestDir,
 }
 
 impl Nats {
-    /// `None` if the machine has none.
+    /// Starts `nats-server`, or returns `None` if it is not installed.
     fn start() -> Option<Self> {
         Self::configured(TestDir::new(), "jetstream { store_dir: store }")
     }
@@ -41,7 +42,7 @@ impl Nats {
         Some(nats)
     }
 
-    /// Kills it outright, and starts it again on its port.
+    /// Kills the server, calls `meanwhile`, and starts the server again on the same port.
     fn restart(&mut self, meanwhile: impl FnOnce(&TestDir)) {
         self.process = None;
         meanwhile(&self.dir);
@@ -81,7 +82,7 @@ impl Nats {
 
         let last = if wants_answer { "{" } else { "PONG" };
         let line =
-            BufReader::new(stream).lines().map(Result::unwrap).find(|it| it.starts_with(last));
+            BufReader::new(stream).lines().map(Result::unwrap).find(|line| line.starts_with(last));
         serde_json::from_str(&line.unwrap()).unwrap_or_default()
     }
 
