@@ -1,4 +1,6 @@
-//! `add`: stores new cases, answered by the reference. Signals are caught only once the input is typed.
+//! `add`: stores new cases, with answers from the reference solution.
+//!
+//! Signals are caught only after the input has been read, so that Ctrl-C works while it is typed.
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
@@ -18,33 +20,35 @@ use tribunal_report::terminal::{self, Progress};
 use super::options::{Output, Seed};
 use super::{Context, Status, input};
 
-/// Add cases: the reference answers each input, and the pair is stored
+/// Add test cases, with answers from the reference solution
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal add my-problem                          type an input, then Ctrl-D
   tribunal add my-problem big.txt --name biggest
-  tribunal add my-problem 7.in --expected 7.out    check the reference, and pin the answer
+  tribunal add my-problem 7.in --expected 7.out    give the answer yourself
   tribunal add my-problem --random 20
   tribunal add my-problem --random 3 --size max --group large")]
 pub struct Args {
-    /// A problem's id or alias, or the path of its folder
+    /// The problem: its id, an alias, or the path of its folder
     problem: String,
-    /// Input files; `-` or none reads standard input
+    /// The input files; with `-` or no file, standard input is read
     #[arg(value_name = "FILE", conflicts_with = "random")]
     files: Vec<PathBuf>,
     /// The case's name [default: the next free number]
     #[arg(long, conflicts_with = "random")]
     name: Option<String>,
-    /// The folder under tests/ that it goes into, or the end of a group's name [default: the first whose `where` it meets, or secret]
+    /// The group to add to: a folder under tests/, or the last part of a group's name [default: the
+    /// first group whose `where` condition the input meets, or else secret]
     #[arg(long)]
     group: Option<String>,
-    /// An official answer, which is pinned; a reference, if there is one, must agree with it
+    /// A file with the official answer, which `regen` will not replace. The reference solution, if
+    /// there is one, must agree with it
     #[arg(long, value_name = "FILE", conflicts_with = "random")]
     expected: Option<PathBuf>,
-    /// Add so many varied cases from the problem's shape and generator
+    /// Add this many random cases, made from the problem's input shape and generator
     #[arg(long, value_name = "COUNT")]
     random: Option<NonZeroU16>,
-    /// How large those are
+    /// How large the random cases are
     #[arg(long, default_value = "any", requires = "random", ignore_case = true)]
     size: CaseSize,
     #[command(flatten)]
@@ -107,16 +111,16 @@ impl Args {
 
         let result = json!({ "problem": problem.id, "cases": added });
         self.output.print(result, || author::added(&added))?;
-        warn_of_ungrouped(&problem, &added);
+        warn_about_ungrouped(&problem, &added);
         Ok(Status::Done)
     }
 
     fn read_cases(&self, problem: &Problem) -> Result<Vec<NewCase>> {
-        let is_for_one = self.name.is_some() || self.expected.is_some();
+        let needs_single_input = self.name.is_some() || self.expected.is_some();
         ensure!(
-            self.files.len() < 2 || !is_for_one,
+            self.files.len() < 2 || !needs_single_input,
             Call,
-            "--name and --expected go with one input; add the files one at a time"
+            "--name and --expected apply to one input only; add the files one at a time"
         );
 
         let mut paths = self.files.clone();
@@ -138,13 +142,14 @@ impl Args {
             let expected =
                 self.expected.as_ref().map(|path| input::read(problem, path, "the answer"));
             let expected = expected.transpose()?.map(Held::new).transpose()?;
-            cases.push(NewCase { expected, ..NewCase::new(&input::origin(path), input) });
+            cases.push(NewCase { expected, ..NewCase::new(&input::display_name(path), input) });
         }
         Ok(cases)
     }
 }
 
-pub fn warn_of_ungrouped(problem: &Problem, cases: &[Added]) {
+/// Warns if any of the new cases belongs to none of the problem's groups.
+pub fn warn_about_ungrouped(problem: &Problem, cases: &[Added]) {
     if let Some(warning) = problem.grouping().warning(cases.iter().map(|added| &added.case), false)
     {
         terminal::warn(&warning);

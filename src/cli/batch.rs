@@ -1,4 +1,4 @@
-//! `batch`: grades a class. It exits 0 whatever the marks are, unless one is a JE.
+//! `batch`: grades a class. Low marks are not a failure: it exits 0 unless a mark is a judge error.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -14,49 +14,53 @@ use tribunal_engine::Engine;
 use tribunal_engine::problem::Problem;
 use tribunal_report::terminal::{self, Progress};
 
-use super::options::{LimitArgs, Output, Scoring, encoding};
+use super::options::{LimitArgs, Output, Scoring, parse_encoding};
 use super::{Context, Status, remedies};
 
 /// Grade a whole class, and write a gradebook and reports
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  tribunal batch class/ --out marks                     STUDENT/PROBLEM.ext
+  tribunal batch class/ --out marks                     with files at class/STUDENT/PROBLEM.ext
   tribunal batch download.zip --out marks --problem two-coins --partial
   tribunal batch download.zip --out marks --assignment week3.toml --roster grades.csv
-  tribunal batch download.zip --out marks --show-secret    secret cases in the students' pages too
-  tribunal batch download.zip --out marks --queue nats://127.0.0.1:4222    on its workers")]
+  tribunal batch download.zip --out marks --show-secret    show students the secret cases
+  tribunal batch download.zip --out marks --queue nats://127.0.0.1:4222    grade on workers")]
 pub struct Args {
-    /// A folder or zip of everyone's work, or a course system's download
+    /// A folder or zip of all the students' work, such as a download from your course system
     #[arg(value_name = "FOLDER_OR_ZIP")]
     download: PathBuf,
-    /// Where the results go; a later run grades only what has changed
+    /// The folder for the results. Running again with the same folder grades only what has changed
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// A problem to grade (repeatable) [default: each that a file is named for]
+    /// A problem to grade (repeatable) [default: every problem that a student's file is named
+    /// after]
     #[arg(long = "problem", value_name = "PROBLEM")]
     problems: Vec<String>,
-    /// The problems with their points, the deadline, and your decisions
+    /// An assignment file, which lists the problems and their points, the deadline, and your
+    /// decisions about individual students
     #[arg(long, value_name = "FILE", conflicts_with = "problems")]
     assignment: Option<PathBuf>,
-    /// Your course system's export, or a list of students; upload.csv takes the marks back
+    /// Your course system's gradebook export, or a list of students. The marks are then also
+    /// written to upload.csv, for you to upload
     #[arg(long, value_name = "CSV")]
     roster: Option<PathBuf>,
     #[command(flatten)]
     scoring: Scoring,
-    /// Stop a submission at its first failing case, where that cannot change its score
+    /// Skip a submission's remaining cases after a failure, where they cannot change its score
     #[arg(long)]
     fail_fast: bool,
-    /// Grade everything again
+    /// Grade everything again, even what has not changed
     #[arg(long)]
     force: bool,
-    /// Use this language for the files that have its extensions, such as pypy (repeatable)
+    /// Use this language for all files with its extensions, such as pypy for .py (repeatable)
     #[arg(long, value_name = "ID")]
     lang: Vec<String>,
-    /// How names, sources and the roster are encoded where they are not UTF-8, such as euc-kr
-    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    /// The encoding of file names, source files and the roster, where they are not UTF-8, such as
+    /// euc-kr
+    #[arg(long, value_name = "LABEL", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
-    /// The same for names alone
-    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    /// Like --encoding, but for file names only
+    #[arg(long, value_name = "LABEL", value_parser = parse_encoding)]
     zip_encoding: Option<&'static Encoding>,
     #[command(flatten)]
     limits: LimitArgs,
@@ -78,7 +82,7 @@ impl Args {
         self.grade(context, &context.engine(&self.limits.allow_read)?, &cancel)
     }
 
-    /// This machine grades too only if it is given jobs.
+    /// Grades on the queue's workers. This machine is one of them only if `--jobs` is given.
     #[cfg(feature = "server")]
     fn grade_through_queue(&self, context: &Context, cancel: &Cancel) -> Result<Status> {
         use tribunal_base::error::ensure;
@@ -89,16 +93,16 @@ impl Args {
             Call,
             "workers cannot read this machine's files; leave out --allow-read or --queue"
         );
-        let grades_too = context.jobs.is_some_and(|it| it > 0);
+        let grades_too = context.jobs.is_some_and(|jobs| jobs > 0);
         let engine = match grades_too {
-            true => context.engine_for_strangers(true)?,
+            true => context.sandboxed_engine(true)?,
             false => {
                 Engine::new(context.settings(Level::choose(None).unwrap_or(Level::None), true)?)?
             }
         };
 
         let role = super::queue::Role { is_server: false, grades_too };
-        self.queue.with(&engine, role, cancel, || self.grade(context, &engine, cancel))
+        self.queue.run_with(&engine, role, cancel, || self.grade(context, &engine, cancel))
     }
 
     fn grade(&self, context: &Context, engine: &Arc<Engine>, cancel: &Cancel) -> Result<Status> {
@@ -114,7 +118,7 @@ impl Args {
 
         let languages = self.lang.iter().filter_map(|id| engine.languages().by_id(id).transpose());
         let mut grading = self.scoring.options(&self.limits, self.fail_fast);
-        grading.partial |= assignment.as_ref().is_some_and(|it| it.config.partial);
+        grading.partial |= assignment.as_ref().is_some_and(|assignment| assignment.config.partial);
         let settings = Settings {
             download: self.download.clone(),
             out: self.out.clone(),
@@ -145,7 +149,7 @@ impl Args {
     }
 }
 
-/// Those that were asked for and their number, followed by every other.
+/// Returns every problem, with the named ones first, and how many different ones were named.
 pub fn known_problems(context: &Context, names: &[String]) -> Result<(Vec<Problem>, usize)> {
     let mut problems: Vec<Problem> = Vec::new();
     let mut ids = HashSet::new();
@@ -162,11 +166,12 @@ pub fn known_problems(context: &Context, names: &[String]) -> Result<(Vec<Proble
     }
 
     for (id, loaded) in context.catalog().all()? {
-        // A broken problem could be the one that a file is for.
+        // If no problem was named, a student's file could be meant for the broken one, so that is
+        // an error. Otherwise a warning is enough.
         if let Err(error) = &loaded
             && selected > 0
         {
-            let reason = error.worded(remedies::words);
+            let reason = error.worded(remedies::for_command_line);
             terminal::warn(&format!("{id} does not load: {reason}"));
             continue;
         }

@@ -6,12 +6,13 @@ use tribunal_report::terminal;
 
 use super::{Cli, Status};
 
-/// Print a completion script for your shell
+/// Print a tab-completion script for your shell
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal completions bash > ~/.local/share/bash-completion/completions/tribunal
   tribunal completions fish > ~/.config/fish/completions/tribunal.fish")]
 pub struct Args {
+    /// The shell to print the script for
     shell: clap_complete::Shell,
 }
 

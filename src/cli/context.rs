@@ -12,7 +12,7 @@ use std::thread;
 use clap::{ColorChoice, ValueEnum};
 use tribunal_base::cache::{self, Cache};
 use tribunal_base::cancel::Cancel;
-use tribunal_base::error::{Context as _, Result, bail, ensure, fault};
+use tribunal_base::error::{Context as _, Result, bail, ensure};
 use tribunal_base::text;
 use tribunal_base::units::Size;
 use tribunal_engine::problem::{Catalog, Problem};
@@ -27,7 +27,8 @@ use super::signals::Signals;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
 pub struct Context {
-    /// Where problem ids are looked up [default: the nearest problems/]
+    /// The folder that holds your problems [default: the nearest problems/ in or above the current
+    /// folder]
     #[arg(
         long,
         global = true,
@@ -36,14 +37,14 @@ pub struct Context {
         hide_env_values = true
     )]
     problems_dir: Option<OsString>,
-    /// How programs are isolated; `auto` takes the strongest level that works
+    /// How to isolate programs; `auto` uses the strongest level that works on this machine
     #[arg(long, global = true, value_name = "LEVEL", default_value = "auto", ignore_case = true)]
     #[arg(env = "TRIBUNAL_SANDBOX", hide_env_values = true)]
     sandbox: SandboxChoice,
-    /// How many programs run at once [default: one for each processor]
+    /// How many programs may run at once [default: one for each processor]
     #[arg(short, long, global = true, value_name = "N")]
     pub jobs: Option<u16>,
-    /// Your own languages [default: ~/.config/tribunal/languages.toml]
+    /// A file that adds or changes languages [default: ~/.config/tribunal/languages.toml]
     #[arg(
         long,
         global = true,
@@ -89,7 +90,8 @@ impl Context {
         self.catalog().find(name)
     }
 
-    /// The problems named. With no names: the user's own, or else, if `or_built_in`, the others.
+    /// Loads the named problems. With no names it loads all of the user's own, or the built-in ones
+    /// if the user has none and `or_built_in` is set.
     pub fn problems(&self, names: &[String], or_built_in: bool) -> Result<Vec<Result<Problem>>> {
         if !names.is_empty() {
             return names.iter().map(|name| self.problem(name).map(Ok)).collect();
@@ -114,7 +116,7 @@ impl Context {
         self.cache.get_or_init(open_cache).clone()
     }
 
-    pub fn wanted_level(&self) -> Option<Level> {
+    pub fn requested_level(&self) -> Option<Level> {
         match self.sandbox {
             SandboxChoice::Auto => None,
             SandboxChoice::Namespaces => Some(Level::Namespaces),
@@ -123,8 +125,8 @@ impl Context {
         }
     }
 
-    /// From here on a signal cancels the token. Until then it ends the process, which suits a
-    /// prompt for typed input.
+    /// Starts catching signals, and returns the token that they cancel. Until this is called a
+    /// signal ends the process at once, which is right while we wait for typed input.
     pub fn catch_signals(&self) -> Result<Cancel> {
         if let Some(signals) = self.signals.get() {
             return Ok(signals.cancel());
@@ -145,12 +147,13 @@ impl Context {
         Languages::load(self.languages.as_deref())
     }
 
-    /// With `has_queue`, no jobs at all may be asked for. What is no job still gets one slot.
+    /// Builds the engine's settings. `--jobs 0` is allowed only with a queue. The engine still gets
+    /// one slot then, for work that never goes to the queue.
     pub fn settings(&self, level: Level, has_queue: bool) -> Result<Settings> {
         ensure!(
             self.jobs != Some(0) || has_queue,
             Call,
-            "with --jobs 0 nothing would run; give 1 or more, or leave it to a --queue"
+            "with --jobs 0 nothing would run; give 1 or more, or add --queue to let workers do the grading"
         );
 
         let processors = || thread::available_parallelism().map_or(1, usize::from);
@@ -160,26 +163,27 @@ impl Context {
             allowed: Vec::new(),
             cache: self.cache()?,
             slots: self.jobs.map_or_else(processors, |jobs| jobs.max(1).into()),
-            wording: remedies::words,
+            wording: remedies::for_command_line,
         })
     }
 
-    /// An engine whose programs may also read `allowed`.
+    /// Starts an engine whose programs may also read the paths in `allowed`.
     pub fn engine(&self, allowed: &[PathBuf]) -> Result<Arc<Engine>> {
-        let settings = self.settings(Level::choose(self.wanted_level())?, false)?;
+        let settings = self.settings(Level::choose(self.requested_level())?, false)?;
         start(Settings { allowed: allowed.into(), ..settings }).context("--allow-read")
     }
 
-    /// One that never runs a program without a sandbox.
-    pub fn engine_for_strangers(&self, has_queue: bool) -> Result<Arc<Engine>> {
+    /// Starts an engine for other people's programs, which refuses to run without a sandbox.
+    #[cfg(feature = "server")]
+    pub fn sandboxed_engine(&self, has_queue: bool) -> Result<Arc<Engine>> {
         ensure!(
-            self.wanted_level() != Some(Level::None),
+            self.requested_level() != Some(Level::None),
             Call,
             "this runs other people's programs, so it needs a sandbox; leave out `--sandbox none` and TRIBUNAL_SANDBOX"
         );
-        // The usual remedy does not apply.
-        let level =
-            Level::choose(self.wanted_level()).map_err(|error| fault!(Machine, "{error}"))?;
+        // The usual remedy, `--sandbox none`, is not allowed here, so it is dropped.
+        let level = Level::choose(self.requested_level())
+            .map_err(|error| tribunal_base::error::fault!(Machine, "{error}"))?;
         start(self.settings(level, has_queue)?)
     }
 }
@@ -191,7 +195,7 @@ fn start(settings: Settings) -> Result<Arc<Engine>> {
 
 fn open_cache() -> Result<Arc<Cache>> {
     let setting = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let limit = match setting("TRIBUNAL_CACHE_SIZE").map(|it| it.to_string_lossy().parse()) {
+    let limit = match setting("TRIBUNAL_CACHE_SIZE").map(|value| value.to_string_lossy().parse()) {
         None => cache::DEFAULT_LIMIT,
         Some(Ok(Size(limit))) => limit,
         Some(Err(reason)) => bail!(Call, "in TRIBUNAL_CACHE_SIZE, {}", text::line(&reason)),
@@ -203,11 +207,12 @@ fn open_cache() -> Result<Arc<Cache>> {
         Err(error) => error,
     };
 
-    // A home that cannot be written is usual in a container, and needs no word.
-    let spare = Cache::in_temp_dir(limit).map_err(|_| error.clone())?;
+    // A read-only home folder is normal in a container, so we warn only if the user chose the
+    // folder.
+    let fallback = Cache::in_temp_dir(limit).map_err(|_| error.clone())?;
     if folder.is_some() {
-        let warning = format!("{error}; using {} instead", spare.root().display());
+        let warning = format!("{error}; using {} instead", fallback.root().display());
         terminal::warn(&warning);
     }
-    Ok(Arc::new(spare))
+    Ok(Arc::new(fallback))
 }

@@ -1,6 +1,6 @@
-//! Saves a failing input whole, and words the command that runs the submission on it again.
+//! Saves a failing input to a file, and builds the command that reruns the submission on it.
 //!
-//! A file is named for its content, so none is ever replaced by another.
+//! The file is named after a hash of its content, so one input never overwrites another.
 
 use std::path::{Path, PathBuf};
 
@@ -20,28 +20,30 @@ pub struct Rerun<'a> {
     pub problem: Option<&'a str>,
 }
 
-/// In the current folder or, if that cannot be written, in the temporary one.
+/// Saves `input` in the current folder or, failing that, in a new temporary folder.
 pub fn save(input: &[u8]) -> Result<PathBuf> {
     let name = format!("failing-{}.txt", &Digest::of(input).short()[..6]);
     let save_in = |folder: PathBuf| -> Result<PathBuf> {
         let path = folder.join(&name);
-        if !std::fs::read(&path).is_ok_and(|there| there == input) {
+        if !std::fs::read(&path).is_ok_and(|existing| existing == input) {
             staging::create_all(vec![staging::Staged::new(&path, input)?], None)?;
         }
         Ok(path)
     };
 
-    // One of that name may have been edited since.
+    // Saving here also fails if a file of that name exists and has been edited.
     save_in(PathBuf::new()).or_else(|_| {
         save_in(tempfile::Builder::new().prefix("tribunal-failing-").tempdir()?.keep())
     })
 }
 
 impl Rerun<'_> {
-    /// What was found is still shown if it cannot be saved.
-    pub fn keep(&self, found: &mut Counterexample, test: &StressTest) {
+    /// Saves the counterexample, and records its path and the rerun command in it. A failure to
+    /// save is only a warning, so that the counterexample is still shown.
+    pub fn save_and_link(&self, found: &mut Counterexample, test: &StressTest) {
         let original = found.original.as_deref().map(save).transpose();
-        let (path, original) = match save(&found.input_bytes).and_then(|it| Ok((it, original?))) {
+        let (path, original) = match save(&found.input_bytes).and_then(|path| Ok((path, original?)))
+        {
             Ok(paths) => paths,
             Err(error) => return terminal::warn(&error.to_string()),
         };
@@ -52,18 +54,19 @@ impl Rerun<'_> {
     }
 
     fn command(&self, input: &Path, test: &StressTest) -> String {
-        let mut words = vec!["tribunal".to_owned(), "run".into()];
-        words.extend(self.submission.map(|path| path.display().to_string()));
-        words.extend(["--input".into(), input.display().to_string()]);
+        let mut arguments = vec!["tribunal".to_owned(), "run".into()];
+        arguments.extend(self.submission.map(|path| path.display().to_string()));
+        arguments.extend(["--input".into(), input.display().to_string()]);
 
-        words.extend(self.problem.iter().flat_map(|name| ["--problem".into(), name.to_string()]));
+        arguments
+            .extend(self.problem.iter().flat_map(|name| ["--problem".into(), name.to_string()]));
         if !test.open.problem.config.cases.is_empty() {
-            words.extend(["--case".into(), test.case.clone()]);
+            arguments.extend(["--case".into(), test.case.clone()]);
         }
-        words.extend(self.program.flags());
+        arguments.extend(self.program.flags());
 
         let command = self.program.command.iter().map(|word| word.to_string_lossy().into_owned());
-        words.extend(self.submission.is_none().then(|| "--".into()).into_iter().chain(command));
-        text::shell_line(&words)
+        arguments.extend(self.submission.is_none().then(|| "--".into()).into_iter().chain(command));
+        text::shell_line(&arguments)
     }
 }

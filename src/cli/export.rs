@@ -11,17 +11,18 @@ use tribunal_report::terminal::Progress;
 use super::options::Output;
 use super::{Context, Status};
 
-/// Write a problem as a Kattis package, as plain files, or as a folder for students
+/// Export a problem as a Kattis package, as plain files, or for students
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal export sum --to kattis --out packages/sum
   tribunal export sum --to student --out sum.zip")]
 pub struct Args {
-    /// An id or a folder
+    /// The problem: its id, an alias, or the path of its folder
     problem: String,
+    /// The format to export to
     #[arg(long, value_enum, ignore_case = true)]
     to: Target,
-    /// A new folder, or a name that ends in .zip
+    /// Where to write it: a new folder, or a file name that ends in .zip
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
     #[command(flatten)]
@@ -34,7 +35,7 @@ enum Target {
     Kattis,
     /// NAME.in and NAME.out for each case
     Pairs,
-    /// The samples and what judges them, with no secret case or solution
+    /// The samples and what is needed to grade them, without secret cases or solutions
     Student,
 }
 

@@ -25,10 +25,10 @@ use super::options::{Scoring, ShrinkBudget, SubmissionArgs};
 use super::watch::{self, Watched};
 use super::{Context, Status};
 
-/// An input of up to this many bytes is easy to read as it is.
-const SMALL_ENOUGH: u64 = 24;
+/// We do not suggest `--shrink` for an input of up to this many bytes, since it is easy to read.
+const READABLE_INPUT_BYTES: u64 = 24;
 
-/// Grade a submission on a problem's cases
+/// Grade a submission on a problem's test cases
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal grade two-coins solution.cpp
@@ -38,17 +38,18 @@ const SMALL_ENOUGH: u64 = 24;
   tribunal grade ./folder-of-pairs ./a.out
   tribunal grade two-coins -- python3 -O solution.py")]
 pub struct Args {
-    /// A problem's id or alias, or the path of its folder
+    /// The problem: its id, an alias, or the path of its folder
     problem: String,
-    /// A source file, a folder of them, a script or an executable
+    /// The program: a source file, a folder of source files, a script or an executable
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     submission: Option<PathBuf>,
     #[command(flatten)]
     program: SubmissionArgs,
-    /// Grade again on each save, the last failure first, until Ctrl-C
+    /// Grade again whenever the file is saved, starting with the cases that failed last time.
+    /// Ctrl-C stops it
     #[arg(long, conflicts_with_all = ["command", "hide_secret"])]
     watch: bool,
-    /// Only the cases that match, such as 'sample/*' (repeatable)
+    /// Run only the cases whose names match this pattern, such as 'sample/*' (repeatable)
     #[arg(long = "case", value_name = "GLOB")]
     cases: Vec<String>,
     /// Stop at the first failing case
@@ -56,12 +57,12 @@ pub struct Args {
     fail_fast: bool,
     #[command(flatten)]
     scoring: Scoring,
-    /// Reduce the failing case to the smallest input that fails in the same way
+    /// After a failure, look for the smallest input that fails in the same way
     #[arg(long)]
     shrink: bool,
     #[command(flatten)]
     shrinking: ShrinkBudget,
-    /// List every case, however many fail
+    /// List every case, even when many fail
     #[arg(short, long)]
     verbose: bool,
     /// How to print the result
@@ -106,20 +107,20 @@ impl Format {
 
 impl Args {
     pub fn run(mut self, context: &Context) -> Result<Status> {
-        // Students read that format.
+        // Students see what Gradescope is given, so secret cases are hidden by default.
         self.scoring.hide_secret |= self.format == Format::Gradescope && !self.scoring.show_secret;
 
         if self.watch {
-            return self.keep_grading(context);
+            return self.grade_on_each_save(context);
         }
 
         let graded = context.catch_signals().and_then(|cancel| {
             let problem = context.problem(&self.problem)?;
             let engine = context.engine(&self.program.limits.allow_read)?;
             let job = self.job(&engine, &problem, &[], &mut self.program.reading(), &cancel)?;
-            self.grade(&engine, &problem, job, &cancel).map(|grade| Status::of(grade.verdict))
+            self.grade(&engine, &problem, job, &cancel).map(|grade| Status::from(grade.verdict))
         });
-        // There the student sees nothing else.
+        // On Gradescope a student sees only results.json, so an error must go into it.
         if let (Format::Gradescope, Err(error)) = (self.format, &graded)
             && !self.has_printed.load(Relaxed)
         {
@@ -128,7 +129,7 @@ impl Args {
         graded
     }
 
-    fn keep_grading(&self, context: &Context) -> Result<Status> {
+    fn grade_on_each_save(&self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
         let engine = context.engine(&self.program.limits.allow_read)?;
         let mut failed: Vec<String> = Vec::new();
@@ -147,7 +148,7 @@ impl Args {
             });
             watched.add(reading.tried);
 
-            let is_wrong_call = is_first && prepared.is_err();
+            let failed_to_start = is_first && prepared.is_err();
             match prepared
                 .and_then(|(job, problem)| self.grade(&engine, &problem, job, until_saved))
             {
@@ -158,14 +159,14 @@ impl Args {
                         .smallest_failure()
                         .into_iter()
                         .chain(failures)
-                        .map(|it| it.name.clone())
+                        .map(|name| name.name.clone())
                         .collect();
                 }
-                Err(error) if is_wrong_call && error.fault != Fault::NotAProgram => {
+                Err(error) if failed_to_start && error.fault != Fault::NotAProgram => {
                     return Err(error);
                 }
                 Err(_) if until_saved.is_cancelled() => {}
-                Err(error) => drop(super::complain(context, &error)),
+                Err(error) => drop(super::print_error(context, &error)),
             }
             Ok(())
         };
@@ -173,7 +174,7 @@ impl Args {
         watch::repeat(&cancel, round, idle).map(|()| Status::Done)
     }
 
-    /// The cases named in `first` come before the others.
+    /// Builds the job. The cases named in `first` run before the others.
     fn job(
         &self,
         engine: &Arc<Engine>,
@@ -184,7 +185,7 @@ impl Args {
     ) -> Result<Job> {
         let mut cases = problem.cases_to_grade(&self.cases)?;
         let ranks: HashMap<_, _> =
-            first.iter().enumerate().rev().map(|(at, it)| (it, at)).collect();
+            first.iter().enumerate().rev().map(|(rank, name)| (name, rank)).collect();
         cases.sort_by_key(|case| ranks.get(&case.name).copied().unwrap_or(usize::MAX));
 
         if self.shrink {
@@ -212,7 +213,7 @@ impl Args {
         cancel: &Cancel,
     ) -> Result<Grade> {
         let to_shrink = self.shrink.then(|| job.clone());
-        let grade = self.follow(engine, job, cancel)?;
+        let grade = self.run_job(engine, job, cancel)?;
 
         let shrunk =
             to_shrink.map(|job| self.shrink_failure(engine, problem, &job, &grade, cancel));
@@ -232,7 +233,7 @@ impl Args {
     }
 
     /// Runs the job, and shows each case as it is judged.
-    fn follow(&self, engine: &Arc<Engine>, job: Job, cancel: &Cancel) -> Result<Grade> {
+    fn run_job(&self, engine: &Arc<Engine>, job: Job, cancel: &Cancel) -> Result<Grade> {
         let mut live =
             Live::new(&job.problem.id, &job.submission.name, engine.level(), self.verbose);
         let total = job.problem.cases.len();
@@ -249,7 +250,7 @@ impl Args {
                 Event::Judged(_) => progress.step(total),
             }
             if self.format == Format::Text {
-                // A failed write shows again, and is reported, with the closing line.
+                // If this write fails, so will that of the closing line, which reports it.
                 let _ = terminal::print(&live.render(&event));
             }
         }
@@ -262,7 +263,7 @@ impl Args {
         Ok(grade)
     }
 
-    /// The last of the text, or the whole of another format.
+    /// Returns the end of the text output, or the whole document in any other format.
     fn final_output(
         &self,
         problem: &Problem,
@@ -274,11 +275,11 @@ impl Args {
             return report::json(&GradeWithCounterexample { grade, counterexample });
         }
         self.format.render(grade, self.scoring.hide_secret, || {
-            let further = match counterexample {
+            let details = match counterexample {
                 Some(found) => tribunal_authoring::report::stress::after_grading(found, grade),
-                None => self.hint(problem, grade).unwrap_or_default(),
+                None => self.shrink_hint(problem, grade).unwrap_or_default(),
             };
-            further + &advice + &closing_line(grade)
+            details + &advice + &closing_line(grade)
         })
     }
 
@@ -290,12 +291,12 @@ impl Args {
         grade: &Grade,
         cancel: &Cancel,
     ) -> Result<Option<(Counterexample, Result<()>)>> {
-        // A hidden case has no evidence, and shrinking it would give its content away.
+        // A hidden case has no evidence. We skip it, as shrinking would reveal its content.
         let failed = grade
             .smallest_failure()
             .filter(|case| case.evidence.is_some() && case.verdict != Verdict::JudgeError);
-        let stored =
-            failed.and_then(|failed| job.problem.cases.iter().find(|it| it.name == failed.name));
+        let stored = failed
+            .and_then(|failed| job.problem.cases.iter().find(|case| case.name == failed.name));
         let (Some(failed), Some(stored)) = (failed, stored) else { return Ok(None) };
 
         let open = engine.open(problem, cancel)?;
@@ -320,18 +321,18 @@ impl Args {
             program: &self.program,
             problem: Some(&self.problem),
         };
-        rerun.keep(&mut found, &test);
+        rerun.save_and_link(&mut found, &test);
         Ok(Some((found, outcome)))
     }
 
-    fn hint(&self, problem: &Problem, grade: &Grade) -> Option<String> {
+    fn shrink_hint(&self, problem: &Problem, grade: &Grade) -> Option<String> {
         let failed = grade.smallest_failure()?;
         let is_reducible = matches!(
             failed.verdict,
             Verdict::WrongAnswer | Verdict::Presentation | Verdict::RuntimeError
         );
         let would_help = is_reducible
-            && failed.evidence.as_ref()?.input_bytes > SMALL_ENOUGH
+            && failed.evidence.as_ref()?.input_bytes > READABLE_INPUT_BYTES
             && stress::can_shrink(problem).is_ok();
         (would_help && !self.shrink)
             .then(|| style::hint("--shrink reduces this to the smallest input that still fails"))

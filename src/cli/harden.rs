@@ -18,32 +18,37 @@ use tribunal_course::batch;
 use tribunal_engine::problem::Problem;
 use tribunal_engine::{Engine, OpenProblem, Options, Reading};
 use tribunal_report::terminal::{self, Progress};
-use tribunal_report::{self};
 
 use super::options::{Output, Seed};
 use super::{Context, Status};
 
-/// Add the cases that catch mutants of the reference, and your wrong programs
+/// Find and add test cases that catch wrong programs
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    after_help = "The wrong programs are copies of the reference solution with small bugs put in, and any
+programs that you name.
+
+Examples:
   tribunal harden my-problem
-  tribunal harden my-problem class.zip --budget 10m    which full marks are undeserved?
-  tribunal harden my-problem --check --seed 1          in CI: exit 1 if a case is lacking")]
+  tribunal harden my-problem class.zip --budget 10m    find bugs in accepted submissions
+  tribunal harden my-problem --check --seed 1          in CI: exit 1 if a case would be added"
+)]
 pub struct Args {
-    /// A problem's id or alias, or the path of its folder
+    /// The problem: its id, an alias, or the path of its folder
     problem: String,
-    /// Programs to look for faults in: files, folders of them, or a class's download
+    /// Programs to look for bugs in: files, folders of programs, or a download of a class's work
     #[arg(value_name = "PROGRAM_OR_FOLDER")]
     programs: Vec<PathBuf>,
-    /// How long it may take; it ends sooner if nothing new turns up
+    /// How long to search. The search ends sooner if it stops finding anything new
     #[arg(long, value_name = "TIME", default_value = "2m")]
     budget: Time,
-    /// Search for this many rounds, however long they take, to repeat an earlier run
+    /// Search for this many rounds instead of for a set time. With --seed, this repeats an earlier
+    /// run
     #[arg(long, value_name = "N", conflicts_with = "budget")]
     rounds: Option<NonZeroU16>,
     #[command(flatten)]
     seed: Seed,
-    /// The most cases to add
+    /// Add at most this many cases
     #[arg(long, value_name = "N", default_value = "40")]
     most: NonZeroU16,
     /// Write nothing, and exit 1 if a case would be added
@@ -54,7 +59,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Printed<'a> {
+struct JsonOutput<'a> {
     problem: &'a str,
     seed: u64,
     written: bool,
@@ -83,7 +88,7 @@ impl Args {
         let settings = Settings {
             seed: self.seed.value(),
             budget: self.budget.0,
-            rounds: self.rounds.map(|it| it.get().into()),
+            rounds: self.rounds.map(|rounds| rounds.get().into()),
             most_cases: self.most.get().into(),
         };
         let mut found =
@@ -98,13 +103,13 @@ impl Args {
         drop(progress);
 
         for program in &mut found.programs {
-            program.case = program.case_number.map(|at| cases[at].0.clone());
+            program.case = program.case_number.map(|index| cases[index].0.clone());
         }
-        found.warnings.extend(doubt_about_groups(&problem).filter(|_| !cases.is_empty()));
+        found.warnings.extend(unbounded_groups_warning(&problem).filter(|_| !cases.is_empty()));
         found.warnings.iter().for_each(|warning| terminal::warn(warning));
 
         let (added, notes) = cases.iter().map(|(name, note)| (name, (name, note))).unzip();
-        let printed = Printed {
+        let json = JsonOutput {
             problem: &problem.id,
             seed: settings.seed,
             written: !self.check,
@@ -112,7 +117,7 @@ impl Args {
             notes,
             found: &found,
         };
-        self.output.print(printed, || {
+        self.output.print(json, || {
             tribunal_authoring::report::harden::text(&found, &cases, !self.check, settings.seed)
         })?;
         Ok(if was_cancelled {
@@ -122,7 +127,8 @@ impl Args {
         })
     }
 
-    /// A folder is a class, unless that gives no accepted program and it can be read as one.
+    /// Reads the programs at `path`. A folder is taken to hold a class's submissions. If none of
+    /// those compiles, it is read as one program of several files instead.
     fn programs_at(
         &self,
         context: &Context,
@@ -131,13 +137,13 @@ impl Args {
         path: &Path,
         cancel: &Cancel,
     ) -> Result<Vec<Given>> {
-        let alone = || {
+        let as_one_program = || {
             let source = engine.read_submission(path, problem, &mut Reading::default())?;
             engine.builder.fingerprint(&source, &engine.snapshot(problem, &[], cancel)?.drivers)?;
             Ok(vec![Given { source, verdict: None }])
         };
         if !path.is_dir() && !archive::is_zip(path) {
-            return alone();
+            return as_one_program();
         }
 
         let out = tempfile::tempdir()?;
@@ -154,18 +160,18 @@ impl Args {
         };
         let class = batch::grade(engine, &settings, cancel, &|_| ())?;
 
-        let unsettled = class.marks().filter(|it| !it.status.is_settled()).count();
+        let unsettled = class.marks().filter(|mark| !mark.status.is_settled()).count();
         let programs = class.programs(engine.languages())?;
         if path.is_dir()
-            && programs.iter().all(|it| it.1 == Verdict::CompileError)
-            && let Ok(one) = alone()
+            && programs.iter().all(|(_, verdict)| *verdict == Verdict::CompileError)
+            && let Ok(one) = as_one_program()
         {
             return Ok(one);
         }
 
         if unsettled > 0 || programs.is_empty() {
             let warning = format!(
-                "of {}, {} were taken and {unsettled} could not be settled; `tribunal batch` says why",
+                "in {}, {} submissions were used and {unsettled} could not be settled; run `tribunal batch` on it to see why",
                 path.display(),
                 programs.len()
             );
@@ -177,7 +183,7 @@ impl Args {
             .collect())
     }
 
-    /// The name and the note of each.
+    /// Stores the cases, unless `--check` is given, and returns the name and the note of each.
     fn store(&self, open: &OpenProblem, cases: Vec<NewCase>) -> Result<Vec<(String, String)>> {
         let naming = Naming::numbered(PREFIX);
         let notes: Vec<_> =
@@ -199,12 +205,12 @@ impl Args {
     }
 }
 
-fn doubt_about_groups(problem: &Problem) -> Option<String> {
+fn unbounded_groups_warning(problem: &Problem) -> Option<String> {
     let mut unbounded =
-        problem.open_groups().filter(|it| it.condition.is_none() && it.points > 0.0).rev();
+        problem.open_groups().filter(|group| group.condition.is_none() && group.points > 0.0).rev();
     let (last, other) = unbounded.next().zip(unbounded.next())?;
     Some(format!(
-        "neither {} nor {} has a `where`, so the last is taken to allow every input; give each its bounds",
+        "neither {} nor {} has a `where`, so the last is assumed to allow every input; give each group a `where` with its bounds",
         other.name, last.name
     ))
 }

@@ -1,4 +1,4 @@
-//! The top of `--help`: the commands, by the people who use them.
+//! Builds the top-level `--help`, which groups the commands by who uses them.
 
 use clap::{Command, CommandFactory};
 
@@ -12,7 +12,8 @@ const GROUPS: [(&str, &str); 5] = [
     ("For everybody", "doctor completions"),
 ];
 
-/// Clap has just one heading for commands, so the list goes into its template.
+/// Returns the command-line parser. Clap has only one heading for all commands, so the grouped list
+/// is written into its help template.
 pub fn command() -> Command {
     let command = Cli::command();
     let (heading, literal) =
@@ -20,15 +21,15 @@ pub fn command() -> Command {
 
     let mut template = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
     for (group, names) in GROUPS {
-        let line = |it: &Command| {
+        let line = |subcommand: &Command| {
             format!(
                 "  {literal}{:<13}{literal:#}{}\n",
-                it.get_name(),
-                it.get_about().cloned().unwrap_or_default()
+                subcommand.get_name(),
+                subcommand.get_about().cloned().unwrap_or_default()
             )
         };
         let lines: String =
-            names.split(' ').filter_map(|it| command.find_subcommand(it)).map(line).collect();
+            names.split(' ').filter_map(|name| command.find_subcommand(name)).map(line).collect();
         if !lines.is_empty() {
             template += &format!("\n{heading}{group}:{heading:#}\n{lines}");
         }
@@ -45,7 +46,8 @@ mod tests {
     #[test]
     fn every_command_is_in_one_group() {
         for name in command().get_subcommands().map(Command::get_name) {
-            let groups = GROUPS.iter().filter(|(_, names)| names.split(' ').any(|it| it == name));
+            let groups =
+                GROUPS.iter().filter(|(_, names)| names.split(' ').any(|name| name == name));
             assert_eq!(groups.count(), 1, "{name}");
         }
     }

@@ -1,4 +1,4 @@
-//! `import`: converts each package at a path. One that fails stops no other.
+//! `import`: converts each package at a path. If one fails, the others are still imported.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -16,12 +16,12 @@ use tribunal_formats::report;
 use tribunal_report::style;
 use tribunal_report::terminal::{self, Progress};
 
-use super::options::{Output, encoding};
+use super::options::{Output, parse_encoding};
 use super::{Context, Status, for_each, input, remedies};
 
-const LARGEST_PASTE: u64 = 16 * MIB;
+const MAX_PASTE_BYTES: u64 = 16 * MIB;
 
-/// Make a problem from another judge's package, a folder of pairs or a pasted statement
+/// Import another judge's package, a folder of test files or a pasted statement
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal import ./contest/hello           from Kattis, Polygon, DMOJ, Hydro, CMS and others
@@ -31,23 +31,24 @@ const LARGEST_PASTE: u64 = 16 * MIB;
   tribunal import - --id sum                the same, pasted into the terminal
   tribunal import --listen                  whatever Competitive Companion sends")]
 pub struct Args {
-    /// A folder, a zip, Competitive Companion's JSON, or a text file; `-` reads standard input
+    /// A package's folder or zip, a folder of input and output files, Competitive Companion's JSON,
+    /// or a statement as text; `-` reads standard input
     #[arg(required_unless_present = "listen")]
     path: Option<PathBuf>,
-    /// Take problems and contests from the Competitive Companion browser extension, until Ctrl-C
+    /// Receive problems and contests from the Competitive Companion browser extension, until Ctrl-C
     #[arg(long, conflicts_with_all = ["path", "id"])]
     listen: bool,
-    /// The port to listen on [default: the first free one that the extension sends to]
+    /// The port to listen on [default: the first free port that the extension sends to]
     #[arg(long, requires = "listen", conflicts_with = "path")]
     port: Option<u16>,
     /// The new problem's id [default: from the path, or the title]
     #[arg(long)]
     id: Option<String>,
-    /// Import it even if something that bears on a verdict cannot be taken
+    /// Import the problem even if a part that affects verdicts cannot be converted
     #[arg(long)]
     accept_loss: bool,
-    /// How names and text are encoded where they are not UTF-8, such as cp1252 or cp949
-    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    /// The encoding of file names and text, where they are not UTF-8, such as cp1252 or cp949
+    #[arg(long, value_name = "LABEL", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
     #[command(flatten)]
     output: Output,
@@ -64,7 +65,7 @@ impl Args {
         let mut packages = match text {
             Some(text) => vec![import::received(
                 &text,
-                &input::origin(path),
+                &input::display_name(path),
                 self.settings(),
                 scratch.path(),
                 &context.catalog(),
@@ -76,7 +77,7 @@ impl Args {
             ensure!(
                 packages.len() == 1,
                 Call,
-                "--id goes with one package, and this holds {}; leave it out",
+                "--id goes with one package, but {} were found; leave --id out",
                 packages.len()
             );
             packages[0].id = id.clone();
@@ -95,7 +96,7 @@ impl Args {
 
         if !finder.passed_over.is_empty() {
             terminal::warn(&format!(
-                "passed over, as no package is in them: {}; import any such by its own path",
+                "skipped, because no package was found in them: {}; to import one, give its own path",
                 finder.passed_over.join(", ")
             ));
         }
@@ -114,17 +115,20 @@ impl Args {
             terminal::note(&address)
         }
         terminal::note(&style::hint(
-            "press Competitive Companion's plus on a problem or a contest; Ctrl-C ends this",
+            "open a problem or a contest in your browser and press Competitive Companion's plus button; Ctrl-C stops listening",
         ));
 
         loop {
             let request = companion.next(&cancel)?;
             for_each(context, [request], |request| {
                 let body = request.map_err(|status| {
-                    fault!(Call, "a request that was not the extension's got {status}")
+                    fault!(
+                        Call,
+                        "refused a request that did not come from the extension, with {status}"
+                    )
                 })?;
                 serde_json::from_slice::<serde_json::Value>(&body)
-                    .or_fault(Fault::Call, "a request was not JSON, and was passed over")?;
+                    .or_fault(Fault::Call, "ignored a request that was not JSON")?;
                 let (scratch, catalog) = (tempfile::tempdir()?, context.catalog());
                 let package = import::received(
                     &body,
@@ -134,11 +138,11 @@ impl Args {
                     &catalog,
                 )?;
 
-                let place = catalog.folder.join(&package.id);
-                if place.exists() {
+                let folder = catalog.folder.join(&package.id);
+                if folder.exists() {
                     terminal::warn(&format!(
                         "{} is there already, and was left as it is",
-                        place.display()
+                        folder.display()
                     ));
                     return Ok(Status::Done);
                 }
@@ -165,7 +169,7 @@ impl Args {
             progress.step(packages.len());
 
             if let Err(error) = &result {
-                let reason = error.worded(remedies::words);
+                let reason = error.worded(remedies::for_command_line);
                 let lost = if let Some(Detail::ImportLosses(lost)) = error.detail() {
                     &lost[..]
                 } else {
@@ -189,27 +193,28 @@ impl Args {
     }
 }
 
-/// The content of standard input or of a pipe, which can be read only once.
+/// Reads all of standard input or of a pipe, which can be read only once. Returns `None` for a file
+/// or a folder.
 fn read_stream(path: &Path) -> Result<Option<Vec<u8>>> {
-    let is_stream = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+    let is_stream = path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
     if !input::is_stdin(path) && !is_stream {
         return Ok(None);
     }
 
     let mut text = Vec::new();
     let stream = input::open(path, "the statement")?;
-    stream.take(LARGEST_PASTE + 1).read_to_end(&mut text).map_err(files::cannot_read(path))?;
-    let origin = input::origin(path);
+    stream.take(MAX_PASTE_BYTES + 1).read_to_end(&mut text).map_err(files::cannot_read(path))?;
+    let origin = input::display_name(path);
     ensure!(
         !text.trim_ascii().is_empty(),
         Call,
         "{origin} is empty; paste a statement with its samples"
     );
     ensure!(
-        text.len() as u64 <= LARGEST_PASTE,
+        text.len() as u64 <= MAX_PASTE_BYTES,
         Call,
         "{origin} is over {}; name a file or a folder",
-        Size(LARGEST_PASTE)
+        Size(MAX_PASTE_BYTES)
     );
     Ok(Some(text))
 }

@@ -1,4 +1,4 @@
-//! Reads a case's text from a file, a pipe or the keyboard, within the limit on a case.
+//! Reads a case's text from a file, a pipe or the keyboard, up to the size limit for a case.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
@@ -17,11 +17,12 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub fn origin(path: &Path) -> String {
+/// Names the source of an input, for messages.
+pub fn display_name(path: &Path) -> String {
     if is_stdin(path) { "standard input".into() } else { path.to_string_lossy().into_owned() }
 }
 
-/// `what` is asked for, if it is to be typed.
+/// Opens a file, or standard input for `-`. At a terminal it first prompts the user to type `what`.
 pub fn open(path: &Path, what: &str) -> Result<File> {
     if !is_stdin(path) {
         return File::open(path).map_err(files::cannot_read(path));
@@ -33,16 +34,16 @@ pub fn open(path: &Path, what: &str) -> Result<File> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
-/// Pipes are welcome here, as in `add p <(python gen.py)`.
+/// Reads and cleans a whole input. The path may be a pipe, as in `add p <(python gen.py)`.
 pub fn read(problem: &Problem, path: &Path, what: &str) -> Result<Blob> {
-    let origin = origin(path);
+    let origin = display_name(path);
     let cannot_read = files::cannot_read(origin.as_ref());
     let ensure_fits = |len: u64| {
-        let most = Size(MAX_CASE_SIZE);
+        let max_size = Size(MAX_CASE_SIZE);
         ensure!(
-            len <= most.0,
+            len <= max_size.0,
             Call,
-            "{origin} is over {most}, the most for a case; make it smaller"
+            "{origin} is over {max_size}, the size limit for a case; make it smaller"
         );
         Result::<_>::Ok(())
     };
@@ -50,14 +51,15 @@ pub fn read(problem: &Problem, path: &Path, what: &str) -> Result<Blob> {
     let file = open(path, what)?;
     ensure_fits(file.metadata().map_err(&cannot_read)?.len())?;
 
-    // A pipe has no size to go by, and cleaning may make a text shorter or longer.
+    // A pipe has no size to check in advance, and cleaning can change the length. So we check both
+    // the bytes read and the cleaned text.
     let mut bounded = file.take(MAX_CASE_SIZE + 1);
     let content = problem.cleaned(&mut bounded).map_err(&cannot_read)?;
     ensure_fits(content.len().max(MAX_CASE_SIZE + 1 - bounded.limit()))?;
     Ok(content)
 }
 
-/// Standard input as it comes, cleaned as a case is.
+/// Streams standard input as it arrives, cleaned in the same way as a case's file.
 pub struct LiveInput {
     is_exact: bool,
     source: Option<Box<dyn Read + Send>>,
@@ -75,7 +77,8 @@ impl Read for LiveInput {
             return source.read(into);
         }
 
-        // Waiting for a whole byte-order mark would hold back a first line of one digit.
+        // We decide on the first byte alone. Waiting for all three bytes of a byte-order mark would
+        // hold back a first line as short as one digit.
         let mut stdin = BufReader::new(io::stdin());
         self.source = Some(match stdin.fill_buf()?.first() {
             None => return Ok(0),

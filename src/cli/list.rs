@@ -1,4 +1,4 @@
-//! `list`: every problem that loads, and an error for each that does not.
+//! `list`: lists every problem that loads, and prints an error for each that does not.
 
 use serde_json::json;
 use tribunal_base::error::Result;
@@ -28,9 +28,9 @@ impl Args {
             match loaded.as_ref().map_err(Clone::clone).and_then(Summary::of) {
                 Ok(summary) => summaries.push(summary),
                 Err(error) => {
-                    let reason = error.worded(remedies::words);
+                    let reason = error.worded(remedies::for_command_line);
                     terminal::note(&style::error(&format!("{id} does not load: {reason}")));
-                    status = Status::WrongCall;
+                    status = Status::UsageError;
                 }
             }
         }

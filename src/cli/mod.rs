@@ -1,7 +1,7 @@
 //! The command line: one file for each command.
 //!
-//! Only this module turns a fault into an exit code, or handles signals. Only it and `report` print,
-//! or know the names of flags.
+//! Only this module turns an error into an exit code, or handles signals. The libraries never
+//! print, and never name a flag, apart from their `report` modules.
 
 mod add;
 #[cfg(feature = "server")]
@@ -62,17 +62,21 @@ struct Cli {
 
 const EXAMPLES: &str = "Examples:
   tribunal show two-coins                  read a built-in problem
-  tribunal run solution.cpp                build it, and type its input
+  tribunal run solution.cpp                build and run a program, typing its input
   tribunal grade two-coins solution.cpp    grade a submission
   tribunal stress two-coins solution.cpp   find the smallest input on which it fails
   tribunal new my-problem                  start a problem of your own
-  tribunal add my-problem case.txt         add a case, answered by the reference
-  tribunal harden my-problem               add the cases that catch wrong programs
+  tribunal add my-problem case.txt         add a test case
+  tribunal harden my-problem               add test cases that catch wrong programs
   tribunal batch class.zip --out marks     grade a whole class
   tribunal serve                           run an online judge
 
-Exit codes: 0 accepted or done, 1 rejected or something found, 2 a wrong call or file,
-3 the judge's side failed, 130 interrupted";
+Exit codes:
+  0    the submission was accepted, or the command succeeded
+  1    the submission was rejected, or a check found something wrong
+  2    an argument or a file is wrong, or a compiler is missing
+  3    grading failed, through no fault of the submission
+  130  interrupted by Ctrl-C";
 
 #[derive(Subcommand)]
 enum Command {
@@ -103,24 +107,26 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// The exit codes, in rising order of gravity.
+/// The exit codes, from the least severe to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
     Rejected = 1,
-    WrongCall = 2,
+    UsageError = 2,
     JudgeFailed = 3,
     Interrupted = 130,
 }
 
-impl Status {
-    fn of(verdict: Verdict) -> Self {
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
         if verdict == Verdict::JudgeError {
             return Self::JudgeFailed;
         }
         Self::rejected_if(verdict != Verdict::Accepted)
     }
+}
 
+impl Status {
     fn rejected_if(found: bool) -> Self {
         if found { Self::Rejected } else { Self::Done }
     }
@@ -129,14 +135,14 @@ impl Status {
 pub fn main() -> ExitCode {
     let Cli { command, context } = match help::command()
         .try_get_matches()
-        .and_then(|mut it| Cli::from_arg_matches_mut(&mut it))
+        .and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches))
     {
         Ok(cli) => cli,
-        Err(error) => return ExitCode::from(usage::complain(error) as u8),
+        Err(error) => return ExitCode::from(usage::print_error(error) as u8),
     };
     context.choose_colours();
 
-    let ran = logging::start().and_then(|()| match command {
+    let result = logging::start().and_then(|()| match command {
         Command::List(args) => args.run(&context),
         Command::Show(args) => args.run(&context),
         Command::Run(args) => args.run(&context),
@@ -163,20 +169,23 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => args.run(&context),
         Command::Completions(args) => args.run(),
     });
-    let status = ran.unwrap_or_else(|error| complain(&context, &error));
+    let status = result.unwrap_or_else(|error| print_error(&context, &error));
 
     if let Some(signals) = context.signals() {
-        signals.pass_on();
+        signals.reraise();
     }
     ExitCode::from(status as u8)
 }
 
-/// Prints an error, and returns the status that it calls for.
-fn complain(context: &Context, error: &Error) -> Status {
-    // A signal from the terminal also reaches the tools that are being asked where they are.
+/// Prints an error, and returns the exit code for it.
+fn print_error(context: &Context, error: &Error) -> Status {
+    // Ctrl-C also kills the tools that we run to locate toolchains. An error that follows a signal
+    // is therefore reported as the interruption.
     let fault = if context.was_signalled() { Fault::Cancelled } else { error.fault };
     let status = match fault {
-        Fault::Call | Fault::NotAProgram | Fault::Problem | Fault::MissingTool => Status::WrongCall,
+        Fault::Call | Fault::NotAProgram | Fault::Problem | Fault::MissingTool => {
+            Status::UsageError
+        }
         Fault::ProblemProgram | Fault::Machine | Fault::LostBuild => Status::JudgeFailed,
         Fault::Cancelled => {
             terminal::note("interrupted\n");
@@ -187,22 +196,23 @@ fn complain(context: &Context, error: &Error) -> Status {
     if let Some(Detail::ReferenceFailed { report, .. }) = error.detail() {
         terminal::note(report);
     }
-    terminal::note(&style::error(&error.worded(remedies::words)));
+    terminal::note(&style::error(&error.worded(remedies::for_command_line)));
     status
 }
 
-/// Does `work` on each item. An error is printed and the rest go on; the gravest status counts.
+/// Calls `work` on each item, and returns the most severe status. An error is printed and does not
+/// stop the remaining items, but an interruption does.
 fn for_each<T>(
     context: &Context,
     items: impl IntoIterator<Item = T>,
     mut work: impl FnMut(T) -> Result<Status>,
 ) -> Status {
-    let mut gravest = Status::Done;
+    let mut worst = Status::Done;
     for item in items {
-        gravest = gravest.max(work(item).unwrap_or_else(|error| complain(context, &error)));
-        if gravest == Status::Interrupted {
+        worst = worst.max(work(item).unwrap_or_else(|error| print_error(context, &error)));
+        if worst == Status::Interrupted {
             break;
         }
     }
-    gravest
+    worst
 }

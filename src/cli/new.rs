@@ -10,18 +10,18 @@ use tribunal_report::style::{self, GOOD, paint};
 use super::options::Output;
 use super::{Context, Status};
 
-/// Start a problem: a working skeleton, or an editable copy of another
+/// Create a problem from a working template, or as a copy of another
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal new my-problem --lang cpp
   tribunal new two-coins --from two-coins    your own copy of a built-in problem")]
 pub struct Args {
-    /// The new problem's id, which names its folder
+    /// The new problem's id, which is also the name of its folder
     id: String,
-    /// Copy this problem
+    /// Copy this problem instead of using the template
     #[arg(long, value_name = "PROBLEM")]
     from: Option<String>,
-    /// The language of the skeleton's reference
+    /// The language of the template's reference solution
     #[arg(long, value_name = "ID", default_value = "rust", conflicts_with = "from")]
     lang: String,
     #[command(flatten)]
@@ -38,14 +38,14 @@ impl Args {
         let language =
             languages.by_id(&self.lang)?.or_fault(Fault::Call, "name a language, such as cpp")?;
         let start = original.as_ref().map_or(Start::Skeleton(language, &languages), Start::Copy);
-        let place = new::create(&catalog, &self.id, start)?;
+        let path = new::create(&catalog, &self.id, start)?;
 
-        let reference = Problem::load(&place)?.config.reference;
-        let solver = reference.map_or("SUBMISSION".into(), |it| {
-            text::shell_word(&place.join(&it.path).to_string_lossy())
+        let reference = Problem::load(&path)?.config.reference;
+        let solver = reference.map_or("SUBMISSION".into(), |reference| {
+            text::shell_word(&path.join(&reference.path).to_string_lossy())
         });
 
-        let folder = place.to_string_lossy();
+        let folder = path.to_string_lossy();
         let result = json!({ "problem": self.id, "path": folder });
         self.output.print(result, || next_steps(&self.id, &folder, &solver))?;
         Ok(Status::Done)

@@ -21,8 +21,9 @@ use tribunal_report as report;
 use tribunal_report::style;
 use tribunal_report::terminal::{self, Progress};
 
-pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    // What Windows calls these is not among the web's labels.
+/// Finds the text encoding that an `--encoding` flag names.
+pub fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    // The WHATWG list of labels lacks these common names.
     let label = match label.to_lowercase().as_str() {
         "cp949" | "ms949" => "euc-kr",
         "cp932" => "shift_jis",
@@ -53,7 +54,8 @@ impl Output {
         self.format == Format::Text
     }
 
-    /// `value` must serialise as an object, and gains the schema's number.
+    /// Prints `value` as JSON or the result of `text`, as `--format` asks. `value` must serialise
+    /// as an object, because the field `schema` is added to it.
     pub fn print(&self, value: impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         #[derive(Serialize)]
         struct Versioned<T> {
@@ -72,13 +74,14 @@ impl Output {
 
 #[derive(clap::Args)]
 pub struct LimitArgs {
-    /// CPU time for each case, such as 2s or 500ms; no language bonus is added
+    /// The CPU time limit for each case, such as 2s or 500ms. Slow languages get no extra time on
+    /// top of it
     #[arg(long, value_name = "TIME")]
     time_limit: Option<Time>,
-    /// Memory for each case, such as 256MiB; no language bonus is added
+    /// The memory limit for each case, such as 256MiB. No language gets extra memory on top of it
     #[arg(long, value_name = "SIZE")]
     memory_limit: Option<Size>,
-    /// Let programs read this file or folder too (repeatable)
+    /// Let sandboxed programs read this file or folder (repeatable)
     #[arg(long, value_name = "PATH")]
     pub allow_read: Vec<PathBuf>,
 }
@@ -91,13 +94,15 @@ impl LimitArgs {
 
 #[derive(clap::Args)]
 pub struct Scoring {
-    /// Show nothing of any case but the samples, apart from its group and a number, its verdict and its hint
+    /// Hide the content of every case that is not a sample. Only its group, a number, its verdict
+    /// and its hint are shown
     #[arg(long)]
     pub hide_secret: bool,
-    /// Show secret cases in what goes to students too: batch's feedback pages, and --format gradescope
+    /// Show secret cases to students too, in the feedback pages of `batch` and in --format
+    /// gradescope
     #[arg(long, conflicts_with = "hide_secret")]
     pub show_secret: bool,
-    /// Without groups, score by the share of cases passed
+    /// If the problem has no groups, score by the share of cases passed instead of all or nothing
     #[arg(long)]
     partial: bool,
 }
@@ -109,19 +114,20 @@ impl Scoring {
     }
 }
 
-/// What follows the path of a submission.
+/// The flags that say how a submission is built and run.
 #[derive(clap::Args)]
 pub struct SubmissionArgs {
-    /// A command line to run in place of a file
+    /// A command to run instead of a submission file, given after `--`
     #[arg(last = true)]
     pub command: Vec<OsString>,
-    /// The language, if the extension does not tell: cpp17, pypy, ... (`doctor` lists them)
+    /// The program's language, such as cpp17 or pypy; `tribunal doctor` lists them [default: from
+    /// the file's extension]
     #[arg(long, value_name = "ID")]
     lang: Option<String>,
-    /// Build with the language's checks, such as sanitizers, and widen the limits to suit
+    /// Build with run-time checks, such as sanitizers, and raise the limits to allow for them
     #[arg(long)]
     pub debug: bool,
-    /// Look for headers and modules in this folder too (repeatable)
+    /// Also look for headers and modules in this folder (repeatable)
     #[arg(short = 'I', long, value_name = "DIR")]
     include: Vec<PathBuf>,
     #[command(flatten)]
@@ -133,7 +139,7 @@ impl SubmissionArgs {
         Reading { lang: self.lang.clone(), libraries: &self.include, ..Reading::default() }
     }
 
-    /// With no `path`, it is the command.
+    /// Reads the submission at `path`. Without a path, the submission is the command after `--`.
     pub fn read(
         &self,
         path: Option<&Path>,
@@ -148,21 +154,22 @@ impl SubmissionArgs {
         Ok(Source { debug: self.debug, ..source })
     }
 
-    /// The flags that were given, for a command that runs the submission in the same way.
+    /// Writes these flags out again, for a command that reruns the submission in the same way.
     pub fn flags(&self) -> Vec<String> {
         let LimitArgs { time_limit, memory_limit, allow_read } = &self.limits;
-        let paths = |paths: &[PathBuf]| paths.iter().map(|it| it.display().to_string()).collect();
+        let paths =
+            |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
         let valued: [(&str, Vec<String>); 5] = [
             ("--lang", self.lang.iter().cloned().collect()),
             ("--include", paths(&self.include)),
             ("--allow-read", paths(allow_read)),
             (
                 "--time-limit",
-                time_limit.iter().map(|it| format!("{}s", it.0.as_secs_f64())).collect(),
+                time_limit.iter().map(|time| format!("{}s", time.0.as_secs_f64())).collect(),
             ),
             (
                 "--memory-limit",
-                memory_limit.iter().map(|it| format!("{}KiB", it.0 >> 10)).collect(),
+                memory_limit.iter().map(|size| format!("{}KiB", size.0 >> 10)).collect(),
             ),
         ];
 
@@ -173,7 +180,7 @@ impl SubmissionArgs {
         flags
     }
 
-    /// Says what `--debug` could show of a crash, or that it had nothing to add.
+    /// Returns a hint about `--debug` that suits this failure, or an empty string.
     pub fn advice(&self, language: Option<&Language>, failed: Option<&CaseResult>) -> String {
         let has_checks = language.is_some_and(Language::has_checks);
         let is_unexplained = |case: &CaseResult| {
@@ -189,12 +196,12 @@ impl SubmissionArgs {
             (false, true) if failed.is_some_and(is_unexplained) => {
                 style::hint("--debug builds with checks that name the line and the cause")
             }
-            (true, true) => match failed.map(|it| it.verdict) {
-                Some(Verdict::TimeLimit) => {
-                    style::hint("the checks slow a program down; judge its time without --debug")
-                }
+            (true, true) => match failed.map(|case| case.verdict) {
+                Some(Verdict::TimeLimit) => style::hint(
+                    "the checks slow a program down; run it without --debug to see its real time",
+                ),
                 Some(Verdict::MemoryLimit) => style::hint(
-                    "look for endless recursion; or else judge its memory without --debug, whose checks take much",
+                    "look for endless recursion. The checks also use a lot of memory; run it without --debug to see its real use",
                 ),
                 _ => String::new(),
             },
@@ -205,13 +212,14 @@ impl SubmissionArgs {
 
 #[derive(clap::Args)]
 pub struct Seed {
-    /// Repeats the same random inputs [default: a new seed]
+    /// The seed for random inputs; the same seed gives the same inputs [default: a new seed]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 }
 
 impl Seed {
-    /// Call once. A new seed is short enough to type again.
+    /// Returns the given seed, or a random one that is short enough to type. Call this only once,
+    /// since each call draws a new one.
     pub fn value(&self) -> u64 {
         self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000)
     }
@@ -219,7 +227,7 @@ impl Seed {
 
 #[derive(clap::Args)]
 pub struct ShrinkBudget {
-    /// How long shrinking may take
+    /// How long to spend making a failing input smaller
     #[arg(long, value_name = "TIME", default_value = "60s")]
     shrink_budget: Time,
 }
@@ -231,8 +239,10 @@ impl ShrinkBudget {
         failure: TestedInput,
     ) -> Result<(Counterexample, Result<()>)> {
         let progress = Progress::new("shrinking");
-        let show =
-            |size| progress.say(&format!("shrinking: {} so far (Ctrl-C keeps it)", Size(size)));
+        let show = |size| {
+            progress
+                .say(&format!("shrinking: {} so far (Ctrl-C stops here and keeps it)", Size(size)))
+        };
         stress::shrink(test, failure, self.shrink_budget.0, &show)
     }
 }

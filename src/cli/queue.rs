@@ -7,74 +7,81 @@ use std::thread::{self, Builder};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::Result;
 use tribunal_engine::Engine;
-use tribunal_queue::{Address, Link, Submitter, Worker};
+use tribunal_queue::{Address, Connection, Submitter, Worker};
 use tribunal_report::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Many machines")]
 pub struct QueueArgs {
-    /// A NATS server with JetStream, as nats://[USER:PASSWORD@]HOST:PORT; put a password in the variable
+    /// The job queue: a NATS server with JetStream, as nats://[USER:PASSWORD@]HOST:PORT. If it has
+    /// a password, use the environment variable, since other users can see flags
     #[arg(long, value_name = "URL", env = "TRIBUNAL_QUEUE", hide_env_values = true)]
     queue: Option<String>,
-    /// A .creds file, or one with an NKey's seed
+    /// A NATS .creds file, or a file with an NKey's seed
     #[arg(long, value_name = "FILE", requires = "queue")]
     queue_credentials: Option<PathBuf>,
-    /// The certificate of the authority that signed the queue's, if the system does not know it
+    /// The CA certificate that signed the queue's TLS certificate, if the system does not already
+    /// trust it
     #[arg(long, value_name = "FILE", requires = "queue")]
     queue_ca: Option<PathBuf>,
-    /// This machine's own certificate, if the queue asks for one
+    /// A TLS client certificate, if the queue asks for one
     #[arg(long, value_name = "FILE", requires_all = ["queue", "queue_key"])]
     queue_cert: Option<PathBuf>,
-    /// That certificate's key
+    /// The private key for --queue-cert
     #[arg(long, value_name = "FILE", requires = "queue_cert")]
     queue_key: Option<PathBuf>,
 }
 
-/// What a command that hands jobs out does with a queue.
+/// How a command that submits jobs uses the queue.
 pub struct Role {
-    /// Whether it follows each job case by case, and outlasts the queue's absence.
+    /// A server wants an event for each case, and starts even if the queue is unreachable.
     pub is_server: bool,
-    /// Whether it also takes jobs from the queue.
+    /// Whether this process is also a worker.
     pub grades_too: bool,
 }
 
-/// The host's name and the process's number.
+/// Returns the default name of a worker: the host name and the process id.
 pub fn worker_name() -> String {
     format!("{}-{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id())
 }
 
 impl QueueArgs {
     pub fn is_given(&self) -> bool {
-        self.queue.as_ref().is_some_and(|it| !it.trim().is_empty())
+        self.queue.as_ref().is_some_and(|url| !url.trim().is_empty())
     }
 
-    pub fn connect(&self, engine: &Engine, may_be_away: bool, stop: &Cancel) -> Result<Arc<Link>> {
+    pub fn connect(
+        &self,
+        engine: &Engine,
+        may_be_down: bool,
+        stop: &Cancel,
+    ) -> Result<Arc<Connection>> {
         let address = Address {
             urls: self.queue.clone().unwrap_or_default(),
             credentials: self.queue_credentials.clone(),
-            authority: self.queue_ca.clone(),
-            identity: self.queue_cert.clone().zip(self.queue_key.clone()),
+            ca_certificate: self.queue_ca.clone(),
+            client_identity: self.queue_cert.clone().zip(self.queue_key.clone()),
         };
         address.secret_files().for_each(|path| engine.hide(path));
 
-        let link = Link::connect(&address, may_be_away, stop)?;
-        if !link.is_up() {
+        let connection = Connection::connect(&address, may_be_down, stop)?;
+        if !connection.is_connected() {
             terminal::warn(&format!(
                 "cannot reach the queue at {} yet; submissions will wait",
-                link.shown
+                connection.servers
             ));
         }
-        if link.is_open_to_all() {
+        if connection.is_open_to_all() {
             terminal::warn(&format!(
                 "the queue at {} listens on every address and asks for no credentials; start nats-server with `-a 127.0.0.1`, or give it a password",
-                link.shown
+                connection.servers
             ));
         }
-        Ok(link)
+        Ok(connection)
     }
 
-    /// Does `work`, during which the engine's jobs go to the queue, if one is given.
-    pub fn with<T>(
+    /// Calls `work`. If a queue was given, the engine sends its jobs there meanwhile.
+    pub fn run_with<T>(
         &self,
         engine: &Arc<Engine>,
         role: Role,
@@ -84,21 +91,22 @@ impl QueueArgs {
         if !self.is_given() {
             return work();
         }
-        let link = self.connect(engine, role.is_server, cancel)?;
-        engine.use_queue(Submitter::new(link.clone(), role.is_server, terminal::warn)?);
+        let connection = self.connect(engine, role.is_server, cancel)?;
+        engine.use_queue(Submitter::new(connection.clone(), role.is_server, terminal::warn)?);
 
         let stop = cancel.child();
-        let help =
-            || Worker::new(link, engine.clone(), worker_name(), None, terminal::warn).run(&stop);
+        let run_worker = || {
+            Worker::new(connection, engine.clone(), worker_name(), None, terminal::warn).run(&stop)
+        };
         thread::scope(|scope| {
             if role.grades_too {
                 Builder::new().spawn_scoped(scope, || {
-                    help().inspect_err(|it| terminal::warn(&it.to_string()))
+                    run_worker().inspect_err(|error| terminal::warn(&error.to_string()))
                 })?;
             }
-            let done = work();
+            let result = work();
             stop.cancel();
-            done
+            result
         })
     }
 }

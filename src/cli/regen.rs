@@ -1,4 +1,4 @@
-//! `regen`: rewrites generated files. Each problem changes wholly or not at all.
+//! `regen`: rewrites generated files. Either all of a problem's files are updated, or none is.
 
 use serde_json::json;
 use tribunal_authoring::author::regen::{self, Options};
@@ -9,19 +9,20 @@ use tribunal_report::terminal::{self, Progress};
 use super::options::Output;
 use super::{Context, Status, for_each};
 
-/// Rewrite expected outputs from the reference, and generated inputs too
+/// Regenerate the expected outputs and the generated inputs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal regen my-problem
-  tribunal regen --check     in CI: exit 1 if any problem's files are stale")]
+  tribunal regen --check     in CI: exit 1 if any problem's files are out of date")]
 pub struct Args {
-    /// The problems [default: all of yours]
+    /// The problems, each by id or folder [default: all of your own]
     #[arg(value_name = "PROBLEM")]
     problems: Vec<String>,
-    /// Write nothing, and exit 1 if a file is stale or missing, or a case has lost its entry
+    /// Write nothing, and exit 1 if a file is out of date or missing, or if a generated case is no
+    /// longer listed in problem.toml
     #[arg(long)]
     check: bool,
-    /// Rewrite the answers of samples and pinned cases too
+    /// Also rewrite official answers: those of samples and of pinned cases
     #[arg(long)]
     force: bool,
     #[command(flatten)]

@@ -1,12 +1,13 @@
-//! The command line's words for each remedy.
+//! Turns each remedy into advice for the user.
 //!
-//! The core knows no flag's name. Each text must read well after a message and a semicolon.
+//! The libraries do not know the names of flags, so their errors carry a `Remedy` instead. Each
+//! text here must read well after an error message and a semicolon.
 
 use tribunal_base::remedy::Remedy;
 
-pub fn words(remedy: &Remedy) -> String {
+pub fn for_command_line(remedy: &Remedy) -> String {
     let fixed = match remedy {
-        Remedy::AcceptLoss => "correct the package, or add --accept-loss to import it all the same",
+        Remedy::AcceptLoss => "correct the package, or add --accept-loss to import it anyway",
         Remedy::AllowReading => "add --allow-read PATH",
         Remedy::CheckProblemsFolder => "check --problems-dir and TRIBUNAL_PROBLEMS_DIR",
         Remedy::ChooseCache => "set TRIBUNAL_CACHE to a writable folder",
@@ -38,10 +39,11 @@ pub fn words(remedy: &Remedy) -> String {
     fixed.into()
 }
 
-/// For people who reach the grader through a server, and have no flags.
-pub fn site_words(remedy: &Remedy) -> String {
+/// Gives the advice for users of the site, who cannot pass flags.
+#[cfg(feature = "server")]
+pub fn for_site(remedy: &Remedy) -> String {
     match [Remedy::ChooseLanguage, Remedy::ChooseLanguageOrCommand].contains(remedy) {
         true => "choose its language".into(),
-        false => words(remedy),
+        false => for_command_line(remedy),
     }
 }

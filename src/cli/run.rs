@@ -22,23 +22,23 @@ use super::input::LiveInput;
 use super::options::{Output, SubmissionArgs};
 use super::{Context, Status, input};
 
-/// Build a program and run it once in the sandbox, with its time and memory
+/// Build a program, run it once in the sandbox, and show its time and memory
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal run a.cpp                                  type its input
   tribunal run a.cpp --input big.txt --debug
   tribunal run a.py --problem two-coins --case sample/1")]
 pub struct Args {
-    /// A source file, a folder of them, a script or an executable
+    /// The program: a source file, a folder of source files, a script or an executable
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     submission: Option<PathBuf>,
-    /// The file to read [default: the case's, or standard input]
+    /// The file to use as the program's input [default: the input of --case, or standard input]
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
     /// Run it with this problem's limits, driver and interactor
     #[arg(long, value_name = "ID")]
     problem: Option<String>,
-    /// Run it as this case is run
+    /// Run it on this case of the problem, with the case's input and settings
     #[arg(long, value_name = "NAME", requires = "problem")]
     case: Option<String>,
     #[command(flatten)]
@@ -47,11 +47,11 @@ pub struct Args {
     output: Output,
 }
 
-/// What a run is given.
-struct Given {
-    /// The case that it is run as.
+/// The case that the program is run on.
+struct RunCase {
+    /// The name decides which of the settings for single cases apply.
     name: String,
-    /// `None` for standard input, which is passed on as it comes.
+    /// `None` means standard input, which is streamed to the program as it arrives.
     input: Option<Blob>,
     answer: Option<Blob>,
 }
@@ -60,18 +60,18 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let named = self.problem.as_ref().map(|name| context.problem(name));
         let problem = named.unwrap_or_else(|| Ok(Problem::loose("run")))?;
-        let given = self.given(&problem)?;
+        let run_case = self.run_case(&problem)?;
 
         let cancel = context.catch_signals()?;
         let progress = Progress::new("building");
         let engine = context.engine(&self.program.limits.allow_read)?;
         let open = engine.open(&problem, &cancel)?;
-        if let Some(input) = given.input.as_ref().filter(|_| problem.config.interactor.is_some())
+        if let Some(input) = run_case.input.as_ref().filter(|_| problem.config.interactor.is_some())
             && let Err(reason) = Validators::new(&open)?.validator(&open).inspect(input, None)?
         {
             bail!(
                 Call,
-                "the input goes to the interactor, and is not valid: {reason}; give a valid one, or --case"
+                "the input goes to the interactor, and is not valid: {reason}; give a valid input, or choose a case with --case"
             );
         }
         let path = self.submission.as_deref();
@@ -79,26 +79,28 @@ impl Args {
         let build = open.judge.build(&source)?;
         drop(progress);
 
-        let setup = open.setups.of(&given.name)?;
+        let setup = open.setups.of(&run_case.name)?;
         let overrides = self.program.limits.overrides();
         let relay =
             Relay::new(self.output.is_text(), problem.config.interactor.is_some(), source.debug);
         let was_typed =
-            given.input.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal();
+            run_case.input.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal();
         let result = match &build.program {
-            Err(_) => CaseResult::unmeasured(&given.name, Verdict::CompileError, None),
+            Err(_) => CaseResult::unmeasured(&run_case.name, Verdict::CompileError, None),
             Ok(program) => {
                 let is_typed = was_typed && !program.clues().names_a_device;
-                let feed =
-                    given.input.is_none().then(|| Feed::start(LiveInput::new(&problem), is_typed));
+                let feed = run_case
+                    .input
+                    .is_none()
+                    .then(|| Feed::start(LiveInput::new(&problem), is_typed));
                 if feed.is_some() && io::stdin().is_terminal() {
                     terminal::note(&run::invitation());
                 }
 
                 let mut runner = open.judge.case_runner(program, &overrides);
                 runner.show_to(relay.listener(), feed.transpose()?);
-                let input = given.input.map_or_else(Blob::empty, Ok)?;
-                let case = CaseData::new(&given.name, &input, given.answer.as_ref(), &setup);
+                let input = run_case.input.map_or_else(Blob::empty, Ok)?;
+                let case = CaseData::new(&run_case.name, &input, run_case.answer.as_ref(), &setup);
                 let (result, answer) = runner.answer_once(case)?;
                 relay.show_files(&open.judge.snapshot, &answer)?;
                 result
@@ -109,37 +111,38 @@ impl Args {
         if self.output.is_text() {
             let mut advice = self.program.advice(Some(&build.language), Some(&ran.result));
             if was_typed && ran.result.verdict == Verdict::TimeLimit {
-                advice +=
-                    &style::hint("writing to a terminal is slow; for its true time give --input");
+                advice += &style::hint(
+                    "writing to a terminal is slow; to measure its real time, give the input with --input",
+                );
             }
             terminal::note(&ran.text(&problem, self.case.is_some(), &advice));
         } else {
             self.output.print(&ran, String::new)?;
         }
-        Ok(Status::of(ran.result.verdict))
+        Ok(Status::from(ran.result.verdict))
     }
 
-    fn given(&self, problem: &Problem) -> Result<Given> {
+    fn run_case(&self, problem: &Problem) -> Result<RunCase> {
         let is_interactive = problem.config.interactor.is_some();
         let stdin = FileType::from_raw_mode(rustix::fs::fstat(io::stdin().as_fd())?.st_mode);
-        // Nobody would type an interactor's secret.
+        // An interactor's input is secret, so nobody would type it. We use the first case instead.
         let wants_a_case = is_interactive && stdin == FileType::CharacterDevice;
 
         let case = match (&self.case, &self.input) {
-            (Some(pattern), None) => Some(only_case(problem, pattern)?),
+            (Some(pattern), None) => Some(find_one_case(problem, pattern)?),
             (None, None) if wants_a_case => problem.cases_to_grade(&[])?.into_iter().next(),
             (_, Some(_)) | (None, None) => None,
         };
         if let Some(case) = case {
             let answer = case.has_answer.then(|| problem.read_case_file(&case.answer));
             let input = Some(problem.read_case_file(&case.input)?);
-            return Ok(Given { name: case.name, input, answer: answer.transpose()? });
+            return Ok(RunCase { name: case.name, input, answer: answer.transpose()? });
         }
 
-        let must_be_whole = is_interactive || problem.config.files.input.is_some();
+        let needs_whole_input = is_interactive || problem.config.files.input.is_some();
         let path = self.input.as_deref().unwrap_or(Path::new("-"));
-        let is_live = input::is_stdin(path) && !must_be_whole && stdin != FileType::RegularFile;
-        Ok(Given {
+        let is_live = input::is_stdin(path) && !needs_whole_input && stdin != FileType::RegularFile;
+        Ok(RunCase {
             name: self.case.clone().unwrap_or(format!("{DEFAULT_GROUP}/input")),
             input: (!is_live).then(|| input::read(problem, path, "the input")).transpose()?,
             answer: None,
@@ -147,10 +150,10 @@ impl Args {
     }
 }
 
-fn only_case(problem: &Problem, pattern: &str) -> Result<Case> {
+fn find_one_case(problem: &Problem, pattern: &str) -> Result<Case> {
     let mut cases = problem.cases_to_grade(&[pattern.into()])?;
-    if let Some(at) = cases.iter().position(|case| case.name == pattern) {
-        return Ok(cases.swap_remove(at));
+    if let Some(index) = cases.iter().position(|case| case.name == pattern) {
+        return Ok(cases.swap_remove(index));
     }
 
     let count = cases.len();

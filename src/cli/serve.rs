@@ -18,7 +18,7 @@ use super::queue::{QueueArgs, Role};
 use super::user::DataFolder;
 use super::{Context, Status, remedies};
 
-/// Run an online judge: a site for people, and an API for scripts
+/// Run an online judge, with a website and an HTTP API
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal serve
@@ -26,21 +26,21 @@ use super::{Context, Status, remedies};
   tribunal serve --listen 127.0.0.1:9000 --data /var/lib/tribunal
   tribunal serve --queue nats://127.0.0.1:4222 --jobs 0    leave the grading to workers")]
 pub struct Args {
-    /// The address and port; port 0 picks a free one
+    /// The address and port to listen on; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
     listen: String,
     #[command(flatten)]
     data: DataFolder,
-    /// An assignment.toml, or its folder (repeatable)
+    /// An assignment to offer: its assignment.toml, or the folder that holds it (repeatable)
     #[arg(long = "assignment", value_name = "FILE")]
     assignments: Vec<PathBuf>,
-    /// Offer a built-in problem only where an assignment names it
+    /// Hide the built-in problems, except those that an assignment uses
     #[arg(long)]
     hide_built_in: bool,
-    /// How many of one solver's submissions may wait at once
+    /// How many submissions one user may have waiting to be graded
     #[arg(long, value_name = "N", default_value = "100")]
     queue_limit: NonZeroU32,
-    /// How much one solver may submit in 24 hours
+    /// The total size of the files that one user may submit in 24 hours
     #[arg(long, value_name = "SIZE", default_value = "64MiB")]
     storage_limit: Size,
     #[command(flatten)]
@@ -50,9 +50,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let cancel = context.catch_signals()?;
-        let engine = context.engine_for_strangers(self.queue.is_given())?;
+        let engine = context.sandboxed_engine(self.queue.is_given())?;
         let role = Role { is_server: true, grades_too: context.jobs != Some(0) };
-        self.queue.with(&engine, role, &cancel, || self.serve(context, &engine, &cancel))
+        self.queue.run_with(&engine, role, &cancel, || self.serve(context, &engine, &cancel))
     }
 
     fn serve(&self, context: &Context, engine: &Arc<Engine>, cancel: &Cancel) -> Result<Status> {
@@ -66,7 +66,7 @@ impl Args {
             has_built_in: !self.hide_built_in,
             queue_limit: self.queue_limit.get() as usize,
             storage_limit: self.storage_limit.0,
-            wording: remedies::site_words,
+            wording: remedies::for_site,
             complain: terminal::warn,
         };
         let service = Arc::new(Service::open(settings, engine.clone(), cancel)?);
@@ -76,7 +76,7 @@ impl Args {
             let (name, password) = (admin.name, admin.password);
             greeting += &format!("sign in as {name} with the password {password}\n");
             greeting += &style::hint(format!(
-                "it is good for one sign-in, after which you choose your own; `tribunal user reset {name}` makes another"
+                "this password works once, and you then choose your own; if you lose it, run `tribunal user reset {name}`"
             ));
         }
         terminal::print(&greeting)?;
@@ -95,10 +95,10 @@ impl Args {
     }
 
     fn bind(&self) -> Result<TcpListener> {
-        let wrong =
+        let bad_address =
             format!("cannot read the address `{}`; write it as in 127.0.0.1:8080", self.listen);
         let addresses: Vec<SocketAddr> =
-            self.listen.to_socket_addrs().or_fault(Fault::Call, wrong)?.collect();
+            self.listen.to_socket_addrs().or_fault(Fault::Call, bad_address)?.collect();
         let listener = TcpListener::bind(&addresses[..]).map_err(|error| {
             fault!(Call, "cannot listen on {}: {error}; choose another with --listen", self.listen)
         })?;

@@ -1,4 +1,4 @@
-//! `show`: a statement and its samples, and never a secret case.
+//! `show`: prints a problem's statement and samples. It never prints a secret case.
 
 use tribunal_base::error::{Result, ensure};
 use tribunal_report::catalog::Description;
@@ -12,9 +12,9 @@ use super::{Context, Status};
   tribunal show two-coins
   tribunal show 9944 --statement ko")]
 pub struct Args {
-    /// A problem's id or alias, or the path of its folder
+    /// The problem: its id, an alias, or the path of its folder
     problem: String,
-    /// Show the statement in this language, from statement.CODE.md
+    /// Show a translation of the statement, such as ko for statement.ko.md
     #[arg(long, value_name = "CODE")]
     statement: Option<String>,
     #[command(flatten)]

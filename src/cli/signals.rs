@@ -1,7 +1,8 @@
-//! Turns Ctrl-C, SIGTERM and SIGHUP into cancelling, so that all work unwinds and cleans up.
+//! Turns Ctrl-C, SIGTERM and SIGHUP into cancellation, so that all work unwinds and cleans up.
 //!
-//! Cleaning up cannot make the process hard to end: a later Ctrl-C exits at once, and the other two
-//! take their usual effect after a few seconds. If inherited as ignored, those two stay so.
+//! A slow clean-up must not make the process hard to end. A second Ctrl-C exits at once, and
+//! SIGTERM and SIGHUP end the process after a timeout. If those two were ignored when we started,
+//! as under `nohup`, they stay ignored.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -17,12 +18,12 @@ use tribunal_sandbox as sandbox;
 
 use super::Status;
 
-/// A second Ctrl-C that comes sooner is the same one, as `timeout` sends each signal twice.
-const ECHO: Duration = Duration::from_millis(500);
-const CLEANING_UP: Duration = Duration::from_secs(10);
+/// A second SIGINT within this time counts as the first, because `timeout` sends each signal twice.
+const DUPLICATE_WINDOW: Duration = Duration::from_millis(500);
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Signals {
-    /// The last one, or 0. It is set at once, before a thread gets to cancel anything.
+    /// The last signal received, or 0. The handler itself sets it, before anything is cancelled.
     received: Arc<AtomicUsize>,
     root: Arc<Mutex<Cancel>>,
 }
@@ -31,7 +32,7 @@ impl Signals {
     pub fn catch() -> Result<Self> {
         let signals = Self { received: Arc::default(), root: Arc::default() };
         let mut caught = vec![SIGINT];
-        caught.extend([SIGTERM, SIGHUP].into_iter().filter(|&it| !sandbox::is_ignored(it)));
+        caught.extend([SIGTERM, SIGHUP].into_iter().filter(|&signal| !sandbox::is_ignored(signal)));
 
         let mut arrivals = signal_hook::iterator::Signals::new(&caught)?;
         for signal in caught {
@@ -46,9 +47,9 @@ impl Signals {
                 lock(&root).cancel();
 
                 if signal != SIGINT {
-                    thread::sleep(CLEANING_UP);
+                    thread::sleep(CLEANUP_TIMEOUT);
                     let _ = low_level::emulate_default_handler(signal);
-                } else if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
+                } else if first.get_or_insert_with(Instant::now).elapsed() > DUPLICATE_WINDOW {
                     low_level::exit(Status::Interrupted as i32);
                 }
             }
@@ -56,7 +57,7 @@ impl Signals {
         Ok(signals)
     }
 
-    /// The token that a signal cancels.
+    /// Returns the token that a signal cancels.
     pub fn cancel(&self) -> Cancel {
         lock(&self.root).clone()
     }
@@ -65,7 +66,7 @@ impl Signals {
         Some(self.received.load(Ordering::SeqCst) as i32).filter(|&signal| signal != 0)
     }
 
-    /// Lets work go on after Ctrl-C under a new token, to save what was found.
+    /// Returns a fresh token after Ctrl-C, so that what was found can still be saved.
     pub fn resume(&self) -> Cancel {
         let mut root = lock(&self.root);
         let forget = || {
@@ -77,8 +78,9 @@ impl Signals {
         root.clone()
     }
 
-    /// Ends the process as SIGTERM or SIGHUP would have, so that its parent sees the same.
-    pub fn pass_on(&self) {
+    /// If SIGTERM or SIGHUP was received, ends the process with it, so that the parent sees the
+    /// signal.
+    pub fn reraise(&self) {
         if let Some(signal) = self.received().filter(|&signal| signal != SIGINT) {
             let _ = low_level::emulate_default_handler(signal);
         }

@@ -1,6 +1,7 @@
-//! `stress`: searches and shrinks. What was found is shown and kept, even after Ctrl-C.
+//! `stress`: searches for a failing input and shrinks it. What was found is shown and saved, even
+//! after Ctrl-C.
 
-mod stand_ins;
+mod overrides;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,32 +27,34 @@ use tribunal_report::terminal::{self, Progress};
 use tribunal_sandbox::{Blob, Level};
 use tribunal_shape as shape;
 
-use super::add::warn_of_ungrouped;
+use super::add::warn_about_ungrouped;
 use super::counterexample::{self, Rerun};
 use super::options::{Output, Seed, ShrinkBudget, SubmissionArgs};
 use super::{Context, Status};
-use stand_ins::StandIns;
+use overrides::ProblemOverrides;
 
-/// Search for the smallest input on which a submission and the reference disagree
+/// Find the smallest input on which a submission gives a wrong result
 #[derive(clap::Args)]
 #[command(
     override_usage = "tribunal stress [OPTIONS] [PROBLEM] <SUBMISSION>",
-    after_help = "Examples:
+    after_help = "The submission is compared with the problem's reference solution, on random inputs.
+
+Examples:
   tribunal stress two-coins solution.cpp
   tribunal stress my-problem solution.py --budget 1m --save
-  tribunal stress my-problem a.cpp --against brute.py         with a shape guessed from the samples
+  tribunal stress my-problem a.cpp --against brute.py         guess the shape from the samples
   tribunal stress a.cpp --against brute.py --shape 'n: 1..8; a[n]: 1..20'
   tribunal stress a.cpp --against brute.py --generator gen.py"
 )]
 pub struct Args {
-    /// A problem's id or alias, or the path of its folder; it may be left out with --against
+    /// The problem: its id, an alias, or the path of its folder. Optional with --against
     #[arg(required_unless_present = "against")]
     problem: Option<String>,
-    /// A source file, a folder of them, a script or an executable
+    /// The program: a source file, a folder of source files, a script or an executable
     #[arg(conflicts_with = "command")]
     submission: Option<PathBuf>,
     #[command(flatten)]
-    stand_ins: StandIns,
+    overrides: ProblemOverrides,
     #[command(flatten)]
     program: SubmissionArgs,
     #[command(flatten)]
@@ -61,7 +64,7 @@ pub struct Args {
     budget: Time,
     #[command(flatten)]
     shrinking: ShrinkBudget,
-    /// Add the input that is found to the problem's cases
+    /// Add the failing input to the problem's test cases
     #[arg(long)]
     save: bool,
     #[command(flatten)]
@@ -89,7 +92,7 @@ impl Args {
         let engine = context.engine(&self.program.limits.allow_read)?;
         let source =
             self.program.read(submission, &engine, &problem, &mut self.program.reading())?;
-        let guess = self.stand_ins.apply(&mut problem, &engine, &self.program, &cancel)?;
+        let guess = self.overrides.apply(&mut problem, &engine, &self.program, &cancel)?;
         ensure!(
             !self.save || !problem.shape.as_ref().is_some_and(|shape| shape.is_guess),
             Call,
@@ -111,8 +114,10 @@ impl Args {
 
         let mut search = self.search(&session, &open, &program, progress)?;
         drop(open);
-        let shrunk =
-            search.failure.take().map(|it| self.shrink(&session, &mut problem, &program, it));
+        let shrunk = search
+            .failure
+            .take()
+            .map(|failure| self.shrink(&session, &mut problem, &program, failure));
         let (found, outcome) = shrunk.transpose()?.unzip();
         let was_cancelled = cancel.is_cancelled();
 
@@ -130,7 +135,7 @@ impl Args {
             "skipped": search.too_large + search.doubtful, "guessed_shape": guess, "warnings": search.warnings,
         });
         let advice =
-            self.program.advice(Some(&program.language), found.as_ref().map(|it| &it.case));
+            self.program.advice(Some(&program.language), found.as_ref().map(|found| &found.case));
         self.output.print(result, || {
             summary(found.as_ref(), &advice, search.tried, session.seed, engine.level())
         })?;
@@ -139,32 +144,33 @@ impl Args {
         if self.output.is_text() {
             terminal::print(&report::author::added(&added))?;
         }
-        warn_of_ungrouped(&problem, &added);
+        warn_about_ungrouped(&problem, &added);
 
         outcome.transpose()?;
         Ok(if was_cancelled { Status::Interrupted } else { Status::rejected_if(found.is_some()) })
     }
 
-    /// The problem's name and the submission's path. One word alone is the submission.
+    /// Returns the problem's name and the submission's path. With `--against`, a single argument is
+    /// the submission.
     fn operands(&self) -> Result<(Option<&str>, Option<&Path>)> {
         match (self.problem.as_deref(), self.submission.as_deref()) {
             (name, path) if path.is_some() || !self.program.command.is_empty() => Ok((name, path)),
-            (Some(path), _) if self.stand_ins.against.is_some() => Ok((None, Some(path.as_ref()))),
+            (Some(path), _) if self.overrides.against.is_some() => Ok((None, Some(path.as_ref()))),
             _ => bail!(
                 Call,
-                "name a problem and a submission, or a submission and --against a program that is right"
+                "name a problem and a submission; or name only a submission, and give a correct program with --against"
             ),
         }
     }
 
-    fn test<'a>(
+    fn stress_test<'a>(
         &self,
         open: &'a OpenProblem,
         program: &'a Program,
-        own: Programs,
+        programs: Programs,
     ) -> Result<StressTest<'a>> {
         let case = naming().names(open.problem)?.next_in(DEFAULT_GROUP);
-        StressTest::new(open, program, own, self.program.limits.overrides(), case)
+        StressTest::new(open, program, programs, self.program.limits.overrides(), case)
     }
 
     fn search(
@@ -180,18 +186,20 @@ impl Args {
             progress.say(&format!("searching with seed {seed}: {tried} tried"))
         };
         let searched = stress::search(
-            &self.test(open, program, Programs::build(open)?)?,
+            &self.stress_test(open, program, Programs::build(open)?)?,
             seed,
             self.budget.0,
             &show,
         );
-        let doing = format!("searching with --seed {seed}");
-        let mut search = searched.context(&doing)?;
+        let activity = format!("searching with --seed {seed}");
+        let mut search = searched.context(&activity)?;
         drop(progress);
 
         if let Some((input, error)) = search.fault {
             let path = counterexample::save(&input.to_vec()?)?;
-            return Err(error.context(format!("{doing}, on the input saved as {}", path.display())));
+            return Err(
+                error.context(format!("{activity}, on the input saved as {}", path.display()))
+            );
         }
         search.warnings.extend(report::stress::skipped(&search));
         for warning in &search.warnings {
@@ -200,7 +208,9 @@ impl Args {
         Ok(search)
     }
 
-    /// Loose files are shrunk even with nothing to tell a valid input, and the result says so.
+    /// Shrinks a failing input. With `--against` or `--generator` there may be no shape or
+    /// validator to say which inputs are valid. We then guess a shape, and mark the result as
+    /// possibly invalid.
     fn shrink(
         &self,
         session: &Session,
@@ -210,14 +220,14 @@ impl Args {
     ) -> Result<(Counterexample, Result<()>)> {
         let original_bytes = failure.input.len() as usize;
         let mut original = None;
-        if self.stand_ins.is_loose()
+        if self.overrides.replaces_programs()
             && stress::can_shrink(problem).is_err()
             && !session.cancel.is_cancelled()
         {
             let _progress = Progress::new("trying further seeds");
             let open = session.engine.open(problem, session.cancel)?;
             let (shortest, samples) = stress::shortest_generated(
-                &self.test(&open, program, Programs::build(&open)?)?,
+                &self.stress_test(&open, program, Programs::build(&open)?)?,
                 session.seed,
                 failure,
             )?;
@@ -228,11 +238,12 @@ impl Args {
             failure = shortest;
         }
 
-        // What was found is still to be shown after Ctrl-C, and all that this builds is in the cache.
+        // The result must be shown even after Ctrl-C, so these builds cannot be cancelled. They are
+        // all cached by now.
         let mut open = session.engine.open(problem, &Cancel::default())?;
         let programs = Programs::build(&open)?;
         open.judge.client = session.engine.client(session.cancel);
-        let test = self.test(&open, program, programs)?;
+        let test = self.stress_test(&open, program, programs)?;
         let (mut found, outcome) = self.shrinking.shrink(&test, failure)?;
 
         found.original_bytes = original_bytes;
@@ -240,11 +251,12 @@ impl Args {
             found.may_be_invalid &= original != found.input_bytes;
             found.original = found.may_be_invalid.then_some(original);
         }
-        session.rerun.keep(&mut found, &test);
+        session.rerun.save_and_link(&mut found, &test);
         Ok((found, outcome))
     }
 
-    /// Only the problem's own programs answer and validate a case, where it has them.
+    /// Adds the failing input as a case. The problem's own validator and reference are used for
+    /// that, and `--against` only if it has no reference.
     fn store(
         &self,
         mut problem: Problem,
@@ -253,7 +265,7 @@ impl Args {
         cancel: &Cancel,
     ) -> Result<Vec<Added>> {
         if !problem.has_reference() {
-            self.stand_ins.adopt_reference(&mut problem, engine, &self.program)?;
+            self.overrides.adopt_reference(&mut problem, engine, &self.program)?;
         }
         let open = engine.open(&problem, cancel)?;
         let mut adder = Adder::new(&open, Some(&open.build_reference()?), &naming())?;

@@ -15,30 +15,31 @@ use tribunal_server::web::client::Client;
 use super::grade::Format;
 use super::{Context, Status};
 
-/// Have a server grade a submission
+/// Send a submission to a server, and show its grade
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   export TRIBUNAL_TOKEN=...    from your account's page
   tribunal submit two-coins solution.cpp --server https://judge.example.org
   tribunal submit two-coins project/ --assignment week3 --format json")]
 pub struct Args {
-    /// A problem's id or alias on that server
+    /// The problem's id or alias on the server
     problem: String,
-    /// A source file, or a folder of them
+    /// A source file, or a folder of source files
     submission: PathBuf,
     /// The server's address
     #[arg(long, value_name = "URL", env = "TRIBUNAL_SERVER", hide_env_values = true)]
     server: String,
-    /// Your token; others on this machine can see a flag, so prefer the variable
+    /// Your API token. Prefer the environment variable, since other users of this machine can see
+    /// flags
     #[arg(long, env = "TRIBUNAL_TOKEN", hide_env_values = true)]
     token: Option<String>,
-    /// The assignment that it is for [default: the one that is running]
+    /// The assignment to submit to [default: the one that is open now]
     #[arg(long, value_name = "ID")]
     assignment: Option<String>,
-    /// The language, if the extension does not tell: cpp17, pypy, ...
+    /// The program's language, such as cpp17 or pypy [default: from the file's extension]
     #[arg(long, value_name = "ID")]
     lang: Option<String>,
-    /// List every case, however many fail
+    /// List every case, even when many fail
     #[arg(short, long)]
     verbose: bool,
     /// How to print the result
@@ -50,8 +51,11 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let missing =
             "there is no token; make one on your account's page, and put it in TRIBUNAL_TOKEN";
-        let token =
-            self.token.as_deref().filter(|it| !it.is_empty()).or_fault(Fault::Call, missing)?;
+        let token = self
+            .token
+            .as_deref()
+            .filter(|token| !token.is_empty())
+            .or_fault(Fault::Call, missing)?;
         let client = Client::new(&self.server, token)?;
 
         let languages = context.languages()?;
@@ -66,35 +70,41 @@ impl Args {
         let progress = Progress::new(&format!(
             "submission {id} is stored, and will be graded even if you stop waiting"
         ));
-        let mut said = None;
+        let mut last_reason = None;
         let mut grade = loop {
-            let seen = client.wait(id)?;
-            if let Some(grade) = seen.grade {
-                seen.note.inspect(|it| terminal::warn(it));
+            let status = client.wait(id)?;
+            if let Some(grade) = status.grade {
+                status.note.inspect(|note| terminal::warn(note));
                 break Grade { submission: source.name, ..grade };
             }
-            if seen.waiting != said {
-                seen.waiting.as_ref().inspect(|it| terminal::warn(&format!("waiting: {it}")));
-                said = seen.waiting;
+            if status.waiting != last_reason {
+                status
+                    .waiting
+                    .as_ref()
+                    .inspect(|reason| terminal::warn(&format!("waiting: {reason}")));
+                last_reason = status.waiting;
             }
         };
         drop(progress);
 
-        // An admin gets the whole grade, and students read that format.
-        let is_whole =
+        // The server shows an admin the secret cases, but students see what Gradescope is given.
+        let has_secret_details =
             grade.cases.iter().any(|case| !is_sample(&case.name) && case.cpu_ms.is_some());
-        if self.format == Format::Gradescope && is_whole {
+        if self.format == Format::Gradescope && has_secret_details {
             grade.hide_secrets_and_hints();
         }
 
-        let language =
-            languages.by_id(&grade.language).ok().flatten().map_or(&grade.language, |it| &it.name);
+        let language = languages
+            .by_id(&grade.language)
+            .ok()
+            .flatten()
+            .map_or(&grade.language, |language| &language.name);
         let mut live = Live::new(&grade.problem, &grade.submission, grade.sandbox, self.verbose);
         let text = || {
             live.replay(&grade, language.clone()) + &live.findings(&grade) + &closing_line(&grade)
         };
         terminal::print(&self.format.render(&grade, true, text)?)?;
-        Ok(Status::of(grade.verdict))
+        Ok(Status::from(grade.verdict))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reports a command line that does not parse.
 //!
-//! Clap quotes what it was given as it is. Here nothing that came from an argument or a variable
-//! reaches the terminal raw.
+//! Clap quotes arguments and environment variables verbatim in its errors. We escape them first, so
+//! that no control character from them reaches the terminal.
 
 use std::error::Error as _;
 
@@ -13,28 +13,29 @@ use tribunal_report::{style, terminal};
 
 use super::{Cli, Status};
 
-/// Clap itself prints help, the version, and an error that quotes only plain text.
-pub fn complain(error: clap::Error) -> Status {
-    let is_raw = |value: &ContextValue| matches!(value, ContextValue::String(quoted) if text::line(quoted) != *quoted);
-    if !error.context().any(|(_, value)| is_raw(value)) {
+/// Prints a parse error. If it quotes only plain text, or is a request for help or the version,
+/// clap prints it and exits.
+pub fn print_error(error: clap::Error) -> Status {
+    let needs_escaping = |value: &ContextValue| matches!(value, ContextValue::String(quoted) if text::line(quoted) != *quoted);
+    if !error.context().any(|(_, value)| needs_escaping(value)) {
         error.exit();
     }
 
-    // Without styles, every escape in the message is the caller's.
+    // We parse again without styles, so that any escape code in the message is from the user.
     let unstyled = Cli::command().styles(Styles::plain()).try_get_matches().err();
-    let message = spelled_out(unstyled.unwrap_or(error));
+    let message = render_escaped(unstyled.unwrap_or(error));
     terminal::note(&style::error(message.trim_start_matches("error: ").trim_end()));
-    Status::WrongCall
+    Status::UsageError
 }
 
-fn spelled_out(mut error: clap::Error) -> String {
-    let spell_tip = |tip: &StyledStr| text::line(&tip.ansi().to_string()).into();
+fn render_escaped(mut error: clap::Error) -> String {
+    let escape_tip = |tip: &StyledStr| text::line(&tip.ansi().to_string()).into();
     let context: Vec<_> = error.context().map(|(kind, value)| (kind, value.clone())).collect();
     for (kind, value) in context {
         if let ContextValue::String(quoted) = value {
             error.insert(kind, ContextValue::String(text::line(&quoted)));
         } else if let ContextValue::StyledStrs(tips) = value {
-            error.insert(kind, ContextValue::StyledStrs(tips.iter().map(spell_tip).collect()));
+            error.insert(kind, ContextValue::StyledStrs(tips.iter().map(escape_tip).collect()));
         }
     }
 

@@ -1,4 +1,4 @@
-//! `user`: manages a server's accounts, whether it runs or not.
+//! `user`: manages a server's accounts, whether or not the server is running.
 
 use std::path::PathBuf;
 
@@ -34,7 +34,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct DataFolder {
-    /// The folder of the server's database
+    /// The folder that holds the server's database
     #[arg(long = "data", global = true, value_name = "DIR", default_value = "tribunal-data")]
     #[arg(env = "TRIBUNAL_DATA", hide_env_values = true)]
     pub path: PathBuf,
@@ -44,34 +44,42 @@ pub struct DataFolder {
 enum Action {
     /// Add an account, and print its password and token
     Add {
+        /// The name to sign in with
         name: String,
-        /// Let them see and do everything
+        /// Make the account an admin, who can see and do everything
         #[arg(long)]
         admin: bool,
     },
-    /// Add everybody on a roster who has no account, and print their passwords
+    /// Add an account for everybody on a roster who has none, and print their passwords
     Import {
-        /// A course system's CSV export, or a name on each line
+        /// A course system's CSV export, or a file with one name on each line
         roster: PathBuf,
-        /// What the roster is in, if not UTF-8: euc-kr, shift_jis, gbk, ...
-        #[arg(long, value_name = "LABEL", value_parser = options::encoding)]
+        /// The roster's encoding, if it is not UTF-8, such as euc-kr, shift_jis or gbk
+        #[arg(long, value_name = "LABEL", value_parser = options::parse_encoding)]
         encoding: Option<&'static Encoding>,
     },
-    /// Give an account a new password and token, and end its sessions
-    Reset { name: String },
-    /// Shut an account out; its submissions are kept, and `reset` brings it back
-    Remove { name: String },
+    /// Give an account a new password and token, and sign it out everywhere
+    Reset {
+        /// The account's name
+        name: String,
+    },
+    /// Disable an account. Its submissions are kept, and `reset` enables it again
+    Remove {
+        /// The account's name
+        name: String,
+    },
     /// List the accounts
     List,
 }
 
 impl DataFolder {
-    pub fn existing(&self) -> Result<Store> {
-        let shown = self.path.display();
+    /// Opens the database, and fails instead of creating one.
+    pub fn open_existing(&self) -> Result<Store> {
+        let folder = self.path.display();
         ensure!(
             Store::exists_in(&self.path),
             Call,
-            "{shown} holds no server's data; name the folder with --data"
+            "{folder} holds no server's data; name the folder with --data"
         );
         Store::open(&self.path)
     }
@@ -92,19 +100,19 @@ impl Args {
                 output.print(&enrolled, || passwords(&enrolled.users, &enrolled.existing))
             }
             Action::Reset { name } => {
-                let new = Accounts(&self.data.existing()?).reset(name)?;
+                let new = Accounts(&self.data.open_existing()?).reset(name)?;
                 output.print(&new, || credentials("reset", &new))
             }
             Action::Remove { name } => {
-                let user = Accounts(&self.data.existing()?).remove(name)?;
+                let user = Accounts(&self.data.open_existing()?).remove(name)?;
                 output
                     .print(&user, || format!("removed {}; their submissions are kept\n", user.name))
             }
             Action::List => {
-                let users = Accounts(&self.data.existing()?).list()?;
-                let rows = users.iter().map(|it| {
-                    let role = if it.is_admin { "admin" } else { "solver" };
-                    vec![it.name.clone(), role.into(), it.full_name.clone().unwrap_or_default()]
+                let users = Accounts(&self.data.open_existing()?).list()?;
+                let rows = users.iter().map(|user| {
+                    let role = if user.is_admin { "admin" } else { "solver" };
+                    vec![user.name.clone(), role.into(), user.full_name.clone().unwrap_or_default()]
                 });
                 output.print(json!({ "users": users }), || {
                     style::table(&["name", "role", "full name"], rows.collect())
@@ -115,19 +123,19 @@ impl Args {
     }
 }
 
-fn credentials(done: &str, Credentials { name, password, token, .. }: &Credentials) -> String {
-    format!("{done} {name}\n  password  {password}\n  token     {token}\n")
+fn credentials(action: &str, Credentials { name, password, token, .. }: &Credentials) -> String {
+    format!("{action} {name}\n  password  {password}\n  token     {token}\n")
         + &style::hint("these are shown only now")
 }
 
 fn passwords(new: &[Credentials], existing: &[String]) -> String {
-    let rows = new.iter().map(|it| {
-        vec![it.name.clone(), it.password.clone(), it.full_name.clone().unwrap_or_default()]
+    let rows = new.iter().map(|user| {
+        vec![user.name.clone(), user.password.clone(), user.full_name.clone().unwrap_or_default()]
     });
-    let named =
+    let existing_names =
         if existing.is_empty() { String::new() } else { format!(": {}", existing.join(", ")) };
     let summary = format!(
-        "added {}; {} existed already{named}\n",
+        "added {}; {} existed already{existing_names}\n",
         text::count(new.len(), "account"),
         existing.len()
     );

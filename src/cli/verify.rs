@@ -9,13 +9,13 @@ use tribunal_report::terminal::{self, Progress};
 use super::options::Output;
 use super::{Context, Status, for_each};
 
-/// Check that problems are fit to judge with: inputs, answers, reference and solutions
+/// Check a problem's inputs, answers, reference and other solutions
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal verify my-problem
-  tribunal verify            every problem; exits 1 if one is not fit")]
+  tribunal verify            check every problem, and exit 1 if one has a fault")]
 pub struct Args {
-    /// The problems [default: all of yours]
+    /// The problems, each by id or folder [default: all of your own]
     #[arg(value_name = "PROBLEM")]
     problems: Vec<String>,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 //! Does some work again each time that one of its files is saved.
 //!
-//! It polls paths and holds no file open, so an editor that saves by renaming changes nothing, and
-//! it works where a file system sends no notices, as a Windows drive under WSL does not.
+//! It polls paths and keeps no file open. So it works with editors that save by renaming, and on
+//! file systems that send no change notifications, such as a Windows drive under WSL.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,12 +15,12 @@ use tribunal_base::error::Result;
 use tribunal_base::{files, lock};
 use tribunal_engine::program::is_build_product;
 
-const POLL: Duration = Duration::from_millis(40);
+const POLL_INTERVAL: Duration = Duration::from_millis(40);
 
-/// For a folder, each file below it.
+/// The stamp of a file, or of every file below a folder.
 type State = Vec<(PathBuf, Option<Stamp>)>;
 
-/// The paths that one round depends on, each as it was before it was read.
+/// The paths that a round depends on, each with its state from before the round read it.
 #[derive(Default)]
 pub struct Watched(Mutex<BTreeMap<PathBuf, State>>);
 
@@ -30,9 +30,9 @@ fn state(path: &Path) -> State {
         entries.into_iter().map(|entry| path.join(entry.relative)).collect()
     });
 
-    // An editor's backups come and go without a save.
-    let is_own = |path: &PathBuf| !files::name(path).ends_with(['~', '#']);
-    paths.into_iter().filter(is_own).map(|path| (path.clone(), Stamp::at(&path))).collect()
+    // An editor's backup files appear and vanish without a save, so they are ignored.
+    let is_not_backup = |path: &PathBuf| !files::name(path).ends_with(['~', '#']);
+    paths.into_iter().filter(is_not_backup).map(|path| (path.clone(), Stamp::at(&path))).collect()
 }
 
 impl Watched {
@@ -42,7 +42,7 @@ impl Watched {
         }
     }
 
-    /// Takes in what has changed, and returns whether anything had.
+    /// Records the current state of each path, and returns whether any had changed.
     fn refresh(&self) -> bool {
         let mut has_changed = false;
         for (path, known) in lock(&self.0).iter_mut() {
@@ -54,8 +54,8 @@ impl Watched {
     }
 }
 
-/// Calls `round` until it fails or `cancel` is cancelled. A save cancels the token that a round is
-/// given; `idle` is called when one has ended before that.
+/// Calls `round` now and after each save, until it fails or `cancel` is cancelled. A save cancels
+/// the token that the round was given. `idle` is called when a round finishes before the next save.
 pub fn repeat(
     cancel: &Cancel,
     mut round: impl FnMut(&Watched, &Cancel) -> Result<()>,
@@ -67,7 +67,7 @@ pub fn repeat(
         thread::scope(|scope| {
             scope.spawn(|| {
                 while !until_saved.is_cancelled() && !watched.refresh() {
-                    thread::sleep(POLL);
+                    thread::sleep(POLL_INTERVAL);
                 }
                 until_saved.cancel();
             });
@@ -80,10 +80,11 @@ pub fn repeat(
             Ok(())
         })?;
 
-        // A save may be several steps, with the file empty or missing between them.
+        // A save may take several steps, with the file empty or missing in between, so we wait
+        // until nothing changes.
         loop {
             cancel.check()?;
-            thread::sleep(POLL);
+            thread::sleep(POLL_INTERVAL);
             if !watched.refresh() {
                 break;
             }

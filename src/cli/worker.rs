@@ -11,16 +11,18 @@ use tribunal_report::terminal;
 use super::queue::{QueueArgs, worker_name};
 use super::{Context, Status};
 
-/// Grade the jobs that `serve` and `batch` put in a queue
+/// Grade the submissions that `serve` and `batch` put in a queue
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal worker --queue nats://127.0.0.1:4222
   TRIBUNAL_QUEUE=tls://USER:PASSWORD@queue.example.org tribunal worker --jobs 4")]
 pub struct Args {
-    /// What results and the admin's page call it [default: the host's name and the process's number]
+    /// This worker's name in results and on the admin's page [default: the host name and the
+    /// process id]
     #[arg(long)]
     name: Option<String>,
-    /// How long a worker that has gone silent keeps a job; the first to take a language's jobs decides [default: 10s]
+    /// How long a worker may be silent before its job goes to another. The first worker to take a
+    /// language's jobs sets this for all [default: 10s]
     #[arg(long, value_name = "TIME")]
     claim: Option<Time>,
     #[command(flatten)]
@@ -34,28 +36,28 @@ impl Args {
             Call,
             "name the queue with --queue URL, or in TRIBUNAL_QUEUE"
         );
-        let claim = self.claim.map(|it| it.0);
+        let claim = self.claim.map(|time| time.0);
         ensure!(
-            claim.is_none_or(|it| it >= Duration::from_secs(1)),
+            claim.is_none_or(|timeout| timeout >= Duration::from_secs(1)),
             Call,
             "give a --claim of 1s or more"
         );
 
         let stop = context.catch_signals()?;
-        let engine = context.engine_for_strangers(false)?;
-        let link = self.queue.connect(&engine, false, &stop)?;
-        let (place, level) = (link.shown.clone(), engine.level());
+        let engine = context.sandboxed_engine(false)?;
+        let connection = self.queue.connect(&engine, false, &stop)?;
+        let (servers, level) = (connection.servers.clone(), engine.level());
 
         let name = text::line(&self.name.unwrap_or_else(worker_name));
-        let worker = Worker::new(link, engine, name, claim, terminal::warn);
-        let own = &worker.presence;
+        let worker = Worker::new(connection, engine, name, claim, terminal::warn);
+        let presence = &worker.presence;
         terminal::print(&format!(
-            "{} is taking jobs from {place}\n  {} · speed {} · sandbox: {level} · release {}\n  {}\n",
-            own.name,
-            text::count(own.slots, "slot"),
-            own.speed,
-            own.release,
-            Vec::from_iter(own.languages.iter().map(String::as_str)).join(", ")
+            "{} is taking jobs from {servers}\n  {} · speed {} · sandbox: {level} · release {}\n  {}\n",
+            presence.name,
+            text::count(presence.slots, "slot"),
+            presence.speed,
+            presence.release,
+            Vec::from_iter(presence.languages.iter().map(String::as_str)).join(", ")
         ))?;
         worker.run(&stop).map(|()| Status::Done)
     }

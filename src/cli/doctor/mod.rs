@@ -1,4 +1,4 @@
-//! `doctor`: what works on this machine. It fails only if no sandbox does.
+//! `doctor`: reports what works on this machine. It fails only if no sandbox level works.
 
 mod report;
 
@@ -10,7 +10,7 @@ use tribunal_sandbox::Level;
 use super::options::Output;
 use super::{Context, Status};
 
-/// Show the languages found, and what the sandbox enforces on this machine
+/// Check which languages and sandbox levels work on this machine
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal doctor
@@ -27,7 +27,7 @@ impl Args {
 
         let progress = Progress::new("testing each language");
         let step = |total| progress.step(total);
-        let diagnosis = doctor::examine(settings, context.wanted_level(), &cancel, &step)?;
+        let diagnosis = doctor::examine(settings, context.requested_level(), &cancel, &step)?;
         drop(progress);
 
         self.output.print(&diagnosis, || report::text(&diagnosis))?;

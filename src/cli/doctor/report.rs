@@ -12,7 +12,7 @@ pub fn text(diagnosis: &Diagnosis) -> String {
 }
 
 fn sandbox(diagnosis: &Diagnosis) -> String {
-    let mut shown = format!("{}\n", paint(STRONG, "Sandbox"));
+    let mut output = format!("{}\n", paint(STRONG, "Sandbox"));
     for health in &diagnosis.levels {
         if health.level == Level::None && diagnosis.sandbox != Some(Level::None) {
             continue;
@@ -25,17 +25,17 @@ fn sandbox(diagnosis: &Diagnosis) -> String {
             }
             None => paint(GOOD.bold(), "works"),
         };
-        shown += &format!("  {:<10}  {state}\n", health.level);
+        output += &format!("  {:<10}  {state}\n", health.level);
 
         if let Some(remedy) = &health.remedy {
-            shown += &format!("    {}", style::hint(remedy));
+            output += &format!("    {}", style::hint(remedy));
         }
         for gap in &health.gaps {
-            shown += &format!("    {} {gap}\n", paint(CAUTION, "gap:"));
+            output += &format!("    {} {gap}\n", paint(CAUTION, "gap:"));
         }
     }
 
-    shown += &match diagnosis.sandbox {
+    output += &match diagnosis.sandbox {
         None => "  Grading is refused. `--sandbox none` runs programs with all your own rights.\n"
             .into(),
         Some(Level::None) => String::new(),
@@ -44,7 +44,7 @@ fn sandbox(diagnosis: &Diagnosis) -> String {
              network, reach no other process, start at most {MAX_TASKS} tasks, and end with their case.\n"
         ),
     };
-    shown
+    output
 }
 
 fn languages(diagnosis: &Diagnosis) -> String {
@@ -64,14 +64,14 @@ fn languages(diagnosis: &Diagnosis) -> String {
             text::line(&detail),
         ]
     });
-    let mut shown =
+    let mut output =
         format!("{}\n{}", paint(STRONG, "Languages"), style::table(&[], rows.collect()));
 
     // The table has no room for why an installed language is broken.
     for health in diagnosis.languages.iter().filter(|health| health.version.is_some()) {
         if let Some(error) = &health.error {
-            shown += &format!("\n{}", style::warning(error));
+            output += &format!("\n{}", style::warning(error));
         }
     }
-    shown
+    output
 }

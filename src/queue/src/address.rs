@@ -1,4 +1,5 @@
-//! Where the queue is, and what lets us in. Nothing but the connection ever sees the credentials.
+//! The queue's address and credentials. The credentials go only to the NATS client, and never into
+//! a message or a log.
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
@@ -9,53 +10,61 @@ use tribunal_base::error::{Result, fault};
 use tribunal_base::files;
 use tribunal_base::units::MIB;
 
+/// Where the NATS servers are, and how to authenticate with them.
 pub struct Address {
-    /// One, or several with commas between. Each may hold a user and a password, or a token.
+    /// One URL, or several separated by commas. Each may hold a user and a password, or a token.
     pub urls: String,
     /// A `.creds` file, or one with an NKey's seed.
     pub credentials: Option<PathBuf>,
-    pub authority: Option<PathBuf>,
-    /// Our own certificate and its key.
-    pub identity: Option<(PathBuf, PathBuf)>,
+    /// The certificate of the authority that signed the servers' certificates.
+    pub ca_certificate: Option<PathBuf>,
+    /// Our TLS client certificate and its private key.
+    pub client_identity: Option<(PathBuf, PathBuf)>,
 }
 
 impl Address {
+    /// Returns the files that a submission must not be able to read.
     pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
-        self.credentials.iter().chain(self.identity.iter().map(|it| &it.1)).map(PathBuf::as_path)
+        self.credentials
+            .iter()
+            .chain(self.client_identity.iter().map(|(_, key)| key))
+            .map(PathBuf::as_path)
     }
 
-    /// Whether other machines may be able to reach the queue too.
+    /// Whether any server is off loopback, so that other machines may be able to reach it too.
     pub(super) fn is_remote(&self) -> Result<bool> {
         let is_loopback = |host: &str| {
             let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
             host.eq_ignore_ascii_case("localhost")
-                || address.is_ok_and(|it| it.to_canonical().is_loopback())
+                || address.is_ok_and(|address| address.to_canonical().is_loopback())
         };
-        Ok(!self.parts()?.0.iter().all(|server| is_loopback(server.host())))
+        Ok(!self.parse()?.0.iter().all(|server| is_loopback(server.host())))
     }
 
     pub(super) fn has_credentials(&self) -> bool {
-        self.urls.contains('@') || self.credentials.is_some() || self.identity.is_some()
+        self.urls.contains('@') || self.credentials.is_some() || self.client_identity.is_some()
     }
 
-    /// The servers, without any credentials, and the options that hold those.
-    pub(super) fn parts(&self) -> Result<(Vec<ServerAddr>, ConnectOptions)> {
-        // The text is not quoted, since a part of it may be a password.
-        let wrong = || {
+    /// Returns the servers without their credentials, and the client options that hold the
+    /// credentials.
+    pub(super) fn parse(&self) -> Result<(Vec<ServerAddr>, ConnectOptions)> {
+        // The error does not quote the address, since it may hold a password.
+        let bad_address = || {
             fault!(
                 Call,
-                "cannot read the queue's address; write it as in nats://USER:PASSWORD@HOST:4222, with signs such as `/` and `,` in a password percent-encoded"
+                "cannot read the queue's address; write it as in nats://USER:PASSWORD@HOST:4222, and percent-encode characters such as `/` and `,` in the password"
             )
         };
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
 
         let (mut servers, mut options) = (Vec::new(), ConnectOptions::new());
         for text in self.urls.split(',') {
-            let mut url = text.trim().parse::<ServerAddr>().map_err(|_| wrong())?.into_inner();
+            let mut url =
+                text.trim().parse::<ServerAddr>().map_err(|_| bad_address())?.into_inner();
             let is_plain =
                 url.path().len() <= 1 && url.query().is_none() && url.fragment().is_none();
             if !is_plain || !url.has_host() || !["nats", "tls"].contains(&url.scheme()) {
-                return Err(wrong());
+                return Err(bad_address());
             }
 
             options = match (url.username(), url.password()) {
@@ -65,8 +74,8 @@ impl Address {
                     options.user_and_password(decoded(user), decoded(password))
                 }
             };
-            url.set_password(None).and(url.set_username("")).map_err(|()| wrong())?;
-            servers.push(ServerAddr::from_url(url).map_err(|_| wrong())?);
+            url.set_password(None).and(url.set_username("")).map_err(|()| bad_address())?;
+            servers.push(ServerAddr::from_url(url).map_err(|_| bad_address())?);
         }
         Ok((servers, self.with_files(options)?))
     }
@@ -74,21 +83,21 @@ impl Address {
     fn with_files(&self, mut options: ConnectOptions) -> Result<ConnectOptions> {
         if let Some(path) = &self.credentials {
             let text = files::read_text(path, MIB)?.replace("\r\n", "\n");
-            let unread =
+            let bad_file =
                 |_| fault!(Call, "{} is neither a .creds file nor an NKey's seed", path.display());
             let is_seed = text.trim().starts_with("SU") && !text.trim().contains('\n');
             options = if is_seed {
                 options.nkey(text.trim().into())
             } else {
-                options.credentials(&text).map_err(unread)?
+                options.credentials(&text).map_err(bad_file)?
             };
         }
 
-        // Whoever names these wants no connection without TLS.
-        if let Some(path) = &self.authority {
+        // Somebody who gives a certificate expects TLS, so we refuse to connect without it.
+        if let Some(path) = &self.ca_certificate {
             options = options.add_root_certificates(files::resolve(path)?).require_tls(true);
         }
-        if let Some((certificate, key)) = &self.identity {
+        if let Some((certificate, key)) = &self.client_identity {
             options = options
                 .add_client_certificate(files::resolve(certificate)?, files::resolve(key)?)
                 .require_tls(true);
@@ -109,11 +118,11 @@ mod tests {
         #[test]
         fn no_part_of_a_password_is_shown(signs in "[ -~]{0,3}", scheme in "(nats://|tls://|)") {
             let urls = format!("{scheme}ann:qq{signs}zz@host:4222");
-            let shown = match (Address { urls, credentials: None, authority: None, identity: None }).parts() {
-                Ok((servers, _)) => servers.into_iter().map(|it| it.into_inner().to_string()).collect(),
+            let visible = match (Address { urls, credentials: None, ca_certificate: None, client_identity: None }).parse() {
+                Ok((servers, _)) => servers.into_iter().map(|server| server.into_inner().to_string()).collect(),
                 Err(error) => error.to_string(),
             };
-            prop_assert!(!shown.contains("qq") && !shown.contains("zz"), "{}", shown);
+            prop_assert!(!visible.contains("qq") && !visible.contains("zz"), "{}", visible);
         }
     }
 }

@@ -1,5 +1,5 @@
-//! A worker's hold on one job. It is renewed while the worker lives; if it runs out, NATS gives the
-//! job to another.
+//! A worker's claim on one job. A background task renews it while the worker lives. If it expires,
+//! NATS gives the job to another worker.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -10,47 +10,57 @@ use tribunal_base::cancel::Cancel;
 use tribunal_base::error::Result;
 use tribunal_base::lock;
 
-use super::Link;
-use super::messages::{Outcome, RESULTS, Ticket, WAKE};
+use super::Connection;
+use super::messages::{JobId, Outcome, RESULTS_STREAM, WAKE};
 
-pub(crate) const WANTS_EVENTS: &str = "Tribunal-Events";
-/// How many workers a job had ended before it was handed back.
-const DEATHS: &str = "Tribunal-Deaths";
+/// The header that says whether the submitter wants the job's progress events.
+pub(crate) const WANTS_EVENTS_HEADER: &str = "Tribunal-Events";
+/// The header that counts the workers that were lost on a job before it was handed back.
+const LOST_WORKERS_HEADER: &str = "Tribunal-Deaths";
 
 pub(crate) struct Claim<'a> {
-    link: &'a Link,
+    connection: &'a Connection,
     message: jetstream::Message,
-    pub ticket: Ticket,
-    /// Cancelled when the claim has run out.
+    pub job_id: JobId,
+    /// This is cancelled when the claim expires.
     pub cancel: Cancel,
 
-    length: Duration,
+    timeout: Duration,
     renewed: Arc<Mutex<Instant>>,
-    renewing: AbortHandle,
+    renewal_task: AbortHandle,
 }
 
 impl<'a> Claim<'a> {
     pub fn new(
-        link: &'a Link,
+        connection: &'a Connection,
         message: jetstream::Message,
-        ticket: Ticket,
-        length: Duration,
+        job_id: JobId,
+        timeout: Duration,
         parent: &Cancel,
     ) -> Self {
         let (cancel, renewed) = (parent.child(), Arc::new(Mutex::new(Instant::now())));
 
-        let (own, token, last) = (message.clone(), cancel.clone(), renewed.clone());
-        let renewing = link.runtime.spawn(async move {
+        let (delivery, token, last_renewed) = (message.clone(), cancel.clone(), renewed.clone());
+        let renewal_task = connection.runtime.spawn(async move {
             loop {
-                tokio::time::sleep(length / 5).await;
-                if lock(&last).elapsed() > length {
+                tokio::time::sleep(timeout / 5).await;
+                if lock(&last_renewed).elapsed() > timeout {
                     return token.cancel();
                 }
-                *lock(&last) = Instant::now();
-                let _ = tokio::time::timeout(length / 5, own.ack_with(AckKind::Progress)).await;
+                *lock(&last_renewed) = Instant::now();
+                let _ =
+                    tokio::time::timeout(timeout / 5, delivery.ack_with(AckKind::Progress)).await;
             }
         });
-        Self { link, message, ticket, cancel, length, renewed, renewing: renewing.abort_handle() }
+        Self {
+            connection,
+            message,
+            job_id,
+            cancel,
+            timeout,
+            renewed,
+            renewal_task: renewal_task.abort_handle(),
+        }
     }
 
     fn header(&self, name: &str) -> Option<&str> {
@@ -62,49 +72,64 @@ impl<'a> Claim<'a> {
     }
 
     pub(crate) fn wants_events(&self) -> bool {
-        self.header(WANTS_EVENTS) == Some("true")
+        self.header(WANTS_EVENTS_HEADER) == Some("true")
     }
 
-    /// How many workers have let their claim on it run out.
-    pub(crate) fn deaths(&self) -> i64 {
-        let earlier = self.header(DEATHS).and_then(|it| it.parse().ok()).unwrap_or(0);
-        earlier + self.message.info().map_or(0, |it| it.delivered - 1)
+    /// Counts the workers whose claim on this job expired.
+    pub(crate) fn lost_workers(&self) -> i64 {
+        let earlier =
+            self.header(LOST_WORKERS_HEADER).and_then(|count| count.parse().ok()).unwrap_or(0);
+        earlier + self.message.info().map_or(0, |info| info.delivered - 1)
     }
 
-    /// Whether this process was stopped for so long that the job is another's by now.
-    pub(crate) fn has_run_out(&self) -> bool {
-        lock(&self.renewed).elapsed() > self.length
+    /// Whether this process was paused for so long that another worker has the job by now.
+    pub(crate) fn has_expired(&self) -> bool {
+        lock(&self.renewed).elapsed() > self.timeout
     }
 
-    /// An earlier worker may have been lost between storing the result and saying so.
+    /// Whether an earlier worker stored a result, and was lost before it acknowledged the job.
     pub(crate) fn has_result(&self) -> bool {
-        self.deaths() > 0
-            && self.link.stored(RESULTS, &self.ticket.result()).is_ok_and(|it| it.is_some())
+        self.lost_workers() > 0
+            && self
+                .connection
+                .last_message(RESULTS_STREAM, &self.job_id.result_subject())
+                .is_ok_and(|result| result.is_some())
     }
 
+    /// Stores the outcome, and then acknowledges the job.
     pub fn finish(&self, outcome: &Outcome) -> Result<()> {
-        let payload = self.link.wrap(&serde_json::to_vec(outcome)?, &self.cancel)?;
-        self.link.store(self.ticket.result(), Default::default(), payload)?;
+        let payload =
+            self.connection.encode_payload(&serde_json::to_vec(outcome)?, &self.cancel)?;
+        self.connection.publish_to_stream(
+            self.job_id.result_subject(),
+            Default::default(),
+            payload,
+        )?;
         self.acknowledge()
     }
 
     pub(crate) fn acknowledge(&self) -> Result<()> {
-        self.link.call(self.message.ack())
+        self.connection.call(self.message.ack())
     }
 
-    /// As a new message, since NATS would count a refused one as one more worker lost.
+    /// Returns the job to the queue. It goes as a new message, because a negative acknowledgement
+    /// would raise the delivery count, which we read as one more lost worker.
     pub(crate) fn hand_back(&self) -> Result<()> {
         let mut headers = self.message.headers.clone().unwrap_or_default();
-        headers.insert(DEATHS, self.deaths().to_string());
-        self.link.store(self.ticket.job(), headers, self.payload().into())?;
+        headers.insert(LOST_WORKERS_HEADER, self.lost_workers().to_string());
+        self.connection.publish_to_stream(
+            self.job_id.job_subject(),
+            headers,
+            self.payload().into(),
+        )?;
 
-        self.link.tell(WAKE.into(), self.ticket.needs.0.clone().into());
+        self.connection.publish(WAKE.into(), self.job_id.requirements.0.clone().into());
         self.acknowledge()
     }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        self.renewing.abort();
+        self.renewal_task.abort();
     }
 }

@@ -7,38 +7,46 @@ use tribunal_base::error::Fault;
 use tribunal_engine::Event;
 use tribunal_engine::judge::Grade;
 
-pub(crate) const JOBS: &str = "TRIBUNAL_JOBS";
-pub(crate) const RESULTS: &str = "TRIBUNAL_RESULTS";
-pub(crate) const FILES: &str = "tribunal";
+pub(crate) const JOBS_STREAM: &str = "TRIBUNAL_JOBS";
+pub(crate) const RESULTS_STREAM: &str = "TRIBUNAL_RESULTS";
+pub(crate) const FILES_BUCKET: &str = "tribunal";
 
-/// Each worker says there every second that it is present, and at once after a roll call.
+/// Data up to this size goes into a message itself. Larger data goes through the object store.
+pub(crate) const MAX_INLINE_BYTES: usize = 128 << 10;
+
+/// Each worker announces itself on this subject every second, and at once after a roll call.
 pub(crate) const WORKERS: &str = "tribunal.workers";
+/// A new submitter asks on this subject for all workers to announce themselves.
 pub(crate) const ROLL_CALL: &str = "tribunal.roll-call";
-/// Names the needs of a job that has just been stored.
+/// A message here carries the requirements of a job that has just been stored.
 pub(crate) const WAKE: &str = "tribunal.wake";
-/// The same for a person's only job, when it has found no free slot. A full worker then takes one more.
+/// A message here carries the requirements of an interactive user's only job, which has found no
+/// free slot. A full worker then takes one more job.
 pub(crate) const HURRY: &str = "tribunal.hurry";
 
-/// Raised whenever a job, a result or the way of judging changes within one version of the crate.
+/// Raise this whenever a job, a result or the way of judging changes within one version of the
+/// crate.
 const PROTOCOL: u32 = 2;
 
-/// Only a worker of the submitter's own release takes its jobs.
+/// Names this build's version and protocol. A worker takes only the jobs of its own release.
 pub fn release() -> String {
     format!("{}-{PROTOCOL}", env!("CARGO_PKG_VERSION"))
 }
 
-/// A release and some languages, as one word of a subject: `0=2E1=2E0-1+cpp+python`.
+/// The release and the languages that a job needs, encoded as one token of a subject, such as
+/// `0=2E1=2E0-1+cpp+python`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Needs(pub String);
+pub(crate) struct Requirements(pub String);
 
-/// A job's place in the queue, and the way back to its submitter.
+/// Identifies one sending of a job, and gives the subjects for it, its result and its events.
 #[derive(Clone)]
-pub(crate) struct Ticket {
-    pub needs: Needs,
+pub(crate) struct JobId {
+    pub requirements: Requirements,
     pub submitter: String,
     pub number: u64,
 }
 
+/// What a worker sends back for a job.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Outcome {
     Graded(Box<Grade>),
@@ -46,78 +54,80 @@ pub(crate) enum Outcome {
         fault: Fault,
         message: String,
     },
-    /// It has ended too many workers to be given to another.
-    Deadly,
-    /// The queue failed it, as by losing a file, so it must be sent again.
+    /// So many workers were lost while grading the job that no other will try it.
+    #[serde(rename = "Deadly")]
+    TooManyWorkersLost,
+    /// The queue failed, for example by losing a file, so the job must be sent again.
     Incomplete,
 }
 
-/// One event of one worker's try at a job.
+/// A progress event from one worker's attempt at a job.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Note {
+pub(crate) struct JobEvent {
+    /// A random id for the attempt.
     pub claim: String,
-    /// From 0, so that a lost one is noticed.
+    /// Events are numbered from 0, so that the submitter notices a lost one.
     pub number: usize,
     pub event: Event,
 }
 
-impl Needs {
+impl Requirements {
     pub fn new(languages: &BTreeSet<String>) -> Self {
-        let spelled = |byte: u8| match byte {
+        let escape = |byte: u8| match byte {
             b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' => char::from(byte).into(),
             _ => format!("={byte:02X}"),
         };
-        let words = [release()].into_iter().chain(languages.iter().cloned());
+        let tokens = [release()].into_iter().chain(languages.iter().cloned());
         Self(
-            words
-                .map(|it| it.bytes().map(spelled).collect::<String>())
+            tokens
+                .map(|word| word.bytes().map(escape).collect::<String>())
                 .collect::<Vec<_>>()
                 .join("+"),
         )
     }
 
-    fn words(&self) -> impl Iterator<Item = String> {
-        let plain = |word: &str| {
+    fn tokens(&self) -> impl Iterator<Item = String> {
+        let unescape = |word: &str| {
             percent_encoding::percent_decode_str(&word.replace('=', "%"))
                 .decode_utf8_lossy()
                 .into_owned()
         };
-        self.0.split('+').map(plain)
+        self.0.split('+').map(unescape)
     }
 
     pub fn release(&self) -> String {
-        self.words().next().unwrap_or_default()
+        self.tokens().next().unwrap_or_default()
     }
 
     pub fn languages(&self) -> BTreeSet<String> {
-        self.words().skip(1).collect()
+        self.tokens().skip(1).collect()
     }
 
-    pub(crate) fn subjects(&self) -> String {
+    pub(crate) fn subject_filter(&self) -> String {
         format!("tribunal.jobs.{}.>", self.0)
     }
 }
 
-impl Ticket {
-    pub fn of(subject: &str) -> Option<Self> {
-        let words: Vec<_> = subject.strip_prefix("tribunal.jobs.")?.split('.').collect();
-        let [needs, submitter, number] = words[..] else { return None };
+impl JobId {
+    pub fn parse(subject: &str) -> Option<Self> {
+        let tokens: Vec<_> = subject.strip_prefix("tribunal.jobs.")?.split('.').collect();
+        let [requirements, submitter, number] = tokens[..] else { return None };
         Some(Self {
-            needs: Needs(needs.into()),
+            requirements: Requirements(requirements.into()),
             submitter: submitter.into(),
             number: number.parse().ok()?,
         })
     }
 
-    pub fn job(&self) -> String {
-        format!("tribunal.jobs.{}.{}.{}", self.needs.0, self.submitter, self.number)
+    pub fn job_subject(&self) -> String {
+        format!("tribunal.jobs.{}.{}.{}", self.requirements.0, self.submitter, self.number)
     }
 
-    pub fn result(&self) -> String {
+    pub fn result_subject(&self) -> String {
         format!("tribunal.results.{}.{}", self.submitter, self.number)
     }
 
-    pub fn events(&self) -> String {
+    pub fn events_subject(&self) -> String {
         format!("tribunal.events.{}.{}", self.submitter, self.number)
     }
 }
@@ -133,11 +143,11 @@ mod tests {
 
         #[test]
         fn any_language_fits_one_word_of_a_subject(languages in prop::collection::btree_set("[a-z+=%.*> 가]{1,6}", 1..4)) {
-            let ticket = Ticket { needs: Needs::new(&languages), submitter: "s".into(), number: 7 };
-            prop_assert!(!ticket.needs.0.contains(['.', '*', '>', ' ']));
+            let job_id = JobId { requirements: Requirements::new(&languages), submitter: "s".into(), number: 7 };
+            prop_assert!(!job_id.requirements.0.contains(['.', '*', '>', ' ']));
 
-            let needs = Ticket::of(&ticket.job()).unwrap().needs;
-            prop_assert_eq!((needs.release(), needs.languages()), (release(), languages));
+            let requirements = JobId::parse(&job_id.job_subject()).unwrap().requirements;
+            prop_assert_eq!((requirements.release(), requirements.languages()), (release(), languages));
         }
     }
 }

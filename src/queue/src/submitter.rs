@@ -1,6 +1,6 @@
-//! The side of the queue that hands jobs out, and waits for their results.
+//! The side of the queue that sends jobs to workers, and waits for their results.
 
-mod errand;
+mod pending_job;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{BufWriter, Seek};
@@ -18,114 +18,128 @@ use tribunal_engine::pack::pack_snapshot;
 use tribunal_engine::problem::Snapshot;
 use tribunal_engine::{Emit, Fleet, Job, Queue};
 
-use super::gate::{Gate, window};
-use super::link::Listening;
-use super::messages::{Needs, Outcome, ROLL_CALL, Ticket, WORKERS};
-use super::roster::Roster;
-use super::{Complain, Link};
-use errand::Errand;
+use super::connection::Subscription;
+use super::messages::{JobId, Outcome, ROLL_CALL, Requirements, WORKERS};
+use super::registry::WorkerRegistry;
+use super::throttle::{Throttle, max_admitted};
+use super::{Connection, Warn};
+use pending_job::PendingJob;
 
-/// Of a job that its worker's machine has failed, and of one whose files the queue has lost.
-const TRIES: usize = 3;
-const RESENDINGS: usize = 20;
+/// How many times a job is tried when it fails because of a worker's machine.
+const MAX_TRIES: usize = 3;
+/// How many times a job is sent again when the queue loses its files.
+const MAX_RESENDS: usize = 20;
 
+/// Sends an engine's jobs to workers. Give it to `Engine::use_queue`.
 pub struct Submitter {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     id: String,
-    /// Whether anybody watches a job case by case.
+    /// Whether workers should send an event for each case.
     wants_events: bool,
-    complain: Complain,
+    warn: Warn,
 
-    count: AtomicU64,
-    heard: Arc<Heard>,
+    next_number: AtomicU64,
+    shared: Arc<Shared>,
     /// When each snapshot was last known to be in the queue.
     snapshots: Mutex<HashMap<Digest, Arc<Mutex<Option<Instant>>>>>,
-    /// What the operator has been told, and that still holds.
-    said: Mutex<HashSet<String>>,
-    _listening: [Listening; 2],
+    /// The warnings that have been shown and still apply, so that none is repeated.
+    warned: Mutex<HashSet<String>>,
+    _subscriptions: [Subscription; 2],
 }
 
 /// What the connection's thread shares with the jobs' threads.
-struct Heard {
-    roster: Roster,
-    gate: Gate,
-    /// By the number of a job.
-    mail: Mutex<HashMap<u64, mpsc::Sender<Message>>>,
+struct Shared {
+    registry: WorkerRegistry,
+    throttle: Throttle,
+    /// The channel to each waiting job's thread, by the job's number.
+    inboxes: Mutex<HashMap<u64, mpsc::Sender<Message>>>,
 }
 
-/// A reason to think that the queue lacks a snapshot.
+/// A reason to think that the queue has lost a snapshot that it had before `since`.
 #[derive(Clone, Copy)]
-struct Doubt {
+struct SnapshotDoubt {
     since: Instant,
-    /// Whether a worker could not read it.
-    is_proven: bool,
+    /// Whether a worker actually failed to read the snapshot.
+    is_confirmed: bool,
 }
 
 impl Submitter {
-    pub fn new(link: Arc<Link>, wants_events: bool, complain: Complain) -> Result<Arc<Self>> {
+    pub fn new(connection: Arc<Connection>, wants_events: bool, warn: Warn) -> Result<Arc<Self>> {
         let id = super::new_id();
-        let heard = Arc::new(Heard {
-            roster: Roster::new(),
-            gate: Gate::default(),
-            mail: Mutex::default(),
+        let shared = Arc::new(Shared {
+            registry: WorkerRegistry::new(),
+            throttle: Throttle::default(),
+            inboxes: Mutex::default(),
         });
 
-        let own = heard.clone();
-        let workers = link.listen(WORKERS.into(), move |message| {
-            if serde_json::from_slice(&message.payload).is_ok_and(|it| own.roster.hear(it)) {
-                own.gate.wake();
+        let state = shared.clone();
+        let workers = connection.subscribe(WORKERS.into(), move |message| {
+            if serde_json::from_slice(&message.payload)
+                .is_ok_and(|worker| state.registry.record(worker))
+            {
+                state.throttle.wake();
             }
         })?;
 
-        let own = heard.clone();
-        let mail = link.listen(format!("tribunal.*.{id}.*"), move |message| {
-            let number = message.subject.rsplit('.').next().and_then(|it| it.parse::<u64>().ok());
-            if let Some(waiting) = number.and_then(|it| lock(&own.mail).get(&it).cloned()) {
+        let state = shared.clone();
+        let inboxes = connection.subscribe(format!("tribunal.*.{id}.*"), move |message| {
+            let number =
+                message.subject.rsplit('.').next().and_then(|token| token.parse::<u64>().ok());
+            if let Some(waiting) =
+                number.and_then(|number| lock(&state.inboxes).get(&number).cloned())
+            {
                 let _ = waiting.send(message);
             }
         })?;
-        link.tell(ROLL_CALL.into(), Vec::new());
+        connection.publish(ROLL_CALL.into(), Vec::new());
 
-        let (count, snapshots, said) = Default::default();
+        let (next_number, snapshots, warned) = Default::default();
         Ok(Arc::new(Self {
-            link,
+            connection,
             id,
             wants_events,
-            complain,
-            count,
-            heard,
+            warn,
+            next_number,
+            shared,
             snapshots,
-            said,
-            _listening: [workers, mail],
+            warned,
+            _subscriptions: [workers, inboxes],
         }))
     }
 
-    fn ticket(&self, needs: &Needs) -> Ticket {
-        Ticket {
-            needs: needs.clone(),
+    fn new_job_id(&self, requirements: &Requirements) -> JobId {
+        JobId {
+            requirements: requirements.clone(),
             submitter: self.id.clone(),
-            number: self.count.fetch_add(1, Ordering::SeqCst),
+            number: self.next_number.fetch_add(1, Ordering::SeqCst),
         }
     }
 
-    /// `trouble` is what the queue last did wrong, which is also why no worker may be heard.
-    fn obstacle(&self, needs: &Needs, trouble: Option<&String>) -> Option<String> {
-        let absence = self.link.absence().map(|it| it.to_string());
-        absence.or(trouble.cloned()).or_else(|| self.heard.roster.obstacle(needs))
+    /// Returns why a job is waiting. An error of the queue comes first, since it would also explain
+    /// why no worker's heartbeat arrives.
+    fn wait_reason(
+        &self,
+        requirements: &Requirements,
+        queue_error: Option<&String>,
+    ) -> Option<String> {
+        let unavailable_error = self.connection.unavailable_error().map(|error| error.to_string());
+        unavailable_error
+            .or(queue_error.cloned())
+            .or_else(|| self.shared.registry.wait_reason(requirements))
     }
 
-    fn say_once(&self, warning: &str) {
-        if lock(&self.said).insert(warning.into()) {
-            (self.complain)(warning);
+    fn warn_once(&self, warning: &str) {
+        if lock(&self.warned).insert(warning.into()) {
+            (self.warn)(warning);
         }
     }
 
-    /// Uploads it unless the queue has it. Jobs of one snapshot wait for one upload.
-    fn provide(
+    /// Uploads a snapshot unless the queue has it. Jobs that share a snapshot wait for one upload.
+    fn upload_snapshot(
         &self,
         snapshot: &Snapshot,
         digest: Digest,
-        doubt: Option<Doubt>,
+        doubt: Option<SnapshotDoubt>,
         cancel: &Cancel,
     ) -> Result<()> {
         let known = lock(&self.snapshots).entry(digest).or_default().clone();
@@ -134,11 +148,11 @@ impl Submitter {
             return Ok(());
         }
 
-        if doubt.is_some_and(|it| it.is_proven) || !self.link.has_file(digest)? {
+        if doubt.is_some_and(|doubt| doubt.is_confirmed) || !self.connection.has_file(digest)? {
             let mut packed = tempfile::tempfile().context("cannot make a temporary file")?;
             pack_snapshot(snapshot, &mut BufWriter::new(&packed))?;
             packed.rewind()?;
-            self.link.put_file(digest, &mut packed, cancel)?;
+            self.connection.put_file(digest, &mut packed, cancel)?;
             tracing::info!(problem = snapshot.id, "uploaded a snapshot");
         }
         *known = Some(Instant::now());
@@ -154,32 +168,37 @@ impl Queue for Submitter {
         emit: Emit,
         cancel: &Cancel,
     ) -> Result<Grade> {
-        let needs = Needs::new(languages);
-        let mut errand = Errand::new(self, job, &needs, emit, cancel)?;
+        let requirements = Requirements::new(languages);
+        let mut pending = PendingJob::new(self, job, &requirements, emit, cancel)?;
 
-        let mut place = self.heard.gate.join(&needs, job.owner);
-        while !place.try_to_enter(self.heard.roster.slots_for(Some(&needs))) {
-            errand.explain();
-            cancel.doze(errand::GLANCE);
+        let mut permit = self.shared.throttle.join(&requirements, job.owner);
+        while !permit.try_admit(self.shared.registry.slots_for(Some(&requirements))) {
+            pending.report_waiting();
+            cancel.doze(pending_job::POLL_INTERVAL);
             cancel.check()?;
         }
 
-        let (mut tries, mut resendings) = (0, 0);
+        let (mut tries, mut resends) = (0, 0);
         loop {
-            match errand.run()? {
+            match pending.run()? {
                 Outcome::Graded(grade) => return Ok(*grade),
-                Outcome::Deadly => {
+                Outcome::TooManyWorkersLost => {
                     let error = fault!(
                         Machine,
-                        "three workers were lost while they graded this, so no other will be given it; look at their logs, and grade it again"
+                        "three workers were lost while they graded this, so it will not be sent to another; check their logs, and grade it again"
                     );
                     return Err(error.with_detail(Detail::RetriesExhausted));
                 }
                 Outcome::Failed { fault, message } => {
                     tries += 1;
-                    // A broken worker rests longer each time, and a sound one may be busy meanwhile.
-                    let most = if self.heard.roster.all().len() > 1 { 2 * TRIES } else { TRIES };
-                    if tries >= most
+                    // With several workers we try more often. A broken worker backs off for longer
+                    // each time, which gives a healthy but busy one its chance at the job.
+                    let max_tries = if self.shared.registry.all().len() > 1 {
+                        2 * MAX_TRIES
+                    } else {
+                        MAX_TRIES
+                    };
+                    if tries >= max_tries
                         || ![Fault::Machine, Fault::LostBuild, Fault::MissingTool].contains(&fault)
                     {
                         return Err(
@@ -187,32 +206,36 @@ impl Queue for Submitter {
                         );
                     }
                 }
-                Outcome::Incomplete if resendings == RESENDINGS => {
+                Outcome::Incomplete if resends == MAX_RESENDS => {
                     return Err(self
-                        .link
-                        .outage("keeps losing this job")
+                        .connection
+                        .outage_error("keeps losing this job")
                         .with_detail(Detail::RetriesExhausted));
                 }
                 Outcome::Incomplete => {
-                    cancel.sleep(Duration::from_millis(200) * resendings as u32)?;
-                    resendings += 1;
+                    cancel.sleep(Duration::from_millis(200) * resends as u32)?;
+                    resends += 1;
                 }
             }
         }
     }
 
     fn room(&self) -> usize {
-        let Heard { roster, gate, .. } = &*self.heard;
-        let stuck =
-            gate.lines().into_iter().filter(|(needs, _)| roster.slots_for(Some(needs)) == 0);
-        window(roster.slots_for(None)) + stuck.map(|it| it.1).sum::<usize>()
+        let Shared { registry, throttle, .. } = &*self.shared;
+        let stuck = throttle
+            .lanes()
+            .into_iter()
+            .filter(|(requirements, _)| registry.slots_for(Some(requirements)) == 0);
+        max_admitted(registry.slots_for(None)) + stuck.map(|(_, jobs)| jobs).sum::<usize>()
     }
 
     fn fleet(&self) -> Fleet {
-        let lines = self.heard.gate.lines();
-        let mut obstacles: BTreeSet<_> =
-            lines.iter().filter_map(|(needs, _)| self.obstacle(needs, None)).collect();
-        obstacles.extend(self.link.absence().map(|it| it.to_string()));
-        Fleet { workers: self.heard.roster.all(), obstacles: obstacles.into_iter().collect() }
+        let lanes = self.shared.throttle.lanes();
+        let mut obstacles: BTreeSet<_> = lanes
+            .iter()
+            .filter_map(|(requirements, _)| self.wait_reason(requirements, None))
+            .collect();
+        obstacles.extend(self.connection.unavailable_error().map(|error| error.to_string()));
+        Fleet { workers: self.shared.registry.all(), obstacles: obstacles.into_iter().collect() }
     }
 }

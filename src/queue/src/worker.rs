@@ -1,4 +1,4 @@
-//! The side of the queue that grades: takes jobs while it has free slots, and says that it is there.
+//! The side of the queue that grades. It takes jobs while it has free slots, and sends heartbeats.
 
 mod task;
 
@@ -17,38 +17,41 @@ use tribunal_engine::pack::Received;
 use tribunal_engine::{Engine, Presence};
 
 use super::claim::Claim;
-use super::intake::Intake;
-use super::messages::{HURRY, Needs, ROLL_CALL, WORKERS, release};
-use super::{Complain, Link, speed};
+use super::fetcher::JobFetcher;
+use super::messages::{HURRY, ROLL_CALL, Requirements, WORKERS, release};
+use super::{Connection, Warn, speed};
 
-const HEARTBEAT: Duration = Duration::from_secs(1);
-/// When it is told to stop, its jobs have so long to finish. The rest are handed back.
-const GRACE: Duration = Duration::from_secs(5);
-/// A job that has ended this many workers is given to no other.
-const DEADLY: i64 = 3;
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+/// How long running jobs may take to finish once the worker is stopped. The rest are handed back.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
+/// A job on which this many workers were lost is given to no other.
+const MAX_LOST_WORKERS: i64 = 3;
 
+/// Takes jobs from the queue, and grades them with its own engine.
 pub struct Worker {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     engine: Arc<Engine>,
+    /// What this worker announces about itself in each heartbeat.
     pub presence: Presence,
-    claim: Option<Duration>,
-    complain: Complain,
+    claim_timeout: Option<Duration>,
+    warn: Warn,
 
     busy: AtomicUsize,
-    /// After its machine has failed jobs: how many in a row, and until when it takes none.
-    resting: Mutex<(u32, Instant)>,
-    /// The last few that were used, the latest first.
+    /// How many jobs in a row failed because of this machine, and when it may take the next.
+    backoff: Mutex<(u32, Instant)>,
+    /// The most recently used snapshots, the latest first.
     snapshots: Mutex<VecDeque<(Digest, Received)>>,
 }
 
 impl Worker {
-    /// `claim` is how long a silent worker keeps a job, where the queue does not say yet.
+    /// Measures this machine's speed and finds its languages. `claim_timeout` is how long a silent
+    /// worker keeps a job. It applies only to consumers that do not exist yet.
     pub fn new(
-        link: Arc<Link>,
+        connection: Arc<Connection>,
         engine: Arc<Engine>,
         name: String,
-        claim: Option<Duration>,
-        complain: Complain,
+        claim_timeout: Option<Duration>,
+        warn: Warn,
     ) -> Self {
         let presence = Presence {
             id: super::new_id(),
@@ -60,32 +63,37 @@ impl Worker {
             languages: engine.builder.installed(),
         };
         Self {
-            link,
+            connection,
             engine,
             presence,
-            claim,
-            complain,
+            claim_timeout,
+            warn,
             busy: AtomicUsize::new(0),
-            resting: Mutex::new((0, Instant::now())),
+            backoff: Mutex::new((0, Instant::now())),
             snapshots: Mutex::default(),
         }
     }
 
     /// Works until `stop` is cancelled.
     pub fn run(&self, stop: &Cancel) -> Result<()> {
-        let mut intake =
-            Intake::new(&self.link, &self.presence.languages, self.claim, self.complain)?;
+        let mut fetcher = JobFetcher::new(
+            &self.connection,
+            &self.presence.languages,
+            self.claim_timeout,
+            self.warn,
+        )?;
         let jobs = Cancel::default();
 
         thread::scope(|scope| {
-            let herald = Builder::new().spawn_scoped(scope, || self.announce(stop))?;
-            let herald = herald.thread().clone();
-            let _roll_call = self.link.listen(ROLL_CALL.into(), move |_| herald.unpark());
+            let heartbeat = Builder::new().spawn_scoped(scope, || self.send_heartbeats(stop))?;
+            let heartbeat = heartbeat.thread().clone();
+            let _roll_call =
+                self.connection.subscribe(ROLL_CALL.into(), move |_| heartbeat.unpark());
 
-            // It fails only on being stopped.
-            let _ = self.take_jobs(&mut intake, scope, stop, &jobs);
+            // This returns an error only when the worker is stopped.
+            let _ = self.take_jobs(&mut fetcher, scope, stop, &jobs);
 
-            let deadline = Instant::now() + GRACE;
+            let deadline = Instant::now() + SHUTDOWN_GRACE;
             while self.busy.load(SeqCst) > 0 && Instant::now() < deadline {
                 thread::park_timeout(deadline - Instant::now().min(deadline));
             }
@@ -93,81 +101,81 @@ impl Worker {
             Result::<()>::Ok(())
         })?;
 
-        let _ = self.link.call(self.link.client.flush());
+        let _ = self.connection.call(self.connection.client.flush());
         Ok(())
     }
 
     fn take_jobs<'s>(
         &'s self,
-        intake: &mut Intake,
+        fetcher: &mut JobFetcher,
         scope: &'s Scope<'s, '_>,
         stop: &'s Cancel,
         jobs: &Cancel,
     ) -> Result<()> {
         let until_fewer_than =
-            |most: usize| stop.wait_for(|| (self.busy.load(SeqCst) < most).then_some(()));
+            |limit: usize| stop.wait_for(|| (self.busy.load(SeqCst) < limit).then_some(()));
 
         let is_hurried = Arc::new(AtomicBool::new(false));
-        let (flag, taker, languages) =
+        let (flag, fetching_thread, languages) =
             (is_hurried.clone(), thread::current(), self.presence.languages.clone());
-        let _hurrying = self.link.listen(HURRY.into(), move |message| {
-            if Needs(text::from_bytes(&message.payload)).languages().is_subset(&languages) {
+        let _hurry_subscription = self.connection.subscribe(HURRY.into(), move |message| {
+            if Requirements(text::from_bytes(&message.payload)).languages().is_subset(&languages) {
                 flag.store(true, SeqCst);
-                taker.unpark();
+                fetching_thread.unpark();
             }
         })?;
 
         loop {
             let slots = self.presence.slots;
             stop.wait_for(|| {
-                let most = if is_hurried.swap(false, SeqCst) { most_jobs(slots) } else { slots };
-                (self.busy.load(SeqCst) < most).then_some(())
+                let limit = if is_hurried.swap(false, SeqCst) { most_jobs(slots) } else { slots };
+                (self.busy.load(SeqCst) < limit).then_some(())
             })?;
-            let rest = lock(&self.resting).1.saturating_duration_since(Instant::now());
-            stop.sleep(rest)?;
+            let pause = lock(&self.backoff).1.saturating_duration_since(Instant::now());
+            stop.sleep(pause)?;
 
-            let Some((message, ticket, length)) = intake.next() else { continue };
-            let claim = Claim::new(&self.link, message, ticket, length, jobs);
+            let Some((message, job_id, timeout)) = fetcher.next() else { continue };
+            let claim = Claim::new(&self.connection, message, job_id, timeout, jobs);
 
-            // On its last chance a job runs alone, so that the next death is not held against another.
-            let is_suspect = claim.deaths() == DEADLY - 1;
-            if is_suspect && until_fewer_than(1).is_err() {
+            // A job's last attempt runs alone. If it kills this worker too, no other job is blamed.
+            let is_last_attempt = claim.lost_workers() == MAX_LOST_WORKERS - 1;
+            if is_last_attempt && until_fewer_than(1).is_err() {
                 return claim.hand_back();
             }
 
-            let taker = thread::current();
+            let fetching_thread = thread::current();
             self.busy.fetch_add(1, SeqCst);
             let work = move || {
-                self.settle(claim, stop);
+                self.handle_job(claim, stop);
                 self.busy.fetch_sub(1, SeqCst);
-                taker.unpark();
+                fetching_thread.unpark();
             };
             if let Err(error) = Builder::new().spawn_scoped(scope, work) {
                 self.busy.fetch_sub(1, SeqCst);
-                (self.complain)(&format!("cannot start a thread: {error}"));
-                stop.sleep(GRACE)?;
+                (self.warn)(&format!("cannot start a thread: {error}"));
+                stop.sleep(SHUTDOWN_GRACE)?;
             }
 
-            if is_suspect {
+            if is_last_attempt {
                 until_fewer_than(1)?;
             }
         }
     }
 
-    fn announce(&self, stop: &Cancel) {
+    fn send_heartbeats(&self, stop: &Cancel) {
         loop {
             let slots = if stop.is_cancelled() { 0 } else { self.presence.slots };
             let presence =
                 Presence { slots, busy: self.busy.load(SeqCst), ..self.presence.clone() };
-            self.link.tell(WORKERS.into(), serde_json::json!(presence).to_string().into());
+            self.connection.publish(WORKERS.into(), serde_json::json!(presence).to_string().into());
             if slots == 0 {
                 return;
             }
-            stop.doze(HEARTBEAT);
+            stop.doze(HEARTBEAT_INTERVAL);
         }
     }
 
-    fn forget(&self, digest: Digest) {
-        lock(&self.snapshots).retain(|it| it.0 != digest);
+    fn evict_snapshot(&self, digest: Digest) {
+        lock(&self.snapshots).retain(|(kept, _)| *kept != digest);
     }
 }

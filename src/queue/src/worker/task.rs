@@ -12,68 +12,77 @@ use tribunal_engine::Job;
 use tribunal_engine::judge::{self, Grade};
 use tribunal_engine::pack::{Order, Received};
 
-use super::{DEADLY, Worker};
+use super::{MAX_LOST_WORKERS, Worker};
 use crate::claim::Claim;
-use crate::messages::{Note, Outcome};
+use crate::messages::{JobEvent, Outcome};
 
-const SNAPSHOTS_KEPT: usize = 32;
-/// After its machine has failed a job, so that sound workers get the next ones. It doubles each time.
-const REST: Duration = Duration::from_secs(3);
+const MAX_SNAPSHOTS: usize = 32;
+/// How long a worker pauses after its machine fails a job, so that healthy workers get the next
+/// ones. The pause doubles with each failure in a row.
+const INITIAL_BACKOFF: Duration = Duration::from_secs(3);
+/// How many times NATS may refuse a result before we send a short error instead.
 const MAX_REFUSALS: usize = 6;
-const RETRY: Duration = Duration::from_millis(500);
+const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 impl Worker {
-    /// Ends with the result stored and the job acknowledged, or with the job another's.
-    pub(super) fn settle(&self, claim: Claim, stop: &Cancel) {
+    /// Grades a job. Afterwards either its result is stored and it is acknowledged, or it is left
+    /// to another worker.
+    pub(super) fn handle_job(&self, claim: Claim, stop: &Cancel) {
         if claim.has_result() {
             return drop(claim.acknowledge());
         }
-        let outcome = if claim.deaths() >= DEADLY { Outcome::Deadly } else { self.outcome(&claim) };
+        let outcome = if claim.lost_workers() >= MAX_LOST_WORKERS {
+            Outcome::TooManyWorkersLost
+        } else {
+            self.outcome(&claim)
+        };
 
-        self.rest_after(&outcome);
+        self.update_backoff(&outcome);
 
-        // The signal that stops this worker may be why the judge failed.
-        let is_sound =
+        // The signal that stops this worker may have caused a judge error, so while we are stopping
+        // only a proper grade is stored.
+        let is_proper_grade =
             matches!(&outcome, Outcome::Graded(grade) if grade.verdict != Verdict::JudgeError);
-        let is_stored = (is_sound || !stop.is_cancelled()) && self.store(&claim, outcome);
+        let is_stored = (is_proper_grade || !stop.is_cancelled()) && self.store(&claim, outcome);
 
-        if !is_stored && claim.has_run_out() {
-            (self.complain)(
-                "this worker was stopped for longer than its claim, so another has its job",
+        if !is_stored && claim.has_expired() {
+            (self.warn)(
+                "this worker was stopped for longer than its claim, so another worker has taken over its job",
             );
         } else if !is_stored {
             let _ = claim.hand_back();
         }
     }
 
-    /// Tries until it works or the claim ends. A result that NATS keeps refusing gives way to a short error.
+    /// Retries storing the outcome until that works or the claim expires, and returns whether it
+    /// worked.
     fn store(&self, claim: &Claim, mut outcome: Outcome) -> bool {
         let mut refusals = 0;
-        while !claim.has_run_out() {
+        while !claim.has_expired() {
             let Err(error) = claim.finish(&outcome) else { return true };
             let is_silent = error.detail() == Some(&Detail::QueueOutage { is_silence: true });
-            if self.link.prepare().is_ok() && !is_silent {
+            if self.connection.create_streams().is_ok() && !is_silent {
                 refusals += 1;
             }
             if refusals == MAX_REFUSALS {
                 let message = format!("the result cannot be stored: {error}");
-                (self.complain)(&message);
+                (self.warn)(&message);
                 (outcome, refusals) =
                     (Outcome::Failed { fault: Fault::Machine, message }, refusals + 1);
             }
-            if claim.cancel.sleep(RETRY).is_err() {
+            if claim.cancel.sleep(RETRY_DELAY).is_err() {
                 break;
             }
         }
         false
     }
 
-    fn rest_after(&self, outcome: &Outcome) {
-        let (failures, until) = &mut *lock(&self.resting);
+    fn update_backoff(&self, outcome: &Outcome) {
+        let (failures, until) = &mut *lock(&self.backoff);
         if let Outcome::Failed { fault: Fault::Machine, message } = outcome {
-            let rest = REST * 2u32.pow((*failures).min(4));
-            (self.complain)(&format!("{message}; resting for {}", Time(rest)));
-            (*failures, *until) = (*failures + 1, Instant::now() + rest);
+            let pause = INITIAL_BACKOFF * 2u32.pow((*failures).min(4));
+            (self.warn)(&format!("{message}; resting for {}", Time(pause)));
+            (*failures, *until) = (*failures + 1, Instant::now() + pause);
         } else if matches!(outcome, Outcome::Graded(_)) {
             *failures = 0;
         }
@@ -84,8 +93,9 @@ impl Worker {
             Ok(grade) => Outcome::Graded(Box::new(grade)),
             Err(error) if error.is_queue_outage() => Outcome::Incomplete,
             Err(error) => {
-                let is_ours = [Fault::Machine, Fault::MissingTool].contains(&error.fault);
-                let error = if is_ours {
+                let is_this_machines_fault =
+                    [Fault::Machine, Fault::MissingTool].contains(&error.fault);
+                let error = if is_this_machines_fault {
                     error.context(format!("on the worker {}", self.presence.name))
                 } else {
                     error
@@ -97,7 +107,7 @@ impl Worker {
 
     fn grade(&self, claim: &Claim) -> Result<Grade> {
         let Order { snapshot, submission, options, owner } =
-            Order::unpack(&self.link.unwrap(claim.payload(), &claim.cancel)?)?;
+            Order::unpack(&self.connection.decode_payload(claim.payload(), &claim.cancel)?)?;
         let received = self.snapshot(snapshot, &claim.cancel)?;
         tracing::info!(problem = received.snapshot.id, of = submission.name, "took a job");
 
@@ -105,9 +115,9 @@ impl Worker {
         let running = self.engine.submit_here(job, &claim.cancel)?;
         let id = crate::new_id();
         for (number, event) in running.events().enumerate().filter(|_| claim.wants_events()) {
-            self.link.tell(
-                claim.ticket.events(),
-                serde_json::to_vec(&Note { claim: id.clone(), number, event })?,
+            self.connection.publish(
+                claim.job_id.events_subject(),
+                serde_json::to_vec(&JobEvent { claim: id.clone(), number, event })?,
             );
         }
 
@@ -119,28 +129,31 @@ impl Worker {
         Ok(Grade { worker: Some(worker), ..grade })
     }
 
-    /// From memory, from the cache, or else from the queue.
+    /// Gets a snapshot from memory, from the cache, or else from the queue.
     fn snapshot(&self, digest: Digest, cancel: &Cancel) -> Result<Received> {
-        let known = lock(&self.snapshots).iter().find(|it| it.0 == digest).map(|it| it.1.clone());
-        let received = match known.filter(|it| it.check().is_ok()) {
+        let known = lock(&self.snapshots)
+            .iter()
+            .find(|(kept, _)| *kept == digest)
+            .map(|(_, snapshot)| snapshot.clone());
+        let received = match known.filter(|snapshot| snapshot.check().is_ok()) {
             Some(known) => known,
             None => {
-                self.forget(digest);
+                self.evict_snapshot(digest);
                 self.fetch(digest, cancel)?
             }
         };
 
         let mut kept = lock(&self.snapshots);
-        kept.retain(|it| it.0 != digest);
+        kept.retain(|(other, _)| *other != digest);
         kept.push_front((digest, received.clone()));
-        kept.truncate(SNAPSHOTS_KEPT);
+        kept.truncate(MAX_SNAPSHOTS);
         Ok(received)
     }
 
     fn fetch(&self, digest: Digest, cancel: &Cancel) -> Result<Received> {
         Received::new(digest, &self.engine.builder.cache, cancel, || {
             tracing::info!(%digest, "fetching a snapshot");
-            self.link.download(digest, cancel)
+            self.connection.download(digest, cancel)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! What `stress` is given in place of a problem's own reference, shape, generator and checker.
+//! The flags of `stress` that replace a problem's reference, shape, generator and checker.
 
 use std::path::{Path, PathBuf};
 
@@ -18,26 +18,26 @@ use crate::cli::options::SubmissionArgs;
 const MAX_SAMPLES: usize = 20;
 
 #[derive(clap::Args)]
-pub struct StandIns {
-    /// Compare with this program, such as a brute force, in place of the reference
+pub struct ProblemOverrides {
+    /// Compare with this program, such as a brute-force solution, instead of the reference solution
     #[arg(long, value_name = "PROGRAM")]
     pub against: Option<PathBuf>,
-    /// What an input looks like, as in 'n: 1..8; a[n]: 1..20', or a file that says so
+    /// The format of an input, such as 'n: 1..8; a[n]: 1..20', or a file that holds such a shape
     #[arg(long, value_name = "TEXT_OR_FILE")]
     shape: Option<String>,
     /// A program that prints an input, given a seed as its argument
     #[arg(long, value_name = "PROGRAM")]
     generator: Option<PathBuf>,
-    /// A testlib checker, where several answers are right
+    /// A testlib checker, for problems that have more than one right answer
     #[arg(long, value_name = "PROGRAM")]
     checker: Option<PathBuf>,
-    /// Write the shape that is given or guessed into the problem, where it can be corrected
+    /// Write the given or guessed shape into problem.toml, where you can correct it
     #[arg(long)]
     save_shape: bool,
 }
 
-impl StandIns {
-    pub fn is_loose(&self) -> bool {
+impl ProblemOverrides {
+    pub fn replaces_programs(&self) -> bool {
         self.against.is_some() || self.generator.is_some()
     }
 
@@ -53,7 +53,8 @@ impl StandIns {
         Ok(())
     }
 
-    /// Changes the problem, in memory. Returns the text of the shape, if that had to be guessed.
+    /// Applies the flags to the problem in memory. Returns the text of the shape, if it was
+    /// guessed.
     pub fn apply(
         &self,
         problem: &mut Problem,
@@ -74,14 +75,14 @@ impl StandIns {
             problem.config.input.generator.clear();
         }
 
-        let can_draw = problem.shape.is_some() || !problem.config.input.generator.is_empty();
+        let can_make_inputs = problem.shape.is_some() || !problem.config.input.generator.is_empty();
         let (shape, text) = match &self.shape {
-            Some(given) => parse(given)?,
-            None if can_draw => {
+            Some(given) => parse_shape(given)?,
+            None if can_make_inputs => {
                 ensure!(
                     !self.save_shape,
                     Call,
-                    "no shape was given or had to be guessed; leave --save-shape out"
+                    "there is no shape to save, since none was given or guessed; leave --save-shape out"
                 );
                 if problem.shape.as_ref().is_some_and(|shape| shape.is_guess) {
                     let warning = "the shape in problem.toml is still marked as a guess; check it, and delete that line";
@@ -89,7 +90,7 @@ impl StandIns {
                 }
                 return Ok(None);
             }
-            None => self.propose(problem)?,
+            None => self.guess_shape(problem)?,
         };
 
         if self.save_shape {
@@ -104,14 +105,14 @@ impl StandIns {
         Ok(problem.shape.insert(shape).is_guess.then_some(text))
     }
 
-    fn propose(&self, problem: &Problem) -> Result<(Shape, String)> {
+    fn guess_shape(&self, problem: &Problem) -> Result<(Shape, String)> {
         ensure!(
             problem.origin != Origin::Loose,
             Call,
-            "nothing says what an input looks like; give --shape, as in 'n: 1..8; a[n]: 1..20', or --generator"
+            "cannot make inputs without knowing their format; give --shape, as in 'n: 1..8; a[n]: 1..20', or --generator"
         );
 
-        // A folder of pairs has no samples by that name.
+        // A plain folder of input and output files has no samples, so any of its cases will do.
         let mut cases = problem.cases()?;
         let has_samples = cases.iter().any(|case| is_sample(&case.name));
         cases.retain(|case| case.has_input && (is_sample(&case.name) || !has_samples));
@@ -152,7 +153,7 @@ fn adopt(
     Ok(problem.adopt(source))
 }
 
-fn parse(given: &str) -> Result<(Shape, String)> {
+fn parse_shape(given: &str) -> Result<(Shape, String)> {
     let path = Path::new(given);
     let file = if path.is_file() {
         TomlFile::read(path)?
