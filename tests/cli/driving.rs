@@ -46,6 +46,82 @@ fn a_main_that_was_left_in_breaks_no_language() {
     }
 }
 
+/// Each submission is right only if its string reaches the compiler untouched, and builds only if
+/// the real `main` after that string is still seen.
+#[test]
+fn a_main_in_a_string_or_a_comment_is_left_alone() {
+    let script = LOOP.replace("int ", "let ");
+    for (tool, name, source) in [
+        ("cc", "a.c", format!("// \\\n/*\nconst char text[] = \"\\\r\nmain()\";\nint longest_streak(const int *a, int n) {{ if (sizeof text != 7) return -1; {LOOP} }}\nint main() {{}}")),
+        ("g++", "a.cpp", format!("#include <vector>\nconst char text[] = R\"x(\nint main() {{)\" /*\n)x\";\nint longest_streak(std::vector<int> a) {{ int n = a.size(); if (sizeof text != 20) return -1; {LOOP} }}\nint b = 1'0'0; int main() {{}}")),
+        ("rustc", "a.rs", "const TEXT: &str = r#\"\" fn main() {\"#;\npub fn longest_streak<'a>(a: &'a [i32]) -> usize { assert_eq!(TEXT.len(), 13); a.chunk_by(|a, b| a < b).map(<[i32]>::len).max().unwrap() }\nfn main() {}".into()),
+        ("javac", "Main.java", format!("class Solution {{ static String text = \"\"\"\n\"class Main\"\"\"; static int longestStreak(int[] a) {{ int n = a.length; if (text.length() != 11) return -1; {LOOP} }} }}\npublic class Main {{ public static void main(String[] x) {{}} }}")),
+        ("node", "a.js", format!("const tick = /`/, text = `${{`\nmain()\n`}}`;\nfunction longestStreak(a) {{ const n = a.length; if (text.length != 8) return -1; {script} }}\nfunction main() {{ console.log('mine'); }}\nmain();\nmodule.exports = {{ longestStreak }};")),
+        ("python3", "a.py", format!("{PYTHON}assert len(r'''\nmain()\n''') == 8\ndef main(): print('mine')\nmain()\n")),
+    ] {
+        if has(tool) {
+            grade(TestDir::new().file(name, source), name).is("AC");
+        }
+    }
+}
+
+#[test]
+fn a_rust_driver_may_include_the_submission() {
+    if !has("rustc") {
+        return;
+    }
+    let dir = TestDir::with_problem("[driver.rust]\nfiles = ['run.rs']\nsubmission = 'word.rs'");
+    dir.file(
+        "problems/p/run.rs",
+        "include!(\"word.rs\");\nfn main() { println!(\"{}\", &TEXT[13..]); }",
+    );
+    dir.file("a.rs", "/* /* */ \" */ const TEXT: &str = r#\"\" fn main() {ok\"#;\nfn main() {}");
+    dir.grade("a.rs").is("AC");
+}
+
+#[test]
+fn a_raw_string_neither_includes_a_file_nor_starts_a_program() {
+    if !has("g++") {
+        return;
+    }
+    let dir = TestDir::with_problem("");
+    dir.file("work/a.cpp", "#include <cstdio>\nauto text = R\"(\n#include \"b.cpp\"\n)\";\nconst char *word();\nint main() { puts(word()); }");
+    dir.file(
+        "work/b.cpp",
+        "auto quine = R\"(\nint main() {}\n)\";\nconst char *word() { return \"ok\"; }",
+    );
+    dir.grade("work").is("AC");
+}
+
+#[test]
+fn a_users_row_gives_inherits_or_defaults_its_syntax() {
+    let dir = TestDir::with_problem(
+        "[driver.mine]\nfiles = ['run.x']\nmain = 'run.x'\nsubmission = 'word.x'",
+    );
+    let row = "extensions = ['x']\ntool = ['sh']\nrun = ['{tool}', '{folder}/{main}']";
+    // The driver prints `ok` only if the submission's second line is as it was written.
+    dir.file("problems/p/run.x", "grep -q '^main()' \"${0%/*}/word.x\" && echo ok");
+
+    for (rows, source, verdict) in [
+        (format!("[mine]\n{row}"), "/*\nmain()\n*/", "AC"),
+        (format!("[mine]\n{row}"), "<!\nmain()\n!>", "RE"),
+        (
+            format!("[mine]\n{row}\nsyntax.comments = [{{ open = '<!', close = '!>' }}]"),
+            "<!\nmain()\n!>",
+            "AC",
+        ),
+        (format!("[mine]\nlike = 'lua'\ncompile = []\n{row}"), "x = [=[\nmain()\n]=]", "AC"),
+        (format!("[mine]\n{}", row.replace("'x'", "'x', 'hs'")), "{-\nmain()\n-}", "AC"),
+    ] {
+        dir.file("settings/tribunal/languages.toml", rows)
+            .file("a.x", source)
+            .grade("a.x")
+            .is(verdict);
+    }
+    dir.file("settings/tribunal/languages.toml", "c.syntax.strings = [{ open = '' }]");
+    dir.grade("a.x").exits(2).says("must start with some fixed text");
+}
+
 #[test]
 fn an_edited_driver_is_replaced() {
     let dir = TestDir::new();

@@ -9,7 +9,7 @@ use std::time::Instant;
 use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_engine::OpenProblem;
-use tribunal_engine::program::{Program, Source, prepared};
+use tribunal_engine::program::{Language, Program, Source, prepared};
 
 use super::baseline::Baseline;
 use super::target::{Role, Target};
@@ -37,7 +37,7 @@ struct MutantBuilder<'a> {
     source: Source,
     file: usize,
     text: Vec<u8>,
-    extension: &'a str,
+    language: &'a Language,
     /// Cleared once a bundle has failed.
     may_bundle: AtomicBool,
     deadline: Option<Instant>,
@@ -64,8 +64,8 @@ pub(crate) fn survivors(
     let file = file.unwrap_or(0);
 
     let (name, text) = (files::name(files[file].path()), prepared(&files[file].content, language)?);
-    let extension = language.extensions.first().map_or("", String::as_str);
-    let Some(mutants) = mutation::mutants(&text, extension, &baseline.letters()?, MAX_MUTANTS)
+
+    let Some(mutants) = mutation::mutants(&text, language, &baseline.letters()?, MAX_MUTANTS)
     else {
         warnings.push(format!(
             "no mutants are made of a reference in {}, so only bounds and answers guide the search",
@@ -76,7 +76,7 @@ pub(crate) fn survivors(
 
     let may_bundle = !source.is_folder()
         && open.judge.snapshot.drivers.is_empty()
-        && Bundle::of(std::slice::from_ref(&text), extension).is_some();
+        && Bundle::of(std::slice::from_ref(&text), language).is_some();
     let each =
         if may_bundle { (BUNDLE_BYTES / text.len().max(1)).clamp(4, MAX_IN_A_BUNDLE) } else { 4 };
     let source = Source { lang: Some(language.id.clone()), ..source };
@@ -86,7 +86,7 @@ pub(crate) fn survivors(
         source,
         file,
         text,
-        extension,
+        language,
         may_bundle: may_bundle.into(),
         deadline,
     };
@@ -153,7 +153,7 @@ impl MutantBuilder<'_> {
 
         for _ in 0..MAX_COMPILES {
             let copies = [&self.text].into_iter().chain(kept.iter().map(|&at| &texts[at]));
-            let Some(bundle) = Bundle::of(&copies.cloned().collect::<Vec<_>>(), self.extension)
+            let Some(bundle) = Bundle::of(&copies.cloned().collect::<Vec<_>>(), self.language)
             else {
                 break;
             };

@@ -4,8 +4,9 @@
 //! read the input, so the first copy should be the original, to be tried before the rest are believed.
 
 use tribunal_base::text;
+use tribunal_engine::program::Language;
 
-use super::tokens::{Code, Family};
+use super::tokens::Code;
 use super::{Edit, edited};
 
 /// The variable that holds the number of the copy to run.
@@ -27,11 +28,12 @@ struct Wrapping {
 
 impl Bundle {
     /// `None` for a language that is not joined, and for copies that have no `main`.
-    pub fn of(copies: &[Vec<u8>], extension: &str) -> Option<Self> {
-        let Wrapping { head: mut text, copies, tail } = match extension {
-            "rs" => rust(copies),
-            "cpp" => cpp(copies),
-            "java" => java(copies),
+    pub fn of(copies: &[Vec<u8>], language: &Language) -> Option<Self> {
+        let Wrapping { head: mut text, copies, tail } = match language.extensions.first()?.as_str()
+        {
+            "rs" => rust(copies, language),
+            "cpp" => cpp(copies, language),
+            "java" => java(copies, language),
             _ => None,
         }?;
 
@@ -72,10 +74,10 @@ fn cases(count: usize, case: impl Fn(usize) -> String) -> String {
     (0..count).map(|number| case(number) + "\n").collect()
 }
 
-fn rust(sources: &[Vec<u8>]) -> Option<Wrapping> {
+fn rust(sources: &[Vec<u8>], language: &Language) -> Option<Wrapping> {
     let mut copies = Vec::new();
     for (number, source) in sources.iter().enumerate() {
-        let code = Code::read(source, Family::Rust, "rs");
+        let code = Code::read(source, language)?;
         let function = main_in(&code)? - 1;
 
         let paths =
@@ -98,21 +100,26 @@ fn rust(sources: &[Vec<u8>]) -> Option<Wrapping> {
     Some(Wrapping { head: String::new(), copies, tail })
 }
 
-/// The lines that start with one of `words`, and the rest with those blank.
-fn hoisted(text: &str, words: &[&str]) -> (String, String) {
-    let is_hoisted =
-        |line: &&str| words.iter().any(|word| line.replace(' ', "").trim_start().starts_with(word));
-    let rest = text.lines().map(|line| if is_hoisted(&line) { "" } else { line });
-    (
-        text.lines().filter(is_hoisted).flat_map(|line| [line, "\n"]).collect(),
-        rest.flat_map(|line| [line, "\n"]).collect(),
-    )
+/// Takes out the lines of code that start with one of `starts`. Returns those lines, and the rest of
+/// the text with blank lines in their place.
+fn extract_lines(text: &str, language: &Language, starts: &[&str]) -> (String, String) {
+    let (mut extracted, mut rest) = (String::new(), String::new());
+    for (line, code) in text.lines().zip(language.syntax().mask(text.as_bytes()).lines()) {
+        let code = code.replace([' ', '\t'], "");
+        if starts.iter().any(|start| code.starts_with(start)) {
+            extracted.extend([line, "\n"]);
+        } else {
+            rest += line;
+        }
+        rest.push('\n');
+    }
+    (extracted, rest)
 }
 
-fn cpp(sources: &[Vec<u8>]) -> Option<Wrapping> {
+fn cpp(sources: &[Vec<u8>], language: &Language) -> Option<Wrapping> {
     let (mut head, mut copies) = (String::new(), Vec::new());
     for (number, source) in sources.iter().enumerate() {
-        let code = Code::read(source, Family::Cpp, "cpp");
+        let code = Code::read(source, language)?;
         let main = main_in(&code)?;
         let parameters_end = code.partner(main + 1)?;
         let end = code.span(code.partner(parameters_end + 1)?);
@@ -120,13 +127,11 @@ fn cpp(sources: &[Vec<u8>]) -> Option<Wrapping> {
         // Only the real `main` may end without a `return`.
         let text = changed(source, vec![(end, "return 0; }".into())]);
         let arguments = if parameters_end > main + 3 { "count, words" } else { "" };
-        let (includes, text) = hoisted(&text, &["#include", "#pragmaGCC"]);
+        let (includes, text) = extract_lines(&text, language, &["#include", "#pragmaGCC"]);
 
-        let macros = text.lines().filter_map(|line| {
-            line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define")
-        });
-        let names = macros
-            .filter_map(|rest| rest.trim_start().split(|c| !super::tokens::is_word(c)).next());
+        let tokens: Vec<_> =
+            language.syntax().code_tokens(source).map(|token| token.text).collect();
+        let names = tokens.windows(3).filter(|run| run[..2] == ["#", "define"]).map(|run| run[2]);
         let forgetting: String = names.map(|name| format!("#undef {name}\n")).collect();
 
         copies.push(format!("namespace copy{number} {{\n{text}{forgetting}int start(int count, char **words) {{ return main({arguments}); }} }}\n"));
@@ -141,10 +146,10 @@ fn cpp(sources: &[Vec<u8>]) -> Option<Wrapping> {
     Some(Wrapping { head, copies, tail })
 }
 
-fn java(sources: &[Vec<u8>]) -> Option<Wrapping> {
+fn java(sources: &[Vec<u8>], language: &Language) -> Option<Wrapping> {
     let (mut imports, mut copies, mut arms) = (String::new(), Vec::new(), String::new());
     for (number, source) in sources.iter().enumerate() {
-        let code = Code::read(source, Family::Java, "java");
+        let code = Code::read(source, language)?;
         let main = main_in(&code)?;
 
         // Each class at the top becomes a static one inside ours.
@@ -160,10 +165,10 @@ fn java(sources: &[Vec<u8>]) -> Option<Wrapping> {
         }
 
         let text = changed(source, edits);
-        imports = hoisted(&text, &["import"]).0;
+        imports = extract_lines(&text, language, &["import"]).0;
         copies.push(format!(
             "static class Copy{number} {{\n{}}}\n",
-            hoisted(&text, &["import", "package"]).1
+            extract_lines(&text, language, &["import", "package"]).1
         ));
         arms += &format!("case {number}: Copy{number}.{}.main(words); break; ", main_class?);
     }

@@ -17,9 +17,10 @@ pub use change::Change;
 
 use tribunal_base::digest::Digest;
 use tribunal_base::text;
+use tribunal_engine::program::{Language, apply_edits};
 use tribunal_shape::Random;
 
-use tokens::{Code, Family};
+use tokens::Code;
 
 /// Of a larger source, mutants are made of this much.
 const LARGEST_SOURCE: usize = 256 << 10;
@@ -50,28 +51,21 @@ impl Proposals {
 }
 
 fn edited(source: &[u8], edits: &[Edit]) -> Vec<u8> {
-    let mut text = Vec::with_capacity(source.len());
-    let mut done = 0;
-    for (span, new) in edits {
-        text.extend(source[done..span.start].iter().chain(new.as_bytes()));
-        done = span.end;
-    }
-    [&text, &source[done..]].concat()
+    apply_edits(source, edits.iter().map(|(span, new)| (span.clone(), new)))
 }
 
 /// At most `most`, in the order of their lines, and always the same ones. `None` for a language
 /// that is not known here. `letters` are those that inputs are written in.
 pub(crate) fn mutants(
     source: &[u8],
-    extension: &str,
+    language: &Language,
     letters: &[u8],
     most: usize,
 ) -> Option<Vec<Mutant>> {
-    let code =
-        Code::read(&source[..source.len().min(LARGEST_SOURCE)], Family::of(extension)?, extension);
+    let code = Code::read(&source[..source.len().min(LARGEST_SOURCE)], language)?;
     let mut proposals = Proposals::default();
     operators::propose(&code, &mut proposals);
-    operators::propose_letters(&code, source, letters, &mut proposals);
+    operators::propose_letters(&code, letters, &mut proposals);
     statements::propose(&code, &mut proposals);
 
     let mut proposals = proposals.0;
@@ -123,9 +117,26 @@ impl Mutant {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::LazyLock;
+
     use proptest::prelude::*;
+    use tribunal_engine::program::Languages;
 
     use super::*;
+
+    fn language(extension: &str) -> &'static Language {
+        static LANGUAGES: LazyLock<Languages> = LazyLock::new(Languages::built_in);
+        LANGUAGES.by_extension(extension).unwrap()
+    }
+
+    #[test]
+    fn raw_strings_are_neither_mutated_nor_taken_apart() {
+        let raw = "R\"(\n#include <a>\n#define A 1\nint main() { a < b; }\n)\"";
+        let source = format!("auto text = {raw};\nint main() {{ return 1 < 2; }}").into_bytes();
+        let made = mutants(&source, language("cpp"), b"", 99).unwrap();
+        assert!(!made.is_empty() && made.iter().all(|mutant| mutant.line == 6));
+        assert!(Bundle::of(&[source], language("cpp")).unwrap().text.contains(raw));
+    }
 
     #[test]
     fn each_kind_of_mistake_is_made_and_types_are_left_alone() {
@@ -182,7 +193,7 @@ mod tests {
             ("java", java, &["int sum = in.nextInt()", "a == b", "if (a != b)"], &["List<="]),
         ] {
             let tight = |text: &str| text.replace(' ', "");
-            let made: Vec<_> = mutants(source.as_bytes(), extension, b"#.o", 999)
+            let made: Vec<_> = mutants(source.as_bytes(), language(extension), b"#.o", 999)
                 .unwrap()
                 .into_iter()
                 .map(|it| it.change.after)
@@ -205,7 +216,7 @@ mod tests {
             ("py", "", "if 1 "),
         ] {
             let source = start.to_owned() + &word.repeat(LARGEST_SOURCE / word.len());
-            let made = mutants(source.as_bytes(), extension, b"", 2).unwrap();
+            let made = mutants(source.as_bytes(), language(extension), b"", 2).unwrap();
             assert!(!made.is_empty(), "{word}");
         }
     }
@@ -218,10 +229,10 @@ mod tests {
             source in "(if |while |for |range|fn main|int main|class A|long long|i64|x|1|가|&&| or |\\.\\.|[-+<>=!;:,(){}\\[\\]\"#\n ]){0,30}",
             extension in "c|cpp|rs|py|java",
         ) {
-            let made = mutants(source.as_bytes(), &extension, b"x", 50).unwrap();
+            let made = mutants(source.as_bytes(), language(&extension), b"x", 50).unwrap();
             let texts: Vec<_> = made.iter().map(|it| it.text(source.as_bytes())).collect();
             prop_assert!(texts.iter().all(|text| text != source.as_bytes()));
-            let _ = Bundle::of(&texts, &extension);
+            let _ = Bundle::of(&texts, language(&extension));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Mistakes in one word: an operator, a number, a name that has an opposite, or a type.
 
-use std::ops::Range;
+use tribunal_engine::program::Token;
 
 use super::tokens::{Code, Family};
 use super::{Edit, Proposals};
@@ -115,30 +115,23 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
                 proposals.add("the opposite", span, if word == "0" { "1" } else { "0" })
             }
             (".", _) => {}
-            _ => number(code, span, proposals),
+            _ => number(code.token(at), proposals),
         }
     }
 
-    code.constants.iter().for_each(|span| number(code, span.clone(), proposals));
+    code.constants.iter().for_each(|token| number(*token, proposals));
     narrowings(code.family).iter().for_each(|words| narrower(code, words, proposals));
 }
 
 /// Takes "is this letter" and "is not that one" for the same, which holds only if there are just two.
-pub(crate) fn propose_letters(
-    code: &Code,
-    source: &[u8],
-    letters: &[u8],
-    proposals: &mut Proposals,
-) {
+pub(crate) fn propose_letters(code: &Code, letters: &[u8], proposals: &mut Proposals) {
     for at in (0..code.len()).filter(|&at| ["==", "!="].contains(&code.word(at))) {
-        let literal = at + 1 + usize::from(code.word(at + 1) == "b");
-        // The code has its literals blanked out.
-        let written = if code.word(literal).is_empty() { &[] } else { &source[code.span(literal)] };
-        let [b'\'' | b'"', own, b'\'' | b'"'] = *written else {
+        let literal = code.token(at + 1);
+        let [b'\'' | b'"', own, b'\'' | b'"'] = *literal.text.trim_start_matches('b').as_bytes()
+        else {
             continue;
         };
-        let (end, opposite) =
-            (code.span(literal).end, if code.word(at) == "==" { "!=" } else { "==" });
+        let (end, opposite) = (literal.end, if code.word(at) == "==" { "!=" } else { "==" });
 
         for &other in letters.iter().filter(|it| **it != own && letters.contains(&own)) {
             let edits = vec![
@@ -150,8 +143,8 @@ pub(crate) fn propose_letters(
     }
 }
 
-fn number(code: &Code, span: Range<usize>, proposals: &mut Proposals) {
-    let word = code.text(&span).replace(['_', '\''], "");
+fn number(token: Token, proposals: &mut Proposals) {
+    let (span, word) = (token.span(), token.code().replace(['_', '\''], ""));
     let (digits, suffix) =
         word.split_at(word.find(|c: char| !c.is_ascii_digit()).unwrap_or(word.len()));
     let Ok(value) = digits.parse::<u64>() else { return };

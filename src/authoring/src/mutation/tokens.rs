@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use tribunal_engine::program::masked;
+use tribunal_engine::program::{Language, Token, TokenKind};
 
 /// Longest first.
 const OPERATORS: [&str; 28] = [
@@ -28,8 +28,8 @@ pub(crate) enum Family {
 }
 
 impl Family {
-    pub fn of(extension: &str) -> Option<Self> {
-        Some(match extension {
+    pub fn of(language: &Language) -> Option<Self> {
+        Some(match language.extensions.first()?.as_str() {
             "c" => Self::C,
             "cpp" => Self::Cpp,
             "java" | "kt" | "cs" | "js" | "php" => Self::Java,
@@ -49,77 +49,50 @@ impl Family {
     }
 }
 
-pub struct Code {
+/// The tokens of a source, in which an operator such as `<=` is one token.
+pub struct Code<'a> {
     pub family: Family,
-    text: String,
-    spans: Vec<Range<usize>>,
-    /// For a bracket, the other of its pair. Type arguments count as brackets.
+    tokens: Vec<Token<'a>>,
+    /// For each bracket, the index of the one that matches it. Type arguments count as brackets.
     partners: Vec<Option<usize>>,
     /// The numbers in `#define` lines.
-    pub constants: Vec<Range<usize>>,
+    pub constants: Vec<Token<'a>>,
 }
 
-pub fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == '$'
-}
+impl<'a> Code<'a> {
+    /// Returns `None` for a language that we make no mutants of.
+    pub fn read(source: &'a [u8], language: &'a Language) -> Option<Self> {
+        let family = Family::of(language)?;
+        let (mut tokens, mut constants) = (Vec::<Token>::new(), Vec::new());
+        let (mut is_in_directive, mut is_in_define) = (false, false);
 
-fn token_len(rest: &str) -> usize {
-    let run = |is_part: &dyn Fn(char) -> bool| rest.find(|c| !is_part(c)).unwrap_or(rest.len());
-    let word = run(&is_word);
-    if rest.starts_with(|c: char| c.is_ascii_digit()) {
-        let is_part = |c| is_word(c) || c == '.' || c == '\'';
-        let end = rest.char_indices().find(|&(at, c)| !is_part(c) || rest[at..].starts_with(".."));
-        return end.map_or(rest.len(), |(at, _)| at);
-    }
-    if word > 0 {
-        return word;
-    }
-    OPERATORS
-        .iter()
-        .find(|it| rest.starts_with(*it))
-        .map_or(run(&|c| c == '#').max(1), |it| it.len())
-}
-
-impl Code {
-    pub fn read(source: &[u8], family: Family, extension: &str) -> Self {
-        let mut text = masked(source, extension);
-        text.truncate(text.find("#[cfg(test)]").unwrap_or(text.len()));
-        let (mut spans, mut constants) = (Vec::new(), Vec::new());
-
-        let mut at = 0;
-        let mut directive_end = 0;
-        let mut follows_define = false;
-        while let Some(skipped) = text[at..].find(|c: char| !c.is_ascii_whitespace()) {
-            follows_define &= !text[at..at + skipped].contains('\n');
-            at += skipped;
-            let span = at..at + token_len(&text[at..]);
-            let is_directive = at >= directive_end
-                && source[at] == b'#'
-                && text[..at]
-                    .trim_end_matches([' ', '\t'])
-                    .chars()
-                    .last()
-                    .is_none_or(|c| c == '\n');
-            if is_directive {
-                let lines = text[at..].split_inclusive('\n');
-                let continued: usize =
-                    lines.clone().take_while(|it| it.trim_end().ends_with('\\')).count();
-                directive_end = at + lines.take(continued + 1).map(str::len).sum::<usize>();
+        for mut token in language.syntax().code_tokens(source) {
+            let rest = &source[token.start..];
+            if rest.starts_with(b"#[cfg(test)]") {
+                break;
+            }
+            if token.indent.is_some() {
+                (is_in_directive, is_in_define) = (token.text == "#", false);
             }
 
-            at = span.end;
-            if span.start >= directive_end {
-                spans.push(span);
-            } else if follows_define {
-                constants.push(span);
-            } else {
-                follows_define = text[span].contains("define");
+            if is_in_directive {
+                is_in_define |= token.text == "define";
+                constants
+                    .extend((is_in_define && token.kind == TokenKind::Number).then_some(token));
+            } else if tokens.last().is_none_or(|last| last.end <= token.start) {
+                if token.kind == TokenKind::Symbol
+                    && let Some(operator) =
+                        OPERATORS.iter().find(|text| rest.starts_with(text.as_bytes()))
+                {
+                    (token.text, token.end) = (operator, token.start + operator.len());
+                }
+                tokens.push(token);
             }
         }
 
-        let mut code = Self { family, text, partners: vec![None; spans.len()], spans, constants };
+        let mut code = Self { family, partners: vec![None; tokens.len()], tokens, constants };
         code.match_brackets();
-        code
+        Some(code)
     }
 
     fn match_brackets(&mut self) {
@@ -154,7 +127,8 @@ impl Code {
                 ">" if self.partner(at).is_none() => return Some(at),
                 "(" | "[" | "<" => at = self.partner(at)?,
                 "::" | "," | "&" | "*" | "'" | "?" | "." | "->" => {}
-                word if word.starts_with(is_word) && !["and", "or"].contains(&word) => {}
+                "and" | "or" => return None,
+                _ if [TokenKind::Word, TokenKind::Number].contains(&self.token(at).kind) => {}
                 _ => return None,
             }
             at += 1;
@@ -163,29 +137,30 @@ impl Code {
     }
 
     pub fn len(&self) -> usize {
-        self.spans.len()
+        self.tokens.len()
     }
 
-    /// Empty past either end, so that a neighbour can be asked for without a check.
+    /// Returns an empty token past either end, so that callers can look at neighbours without a check.
+    pub fn token(&self, at: usize) -> Token<'a> {
+        self.tokens.get(at).copied().unwrap_or_default()
+    }
+
+    /// The text of a token, in which every string reads as `"`.
     pub fn word(&self, at: usize) -> &str {
-        self.spans.get(at).map_or("", |span| &self.text[span.clone()])
+        self.token(at).code()
     }
 
     pub fn before(&self, at: usize) -> &str {
         self.word(at.wrapping_sub(1))
     }
 
-    pub fn text(&self, span: &Range<usize>) -> &str {
-        &self.text[span.clone()]
-    }
-
     pub fn span(&self, at: usize) -> Range<usize> {
-        self.spans[at].clone()
+        self.tokens[at].span()
     }
 
     /// The bytes of some tokens, of which there must be at least one.
     pub(crate) fn spanning(&self, tokens: Range<usize>) -> Range<usize> {
-        self.spans[tokens.start].start..self.spans[tokens.end - 1].end
+        self.tokens[tokens.start].start..self.tokens[tokens.end - 1].end
     }
 
     pub(crate) fn partner(&self, at: usize) -> Option<usize> {
@@ -193,22 +168,19 @@ impl Code {
     }
 
     pub(crate) fn is_name(&self, at: usize) -> bool {
-        self.word(at).starts_with(|c: char| is_word(c) && !c.is_ascii_digit())
-            && !KEYWORDS.contains(&self.word(at))
+        self.token(at).kind == TokenKind::Word && !KEYWORDS.contains(&self.word(at))
     }
 
     /// Whether an operator here stands between two values.
     pub(crate) fn follows_a_value(&self, at: usize) -> bool {
         let before = self.before(at);
         self.is_name(at.wrapping_sub(1))
-            || before.starts_with(|c: char| c.is_ascii_digit() || ")]#".contains(c))
+            || before.starts_with(|c: char| c.is_ascii_digit() || ")]\"".contains(c))
     }
 
     /// How far a token that is the first on its line is indented.
     pub(crate) fn indent(&self, at: usize) -> Option<usize> {
-        let gap = &self.text
-            [at.checked_sub(1).map_or(0, |it| self.spans[it].end)..self.spans.get(at)?.start];
-        (gap.contains('\n') || at == 0).then(|| gap.rsplit('\n').next().map_or(0, str::len))
+        self.token(at).indent
     }
 
     /// The first token from `at` on, outside further brackets, that `ends` or closes a bracket.

@@ -3,26 +3,23 @@
 //! One builder serves every thread. It asks each toolchain where it is only once.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsString;
+
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use tribunal_base::cache::{Cache, Content};
+use tribunal_base::cache::Cache;
 use tribunal_base::digest::{Digest, Hasher};
-use tribunal_base::error::{Context, Result, bail, ensure, fault};
+use tribunal_base::error::{Context, Result};
+use tribunal_base::lock;
 use tribunal_base::remedy::{Remedy, Wording};
 use tribunal_base::scheduler::Client;
-use tribunal_base::{files, lock};
 use tribunal_sandbox::Policy;
 
-use super::executable::Script;
-use super::folder::{Arranged, Folder};
-use super::source::{Form, SourceFile};
+use super::identify::{Kind, Script, identify};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
 use super::{
-    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, libraries,
-    native, project, whole,
+    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, libraries, whole,
 };
 
 /// What compilers say of something that is defined in no file which they were given.
@@ -41,16 +38,6 @@ pub struct Builder {
     pub(super) tested: Mutex<HashMap<(String, bool), (Instant, Duration)>>,
     /// Recent compile errors by build key, so that a wrong source is also compiled only once.
     pub(super) refusals: Mutex<HashMap<Digest, String>>,
-}
-
-/// What a source turned out to be.
-enum Kind<'a> {
-    /// Each is tried if the one before does not compile.
-    Compiled(Vec<CompileUnit<'a>>),
-    Binary(&'a Content),
-    /// With its language, if its `#!` line starts one's own tool.
-    Script(Script<'a>, Option<&'a Language>),
-    Command(&'a [OsString], Option<&'a Language>),
 }
 
 fn own_executables() -> String {
@@ -155,7 +142,7 @@ impl Builder {
             return self.build_scripted(source, client);
         }
 
-        let program = match self.identify(source, drivers, lang)? {
+        let program = match identify(&self.languages, source, drivers, lang)? {
             Kind::Compiled(units) => return self.compile_first(units, source, client),
             Kind::Binary(content) => self.binary(content, client)?,
             Kind::Script(script, language) => self.script(&script, client)?.counted_as(language),
@@ -195,7 +182,7 @@ impl Builder {
     /// A digest of a source's content and toolchain. Nothing is built.
     pub fn fingerprint(&self, source: &Source, drivers: &Drivers) -> Result<Digest> {
         let mut hasher = self.key_hasher();
-        match self.identify(source, drivers, source.lang.as_deref())? {
+        match identify(&self.languages, source, drivers, source.lang.as_deref())? {
             Kind::Compiled(units) => hasher
                 .add_value(&units.iter().map(|it| self.build_key(it)).collect::<Result<Vec<_>>>()?),
             Kind::Binary(content) => hasher.add(content.digest),
@@ -226,7 +213,7 @@ impl Builder {
     pub fn language_of(&self, source: &Source, drivers: &Drivers) -> Result<String> {
         let language = match source.is_scripted {
             true => None,
-            false => match self.identify(source, drivers, source.lang.as_deref())? {
+            false => match identify(&self.languages, source, drivers, source.lang.as_deref())? {
                 Kind::Compiled(units) => units.first().map(|unit| unit.language),
                 Kind::Binary(_) => None,
                 Kind::Script(script, language) => {
@@ -240,7 +227,7 @@ impl Builder {
 
     /// Fails for a script whose interpreter is of no known language, unless this machine has it.
     pub(crate) fn check_interpreter(&self, source: &Source, drivers: &Drivers) -> Result<()> {
-        match self.identify(source, drivers, source.lang.as_deref())? {
+        match identify(&self.languages, source, drivers, source.lang.as_deref())? {
             Kind::Script(Script { shebang, .. }, _)
                 if self.language_of_tool(&shebang[0]).is_none() =>
             {
@@ -292,109 +279,5 @@ impl Builder {
         tracing::debug!(language = language.id, tool = %toolchain.tool.display(), "found a toolchain");
         known.insert(language.id.clone(), toolchain.clone());
         Ok(toolchain)
-    }
-
-    fn identify<'a>(
-        &'a self,
-        source: &'a Source,
-        drivers: &'a Drivers,
-        lang: Option<&str>,
-    ) -> Result<Kind<'a>> {
-        source.check()?;
-        let name = &source.name;
-        let chosen = lang.map(|id| self.languages.by_id(id)).transpose()?;
-
-        let entry = match &source.form {
-            Form::Command(_) if !drivers.is_empty() => return Err(drivers.refusal("a command")),
-            Form::Command(words) => return Ok(Kind::Command(words, chosen.flatten())),
-            Form::File { file, headers } if drivers.is_empty() => {
-                return self.identify_file(name, file, headers, chosen);
-            }
-            Form::File { file, .. } => Some(file.path()),
-            Form::Folder(_) => source.entry.as_ref().map(AsRef::as_ref),
-        };
-
-        let folder = Folder::read(
-            name,
-            source.files(),
-            &self.languages,
-            drivers,
-            entry.zip(chosen.flatten()),
-        )?;
-        match folder.arrange(chosen.flatten(), entry)? {
-            Arranged::Alone(file) => {
-                // Its own folder is the root of the build.
-                let beside =
-                    source.sourced_files(&self.languages)?.into_iter().filter_map(|other| {
-                        let name = other.path().strip_prefix(file.path().parent()?).ok()?.into();
-                        (other.name != file.name).then_some(SourceFile { name, ..other })
-                    });
-                let is_shell = self
-                    .languages
-                    .by_extension(&files::extension(file.path()))
-                    .is_none_or(|language| language.imports_at_run_time);
-                self.identify_file(name, file, &Vec::from_iter(beside.filter(|_| is_shell)), chosen)
-            }
-            Arranged::Units(units) => Ok(Kind::Compiled(units)),
-        }
-    }
-
-    /// `chosen` is `Some(None)` where the file is to run as it is.
-    fn identify_file<'a>(
-        &'a self,
-        name: &str,
-        file: &'a SourceFile,
-        headers: &[SourceFile],
-        chosen: Option<Option<&'a Language>>,
-    ) -> Result<Kind<'a>> {
-        let bytes = file.content.bytes()?;
-        let extension = project::extension(file.path(), &bytes);
-        ensure!(!bytes.is_empty(), NotAProgram, "{name} is empty; save the program and try again");
-
-        if native::is_binary_program(&bytes) {
-            if let Some(what) = native::obstacle(&bytes, &extension) {
-                bail!(
-                    NotAProgram,
-                    "{name} is {what}, which cannot run here; submit the source instead"
-                );
-            }
-            return Ok(Kind::Binary(&file.content));
-        }
-
-        // The first line may pick among the languages of one extension, as PyPy for `.py`.
-        let shebang = native::shebang(&bytes);
-        let tool = shebang.as_ref().map(|words| files::name(words[0].as_ref()));
-        let named = tool
-            .and_then(|tool| self.languages.by_tool(&tool))
-            .filter(|language| language.has_extension(&extension));
-        let detected = named.or(self.languages.by_extension(&extension));
-
-        let script = |shebang| Script { file, shebang, beside: headers.to_vec() };
-
-        // Another program, or flags for this one, are asked for on purpose.
-        if let Some(words) = shebang.as_ref().filter(|words| named.is_none() || words.len() > 1)
-            && chosen.is_none()
-            && detected.is_some_and(|language| language.gives_way)
-        {
-            return Ok(Kind::Script(script(words.clone()), named));
-        }
-
-        match (chosen.unwrap_or(detected), shebang) {
-            (Some(language), _) => {
-                // A class beside it must not take the place of the library's, where that will do.
-                let is_tried_alone = language.uses("{class}") && !headers.is_empty();
-                let tries = is_tried_alone.then_some(&[][..]).into_iter().chain([headers]);
-                let units = tries.map(|headers| CompileUnit::single(language, name, file, headers));
-                units.collect::<Result<_>>().map(Kind::Compiled)
-            }
-            (None, Some(shebang)) => Ok(Kind::Script(script(shebang), None)),
-            (None, None) if extension == "sh" => {
-                Ok(Kind::Script(script(vec!["bash".into()]), None))
-            }
-            (None, None) => {
-                Err(fault!(NotAProgram, "{name} is in no known language and has no #! line")
-                    .with_remedy(Remedy::ChooseLanguageOrCommand))
-            }
-        }
     }
 }

@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tribunal_base::cache::{Bucket, Entry};
 use tribunal_base::digest::Digest;
 use tribunal_base::error::Result;
@@ -13,21 +12,14 @@ use tribunal_base::files;
 use tribunal_base::scheduler::Client;
 use tribunal_base::staging::StagedFolder;
 
-use super::source::SourceFile;
+use super::language::Archive;
+
 use super::template::with_flags;
 use super::unit::CompileUnit;
 use super::{Builder, Language, Program};
 
 const ARCHIVE: &str = "classes.jsa";
 const LIST: &str = "classes.txt";
-
-/// Whose JVM an archive is for.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Archive {
-    Compiler,
-    Program,
-}
 
 impl Builder {
     /// `None` if there is no archive yet.
@@ -103,8 +95,7 @@ impl Builder {
         let text = language.warm_up.as_ref().filter(|_| language.archives.contains(&archive));
         let Some(text) = text else { return Ok(None) };
 
-        let name = "warm-up";
-        let unit = CompileUnit::single(language, name, &SourceFile::new(name, text.as_str()), &[])?;
+        let unit = CompileUnit::built_in(language, "warm-up", text)?;
         let key = self.key_hasher().add(self.build_key(&unit)?).add_value(&archive).finish();
         Ok(Some((unit, key)))
     }

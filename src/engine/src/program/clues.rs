@@ -4,7 +4,7 @@
 
 use tribunal_base::files;
 
-use super::text::{unconditional_lines, without_comments, without_literals};
+use super::lexer::{Token, outside_conditionals, windows};
 use super::{Language, Source};
 
 /// Calls whose first argument names a file.
@@ -60,14 +60,17 @@ impl Clues {
             let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
             let is_malformed = is_malformed && !language.is_declared_in(&bytes);
 
-            let code = without_comments(&text, &extension);
+            let tokens = || language.syntax().code_tokens(text.as_bytes());
+            let code = language.syntax().without_strings(&text);
             clues.is_legacy |= is_malformed;
-            clues.is_not_utf8 |= is_malformed && code.contains('\u{FFFD}');
-            clues.has_void_main |= extension == "c" && has_void_main(&code);
-            clues.has_loose_io |= language.is_interpreted() && has_loose_io(&code, &extension);
+            clues.is_not_utf8 |=
+                is_malformed && tokens().any(|token| token.text.contains('\u{FFFD}'));
+            clues.has_void_main |= extension == "c"
+                && windows(tokens()).any(|[kind, name]| kind.text == "void" && name.text == "main");
+            clues.has_loose_io |= language.is_interpreted() && has_loose_io(&code);
             wrappers += input_wrappers(&code);
-            clues.names_a_device |= code.contains("dev/std");
-            clues.opened.extend(unconditional_lines(&code).flat_map(opened_in));
+            clues.names_a_device |= tokens().any(|token| token.text.contains("dev/std"));
+            clues.opened.extend(opened_files(tokens()).take(MAX_OPENED));
         }
         clues.opened.truncate(MAX_OPENED);
         Self { wraps_input_again: wrappers > 1, ..clues }
@@ -88,40 +91,26 @@ fn input_wrappers(code: &str) -> usize {
     code.lines().map(count).sum()
 }
 
-fn has_loose_io(code: &str, extension: &str) -> bool {
+fn has_loose_io(code: &str) -> bool {
     let is_loose = |line: &&str| {
         line.starts_with(char::is_alphabetic)
             && !line.contains("=>")
             && !line.starts_with("def ")
             && !line.contains("function")
     };
-    let code = without_literals(code, extension);
+
     code.lines().filter(is_loose).any(|line| LOOSE_IO.iter().any(|call| line.contains(call)))
 }
 
-fn has_void_main(code: &str) -> bool {
-    let code = without_literals(code, "c");
-    let words: Vec<_> =
-        code.split(|c: char| c.is_whitespace() || c == '(').filter(|it| !it.is_empty()).collect();
-    words.windows(2).any(|pair| pair == ["void", "main"])
-}
-
-fn opened_in(line: &str) -> Vec<OpenedFile> {
-    let opened = |(at, _): (usize, &str)| {
-        let argument = line[at + 1..].trim_start();
-        let name = argument.strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
-
-        // A C++ stream is opened as it is declared, so its type comes before its name.
-        let mut before = line[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-        let call = before.find(|word| !word.is_empty())?;
-        let is_opener =
-            OPENERS.contains(&call) || before.next().is_some_and(|it| it.ends_with("fstream"));
-
+fn opened_files<'a>(tokens: impl Iterator<Item = Token<'a>>) -> impl Iterator<Item = OpenedFile> {
+    windows(outside_conditionals(tokens)).filter_map(|[before, call, bracket, argument]| {
+        let name = argument.text.strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
+        // A C++ stream is opened where it is declared, so its type comes before its name.
+        let is_opener = OPENERS.contains(&call.text) || before.text.ends_with("fstream");
         let is_file = !name.is_empty() && !name.contains("dev/");
-        (is_opener && is_file)
-            .then(|| OpenedFile { name: name.into(), replaces_stream: call == "freopen" })
-    };
-    line.match_indices('(').take(20).filter_map(opened).collect()
+        (is_opener && bracket.text == "(" && is_file)
+            .then(|| OpenedFile { name: name.into(), replaces_stream: call.text == "freopen" })
+    })
 }
 
 #[cfg(test)]
@@ -136,7 +125,9 @@ mod tests {
             #endif
             std::ifstream in("data"); open('/dev/stdin'); open(0); open('a.txt')"#;
 
-        let opened: Vec<_> = unconditional_lines(code).flat_map(opened_in).collect();
+        let languages = crate::program::Languages::built_in();
+        let opened: Vec<_> =
+            opened_files(languages.syntax_for("cpp").code_tokens(code.as_bytes())).collect();
         let found: Vec<_> =
             opened.iter().map(|it| (it.name.as_str(), it.replaces_stream)).collect();
         assert_eq!(found, [("in.txt", true), ("data", false), ("a.txt", false)]);

@@ -23,7 +23,7 @@ use tribunal_sandbox::{Blob, Command, Failure, Limits, Outcome, Sandbox, out_of_
 use super::names::OwnNames;
 use super::template::Values;
 use super::unit::CompileUnit;
-use super::{Build, Builder, Language, Program, Runner, compiler_message, self_test};
+use super::{Build, Builder, Language, Program, Runner, compiler_message};
 
 pub(super) const LIMITS: Limits = Limits {
     cpu: Duration::from_secs(60),
@@ -164,7 +164,8 @@ impl Builder {
         }
 
         let key = self.build_key(unit)?;
-        let is_self_test = self_test::unit(language)?.is_some_and(|own| own.files == unit.files);
+        let is_self_test =
+            CompileUnit::self_test(language)?.is_some_and(|own| own.files == unit.files);
         let seed = match &language.compiler_cache {
             None => None,
             Some(_) if is_self_test => self.cache.get(Bucket::Builds, key).map(Arc::new),
@@ -224,7 +225,7 @@ impl Builder {
 
         if !finished.outcome.succeeded() {
             rule_out_the_machine(&finished.outcome, kills_before)?;
-            return Ok(Err(compiler_message::explain(&said, &finished.outcome)));
+            return Ok(Err(compiler_message::explain(&said, &finished.outcome, &LIMITS)));
         }
         let Some(staged) = staged else { return Ok(Ok(())) };
         keep(&finished.folder.path, staged, is_self_test.then_some(language))
@@ -233,7 +234,7 @@ impl Builder {
     /// The build whose compiler cache every other starts from. It is our own program's, so that no
     /// submission can poison it.
     fn self_test_build(&self, language: &Language, client: &Client) -> Result<Option<Arc<Entry>>> {
-        let Some(own) = self_test::unit(language)? else { return Ok(None) };
+        let Some(own) = CompileUnit::self_test(language)? else { return Ok(None) };
         Ok(self.compile_unchecked(&own, client)?.ok().and_then(|program| program.entry))
     }
 }

@@ -5,9 +5,7 @@
 
 use tribunal_base::text;
 use tribunal_base::units::{Size, Time};
-use tribunal_sandbox::{Limit, Outcome};
-
-use super::compile::LIMITS;
+use tribunal_sandbox::{Limit, Limits, Outcome};
 
 const OVER_A_LIMIT: &str = "the compiler exceeded";
 const WAITED: &str = "the compiler was stopped, as it waited for something that never came";
@@ -29,19 +27,19 @@ const BAD_SHORTCUT: [&str; 8] = [
     "A fatal error has been detected",
 ];
 
-pub fn explain(said: &[u8], outcome: &Outcome) -> String {
+pub fn explain(said: &[u8], outcome: &Outcome, limits: &Limits) -> String {
     let said = text::from_bytes(said).trim_end().to_owned();
 
     // Lines with a bar quote the source.
     let mut own_lines = said.lines().filter(|line| !line.contains('|')).map(str::to_lowercase);
     let out_of_space = own_lines.any(|line| OUT_OF_SPACE.iter().any(|words| line.contains(words)));
-    let files = format!("its size limit of {} of files", Size(LIMITS.files()));
+    let files = format!("its size limit of {} of files", Size(limits.files()));
 
     let limit = match outcome.broken {
-        Some(Limit::Cpu) => format!("its time limit of {}", Time(LIMITS.cpu)),
-        Some(Limit::Wall) => format!("its wall time limit of {}", Time(LIMITS.wall)),
-        Some(Limit::Memory) => format!("its memory limit of {}", Size(LIMITS.memory)),
-        Some(Limit::Output) => format!("its limit of {} of messages", Size(LIMITS.output)),
+        Some(Limit::Cpu) => format!("its time limit of {}", Time(limits.cpu)),
+        Some(Limit::Wall) => format!("its wall time limit of {}", Time(limits.wall)),
+        Some(Limit::Memory) => format!("its memory limit of {}", Size(limits.memory)),
+        Some(Limit::Output) => format!("its limit of {} of messages", Size(limits.output)),
         Some(Limit::Files) => files,
         Some(Limit::Tasks) => "its limit on processes".into(),
         None if outcome.stopped => {

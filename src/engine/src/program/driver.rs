@@ -3,13 +3,11 @@
 //! They replace a submission's files of the same names, so editing a copy of them earns nothing.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tribunal_base::error::{Error, Result, bail, ensure, fault};
+use tribunal_base::error::{Error, fault};
 use tribunal_base::files;
 
-use super::project::{Part, Project, Rank};
 use super::source::SourceFile;
 use super::{Language, Languages};
 
@@ -22,7 +20,7 @@ pub struct Driver {
     pub submission: Option<String>,
 
     /// The words that it uses and does not define, and the modules that it imports.
-    wanted: BTreeSet<String>,
+    pub(super) wanted: BTreeSet<String>,
     pub(super) imports: BTreeSet<String>,
 }
 
@@ -31,41 +29,6 @@ pub struct Driver {
 pub struct Drivers(pub BTreeMap<String, Driver>);
 
 impl Driver {
-    /// An error is about `main`.
-    pub fn new(
-        files: Vec<SourceFile>,
-        main: Option<&str>,
-        submission: Option<&str>,
-        languages: &Languages,
-    ) -> Result<Self> {
-        let mut parts = Vec::new();
-        for file in &files {
-            parts.extend(
-                Part::read(file.path(), &file.content.bytes()?, languages).map(Part::meant),
-            );
-        }
-
-        let is_defined =
-            |word: &String| parts.iter().any(|it| !it.is_header && it.defines.contains(word));
-        let wanted =
-            parts.iter().flat_map(|it| &it.words).filter(|it| !is_defined(it)).cloned().collect();
-        let imports = parts.iter().flat_map(|it| &it.imports).cloned().collect();
-
-        let start = match main {
-            None => only_start(Project::new(parts, languages))?,
-            Some(main) if Some(main) == submission => None,
-            Some(main) => {
-                // It may be written with the folder that it is kept in.
-                let file = files.iter().find(|file| Path::new(main).ends_with(file.path()));
-                let Some(file) = file else {
-                    bail!(Problem, "this is none of the driver's files; name one")
-                };
-                Some(file.path().to_string_lossy().into_owned())
-            }
-        };
-        Ok(Self { files, start, submission: submission.map(Into::into), wanted, imports })
-    }
-
     /// A file system that ignores letter case would take the two for one.
     pub fn has_file(&self, name: &str) -> bool {
         self.files.iter().any(|file| files::name(file.path()).eq_ignore_ascii_case(name))
@@ -90,19 +53,6 @@ impl Driver {
         let of_many = (!are_few).then(|| self.wanted.iter().filter(|it| names.contains(*it)));
         of_few.into_iter().flatten().chain(of_many.into_iter().flatten())
     }
-}
-
-fn only_start(project: Project) -> Result<Option<String>> {
-    let mut candidates = project.candidates(&Drivers::default(), &|_, _| true);
-    candidates.retain(|it| it.rank != Rank::Script && project.can_start(it.entry()));
-
-    let best = project.best(&candidates);
-    ensure!(
-        best.len() < 2,
-        Problem,
-        "several of its files could start the program; name one with `main`"
-    );
-    Ok(best.first().map(|it| project.parts[it.entry()].name.to_string_lossy().into_owned()))
 }
 
 impl Drivers {

@@ -8,30 +8,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tribunal_base::cache::{Bucket, Content, Entry};
-use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::digest::Hasher;
 use tribunal_base::error::{Fault, OrFault, Result};
 use tribunal_base::scheduler::Client;
 use tribunal_base::{clean, files};
 
+use super::identify::Script;
 use super::names::OwnNames;
 use super::toolchain::Toolchain;
-use super::{Builder, Language, Program, SourceFile, compile, native};
+use super::{Builder, Language, Program, compile, native};
 
 const STORED_AS: &str = "program";
-
-/// A file that the interpreter on its `#!` line runs.
-pub(super) struct Script<'a> {
-    pub file: &'a SourceFile,
-    pub shebang: Vec<String>,
-    /// The files that it may read from its own folder.
-    pub beside: Vec<SourceFile>,
-}
-
-impl Script<'_> {
-    pub fn digest(&self) -> Digest {
-        Hasher::default().add(self.file.content.digest).add_value(&self.beside).finish()
-    }
-}
 
 impl Builder {
     pub(super) fn binary(&self, content: &Content, client: &Client) -> Result<Program> {

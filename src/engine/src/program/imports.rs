@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tribunal_base::error::Result;
 use tribunal_base::{archive, files};
 
-use super::text::{masked, without_literals};
+use super::lexer::{TokenKind, windows};
 use super::{Language, SourceFile, shell};
 
 /// Files that stand for their folder.
@@ -31,10 +31,22 @@ pub struct Import {
     pub spelled_at: Option<Range<usize>>,
 }
 
+impl Import {
+    pub fn local(paths: Vec<PathBuf>) -> Self {
+        Self { paths, is_of_library: false, spelled_at: None }
+    }
+}
+
+/// The names, without their folders, of the files that a source takes in with `#include`.
+pub fn included_names(source: &[u8], language: &Language) -> Vec<String> {
+    let reader = Reader { source, code: &language.syntax().mask(source), language };
+    let spans = reader.after("#include").filter_map(|rest| reader.quoted_path(rest));
+    spans.map(|span| files::name(reader.text(span.start, span.end).as_ref())).collect()
+}
+
 /// `name` is the source's own, and `is_main` whether it starts the program.
 pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> Vec<Import> {
-    let extension = &language.extensions[0];
-    let code = masked(source, extension);
+    let code = language.syntax().mask(source);
     let reader = Reader { source, code: &code, language };
 
     let mut paths = 0;
@@ -48,11 +60,8 @@ pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> V
         match keyword.as_str() {
             "class" => found.extend(reader.classes()),
             "source" => {
-                found.extend(shell::sourced(&String::from_utf8_lossy(source)).map(|path| Import {
-                    paths: vec![path.into()],
-                    is_of_library: false,
-                    spelled_at: None,
-                }))
+                let script = language.syntax().without_comments(&String::from_utf8_lossy(source));
+                found.extend(shell::sourced(&script).map(|path| Import::local(vec![path.into()])))
             }
             "mod" => {
                 // The modules of `a.rs` lie in `a/`.
@@ -118,11 +127,13 @@ impl Reader<'_> {
     }
 
     fn statement(&self, keyword: &str, rest: Range<usize>) -> Vec<Import> {
+        if let Some(span) = self.quoted_path(rest.clone()) {
+            return vec![self.path(span)];
+        }
         let (at, rest) = (rest.start, &self.code[rest]);
         let line = rest.split(['\n', ';']).next().unwrap_or_default();
-
-        if let Some(open) = line.find(['#', '<']) {
-            return self.path(at + open, at + line.len()).into_iter().collect();
+        if line.contains(['"', '<']) {
+            return Vec::new();
         }
         if keyword == "from" {
             return self.names_from(at, rest);
@@ -139,15 +150,23 @@ impl Reader<'_> {
         listed(&names).map(|name| self.module(&nested(name))).collect()
     }
 
-    /// The path between the quotes or the angle brackets that open at `open`.
-    fn path(&self, open: usize, end: usize) -> Option<Import> {
-        let is_of_library = self.source[open] == b'<';
-        let closer = if is_of_library { b'>' } else { self.source[open] };
-        let span = open + 1..open + 1 + memchr::memchr(closer, &self.source[open + 1..end])?;
+    /// The span between the first quotes or angle brackets in the statement that starts `rest`.
+    fn quoted_path(&self, rest: Range<usize>) -> Option<Range<usize>> {
+        let line = self.code[rest.clone()].split(['\n', ';']).next()?;
+        let (literal, end) = (rest.start + line.find(['"', '<'])?, rest.start + line.len());
+        // The literal may start with a prefix, as Rust's `r"a.rs"` does.
+        let open =
+            literal + self.source[literal..end].iter().position(|byte| b"\"'`<".contains(byte))?;
+        let closer = if self.source[open] == b'<' { b'>' } else { self.source[open] };
+        Some(open + 1..open + 1 + memchr::memchr(closer, &self.source[open + 1..end])?)
+    }
+
+    fn path(&self, span: Range<usize>) -> Import {
+        let is_of_library = self.source[span.start - 1] == b'<';
         let path = PathBuf::from(self.text(span.start, span.end));
 
         if self.language.imports.iter().any(|it| it.starts_with('#')) {
-            return Some(Import { paths: vec![path], is_of_library, spelled_at: Some(span) });
+            return Import { paths: vec![path], is_of_library, spelled_at: Some(span) };
         }
 
         // PHP joins `/x.php` to its own folder, and Lua writes `a.b` for `a/b`.
@@ -157,7 +176,7 @@ impl Reader<'_> {
             import.paths.extend(self.module(&nested(&path.to_string_lossy())).paths);
         }
         import.paths.push(path.into());
-        Some(import)
+        import
     }
 
     /// Python's `from a import b, c`, where each of the names may be a module too.
@@ -195,18 +214,17 @@ impl Reader<'_> {
 
     /// Java names the classes that it needs, and not their files.
     fn classes(&self) -> Vec<Import> {
-        let code = without_literals(&String::from_utf8_lossy(self.source), "java");
-        let words: Vec<_> = code.split(|c| !is_word(c)).filter(|it| !it.is_empty()).collect();
-        let declares = |pair: &&[&str]| ["class", "interface", "enum", "record"].contains(&pair[0]);
-        let declared: BTreeSet<_> = words.windows(2).filter(declares).map(|it| it[1]).collect();
-
-        let used = words.iter().copied().filter(|word| word.starts_with(char::is_uppercase));
-        let import = |class| Import {
-            paths: vec![format!("{class}.java").into()],
-            is_of_library: false,
-            spelled_at: None,
-        };
-        used.collect::<BTreeSet<_>>().difference(&declared).map(import).collect()
+        let (mut used, mut declared) = (BTreeSet::new(), BTreeSet::new());
+        for [before, name] in windows(self.language.syntax().code_tokens(self.source)) {
+            if ["class", "interface", "enum", "record"].contains(&before.text) {
+                declared.insert(name.text);
+            } else if name.kind == TokenKind::Word && name.text.starts_with(char::is_uppercase) {
+                used.insert(name.text);
+            }
+        }
+        used.difference(&declared)
+            .map(|class| Import::local(vec![format!("{class}.java").into()]))
+            .collect()
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Any text is accepted, and the name found is one token, so it can never be a path.
 
-use super::text::without_literals;
+use super::Syntax;
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Outline {
@@ -14,27 +14,8 @@ pub(crate) struct Outline {
     pub is_compact: bool,
 }
 
-/// Words and single punctuation marks.
-fn tokens(source: &str) -> Vec<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    let mut tokens = Vec::new();
-    let mut rest = source.trim_start();
-
-    while let Some(first) = rest.chars().next() {
-        let len = if is_word(first) {
-            rest.find(|c| !is_word(c)).unwrap_or(rest.len())
-        } else {
-            first.len_utf8()
-        };
-        tokens.push(&rest[..len]);
-        rest = rest[len..].trim_start();
-    }
-    tokens
-}
-
-pub fn outline(source: &str) -> Outline {
-    let code = without_literals(source, "java");
-    let tokens = tokens(&code);
+pub fn outline(source: &[u8], syntax: &Syntax) -> Outline {
+    let tokens: Vec<_> = syntax.code_tokens(source).map(|token| token.code()).collect();
     let mut outline = Outline::default();
     let mut package = String::new();
     let mut mains = Vec::new();
@@ -90,7 +71,7 @@ pub fn outline(source: &str) -> Outline {
 }
 
 fn is_name(token: &str) -> bool {
-    !token.starts_with(|c: char| c.is_ascii_punctuation() && !"_$".contains(c))
+    token.chars().all(|c| c.is_ascii_alphanumeric() || !c.is_ascii() || "_$".contains(c))
 }
 
 /// Like `Outer$Inner`, if there are open braces and each is a named type's.
@@ -106,7 +87,15 @@ fn takes_strings(method: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::program::Languages;
     use proptest::prelude::*;
+
+    static LANGUAGES: std::sync::LazyLock<Languages> =
+        std::sync::LazyLock::new(Languages::built_in);
+
+    fn outline(source: &str) -> Outline {
+        super::outline(source.as_bytes(), LANGUAGES.syntax_for("java"))
+    }
 
     #[test]
     fn comments_literals_and_helper_classes_do_not_mislead() {

@@ -3,6 +3,7 @@
 //! Every row is checked on loading, so each has a tool and a command, and names only languages and
 //! placeholders that exist.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -17,7 +18,8 @@ use tribunal_base::toml_file::{TomlFile, words};
 use tribunal_base::units::{Size, Time};
 use tribunal_base::{archive, nesting, text};
 
-use super::class_archive::Archive;
+use super::lexer::Syntax;
+use super::template;
 
 /// The id of anything that runs as it is: a binary, a script or a command.
 const EXECUTABLE: &str = "executable";
@@ -36,6 +38,9 @@ pub struct Language {
     entry: Option<String>,
     #[serde(skip)]
     entry_pattern: Arc<OnceLock<Option<Regex>>>,
+    /// This is left out of cache keys, since it affects a build only through the files that are compiled.
+    #[serde(skip_serializing)]
+    syntax: Option<Arc<Syntax>>,
     pub headers: Vec<String>,
     pub imports: Vec<String>,
     /// Whether a program reads the files that it imports from its working folder, as a shell does.
@@ -77,6 +82,14 @@ pub struct Language {
     pub lf_only: bool,
     pub declares_encoding: Option<String>,
     pub self_test: Option<String>,
+}
+
+/// Whose JVM an archive is for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Archive {
+    Compiler,
+    Program,
 }
 
 /// What turns a language's checks on: further words for its commands and its environment.
@@ -157,12 +170,25 @@ impl Languages {
                 row.extend(keys);
             }
         }
-        Self::from_rows(&rows, &added).with_context(|| format!("in {}", path.display()))
+        let mut languages =
+            Self::from_rows(&rows, &added).with_context(|| format!("in {}", path.display()))?;
+
+        // A row that gives no `syntax` is read like the built-in language that has its extension.
+        let built_in = LazyCell::new(Self::built_in);
+        for language in languages.0.iter_mut().filter(|language| language.syntax.is_none()) {
+            let known = language
+                .extensions
+                .iter()
+                .find_map(|extension| built_in.by_source_or_header(extension));
+            language.syntax = known.and_then(|known| known.syntax.clone());
+        }
+        Ok(languages)
     }
 
-    #[cfg(test)]
+    /// The built-in languages alone, whatever the user's settings say.
     pub fn built_in() -> Self {
-        Self::from_rows(&built_in_rows().unwrap(), &[]).unwrap()
+        let languages = built_in_rows().and_then(|rows| Self::from_rows(&rows, &[]));
+        languages.expect("the built-in rows are valid")
     }
 
     fn from_rows(rows: &Table, preferred: &[String]) -> Result<Self> {
@@ -218,6 +244,19 @@ impl Languages {
 
     pub fn by_extension(&self, extension: &str) -> Option<&Language> {
         self.0.iter().find(|language| language.has_extension(extension))
+    }
+
+    fn by_source_or_header(&self, extension: &str) -> Option<&Language> {
+        self.by_extension(extension)
+            .or_else(|| self.0.iter().find(|language| language.is_code(extension)))
+    }
+
+    /// The rules for reading a file with this extension. A script without one is read like Python,
+    /// whose comments and quotes are those of most scripting languages.
+    pub fn syntax_for(&self, extension: &str) -> &Syntax {
+        let language =
+            self.by_source_or_header(if extension.is_empty() { "py" } else { extension });
+        language.map_or_else(|| Syntax::generic(), Language::syntax)
     }
 
     /// Whether a file of this extension is a source or a header in any language.
@@ -292,6 +331,11 @@ impl Language {
         Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), out_of_memory, ..Self::default() }
     }
 
+    /// The rules by which the lexer reads this language.
+    pub fn syntax(&self) -> &Syntax {
+        self.syntax.as_deref().unwrap_or_else(|| Syntax::generic())
+    }
+
     pub(super) fn compiled_by(&self, command: Vec<String>) -> Self {
         Self { compile: command, ..self.clone() }
     }
@@ -305,7 +349,7 @@ impl Language {
         let Checks { compile, run, env, support } = self.debug.clone().unwrap_or_default();
         Self {
             compile: [&self.compile[..], &compile].concat(),
-            run: super::template::with_flags(&self.run, run),
+            run: template::with_flags(&self.run, run),
             env: [env, self.env.clone()].concat(),
             support: self.support.clone().into_iter().chain(support).collect(),
             is_debugging: true,
@@ -380,6 +424,8 @@ impl Language {
             );
         }
 
+        self.syntax.as_deref().map(Syntax::check).transpose()?;
+
         let further = self
             .debug
             .iter()
@@ -408,6 +454,6 @@ impl Language {
             .chain(checks)
             .chain(guard)
             .flatten()
-            .try_for_each(|word| super::template::check(word))
+            .try_for_each(|word| template::check(word))
     }
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use tribunal_base::error::Result;
 use tribunal_base::files;
 
-use super::own_main::Disarming;
-use super::source::SourceFile;
-use super::unit::{CompileUnit, prepared};
-use super::{Driver, Language, java, native, without_comments};
+use super::source::{SourceFile, prepared};
+use super::stray_main::StrayMain;
+use super::unit::CompileUnit;
+use super::{Driver, Language, imports, java, native};
 
 /// A program's files as they are being put in their places.
 pub struct Layout<'a> {
@@ -117,13 +117,13 @@ impl<'a> Layout<'a> {
         let Some(start) = &driver.start else { return Ok(theirs[0].clone()) };
         let start = own.with_file_name(start);
         let texts: Vec<_> = theirs.iter().map(|path| &self.files[path][..]).collect();
-        let disarming = Disarming::new(self.language, &self.files[&start], &texts);
+        let stray_main = StrayMain::new(self.language, &self.files[&start], &texts);
         for (number, path) in self.sources.iter().enumerate() {
             let source = &self.files[path];
             let changed = if number < theirs.len() {
-                disarming.apply(source, number)
+                stray_main.remove_from(source, number)
             } else {
-                disarming.join(source)
+                stray_main.adapt_driver_file(source)
             };
             self.files.insert(path.clone(), changed);
         }
@@ -155,7 +155,7 @@ impl<'a> Layout<'a> {
     fn name_by_classes(&mut self, main: &mut PathBuf) {
         for at in 0..self.sources.len() {
             let path = self.sources[at].clone();
-            let class = java::outline(&String::from_utf8_lossy(&self.files[&path])).public_type;
+            let class = java::outline(&self.files[&path], self.language.syntax()).public_type;
             let Some(name) = class
                 .filter(|it| it.len() < 200)
                 .map(|it| format!("{it}.{}", files::extension(&path)))
@@ -190,7 +190,7 @@ impl<'a> Layout<'a> {
         let mut class = String::new();
         if self.language.uses("{class}") {
             self.name_by_classes(&mut main);
-            let outline = java::outline(&String::from_utf8_lossy(&self.files[&main]));
+            let outline = java::outline(&self.files[&main], self.language.syntax());
             let compact = outline.is_compact.then(|| files::stem(&main));
             class = outline.main_classes.into_iter().next().or(compact).unwrap_or("Main".into());
         }
@@ -201,7 +201,7 @@ impl<'a> Layout<'a> {
         // A source that another includes is compiled as part of that one.
         let (mut included, mut users) = (BTreeSet::new(), Vec::from_iter(&self.sources));
         while let Some(user) = users.pop() {
-            for name in included_names(&self.files[user]) {
+            for name in imports::included_names(&self.files[user], self.language) {
                 users.extend(by_name.remove(&name).into_iter().flatten());
                 included.insert(name);
             }
@@ -228,13 +228,4 @@ impl<'a> Layout<'a> {
             files: self.files,
         }
     }
-}
-
-fn included_names(source: &[u8]) -> Vec<String> {
-    let text = without_comments(&String::from_utf8_lossy(source), "c");
-    let includes =
-        text.lines().filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
-    includes
-        .filter_map(|line| Some(files::name(line.split(['"', '<', '>']).nth(1)?.as_ref())))
-        .collect()
 }

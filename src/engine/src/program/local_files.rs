@@ -10,8 +10,8 @@ use tribunal_base::error::{Result, bail};
 use tribunal_base::{archive, files};
 
 use super::imports::{self, Import};
-use super::source::{Form, MAX_SOURCE_SIZE, check_folder_size};
-use super::{Language, Languages, Source, SourceFile, unit};
+use super::source::{Form, MAX_SOURCE_SIZE, check_folder_size, prepared};
+use super::{Language, Languages, Source, SourceFile, apply_edits};
 
 #[derive(Default)]
 pub struct Lookup<'a> {
@@ -106,7 +106,7 @@ impl Gathering<'_, '_> {
         if file.content.len > MAX_SOURCE_SIZE {
             return Ok(());
         }
-        let text = unit::prepared(&file.content, language)?;
+        let text = prepared(&file.content, language)?;
 
         let mut wanted = imports::find(&text, file.path(), is_single && at == 0, language);
         if self.lookup.takes_any_mention {
@@ -125,18 +125,10 @@ impl Gathering<'_, '_> {
         // A path that leads out of its folder means nothing in the build.
         respelled.sort_by_key(|(span, _)| span.start);
         if !respelled.is_empty() {
-            let (mut changed, mut done) = (Vec::new(), 0);
-            for (span, name) in respelled {
-                if span.start < done {
-                    continue;
-                }
-                changed.extend(
-                    text[done..span.start].iter().chain(name.as_os_str().as_encoded_bytes()),
-                );
-                done = span.end;
-            }
-            changed.extend(&text[done..]);
-            self.files[at].0.content = changed.into();
+            let edits = respelled
+                .iter()
+                .map(|(span, name)| (span.clone(), name.as_os_str().as_encoded_bytes()));
+            self.files[at].0.content = apply_edits(&text, edits).into();
         }
         Ok(())
     }
@@ -148,7 +140,7 @@ impl Gathering<'_, '_> {
                 && memchr::memmem::find(text, files::stem(path).as_bytes()).is_some()
         });
         let paths = beside.iter().map(|path| files::name(path).into()).collect();
-        vec![Import { paths, is_of_library: false, spelled_at: None }]
+        vec![Import::local(paths)]
     }
 
     /// Looks beside the file that asks, and then at the top of each root. Returns the name that the

@@ -7,6 +7,8 @@ use std::path::Path;
 use memchr::memmem;
 use tribunal_sandbox as sandbox;
 
+use super::apply_edits;
+
 #[derive(Clone, Default)]
 pub(crate) struct OwnNames {
     /// The build's folder, with a slash at its end.
@@ -49,16 +51,9 @@ fn replace(text: &[u8], old: &[u8], new: &[u8], applies: impl Fn(&[u8], &[u8]) -
         return text.to_vec();
     }
 
-    let mut replaced = Vec::with_capacity(text.len());
-    let mut done = 0;
-    for at in
-        memmem::find_iter(text, old).filter(|&at| applies(&text[..at], &text[at + old.len()..]))
-    {
-        replaced.extend([&text[done..at], new].concat());
-        done = at + old.len();
-    }
-    replaced.extend(&text[done..]);
-    replaced
+    let spans = memmem::find_iter(text, old).map(|at| at..at + old.len());
+    let spans = spans.filter(|span| applies(&text[..span.start], &text[span.end..]));
+    apply_edits(text, spans.map(|span| (span, new)))
 }
 
 #[cfg(test)]

@@ -69,5 +69,5 @@ fn prelude_of(unit: &CompileUnit) -> Option<Prelude> {
     if unit.compiled != [unit.main.clone()] || is_clashing {
         return None;
     }
-    Prelude::of(unit.files.get(&unit.main)?, &unit.language.precompile)
+    Prelude::of(unit.files.get(&unit.main)?, &unit.language.precompile, unit.language.syntax())
 }

@@ -3,7 +3,7 @@
 //! Only lines that come before everything else count. So no macro or pragma of the source can reach
 //! them, and compiling them apart cannot change what the source means.
 
-use std::ops::Range;
+use super::Syntax;
 
 /// The file that holds those lines. A compiler takes it for a header.
 pub const NAME: &str = "precompiled-prelude.hpp";
@@ -20,17 +20,24 @@ pub(crate) struct Prelude {
 
 impl Prelude {
     /// `None` unless the source opens with one of the `heavy` headers.
-    pub fn of(source: &[u8], heavy: &[String]) -> Option<Self> {
+    pub fn of(source: &[u8], heavy: &[String], syntax: &Syntax) -> Option<Self> {
         let mut prelude = Self { header: String::new(), rest: source.to_vec(), lines: Vec::new() };
 
-        let mut at = 0;
+        let mut tokens = syntax.code_tokens(source).peekable();
         while prelude.lines.len() < heavy.len()
-            && let Some((span, name)) = next_include(source, at)
-            && heavy.iter().any(|it| *it == name[1..name.len() - 1])
+            && let Some(first) = tokens.next().filter(|token| token.text == "#")
         {
+            let rest_of_line =
+                std::iter::from_fn(|| tokens.next_if(|token| token.indent.is_none()));
+            let span = first.start..rest_of_line.last().unwrap_or(first).end;
+            let Some(name) = heavy_header(&source[span.clone()], heavy) else { break };
+            let next = tokens.peek().map_or(source.len(), |token| token.start);
+            if !source[..next].split(|&byte| byte == b'\n').all(is_plain) {
+                break;
+            }
+
             prelude.header += &format!("#include {name}\n");
             prelude.lines.push(1 + memchr::memchr_iter(b'\n', &source[..span.start]).count());
-            at = span.end;
             prelude.rest[span].fill(b' ');
         }
         (!prelude.lines.is_empty()).then_some(prelude)
@@ -44,34 +51,12 @@ impl Prelude {
     }
 }
 
-/// An `#include` with only blanks and comments between `from` and it, and its name with its quotes.
-fn next_include(source: &[u8], from: usize) -> Option<(Range<usize>, &str)> {
-    let start = from + blank_len(&source[from..])?;
-    let line = source[start..].split(|&byte| byte == b'\n').next()?;
-
-    let argument = line.strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?;
-    let argument = argument.trim_ascii_start();
-    let closer = [(b'<', b'>'), (b'"', b'"')].iter().find(|it| argument.first() == Some(&it.0))?.1;
-    let (name, after) = argument.split_at(memchr::memchr(closer, &argument[1..])? + 2);
-
-    let ends_the_line = after.trim_ascii().is_empty() || after.trim_ascii().starts_with(b"//");
-    let span = start..start + line.len() - after.len();
-    (ends_the_line && is_plain(line)).then_some((span, str::from_utf8(name).ok()?))
-}
-
-/// How many bytes of blanks and comments the text starts with, or `None` if that is in doubt.
-fn blank_len(text: &[u8]) -> Option<usize> {
-    let mut rest = text.trim_ascii_start();
-    while let Some(closer) = [("//", "\n"), ("/*", "*/")]
-        .into_iter()
-        .find_map(|(opener, closer)| rest.starts_with(opener.as_bytes()).then_some(closer))
-    {
-        let end = memchr::memmem::find(&rest[2..], closer.as_bytes())?;
-        rest = rest[2 + end + closer.len()..].trim_ascii_start();
-    }
-
-    let blank = &text[..text.len() - rest.len()];
-    blank.split(|&byte| byte == b'\n').all(is_plain).then_some(blank.len())
+/// If `line` includes one of the `heavy` headers, returns the name with its quotes or brackets.
+fn heavy_header<'a>(line: &'a [u8], heavy: &[String]) -> Option<&'a str> {
+    let directive = str::from_utf8(line).ok()?.strip_prefix('#')?.trim_ascii_start();
+    let name = directive.strip_prefix("include")?.trim_ascii_start();
+    let is_named = |header| name == format!("<{header}>") || name == format!("\"{header}\"");
+    heavy.iter().any(is_named).then_some(name)
 }
 
 /// Whether a compiler ends this line where we do. A backslash joins lines, and a lone CR ends one.
@@ -82,12 +67,16 @@ fn is_plain(line: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::LazyLock;
+
     use proptest::prelude::*;
 
     use super::*;
+    use crate::program::Languages;
 
     fn of(source: &str) -> Option<Prelude> {
-        Prelude::of(source.as_bytes(), &["a.h".into(), "b/c.h".into()])
+        static LANGUAGES: LazyLock<Languages> = LazyLock::new(Languages::built_in);
+        Prelude::of(source.as_bytes(), &["a.h".into(), "b/c.h".into()], LANGUAGES.syntax_for("cpp"))
     }
 
     #[test]

@@ -11,25 +11,16 @@ use tribunal_base::{lock, text};
 use tribunal_sandbox::{Blob, Limits};
 
 use super::compile::LIMITS;
-use super::source::SourceFile;
+
 use super::unit::CompileUnit;
 use super::{Builder, Language, Runner};
 
 /// A toolchain can break at any time, so a pass is not believed for long.
 const LASTS_TIMES_ITS_COST: u32 = 10;
-const NAME: &str = "self-test";
-
-/// The language's own small program, which prints its input plus one.
-pub(super) fn unit(language: &Language) -> Result<Option<CompileUnit<'_>>> {
-    let unit = |text: &String| {
-        CompileUnit::single(language, NAME, &SourceFile::new(NAME, text.as_str()), &[])
-    };
-    language.self_test.as_ref().map(unit).transpose()
-}
 
 impl Builder {
     pub(crate) fn self_test(&self, language: &Language, client: &Client) -> Result<()> {
-        let Some(unit) = unit(language)? else { return Ok(()) };
+        let Some(unit) = CompileUnit::self_test(language)? else { return Ok(()) };
         let began = Instant::now();
         let is_fresh =
             |(at, took): &(Instant, Duration)| at.elapsed() < *took * LASTS_TIMES_ITS_COST;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-/// The paths, from the script's own folder. A path that starts with a variable or with a command,
+/// The sourced paths, relative to the script's folder. `script` must have had its comments removed.
+/// A path that starts with a variable or with a command,
 /// such as `$(dirname "$0")/lib.sh`, is taken to start in that folder too.
 pub(crate) fn sourced(script: &str) -> impl Iterator<Item = &Path> {
-    let commands = script.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let commands = commands.flat_map(|line| line.split([';', '&', '|']));
+    let commands = script.split(['\n', ';', '&', '|']);
     commands.filter_map(|command| {
         let command = command.trim_start();
         let command = command.strip_prefix("then ").unwrap_or(command);
@@ -27,6 +27,7 @@ pub(crate) fn sourced(script: &str) -> impl Iterator<Item = &Path> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::program::Languages;
 
     #[test]
     fn the_usual_spellings_are_read() {
@@ -39,7 +40,8 @@ mod tests {
             ("# source lib.sh", None),
             ("echo source lib.sh", None),
         ] {
-            assert_eq!(sourced(line).next(), wanted.map(Path::new), "{line}");
+            let script = Languages::built_in().syntax_for("sh").without_comments(line);
+            assert_eq!(sourced(&script).next(), wanted.map(Path::new), "{line}");
         }
     }
 }

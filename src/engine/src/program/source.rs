@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -14,9 +15,9 @@ use tribunal_base::nesting::{DEEPEST_FOLDER, lies_too_deep};
 use tribunal_base::remedy::Remedy;
 use tribunal_base::toml_file::is_default;
 use tribunal_base::units::{GIB, MIB, Size};
-use tribunal_base::{archive, files, text};
+use tribunal_base::{archive, clean, files, text};
 
-use super::{Languages, native};
+use super::{Language, Languages, native};
 
 pub(super) const MAX_SOURCE_SIZE: u64 = 16 * MIB;
 const MAX_EXECUTABLE_SIZE: u64 = GIB;
@@ -66,6 +67,22 @@ pub struct SourceFile {
     /// Within the submission.
     pub name: OsString,
     pub content: Content,
+}
+
+/// Source as its compiler needs it: without a byte-order mark, and in UTF-8 if nothing else will do.
+pub fn prepared(content: &Content, language: &Language) -> Result<Vec<u8>> {
+    let bytes = content.bytes()?;
+    if language.lf_only {
+        let mut text = Vec::new();
+        clean::case_file(&*bytes).read_to_end(&mut text)?;
+        return Ok(text);
+    }
+
+    let must_be_utf8 = language.utf8_only && !language.is_declared_in(&bytes);
+    if must_be_utf8 || encoding_rs::Encoding::for_bom(&bytes).is_some() {
+        return Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned().into_bytes());
+    }
+    Ok(bytes.into_owned())
 }
 
 pub fn is_build_product(name: &str) -> bool {
@@ -162,7 +179,7 @@ impl Source {
         for file in self.files().into_iter().skip(usize::from(!self.is_folder())) {
             let language = languages.by_extension(&files::extension(file.path()));
             if let Some(language) = language.filter(|language| language.imports_at_run_time) {
-                found.push(SourceFile::new(&file.name, super::prepared(&file.content, language)?));
+                found.push(SourceFile::new(&file.name, prepared(&file.content, language)?));
             }
         }
         Ok(found)

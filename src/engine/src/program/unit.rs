@@ -4,14 +4,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::Read;
+
 use std::path::PathBuf;
 
-use tribunal_base::cache::Content;
 use tribunal_base::error::Result;
-use tribunal_base::{clean, files};
+use tribunal_base::files;
 
-use super::source::{MAX_SOURCE_SIZE, SourceFile, too_large_for_source};
+use super::source::{MAX_SOURCE_SIZE, SourceFile, prepared, too_large_for_source};
 use super::{Language, java};
 
 #[derive(Clone)]
@@ -31,26 +30,24 @@ pub(crate) struct CompileUnit<'a> {
     pub renamed: Option<(String, String)>,
 }
 
-/// Source as its compiler needs it: without a byte-order mark, and in UTF-8 if nothing else will do.
-pub fn prepared(content: &Content, language: &Language) -> Result<Vec<u8>> {
-    let bytes = content.bytes()?;
-    if language.lf_only {
-        let mut text = Vec::new();
-        clean::case_file(&*bytes).read_to_end(&mut text)?;
-        return Ok(text);
-    }
-
-    let must_be_utf8 = language.utf8_only && !language.is_declared_in(&bytes);
-    if must_be_utf8 || encoding_rs::Encoding::for_bom(&bytes).is_some() {
-        return Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned().into_bytes());
-    }
-    Ok(bytes.into_owned())
-}
-
 impl<'a> CompileUnit<'a> {
     /// What `{sources}` stands for.
     pub(crate) fn compiled_words(&self) -> Vec<OsString> {
         self.flags.iter().map(Into::into).chain(self.compiled.iter().map(Into::into)).collect()
+    }
+
+    /// A program that the language's row supplies, such as its self-test.
+    pub fn built_in(language: &'a Language, name: &str, text: &str) -> Result<Self> {
+        Self::single(language, name, &SourceFile::new(name, text), &[])
+    }
+
+    /// The language's self-test, which prints its input plus one.
+    pub fn self_test(language: &'a Language) -> Result<Option<Self>> {
+        language
+            .self_test
+            .as_ref()
+            .map(|text| Self::built_in(language, "self-test", text))
+            .transpose()
     }
 
     /// One file, under a name of ours that no compiler can mistake for a flag or a module.
@@ -76,7 +73,7 @@ impl<'a> CompileUnit<'a> {
         }
         let mut class = String::new();
         if language.uses("{class}") {
-            let outline = java::outline(&String::from_utf8_lossy(&bytes));
+            let outline = java::outline(&bytes, language.syntax());
             stem = outline.public_type.filter(|name| name.len() < 200).unwrap_or("Main".into());
             class = outline.main_classes.into_iter().next().unwrap_or(stem.clone());
         }

@@ -83,7 +83,7 @@ fn recipe(
         )),
         "pas" => native(format!("fpc -O2 -oa.out {main}")),
         "java" => {
-            let outline = java::outline(&String::from_utf8_lossy(&first.content.bytes()?));
+            let outline = java::outline(&first.content.bytes()?, language.syntax());
             let class = outline.main_classes.into_iter().next().unwrap_or("Main".into());
             (
                 format!("javac -d . {all}"),

@@ -3,10 +3,63 @@
 //! There no file starts a program, so what counts is its name, and whether it defines what the
 //! driver uses.
 
+use std::path::Path;
+
+use tribunal_base::error::{Result, bail, ensure};
 use tribunal_base::files;
 
-use super::{Belongs, Candidate, Project, Rank};
-use crate::program::{Driver, Drivers};
+use super::{Belongs, Candidate, Part, Project, Rank};
+use crate::program::{Driver, Drivers, Languages, SourceFile};
+
+impl Driver {
+    /// An error is about `main`.
+    pub fn new(
+        files: Vec<SourceFile>,
+        main: Option<&str>,
+        submission: Option<&str>,
+        languages: &Languages,
+    ) -> Result<Self> {
+        let mut parts = Vec::new();
+        for file in &files {
+            parts.extend(
+                Part::read(file.path(), &file.content.bytes()?, languages).map(Part::meant),
+            );
+        }
+
+        let is_defined =
+            |word: &String| parts.iter().any(|it| !it.is_header && it.defines.contains(word));
+        let wanted =
+            parts.iter().flat_map(|it| &it.words).filter(|it| !is_defined(it)).cloned().collect();
+        let imports = parts.iter().flat_map(|it| &it.imports).cloned().collect();
+
+        let start = match main {
+            None => only_start(Project::new(parts, languages))?,
+            Some(main) if Some(main) == submission => None,
+            Some(main) => {
+                // It may be written with the folder that it is kept in.
+                let file = files.iter().find(|file| Path::new(main).ends_with(file.path()));
+                let Some(file) = file else {
+                    bail!(Problem, "this is none of the driver's files; name one")
+                };
+                Some(file.path().to_string_lossy().into_owned())
+            }
+        };
+        Ok(Self { files, start, submission: submission.map(Into::into), wanted, imports })
+    }
+}
+
+fn only_start(project: Project) -> Result<Option<String>> {
+    let mut candidates = project.candidates(&Drivers::default(), &|_, _| true);
+    candidates.retain(|it| it.rank != Rank::Script && project.can_start(it.entry()));
+
+    let best = project.best(&candidates);
+    ensure!(
+        best.len() < 2,
+        Problem,
+        "several of its files could start the program; name one with `main`"
+    );
+    Ok(best.first().map(|it| project.parts[it.entry()].name.to_string_lossy().into_owned()))
+}
 
 impl Project<'_> {
     /// The driver that would start a program of this part.

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use tribunal_base::files;
 
-use super::part::words;
-use crate::program::text::without_literals;
+use crate::program::lexer::words;
 use crate::program::{Languages, is_build_product, shell};
 
 const OTHER_BUILD_FOLDERS: [&str; 6] =
@@ -16,18 +15,18 @@ const CPP_SIGNS: [&str; 5] = ["::", "using namespace", "template<", "template <"
 
 /// All the words of the programs that IDEs put into a new project.
 const TEMPLATE_WORDS: &str = "public class Main App static void main String string args argc argv \
-    System IO out println printf print format for int i 0 1 5 def print_hi name f pass if __name__ \
+    System IO out println printf print format for int i 0 1 5 def print_hi name pass if __name__ \
     include stdio stdlib h iostream std cout endl return using namespace char const auto lang fn fun \
     val in func import fmt Println console log throws Exception EXIT_SUCCESS";
 const GREETINGS: [&str; 2] = ["hello", "pycharm"];
 
 /// In lower case. `.C` is C++ to GCC and C on Windows, so there the content decides.
-pub fn extension(name: &Path, bytes: &[u8]) -> String {
+pub fn extension(name: &Path, bytes: &[u8], languages: &Languages) -> String {
     if name.extension().is_none_or(|it| it != "C") {
         return files::extension(name);
     }
 
-    let code = without_literals(&encoding_rs::UTF_8.decode(bytes).0, "c");
+    let code = languages.syntax_for("cpp").without_strings(&encoding_rs::UTF_8.decode(bytes).0);
     let is_cpp_line = |line: &str| {
         line.starts_with("class ")
             || (line.contains("include") && line.contains('<') && !line.contains('.'))
@@ -106,7 +105,8 @@ mod tests {
             ("js", "console.log(5)", false),
             ("c", "int main(int argc, char **argv) { printf(\"Hello %s\", argv[1]); }", false),
         ] {
-            assert_eq!(is_template(text, &without_literals(text, extension)), wanted, "{text}");
+            let code = Languages::built_in().syntax_for(extension).without_strings(text);
+            assert_eq!(is_template(text, &code), wanted, "{text}");
         }
     }
 

@@ -9,9 +9,9 @@ use tribunal_base::files;
 use tribunal_base::units::MIB;
 
 use super::habits;
-use super::uses::Name;
+
 use crate::program::imports::FOLDER_FILES;
-use crate::program::text::{unconditional_lines, without_comments, without_literals};
+use crate::program::lexer::{Token, outside_conditionals, windows, words};
 use crate::program::{Language, Languages, shell};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
@@ -53,8 +53,12 @@ pub(super) enum Main {
     Exclusive,
 }
 
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+/// What one file can reach another by.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Name<'a> {
+    Module(&'a str),
+    /// A function or a type, where sources are linked.
+    Symbol(&'a str),
 }
 
 /// The modules that a line imports or includes. `code` is the same line with its strings emptied.
@@ -92,11 +96,9 @@ fn is_shell(extension: &str) -> bool {
     ["sh", "bash"].contains(&extension)
 }
 
-fn calls_main(text: &str) -> bool {
-    text.match_indices("main").any(|(at, _)| {
-        !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_.".contains(c))
-            && text[at + 4..].trim_start().starts_with('(')
-    })
+fn mentions_main<'a>(tokens: impl Iterator<Item = Token<'a>>) -> bool {
+    windows(tokens)
+        .any(|[before, name, after]| before.text != "." && name.text == "main" && after.text == "(")
 }
 
 /// Whether a line asks if its script is the one that was run.
@@ -126,11 +128,10 @@ fn main_in(text: &str, code: &str, language: &Language) -> Main {
         return if is_guarded { Main::Optional } else { Main::None };
     }
 
-    let always = || unconditional_lines(code).collect::<Vec<_>>().join("\n");
-    match calls_main(code) {
-        true if language.is_linked() && !language.uses("{class}") && calls_main(&always()) => {
-            Main::Exclusive
-        }
+    let tokens = || language.syntax().code_tokens(text.as_bytes());
+    let is_exclusive = language.is_linked() && !language.uses("{class}");
+    match mentions_main(tokens()) {
+        true if is_exclusive && mentions_main(outside_conditionals(tokens())) => Main::Exclusive,
         true => Main::Optional,
         false => Main::None,
     }
@@ -143,11 +144,11 @@ impl<'a> Part<'a> {
     /// `None` if it is no code. `bytes` may be just the start of the file.
     pub fn read(name: &Path, bytes: &[u8], languages: &'a Languages) -> Option<Self> {
         let bytes = &bytes[..bytes.len().min(Self::READ as usize)];
-        let extension = habits::extension(name, bytes);
+        let extension = habits::extension(name, bytes, languages);
         // Most shell scripts only build or start the program, whatever runs them.
         let language = languages.by_extension(&extension).filter(|_| extension != "sh");
-        let is_header =
-            language.is_none() && languages.all().iter().any(|it| it.headers.contains(&extension));
+        let is_header = language.is_none()
+            && languages.all().iter().any(|row| row.headers.contains(&extension));
 
         let whole = encoding_rs::UTF_8.decode(bytes).0;
         let is_script = language.is_none() && !is_header;
@@ -155,8 +156,8 @@ impl<'a> Part<'a> {
             return None;
         }
 
-        let (text, code) =
-            (without_comments(&whole, &extension), without_literals(&whole, &extension));
+        let syntax = languages.syntax_for(&extension);
+        let (text, code) = (syntax.without_comments(&whole), syntax.without_strings(&whole));
         let is_linked = language.is_none_or(Language::is_linked);
         let stem = files::stem(name);
         let folder =
@@ -176,7 +177,7 @@ impl<'a> Part<'a> {
             is_in_build_folder: habits::is_in_build_folder(name),
             modules: folder.into_iter().chain([stem]).collect(),
             imports: match is_shell(&extension) {
-                true => shell::sourced(&whole).map(files::stem).collect(),
+                true => shell::sourced(&text).map(files::stem).collect(),
                 false => text.lines().zip(code.lines()).flat_map(imported).collect(),
             },
             defines: code

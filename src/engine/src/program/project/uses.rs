@@ -7,14 +7,6 @@ use std::collections::HashMap;
 
 use super::Part;
 
-/// What one file can reach another by.
-#[derive(PartialEq, Eq, Hash)]
-pub enum Name<'a> {
-    Module(&'a str),
-    /// A function or a type, where sources are linked.
-    Symbol(&'a str),
-}
-
 /// Parts, by their numbers.
 #[derive(Clone)]
 struct Set(Vec<u64>);
