@@ -1,43 +1,54 @@
-//! Makes a valid input out of a draft, keeping what fits and repairing the rest.
+//! Turns a draft into a valid input, keeping the values that fit and repairing the rest.
 //!
-//! A draft may hold anything. What comes out fits the shape and stays within `MAX_VALUES`;
-//! where that cannot be done, nothing comes out.
+//! The builder walks the shape from top to bottom. At each node it works out what the earlier
+//! values allow, then clamps, truncates or extends the draft's value to fit. A missing value is
+//! drawn by the `Sampler`, or is the simplest possible one if there is no sampler. Generating,
+//! mutating and shrinking all work this way, so only this module needs to know how to satisfy a
+//! constraint.
+//!
+//! A draft may hold anything. The result fits the shape and has at most `MAX_VALUES` values. When
+//! that cannot be done, as when a `require` is false, a method returns `None` and its caller may
+//! retry.
 
 mod attempts;
 mod collections;
-mod passes;
+mod repeats;
 mod sums;
 
 use super::expr::Expr;
 use super::grids;
 use super::obstacle::Step;
-use super::sampler::{Sampler, simplest};
-use super::syntax::{Body, Bounds, Index, Kind, Node, Shape};
+use super::sampler::{Sampler, TARGET_VALUES, simplest};
+use super::syntax::{Body, Bounds, Index, Node, NodeKind, Shape};
 use super::value::{Block, Value};
 
-/// The most values and characters in an input that is made or repaired.
+/// The maximum number of values and characters in an input that is generated or repaired.
 const MAX_VALUES: usize = 4_000_000;
-/// What the cases of one input share between them.
-pub(super) const ROOM: usize = 1_000_000;
-const TRIES: usize = 40;
+/// How many times one iteration is redrawn before its repeat fails.
+const MAX_TRIES: usize = 40;
 
 struct Builder<'a> {
     shape: &'a Shape,
     sampler: Option<Sampler<'a>>,
+    /// The current value of each variable.
     values: Vec<i128>,
+    /// The running total of each sum.
     totals: Vec<i128>,
+    /// How many values have been built, including those that were thrown away.
     spent: usize,
     is_too_large: bool,
-    /// How many passes of the enclosing repeats there are, and how many are still to come.
-    passes: usize,
-    passes_left: usize,
-    /// For each of those repeats, its count and how many of its passes follow this one.
+    /// The product of the counts of the enclosing repeats.
+    iterations: usize,
+    /// How many of those iterations are still to come.
+    iterations_left: usize,
+    /// For each enclosing repeat, its count and how many of its iterations follow the current one.
     loops: Vec<(usize, usize)>,
 
-    /// The last node that was begun, which after a failure is the one that failed.
+    /// The last node that was started. After a failure, this is the node that failed.
     step: Option<Step<'a>>,
-    /// The last for which a pass was drawn again, and how much of `spent` went on such passes.
+    /// The last node that caused an iteration to be redrawn.
     retried: Option<Step<'a>>,
+    /// How much of `spent` went on iterations that were redrawn.
     discarded: usize,
     edges_chosen: usize,
 }
@@ -51,8 +62,8 @@ impl<'a> Builder<'a> {
             totals: vec![0; shape.sums.len()],
             spent: 0,
             is_too_large: false,
-            passes: 1,
-            passes_left: 0,
+            iterations: 1,
+            iterations_left: 0,
             loops: Vec::new(),
             step: None,
             retried: None,
@@ -61,13 +72,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Counts `count` more values towards `MAX_VALUES`, and gives it back if they fit.
+    /// Counts `count` more values towards `MAX_VALUES`. Returns `count`, or `None` if they do not
+    /// fit.
     fn spend(&mut self, count: usize) -> Option<usize> {
-        self.spent += self.room_for(count)?;
+        self.spent += self.check_room(count)?;
         Some(count)
     }
 
-    fn room_for(&mut self, count: usize) -> Option<usize> {
+    fn check_room(&mut self, count: usize) -> Option<usize> {
         self.is_too_large |= count > MAX_VALUES - self.spent;
         (!self.is_too_large).then_some(count)
     }
@@ -76,7 +88,7 @@ impl<'a> Builder<'a> {
         expr.eval(&self.values)?.min(u32::MAX.into()).try_into().ok()
     }
 
-    fn ends(&self, bounds: &Bounds) -> Option<(i128, i128)> {
+    fn eval_bounds(&self, bounds: &Bounds) -> Option<(i128, i128)> {
         bounds.eval(&self.values).filter(|(low, high)| low <= high)
     }
 
@@ -85,14 +97,14 @@ impl<'a> Builder<'a> {
         self.spend(body.nodes.len())?;
 
         let mut draft = draft.into_iter();
-        let values = body.nodes.iter().enumerate().map(|(at, node)| {
-            for early in body.early_conditions.iter().filter(|early| early.before == at) {
+        let values = body.nodes.iter().enumerate().map(|(index, node)| {
+            for early in body.early_conditions.iter().filter(|early| early.before == index) {
                 self.value(&body.nodes[early.condition], Value::Nothing)?;
             }
             self.value(node, draft.next().unwrap_or(Value::Nothing))
         });
         let block = values.collect::<Option<_>>()?;
-        self.meet_exact_sums(body).map(|()| block)
+        self.check_exact_sums(body).map(|()| block)
     }
 
     fn set_index(&mut self, index: Option<&Index>, offset: usize) -> Option<()> {
@@ -106,25 +118,27 @@ impl<'a> Builder<'a> {
         self.step = Some(Step { node, broken_sum: None });
 
         Some(match &node.kind {
-            Kind::Integer { variable, range } => {
-                Value::Integer(self.integer(*variable, self.ends(range)?, draft.integer())?)
-            }
-            Kind::Array(array) => Value::Array(self.array(array, draft)?),
-            Kind::Text { variable, len, letters } => {
+            NodeKind::Integer { variable, range } => Value::Integer(self.integer(
+                *variable,
+                self.eval_bounds(range)?,
+                draft.integer(),
+            )?),
+            NodeKind::Array(array) => Value::Array(self.array(array, draft)?),
+            NodeKind::Text { variable, len, letters } => {
                 Value::Text(self.text(*variable, len, letters, draft)?)
             }
-            Kind::Grid { rows, columns, letters, form } => {
+            NodeKind::Grid { rows, columns, letters, constraints } => {
                 let mut rows = self.grid(self.size(rows)?, self.size(columns)?, letters, draft)?;
-                grids::repair(&mut rows, form, &letters.alphabet);
+                grids::repair(&mut rows, constraints, &letters.alphabet);
                 Value::Grid(rows)
             }
-            Kind::Repeat { count, body } => Value::Blocks(self.repeat(count, body, draft)?),
-            Kind::Choice(choice) => Value::Blocks(vec![self.choice(choice, draft)?]),
-            Kind::Literal(_) => Value::Nothing,
-            Kind::Edges { graph, body } => {
+            NodeKind::Repeat { count, body } => Value::Blocks(self.repeat(count, body, draft)?),
+            NodeKind::Choice(choice) => Value::Blocks(vec![self.choice(choice, draft)?]),
+            NodeKind::Literal(_) => Value::Nothing,
+            NodeKind::Edges { graph, body } => {
                 Value::Blocks(self.edges(graph, body, draft.into_blocks())?)
             }
-            Kind::Require(condition) => {
+            NodeKind::Require(condition) => {
                 if condition.eval(&self.values)? == 0 {
                     return None;
                 }
@@ -147,28 +161,40 @@ impl<'a> Builder<'a> {
         self.bind(variable, number).map(|()| number)
     }
 
+    /// Chooses a number that the draft does not have. Sizes are capped so that all the iterations
+    /// of the enclosing repeats stay near `TARGET_VALUES` together.
     fn fresh_integer(&mut self, variable: usize, (low, high): (i128, i128)) -> i128 {
         let Some(sampler) = &mut self.sampler else { return simplest((low, high)) };
 
-        let facts = &self.shape.variables[variable];
-        if facts.counts_cases {
-            sampler.cases((low, high.min(low + (sampler.room / 10 / self.passes) as i128)))
-        } else if sampler.is_utmost && self.passes == 1 && (!facts.is_size || facts.only_bounds) {
+        let info = &self.shape.variables[variable];
+        if info.counts_cases {
+            sampler.cases((
+                low,
+                high.min(low + (sampler.target_values / 10 / self.iterations) as i128),
+            ))
+        } else if sampler.is_utmost
+            && self.iterations == 1
+            && (!info.is_size || info.only_bounds_a_size)
+        {
             high
-        } else if facts.is_size && sampler.is_largest {
-            high.min(low + (2 * sampler.room / self.passes) as i128)
-        } else if facts.is_size {
-            let share = if self.passes > 1 { (ROOM / self.passes / 50).max(1) } else { ROOM };
+        } else if info.is_size && sampler.is_largest {
+            high.min(low + (2 * sampler.target_values / self.iterations) as i128)
+        } else if info.is_size {
+            let share = if self.iterations > 1 {
+                (TARGET_VALUES / self.iterations / 50).max(1)
+            } else {
+                TARGET_VALUES
+            };
             // Many cases of a large size are too slow to be worth trying.
-            let share = if self.passes > 4 { share.isqrt() } else { share };
+            let share = if self.iterations > 4 { share.isqrt() } else { share };
             sampler.size((low, high.min(low + share as i128)))
         } else {
-            // A lone number that sizes nothing is often what the work grows with.
-            if sampler.is_largest && self.passes == 1 && !sampler.random.one_in(3) {
+            // A single number that is not a size often still decides the running time.
+            if sampler.is_largest && self.iterations == 1 && !sampler.random.one_in(3) {
                 return high;
             }
-            let grain = sampler.grain(facts.scale);
-            (sampler.integer(facts.number, (low / grain, high / grain)) * grain).clamp(low, high)
+            let grain = sampler.grain(info.scale);
+            (sampler.integer(info.ordinal, (low / grain, high / grain)) * grain).clamp(low, high)
         }
     }
 }

@@ -1,7 +1,7 @@
-//! Makes and repairs the edges of trees and graphs.
+//! Generates and repairs the edges of trees and graphs.
 //!
-//! The result has exactly the number of edges asked for, and is simple, connected or acyclic where the
-//! graph must be. Memory follows the number of edges, never the number of vertices.
+//! The result has exactly the requested number of edges, and is simple, connected or acyclic as
+//! required. Memory use grows with the number of edges, never with the number of vertices.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
@@ -10,7 +10,8 @@ use super::random::Random;
 use super::syntax::Graph;
 use super::value::{Block, Value};
 
-/// Stores only the vertices that were joined, since there may be 10^9 others.
+/// A disjoint-set forest. It stores only the vertices that were joined, since there may be 10^9
+/// others.
 #[derive(Default)]
 pub(crate) struct UnionFind {
     parents: HashMap<i128, i128>,
@@ -27,7 +28,7 @@ impl UnionFind {
         vertex
     }
 
-    /// Returns whether they were apart. The root of `v` stays a root.
+    /// Joins two sets and returns whether they were separate. The root of `v` stays a root.
     pub fn join(&mut self, u: i128, v: i128) -> bool {
         let (u, v) = (self.root(u), self.root(v));
         if u != v {
@@ -38,15 +39,16 @@ impl UnionFind {
     }
 }
 
+/// A key that is equal for two edges that cannot both be in a simple graph.
 pub(crate) fn edge_key(graph: &Graph, u: i128, v: i128) -> (i128, i128) {
     if graph.directed && !graph.acyclic { (u, v) } else { (u.min(v), u.max(v)) }
 }
 
-pub fn ends(edge: &Block) -> (i128, i128) {
+pub fn endpoints(edge: &Block) -> (i128, i128) {
     (edge[0].integer().unwrap_or(0), edge[1].integer().unwrap_or(0))
 }
 
-/// Whether directed edges lead in a circle.
+/// Whether the directed edges contain a cycle, by Kahn's topological sort.
 pub(crate) fn has_cycle(arcs: &[(i128, i128)]) -> bool {
     let mut vertices: HashMap<_, (usize, Vec<_>)> = HashMap::new();
     for &(from, to) in arcs {
@@ -54,8 +56,11 @@ pub(crate) fn has_cycle(arcs: &[(i128, i128)]) -> bool {
         vertices.entry(to).or_default().0 += 1;
     }
 
-    let mut free: Vec<_> =
-        vertices.iter().filter(|(_, it)| it.0 == 0).map(|(vertex, _)| *vertex).collect();
+    let mut free: Vec<_> = vertices
+        .iter()
+        .filter(|(_, (entering, _))| *entering == 0)
+        .map(|(vertex, _)| *vertex)
+        .collect();
     while let Some((_, next)) = free.pop().and_then(|vertex| vertices.remove(&vertex)) {
         for to in next {
             vertices.entry(to).and_modify(|(entering, _)| {
@@ -67,10 +72,10 @@ pub(crate) fn has_cycle(arcs: &[(i128, i128)]) -> bool {
     !vertices.is_empty()
 }
 
-/// Makes one tree of the vertices that are numbered from `root_mark + 1`. What does not hang from
-/// the first root is hung from it.
+/// Makes a parent array describe one tree, whose vertices are numbered from `root_mark + 1`. The
+/// first root is kept. A vertex whose parent is out of range or closes a cycle is attached to it.
 pub(crate) fn repair_parents(parents: &mut [i128], root_mark: i128) {
-    let root = parents.iter().position(|it| *it == root_mark).unwrap_or(0);
+    let root = parents.iter().position(|parent| *parent == root_mark).unwrap_or(0);
     let (first, last) = (root_mark + 1, root_mark + parents.len() as i128);
     let mut parts = UnionFind::default();
 
@@ -87,7 +92,7 @@ pub(crate) fn repair_parents(parents: &mut [i128], root_mark: i128) {
 pub(crate) fn random_parents(count: usize, root_mark: i128, random: &mut Random) -> Vec<i128> {
     let mut parents = vec![root_mark; count];
     for (parent, child) in
-        random_tree(root_mark + 1..=root_mark + count as i128, random).iter().map(ends)
+        random_tree(root_mark + 1..=root_mark + count as i128, random).iter().map(endpoints)
     {
         parents[(child - root_mark - 1) as usize] = parent;
     }
@@ -98,16 +103,17 @@ fn edge(u: i128, v: i128) -> Block {
     vec![Value::Integer(u), Value::Integer(v)]
 }
 
-/// A path, a star, a binary tree, a caterpillar or a random tree, under plain or shuffled labels.
+/// Draws a path, a star, a binary tree, a caterpillar or a random tree, usually with shuffled
+/// labels.
 fn random_tree(labels: RangeInclusive<i128>, random: &mut Random) -> Vec<Block> {
     let mut labels: Vec<_> = labels.collect();
     if !random.one_in(3) {
         random.shuffle(&mut labels);
     }
 
-    let form = random.below(7);
+    let style = random.below(7);
     let edges = (1..labels.len()).map(|child| {
-        let parent = match form {
+        let parent = match style {
             0 => child - 1,
             1 => 0,
             2 => (child - 1) / 2,
@@ -119,14 +125,14 @@ fn random_tree(labels: RangeInclusive<i128>, random: &mut Random) -> Vec<Block> 
     edges.collect()
 }
 
-/// The edges kept so far, and what it takes to tell whether another may join them.
+/// The edges kept so far, with the state needed to decide whether another may be added.
 struct EdgeList<'a> {
     graph: &'a Graph,
     labels: RangeInclusive<i128>,
     kept: Vec<Block>,
     seen: HashSet<(i128, i128)>,
     components: UnionFind,
-    /// Edges that close a cycle may use only the places that connecting the graph leaves free.
+    /// How many more edges may be added beyond those needed to connect the graph.
     spare: usize,
 }
 
@@ -144,7 +150,7 @@ impl<'a> EdgeList<'a> {
 
     /// Keeps the edge if the graph allows it.
     fn offer(&mut self, edge: Block) {
-        let (u, v) = ends(&edge);
+        let (u, v) = endpoints(&edge);
         let key = edge_key(self.graph, u, v);
         let is_in_range = self.labels.contains(&u) && self.labels.contains(&v);
         let is_loop = u == v && (self.graph.simple || self.graph.acyclic || self.graph.loopless);
@@ -173,7 +179,8 @@ impl<'a> EdgeList<'a> {
     }
 }
 
-/// Exactly `count` edges with the graph's properties, keeping as many of `drafts` as can stay.
+/// Returns exactly `count` edges with the graph's properties, keeping as many of `drafts` as
+/// possible. Returns `None` if no such graph exists.
 pub fn repair(
     graph: &Graph,
     vertices: i128,
@@ -208,7 +215,7 @@ pub fn repair(
         edges.offer(draft);
     }
 
-    // Connects what the drafts left apart.
+    // Connect the components that the drafts left separate.
     for vertex in first + 1..=first + needed {
         if edges.components.root(vertex) != edges.components.root(first) {
             let earlier = random.as_mut().map_or(first, |random| random.between(first, vertex - 1));
@@ -232,7 +239,7 @@ pub fn repair(
         edges.offer(edge(first, vertex));
     }
 
-    // Random tries stall on a nearly complete graph, so the rest are taken in order.
+    // Random tries stall on a nearly complete graph, so the remaining edges are taken in order.
     let mut in_order =
         (first..=last).flat_map(|v| (first..=v).flat_map(move |u| [(u, v), (v, u)])).cycle();
     while edges.kept.len() < count {
@@ -249,31 +256,31 @@ pub fn repair(
     Some(edges.kept)
 }
 
-/// If there is a cycle, points every edge along one order of the vertices.
+/// If the edges contain a cycle, removes it by pointing every edge along one order of the vertices.
 fn orient(edges: &mut [Block], random: Option<&mut Random>) {
-    if !has_cycle(&edges.iter().map(ends).collect::<Vec<_>>()) {
+    if !has_cycle(&edges.iter().map(endpoints).collect::<Vec<_>>()) {
         return;
     }
 
-    // An odd factor mixes the vertices and keeps them apart.
+    // Multiplying by an odd number modulo 2^64 shuffles the vertices without a table.
     let factor = random.map_or(1, |random| random.between(0, 1 << 62) as u64 * 2 + 1);
     let rank = |vertex: i128| ((vertex as u64).wrapping_mul(factor), vertex);
-    for edge in edges.iter_mut().filter(|edge| rank(ends(edge).0) > rank(ends(edge).1)) {
+    for edge in edges.iter_mut().filter(|edge| rank(endpoints(edge).0) > rank(endpoints(edge).1)) {
         edge.swap(0, 1);
     }
 }
 
-/// Varies the order of edges and of their ends. Some inputs have the lower end always first, so
-/// that `require u < v` can be met.
+/// Varies the order of the edges and of their endpoints. Some inputs always put the lower endpoint
+/// first, so that `require u < v` can be met.
 fn scramble(graph: &Graph, edges: &mut [Block], random: &mut Random) {
     if random.one_in(2) {
         random.shuffle(edges);
     }
 
     let style = random.below(3);
-    let present: HashSet<_> = edges.iter().map(ends).collect();
+    let present: HashSet<_> = edges.iter().map(endpoints).collect();
     for edge in edges {
-        let (u, v) = ends(edge);
+        let (u, v) = endpoints(edge);
         let would_repeat = graph.directed && present.contains(&(v, u));
         if !would_repeat && ((style == 0 && u > v) || (style == 1 && random.one_in(2))) {
             edge.swap(0, 1);

@@ -1,9 +1,9 @@
-//! Integer expressions over the variables read so far. A comparison gives 1 or 0.
+//! Integer expressions over the variables read so far. A comparison evaluates to 1 or 0.
 //!
-//! Evaluating never panics or wraps: an operation gives a number within `LARGEST`, or nothing.
+//! Evaluation never panics or wraps. It returns `None` when a result exceeds `MAX_MAGNITUDE`.
 
-/// Keeps sums and differences of values far from overflow.
-pub(crate) const LARGEST: i128 = 10i128.pow(30);
+/// The largest absolute value of any number. It keeps sums and differences far from overflowing.
+pub(crate) const MAX_MAGNITUDE: i128 = 10i128.pow(30);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Op {
@@ -24,7 +24,7 @@ pub(crate) enum Op {
     Min,
     Max,
     Gcd,
-    /// Of the left operand.
+    /// The absolute value of the left operand. The right operand is ignored.
     Abs,
 }
 
@@ -45,7 +45,8 @@ impl Expr {
         Self::Apply(op, Box::new([left, right]))
     }
 
-    /// `None` on overflow or division by zero, and for a variable beyond `values`.
+    /// Returns `None` on overflow, on division by zero, or for a variable that `values` lacks. So
+    /// `eval(&[])` gives the value of a constant expression.
     pub(crate) fn eval(&self, values: &[i128]) -> Option<i128> {
         let (op, [left, right]) = match self {
             Self::Number(number) => return Some(*number),
@@ -54,7 +55,7 @@ impl Expr {
         };
 
         let a = left.eval(values)?;
-        // Lazy, so that `and` and `or` can guard a division.
+        // The right operand is evaluated lazily, so that `and` and `or` can guard a division.
         let b = || right.eval(values);
         let result = match op {
             Op::Or => (a != 0 || b()? != 0).into(),
@@ -77,7 +78,7 @@ impl Expr {
             Op::Abs => a.abs(),
         };
 
-        Some(result).filter(|result| (-LARGEST..=LARGEST).contains(result))
+        Some(result).filter(|result| (-MAX_MAGNITUDE..=MAX_MAGNITUDE).contains(result))
     }
 
     pub fn variables(&self) -> Vec<usize> {
@@ -88,13 +89,15 @@ impl Expr {
         }
     }
 
-    /// It errs towards yes. `is_signed` says so of a variable.
+    /// Whether the value might be negative, answering yes when in doubt. `is_signed` answers the
+    /// same question for a variable.
     pub(crate) fn may_be_negative(&self, is_signed: &impl Fn(usize) -> bool) -> bool {
         match self {
             Self::Number(number) => *number < 0,
             Self::Variable(index) => is_signed(*index),
             Self::Apply(op, operands) => {
-                *op == Op::Subtract || operands.iter().any(|it| it.may_be_negative(is_signed))
+                *op == Op::Subtract
+                    || operands.iter().any(|operand| operand.may_be_negative(is_signed))
             }
         }
     }

@@ -1,91 +1,106 @@
-//! Checks and repairs what holds across a grid: symmetry, a diagonal, and characters in one piece.
+//! Checks and repairs the constraints on a whole grid: symmetry, the diagonal, and connected
+//! regions.
 
-use super::syntax::GridForm;
+use super::syntax::GridConstraints;
 
-/// Each cell of a `connected` character that is not in that character's largest piece.
-fn strays<R: AsRef<[u8]>>(rows: &[R], connected: &[u8]) -> Vec<(usize, usize)> {
+/// Finds, by flood fill, the cells of each `connected` character that are outside its largest
+/// region.
+fn stray_cells<R: AsRef<[u8]>>(rows: &[R], connected: &[u8]) -> Vec<(usize, usize)> {
     let cell = |(row, column): (usize, usize)| rows.get(row)?.as_ref().get(column).copied();
     let width = rows.first().map_or(0, |row| row.as_ref().len());
-    let mut is_met = vec![false; rows.len() * width * usize::from(!connected.is_empty())];
+    let mut visited = vec![false; rows.len() * width * usize::from(!connected.is_empty())];
     let mut largest = vec![Vec::new(); 128];
 
-    let mut strays = Vec::new();
-    for start in 0..is_met.len() {
-        let mut piece = vec![(start / width, start % width)];
-        let Some(letter) = cell(piece[0]).filter(|it| connected.contains(it) && !is_met[start])
+    let mut outside = Vec::new();
+    for start in 0..visited.len() {
+        let mut region = vec![(start / width, start % width)];
+        let Some(letter) =
+            cell(region[0]).filter(|letter| connected.contains(letter) && !visited[start])
         else {
             continue;
         };
-        is_met[start] = true;
+        visited[start] = true;
 
         let mut next = 0;
-        while let Some(&(row, column)) = piece.get(next) {
+        while let Some(&(row, column)) = region.get(next) {
             let around = [
                 (row + 1, column),
                 (row.wrapping_sub(1), column),
                 (row, column + 1),
                 (row, column.wrapping_sub(1)),
             ];
-            let same = around.into_iter().filter(|&it| cell(it) == Some(letter));
-            piece.extend(
-                same.filter(|it| !std::mem::replace(&mut is_met[it.0 * width + it.1], true)),
-            );
+            let same = around.into_iter().filter(|&neighbour| cell(neighbour) == Some(letter));
+            region.extend(same.filter(|(row, column)| {
+                !std::mem::replace(&mut visited[row * width + column], true)
+            }));
             next += 1;
         }
 
         let known = &mut largest[usize::from(letter)];
-        if piece.len() > known.len() {
-            std::mem::swap(known, &mut piece);
+        if region.len() > known.len() {
+            std::mem::swap(known, &mut region);
         }
-        strays.extend(piece);
+        outside.extend(region);
     }
-    strays
+    outside
 }
 
-/// What must stand in a cell of the diagonal or below it, given those above.
+/// The character that symmetry or the diagonal forces in a cell, given the cells above the
+/// diagonal.
 fn required<R: AsRef<[u8]>>(
     rows: &[R],
-    form: &GridForm,
+    constraints: &GridConstraints,
     (row, column): (usize, usize),
 ) -> Option<u8> {
     if row == column {
-        return form.diagonal;
+        return constraints.diagonal;
     }
-    rows.get(column)?.as_ref().get(row).copied().filter(|_| form.symmetric && column < row)
+    rows.get(column)?.as_ref().get(row).copied().filter(|_| constraints.symmetric && column < row)
 }
 
+/// Every cell of the grid, or none if neither symmetry nor a diagonal needs checking.
 fn cells<R: AsRef<[u8]>>(
     rows: &[R],
-    form: &GridForm,
+    constraints: &GridConstraints,
 ) -> impl Iterator<Item = (usize, usize)> + use<R> {
     let width = rows.first().map_or(0, |row| row.as_ref().len());
-    let height = if form.symmetric || form.diagonal.is_some() { rows.len() } else { 0 };
+    let height =
+        if constraints.symmetric || constraints.diagonal.is_some() { rows.len() } else { 0 };
     (0..height).flat_map(move |row| (0..width).map(move |column| (row, column)))
 }
 
-/// Its row and column, and what was expected there.
-pub(crate) fn first_fault(rows: &[&[u8]], form: &GridForm) -> Option<(usize, usize, String)> {
-    let unmet = cells(rows, form).find_map(|(row, column)| {
-        let letter = required(rows, form, (row, column)).filter(|it| *it != rows[row][column])?;
+/// Returns the row and column of the first cell that breaks a constraint, and what was expected
+/// there.
+pub(crate) fn first_fault(
+    rows: &[&[u8]],
+    constraints: &GridConstraints,
+) -> Option<(usize, usize, String)> {
+    let unmet = cells(rows, constraints).find_map(|(row, column)| {
+        let letter = required(rows, constraints, (row, column))
+            .filter(|letter| *letter != rows[row][column])?;
         let why = if row == column { "on the diagonal" } else { "as in its mirror image" };
         Some((row, column, format!("`{}`, {why}", char::from(letter))))
     });
 
-    let stray = || strays(rows, &form.connected).into_iter().min();
+    let stray = || stray_cells(rows, &constraints.connected).into_iter().min();
     unmet.or_else(|| {
-        stray()
-            .map(|(row, column)| (row, column, "this character's cells to be in one piece".into()))
+        stray().map(|(row, column)| {
+            (row, column, "all the cells with this character to be connected".into())
+        })
     })
 }
 
-pub fn repair(rows: &mut [Vec<u8>], form: &GridForm, alphabet: &[u8]) {
-    for (row, column) in cells(rows, form) {
-        rows[row][column] = required(rows, form, (row, column)).unwrap_or(rows[row][column]);
+/// Enforces symmetry and the diagonal, then paints over the cells outside each largest region.
+pub fn repair(rows: &mut [Vec<u8>], constraints: &GridConstraints, alphabet: &[u8]) {
+    for (row, column) in cells(rows, constraints) {
+        rows[row][column] = required(rows, constraints, (row, column)).unwrap_or(rows[row][column]);
     }
 
-    let background =
-        alphabet.iter().find(|it| !form.connected.contains(it)).unwrap_or(&alphabet[0]);
-    for (row, column) in strays(rows, &form.connected) {
+    let background = alphabet
+        .iter()
+        .find(|letter| !constraints.connected.contains(letter))
+        .unwrap_or(&alphabet[0]);
+    for (row, column) in stray_cells(rows, &constraints.connected) {
         rows[row][column] = *background;
     }
 }

@@ -1,43 +1,53 @@
-//! Proposes a shape from sample inputs: `layout` finds their lines, and `wording` their bounds.
+//! Guesses a shape from sample inputs, in two steps. `layout` finds the structure: which lines
+//! there are, and which numbers give the lengths of arrays and repeats. `describe` then writes that
+//! structure as a shape, with names, and with ranges based on the values in the samples.
 //!
-//! Every sample fits what is proposed. No more than that is known, so the text opens with a comment
-//! by which the shape is taken for a guess until somebody removes it.
+//! Every sample fits the guess, but it may still allow invalid inputs. So its text starts with a
+//! comment that marks it as a guess until somebody removes that line.
 
+mod describe;
 mod layout;
-mod wording;
 
 use super::Shape;
 
 const NOTICE: &str =
     "# Guessed from samples. Check it against the statement, then delete this line.";
 const MAX_LINES: usize = 20_000;
-const LARGEST: usize = 1 << 20;
+const MAX_SAMPLE_BYTES: usize = 1 << 20;
 
-/// The words of each line that has any.
+/// The words of each non-blank line of one input.
 type Sample<'a> = Vec<Vec<&'a str>>;
 
+/// Whether the text of a shape still has the comment that marks it as a guess.
 pub(super) fn is_marked(text: &str) -> bool {
     text.lines().any(|line| line.trim_start().starts_with("# Guessed"))
 }
 
-/// The shape and its text. Samples that are very large are passed over.
+/// Guesses a shape that all the samples fit, and returns it with its text. Very large samples are
+/// ignored. Returns `None` if no simple shape fits.
 pub fn guess(samples: &[Vec<u8>]) -> Option<(Shape, String)> {
-    let is_small =
-        |it: &&Vec<u8>| it.len() <= LARGEST && memchr::memchr_iter(b'\n', it).count() <= MAX_LINES;
-    let texts = samples.iter().filter(is_small).map(|it| str::from_utf8(it).ok());
+    let is_small = |sample: &&Vec<u8>| {
+        sample.len() <= MAX_SAMPLE_BYTES && memchr::memchr_iter(b'\n', sample).count() <= MAX_LINES
+    };
+    let texts = samples.iter().filter(is_small).map(|sample| str::from_utf8(sample).ok());
     let texts: Vec<_> = texts.collect::<Option<_>>()?;
 
     let words = |line| str::split_ascii_whitespace(line).collect::<Vec<_>>();
     let samples: Vec<Sample> = texts
         .iter()
-        .map(|text| text.lines().map(words).filter(|it| !it.is_empty()).collect())
+        .map(|text| text.lines().map(words).filter(|line| !line.is_empty()).collect())
         .collect();
     let layout = layout::find(&samples)?;
 
+    // Try first with relations between values, such as `1..n` or `sorted`, and then with plain
+    // ranges.
     [true, false].into_iter().find_map(|with_relations| {
-        let text = format!("{NOTICE}\n{}", wording::write(&layout, &samples, with_relations)?);
+        let text = format!("{NOTICE}\n{}", describe::write(&layout, &samples, with_relations)?);
         let shape = Shape::parse(&text).ok()?;
-        texts.iter().all(|it| shape.validate(it.as_bytes()).is_ok()).then_some((shape, text))
+        texts
+            .iter()
+            .all(|sample| shape.validate(sample.as_bytes()).is_ok())
+            .then_some((shape, text))
     })
 }
 
@@ -48,7 +58,7 @@ mod tests {
     use super::*;
 
     fn guessed(samples: &[&str]) -> Option<String> {
-        let samples: Vec<_> = samples.iter().map(|it| it.as_bytes().to_vec()).collect();
+        let samples: Vec<_> = samples.iter().map(|sample| sample.as_bytes().to_vec()).collect();
         let (shape, text) = guess(&samples)?;
         assert!(shape.is_guess);
         Some(text.lines().skip(1).map(str::trim).collect::<Vec<_>>().join("; "))
@@ -92,10 +102,10 @@ mod tests {
         fn every_sample_fits_what_is_guessed(
             samples in prop::collection::vec("(([0-3]|-1|07|ab|[\"'#-]) ?){0,4}(\n(([0-3]|a) ){0,3}){0,6}", 1..3),
         ) {
-            let bytes: Vec<_> = samples.iter().map(|it| it.as_bytes().to_vec()).collect();
+            let bytes: Vec<_> = samples.iter().map(|sample| sample.as_bytes().to_vec()).collect();
             if let Some((_, text)) = guess(&bytes) {
                 let shape = Shape::parse(&text).unwrap();
-                prop_assert!(bytes.iter().all(|it| shape.validate(it).is_ok()));
+                prop_assert!(bytes.iter().all(|sample| shape.validate(sample).is_ok()));
             }
         }
     }

@@ -1,17 +1,18 @@
-//! Digs passages through a grid. Scattered cells never form long ways or dead ends, and on a grid
-//! those are what take the most steps.
+//! Carves a maze into a grid. Randomly scattered cells never form long corridors or dead ends,
+//! which are what make a search on a grid take the most steps.
 
 use super::random::Random;
 
-/// The cells of a maze whose passages never touch, or of just its longest passage.
+/// Carves by depth-first search, so that no two passages touch. Returns the cells of the whole
+/// maze, or half of the time only those of its longest path from the start.
 pub(crate) fn passages(len: usize, width: usize, random: &mut Random) -> Vec<usize> {
-    let step = |at: usize, way: usize| match way {
-        0 => at.checked_sub(width),
-        1 => (at % width + 1 < width).then_some(at + 1),
-        2 => Some(at + width).filter(|it| *it < len),
-        _ => (!at.is_multiple_of(width)).then(|| at - 1),
+    let step = |cell: usize, direction: usize| match direction {
+        0 => cell.checked_sub(width),
+        1 => (cell % width + 1 < width).then_some(cell + 1),
+        2 => Some(cell + width).filter(|below| *below < len),
+        _ => (!cell.is_multiple_of(width)).then(|| cell - 1),
     };
-    // How the passages run: any way, straight on, or turning at every cell.
+    // Style 0 wanders freely, 1 prefers to go straight, 2 prefers to turn, and 3 zigzags.
     let style = random.below(4);
 
     let start = if random.one_in(2) { 0 } else { random.below(len) };
@@ -19,36 +20,40 @@ pub(crate) fn passages(len: usize, width: usize, random: &mut Random) -> Vec<usi
     came_from[start] = Some(start);
     let (mut trail, mut farthest) = (vec![(start, 0)], (0, start));
 
-    while let Some(&(at, way)) = trail.last() {
-        let before = trail.len().checked_sub(2).map_or(1, |it| trail[it].1);
-        let mut ways = [0, 1, 2, 3];
-        random.shuffle(&mut ways);
+    while let Some(&(cell, direction)) = trail.last() {
+        let before = trail.len().checked_sub(2).map_or(1, |index| trail[index].1);
+        let mut directions = [0, 1, 2, 3];
+        random.shuffle(&mut directions);
         match style {
             0 => {}
-            1 => ways.sort_by_key(|it| *it != way),
-            _ => ways.sort_by_key(|it| (*it == way, style == 3 && *it != before)),
+            1 => directions.sort_by_key(|candidate| *candidate != direction),
+            _ => directions.sort_by_key(|candidate| {
+                (*candidate == direction, style == 3 && *candidate != before)
+            }),
         }
 
         let is_clear = |next: usize| {
-            let around = (0..4).filter_map(|way| step(next, way)).chain([next]);
-            around.filter(|it| came_from[*it].is_some()).count() == 1
+            let around = (0..4).filter_map(|direction| step(next, direction)).chain([next]);
+            around.filter(|neighbour| came_from[*neighbour].is_some()).count() == 1
         };
-        let next =
-            ways.into_iter().find_map(|way| Some((step(at, way).filter(|it| is_clear(*it))?, way)));
-        let Some((next, way)) = next else {
+        let next = directions.into_iter().find_map(|direction| {
+            Some((step(cell, direction).filter(|neighbour| is_clear(*neighbour))?, direction))
+        });
+        let Some((next, direction)) = next else {
             trail.pop();
             continue;
         };
 
-        came_from[next] = Some(at);
-        trail.push((next, way));
+        came_from[next] = Some(cell);
+        trail.push((next, direction));
         farthest = farthest.max((trail.len(), next));
     }
 
     if random.one_in(2) {
-        return (0..len).filter(|at| came_from[*at].is_some()).collect();
+        return (0..len).filter(|cell| came_from[*cell].is_some()).collect();
     }
-    std::iter::successors(Some(farthest.1), |at| came_from[*at].filter(|_| *at != start)).collect()
+    std::iter::successors(Some(farthest.1), |cell| came_from[*cell].filter(|_| *cell != start))
+        .collect()
 }
 
 #[cfg(test)]
@@ -63,8 +68,8 @@ mod tests {
             let cells = passages(height * width, width, &mut random);
 
             let beside =
-                cells.iter().filter(|at| (*at + 1) % width > 0 && cells.contains(&(*at + 1)));
-            let below = cells.iter().filter(|at| cells.contains(&(*at + width)));
+                cells.iter().filter(|cell| (*cell + 1) % width > 0 && cells.contains(&(*cell + 1)));
+            let below = cells.iter().filter(|cell| cells.contains(&(*cell + width)));
             assert_eq!(beside.count() + below.count(), cells.len() - 1);
         }
     }

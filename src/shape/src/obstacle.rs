@@ -1,29 +1,32 @@
-//! Says what kept a shape from giving an input.
+//! Explains why a shape could not generate an input.
 //!
-//! Of many failures, the one that came furthest into the shape counts, since nothing got past it.
+//! Of many failed attempts, the one that got furthest into the shape is reported, since no attempt
+//! got past that point.
 
 use std::fmt;
 use std::ptr;
 
-use super::syntax::{Array, Body, Kind, Node, Shape};
+use super::syntax::{Array, Body, Node, NodeKind, Shape};
 
+/// Why no input could be generated. Its `Display` names the constraint that could not be met.
 #[derive(Clone, Debug, Default)]
 pub struct Obstacle {
-    /// The node's turn in each of the bodies around it, outermost first.
-    place: Vec<Turn>,
-    words: String,
-    /// The work that went into all the failures, counted in values.
+    /// Where the failing node comes in each body that encloses it, outermost first.
+    position: Vec<BuildOrder>,
+    message: String,
+    /// The work that all the failed attempts took, counted in values.
     pub effort: usize,
 }
 
-/// A node's index, and then which of the conditions that are tested before it, or else the most.
-type Turn = (usize, usize);
+/// Sorts nodes in the order in which they are built. An early condition is `(the node that it is
+/// tested before, its own index)`, and any other node is `(its index, usize::MAX)`.
+type BuildOrder = (usize, usize);
 
-/// What a builder was making.
+/// The node that a builder was working on.
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
     pub node: &'a Node,
-    /// The sum that its value took past the limit.
+    /// The sum that the node's value could not satisfy, if that was the failure.
     pub broken_sum: Option<usize>,
 }
 
@@ -35,17 +38,19 @@ impl Obstacle {
         effort: usize,
     ) -> Self {
         let Some(Step { node, broken_sum }) = step else { return Self::default() };
-        let words = match broken_sum {
+        let message = match broken_sum {
             _ if is_too_large => "its sizes give more values than are ever generated".into(),
-            Some(sum) => format!("`{}` cannot be kept", shape.sums[sum].written),
-            None => unmet(node),
+            Some(sum) => format!("`{}` cannot be kept", shape.sums[sum].source),
+            None => failure_message(node),
         };
-        Self { place: place_of(node, &shape.body).unwrap_or_default(), words, effort }
+        Self { position: position_of(node, &shape.body).unwrap_or_default(), message, effort }
     }
 
+    /// Adds another failure. The efforts are summed, and the one that got further gives the
+    /// message.
     pub fn merge(&mut self, other: Self) {
         let effort = self.effort.saturating_add(other.effort);
-        if other.place > self.place {
+        if other.position > self.position {
             *self = other;
         }
         self.effort = effort;
@@ -54,35 +59,46 @@ impl Obstacle {
 
 impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.words)
+        f.write_str(&self.message)
     }
 }
 
-fn place_of(wanted: &Node, body: &Body) -> Option<Vec<Turn>> {
-    body.nodes.iter().enumerate().find_map(|(at, node)| {
-        let inner =
-            if ptr::eq(node, wanted) { Vec::new() } else { place_of(wanted, node.kind.body()?)? };
-        let early = body.early_conditions.iter().find(|early| early.condition == at);
-        let turn = early.map_or((at, usize::MAX), |early| (early.before, at));
-        Some([vec![turn], inner].concat())
+impl std::error::Error for Obstacle {}
+
+fn position_of(wanted: &Node, body: &Body) -> Option<Vec<BuildOrder>> {
+    body.nodes.iter().enumerate().find_map(|(index, node)| {
+        let inner = if ptr::eq(node, wanted) {
+            Vec::new()
+        } else {
+            position_of(wanted, node.kind.body()?)?
+        };
+        let early = body.early_conditions.iter().find(|early| early.condition == index);
+        let order = early.map_or((index, usize::MAX), |early| (early.before, index));
+        Some([vec![order], inner].concat())
     })
 }
 
-fn unmet(Node { kind, name, .. }: &Node) -> String {
+fn failure_message(Node { kind, name, .. }: &Node) -> String {
     match kind {
-        Kind::Require(_) => format!("`{name}` never held"),
-        Kind::Integer { .. } => {
-            format!("the range of {name} is empty, or leaves it no value that the rest allows")
+        NodeKind::Require(_) => format!("`{name}` never held"),
+        NodeKind::Integer { .. } => {
+            format!(
+                "the range of {name} is empty, or has no value that meets the other constraints"
+            )
         }
-        Kind::Choice(_) | Kind::Literal(_) => "no alternative reads back as it was written".into(),
-        Kind::Array(Array { distinct: true, .. }) => {
-            format!("the range of {name} cannot fill its length with distinct values")
+        NodeKind::Choice(_) | NodeKind::Literal(_) => {
+            "no alternative of an `either` could be generated unambiguously".into()
         }
-        Kind::Array(_) => format!("the range of {name} is empty, or its length is negative"),
-        Kind::Text { .. } | Kind::Grid { .. } => {
+        NodeKind::Array(Array { distinct: true, .. }) => {
+            format!("the range of {name} has too few distinct values for its length")
+        }
+        NodeKind::Array(_) => format!("the range of {name} is empty, or its length is negative"),
+        NodeKind::Text { .. } | NodeKind::Grid { .. } => {
             format!("no size of {name} fits its bounds and its counts of characters")
         }
-        Kind::Repeat { .. } => "the count of a `repeat` is negative, or its range is empty".into(),
-        Kind::Edges { .. } => format!("no such {name} has these numbers of vertices and edges"),
+        NodeKind::Repeat { .. } => {
+            "the count of a `repeat` is negative, or its range is empty".into()
+        }
+        NodeKind::Edges { .. } => format!("no such {name} has these numbers of vertices and edges"),
     }
 }

@@ -1,7 +1,8 @@
-//! Parses a shape by recursive descent, resolving names as it goes. This file holds the position
-//! in the tokens and the pieces that statements, lines and expressions share.
+//! Parses a shape by recursive descent, resolving names as it goes. This file has the parser's
+//! state and the helpers that statements, lines and expressions share.
 //!
-//! Any text gives a shape or an error with a span; limits on depth and length bound the recursion.
+//! Any text gives either a shape or an error with a span. Limits on depth and length keep the
+//! recursion from overflowing the stack.
 
 mod expression;
 mod line;
@@ -14,26 +15,28 @@ use std::ops::Range;
 use super::decimals::{Decimals, MAX_DECIMALS};
 use super::expr::{Expr, Op};
 use super::lexer::{ShapeError, Token, fail, tokens};
-use super::syntax::{Body, Bounds, Holds, Index, Shape, Variable};
+use super::syntax::{Body, Bounds, Index, Shape, Variable, VariableKind};
 
-type Parsed<T> = Result<T, ShapeError>;
+type ParseResult<T> = Result<T, ShapeError>;
 
 struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token<'a>, Range<usize>)>,
-    at: usize,
+    position: usize,
     shape: Shape,
-    /// The variables that a name may mean here, innermost last.
+    /// The variables that are in scope, innermost last.
     visible: Vec<usize>,
-    /// How many blocks are open, and how many of those repeat.
+    /// How many blocks are open.
     depth: usize,
+    /// How many of the open blocks are loops rather than alternatives.
     loops: usize,
-    /// Whether an array's name may stand in an expression here.
+    /// Whether an expression here may name an array.
     allows_arrays: bool,
 }
 
 impl Shape {
-    pub fn parse(text: &str) -> Parsed<Self> {
+    /// Parses the text of a shape.
+    pub fn parse(text: &str) -> ParseResult<Self> {
         let mut parser =
             Parser::new(text, Self { is_guess: super::guess::is_marked(text), ..Self::default() })?;
         parser.shape.body = parser.body(Body::default(), Token::End)?;
@@ -43,12 +46,13 @@ impl Shape {
     }
 }
 
-/// What bounds a size, as `n` in `m: 1..n`, must be kept small along with it.
+/// Treats a variable that bounds a size, such as `n` in `m: 1..n`, as a size too, so that the two
+/// are kept small together.
 fn mark_bounds_of_sizes(variables: &mut [Variable]) {
     for index in (0..variables.len()).rev() {
         if variables[index].is_size {
             for other in variables[index].bounded_by.clone() {
-                variables[other].only_bounds |= !variables[other].is_size;
+                variables[other].only_bounds_a_size |= !variables[other].is_size;
                 variables[other].is_size = true;
             }
         }
@@ -56,12 +60,12 @@ fn mark_bounds_of_sizes(variables: &mut [Variable]) {
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str, shape: Shape) -> Parsed<Self> {
+    fn new(text: &'a str, shape: Shape) -> ParseResult<Self> {
         let tokens = tokens(text)?;
         Ok(Self {
             text,
             tokens,
-            at: 0,
+            position: 0,
             shape,
             visible: Vec::new(),
             depth: 0,
@@ -71,44 +75,44 @@ impl<'a> Parser<'a> {
     }
 
     fn peek(&self) -> Token<'a> {
-        self.tokens[self.at].0
+        self.tokens[self.position].0
     }
 
     fn peek_second(&self) -> Token<'a> {
-        self.tokens.get(self.at + 1).map_or(Token::End, |(token, _)| *token)
+        self.tokens.get(self.position + 1).map_or(Token::End, |(token, _)| *token)
     }
 
     fn span(&self) -> Range<usize> {
-        self.tokens[self.at].1.clone()
+        self.tokens[self.position].1.clone()
     }
 
-    /// From the token at `start` to the last one taken.
+    /// The span from the token at `start` to the last token consumed.
     fn span_since(&self, start: usize) -> Range<usize> {
-        self.tokens[start].1.start..self.tokens[start.max(self.at.saturating_sub(1))].1.end
+        self.tokens[start].1.start..self.tokens[start.max(self.position.saturating_sub(1))].1.end
     }
 
-    fn written_since(&self, start: usize) -> String {
+    fn source_since(&self, start: usize) -> String {
         self.text[self.span_since(start)].to_owned()
     }
 
-    /// Takes the next token if it is this symbol or, in any letter case, this word.
+    /// Consumes the next token if it is this symbol or word. Words match in any letter case.
     fn take(&mut self, wanted: &str) -> bool {
         let (Token::Word(text) | Token::Symbol(text)) = self.peek() else { return false };
 
         let found = text.eq_ignore_ascii_case(wanted);
         if found {
-            self.at += 1;
+            self.position += 1;
         }
         found
     }
 
     fn skip_line_ends(&mut self) {
         while self.peek() == Token::LineEnd {
-            self.at += 1;
+            self.position += 1;
         }
     }
 
-    fn expected<T>(&self, what: &str) -> Parsed<T> {
+    fn expected<T>(&self, what: &str) -> ParseResult<T> {
         let found = match self.peek() {
             Token::LineEnd => "the end of the line".into(),
             Token::End => "the end of the shape".into(),
@@ -123,34 +127,37 @@ impl<'a> Parser<'a> {
         fail(self.span(), format!("expected {what}, found {found}"))
     }
 
-    fn expect(&mut self, wanted: &str) -> Parsed<()> {
+    fn expect(&mut self, wanted: &str) -> ParseResult<()> {
         if self.take(wanted) { Ok(()) } else { self.expected(&format!("`{wanted}`")) }
     }
 
-    fn name(&mut self) -> Parsed<String> {
+    fn name(&mut self) -> ParseResult<String> {
         let Token::Word(name) = self.peek() else {
             return self.expected("a name, as in `n: 1..100`");
         };
-        self.at += 1;
+        self.position += 1;
         Ok(name.to_owned())
     }
 
-    fn declare(&mut self, name: &str, bounds: &Bounds, holds: Holds) -> usize {
+    /// Adds a variable to the shape, brings it into scope and returns its index.
+    fn declare(&mut self, name: &str, bounds: &Bounds, kind: VariableKind) -> usize {
         let index = self.shape.variables.len();
         let bounded_by = [bounds.low.variables(), bounds.high.variables()].concat();
 
-        let is_single = |it: &&Variable| [Holds::Number, Holds::Length].contains(&it.holds);
-        let number = self.shape.variables.iter().filter(is_single).count();
+        let is_single = |variable: &&Variable| {
+            [VariableKind::Number, VariableKind::Length].contains(&variable.kind)
+        };
+        let ordinal = self.shape.variables.iter().filter(is_single).count();
 
         self.shape.variables.push(Variable {
             name: name.into(),
-            holds,
-            scale: bounds.decimals.most,
-            number,
-            is_size: holds == Holds::Length,
-            only_bounds: false,
+            kind,
+            scale: bounds.decimals.max_places,
+            ordinal,
+            is_size: kind == VariableKind::Length,
+            only_bounds_a_size: false,
             may_be_negative: bounds.low.eval(&[]).is_none_or(|low| low < 0),
-            has_twin: false,
+            is_ambiguous: false,
             bounded_by,
             counts_cases: false,
         });
@@ -158,7 +165,7 @@ impl<'a> Parser<'a> {
         index
     }
 
-    /// Which of these words follow, in any order.
+    /// Consumes any of these words, in any order, and returns which were present.
     fn properties<const N: usize>(&mut self, words: [&str; N]) -> [bool; N] {
         let mut found = [false; N];
         while let Some(index) = words.iter().position(|word| self.take(word)) {
@@ -167,7 +174,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    fn size(&mut self) -> Parsed<Expr> {
+    fn size(&mut self) -> ParseResult<Expr> {
         let size = self.expression()?;
         self.mark_as_size(&size);
         Ok(size)
@@ -179,8 +186,9 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `i in first..last`, if that follows: the index, which it declares, and how many there are.
-    fn index(&mut self) -> Parsed<Option<(Index, Expr)>> {
+    /// Parses `i in first..last` if that comes next. Returns the newly declared index, and an
+    /// expression for the number of values that it takes.
+    fn index(&mut self) -> ParseResult<Option<(Index, Expr)>> {
         if self.peek_second() != Token::Word("in") {
             return Ok(None);
         }
@@ -193,13 +201,15 @@ impl<'a> Parser<'a> {
     }
 
     fn declare_index(&mut self, name: &str, first: Expr, last: Expr) -> (Index, Expr) {
-        let variable = self.declare(name, &Bounds::new(first.clone(), last.clone()), Holds::Index);
+        let variable =
+            self.declare(name, &Bounds::new(first.clone(), last.clone()), VariableKind::Index);
         let before = Expr::apply(Op::Subtract, first.clone(), Expr::Number(1));
-        self.shape.is_rechecked = true;
+        self.shape.needs_recheck = true;
         (Index { variable, first }, Expr::apply(Op::Subtract, last, before))
     }
 
-    fn sizes<const N: usize>(&mut self) -> Parsed<[Expr; N]> {
+    /// Parses `N` sizes in parentheses, such as `(n, m)`.
+    fn sizes<const N: usize>(&mut self) -> ParseResult<[Expr; N]> {
         let mut sizes = [const { Expr::Number(0) }; N];
         for (index, size) in sizes.iter_mut().enumerate() {
             self.expect(if index == 0 { "(" } else { "," })?;
@@ -208,55 +218,65 @@ impl<'a> Parser<'a> {
         self.expect(")").map(|()| sizes)
     }
 
-    /// `low..high`, or one value for both, in whole numbers.
-    fn bounds(&mut self, subject: &str) -> Parsed<Bounds> {
-        let start = self.at;
+    /// Parses a range of whole numbers: `low..high`, or one value for both ends.
+    fn integer_range(&mut self, subject: &str) -> ParseResult<Bounds> {
+        let start = self.position;
         let bounds = self.range(subject)?;
-        if bounds.decimals.most > 0 {
+        if bounds.decimals.max_places > 0 {
             return fail(self.span_since(start), "a count is a whole number; remove the decimals");
         }
         Ok(bounds)
     }
 
-    /// The same for values, which may be real numbers.
-    fn range(&mut self, subject: &str) -> Parsed<Bounds> {
-        let start = self.at;
+    /// Parses a range that may hold real numbers. `subject` names the value in coverage reports.
+    fn range(&mut self, subject: &str) -> ParseResult<Bounds> {
+        let start = self.position;
         let low = self.real()?;
-        let mut ends = [self.written_since(start), String::new()];
+        let mut labels = [self.source_since(start), String::new()];
 
         let is_range = self.take("..");
         let high = if is_range {
             self.take("=");
-            let high_start = self.at;
-            self.real().inspect(|_| ends[1] = self.written_since(high_start))?
+            let high_start = self.position;
+            self.real().inspect(|_| labels[1] = self.source_since(high_start))?
         } else {
             low.clone()
         };
 
-        let decimals =
-            self.decimals()?.unwrap_or(Decimals { fewest: 0, most: low.scale.max(high.scale) });
-        let Some((low, high)) = low.at_scale(decimals.most).zip(high.at_scale(decimals.most))
+        let decimals = self
+            .decimals()?
+            .unwrap_or(Decimals { min_places: 0, max_places: low.scale.max(high.scale) });
+        let Some((low, high)) =
+            low.at_scale(decimals.max_places).zip(high.at_scale(decimals.max_places))
         else {
             return fail(
                 self.span_since(start),
-                "a bound has more decimals than the value may; allow more",
+                "a bound has more decimals than the value allows; raise the count in `with N decimals`",
             );
         };
-        if [&low, &high].iter().any(|it| it.variables().is_empty() && it.eval(&[]).is_none()) {
-            return fail(self.span_since(start), "a bound has too many digits; allow fewer");
+        if [&low, &high]
+            .iter()
+            .any(|bound| bound.variables().is_empty() && bound.eval(&[]).is_none())
+        {
+            return fail(
+                self.span_since(start),
+                "a bound has too many digits once its decimals are counted; lower the bound or the number of decimals",
+            );
         }
         if low.eval(&[]).zip(high.eval(&[])).is_some_and(|(low, high)| low > high) {
             return fail(self.span_since(start), "this range is empty; put the lower end first");
         }
 
-        let id = is_range.then_some(self.shape.ends.len());
-        self.shape.ends.extend(is_range.then(|| ends.map(|end| format!("{subject} = {end}"))));
+        let id = is_range.then_some(self.shape.bound_labels.len());
+        self.shape
+            .bound_labels
+            .extend(is_range.then(|| labels.map(|end| format!("{subject} = {end}"))));
         Ok(Bounds { low, high, id, decimals })
     }
 
-    /// `with 3 decimals`, `with ..3 decimals` or `with 1..3 decimals`.
-    fn decimals(&mut self) -> Parsed<Option<Decimals>> {
-        let start = self.at;
+    /// Parses `with 3 decimals`, `with ..3 decimals` or `with 1..3 decimals`, if one comes next.
+    fn decimals(&mut self) -> ParseResult<Option<Decimals>> {
+        let start = self.position;
         if !self.take("with") {
             return Ok(None);
         }
@@ -265,10 +285,12 @@ impl<'a> Parser<'a> {
         if !self.take("decimal") {
             self.expect("decimals")?;
         }
-        match places
-            .filter(|&(fewest, most)| 0 <= fewest && fewest <= most && most <= MAX_DECIMALS.into())
-        {
-            Some((fewest, most)) => Ok(Some(Decimals { fewest: fewest as u32, most: most as u32 })),
+        match places.filter(|&(min_places, max_places)| {
+            0 <= min_places && min_places <= max_places && max_places <= MAX_DECIMALS.into()
+        }) {
+            Some((min_places, max_places)) => {
+                Ok(Some(Decimals { min_places: min_places as u32, max_places: max_places as u32 }))
+            }
             None => fail(self.span_since(start), format!("give from 0 to {MAX_DECIMALS} decimals")),
         }
     }

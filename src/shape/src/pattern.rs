@@ -1,7 +1,7 @@
-//! A regular expression as a table, which can tell whether a text fits and can make one fit.
+//! Compiles a regular expression to a DFA that can both test a string and repair one.
 //!
-//! It knows from which states an end can be reached in exactly so many characters, so a text of any
-//! possible length is made in one pass.
+//! For every length, the DFA knows from which states a match is exactly that many characters away.
+//! A string of any possible length can therefore be built from left to right, with no backtracking.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -18,33 +18,36 @@ const TOO_LARGE: &str =
 
 #[derive(Debug)]
 pub struct Pattern {
-    /// For each state, the characters that lead on, simplest first, and where to.
-    moves: Vec<Vec<(u8, usize)>>,
-    /// For each length, the states from which so many characters reach an end. Past the last it
-    /// goes on from `period_start`.
-    finishing: Vec<Vec<bool>>,
+    /// For each state, the characters that it accepts, simplest first, and the state that each
+    /// leads to.
+    transitions: Vec<Vec<(u8, usize)>>,
+    /// `can_finish[len][state]` says whether a match is exactly `len` characters away from `state`.
+    /// The rows eventually cycle, so after the last row the table continues at `period_start`.
+    can_finish: Vec<Vec<bool>>,
     period_start: usize,
 }
 
-/// Printable ASCII, from the simplest.
+/// The printable ASCII characters, simplest first.
 pub(crate) fn characters() -> impl Iterator<Item = u8> {
-    let others = (b' '..=b'~').filter(|it| !it.is_ascii_alphanumeric());
+    let others = (b' '..=b'~').filter(|byte| !byte.is_ascii_alphanumeric());
     (b'a'..=b'z').chain(b'0'..=b'9').chain(b'A'..=b'Z').chain(others)
 }
 
-/// The states that read a character or end, of those that `start` leads to without reading.
+/// The epsilon closure of `start`, keeping only the states that read a character or match.
 fn closure(nfa: &NFA, mut start: Vec<StateID>) -> Result<BTreeSet<StateID>, String> {
-    let (mut met, mut kept) = (BTreeSet::new(), BTreeSet::new());
+    let (mut visited, mut kept) = (BTreeSet::new(), BTreeSet::new());
     while let Some(id) = start.pop() {
         match nfa.state(id) {
-            _ if !met.insert(id) => {}
+            _ if !visited.insert(id) => {}
             State::Union { alternates } => start.extend(alternates),
             State::BinaryUnion { alt1, alt2 } => start.extend([alt1, alt2]),
             State::Capture { next, .. } | State::Look { look: Look::Start | Look::End, next } => {
                 start.push(*next)
             }
             State::Look { .. } => {
-                return Err("a pattern cannot look around; remove `\\b` and its like".into());
+                return Err(
+                    "a pattern cannot look around; remove `\\b` and similar assertions".into()
+                );
             }
             State::ByteRange { .. }
             | State::Sparse(_)
@@ -58,7 +61,7 @@ fn closure(nfa: &NFA, mut start: Vec<StateID>) -> Result<BTreeSet<StateID>, Stri
     Ok(kept)
 }
 
-fn after(state: &State, byte: u8) -> Option<StateID> {
+fn next_state(state: &State, byte: u8) -> Option<StateID> {
     if let State::Sparse(ranges) = state {
         return ranges.matches_byte(byte);
     }
@@ -67,8 +70,8 @@ fn after(state: &State, byte: u8) -> Option<StateID> {
 }
 
 impl Pattern {
-    pub fn new(written: &str) -> Result<Self, String> {
-        let parsed = syntax::parse_with(written, &pattern_syntax().unicode(false).utf8(false));
+    pub fn new(source: &str) -> Result<Self, String> {
+        let parsed = syntax::parse_with(source, &pattern_syntax().unicode(false).utf8(false));
         let reason =
             |error: String| error.lines().last().unwrap_or_default().replace("error: ", "");
         let parsed = parsed
@@ -77,18 +80,19 @@ impl Pattern {
         let nfa =
             NFA::compiler().configure(config).build_from_hir(&parsed).map_err(|_| TOO_LARGE)?;
 
+        // The subset construction: each state of the DFA is a set of states of the NFA.
         let mut sets = vec![closure(&nfa, vec![nfa.start_anchored()])?];
         let mut numbers = HashMap::from([(sets[0].clone(), 0)]);
-        let mut moves = Vec::new();
-        while let Some(set) = sets.get(moves.len()).cloned() {
-            let mut own = Vec::new();
+        let mut transitions = Vec::new();
+        while let Some(set) = sets.get(transitions.len()).cloned() {
+            let mut outgoing = Vec::new();
             for byte in characters() {
                 let next = closure(
                     &nfa,
-                    set.iter().filter_map(|&id| after(nfa.state(id), byte)).collect(),
+                    set.iter().filter_map(|&id| next_state(nfa.state(id), byte)).collect(),
                 )?;
                 if !next.is_empty() {
-                    own.push((
+                    outgoing.push((
                         byte,
                         *numbers.entry(next).or_insert_with_key(|next| {
                             sets.push(next.clone());
@@ -100,69 +104,78 @@ impl Pattern {
             if sets.len() > MAX_STATES {
                 return Err(TOO_LARGE.into());
             }
-            moves.push(own);
+            transitions.push(outgoing);
         }
 
         let is_end =
             |set: &BTreeSet<_>| set.iter().any(|&id| matches!(nfa.state(id), State::Match { .. }));
-        let mut finishing: Vec<Vec<_>> = vec![sets.iter().map(is_end).collect()];
-        while finishing.len() <= 2 * MAX_STATES {
-            let last = &finishing[finishing.len() - 1];
-            let next: Vec<_> =
-                moves.iter().map(|own| own.iter().any(|(_, to)| last[*to])).collect();
-            if let Some(period_start) = finishing.iter().position(|it| *it == next) {
-                return Ok(Self { moves, finishing, period_start });
+        let mut can_finish: Vec<Vec<_>> = vec![sets.iter().map(is_end).collect()];
+        while can_finish.len() <= 2 * MAX_STATES {
+            let last = &can_finish[can_finish.len() - 1];
+            let next: Vec<_> = transitions
+                .iter()
+                .map(|outgoing| outgoing.iter().any(|(_, to)| last[*to]))
+                .collect();
+            if let Some(period_start) = can_finish.iter().position(|row| *row == next) {
+                return Ok(Self { transitions, can_finish, period_start });
             }
-            finishing.push(next);
+            can_finish.push(next);
         }
         Err(TOO_LARGE.into())
     }
 
     pub(crate) fn alphabet(&self) -> Vec<u8> {
-        let used: BTreeSet<_> = self.moves.iter().flatten().map(|it| it.0).collect();
-        characters().filter(|it| used.contains(it)).collect()
+        let used: BTreeSet<_> = self.transitions.iter().flatten().map(|&(byte, _)| byte).collect();
+        characters().filter(|byte| used.contains(byte)).collect()
     }
 
     fn finishes(&self, state: usize, len: usize) -> bool {
-        let period = self.finishing.len() - self.period_start;
-        let at = len
+        let period = self.can_finish.len() - self.period_start;
+        let row = len
             .checked_sub(self.period_start)
             .map_or(len, |past| self.period_start + past % period);
-        self.finishing[at][state]
+        self.can_finish[row][state]
     }
 
     pub fn matches(&self, text: &[u8]) -> bool {
         let step = |state: usize, byte: &u8| {
-            self.moves[state].iter().find(|it| it.0 == *byte).map(|it| it.1)
+            self.transitions[state]
+                .iter()
+                .find(|(accepted, _)| accepted == byte)
+                .map(|&(_, next)| next)
         };
         text.iter().try_fold(0, step).is_some_and(|state| self.finishes(state, 0))
     }
 
-    /// The shortest and the longest that a text may be; the latter is `None` if there is no end.
+    /// The shortest and the longest length of a match, where `None` means unbounded. Returns `None`
+    /// if nothing matches at all.
     pub(crate) fn lengths(&self) -> Option<(usize, Option<usize>)> {
-        let mut possible = (0..self.finishing.len()).filter(|&len| self.finishes(0, len));
+        let mut possible = (0..self.can_finish.len()).filter(|&len| self.finishes(0, len));
         let shortest = possible.next()?;
         let longest = possible.next_back().unwrap_or(shortest);
         Some((shortest, (longest < self.period_start).then_some(longest)))
     }
 
-    /// The possible length from `low` to `high` that is nearest to `wanted`, or the shorter of two.
+    /// The possible length within `low..=high` that is nearest to `wanted`. The shorter wins a tie.
     pub(crate) fn nearest_len(&self, wanted: i128, (low, high): (i128, i128)) -> Option<i128> {
-        let near = (0..=self.finishing.len() as i128).flat_map(|by| [wanted - by, wanted + by]);
+        let near = (0..=self.can_finish.len() as i128).flat_map(|by| [wanted - by, wanted + by]);
         near.filter(|len| (low..=high).contains(len)).find(|&len| self.finishes(0, len as usize))
     }
 
-    /// Changes only the characters that stand in the way. The length must be a possible one.
+    /// Makes `text` match, replacing only the characters that would rule a match out. Its length
+    /// must be a possible one. Without `random`, each replacement is the simplest character that
+    /// works.
     pub fn repair(&self, mut text: Vec<u8>, mut random: Option<&mut Random>) -> Option<Vec<u8>> {
         let mut state = 0;
         for (left, byte) in (0..text.len()).rev().zip(&mut text) {
-            let open = self.moves[state].iter().filter(|(_, to)| self.finishes(*to, left));
+            let viable = self.transitions[state].iter().filter(|(_, to)| self.finishes(*to, left));
             let other = || {
                 let skipped =
-                    random.as_mut().map_or(0, |random| random.below(open.clone().count()));
-                open.clone().nth(skipped)
+                    random.as_mut().map_or(0, |random| random.below(viable.clone().count()));
+                viable.clone().nth(skipped)
             };
-            (*byte, state) = *open.clone().find(|it| it.0 == *byte).or_else(other)?;
+            (*byte, state) =
+                *viable.clone().find(|(accepted, _)| *accepted == *byte).or_else(other)?;
         }
         self.finishes(state, 0).then_some(text)
     }

@@ -1,10 +1,10 @@
-//! Validates an input against a shape, and reads its values.
+//! Validates a text against a shape, and reads its values.
 //!
-//! Lines and values must be as the shape says, and the first fault is given with its line and
-//! column. Extra spaces and blank lines are let through, as they change no value.
+//! Lines and values must be as the shape says, and the first error is reported with its line and
+//! column. Extra spaces and blank lines are allowed, because they change no value.
 
 mod collections;
-mod passes;
+mod repeats;
 mod words;
 
 use std::cmp::Ordering;
@@ -14,19 +14,20 @@ use std::fmt;
 use tribunal_base::text;
 
 use super::decimals::Decimals;
-use super::expr::{Expr, LARGEST};
-use super::syntax::{Body, Bounds, Kind, Letters, Node, Shape};
+use super::expr::{Expr, MAX_MAGNITUDE};
+use super::syntax::{Body, Bounds, Charset, Node, NodeKind, Shape};
 use super::value::{Block, Input, Value};
 
+/// The first place at which a text does not fit a shape. Lines and columns are counted from 1.
 #[derive(Debug, PartialEq)]
-pub struct Invalid {
+pub struct InvalidInput {
     pub line: usize,
     pub column: usize,
     pub expected: String,
     pub found: String,
 }
 
-impl fmt::Display for Invalid {
+impl fmt::Display for InvalidInput {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(
             f,
@@ -36,84 +37,92 @@ impl fmt::Display for Invalid {
     }
 }
 
-/// The ends of ranges, the limits of sums and the alternatives that some input has reached.
-#[derive(Clone, Default)]
+impl std::error::Error for InvalidInput {}
+
+/// The bounds of ranges, the limits of sums and the alternatives that some input has reached.
+#[derive(Clone, Debug, Default)]
 pub struct Coverage(HashSet<Goal>);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Goal {
-    End(usize, usize),
+    /// A range's id, and 0 for its lower bound or 1 for its upper bound.
+    Bound(usize, usize),
     Sum(usize),
     Alternative(usize),
 }
 
 impl Coverage {
+    /// Adds what another input has reached.
     pub fn merge(&mut self, other: &Self) {
         self.0.extend(&other.0);
     }
 }
 
 impl Shape {
-    pub fn read(&self, text: &[u8]) -> Result<Input, Invalid> {
-        Reader::new(self, text, true).all().map(|(block, _)| Input(block))
+    /// Validates a text and returns its values.
+    pub fn read(&self, text: &[u8]) -> Result<Input, InvalidInput> {
+        Reader::new(self, text, true).read_all().map(|(block, _)| Input(block))
     }
 
-    /// Like [`Self::read`], but keeps no values.
-    pub fn validate(&self, text: &[u8]) -> Result<Coverage, Invalid> {
-        Reader::new(self, text, false).all().map(|(_, coverage)| coverage)
+    /// Validates a text without keeping its values, and returns the bounds that it reaches.
+    pub fn validate(&self, text: &[u8]) -> Result<Coverage, InvalidInput> {
+        Reader::new(self, text, false).read_all().map(|(_, coverage)| coverage)
     }
 
-    /// The bounds that `coverage` lacks, in words.
+    /// Describes each bound, sum and alternative that `coverage` has not reached, as in `n = 100`.
     pub fn unreached(&self, coverage: &Coverage) -> Vec<String> {
-        let ends = self.ends.iter().enumerate();
+        let ends = self.bound_labels.iter().enumerate();
         let ends =
-            ends.flat_map(|(id, ends)| [0, 1].map(|end| (Goal::End(id, end), ends[end].clone())));
-        let sums = self.sums.iter().enumerate().filter(|(_, sum)| sum.is_sought);
-        let sums = sums.map(|(id, sum)| (Goal::Sum(id), sum.written.replace("<=", "=")));
+            ends.flat_map(|(id, ends)| [0, 1].map(|end| (Goal::Bound(id, end), ends[end].clone())));
+        let sums = self.sums.iter().enumerate().filter(|(_, sum)| sum.is_coverage_goal);
+        let sums = sums.map(|(id, sum)| (Goal::Sum(id), sum.source.replace("<=", "=")));
         let alternatives = self.alternatives.iter().enumerate();
-        let alternatives = alternatives.map(|(id, words)| (Goal::Alternative(id), words.clone()));
+        let alternatives = alternatives.map(|(id, label)| (Goal::Alternative(id), label.clone()));
 
         let goals = ends.chain(sums).chain(alternatives);
-        let lacking = goals.filter(|(goal, words)| !words.is_empty() && !coverage.0.contains(goal));
-        lacking.map(|(_, words)| words).collect()
+        let lacking = goals.filter(|(goal, label)| !label.is_empty() && !coverage.0.contains(goal));
+        lacking.map(|(_, label)| label).collect()
     }
 }
 
-/// Its line is counted only at the end, since most faults just rule an alternative out.
-struct Fault {
-    at: usize,
+/// An error at a byte offset. Its line is counted only at the end, because most errors merely rule
+/// out one alternative.
+struct ReadError {
+    position: usize,
     expected: String,
     found: String,
 }
 
-type ReadResult<T> = Result<T, Fault>;
+type ReadResult<T> = Result<T, ReadError>;
 
 struct Reader<'a> {
     shape: &'a Shape,
     text: &'a [u8],
-    at: usize,
-    /// Where the last value began.
+    position: usize,
+    /// The offset at which the last value began.
     last_start: usize,
     is_at_line_start: bool,
-    keep: bool,
+    /// Whether to collect the values. Validating alone does not, which saves memory.
+    keeps_values: bool,
     values: Vec<i128>,
     totals: Vec<i128>,
     coverage: Coverage,
-    /// The same goals in the order of reaching them, so that a failed alternative can undo its own.
+    /// The goals of `coverage` in the order reached, so that a failed alternative can undo its own.
     reached: Vec<Goal>,
-    /// Stops a shape that repeats nothing for ever.
+    /// Bounds the work, since a huge repeat of empty lines would otherwise run without consuming
+    /// text.
     steps_left: usize,
 }
 
 impl<'a> Reader<'a> {
-    fn new(shape: &'a Shape, text: &'a [u8], keep: bool) -> Self {
+    fn new(shape: &'a Shape, text: &'a [u8], keeps_values: bool) -> Self {
         Self {
             shape,
             text,
-            at: 0,
+            position: 0,
             last_start: 0,
             is_at_line_start: true,
-            keep,
+            keeps_values,
             values: vec![0; shape.variables.len()],
             totals: vec![0; shape.sums.len()],
             coverage: Coverage::default(),
@@ -122,23 +131,26 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn all(mut self) -> Result<(Block, Coverage), Invalid> {
+    fn read_all(mut self) -> Result<(Block, Coverage), InvalidInput> {
         let read = self.block(&self.shape.body).and_then(|block| match self.word() {
             [] => Ok(block),
             _ => self.unexpected("the end of the input"),
         });
 
-        read.map(|block| (block, self.coverage)).map_err(|Fault { at, expected, found }| {
-            let line_start = memchr::memrchr(b'\n', &self.text[..at]).map_or(0, |end| end + 1);
-            let line = 1 + memchr::memchr_iter(b'\n', &self.text[..at]).count();
-            Invalid { line, column: 1 + at - line_start, expected, found }
-        })
+        read.map(|block| (block, self.coverage)).map_err(
+            |ReadError { position, expected, found }| {
+                let line_start =
+                    memchr::memrchr(b'\n', &self.text[..position]).map_or(0, |end| end + 1);
+                let line = 1 + memchr::memchr_iter(b'\n', &self.text[..position]).count();
+                InvalidInput { line, column: 1 + position - line_start, expected, found }
+            },
+        )
     }
 
     fn step(&mut self) -> ReadResult<()> {
         self.steps_left = self.steps_left.saturating_sub(1);
         if self.steps_left == 0 {
-            self.invalid(self.at, "more lines", "too few for the shape's repeats")
+            self.invalid(self.position, "more lines", "too few lines for the shape's repeats")
         } else {
             Ok(())
         }
@@ -149,7 +161,7 @@ impl<'a> Reader<'a> {
             Some(number) => Ok(number),
             None => self.invalid(
                 self.last_start,
-                "values for which the shape is defined",
+                "values that the shape's expressions can be computed with",
                 "a division by zero or an overflow",
             ),
         }
@@ -176,13 +188,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Also records an end of the range that `number` reaches.
+    /// Checks that `number` is within the range, and records in the coverage a bound that it
+    /// equals.
     fn is_within(&mut self, number: i128, bounds: &Bounds, (low, high): (i128, i128)) -> bool {
         for (end, limit) in [low, high].into_iter().enumerate() {
             if number == limit
                 && let Some(id) = bounds.id
             {
-                self.reach(Goal::End(id, end));
+                self.reach(Goal::Bound(id, end));
             }
         }
         (low..=high).contains(&number)
@@ -192,10 +205,10 @@ impl<'a> Reader<'a> {
         &mut self,
         name: impl Fn() -> String,
         bounds: &Bounds,
-        ends: (i128, i128),
+        limits: (i128, i128),
     ) -> ReadResult<i128> {
         let word = self.word();
-        let is_odd = || {
+        let has_sign_or_leading_zero = || {
             matches!(
                 word,
                 [b'+', ..] | [b'0', b'0'..=b'9', ..] | [b'-', b'0'] | [b'-', b'0', b'0'..=b'9', ..]
@@ -203,17 +216,19 @@ impl<'a> Reader<'a> {
         };
 
         match bounds.decimals.parse(word) {
-            Some(number) if self.is_within(number, bounds, ends) => Ok(number),
-            None if is_odd() => {
+            Some(number) if self.is_within(number, bounds, limits) => Ok(number),
+            None if has_sign_or_leading_zero() => {
                 self.unexpected(format!("{} with no plus sign or leading zero", name()))
             }
             _ => {
-                let (kind, range) = (bounds.decimals.in_words(), in_words(ends, bounds.decimals));
+                let (kind, range) =
+                    (bounds.decimals.describe(), describe_range(limits, bounds.decimals));
                 self.unexpected(format!("{}, {kind} {range}", name()))
             }
         }
     }
 
+    /// Sets a variable, and adds to each sum whose term is now known.
     fn bind(&mut self, variable: usize, number: i128) -> ReadResult<()> {
         self.values[variable] = number;
 
@@ -230,20 +245,22 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Negative terms may still bring a sum back.
+    /// Whether only the final total matters: the sum is exact, or negative terms may lower it
+    /// again.
     fn is_checked_at_the_end(&self, id: usize) -> bool {
         let sum = &self.shape.sums[id];
-        sum.is_exact || sum.term.may_be_negative(&|it| self.shape.variables[it].may_be_negative)
+        sum.is_exact
+            || sum.term.may_be_negative(&|variable| self.shape.variables[variable].may_be_negative)
     }
 
     fn broken_sum<T>(&self, id: usize) -> ReadResult<T> {
         let sum = &self.shape.sums[id];
-        let total = self.shown(sum.last, self.totals[id]);
-        self.invalid(self.last_start, format!("`{}`", sum.written), format!("a sum of {total}"))
+        let total = self.display_value(sum.last, self.totals[id]);
+        self.invalid(self.last_start, format!("`{}`", sum.source), format!("a sum of {total}"))
     }
 
-    fn shown(&self, variable: usize, number: i128) -> impl fmt::Display {
-        Decimals { fewest: 0, most: self.shape.variables[variable].scale }.show(number)
+    fn display_value(&self, variable: usize, number: i128) -> impl fmt::Display {
+        Decimals { min_places: 0, max_places: self.shape.variables[variable].scale }.display(number)
     }
 
     fn block(&mut self, body: &Body) -> ReadResult<Block> {
@@ -270,28 +287,31 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, node: &Node) -> ReadResult<Value> {
         Ok(match &node.kind {
-            Kind::Integer { variable, range } => {
+            NodeKind::Integer { variable, range } => {
                 let number = self.integer(|| node.name.clone(), range, self.bounds(range)?)?;
                 self.bind(*variable, number)?;
                 Value::Integer(number)
             }
-            Kind::Array(array) => Value::Array(self.array(&node.name, array)?),
-            Kind::Text { variable, len, letters } => {
+            NodeKind::Array(array) => Value::Array(self.array(&node.name, array)?),
+            NodeKind::Text { variable, len, letters } => {
                 Value::Text(self.string(&node.name, *variable, len, letters)?.to_vec())
             }
-            Kind::Grid { rows, columns, letters, form } => {
-                Value::Grid(self.grid(self.size(rows)?, self.size(columns)?, letters, form)?)
-            }
-            Kind::Repeat { count, body } => Value::Blocks(self.repeat(count, body)?),
-            Kind::Edges { graph, body } => Value::Blocks(self.edges(&node.name, graph, body)?),
-            Kind::Choice(choice) => Value::Blocks(vec![self.choice(choice)?]),
-            Kind::Literal(words) => {
+            NodeKind::Grid { rows, columns, letters, constraints } => Value::Grid(self.grid(
+                self.size(rows)?,
+                self.size(columns)?,
+                letters,
+                constraints,
+            )?),
+            NodeKind::Repeat { count, body } => Value::Blocks(self.repeat(count, body)?),
+            NodeKind::Edges { graph, body } => Value::Blocks(self.edges(&node.name, graph, body)?),
+            NodeKind::Choice(choice) => Value::Blocks(vec![self.choice(choice)?]),
+            NodeKind::Literal(words) => {
                 if !self.take_words(words) {
                     return self.unexpected(format!("`{words}`"));
                 }
                 Value::Nothing
             }
-            Kind::Require(condition) => {
+            NodeKind::Require(condition) => {
                 self.require(&node.name, condition)?;
                 Value::Nothing
             }
@@ -303,25 +323,26 @@ impl<'a> Reader<'a> {
         name: &str,
         variable: usize,
         len: &Bounds,
-        letters: &Letters,
+        letters: &Charset,
     ) -> ReadResult<&'a [u8]> {
-        let ends = self.bounds(len)?;
-        let word = self.letters(letters, ends.0 <= 0)?;
+        let limits = self.bounds(len)?;
+        let word = self.letters(letters, limits.0 <= 0)?;
 
-        if !self.is_within(word.len() as i128, len, ends) {
-            let expected = format!("{name} to have a length {}", in_words(ends, len.decimals));
+        if !self.is_within(word.len() as i128, len, limits) {
+            let expected =
+                format!("{name} to have a length {}", describe_range(limits, len.decimals));
             return self.invalid(self.last_start, expected, text::count(word.len(), "character"));
         }
         self.check_counts(letters, &[word], self.last_start)?;
         if letters.pattern.as_ref().is_some_and(|pattern| !pattern.matches(word)) {
-            return self.unexpected(format!("{name} to match \"{}\"", letters.written));
+            return self.unexpected(format!("{name} to match \"{}\"", letters.source));
         }
 
         self.bind(variable, word.len() as i128)?;
         Ok(word)
     }
 
-    fn require(&self, written: &str, condition: &Expr) -> ReadResult<()> {
+    fn require(&self, source: &str, condition: &Expr) -> ReadResult<()> {
         if self.eval(condition)? != 0 {
             return Ok(());
         }
@@ -336,19 +357,19 @@ impl<'a> Reader<'a> {
                 format!(
                     "{} = {}",
                     self.shape.variables[index].name,
-                    self.shown(index, self.values[index])
+                    self.display_value(index, self.values[index])
                 )
             })
             .collect();
-        self.invalid(self.last_start, format!("`{written}` to hold"), found.join(", "))
+        self.invalid(self.last_start, format!("`{source}` to hold"), found.join(", "))
     }
 }
 
-fn in_words((low, high): (i128, i128), decimals: Decimals) -> String {
-    let [from, to] = [low, high].map(|end| decimals.show(end));
+fn describe_range((low, high): (i128, i128), decimals: Decimals) -> String {
+    let [from, to] = [low, high].map(|end| decimals.display(end));
     match high {
         _ if low == high => format!("of exactly {from}"),
-        LARGEST => format!("of at least {from}"),
+        MAX_MAGNITUDE => format!("of at least {from}"),
         _ => format!("from {from} to {to}"),
     }
 }

@@ -1,25 +1,31 @@
-//! Chooses fresh values, each within the range that it was asked for.
+//! Draws the fresh values of an input, each within the range that it is asked for.
 //!
-//! Uniform draws find few bugs, so each input has its own scale, and each array, string and grid
-//! its own density and pattern. The order of the draws is part of what a seed means.
+//! Uniform draws find few bugs, because they seldom give ties, extremes or runs. So each input gets
+//! its own scale, and each array, string and grid its own distribution and pattern. Changing the
+//! order of the draws would change what every seed generates.
 
 use super::maze;
 use super::random::Random;
 
-/// How large a fresh input is to be.
-#[derive(Clone, Copy, PartialEq)]
+/// Roughly how many values all the test cases of one input share.
+pub(crate) const TARGET_VALUES: usize = 1_000_000;
+
+/// How large a generated input should be.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reach {
-    /// Each size is at most so far above its lower bound.
+    /// Each size is at most this far above its lower bound. The distance must not be negative.
     Within(i128),
     /// Most sizes are at their upper bounds.
     Large,
-    /// All are, though the count of cases and the other numbers vary.
+    /// All sizes are at their upper bounds. The number of test cases and the other values still
+    /// vary.
     Largest,
-    /// So are those, where the shape's conditions allow it.
+    /// Like `Largest`, but the number of test cases and the single numbers outside repeats are at
+    /// their upper bounds too, if the shape's conditions allow it.
     Utmost,
 }
 
-/// How one input's free choices are made.
+/// Makes the random choices for one input.
 pub(crate) struct Sampler<'a> {
     pub random: &'a mut Random,
     /// How far above its lower bound a size may be, or `None` to favour upper bounds.
@@ -28,8 +34,8 @@ pub(crate) struct Sampler<'a> {
     pub is_utmost: bool,
     /// Varies which distribution each variable has from one input to the next.
     pub salt: usize,
-    /// How many values the largest input is planned for.
-    pub room: usize,
+    /// How many values the largest input should aim for.
+    pub target_values: usize,
 }
 
 const DISTRIBUTIONS: usize = 8;
@@ -41,12 +47,12 @@ pub(crate) fn simplest((low, high): (i128, i128)) -> i128 {
 
 impl<'a> Sampler<'a> {
     pub fn new(random: &'a mut Random, reach: Reach) -> Self {
-        let within = if let Reach::Within(most) = reach { Some(most) } else { None };
+        let within = if let Reach::Within(max) = reach { Some(max) } else { None };
         Self {
             salt: random.below(1 << 30),
             random,
             reach: within,
-            room: super::build::ROOM,
+            target_values: TARGET_VALUES,
             is_largest: [Reach::Largest, Reach::Utmost].contains(&reach),
             is_utmost: reach == Reach::Utmost,
         }
@@ -63,11 +69,12 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// One case shows most bugs, a few show state that is kept, and many are seldom needed.
+    /// Draws a number of test cases. One case shows most bugs, a few show state that leaks between
+    /// cases, and many are seldom needed.
     pub fn cases(&mut self, (low, high): (i128, i128)) -> i128 {
         match self.random.below(32) {
             _ if self.is_utmost => high,
-            // Under a limit on their sum, one case is as large as many.
+            // When a sum limits the sizes, one case can be as large as many together.
             0..16 if self.is_largest => low.max(1).min(high),
             _ if self.is_largest => high,
             0 if self.reach.is_none() => high,
@@ -77,7 +84,8 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// A power of ten that the next real numbers are multiples of, since round ones tie more often.
+    /// Draws a power of ten that the next real numbers will be multiples of. Round numbers tie more
+    /// often.
     pub(crate) fn grain(&mut self, decimals: u32) -> i128 {
         if decimals == 0 || self.random.one_in(2) {
             1
@@ -86,7 +94,7 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// One of `count` alternatives. Some inputs have only one, or hardly any other.
+    /// Picks one of `count` alternatives. Some inputs always or nearly always pick the same one.
     pub(crate) fn alternative(&mut self, count: usize) -> usize {
         let favourite = self.salt / 7 % count;
         let is_favoured = match self.salt % 7 {
@@ -97,15 +105,18 @@ impl<'a> Sampler<'a> {
         if is_favoured { favourite } else { self.random.below(count) }
     }
 
-    /// Mostly from the variable's own distribution, so that a column can be all large or all alike.
-    pub fn integer(&mut self, variable: usize, ends: (i128, i128)) -> i128 {
-        let own = (self.salt >> (3 * (variable % 10))) % DISTRIBUTIONS;
+    /// Draws a number, usually from the distribution that this input gives the variable. That way a
+    /// whole column can be large, or all alike.
+    pub fn integer(&mut self, variable: usize, limits: (i128, i128)) -> i128 {
+        let usual = (self.salt >> (3 * (variable % 10))) % DISTRIBUTIONS;
 
         let distribution =
-            if self.random.one_in(8) { self.random.below(DISTRIBUTIONS) } else { own };
-        self.draw(distribution, ends)
+            if self.random.one_in(8) { self.random.below(DISTRIBUTIONS) } else { usual };
+        self.draw(distribution, limits)
     }
 
+    /// The distributions are: near zero (0 and 1), boundary values (2), near the top (3), any order
+    /// of magnitude (4), negative (5), and uniform (the rest).
     fn draw(&mut self, distribution: usize, (low, high): (i128, i128)) -> i128 {
         let centre = simplest((low, high));
         let near = 1 + self.reach.unwrap_or(9).min(9);
@@ -122,14 +133,17 @@ impl<'a> Sampler<'a> {
         number.clamp(low, high)
     }
 
-    pub(crate) fn array(&mut self, len: usize, ends: (i128, i128)) -> Vec<i128> {
+    /// Draws an array. Some have only a few different values, and some are sorted.
+    pub(crate) fn array(&mut self, len: usize, limits: (i128, i128)) -> Vec<i128> {
         let distribution = self.random.below(DISTRIBUTIONS);
         let few: Vec<_> =
-            (0..=self.random.below(3)).map(|_| self.draw(distribution, ends)).collect();
+            (0..=self.random.below(3)).map(|_| self.draw(distribution, limits)).collect();
 
         let only_few = self.random.one_in(6);
         let mut items: Vec<_> = (0..len)
-            .map(|_| if only_few { self.random.pick(&few) } else { self.draw(distribution, ends) })
+            .map(
+                |_| if only_few { self.random.pick(&few) } else { self.draw(distribution, limits) },
+            )
             .collect();
 
         match self.random.below(10) {
@@ -140,7 +154,8 @@ impl<'a> Sampler<'a> {
         items
     }
 
-    /// `width` is the length of a row, or 0 for a string.
+    /// Draws a string or, if `width` is not 0, the cells of a grid. The result may be periodic or a
+    /// palindrome, and a grid may have a border or be a maze.
     pub fn letters(&mut self, len: usize, width: usize, alphabet: &[u8]) -> Vec<u8> {
         let mut used = alphabet.to_vec();
         self.random.shuffle(&mut used);
@@ -149,9 +164,9 @@ impl<'a> Sampler<'a> {
         }
 
         // Each letter appears in the bag as often as its weight.
-        let most = self.random.pick(&[1, 3, 3, 8, 8, 40]);
+        let max = self.random.pick(&[1, 3, 3, 8, 8, 40]);
         let bag: Vec<_> =
-            used.iter().flat_map(|&letter| vec![letter; 1 + self.random.below(most)]).collect();
+            used.iter().flat_map(|&letter| vec![letter; 1 + self.random.below(max)]).collect();
 
         let background = Some(bag[0]).filter(|_| self.random.one_in(5));
         let rarity = 2 + self.random.spread(len as i128) as usize;
@@ -166,15 +181,15 @@ impl<'a> Sampler<'a> {
         match self.random.below(8) {
             0 => {
                 let period = 1 + self.random.spread(len as i128 / 2) as usize;
-                (period..len).for_each(|at| text[at] = text[at - period]);
+                (period..len).for_each(|index| text[index] = text[index - period]);
             }
-            1 => (0..len / 2).for_each(|at| text[len - 1 - at] = text[at]),
+            1 => (0..len / 2).for_each(|index| text[len - 1 - index] = text[index]),
             2..5 if width > 0 => self.frame(&mut text, width, used[0]),
             5 | 6 if width > 0 && used.len() > 1 => {
                 text.fill(used[0]);
                 maze::passages(len, width, self.random)
                     .into_iter()
-                    .for_each(|at| text[at] = used[1]);
+                    .for_each(|index| text[index] = used[1]);
                 if self.random.one_in(3) {
                     self.frame(&mut text, width, used[0]);
                 }
@@ -184,14 +199,16 @@ impl<'a> Sampler<'a> {
         text
     }
 
-    /// Puts one letter round a grid's border, with a few gaps.
+    /// Fills a grid's border with one letter, leaving a few gaps.
     fn frame(&mut self, cells: &mut [u8], width: usize, letter: u8) {
         let len = cells.len();
         let gaps = self.random.pick(&[4, 12, 40]);
 
-        for (at, cell) in cells.iter_mut().enumerate() {
-            let is_border =
-                at < width || at + width >= len || at % width == 0 || at % width == width - 1;
+        for (index, cell) in cells.iter_mut().enumerate() {
+            let is_border = index < width
+                || index + width >= len
+                || index % width == 0
+                || index % width == width - 1;
             if is_border && !self.random.one_in(gaps) {
                 *cell = letter;
             }

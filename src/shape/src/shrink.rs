@@ -1,41 +1,49 @@
-//! Reduces a failing input by editing its values: first what it holds, then how large they are.
+//! Shrinks a failing input by editing its values rather than its text.
 //!
-//! Only valid inputs are offered, and shrinking keeps one only if it is lighter, so it ends.
-//! This file holds the search, and `reductions` the edits that it tries.
+//! The search is greedy. It edits a copy of the best input so far, has the builder repair the copy,
+//! and keeps it if it is smaller and still fails. It first removes parts (elements, rows, vertices,
+//! test cases) in ever smaller chunks, as delta debugging does. When nothing more can be removed,
+//! it moves numbers towards zero and letters towards the start of their alphabet, and then starts
+//! over.
+//!
+//! Every candidate is valid, and each one that is kept has a lower `Weight`, so the search ends.
+//! This file has the search, and `reductions` has the edits.
 
 mod reductions;
 
+use std::convert::Infallible;
 use std::ops::{Add, Range};
 
 use super::random::Random;
-use super::syntax::{Body, Kind, Shape};
+use super::syntax::{Body, NodeKind, Shape};
 use super::value::{Block, Input, Value};
 
-const STEPS_PER_VALUE: usize = 40;
-const MAX_STEPS: usize = 2500;
+const WANDER_STEPS_PER_VALUE: usize = 40;
+const MAX_WANDER_STEPS: usize = 2500;
 
-/// The way down to a block: at each level a node, and one of its passes.
+/// Locates a nested block. Each level gives the index of a node and of one of its iterations.
 type Path = Vec<(usize, usize)>;
 
-/// Offers ranges of `0..len()` from halves down to single indices, from the back, so that what is
-/// still to be tried keeps its place.
-pub fn chunks<S: ?Sized, E>(
+/// Calls `attempt` with ranges of `0..len(state)`: the whole, then halves, and so on down to single
+/// indices. `attempt` may remove the range from `state`. Each round goes from back to front, so a
+/// removal does not shift the ranges that are still to be tried.
+pub fn for_each_chunk<S: ?Sized, E>(
     state: &mut S,
     len: impl Fn(&S) -> usize,
     attempt: impl FnMut(&mut S, Range<usize>) -> Result<(), E>,
 ) -> Result<(), E> {
-    coarse_chunks(state, usize::MAX, len, attempt)
+    for_each_coarse_chunk(state, usize::MAX, len, attempt)
 }
 
-/// Stops before the ranges are so short that there are more than `most_pieces`.
-fn coarse_chunks<S: ?Sized, E>(
+/// Like [`for_each_chunk`], but stops before a round that would have more than `max_chunks` ranges.
+fn for_each_coarse_chunk<S: ?Sized, E>(
     state: &mut S,
-    most_pieces: usize,
+    max_chunks: usize,
     len: impl Fn(&S) -> usize,
     mut attempt: impl FnMut(&mut S, Range<usize>) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut size = len(state);
-    while size > 0 && len(state) / size <= most_pieces {
+    while size > 0 && len(state) / size <= max_chunks {
         let mut end = len(state);
         while end > 0 {
             attempt(state, end.saturating_sub(size)..end)?;
@@ -47,21 +55,33 @@ fn coarse_chunks<S: ?Sized, E>(
 }
 
 impl Shape {
-    /// Offers ever smaller valid inputs to `still_fails`, until none of them does or it gives an
-    /// error. The last one that it accepted is the smallest. An edit that led nowhere is offered
-    /// as `None`, so that a long search can always be stopped.
-    pub fn shrink<E>(
+    /// Returns the smallest input found for which `still_fails` is true. It is called with the text
+    /// of each candidate, which is always valid. `input` itself is assumed to fail.
+    pub fn shrink(&self, input: Input, mut still_fails: impl FnMut(&[u8]) -> bool) -> Input {
+        let Ok(smallest) = self.try_shrink::<Infallible>(input, &mut |text| {
+            Ok(text.is_some_and(|text| still_fails(&text)))
+        });
+        smallest
+    }
+
+    /// Like [`Self::shrink`], but stops at the first error from `still_fails`. The last text that
+    /// it accepted is then the smallest so far.
+    ///
+    /// `still_fails` is also called with `None` after each edit that gave no smaller valid input,
+    /// so that it can always stop a long search.
+    pub fn try_shrink<E>(
         &self,
         input: Input,
         still_fails: &mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
-    ) -> Result<(), E> {
+    ) -> Result<Input, E> {
         let mut shrinker = Shrinker::new(self, input, still_fails);
         loop {
             let before = shrinker.weight;
 
-            // Every part is cut coarsely before any finely, or one large part slows all the tries.
-            for most_pieces in [4, 64, usize::MAX] {
-                shrinker.most_pieces = most_pieces;
+            // Cut every part coarsely before any part finely. Otherwise a large part that is still
+            // waiting its turn would slow down every try.
+            for max_chunks in [4, 64, usize::MAX] {
+                shrinker.max_chunks = max_chunks;
                 shrinker.visit(&self.body, &mut Vec::new(), Shrinker::remove_parts)?;
                 if shrinker.weight != before {
                     break;
@@ -72,13 +92,17 @@ impl Shape {
                 shrinker.visit(&self.body, &mut Vec::new(), Shrinker::simplify)?;
             }
             if shrinker.weight == before {
-                return Ok(());
+                return Ok(shrinker.best);
             }
         }
     }
 
-    /// For an input from which nothing can be removed, as when a board's every row is needed.
-    /// Walks among failing inputs that are no larger, since a neighbour may have a part to spare.
+    /// Tries to escape a local minimum of [`Self::try_shrink`], such as a board that needs every
+    /// row.
+    ///
+    /// It takes a random walk among failing inputs that have no more values, since one of them may
+    /// have a part that can be removed. `still_fails` is called as in `try_shrink`, but a text that
+    /// it accepts may be longer than the one before.
     pub fn wander<E>(
         &self,
         input: Input,
@@ -87,7 +111,7 @@ impl Shape {
         let mut shrinker = Shrinker::new(self, input, still_fails);
         let mut random = Random::new(0, 0);
 
-        for _ in (0..STEPS_PER_VALUE * shrinker.weight.count).take(MAX_STEPS) {
+        for _ in (0..WANDER_STEPS_PER_VALUE * shrinker.weight.count).take(MAX_WANDER_STEPS) {
             let mutant = self.mutate(&shrinker.best, &mut random);
             let limit = Weight { count: shrinker.weight.count, distance: u128::MAX };
             if shrinker.offer(mutant, limit)? && random.one_in(16) {
@@ -98,7 +122,8 @@ impl Shape {
     }
 }
 
-/// Ordered by how many values there are, and then by how far they are from the simplest.
+/// How complex an input is: first the number of values, then their total distance from the
+/// simplest.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 struct Weight {
     count: usize,
@@ -118,7 +143,7 @@ fn weight(body: &Body, block: &Block) -> Weight {
     weights.fold(Weight::default(), Weight::add)
 }
 
-fn value_weight(kind: &Kind, value: &Value) -> Weight {
+fn value_weight(kind: &NodeKind, value: &Value) -> Weight {
     let magnitude = |number: &i128| 2 * number.unsigned_abs() + u128::from(*number < 0);
     let alphabet = kind.letters().map_or(&[][..], |letters| &letters.alphabet);
     let rank = |letter: &u8| alphabet.iter().position(|other| other == letter).unwrap_or(0) as u128;
@@ -135,9 +160,11 @@ fn value_weight(kind: &Kind, value: &Value) -> Weight {
         },
         Value::Blocks(blocks) => {
             let Some(body) = kind.body() else { return Weight::default() };
-            // An earlier alternative is a simpler one.
-            let chosen = blocks.first().filter(|_| matches!(kind, Kind::Choice(_)));
-            let rank = chosen.and_then(|it| it.iter().position(|it| it.len() > 0)).unwrap_or(0);
+            // An earlier alternative counts as simpler.
+            let chosen = blocks.first().filter(|_| matches!(kind, NodeKind::Choice(_)));
+            let rank = chosen
+                .and_then(|block| block.iter().position(|value| value.len() > 0))
+                .unwrap_or(0);
             let own = Weight { count: blocks.len(), distance: rank as u128 };
             blocks.iter().map(|block| weight(body, block)).fold(own, Weight::add)
         }
@@ -160,7 +187,7 @@ struct Shrinker<'a, E> {
     shape: &'a Shape,
     best: Input,
     weight: Weight,
-    most_pieces: usize,
+    max_chunks: usize,
     still_fails: &'a mut dyn FnMut(Option<Vec<u8>>) -> Result<bool, E>,
 }
 
@@ -180,7 +207,7 @@ impl<'a, E> Shrinker<'a, E> {
         Self {
             shape,
             weight: weight(&shape.body, &best.0),
-            most_pieces: usize::MAX,
+            max_chunks: usize::MAX,
             best,
             still_fails,
         }
@@ -190,7 +217,7 @@ impl<'a, E> Shrinker<'a, E> {
         descend(&self.best.0, location.path).map_or(&Value::Nothing, |block| &block[location.node])
     }
 
-    /// Does `reduce` on each node of a block, and then on the blocks inside it.
+    /// Calls `reduce` on each node of a block, and then visits the blocks inside it.
     fn visit(
         &mut self,
         body: &Body,
@@ -214,7 +241,8 @@ impl<'a, E> Shrinker<'a, E> {
         Ok(())
     }
 
-    /// Edits the location's block in a copy, and keeps the copy if it is lighter and still fails.
+    /// Edits the location's block in a copy of the best input, repairs the copy, and keeps it if it
+    /// is lighter and still fails. Returns whether it was kept.
     fn attempt(&mut self, location: &Location, edit: impl FnOnce(&mut Block)) -> Result<bool, E> {
         let mut draft = self.best.0.clone();
         let Some(block) = descend_mut(&mut draft, location.path) else { return Ok(false) };
@@ -223,6 +251,7 @@ impl<'a, E> Shrinker<'a, E> {
         self.offer(self.shape.repair(draft, None), self.weight)
     }
 
+    /// Makes `candidate` the best input if it is lighter than `limit` and still fails.
     fn offer(&mut self, candidate: Option<Input>, limit: Weight) -> Result<bool, E> {
         let weighed = candidate.map(|input| (weight(&self.shape.body, &input.0), input));
         let lighter = weighed.filter(|(weight, _)| *weight < limit);

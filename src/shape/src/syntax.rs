@@ -1,157 +1,171 @@
-//! A parsed shape: a `Body` is a list of `Node`s, and a repeat or a graph holds a body of its own.
+//! The syntax tree of a parsed shape. A `Body` is a list of `Node`s, and a repeat or a graph has a
+//! nested body, which is read once per iteration.
 //!
-//! Names are already resolved. Variables and sums are indices into the [`Shape`]'s tables, and
-//! variables are numbered in the order in which they are declared.
+//! Names are already resolved: variables and sums are indices into the tables of the [`Shape`].
+//! Variables are numbered in the order in which they are declared.
 
 use super::decimals::Decimals;
 use super::expr::Expr;
 use super::pattern::Pattern;
 
+/// A parsed description of a problem's input. The [crate's overview](crate) has an example.
 #[derive(Debug, Default)]
 pub struct Shape {
-    /// Whether it was guessed from samples, and nobody has said that it is right.
+    /// Whether the shape was guessed from samples and nobody has confirmed it yet.
     pub is_guess: bool,
     pub(super) body: Body,
     pub(super) variables: Vec<Variable>,
     pub(super) sums: Vec<Sum>,
-    /// For each range, its two ends in words, as in `n = 20`. One that need not be reached is empty.
-    pub(super) ends: Vec<[String; 2]>,
-    /// The first line of each alternative.
+    /// For each range, labels for its lower and upper bound, such as `n = 20`, which coverage
+    /// reports use. An empty label means that no input needs to reach that bound.
+    pub(super) bound_labels: Vec<[String; 2]>,
+    /// For each alternative of an `either`, a label that quotes its first line.
     pub(super) alternatives: Vec<String>,
-    /// Whether one repair may undo another, so that what is built must be read to be believed.
-    pub(super) is_rechecked: bool,
+    /// Whether repairing one constraint can break another. If so, every input that is built is
+    /// written out and validated before it is returned.
+    pub(super) needs_recheck: bool,
 }
 
+/// The top level of a shape, or the contents of one pair of braces.
 #[derive(Debug, Default)]
 pub(crate) struct Body {
     pub nodes: Vec<Node>,
-    /// The sums that start from zero with each pass through this body.
+    /// The sums that restart from zero in each iteration of this body.
     pub sums: Vec<usize>,
     pub early_conditions: Vec<EarlyCondition>,
     pub index: Option<Index>,
     pub rules: Vec<Rule>,
 }
 
-/// A name for the number of a pass or of an element.
+/// A variable that numbers iterations or elements, such as `i` in `repeat i in 1..n`.
 #[derive(Debug)]
-pub struct Index {
+pub(crate) struct Index {
     pub variable: usize,
     pub first: Expr,
 }
 
-/// What holds between the passes of a body.
+/// A constraint between the iterations of a body, such as `distinct x, y`.
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub kind: RuleKind,
-    /// Indices into the body's nodes.
+    /// The values that the rule compares, as indices into the body's nodes.
     pub nodes: Vec<usize>,
-    pub written: String,
+    pub source: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum RuleKind {
     Distinct,
     Sorted,
-    /// Each pass is one row of a matrix.
+    /// The iterations are the rows of a symmetric matrix.
     Symmetric,
 }
 
 #[derive(Debug)]
-pub struct Array {
-    /// It holds the sum of the elements.
+pub(crate) struct Array {
+    /// The variable that holds the sum of the elements.
     pub variable: usize,
     pub len: Expr,
     pub index: Option<Index>,
     pub range: Bounds,
     pub distinct: bool,
     pub sorted: bool,
-    /// Each element is the parent of its vertex in a tree. The range's lowest marks the root.
+    /// Whether the elements are the parents of a tree's vertices. The root's element is the lowest
+    /// value of the range.
     pub parents: bool,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct GridForm {
+pub(crate) struct GridConstraints {
     pub symmetric: bool,
     pub diagonal: Option<u8>,
-    /// Characters whose cells are each in one piece.
+    /// The characters whose cells must each form one connected region.
     pub connected: Vec<u8>,
 }
 
-/// A `require` that is decided before a collection above it, which then need not be built in vain.
-/// Both are indices into the body's nodes.
+/// A `require` that does not depend on a collection declared above it. The builder tests it first,
+/// so that it does not build a large collection only to throw it away.
 #[derive(Debug)]
 pub(crate) struct EarlyCondition {
+    /// The index of the `require` among the body's nodes.
     pub condition: usize,
+    /// The index of the node before which it can be tested.
     pub before: usize,
 }
 
 #[derive(Debug)]
 pub(crate) struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub name: String,
-    /// Whether the input's line ends after it.
+    /// Whether a line of the input ends after this node.
     pub ends_line: bool,
 }
 
 #[derive(Debug)]
-pub enum Kind {
+pub(crate) enum NodeKind {
+    /// A single number. Real numbers are stored as scaled integers, so they are included.
     Integer {
         variable: usize,
         range: Bounds,
     },
     Array(Array),
-    /// The variable holds its length.
+    /// A string. The variable holds its length.
     Text {
         variable: usize,
         len: Bounds,
-        letters: Letters,
+        letters: Charset,
     },
     Grid {
         rows: Expr,
         columns: Expr,
-        letters: Letters,
-        form: GridForm,
+        letters: Charset,
+        constraints: GridConstraints,
     },
     Repeat {
         count: Count,
         body: Body,
     },
-    /// The body's first two nodes are the ends of an edge.
+    /// A tree or a graph. The first two nodes of the body are the endpoints of an edge.
     Edges {
         graph: Graph,
         body: Body,
     },
-    /// It has one pass. Each node of the body is a repeat, and just one of those has a pass.
+    /// An `either`. Each alternative is stored as a repeat: the chosen one has one iteration and
+    /// the others have none. Code that walks over repeats therefore handles alternatives too.
     Choice(Body),
-    /// A word that is always the same.
+    /// Fixed words that the input must contain.
     Literal(String),
     Require(Expr),
 }
 
+/// How many iterations a repeat has.
 #[derive(Debug)]
 pub(crate) enum Count {
     Exactly(Expr),
-    /// Until this line, or else the end of the input.
+    /// Any number within the bounds, ended by the given line or, with `None`, by the end of the
+    /// input.
     Until(Bounds, Option<String>),
-    /// An index into [`Shape::alternatives`].
+    /// One iteration if this alternative is chosen. The number indexes [`Shape::alternatives`].
     Alternative(usize),
 }
 
-/// Both ends are included.
+/// An inclusive range.
 #[derive(Clone, Debug)]
 pub(crate) struct Bounds {
     pub low: Expr,
     pub high: Expr,
-    /// An index into [`Shape::ends`], for a range that the setter wrote.
+    /// An index into [`Shape::bound_labels`], or `None` for a fixed value or an implied range.
     pub id: Option<usize>,
     pub decimals: Decimals,
 }
 
+/// The characters that a string or a grid may contain.
 #[derive(Debug)]
-pub(crate) struct Letters {
-    /// In the order written; the first is the simplest.
+pub(crate) struct Charset {
+    /// The characters in the order written. Shrinking treats the first as the simplest.
     pub alphabet: Vec<u8>,
-    pub written: String,
+    pub source: String,
+    /// How many times a character may appear, for those that have a `with` clause.
     pub counts: Vec<(u8, Bounds)>,
     pub pattern: Option<Pattern>,
 }
@@ -166,57 +180,60 @@ pub(crate) struct Graph {
     pub connected: bool,
     pub directed: bool,
     pub acyclic: bool,
-    /// Whether a condition on each edge rules out loops.
+    /// Whether a `require` on each edge, such as `u != v`, rules out self-loops.
     pub loopless: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Variable {
     pub name: String,
-    pub holds: Holds,
-    /// Its value is this many decimal places to the left of what is stored.
+    pub kind: VariableKind,
+    /// The number of decimal places: the stored integer is the real value times `10^scale`.
     pub scale: u32,
-    /// Its place among the single values, which decides how it is drawn.
-    pub number: usize,
+    /// Its position among the numbers and string lengths. It selects the sampler's distribution.
+    pub ordinal: usize,
     /// Whether the length of something depends on it.
     pub is_size: bool,
-    /// Whether it does so only as the bound of another size.
-    pub only_bounds: bool,
+    /// Whether it counts as a size only because it bounds another size, as `n` does in `m: 1..n`.
+    pub only_bounds_a_size: bool,
     pub may_be_negative: bool,
-    /// Whether another alternative of its `either` has the same name.
-    pub has_twin: bool,
-    /// Whether it counts the passes of a `repeat` that has sizes of its own.
+    /// Whether an earlier alternative of its `either` declares the same name.
+    pub is_ambiguous: bool,
+    /// Whether it counts test cases, which are the iterations of a `repeat` with sizes of its own.
     pub counts_cases: bool,
     /// The variables that its range mentions.
     pub bounded_by: Vec<usize>,
 }
 
+/// What a variable's value is: a number, a string's length, an array's sum, or an [`Index`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Holds {
+pub(crate) enum VariableKind {
     Number,
     Length,
     Total,
     Index,
 }
 
+/// A constraint on the total of a term, such as `sum n <= 200000`.
 #[derive(Debug)]
-pub struct Sum {
+pub(crate) struct Sum {
+    /// Whether the total must equal the limit, rather than only stay within it.
     pub is_exact: bool,
-    /// Whether some case ought to reach the limit.
-    pub is_sought: bool,
-    /// How many repeats are around it.
+    /// Whether coverage expects some input to reach the limit.
+    pub is_coverage_goal: bool,
+    /// How many repeats enclose the `sum` statement.
     pub depth: usize,
     pub term: Expr,
     pub limit: Expr,
-    /// The variable after which the term is known.
+    /// The last variable that the term needs. The term is added whenever this variable is set.
     pub last: usize,
-    pub written: String,
+    pub source: String,
 }
 
 impl Shape {
-    /// The variable of an integer on which the length of something depends.
-    pub(super) fn size_variable(&self, kind: &Kind) -> Option<usize> {
-        let Kind::Integer { variable, .. } = *kind else { return None };
+    /// Returns the node's variable if the node is an integer that some length depends on.
+    pub(super) fn size_variable(&self, kind: &NodeKind) -> Option<usize> {
+        let NodeKind::Integer { variable, .. } = *kind else { return None };
         self.variables[variable].is_size.then_some(variable)
     }
 }
@@ -241,7 +258,7 @@ impl Bounds {
     }
 }
 
-impl Kind {
+impl NodeKind {
     pub fn body(&self) -> Option<&Body> {
         let (Self::Repeat { body, .. } | Self::Edges { body, .. } | Self::Choice(body)) = self
         else {
@@ -250,7 +267,7 @@ impl Kind {
         Some(body)
     }
 
-    pub fn letters(&self) -> Option<&Letters> {
+    pub fn letters(&self) -> Option<&Charset> {
         let (Self::Text { letters, .. } | Self::Grid { letters, .. }) = self else { return None };
         Some(letters)
     }
@@ -265,13 +282,13 @@ impl Kind {
         Some(*variable)
     }
 
-    /// Whether it, or anything inside it, gives the variable its value.
+    /// Whether this node, or a node inside it, sets the variable.
     pub(crate) fn sets(&self, variable: usize) -> bool {
         let inner = self.body().into_iter().flat_map(|body| &body.nodes);
         self.variable() == Some(variable) || inner.into_iter().any(|node| node.kind.sets(variable))
     }
 
-    /// Whether it is a repeat whose count the input does not state.
+    /// Whether this is a repeat whose count the input does not state.
     pub(crate) fn is_open_ended(&self) -> bool {
         matches!(self, Self::Repeat { count: Count::Until(..), .. })
     }

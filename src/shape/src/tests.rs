@@ -1,6 +1,6 @@
-//! Tests shapes as a whole, on realistic ones and on ones put together at random.
+//! Tests the crate as a whole, on realistic shapes and on randomly assembled ones.
 //!
-//! Whatever is generated, mutated or shrunk must validate, and no shape or input may cause a panic.
+//! Every input that is generated, mutated or shrunk must validate, and nothing may cause a panic.
 
 use proptest::prelude::*;
 
@@ -33,7 +33,7 @@ const SHAPES: [&str; 24] = [
     "n: 1..9, m: 0..30\ngraph(n, m) { u, v; require u != v }",
 ];
 
-fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
+fn generated(shape: &Shape, seed: u64) -> Option<Input> {
     let mut random = Random::new(seed, 0);
     let reach = random.pick(&[
         Reach::Within(0),
@@ -43,11 +43,11 @@ fn drawn(shape: &Shape, seed: u64) -> Option<Input> {
         Reach::Largest,
         Reach::Utmost,
     ]);
-    shape.generate(&mut random, reach, &Default::default()).ok()
+    shape.generate(&mut random, reach).ok()
 }
 
-/// Pieces of real shapes in a random order, most of which still parse.
-fn wild_shape() -> impl Strategy<Value = String> {
+/// Assembles pieces of real shapes in a random order. Most of the results still parse.
+fn random_shape() -> impl Strategy<Value = String> {
     let size = "(n|m|0|1|3|n-1|n-m|n\\*m|n/m|10\\^18|2\\^n|-1)";
     let line = prop::string::string_regex(&format!(
         "(n: {size}\\.\\.{size}|a\\[{size}\\]: {size}\\.\\.{size}( distinct| parents)?( sorted)?|p\\[i in {size}\\.\\.{size}\\]: {size}\\.\\.i|matrix\\({size}, {size}\\) of 0\\.\\.{size} symmetric|x: 0\\.\\.{size}; (distinct|sorted) x|either \\{{n: 0\\.\\.{size}\\}} or \\{{1, y: {size}\\}}|repeat 0\\.\\.3 until \"0\" \\{{z: 0\\.\\.{size}\\}}|s: string\\({size}\\.\\.{size}\\) of \"ab\"( with {size} \"a\")?\
@@ -64,7 +64,7 @@ fn wild_shape() -> impl Strategy<Value = String> {
         .prop_map(|lines| format!("n: 0..6, m: 0..4\n{}", lines.join("\n")))
 }
 
-/// Everything made from `input` validates, and reads back as the same values.
+/// Checks that `input` and a mutant of it survive a round trip, and that its shrunk forms validate.
 fn check_descendants(shape: &Shape, input: Input, seed: u64) -> Result<(), TestCaseError> {
     let mut random = Random::new(seed, 1);
     for made in shape.mutate(&input, &mut random).iter().chain([&input]) {
@@ -73,7 +73,7 @@ fn check_descendants(shape: &Shape, input: Input, seed: u64) -> Result<(), TestC
     }
 
     let mut offers = 0;
-    let ended = shape.shrink(input, &mut |text| {
+    let ended = shape.try_shrink(input, &mut |text| {
         offers += 1;
         let validated = text.map(|text| {
             shape
@@ -96,14 +96,14 @@ proptest! {
     #[test]
     fn generated_mutated_and_shrunk_inputs_validate(text in prop::sample::select(&SHAPES[..]), seed: u64) {
         let shape = Shape::parse(text).unwrap();
-        check_descendants(&shape, drawn(&shape, seed).expect("a sound shape gives an input"), seed)?;
+        check_descendants(&shape, generated(&shape, seed).expect("a sound shape gives an input"), seed)?;
     }
 
     #[test]
-    fn wild_shapes_give_valid_inputs_or_none(text in wild_shape(), seed: u64) {
+    fn random_shapes_give_valid_inputs_or_none(text in random_shape(), seed: u64) {
         if let Ok(shape) = Shape::parse(&text) {
             let _ = shape.validate(b"3 2\n1 2\n\n1\n");
-            if let Some(input) = drawn(&shape, seed).filter(|input| shape.write(input).len() < 20_000) {
+            if let Some(input) = generated(&shape, seed).filter(|input| shape.write(input).len() < 20_000) {
                 check_descendants(&shape, input, seed)?;
             }
         }
@@ -119,7 +119,7 @@ proptest! {
     #[test]
     fn a_damaged_input_that_reads_is_written_with_the_same_words(text in prop::sample::select(&SHAPES[..]), seed: u64, at: prop::sample::Index, with in "[-0-9a#\n ]") {
         let shape = Shape::parse(text).unwrap();
-        let mut damaged = shape.write(&drawn(&shape, seed).unwrap());
+        let mut damaged = shape.write(&generated(&shape, seed).unwrap());
         let at = at.index(damaged.len());
         damaged[at] = with.as_bytes()[0];
 
@@ -131,7 +131,7 @@ proptest! {
 }
 
 #[test]
-fn an_invalid_input_is_placed_and_explained() {
+fn an_invalid_input_gets_a_position_and_an_explanation() {
     for (shape, input, message) in [
         (0, "21 1\n", "line 1, column 1: expected n, an integer from 1 to 20, found `21`"),
         (
@@ -163,7 +163,7 @@ fn an_invalid_input_is_placed_and_explained() {
         (
             10,
             "2\n1 1\n1 1\n",
-            "line 3, column 1: expected `distinct x, y` to hold, found the same again",
+            "line 3, column 1: expected `distinct x, y` to hold, found a duplicate",
         ),
         (11, "2 5\n1 3\n50\n50\n", "line 4, column 1: expected `sum a = k`, found a sum of 4"),
         (12, "2 1\n3\n", "line 2, column 1: expected `1` or `2` or `print all`, found `3`"),
@@ -176,7 +176,7 @@ fn an_invalid_input_is_placed_and_explained() {
         (
             14,
             "2\n0 1\n2 0\n",
-            "line 3, column 1: expected `symmetric` to hold, found in column 1 another value than in column 2 of row 1",
+            "line 3, column 1: expected `symmetric` to hold, found a value in column 1 that differs from row 1, column 2",
         ),
         (
             14,
@@ -206,7 +206,7 @@ fn an_invalid_input_is_placed_and_explained() {
         (
             17,
             "3\n1 1\n0 3 2\n",
-            "line 3, column 1: expected q to be one tree, with the parent 0 for its root alone, found the parent 2 as value 3",
+            "line 3, column 1: expected q to be one tree, in which only the root has the parent 0, found the parent 2 as value 3",
         ),
         (
             18,
@@ -216,17 +216,17 @@ fn an_invalid_input_is_placed_and_explained() {
         (
             18,
             "3 3 0\n1 2\n2 3\n3 1\n",
-            "line 4, column 3: expected a graph with no cycle, found one in the edges up to here",
+            "line 4, column 3: expected a graph with no cycle, found a cycle among the edges up to here",
         ),
         (
             19,
             "2\na 5\nb 4\n",
-            "line 3, column 1: expected `sorted c` to hold, found less than before",
+            "line 3, column 1: expected `sorted c` to hold, found a smaller value than the one before",
         ),
         (
             20,
             "1 3\na.a\n",
-            "line 2, column 3: expected this character's cells to be in one piece, found `a`",
+            "line 2, column 3: expected all the cells with this character to be connected, found `a`",
         ),
         (7, "1\n50 5\n", "line 2, column 4: expected `sum n * m <= 200`, found a sum of 250"),
     ] {
@@ -236,7 +236,7 @@ fn an_invalid_input_is_placed_and_explained() {
 }
 
 #[test]
-fn every_form_shrinks_to_its_least() {
+fn every_construct_shrinks_to_its_smallest_input() {
     for (shape, least) in [
         (10, "1\n1 0\n"),
         (11, "1 1\n1\n100\n"),
@@ -251,23 +251,16 @@ fn every_form_shrinks_to_its_least() {
     ] {
         let shape = Shape::parse(SHAPES[shape]).unwrap();
 
-        // The last line of the least is what is taken to matter.
-        let needed = least.lines().last().filter(|it| it.contains("print")).unwrap_or("");
+        // The "failure" needs a `print` line if the expected result has one, and otherwise nothing.
+        let needed = least.lines().last().filter(|line| line.contains("print")).unwrap_or("");
         let draw = |seed| {
-            let input = shape
-                .generate(&mut Random::new(seed, 0), Reach::Largest, &Default::default())
-                .unwrap();
+            let input = shape.generate(&mut Random::new(seed, 0), Reach::Largest).unwrap();
             (String::from_utf8(shape.write(&input)).unwrap(), input)
         };
-        let (mut best, input) = (2..50).map(draw).find(|it| it.0.contains(needed)).unwrap();
+        let (_, input) = (2..50).map(draw).find(|(text, _)| text.contains(needed)).unwrap();
 
-        let mut still_fails = |text: Option<Vec<u8>>| {
-            let text =
-                text.map(|it| String::from_utf8(it).unwrap()).filter(|it| it.contains(needed));
-            Ok::<_, ()>(text.map(|text| best = text).is_some())
-        };
-        shape.shrink(input, &mut still_fails).unwrap();
-        assert_eq!(best, least);
+        let smallest = shape.shrink(input, |text| str::from_utf8(text).unwrap().contains(needed));
+        assert_eq!(str::from_utf8(&shape.write(&smallest)), Ok(least));
     }
 }
 
@@ -286,7 +279,9 @@ fn a_condition_narrows_what_is_read_and_drawn() {
         assert!(shape.validate(outside.as_bytes()).is_err(), "{condition}");
         assert!(Shape::parse(text).unwrap().validate(outside.as_bytes()).is_ok());
         assert!(
-            (0..9).all(|seed| shape.validate(&shape.write(&drawn(&shape, seed).unwrap())).is_ok())
+            (0..9).all(|seed| shape
+                .validate(&shape.write(&generated(&shape, seed).unwrap()))
+                .is_ok())
         );
     }
 
@@ -308,14 +303,14 @@ fn an_alternative_that_fails_has_reached_no_bound() {
 }
 
 #[test]
-fn a_part_that_must_stay_large_does_not_hold_up_the_others() {
+fn a_part_that_must_stay_large_does_not_delay_shrinking_the_others() {
     let shape = Shape::parse("n: 1..999, q: 1..999\na[n]: 0..1\nrepeat q { k: 0..1 }").unwrap();
     let input = shape
         .read(format!("900 999\n{}\n{}", "0 ".repeat(900), "0\n".repeat(999)).as_bytes())
         .unwrap();
 
     let mut offers = 0;
-    let stopped_at = shape.shrink(input, &mut |text| {
+    let stopped_at = shape.try_shrink(input, &mut |text| {
         offers += 1;
         let text = String::from_utf8(text.unwrap_or_default()).unwrap();
         let sizes: Vec<usize> = text.split_whitespace().take(2).flat_map(str::parse).collect();
@@ -349,10 +344,7 @@ fn huge_and_deep_shapes_are_refused_or_yield_nothing() {
         "tree(10^20) { u, v }",
     ] {
         let shape = Shape::parse(text).unwrap();
-        assert!(
-            shape.generate(&mut Random::new(1, 1), Reach::Large, &Default::default()).is_err(),
-            "{text}"
-        );
+        assert!(shape.generate(&mut Random::new(1, 1), Reach::Large).is_err(), "{text}");
         assert!(shape.validate(b"1\n").is_err(), "{text}");
     }
 }
@@ -378,8 +370,8 @@ fn a_name_from_several_alternatives_cannot_be_summed() {
 #[test]
 fn a_large_graph_without_loops_is_drawn() {
     let shape = Shape::parse("n: 2..50, m: 1..5000\ngraph(n, m) { u, v; require u != v }").unwrap();
-    let drawn = shape.generate(&mut Random::new(1, 0), Reach::Largest, &Default::default());
-    assert!(shape.write(&drawn.ok().unwrap()).starts_with(b"50 5000\n"));
+    let generated = shape.generate(&mut Random::new(1, 0), Reach::Largest);
+    assert!(shape.write(&generated.ok().unwrap()).starts_with(b"50 5000\n"));
 }
 
 #[test]

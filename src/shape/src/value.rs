@@ -1,12 +1,12 @@
-//! The values of one input, and how they are written.
+//! The values of one input, and how they are written as text.
 //!
-//! Values mirror the syntax: a `Block` holds one `Value` for each node of a body. What is written
-//! reads back as the same values.
+//! Values mirror the syntax tree: a `Block` holds one `Value` for each node of a body. The text
+//! that is written always reads back as the same values.
 
 use std::io::Write;
 
 use super::decimals::Decimals;
-use super::syntax::{Array, Body, Count, Kind, Rule, Shape};
+use super::syntax::{Array, Body, Count, NodeKind, Rule, Shape};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
@@ -14,9 +14,10 @@ pub enum Value {
     Array(Vec<i128>),
     Text(Vec<u8>),
     Grid(Vec<Vec<u8>>),
-    /// The passes of a `repeat`, or edges.
+    /// The iterations of a `repeat`, or the edges of a graph.
     Blocks(Vec<Block>),
-    /// In a valid input, a `require` or a literal. In a draft, also a value that is still to be chosen.
+    /// The placeholder for a `require` or a literal. In a draft it also marks a value that the
+    /// builder must choose.
     Nothing,
 }
 
@@ -32,10 +33,11 @@ impl Value {
         if let Self::Integer(number) = self { Some(*number) } else { None }
     }
 
-    /// The one pass of a choice, in which the alternative numbered `at` has `block`.
-    pub fn chosen(choice: &Body, at: usize, block: Block) -> Block {
+    /// Makes the block of an `either` in which the alternative at `index` is chosen and holds
+    /// `block`.
+    pub fn chosen(choice: &Body, index: usize, block: Block) -> Block {
         let mut all = vec![Self::Blocks(Vec::new()); choice.nodes.len()];
-        all[at] = Self::Blocks(vec![block]);
+        all[index] = Self::Blocks(vec![block]);
         all
     }
 
@@ -51,7 +53,7 @@ impl Value {
         if let Self::Blocks(blocks) = self { blocks } else { Vec::new() }
     }
 
-    /// The number of elements, characters, rows or passes.
+    /// The number of elements, characters, rows or iterations.
     pub fn len(&self) -> usize {
         match self {
             Self::Array(items) => items.len(),
@@ -64,14 +66,14 @@ impl Value {
 }
 
 impl Rule {
-    /// What it compares of a pass.
+    /// The values that this rule compares in one iteration.
     pub fn key(&self, block: &Block) -> Vec<Value> {
         self.nodes.iter().map(|&node| block[node].clone()).collect()
     }
 }
 
 impl Shape {
-    /// With single spaces, and LF after each line.
+    /// Writes an input as text, with single spaces between values and LF after each line.
     pub fn write(&self, input: &Input) -> Vec<u8> {
         let mut text = Vec::new();
         write_block(&self.body, &input.0, &mut text);
@@ -82,13 +84,13 @@ impl Shape {
 pub(crate) fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
     for (node, value) in body.nodes.iter().zip(block) {
         match (&node.kind, value) {
-            (Kind::Integer { range, .. }, Value::Integer(number)) => {
+            (NodeKind::Integer { range, .. }, Value::Integer(number)) => {
                 write_number(*number, range.decimals, text)
             }
-            (Kind::Array(Array { range, .. }), Value::Array(items)) => {
+            (NodeKind::Array(Array { range, .. }), Value::Array(items)) => {
                 items.iter().for_each(|item| write_number(*item, range.decimals, text))
             }
-            (Kind::Literal(word), _) => write_word(word.as_bytes(), text),
+            (NodeKind::Literal(word), _) => write_word(word.as_bytes(), text),
             (_, Value::Text(word)) => write_word(word, text),
             (_, Value::Grid(rows)) => {
                 rows.iter().for_each(|row| text.extend(row.iter().chain(b"\n")))
@@ -97,7 +99,7 @@ pub(crate) fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
                 if let Some(body) = kind.body() {
                     blocks.iter().for_each(|block| write_block(body, block, text));
                 }
-                if let Kind::Repeat { count: Count::Until(_, Some(last_line)), .. } = kind {
+                if let NodeKind::Repeat { count: Count::Until(_, Some(last_line)), .. } = kind {
                     text.extend(last_line.bytes().chain(*b"\n"));
                 }
             }
@@ -112,7 +114,7 @@ pub(crate) fn write_block(body: &Body, block: &Block, text: &mut Vec<u8>) {
 
 fn write_number(number: i128, decimals: Decimals, text: &mut Vec<u8>) {
     write_separator(text);
-    let _ = write!(text, "{}", decimals.show(number));
+    let _ = write!(text, "{}", decimals.display(number));
 }
 
 fn write_word(word: &[u8], text: &mut Vec<u8>) {

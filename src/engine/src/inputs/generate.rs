@@ -207,7 +207,7 @@ impl InputSampler<'_> {
                     Aim::Largest => Reach::Largest,
                     Aim::Utmost => Reach::Utmost,
                 };
-                shape.generate(random, reach, self.open.cancel())
+                shape.generate_until(random, reach, &|| self.open.cancel().is_cancelled())
             }
         };
         let lower = |values| shape.within(values, self.ceiling).ok_or_else(Obstacle::default);

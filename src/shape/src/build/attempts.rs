@@ -1,105 +1,112 @@
-//! Sets builders to work: once for a draft, and again and again for a fresh input.
+//! The entry points of the builder: `repair` runs it once on a draft, and `generate` retries it
+//! until a fresh input meets every condition.
 //!
-//! The work on one input is bounded, and is counted in values, so that a seed gives up at the same
-//! point on every machine.
+//! The work for one input is limited. It is counted in values rather than in time, so that a seed
+//! gives up at the same point on every machine.
 
-use tribunal_base::cancel::Cancel;
-
-use super::{Builder, MAX_VALUES, ROOM, TRIES};
+use super::{Builder, MAX_TRIES, MAX_VALUES};
 use crate::obstacle::Obstacle;
 use crate::random::Random;
-use crate::sampler::{Reach, Sampler};
+use crate::sampler::{Reach, Sampler, TARGET_VALUES};
 use crate::syntax::Shape;
 use crate::value::{Block, Input};
 
-/// An edge takes about as long to choose as so many values.
+/// Choosing an edge takes about as long as choosing this many values.
 const EDGE_EFFORT: usize = 8;
-/// So few values that a larger input is worth another draw.
-const SLIGHT: usize = 2000;
+/// When the largest input was asked for, one with fewer values than this is worth another attempt.
+const SMALL_INPUT_VALUES: usize = 2000;
 
 impl Shape {
-    /// A fresh input. Gives up if the shape's conditions are too rarely met, or on `cancel`.
-    pub fn generate(
+    /// Generates a random valid input. Fails if the shape's conditions are met too rarely.
+    pub fn generate(&self, random: &mut Random, reach: Reach) -> Result<Input, Obstacle> {
+        self.generate_until(random, reach, &|| false)
+    }
+
+    /// Like [`Self::generate`], but also gives up once `should_stop` returns true.
+    pub fn generate_until(
         &self,
         random: &mut Random,
         mut reach: Reach,
-        cancel: &Cancel,
+        should_stop: &dyn Fn() -> bool,
     ) -> Result<Input, Obstacle> {
-        let mut slight = None;
+        let mut best_small = None;
         if reach == Reach::Utmost {
             let mut builder = Builder::new(self, Some(Sampler::new(random, reach)));
-            let input = builder.block(&self.body, Vec::new()).and_then(|it| self.believed(it));
+            let input = builder.block(&self.body, Vec::new()).and_then(|block| self.recheck(block));
             match input {
-                Some(input) if builder.spent >= SLIGHT => return Ok(input),
-                input => slight = input.map(|it| (builder.spent, it)),
+                Some(input) if builder.spent >= SMALL_INPUT_VALUES => return Ok(input),
+                input => best_small = input.map(|input| (builder.spent, input)),
             }
             reach = Reach::Largest;
         }
 
         let mut obstacle = Obstacle::default();
-        let most_effort = if reach == Reach::Largest { 4 } else { 2 } * MAX_VALUES;
-        let mut room = ROOM;
+        let max_effort = if reach == Reach::Largest { 4 } else { 2 } * MAX_VALUES;
+        let mut target_values = TARGET_VALUES;
 
-        for attempt in 1..=TRIES * 5 {
-            let sampler = Sampler { room, ..Sampler::new(random, reach) };
+        for attempt in 1..=MAX_TRIES * 5 {
+            let sampler = Sampler { target_values, ..Sampler::new(random, reach) };
             let mut builder = Builder::new(self, Some(sampler));
             if let Some(input) =
-                builder.block(&self.body, Vec::new()).and_then(|it| self.believed(it))
+                builder.block(&self.body, Vec::new()).and_then(|block| self.recheck(block))
             {
-                // One case alone is the largest input only if it can be large.
-                if reach != Reach::Largest || builder.spent >= SLIGHT {
+                // A shape with many tiny test cases may have drawn just one, so keep looking.
+                if reach != Reach::Largest || builder.spent >= SMALL_INPUT_VALUES {
                     return Ok(input);
                 }
-                let best = slight
+                let best = best_small
                     .take()
                     .filter(|(spent, _)| *spent >= builder.spent)
                     .unwrap_or((builder.spent, input));
                 if attempt >= 8 {
                     return Ok(best.1);
                 }
-                slight = Some(best);
+                best_small = Some(best);
                 continue;
             }
             obstacle.merge(builder.obstacle());
-            if obstacle.effort > most_effort || cancel.is_cancelled() {
+            if obstacle.effort > max_effort || should_stop() {
                 break;
             }
 
             // The conditions may need sizes other than those asked for.
             let is_too_large = builder.is_too_large;
-            if is_too_large && reach == Reach::Largest && room >= ROOM >> 12 {
-                room /= 8;
+            if is_too_large && reach == Reach::Largest && target_values >= TARGET_VALUES >> 12 {
+                target_values /= 8;
             } else if attempt % 10 == 0 || is_too_large {
                 reach = match reach {
-                    Reach::Largest if attempt < TRIES && !is_too_large => Reach::Largest,
+                    Reach::Largest if attempt < MAX_TRIES && !is_too_large => Reach::Largest,
                     Reach::Largest if is_too_large => Reach::Large,
                     Reach::Within(_) | Reach::Large | Reach::Largest | Reach::Utmost => {
-                        Reach::Within(random.spread(if is_too_large { 1000 } else { ROOM as i128 }))
+                        let max = if is_too_large { 1000 } else { TARGET_VALUES as i128 };
+                        Reach::Within(random.spread(max))
                     }
                 };
             }
         }
-        slight.map(|it| it.1).ok_or(obstacle)
+        best_small.map(|(_, input)| input).ok_or(obstacle)
     }
 
-    /// Without `random`, whatever must be added is as simple as it can be.
+    /// Makes a draft valid. Without `random`, any missing value is the simplest one possible.
     pub(crate) fn repair(&self, draft: Block, random: Option<&mut Random>) -> Option<Input> {
         let sampler = random.map(|random| Sampler::new(random, Reach::Within(4)));
-        Builder::new(self, sampler).block(&self.body, draft).and_then(|it| self.believed(it))
+        Builder::new(self, sampler).block(&self.body, draft).and_then(|block| self.recheck(block))
     }
 
-    fn believed(&self, block: Block) -> Option<Input> {
+    /// Validates a built input, if the shape is one whose repairs can undo one another.
+    fn recheck(&self, block: Block) -> Option<Input> {
         let input = Input(block);
-        if self.is_rechecked { self.read(&self.write(&input)).ok() } else { Some(input) }
+        if self.needs_recheck { self.read(&self.write(&input)).ok() } else { Some(input) }
     }
 }
 
 impl Builder<'_> {
-    /// After it has failed.
+    /// Explains why this builder failed.
     fn obstacle(&self) -> Obstacle {
         let effort = self.spent + EDGE_EFFORT * self.edges_chosen;
 
-        // Passes that were drawn again and again can use up the room without being large.
+        // Redrawn iterations can use up the budget although the input itself is small. The cause is
+        // then the node that kept failing.
         if self.is_too_large && self.discarded > self.spent / 2 {
             return Obstacle::new(self.shape, self.retried, false, effort);
         }

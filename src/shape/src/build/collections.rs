@@ -1,18 +1,18 @@
 //! Builds arrays, strings and grids.
 //!
-//! Each comes out with its exact size, and with its distinct values or counts of letters. A draft
-//! that has these already is kept as it is.
+//! Each comes out with the exact size, distinct values and letter counts that the shape asks for. A
+//! draft that already has them is kept unchanged.
 
 use std::collections::HashSet;
 
 use super::Builder;
 use crate::edges;
-use crate::expr::{Expr, LARGEST};
+use crate::expr::{Expr, MAX_MAGNITUDE};
 use crate::sampler::simplest;
-use crate::syntax::{Array, Bounds, Letters};
+use crate::syntax::{Array, Bounds, Charset};
 use crate::value::Value;
 
-/// For each ASCII character, the fewest and the most times that it may appear.
+/// For each ASCII character, the minimum and maximum number of times that it may appear.
 type AllowedCounts = [(i128, i128); 128];
 
 impl Builder<'_> {
@@ -26,41 +26,41 @@ impl Builder<'_> {
         }
 
         self.set_index(array.index.as_ref(), len - 1)?;
-        let ends = self.ends(&array.range)?;
+        let limits = self.eval_bounds(&array.range)?;
         match &mut self.sampler {
             _ if array.index.is_some() => self.fill_by_index(array, &mut items, len)?,
             Some(sampler) if array.parents && is_fresh => {
-                items = edges::random_parents(len, ends.0, sampler.random)
+                items = edges::random_parents(len, limits.0, sampler.random)
             }
             Some(sampler) => {
-                let grain = sampler.grain(array.range.decimals.most);
-                let drawn = sampler.array(len - items.len(), (ends.0 / grain, ends.1 / grain));
+                let grain = sampler.grain(array.range.decimals.max_places);
+                let drawn = sampler.array(len - items.len(), (limits.0 / grain, limits.1 / grain));
                 items.extend(drawn.into_iter().map(|item| item * grain));
             }
-            None => items.resize(len, simplest(ends)),
+            None => items.resize(len, simplest(limits)),
         }
 
         if array.distinct {
-            items = self.make_distinct(items, ends)?;
+            items = self.make_distinct(items, limits)?;
         } else if array.parents {
-            edges::repair_parents(&mut items, ends.0);
+            edges::repair_parents(&mut items, limits.0);
         } else if array.index.is_none() {
-            items.iter_mut().for_each(|item| *item = (*item).clamp(ends.0, ends.1));
+            items.iter_mut().for_each(|item| *item = (*item).clamp(limits.0, limits.1));
         }
 
-        self.fit_total(array.variable, &mut items, ends, is_fresh)?;
+        self.fit_total(array.variable, &mut items, limits, is_fresh)?;
         if array.sorted {
             items.sort_unstable();
         }
         self.bind(array.variable, items.iter().sum()).map(|()| items)
     }
 
-    /// Where each element has a range of its own.
+    /// Fills an array whose range depends on the index, so that each element has its own range.
     fn fill_by_index(&mut self, array: &Array, items: &mut Vec<i128>, len: usize) -> Option<()> {
-        for at in 0..len {
-            self.set_index(array.index.as_ref(), at)?;
-            let (low, high) = self.ends(&array.range)?;
-            match (items.get_mut(at), &mut self.sampler) {
+        for offset in 0..len {
+            self.set_index(array.index.as_ref(), offset)?;
+            let (low, high) = self.eval_bounds(&array.range)?;
+            match (items.get_mut(offset), &mut self.sampler) {
                 (Some(item), _) => *item = (*item).clamp(low, high),
                 (None, Some(sampler)) => items.push(sampler.integer(array.variable, (low, high))),
                 (None, None) => items.push(simplest((low, high))),
@@ -69,7 +69,8 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// Spreads the values apart and keeps their order, which is what most bugs depend on.
+    /// Moves equal values apart while keeping the relative order, which is what most bugs depend
+    /// on.
     fn make_distinct(
         &mut self,
         mut items: Vec<i128>,
@@ -86,12 +87,12 @@ impl Builder<'_> {
         }
 
         let mut order = self.shuffled_indices(len);
-        order.sort_by_key(|&at| items[at]);
+        order.sort_by_key(|&index| items[index]);
 
         let mut floor = low;
-        for (rank, at) in order.into_iter().enumerate() {
-            items[at] = items[at].clamp(floor, high - (len - 1 - rank) as i128);
-            floor = items[at] + 1;
+        for (rank, index) in order.into_iter().enumerate() {
+            items[index] = items[index].clamp(floor, high - (len - 1 - rank) as i128);
+            floor = items[index] + 1;
         }
         Some(items)
     }
@@ -100,22 +101,25 @@ impl Builder<'_> {
         &mut self,
         variable: usize,
         len: &Bounds,
-        letters: &Letters,
+        letters: &Charset,
         draft: Value,
     ) -> Option<Vec<u8>> {
         let text = if let Value::Text(text) = draft { Some(text) } else { None };
 
-        let (low, high) = self.ends(len).filter(|(_, high)| *high >= 0)?;
+        let (low, high) = self.eval_bounds(len).filter(|(_, high)| *high >= 0)?;
         let mut draft_len = text.as_ref().map(|text| text.len() as i128);
         if let Some(pattern) = &letters.pattern {
-            let ends = self.within_sums(variable, (low.max(0), high), text.is_none())?;
+            let limits = self.within_sums(variable, (low.max(0), high), text.is_none())?;
             let wanted = match (draft_len, &mut self.sampler) {
-                (Some(len), _) => len.clamp(ends.0, ends.1),
-                // Each of a few words should come up, however small the input.
-                (None, Some(sampler)) if ends.1 <= 32 => sampler.random.between(ends.0, ends.1),
-                (None, _) => self.fresh_integer(variable, ends),
+                (Some(len), _) => len.clamp(limits.0, limits.1),
+                // A pattern with short matches is often a list of keywords. Each of them should
+                // come up, however small the input is meant to be.
+                (None, Some(sampler)) if limits.1 <= 32 => {
+                    sampler.random.between(limits.0, limits.1)
+                }
+                (None, _) => self.fresh_integer(variable, limits),
             };
-            draft_len = Some(pattern.nearest_len(wanted, ends)?);
+            draft_len = Some(pattern.nearest_len(wanted, limits)?);
         }
         let len = self.integer(variable, (low.max(0), high), draft_len)?;
         let len = self.spend(len.min(u32::MAX.into()) as usize)?;
@@ -127,7 +131,7 @@ impl Builder<'_> {
         &mut self,
         height: usize,
         width: usize,
-        letters: &Letters,
+        letters: &Charset,
         draft: Value,
     ) -> Option<Vec<Vec<u8>>> {
         self.spend(height.saturating_mul(width + 1))?;
@@ -144,13 +148,13 @@ impl Builder<'_> {
         Some((0..height).map(|row| cells[row * width..][..width].to_vec()).collect())
     }
 
-    /// `width` is the length of a row, or 0 for a string.
+    /// Builds `len` characters from the draft `text`. `width` is a grid's width, or 0 for a string.
     fn letters(
         &mut self,
         mut text: Vec<u8>,
         len: usize,
         width: usize,
-        letters: &Letters,
+        letters: &Charset,
     ) -> Option<Vec<u8>> {
         text.truncate(len);
         let is_fresh = text.is_empty();
@@ -167,13 +171,13 @@ impl Builder<'_> {
         repair_counts(text, &order, letters, &allowed)
     }
 
-    /// Letters whose count has an upper bound are left for the repair to place.
-    fn fresh_letters(&mut self, len: usize, width: usize, letters: &Letters) -> Vec<u8> {
+    /// Draws `len` letters, leaving out those whose count has an upper bound. `repair_counts`
+    /// places those afterwards.
+    fn fresh_letters(&mut self, len: usize, width: usize, letters: &Charset) -> Vec<u8> {
         let is_scarce = |letter: &u8| {
-            letters
-                .counts
-                .iter()
-                .any(|(other, bounds)| other == letter && bounds.high != Expr::Number(LARGEST))
+            letters.counts.iter().any(|(other, bounds)| {
+                other == letter && bounds.high != Expr::Number(MAX_MAGNITUDE)
+            })
         };
         let common: Vec<_> =
             letters.alphabet.iter().copied().filter(|letter| !is_scarce(letter)).collect();
@@ -187,15 +191,15 @@ impl Builder<'_> {
 
     fn allowed_counts(
         &mut self,
-        letters: &Letters,
+        letters: &Charset,
         len: usize,
         is_fresh: bool,
     ) -> Option<AllowedCounts> {
         let mut allowed = [(0, len as i128); 128];
         for (letter, bounds) in &letters.counts {
-            let (mut low, high) = self.ends(bounds)?;
+            let (mut low, high) = self.eval_bounds(bounds)?;
 
-            // Otherwise a fresh text would always hold as few of a scarce letter as it may.
+            // Without this, a fresh text would always have the minimum count of a limited letter.
             let may_vary = is_fresh && (0..high).contains(&low) && high < len as i128;
             if may_vary && let Some(sampler) = &mut self.sampler {
                 low += sampler.random.spread(high - low);
@@ -205,7 +209,7 @@ impl Builder<'_> {
         Some(allowed)
     }
 
-    /// Without a sampler they stay in order.
+    /// Returns `0..len` shuffled, or in order if there is no sampler.
     pub(super) fn shuffled_indices(&mut self, len: usize) -> Vec<usize> {
         let mut order: Vec<_> = (0..len).collect();
         if let Some(sampler) = &mut self.sampler {
@@ -215,11 +219,11 @@ impl Builder<'_> {
     }
 }
 
-/// Replaces letters, at places taken in `order`, until every count is allowed.
+/// Replaces letters, visiting the positions in `order`, until every count is within its bounds.
 fn repair_counts(
     mut text: Vec<u8>,
     order: &[usize],
-    letters: &Letters,
+    letters: &Charset,
     allowed: &AllowedCounts,
 ) -> Option<Vec<u8>> {
     let alphabet = || letters.alphabet.iter().map(|&letter| usize::from(letter));
@@ -228,10 +232,11 @@ fn repair_counts(
         counts[usize::from(letter)] += 1;
     }
 
-    // First letters that are too many give way, and then any that can be spared.
+    // The first round replaces letters that appear too often. The second replaces any letter that
+    // is above its minimum, to make room for those that are still lacking.
     'repair: for only_surplus in [true, false] {
-        for &at in order {
-            let old = usize::from(text[at]);
+        for &position in order {
+            let old = usize::from(text[position]);
             let must_keep = if only_surplus { allowed[old].1 } else { allowed[old].0 };
             if counts[old] <= must_keep {
                 continue;
@@ -242,7 +247,7 @@ fn repair_counts(
                 || alphabet().find(|&letter| only_surplus && counts[letter] < allowed[letter].1);
             let Some(new) = lacking.or_else(with_room) else { break 'repair };
 
-            text[at] = new as u8;
+            text[position] = new as u8;
             counts[old] -= 1;
             counts[new] += 1;
         }

@@ -1,21 +1,25 @@
-//! Finds the plainest arrangement of lines, arrays and repeats that all the samples have.
+//! Finds the simplest layout of lines, arrays and repeats that all the samples share.
 //!
-//! Arrangements are grown along the longest sample, the cheapest first, and each is then held
-//! against the others. The work is bounded.
+//! Every item of a layout has a cost, which is higher the less usual it is. The search is iterative
+//! deepening on that cost: it lists every layout of cost 1, then 2 and so on that reads the longest
+//! sample completely, and returns the first that reads the other samples too. For `3` followed by
+//! `1 2 9`, "a count and an array" costs less than "one number and three more", so it wins.
+//!
+//! `MAX_STEPS` bounds the work.
 
 use super::Sample;
 
 const MAX_STEPS: usize = 1_500_000;
 const MAX_COST: usize = 60;
-const MAX_ON_A_LINE: usize = 10;
-const DEEPEST: usize = 2;
+const MAX_VALUES_PER_LINE: usize = 10;
+const MAX_DEPTH: usize = 2;
 
-/// Values are numbered in the order in which they first appear.
+/// Identifies one value of the layout. Slots are numbered in order of first appearance.
 pub type Slot = usize;
-/// What each slot last held, if that was an integer.
+/// For each slot, the last word that it held, if that was an integer.
 pub type Values = Vec<Option<i128>>;
 
-/// An earlier value, plus or minus one.
+/// A length or a count: the value of an earlier slot, plus an offset of -1, 0 or 1.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Size {
     pub slot: Slot,
@@ -24,32 +28,32 @@ pub struct Size {
 
 #[derive(Clone)]
 pub enum Item {
-    /// Single values, and then perhaps an array.
+    /// A line of single values, optionally followed by an array.
     Line(Vec<Slot>, Option<(Slot, Size)>),
-    /// With no size, until the end of the input.
+    /// A repeated list of items. With no size, it repeats until the end of the input.
     Repeat(Option<Size>, Vec<Item>),
 }
 
-/// Is told of each value that is read, and of the start of each repeat.
-pub(crate) trait Witness<'a> {
+/// Is called for each value that a `Cursor` reads, and at the start of each repeat.
+pub(crate) trait Visitor<'a> {
     fn read(&mut self, _slot: Slot, _words: &[&'a str], _values: &Values) {}
     fn repeat(&mut self) {}
 }
 
-impl Witness<'_> for () {}
+impl Visitor<'_> for () {}
 
-/// Only as a shape would write it.
+/// Parses an integer only if it is written as a shape would write it, so `07` and `+7` are text.
 pub fn integer(word: &str) -> Option<i128> {
     word.parse().ok().filter(|number: &i128| word.len() < 30 && number.to_string() == word)
 }
 
 impl Size {
-    fn of(self, values: &Values) -> Option<usize> {
+    fn eval(self, values: &Values) -> Option<usize> {
         usize::try_from(values[self.slot]? + self.offset).ok()
     }
 }
 
-/// A position in a sample.
+/// A position in a sample, with the values read so far.
 #[derive(Clone)]
 pub struct Cursor<'s, 'a> {
     lines: &'s [Vec<&'a str>],
@@ -61,18 +65,19 @@ impl<'s, 'a> Cursor<'s, 'a> {
         Self { lines: sample, values: vec![None; MAX_COST] }
     }
 
-    pub fn read(&mut self, items: &[Item], witness: &mut dyn Witness<'a>) -> Option<()> {
+    /// Reads `items` from the sample. Returns `None` if they do not fit it.
+    pub fn read(&mut self, items: &[Item], visitor: &mut dyn Visitor<'a>) -> Option<()> {
         items.iter().try_for_each(|item| match item {
-            Item::Line(singles, array) => self.line(singles, *array, witness),
+            Item::Line(singles, array) => self.line(singles, *array, visitor),
             Item::Repeat(size, body) => {
-                witness.repeat();
-                let count = size.map_or(Some(usize::MAX), |size| size.of(&self.values))?;
+                visitor.repeat();
+                let count = size.map_or(Some(usize::MAX), |size| size.eval(&self.values))?;
                 for _ in 0..count {
                     let before = self.lines.len();
                     if before == 0 && size.is_none() {
                         break;
                     }
-                    self.read(body, witness).filter(|()| self.lines.len() < before)?;
+                    self.read(body, visitor).filter(|()| self.lines.len() < before)?;
                 }
                 Some(())
             }
@@ -83,52 +88,54 @@ impl<'s, 'a> Cursor<'s, 'a> {
         &mut self,
         singles: &[Slot],
         array: Option<(Slot, Size)>,
-        witness: &mut dyn Witness<'a>,
+        visitor: &mut dyn Visitor<'a>,
     ) -> Option<()> {
-        // An empty array leaves no line.
-        if singles.is_empty() && array?.1.of(&self.values)? == 0 {
+        // An empty array has no line, since blank lines were dropped from the sample.
+        if singles.is_empty() && array?.1.eval(&self.values)? == 0 {
             return Some(());
         }
         let (line, rest) = self.lines.split_first()?;
-        let (own, elements) = line.split_at_checked(singles.len())?;
+        let (words, elements) = line.split_at_checked(singles.len())?;
         self.lines = rest;
 
-        for (&slot, word) in singles.iter().zip(own) {
+        for (&slot, word) in singles.iter().zip(words) {
             self.values[slot] = integer(word);
-            witness.read(slot, &[word], &self.values);
+            visitor.read(slot, &[word], &self.values);
         }
 
-        let len = array.map_or(Some(0), |(_, size)| size.of(&self.values))?;
+        let len = array.map_or(Some(0), |(_, size)| size.eval(&self.values))?;
         if let Some((slot, _)) = array {
-            witness.read(slot, elements, &self.values);
+            visitor.read(slot, elements, &self.values);
         }
         (elements.len() == len).then_some(())
     }
 }
 
-/// The start of an arrangement, and how far it has come through the longest sample.
+/// The first items of a layout, and how far they get through the longest sample.
 #[derive(Clone)]
-struct Draft<'s, 'a> {
+struct Partial<'s, 'a> {
     items: Vec<Item>,
     cursor: Cursor<'s, 'a>,
+    /// The slots that are in scope, and so could be used as a size.
     visible: Vec<Slot>,
-    /// Those that are the size of something already.
+    /// The slots that are already the size of something.
     used: Vec<Slot>,
-    /// The counts of the repeats around it.
+    /// The slots that count the enclosing repeats.
     counting: Vec<Slot>,
     slots: usize,
     cost: usize,
 }
 
 struct Search {
-    most_cost: usize,
+    max_cost: usize,
     steps: usize,
 }
 
+/// Returns the cheapest layout that reads every sample completely.
 pub fn find(samples: &[Sample]) -> Option<Vec<Item>> {
     let longest = samples.iter().max_by_key(|sample| sample.len())?;
     let cursor = Cursor::new(longest);
-    let empty = Draft {
+    let empty = Partial {
         items: vec![],
         cursor,
         visible: vec![],
@@ -138,13 +145,14 @@ pub fn find(samples: &[Sample]) -> Option<Vec<Item>> {
         cost: 0,
     };
 
-    let mut search = Search { most_cost: 0, steps: 0 };
-    while search.most_cost < MAX_COST && search.steps < MAX_STEPS {
-        search.most_cost += 1;
-        let mut drafts = search.grown(&empty, 0);
-        drafts.retain(|it| it.cursor.lines.is_empty() && it.cost == search.most_cost);
+    let mut search = Search { max_cost: 0, steps: 0 };
+    while search.max_cost < MAX_COST && search.steps < MAX_STEPS {
+        search.max_cost += 1;
+        let mut partials = search.extensions(&empty, 0);
+        partials
+            .retain(|partial| partial.cursor.lines.is_empty() && partial.cost == search.max_cost);
 
-        for Draft { items, .. } in drafts {
+        for Partial { items, .. } in partials {
             let fits = |sample| {
                 let mut cursor = Cursor::new(sample);
                 cursor.read(&items, &mut ()).is_some() && cursor.lines.is_empty()
@@ -159,24 +167,28 @@ pub fn find(samples: &[Sample]) -> Option<Vec<Item>> {
 }
 
 impl Search {
-    /// `draft` with every run of further items that is not too costly.
-    fn grown<'s, 'a>(&mut self, draft: &Draft<'s, 'a>, depth: usize) -> Vec<Draft<'s, 'a>> {
+    /// Returns every way to extend `partial` by one or more items within the cost limit.
+    fn extensions<'s, 'a>(
+        &mut self,
+        partial: &Partial<'s, 'a>,
+        depth: usize,
+    ) -> Vec<Partial<'s, 'a>> {
         let mut all = Vec::new();
-        if draft.cursor.lines.is_empty()
+        if partial.cursor.lines.is_empty()
             || self.steps >= MAX_STEPS
-            || draft.cost + 3 > self.most_cost
+            || partial.cost + 3 > self.max_cost
         {
             return all;
         }
 
-        let mut next = draft.with_a_line();
-        if depth < DEEPEST {
-            next.extend(self.with_a_repeat(draft, depth));
+        let mut next = partial.with_a_line();
+        if depth < MAX_DEPTH {
+            next.extend(self.with_a_repeat(partial, depth));
         }
         for longer in next {
             self.steps += 10;
-            if longer.cost <= self.most_cost {
-                let further = self.grown(&longer, depth);
+            if longer.cost <= self.max_cost {
+                let further = self.extensions(&longer, depth);
                 all.push(longer);
                 all.extend(further);
             }
@@ -184,27 +196,33 @@ impl Search {
         all
     }
 
-    fn with_a_repeat<'s, 'a>(&mut self, draft: &Draft<'s, 'a>, depth: usize) -> Vec<Draft<'s, 'a>> {
-        let left = draft.cursor.lines.len();
+    /// Returns every way to extend `partial` by one repeat.
+    fn with_a_repeat<'s, 'a>(
+        &mut self,
+        partial: &Partial<'s, 'a>,
+        depth: usize,
+    ) -> Vec<Partial<'s, 'a>> {
+        let left = partial.cursor.lines.len();
         // In `n m`, it is usually `m` that counts the lines of edges or queries.
-        let mut sizes = draft.sizes();
-        if (2..=4).contains(&draft.cursor.lines[0].len()) {
+        let mut sizes = partial.sizes();
+        if (2..=4).contains(&partial.cursor.lines[0].len()) {
             sizes.reverse();
         }
         let sizes = sizes.into_iter().filter(|(_, count, _)| (1..=left).contains(count));
-        // A repeat of one pass shows little.
+        // A repeat with a single iteration is weak evidence, so it costs more.
         let sizes =
             sizes.map(|(size, count, cost)| (Some(size), 2 + cost + usize::from(count == 1)));
 
         let mut all = Vec::new();
         for (size, cost) in sizes.chain((depth == 0).then_some((None, 9))) {
-            let mut inner = Draft { items: Vec::new(), cost: draft.cost + cost, ..draft.clone() };
-            inner.used.extend(size.map(|it| it.slot));
-            inner.counting.extend(size.map(|it| it.slot));
+            let mut inner =
+                Partial { items: Vec::new(), cost: partial.cost + cost, ..partial.clone() };
+            inner.used.extend(size.map(|size| size.slot));
+            inner.counting.extend(size.map(|size| size.slot));
 
-            for Draft { items, used, slots, cost, .. } in self.grown(&inner, depth + 1) {
-                let longer =
-                    Draft { used, slots, cost, ..draft.clone() }.with(Item::Repeat(size, items));
+            for Partial { items, used, slots, cost, .. } in self.extensions(&inner, depth + 1) {
+                let longer = Partial { used, slots, cost, ..partial.clone() }
+                    .with(Item::Repeat(size, items));
                 self.steps += left;
                 all.extend(longer);
             }
@@ -213,14 +231,15 @@ impl Search {
     }
 }
 
-impl Draft<'_, '_> {
+impl Partial<'_, '_> {
+    /// Appends an item, if the sample continues with it.
     fn with(mut self, item: Item) -> Option<Self> {
         self.cursor.read(std::slice::from_ref(&item), &mut ())?;
         self.items.push(item);
         Some(self)
     }
 
-    /// Each size that could be meant, with its value and what choosing it costs.
+    /// Lists each possible size, with its current value and the cost of choosing it.
     fn sizes(&self) -> Vec<(Size, usize, usize)> {
         let sizes = [(0, 0), (-1, 2), (1, 4)].into_iter().flat_map(|(offset, cost)| {
             self.visible.iter().filter_map(move |&slot| {
@@ -230,29 +249,32 @@ impl Draft<'_, '_> {
                 } else {
                     3 * usize::from(self.used.contains(&slot))
                 };
-                // Only a square's rows are as long as they are many.
+                // Reusing a repeat's count inside it is unusual, except for the rows of a square
+                // matrix.
                 let is_row = self.items.is_empty() && self.counting.last() == Some(&slot);
-                Some((size, size.of(&self.cursor.values)?, cost + if is_row { 3 } else { reuse }))
+                Some((size, size.eval(&self.cursor.values)?, cost + if is_row { 3 } else { reuse }))
             })
         });
         sizes.collect()
     }
 
+    /// Returns every way to read the next line: as single values, as an array whose size was read
+    /// earlier, or as a length followed by an array.
     fn with_a_line(&self) -> Vec<Self> {
         let (line, first) = (&self.cursor.lines[0], self.slots);
         let mut forms = Vec::new();
-        if line.len() <= MAX_ON_A_LINE {
+        if line.len() <= MAX_VALUES_PER_LINE {
             forms.push((line.len(), None, 0));
         }
 
         if line.iter().all(|word| word.parse::<f64>().is_ok()) {
             // Two numbers are more often a pair than an array.
-            let own = Size { slot: first, offset: 0 };
+            let leading_count = Size { slot: first, offset: 0 };
             let sizes = self.sizes().into_iter().filter(|(_, len, _)| *len == line.len());
             forms.extend(
                 sizes.map(|(size, len, cost)| (0, Some(size), 2 + 2 * cost + usize::from(len < 3))),
             );
-            forms.extend((line.len() > 1).then_some((1, Some(own), 5)));
+            forms.extend((line.len() > 1).then_some((1, Some(leading_count), 5)));
         }
 
         let lines =
@@ -261,11 +283,11 @@ impl Draft<'_, '_> {
                 longer.slots += singles + usize::from(size.is_some());
                 longer.cost += 1 + 2 * singles + cost;
                 longer.visible.extend(first..first + singles);
-                longer.used.extend(size.map(|it| it.slot));
+                longer.used.extend(size.map(|size| size.slot));
 
                 let array = size.map(|size| (first + singles, size));
                 Some(longer)
-                    .filter(|it| it.cost <= MAX_COST)?
+                    .filter(|longer| longer.cost <= MAX_COST)?
                     .with(Item::Line((first..first + singles).collect(), array))
             });
         lines.collect()

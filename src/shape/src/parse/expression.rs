@@ -1,18 +1,18 @@
 //! Parses expressions by precedence.
 //!
-//! An expression names only variables that are visible where it stands. One that names none is
-//! folded to a number, so that its overflow is an error in the shape and not in an input.
+//! An expression may name only variables that are in scope. A constant expression is folded to a
+//! number, so that an overflow in it is reported against the shape and not against an input.
 
 use tribunal_base::text;
 
-use super::{Parsed, Parser};
+use super::{ParseResult, Parser};
 use crate::expr::{Expr, Op};
 use crate::lexer::{Token, fail};
-use crate::syntax::Holds;
+use crate::syntax::VariableKind;
 
 /// Bounds both the depth of an expression and the cost of evaluating it.
 const MAX_TOKENS: usize = 100;
-/// Loosest first.
+/// The binary operators, from the lowest precedence to the highest.
 const LEVELS: [&[(&str, Op)]; 5] = [
     &[("||", Op::Or), ("or", Op::Or)],
     &[("&&", Op::And), ("and", Op::And)],
@@ -28,9 +28,10 @@ const LEVELS: [&[(&str, Op)]; 5] = [
     &[("+", Op::Add), ("-", Op::Subtract)],
     &[("*", Op::Multiply), ("/", Op::Divide), ("%", Op::Remainder)],
 ];
+/// The index of the comparison operators in `LEVELS`.
 pub(super) const COMPARISON: usize = 2;
 
-/// An expression whose value is `scale` decimal places to the left of what it gives.
+/// A fixed-point expression: `expr` evaluates to the real value times `10^scale`.
 #[derive(Clone)]
 pub(super) struct Real {
     pub expr: Expr,
@@ -42,7 +43,7 @@ impl Real {
         Self { expr, scale: 0 }
     }
 
-    /// `None` if digits would be lost.
+    /// Converts to another scale. Returns `None` if that would lose digits.
     pub(crate) fn at_scale(self, scale: u32) -> Option<Expr> {
         let scaled = match scale.checked_sub(self.scale)? {
             0 => return Some(self.expr),
@@ -51,7 +52,8 @@ impl Real {
         Some(scaled.eval(&[]).map_or(scaled, Expr::Number))
     }
 
-    /// `None` for what is defined on whole numbers only.
+    /// Returns `None` if the operator is defined only for whole numbers and an operand has
+    /// decimals.
     fn apply(op: Op, left: Self, right: Self) -> Option<Self> {
         let common = left.scale.max(right.scale);
         let scale = match op {
@@ -77,9 +79,9 @@ impl Real {
 }
 
 impl Parser<'_> {
-    /// One whose value is a whole number.
-    pub(super) fn expression(&mut self) -> Parsed<Expr> {
-        let start = self.at;
+    /// Parses an expression whose value must be a whole number.
+    pub(super) fn expression(&mut self) -> ParseResult<Expr> {
+        let start = self.position;
         match self.real()?.at_scale(0) {
             Some(expr) => Ok(expr),
             None => {
@@ -88,34 +90,36 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn real(&mut self) -> Parsed<Real> {
+    pub(super) fn real(&mut self) -> ParseResult<Real> {
         self.folded(0)
     }
 
-    /// An expression that stops before any comparison.
-    pub(super) fn arithmetic(&mut self) -> Parsed<Real> {
+    /// Parses an expression that ends before any comparison operator.
+    pub(super) fn arithmetic(&mut self) -> ParseResult<Real> {
         self.folded(COMPARISON + 1)
     }
 
-    pub(super) fn folded(&mut self, level: usize) -> Parsed<Real> {
-        let start = self.at;
+    /// Parses operators of precedence `level` and higher, and folds a constant to a number.
+    pub(super) fn folded(&mut self, level: usize) -> ParseResult<Real> {
+        let start = self.position;
         let real = self.binary(level, start)?;
 
         match real.expr.eval(&[]) {
             Some(number) => Ok(Real { expr: Expr::Number(number), ..real }),
             None if real.expr.variables().is_empty() => {
-                fail(self.span_since(start), "this divides by zero or passes 10^30; correct it")
+                fail(self.span_since(start), "this divides by zero or exceeds 10^30; correct it")
             }
             None => Ok(real),
         }
     }
 
-    fn apply(&self, op: Op, left: Real, right: Real, start: usize) -> Parsed<Real> {
-        let message = "`/`, `^` and `gcd` take whole numbers; multiply in their place";
+    fn apply(&self, op: Op, left: Real, right: Real, start: usize) -> ParseResult<Real> {
+        let message =
+            "`/`, `^` and `gcd` work only on whole numbers; rewrite this with multiplication";
         Real::apply(op, left, right).map_or_else(|| fail(self.span_since(start), message), Ok)
     }
 
-    fn binary(&mut self, level: usize, start: usize) -> Parsed<Real> {
+    fn binary(&mut self, level: usize, start: usize) -> ParseResult<Real> {
         let Some(operators) = LEVELS.get(level) else { return self.power(start) };
 
         let mut left = self.binary(level + 1, start)?;
@@ -123,7 +127,7 @@ impl Parser<'_> {
         while let Some((_, op)) = operators.iter().find(|(symbol, _)| self.take(symbol)) {
             if level == COMPARISON && is_chained {
                 return fail(
-                    self.span_since(self.at - 1),
+                    self.span_since(self.position - 1),
                     "comparisons do not chain; write `a < b and b < c`",
                 );
             }
@@ -134,9 +138,9 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    /// `-10^9` is the negative of a power.
-    fn power(&mut self, start: usize) -> Parsed<Real> {
-        if self.at - start > MAX_TOKENS {
+    /// Parses powers and negation. Negation binds less tightly, so `-10^9` means `-(10^9)`.
+    fn power(&mut self, start: usize) -> ParseResult<Real> {
+        if self.position - start > MAX_TOKENS {
             return fail(
                 self.span(),
                 "this expression is too long; split it, or leave it to a validator program",
@@ -154,10 +158,10 @@ impl Parser<'_> {
         self.apply(op, left, right, start)
     }
 
-    fn atom(&mut self, start: usize) -> Parsed<Real> {
+    fn atom(&mut self, start: usize) -> ParseResult<Real> {
         let scale = if let Token::Real(_, scale) = self.peek() { scale } else { 0 };
         if let Token::Number(number) | Token::Real(number, _) = self.peek() {
-            self.at += 1;
+            self.position += 1;
             return Ok(Real { expr: Expr::Number(number), scale });
         }
 
@@ -190,21 +194,23 @@ impl Parser<'_> {
         self.expect(")").map(|()| inside)
     }
 
-    fn variable(&mut self, wants_text: bool) -> Parsed<Real> {
+    /// Parses a variable's name. `wants_text` is set inside `len(...)`, where it must name a
+    /// string.
+    fn variable(&mut self, wants_text: bool) -> ParseResult<Real> {
         let Token::Word(name) = self.peek() else { return self.expected("a number or a name") };
         let known = || {
             let all = self.visible.iter().rev().map(|&index| (index, &self.shape.variables[index]));
-            all.filter(|(_, variable)| variable.holds != Holds::Total || self.allows_arrays)
+            all.filter(|(_, variable)| variable.kind != VariableKind::Total || self.allows_arrays)
         };
 
         match known().find(|(_, variable)| variable.name == name) {
-            Some((_, variable)) if variable.has_twin => fail(
+            Some((_, variable)) if variable.is_ambiguous => fail(
                 self.span(),
                 format!("`{name}` is in more than one alternative; give each its own name"),
             ),
-            Some((index, variable)) if (variable.holds == Holds::Length) == wants_text => {
+            Some((index, variable)) if (variable.kind == VariableKind::Length) == wants_text => {
                 let real = Real { expr: Expr::Variable(index), scale: variable.scale };
-                self.at += 1;
+                self.position += 1;
                 Ok(real)
             }
             Some(_) if wants_text => {

@@ -1,23 +1,23 @@
-//! Parses the values of one line: integers, arrays and strings.
+//! Parses the values of one line: numbers, arrays and strings.
 //!
-//! A line can be read in only one way, so a string that may be empty or hold spaces comes last.
-//! An alphabet is printable ASCII, is never empty, and holds no letter twice.
+//! A line must be readable in only one way, so a string that may be empty or contain spaces has to
+//! come last. An alphabet is printable ASCII, is never empty, and has no duplicates.
 
-use super::{Parsed, Parser};
-use crate::expr::{Expr, LARGEST};
+use super::{ParseResult, Parser};
+use crate::expr::{Expr, MAX_MAGNITUDE};
 use crate::lexer::{Token, fail};
 use crate::pattern::Pattern;
-use crate::syntax::{Array, Body, Bounds, GridForm, Holds, Kind, Letters, Node};
+use crate::syntax::{Array, Body, Bounds, Charset, GridConstraints, Node, NodeKind, VariableKind};
 
 impl<'a> Parser<'a> {
-    pub(super) fn line(&mut self, body: &mut Body) -> Parsed<()> {
+    pub(super) fn line(&mut self, body: &mut Body) -> ParseResult<()> {
         loop {
             let (name, kind) = match self.literal()? {
-                Some(word) => (word.clone(), Kind::Literal(word)),
+                Some(word) => (word.clone(), NodeKind::Literal(word)),
                 None => self.name().and_then(|name| Ok((name.clone(), self.item(&name)?)))?,
             };
 
-            let takes_whole_line = matches!(&kind, Kind::Text { letters, len, .. }
+            let takes_whole_line = matches!(&kind, NodeKind::Text { letters, len, .. }
                 if letters.alphabet.contains(&b' ') || len.low.eval(&[]) == Some(0));
             if takes_whole_line && self.peek() == Token::Symbol(",") {
                 return fail(
@@ -27,9 +27,10 @@ impl<'a> Parser<'a> {
             }
 
             let ends_line = !self.take(",");
-            // Its length may still come out as 0, which leaves a line that reads otherwise.
-            self.shape.is_rechecked |= !ends_line
-                && matches!(&kind, Kind::Text { len, .. } if len.low.eval(&[]).is_none());
+            // A length that depends on a variable may turn out to be 0. The next value would then
+            // be read as this string, and only validating the result detects that.
+            self.shape.needs_recheck |= !ends_line
+                && matches!(&kind, NodeKind::Text { len, .. } if len.low.eval(&[]).is_none());
             body.nodes.push(Node { kind, name, ends_line });
             if ends_line {
                 return Ok(());
@@ -37,23 +38,23 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// A number or quoted words that stand for themselves.
-    fn literal(&mut self) -> Parsed<Option<String>> {
-        let start = self.at;
+    /// Parses a fixed number or fixed words in quotes, if one comes next.
+    fn literal(&mut self) -> ParseResult<Option<String>> {
+        let start = self.position;
         if matches!(self.peek(), Token::Quoted(_)) {
-            return self.words().map(Some);
+            return self.quoted_words().map(Some);
         }
 
         let is_negative = self.take("-");
         if !matches!(self.peek(), Token::Number(_) | Token::Real(..)) {
             return if is_negative { self.expected("a number") } else { Ok(None) };
         }
-        self.at += 1;
-        Ok(Some(self.written_since(start).replace(' ', "")))
+        self.position += 1;
+        Ok(Some(self.source_since(start).replace(' ', "")))
     }
 
-    /// In quotes. They come back with single spaces.
-    pub(super) fn words(&mut self) -> Parsed<String> {
+    /// Parses words in quotes, and returns them separated by single spaces.
+    pub(super) fn quoted_words(&mut self) -> ParseResult<String> {
         let span = self.span();
         match self.quoted()?.split_whitespace().collect::<Vec<_>>() {
             words if words.is_empty() => fail(span, "put a word in these quotes"),
@@ -61,7 +62,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn array(&mut self, name: &str) -> Parsed<Kind> {
+    fn array(&mut self, name: &str) -> ParseResult<NodeKind> {
         let outer = self.visible.len();
         let (index, len) = match self.index()? {
             Some((index, len)) => (Some(index), len),
@@ -72,85 +73,96 @@ impl<'a> Parser<'a> {
         self.expect(":")?;
 
         let range = self.range(&format!("a value of {name}"))?;
-        let start = self.at;
+        let start = self.position;
         let [distinct, sorted, parents] = self.properties(["distinct", "sorted", "parents"]);
-        if parents && (distinct || sorted || index.is_some() || range.decimals.most > 0) {
+        if parents && (distinct || sorted || index.is_some() || range.decimals.max_places > 0) {
             return fail(
                 self.span_since(start),
-                "`parents` goes with a plain array, as in `p[n]: 0..n parents`",
+                "`parents` needs an array of integers with no index or other property, as in `p[n]: 0..n parents`",
             );
         }
 
         self.visible.truncate(outer);
-        self.shape.is_rechecked |= parents;
-        let variable = self.declare(name, &range, Holds::Total);
-        Ok(Kind::Array(Array { variable, len, index, range, distinct, sorted, parents }))
+        self.shape.needs_recheck |= parents;
+        let variable = self.declare(name, &range, VariableKind::Total);
+        Ok(NodeKind::Array(Array { variable, len, index, range, distinct, sorted, parents }))
     }
 
-    /// What follows `string`, which may leave its length to a pattern.
-    fn string(&mut self, name: &str) -> Parsed<Kind> {
-        let mut len = Bounds::new(Expr::Number(0), Expr::Number(LARGEST));
+    /// Parses what follows `string`. The length may be left out if a pattern implies it.
+    fn string(&mut self, name: &str) -> ParseResult<NodeKind> {
+        let mut len = Bounds::new(Expr::Number(0), Expr::Number(MAX_MAGNITUDE));
         if self.take("(") {
-            len = self.bounds(&format!("the length of {name}"))?;
+            len = self.integer_range(&format!("the length of {name}"))?;
             self.expect(")")?;
         }
         if !self.take("matching") {
             let letters = self.letters()?;
-            return Ok(Kind::Text {
-                variable: self.declare(name, &len, Holds::Length),
+            return Ok(NodeKind::Text {
+                variable: self.declare(name, &len, VariableKind::Length),
                 len,
                 letters,
             });
         }
 
         let span = self.span();
-        let written = self.quoted()?.to_owned();
-        let pattern = Pattern::new(&written).or_else(|reason| fail(span.clone(), reason))?;
-        let Some((shortest, longest)) = pattern.lengths().filter(|it| it.1 != Some(0)) else {
+        let source = self.quoted()?.to_owned();
+        let pattern = Pattern::new(&source).or_else(|reason| fail(span.clone(), reason))?;
+        let Some((shortest, longest)) =
+            pattern.lengths().filter(|&(_, longest)| longest != Some(0))
+        else {
             return fail(span, "no printable ASCII text fits this pattern; correct it");
         };
-        if len.high == Expr::Number(LARGEST) {
-            let longest = longest.map_or(LARGEST, |it| it as i128);
+        if len.high == Expr::Number(MAX_MAGNITUDE) {
+            let longest = longest.map_or(MAX_MAGNITUDE, |length| length as i128);
             len = Bounds::new(Expr::Number(shortest as i128), Expr::Number(longest));
         }
 
-        self.shape.is_rechecked = true;
-        let letters = Letters {
+        self.shape.needs_recheck = true;
+        let letters = Charset {
             alphabet: pattern.alphabet(),
-            written,
+            source,
             counts: Vec::new(),
             pattern: Some(pattern),
         };
-        Ok(Kind::Text { variable: self.declare(name, &len, Holds::Length), len, letters })
+        Ok(NodeKind::Text {
+            variable: self.declare(name, &len, VariableKind::Length),
+            len,
+            letters,
+        })
     }
 
-    /// What may follow a grid's characters.
-    pub(super) fn grid_form(&mut self, letters: &Letters) -> Parsed<GridForm> {
-        let mut form = GridForm::default();
+    /// Parses the constraints that may follow a grid's characters.
+    pub(super) fn grid_constraints(&mut self, letters: &Charset) -> ParseResult<GridConstraints> {
+        let mut constraints = GridConstraints::default();
         while let Some(word) =
-            ["symmetric", "diagonal", "connected"].into_iter().find(|it| self.take(it))
+            ["symmetric", "diagonal", "connected"].into_iter().find(|word| self.take(word))
         {
-            self.shape.is_rechecked = true;
+            self.shape.needs_recheck = true;
             if word == "symmetric" {
-                form.symmetric = true;
+                constraints.symmetric = true;
                 continue;
             }
 
             let span = self.span();
             let named = expand_alphabet(self.quoted()?);
-            let most = if word == "diagonal" { 1 } else { letters.alphabet.len() - 1 };
-            if named.len() > most || !named.iter().all(|it| letters.alphabet.contains(it)) {
+            let max = if word == "diagonal" { 1 } else { letters.alphabet.len() - 1 };
+            if named.len() > max || !named.iter().all(|letter| letters.alphabet.contains(letter)) {
                 return fail(
                     span,
-                    format!("name at most {most} of the characters of \"{}\"", letters.written),
+                    format!("name at most {max} of the characters of \"{}\"", letters.source),
                 );
             }
-            if word == "diagonal" { form.diagonal = Some(named[0]) } else { form.connected = named }
+            if word == "diagonal" {
+                constraints.diagonal = Some(named[0])
+            } else {
+                constraints.connected = named
+            }
         }
-        Ok(form)
+        Ok(constraints)
     }
 
-    fn item(&mut self, name: &str) -> Parsed<Kind> {
+    /// Parses what follows a value's name: an array, a string or a number.
+    fn item(&mut self, name: &str) -> ParseResult<NodeKind> {
         if self.take("[") {
             return self.array(name);
         }
@@ -176,24 +188,25 @@ impl<'a> Parser<'a> {
         }
 
         let range = self.range(name)?;
-        Ok(Kind::Integer { variable: self.declare(name, &range, Holds::Number), range })
+        Ok(NodeKind::Integer { variable: self.declare(name, &range, VariableKind::Number), range })
     }
 
-    fn quoted(&mut self) -> Parsed<&'a str> {
+    fn quoted(&mut self) -> ParseResult<&'a str> {
         if let Token::Quoted(text) = self.peek()
             && !text.is_empty()
             && text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         {
-            self.at += 1;
+            self.position += 1;
             return Ok(text);
         }
         self.expected("printable ASCII characters in quotes, such as \"a-z\"")
     }
 
-    pub(super) fn letters(&mut self) -> Parsed<Letters> {
+    /// Parses `of "a-z"` and any counts that follow, such as `with 2 "o"`.
+    pub(super) fn letters(&mut self) -> ParseResult<Charset> {
         self.expect("of")?;
-        let written = self.quoted()?.to_owned();
-        let alphabet = expand_alphabet(&written);
+        let source = self.quoted()?.to_owned();
+        let alphabet = expand_alphabet(&source);
 
         let mut counts: Vec<(u8, Bounds)> = Vec::new();
         while self.take("with") || (!counts.is_empty() && self.continues_counts() && self.take(","))
@@ -209,23 +222,23 @@ impl<'a> Parser<'a> {
                 _ => {
                     return fail(
                         span,
-                        format!("name one character of \"{written}\", and each only once"),
+                        format!("name one character of \"{source}\", and each only once"),
                     );
                 }
             }
         }
-        Ok(Letters { alphabet, written, counts, pattern: None })
+        Ok(Charset { alphabet, source, counts, pattern: None })
     }
 
-    /// How often a letter may appear: `2`, `1..2`, `1..` or `..2`.
-    pub(super) fn count_bounds(&mut self) -> Parsed<Bounds> {
+    /// Parses how often a letter may appear: `2`, `1..2`, `1..` or `..2`.
+    pub(super) fn count_bounds(&mut self) -> ParseResult<Bounds> {
         let low =
             if self.peek() == Token::Symbol("..") { Expr::Number(0) } else { self.expression()? };
 
         let high = if !self.take("..") {
             low.clone()
         } else if matches!(self.peek(), Token::Quoted(_)) {
-            Expr::Number(LARGEST)
+            Expr::Number(MAX_MAGNITUDE)
         } else {
             self.expression()?
         };
@@ -234,18 +247,18 @@ impl<'a> Parser<'a> {
 
     /// Whether a comma here is followed by another count, rather than by the line's next value.
     fn continues_counts(&self) -> bool {
-        !matches!(self.tokens.get(self.at + 2), Some((Token::Symbol(":" | "["), _)))
+        !matches!(self.tokens.get(self.position + 2), Some((Token::Symbol(":" | "["), _)))
     }
 }
 
-/// The letters in the order written, with ranges such as `a-z` spelled out.
-fn expand_alphabet(written: &str) -> Vec<u8> {
+/// Returns the letters in the order written, with ranges such as `a-z` expanded.
+fn expand_alphabet(source: &str) -> Vec<u8> {
     let is_range = |first: u8, last: u8| {
         first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric() && first < last
     };
 
     let mut alphabet = Vec::new();
-    let mut rest = written.as_bytes();
+    let mut rest = source.as_bytes();
     while let Some(&first) = rest.first() {
         let (last, len) = match *rest {
             [_, b'-', last, ..] if is_range(first, last) => (last, 3),

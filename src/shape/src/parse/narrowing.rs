@@ -1,30 +1,34 @@
-//! Narrows a shape by a condition over its names, as a group's `where` does.
+//! Narrows a shape with an extra condition, such as a test group's `where`.
 //!
-//! The condition holds wherever its names are read, in every pass and for every element. A plain
-//! comparison moves a bound, so that inputs are drawn within it and not merely tested against it.
+//! The condition must hold wherever its variables are read: in every iteration and for every array
+//! element. A simple comparison tightens a variable's range, so that the generator draws within it.
+//! Any other condition becomes a `require`, which the generator meets by retrying.
 
 use super::expression::COMPARISON;
 use super::statement::early_condition;
-use super::{Parsed, Parser};
+use super::{ParseResult, Parser};
 use crate::expr::{Expr, Op};
 use crate::lexer::{Token, fail};
-use crate::syntax::{Array, Body, Holds, Kind, Node, Shape};
+use crate::syntax::{Array, Body, Node, NodeKind, Shape, VariableKind};
 
-/// Each may make a bound one level deeper.
+/// Each condition can nest a bound one level deeper, so this also limits the depth of expressions.
 const MAX_CONDITIONS: usize = 100;
 
-/// The least and the most that a variable may now be.
+/// The new lower and upper limit that a condition puts on a variable.
 type Limits = [Option<Expr>; 2];
 
 impl Shape {
-    /// An error's span is in `condition`. Afterwards only the bounds that it sets count as reached.
-    pub fn narrowed(mut self, condition: &str) -> Parsed<Self> {
+    /// Adds a condition, such as `n <= 100 and sum n <= 500`, that every input must also meet.
+    ///
+    /// The span of an error refers to `condition`. In the result, [`Shape::unreached`] reports only
+    /// the bounds that the condition sets.
+    pub fn narrowed(mut self, condition: &str) -> ParseResult<Self> {
         let mut body = std::mem::take(&mut self.body);
-        let (own_ends, own_sums) = (self.ends.len(), self.sums.len());
+        let (old_ranges, old_sums) = (self.bound_labels.len(), self.sums.len());
         let mut parser = Parser::new(condition, self)?;
 
-        // With an `or` at the top, the whole is one condition.
-        let is_one = has_top_level_or(&parser);
+        // A condition with a top-level `or` cannot be split at its `and`s.
+        let is_single = has_top_level_or(&parser);
         for count in 1.. {
             if count > MAX_CONDITIONS {
                 let message = format!(
@@ -36,10 +40,10 @@ impl Shape {
             if parser.peek_second() != Token::End && parser.take("sum") {
                 body.sums.push(parser.sum(0)?);
             } else {
-                parser.conjunct(if is_one { 0 } else { COMPARISON }, &mut body)?;
+                parser.conjunct(if is_single { 0 } else { COMPARISON }, &mut body)?;
             }
 
-            if !["and", "&&", ","].iter().any(|it| parser.take(it)) {
+            if !["and", "&&", ","].iter().any(|separator| parser.take(separator)) {
                 break;
             }
         }
@@ -50,20 +54,23 @@ impl Shape {
         let mut shape = Self { body, ..parser.shape };
         let mut in_force = Vec::new();
         ranges_in(&shape.body, &mut in_force);
-        for id in (0..shape.ends.len()).filter(|id| *id < own_ends || !in_force.contains(id)) {
-            shape.ends[id] = Default::default();
+        for id in
+            (0..shape.bound_labels.len()).filter(|id| *id < old_ranges || !in_force.contains(id))
+        {
+            shape.bound_labels[id] = Default::default();
         }
-        shape.sums[..own_sums].iter_mut().for_each(|sum| sum.is_sought = false);
+        shape.sums[..old_sums].iter_mut().for_each(|sum| sum.is_coverage_goal = false);
         shape.alternatives.fill(String::new());
         Ok(shape)
     }
 }
 
+/// Collects the ids of the ranges of all the numbers, arrays and strings in `body`.
 fn ranges_in(body: &Body, ids: &mut Vec<usize>) {
     for Node { kind, .. } in &body.nodes {
-        if let Kind::Integer { range, .. }
-        | Kind::Array(Array { range, .. })
-        | Kind::Text { len: range, .. } = kind
+        if let NodeKind::Integer { range, .. }
+        | NodeKind::Array(Array { range, .. })
+        | NodeKind::Text { len: range, .. } = kind
         {
             ids.extend(range.id);
         }
@@ -79,11 +86,12 @@ fn has_top_level_or(parser: &Parser) -> bool {
     })
 }
 
-/// For a comparison of `variable`, or its `abs`, with what does not mention it.
+/// Returns the limits that `condition` implies, if it compares `variable` or `abs(variable)` with
+/// an expression that does not mention the variable.
 fn limits(condition: &Expr, variable: usize) -> Option<Limits> {
     let Expr::Apply(op, operands) = condition else { return None };
     let is_mirrored = operands[1].mentions(variable);
-    let [own, other] =
+    let [subject, other] =
         if is_mirrored { [&operands[1], &operands[0]] } else { [&operands[0], &operands[1]] };
 
     let plus = |by| Some(Expr::apply(Op::Add, other.clone(), Expr::Number(by)));
@@ -98,48 +106,53 @@ fn limits(condition: &Expr, variable: usize) -> Option<Limits> {
     };
 
     let itself = Expr::Variable(variable);
-    if *own == Expr::apply(Op::Abs, itself.clone(), Expr::Number(0)) && low.is_none() {
+    if *subject == Expr::apply(Op::Abs, itself.clone(), Expr::Number(0)) && low.is_none() {
         return Some([Some(Expr::apply(Op::Subtract, Expr::Number(0), high.clone()?)), high]);
     }
-    (*own == itself).then_some([low, high])
+    (*subject == itself).then_some([low, high])
 }
 
-/// The body that reads the variable, if every one of `others` is known there; and the node.
-fn home<'a>(
+/// Finds the body that reads `variable`, and the index of its node there. Returns `None` if one of
+/// `others` is declared in a block that does not enclose that node.
+fn find_declaration<'a>(
     body: &'a mut Body,
     variable: usize,
     others: &[usize],
 ) -> Option<(&'a mut Body, usize)> {
-    let at = body.nodes.iter().position(|node| node.kind.sets(variable))?;
-    let is_shut_away = |(index, node): (usize, &Node)| {
-        index != at && node.kind.body().is_some() && others.iter().any(|&it| node.kind.sets(it))
+    let node_index = body.nodes.iter().position(|node| node.kind.sets(variable))?;
+    let hides_another = |(index, node): (usize, &Node)| {
+        index != node_index
+            && node.kind.body().is_some()
+            && others.iter().any(|&other| node.kind.sets(other))
     };
-    if body.nodes.iter().enumerate().any(is_shut_away) {
+    if body.nodes.iter().enumerate().any(hides_another) {
         return None;
     }
-    if body.nodes[at].kind.body().is_none() {
-        return Some((body, at));
+    if body.nodes[node_index].kind.body().is_none() {
+        return Some((body, node_index));
     }
 
-    let (Kind::Repeat { body, .. } | Kind::Edges { body, .. } | Kind::Choice(body)) =
-        &mut body.nodes[at].kind
+    let (NodeKind::Repeat { body, .. } | NodeKind::Edges { body, .. } | NodeKind::Choice(body)) =
+        &mut body.nodes[node_index].kind
     else {
         return None;
     };
-    home(body, variable, others)
+    find_declaration(body, variable, others)
 }
 
 impl Parser<'_> {
-    fn conjunct(&mut self, level: usize, top: &mut Body) -> Parsed<()> {
-        let start = self.at;
+    /// Parses one of the conditions that `and` joins, and applies it to the shape's body `top`.
+    fn conjunct(&mut self, level: usize, top: &mut Body) -> ParseResult<()> {
+        let start = self.position;
         self.allows_arrays = true;
         let condition = self.folded(level)?.expr;
-        let (span, written) = (self.span_since(start), self.written_since(start));
+        let (span, source) = (self.span_since(start), self.source_since(start));
 
         let variables = condition.variables();
-        let named = |it: &usize| &self.shape.variables[*it];
-        let is_repeated = |it: &&usize| {
-            self.shape.variables.iter().filter(|other| other.name == named(it).name).count() > 1
+        let named = |variable: &usize| &self.shape.variables[*variable];
+        let is_repeated = |variable: &&usize| {
+            self.shape.variables.iter().filter(|other| other.name == named(variable).name).count()
+                > 1
         };
         if let Some(repeated) = variables.iter().find(is_repeated) {
             return fail(
@@ -152,49 +165,55 @@ impl Parser<'_> {
         }
 
         let last = variables.iter().copied().max();
-        let Some((last, (body, at))) =
-            last.and_then(|last| Some((last, home(top, last, &variables)?)))
+        let Some((last, (body, node_index))) =
+            last.and_then(|last| Some((last, find_declaration(top, last, &variables)?)))
         else {
-            return fail(span, "name values of the shape that are read in one block, or around it");
+            return fail(
+                span,
+                "the condition must name values of the shape, all from one block or the blocks around it",
+            );
         };
-        let arrays = variables.iter().filter(|it| named(it).holds == Holds::Total);
+        let arrays =
+            variables.iter().filter(|variable| named(variable).kind == VariableKind::Total);
         let (has_array, has_other_array) =
-            (arrays.clone().count() > 0, arrays.clone().any(|it| *it != last));
+            (arrays.clone().count() > 0, arrays.clone().any(|array| *array != last));
 
-        match (limits(&condition, last), &mut body.nodes[at].kind) {
-            // The ends of an edge are chosen together.
+        match (limits(&condition, last), &mut body.nodes[node_index].kind) {
+            // An edge's endpoints have no range id, so they get a `require` instead. They are
+            // chosen together with the whole graph, which would ignore a tighter range.
             (
                 Some(limits),
-                Kind::Integer { range, .. }
-                | Kind::Array(Array { range, .. })
-                | Kind::Text { len: range, .. },
+                NodeKind::Integer { range, .. }
+                | NodeKind::Array(Array { range, .. })
+                | NodeKind::Text { len: range, .. },
             ) if !has_other_array && (range.id.is_some() || has_array) => {
-                let mut ends = range.id.map(|id| self.shape.ends[id].clone()).unwrap_or_default();
-                for (end, (own, op)) in
+                let mut labels =
+                    range.id.map(|id| self.shape.bound_labels[id].clone()).unwrap_or_default();
+                for (end, (bound, op)) in
                     [(&mut range.low, Op::Max), (&mut range.high, Op::Min)].into_iter().enumerate()
                 {
                     if let Some(limit) = limits[end].clone() {
-                        let narrowed = Expr::apply(op, own.clone(), limit);
-                        *own = narrowed.eval(&[]).map_or(narrowed, Expr::Number);
-                        ends[end] = format!("the bound of `{written}`");
-                    } else if !ends[end].starts_with("the bound") {
-                        ends[end].clear();
+                        let narrowed = Expr::apply(op, bound.clone(), limit);
+                        *bound = narrowed.eval(&[]).map_or(narrowed, Expr::Number);
+                        labels[end] = format!("the bound of `{source}`");
+                    } else if !labels[end].starts_with("the bound") {
+                        labels[end].clear();
                     }
                 }
-                range.id = Some(self.shape.ends.len());
-                self.shape.ends.push(ends);
+                range.id = Some(self.shape.bound_labels.len());
+                self.shape.bound_labels.push(labels);
             }
             _ if has_array => {
                 return fail(
                     span,
-                    "compare an array with what is known before it, as in `a <= 100`",
+                    "an array can be compared only with a value that is read before it, as in `a <= 100`",
                 );
             }
             _ => {
                 body.early_conditions.extend(early_condition(body, &condition));
                 body.nodes.push(Node {
-                    kind: Kind::Require(condition),
-                    name: written,
+                    kind: NodeKind::Require(condition),
+                    name: source,
                     ends_line: false,
                 });
             }

@@ -1,53 +1,62 @@
-//! Parses what has passes: repeats, graphs, matrices and alternatives, and the rules between passes.
+//! Parses the statements that have a nested body (repeats, graphs, matrices and alternatives), and
+//! the rules between iterations.
 
-use super::{Parsed, Parser};
+use super::{ParseResult, Parser};
 use crate::expr::{Expr, Op};
 use crate::lexer::{Token, fail};
-use crate::syntax::{Array, Body, Bounds, Count, Graph, Holds, Kind, Node, Rule, RuleKind};
+use crate::syntax::{
+    Array, Body, Bounds, Count, Graph, Node, NodeKind, Rule, RuleKind, VariableKind,
+};
 
 impl Parser<'_> {
-    pub(super) fn repeat(&mut self) -> Parsed<Kind> {
+    pub(super) fn repeat(&mut self) -> ParseResult<NodeKind> {
         let outer = self.visible.len();
         let (index, count) = match self.index()? {
             Some((index, count)) => (Some(index), Count::Exactly(count)),
             None => (None, self.repeat_count()?),
         };
-        let first_own = self.shape.variables.len();
-        let body = self.looping(|_| Ok(Body { index, ..Body::default() }))?;
+        let first_local = self.shape.variables.len();
+        let body = self.loop_block(|_| Ok(Body { index, ..Body::default() }))?;
         self.visible.truncate(outer);
 
         if let Count::Exactly(count) = &count {
-            // A list of words is no list of test cases.
-            let is_one_line =
-                body.nodes.iter().filter(|it| it.ends_line || it.kind.body().is_some()).count()
-                    == 1;
-            let own = &self.shape.variables[first_own..];
-            let has_sizes =
-                own.iter().any(|it| it.is_size && !(is_one_line && it.holds == Holds::Length));
+            // A repeat whose body has sizes of its own is taken to be a list of test cases. The
+            // length of a string does not count if the body is one line, since that is just a list
+            // of words.
+            let is_one_line = body
+                .nodes
+                .iter()
+                .filter(|node| node.ends_line || node.kind.body().is_some())
+                .count()
+                == 1;
+            let locals = &self.shape.variables[first_local..];
+            let has_sizes = locals.iter().any(|variable| {
+                variable.is_size && !(is_one_line && variable.kind == VariableKind::Length)
+            });
             for index in count.variables() {
                 let variable = &mut self.shape.variables[index];
                 variable.counts_cases |= has_sizes && !variable.is_size;
                 variable.is_size = true;
             }
         }
-        Ok(Kind::Repeat { count, body })
+        Ok(NodeKind::Repeat { count, body })
     }
 
-    fn repeat_count(&mut self) -> Parsed<Count> {
-        let start = self.at;
-        let range = self.bounds("the number of repeats")?;
+    fn repeat_count(&mut self) -> ParseResult<Count> {
+        let start = self.position;
+        let range = self.integer_range("the number of repeats")?;
 
         if !self.take("until") {
-            let is_one = range.id.is_none();
-            return if is_one {
+            let is_fixed = range.id.is_none();
+            return if is_fixed {
                 Ok(Count::Exactly(range.low))
             } else {
                 self.expected("`until` after a range of repeats")
             };
         }
         if matches!(self.peek(), Token::Quoted(_)) {
-            self.shape.is_rechecked = true;
-            return Ok(Count::Until(range, Some(self.words()?)));
+            self.shape.needs_recheck = true;
+            return Ok(Count::Until(range, Some(self.quoted_words()?)));
         }
 
         if !self.take("eof") {
@@ -62,86 +71,94 @@ impl Parser<'_> {
         Ok(Count::Until(range, None))
     }
 
-    fn looping(&mut self, start: impl FnOnce(&mut Self) -> Parsed<Body>) -> Parsed<Body> {
+    /// Parses a block that is a loop's body.
+    fn loop_block(
+        &mut self,
+        start: impl FnOnce(&mut Self) -> ParseResult<Body>,
+    ) -> ParseResult<Body> {
         self.loops += 1;
         self.block(start).inspect(|_| self.loops -= 1)
     }
 
-    /// `{ ... } or { ... }`.
-    pub(super) fn choice(&mut self) -> Parsed<Kind> {
+    /// Parses `{ ... } or { ... }`.
+    pub(super) fn choice(&mut self) -> ParseResult<NodeKind> {
         let (mut choice, first) = (Body::default(), self.shape.variables.len());
         loop {
-            let (start, own) = (self.at, self.shape.variables.len());
+            let (start, current) = (self.position, self.shape.variables.len());
             let body = self.block(|_| Ok(Body::default()))?;
 
-            let (earlier, own) = self.shape.variables[first..].split_at_mut(own - first);
-            for variable in own {
-                variable.has_twin |= earlier.iter().any(|it| it.name == variable.name);
+            let (earlier, current) = self.shape.variables[first..].split_at_mut(current - first);
+            for variable in current {
+                variable.is_ambiguous |= earlier.iter().any(|other| other.name == variable.name);
             }
             if let Some(rule) = body.rules.first() {
                 return fail(
                     self.span_since(start),
-                    format!("`{}` goes in a `repeat`, and not in an alternative", rule.written),
+                    format!("`{}` goes in a `repeat`, and not in an alternative", rule.source),
                 );
             }
 
-            let written = self.written_since(start);
+            let source = self.source_since(start);
             let first_line =
-                written[1..written.len() - 1].trim().split(['\n', ';']).next().unwrap_or_default();
+                source[1..source.len() - 1].trim().split(['\n', ';']).next().unwrap_or_default();
             let count = Count::Alternative(self.shape.alternatives.len());
             self.shape.alternatives.push(format!("the alternative `{first_line}`"));
             choice.nodes.push(Node {
-                kind: Kind::Repeat { count, body },
+                kind: NodeKind::Repeat { count, body },
                 name: "either".into(),
                 ends_line: false,
             });
 
-            let end = self.at;
+            let end = self.position;
             self.skip_line_ends();
             if self.peek_second() != Token::Symbol("{") || !self.take("or") {
-                self.at = end;
+                self.position = end;
                 break;
             }
         }
 
-        self.shape.is_rechecked = true;
+        self.shape.needs_recheck = true;
         if choice.nodes.len() < 2 {
             self.expected("`or` and another alternative")
         } else {
-            Ok(Kind::Choice(choice))
+            Ok(NodeKind::Choice(choice))
         }
     }
 
-    /// The names after `distinct` or `sorted`, which is the token before.
-    pub(super) fn rule(&mut self, kind: RuleKind, body: &Body) -> Parsed<Rule> {
-        let start = self.at - 1;
+    /// Parses the names after `distinct` or `sorted`. The keyword has already been consumed.
+    pub(super) fn rule(&mut self, kind: RuleKind, body: &Body) -> ParseResult<Rule> {
+        let start = self.position - 1;
         if self.loops == 0 {
             return fail(
                 self.span_since(start),
-                "this compares the passes of a `repeat`; move it into one",
+                "this compares the iterations of a `repeat`; move it inside one",
             );
         }
 
         let mut nodes = Vec::new();
         while nodes.is_empty() || self.take(",") {
             let (span, name) = (self.span(), self.name()?);
-            let Some(node) =
-                body.nodes.iter().rposition(|it| it.name == name && it.kind.variable().is_some())
+            let Some(node) = body
+                .nodes
+                .iter()
+                .rposition(|node| node.name == name && node.kind.variable().is_some())
             else {
                 return fail(
                     span,
-                    format!("`{name}` is not read above in this block; name a value that is"),
+                    format!(
+                        "`{name}` is not declared earlier in this block; name one of the values that are"
+                    ),
                 );
             };
             nodes.push(node);
         }
 
-        self.shape.is_rechecked = true;
-        Ok(Rule { kind, nodes, written: self.written_since(start) })
+        self.shape.needs_recheck = true;
+        Ok(Rule { kind, nodes, source: self.source_since(start) })
     }
 
-    /// `(rows, columns) of RANGE`, which is a repeat of one array.
-    pub(super) fn matrix(&mut self) -> Parsed<Kind> {
+    /// Parses `(rows, columns) of RANGE`. A matrix is stored as a repeat whose body is one array.
+    pub(super) fn matrix(&mut self) -> ParseResult<NodeKind> {
         let [rows, columns] = self.sizes()?;
         self.expect("of")?;
         let mut range = self.range("a value of the matrix")?;
@@ -149,34 +166,32 @@ impl Parser<'_> {
         let outer = self.visible.len();
         let (row, _) = self.declare_index("", Expr::Number(1), rows.clone());
         let (column, _) = self.declare_index("", Expr::Number(1), columns.clone());
-        let variable = self.declare("", &range, Holds::Total);
+        let variable = self.declare("", &range, VariableKind::Total);
         self.visible.truncate(outer);
 
         let mut rules = Vec::new();
         let mut has_diagonal = false;
-        while let Some(word) = ["symmetric", "diagonal"].into_iter().find(|it| self.take(it)) {
+        while let Some(word) = ["symmetric", "diagonal"].into_iter().find(|word| self.take(word)) {
             if word == "symmetric" {
-                rules.push(Rule {
-                    kind: RuleKind::Symmetric,
-                    nodes: vec![0],
-                    written: word.into(),
-                });
+                rules.push(Rule { kind: RuleKind::Symmetric, nodes: vec![0], source: word.into() });
                 continue;
             }
 
             if std::mem::replace(&mut has_diagonal, true) {
                 return fail(
-                    self.span_since(self.at - 1),
+                    self.span_since(self.position - 1),
                     "a matrix has one diagonal; remove this",
                 );
             }
-            let start = self.at;
-            let Some(diagonal) = self.real()?.at_scale(range.decimals.most) else {
+            let start = self.position;
+            let Some(diagonal) = self.real()?.at_scale(range.decimals.max_places) else {
                 return fail(
                     self.span_since(start),
-                    "this has more decimals than the values may; allow more",
+                    "the diagonal has more decimals than the values allow; raise the count in `with N decimals`",
                 );
             };
+            // Expressions have no `if`, so each bound becomes `(row != column) * bound + (row ==
+            // column) * diagonal`.
             let when = |op, value| {
                 let holds =
                     Expr::apply(op, Expr::Variable(row.variable), Expr::Variable(column.variable));
@@ -191,7 +206,7 @@ impl Parser<'_> {
             }
         }
 
-        let index = Some(column).filter(|it| range.mentions(it.variable));
+        let index = Some(column).filter(|index| range.mentions(index.variable));
         let array = Array {
             variable,
             len: columns,
@@ -202,21 +217,22 @@ impl Parser<'_> {
             parents: false,
         };
         let nodes = vec![Node {
-            kind: Kind::Array(array),
+            kind: NodeKind::Array(array),
             name: "a row of the matrix".into(),
             ends_line: true,
         }];
-        Ok(Kind::Repeat {
+        Ok(NodeKind::Repeat {
             count: Count::Exactly(rows),
             body: Body { nodes, rules, index: Some(row), ..Body::default() },
         })
     }
 
+    /// Parses the rest of a `tree` or a `graph`: an optional `from 0`, and the block for one edge.
     pub(super) fn edges(
         &mut self,
         [vertices, edges]: [Expr; 2],
         properties: [bool; 4],
-    ) -> Parsed<Kind> {
+    ) -> ParseResult<NodeKind> {
         let [simple, connected, directed, acyclic] = properties;
         let mut graph = Graph {
             vertices,
@@ -233,35 +249,35 @@ impl Parser<'_> {
                 return self.expected("0 or 1, the lowest vertex number");
             };
             graph.first = first;
-            self.at += 1;
+            self.position += 1;
         }
 
         let high = Expr::apply(Op::Add, graph.vertices.clone(), Expr::Number(graph.first - 1));
         let range = Bounds::new(Expr::Number(graph.first), high);
-        let body = self.looping(|parser| parser.edge_line(&range))?;
+        let body = self.loop_block(|parser| parser.edge_line(&range))?;
         graph.loopless = self.forbids_loops(&body);
-        Ok(Kind::Edges { graph, body })
+        Ok(NodeKind::Edges { graph, body })
     }
 
     /// Whether an edge's body requires something like `u != v` or `u < v`.
     fn forbids_loops(&self, body: &Body) -> bool {
-        let Kind::Integer { variable: u, .. } = body.nodes[0].kind else { return false };
+        let NodeKind::Integer { variable: u, .. } = body.nodes[0].kind else { return false };
         body.nodes.iter().any(|node| {
-            let Kind::Require(Expr::Apply(op, operands)) = &node.kind else { return false };
+            let NodeKind::Require(Expr::Apply(op, operands)) = &node.kind else { return false };
             [Op::Unequal, Op::Less, Op::Greater].contains(op)
                 && [u, u + 1].iter().all(|&end| operands.contains(&Expr::Variable(end)))
         })
     }
 
-    /// An edge's two ends, which lie in `range`, and whatever else is on their line.
-    fn edge_line(&mut self, range: &Bounds) -> Parsed<Body> {
+    /// Parses an edge's two endpoints, which lie in `range`, and any other values on their line.
+    fn edge_line(&mut self, range: &Bounds) -> ParseResult<Body> {
         let mut body = Body::default();
         self.skip_line_ends();
 
         for is_first in [true, false] {
             let name = self.name()?;
-            let variable = self.declare(&name, range, Holds::Number);
-            let kind = Kind::Integer { variable, range: range.clone() };
+            let variable = self.declare(&name, range, VariableKind::Number);
+            let kind = NodeKind::Integer { variable, range: range.clone() };
 
             let ends_line = !self.take(",");
             if ends_line && is_first {

@@ -1,19 +1,22 @@
-//! Parses statements and the blocks that hold them, and of the statements the sums and conditions.
+//! Parses blocks and the statements in them, including `sum` and `require`.
 //!
-//! Every body has at least one line of input, and nothing is read after `until eof`.
+//! Every body has at least one line of input, and nothing can be read after `until eof`.
 
-use super::{Parsed, Parser};
+use super::{ParseResult, Parser};
 use crate::expr::{Expr, Op};
 use crate::lexer::{Token, fail};
-use crate::syntax::{Body, Count, EarlyCondition, Holds, Kind, Node, RuleKind, Sum};
+use crate::syntax::{Body, Count, EarlyCondition, Node, NodeKind, RuleKind, Sum, VariableKind};
 
-const DEEPEST: usize = 12;
+const MAX_DEPTH: usize = 12;
 const MAX_SUMS: usize = 8;
 
-/// For a condition that is about to end `body`.
+/// For a `require` that is about to be appended to `body`, finds the first collection that the
+/// builder could skip by testing the condition early.
 pub(super) fn early_condition(body: &Body, condition: &Expr) -> Option<EarlyCondition> {
-    let is_needed = |node: &Node| condition.variables().into_iter().any(|it| node.kind.sets(it));
-    let is_collection = |node: &Node| !matches!(node.kind, Kind::Integer { .. } | Kind::Require(_));
+    let is_needed =
+        |node: &Node| condition.variables().into_iter().any(|variable| node.kind.sets(variable));
+    let is_collection =
+        |node: &Node| !matches!(node.kind, NodeKind::Integer { .. } | NodeKind::Require(_));
 
     let decided = body.nodes.iter().rposition(is_needed).map_or(0, |last| last + 1);
     let before = decided + body.nodes[decided..].iter().position(is_collection)?;
@@ -21,9 +24,9 @@ pub(super) fn early_condition(body: &Body, condition: &Expr) -> Option<EarlyCond
 }
 
 impl Parser<'_> {
-    /// Statements up to `closer`, which follow those already in `body`.
-    pub(super) fn body(&mut self, mut body: Body, closer: Token) -> Parsed<Body> {
-        let first_own = self.shape.variables.len();
+    /// Parses statements up to the token `closer`, and appends them to `body`.
+    pub(super) fn body(&mut self, mut body: Body, closer: Token) -> ParseResult<Body> {
+        let first_local = self.shape.variables.len();
         loop {
             self.skip_line_ends();
             if self.peek() == closer {
@@ -33,34 +36,37 @@ impl Parser<'_> {
                 return self.expected("`}`");
             }
 
-            self.statement(&mut body, first_own)?;
+            self.statement(&mut body, first_local)?;
             if self.peek() != Token::LineEnd && self.peek() != closer {
                 return self.expected("the end of the line");
             }
         }
 
-        if body.nodes.iter().all(|node| matches!(node.kind, Kind::Require(_))) {
+        if body.nodes.iter().all(|node| matches!(node.kind, NodeKind::Require(_))) {
             return self.expected("a line of input, such as `n: 1..100`");
         }
         Ok(body)
     }
 
-    fn statement(&mut self, body: &mut Body, first_own: usize) -> Parsed<()> {
-        let start = self.at;
-        // A keyword that `:` or `[` follows is a value's name.
+    fn statement(&mut self, body: &mut Body, first_local: usize) -> ParseResult<()> {
+        let start = self.position;
+        // A keyword followed by `:` or `[` is being used as the name of a value.
         let is_value = matches!(self.peek_second(), Token::Symbol(":" | "["));
         let rules = [("distinct", RuleKind::Distinct), ("sorted", RuleKind::Sorted)];
-        let is_at_eof =
-            |node: &Node| matches!(node.kind, Kind::Repeat { count: Count::Until(_, None), .. });
+        let is_at_eof = |node: &Node| {
+            matches!(node.kind, NodeKind::Repeat { count: Count::Until(_, None), .. })
+        };
 
         let (name, kind) = if !is_value && self.take("sum") {
-            body.sums.push(self.sum(first_own)?);
+            body.sums.push(self.sum(first_local)?);
             return Ok(());
         } else if !is_value && self.take("require") {
             let condition = self.expression()?;
             body.early_conditions.extend(early_condition(body, &condition));
-            (self.written_since(start), Kind::Require(condition))
-        } else if let Some((_, kind)) = rules.into_iter().find(|it| !is_value && self.take(it.0)) {
+            (self.source_since(start), NodeKind::Require(condition))
+        } else if let Some((_, kind)) =
+            rules.into_iter().find(|(word, _)| !is_value && self.take(word))
+        {
             let rule = self.rule(kind, body)?;
             body.rules.push(rule);
             return Ok(());
@@ -76,7 +82,12 @@ impl Parser<'_> {
             let letters = self.letters()?;
             (
                 "the grid".into(),
-                Kind::Grid { rows, columns, form: self.grid_form(&letters)?, letters },
+                NodeKind::Grid {
+                    rows,
+                    columns,
+                    constraints: self.grid_constraints(&letters)?,
+                    letters,
+                },
             )
         } else if !is_value && self.take("matrix") {
             ("the matrix".into(), self.matrix()?)
@@ -98,13 +109,16 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// `{ ... }`, whose first nodes `start` parses. Names declared in it end with it.
-    pub(super) fn block(&mut self, start: impl FnOnce(&mut Self) -> Parsed<Body>) -> Parsed<Body> {
-        if self.depth == DEEPEST {
+    /// Parses `{ ... }` in a new scope. `start` makes the body, and may parse its first nodes.
+    pub(super) fn block(
+        &mut self,
+        start: impl FnOnce(&mut Self) -> ParseResult<Body>,
+    ) -> ParseResult<Body> {
+        if self.depth == MAX_DEPTH {
             return fail(
                 self.span(),
                 format!(
-                    "blocks may be nested {DEEPEST} deep; leave the rest to a validator program"
+                    "blocks may be nested {MAX_DEPTH} deep; leave the rest to a validator program"
                 ),
             );
         }
@@ -121,11 +135,13 @@ impl Parser<'_> {
         self.expect("}").map(|()| body)
     }
 
-    /// `sum TERM <= LIMIT` or `= LIMIT`, whose term is an array or names what the blocks above declare.
-    pub(super) fn sum(&mut self, first_own: usize) -> Parsed<usize> {
-        let start = self.at - 1;
+    /// Parses `sum TERM <= LIMIT` or `sum TERM = LIMIT`, and returns the sum's index. The term is
+    /// an array, or uses variables from `first_local` on, including those of blocks that have
+    /// closed.
+    pub(super) fn sum(&mut self, first_local: usize) -> ParseResult<usize> {
+        let start = self.position - 1;
         let outer = self.visible.clone();
-        self.visible.extend(first_own..self.shape.variables.len());
+        self.visible.extend(first_local..self.shape.variables.len());
         self.allows_arrays = true;
         let term = self.arithmetic()?;
         (self.visible, self.allows_arrays) = (outer, false);
@@ -137,21 +153,22 @@ impl Parser<'_> {
         let limit = self.arithmetic()?.at_scale(term.scale);
 
         let term = term.expr;
-        let has_array =
-            term.variables().iter().any(|&it| self.shape.variables[it].holds == Holds::Total);
+        let has_array = term
+            .variables()
+            .iter()
+            .any(|&variable| self.shape.variables[variable].kind == VariableKind::Total);
         let Some(limit) = limit.filter(|_| !has_array || matches!(term, Expr::Variable(_))) else {
-            let message =
-                "sum an array by itself, and give the limit no more decimals than what is summed";
+            let message = "an array must be the whole term of its sum, and the limit may not have more decimals than the term";
             return fail(self.span_since(start), message);
         };
-        self.shape.is_rechecked |= is_exact || has_array;
+        self.shape.needs_recheck |= is_exact || has_array;
 
-        let last = term.variables().into_iter().max().filter(|last| *last >= first_own);
+        let last = term.variables().into_iter().max().filter(|last| *last >= first_local);
         let Some(last) = last.filter(|last| limit.variables().iter().all(|other| other < last))
         else {
             return fail(
                 self.span_since(start),
-                "sum a value of the blocks above, up to a limit that is known before it",
+                "a sum needs a term that is declared in this block or one inside it, and a limit that is read before that term",
             );
         };
         if self.shape.sums.len() == MAX_SUMS {
@@ -163,12 +180,12 @@ impl Parser<'_> {
 
         self.shape.sums.push(Sum {
             is_exact,
-            is_sought: !is_exact,
+            is_coverage_goal: !is_exact,
             depth: self.loops,
             term,
             limit,
             last,
-            written: self.written_since(start),
+            source: self.source_since(start),
         });
         Ok(self.shape.sums.len() - 1)
     }

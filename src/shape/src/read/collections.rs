@@ -1,13 +1,14 @@
 //! Reads arrays, strings and grids, and checks their properties.
 //!
-//! Nothing is allocated for a size that the input merely claims: memory follows what was read.
+//! Nothing is allocated for a size that the input merely claims. Memory grows only with what is
+//! read.
 
 use std::collections::HashSet;
 
 use tribunal_base::text;
 
-use super::{ReadResult, Reader, in_words};
-use crate::syntax::{Array, GridForm, Letters};
+use super::{ReadResult, Reader, describe_range};
+use crate::syntax::{Array, Charset, GridConstraints};
 use crate::{edges, grids};
 
 impl<'a> Reader<'a> {
@@ -15,7 +16,7 @@ impl<'a> Reader<'a> {
         let Array { ref range, distinct, sorted, .. } = *array;
         let len = self.size(&array.len)?;
         let start = self.next_start();
-        let mut ends = (0, 0);
+        let mut limits = (0, 0);
         let mut total = 0i128;
 
         let mut items = Vec::new();
@@ -24,44 +25,46 @@ impl<'a> Reader<'a> {
         for index in 1..=len {
             self.set_index(array.index.as_ref(), index - 1)?;
             if index == 1 || array.index.is_some() {
-                ends = self.bounds(range)?;
+                limits = self.bounds(range)?;
             }
             let number =
-                self.integer(|| format!("value {index} of {len} in {name}"), range, ends)?;
-            let [shown, before] = [number, previous].map(|it| range.decimals.show(it));
+                self.integer(|| format!("value {index} of {len} in {name}"), range, limits)?;
+            let [current, before] = [number, previous].map(|value| range.decimals.display(value));
 
             if distinct && !seen.insert(number) {
                 return self.invalid(
                     self.last_start,
                     format!("the values of {name} to be distinct"),
-                    format!("{shown} again"),
+                    format!("{current} again"),
                 );
             }
             if sorted && number < previous {
                 return self.invalid(
                     self.last_start,
                     format!("{name} to be sorted"),
-                    format!("{shown} after {before}"),
+                    format!("{current} after {before}"),
                 );
             }
 
             previous = number;
             total = total.saturating_add(number);
-            if self.keep || array.parents {
+            if self.keeps_values || array.parents {
                 items.push(number);
             }
         }
 
         if array.parents {
             let mut tree = items.clone();
-            edges::repair_parents(&mut tree, ends.0);
-            if let Some(at) = (0..len).find(|&at| tree[at] != items[at]) {
-                let expected =
-                    format!("{name} to be one tree, with the parent {} for its root alone", ends.0);
+            edges::repair_parents(&mut tree, limits.0);
+            if let Some(index) = (0..len).find(|&index| tree[index] != items[index]) {
+                let expected = format!(
+                    "{name} to be one tree, in which only the root has the parent {}",
+                    limits.0
+                );
                 return self.invalid(
                     start,
                     expected,
-                    format!("the parent {} as value {}", items[at], at + 1),
+                    format!("the parent {} as value {}", items[index], index + 1),
                 );
             }
         }
@@ -71,23 +74,24 @@ impl<'a> Reader<'a> {
 
     pub(super) fn letters(
         &mut self,
-        letters: &Letters,
+        letters: &Charset,
         may_be_empty: bool,
     ) -> ReadResult<&'a [u8]> {
         let word = if letters.alphabet.contains(&b' ') {
-            // Only the one space that parts it from the value before is not its own.
-            if !self.is_at_line_start && self.text.get(self.at) == Some(&b' ') {
-                self.at += 1;
+            // The first space separates the string from the previous value. Any others belong to
+            // it.
+            if !self.is_at_line_start && self.text.get(self.position) == Some(&b' ') {
+                self.position += 1;
             }
-            self.last_start = self.at;
+            self.last_start = self.position;
             self.skip_while(|byte| byte != b'\n');
-            &self.text[self.last_start..self.at]
+            &self.text[self.last_start..self.position]
         } else {
             self.is_at_line_start &= !may_be_empty;
             self.word()
         };
         if word.is_empty() && !may_be_empty {
-            return self.unexpected(format!("characters of \"{}\"", letters.written));
+            return self.unexpected(format!("characters of \"{}\"", letters.source));
         }
 
         let Some(offset) = word.iter().position(|letter| !letters.alphabet.contains(letter)) else {
@@ -97,14 +101,14 @@ impl<'a> Reader<'a> {
             String::from_utf8_lossy(text::head(&word[offset..], 4)).chars().take(1).collect();
         self.invalid(
             self.last_start + offset,
-            format!("one of \"{}\"", letters.written),
+            format!("one of \"{}\"", letters.source),
             format!("`{}`", text::spelled_out(&found)),
         )
     }
 
     pub(super) fn check_counts(
         &self,
-        letters: &Letters,
+        letters: &Charset,
         rows: &[&[u8]],
         start: usize,
     ) -> ReadResult<()> {
@@ -116,7 +120,7 @@ impl<'a> Reader<'a> {
                 let expected = format!(
                     "a count of \"{}\" {}",
                     char::from(*letter),
-                    in_words((low, high), bounds.decimals)
+                    describe_range((low, high), bounds.decimals)
                 );
                 return self.invalid(start, expected, count.to_string());
             }
@@ -128,8 +132,8 @@ impl<'a> Reader<'a> {
         &mut self,
         height: usize,
         width: usize,
-        letters: &Letters,
-        form: &GridForm,
+        letters: &Charset,
+        constraints: &GridConstraints,
     ) -> ReadResult<Vec<Vec<u8>>> {
         let mut rows = Vec::new();
         let mut start = None;
@@ -151,10 +155,14 @@ impl<'a> Reader<'a> {
         }
 
         self.check_counts(letters, &rows, start.unwrap_or(self.last_start))?;
-        if let Some((row, column, expected)) = grids::first_fault(&rows, form) {
-            let at = rows[row].as_ptr().addr() - self.text.as_ptr().addr() + column;
-            return self.invalid(at, expected, format!("`{}`", char::from(rows[row][column])));
+        if let Some((row, column, expected)) = grids::first_fault(&rows, constraints) {
+            let position = rows[row].as_ptr().addr() - self.text.as_ptr().addr() + column;
+            return self.invalid(
+                position,
+                expected,
+                format!("`{}`", char::from(rows[row][column])),
+            );
         }
-        Ok(rows.into_iter().filter(|_| self.keep).map(Vec::from).collect())
+        Ok(rows.into_iter().filter(|_| self.keeps_values).map(Vec::from).collect())
     }
 }

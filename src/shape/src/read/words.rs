@@ -1,46 +1,46 @@
-//! Moves through an input by words and lines, and says where a fault is.
+//! Moves through a text by words and lines, and builds the errors that point into it.
 //!
-//! A value is never taken from a later line than its own: blank lines are skipped only at the
-//! start of a line.
+//! A value is never taken from a later line than its own. Blank lines are skipped only at the start
+//! of a line.
 
 use tribunal_base::text;
 
-use super::{Fault, ReadResult, Reader};
+use super::{ReadError, ReadResult, Reader};
 
 impl<'a> Reader<'a> {
     pub(super) fn invalid<T>(
         &self,
-        at: usize,
+        position: usize,
         expected: impl Into<String>,
         found: impl Into<String>,
     ) -> ReadResult<T> {
-        Err(Fault { at, expected: expected.into(), found: found.into() })
+        Err(ReadError { position, expected: expected.into(), found: found.into() })
     }
 
-    /// Stops at the first that is not there.
+    /// Consumes these words, and returns false at the first one that differs.
     pub(super) fn take_words(&mut self, words: &str) -> bool {
         words.split(' ').all(|word| self.word() == word.as_bytes())
     }
 
-    /// Takes the next line if it is just these words.
+    /// Consumes the next line if it consists of exactly these words.
     pub(super) fn take_line(&mut self, words: &str) -> bool {
-        let before = (self.at, self.is_at_line_start);
+        let before = (self.position, self.is_at_line_start);
         let is_there = self.take_words(words) && self.end_line().is_ok();
         if !is_there {
-            (self.at, self.is_at_line_start) = before;
+            (self.position, self.is_at_line_start) = before;
         }
         is_there
     }
 
-    /// Where the next value starts.
+    /// The offset at which the next value starts.
     pub(super) fn next_start(&self) -> usize {
-        self.text.len() - self.text[self.at..].trim_ascii_start().len()
+        self.text.len() - self.text[self.position..].trim_ascii_start().len()
     }
 
-    /// Blames the word that was taken last.
+    /// Returns an error that points at the last word consumed.
     pub(super) fn unexpected<T>(&self, expected: impl Into<String>) -> ReadResult<T> {
-        let found = match &self.text[self.last_start..self.at] {
-            [] if self.text[self.at..].trim_ascii().is_empty() && self.is_at_line_start => {
+        let found = match &self.text[self.last_start..self.position] {
+            [] if self.text[self.position..].trim_ascii().is_empty() && self.is_at_line_start => {
                 "the end of the input".into()
             }
             [] => "the end of the line".into(),
@@ -53,23 +53,23 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn skip_while(&mut self, skip: impl Fn(u8) -> bool) {
-        self.at += self.text[self.at..].iter().take_while(|&&byte| skip(byte)).count();
+        self.position += self.text[self.position..].iter().take_while(|&&byte| skip(byte)).count();
     }
 
-    /// The next word on this line or, at a line's start, on the next that is not blank.
+    /// Consumes the next word on this line. At the start of a line, it skips blank lines first.
     pub(super) fn word(&mut self) -> &'a [u8] {
         let may_cross_lines = self.is_at_line_start;
         self.skip_while(|byte| byte.is_ascii_whitespace() && (byte != b'\n' || may_cross_lines));
 
-        self.last_start = self.at;
+        self.last_start = self.position;
         self.skip_while(|byte| !byte.is_ascii_whitespace());
-        self.is_at_line_start &= self.at == self.last_start;
-        &self.text[self.last_start..self.at]
+        self.is_at_line_start &= self.position == self.last_start;
+        &self.text[self.last_start..self.position]
     }
 
     pub(super) fn end_line(&mut self) -> ReadResult<()> {
-        // A line of no values may be left out.
-        let rest_is_blank = self.text[self.at..]
+        // A line with no values, such as an empty array, may be left out of the text.
+        let rest_is_blank = self.text[self.position..]
             .iter()
             .take_while(|&&byte| byte != b'\n')
             .all(u8::is_ascii_whitespace);
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
 
         if rest_is_blank {
             self.skip_while(|byte| byte != b'\n');
-            self.at = self.text.len().min(self.at + 1);
+            self.position = self.text.len().min(self.position + 1);
         }
         self.is_at_line_start = true;
         Ok(())

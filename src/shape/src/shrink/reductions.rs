@@ -1,12 +1,12 @@
-//! The edits that shrinking tries on one value: removing its parts, and simplifying what is left.
+//! The edits that shrinking tries on one value: removing parts of it, and simplifying what is left.
 //!
-//! An edit need not keep the input valid, nor make it lighter. Each goes through
-//! `Shrinker::attempt`, which repairs the draft and keeps it only if it is an improvement.
+//! An edit need not keep the input valid or make it smaller. `Shrinker::attempt` repairs the draft,
+//! and keeps it only if it is an improvement.
 
-use super::{Location, Shrinker, chunks, coarse_chunks};
+use super::{Location, Shrinker, for_each_chunk, for_each_coarse_chunk};
 use crate::expr::Expr;
 use crate::removal::{Removal, drain};
-use crate::syntax::{Kind, Letters};
+use crate::syntax::{Charset, NodeKind};
 use crate::value::Value;
 
 impl<E> Shrinker<'_, E> {
@@ -14,20 +14,20 @@ impl<E> Shrinker<'_, E> {
         let kind = &location.body.nodes[location.node].kind;
         if let Some(variable) = self.shape.size_variable(kind) {
             self.remove_indices(location, variable)
-        } else if matches!(kind, Kind::Text { .. }) || kind.is_open_ended() {
+        } else if matches!(kind, NodeKind::Text { .. }) || kind.is_open_ended() {
             self.remove_elements(location)
         } else {
             Ok(())
         }
     }
 
-    /// Lowers a size, along with everything that it measures.
+    /// Lowers a size, and removes the same indices from everything whose length depends on it.
     fn remove_indices(&mut self, location: &Location, variable: usize) -> Result<(), E> {
         let size = |this: &Self| {
             this.value(location).integer().unwrap_or(0).clamp(0, u32::MAX.into()) as usize
         };
 
-        coarse_chunks(self, self.most_pieces, size, |this, indices| {
+        for_each_coarse_chunk(self, self.max_chunks, size, |this, indices| {
             for renumber in [true, false] {
                 let removal = Removal { variable, indices: indices.clone(), renumber };
                 if this.attempt(location, |block| removal.apply(location.body, block))? {
@@ -42,7 +42,7 @@ impl<E> Shrinker<'_, E> {
     fn remove_elements(&mut self, location: &Location) -> Result<(), E> {
         let len = |this: &Self| this.value(location).len();
 
-        coarse_chunks(self, self.most_pieces, len, |this, indices| {
+        for_each_coarse_chunk(self, self.max_chunks, len, |this, indices| {
             this.edit_value(location, |value| match value {
                 Value::Text(text) => drain(text, &indices),
                 Value::Blocks(blocks) => drain(blocks, &indices),
@@ -54,24 +54,30 @@ impl<E> Shrinker<'_, E> {
 
     pub(super) fn simplify(&mut self, location: &Location) -> Result<(), E> {
         match &location.body.nodes[location.node].kind {
-            Kind::Integer { range, .. } => {
-                self.lower(location, range.decimals.most, Value::integer, |value, _, new| {
+            NodeKind::Integer { range, .. } => {
+                self.lower(location, range.decimals.max_places, Value::integer, |value, _, new| {
                     *value = Value::Integer(new)
                 })
             }
-            Kind::Array(array) => self.simplify_array(location, array.range.decimals.most),
-            Kind::Choice(_) => self.edit_value(location, |value| *value = Value::Nothing).map(drop),
-            Kind::Text { letters, .. } | Kind::Grid { letters, .. } => {
+            NodeKind::Array(array) => {
+                self.simplify_array(location, array.range.decimals.max_places)
+            }
+            NodeKind::Choice(_) => {
+                self.edit_value(location, |value| *value = Value::Nothing).map(drop)
+            }
+            NodeKind::Text { letters, .. } | NodeKind::Grid { letters, .. } => {
                 self.clear_letters(location, letters)?;
                 self.lower_letters(location, letters)
             }
-            Kind::Repeat { .. } | Kind::Edges { .. } | Kind::Literal(_) | Kind::Require(_) => {
-                Ok(())
-            }
+            NodeKind::Repeat { .. }
+            | NodeKind::Edges { .. }
+            | NodeKind::Literal(_)
+            | NodeKind::Require(_) => Ok(()),
         }
     }
 
-    /// Moves a number towards zero in ever smaller steps. The repair keeps it in its range.
+    /// Moves a number towards zero: it tries a few tiny values, then drops decimals, then subtracts
+    /// ever smaller steps. The repair keeps the number within its range.
     fn lower(
         &mut self,
         location: &Location,
@@ -89,12 +95,12 @@ impl<E> Shrinker<'_, E> {
             }
         }
 
-        // A real number keeps the fewest decimals that it can.
+        // Keep as few decimals as the failure allows.
         let mut grain = unit;
-        while let Some(number) = get(self.value(location)).filter(|it| it % grain != 0) {
+        while let Some(number) = get(self.value(location)).filter(|number| number % grain != 0) {
             if !self.edit_value(location, |value| set(value, number, number - number % grain))? {
                 grain /= 10;
-            } else if get(self.value(location)).is_some_and(|it| it % grain != 0) {
+            } else if get(self.value(location)).is_some_and(|number| number % grain != 0) {
                 break;
             }
         }
@@ -118,27 +124,27 @@ impl<E> Shrinker<'_, E> {
         self.edit_value(location, |value| replace_with_ranks(items(value), 10i128.pow(decimals)))?;
 
         let len = |this: &Self| this.value(location).len();
-        chunks(self, len, |this, range| {
+        for_each_chunk(self, len, |this, range| {
             this.edit_value(location, |value| items(value)[range].fill(0))?;
             Ok(())
         })?;
 
-        for at in 0..self.value(location).len() {
+        for index in 0..self.value(location).len() {
             let get = |value: &Value| {
-                if let Value::Array(items) = value { items.get(at).copied() } else { None }
+                if let Value::Array(items) = value { items.get(index).copied() } else { None }
             };
 
-            // Equal values move together first, since the failure may need them equal.
+            // Lower equal values together first, since the failure may depend on their being equal.
             self.lower(location, decimals, get, |value, old, new| {
                 replace_all(items(value), old, new)
             })?;
-            self.lower(location, decimals, get, |value, _, new| items(value)[at] = new)?;
+            self.lower(location, decimals, get, |value, _, new| items(value)[index] = new)?;
         }
         Ok(())
     }
 
-    /// Fills stretches with the simplest letter, but for letters whose count is fixed.
-    fn clear_letters(&mut self, location: &Location, letters: &Letters) -> Result<(), E> {
+    /// Fills stretches with the simplest letter, leaving alone the letters whose count is fixed.
+    fn clear_letters(&mut self, location: &Location, letters: &Charset) -> Result<(), E> {
         let is_piece = |letter: u8| {
             letters.counts.iter().any(|(other, bounds)| {
                 *other == letter && bounds.low == bounds.high && bounds.low != Expr::Number(0)
@@ -154,7 +160,7 @@ impl<E> Shrinker<'_, E> {
         };
 
         let simplest = letters.alphabet[0];
-        chunks(self, len, |this, range| {
+        for_each_chunk(self, len, |this, range| {
             this.edit_value(location, |value| {
                 for cell in cells(value).drain(range).filter(|cell| !is_piece(**cell)) {
                     *cell = simplest;
@@ -165,7 +171,7 @@ impl<E> Shrinker<'_, E> {
     }
 
     /// Replaces every use of a letter with one of the first few of the alphabet.
-    fn lower_letters(&mut self, location: &Location, letters: &Letters) -> Result<(), E> {
+    fn lower_letters(&mut self, location: &Location, letters: &Charset) -> Result<(), E> {
         for (rank, &old) in letters.alphabet.iter().enumerate() {
             for &new in letters.alphabet[..rank].iter().take(4) {
                 if self.edit_value(location, |value| replace_all(cells(value), old, new))? {
@@ -189,7 +195,8 @@ fn cells(value: &mut Value) -> Vec<&mut u8> {
     }
 }
 
-/// Ranks keep every comparison between the values.
+/// Replaces each value with its rank, which makes it small and keeps the result of every
+/// comparison.
 fn replace_with_ranks(items: &mut [i128], unit: i128) {
     let mut ranked = items.to_vec();
     ranked.sort_unstable();

@@ -1,20 +1,21 @@
-//! Builds what has passes: repeats, alternatives and edges, with the rules between passes.
+//! Builds repeats, alternatives and edges, and enforces the rules between iterations.
 
 use std::collections::HashSet;
 
-use super::{Builder, MAX_VALUES, TRIES};
+use super::{Builder, MAX_TRIES, MAX_VALUES};
 use crate::edges;
 use crate::obstacle::Step;
 use crate::sampler::simplest;
-use crate::syntax::{Body, Count, Graph, Kind, Letters, Rule, RuleKind};
+use crate::syntax::{Body, Charset, Count, Graph, NodeKind, Rule, RuleKind};
 use crate::value::{Block, Value, write_block};
 
-/// What `distinct` remembers of the passes so far.
+/// The keys that earlier iterations have used, for the `distinct` rules.
 #[derive(Default)]
-struct Taken {
+struct UsedKeys {
     keys: HashSet<(usize, Vec<Value>)>,
-    /// How far the walk through all tuples has come, which finds a free one where draws do not.
-    walked: i128,
+    /// How many tuples have been tried in order. Enumerating finds a free one when random draws
+    /// fail.
+    enumerated: i128,
 }
 
 impl<'a> Builder<'a> {
@@ -26,41 +27,44 @@ impl<'a> Builder<'a> {
     ) -> Option<Vec<Block>> {
         let (range, last_line) = match count {
             Count::Exactly(count) => {
-                return self.passes(body, draft.into_blocks(), self.size(count)?, None);
+                return self.iterations(body, draft.into_blocks(), self.size(count)?, None);
             }
             Count::Alternative(_) => return None,
             Count::Until(range, last_line) => (range, last_line.as_deref()),
         };
 
-        let (low, high) = self.ends(range)?;
+        let (low, high) = self.eval_bounds(range)?;
         let wanted = if let (Value::Nothing, Some(sampler)) = (&draft, &mut self.sampler) {
-            sampler.cases((low, high.min(low + sampler.room as i128 / 10)))
+            sampler.cases((low, high.min(low + sampler.target_values as i128 / 10)))
         } else {
             draft.len() as i128
         };
         let count = wanted.clamp(low, high).clamp(0, u32::MAX.into()) as usize;
-        self.passes(body, draft.into_blocks(), count, last_line)
+        self.iterations(body, draft.into_blocks(), count, last_line)
     }
 
-    /// The alternative that the draft has, if that can stay, or else the next that can be built.
+    /// Builds the draft's alternative if it can, and otherwise the next one that works.
     pub(super) fn choice(&mut self, choice: &'a Body, draft: Value) -> Option<Block> {
         let drafts = draft.into_blocks().pop().unwrap_or_default().into_iter().enumerate();
-        let drafted = drafts.filter_map(|(at, it)| Some((at, it.into_blocks().pop()?))).next();
+        let drafted = drafts
+            .filter_map(|(index, alternative)| Some((index, alternative.into_blocks().pop()?)))
+            .next();
         let count = choice.nodes.len();
         let (first, mut draft) = drafted.unwrap_or_else(|| {
             (self.sampler.as_mut().map_or(0, |sampler| sampler.alternative(count)), Block::new())
         });
 
         let totals = self.totals.clone();
-        (first..count).chain(0..first).find_map(|at| {
+        (first..count).chain(0..first).find_map(|index| {
             self.totals.clone_from(&totals);
-            let block = self.block(choice.nodes[at].kind.body()?, std::mem::take(&mut draft))?;
-            Some(Value::chosen(choice, at, block))
+            let block = self.block(choice.nodes[index].kind.body()?, std::mem::take(&mut draft))?;
+            Some(Value::chosen(choice, index, block))
         })
     }
 
-    /// No pass may start with `last_line`.
-    fn passes(
+    /// Builds `count` iterations. None may start with `last_line`, which would end the repeat
+    /// early.
+    fn iterations(
         &mut self,
         body: &'a Body,
         drafts: Vec<Block>,
@@ -69,35 +73,41 @@ impl<'a> Builder<'a> {
     ) -> Option<Vec<Block>> {
         self.spend(count)?;
 
-        let (outer, outer_left, depth) = (self.passes, self.passes_left, self.loops.len());
-        self.passes = outer.saturating_mul(count.max(1));
+        let (outer, outer_left, depth) = (self.iterations, self.iterations_left, self.loops.len());
+        self.iterations = outer.saturating_mul(count.max(1));
 
         let mut drafts = drafts.into_iter();
-        let mut taken = Taken::default();
+        let mut used = UsedKeys::default();
         let blocks = (0..count).rev().map(|left| {
-            self.passes_left =
+            self.iterations_left =
                 outer_left.saturating_mul(count).saturating_add(left).min(MAX_VALUES);
             self.loops.truncate(depth);
             self.loops.push((count, left));
             self.set_index(body.index.as_ref(), count - 1 - left)?;
 
             let totals = (!body.rules.is_empty()).then(|| self.totals.clone());
-            let block = self.pass(body, drafts.next().unwrap_or_default(), last_line)?;
+            let block = self.iteration(body, drafts.next().unwrap_or_default(), last_line)?;
             match totals {
-                Some(totals) => self.unlike_the_others(body, block, &totals, &mut taken),
+                Some(totals) => self.make_iteration_distinct(body, block, &totals, &mut used),
                 None => Some(block),
             }
         });
         let blocks: Option<Vec<_>> = blocks.collect();
 
-        (self.passes, self.passes_left) = (outer, outer_left);
+        (self.iterations, self.iterations_left) = (outer, outer_left);
         self.loops.truncate(depth);
-        blocks.map(|blocks| self.arranged(body, blocks))
+        blocks.map(|blocks| self.apply_ordering_rules(body, blocks))
     }
 
-    /// A fresh pass is drawn again on its own, or a long repeat would never meet its conditions.
-    fn pass(&mut self, body: &'a Body, draft: Block, last_line: Option<&str>) -> Option<Block> {
-        let goes_on = |block: &Block| {
+    /// Builds one iteration. A fresh one that fails is redrawn alone, because a long repeat would
+    /// almost never meet its conditions if one failure restarted all of it.
+    fn iteration(
+        &mut self,
+        body: &'a Body,
+        draft: Block,
+        last_line: Option<&str>,
+    ) -> Option<Block> {
+        let is_not_terminator = |block: &Block| {
             last_line.is_none_or(|line| {
                 let mut text = Vec::new();
                 write_block(body, block, &mut text);
@@ -105,13 +115,13 @@ impl<'a> Builder<'a> {
             })
         };
         if self.sampler.is_none() || draft.len() == body.nodes.len() {
-            return self.block(body, draft).filter(goes_on);
+            return self.block(body, draft).filter(is_not_terminator);
         }
 
         let totals = self.totals.clone();
-        for _ in 0..TRIES {
+        for _ in 0..MAX_TRIES {
             let kept = self.spent - self.discarded;
-            match self.block(body, draft.clone()).filter(goes_on) {
+            match self.block(body, draft.clone()).filter(is_not_terminator) {
                 None if !self.is_too_large => self.totals.clone_from(&totals),
                 built => return built,
             }
@@ -121,33 +131,35 @@ impl<'a> Builder<'a> {
         None
     }
 
-    /// Changes a pass until no `distinct` has met its like. `totals` are those from before it.
-    fn unlike_the_others(
+    /// Changes an iteration until it satisfies every `distinct` rule. `totals` are the sums from
+    /// before the iteration, which each retry starts from.
+    fn make_iteration_distinct(
         &mut self,
         body: &'a Body,
         mut block: Block,
         totals: &[i128],
-        taken: &mut Taken,
+        used: &mut UsedKeys,
     ) -> Option<Block> {
         let rules =
-            || body.rules.iter().enumerate().filter(|(_, it)| it.kind == RuleKind::Distinct);
+            || body.rules.iter().enumerate().filter(|(_, rule)| rule.kind == RuleKind::Distinct);
         let mut is_built = true;
 
-        for attempt in 0..TRIES + 2 * taken.keys.len() {
-            let clash = rules().find(|(at, rule)| taken.keys.contains(&(*at, rule.key(&block))));
+        for attempt in 0..MAX_TRIES + 2 * used.keys.len() {
+            let clash = rules().find(|(id, rule)| used.keys.contains(&(*id, rule.key(&block))));
             let Some((_, rule)) = clash.or(rules().next().filter(|_| !is_built)) else {
-                taken.keys.extend(rules().map(|(at, rule)| (at, rule.key(&block))));
+                used.keys.extend(rules().map(|(id, rule)| (id, rule.key(&block))));
                 return Some(block);
             };
 
             let spent = self.spent;
-            let draft = self.other_draft(body, rule, block.clone(), attempt, taken)?;
+            let draft = self.draft_with_new_key(body, rule, block.clone(), attempt, used)?;
             self.totals.copy_from_slice(totals);
             let built = self.block(body, draft);
             is_built = built.is_some();
             block = built.unwrap_or(block);
 
-            // Each try costs a little, so that a hopeless search ends.
+            // A retry replaces the iteration, so it is charged only one value. That is enough to
+            // end a hopeless search.
             self.spent = spent;
             self.spend(1)?;
             self.step = Some(Step { node: &body.nodes[rule.nodes[0]], broken_sum: None });
@@ -155,33 +167,36 @@ impl<'a> Builder<'a> {
         None
     }
 
-    fn other_draft(
+    /// Gives the draft new values for the nodes that `rule` compares. The first two attempts are
+    /// random. Later ones enumerate the tuples, reading `used.enumerated` as a mixed-radix number
+    /// with one digit per node. Returns `None` when the tuples run out.
+    fn draft_with_new_key(
         &mut self,
         body: &Body,
         rule: &Rule,
         mut draft: Block,
         attempt: usize,
-        taken: &mut Taken,
+        used: &mut UsedKeys,
     ) -> Option<Block> {
         let is_drawn = attempt < 2 && self.sampler.is_some();
-        let mut digits = taken.walked;
-        taken.walked += i128::from(!is_drawn);
+        let mut digits = used.enumerated;
+        used.enumerated += i128::from(!is_drawn);
 
-        let mut is_walkable = true;
+        let mut is_enumerable = true;
         for &node in &rule.nodes {
-            let Kind::Integer { range, .. } = &body.nodes[node].kind else {
-                // A word that is too short has few others.
+            let NodeKind::Integer { range, .. } = &body.nodes[node].kind else {
+                // Short strings run out quickly, so each attempt tries a longer one.
                 let random = &mut self.sampler.as_mut()?.random;
                 let len = draft[node].len() + attempt;
-                let word = |it: &Letters| {
-                    Value::Text((0..len).map(|_| random.pick(&it.alphabet)).collect())
+                let word = |letters: &Charset| {
+                    Value::Text((0..len).map(|_| random.pick(&letters.alphabet)).collect())
                 };
                 draft[node] = body.nodes[node].kind.letters().map_or(Value::Nothing, word);
-                is_walkable = false;
+                is_enumerable = false;
                 continue;
             };
 
-            let (low, high) = self.ends(range)?;
+            let (low, high) = self.eval_bounds(range)?;
             let width = high - low + 1;
             draft[node] = Value::Integer(match self.sampler.as_mut().filter(|_| is_drawn) {
                 Some(sampler) => sampler.random.between(low, high),
@@ -189,11 +204,11 @@ impl<'a> Builder<'a> {
             });
             digits /= width;
         }
-        (is_drawn || if is_walkable { digits == 0 } else { attempt < TRIES }).then_some(draft)
+        (is_drawn || if is_enumerable { digits == 0 } else { attempt < MAX_TRIES }).then_some(draft)
     }
 
-    /// Applies the rules that only move values about.
-    fn arranged(&mut self, body: &Body, mut blocks: Vec<Block>) -> Vec<Block> {
+    /// Applies `sorted` and `symmetric`, which only move or copy values.
+    fn apply_ordering_rules(&mut self, body: &Body, mut blocks: Vec<Block>) -> Vec<Block> {
         for rule in &body.rules {
             match rule.kind {
                 RuleKind::Distinct => {}
@@ -201,7 +216,7 @@ impl<'a> Builder<'a> {
                     blocks.sort_by_cached_key(|block| rule.key(block));
                     let last = body.nodes.iter().zip(blocks.last().into_iter().flatten());
                     for (variable, number) in
-                        last.filter_map(|(node, it)| node.kind.variable().zip(it.integer()))
+                        last.filter_map(|(node, value)| node.kind.variable().zip(value.integer()))
                     {
                         self.values[variable] = number;
                     }
@@ -220,26 +235,28 @@ impl<'a> Builder<'a> {
     ) -> Option<Vec<Block>> {
         let vertices = graph.vertices.eval(&self.values)?;
         let count = self.spend(self.size(&graph.edges)?)?;
-        // Edges are slow to choose, so there must first be room for their lines too.
-        self.room_for(count * (1 + body.nodes.len()))?;
+        // Edges are slow to choose, so first check that their lines will fit too.
+        self.check_room(count * (1 + body.nodes.len()))?;
 
         let random = self.sampler.as_mut().map(|sampler| &mut *sampler.random);
         let drafts = edges::repair(graph, vertices, count, drafts, random)?;
         self.edges_chosen += count;
 
-        let ends: Vec<_> = drafts.iter().map(edges::ends).collect();
-        let blocks = self.passes(body, drafts, count, None)?;
+        let endpoints: Vec<_> = drafts.iter().map(edges::endpoints).collect();
+        let blocks = self.iterations(body, drafts, count, None)?;
 
-        // A sum may have moved an end. So may a rule, but then the whole input is read again.
-        (!body.rules.is_empty() || blocks.iter().map(edges::ends).eq(ends)).then_some(blocks)
+        // A sum may have changed an endpoint, which could break the graph's properties. A rule may
+        // too, but a shape with rules has its whole input validated afterwards.
+        (!body.rules.is_empty() || blocks.iter().map(edges::endpoints).eq(endpoints))
+            .then_some(blocks)
     }
 }
 
-/// Copies what is above a matrix's diagonal to below it.
+/// Copies the values above a matrix's diagonal to their mirror positions below it.
 fn mirror(rows: &mut [Block]) {
     for row in 1..rows.len() {
-        let (above, own) = rows.split_at_mut(row);
-        let Value::Array(items) = &mut own[0][0] else { continue };
+        let (above, rest) = rows.split_at_mut(row);
+        let Value::Array(items) = &mut rest[0][0] else { continue };
         for (item, other) in items.iter_mut().zip(above) {
             *item = other[0].items().get(row).copied().unwrap_or(*item);
         }

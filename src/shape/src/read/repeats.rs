@@ -1,54 +1,54 @@
-//! Reads what has passes: repeats, alternatives and edges, with the rules between passes.
+//! Reads repeats, alternatives and edges, and checks the rules between iterations.
 
 use std::collections::HashSet;
 
-use super::{Fault, Goal, ReadResult, Reader};
-use crate::edges::{UnionFind, edge_key, has_cycle};
-use crate::syntax::{Body, Count, Graph, Index, Kind, RuleKind};
+use super::{Goal, ReadError, ReadResult, Reader};
+use crate::edges::{UnionFind, edge_key, endpoints, has_cycle};
+use crate::syntax::{Body, Count, Graph, Index, NodeKind, RuleKind};
 use crate::value::{Block, Value};
 
-/// The passes so far, and what their rules must remember of them.
+/// The iterations read so far, and what the rules need to remember about them.
 #[derive(Default)]
-struct Passes {
+struct Iterations {
     count: usize,
     blocks: Vec<Block>,
     seen: HashSet<(usize, Vec<Value>)>,
-    /// For each rule, the keys that the next pass is compared with.
+    /// For each rule, what the next iteration is compared with: the previous key, or all earlier
+    /// rows.
     earlier: Vec<Vec<Value>>,
 }
 
-impl Passes {
-    fn keep(&mut self, block: Block, is_wanted: bool) {
+impl Iterations {
+    fn push(&mut self, block: Block, is_wanted: bool) {
         self.blocks.extend(is_wanted.then_some(block));
     }
 
-    /// What the rules have against a further pass.
-    fn objection(&mut self, body: &Body, block: &Block) -> Option<(usize, String)> {
+    /// Records one more iteration. Returns the first rule that it breaks, and what was found
+    /// instead.
+    fn broken_rule(&mut self, body: &Body, block: &Block) -> Option<(usize, String)> {
         self.earlier.resize(body.rules.len(), Vec::new());
-        for (at, rule) in body.rules.iter().enumerate() {
-            let (key, earlier) = (rule.key(block), &mut self.earlier[at]);
-            let fault = match rule.kind {
-                RuleKind::Distinct => {
-                    (!self.seen.insert((at, key))).then(|| "the same again".into())
-                }
-                RuleKind::Sorted => {
-                    (std::mem::replace(earlier, key) > *earlier).then(|| "less than before".into())
-                }
+        for (id, rule) in body.rules.iter().enumerate() {
+            let (key, earlier) = (rule.key(block), &mut self.earlier[id]);
+            let error = match rule.kind {
+                RuleKind::Distinct => (!self.seen.insert((id, key))).then(|| "a duplicate".into()),
+                RuleKind::Sorted => (std::mem::replace(earlier, key) > *earlier)
+                    .then(|| "a smaller value than the one before".into()),
                 RuleKind::Symmetric => {
-                    let (row, own) = (earlier.len(), key[0].items());
-                    let column = (0..row).find(|&it| earlier[it].items().get(row) != own.get(it));
+                    let (row, items) = (earlier.len(), key[0].items());
+                    let column = (0..row)
+                        .find(|&column| earlier[column].items().get(row) != items.get(column));
                     earlier.extend(key);
-                    column.map(|it| {
+                    column.map(|column| {
                         format!(
-                            "in column {} another value than in column {} of row {0}",
-                            it + 1,
+                            "a value in column {0} that differs from row {0}, column {1}",
+                            column + 1,
                             row + 1
                         )
                     })
                 }
             };
-            if let Some(found) = fault {
-                return Some((at, found));
+            if let Some(found) = error {
+                return Some((id, found));
             }
         }
         None
@@ -63,22 +63,22 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn pass(&mut self, body: &Body, passes: &mut Passes) -> ReadResult<Block> {
-        self.set_index(body.index.as_ref(), passes.count)?;
-        passes.count += 1;
+    fn iteration(&mut self, body: &Body, iterations: &mut Iterations) -> ReadResult<Block> {
+        self.set_index(body.index.as_ref(), iterations.count)?;
+        iterations.count += 1;
         if body.rules.is_empty() {
             return self.block(body);
         }
 
         let start = self.next_start();
-        let keep = std::mem::replace(&mut self.keep, true);
+        let keeps_values = std::mem::replace(&mut self.keeps_values, true);
         let block = self.block(body);
-        self.keep = keep;
+        self.keeps_values = keeps_values;
 
         let block = block?;
-        match passes.objection(body, &block) {
+        match iterations.broken_rule(body, &block) {
             Some((rule, found)) => {
-                self.invalid(start, format!("`{}` to hold", body.rules[rule].written), found)
+                self.invalid(start, format!("`{}` to hold", body.rules[rule].source), found)
             }
             None => Ok(block),
         }
@@ -86,15 +86,17 @@ impl Reader<'_> {
 
     pub(super) fn repeat(&mut self, count: &Count, body: &Body) -> ReadResult<Vec<Block>> {
         let ((low, high), last_line) = match count {
-            Count::Exactly(count) => (self.size(count).map(|it| (it as i128, it as i128))?, None),
+            Count::Exactly(count) => {
+                (self.size(count).map(|count| (count as i128, count as i128))?, None)
+            }
             Count::Until(bounds, last_line) => (self.bounds(bounds)?, last_line.as_deref()),
             Count::Alternative(_) => ((1, 1), None),
         };
         let content_end = if low < high { self.text.trim_ascii_end().len() } else { 0 };
 
-        let mut passes = Passes::default();
+        let mut iterations = Iterations::default();
         loop {
-            let (done, start) = (passes.count as i128, self.at);
+            let (done, start) = (iterations.count as i128, self.position);
             match last_line {
                 Some(line) if self.take_line(line) => {
                     if done < low {
@@ -110,42 +112,45 @@ impl Reader<'_> {
                     self.word();
                     return self.unexpected(format!("the last line, `{line}`"));
                 }
-                None if done >= low && (done >= high || self.at >= content_end) => break,
+                None if done >= low && (done >= high || self.position >= content_end) => break,
                 Some(_) | None => {}
             }
 
-            let block = self.pass(body, &mut passes)?;
-            passes.keep(block, self.keep);
+            let block = self.iteration(body, &mut iterations)?;
+            iterations.push(block, self.keeps_values);
         }
 
         if let Count::Until(bounds, _) = count {
-            self.is_within(passes.count as i128, bounds, (low, high));
+            self.is_within(iterations.count as i128, bounds, (low, high));
         }
-        Ok(passes.blocks)
+        Ok(iterations.blocks)
     }
 
-    /// The first alternative that fits. If none does, the fault is that of the one that came furthest.
+    /// Reads the first alternative that fits. If none does, reports the error of the one that got
+    /// furthest.
     pub(super) fn choice(&mut self, choice: &Body) -> ReadResult<Block> {
-        let before = (self.at, self.is_at_line_start, self.totals.clone());
+        let before = (self.position, self.is_at_line_start, self.totals.clone());
         let reached = self.reached.len();
-        let mut furthest: Option<Fault> = None;
+        let mut furthest: Option<ReadError> = None;
 
-        for (at, node) in choice.nodes.iter().enumerate() {
-            let Kind::Repeat { count: Count::Alternative(id), body } = &node.kind else { continue };
+        for (index, node) in choice.nodes.iter().enumerate() {
+            let NodeKind::Repeat { count: Count::Alternative(id), body } = &node.kind else {
+                continue;
+            };
             match (self.block(body), &mut furthest) {
                 (Ok(block), _) => {
                     self.reach(Goal::Alternative(*id));
-                    return Ok(Value::chosen(choice, at, block));
+                    return Ok(Value::chosen(choice, index, block));
                 }
-                (Err(fault), Some(known))
-                    if fault.at == known.at && fault.expected != known.expected =>
+                (Err(error), Some(known))
+                    if error.position == known.position && error.expected != known.expected =>
                 {
-                    known.expected += &format!(" or {}", fault.expected);
+                    known.expected += &format!(" or {}", error.expected);
                 }
-                (Err(fault), Some(known)) if fault.at <= known.at => {}
-                (Err(fault), _) => furthest = Some(fault),
+                (Err(error), Some(known)) if error.position <= known.position => {}
+                (Err(error), _) => furthest = Some(error),
             }
-            (self.at, self.is_at_line_start, self.totals) = before.clone();
+            (self.position, self.is_at_line_start, self.totals) = before.clone();
             for goal in self.reached.drain(reached..) {
                 self.coverage.0.remove(&goal);
             }
@@ -162,18 +167,18 @@ impl Reader<'_> {
         let vertices = self.size(&graph.vertices)?;
         let count = self.size(&graph.edges)?;
 
-        let mut passes = Passes::default();
+        let mut iterations = Iterations::default();
         let mut arcs = Vec::new();
         let mut seen = HashSet::new();
         let mut components = UnionFind::default();
         for _ in 0..count {
             let start = self.next_start();
-            let block = self.pass(body, &mut passes)?;
-            let [u, v] = [0, 1].map(|end| block[end].integer().unwrap_or(0));
+            let block = self.iteration(body, &mut iterations)?;
+            let (u, v) = endpoints(&block);
 
             let is_forest = graph.is_forest();
             let joins = (graph.connected || is_forest) && components.join(u, v);
-            let fault = if graph.simple && u == v {
+            let error = if graph.simple && u == v {
                 Some("a loop")
             } else if graph.simple
                 && !seen.insert(if graph.directed { (u, v) } else { edge_key(graph, u, v) })
@@ -184,23 +189,23 @@ impl Reader<'_> {
             } else {
                 None
             };
-            if let Some(fault) = fault {
+            if let Some(error) = error {
                 return self.invalid(
                     start,
                     format!("an edge that the {name} allows"),
-                    format!("{fault}, {u} {v}"),
+                    format!("{error}, {u} {v}"),
                 );
             }
 
             arcs.extend((graph.acyclic && graph.directed).then_some((u, v)));
-            passes.keep(block, self.keep);
+            iterations.push(block, self.keeps_values);
         }
 
         if has_cycle(&arcs) {
             return self.invalid(
                 self.last_start,
                 format!("a {name} with no cycle"),
-                "one in the edges up to here",
+                "a cycle among the edges up to here",
             );
         }
 
@@ -211,6 +216,6 @@ impl Reader<'_> {
                 format!("{} parts", vertices - components.joins),
             );
         }
-        Ok(passes.blocks)
+        Ok(iterations.blocks)
     }
 }

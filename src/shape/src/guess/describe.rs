@@ -1,23 +1,26 @@
-//! Writes a layout as a shape, with names, and with bounds that stay near what the samples hold.
+//! Writes a layout as the text of a shape, choosing names, and ranges close to the samples' values.
 //!
-//! What always holds in the samples is kept where it is a usual rule, since an input that breaks a
-//! real rule misleads more than one that is too tame.
+//! A common constraint, such as "sorted" or "is a tree", is included whenever all the samples meet
+//! it. Guessing too strictly only makes the inputs tamer, while guessing too loosely makes invalid
+//! inputs, which mislead.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Sample;
-use super::layout::{Cursor, Item, Size, Slot, Values, Witness, integer};
+use super::layout::{Cursor, Item, Size, Slot, Values, Visitor, integer};
 use crate::decimals::{Decimals, MAX_DECIMALS};
 use crate::edges::UnionFind;
 
-/// So many values must agree before an array is taken to follow a rule.
-const EVIDENCE: usize = 8;
+/// How many values must agree before an array is assumed to follow a rule.
+const MIN_EVIDENCE: usize = 8;
 
-/// One reading of a value.
+/// One occurrence of a slot in a sample.
 struct Reading<'a> {
     words: Vec<&'a str>,
+    /// The values of this slot and the earlier ones at that point.
     values: Values,
-    /// The number of the repeat that it was read in.
+    /// Identifies the run of a repeat that it belongs to, which tells one grid or graph from the
+    /// next.
     repeat: usize,
 }
 
@@ -27,17 +30,18 @@ struct Writer<'a> {
     repeats: usize,
     with_relations: bool,
 
-    /// The slots that measure something, and those of them that count test cases.
+    /// The slots that are the size of something.
     sizes: HashSet<Slot>,
+    /// The slots that count test cases.
     cases: HashSet<Slot>,
-    /// Bounds that something further down asks for.
+    /// Ranges that a graph further down imposes on its numbers of vertices and edges.
     ranges: BTreeMap<Slot, String>,
     names: BTreeMap<Slot, String>,
-    /// The integers that are declared at this point.
+    /// The integer slots that are in scope.
     visible: Vec<Slot>,
 }
 
-impl<'a> Witness<'a> for Writer<'a> {
+impl<'a> Visitor<'a> for Writer<'a> {
     fn read(&mut self, slot: Slot, words: &[&'a str], values: &Values) {
         let reading =
             Reading { words: words.into(), values: values[..=slot].into(), repeat: self.repeats };
@@ -55,8 +59,9 @@ pub fn write(layout: &[Item], samples: &[Sample], with_relations: bool) -> Optio
         Cursor::new(sample).read(layout, &mut writer)?;
     }
 
-    // A first writing finds the sizes, which settles the names, and a second the bounds that a graph
-    // asks for in those names.
+    // How a value is written depends on how it is used further down, so the layout is written three
+    // times. The first run finds the sizes, which settles the names. The second finds the ranges
+    // that graphs need, in those names. The third gives the result.
     for _ in 0..2 {
         writer.block(layout)?;
         writer.names.clear();
@@ -64,11 +69,13 @@ pub fn write(layout: &[Item], samples: &[Sample], with_relations: bool) -> Optio
     Some(writer.block(layout)?.join("\n"))
 }
 
-fn rounded_up(number: i128) -> i128 {
+/// Rounds up to a power of ten, and at least to 10.
+fn round_up(number: i128) -> i128 {
     10i128.pow((number.max(2) - 1).ilog10() + 1)
 }
 
-fn number(value: i128) -> String {
+/// Formats a bound that is 0 or a power of ten, using `10^k` for the large ones.
+fn format_bound(value: i128) -> String {
     match value.abs().checked_ilog10() {
         Some(digits @ 5..) => format!("{}10^{digits}", if value < 0 { "-" } else { "" }),
         _ => value.to_string(),
@@ -81,14 +88,15 @@ impl<'a> Writer<'a> {
     }
 
     fn words(&self, slot: Slot) -> impl Iterator<Item = &'a str> {
-        self.readings(slot).iter().flat_map(|it| it.words.iter().copied())
+        self.readings(slot).iter().flat_map(|reading| reading.words.iter().copied())
     }
 
     fn integers(&self, slot: Slot) -> Option<Vec<i128>> {
         self.words(slot).map(integer).collect()
     }
 
-    /// The first of `others` against which `holds` for each word of `slot`.
+    /// Finds the first of `others` for which `holds(word, its value)` is true for every word of
+    /// `slot`.
     fn related(
         &self,
         slot: Slot,
@@ -102,10 +110,12 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// Names a slot with the first unused letter of `wanted`, or else with a numbered name.
     fn name(&mut self, slot: Slot, wanted: &str) -> String {
-        let taken = |name: &String| self.names.values().any(|it| it == name);
+        let taken = |name: &String| self.names.values().any(|other| other == name);
         let numbered = (2..).map(|number| format!("{}{number}", &wanted[..1]));
-        let name = wanted.chars().map(String::from).chain(numbered).find(|it| !taken(it));
+        let name =
+            wanted.chars().map(String::from).chain(numbered).find(|candidate| !taken(candidate));
         self.names.entry(slot).or_insert(name.unwrap_or_default()).clone()
     }
 
@@ -122,7 +132,7 @@ impl<'a> Writer<'a> {
             match item {
                 Item::Line(singles, array) => {
                     let mut values: Vec<_> =
-                        singles.iter().map(|&it| self.single(it, "abcdefghxyz")).collect();
+                        singles.iter().map(|&slot| self.single(slot, "abcdefghxyz")).collect();
                     values.extend(array.map(|(slot, len)| self.array(slot, len)));
                     lines.push(values.into_iter().collect::<Option<Vec<_>>>()?.join(", "));
                 }
@@ -157,7 +167,7 @@ impl<'a> Writer<'a> {
             let len = match self.length_of(slot) {
                 Some(size) => self.size(size)?,
                 None if longest == 1 => "1".into(),
-                None => format!("1..{}", rounded_up(longest)),
+                None => format!("1..{}", round_up(longest)),
             };
             return Some(format!(
                 "{}: string({len}) of {}",
@@ -177,12 +187,15 @@ impl<'a> Writer<'a> {
     }
 
     fn array(&mut self, slot: Slot, len: Size) -> Option<String> {
-        let (len, mut range) = (self.size(len)?, self.range(slot, EVIDENCE)?);
-        let rows =
-            || self.readings(slot).iter().map(|it| it.words.iter().flat_map(|it| integer(it)));
+        let (len, mut range) = (self.size(len)?, self.range(slot, MIN_EVIDENCE)?);
+        let rows = || {
+            self.readings(slot)
+                .iter()
+                .map(|reading| reading.words.iter().flat_map(|word| integer(word)))
+        };
 
         if self.with_relations
-            && rows().map(|row| row.count().saturating_sub(1)).sum::<usize>() >= EVIDENCE
+            && rows().map(|row| row.count().saturating_sub(1)).sum::<usize>() >= MIN_EVIDENCE
         {
             let is_distinct =
                 rows().all(|row| row.clone().collect::<HashSet<_>>().len() == row.count());
@@ -193,7 +206,7 @@ impl<'a> Writer<'a> {
                 range += " sorted";
             }
         }
-        // Even a short permutation is seldom one by chance.
+        // Even a short permutation is unlikely to be a coincidence, so it needs less evidence.
         let is_permutation = rows().any(|row| row.count() >= 4)
             && rows().all(|row| {
                 row.clone().collect::<HashSet<_>>() == (1..=row.count() as i128).collect()
@@ -204,106 +217,124 @@ impl<'a> Writer<'a> {
         Some(format!("{}[{len}]: {range}", self.name(slot, "abcdefghxyz")))
     }
 
-    /// With `evidence` values that all lie within a size, that size is the upper bound.
+    /// Guesses a slot's range. If at least `evidence` values were seen and none exceeds an earlier
+    /// size, that size becomes the upper bound.
     fn range(&self, slot: Slot, evidence: usize) -> Option<String> {
         let Some(values) = self.integers(slot) else { return self.real_range(slot) };
-        let (least, most) = (*values.iter().min()?, *values.iter().max()?);
-        let high = rounded_up(most.max(-least));
-        let low = if least < 0 { -high } else { least.min(1) };
+        let (min, max) = (*values.iter().min()?, *values.iter().max()?);
+        let high = round_up(max.max(-min));
+        let low = if min < 0 { -high } else { min.min(1) };
 
         let mut sizes = self.visible.clone();
-        sizes.retain(|it| self.sizes.contains(it) && !self.cases.contains(it));
+        sizes.retain(|other| self.sizes.contains(other) && !self.cases.contains(other));
         let may_relate = self.with_relations
             && values.len() >= evidence
-            && least >= 0
+            && min >= 0
             && !self.sizes.contains(&slot);
         let size = self.related(slot, &sizes, |word, size| integer(word) <= Some(size));
         let Some(size) = size.filter(|_| may_relate).map(|size| &self.names[&size]) else {
-            let is_binary = (least, most) == (0, 1) && values.len() >= EVIDENCE;
+            let is_binary = (min, max) == (0, 1) && values.len() >= MIN_EVIDENCE;
             return Some(format!(
                 "{}..{}",
-                number(low),
-                if is_binary { "1".into() } else { number(high) }
+                format_bound(low),
+                if is_binary { "1".into() } else { format_bound(high) }
             ));
         };
 
-        // Two positions in order are the ends of a stretch.
-        let before = self.visible.last().filter(|&&it| it + 1 == slot && !self.sizes.contains(&it));
-        let start = self.related(slot, before.map_or(&[], std::slice::from_ref), |word, it| {
-            integer(word) >= Some(it)
+        // Two adjacent positions that are always in order are taken to be an interval, as in `l:
+        // 1..n, r: l..n`.
+        let before =
+            self.visible.last().filter(|&&other| other + 1 == slot && !self.sizes.contains(&other));
+        let start = self.related(slot, before.map_or(&[], std::slice::from_ref), |word, other| {
+            integer(word) >= Some(other)
         });
-        let start = start.filter(|&it| {
-            self.related(it, &sizes, |word, size| integer(word) <= Some(size)).is_some()
+        let start = start.filter(|&other| {
+            self.related(other, &sizes, |word, size| integer(word) <= Some(size)).is_some()
         });
-        Some(format!("{}..{size}", start.map_or(number(low), |it| self.names[&it].clone())))
+        Some(format!(
+            "{}..{size}",
+            start.map_or(format_bound(low), |other| self.names[&other].clone())
+        ))
     }
 
     fn real_range(&self, slot: Slot) -> Option<String> {
-        let places =
-            || self.words(slot).map(|word| word.split_once('.').map_or(0, |it| it.1.len() as u32));
+        let places = || {
+            self.words(slot)
+                .map(|word| word.split_once('.').map_or(0, |(_, fraction)| fraction.len() as u32))
+        };
         let decimals = Decimals {
-            fewest: places().min()?,
-            most: places().max().filter(|it| (1..=MAX_DECIMALS).contains(it))?,
+            min_places: places().min()?,
+            max_places: places().max().filter(|count| (1..=MAX_DECIMALS).contains(count))?,
         };
         let values: Vec<_> =
             self.words(slot).map(|word| decimals.parse(word.as_bytes())).collect::<Option<_>>()?;
 
         let largest = values
             .iter()
-            .map(|it| (it.abs() - 1) / 10i128.pow(decimals.most) + 1)
+            .map(|value| (value.abs() - 1) / 10i128.pow(decimals.max_places) + 1)
             .max()
-            .filter(|it| *it < 1 << 60)?;
-        let high = if largest <= 1 { 1 } else { rounded_up(largest) };
-        let low = if values.iter().any(|it| *it < 0) { -high } else { 0 };
-        let up_to = if decimals.fewest == decimals.most { "" } else { ".." };
-        Some(format!("{}..{} with {up_to}{} decimals", number(low), number(high), decimals.most))
+            .filter(|value| *value < 1 << 60)?;
+        let high = if largest <= 1 { 1 } else { round_up(largest) };
+        let low = if values.iter().any(|value| *value < 0) { -high } else { 0 };
+        let up_to = if decimals.min_places == decimals.max_places { "" } else { ".." };
+        Some(format!(
+            "{}..{} with {up_to}{} decimals",
+            format_bound(low),
+            format_bound(high),
+            decimals.max_places
+        ))
     }
 
-    /// Digits are text if their number is stated.
+    /// Whether a slot is a string. Long runs of digits count as one if an earlier value gives their
+    /// length.
     fn is_text(&self, slot: Slot) -> bool {
         let is_long = self.words(slot).any(|word| word.len() >= 4 && !word.starts_with('-'));
         (self.integers(slot).is_none() && self.real_range(slot).is_none())
             || (is_long && self.length_of(slot).is_some())
     }
 
+    /// Finds an earlier value that always equals the length of this slot's word.
     fn length_of(&self, slot: Slot) -> Option<Size> {
         let nearest_first: Vec<_> = self.visible.iter().rev().copied().collect();
         let slot = self.related(slot, &nearest_first, |word, len| word.len() as i128 == len)?;
         Some(Size { slot, offset: 0 })
     }
 
-    /// In quotes, the commonest character first.
+    /// Writes a slot's alphabet in quotes. More than four letters or digits become a range such as
+    /// `a-z`. Of the other characters, `.` and digits come first, and then the most common.
     fn alphabet(&self, slot: Slot) -> String {
         let mut counts = BTreeMap::new();
         self.words(slot).flat_map(str::chars).for_each(|c| *counts.entry(c).or_insert(0) += 1);
 
-        let mut written = String::new();
+        let mut source = String::new();
         for (first, last) in [('a', 'z'), ('A', 'Z'), ('0', '9')] {
             if counts.range(first..=last).count() > 4 {
                 counts.retain(|c, _| !(first..=last).contains(c));
-                written.extend([first, '-', last]);
+                source.extend([first, '-', last]);
             }
         }
 
-        // A dash between two characters would make a range of them.
+        // A dash goes last, because between two characters it would be read as a range.
         let mut others: Vec<_> = counts.into_iter().collect();
         others.sort_by_key(|&(c, count)| (c == '-', c != '.' && !c.is_ascii_digit(), -count));
-        written.extend(others.iter().map(|it| it.0));
-        if written.contains('"') { format!("'{written}'") } else { format!("\"{written}\"") }
+        source.extend(others.iter().map(|&(c, _)| c));
+        if source.contains('"') { format!("'{source}'") } else { format!("\"{source}\"") }
     }
 
     fn by_repeat(&self, slot: Slot) -> impl Iterator<Item = &[Reading<'a>]> {
         self.readings(slot).chunk_by(|a, b| a.repeat == b.repeat)
     }
 
+    /// Writes a repeat of one string as a grid, if an earlier value gives the strings' length.
     fn grid(&mut self, rows: &str, slots: &[Slot]) -> Option<String> {
         let &[slot] = slots else { return None };
         let columns = self.size(self.length_of(slot).filter(|_| self.is_text(slot))?)?;
         let alphabet = self.alphabet(slot);
 
-        // A character that every board has equally often is a piece on it.
+        // A letter that appears once or twice, and equally often in every grid, is taken to be a
+        // piece.
         let count_in = |rows: &[Reading], c: char| {
-            rows.iter().map(|it| it.words[0].matches(c).count()).sum::<usize>()
+            rows.iter().map(|row| row.words[0].matches(c).count()).sum::<usize>()
         };
         let pieces = alphabet
             .trim_matches(['"', '\''])
@@ -311,7 +342,7 @@ impl<'a> Writer<'a> {
             .filter(|c| c.is_alphabetic() || *c == '@')
             .filter_map(|c| {
                 let counts: Vec<_> = self.by_repeat(slot).map(|rows| count_in(rows, c)).collect();
-                let is_piece = counts.iter().all(|it| *it == counts[0])
+                let is_piece = counts.iter().all(|count| *count == counts[0])
                     && (1..=counts.len().min(2)).contains(&counts[0]);
                 (is_piece && self.with_relations && !alphabet.contains('-'))
                     .then(|| format!("{} \"{c}\"", counts[0]))
@@ -322,6 +353,8 @@ impl<'a> Writer<'a> {
         Some(format!("grid({rows}, {columns}) of {alphabet}{with}{pieces}"))
     }
 
+    /// Writes a repeat as a tree or a graph, if its first two values always form the edges of a
+    /// simple connected graph.
     fn graph(&mut self, size: Size, count: &str, slots: &[Slot]) -> Option<String> {
         let (&[u, v], more) = slots.split_at_checked(2).filter(|_| self.with_relations)? else {
             return None;
@@ -331,8 +364,12 @@ impl<'a> Writer<'a> {
 
         let is_tree = size.offset == -1;
         let mut counts = self.visible.clone();
-        counts.retain(|&it| {
-            if is_tree { it == size.slot } else { it < size.slot && !self.cases.contains(&it) }
+        counts.retain(|&slot| {
+            if is_tree {
+                slot == size.slot
+            } else {
+                slot < size.slot && !self.cases.contains(&slot)
+            }
         });
         let n = counts
             .into_iter()
@@ -355,14 +392,14 @@ impl<'a> Writer<'a> {
         }
 
         let vertices = self.size(Size { slot: n, offset: 0 })?;
-        let highest = |slot| Some(number(rounded_up(self.integers(slot)?.into_iter().max()?)));
-        let fewest = self.integers(n)?.into_iter().min()?.min(2);
-        let mut ranges = vec![(n, format!("{fewest}..{}", highest(n)?))];
+        let highest = |slot| Some(format_bound(round_up(self.integers(slot)?.into_iter().max()?)));
+        let min_vertices = self.integers(n)?.into_iter().min()?.min(2);
+        let mut ranges = vec![(n, format!("{min_vertices}..{}", highest(n)?))];
         let head = if is_tree {
             format!("tree({vertices})")
         } else {
-            let most = format!("min({}, {vertices}*({vertices}-1)/2)", highest(size.slot)?);
-            ranges.push((size.slot, format!("{vertices}-1..{most}")));
+            let max_edges = format!("min({}, {vertices}*({vertices}-1)/2)", highest(size.slot)?);
+            ranges.push((size.slot, format!("{vertices}-1..{max_edges}")));
             format!("graph({vertices}, {count}) simple connected")
         };
         self.ranges.extend(ranges);
