@@ -1,4 +1,24 @@
-//! What a problem setter does to a problem: adds, regenerates, verifies and hardens its cases.
+//! The tools of a problem setter: they create a problem's test cases and check that those are good.
+//!
+//! | Module | Command | What it does |
+//! |---|---|---|
+//! | [`author::new`] | `new` | Creates a problem from a skeleton, or copies one |
+//! | [`author::add`], [`author::random`] | `add` | Validates inputs, gets their answers and stores the cases |
+//! | [`author::regen`] | `regen` | Rewrites generated inputs and expected outputs |
+//! | [`author::verify`] | `verify` | Checks the cases, the checker, the declared solutions and the time limit |
+//! | [`stress`] | `stress`, `grade --shrink` | Finds an input on which a submission fails, and shrinks it |
+//! | [`harden`] | `harden` | Finds cases that catch wrong programs which the stored cases accept |
+//!
+//! All but `new` take an [`OpenProblem`](tribunal_engine::OpenProblem), through which they build
+//! programs and run them in the sandbox. They return data and print nothing: [`report`] turns their
+//! results into text for a terminal.
+//!
+//! Three rules hold throughout:
+//!
+//! - Answers come from the *reference*, the problem's own correct solution. The exception is an
+//!   *official* answer that the setter supplies, which the reference must agree with.
+//! - A command that fails leaves the problem's files as they were.
+//! - Random inputs depend on a seed, and not on the number of threads.
 
 #![forbid(unsafe_code)]
 

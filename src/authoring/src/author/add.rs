@@ -1,7 +1,7 @@
-//! Adds cases: checks the input, gets the answer from the reference, and stores the pair.
+//! Adds cases: validates each input, gets its answer from the reference, and stores the pair.
 //!
-//! Nothing is stored until every case is valid and answered, and then all are or none is. No case is
-//! overwritten, and an input that is there already is not stored twice.
+//! Nothing is stored until every case is valid and answered, and then either all are stored or
+//! none. No case is overwritten, and an input that is already stored is not stored again.
 
 use std::collections::HashMap;
 
@@ -19,15 +19,16 @@ use tribunal_sandbox::Blob;
 use super::naming::{Names, Naming};
 use super::{Held, input_digest, reference};
 
+/// A case that is to be added.
 pub struct NewCase {
-    /// Where it came from, for messages.
+    /// Where the input came from, for messages.
     pub origin: String,
     pub input: Held,
-    /// An official answer, which is then pinned.
+    /// An official answer. It is pinned, which means that `regen` will not overwrite it.
     pub expected: Option<Held>,
-    /// What it is for, which is stored beside it.
+    /// A description of the case's purpose, which is stored beside it.
     pub note: Option<String>,
-    /// Where it goes, if that is settled.
+    /// The case's group, if the caller has already chosen one.
     pub group: Option<String>,
 }
 
@@ -37,10 +38,11 @@ impl NewCase {
     }
 }
 
+/// What happened to one case, as `add` reports it.
 #[derive(Serialize)]
 pub struct Added {
     pub case: String,
-    /// False when this input was there already, under the name above.
+    /// False if the input was already stored. `case` is then the name of the existing case.
     pub added: bool,
     pub pinned: bool,
     pub origin: String,
@@ -48,6 +50,7 @@ pub struct Added {
     pub answer: String,
 }
 
+/// Validates and answers new cases, which [`store`] then writes.
 pub struct Adder<'a> {
     open: &'a OpenProblem<'a>,
     reference: Option<CaseRunner<'a>>,
@@ -67,7 +70,8 @@ pub struct Prepared {
     answer_excerpt: String,
     is_official: bool,
     setup: CaseSetup,
-    /// The `[[cases]]` that it was run under, which its final name must match too.
+    /// The `[[cases]]` entries that applied when it was run. Its final name must match the same
+    /// ones.
     entries: Vec<usize>,
 }
 
@@ -83,20 +87,24 @@ impl<'a> Adder<'a> {
         Ok(Self { open, reference, validator, names: naming.names(open.problem)? })
     }
 
-    /// The case is run under the name that it is likely to get, which is then not free for another.
+    /// Validates and answers a case. It runs under the name that it is likely to get, and that name
+    /// is reserved.
     pub fn prepare(&mut self, case: NewCase) -> Result<Prepared> {
-        let prepared = self.try_out(case)?;
-        // Whether a name that was given is free shows only once the case proves new.
+        let prepared = self.validate_and_answer(case)?;
+        // A clash with an exact name is an error only if the input turns out to be new, so `store`
+        // reports it.
         let _ = self.names.take_in(&prepared.group);
         Ok(prepared)
     }
 
-    pub(super) fn try_out(&mut self, case: NewCase) -> Result<Prepared> {
+    /// Like [`Self::prepare`], but reserves no name.
+    pub(super) fn validate_and_answer(&mut self, case: NewCase) -> Result<Prepared> {
         let problem = self.open.problem;
         let NewCase { origin, input, expected, note, group } = case;
         let (input, expected) = (input.into_blob()?, expected.map(Held::into_blob).transpose()?);
 
-        let Some(group) = group.map_or_else(|| self.names.group_for(&input), |it| Ok(Some(it)))?
+        let Some(group) =
+            group.map_or_else(|| self.names.group_for(&input), |group| Ok(Some(group)))?
         else {
             self.validator.require_valid(&input, &origin, None)?;
             bail!(
@@ -116,10 +124,10 @@ impl<'a> Adder<'a> {
         if let Some(official) = &expected {
             ensure_patterns(problem, official)?;
         }
-        let own = self.answer(case, expected.as_ref())?;
+        let computed = self.answer(case, expected.as_ref())?;
 
         let is_official = expected.is_some();
-        let answer = expected.unwrap_or(own.output);
+        let answer = expected.unwrap_or(computed.output);
         Ok(Prepared {
             origin,
             group,
@@ -130,12 +138,13 @@ impl<'a> Adder<'a> {
             answer_excerpt: excerpt(&answer.head(4096)?).0,
             answer: Held::new(answer)?,
             is_official,
-            setup: own.setup,
+            setup: computed.setup,
             entries: problem.entries_for(name),
         })
     }
 
-    /// The reference's answer, which must agree with an `official` one; or else that one itself.
+    /// Returns the reference's answer, after checking it against the `official` one if there is
+    /// one. Without a reference the output is empty, and the caller uses the official answer.
     fn answer(&mut self, case: CaseData, official: Option<&Blob>) -> Result<Answer> {
         let problem = self.open.problem;
         let Some(runner) = &mut self.reference else {
@@ -150,20 +159,22 @@ impl<'a> Adder<'a> {
             return Ok(Answer { output: Blob::empty()?, setup: case.setup.clone() });
         };
 
-        let own = reference::answer(runner, case)?;
+        let computed = reference::answer(runner, case)?;
         let Some(official) = official else {
-            return reference::confirm_own(runner, case.with_answer(&own)).map(|()| own);
+            return reference::confirm_checker_accepts(runner, case.with_answer(&computed))
+                .map(|()| computed);
         };
 
-        let case = CaseData { setup: &own.setup, ..case };
+        let case = CaseData { setup: &computed.setup, ..case };
         reference::confirm_official(runner, case)?;
         if problem.answers_are_outputs() {
             reference::confirm_as_output(runner, case, official)?;
         }
-        Ok(own)
+        Ok(computed)
     }
 }
 
+/// In `regex` mode, checks that every line of an answer is a valid pattern.
 fn ensure_patterns(problem: &Problem, answer: &Blob) -> Result<()> {
     if problem.rules.mode != Mode::Regex {
         return Ok(());
@@ -173,7 +184,7 @@ fn ensure_patterns(problem: &Problem, answer: &Blob) -> Result<()> {
     })
 }
 
-/// The stored cases by the digest of all that a program is given.
+/// The names of the stored cases, keyed by a digest of everything that a program is given.
 pub(crate) fn stored_inputs(
     OpenProblem { problem, setups, .. }: &OpenProblem,
 ) -> Result<HashMap<Digest, String>> {
@@ -197,6 +208,8 @@ fn ensure_stored_answer(problem: &Problem, name: &str, official: Digest) -> Resu
     Ok(())
 }
 
+/// Stores all the cases or none, holding the problem's lock. Inputs that are already there are
+/// skipped.
 pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Result<Vec<Added>> {
     let (problem, cancel) = (open.problem, open.cancel());
     let store = problem.store(cancel)?;
@@ -214,7 +227,7 @@ pub fn store(open: &OpenProblem, cases: Vec<Prepared>, naming: &Naming) -> Resul
             ensure!(
                 problem.entries_for(&name) == prepared.entries,
                 Call,
-                "{origin} would now be {name}, which other [[cases]] match; add it by itself"
+                "{origin} would be named {name}, to which different [[cases]] entries apply than it was run with; add it by itself"
             );
 
             let keeps_answer = problem.needs_answers() || is_official;

@@ -1,6 +1,7 @@
-//! Holds a case's file while it waits to be stored.
+//! Holds the content of a case's file until the case is stored.
 //!
-//! It takes no descriptor and little memory, so any number of them can wait at once.
+//! Small content stays in memory and larger content goes to a temporary file. Neither keeps a file
+//! descriptor open, so any number of cases can wait at once.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,8 +10,9 @@ use tempfile::{NamedTempFile, TempPath};
 use tribunal_base::units::KIB;
 use tribunal_sandbox::Blob;
 
-const LARGEST_IN_MEMORY: u64 = 16 * KIB;
+const MAX_BYTES_IN_MEMORY: u64 = 16 * KIB;
 
+/// A file's content, in memory if it is small and otherwise in a temporary file.
 pub enum Held {
     InMemory(Vec<u8>),
     OnDisk(TempPath),
@@ -18,7 +20,7 @@ pub enum Held {
 
 impl Held {
     pub fn new(content: Blob) -> io::Result<Self> {
-        if content.len() <= LARGEST_IN_MEMORY {
+        if content.len() <= MAX_BYTES_IN_MEMORY {
             return content.to_vec().map(Self::InMemory);
         }
         let mut file = NamedTempFile::new()?;

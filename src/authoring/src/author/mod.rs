@@ -1,7 +1,7 @@
-//! A setter's workflows: starting a problem, adding cases, regenerating answers, and verifying.
+//! A setter's workflows: creating a problem, adding cases, regenerating answers, and verifying.
 //!
-//! Every answer that is stored comes from the reference, or is an official one that no
-//! reference disagrees with.
+//! Every stored answer either comes from the reference, or is an official answer that the
+//! reference, if there is one, agrees with.
 
 pub mod add;
 mod held;
@@ -21,7 +21,8 @@ use tribunal_base::error::Result;
 use tribunal_engine::problem::Problem;
 use tribunal_sandbox::Blob;
 
-/// Tells inputs apart as the problem does, so layout at line ends and at the end does not count.
+/// A digest for finding duplicate inputs. It ignores whitespace at the ends of lines and at the end
+/// of the file, unless the problem compares exactly.
 pub fn input_digest(problem: &Problem, input: &Blob) -> Result<Digest> {
     if problem.is_exact() {
         return Ok(Digest::of_stream(input.reader())?);

@@ -9,24 +9,27 @@ use tribunal_sandbox::Blob;
 
 pub const DEFAULT_GROUP: &str = "secret";
 
+/// How new cases are to be named.
 #[derive(Clone, Default)]
 pub struct Naming {
-    /// With none, a case goes where its bounds say or, if no group has any, into the default.
+    /// If `None`, a case goes into the group whose `where` it meets, or into the default group when
+    /// no group has a `where`.
     pub group: Option<String>,
     /// The exact name, for a single case.
     pub name: Option<String>,
-    /// Otherwise names are this followed by the next free number.
+    /// Without an exact name, a case is named with this prefix and the next free number.
     pub prefix: &'static str,
 }
 
-/// The names that are free, as things stand.
+/// Hands out case names that are not yet in use.
 pub struct Names<'a> {
     problem: &'a Problem,
     naming: Naming,
-    /// In lower case, since names that differ only in that would collide on macOS and Windows.
+    /// The names in use, in lower case, since names that differ only in letter case collide on
+    /// macOS and Windows.
     taken: HashSet<String>,
-    /// For each group, a number below which none is free.
-    lowest: HashMap<String, usize>,
+    /// For each group, the number at which the search for a free name resumes.
+    next_number: HashMap<String, usize>,
 }
 
 impl Naming {
@@ -34,8 +37,8 @@ impl Naming {
         Self { prefix, ..Self::default() }
     }
 
-    /// If no points are earned in the group that the setter named, it must be short for one of the
-    /// problem's own.
+    /// Checks the name, and expands a short group name. If cases in the given group would earn no
+    /// points, it must be the last part of the name of a declared group.
     pub fn resolve(&mut self, problem: &Problem) -> Result<()> {
         let example = full_name(
             self.group.as_deref().unwrap_or(DEFAULT_GROUP),
@@ -52,16 +55,16 @@ impl Naming {
 
     pub fn names<'a>(&self, problem: &'a Problem) -> Result<Names<'a>> {
         let taken = problem.cases()?.iter().map(|case| case.name.to_lowercase()).collect();
-        Ok(Names { problem, naming: self.clone(), taken, lowest: HashMap::new() })
+        Ok(Names { problem, naming: self.clone(), taken, next_number: HashMap::new() })
     }
 }
 
-fn full_name(group: &str, own: &str) -> String {
-    format!("{}/{}", group.trim_end_matches('/'), own.strip_suffix(".in").unwrap_or(own))
+fn full_name(group: &str, name: &str) -> String {
+    format!("{}/{}", group.trim_end_matches('/'), name.strip_suffix(".in").unwrap_or(name))
 }
 
 impl Names<'_> {
-    /// `None` for an input that meets the bounds of no group.
+    /// Chooses the group for an input. Returns `None` if the input meets no group's `where`.
     pub(crate) fn group_for(&self, input: &Blob) -> Result<Option<String>> {
         if self.naming.group.is_some() || self.problem.group_shapes.is_empty() {
             return Ok(Some(self.naming.group.clone().unwrap_or(DEFAULT_GROUP.into())));
@@ -75,7 +78,7 @@ impl Names<'_> {
             return full_name(group, name);
         }
 
-        let number = self.lowest.entry(group.into()).or_insert(1);
+        let number = self.next_number.entry(group.into()).or_insert(1);
         loop {
             let name = full_name(group, &format!("{}{number}", self.naming.prefix));
             if !self.taken.contains(&name.to_lowercase()) {
@@ -85,6 +88,7 @@ impl Names<'_> {
         }
     }
 
+    /// Reserves the group's next name. Fails if an exact name was asked for and is in use.
     pub fn take_in(&mut self, group: &str) -> Result<String> {
         let name = self.next_in(group);
         if !self.taken.insert(name.to_lowercase()) {

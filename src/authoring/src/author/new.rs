@@ -1,6 +1,6 @@
-//! Starts a problem: a working skeleton, or an editable copy of another.
+//! Creates a problem, either as a working skeleton or as an editable copy of another.
 //!
-//! The folder appears whole or not at all, and never in place of one that exists.
+//! The folder appears complete or not at all, and never replaces an existing one.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -20,13 +20,15 @@ const SKELETON: [(&str, &str); 4] = [
     ("tests/sample/1.out", include_str!("skeleton/sample.out")),
 ];
 
+/// What a new problem starts from.
 pub enum Start<'a> {
     Copy(&'a Problem),
-    /// With its reference in this one of the languages.
+    /// A skeleton whose reference is written in the given language.
     Skeleton(&'a Language, &'a Languages),
 }
 
-/// Returns the new folder. It holds the reference and whatever the original's folders held.
+/// Creates the problem and returns its folder. A copy also gets the original's reference and helper
+/// files, even if those were kept outside its folder.
 pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
     let place = catalog.place_for(id)?;
     let staged = StagedFolder::inside(&catalog.folder)?;
@@ -49,7 +51,7 @@ pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
     Ok(place)
 }
 
-/// The skeleton's reference: its file, the entry that names it, and its code.
+/// Returns the skeleton's reference: its file name, its value in `problem.toml`, and its code.
 fn solver(language: &Language, languages: &Languages) -> Result<(String, String, String)> {
     let extension = &language.extensions[0];
     let solvers: BTreeMap<String, String> = toml::from_str(include_str!("skeleton/solvers.toml"))?;
@@ -62,7 +64,8 @@ fn solver(language: &Language, languages: &Languages) -> Result<(String, String,
     };
 
     let file = format!("solver.{extension}");
-    let is_default = languages.by_extension(extension).is_some_and(|it| it.id == language.id);
+    let is_default =
+        languages.by_extension(extension).is_some_and(|default| default.id == language.id);
     let entry = if is_default {
         format!("{file:?}")
     } else {
@@ -100,7 +103,7 @@ fn copy(original: &Problem, id: &str, staged: &StagedFolder) -> Result<()> {
         }
         config["reference"] = toml_edit::value(name);
     }
-    // Under a new id it must not take over the original's aliases.
+    // A copy with a new id must not take over the original's aliases.
     if id != original.id {
         config.remove("aliases");
     }

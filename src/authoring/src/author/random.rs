@@ -1,6 +1,7 @@
-//! Draws varied, valid and distinct cases for `add --random`.
+//! Generates varied, valid and distinct cases for `add --random`.
 //!
-//! A seed gives the same cases for the same problem. It finds as many as were asked for, or fails.
+//! A seed always gives the same cases for the same problem. It finds as many as were asked for, or
+//! fails.
 
 use std::collections::HashSet;
 
@@ -12,12 +13,13 @@ use tribunal_shape::Random;
 use super::add::{Adder, NewCase, Prepared, stored_inputs};
 use super::{Held, input_digest};
 
-/// Draws for each case wanted, before the search gives up.
-const DRAWS_EACH: usize = 200;
-/// Passes over so many inputs whose answers were seen, since most random inputs are alike.
-const REPEATED_ANSWERS_SKIPPED: usize = 12;
+/// How many inputs are drawn for each case before giving up.
+const MAX_DRAWS_PER_CASE: usize = 200;
+/// How many inputs in a row may give an answer that was already seen, before the last is taken
+/// anyway. Most random inputs give similar answers, so it pays to look for a new one.
+const MAX_REPEATED_ANSWERS: usize = 12;
 
-/// In a group that has a `where`, they are drawn within that.
+/// Generates and answers `count` new cases. If `group` has a `where`, they are drawn to meet it.
 pub fn draw(
     open: &OpenProblem,
     adder: &mut Adder,
@@ -27,8 +29,8 @@ pub fn draw(
 ) -> Result<Vec<Prepared>> {
     let mut sampler = Generators::new(open)?.sampler(open);
     sampler.shape = group
-        .and_then(|it| open.problem.group_shapes_of(it).last())
-        .map(|it| it.1)
+        .and_then(|group| open.problem.group_shapes_of(group).last())
+        .map(|(_, shape)| shape)
         .or(sampler.shape);
 
     let mut inputs: HashSet<_> = stored_inputs(open)?.into_keys().collect();
@@ -39,7 +41,7 @@ pub fn draw(
     for _ in 0..count {
         let mut latest = None;
         let mut answered = 0;
-        for number in draws.by_ref().take(DRAWS_EACH) {
+        for number in draws.by_ref().take(MAX_DRAWS_PER_CASE) {
             open.cancel().check()?;
             sampler.aim = if aim == Aim::Largest && number == 0 { Aim::Utmost } else { aim };
             let mut random = Random::new(seed, number);
@@ -58,11 +60,11 @@ pub fn draw(
             }
 
             let origin = format!("seed {seed}, draw {number}");
-            let case = adder.try_out(NewCase::new(&origin, Held::new(input)?))?;
+            let case = adder.validate_and_answer(NewCase::new(&origin, Held::new(input)?))?;
             let is_new = answers.insert(case.answer_digest);
             latest = Some((digest, case));
             answered += 1;
-            if is_new || answered == REPEATED_ANSWERS_SKIPPED {
+            if is_new || answered == MAX_REPEATED_ANSWERS {
                 break;
             }
         }

@@ -1,6 +1,6 @@
-//! Gets answers from the reference, and holds it to the checker and to official answers.
+//! Gets answers from the reference, and checks them against the checker and official answers.
 //!
-//! Each failure of the reference carries a report of the case, which the command prints.
+//! When the reference fails, the error carries a report of the case for the command to print.
 
 use tribunal_base::error::{Detail, Error, Fault, Result};
 use tribunal_base::verdict::Verdict;
@@ -15,12 +15,13 @@ fn failure(summary: String, result: CaseResult) -> Error {
         .with_detail(Detail::ReferenceFailed { verdict: result.verdict, report })
 }
 
-/// The reference's answer. An interactor may need the case's stored one.
+/// Runs the reference for its answer. The case may include a stored answer, which an interactor may
+/// need.
 pub fn answer(reference: &mut CaseRunner, case: CaseData) -> Result<Answer> {
     accepted(reference.answer(case)?)
 }
 
-/// The answer of a run that ended well.
+/// Returns the answer of a run of the reference, or an error if the run failed.
 pub fn accepted((result, answer): (CaseResult, Answer)) -> Result<Answer> {
     if result.verdict == Verdict::Accepted {
         return Ok(answer);
@@ -31,8 +32,9 @@ pub fn accepted((result, answer): (CaseResult, Answer)) -> Result<Answer> {
     Err(failure(format!("the reference got {verdict} on {name}; {remedy}"), result))
 }
 
-/// A checker that rejects the reference's own answer, or cannot read it, would fail everyone.
-pub(crate) fn confirm_own(reference: &mut CaseRunner, case: CaseData) -> Result<()> {
+/// Checks that the checker accepts the reference's own answer. If it did not, every submission
+/// would fail.
+pub(crate) fn confirm_checker_accepts(reference: &mut CaseRunner, case: CaseData) -> Result<()> {
     if !reference.has_checker() {
         return Ok(());
     }
@@ -61,9 +63,9 @@ pub(crate) fn confirm_official(reference: &mut CaseRunner, case: CaseData) -> Re
     Err(failure(summary, result))
 }
 
-/// Why the checker does not take an answer as an output, given its `result` on it. Some of the
-/// points are enough, as the best answer known may not be perfect.
-pub(crate) fn objection_to_answer(result: &CaseResult) -> Option<String> {
+/// Explains why the checker rejected an answer that was given to it as an output, or returns `None`
+/// if it did not. Partial points are enough, since the best known answer may not be perfect.
+pub(crate) fn answer_rejection(result: &CaseResult) -> Option<String> {
     if result.score > 0.0 {
         return None;
     }
@@ -75,14 +77,16 @@ pub(crate) fn objection_to_answer(result: &CaseResult) -> Option<String> {
     ))
 }
 
-/// A checker that never reads the answer would let the reference agree with anything.
+/// Checks an official answer by giving it to the checker as an output. Judging the reference
+/// against it is not enough, because a checker that ignores the answer file would agree with
+/// anything.
 pub(crate) fn confirm_as_output(
     runner: &mut CaseRunner,
     case: CaseData,
     answer: &Blob,
 ) -> Result<()> {
     let result = runner.check_output(case, answer)?;
-    let Some(objection) = objection_to_answer(&result) else { return Ok(()) };
+    let Some(objection) = answer_rejection(&result) else { return Ok(()) };
 
     let has_failed = result.verdict == Verdict::JudgeError;
     let fault = if has_failed { Fault::ProblemProgram } else { Fault::Call };

@@ -1,7 +1,7 @@
 //! Rewrites a problem's generated inputs and expected outputs, all or nothing.
 //!
-//! Every file is staged before any is replaced. An official answer is rewritten only by force, and
-//! no case is deleted.
+//! Every file is staged before any is replaced. An official answer is rewritten only with `force`,
+//! and no case is deleted.
 
 use serde::Serialize;
 use tribunal_base::error::{Result, bail, ensure};
@@ -18,12 +18,13 @@ use super::reference;
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    /// Writes nothing.
+    /// Only report what is out of date, and write nothing.
     pub check: bool,
-    /// Rewrites official answers too.
+    /// Rewrite official answers too.
     pub force: bool,
 }
 
+/// One file that was, or would be, rewritten.
 #[derive(Serialize)]
 pub struct Change {
     pub case: String,
@@ -31,7 +32,7 @@ pub struct Change {
     pub file: String,
     /// `missing` or `stale`.
     pub was: &'static str,
-    /// From the old content to the new.
+    /// The difference from the old content to the new.
     pub diff: Vec<DiffLine>,
 }
 
@@ -41,17 +42,19 @@ pub struct Regenerated {
     pub cases: usize,
     pub written: bool,
     pub changes: Vec<Change>,
-    /// Cases that were generated, and have no entry any more.
+    /// Cases that were once generated but no longer have a `[[generate]]` entry.
     pub orphans: Vec<String>,
 }
 
-/// New content waits on disk, so that any number of cases can wait at once.
+/// A change and its new content. The content is staged on disk, so any number of cases can wait at
+/// once.
 type Planned = (Change, Option<Staged>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum CaseFile<'a> {
     Input,
     Answer,
+    /// A file that the program must write, by its name.
     Written(&'a str),
 }
 
@@ -64,6 +67,7 @@ struct Worker<'a> {
     validator: Validator<'a>,
 }
 
+/// Regenerates every case. `progress` is called after each one, with the total number of cases.
 pub fn regenerate(
     open: &OpenProblem,
     options: Options,
@@ -102,7 +106,7 @@ pub fn regenerate(
     let update = update.map(|(store, text)| store.stage(&problem.record_path(), text.as_bytes()));
     let update = update.transpose()?;
 
-    // Past this point there are only renames, and all of them are made.
+    // Only renames remain. This is the last chance to cancel, so that all of them happen or none.
     open.cancel().check()?;
     update.map_or(Ok(()), Staged::replace)?;
     let mut changes = Vec::new();
@@ -156,24 +160,25 @@ impl Worker<'_> {
         &mut self,
         case: &Case,
         stored: CaseData,
-        own: &Answer,
+        computed: &Answer,
     ) -> Result<Vec<Planned>> {
         let problem = self.open.problem;
-        let mut changes = Vec::from_iter(self.change(case, CaseFile::Answer, &own.output)?);
-        for file in &own.setup.outputs {
+        let mut changes = Vec::from_iter(self.change(case, CaseFile::Answer, &computed.output)?);
+        for file in &computed.setup.outputs {
             let content = file.read(|content| Ok(Blob::copy_of(content)?))?;
             changes.extend(self.change(case, CaseFile::Written(&file.name), &content)?);
         }
 
-        // An official answer stays. So does one that was cut down to what matters, while it holds.
+        // An official answer is kept. So is one that the setter trimmed to the parts that matter,
+        // as long as the reference still satisfies it.
         let is_pinned = problem.is_pinned(&case.name);
         let is_stale = |(change, _): &Planned| change.was == "stale";
         if changes.iter().any(is_stale)
             && !self.options.force
             && (is_pinned || problem.rules.describes())
         {
-            let setup = with_missing_outputs(stored.setup, &own.setup);
-            let expected = stored.expected.or(stored.with_answer(own).expected);
+            let setup = with_missing_outputs(stored.setup, &computed.setup);
+            let expected = stored.expected.or(stored.with_answer(computed).expected);
             let kept = CaseData { expected, setup: &setup, ..stored };
 
             match reference::confirm_official(&mut self.reference, kept) {
@@ -188,17 +193,18 @@ impl Worker<'_> {
             }
         }
 
-        reference::confirm_own(&mut self.reference, stored.with_answer(own))?;
+        reference::confirm_checker_accepts(&mut self.reference, stored.with_answer(computed))?;
         Ok(changes)
     }
 
-    /// Such an answer only holds the place of one.
+    /// Whether the stored answer is blank, and so only a placeholder.
     fn is_blank(&self, case: &Case) -> Result<bool> {
         let read = || self.open.problem.read_case_file(&case.answer);
         Ok(case.has_answer && read()?.head(4096)?.trim_ascii().is_empty())
     }
 
-    /// What it takes for one of the case's files to hold `content`; `None` if it already does.
+    /// Plans the change that makes one of the case's files hold `content`, or `None` if it already
+    /// does.
     fn change(&self, case: &Case, which: CaseFile, content: &Blob) -> Result<Option<Planned>> {
         let written;
         let (file, path, exists) = match which {
@@ -231,11 +237,11 @@ impl Worker<'_> {
     }
 }
 
-/// The `stored` setup, with the reference's `own` files where it has none.
-fn with_missing_outputs(stored: &CaseSetup, own: &CaseSetup) -> CaseSetup {
+/// Returns the `stored` setup, using the reference's output files where none is stored.
+fn with_missing_outputs(stored: &CaseSetup, computed: &CaseSetup) -> CaseSetup {
     let mut setup = stored.clone();
-    for (file, own) in setup.outputs.iter_mut().zip(&own.outputs) {
-        file.expected = file.expected.take().or(own.expected.clone());
+    for (file, computed) in setup.outputs.iter_mut().zip(&computed.outputs) {
+        file.expected = file.expected.take().or(computed.expected.clone());
     }
     setup
 }

@@ -1,4 +1,4 @@
-//! What the stored cases already show, and which programs they already catch.
+//! Measures the stored cases: their features, and which programs they already catch.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -13,83 +13,90 @@ use tribunal_engine::problem::{Overrides, Snapshot};
 use tribunal_engine::program::Program;
 use tribunal_engine::{CaseData, CaseRunner, Job, OpenProblem, Options};
 
+use super::features::{Features, MAX_ANSWER_BYTES};
 use super::target::{self, Given, Role, Target};
-use super::traits::{ANSWER_READ, Traits};
 use super::{Hardened, ProgramResult, Progress};
 use crate::author::{input_digest, reference};
 
+/// Inputs with at most this many different letters are taken to use a fixed alphabet.
 const FEW_LETTERS: usize = 6;
 
 pub(crate) struct Baseline {
-    /// With the smallest case first, since a mutant's first failure settles it.
+    /// The problem with its smallest case first, since testing a mutant stops at its first failure.
     snapshot: Arc<Snapshot>,
-    /// For each of those cases.
-    pub traits: Vec<Traits>,
+    /// The features of each case, in the same order.
+    pub features: Vec<Features>,
+    /// The digests of the stored inputs, so that none is added again.
     pub digests: HashSet<Digest>,
     /// The reference's limit on CPU time.
     pub limit: Duration,
 }
 
 impl Baseline {
-    /// Fails unless the reference passes every case.
-    pub fn take(open: &OpenProblem, reference: &Program) -> Result<Self> {
+    /// Runs the reference on every stored case, and fails unless it passes them all.
+    pub fn measure(open: &OpenProblem, reference: &Program) -> Result<Self> {
         let problem = open.problem;
-        // A group may still be empty.
+        // The cases are listed directly, because a group that is still empty is no error here.
         let cases = problem.cases()?;
         cases.iter().try_for_each(|case| problem.check_complete(case))?;
         let mut snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
         Arc::make_mut(&mut snapshot).cases.sort_by_key(|case| case.input.len);
 
         let validators = Validators::new(open)?;
-        let examine = |(runner, validator): &mut (CaseRunner, Validator), at: usize| {
-            let case = &snapshot.cases[at];
+        let examine = |(runner, validator): &mut (CaseRunner, Validator), index: usize| {
+            let case = &snapshot.cases[index];
             let input = case.input.read(|input| Ok(problem.cleaned(input)?))?;
             let result = reference::confirm_official(runner, CaseData::stored(case, &input))?;
 
-            let answer = case
-                .answer
-                .as_ref()
-                .map(|it| it.read(|it| Ok(problem.cleaned(it)?.head(ANSWER_READ)?)));
+            let answer = case.answer.as_ref().map(|file| {
+                file.read(|answer| Ok(problem.cleaned(answer)?.head(MAX_ANSWER_BYTES)?))
+            });
             let reached = validator.inspect(&input, Some(&case.name))?.unwrap_or_default();
-            let cpu = result.outcome.map(|it| it.cpu).unwrap_or_default();
-            let traits =
-                Traits::new(reached, input.len(), cpu, &answer.transpose()?.unwrap_or_default());
-            Ok((traits, input_digest(problem, &input)?))
+            let cpu = result.outcome.map(|outcome| outcome.cpu).unwrap_or_default();
+            let features =
+                Features::new(reached, input.len(), cpu, &answer.transpose()?.unwrap_or_default());
+            Ok((features, input_digest(problem, &input)?))
         };
 
         let workers = open
             .client()
             .workers(|| (open.reference_runner(reference), validators.validator(open)));
-        let (traits, digests) = workers.map(snapshot.cases.len(), examine)?.into_iter().unzip();
+        let (features, digests) = workers.map(snapshot.cases.len(), examine)?.into_iter().unzip();
         drop(workers);
         let limit = open.judge.limits_for(reference, &Overrides::default(), None).cpu;
-        Ok(Self { snapshot, traits, digests, limit })
+        Ok(Self { snapshot, features, digests, limit })
     }
 
-    /// The letters that the smallest inputs are written in, where those are few, as in a grid.
+    /// The letters that the smallest inputs use, if there are only a few, as in a grid. Mutants may
+    /// swap one for another.
     pub fn letters(&self) -> Result<Vec<u8>> {
         let mut letters = BTreeSet::new();
-        for case in
-            self.snapshot.cases.iter().take(20).filter(|it| it.input.len < ANSWER_READ as u64)
+        for case in self
+            .snapshot
+            .cases
+            .iter()
+            .take(20)
+            .filter(|case| case.input.len < MAX_ANSWER_BYTES as u64)
         {
             let bytes = case.input.bytes()?;
             letters.extend(
                 bytes
                     .iter()
-                    .filter(|it| it.is_ascii_graphic() && !b"0123456789-'\"\\".contains(it)),
+                    .filter(|byte| byte.is_ascii_graphic() && !b"0123456789-'\"\\".contains(byte)),
             );
         }
         Ok(if letters.len() <= FEW_LETTERS { Vec::from_iter(letters) } else { Vec::new() })
     }
 
+    /// Whether the mutant fails on any stored case.
     pub(crate) fn catches(&self, open: &OpenProblem, mutant: &Program) -> Result<bool> {
         let mut runner = open.reference_runner(mutant);
-        for (case, traits) in self.snapshot.cases.iter().zip(&self.traits) {
+        for (case, features) in self.snapshot.cases.iter().zip(&self.features) {
             let input = case.input.read(|input| Ok(open.problem.cleaned(input)?))?;
             if target::try_mutant(
                 &mut runner,
                 CaseData::stored(case, &input),
-                traits.cpu,
+                features.cpu,
                 self.limit,
             )?
             .is_some()
@@ -100,8 +107,9 @@ impl Baseline {
         Ok(false)
     }
 
-    /// Those of the programs that pass. The others go into the result as they are.
-    pub fn accepted(
+    /// Grades the given programs on the stored cases. Those that pass become targets, and the
+    /// others go straight into `found`.
+    pub fn accepted_targets(
         &self,
         open: &OpenProblem,
         given: Vec<Given>,
@@ -109,14 +117,14 @@ impl Baseline {
         progress: Progress,
     ) -> Result<Vec<Target>> {
         let done = AtomicUsize::new(0);
-        let grade = |(): &mut (), at: usize| {
-            let Given { source, verdict } = &given[at];
+        let grade = |(): &mut (), index: usize| {
+            let Given { source, verdict } = &given[index];
             progress(&format!(
                 "grading program {} of {}",
                 done.fetch_add(1, Ordering::Relaxed) + 1,
                 given.len()
             ));
-            if let Some(verdict) = verdict.filter(|it| it.is_failure()) {
+            if let Some(verdict) = verdict.filter(|verdict| verdict.is_failure()) {
                 return Ok((verdict, None));
             }
 
@@ -137,10 +145,10 @@ impl Baseline {
         };
 
         let mut targets = Vec::new();
-        for (it, (verdict, program)) in
+        for (submitted, (verdict, program)) in
             given.iter().zip(open.client().workers(|| ()).map(given.len(), grade)?)
         {
-            let name = it.source.name.clone();
+            let name = submitted.source.name.clone();
             match program {
                 Some(program) => targets.push(Target::new(Role::Given(name), program)),
                 None => found.programs.push(ProgramResult {

@@ -1,16 +1,24 @@
-//! Finds the cases that a problem lacks: those that catch wrong programs, and those that random
-//! draws seldom give.
+//! Finds the test cases that a problem lacks.
 //!
-//! `baseline` learns what the stored cases show. A [`Target`] is a mutant of the reference or a given
-//! program that passes them all. `search` draws inputs and runs the targets on the most promising, and
-//! `selection` takes the few that are worth a case. Nothing here is particular to one problem.
+//! The idea is mutation testing. A *mutant* is the reference with one small change, such as `<` for
+//! `<=`. If a mutant passes every stored case, a submission with the same mistake would pass too,
+//! so an input on which it fails is worth adding. The caller may also give real programs that it
+//! suspects. A mutant or a given program that passes every stored case is called a *target*.
+//!
+//! 1. `baseline` runs the reference and the given programs on the stored cases.
+//! 2. `mutants` builds the mutants and keeps those that pass.
+//! 3. `search` draws inputs and runs the targets on the most promising. It also keeps inputs with
+//!    new `features`, such as a bound that no case reaches or a rare answer.
+//! 4. `selection` chooses a few of those inputs that together catch and cover the most.
+//!
+//! [`harden()`] returns the new cases without storing them.
 
 mod baseline;
-mod building;
+mod features;
+mod mutants;
 mod search;
 mod selection;
 mod target;
-mod traits;
 
 use std::time::{Duration, Instant};
 
@@ -30,26 +38,30 @@ use baseline::Baseline;
 use search::Search;
 use target::{Role, Target};
 
+/// The prefix of the new cases' names.
 pub const PREFIX: &str = "harden-";
 
-/// The shares of the budget by which building the mutants, and then the search, must end.
-const BUILDING: f64 = 0.45;
-const SEARCHING: f64 = 0.92;
+/// The fractions of the budget by which building the mutants, and then the search, must end.
+const BUILD_DEADLINE: f64 = 0.45;
+const SEARCH_DEADLINE: f64 = 0.92;
 
 pub struct Settings {
     pub seed: u64,
     pub budget: Duration,
-    /// How many rounds to search for, however long they take.
+    /// If set, the search runs exactly this many rounds and ignores the budget.
     pub rounds: Option<usize>,
+    /// The maximum number of new cases.
     pub most_cases: usize,
 }
 
+/// Receives a line that describes the current step.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
+/// The result of [`harden()`].
 #[derive(Default, Serialize)]
 pub struct Hardened {
     pub rounds: usize,
-    /// Valid inputs that the reference answered.
+    /// How many valid inputs the reference answered.
     pub tried: usize,
     pub mutants: Mutants,
     pub programs: Vec<ProgramResult>,
@@ -58,6 +70,7 @@ pub struct Hardened {
     pub cases: Vec<NewCase>,
 }
 
+/// How many mutants there were, and how many are caught without and with the new cases.
 #[derive(Default, Serialize)]
 pub struct Mutants {
     pub total: usize,
@@ -66,6 +79,7 @@ pub struct Mutants {
     pub surviving: Vec<Survivor>,
 }
 
+/// A mutant that no case catches. It may be equivalent to the reference.
 #[derive(Serialize)]
 pub struct Survivor {
     pub file: String,
@@ -75,23 +89,25 @@ pub struct Survivor {
     pub change: Change,
 }
 
+/// How one of the given programs did.
 #[derive(Serialize)]
 pub struct ProgramResult {
     pub name: String,
-    /// On the cases as they were, and with the new ones.
+    /// Its verdict on the stored cases.
     pub before: Verdict,
+    /// Its verdict once the new cases are added.
     pub after: Verdict,
-    /// The new case that it fails, and how.
+    /// The name of the new case that it fails. The caller fills this in once the cases have names.
     pub case: Option<String>,
     pub message: Option<String>,
-    /// The inputs that it ran on.
+    /// How many inputs it ran on.
     pub tried: usize,
-    /// That case's place among the new ones.
+    /// The index of the case that it fails in [`Hardened::cases`].
     #[serde(skip)]
     pub case_number: Option<usize>,
 }
 
-/// After cancelling it still returns what it has found.
+/// Searches for new cases. If the search is cancelled, it still returns what it has found so far.
 pub fn harden(
     open: &OpenProblem,
     given: Vec<Given>,
@@ -99,7 +115,8 @@ pub fn harden(
     progress: Progress,
 ) -> Result<Hardened> {
     let began = Instant::now();
-    let by = |share: f64| settings.rounds.is_none().then(|| began + settings.budget.mul_f64(share));
+    let deadline_at =
+        |share: f64| settings.rounds.is_none().then(|| began + settings.budget.mul_f64(share));
     let problem = open.problem;
     crate::stress::ensure_comparable(problem)?;
     ensure!(
@@ -112,29 +129,29 @@ pub fn harden(
     progress("building the reference");
     let generators = Generators::new(open)?;
     let reference = open.build_reference()?;
-    let baseline = Baseline::take(open, &reference)?;
+    let baseline = Baseline::measure(open, &reference)?;
 
     let mut found = Hardened { warnings: generators.examine(open)?.0, ..Hardened::default() };
-    let mut targets = baseline.accepted(open, given, &mut found, progress)?;
-    let (mutants, caught) = building::survivors(
+    let mut targets = baseline.accepted_targets(open, given, &mut found, progress)?;
+    let (survivors, caught) = mutants::survivors(
         open,
         &reference,
         &baseline,
-        by(BUILDING),
+        deadline_at(BUILD_DEADLINE),
         &mut found.warnings,
         progress,
     )?;
-    found.mutants.total = mutants.len() + caught;
+    found.mutants.total = survivors.len() + caught;
     found.mutants.caught_before = caught;
-    targets.extend(mutants);
+    targets.extend(survivors);
 
     let mut search = Search::new(open, &reference, &generators, &baseline, targets, settings.seed)?;
-    let searched = search.run(settings.rounds, by(SEARCHING), progress);
-    keep_going(searched)?;
+    let searched = search.run(settings.rounds, deadline_at(SEARCH_DEADLINE), progress);
+    ignore_cancellation(searched)?;
 
     progress("choosing the cases");
     let mut chosen = selection::choose(&search, settings.most_cases);
-    keep_going(search.try_the_rest(&chosen.numbers(), by(1.0)))?;
+    ignore_cancellation(search.try_uncaught_targets(&chosen.numbers(), deadline_at(1.0)))?;
     chosen.describe(&search);
 
     report(&search, &chosen, &mut found);
@@ -151,14 +168,15 @@ pub fn harden(
     Ok(found)
 }
 
-fn keep_going(done: Result<()>) -> Result<()> {
+fn ignore_cancellation(done: Result<()>) -> Result<()> {
     done.or_else(|error| if error.fault == Fault::Cancelled { Ok(()) } else { Err(error) })
 }
 
 fn is_past(deadline: Option<Instant>) -> bool {
-    deadline.is_some_and(|it| Instant::now() >= it)
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
 }
 
+/// Fills in `found` with what happened to each target.
 fn report(search: &Search, chosen: &selection::Selection, found: &mut Hardened) {
     (found.rounds, found.tried) = (search.rounds, search.tried);
     found.mutants.caught_after = found.mutants.caught_before;
@@ -166,8 +184,10 @@ fn report(search: &Search, chosen: &selection::Selection, found: &mut Hardened) 
 
     let numbers = chosen.numbers();
     for Target { role, failures, tried, .. } in &search.targets {
-        let failure =
-            numbers.iter().enumerate().find_map(|(at, number)| Some((at, failures.get(number)?)));
+        let failure = numbers
+            .iter()
+            .enumerate()
+            .find_map(|(index, number)| Some((index, failures.get(number)?)));
         match (role, failure) {
             (Role::Mutant(..), Some(_)) => found.mutants.caught_after += 1,
             (Role::Mutant(file, mutant), None) => found.mutants.surviving.push(Survivor {
@@ -179,27 +199,28 @@ fn report(search: &Search, chosen: &selection::Selection, found: &mut Hardened) 
             (Role::Given(name), _) => {
                 if failure.is_none() && !failures.is_empty() {
                     found.warnings.push(format!(
-                        "{name} fails on an input that there was no room for; run this again"
+                        "{name} fails on an input that did not fit in the limit on new cases; run this again"
                     ));
                 }
                 found.programs.push(ProgramResult {
                     name: name.clone(),
                     before: Verdict::Accepted,
-                    after: failure.map_or(Verdict::Accepted, |(_, it)| it.verdict),
+                    after: failure.map_or(Verdict::Accepted, |(_, failure)| failure.verdict),
                     case: None,
-                    message: failure.and_then(|(_, it)| it.message.clone()),
+                    message: failure.and_then(|(_, failure)| failure.message.clone()),
                     tried: *tried,
-                    case_number: failure.map(|(at, _)| at),
+                    case_number: failure.map(|(index, _)| index),
                 });
             }
         }
     }
 
-    let accepted = found.programs.iter().filter(|it| it.before == Verdict::Accepted).count();
+    let accepted =
+        found.programs.iter().filter(|program| program.before == Verdict::Accepted).count();
     let wrong = found
         .programs
         .iter()
-        .filter(|it| it.before != it.after && it.after == Verdict::WrongAnswer)
+        .filter(|program| program.before != program.after && program.after == Verdict::WrongAnswer)
         .count();
     if wrong >= 3 && 2 * wrong > accepted {
         found.warnings.push(format!(

@@ -1,45 +1,49 @@
-//! Chooses the candidates that become cases, and says what each is for.
+//! Chooses which candidates become cases, and writes a note on what each is for.
 //!
-//! Needs are met in order of weight, each by the fewest inputs. One that the stored cases meet already
-//! is no need, so a second run adds only what a longer search has found.
+//! This is a greedy set cover. It goes through the goals in order of importance (catching given
+//! programs, catching mutants, reaching bounds, records, large inputs, kinds of answer), and for
+//! each repeatedly takes the candidate that gains the most. A goal that the stored cases already
+//! meet is skipped, so a second run adds only what a longer search has found.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use tribunal_engine::inputs::Reached;
 
+use super::features::{
+    EXAMPLES_OF_A_RARE_KIND, FEW_KINDS, Features, LARGE_CASES, RARE, Record, is_special,
+};
 use super::search::{Candidate, Search};
 use super::target::Role;
-use super::traits::{
-    EXAMPLES_OF_A_RARE_KIND, FEW_KINDS, LARGE_CASES, RARE, Record, Traits, is_special,
-};
 
-/// Past this many bytes, size alone is no merit.
-const READABLE: u64 = 16 << 10;
-const MUTANTS_NAMED: usize = 5;
+/// The size up to which a case counts as readable. Beyond it, the smaller input always wins a tie.
+const READABLE_BYTES: u64 = 16 << 10;
+const MAX_MUTANTS_NAMED: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Selection {
-    /// The number of each candidate, and the lines of its note.
+    /// Each chosen candidate's index in the pool, and the lines of its note.
     pub cases: Vec<(usize, Vec<String>)>,
-    most: usize,
-    /// The first case for a need is small, to be read. Further ones are large, to hold more.
+    max_cases: usize,
+    /// How ties are broken. The first case for a goal is small, so that people can read it. Further
+    /// ones are large, so that they exercise more.
     prefers_large: bool,
 }
 
-pub fn choose(search: &Search, most: usize) -> Selection {
-    let mut chosen = Selection { most, ..Selection::default() };
+/// Chooses at most `max_cases` candidates from the search's pool.
+pub fn choose(search: &Search, max_cases: usize) -> Selection {
+    let mut chosen = Selection { max_cases, ..Selection::default() };
     chosen.catch(search, true, 1);
     chosen.catch(search, false, 1);
     chosen.reach_bounds(search);
     chosen.set_records(search);
     chosen.add_large(search);
-    chosen.give_answers(search, 1);
+    chosen.cover_answers(search, 1);
 
     chosen.prefers_large = true;
     for times in 2..=EXAMPLES_OF_A_RARE_KIND {
         chosen.catch(search, false, times);
-        chosen.give_answers(search, times);
+        chosen.cover_answers(search, times);
     }
     chosen.vary_answers(search);
     chosen
@@ -47,63 +51,69 @@ pub fn choose(search: &Search, most: usize) -> Selection {
 
 impl Selection {
     pub fn numbers(&self) -> Vec<usize> {
-        self.cases.iter().map(|it| it.0).collect()
+        self.cases.iter().map(|(number, _)| *number).collect()
     }
 
-    /// Those of the stored cases, and of the chosen.
-    fn traits<'a>(&self, search: &'a Search) -> impl Iterator<Item = &'a Traits> + use<'a> {
+    /// The features of the stored cases and of those chosen so far.
+    fn features<'a>(&self, search: &'a Search) -> impl Iterator<Item = &'a Features> + use<'a> {
         search
             .baseline
-            .traits
+            .features
             .iter()
-            .chain(self.numbers().into_iter().map(|it| &search.pool[it].traits))
+            .chain(self.numbers().into_iter().map(|number| &search.pool[number].features))
     }
 
-    /// Takes the candidate that is worth the most, and returns its note.
-    fn take(
+    /// Chooses the candidate with the highest `gain` and returns its entry. Returns `None` if none
+    /// gains anything, or if enough cases have been chosen.
+    fn take_best(
         &mut self,
         search: &Search,
-        worth: impl Fn(usize, &Candidate) -> usize,
+        gain: impl Fn(usize, &Candidate) -> usize,
     ) -> Option<&mut (usize, Vec<String>)> {
         let taken = self.numbers();
         let open = search
             .pool
             .iter()
             .enumerate()
-            .filter(|(at, _)| !taken.contains(at) && taken.len() < self.most);
+            .filter(|(index, _)| !taken.contains(index) && taken.len() < self.max_cases);
         let size = |bytes| {
-            if self.prefers_large && bytes <= READABLE {
-                READABLE + bytes
+            if self.prefers_large && bytes <= READABLE_BYTES {
+                READABLE_BYTES + bytes
             } else {
-                READABLE.saturating_sub(bytes)
+                READABLE_BYTES.saturating_sub(bytes)
             }
         };
-        let (worth, _, Reverse(best)) = open
-            .map(|(at, it)| {
-                (worth(at, it), (size(it.traits.bytes), Reverse(it.traits.bytes)), Reverse(at))
+        let (gain, _, Reverse(best)) = open
+            .map(|(index, candidate)| {
+                (
+                    gain(index, candidate),
+                    (size(candidate.features.bytes), Reverse(candidate.features.bytes)),
+                    Reverse(index),
+                )
             })
             .max()?;
 
-        self.cases.extend((worth > 0).then(|| (best, Vec::new())));
-        self.cases.last_mut().filter(|_| worth > 0)
+        self.cases.extend((gain > 0).then(|| (best, Vec::new())));
+        self.cases.last_mut().filter(|_| gain > 0)
     }
 
-    /// Until each given program, or each mutant, fails on so many cases.
+    /// Adds cases until each given program, or each mutant, fails on `times` of them.
     fn catch(&mut self, search: &Search, are_given: bool, times: usize) {
         loop {
             let taken = self.numbers();
-            let wanting: Vec<_> = search
+            let uncaught: Vec<_> = search
                 .targets
                 .iter()
                 .filter(|target| {
-                    let caught = taken.iter().filter(|it| target.failures.contains_key(it)).count();
+                    let caught =
+                        taken.iter().filter(|number| target.failures.contains_key(number)).count();
                     target.is_given() == are_given && caught < times.min(target.cases_wanted())
                 })
                 .collect();
 
             if self
-                .take(search, |at, _| {
-                    wanting.iter().filter(|it| it.failures.contains_key(&at)).count()
+                .take_best(search, |index, _| {
+                    uncaught.iter().filter(|target| target.failures.contains_key(&index)).count()
                 })
                 .is_none()
             {
@@ -112,56 +122,69 @@ impl Selection {
         }
     }
 
+    /// Adds cases until no candidate reaches a bound that the cases lack.
     fn reach_bounds(&mut self, search: &Search) {
         let problem = search.open.problem;
         loop {
             let mut reached = Reached::default();
-            self.traits(search).for_each(|it| reached.merge(&it.reached));
+            self.features(search).for_each(|features| reached.merge(&features.reached));
             let lacking = reached.lacking(problem).len();
 
             let gain = |_, candidate: &Candidate| {
                 let mut more = reached.clone();
-                more.merge(&candidate.traits.reached);
+                more.merge(&candidate.features.reached);
                 lacking - more.lacking(problem).len()
             };
-            if self.take(search, gain).is_none() {
+            if self.take_best(search, gain).is_none() {
                 return;
             }
         }
     }
 
+    /// Adds a case for each record in which a candidate beats every case.
     fn set_records(&mut self, search: &Search) {
         for record in Record::ALL {
-            let best = |all: &mut dyn Iterator<Item = &Traits>| {
-                all.map(|it| record.of(it)).fold(f64::MIN, f64::max)
+            let best = |all: &mut dyn Iterator<Item = &Features>| {
+                all.map(|features| record.score(features)).fold(f64::MIN, f64::max)
             };
-            let known = best(&mut self.traits(search).chain([&Traits::default()]));
-            let found = best(&mut search.pool.iter().map(|it| &it.traits));
+            let known = best(&mut self.features(search).chain([&Features::default()]));
+            let found = best(&mut search.pool.iter().map(|candidate| &candidate.features));
 
-            if let Some((_, note)) = self
-                .take(search, |_, it| usize::from(found > known && record.of(&it.traits) == found))
-            {
-                note.push(format!("It is for {}.", record.in_words()));
+            if let Some((_, note)) = self.take_best(search, |_, candidate| {
+                usize::from(found > known && record.score(&candidate.features) == found)
+            }) {
+                note.push(format!("It has {}.", record.description()));
             }
         }
     }
 
-    /// Where inputs can be large at all.
+    /// Adds cases until `LARGE_CASES` of them are at least a third of the largest size seen. It
+    /// does nothing if all inputs are tiny.
     fn add_large(&mut self, search: &Search) {
-        let all = search.pool.iter().map(|it| &it.traits).chain(&search.baseline.traits);
-        let least = all.map(|it| it.bytes / 3).max().unwrap_or(0).max(64);
+        let all = search
+            .pool
+            .iter()
+            .map(|candidate| &candidate.features)
+            .chain(&search.baseline.features);
+        let min_bytes = all.map(|features| features.bytes / 3).max().unwrap_or(0).max(64);
 
-        while self.traits(search).filter(|it| it.bytes >= least).count() < LARGE_CASES {
-            let worth = |_, it: &Candidate| {
-                if it.traits.bytes >= least { it.traits.bytes as usize } else { 0 }
+        while self.features(search).filter(|features| features.bytes >= min_bytes).count()
+            < LARGE_CASES
+        {
+            let gain = |_, candidate: &Candidate| {
+                if candidate.features.bytes >= min_bytes {
+                    candidate.features.bytes as usize
+                } else {
+                    0
+                }
             };
-            let Some((_, note)) = self.take(search, worth) else { return };
+            let Some((_, note)) = self.take_best(search, gain) else { return };
             note.push("It is among the largest inputs.".into());
         }
     }
 
-    /// Until each kind of answer that is wanted has so many cases, the rarest first.
-    fn give_answers(&mut self, search: &Search, times: usize) {
+    /// Adds cases until each wanted kind of answer has `times` of them, starting with the rarest.
+    fn cover_answers(&mut self, search: &Search, times: usize) {
         let mut kinds: Vec<_> = search.kinds.iter().map(|(kind, count)| (*count, kind)).collect();
         let are_few = kinds.len() <= FEW_KINDS;
         kinds.retain(|(count, kind)| {
@@ -175,41 +198,50 @@ impl Selection {
 
         for (_, kind) in kinds {
             let is_wanted =
-                self.traits(search).filter(|it| it.kinds.contains(kind)).count() < times;
-            if let Some((_, note)) =
-                self.take(search, |_, it| usize::from(is_wanted && it.traits.kinds.contains(kind)))
-            {
+                self.features(search).filter(|features| features.kinds.contains(kind)).count()
+                    < times;
+            if let Some((_, note)) = self.take_best(search, |_, candidate| {
+                usize::from(is_wanted && candidate.features.kinds.contains(kind))
+            }) {
                 let which = if kind.contains(' ') { String::new() } else { format!(", `{kind}`,") };
-                note.push(format!("Its answer{which} is of a kind that the cases were short of."));
+                note.push(format!("Its answer{which} is of a kind that too few cases had."));
             }
         }
     }
 
-    /// Where answers are of many kinds, and while the problem has few cases: the rarest that it lacks.
+    /// If there are many kinds of answer and the problem has few cases, adds the rarest kinds that
+    /// it lacks.
     fn vary_answers(&mut self, search: &Search) {
-        while search.kinds.len() > FEW_KINDS && self.traits(search).count() < self.most {
-            let known: HashSet<_> = self.traits(search).flat_map(|it| &it.kinds).collect();
-            let worth = |_, it: &Candidate| {
-                let new = it.traits.kinds.iter().filter(|kind| !known.contains(kind));
+        while search.kinds.len() > FEW_KINDS && self.features(search).count() < self.max_cases {
+            let known: HashSet<_> =
+                self.features(search).flat_map(|features| &features.kinds).collect();
+            let gain = |_, candidate: &Candidate| {
+                let new = candidate.features.kinds.iter().filter(|kind| !known.contains(kind));
                 new.map(|kind| search.tried / search.kinds[kind]).max().unwrap_or(0)
             };
-            let Some((_, note)) = self.take(search, worth) else { return };
+            let Some((_, note)) = self.take_best(search, gain) else { return };
             note.push("Its answer is of a rare kind.".into());
         }
     }
 
-    /// Adds to each note the programs that fail on it, and the bounds that it is the first to reach.
+    /// Adds to each case's note the programs that it catches, and the bounds that it is the first
+    /// to reach.
     pub fn describe(&mut self, search: &Search) {
         let problem = search.open.problem;
         let mut reached = Reached::default();
-        search.baseline.traits.iter().for_each(|it| reached.merge(&it.reached));
+        search.baseline.features.iter().for_each(|features| reached.merge(&features.reached));
 
         for (number, note) in &mut self.cases {
-            // Those that the fewest inputs catch say the most about it.
-            let mut caught: Vec<_> =
-                search.targets.iter().filter(|it| it.failures.contains_key(number)).collect();
-            caught.sort_by_key(|it| (!it.is_given(), it.failures.len()));
-            let named = MUTANTS_NAMED + caught.iter().filter(|it| it.is_given()).count();
+            // The targets that the fewest inputs catch say the most about this case, so they come
+            // first.
+            let mut caught: Vec<_> = search
+                .targets
+                .iter()
+                .filter(|target| target.failures.contains_key(number))
+                .collect();
+            caught.sort_by_key(|target| (!target.is_given(), target.failures.len()));
+            let named =
+                MAX_MUTANTS_NAMED + caught.iter().filter(|target| target.is_given()).count();
 
             let mut lines: Vec<_> = caught
                 .iter()
@@ -218,11 +250,11 @@ impl Selection {
                     Role::Given(name) => {
                         format!("It catches {name}, with {}.", target.failures[number].verdict)
                     }
-                    Role::Mutant(file, it) => format!(
+                    Role::Mutant(file, mutant) => format!(
                         "It catches {} at {file}:{}: {}",
-                        it.kind,
-                        it.line,
-                        it.change.marked(|_, part| part)
+                        mutant.kind,
+                        mutant.line,
+                        mutant.change.marked(|_, part| part)
                     ),
                 })
                 .collect();
@@ -232,7 +264,7 @@ impl Selection {
             );
 
             let mut first = reached.lacking(problem);
-            reached.merge(&search.pool[*number].traits.reached);
+            reached.merge(&search.pool[*number].features.reached);
             let still = reached.lacking(problem);
             first.retain(|bound| !still.contains(bound));
             lines.extend((!first.is_empty()).then(|| format!("It reaches {}.", first.join("; "))));

@@ -1,4 +1,4 @@
-//! A program that passes every stored case, and what has since been found against it.
+//! A target is a program that passes every stored case, and that the search tries to make fail.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,21 +11,25 @@ use tribunal_engine::{CaseData, CaseRunner};
 
 use crate::mutation::Mutant;
 
-/// A mutant is wanted to fail several cases, since real mistakes near it show on only some of them.
+/// How many cases should catch each mutant. A real mistake that resembles it may show on only some
+/// of them.
 const CASES_FOR_A_MUTANT: usize = 3;
-/// A mutant that takes so much longer than the reference is taken never to end.
-const SLOWER_BY: (Duration, u32) = (Duration::from_millis(200), 25);
+/// A mutant is stopped as an endless loop after this time plus this multiple of the reference's
+/// time.
+const MUTANT_TIMEOUT: (Duration, u32) = (Duration::from_millis(200), 25);
 
-/// A program that somebody handed in.
+/// A program that the caller wants tested, such as an accepted submission.
 pub struct Given {
     pub source: Source,
-    /// On the stored cases, if that is known.
+    /// Its verdict on the stored cases, if that is already known.
     pub verdict: Option<Verdict>,
 }
 
+/// Where a target came from.
 pub enum Role {
-    /// With the name of its file.
+    /// A mutant of the reference, with the name of the file that was changed.
     Mutant(String, Mutant),
+    /// A given program, with its name.
     Given(String),
 }
 
@@ -37,33 +41,35 @@ pub(crate) struct Failure {
 pub struct Target {
     pub role: Role,
     pub program: Program,
-    /// By the number of the candidate.
+    /// The candidates that it fails on, by their index in the search's pool.
     pub failures: BTreeMap<usize, Failure>,
     pub tried: usize,
 }
 
 impl Failure {
-    /// A checker that fails has caught nothing.
-    fn of(CaseResult { verdict, message, .. }: CaseResult) -> Option<Self> {
+    /// Returns `None` if the program passed. A judge error does not count as catching it either.
+    fn from_result(CaseResult { verdict, message, .. }: CaseResult) -> Option<Self> {
         (verdict.is_failure() && verdict != Verdict::JudgeError)
             .then_some(Self { verdict, message })
     }
 
-    /// Whether it would cost a whole limit to see again.
+    /// Whether reproducing this failure would mean running up to a limit again.
     pub(crate) fn is_costly(&self) -> bool {
         [Verdict::TimeLimit, Verdict::MemoryLimit, Verdict::OutputLimit].contains(&self.verdict)
     }
 }
 
-/// `reference` is the CPU time that the reference took, and `limit` what it may.
+/// Judges a mutant under a shortened time limit. `reference` is the CPU time that the reference
+/// took on this case, and `limit` is its time limit.
 pub(crate) fn try_mutant(
     runner: &mut CaseRunner,
     case: CaseData,
     reference: Duration,
     limit: Duration,
 ) -> Result<Option<Failure>> {
-    runner.time_factor = (SLOWER_BY.0 + reference * SLOWER_BY.1).div_duration_f64(limit).min(1.0);
-    runner.judge_once(case).map(Failure::of)
+    runner.time_factor =
+        (MUTANT_TIMEOUT.0 + reference * MUTANT_TIMEOUT.1).div_duration_f64(limit).min(1.0);
+    runner.judge_once(case).map(Failure::from_result)
 }
 
 impl Target {
@@ -75,6 +81,7 @@ impl Target {
         matches!(self.role, Role::Given(_))
     }
 
+    /// How many cases should catch this target.
     pub(crate) fn cases_wanted(&self) -> usize {
         if self.is_given() || self.failures.values().any(Failure::is_costly) {
             1
@@ -83,16 +90,16 @@ impl Target {
         }
     }
 
-    pub(crate) fn is_sought(&self) -> bool {
+    pub(crate) fn needs_more_failures(&self) -> bool {
         self.failures.len() < self.cases_wanted()
     }
 
-    /// About how many runs of a native program one of its own costs.
+    /// Roughly how many runs of a native program one run of this target costs.
     pub fn weight(&self) -> usize {
-        weight_of(&self.program)
+        run_cost(&self.program)
     }
 
-    /// A given program is judged just as `grade` would judge it.
+    /// Runs the target on a case. A given program is judged exactly as `grade` would judge it.
     pub(crate) fn try_on(
         &self,
         runner: &mut CaseRunner,
@@ -101,13 +108,15 @@ impl Target {
         limit: Duration,
     ) -> Result<Option<Failure>> {
         if self.is_given() {
-            return runner.judge_one(case).map(Failure::of);
+            return runner.judge_one(case).map(Failure::from_result);
         }
         try_mutant(runner, case, reference, limit)
     }
 }
 
-pub(crate) fn weight_of(program: &Program) -> usize {
-    let is_native = program.language.run.first().is_none_or(|it| it.starts_with("{folder}"));
+/// Roughly how many runs of a native program one run of `program` costs.
+pub(crate) fn run_cost(program: &Program) -> usize {
+    let is_native =
+        program.language.run.first().is_none_or(|command| command.starts_with("{folder}"));
     if is_native { 1 } else { 12 }
 }

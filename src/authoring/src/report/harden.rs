@@ -1,5 +1,5 @@
-//! The text that `harden` prints. A surviving mutant may be as right as the reference, so it is never
-//! called a fault.
+//! The text that `harden` prints. A surviving mutant may be as correct as the reference, so the
+//! text never calls one a fault.
 
 use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
@@ -8,26 +8,26 @@ use tribunal_report::terminal;
 
 use crate::harden::{Hardened, Mutants, ProgramResult, Survivor};
 
-/// `cases` are the names of the new ones, each with its note.
+/// Formats the result. `cases` has the name and the note of each new case.
 pub fn text(found: &Hardened, cases: &[(String, String)], is_written: bool, seed: u64) -> String {
     let verb =
         if is_written { paint(GOOD.bold(), "added") } else { paint(CAUTION.bold(), "would add") };
-    let width = cases.iter().map(|it| style::width(&it.0)).max().unwrap_or(0);
+    let width = cases.iter().map(|(name, _)| style::width(name)).max().unwrap_or(0);
     let room = terminal::columns().saturating_sub(width + 14).max(30);
 
-    let mut shown = String::new();
+    let mut out = String::new();
     for (name, note) in cases {
         let first = text::fit(&text::line(note.lines().next().unwrap_or_default()), room);
-        shown += &format!(
+        out += &format!(
             "{verb} {}  {}\n",
             style::padded(&text::line(name), width),
             paint(FAINT, first)
         );
     }
 
-    let parts = [shown, programs(&found.programs), mutants(&found.mutants)];
-    let shown: String =
-        parts.iter().filter(|it| !it.is_empty()).flat_map(|it| [it, "\n"]).collect();
+    let parts = [out, programs(&found.programs), mutants(&found.mutants)];
+    let out: String =
+        parts.iter().filter(|part| !part.is_empty()).flat_map(|part| [part, "\n"]).collect();
     let outcome = match cases.len() {
         0 => "nothing to add".into(),
         count => format!(
@@ -37,7 +37,7 @@ pub fn text(found: &Hardened, cases: &[(String, String)], is_written: bool, seed
         ),
     };
     format!(
-        "{shown}{} after {} (--seed {seed} --rounds {})\n",
+        "{out}{} after {} (--seed {seed} --rounds {})\n",
         paint(STRONG, outcome),
         text::count(found.tried, "input"),
         found.rounds
@@ -48,16 +48,22 @@ fn programs(programs: &[ProgramResult]) -> String {
     if programs.is_empty() {
         return String::new();
     }
-    let accepted: Vec<_> = programs.iter().filter(|it| it.before == Verdict::Accepted).collect();
-    let caught: Vec<_> = accepted.iter().filter(|it| it.after != it.before).collect();
+    let accepted: Vec<_> =
+        programs.iter().filter(|program| program.before == Verdict::Accepted).collect();
+    let caught: Vec<_> =
+        accepted.iter().filter(|program| program.after != program.before).collect();
 
-    let rows = caught.iter().map(|it| {
-        let message = it.message.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
-        let texts = [&it.name, it.case.as_deref().unwrap_or_default(), message]
-            .map(|it| text::fit(&text::line(it), 60));
-        [style::verdict(it.after)].into_iter().chain(texts).collect()
+    let rows = caught.iter().map(|program| {
+        let message = program
+            .message
+            .as_deref()
+            .and_then(|message| message.lines().next())
+            .unwrap_or_default();
+        let texts = [&program.name, program.case.as_deref().unwrap_or_default(), message]
+            .map(|cell| text::fit(&text::line(cell), 60));
+        [style::verdict(program.after)].into_iter().chain(texts).collect()
     });
-    let mut shown = format!(
+    let mut out = format!(
         "{} {} of {} accepted now fail; {} failed already\n{}",
         paint(STRONG, "Programs:"),
         caught.len(),
@@ -66,15 +72,18 @@ fn programs(programs: &[ProgramResult]) -> String {
         style::table(&[], rows.collect())
     );
 
-    if let Some(fewest) =
-        accepted.iter().filter(|it| it.after == it.before).map(|it| it.tried).min()
+    if let Some(fewest) = accepted
+        .iter()
+        .filter(|program| program.after == program.before)
+        .map(|program| program.tried)
+        .min()
     {
-        shown += &format!(
-            "  Each of the rest passed at least {}, which is no proof.\n",
+        out += &format!(
+            "  Each of the others passed at least {}, which does not prove it correct.\n",
             text::count(fewest, "input")
         );
     }
-    shown
+    out
 }
 
 fn mutants(Mutants { total, caught_before, caught_after, surviving }: &Mutants) -> String {
@@ -82,7 +91,7 @@ fn mutants(Mutants { total, caught_before, caught_after, surviving }: &Mutants) 
         return String::new();
     }
     let share = |caught: &usize| format!("{caught} ({}%)", 100 * caught / total);
-    let mut shown = format!(
+    let mut out = format!(
         "{} of {total}, the cases caught {} and now catch {}\n",
         paint(STRONG, "Mutants:"),
         share(caught_before),
@@ -90,14 +99,14 @@ fn mutants(Mutants { total, caught_before, caught_after, surviving }: &Mutants) 
     );
 
     if !surviving.is_empty() {
-        shown += "  No input told these from the reference. They may be just as right:\n";
-        let row = |it: &Survivor| {
+        out += "  These matched the reference on every input, so they may be just as right:\n";
+        let row = |survivor: &Survivor| {
             vec![
-                paint(FAINT, text::line(&format!("{}:{}", it.file, it.line))),
-                it.change.marked(|is_new, part| paint(if is_new { GOOD } else { BAD }, part)),
+                paint(FAINT, text::line(&format!("{}:{}", survivor.file, survivor.line))),
+                survivor.change.marked(|is_new, part| paint(if is_new { GOOD } else { BAD }, part)),
             ]
         };
-        shown += &style::table(&[], surviving.iter().map(row).collect());
+        out += &style::table(&[], surviving.iter().map(row).collect());
     }
-    shown
+    out
 }

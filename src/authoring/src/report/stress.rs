@@ -1,5 +1,5 @@
-//! The text of a counterexample, for `stress` and `grade --shrink`.
-//! An input is called the smallest only if shrinking ran to its end.
+//! The text of a counterexample, for `stress` and `grade --shrink`. An input is called the smallest
+//! only if shrinking ran to completion.
 
 use tribunal_base::text;
 use tribunal_base::units::Size;
@@ -9,30 +9,32 @@ use tribunal_report::style::{self, FAINT, STRONG, paint};
 
 use crate::stress::Search;
 
-/// What follows the failing case that `grade` has shown.
+/// The text that follows the failing case which `grade` has already printed. It does not repeat an
+/// input that shrinking left unchanged.
 pub fn after_grading(found: &Counterexample, grade: &Grade) -> String {
-    let shown = grade.smallest_failure().and_then(|case| case.evidence.as_ref());
-    if found.minimal && shown.is_some_and(|evidence| evidence.input == found.input) {
-        format!("No smaller input fails in this way.\n{}\n", whereabouts(found))
+    let printed = grade.smallest_failure().and_then(|case| case.evidence.as_ref());
+    if found.minimal && printed.is_some_and(|evidence| evidence.input == found.input) {
+        format!("No smaller input fails in this way.\n{}\n", footer(found))
     } else {
         counterexample(found)
     }
 }
 
+/// Formats a failing input with its expected and actual output.
 pub fn counterexample(found: &Counterexample) -> String {
     let title = if found.minimal { "Smallest failing input:" } else { "Failing input:" };
     let mut whole = found.case.clone();
     if let Some(evidence) = &mut whole.evidence {
-        // What matters may follow one long line.
+        // Show the whole input, because the part that matters may come after one long line.
         evidence.input.clone_from(&found.input);
         evidence.truncated.retain(|name| name != "input");
     }
-    let mut shown = case::details(title, &whole);
+    let mut out = case::details(title, &whole);
 
     let before = Size(found.original_bytes as u64);
     let after = Size(found.input_bytes.len() as u64);
     if before != after {
-        shown += &format!("  {}\n", paint(FAINT, format!("shrunk from {before} to {after}")));
+        out += &format!("  {}\n", paint(FAINT, format!("shrunk from {before} to {after}")));
     }
 
     if !found.minimal {
@@ -41,15 +43,16 @@ pub fn counterexample(found: &Counterexample) -> String {
         } else {
             "shrinking needs a shape or a validator"
         };
-        shown += &format!("  {}", style::hint(format!("a smaller one may exist: {needs}")));
+        out += &format!("  {}", style::hint(format!("a smaller one may exist: {needs}")));
     }
-    shown + &whereabouts(found) + "\n"
+    out + &footer(found) + "\n"
 }
 
-fn whereabouts(found: &Counterexample) -> String {
-    let mut shown = case::fact("saved as", found.file.as_deref().unwrap_or_default());
+/// Says where the input was saved, how to run it again, and whether it may be invalid.
+fn footer(found: &Counterexample) -> String {
+    let mut out = case::fact("saved as", found.file.as_deref().unwrap_or_default());
     if let Some(command) = &found.rerun {
-        shown += &format!("  {} {}\n", paint(STRONG, "rerun"), text::line(command));
+        out += &format!("  {} {}\n", paint(STRONG, "rerun"), text::line(command));
     }
 
     if found.may_be_invalid {
@@ -59,11 +62,12 @@ fn whereabouts(found: &Counterexample) -> String {
             ),
             None => "its shape is a guess, so check it against the statement".into(),
         };
-        shown += &format!("  {}", style::warning(&format!("this input may be invalid: {doubt}")));
+        out += &format!("  {}", style::warning(&format!("this input may be invalid: {doubt}")));
     }
-    shown
+    out
 }
 
+/// Formats a guessed shape, without the comment on its first line.
 pub fn proposal(shape: &str) -> String {
     let lines = shape.split_once('\n').map_or(shape, |(_, rest)| rest);
     let lines = case::start_of(lines, usize::MAX, false, usize::MAX);
@@ -73,14 +77,15 @@ pub fn proposal(shape: &str) -> String {
     )
 }
 
-/// What was left untried.
+/// Warnings about the inputs that the search had to skip.
 pub fn skipped(search: &Search) -> Vec<String> {
     let reasons = [
         (search.too_large, "ran out of time or memory on", "so later inputs were kept smaller"),
         (search.doubtful, "failed on", "which the guessed shape may be wrong to allow"),
     ];
-    let said = reasons.into_iter().filter(|(count, ..)| *count > 0).map(|(count, what, then)| {
-        format!("the reference {what} {}, {then}", text::count(count, "skipped input"))
-    });
-    said.collect()
+    let warnings =
+        reasons.into_iter().filter(|(count, ..)| *count > 0).map(|(count, what, then)| {
+            format!("the reference {what} {}, {then}", text::count(count, "skipped input"))
+        });
+    warnings.collect()
 }

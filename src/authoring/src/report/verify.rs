@@ -1,5 +1,5 @@
-//! The text that `verify` prints: each check with its first faults, and a grid of solutions by cases.
-//! Where cases share a column of the grid, one that was not accepted is the one that shows.
+//! The text that `verify` prints: each check with its first faults, and a grid of solutions by
+//! cases. When several cases share a column of the grid, a failure among them is what shows.
 
 use std::time::Duration;
 
@@ -9,42 +9,42 @@ use tribunal_base::verdict::Verdict;
 use tribunal_report::style::{self, BAD, FAINT, GOOD, STRONG, paint};
 use tribunal_report::{grade, terminal};
 
-use crate::author::verify::{SolutionResult, Timing, Verification, codes, scores};
+use crate::author::verify::{SolutionResult, Timing, Verification, format_scores, format_verdicts};
 
-const FAULTS_LISTED: usize = 6;
+const MAX_FAULTS_LISTED: usize = 6;
 
 fn mark(passed: bool) -> String {
     if passed { paint(GOOD.bold(), "ok  ") } else { paint(BAD.bold(), "FAIL") }
 }
 
 pub fn text(report: &Verification) -> String {
-    let mut shown = format!(
+    let mut out = format!(
         "{} · {}\n",
         paint(STRONG, text::line(&report.problem)),
         text::count(report.cases.len(), "case")
     );
 
     for check in &report.checks {
-        shown += &format!("  {}  {}\n", mark(check.faults.is_empty()), check.name);
-        for fault in check.faults.iter().take(FAULTS_LISTED) {
-            shown += &format!("        {}\n", text::block(fault).replace('\n', "\n        "));
+        out += &format!("  {}  {}\n", mark(check.faults.is_empty()), check.name);
+        for fault in check.faults.iter().take(MAX_FAULTS_LISTED) {
+            out += &format!("        {}\n", text::block(fault).replace('\n', "\n        "));
         }
-        if check.faults.len() > FAULTS_LISTED {
-            shown += &format!("        … and {} more\n", check.faults.len() - FAULTS_LISTED);
+        if check.faults.len() > MAX_FAULTS_LISTED {
+            out += &format!("        … and {} more\n", check.faults.len() - MAX_FAULTS_LISTED);
         }
     }
 
     if !report.solutions.is_empty() {
-        shown += &format!("\n{}\n", solutions(report));
+        out += &format!("\n{}\n", solutions(report));
     }
-    shown += &report.timing.as_ref().map(timing).unwrap_or_default();
+    out += &report.timing.as_ref().map(timing).unwrap_or_default();
     for warning in &report.warnings {
-        shown += &format!("  {}", style::warning(warning));
+        out += &format!("  {}", style::warning(warning));
     }
 
     let (colour, fitness) =
         if report.fit { (GOOD, "is fit to judge with") } else { (BAD, "is not fit to judge with") };
-    shown + &paint(colour.bold(), format!("{} {fitness}", text::line(&report.problem))) + "\n"
+    out + &paint(colour.bold(), format!("{} {fitness}", text::line(&report.problem))) + "\n"
 }
 
 fn timing(timing: &Timing) -> String {
@@ -56,34 +56,35 @@ fn timing(timing: &Timing) -> String {
 }
 
 fn expectation(solution: &SolutionResult) -> String {
-    let score = solution.expect_score.map(scores).unwrap_or_default();
-    format!("{} {score}", codes(&solution.expect)).trim().into()
+    let score = solution.expect_score.map(format_scores).unwrap_or_default();
+    format!("{} {score}", format_verdicts(&solution.expect)).trim().into()
 }
 
-/// A row for each solution, with a character for each case, or for several if they do not fit.
+/// A table with a row for each solution and a character for each case, or for several cases if the
+/// terminal is too narrow.
 fn solutions(report: &Verification) -> String {
     let widths = report
         .solutions
         .iter()
         .map(|solution| style::width(&name(solution)) + expectation(solution).len().max(6));
     let room = terminal::columns().saturating_sub(widths.max().unwrap_or(0) + 18).max(20);
-    let each = report.cases.len().div_ceil(room).max(1);
+    let per_column = report.cases.len().div_ceil(room).max(1);
 
-    let cases = if each == 1 {
+    let cases = if per_column == 1 {
         "cases in order (. is AC, else the verdict's initial)".into()
     } else {
-        format!("cases, {each} to a column")
+        format!("cases, {per_column} to a column")
     };
-    let rows = report.solutions.iter().map(|solution| row(solution, each));
-    let mut shown = style::table(&["", "solution", "expect", "got", &cases], rows.collect());
+    let rows = report.solutions.iter().map(|solution| row(solution, per_column));
+    let mut out = style::table(&["", "solution", "expect", "got", &cases], rows.collect());
 
     for solution in &report.solutions {
         if let Some(fault) = &solution.fault {
             let name = paint(BAD.bold(), name(solution) + ":");
-            shown += &format!("  {name} {}\n", text::line(fault));
+            out += &format!("  {name} {}\n", text::line(fault));
         }
     }
-    shown
+    out
 }
 
 fn name(solution: &SolutionResult) -> String {
@@ -96,7 +97,10 @@ fn row(solution: &SolutionResult, cases_per_column: usize) -> Vec<String> {
     } else {
         mark(solution.fault.is_none())
     };
-    let score = solution.expect_score.and(solution.score).map(|it| format!(" {}", scores([it; 2])));
+    let score = solution
+        .expect_score
+        .and(solution.score)
+        .map(|score| format!(" {}", format_scores([score; 2])));
     let got = solution.verdict.map_or(String::new(), style::verdict) + &score.unwrap_or_default();
     let cases = solution.cases.chunks(cases_per_column).map(initial).collect();
 

@@ -1,8 +1,9 @@
-//! Keeps inputs small enough for a slow reference, going by those that it could and could not answer.
+//! Keeps inputs small enough for a slow reference, by learning from those that it could and could
+//! not answer.
 
 use tribunal_shape::Extent;
 
-/// An input's length, and its extent where there is a shape.
+/// An input's length in bytes, and its extent if there is a shape.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Measure {
     pub bytes: u64,
@@ -10,9 +11,11 @@ pub(crate) struct Measure {
 }
 
 pub(crate) struct Ceiling {
+    /// The limit for inputs drawn from the shape.
     pub extent: Extent,
-    /// The most that has been answered, and the length of the shortest input that was not.
+    /// The largest measures among the inputs that the reference has answered.
     answered: Measure,
+    /// The length in bytes from which inputs are expected to be too much for the reference.
     shortest_skipped: u64,
 }
 
@@ -21,7 +24,8 @@ impl Ceiling {
         Self { extent: Extent::ANY, answered: Measure::default(), shortest_skipped: u64::MAX }
     }
 
-    /// A generator cannot be asked for less, but what it makes can be passed over unrun.
+    /// Whether an input of this length is worth running. A generator cannot be asked for smaller
+    /// inputs, but its large ones can be skipped.
     pub fn allows(&self, bytes: u64) -> bool {
         bytes < self.shortest_skipped || bytes <= self.answered.bytes
     }
@@ -32,7 +36,8 @@ impl Ceiling {
             Measure { bytes: bytes.max(before.bytes), extent: extent.max(before.extent) };
     }
 
-    /// Lowers what was new about the input: its sizes, its values or, if neither was, both.
+    /// Lowers the ceiling after the reference ran out of time or memory. If the input's sizes or
+    /// values were larger than any answered so far, those are lowered. Otherwise both are.
     pub fn skipped(&mut self, Measure { bytes, extent }: Measure) {
         let known = self.answered.extent;
         let is_new = [extent.size > known.size, extent.value / 2 > known.value];
@@ -49,7 +54,8 @@ impl Ceiling {
             }
         }
 
-        // Halfway there, in ratio, since each try that fails costs a whole time limit.
+        // Drop to the geometric mean, since each further try that is too large costs a whole time
+        // limit.
         let halfway = self.answered.bytes.saturating_mul(bytes).isqrt() + 1;
         let is_first = self.answered.bytes == 0;
         if extent == Extent::default() || is_new[0] {

@@ -1,6 +1,8 @@
-//! Remembers one input for each kind of answer, so that the search can dwell on the rare kinds.
+//! Keeps one input for each kind of answer, so that a search can mutate those with rare answers.
 //!
-//! Its size is bounded, and a pick depends only on the random source and the order of recording.
+//! This is a fuzzer's corpus, with the reference's answer in the place of code coverage: an input
+//! with an unusual answer probably takes an unusual path through a program. Its size is bounded,
+//! and a pick depends only on the random source and on the order in which inputs were recorded.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use std::sync::Arc;
 use tribunal_shape::{Input, Random};
 
 const MAX_KINDS: usize = 400;
-const WORDS_READ: usize = 16;
+const MAX_ANSWER_WORDS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Corpus {
@@ -16,22 +18,27 @@ pub(crate) struct Corpus {
     entries: Vec<Entry>,
 }
 
-/// How often one kind was seen, and the latest input that gave it.
+/// How often one kind of answer was seen, and the latest input that gave it.
 struct Entry {
     seen: usize,
     input: Arc<Input>,
 }
 
-/// The words of a short answer, with large numbers grouped by magnitude and words by length.
-pub(crate) fn kinds_of(answer: &[u8]) -> Vec<String> {
+/// Classifies each word of an answer. Small numbers and short words are kinds of their own, large
+/// numbers are grouped by magnitude, and long words by length. A long answer has no kinds.
+pub(crate) fn answer_kinds(answer: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(answer);
     let words: Vec<_> = text.split_whitespace().collect();
-    if words.len() > WORDS_READ { Vec::new() } else { words.into_iter().map(kind_of).collect() }
+    if words.len() > MAX_ANSWER_WORDS {
+        Vec::new()
+    } else {
+        words.into_iter().map(kind_of).collect()
+    }
 }
 
 fn kind_of(word: &str) -> String {
     match word.parse::<i128>().map(|number| (number.signum(), number.unsigned_abs())) {
-        // The sign, the number of bits and the three leading bits.
+        // Group by the sign, the number of bits and the three leading bits.
         Ok((sign, size @ 64..)) => {
             format!("{sign} {} {}", size.ilog2(), size >> (size.ilog2() - 2))
         }
@@ -41,8 +48,8 @@ fn kind_of(word: &str) -> String {
 }
 
 impl Corpus {
-    /// Larger inputs are not kept for mutation, which would slow the search.
-    pub(crate) const LARGEST_PARENT: u64 = 4 << 10;
+    /// Larger inputs are not kept, because mutating them would slow the search.
+    pub(crate) const MAX_PARENT_BYTES: u64 = 4 << 10;
 
     pub fn record(&mut self, kinds: Vec<String>, input: Input) {
         let input = Arc::new(input);
@@ -59,13 +66,13 @@ impl Corpus {
         }
     }
 
-    /// The rarest of a few.
+    /// Picks three entries at random and returns the input of the rarest.
     pub(crate) fn pick(&self, random: &mut Random) -> Option<&Input> {
-        self.pick_counted(random).map(|it| it.0)
+        self.pick_with_count(random).map(|(input, _)| input)
     }
 
-    /// With how often its kind was seen.
-    pub(crate) fn pick_counted(&self, random: &mut Random) -> Option<(&Input, usize)> {
+    /// Like [`Self::pick`], but also returns how often that kind of answer was seen.
+    pub(crate) fn pick_with_count(&self, random: &mut Random) -> Option<(&Input, usize)> {
         let few = (0..3).filter_map(|_| self.entries.get(random.below(self.entries.len())));
         few.min_by_key(|entry| entry.seen).map(|entry| (&*entry.input, entry.seen))
     }

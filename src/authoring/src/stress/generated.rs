@@ -1,5 +1,5 @@
-//! Makes a failure smaller where nothing but a generator knows what a valid input is: by asking it
-//! for more.
+//! Finds a smaller failing input when only a generator knows what is valid. Editing the input is
+//! not safe then, so this runs the generator more times and keeps the shortest input that fails.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -12,13 +12,13 @@ use tribunal_shape::Random;
 use super::{Runners, StressTest, TestedInput};
 
 const DRAWS: usize = 100;
-const LONGEST: Duration = Duration::from_secs(5);
-/// Of the inputs that are kept to show what the generator makes.
-const LARGEST_SAMPLE: u64 = 64 << 10;
+const MAX_TIME: Duration = Duration::from_secs(5);
+/// Limits on the generated inputs that are kept as samples.
+const MAX_SAMPLE_BYTES: u64 = 64 << 10;
 const MAX_SAMPLES: usize = 30;
 
-/// The shortest input that fails as `failure` does, and samples of the generator's work, that one
-/// among them.
+/// Returns the shortest generated input that fails with the same verdict as `failure`. Also returns
+/// samples of the generator's inputs, including that one, from which a shape can be guessed.
 pub fn shortest_generated(
     test: &StressTest,
     seed: u64,
@@ -27,10 +27,10 @@ pub fn shortest_generated(
     let generators = Generators::new(test.open)?;
     let workers = test.open.client().workers(|| (test.runners(), generators.sampler(test.open)));
     let (longest, verdict) = (failure.input.len(), failure.result.verdict);
-    let (deadline, retrials) = (Instant::now() + LONGEST, Retrials::new(true));
+    let (deadline, retrials) = (Instant::now() + MAX_TIME, Retrials::new(true));
 
     let draw = |(runners, sampler): &mut (Runners, InputSampler), index: usize| {
-        // The search itself counts its draws up from zero.
+        // The search counts its draws up from zero, so counting down avoids repeating them.
         let mut random = Random::new(seed, u64::MAX - index as u64);
         let Some(input) = sampler.draw(&mut random, usize::MAX, None, &mut runners.validator)?
         else {
@@ -46,11 +46,11 @@ pub fn shortest_generated(
     let mut samples = Vec::new();
     let ran = workers.in_order(DRAWS, draw, |drawn| {
         if let Some((input, result)) = drawn {
-            if input.len() <= LARGEST_SAMPLE && samples.len() < MAX_SAMPLES {
+            if input.len() <= MAX_SAMPLE_BYTES && samples.len() < MAX_SAMPLES {
                 samples.extend(input.to_vec());
             }
-            if let Some(result) =
-                result.filter(|it| it.verdict == verdict && input.len() < failure.input.len())
+            if let Some(result) = result
+                .filter(|result| result.verdict == verdict && input.len() < failure.input.len())
             {
                 failure = TestedInput { input, result };
             }
@@ -58,7 +58,7 @@ pub fn shortest_generated(
         if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
 
-    // What was found stands, whatever a later seed or Ctrl-C does.
+    // Keep what was found, even if the generator failed on a later seed or the user pressed Ctrl-C.
     if let Err(error) = ran
         && error.fault == Fault::Machine
     {

@@ -1,14 +1,14 @@
-//! Reduces an input that has no shape, by removing its lines and words.
+//! Shrinks an input that has no shape, by removing its lines and words.
 //!
-//! A candidate is kept only if it is shorter and still fails, so the reduction always ends.
+//! A candidate is kept only if it is shorter and still fails, so the loop always ends.
 
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
-use tribunal_shape::chunks;
+use tribunal_shape::for_each_chunk;
 
-/// Without a shape, counts are unknown, so a removal is also tried with each number that could
-/// be the count of what was removed lowered to match.
+/// Without a shape we do not know which numbers are counts. So each removal is tried as it is, and
+/// then with each likely count lowered to match.
 pub(crate) fn remove_lines_and_words<E>(
     mut text: Vec<u8>,
     fails: &mut impl FnMut(Vec<u8>) -> Result<bool, E>,
@@ -29,22 +29,22 @@ pub(crate) fn remove_lines_and_words<E>(
     }
 }
 
-/// Removes runs of the text's lines, or of the words of the line at byte `from`.
+/// Removes runs of lines or, if `separator` is a space, runs of words from the line at byte `from`.
 fn remove_pieces<E>(
     text: &mut Vec<u8>,
     from: usize,
     separator: u8,
     fails: &mut impl FnMut(Vec<u8>) -> Result<bool, E>,
 ) -> Result<(), E> {
-    // A count above may get shorter, so the line is found again by its number.
+    // Lowering a count above may shift the bytes, so the line is tracked by its number.
     let line = memchr_iter(b'\n', &text[..from]).count();
     let count = |text: &Vec<u8>| piece_starts(text, line, separator).len() - 1;
 
-    chunks(text, count, |text, pieces| {
+    for_each_chunk(text, count, |text, pieces| {
         let starts = piece_starts(text, line, separator);
         let mut cut = starts[pieces.start]..starts[pieces.end];
         if separator == b' ' && pieces.end == starts.len() - 1 && !cut.is_empty() {
-            // The last word takes the space before it, and leaves the line's end.
+            // When the last word goes, remove the space before it and keep the line's end.
             cut = cut.start - usize::from(pieces.start > 0)..cut.end - 1;
         }
 
@@ -63,7 +63,8 @@ fn remove_pieces<E>(
     })
 }
 
-/// Where each piece starts, from line number `line` on, and then where the last one ends.
+/// The offset at which each piece starts, from line number `line` on, and then where the last one
+/// ends.
 fn piece_starts(text: &[u8], line: usize, separator: u8) -> Vec<usize> {
     let start = match line.checked_sub(1) {
         Some(before) => memchr_iter(b'\n', text).nth(before).map_or(text.len(), |end| end + 1),
@@ -72,24 +73,27 @@ fn piece_starts(text: &[u8], line: usize, separator: u8) -> Vec<usize> {
     let end =
         if separator == b' ' { line_at(text, start).end } else { text.len().saturating_sub(1) };
 
-    let inner = memchr_iter(separator, &text[start..end.max(start)]).map(|at| start + at + 1);
+    let inner =
+        memchr_iter(separator, &text[start..end.max(start)]).map(|offset| start + offset + 1);
     [start].into_iter().chain(inner).chain([text.len().min(end + 1)]).collect()
 }
 
-/// The text with the number at `place` lowered, if one is there and is large enough.
+/// Returns the text with the number at `place` lowered by `by`, if there is a large enough one
+/// there.
 fn lowered(text: &[u8], place: Range<usize>, by: usize) -> Option<Vec<u8>> {
     let count = str::from_utf8(&text[place.clone()]).ok()?.parse::<usize>().ok()?;
     let count = count.checked_sub(by)?.to_string();
     Some([&text[..place.start], count.as_bytes(), &text[place.end..]].concat())
 }
 
-/// The line that holds byte `at`, without its end.
-fn line_at(text: &[u8], at: usize) -> Range<usize> {
-    let start = memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
-    start..memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len)
+/// The range of the line that contains byte `offset`, without its line ending.
+fn line_at(text: &[u8], offset: usize) -> Range<usize> {
+    let start = memrchr(b'\n', &text[..offset]).map_or(0, |end| end + 1);
+    start..memchr(b'\n', &text[offset..]).map_or(text.len(), |len| offset + len)
 }
 
-/// The first words of the two lines at the top, and of the two that lead up to byte `end`.
+/// Where a count is likely to be: the first three words of the top two lines, and of the two lines
+/// that lead up to byte `end`.
 fn counts_before(text: &[u8], end: usize) -> Vec<Range<usize>> {
     let top = line_at(text, 0);
     let second = line_at(text, text.len().min(top.end + 1));

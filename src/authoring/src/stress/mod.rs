@@ -1,8 +1,10 @@
-//! Searches for an input on which a submission fails, and reduces it to the smallest.
+//! Searches for an input on which a submission fails, and shrinks it.
 //!
-//! Only valid inputs are tried, and a failure counts only if the reference's own answer passes.
-//! So a fault in the problem is an error, and is never held against the submission. An input
-//! that is too much for the reference is skipped.
+//! Make a [`StressTest`], pass it to [`search()`], and pass the failure to [`shrink()`].
+//!
+//! Only valid inputs are tried, and a failure counts only if the reference's own answer passes the
+//! checker. A fault in the problem is therefore an error, and is never blamed on the submission. An
+//! input on which the reference runs out of time or memory is skipped.
 
 mod ceiling;
 mod corpus;
@@ -14,7 +16,7 @@ mod shrink;
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 
-pub(crate) use corpus::{Corpus, kinds_of};
+pub(crate) use corpus::{Corpus, answer_kinds};
 pub use generated::shortest_generated;
 pub use search::{Search, search};
 pub use shrink::{can_shrink, shrink};
@@ -32,21 +34,21 @@ use tribunal_sandbox::Blob;
 
 use crate::author::reference;
 
-/// A submission set against the reference.
+/// A submission, with everything needed to compare it with the reference on new inputs.
 pub struct StressTest<'a> {
     pub open: &'a OpenProblem<'a>,
     submission: &'a Program,
     limits: Overrides,
     reference: Program,
     validators: Validators,
-    /// Each input is run as the case of this name is, or would be.
+    /// The case name under which inputs are run. It decides which `[[cases]]` settings apply.
     pub case: String,
-    /// Inputs that must not be shown, and so are not tried, each by its [`words_digest`].
+    /// The [`words_digest`] of each secret input. These must not be shown, so they are never tried.
     pub withheld: HashSet<Digest>,
     setup: CaseSetup,
 }
 
-/// The problem's own that a test needs.
+/// The problem's own programs that a stress test needs.
 pub struct Programs {
     reference: Program,
     validators: Validators,
@@ -65,16 +67,16 @@ struct Runners<'a> {
     validator: Validator<'a>,
     setup: &'a CaseSetup,
     withheld: &'a HashSet<Digest>,
-    /// Whether an input may be invalid though it fits the shape.
-    has_guess: bool,
+    /// Whether the shape is a guess, so that an input may be invalid although it fits.
+    shape_is_guess: bool,
 }
 
-/// Why the reference gave no answer, where that is no fault.
+/// Why the reference gave no answer, in the cases where that is not a fault in the problem.
 #[derive(Clone, Copy, PartialEq)]
 enum Skip {
-    /// A brute force is slow by nature.
+    /// It ran out of time or memory, which is expected of a brute-force reference.
     TooLarge,
-    /// It crashed on what a guessed shape allows, which is likely to be invalid.
+    /// It failed on an input from a guessed shape, so the input is probably invalid.
     Doubtful,
 }
 
@@ -95,6 +97,7 @@ pub fn words_digest(input: &Blob) -> Result<Digest> {
     Ok(hasher.finish())
 }
 
+/// Checks that the reference's output can serve as the answer to a new input.
 pub(crate) fn ensure_comparable(problem: &Problem) -> Result<()> {
     ensure!(
         problem.rules.mode != Mode::Regex,
@@ -126,7 +129,8 @@ impl<'a> StressTest<'a> {
         })
     }
 
-    /// Makes sure that a stored case is one to shrink: valid, and failing against the reference too.
+    /// Checks that a stored case can be shrunk: it must be valid, and must get the same verdict
+    /// when judged against the reference's answer.
     pub fn confirm(&self, TestedInput { input, result }: &TestedInput) -> Result<()> {
         let mut runners = self.runners();
         runners.validator.require_valid(input, &result.name, None)?;
@@ -149,17 +153,18 @@ impl<'a> StressTest<'a> {
             validator: self.validators.validator(self.open),
             setup: &self.setup,
             withheld: &self.withheld,
-            has_guess: self.has_guess(),
+            shape_is_guess: self.shape_is_guess(),
         }
     }
 
-    fn has_guess(&self) -> bool {
+    fn shape_is_guess(&self) -> bool {
         self.open.problem.shape.as_ref().is_some_and(|shape| shape.is_guess)
     }
 }
 
 impl Runners<'_> {
-    /// Also returns the reference's answer. A failure on the problem's side is an error.
+    /// Judges the submission against the reference's answer, and returns the result and that
+    /// answer. A failure of one of the problem's programs is an error.
     fn try_input(&mut self, input: &Blob, retrials: &Retrials) -> Result<(CaseResult, Blob)> {
         const NAME: &str = "a generated input";
         let case = CaseData::new(NAME, input, None, self.setup);
@@ -168,7 +173,7 @@ impl Runners<'_> {
         let case = case.with_answer(&answer);
         let result = retrials.judge(&mut self.submission, 0, case)?;
         if result.verdict.is_failure() {
-            reference::confirm_own(&mut self.reference, case)?;
+            reference::confirm_checker_accepts(&mut self.reference, case)?;
         }
         if result.verdict == Verdict::JudgeError {
             return Err(Error::new(Fault::ProblemProgram, result.message.unwrap_or_default()));
@@ -180,12 +185,13 @@ impl Runners<'_> {
         Ok(!self.withheld.is_empty() && self.withheld.contains(&words_digest(input)?))
     }
 
-    /// For an error of [`Self::try_input`].
-    fn skip(&self, error: &Error) -> Option<Skip> {
+    /// Decides whether an error from [`Self::try_input`] only means that the input should be
+    /// skipped.
+    fn skip_reason(&self, error: &Error) -> Option<Skip> {
         let &Detail::ReferenceFailed { verdict, .. } = error.detail()? else { return None };
         if [Verdict::TimeLimit, Verdict::MemoryLimit].contains(&verdict) {
             return Some(Skip::TooLarge);
         }
-        (self.has_guess && verdict.is_failure()).then_some(Skip::Doubtful)
+        (self.shape_is_guess && verdict.is_failure()).then_some(Skip::Doubtful)
     }
 }

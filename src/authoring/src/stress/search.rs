@@ -1,5 +1,8 @@
-//! Tries inputs in rounds. What a round tries depends only on the seed and on earlier rounds, so
-//! a seed gives the same search for any number of jobs.
+//! Searches for a failing input. Each draw is either a fresh input or a mutant of one in the
+//! corpus.
+//!
+//! Draws run in parallel, in rounds. What a round tries depends only on the seed and on earlier
+//! rounds, so a seed gives the same search for any number of jobs.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -14,30 +17,35 @@ use super::ceiling::{Ceiling, Measure};
 use super::corpus::{self, Corpus};
 use super::{Runners, Skip, StressTest, TestedInput};
 
-const ROUND: usize = 128;
-/// A shape that gives nothing valid in so many draws never will.
-const HOPELESS: usize = 8 * ROUND;
+const DRAWS_PER_ROUND: usize = 128;
+/// A shape that gives no valid input in this many draws is assumed never to give one.
+const MAX_DRAWS_WITHOUT_VALID_INPUT: usize = 8 * DRAWS_PER_ROUND;
 
+/// The result of [`search`].
 #[derive(Default)]
 pub struct Search {
-    /// Valid inputs that the submission ran on.
+    /// How many valid inputs the submission ran on.
     pub tried: usize,
-    /// Those that were too much for the reference, and those that it crashed on under a guess.
+    /// How many inputs were skipped because the reference ran out of time or memory.
     pub too_large: usize,
+    /// How many were skipped because the reference failed on an input from a guessed shape.
     pub doubtful: usize,
     pub warnings: Vec<String>,
+    /// The first input on which the submission failed.
     pub failure: Option<TestedInput>,
-    /// The input on which the problem's side failed, and how.
+    /// An input on which one of the problem's own programs failed, and the error.
     pub fault: Option<(Blob, Error)>,
 }
 
+/// The outcome of trying one input.
 enum Draw {
     Invalid,
     OutOfTime,
-    /// The kinds of its answer, and its values if it may be mutated.
+    /// The submission passed. This has the kinds of the answer, and the values if they may be
+    /// mutated.
     Passed(Measure, Vec<String>, Option<Input>),
     Failed(Box<TestedInput>),
-    /// With the time that it took.
+    /// The reference gave no answer, after running for this long.
     Skipped(Skip, Measure, Duration, Box<(Blob, Error)>),
     Faulted(Box<(Blob, Error)>),
 }
@@ -54,6 +62,8 @@ struct Round<'a> {
     retrials: &'a Retrials,
 }
 
+/// Tries random inputs until the submission fails or `budget` runs out. `progress` is given the
+/// number tried so far.
 pub fn search(
     test: &StressTest,
     seed: u64,
@@ -64,9 +74,10 @@ pub fn search(
     let (warnings, has_one_input) = generators.examine(test.open)?;
     let client = test.open.client();
     let workers = client.workers(|| (test.runners(), generators.sampler(test.open)));
-    let retrials = Retrials::new(client.is_parallel(ROUND));
+    let retrials = Retrials::new(client.is_parallel(DRAWS_PER_ROUND));
 
-    // Waiting for the reference in vain may double the budget.
+    // Time spent waiting for a reference that gave no answer is given back, up to twice the budget
+    // in all.
     let mut deadline = Instant::now() + if has_one_input { Duration::ZERO } else { budget };
     let latest = deadline + budget;
 
@@ -75,7 +86,7 @@ pub fn search(
     let mut last_skipped = None;
     let mut drawn = 0;
     let mut is_over = false;
-    while !is_over && (search.tried > 0 || drawn < HOPELESS) {
+    while !is_over && (search.tried > 0 || drawn < MAX_DRAWS_WITHOUT_VALID_INPUT) {
         let shape = test.open.problem.shape.as_ref();
         let round = Round {
             shape,
@@ -92,7 +103,7 @@ pub fn search(
 
         let mut draws = Vec::new();
         let mut tried = search.tried;
-        let ran = workers.in_order(ROUND, task, |draw| {
+        let ran = workers.in_order(DRAWS_PER_ROUND, task, |draw| {
             tried += usize::from(matches!(draw, Draw::Passed(..) | Draw::Failed(_)));
             progress(tried);
 
@@ -136,7 +147,7 @@ pub fn search(
         }
     }
 
-    // A reference that answers nothing is more than slow.
+    // If the reference answered no input at all, report that as its fault.
     search.fault = search.fault.or(last_skipped.filter(|_| search.tried == 0));
     generators.sampler(test.open).ensure_any_was_valid()?;
     ensure!(
@@ -163,7 +174,7 @@ impl Round<'_> {
         let parent = self.corpus.pick(&mut random).filter(|_| random.one_in(2));
         sampler.ceiling = self.ceiling.extent;
         let input = sampler.draw(&mut random, number, parent, &mut runners.validator)?;
-        let Some(input) = input.filter(|it| self.ceiling.allows(it.len())) else {
+        let Some(input) = input.filter(|input| self.ceiling.allows(input.len())) else {
             return Ok(Draw::Invalid);
         };
 
@@ -180,11 +191,11 @@ impl Round<'_> {
                 Draw::Failed(Box::new(TestedInput { input, result }))
             }
             Ok((_, answer)) => {
-                let values = values.filter(|_| input.len() <= Corpus::LARGEST_PARENT);
-                Draw::Passed(measure, corpus::kinds_of(&answer.head(1024)?), values)
+                let values = values.filter(|_| input.len() <= Corpus::MAX_PARENT_BYTES);
+                Draw::Passed(measure, corpus::answer_kinds(&answer.head(1024)?), values)
             }
             Err(error) if error.fault != Fault::ProblemProgram => return Err(error),
-            Err(error) => match runners.skip(&error) {
+            Err(error) => match runners.skip_reason(&error) {
                 Some(skip) => {
                     Draw::Skipped(skip, measure, began.elapsed(), Box::new((input, error)))
                 }

@@ -1,6 +1,8 @@
-//! Reduces a failing input. Every candidate that is kept is valid and fails with the same verdict.
+//! Shrinks a failing input by running the submission on smaller candidates.
 //!
-//! So the best input so far is a counterexample whenever the work stops.
+//! The shape proposes the candidates or, if there is none, `lines` does. A candidate is kept only
+//! if it is valid and fails with the same verdict, so the best input so far is a counterexample
+//! whenever the work stops.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -20,12 +22,13 @@ use super::lines::remove_lines_and_words;
 use super::{Runners, StressTest, TestedInput};
 
 /// Keeps a slow program from spending the whole budget on a search that may gain nothing.
-const LONGEST_WANDER: Duration = Duration::from_secs(6);
+const MAX_WANDER_TIME: Duration = Duration::from_secs(6);
 
-/// A smaller input must pass this many time limits, or it would fail only now and then.
-const CLEARLY_SLOW: f64 = 1.5;
+/// When shrinking a TLE, a candidate must exceed the time limit by this factor. Otherwise the
+/// result would be so close to the limit that it failed only some of the time.
+const TIMEOUT_MARGIN: f64 = 1.5;
 
-/// Says what to add when nothing tells a valid input from an invalid one.
+/// Checks that the problem supports shrinking. If it does not, the error says what to add.
 pub fn can_shrink(problem: &Problem) -> Result<()> {
     if problem.shape.is_none() && problem.config.input.validator.is_empty() {
         bail!(
@@ -54,7 +57,9 @@ struct Shrinker<'a> {
     progress: &'a dyn Fn(u64),
 }
 
-/// Cancelling ends the shrinking and keeps the best so far. So does a fault, which is returned too.
+/// Shrinks `failure` for at most `budget`. Cancelling stops early with the best input so far. So
+/// does a fault in the problem, which is returned as the second value. `progress` is given each new
+/// size in bytes.
 pub fn shrink(
     test: &StressTest,
     failure: TestedInput,
@@ -75,7 +80,7 @@ pub fn shrink(
 
     let first = shrinker.best.result.clone();
     if first.verdict == Verdict::TimeLimit {
-        shrinker.runners.submission.time_factor = CLEARLY_SLOW;
+        shrinker.runners.submission.time_factor = TIMEOUT_MARGIN;
     }
 
     let values = shrinker.runners.validator.values(&shrinker.best.input)?;
@@ -93,11 +98,11 @@ pub fn shrink(
 
     let mut best = shrinker.best;
     if first.verdict == Verdict::TimeLimit {
-        // The later message names the raised limit.
+        // Keep the first message, because later ones quote the raised limit.
         best.result.message = first.message;
     }
     let found = counterexample(best, original_bytes, minimal, can_shrink)?;
-    Ok((Counterexample { may_be_invalid: test.has_guess(), ..found }, fault))
+    Ok((Counterexample { may_be_invalid: test.shape_is_guess(), ..found }, fault))
 }
 
 fn counterexample(
@@ -131,8 +136,9 @@ fn counterexample(
 }
 
 impl Shrinker<'_> {
+    /// Shrinks, wanders to escape a local minimum, and shrinks again if that found a shorter input.
     fn by_shape(&mut self, shape: &Shape, values: Input) -> Result<(), Stop> {
-        shape.shrink(values, &mut |candidate| self.offer(candidate))?;
+        shape.try_shrink(values, &mut |candidate| self.offer(candidate))?;
         let settled = self.best.input.len();
 
         let Some(values) = self.best_values()? else { return Ok(()) };
@@ -140,15 +146,17 @@ impl Shrinker<'_> {
 
         self.tried.clear();
         match self.best_values()?.filter(|_| self.best.input.len() < settled) {
-            Some(values) => shape.shrink(values, &mut |candidate| self.offer(candidate)),
+            Some(values) => {
+                shape.try_shrink(values, &mut |candidate| self.offer(candidate)).map(drop)
+            }
             None => Ok(()),
         }
     }
 
-    /// Running out of time here ends only the wandering.
+    /// Wanders for a limited time. Running out of time here ends only the wandering.
     fn wander(&mut self, shape: &Shape, values: Input) -> Result<(), Stop> {
         let deadline = self.deadline;
-        self.deadline = deadline.min(Instant::now() + LONGEST_WANDER);
+        self.deadline = deadline.min(Instant::now() + MAX_WANDER_TIME);
         self.is_wandering = true;
 
         let ended = shape.wander(values, &mut |text| self.offer(text));
@@ -186,7 +194,7 @@ impl Shrinker<'_> {
         }
 
         let tested = match self.runners.try_input(&input, &Retrials::new(false)) {
-            Err(error) if self.runners.skip(&error).is_some() => return Ok(false),
+            Err(error) if self.runners.skip_reason(&error).is_some() => return Ok(false),
             tried => TestedInput { result: tried?.0, input },
         };
         let is_same = tested.result.verdict == self.best.result.verdict;

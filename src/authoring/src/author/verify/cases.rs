@@ -1,6 +1,7 @@
 //! Checks each case: its input, its answer, and how the reference does on it.
 //!
-//! Every case is first examined, side by side. Each check then reads the findings of all.
+//! All the cases are first examined in parallel. Each check then reads the findings for all of
+//! them.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -18,11 +19,11 @@ use tribunal_sandbox::Limits;
 use super::Verification;
 use super::findings::{Findings, examine_all};
 
-/// The reference should need no more than these shares of the limits.
+/// The reference should use no more than these fractions of the limits.
 const COMFORTABLE_TIME: f64 = 0.5;
 const COMFORTABLE_MEMORY: f64 = 0.75;
 
-/// Returns how the reference did.
+/// Runs the checks on the cases, and returns the reference's results.
 pub(crate) fn check_cases(
     open: &OpenProblem,
     cases: &[TestCase],
@@ -46,7 +47,7 @@ pub(crate) fn check_cases(
         ),
     }
 
-    let untidy = "has spaces or blank lines that the shape does not; remove them";
+    let untidy = "has extra spaces or blank lines; remove them";
     report.warnings.extend(faults(&findings, |found| found.is_untidy.then(|| untidy.into())));
 
     let mut reached = Reached::default();
@@ -57,7 +58,7 @@ pub(crate) fn check_cases(
     Ok(findings.into_iter().filter_map(|found| found.reference).collect())
 }
 
-/// What `fault` finds, each after the name of its case.
+/// Collects the messages that `fault` returns, each prefixed with the name of its case.
 fn faults(
     findings: &[Findings],
     mut fault: impl FnMut(&Findings) -> Option<String>,
@@ -108,7 +109,8 @@ fn check_generated(
     };
     report.check("generated inputs are current", faults(findings, outdated));
 
-    // An entry that was renamed before its case was recorded leaves only this trace.
+    // If an entry was renamed before its case was recorded, the old case is not known as an orphan.
+    // The duplicate input is the only sign of it.
     let grouping = problem.grouping();
     let originals = findings.iter().filter(|found| generated.contains(&found.case));
     let originals: HashMap<_, _> = originals.map(|found| (found.digest, &found.case)).collect();
@@ -130,8 +132,9 @@ fn check_reference(
     findings: &[Findings],
     report: &mut Verification,
 ) {
-    let is_wrong =
-        |it: &&CaseResult| matches!(it.verdict, Verdict::WrongAnswer | Verdict::Presentation);
+    let is_wrong = |result: &&CaseResult| {
+        matches!(result.verdict, Verdict::WrongAnswer | Verdict::Presentation)
+    };
     let failed = |result: &CaseResult, remedy: &str| {
         let message = result.words();
         format!("{} ({message}); {remedy}", result.verdict)
@@ -149,22 +152,22 @@ fn check_reference(
     let varies = "two runs differ; fix its seeds and its iteration order";
     report.check(
         "the reference is deterministic",
-        faults(findings, |it| it.varies.then(|| varies.into())),
+        faults(findings, |found| found.varies.then(|| varies.into())),
     );
 
-    let strained = |found: &Findings| match found.reference.as_ref()? {
+    let too_close = |found: &Findings| match found.reference.as_ref()? {
         result if result.verdict.is_failure() && !is_wrong(&result) => {
             Some(failed(result, "correct the program or the limits"))
         }
-        result => strain(result, limits),
+        result => close_to_limit(result, limits),
     };
-    report.check("the reference is well inside the limits", faults(findings, strained));
+    report.check("the reference is well inside the limits", faults(findings, too_close));
 
     let mut results = findings.iter().flat_map(|found| &found.reference);
     report.judge_failed |= results.any(|result| result.verdict == Verdict::JudgeError);
 }
 
-fn strain(result: &CaseResult, limits: &Limits) -> Option<String> {
+fn close_to_limit(result: &CaseResult, limits: &Limits) -> Option<String> {
     let outcome = result.outcome?;
     let cpu = result.time_limit_ms.map_or(limits.cpu, |ms| Duration::from_secs_f64(ms / 1000.0));
     let (used, limit) = if outcome.cpu > cpu.mul_f64(COMFORTABLE_TIME) {

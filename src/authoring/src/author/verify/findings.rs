@@ -1,4 +1,5 @@
-//! Runs a problem's own programs on each case, and notes what they show. It judges none of it.
+//! Runs a problem's own programs on each case and records what happened. `cases` draws the
+//! conclusions.
 
 use std::io::Read;
 
@@ -14,14 +15,16 @@ use tribunal_engine::{CaseData, CaseRunner, OpenProblem, Retrials};
 
 use crate::author::input_digest;
 
-/// What was learned of one case.
+/// What was observed about one case.
 pub(crate) struct Findings {
     pub case: String,
     pub digest: Digest,
     pub reached: Reached,
+    /// Why the input is invalid, if it is.
     pub invalid: Option<String>,
+    /// Whether the input has extra spaces or blank lines.
     pub is_untidy: bool,
-    /// Whether its generator now gives another input.
+    /// Whether its generator now produces a different input.
     pub is_stale: bool,
     pub reference: Option<CaseResult>,
     /// Whether two runs of the reference differ.
@@ -82,7 +85,8 @@ impl Worker<'_> {
         })
     }
 
-    /// Its result, and whether two more runs differ from each other.
+    /// Judges the reference on a case. Also runs it twice more, and returns whether those runs
+    /// differ.
     fn try_reference(
         &mut self,
         index: usize,
@@ -107,7 +111,7 @@ impl Worker<'_> {
         for (a, b) in first.setup.outputs.iter().zip(&second.setup.outputs) {
             varies |= a.read(|a| b.read(|b| differ(a, b)))?;
         }
-        // Patterns are there to allow for what varies.
+        // In `regex` mode the output may vary, since the patterns are there to allow for that.
         varies &= self.open.problem.rules.mode != Mode::Regex;
         Ok((Some(result), varies || first_run.verdict != second_run.verdict))
     }

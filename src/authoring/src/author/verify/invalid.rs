@@ -1,6 +1,7 @@
-//! Holds the validators and the checker to what the setter has declared bad, under `invalid/`.
+//! Checks that the validators and the checker reject the bad examples under `invalid/`.
 //!
-//! An input alone must be refused. One with an output must be valid, and the output rejected.
+//! An input with no output beside it must be refused. An input with an output must be valid, and
+//! that output must be rejected.
 
 use std::path::Path;
 
@@ -32,10 +33,10 @@ pub(crate) fn check_invalid(open: &OpenProblem, report: &mut Verification) -> Re
         let (faults, fault) = match files::extension(&path).as_str() {
             "out" => (&mut outputs, check_output(open, &mut validator, &path, &case)?),
             "in" if !path.with_extension("out").exists() => {
-                let is_taken = validator.inspect(&read(open, &path)?, Some(&case))?.is_ok();
+                let is_accepted = validator.inspect(&read(open, &path)?, Some(&case))?.is_ok();
                 (
                     &mut inputs,
-                    is_taken
+                    is_accepted
                         .then(|| "it passes as valid; tighten the shape or the validator".into()),
                 )
             }
@@ -43,7 +44,7 @@ pub(crate) fn check_invalid(open: &OpenProblem, report: &mut Verification) -> Re
         };
         faults
             .get_or_insert_default()
-            .extend(fault.map(|it| format!("{FOLDER}/{}: {it}", entry.relative.display())));
+            .extend(fault.map(|fault| format!("{FOLDER}/{}: {fault}", entry.relative.display())));
     }
 
     for (name, faults) in
@@ -59,6 +60,8 @@ fn read(open: &OpenProblem, path: &Path) -> Result<Blob> {
     open.problem.read_case_file(path)
 }
 
+/// Judges one bad output. Returns what is wrong, or `None` if the output is rejected as it should
+/// be.
 fn check_output(
     open: &OpenProblem,
     validator: &mut Validator,

@@ -1,6 +1,7 @@
-//! Checks the checker and the interactor: that they take what is right, and refuse what is not.
+//! Checks that the checker and the interactor accept what is right and reject what is wrong.
 //!
-//! An empty or senseless output may be right for some cases, so only passing all of them is a fault.
+//! An empty or garbage output may be right for some cases, so it is a fault only if it passes them
+//! all.
 
 use std::sync::Arc;
 
@@ -14,16 +15,16 @@ use tribunal_engine::{CaseData, CaseRunner, Job, OpenProblem, Options};
 use tribunal_sandbox::Blob;
 
 use super::Verification;
-use crate::author::reference::objection_to_answer;
+use crate::author::reference::answer_rejection;
 
-/// Each in words, and as it is printed.
+/// Outputs that should be wrong: a description of each, and its text.
 const WRONG_OUTPUTS: [(&str, &str); 2] =
     [("an empty output", ""), ("a garbage output", "?!garbage, and no answer to anything!?\n")];
 
-/// What the checker said on one case.
-struct Replies {
+/// The checker's results on one case.
+struct CheckerResults {
     on_answer: Option<CaseResult>,
-    /// One for each of the wrong outputs, unless the answer is blank.
+    /// One result for each of `WRONG_OUTPUTS`, or none if the answer is blank.
     on_wrong: Vec<CaseResult>,
 }
 
@@ -42,46 +43,51 @@ pub(crate) fn check_judges(
 
     let workers = open.client().workers(|| open.checker_runner().expect("there is a checker"));
     let cases = &snapshot.cases;
-    let replies = workers.map(cases.len(), |runner, at| ask(open.problem, runner, &cases[at]))?;
+    let checked = workers
+        .map(cases.len(), |runner, index| run_checker(open.problem, runner, &cases[index]))?;
 
     if open.problem.answers_are_outputs() {
-        check_answers(&replies, report);
+        check_answers(&checked, report);
     }
-    check_wrong_outputs(&replies, report);
+    check_wrong_outputs(&checked, report);
     Ok(())
 }
 
-fn ask(problem: &Problem, runner: &mut CaseRunner, case: &TestCase) -> Result<Replies> {
-    let mut replies = Replies { on_answer: None, on_wrong: Vec::new() };
-    let Some(answer) = &case.answer else { return Ok(replies) };
+fn run_checker(
+    problem: &Problem,
+    runner: &mut CaseRunner,
+    case: &TestCase,
+) -> Result<CheckerResults> {
+    let mut checked = CheckerResults { on_answer: None, on_wrong: Vec::new() };
+    let Some(answer) = &case.answer else { return Ok(checked) };
     let answer = answer.read(|answer| Ok(problem.cleaned(answer)?))?;
     let input = case.input.read(|input| Ok(problem.cleaned(input)?))?;
     let case = CaseData::stored(case, &input);
 
     if problem.answers_are_outputs() {
-        replies.on_answer = Some(runner.check_output(case, &answer)?);
+        checked.on_answer = Some(runner.check_output(case, &answer)?);
     }
     if !answer.head(4096)?.trim_ascii().is_empty() {
         for (_, output) in WRONG_OUTPUTS {
-            replies.on_wrong.push(runner.check_output(case, &Blob::copy_of(output.as_bytes())?)?);
+            checked.on_wrong.push(runner.check_output(case, &Blob::copy_of(output.as_bytes())?)?);
         }
     }
-    Ok(replies)
+    Ok(checked)
 }
 
-fn check_answers(replies: &[Replies], report: &mut Verification) {
-    let results = || replies.iter().flat_map(|it| &it.on_answer);
+fn check_answers(checked: &[CheckerResults], report: &mut Verification) {
+    let results = || checked.iter().flat_map(|case| &case.on_answer);
     let fault =
-        |result: &CaseResult| Some(format!("{}: {}", result.name, objection_to_answer(result)?));
+        |result: &CaseResult| Some(format!("{}: {}", result.name, answer_rejection(result)?));
 
     report.check("the checker accepts the answers", results().filter_map(fault).collect());
     report.judge_failed |= results().any(|result| result.verdict == Verdict::JudgeError);
 }
 
-fn check_wrong_outputs(replies: &[Replies], report: &mut Verification) {
+fn check_wrong_outputs(checked: &[CheckerResults], report: &mut Verification) {
     let mut faults = Vec::new();
-    for (at, (output, _)) in WRONG_OUTPUTS.iter().enumerate() {
-        let results: Vec<_> = replies.iter().filter_map(|it| it.on_wrong.get(at)).collect();
+    for (index, (output, _)) in WRONG_OUTPUTS.iter().enumerate() {
+        let results: Vec<_> = checked.iter().filter_map(|case| case.on_wrong.get(index)).collect();
         let with = |verdict| -> Vec<_> {
             results.iter().copied().filter(|result| result.verdict == verdict).collect()
         };
@@ -92,7 +98,7 @@ fn check_wrong_outputs(replies: &[Replies], report: &mut Verification) {
                 faults.push(format!("{output} gets full marks on every case; correct the checker"))
             }
             some => report.warn(&format!(
-                "{output} gets full marks on {}; see that the checker means to allow it",
+                "{output} gets full marks on {}; check that this is intended",
                 first_of(some)
             )),
         }
@@ -101,7 +107,7 @@ fn check_wrong_outputs(replies: &[Replies], report: &mut Verification) {
             report.warn(&format!(
                 "{output} gets JE on {} ({}); make the checker reject it",
                 first_of(failed),
-                message(first)
+                first.words()
             ));
         }
     }
@@ -131,7 +137,7 @@ fn check_interactor(
         report.warn(&format!(
             "{SILENT} gets JE on {} ({}); make the interactor reject it",
             failed.name,
-            message(failed)
+            failed.words()
         ));
     }
     let fault = (grade.verdict == Verdict::Accepted)
@@ -140,13 +146,10 @@ fn check_interactor(
     Ok(())
 }
 
+/// Names the first case and counts the rest.
 fn first_of(results: &[&CaseResult]) -> String {
     match results.len() - 1 {
         0 => results[0].name.clone(),
         more => format!("{} and {}", results[0].name, text::count(more, "other case")),
     }
-}
-
-fn message(result: &CaseResult) -> &str {
-    result.words()
 }

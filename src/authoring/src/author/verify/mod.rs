@@ -1,6 +1,6 @@
-//! Answers the question "is this problem fit to judge with?".
+//! Checks whether a problem is fit to judge with.
 //!
-//! It changes no file. A failed check or solution makes the problem unfit, and a warning does not.
+//! It changes no file. A failed check or solution makes the problem unfit, but a warning does not.
 
 mod cases;
 mod findings;
@@ -13,7 +13,8 @@ mod tolerance;
 
 use serde::Serialize;
 
-pub use solutions::{SolutionResult, codes, scores};
+pub use solutions::SolutionResult;
+pub(crate) use solutions::{format_scores, format_verdicts};
 pub use timing::Timing;
 
 use tribunal_base::error::Result;
@@ -26,6 +27,7 @@ use setups::check_setups;
 use solutions::run_solution;
 use tolerance::check_tolerance;
 
+/// The result of [`verify`].
 #[derive(Serialize)]
 pub struct Verification {
     pub problem: String,
@@ -57,6 +59,7 @@ impl Verification {
     }
 }
 
+/// Runs every check. `progress` is called after each step, with the total number of steps.
 pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<Verification> {
     let problem = open.problem;
     let config = &problem.config;

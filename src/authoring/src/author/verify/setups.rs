@@ -1,4 +1,4 @@
-//! Finds `[[cases]]` that apply to nothing, and cases that ask for nothing.
+//! Finds `[[cases]]` entries that match no case, and cases that an empty output would pass.
 
 use std::collections::HashSet;
 
@@ -16,8 +16,8 @@ pub(crate) fn check_setups(
     let entries = &problem.config.cases;
     if !entries.is_empty() {
         let used: HashSet<_> =
-            snapshot.cases.iter().flat_map(|it| problem.entries_for(&it.name)).collect();
-        let unused = entries.iter().enumerate().filter(|(at, _)| !used.contains(at));
+            snapshot.cases.iter().flat_map(|case| problem.entries_for(&case.name)).collect();
+        let unused = entries.iter().enumerate().filter(|(index, _)| !used.contains(index));
         let faults = unused.map(|(_, entry)| {
             format!("`{}` matches no case; correct it, or add the case", entry.patterns.join(", "))
         });
@@ -27,8 +27,10 @@ pub(crate) fn check_setups(
     if ![Mode::Contains, Mode::Numbers].contains(&snapshot.rules.mode) {
         return Ok(());
     }
-    for case in
-        snapshot.cases.iter().filter(|it| it.setup.outputs.is_empty() && it.setup.exit_code == 0)
+    for case in snapshot
+        .cases
+        .iter()
+        .filter(|case| case.setup.outputs.is_empty() && case.setup.exit_code == 0)
     {
         let Some(answer) = &case.answer else { continue };
         if answer.read(|answer| Ok(compare(&snapshot.rules, answer, &b""[..])?))?.is_none() {

@@ -1,4 +1,4 @@
-//! Grades a declared solution, and holds the result against what was declared.
+//! Grades a declared solution, and compares the result with what was declared for it.
 
 use std::sync::Arc;
 
@@ -12,19 +12,20 @@ use tribunal_engine::judge::Grade;
 use tribunal_engine::problem::{Snapshot, Solution};
 use tribunal_engine::{Event, Job, OpenProblem, Options};
 
+/// How one declared solution did.
 #[derive(Serialize)]
 pub struct SolutionResult {
     pub name: String,
     pub expect: Vec<Verdict>,
     pub allow: Vec<Verdict>,
-    /// `None` when it was not run, as its language is not installed.
+    /// `None` if it was not run, as when its language is not installed.
     pub verdict: Option<Verdict>,
     pub score: Option<f64>,
-    /// The least and the most that it was declared to earn.
+    /// The minimum and maximum score that it was declared to earn.
     pub expect_score: Option<[f64; 2]>,
-    /// One for each of the problem's cases.
+    /// Its verdict on each of the problem's cases.
     pub cases: Vec<Verdict>,
-    /// How it departs from what was declared.
+    /// How the result differs from what was declared, if it does.
     pub fault: Option<String>,
     #[serde(skip)]
     pub grade: Option<Grade>,
@@ -54,8 +55,8 @@ pub(crate) fn run_solution(
         Ok(grade) => {
             result.verdict = Some(grade.verdict);
             result.cases = grade.cases.iter().map(|case| case.verdict).collect();
-            result.fault =
-                departure(open, solution, &grade).or_else(|| missed_score(solution, &grade));
+            result.fault = verdict_mismatch(open, solution, &grade)
+                .or_else(|| score_mismatch(solution, &grade));
             result.score = Some(grade.score);
             result.grade = Some(grade);
         }
@@ -82,8 +83,8 @@ fn grade(
     job.wait()
 }
 
-/// How the grade departs from what was declared.
-fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<String> {
+/// Describes how the verdicts differ from those declared, or returns `None` if they agree.
+fn verdict_mismatch(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<String> {
     let Solution { expect, allow, .. } = solution;
     if expect.is_empty() && ![Verdict::CompileError, Verdict::JudgeError].contains(&grade.verdict) {
         return None;
@@ -99,7 +100,7 @@ fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<S
     let only_accepted = *expect == [Verdict::Accepted] && grade.verdict != Verdict::CompileError;
     if only_accepted
         || expect.contains(&grade.verdict)
-        || failures.any(|it| expect.contains(&it.verdict))
+        || failures.any(|case| expect.contains(&case.verdict))
     {
         return None;
     }
@@ -111,27 +112,33 @@ fn departure(open: &OpenProblem, solution: &Solution, grade: &Grade) -> Option<S
         }
         None => {
             let remedy = open.engine().wording()(&Remedy::SaveCounterexample);
-            format!("no case gives it {}; {remedy}", codes(expect))
+            format!("no case gives it {}; {remedy}", format_verdicts(expect))
         }
     })
 }
 
-fn missed_score(solution: &Solution, grade: &Grade) -> Option<String> {
-    // A declared score is written to two decimals, as a score is shown.
-    let [least, most] = solution.score?;
-    let is_met = (least - 0.005..=most + 0.005).contains(&grade.score);
+fn score_mismatch(solution: &Solution, grade: &Grade) -> Option<String> {
+    // Scores are shown and declared with two decimals, so allow for rounding.
+    let [min, max] = solution.score?;
+    let is_met = (min - 0.005..=max + 0.005).contains(&grade.score);
     (!is_met).then(|| {
-        format!("it scores {}, and not {}", decimal(grade.score, 2), scores([least, most]))
+        format!(
+            "it scores {}, but was declared to score {}",
+            decimal(grade.score, 2),
+            format_scores([min, max])
+        )
     })
 }
 
-pub fn scores(ends: [f64; 2]) -> String {
+/// Formats a range of scores, as in `40` or `40 to 60`.
+pub(crate) fn format_scores(ends: [f64; 2]) -> String {
     let mut ends = ends.map(|end| decimal(end, 2)).to_vec();
     ends.dedup();
     ends.join(" to ")
 }
 
-pub fn codes(verdicts: &[Verdict]) -> String {
+/// Formats expected verdicts, as in `WA/TLE`.
+pub(crate) fn format_verdicts(verdicts: &[Verdict]) -> String {
     let codes: Vec<_> = verdicts.iter().map(|verdict| verdict.code()).collect();
     if Verdict::REJECTIONS.iter().all(|one| verdicts.contains(one)) {
         "a failure".into()

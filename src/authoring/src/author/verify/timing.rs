@@ -1,6 +1,7 @@
-//! Suggests a time limit that the accepted solutions are well inside and the slow ones well outside.
+//! Suggests a time limit that the accepted solutions are well within and the slow ones well beyond.
 //!
-//! Each time is scaled to the problem's own limit, so a language's bonus and a case's own limit drop out.
+//! Each time is taken as a fraction of the limit that applied to that run, and then scaled to the
+//! problem's base limit. This cancels out a language's extra time and a case's own limit.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,25 +16,27 @@ use tribunal_engine::{Job, OpenProblem, Options};
 
 use super::{SolutionResult, Verification};
 
-/// How many times inside and outside the limit the two kinds should be.
+/// The limit should be at least this many times the slowest accepted time.
 const ACCEPTED_MARGIN: f64 = 2.0;
+/// A solution that is declared too slow should take at least this many times the limit.
 const SLOW_MARGIN: f64 = 1.5;
 const ROUND_MS: [f64; 10] = [100., 200., 300., 500., 1000., 1500., 2000., 3000., 4000., 5000.];
-/// Below this, a machine's noise is a large share of a limit.
-const LEAST_USUAL_MS: f64 = 1000.0;
+/// A shorter limit is suggested only when needed, since timing noise would be a large part of it.
+const PREFERRED_MIN_MS: f64 = 1000.0;
 
 #[derive(Serialize)]
 pub struct Timing {
     pub limit_ms: f64,
     pub slowest_accepted_ms: f64,
-    /// Of the solutions that are declared too slow, the least that one takes on its worst case. It
-    /// may have been stopped there.
+    /// The worst-case time of the fastest solution that is declared too slow. The solution may have
+    /// been stopped at that time.
     pub fastest_slow_ms: Option<f64>,
-    /// `None` if no limit keeps the two kinds apart.
+    /// `None` if no limit separates the accepted solutions from the slow ones.
     pub suggested_ms: Option<f64>,
 }
 
-/// The largest share of its limit that a case took, and that case.
+/// Finds the case that used the largest fraction of its limit, and returns the fraction with the
+/// case.
 fn worst(cases: &[CaseResult], limit_ms: f64) -> Option<(f64, &CaseResult)> {
     let shares = cases.iter().filter_map(|case| {
         let share = case.cpu_ms? / case.time_limit_ms.unwrap_or(limit_ms);
@@ -55,34 +58,42 @@ pub(crate) fn suggest(
     let limit_ms = milliseconds(snapshot.limits.base().cpu);
     let declared = open.problem.config.solutions.iter().zip(&report.solutions);
     let graded: Vec<_> = declared
-        .filter_map(|(it, SolutionResult { grade, .. })| Some((it, grade.as_ref()?)))
+        .filter_map(|(solution, SolutionResult { grade, .. })| Some((solution, grade.as_ref()?)))
         .collect();
 
     let mut accepted = Vec::new();
     if !reference.is_empty() {
-        let own = open.judge.limits_for(&open.build_reference()?, &Overrides::default(), None);
-        accepted.extend(worst(reference, milliseconds(own.cpu)));
+        let limits = open.judge.limits_for(&open.build_reference()?, &Overrides::default(), None);
+        accepted.extend(worst(reference, milliseconds(limits.cpu)));
     }
-    let is_accepted =
-        |it: &&(&Solution, &Grade)| it.0.expect == [Verdict::Accepted] && it.0.allow.is_empty();
+    let is_accepted = |(solution, _): &&(&Solution, &Grade)| {
+        solution.expect == [Verdict::Accepted] && solution.allow.is_empty()
+    };
     accepted.extend(
-        graded.iter().filter(is_accepted).filter_map(|(_, it)| worst(&it.cases, it.limits.time_ms)),
+        graded
+            .iter()
+            .filter(is_accepted)
+            .filter_map(|(_, grade)| worst(&grade.cases, grade.limits.time_ms)),
     );
-    let Some(slowest) = accepted.into_iter().map(|it| it.0).reduce(f64::max) else { return Ok(()) };
-    let least = rounded_up(slowest * limit_ms * ACCEPTED_MARGIN);
+    let Some(slowest) = accepted.into_iter().map(|(share, _)| share).reduce(f64::max) else {
+        return Ok(());
+    };
+    let lowest = rounded_up(slowest * limit_ms * ACCEPTED_MARGIN);
 
     let mut slow = Vec::new();
-    for (solution, grade) in graded.iter().filter(|it| it.0.expect == [Verdict::TimeLimit]) {
-        let wanted = least.max(LEAST_USUAL_MS.min(limit_ms)) * SLOW_MARGIN / limit_ms;
+    for (solution, grade) in
+        graded.iter().filter(|(solution, _)| solution.expect == [Verdict::TimeLimit])
+    {
+        let wanted = lowest.max(PREFERRED_MIN_MS.min(limit_ms)) * SLOW_MARGIN / limit_ms;
         slow.extend(
             share_taken(open, snapshot, solution, grade, wanted)?.map(|share| share * limit_ms),
         );
     }
     let fastest_slow_ms = slow.into_iter().reduce(f64::min);
 
-    let most = fastest_slow_ms.map_or(f64::MAX, |ms| ms / SLOW_MARGIN);
-    let usual = ROUND_MS.into_iter().rev().filter(|ms| *ms <= LEAST_USUAL_MS && *ms > least);
-    let suggested_ms = usual.chain([least]).find(|ms| *ms <= most);
+    let highest = fastest_slow_ms.map_or(f64::MAX, |ms| ms / SLOW_MARGIN);
+    let usual = ROUND_MS.into_iter().rev().filter(|ms| *ms <= PREFERRED_MIN_MS && *ms > lowest);
+    let suggested_ms = usual.chain([lowest]).find(|ms| *ms <= highest);
     if suggested_ms.is_none() {
         report.warn(
             "no time limit keeps the accepted and the slow solutions well apart; add larger cases",
@@ -98,7 +109,8 @@ pub(crate) fn suggest(
     Ok(())
 }
 
-/// Of the limit. One that was stopped short of the share that is `wanted` is run again for that long.
+/// The fraction of the limit that a slow solution takes. If it was stopped before reaching the
+/// `wanted` fraction, it is run again with a limit that long.
 fn share_taken(
     open: &OpenProblem,
     snapshot: &Snapshot,
@@ -117,8 +129,11 @@ fn share_taken(
         ..Overrides::default()
     };
     let mut problem = snapshot.clone();
-    problem.cases.retain(|it| {
-        grade.cases.iter().any(|own| own.name == it.name && own.verdict == Verdict::TimeLimit)
+    problem.cases.retain(|case| {
+        grade
+            .cases
+            .iter()
+            .any(|result| result.name == case.name && result.verdict == Verdict::TimeLimit)
     });
 
     let submission = open.problem.source(&solution.into(), open.engine().languages())?;
@@ -128,5 +143,5 @@ fn share_taken(
         Options { fail_fast: true, limits, ..Options::default() },
     );
     let again = open.engine().submit(job, open.cancel())?.wait()?;
-    Ok(worst(&again.cases, longer_ms).map(|it| it.0 * wanted * 1.01))
+    Ok(worst(&again.cases, longer_ms).map(|(share, _)| share * wanted * 1.01))
 }

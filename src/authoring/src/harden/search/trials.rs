@@ -12,37 +12,40 @@ use super::{Candidate, Drawn, Search};
 use crate::harden::is_past;
 use crate::harden::target::Failure;
 
-/// By the number of an input: each target that fails on it, and how.
+/// For the index of each input, the targets that fail on it and how.
 type Failures = HashMap<usize, Vec<(usize, Failure)>>;
 
 impl Search<'_> {
-    /// For each input, the targets that fail on it. They stand even if the work ended in an error.
+    /// Runs the targets on the inputs. The failures found are returned even if the work ends in an
+    /// error.
     pub(super) fn try_targets(
         &mut self,
         targets: &[usize],
         inputs: &[&Drawn],
         deadline: Option<Instant>,
     ) -> (Failures, Result<()>) {
-        let run = |(): &mut (), at: usize| {
-            let target = &self.targets[targets[at]];
+        let run = |(): &mut (), index: usize| {
+            let target = &self.targets[targets[index]];
             let mut runner = self.open.reference_runner(&target.program);
             let (mut tried, mut failures) = (0, Vec::new());
 
-            for (number, Drawn { input, answer, traits, .. }) in
+            for (number, Drawn { input, answer, features, .. }) in
                 inputs.iter().enumerate().take_while(|_| !is_past(deadline))
             {
                 let case = CaseData::new("a new input", input, Some(&answer.output), &answer.setup);
-                let failure = target.try_on(&mut runner, case, traits.cpu, self.baseline.limit)?;
-                let is_enough =
-                    failure.as_ref().is_some_and(|it| it.is_costly() || target.is_given());
+                let failure =
+                    target.try_on(&mut runner, case, features.cpu, self.baseline.limit)?;
+                let is_enough = failure
+                    .as_ref()
+                    .is_some_and(|failure| failure.is_costly() || target.is_given());
 
                 tried += 1;
-                failures.extend(failure.map(|it| (number, it)));
+                failures.extend(failure.map(|failure| (number, failure)));
                 if is_enough {
                     break;
                 }
             }
-            Ok((targets[at], tried, failures))
+            Ok((targets[index], tried, failures))
         };
 
         let mut ran = Vec::new();
@@ -61,28 +64,33 @@ impl Search<'_> {
         (by_input, outcome)
     }
 
-    /// Runs the targets that none of the `chosen` candidates is known to catch on all of them.
-    pub(crate) fn try_the_rest(
+    /// Runs each target that no `chosen` candidate is known to catch on all of those candidates.
+    /// The search tried it on only some of them.
+    pub(crate) fn try_uncaught_targets(
         &mut self,
         chosen: &[usize],
         deadline: Option<Instant>,
     ) -> Result<()> {
-        let mut drawer = self.drawer();
+        let mut worker = self.worker();
         let mut inputs = Vec::new();
         for &number in chosen {
             let Candidate { input, group, .. } = &self.pool[number];
-            let drawn = self.answered(&mut drawer, Blob::copy_of(&input[..])?, group)?;
+            let drawn = self.run_reference(&mut worker, Blob::copy_of(&input[..])?, group)?;
             inputs.extend(drawn.and_then(Result::ok).map(|drawn| (number, drawn)));
         }
 
-        let is_free =
-            |at: &usize| !chosen.iter().any(|it| self.targets[*at].failures.contains_key(it));
-        let free: Vec<_> = (0..self.targets.len()).filter(is_free).collect();
-        let (failures, outcome) =
-            self.try_targets(&free, &inputs.iter().map(|it| &it.1).collect::<Vec<_>>(), deadline);
-        for (at, caught) in failures {
+        let is_uncaught = |index: &usize| {
+            !chosen.iter().any(|number| self.targets[*index].failures.contains_key(number))
+        };
+        let uncaught: Vec<_> = (0..self.targets.len()).filter(is_uncaught).collect();
+        let (failures, outcome) = self.try_targets(
+            &uncaught,
+            &inputs.iter().map(|(_, drawn)| drawn).collect::<Vec<_>>(),
+            deadline,
+        );
+        for (index, caught) in failures {
             for (target, failure) in caught {
-                self.targets[target].failures.insert(inputs[at].0, failure);
+                self.targets[target].failures.insert(inputs[index].0, failure);
             }
         }
         outcome

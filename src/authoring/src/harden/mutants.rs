@@ -1,7 +1,8 @@
-//! Builds the mutants of a reference, and keeps those that pass every stored case.
+//! Builds the mutants of the reference, and keeps those that pass every stored case.
 //!
-//! Where the language allows, many share one compile. A bundle is believed only if its first copy,
-//! which is the reference itself, still passes.
+//! Compiling takes most of the time. So where the language allows it, many mutants are compiled as
+//! one program, a `Bundle`, and an environment variable selects the one to run. A bundle is trusted
+//! only if its first copy, the unchanged reference, still passes.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
@@ -17,13 +18,14 @@ use super::{Progress, is_past};
 use crate::mutation::{self, Bundle, Mutant, SELECTOR};
 
 const MAX_MUTANTS: usize = 240;
-const MAX_IN_A_BUNDLE: usize = 30;
+const MAX_MUTANTS_PER_BUNDLE: usize = 30;
 const BUNDLE_BYTES: usize = 150_000;
-/// A compiler may show only some of its errors each time.
+/// How often a bundle is compiled again without its broken mutants. A compiler may report only some
+/// of its errors each time.
 const MAX_COMPILES: usize = 6;
 
 /// What became of a mutant.
-enum Fate {
+enum MutantOutcome {
     NotBuilt,
     OutOfTime,
     Caught,
@@ -33,17 +35,18 @@ enum Fate {
 struct MutantBuilder<'a> {
     open: &'a OpenProblem<'a>,
     baseline: &'a Baseline,
-    /// The reference, the number of the file of it that is changed, and that file's text.
+    /// The reference's source.
     source: Source,
+    /// The index of the source file that is mutated, and its text.
     file: usize,
     text: Vec<u8>,
     language: &'a Language,
-    /// Cleared once a bundle has failed.
+    /// Cleared once a bundle has failed, after which mutants are built one by one.
     may_bundle: AtomicBool,
     deadline: Option<Instant>,
 }
 
-/// The survivors, and how many others the cases catch.
+/// Returns the mutants that pass every stored case, and the number that the cases catch.
 pub(crate) fn survivors(
     open: &OpenProblem,
     reference: &Program,
@@ -55,9 +58,9 @@ pub(crate) fn survivors(
     let language = &reference.language;
     let source = open.problem.reference(open.engine().languages())?;
     let files = source.files();
-    let is_own = |at: &usize| language.has_extension(&files::extension(files[*at].path()));
+    let is_source = |index: &usize| language.has_extension(&files::extension(files[*index].path()));
     let file = if source.is_folder() {
-        (0..files.len()).filter(is_own).max_by_key(|&at| files[at].content.len)
+        (0..files.len()).filter(is_source).max_by_key(|&index| files[index].content.len)
     } else {
         None
     };
@@ -77,8 +80,11 @@ pub(crate) fn survivors(
     let may_bundle = !source.is_folder()
         && open.judge.snapshot.drivers.is_empty()
         && Bundle::of(std::slice::from_ref(&text), language).is_some();
-    let each =
-        if may_bundle { (BUNDLE_BYTES / text.len().max(1)).clamp(4, MAX_IN_A_BUNDLE) } else { 4 };
+    let batch_size = if may_bundle {
+        (BUNDLE_BYTES / text.len().max(1)).clamp(4, MAX_MUTANTS_PER_BUNDLE)
+    } else {
+        4
+    };
     let source = Source { lang: Some(language.id.clone()), ..source };
     let builder = MutantBuilder {
         open,
@@ -91,68 +97,75 @@ pub(crate) fn survivors(
         deadline,
     };
 
-    // Each lot is spread over the source, so that stopping early leaves no part of it out.
-    let lots = mutants.len().div_ceil(each).next_multiple_of(2);
+    // Each batch takes mutants from all over the source, so that stopping early leaves no part
+    // untested.
+    let batches = mutants.len().div_ceil(batch_size).next_multiple_of(2);
     let done = AtomicUsize::new(0);
-    let build = |(): &mut (), lot: usize| {
+    let build = |(): &mut (), batch: usize| {
         progress(&format!(
             "building mutants: {} of {}",
             done.load(Ordering::Relaxed),
             mutants.len()
         ));
-        let fates = builder.fates(&mutants.iter().skip(lot).step_by(lots).collect::<Vec<_>>())?;
-        done.fetch_add(fates.len(), Ordering::Relaxed);
-        Ok(fates.into_iter())
+        let outcomes =
+            builder.outcomes(&mutants.iter().skip(batch).step_by(batches).collect::<Vec<_>>())?;
+        done.fetch_add(outcomes.len(), Ordering::Relaxed);
+        Ok(outcomes.into_iter())
     };
-    let mut fates = open.client().workers(|| ()).map(lots, build)?;
+    let mut outcomes = open.client().workers(|| ()).map(batches, build)?;
 
     let (mut survivors, mut caught, mut left) = (Vec::new(), 0, 0);
-    for (at, mutant) in mutants.into_iter().enumerate() {
-        match fates[at % lots].next().unwrap_or(Fate::NotBuilt) {
-            Fate::NotBuilt => {}
-            Fate::OutOfTime => left += 1,
-            Fate::Caught => caught += 1,
-            Fate::Survived(program) => {
+    for (index, mutant) in mutants.into_iter().enumerate() {
+        match outcomes[index % batches].next().unwrap_or(MutantOutcome::NotBuilt) {
+            MutantOutcome::NotBuilt => {}
+            MutantOutcome::OutOfTime => left += 1,
+            MutantOutcome::Caught => caught += 1,
+            MutantOutcome::Survived(program) => {
                 survivors.push(Target::new(Role::Mutant(name.clone(), mutant), *program))
             }
         }
     }
     warnings.extend((left > 0).then(|| {
-        format!("{left} more mutants were left out for lack of time; a larger budget takes them in")
+        format!(
+            "{left} more mutants were left out for lack of time; raise the budget to include them"
+        )
     }));
     Ok((survivors, caught))
 }
 
 impl MutantBuilder<'_> {
-    fn fates(&self, lot: &[&Mutant]) -> Result<Vec<Fate>> {
-        let texts: Vec<_> = lot.iter().map(|mutant| mutant.text(&self.text)).collect();
+    fn outcomes(&self, batch: &[&Mutant]) -> Result<Vec<MutantOutcome>> {
+        let texts: Vec<_> = batch.iter().map(|mutant| mutant.text(&self.text)).collect();
         let may_bundle =
-            self.may_bundle.load(Ordering::Relaxed) && !is_past(self.deadline) && !lot.is_empty();
+            self.may_bundle.load(Ordering::Relaxed) && !is_past(self.deadline) && !batch.is_empty();
         let bundled = if may_bundle { self.bundled(&texts)? } else { None };
         self.may_bundle.fetch_and(bundled.is_some() || !may_bundle, Ordering::Relaxed);
 
-        let fate = |(at, text): (usize, Vec<u8>)| {
+        let outcome = |(index, text): (usize, Vec<u8>)| {
             let program = match &bundled {
-                Some(programs) => programs[at].clone(),
-                None if is_past(self.deadline) => return Ok(Fate::OutOfTime),
+                Some(programs) => programs[index].clone(),
+                None if is_past(self.deadline) => return Ok(MutantOutcome::OutOfTime),
                 None => self.build(text)?.ok(),
             };
             Ok(match program {
-                None => Fate::NotBuilt,
-                Some(program) if self.baseline.catches(self.open, &program)? => Fate::Caught,
-                Some(program) => Fate::Survived(Box::new(program)),
+                None => MutantOutcome::NotBuilt,
+                Some(program) if self.baseline.catches(self.open, &program)? => {
+                    MutantOutcome::Caught
+                }
+                Some(program) => MutantOutcome::Survived(Box::new(program)),
             })
         };
-        texts.into_iter().enumerate().map(fate).collect()
+        texts.into_iter().enumerate().map(outcome).collect()
     }
 
-    /// For each text its program, if it compiles. `None` if they must be built one by one.
+    /// Compiles the texts as one bundle, dropping those that the compiler blames. Returns a program
+    /// for each text that compiled, or `None` if they must be built one by one.
     fn bundled(&self, texts: &[Vec<u8>]) -> Result<Option<Vec<Option<Program>>>> {
         let name = files::name(self.source.files()[self.file].path());
         let mut kept: Vec<_> = (0..texts.len()).collect();
 
         for _ in 0..MAX_COMPILES {
-            let copies = [&self.text].into_iter().chain(kept.iter().map(|&at| &texts[at]));
+            let copies = [&self.text].into_iter().chain(kept.iter().map(|&index| &texts[index]));
             let Some(bundle) = Bundle::of(&copies.cloned().collect::<Vec<_>>(), self.language)
             else {
                 break;
@@ -162,17 +175,21 @@ impl MutantBuilder<'_> {
                 Err(message) => bundle.blamed(&message, &name),
                 Ok(program) => {
                     let copy = |number: usize| program.with_env(format!("{SELECTOR}={number}"));
-                    let own =
-                        |at| kept.iter().position(|it| *it == at).map(|place| copy(place + 1));
+                    let program_of = |index| {
+                        kept.iter().position(|other| *other == index).map(|place| copy(place + 1))
+                    };
                     let is_sound = !self.baseline.catches(self.open, &copy(0))?;
-                    return Ok(is_sound.then(|| (0..texts.len()).map(own).collect()));
+                    return Ok(is_sound.then(|| (0..texts.len()).map(program_of).collect()));
                 }
             };
             if blamed.is_empty() || blamed.contains(&0) {
                 break;
             }
-            kept =
-                (1..).zip(kept).filter(|(copy, _)| !blamed.contains(copy)).map(|it| it.1).collect();
+            kept = (1..)
+                .zip(kept)
+                .filter(|(copy, _)| !blamed.contains(copy))
+                .map(|(_, index)| index)
+                .collect();
         }
         tracing::info!("mutants cannot share a compile");
         Ok(None)
