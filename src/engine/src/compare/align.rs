@@ -3,10 +3,18 @@
 //! Lines and words go through one call of one algorithm. `similar`'s `TextDiff` does the same job,
 //! but compiles every algorithm several times over, which is a fifth of this crate's build.
 
+use serde::{Deserialize, Serialize};
 use similar::algorithms::{Capture, Compact, Replace, patience};
 use similar::{DiffOp, DiffTag, DiffableStr};
 
-use super::Side;
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Both,
+    Expected,
+    Output,
+}
 
 pub(crate) struct AlignedLine {
     pub side: Side,

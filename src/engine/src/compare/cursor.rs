@@ -7,8 +7,6 @@ use std::io::{self, Read};
 
 use tribunal_base::text;
 
-use super::diff::Excerpt;
-
 /// Tokens this long are compared piece by piece, and never as numbers.
 pub(crate) const LONG_TOKEN: usize = 8 << 10;
 const CONTEXT: usize = 4 << 10;
@@ -31,6 +29,15 @@ pub struct Layout {
     pub line_breaks: u64,
     /// A hash, since a gap may be of any length.
     spacing: u64,
+}
+
+/// Text on both sides of a mismatch, which is on line `line`.
+pub(crate) struct Excerpt {
+    pub line: u64,
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+    pub is_from_start: bool,
+    pub is_to_end: bool,
 }
 
 pub(crate) struct Cursor<'a> {

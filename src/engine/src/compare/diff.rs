@@ -5,31 +5,13 @@
 use serde::{Deserialize, Serialize};
 use tribunal_base::text;
 
-use super::align::{AlignedLine, align};
-use super::cursor::is_space;
+use super::align::{AlignedLine, Side, align};
+use super::cursor::{Excerpt, is_space};
 use super::{CompareRules, Mode};
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 4;
 const COLUMNS: usize = 66;
-
-/// Text on both sides of a mismatch, which is on line `line`.
-pub(crate) struct Excerpt {
-    pub line: u64,
-    pub before: Vec<u8>,
-    pub after: Vec<u8>,
-    pub is_from_start: bool,
-    pub is_to_end: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Side {
-    Both,
-    Expected,
-    Output,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

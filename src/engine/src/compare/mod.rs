@@ -17,7 +17,8 @@ use std::io::{self, Read};
 
 use unicode_width::UnicodeWidthStr;
 
-pub use diff::{DiffLine, Side};
+pub use align::Side;
+pub use diff::DiffLine;
 pub use lenient::check_patterns;
 pub(crate) use lenient::literal_patterns;
 pub use rules::{CompareRules, Mode};

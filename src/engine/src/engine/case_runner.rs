@@ -11,12 +11,16 @@ use tribunal_base::error::Result;
 use tribunal_base::scheduler::{Client, Slot};
 use tribunal_base::units::milliseconds;
 use tribunal_base::verdict::Verdict;
-use tribunal_sandbox::{Blob, Channel, Failure, Feed, Finished, Limits, Listener, Live, Outcome};
+use tribunal_sandbox::{
+    Blob, Channel, Failure, Feed, Finished, Limit, Limits, Listener, Live, Outcome,
+};
 
+use super::attempt::Attempt;
 use super::case_data::{Answer, CaseData, CaseFiles};
-use super::judge::{Checker, Judge};
+use super::checker::Checker;
+use super::interaction;
+use super::judge::Judge;
 use super::output::{self, Taken};
-use super::{interaction, retrial};
 use crate::compare::{self, Mode};
 use crate::judge::{
     Assessment, CaseResult, EXCERPT, Evidence, Finding, Observation, OutputSeen, Plan, Reply,
@@ -43,40 +47,21 @@ enum Purpose {
     Answer,
 }
 
-/// One run of the program, not yet made into a result.
-pub(super) struct Attempt {
-    pub seen: Observation,
-    /// The whole output, unless it was compared as it came.
-    pub output: Option<Blob>,
-    /// The same for each file that the case must write.
-    pub written: Vec<Blob>,
-    /// The start of the output, or of the file that `seen` is about.
-    pub output_head: Vec<u8>,
-    /// The number of that file.
-    pub wrong_file: Option<usize>,
-    /// Its last lines, and whether there were more.
-    pub dialogue: Option<(String, bool)>,
-}
-
-impl Attempt {
-    pub fn new(seen: Observation, output: Option<Blob>, output_head: Vec<u8>) -> Self {
-        Self { seen, output, written: Vec::new(), output_head, wrong_file: None, dialogue: None }
+impl Judge {
+    /// Creates a runner that judges `program`. Each thread needs its own.
+    pub fn case_runner(&self, program: &Program, given: &Overrides) -> CaseRunner<'_> {
+        CaseRunner {
+            judge: self,
+            runner: Runner::new(program, self.limits_for(program, given, None)),
+            given: *given,
+            time_factor: 1.0,
+            checker: self.checker.as_ref().map(|checker| (checker, checker.runner())),
+            interactor: self.interactor.as_ref().map(|checker| (checker, checker.runner())),
+        }
     }
 }
 
 impl<'a> CaseRunner<'a> {
-    pub(super) fn new(judge: &'a Judge, program: &Program, given: &Overrides) -> Self {
-        let with_runner = |checker: &'a Checker| (checker, checker.runner());
-        Self {
-            judge,
-            runner: Runner::new(program, judge.limits_for(program, given, None)),
-            given: *given,
-            time_factor: 1.0,
-            checker: judge.checker.as_ref().map(with_runner),
-            interactor: judge.interactor.as_ref().map(with_runner),
-        }
-    }
-
     pub fn has_checker(&self) -> bool {
         self.checker.is_some()
     }
@@ -130,7 +115,7 @@ impl<'a> CaseRunner<'a> {
         })?;
 
         let is_slow = self.verdict(&attempt) == Verdict::TimeLimit;
-        if is_slow && had_company && !retrial::slept(&attempt.seen.outcome, self.limits()) {
+        if is_slow && had_company && !slept(&attempt.seen.outcome, self.limits()) {
             attempt = client.alone(|slot| self.attempt(slot, case, Purpose::Answer))?;
         }
         self.answer_of(case, attempt)
@@ -344,4 +329,9 @@ impl<'a> CaseRunner<'a> {
         }
         Ok(evidence)
     }
+}
+
+/// Whether it reached the wall limit with little need of a processor, which no load explains.
+pub(super) fn slept(outcome: &Outcome, limits: &Limits) -> bool {
+    outcome.broken == Some(Limit::Wall) && outcome.cpu + outcome.starved <= limits.cpu / 4
 }

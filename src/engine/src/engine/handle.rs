@@ -6,32 +6,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
 
-use serde::{Deserialize, Serialize};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Context, Result, bail};
-use tribunal_sandbox::Limits;
 
-use super::{Engine, Job, grading};
-use crate::judge::{CaseResult, Grade};
-
-pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
-
-#[derive(Serialize, Deserialize)]
-pub enum Event {
-    /// In a queue: why no worker can take it, or `None` when one can again.
-    Waiting(Option<String>),
-    /// Work on it has begun. It begins afresh if its worker is lost.
-    Started,
-    /// The submission has been through its compiler.
-    Began {
-        /// By its name for people.
-        language: String,
-        limits: Limits,
-        cases: Vec<String>,
-    },
-    /// Cases are reported in their order, whichever ends first.
-    Judged(CaseResult),
-}
+use super::{Emit, Engine, Event, Job, grading};
+use crate::judge::Grade;
 
 pub struct JobHandle {
     events: Receiver<Event>,

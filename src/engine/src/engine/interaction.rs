@@ -4,9 +4,9 @@ use tribunal_base::error::Result;
 use tribunal_base::scheduler::Slot;
 use tribunal_sandbox::{Blob, Dialogue, Finished};
 
+use super::attempt::Attempt;
 use super::case_data::CaseFiles;
-use super::case_runner::Attempt;
-use super::judge::Checker;
+use super::checker::Checker;
 use crate::judge::{Interaction, Observation, OutputSeen, Plan, Reply};
 use crate::problem::CaseSetup;
 use crate::program::Runner;

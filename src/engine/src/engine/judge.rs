@@ -10,12 +10,13 @@ use tribunal_base::error::{Result, fault};
 use tribunal_base::files;
 use tribunal_base::scheduler::Client;
 use tribunal_base::units::Time;
-use tribunal_sandbox::{Finished, Inherited, Limits};
+use tribunal_sandbox::{Inherited, Limits};
 
-use super::{CaseRunner, Engine};
-use crate::judge::{Feedback, Reply, ReplyRules};
-use crate::problem::{CaseSetup, CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
-use crate::program::{Build, Drivers, Program, Runner, Source};
+use super::Engine;
+use super::checker::Checker;
+use crate::judge::ReplyRules;
+use crate::problem::{CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
+use crate::program::{Build, Drivers, Program, Source};
 
 pub struct Judge {
     pub engine: Arc<Engine>,
@@ -25,13 +26,6 @@ pub struct Judge {
     pub keeps_case_files: bool,
     pub(super) checker: Option<Checker>,
     pub(super) interactor: Option<Checker>,
-}
-
-/// A checker or an interactor.
-pub(super) struct Checker {
-    pub program: Program,
-    pub args: Vec<String>,
-    pub rules: ReplyRules,
 }
 
 impl Judge {
@@ -129,11 +123,6 @@ impl Judge {
         let own = time.map(|time| self.snapshot.limits.with_time(time));
         own.as_ref().unwrap_or(&self.snapshot.limits).in_force(&program.language, given)
     }
-
-    /// One thread's means of judging `program`.
-    pub fn case_runner(&self, program: &Program, given: &Overrides) -> CaseRunner<'_> {
-        CaseRunner::new(self, program, given)
-    }
 }
 
 fn looks_like_a_case(path: &Path) -> bool {
@@ -142,24 +131,4 @@ fn looks_like_a_case(path: &Path) -> bool {
     let stem = files::stem(path).to_lowercase();
     let words = stem.split(|c: char| !c.is_alphabetic());
     NAMES.contains(&&*files::extension(path)) || words.into_iter().any(|word| NAMES.contains(&word))
-}
-
-impl Checker {
-    pub fn runner(&self) -> Runner {
-        Runner::new(&self.program, self.rules.limits)
-    }
-
-    pub(crate) fn reply(&self, finished: &Finished, setup: &CaseSetup) -> Result<Reply> {
-        let feedback = match self.rules.protocol {
-            Protocol::Testlib => Feedback::default(),
-            Protocol::Kattis => {
-                Feedback::gather(|name, most| finished.folder.start_of(name, most))?
-            }
-        };
-        let rules = ReplyRules {
-            max_points: setup.max_points.or(self.rules.max_points),
-            ..self.rules.clone()
-        };
-        Ok(rules.parse(&finished.outcome, &finished.stderr, &feedback))
-    }
 }

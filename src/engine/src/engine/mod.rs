@@ -7,8 +7,11 @@
 //! Commands that run a problem's other programs use an [`OpenProblem`]. All of them share one
 //! scheduler and one cache, and nothing is global.
 
+mod attempt;
 mod case_data;
 mod case_runner;
+mod checker;
+mod event;
 mod grading;
 mod handle;
 mod input_pool;
@@ -29,7 +32,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub use case_data::{Answer, CaseData};
 pub use case_runner::CaseRunner;
-pub use handle::{Emit, Event};
+pub use event::{Emit, Event};
+pub use handle::JobHandle;
 pub use job::{Job, Options};
 pub use judge::Judge;
 pub use open_problem::OpenProblem;

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tribunal_base::error::Result;
 use tribunal_base::verdict::Verdict;
-use tribunal_sandbox::{Exit, Limit, Limits, Outcome};
+use tribunal_sandbox::{Exit, Limit};
 
+use super::case_runner::slept;
 use super::{CaseData, CaseRunner};
 use crate::judge::CaseResult;
 
@@ -75,11 +76,6 @@ impl Retrials {
         }
         Ok(result)
     }
-}
-
-/// Whether it reached the wall limit with little need of a processor, which no load explains.
-pub(super) fn slept(outcome: &Outcome, limits: &Limits) -> bool {
-    outcome.broken == Some(Limit::Wall) && outcome.cpu + outcome.starved <= limits.cpu / 4
 }
 
 impl CaseRunner<'_> {

@@ -3,13 +3,11 @@
 //! The order is fixed: an interactor that failed or rejected first, a broken limit, a crash, and
 //! only then what the output was worth.
 
-use memchr::memmem;
-use tribunal_base::text;
-use tribunal_base::units::{Size, Time};
 use tribunal_base::verdict::Verdict;
-use tribunal_sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome, crash_cause};
+use tribunal_sandbox::{Limit, Limits, Outcome, crash_cause};
 
-use super::Reply;
+use super::failure::failure;
+use super::reply::{Decision, Reply};
 use crate::compare::{DiffLine, Mismatch};
 use crate::program::Language;
 
@@ -81,6 +79,22 @@ impl Assessment {
     }
 }
 
+impl Reply {
+    fn assessment(&self) -> Assessment {
+        let (verdict, points) = match self.decision {
+            Decision::Accepted => (Verdict::Accepted, None),
+            Decision::Points(share @ 1.0) => (Verdict::Accepted, Some(share)),
+            Decision::Points(share) | Decision::AcceptedInPart(share) => {
+                (Verdict::WrongAnswer, Some(share))
+            }
+            Decision::Rejected(verdict) => (verdict, None),
+            Decision::Failed => (Verdict::JudgeError, None),
+        };
+        let is_accepted_in_part = matches!(self.decision, Decision::AcceptedInPart(_));
+        Assessment { points, is_accepted_in_part, ..Assessment::plain(verdict, &self.message) }
+    }
+}
+
 /// `limits` are those in force, without any grace that the run was given.
 pub(crate) fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Assessment {
     let failure = failure(&seen.outcome, seen.wanted_exit, &seen.stderr, limits, language);
@@ -110,14 +124,6 @@ pub(crate) fn assess(seen: &Observation, limits: &Limits, language: &Language) -
     assess_output(seen)
 }
 
-fn exhausted_heap(stderr: &[u8], limits: &Limits, language: &Language) -> Option<String> {
-    let is_said = language.out_of_memory.iter().any(|words| mentions(stderr, words));
-    let limit = Size(limits.memory);
-    is_said.then(|| {
-        format!("asked for more memory than its runtime could get under the limit of {limit}")
-    })
-}
-
 fn assess_output(seen: &Observation) -> Assessment {
     let reply = seen.checker.as_ref().or(seen.interaction.as_ref().map(|it| &it.reply));
     if let Some(reply) =
@@ -140,74 +146,12 @@ fn assess_output(seen: &Observation) -> Assessment {
     }
 }
 
-/// The verdict of a run that did not end well, whatever it printed.
-fn failure(
-    outcome: &Outcome,
-    wanted_exit: u8,
-    stderr: &[u8],
-    limits: &Limits,
-    language: &Language,
-) -> Option<(Verdict, String)> {
-    // The time limit was broken before anything that happened during a grace.
-    let broken = if outcome.cpu > limits.cpu { Some(Limit::Cpu) } else { outcome.broken };
-
-    Some(match broken {
-        Some(Limit::Cpu) => {
-            (Verdict::TimeLimit, format!("exceeded the CPU time limit of {}", Time(limits.cpu)))
-        }
-        Some(Limit::Wall) => {
-            (Verdict::TimeLimit, format!("exceeded the wall time limit of {}", Time(limits.wall)))
-        }
-        Some(Limit::Memory) => {
-            (Verdict::MemoryLimit, format!("exceeded the memory limit of {}", Size(limits.memory)))
-        }
-        Some(Limit::Output) => {
-            (Verdict::OutputLimit, format!("exceeded the output limit of {}", Size(limits.output)))
-        }
-        Some(Limit::Files) => (
-            Verdict::OutputLimit,
-            format!("exceeded the limit of {} or {MAX_FILES} files on disk", Size(limits.files())),
-        ),
-        Some(Limit::Tasks) => {
-            (Verdict::RuntimeError, format!("started more than {MAX_TASKS} processes and threads"))
-        }
-        None if outcome.exit == Exit::Code(wanted_exit.into()) => return None,
-        None => match exhausted_heap(stderr, limits, language) {
-            Some(message) => (Verdict::MemoryLimit, message),
-            None if wanted_exit == 0 => (Verdict::RuntimeError, outcome.exit.to_string()),
-            None => (
-                Verdict::RuntimeError,
-                format!("{}, but should exit with code {wanted_exit}", outcome.exit),
-            ),
-        },
-    })
-}
-
-/// How one of the problem's own programs failed, with the end of what it said; `None` if it did not.
-pub fn failure_in_words(outcome: &Outcome, stderr: &[u8], limits: &Limits) -> Option<String> {
-    let (_, what) = failure(outcome, 0, stderr, limits, &Language::default())?;
-    Some(with_last_words(&what, stderr))
-}
-
-pub(super) fn with_last_words(what: &str, said: &[u8]) -> String {
-    match text::from_bytes(text::tail(said.trim_ascii(), 500)) {
-        words if words.is_empty() => what.into(),
-        words => format!("{what}: {words}"),
-    }
-}
-
-/// A line break before the words also stands for the start of the text.
-pub(super) fn mentions(stderr: &[u8], words: &str) -> bool {
-    stderr.starts_with(words.trim_start_matches('\n').as_bytes())
-        || memmem::find(stderr, words.as_bytes()).is_some()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::judge::examples::{LIMITS, exited};
-    use crate::judge::reply::Decision;
     use tribunal_base::verdict::Verdict::*;
+    use tribunal_sandbox::Exit;
 
     fn seen(outcome: Outcome) -> Observation {
         Observation::new(outcome, Vec::new(), OutputSeen::Matches)

@@ -5,7 +5,7 @@ use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{Exit, Limit};
 
-use super::assess::mentions;
+use super::failure::mentions;
 use super::{Observation, OutputSeen};
 use crate::problem::{CaseSetup, NamedFiles};
 use crate::program::{Clues, Language};

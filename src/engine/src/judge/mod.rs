@@ -5,6 +5,7 @@
 //! and [`Grade::total`] adds the cases up.
 
 mod assess;
+mod failure;
 mod finding;
 mod hint;
 mod plan;
@@ -14,20 +15,19 @@ mod score;
 mod secrets;
 mod testlib;
 
-pub(crate) use assess::{Assessment, Observation, OutputSeen, assess};
-pub use assess::{Interaction, failure_in_words};
+pub(crate) use assess::{Assessment, Interaction, Observation, OutputSeen, assess};
+pub use failure::failure_in_words;
 pub(crate) use finding::Finding;
 pub use finding::report_start;
 pub(crate) use hint::Symptoms;
-pub use plan::{CaseFile, Plan};
-pub use reply::Reply;
-pub(crate) use reply::{Feedback, ReplyRules};
+pub(crate) use plan::{CaseFile, Plan};
+pub(crate) use reply::{Feedback, Reply, ReplyRules};
 pub(crate) use result::EXCERPT;
 pub use result::{
     CaseResult, Counterexample, Evidence, Grade, GroupResult, ReportedLimits, SCHEMA, Worker,
     excerpt, whole_if_possible,
 };
-pub use score::Heading;
+pub(crate) use score::Heading;
 pub(crate) use secrets::public_names;
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{Exit, Limits, Outcome};
 
-use super::assess::{Assessment, failure_in_words, with_last_words};
+use super::failure::{failure_in_words, with_last_words};
 use super::testlib;
 use crate::problem::Protocol;
 
@@ -82,20 +82,6 @@ impl Reply {
 
     pub(super) fn has_failed(&self) -> bool {
         self.decision == Decision::Failed
-    }
-
-    pub(super) fn assessment(&self) -> Assessment {
-        let (verdict, points) = match self.decision {
-            Decision::Accepted => (Verdict::Accepted, None),
-            Decision::Points(share @ 1.0) => (Verdict::Accepted, Some(share)),
-            Decision::Points(share) | Decision::AcceptedInPart(share) => {
-                (Verdict::WrongAnswer, Some(share))
-            }
-            Decision::Rejected(verdict) => (verdict, None),
-            Decision::Failed => (Verdict::JudgeError, None),
-        };
-        let is_accepted_in_part = matches!(self.decision, Decision::AcceptedInPart(_));
-        Assessment { points, is_accepted_in_part, ..Assessment::plain(verdict, &self.message) }
     }
 }
 

@@ -12,7 +12,7 @@ use super::{CaseResult, Grade, GroupResult, SCHEMA};
 use crate::problem::{Group, GroupScore, Grouping, Snapshot, homes};
 
 /// What a grade says apart from its cases.
-pub struct Heading {
+pub(crate) struct Heading {
     pub submission: String,
     pub language: String,
     pub sandbox: Level,
@@ -24,7 +24,7 @@ pub struct Heading {
 
 impl Grade {
     /// `cases` are the results of the problem's first cases. The rest were not run.
-    pub fn total(problem: &Snapshot, heading: Heading, mut cases: Vec<CaseResult>) -> Self {
+    pub(crate) fn total(problem: &Snapshot, heading: Heading, mut cases: Vec<CaseResult>) -> Self {
         let skipped = &problem.cases[cases.len()..];
         cases.extend(
             skipped.iter().map(|it| CaseResult::unmeasured(&it.name, Verdict::Skipped, None)),

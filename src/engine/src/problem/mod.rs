@@ -8,6 +8,7 @@ mod built_in;
 mod cases;
 mod catalog;
 mod config;
+mod discovery;
 mod drivers;
 mod groups;
 mod limits;
@@ -15,6 +16,7 @@ pub mod pairs;
 pub mod pictures;
 mod programs;
 mod record;
+mod selection;
 mod setup;
 mod snapshot;
 mod store;
@@ -26,7 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub use built_in::BuiltIn;
-pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, glob_set, is_sample, is_within};
+pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, is_sample, is_within};
 pub use catalog::Catalog;
 pub use config::{
     CaseEntry, CheckerEntry, Compare, Config, DriverEntry, GenerateEntry, Group, GroupScore,
@@ -37,6 +39,7 @@ pub use limits::Overrides;
 pub(crate) use programs::own_fault;
 pub use programs::{read_program, reference_folder_of};
 pub use record::{RECORD, Record};
+pub use selection::glob_set;
 pub use setup::{CaseSetup, OUTPUTS, OutputFile, Setups};
 pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
 pub use store::Store;

@@ -3,7 +3,6 @@
 //!
 //! It goes by the case's name alone, so a case that is about to be added has one too.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,7 +16,7 @@ use tribunal_base::files;
 use tribunal_base::units::{MIB, Size, Time};
 use tribunal_sandbox::Blob;
 
-use super::cases::{glob_set, is_selected};
+use super::selection::{glob_set, is_selected};
 use super::{CaseEntry, MAX_CASE_SIZE, Problem, ensure_inside};
 use crate::compare::{CompareRules, Mode};
 
@@ -87,12 +86,8 @@ impl DataFile {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         let is_text = rules.mode != Mode::Exact && !is_malformed && !text.contains('\0');
 
-        let clean = if is_text {
-            Cow::Owned(text.replace("\r\n", "\n").into())
-        } else {
-            Cow::Borrowed(&bytes[..])
-        };
-        Ok(Blob::copy_of(&clean[..])?)
+        let text = is_text.then(|| text.replace("\r\n", "\n"));
+        Ok(Blob::copy_of(text.as_ref().map_or(&bytes[..], String::as_bytes))?)
     }
 }
 

@@ -18,8 +18,8 @@ pub use programs::{CheckerEntry, DriverEntry, GenerateEntry, ProgramEntry, Proto
 use tribunal_base::error::Result;
 use tribunal_base::toml_file::{TomlFile, is_default, keyword, words};
 
-use super::cases::glob;
 use super::limits::LimitsConfig;
+use super::selection::glob;
 use crate::compare::{CompareRules, Mode};
 
 const FORMAT: i64 = 1;

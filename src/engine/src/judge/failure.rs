@@ -1,0 +1,79 @@
+//! Classifies and describes a run that broke a limit or exited wrongly.
+
+use memchr::memmem;
+use tribunal_base::text;
+use tribunal_base::units::{Size, Time};
+use tribunal_base::verdict::Verdict;
+use tribunal_sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome};
+
+use crate::program::Language;
+
+/// The verdict of a run that did not end well, whatever it printed.
+pub(super) fn failure(
+    outcome: &Outcome,
+    wanted_exit: u8,
+    stderr: &[u8],
+    limits: &Limits,
+    language: &Language,
+) -> Option<(Verdict, String)> {
+    // The time limit was broken before anything that happened during a grace.
+    let broken = if outcome.cpu > limits.cpu { Some(Limit::Cpu) } else { outcome.broken };
+
+    Some(match broken {
+        Some(Limit::Cpu) => {
+            (Verdict::TimeLimit, format!("exceeded the CPU time limit of {}", Time(limits.cpu)))
+        }
+        Some(Limit::Wall) => {
+            (Verdict::TimeLimit, format!("exceeded the wall time limit of {}", Time(limits.wall)))
+        }
+        Some(Limit::Memory) => {
+            (Verdict::MemoryLimit, format!("exceeded the memory limit of {}", Size(limits.memory)))
+        }
+        Some(Limit::Output) => {
+            (Verdict::OutputLimit, format!("exceeded the output limit of {}", Size(limits.output)))
+        }
+        Some(Limit::Files) => (
+            Verdict::OutputLimit,
+            format!("exceeded the limit of {} or {MAX_FILES} files on disk", Size(limits.files())),
+        ),
+        Some(Limit::Tasks) => {
+            (Verdict::RuntimeError, format!("started more than {MAX_TASKS} processes and threads"))
+        }
+        None if outcome.exit == Exit::Code(wanted_exit.into()) => return None,
+        None => match exhausted_heap(stderr, limits, language) {
+            Some(message) => (Verdict::MemoryLimit, message),
+            None if wanted_exit == 0 => (Verdict::RuntimeError, outcome.exit.to_string()),
+            None => (
+                Verdict::RuntimeError,
+                format!("{}, but should exit with code {wanted_exit}", outcome.exit),
+            ),
+        },
+    })
+}
+
+/// How one of the problem's own programs failed, with the end of what it said; `None` if it did not.
+pub fn failure_in_words(outcome: &Outcome, stderr: &[u8], limits: &Limits) -> Option<String> {
+    let (_, what) = failure(outcome, 0, stderr, limits, &Language::default())?;
+    Some(with_last_words(&what, stderr))
+}
+
+pub(super) fn with_last_words(what: &str, said: &[u8]) -> String {
+    match text::from_bytes(text::tail(said.trim_ascii(), 500)) {
+        words if words.is_empty() => what.into(),
+        words => format!("{what}: {words}"),
+    }
+}
+
+/// A line break before the words also stands for the start of the text.
+pub(super) fn mentions(stderr: &[u8], words: &str) -> bool {
+    stderr.starts_with(words.trim_start_matches('\n').as_bytes())
+        || memmem::find(stderr, words.as_bytes()).is_some()
+}
+
+fn exhausted_heap(stderr: &[u8], limits: &Limits, language: &Language) -> Option<String> {
+    let is_said = language.out_of_memory.iter().any(|words| mentions(stderr, words));
+    let limit = Size(limits.memory);
+    is_said.then(|| {
+        format!("asked for more memory than its runtime could get under the limit of {limit}")
+    })
+}
