@@ -11,6 +11,7 @@ mod hardening;
 #[cfg(feature = "server")]
 mod queueing;
 mod readers;
+mod regex;
 #[cfg(feature = "server")]
 mod serving;
 #[cfg(feature = "server")]
@@ -29,6 +30,7 @@ fn main() {
         ("tiny-cases", tiny_cases as fn(&BenchDir)),
         ("cold-start", cold_start),
         ("large-output", large_output),
+        ("regex", regex::distinct_lines),
         ("jobs", jobs),
         ("many-cases", many_cases),
         ("stress", stress),

@@ -5,7 +5,8 @@
 mod any_order;
 mod contains;
 mod numbers;
-mod patterns;
+mod pattern;
+mod regex;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -13,8 +14,8 @@ mod words;
 use std::borrow::Cow;
 use std::io;
 
-pub use patterns::check_patterns;
-pub(crate) use patterns::literal_patterns;
+pub use regex::check_patterns;
+pub(crate) use regex::literal_patterns;
 
 use tribunal_base::text;
 
@@ -31,7 +32,7 @@ pub fn compare(
     let fault = match rules.mode {
         Mode::Contains => contains::fault(rules, &as_read(expected), &as_read(output)),
         Mode::Numbers => numbers::fault(rules, &as_read(expected), &as_read(output)),
-        Mode::Regex => patterns::fault(rules, expected, output)?,
+        Mode::Regex => regex::fault(rules, expected, output)?,
         Mode::Lines | Mode::Tokens | Mode::Exact => {
             return Ok(any_order::mismatch(rules, expected, output));
         }
