@@ -1,4 +1,17 @@
-//! Plumbing that every layer uses. Nothing here knows what a problem or a sandbox is.
+//! The utilities that every other Tribunal crate uses. Nothing here knows what a problem or a
+//! sandbox is.
+//!
+//! | Topic | Modules |
+//! |---|---|
+//! | Failures | [`error`] has the one error type, which says whose fault a failure is. [`remedy`] names what a user can do about it. A [`verdict`] is a value, never an error |
+//! | Reading | [`files`] reads within limits, [`toml_file`] parses TOML with errors that quote the line, and [`archive`] unpacks zips. [`nesting`] limits how deep any of these may go |
+//! | Writing | [`staging`] makes files and folders appear atomically |
+//! | Text | [`clean`] normalises encodings and line ends, [`text`] makes bytes safe to show, and [`units`] parses times and sizes |
+//! | Caching | [`digest`] hashes content, and [`cache`] stores builds under those hashes |
+//! | Concurrency | [`scheduler`] shares the processors fairly, and [`cancel`] stops work in other threads |
+//!
+//! Most of what Tribunal reads comes from strangers. So these modules limit what they read, never
+//! block on a pipe that poses as a file, and do not follow links out of a folder.
 
 #![forbid(unsafe_code)]
 
@@ -13,7 +26,6 @@ pub mod nesting;
 pub mod remedy;
 pub mod scheduler;
 pub mod staging;
-
 pub mod text;
 pub mod toml_file;
 pub mod units;

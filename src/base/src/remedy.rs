@@ -30,3 +30,29 @@ pub enum Remedy {
     /// With the language's id.
     TryLanguage(String),
 }
+
+/// A [`Wording`] for a program that has no flags or pages of its own to point to.
+pub fn generic_wording(remedy: &Remedy) -> String {
+    String::from(match remedy {
+        Remedy::AcceptLoss => "accept the loss explicitly",
+        Remedy::AllowReading => "allow programs to read the path",
+        Remedy::CheckProblemsFolder => "check the path of the problems folder",
+        Remedy::ChooseCache => "choose another cache folder",
+        Remedy::ChooseCaseName => "choose another name for the case",
+        Remedy::ChooseGroup => "name one of the groups",
+        Remedy::ChooseLanguage => "name the language",
+        Remedy::ChooseLanguageOrCommand => "name the language, or give a command",
+        Remedy::ChooseOneProblem => "name one problem",
+        Remedy::ChooseOutputFolder => "choose another output folder",
+        Remedy::ChooseProblemId => "choose another id for the problem",
+        Remedy::CopyBuiltIn(id) => return format!("make a copy of {id} and change that"),
+        Remedy::GiveAnswer => "give the expected output",
+        Remedy::GiveBruteForce => "give a brute-force solution",
+        Remedy::GiveCommand => "check the path, or give a command",
+        Remedy::NameEncoding => "name the text's encoding",
+        Remedy::OverruleOfficialAnswer => "overrule the official answer explicitly",
+        Remedy::RunWithoutSandbox => "run without a sandbox if you trust the programs",
+        Remedy::SaveCounterexample => "save the failing input as a case",
+        Remedy::TryLanguage(id) => return format!("try the language {id}"),
+    })
+}

@@ -2,6 +2,7 @@
 //!
 //! No job outlives its handle: when that is gone, so are the job's programs and files.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
@@ -9,8 +10,9 @@ use std::thread::{self, JoinHandle};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Context, Result, bail};
 
-use super::{Emit, Engine, Event, Job, grading};
+use super::{Emit, Engine, Event, Job, Options, Reading, grading};
 use crate::judge::Grade;
+use crate::problem::Problem;
 
 pub struct JobHandle {
     events: Receiver<Event>,
@@ -19,6 +21,15 @@ pub struct JobHandle {
 }
 
 impl Engine {
+    /// Grades the file or folder at `submission` on all of a problem's cases, and waits for the
+    /// grade. To choose cases or options, follow the progress or cancel, use [`Self::submit`].
+    pub fn grade(self: &Arc<Self>, problem: &Problem, submission: &Path) -> Result<Grade> {
+        let cancel = Cancel::default();
+        let snapshot = self.snapshot(problem, &problem.cases_to_grade(&[])?, &cancel)?;
+        let source = self.read_submission(submission, problem, &mut Reading::default())?;
+        self.submit(Job::new(snapshot, source, Options::default()), &cancel)?.wait()
+    }
+
     /// Starts `job`, which is cancelled along with `parent`.
     pub fn submit(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
         let Some(queue) = self.queue().cloned() else { return self.submit_here(job, parent) };

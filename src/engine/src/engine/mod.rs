@@ -41,11 +41,11 @@ pub use remote::{Fleet, MAX_QUEUED, Presence, Queue};
 pub use retrial::Retrials;
 pub use submission::Reading;
 
-use tribunal_base::cache::Cache;
+use tribunal_base::cache::{Cache, DEFAULT_LIMIT};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::Result;
 use tribunal_base::lock;
-use tribunal_base::remedy::Wording;
+use tribunal_base::remedy::{Wording, generic_wording};
 use tribunal_base::scheduler::{Client, Owner, Scheduler};
 use tribunal_sandbox::{Level, Policy};
 
@@ -65,6 +65,24 @@ pub struct Settings {
     pub wording: Wording,
 }
 
+impl Settings {
+    /// Returns the usual settings for this machine: the built-in languages, the strongest sandbox
+    /// that works, and one slot for each processor. Fails if no sandbox works.
+    ///
+    /// Builds are cached in `cache_folder`, or else in the user's cache folder.
+    pub fn detect(cache_folder: Option<&Path>) -> Result<Self> {
+        Ok(Self {
+            languages: Languages::load(None)?,
+            level: Level::choose(None)?,
+            allowed: Vec::new(),
+            cache: Arc::new(Cache::open(cache_folder, DEFAULT_LIMIT)?),
+            slots: std::thread::available_parallelism().map_or(1, usize::from),
+            wording: generic_wording,
+        })
+    }
+}
+
+/// Builds and grades submissions. Create one for the process, and share it between threads.
 pub struct Engine {
     pub builder: Builder,
     scheduler: Arc<Scheduler>,
