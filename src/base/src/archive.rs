@@ -1,4 +1,4 @@
-//! Unpacks a stranger's zip, within limits and without leaving its folder.
+//! Unpacks an untrusted zip, within size limits and without writing outside the target folder.
 //!
 //! Every name and stated size is checked before anything is written, and nothing is written through
 //! a link.
@@ -18,26 +18,27 @@ use super::nesting::{DEEPEST_FOLDER, lies_too_deep};
 use super::units::{GIB, Size};
 use super::{files, text};
 
-/// Unlike `ZipArchive`, it shows an entry whose name is there twice.
+/// Unlike `ZipArchive`, this reader lists both entries when a name occurs twice.
 type Archive = zip::unstable::read::ZipIterable<BufReader<File>>;
 
 const DAMAGED: &str = "it is damaged or not a zip; download or pack it again";
 
+/// The limits and options for unpacking zips.
 #[derive(Clone, Copy)]
 pub struct Unpacking {
     pub most_bytes: u64,
     pub most_files: usize,
-    /// Otherwise links are left out. One that leads outside is refused.
+    /// Whether links are unpacked rather than left out. A link that leads outside is refused.
     pub keep_links: bool,
-    /// For names that are not UTF-8. Without it their bytes are spelled out.
+    /// The encoding of names that are not UTF-8. Without one, their bytes are written as `%NN`.
     pub encoding: Option<&'static Encoding>,
 }
 
-/// What was found in a zip, besides its files.
+/// What unpacking learned about the names in a zip.
 pub struct Unpacked {
     /// Whether every name could be decoded.
     pub is_legible: bool,
-    /// The name in the zip of each file or folder that had to be given another.
+    /// The original name of each file or folder that had to be renamed, by its path on disk.
     pub originals: HashMap<PathBuf, String>,
     pub repeated: Vec<Repeated>,
 }
@@ -48,10 +49,10 @@ pub struct Repeated {
     pub differs: bool,
 }
 
-/// What a zip says that it holds.
+/// What a zip's directory claims that it holds.
 struct Listing {
-    /// Where each entry goes, or `None` for a folder or a mere repeat.
-    places: Vec<Option<PathBuf>>,
+    /// Where each entry is written, or `None` for a folder or an identical duplicate.
+    destinations: Vec<Option<PathBuf>>,
     bytes: u64,
     unpacked: Unpacked,
 }
@@ -60,14 +61,15 @@ impl Unpacking {
     pub const LARGE: Self =
         Self { most_bytes: 4 * GIB, most_files: 200_000, keep_links: false, encoding: None };
 
-    /// `folder` must not exist. What is unpacked comes off the limits, for the next zip to share.
+    /// Unpacks `zip` into `folder`, which must not exist. What is unpacked is subtracted from the
+    /// limits, so that several zips can share them.
     pub fn unpack(&mut self, zip: &Path, folder: &Path, cancel: &Cancel) -> Result<Unpacked> {
         let open = || files::open(zip, u64::MAX).map(BufReader::new);
         self.extract(open()?, open()?, folder, cancel)
             .with_context(|| format!("cannot unpack {}", files::name(zip)))
     }
 
-    /// The zip is open twice: for its list, and for the contents.
+    /// Takes two handles on the same zip: one to read its directory, and one for the contents.
     fn extract(
         &mut self,
         list: BufReader<File>,
@@ -77,33 +79,36 @@ impl Unpacking {
     ) -> Result<Unpacked> {
         let mut archive =
             Archive::try_new(list, Config::default()).or_fault(Fault::Call, DAMAGED)?;
-        let most = self.most_files;
-        ensure!(archive.len() <= most, Call, "it holds over {most} files; unpack it yourself");
+        let limit = self.most_files;
+        ensure!(archive.len() <= limit, Call, "it holds over {limit} files; unpack it yourself");
 
-        let Listing { places, bytes, unpacked } = self.list(&mut archive, folder)?;
-        let most = self.most_bytes;
-        ensure!(bytes <= most, Call, "it unpacks to over {}; unpack it yourself", Size(most));
+        let Listing { destinations, bytes, unpacked } = self.list(&mut archive, folder)?;
+        let limit = self.most_bytes;
+        ensure!(bytes <= limit, Call, "it unpacks to over {}; unpack it yourself", Size(limit));
         self.most_bytes -= bytes;
-        self.most_files -= places.len();
+        self.most_files -= destinations.len();
 
         fs::create_dir_all(folder)?;
         let mut links = Vec::new();
-        for (entry, place) in archive.files().or_fault(Fault::Call, DAMAGED)?.zip(places) {
+        for (entry, destination) in
+            archive.files().or_fault(Fault::Call, DAMAGED)?.zip(destinations)
+        {
             cancel.check()?;
-            let Some(place) = place else { continue };
+            let Some(destination) = destination else { continue };
             let entry = entry
                 .or_fault(Fault::Call, DAMAGED)?
                 .with_reader(&mut contents, ZipReadOptions::new());
             let entry = entry.or_fault(Fault::Call, "pack it again, without a password")?;
-            fs::create_dir_all(files::parent(&place)).map_err(files::named_path_error)?;
+            fs::create_dir_all(files::parent(&destination)).map_err(files::named_path_error)?;
 
             if !entry.is_symlink() {
                 let size = entry.size();
-                let mut file = File::create_new(&place).map_err(files::named_path_error)?;
+                let mut file = File::create_new(&destination).map_err(files::named_path_error)?;
                 let copied = io::copy(&mut entry.take(size + 1), &mut file).map_err(copy_error)?;
                 ensure!(copied == size, Call, "it misstates the size of a file; pack it again");
             } else if self.keep_links {
-                links.push((place, io::read_to_string(entry.take(4096)).map_err(copy_error)?));
+                links
+                    .push((destination, io::read_to_string(entry.take(4096)).map_err(copy_error)?));
             }
         }
 
@@ -114,10 +119,10 @@ impl Unpacking {
     fn list(&self, archive: &mut Archive, folder: &Path) -> Result<Listing> {
         let unpacked =
             Unpacked { is_legible: true, originals: HashMap::new(), repeated: Vec::new() };
-        let mut listing = Listing { places: Vec::new(), bytes: 0, unpacked };
-        // For each place, the sizes and checksums of the files that claim it.
+        let mut listing = Listing { destinations: Vec::new(), bytes: 0, unpacked };
+        // For each destination, this holds the sizes and checksums of the files that have its name.
         let mut claims: HashMap<PathBuf, HashSet<(u64, u32)>> = HashMap::new();
-        // For each place, the lowest number that may still be free for a copy.
+        // For each destination, this holds the lowest number that may still be free for a copy.
         let mut free_numbers: HashMap<PathBuf, usize> = HashMap::new();
 
         for entry in archive.files().or_fault(Fault::Call, DAMAGED)? {
@@ -134,9 +139,9 @@ impl Unpacking {
             listing.bytes = listing.bytes.saturating_add(entry.size());
             listing.unpacked.is_legible &= was_decoded;
 
-            let mut place =
-                Some(listing.unpacked.place_for(folder, &path)).filter(|_| !name.ends_with('/'));
-            if let Some(wanted) = place.clone() {
+            let mut destination = Some(listing.unpacked.destination_for(folder, &path))
+                .filter(|_| !name.ends_with('/'));
+            if let Some(wanted) = destination.clone() {
                 let claimed = claims.entry(wanted.clone()).or_default();
                 let is_first = claimed.is_empty();
                 let content = (entry.size(), entry.crc32());
@@ -147,41 +152,41 @@ impl Unpacking {
                     while claims.contains_key(&numbered(&wanted, &path, *free)) {
                         *free += 1;
                     }
-                    place = differs.then(|| numbered(&wanted, &path, *free));
-                    if let Some(copy) = &place {
+                    destination = differs.then(|| numbered(&wanted, &path, *free));
+                    if let Some(copy) = &destination {
                         claims.insert(copy.clone(), [content].into());
                         listing.unpacked.originals.insert(copy.clone(), files::name(&path));
                     }
                     listing.unpacked.repeated.push(Repeated { name, differs });
                 }
             }
-            listing.places.push(place);
+            listing.destinations.push(destination);
         }
         Ok(listing)
     }
 }
 
 impl Unpacked {
-    fn place_for(&mut self, folder: &Path, path: &Path) -> PathBuf {
-        let mut place = folder.to_owned();
+    fn destination_for(&mut self, folder: &Path, path: &Path) -> PathBuf {
+        let mut destination = folder.to_owned();
         for part in path.iter().map(|part| part.to_string_lossy()) {
-            place.push(files::shortened(&part));
+            destination.push(files::shortened(&part));
             if part.len() > files::LONGEST_NAME {
-                self.originals.insert(place.clone(), part.into());
+                self.originals.insert(destination.clone(), part.into());
             }
         }
-        place
+        destination
     }
 }
 
-/// A place beside `taken` for another file called `path`.
+/// Returns a numbered path beside `taken`, for another file that is also called `path`.
 fn numbered(taken: &Path, path: &Path, number: usize) -> PathBuf {
-    let extension = path.extension().map(|it| format!(".{}", it.to_string_lossy()));
+    let extension = path.extension().map(|extension| format!(".{}", extension.to_string_lossy()));
     let name = format!("{} (copy {number}){}", files::stem(path), extension.unwrap_or_default());
     taken.with_file_name(files::shortened(&name))
 }
 
-/// An error with no number is the decompressor's, and not the disk's.
+/// An error without an OS error code comes from the decompressor, so it means a damaged zip.
 fn copy_error(error: io::Error) -> Error {
     match error.raw_os_error() {
         Some(_) => error.into(),
@@ -189,7 +194,8 @@ fn copy_error(error: io::Error) -> Error {
     }
 }
 
-/// A name as text, and whether it could be decoded. If not, its bytes still tell it from others.
+/// Returns a name as text, and whether it could be decoded. If it could not, its invalid bytes are
+/// escaped, so that different names stay different.
 pub fn decoded_name(raw: &[u8], encoding: Option<&'static Encoding>) -> (String, bool) {
     match (str::from_utf8(raw), encoding) {
         (Ok(name), _) => (name.into(), true),
@@ -198,18 +204,19 @@ pub fn decoded_name(raw: &[u8], encoding: Option<&'static Encoding>) -> (String,
     }
 }
 
-/// Links come last, when every folder exists, so that nothing is ever written through one.
+/// Links are made last, when every folder exists, so that nothing is ever written through one.
 fn make_links(links: &[(PathBuf, String)], folder: &Path) -> Result<()> {
-    for (place, target) in links {
-        let aim = files::parent(place).strip_prefix(folder)?.join(target);
-        inside(&aim).or_fault(Fault::Call, leads_outside("link", &files::name(place)))?;
-        std::os::unix::fs::symlink(target, place).map_err(files::named_path_error)?;
+    for (destination, target) in links {
+        let target_path = files::parent(destination).strip_prefix(folder)?.join(target);
+        inside(&target_path)
+            .or_fault(Fault::Call, leads_outside("link", &files::name(destination)))?;
+        std::os::unix::fs::symlink(target, destination).map_err(files::named_path_error)?;
     }
 
     let folder = folder.canonicalize()?;
-    for (place, _) in links {
-        let stays = place.canonicalize().ok().is_none_or(|real| real.starts_with(&folder));
-        ensure!(stays, Call, "{}", leads_outside("link", &files::name(place)));
+    for (destination, _) in links {
+        let stays = destination.canonicalize().ok().is_none_or(|real| real.starts_with(&folder));
+        ensure!(stays, Call, "{}", leads_outside("link", &files::name(destination)));
     }
     Ok(())
 }
@@ -218,7 +225,8 @@ fn leads_outside(kind: &str, name: &str) -> String {
     format!("the {kind} {} leads outside it; ask for a zip without that", text::line(name))
 }
 
-/// The path without its dots, unless it is absolute or climbs above where it starts.
+/// Resolves `.` and `..` in a relative path. Returns `None` if the path is absolute or climbs above
+/// its starting folder.
 pub fn inside(path: &Path) -> Option<PathBuf> {
     let mut plain = PathBuf::new();
     for component in path.components() {
@@ -240,7 +248,8 @@ pub fn is_zip(path: &Path) -> bool {
     is_named_like_a_zip(path) && path.is_file()
 }
 
-/// The folder itself or, where all that it holds is one folder, as zips often do, that one.
+/// Returns the folder's only child if that is a folder, as is common in zips, and otherwise the
+/// folder itself.
 pub fn unwrapped(folder: &Path) -> PathBuf {
     match &files::children(folder)[..] {
         [only] if only.is_dir() && !only.is_symlink() => only.clone(),

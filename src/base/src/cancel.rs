@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use super::error::{Result, ensure};
 use super::lock;
 
+/// A cancellation token. Its clones share one state.
 #[derive(Clone, Default)]
 pub struct Cancel(Arc<Token>);
 
@@ -30,7 +31,7 @@ struct Listeners {
 }
 
 impl Cancel {
-    /// A token that is cancelled with this one, or by itself.
+    /// Returns a token that is cancelled when this one is, and can also be cancelled alone.
     pub fn child(&self) -> Self {
         let child = Self::default();
 
@@ -60,12 +61,15 @@ impl Cancel {
         self.0.is_cancelled.load(Ordering::SeqCst)
     }
 
+    /// Fails with `Fault::Cancelled` if the token has been cancelled.
     pub fn check(&self) -> Result<()> {
         ensure!(!self.is_cancelled(), Cancelled, "cancelled");
         Ok(())
     }
 
-    /// Becomes readable on cancelling, and stays so. Call [`Self::check`] between this and a poll.
+    /// Returns a descriptor that becomes readable on cancellation, and stays so. Call
+    /// [`Self::check`] after this and before polling, since an earlier cancellation may not show on
+    /// it.
     pub fn wakeup(&self) -> io::Result<BorrowedFd<'_>> {
         if let Some((reader, _)) = self.0.pipe.get() {
             return Ok(reader.as_fd());
@@ -81,26 +85,28 @@ impl Cancel {
         self.wait(ready, thread::park)
     }
 
+    /// Sleeps for `time`, or fails as soon as the token is cancelled.
     pub fn sleep(&self, time: Duration) -> Result<()> {
         let began = Instant::now();
-        let rest = || thread::park_timeout(time.saturating_sub(began.elapsed()));
-        self.wait(|| (began.elapsed() >= time).then_some(()), rest)
+        let park = || thread::park_timeout(time.saturating_sub(began.elapsed()));
+        self.wait(|| (began.elapsed() >= time).then_some(()), park)
     }
 
-    /// Like [`Self::sleep`], but it may end early, and does when this thread is unparked.
-    pub fn doze(&self, most: Duration) {
-        let mut turns = [None, Some(())].into_iter();
-        let _ = self.wait(|| turns.next().flatten(), || thread::park_timeout(most));
+    /// Sleeps for at most `timeout`. It wakes when the token is cancelled or the thread is
+    /// unparked, and may wake for no reason.
+    pub fn doze(&self, timeout: Duration) {
+        let mut polls = [None, Some(())].into_iter();
+        let _ = self.wait(|| polls.next().flatten(), || thread::park_timeout(timeout));
     }
 
-    fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>, rest: impl Fn()) -> Result<T> {
+    fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>, park: impl Fn()) -> Result<T> {
         let sleeper = thread::current();
         lock(&self.0.listeners).sleepers.push(sleeper.clone());
 
         let waited = loop {
             match self.check().map(|()| ready()).transpose() {
                 Some(waited) => break waited,
-                None => rest(),
+                None => park(),
             }
         };
 

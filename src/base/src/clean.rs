@@ -6,14 +6,15 @@ use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-const CHUNK: usize = 64 << 10;
+const CHUNK_SIZE: usize = 64 << 10;
 
-/// Decodes by the byte-order mark, if there is one.
+/// Converts UTF-16 with a byte-order mark to UTF-8, and drops a UTF-8 mark. Any other bytes pass
+/// through unchanged.
 pub fn decoded(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
-/// A case file as a program is fed it: decoded, with every line ended by LF.
+/// Returns a case file as a program receives it: decoded, with every line ended by LF.
 pub fn case_file(source: impl Read) -> impl Read {
     LineEnds::new(decoded(source), LoneCr::EndsLine)
 }
@@ -22,17 +23,18 @@ pub fn case_file(source: impl Read) -> impl Read {
 #[derive(Clone, Copy, PartialEq)]
 pub enum LoneCr {
     EndsLine,
-    /// Nothing, unless the text starts with 64 KiB (or all it has) that hold no LF.
+    /// The CR is dropped. But if the first 64 KiB of the text hold no LF, CRs end its lines.
     Ignored,
 }
 
-/// Turns line ends into LF, and ends an unfinished last line.
+/// A reader that turns every line end into LF, and adds one to an unfinished last line.
 pub struct LineEnds<R> {
     source: R,
     lone_cr: LoneCr,
     buffer: Vec<u8>,
     ready: std::ops::Range<usize>,
-    /// CRs at the end of the last chunk, whose meaning depends on what follows.
+    /// How many CRs ended the last chunk. They are held back, since their meaning depends on what
+    /// follows.
     held_crs: usize,
     last: Option<u8>,
     started: bool,
@@ -55,7 +57,7 @@ impl<R: Read> LineEnds<R> {
 
     fn read_at(&mut self, start: usize) -> io::Result<usize> {
         // Most cases are tiny, so the buffer grows only once the text proves long.
-        let wanted = start + if self.started || start > 0 { CHUNK } else { 1024 };
+        let wanted = start + if self.started || start > 0 { CHUNK_SIZE } else { 1024 };
         if self.buffer.len() < wanted && (self.ready.end > 512 || self.buffer.len() < start + 64) {
             self.buffer.resize(wanted, 0);
         }
@@ -69,8 +71,8 @@ impl<R: Read> LineEnds<R> {
     /// start, CRs must be what ends the lines.
     fn read_first_line(&mut self, mut end: usize) -> io::Result<usize> {
         let mut searched = 0;
-        while !self.buffer[searched..end.min(CHUNK)].contains(&b'\n') {
-            if self.ended || end >= CHUNK {
+        while !self.buffer[searched..end.min(CHUNK_SIZE)].contains(&b'\n') {
+            if self.ended || end >= CHUNK_SIZE {
                 self.lone_cr = LoneCr::EndsLine;
                 break;
             }
@@ -90,7 +92,8 @@ impl<R: Read> LineEnds<R> {
         }
 
         if !self.ended && self.lone_cr == LoneCr::EndsLine {
-            let trailing = self.buffer[..end].iter().rev().take(CHUNK).take_while(|&&b| b == b'\r');
+            let trailing =
+                self.buffer[..end].iter().rev().take(CHUNK_SIZE).take_while(|&&b| b == b'\r');
             self.held_crs = trailing.count();
             end -= self.held_crs;
         }
@@ -123,7 +126,7 @@ fn convert(chunk: &mut [u8], lone_cr: LoneCr) -> usize {
 
     let mut kept = first;
     for at in first..chunk.len() {
-        // Branch-free, as line lengths are too irregular to predict.
+        // This loop has no branches, because line lengths are too irregular to predict.
         let byte = chunk[at];
         chunk[kept] = byte;
         kept += usize::from(byte != b'\r');

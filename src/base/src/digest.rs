@@ -1,6 +1,7 @@
-//! Names for content, and for the state of a file.
+//! Hashes that identify content, and stamps that identify the state of a file.
 //!
-//! A [`Digest`] is the same on every machine. A [`Stamp`] means something only on this one.
+//! A [`Digest`] is the same on every machine. A [`Stamp`] is only meaningful on the machine that
+//! took it.
 
 use std::fmt;
 use std::fs::{self, Metadata};
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+/// A BLAKE3 hash, which is serialised as hexadecimal text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Digest(blake3::Hash);
@@ -24,7 +26,7 @@ impl Digest {
         Ok(Self(blake3::Hasher::new().update_reader(content)?.finalize()))
     }
 
-    /// Half of it, for a file's name.
+    /// Returns the first half of the digest in hexadecimal, for use as a file name.
     pub fn short(&self) -> String {
         self.0.to_hex()[..32].to_owned()
     }
@@ -56,7 +58,7 @@ impl TryFrom<String> for Digest {
     }
 }
 
-/// Makes a digest of several parts, in which the boundaries between parts count.
+/// Hashes a sequence of parts. The boundaries count, so `ab`, `c` differs from `a`, `bc`.
 #[derive(Clone, Default)]
 pub struct Hasher(blake3::Hasher);
 
@@ -76,7 +78,8 @@ impl Hasher {
         self.add(path.as_os_str().as_encoded_bytes())
     }
 
-    /// Adds a file's place and state without reading it. For installed tools, which are large.
+    /// Adds a file's path and stamp without reading it. This suits installed tools, which are
+    /// large.
     pub fn add_stamp(&mut self, path: &Path) -> &mut Self {
         self.add_path(path).add_value(&Stamp::at(path))
     }
@@ -86,7 +89,7 @@ impl Hasher {
     }
 }
 
-/// What changes whenever a file is written or replaced.
+/// The parts of a file's metadata that change whenever it is written or replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Stamp {
     inode: u64,
@@ -111,14 +114,15 @@ impl Stamp {
         fs::metadata(path).ok().as_ref().map(Self::of)
     }
 
-    /// Whether it is still the file that `earlier` was, unwritten and with no permission lost.
+    /// Whether this is the same file as `earlier`, has not been written since, and has lost no
+    /// permission.
     pub(crate) fn is_as_usable_as(&self, earlier: &Self) -> bool {
         let permitted_still = self.mode & earlier.mode;
         Self { mode: permitted_still, changed: earlier.changed, ..*self } == *earlier
     }
 
-    /// Whether the next write is sure to change it. Two within a tick of the file system's clock
-    /// leave the same times, and the coarsest clocks tick every two seconds.
+    /// Whether the next write is sure to change the stamp. Two writes within one tick of the file
+    /// system's clock leave the same times, and the coarsest clocks tick every two seconds.
     pub fn is_settled(&self) -> bool {
         let (seconds, nanoseconds) = self.changed;
         let is_coarse = nanoseconds % 10_000_000 == 0;

@@ -1,7 +1,8 @@
-//! The one error type, which always says whose fault it is.
+//! The one error type, which always says whose fault the failure is.
 //!
-//! A verdict is a value and never an error. An error that nobody has claimed, such as one from the
-//! standard library, is the machine's: that is the only default which cannot become a mark.
+//! A verdict is a value and never an error. An error with no stated fault, such as one from the
+//! standard library, is blamed on the machine, because that is the only default that cannot cost a
+//! submission marks.
 
 use std::fmt::{self, Display};
 
@@ -12,26 +13,27 @@ use super::verdict::Verdict;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Who is responsible for an error.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fault {
-    /// The call's: it names something that is not there, or asks for what cannot be done.
+    /// The caller named something that does not exist, or asked for something impossible.
     Call,
-    /// The call's: what was handed in is no program.
+    /// The caller submitted something that is not a program.
     NotAProgram,
 
-    /// The problem's: one of its files is wrong.
+    /// One of the problem's files is wrong.
     Problem,
-    /// The problem's: its reference, checker, validator or generator failed.
+    /// The problem's reference, checker, validator or generator failed.
     ProblemProgram,
 
-    /// The machine's: a disk, a sandbox or a toolchain failed.
+    /// A disk, a sandbox or a toolchain failed.
     Machine,
-    /// The machine's: a compiler or an interpreter is not installed.
+    /// A compiler or an interpreter is not installed.
     MissingTool,
-    /// The machine's: a build left the cache while it was in use. Another try makes it again.
+    /// A build left the cache while it was in use. Trying again rebuilds it.
     LostBuild,
 
-    /// Nobody's.
+    /// The work was cancelled, which is nobody's fault.
     Cancelled,
 }
 
@@ -51,6 +53,7 @@ pub enum Detail {
     ReferenceFailed { verdict: Verdict, report: String },
 }
 
+/// A message for the user, with whose fault the failure is and what might remedy it.
 #[derive(Clone, Debug)]
 pub struct Error {
     pub fault: Fault,
@@ -64,13 +67,14 @@ impl Error {
         Self { fault, message: message.to_string(), remedy: None, detail: None }
     }
 
-    /// Says what was being done.
+    /// Prefixes the message with what was being done.
     pub fn context(mut self, what: impl Display) -> Self {
         self.message = format!("{what}: {}", self.message);
         self
     }
 
-    /// Passes a wrong call on to whoever really named the file or the value.
+    /// Reassigns a [`Fault::Call`] to `fault`, for a path or a value that did not come from the
+    /// caller. Other faults stay as they are.
     pub fn blame(mut self, fault: Fault) -> Self {
         if self.fault == Fault::Call {
             self.fault = fault;
@@ -94,7 +98,7 @@ impl Error {
         matches!(self.detail, Some(Detail::QueueOutage { .. }))
     }
 
-    /// The message with its remedy, which `Display` leaves out.
+    /// Returns the message followed by its remedy, which `Display` leaves out.
     pub fn worded(&self, wording: Wording) -> String {
         match &self.remedy {
             Some(remedy) => format!("{}; {}", self.message, wording(remedy)),
@@ -115,7 +119,7 @@ impl<E: std::error::Error> From<E> for Error {
     }
 }
 
-/// Adds to an error, and leaves its fault as it is.
+/// Prefixes an error's message with what was being done, and keeps its fault.
 pub trait Context<T>: Sized {
     fn with_context<D: Display>(self, what: impl FnOnce() -> D) -> Result<T>;
 
@@ -130,7 +134,7 @@ impl<T, E: Into<Error>> Context<T> for Result<T, E> {
     }
 }
 
-/// Claims an absence, or a library's error, as somebody's fault.
+/// Turns `None`, or another library's error, into an [`Error`] with the given fault.
 pub trait OrFault<T> {
     fn or_fault(self, fault: Fault, message: impl Display) -> Result<T>;
 }
@@ -147,7 +151,7 @@ impl<T, E: std::error::Error> OrFault<T> for Result<T, E> {
     }
 }
 
-/// `fault!(Call, "no case matches {pattern}")` is an error.
+/// Creates an error from a fault and a format string: `fault!(Call, "no case matches {pattern}")`.
 #[macro_export]
 macro_rules! fault {
     ($fault:ident, $($message:tt)+) => {

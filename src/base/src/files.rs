@@ -1,7 +1,8 @@
 //! Bounded reads, folder listings and the parts of a path.
 //!
-//! Nothing here blocks on a pipe, reads past a stated limit or follows a link while listing. A path
-//! that is wrong is the call's fault; a caller that did not get it from the user passes that on.
+//! Nothing here blocks on a pipe, reads past a stated limit or follows a link while listing. A
+//! wrong path is reported as [`Fault::Call`]. A caller that did not get the path from the user
+//! reassigns that with [`Error::blame`].
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
@@ -14,12 +15,12 @@ use super::nesting::DEEPEST_FOLDER;
 use super::text;
 use super::units::Size;
 
-/// In bytes, on the usual file systems.
+/// The longest file name that the usual file systems allow, in bytes.
 pub const LONGEST_NAME: usize = 255;
 
-/// The fault of whoever named the path, unless the disk or the system failed.
+/// Blames an I/O error on whoever named the path, unless the disk or the system failed.
 pub(crate) fn named_path_error(error: io::Error) -> Error {
-    const OF_THE_PATH: [ErrorKind; 8] = [
+    const PATH_ERRORS: [ErrorKind; 8] = [
         ErrorKind::NotFound,
         ErrorKind::PermissionDenied,
         ErrorKind::AlreadyExists,
@@ -29,14 +30,16 @@ pub(crate) fn named_path_error(error: io::Error) -> Error {
         ErrorKind::InvalidFilename,
         ErrorKind::InvalidInput,
     ];
-    let is_wrong = OF_THE_PATH.contains(&error.kind()) || error.raw_os_error() == Some(libc::ELOOP);
+    let is_wrong = PATH_ERRORS.contains(&error.kind()) || error.raw_os_error() == Some(libc::ELOOP);
     Error::new(if is_wrong { Fault::Call } else { Fault::Machine }, error)
 }
 
+/// Returns a function for `map_err` that names the file which could not be read.
 pub fn cannot_read(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| named_path_error(error).context(format!("cannot read {}", path.display()))
 }
 
+/// Returns a function for `map_err` that names the file which could not be written.
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| {
         let remedy = "check the folder's permissions and free space";
@@ -44,14 +47,15 @@ pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
     }
 }
 
-/// Opens a regular file. Anything else could block or never end.
+/// Opens a regular file of at most `limit` bytes. Other kinds of file are refused, since they could
+/// block or never end.
 pub fn open(path: &Path, limit: u64) -> Result<File> {
     let metadata = fs::metadata(path).map_err(cannot_read(path))?;
     ensure!(metadata.is_file(), Call, "{} is not a regular file; name a file", path.display());
     ensure!(
         metadata.len() <= limit,
         Call,
-        "{} holds {}, and such a file may hold {}; make it smaller",
+        "{} holds {}, but such a file may hold at most {}; make it smaller",
         path.display(),
         Size(metadata.len()),
         Size(limit)
@@ -66,10 +70,10 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The first bytes of a regular file; none if it cannot be read.
-pub fn start_of(path: &Path, most: u64) -> Vec<u8> {
+/// Returns up to `limit` bytes from the start of a regular file, or nothing if it cannot be read.
+pub fn start_of(path: &Path, limit: u64) -> Vec<u8> {
     let mut start = Vec::new();
-    let _ = open(path, u64::MAX).map(|file| file.take(most).read_to_end(&mut start));
+    let _ = open(path, u64::MAX).map(|file| file.take(limit).read_to_end(&mut start));
     start
 }
 
@@ -78,8 +82,8 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read(path, limit)?).0.into_owned())
 }
 
-/// Puts a file's content, or a folder's list of names, on disk. Some file systems cannot do the
-/// latter, and say so.
+/// Flushes a file's content, or a folder's list of names, to disk. Some file systems cannot sync a
+/// folder, and that is not treated as an error.
 pub fn sync(path: &Path) -> io::Result<()> {
     match File::open(path)?.sync_all() {
         Err(error) if error.kind() == ErrorKind::InvalidInput && path.is_dir() => Ok(()),
@@ -87,18 +91,20 @@ pub fn sync(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Puts the names that lead to `path` on disk, since any of the folders above it may be new too.
+/// Flushes every folder above `path` to disk, since any of them may be new too.
 pub fn sync_name(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let device = fs::metadata(&path)?.dev();
-    let is_ours = |folder: &&Path| fs::metadata(folder).is_ok_and(|found| found.dev() == device);
-    path.ancestors().skip(1).take_while(is_ours).try_for_each(|folder| match sync(folder) {
+    let is_same_device =
+        |folder: &&Path| fs::metadata(folder).is_ok_and(|found| found.dev() == device);
+    path.ancestors().skip(1).take_while(is_same_device).try_for_each(|folder| match sync(folder) {
         // A folder that we cannot read is not one that we made.
         Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
         synced => synced,
     })
 }
 
+/// Returns the folder that holds `path`, which is `.` for a bare name.
 pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -111,12 +117,13 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// In lower case, and empty when there is none.
+/// Returns the extension in lower case, or an empty string if there is none.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// A name that a file system takes: the same one, or if it is too long, its two ends around a digest.
+/// Returns `name` if a file system can store it. A name that is too long is reduced to its two ends
+/// with a digest between them.
 pub fn shortened(name: &str) -> String {
     if name.len() <= LONGEST_NAME {
         return name.into();
@@ -126,19 +133,20 @@ pub fn shortened(name: &str) -> String {
     format!("{start}~{}~{end}", &Digest::of(name.as_bytes()).short()[..8])
 }
 
-/// A path that the user gave, with links resolved.
+/// Resolves the links in a path that the user gave.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
     path.canonicalize().map_err(|error| {
         named_path_error(error).context(format!("cannot open {} (check the path)", path.display()))
     })
 }
 
-/// Dotfiles, and the folder of them that macOS adds to a zip.
+/// Whether this is a dotfile, or the metadata folder that macOS adds to a zip.
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name == "__MACOSX"
 }
 
-/// What a folder holds directly, in natural order and without hidden files. A missing folder is empty.
+/// Lists a folder's direct children in natural order, without hidden files. A missing folder counts
+/// as empty.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> =
@@ -153,8 +161,8 @@ pub struct Entry {
     pub is_regular: bool,
 }
 
-/// Everything but folders below `root`, in natural order. Links are listed and never followed.
-/// Hidden files, and names that `skip` picks, are left out with all that is below them.
+/// Lists all files and links below `root`, in natural order. Links are never followed. Hidden
+/// names, and names for which `skip` is true, are left out with everything below them.
 pub fn walk(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
     let wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();

@@ -38,7 +38,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Settings under which a property test draws the same inputs on every run.
+/// Expands to a proptest configuration that draws the same inputs on every run.
 #[macro_export]
 macro_rules! seeded {
     () => {

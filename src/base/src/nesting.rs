@@ -1,6 +1,7 @@
-//! How deep other people's patterns, settings and folders may be.
+//! Limits on how deeply untrusted patterns, TOML files and folders may be nested.
 //!
-//! Libraries recurse over these, and their own limits are too high for a thread with 2 MiB of stack.
+//! Libraries recurse over these, and their own limits are too high for a thread with 2 MiB of
+//! stack.
 
 use std::path::Path;
 
@@ -8,17 +9,19 @@ use regex_automata::meta::{BuildError, Regex};
 use regex_automata::util::syntax;
 use toml_parser::lexer::TokenKind;
 
-/// Each group, repeat, class, sequence and choice of a regular expression is a level.
-pub const DEEPEST_PATTERN: u32 = 32;
-/// Each bracket and each dot of a key is a level.
-pub(crate) const DEEPEST_TOML: usize = 32;
+/// Each group, repetition, class, sequence and alternation in a regular expression counts as a
+/// level.
+pub const MAX_PATTERN_DEPTH: u32 = 32;
+/// Each bracket, and each dot in a key, counts as a level.
+pub(crate) const MAX_TOML_DEPTH: usize = 32;
 pub const DEEPEST_FOLDER: usize = 100;
 
+/// Returns the regex syntax settings that enforce the depth limit.
 pub fn pattern_syntax() -> syntax::Config {
-    syntax::Config::new().nest_limit(DEEPEST_PATTERN)
+    syntax::Config::new().nest_limit(MAX_PATTERN_DEPTH)
 }
 
-/// For a pattern that came with a package.
+/// Compiles an untrusted pattern, such as one from an imported package, within the depth limit.
 pub fn regex(pattern: &str) -> Result<Regex, Box<BuildError>> {
     Regex::builder().syntax(pattern_syntax()).build(pattern).map_err(Box::new)
 }
@@ -27,10 +30,10 @@ pub fn lies_too_deep(relative: &Path) -> bool {
     relative.iter().count() > DEEPEST_FOLDER + 1
 }
 
-/// The offset at which a TOML text first goes too deep. The parser limits brackets and dots apart,
-/// but the depth of what it builds is their product.
+/// Returns the offset at which a TOML text first goes too deep. The parser limits brackets and dots
+/// separately, but the depth of the value that it builds is their product.
 pub(crate) fn too_deep_in_toml(text: &str) -> Option<usize> {
-    // For each open bracket, what closes it and the depth inside it.
+    // For each open bracket, this holds the token that closes it and the depth inside it.
     let mut open = Vec::new();
     let mut depth = 0;
 
@@ -54,7 +57,7 @@ pub(crate) fn too_deep_in_toml(text: &str) -> Option<usize> {
             depth = open.last().map_or(0, |(_, inside)| *inside);
         }
 
-        if depth > DEEPEST_TOML {
+        if depth > MAX_TOML_DEPTH {
             return Some(token.span().start());
         }
     }

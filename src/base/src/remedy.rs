@@ -1,6 +1,7 @@
 //! Things that a user can do about a failure, where the way to do them depends on the front end.
 //!
-//! The core names a remedy and never a flag. Whoever drives it supplies the [`Wording`].
+//! The libraries name a remedy and never a flag. The command line and the site each supply a
+//! [`Wording`] that says how to apply it there.
 
 /// Turns a remedy into a clause in lower case, such as "choose another name".
 pub type Wording = fn(&Remedy) -> String;
@@ -18,7 +19,7 @@ pub enum Remedy {
     ChooseOneProblem,
     ChooseOutputFolder,
     ChooseProblemId,
-    /// With the problem's id.
+    /// Holds the id of the built-in problem to copy.
     CopyBuiltIn(String),
     GiveAnswer,
     GiveBruteForce,
@@ -27,7 +28,7 @@ pub enum Remedy {
     OverruleOfficialAnswer,
     RunWithoutSandbox,
     SaveCounterexample,
-    /// With the language's id.
+    /// Holds the id of the language to try.
     TryLanguage(String),
 }
 

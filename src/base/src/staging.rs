@@ -1,6 +1,7 @@
-//! Atomic writes. A file or folder is made out of sight, and then appears whole or not at all.
+//! Atomic writes. A file or folder is written under a temporary name, and then appears whole or not
+//! at all.
 //!
-//! Whatever has not been put in its place is removed when its value is dropped.
+//! Whatever has not been moved into place is removed when its value is dropped.
 
 use std::collections::HashSet;
 use std::fs::{self, File, Permissions};
@@ -18,17 +19,20 @@ use super::error::Result;
 use super::files::{self, cannot_write, parent};
 use super::lock;
 
-/// The leading dot keeps half-written things out of every listing.
+/// The prefix of temporary names. Its leading dot hides half-written files from every listing.
 pub const PREFIX: &str = ".tribunal-";
 
+/// Creates or replaces a file atomically.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     Staged::new(path, content)?.replace()
 }
 
-/// Creates each of `new`, and then replaces a file with `last`. If one step fails, none stays done.
+/// Creates each file in `new`, and then replaces a file with `last`. If any step fails, the files
+/// that were created are removed.
 pub fn create_all(new: Vec<Staged>, last: Option<Staged>) -> Result<()> {
     let mut created = Vec::new();
-    let done = new.into_iter().try_for_each(|staged| staged.create().map(|it| created.push(it)));
+    let done =
+        new.into_iter().try_for_each(|staged| staged.create().map(|path| created.push(path)));
 
     done.and_then(|()| last.map_or(Ok(()), Staged::replace)).inspect_err(|_| {
         for path in created {
@@ -94,12 +98,13 @@ impl Staged {
         Ok(Digest::of_stream(File::open(&self.temporary)?)?)
     }
 
+    /// Moves the file into place, replacing any that is there.
     pub fn replace(self) -> Result<()> {
         let moved = self.temporary.persist(&self.destination);
         moved.map_err(|failed| cannot_write(&self.destination)(failed.error))
     }
 
-    /// Fails if the destination exists. Returns the destination.
+    /// Moves the file into place and returns its path. Fails if the destination exists.
     fn create(self) -> Result<PathBuf> {
         let moved = self.temporary.persist_noclobber(&self.destination);
         moved.map_err(|failed| cannot_write(&self.destination)(failed.error))?;
@@ -110,13 +115,13 @@ impl Staged {
 /// A folder that is being filled.
 pub struct StagedFolder {
     folder: TempDir,
-    added: Mutex<Vec<Written>>,
+    added: Mutex<Vec<FileIdentity>>,
 }
 
-/// A file's inode, length and time of writing, which renaming it leaves alone.
-type Written = (u64, u64, Option<SystemTime>);
+/// A file's inode, length and modification time, none of which changes when it is renamed.
+type FileIdentity = (u64, u64, Option<SystemTime>);
 
-fn written(file: &fs::Metadata, len: u64) -> Written {
+fn identity(file: &fs::Metadata, len: u64) -> FileIdentity {
     (file.ino(), len, file.modified().ok())
 }
 
@@ -136,10 +141,11 @@ impl StagedFolder {
             fs::create_dir_all(parent(&path))?;
             let mut file = File::create_new(&path)?;
             let len = io::copy(&mut content, &mut file)?;
-            io::Result::Ok(written(&file.metadata()?, len))
+            io::Result::Ok(identity(&file.metadata()?, len))
         };
 
-        // The folder's own name would mean nothing to a reader.
+        // The error names the parent, since the temporary folder's name would mean nothing to a
+        // reader.
         let place = format!("{} in {}", name.as_ref().display(), parent(self.path()).display());
         let file = write().map_err(cannot_write(place.as_ref()))?;
         lock(&self.added).push(file);
@@ -150,15 +156,17 @@ impl StagedFolder {
     pub(crate) fn is_intact(&self) -> bool {
         let found = walkdir::WalkDir::new(self.path()).into_iter().flatten();
         let found: HashSet<_> = found
-            .flat_map(|it| it.path().symlink_metadata())
-            .map(|it| written(&it, it.len()))
+            .flat_map(|entry| entry.path().symlink_metadata())
+            .map(|metadata| identity(&metadata, metadata.len()))
             .collect();
         lock(&self.added).iter().all(|file| found.contains(file))
     }
 
-    /// Returns false, and changes nothing, when a folder with content is already there.
+    /// Moves the folder into place. Returns false, and changes nothing, if a folder with content is
+    /// already there.
     pub fn publish(self, destination: &Path) -> Result<bool> {
-        // Or a power cut could leave the new name with empty or missing files.
+        // Without syncing, a power cut could leave the published folder with empty or missing
+        // files.
         for entry in walkdir::WalkDir::new(self.path()).into_iter().flatten() {
             if !entry.file_type().is_symlink() {
                 files::sync(entry.path()).map_err(cannot_write(destination))?;
@@ -170,7 +178,7 @@ impl StagedFolder {
         Ok(is_published)
     }
 
-    /// For what is checked before it is used.
+    /// Like [`Self::publish`] without syncing, for content that is verified before each use.
     pub(crate) fn publish_unsynced(self, destination: &Path) -> Result<bool> {
         const TAKEN: [ErrorKind; 2] = [ErrorKind::AlreadyExists, ErrorKind::DirectoryNotEmpty];
 

@@ -1,12 +1,13 @@
-//! Makes other people's bytes safe to show, and words counts and suggestions.
+//! Makes untrusted bytes safe to show, and formats counts, suggestions and shell commands.
 //!
-//! What [`line`] returns holds nothing that a terminal would obey, and no cut splits a character.
+//! What [`line()`] returns holds nothing that a terminal would obey, and no cut splits a character.
 
 use std::fmt::Write;
 
 use unicode_width::UnicodeWidthChar;
 
-/// Writes invalid bytes as `\xNN` and keeps everything else. For formats with their own escapes.
+/// Converts bytes to text, writing invalid ones as `\xNN`. Control characters are kept, so use this
+/// alone only for formats that have their own escapes.
 pub fn from_bytes(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
@@ -18,14 +19,14 @@ pub fn from_bytes(bytes: &[u8]) -> String {
     text
 }
 
-/// The start of `bytes`, at most `limit` long, not ending inside a character.
+/// Returns at most `limit` bytes from the start, without splitting a character.
 pub fn head(bytes: &[u8], limit: usize) -> &[u8] {
     let is_boundary = |&at: &usize| bytes.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
     let end = (limit.saturating_sub(3)..=limit).rev().find(is_boundary).unwrap_or(limit);
     &bytes[..end.min(bytes.len())]
 }
 
-/// The end of `bytes`, at most `limit` long, not starting inside a character.
+/// Returns at most `limit` bytes from the end, without splitting a character.
 pub fn tail(bytes: &[u8], limit: usize) -> &[u8] {
     match bytes.len().checked_sub(limit) {
         None | Some(0) => bytes,
@@ -41,30 +42,30 @@ fn is_invisible(c: char) -> bool {
         || matches!(c, '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
-fn escape(text: &str, wanted: impl Fn(char) -> bool) -> String {
-    let mut shown = String::with_capacity(text.len());
+fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         let _ = match c {
-            _ if !wanted(c) => shown.write_char(c),
-            '\n' | '\r' | '\t' => write!(shown, "{}", c.escape_default()),
-            _ if c.is_ascii() => write!(shown, "\\x{:02X}", c as u32),
-            _ => write!(shown, "{}", c.escape_unicode()),
+            _ if !needs_escape(c) => escaped.write_char(c),
+            '\n' | '\r' | '\t' => write!(escaped, "{}", c.escape_default()),
+            _ if c.is_ascii() => write!(escaped, "\\x{:02X}", c as u32),
+            _ => write!(escaped, "{}", c.escape_unicode()),
         };
     }
-    shown
+    escaped
 }
 
-/// One line with nothing in it that a terminal would obey or hide.
+/// Escapes every character that a terminal would obey or hide, including line breaks.
 pub fn line(text: &str) -> String {
     escape(text, |c| c.is_control() || is_invisible(c))
 }
 
-/// Like [`line`], but line breaks and tabs stay.
+/// Like [`line()`], but keeps line breaks and tabs.
 pub fn block(text: &str) -> String {
     escape(text, |c| !matches!(c, '\n' | '\t') && (c.is_control() || is_invisible(c)))
 }
 
-/// Spells out all but plain ASCII, for two texts that may look the same.
+/// Escapes everything but printable ASCII, to tell apart two texts that look the same.
 pub fn spelled_out(text: &str) -> String {
     escape(text, |c| !c.is_ascii_graphic() && c != ' ')
 }
@@ -85,11 +86,13 @@ pub fn fit(text: &str, columns: usize) -> String {
     text.to_owned()
 }
 
+/// Formats a number with its noun, as in "1 case" or "2 cases".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// "; did you mean …?" with the candidate nearest to `typed`, or nothing when none is near.
+/// Returns "; did you mean …?" with the candidate nearest to `typed`, or an empty string if none is
+/// near.
 pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let typed = typed.to_lowercase();
     let scored = candidates.into_iter().map(|name| {
@@ -101,7 +104,7 @@ pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>
     nearest.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
-/// A word that a POSIX shell reads back as `word`, for commands that messages suggest.
+/// Quotes `word` for a POSIX shell, for commands that messages suggest.
 pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| line(word), |quoted| quoted.into_owned())
 }

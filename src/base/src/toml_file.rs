@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::error::{Error, Fault, Result};
-use super::nesting::{DEEPEST_TOML, too_deep_in_toml};
+use super::nesting::{MAX_TOML_DEPTH, too_deep_in_toml};
 use super::units::MIB;
 use super::{files, text};
 
@@ -29,7 +29,7 @@ impl TomlFile {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         if let Some(at) = too_deep_in_toml(&self.text) {
             let message =
-                format!("this is nested over {DEEPEST_TOML} deep; use fewer brackets and dots");
+                format!("this is nested over {MAX_TOML_DEPTH} deep; use fewer brackets and dots");
             return Err(self.error(at..at + 1, &message));
         }
 
@@ -44,24 +44,24 @@ impl TomlFile {
                         space.escape_unicode()
                     )
                 }
-                _ => with_remedy(error.message()),
+                _ => friendly_message(error.message()),
             };
             self.error(span, &message)
         })
     }
 
-    /// An error that points at the value of `key`, which is written like `groups/0/name`.
+    /// Returns an error that points at the value of `key`, which is written like `groups/0/name`.
     pub fn error_at(&self, key: &str, message: &str) -> Error {
         self.error(self.span_of(key), message)
     }
 
-    /// Fails with such an error unless a condition holds.
+    /// Fails with an error that points at `key`, unless the condition holds.
     pub fn require(&self, holds: bool, key: &str, message: &str) -> Result<()> {
         if holds { Ok(()) } else { Err(self.error_at(key, message)) }
     }
 
-    /// Where the value of `key` is written or, for a table, its name. Parts of the key that are
-    /// not there are passed over, since a list of one may be written as that one.
+    /// Returns the span of the value of `key`, or of its name if it is a table. Missing parts of
+    /// the key are skipped, since a list of one item may be written as just that item.
     pub fn span_of(&self, key: &str) -> Range<usize> {
         let Ok(root) = toml::de::DeTable::parse(&self.text) else { return 0..0 };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
@@ -86,7 +86,7 @@ impl TomlFile {
         span
     }
 
-    /// An error that quotes the file, with the bytes of `span` underlined.
+    /// Returns an error that quotes the file, with the bytes of `span` underlined.
     pub fn error(&self, span: Range<usize>, message: &str) -> Error {
         let boundary = |at: usize| (0..=at).rfind(|&at| self.text.is_char_boundary(at));
         let start = boundary(span.start.min(self.text.len())).unwrap_or(0);
@@ -101,7 +101,8 @@ impl TomlFile {
     }
 }
 
-fn with_remedy(message: &str) -> String {
+/// Rewrites serde's error messages in the terms of a TOML file, and adds what to do.
+fn friendly_message(message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
         Some((key, known)) if message.starts_with("unknown field") => {
@@ -134,7 +135,7 @@ pub fn keyword<'de, T: Copy, D: Deserializer<'de>>(
     })
 }
 
-/// Reads a list of words, where a single word or a number is taken as people mean it.
+/// Reads a list of strings. A single value counts as a list of one, and an integer as its digits.
 pub fn words<'de, T, D>(input: D) -> Result<Vec<T>, D::Error>
 where
     T: TryFrom<String, Error: std::fmt::Display>,
@@ -144,14 +145,15 @@ where
     let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
 
     let word = |item: &toml::Value| {
-        let word = item.as_str().map(String::from).or(item.as_integer().map(|it| it.to_string()));
+        let word =
+            item.as_str().map(String::from).or(item.as_integer().map(|number| number.to_string()));
         let word = word.ok_or_else(|| format!("expected text here; put `{item}` in quotes"));
         T::try_from(word.map_err(de::Error::custom)?).map_err(de::Error::custom)
     };
     items.iter().map(word).collect()
 }
 
-/// For `skip_serializing_if`: a key is left out while it has its default.
+/// Tells `skip_serializing_if` to leave out a key that has its default value.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -12,15 +12,16 @@ pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
 pub const GIB: u64 = 1 << 30;
 
-/// From 1 ms to a day. A bare number is in seconds.
+/// A duration from 1 ms to a day. A bare number is parsed as seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Time(pub Duration);
 
-/// From 1 byte to 1 TiB. A bare number is in MiB, and MB means MiB, as on judges.
+/// A size from 1 byte to 1 TiB. A bare number is parsed as MiB, and MB means MiB, as it does on
+/// online judges.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Size(pub u64);
 
-/// The unit is in lower case.
+/// Splits a text such as `2.5 MB` into its number and its unit, in lower case.
 pub fn number_and_unit(text: &str) -> Option<(f64, String)> {
     let text = text.trim();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
@@ -72,7 +73,7 @@ impl FromStr for Size {
     }
 }
 
-/// A number with at most `places` decimals and no trailing zeros.
+/// Formats a number with at most `places` decimals and no trailing zeros.
 pub fn decimal(value: f64, places: usize) -> String {
     let text = format!("{value:.places$}");
     if text.contains('.') {
@@ -115,7 +116,7 @@ fn from_number_or_text<'de, T: FromStr<Err = String>, D: Deserializer<'de>>(
     text.parse().map_err(de::Error::custom)
 }
 
-// Unlike what is displayed, what is serialised reads back exactly.
+// `Display` rounds, but the serialised form reads back exactly.
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         output.collect_str(&format_args!("{}s", decimal(self.0.as_secs_f64(), 6)))

@@ -22,7 +22,7 @@ pub enum Verdict {
     Skipped,
 }
 
-/// In the order of the enum, which indexes it.
+/// Each verdict's code and meaning. The rows must be in the order of the enum, which indexes them.
 const NAMES: [(Verdict, &str, &str); 10] = [
     (Verdict::Accepted, "AC", "accepted"),
     (Verdict::WrongAnswer, "WA", "wrong answer"),

@@ -1,7 +1,7 @@
-//! Bytes that are named by their digest, wherever they are kept.
+//! File contents that are identified by their digest, whether they are in memory or on disk.
 //!
-//! Reading a [`Content`] gives exactly those bytes or fails: a file that has been edited since is
-//! never passed off as them. Only the digest and the length are serialised.
+//! Reading a [`Content`] gives exactly the original bytes or fails, so a file that was edited in
+//! the meantime is never mistaken for them. Only the digest and the length are serialised.
 
 use std::borrow::Cow;
 use std::io::{self, Read, Seek};
@@ -16,6 +16,7 @@ use crate::error::{Error, Fault, OrFault, Result, bail, fault};
 use crate::staging::Staged;
 use crate::{files, lock};
 
+/// Bytes that are identified by their digest.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Content {
     pub digest: Digest,
@@ -26,17 +27,18 @@ pub struct Content {
 
 #[derive(Clone, Default)]
 enum Origin {
-    /// It was deserialised, and its bytes have yet to be received.
+    /// The content was deserialised, and its bytes have not been received yet.
     #[default]
-    Elsewhere,
+    NotReceived,
     Memory(Arc<Vec<u8>>),
     Disk(Arc<OnDisk>),
 }
 
 struct OnDisk {
     path: PathBuf,
-    /// A stamp under which the file is known to have the right bytes.
+    /// The file's stamp when it was last found to have the right bytes.
     trusted: Mutex<Option<Stamp>>,
+    /// Keeps the cache entry that holds the file from being evicted.
     _entry: Option<Arc<Entry>>,
 }
 
@@ -48,7 +50,7 @@ impl From<Vec<u8>> for Content {
 }
 
 impl Content {
-    /// A file as it is now, which stays on disk.
+    /// Refers to a file's present content, without loading it into memory.
     pub fn of_file(path: &Path, limit: u64, cache: &Cache) -> Result<Self> {
         let file = files::open(path, limit)?;
         let metadata = file.metadata()?;
@@ -59,7 +61,7 @@ impl Content {
         Ok(Self { digest, len: metadata.len(), origin: Origin::Disk(Arc::new(on_disk)) })
     }
 
-    /// For one that was deserialised. The entry has it under the name of its digest.
+    /// Points deserialised content at its bytes, which `entry` holds in a file named by the digest.
     pub fn find_in(&mut self, entry: &Arc<Entry>) {
         let path = entry.path().join(self.digest.to_string());
         let on_disk = OnDisk { path, trusted: Mutex::new(None), _entry: Some(entry.clone()) };
@@ -70,10 +72,12 @@ impl Content {
         matches!(self.origin, Origin::Memory(_))
     }
 
-    /// From here on it is read from a file in `folder`, which is named by its digest.
+    /// Copies the bytes to a file in `folder` that is named by the digest, and reads them from
+    /// there in future.
     pub fn copy_into(&mut self, folder: &Path, cache: &Cache) -> Result<()> {
         let (path, digest) = (folder.join(self.digest.to_string()), self.digest);
-        let copy = || Self::of_file(&path, u64::MAX, cache).ok().filter(|it| it.digest == digest);
+        let copy =
+            || Self::of_file(&path, u64::MAX, cache).ok().filter(|copy| copy.digest == digest);
 
         if copy().is_none() {
             self.read(|bytes| Staged::new(&path, bytes))?.replace()?;
@@ -82,12 +86,15 @@ impl Content {
         Ok(())
     }
 
-    /// Lends the bytes to `consume`, whose result counts only if they were the right ones throughout.
+    /// Passes the bytes to `consume`. Fails, whatever that returns, if the file changed before or
+    /// during the read.
     pub fn read<T>(&self, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         let on_disk = match &self.origin {
             Origin::Memory(bytes) => return consume(&mut &bytes[..]),
             Origin::Disk(on_disk) => on_disk,
-            Origin::Elsewhere => bail!(Machine, "the file {} is not on this machine", self.digest),
+            Origin::NotReceived => {
+                bail!(Machine, "the file {} is not on this machine", self.digest)
+            }
         };
 
         let (mut file, stamp) = on_disk.open(self.digest)?;

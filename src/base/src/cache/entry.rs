@@ -1,6 +1,7 @@
-//! One folder in the cache, with a seal that holds the digest of all else in it.
+//! One folder in the cache. Its seal file holds the digest of everything else in it.
 //!
-//! A folder whose seal does not match is thrown away, so damage costs a rebuild and never a verdict.
+//! A folder that does not match its seal is thrown away, so damage costs a rebuild and never
+//! changes a verdict.
 
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
@@ -14,21 +15,23 @@ use crate::files;
 use crate::staging::StagedFolder;
 
 const SEAL: &str = ".seal";
-/// An entry's time of last use is kept to about this.
-const USE_NOTED_EVERY: Duration = Duration::from_secs(60);
+/// An entry's time of last use is updated at most this often, to save writes.
+const TOUCH_INTERVAL: Duration = Duration::from_secs(60);
 
+/// A verified folder in the cache. It is not evicted while this value exists.
 pub struct Entry {
     path: PathBuf,
-    /// Of each file, from when its content was checked.
+    /// The stamp that each file had when its content was verified.
     stamps: Vec<(PathBuf, Stamp)>,
-    /// A shared lock, which eviction respects.
+    /// A shared lock on the folder, which tells eviction to leave it alone.
     _in_use: File,
 }
 
 /// An entry that is being made.
 pub(super) struct Draft {
     pub staged: StagedFolder,
-    /// Made first and written last. If it has gone, so may anything that was made after it.
+    /// The seal is created first and written last. If it has been deleted, files that were added
+    /// after it may have been deleted too.
     seal: File,
 }
 
@@ -40,14 +43,14 @@ impl Entry {
         }
 
         let seal = files::start_of(&path.join(SEAL), 100);
-        let whole = survey(cache, &path).ok().filter(|(found, _)| found.as_ref() == seal);
-        let Some((_, stamps)) = whole else {
+        let verified = hash_folder(cache, &path).ok().filter(|(found, _)| found.as_ref() == seal);
+        let Some((_, stamps)) = verified else {
             tracing::warn!(path = %path.display(), "discarding a damaged cache entry");
             eviction::discard(&path);
             return None;
         };
 
-        if eviction::age(&path).is_some_and(|age| age > USE_NOTED_EVERY) {
+        if eviction::age(&path).is_some_and(|age| age > TOUCH_INTERVAL) {
             let _ = folder.set_modified(SystemTime::now());
         }
         Some(Self { path, stamps, _in_use: folder })
@@ -57,7 +60,7 @@ impl Entry {
         &self.path
     }
 
-    /// Fails if anything in it has been changed or deleted since it was checked.
+    /// Fails if any file in the entry has been changed or deleted since it was verified.
     pub fn check(&self) -> Result<()> {
         let is_intact = self
             .stamps
@@ -69,37 +72,37 @@ impl Entry {
 }
 
 impl Draft {
-    pub fn begin(shelf: &Path) -> Result<Self> {
-        let staged = StagedFolder::inside(shelf)?;
+    pub fn begin(bucket_folder: &Path) -> Result<Self> {
+        let staged = StagedFolder::inside(bucket_folder)?;
         let seal = File::create_new(staged.path().join(SEAL));
-        Ok(Self { seal: seal.map_err(files::cannot_write(shelf))?, staged })
+        Ok(Self { seal: seal.map_err(files::cannot_write(bucket_folder))?, staged })
     }
 
     pub fn was_disturbed(&self) -> bool {
         self.seal.metadata().is_ok_and(|seal| seal.nlink() == 0)
     }
 
-    /// Returns its size, or `None` if it was damaged meanwhile. If another process was first, that
-    /// one's entry stays.
-    pub fn publish(self, cache: &Cache, place: &Path) -> Result<Option<u64>> {
-        // In this order, damage is either seen now or breaks the seal.
-        let surveyed = survey(cache, self.staged.path());
+    /// Seals the entry and moves it into place. Returns its size, or `None` if it was damaged while
+    /// being made. If another process published the same entry first, that one is kept.
+    pub fn publish(self, cache: &Cache, entry_path: &Path) -> Result<Option<u64>> {
+        // We hash before we check, so that any damage is either noticed here or breaks the seal.
+        let hashed = hash_folder(cache, self.staged.path());
         if !self.staged.is_intact() {
             return Ok(None);
         }
 
-        let (digest, _) = surveyed?;
+        let (digest, _) = hashed?;
         let written = std::io::Write::write_all(&mut &self.seal, digest.as_ref());
         written.map_err(files::cannot_write(cache.root()))?;
 
         let size = eviction::size(self.staged.path());
-        self.staged.publish_unsynced(place)?;
+        self.staged.publish_unsynced(entry_path)?;
         Ok(Some(size))
     }
 }
 
-/// The digest of a folder's names, modes and contents, and the stamp of each file.
-fn survey(cache: &Cache, folder: &Path) -> Result<(Digest, Vec<(PathBuf, Stamp)>)> {
+/// Returns the digest of a folder's names, modes and contents, and the stamp of each file.
+fn hash_folder(cache: &Cache, folder: &Path) -> Result<(Digest, Vec<(PathBuf, Stamp)>)> {
     let mut hasher = Hasher::default();
     let mut stamps = Vec::new();
 

@@ -1,18 +1,18 @@
-//! The folder of things that can be made again: builds, built-in problems and answers from tools.
+//! A folder of things that can be made again: builds, built-in problems and the output of tools.
 //!
-//! An [`Entry`] is made once however many threads and processes ask, is checked against its digest
-//! before each use, and is never evicted while somebody holds it. Nothing here is trusted to last:
-//! a user may delete the folder at any moment, and whoever holds an entry can tell.
+//! An [`Entry`] is made once however many threads and processes ask for it, is checked against its
+//! digest before each use, and is never evicted while somebody holds it. A user may delete the
+//! folder at any moment, so whoever holds an entry can ask whether it is still intact.
 
 mod content;
 mod entry;
 mod eviction;
 mod location;
-mod making;
+mod locking;
 mod memo;
+mod popular;
 #[cfg(test)]
 mod tests;
-mod wanted;
 
 use std::path::{Path, PathBuf};
 
@@ -27,13 +27,13 @@ use crate::units::GIB;
 
 pub const DEFAULT_LIMIT: u64 = 4 * GIB;
 
-/// How often an entry is made before the cache is given up on.
-const ATTEMPTS: usize = 5;
+/// How many times we try to make an entry before we report that the cache is unusable.
+const MAX_ATTEMPTS: usize = 5;
 
 pub struct Cache {
-    /// With links resolved.
+    /// The cache's folder, with links resolved.
     root: PathBuf,
-    /// In bytes. Entries that are in use may take it past this.
+    /// The size limit in bytes. Entries that are in use may take the cache past it.
     limit: u64,
 }
 
@@ -44,7 +44,7 @@ pub enum Bucket {
     BuiltIn,
     /// Snapshots that came from another machine.
     Files,
-    /// What tools said of where they are.
+    /// The installation paths that compilers and interpreters reported.
     Tools,
     /// The digests of large files, by their stamps.
     Digests,
@@ -77,16 +77,17 @@ impl Cache {
         self.root.join(bucket.name())
     }
 
-    fn place(&self, bucket: Bucket, key: Digest) -> PathBuf {
+    fn entry_path(&self, bucket: Bucket, key: Digest) -> PathBuf {
         self.folder(bucket).join(key.short())
     }
 
-    /// The entry, if it is there and whole.
+    /// Returns the entry if it exists and is undamaged.
     pub fn get(&self, bucket: Bucket, key: Digest) -> Option<Entry> {
-        Entry::open(self, self.place(bucket, key))
+        Entry::open(self, self.entry_path(bucket, key))
     }
 
-    /// The entry, which `fill` makes if nobody else has. It may refuse, with a value of its own.
+    /// Returns the entry, calling `fill` to make it if nobody else has. `fill` may decline with an
+    /// `R`, such as a compiler's message, and then nothing is cached.
     pub fn get_or_try<R>(
         &self,
         bucket: Bucket,
@@ -94,28 +95,29 @@ impl Cache {
         cancel: &Cancel,
         fill: &mut dyn FnMut(&StagedFolder) -> Result<Result<(), R>>,
     ) -> Result<Result<Entry, R>> {
-        for attempt in 1..=ATTEMPTS {
+        for attempt in 1..=MAX_ATTEMPTS {
             if let Some(entry) = self.get(bucket, key) {
                 return Ok(Ok(entry));
             }
 
             let made =
-                making::exclusively(&self.root, key, cancel, || match self.get(bucket, key) {
+                locking::with_lock(&self.root, key, cancel, || match self.get(bucket, key) {
                     Some(entry) => Ok(Some(Ok(entry))),
                     None => self.make(bucket, key, fill),
                 });
             match made {
                 Ok(Some(made)) => return Ok(made),
                 Ok(None) => {}
-                // A path in the cache has gone, as it does while somebody is deleting it.
-                Err(error) if error.fault == Fault::Call && attempt < ATTEMPTS => {}
+                // A path in the cache has vanished, as happens while somebody is deleting it, so we
+                // try again.
+                Err(error) if error.fault == Fault::Call && attempt < MAX_ATTEMPTS => {}
                 Err(error) => return Err(error.blame(Fault::Machine)),
             }
         }
         bail!(Machine, "the cache in {} keeps losing what is put there", self.root.display())
     }
 
-    /// Like [`Self::get_or_try`], for an entry that is never refused.
+    /// Like [`Self::get_or_try`], for a `fill` that never declines.
     pub fn get_or_make(
         &self,
         bucket: Bucket,
@@ -130,7 +132,7 @@ impl Cache {
         Ok(entry)
     }
 
-    /// `None` if the cache was deleted or damaged meanwhile.
+    /// Returns `None` if the cache was deleted or damaged while the entry was being made.
     fn make<R>(
         &self,
         bucket: Bucket,
@@ -146,10 +148,12 @@ impl Cache {
             Ok(Ok(())) => {}
         }
 
-        let Some(size) = draft.publish(self, &self.place(bucket, key))? else { return Ok(None) };
+        let Some(size) = draft.publish(self, &self.entry_path(bucket, key))? else {
+            return Ok(None);
+        };
         tracing::debug!(bucket = bucket.name(), key = key.short(), size, "made a cache entry");
 
-        // Held first, so that the newest entry is not the one to go.
+        // The new entry is opened before evicting, so that it cannot be the one to go.
         let entry = self.get(bucket, key);
         self.count_and_evict(size);
         Ok(entry.map(Ok))

@@ -101,8 +101,8 @@ fn a_damaged_memo_is_no_answer() {
     cache.remember(Bucket::Tools, key(1), "/opt/kit/bin");
     assert_eq!(recall().as_deref(), Some("/opt/kit/bin"));
 
-    let place = cache.place(Bucket::Tools, key(1));
-    fs::write(&place, fs::read_to_string(&place).unwrap().replace("/bin", "")).unwrap();
+    let entry_path = cache.entry_path(Bucket::Tools, key(1));
+    fs::write(&entry_path, fs::read_to_string(&entry_path).unwrap().replace("/bin", "")).unwrap();
     assert_eq!(recall(), None);
 }
 

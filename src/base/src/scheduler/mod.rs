@@ -1,9 +1,9 @@
-//! Owns the CPU slots, and so is the only one that knows how busy the machine is.
+//! Shares the processors between jobs. Only the scheduler knows how busy the machine is.
 //!
-//! No program runs without a [`Slot`]. A [`Client`] asks for one for each case or compile, or for
-//! all of them to run a case alone, and `slots` shares them fairly between [`Owner`]s. Nobody asks
-//! while holding one, so there is no deadlock. [`Threads`] keeps just enough threads at work to fill
-//! the slots, and [`Turns`] says whose job starts next.
+//! No program runs without a [`Slot`]. A [`Client`] asks for one slot for each case or compilation,
+//! or for all of them to run a case alone, and the `slots` module shares them fairly between
+//! [`Owner`]s. Nobody asks for a slot while holding one, so there is no deadlock. [`Threads`] keeps
+//! just enough threads at work to fill the slots, and [`Turns`] decides whose job starts next.
 
 mod owner;
 mod slots;
@@ -25,8 +25,8 @@ use slots::{Request, Slots, Ticket};
 
 /// A job or a run that has gone on for this long no longer keeps other people's work out.
 const LONG_RUN: Duration = Duration::from_secs(5);
-/// How often a waiting thread checks the rules that go by time.
-const TICK: Duration = Duration::from_millis(100);
+/// How often a waiting thread wakes to apply the rules that depend on elapsed time.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Scheduler {
     total: usize,
@@ -34,14 +34,14 @@ pub struct Scheduler {
     threads: Threads,
 }
 
-/// One job's or command's place at the scheduler.
+/// The handle through which one job or command asks for slots.
 #[derive(Clone)]
 pub struct Client {
     session: Arc<Session>,
     pub cancel: Cancel,
 }
 
-/// Lasts as long as any copy of a client does.
+/// The state that a client's clones share. Dropping it tells the scheduler that the job is over.
 struct Session {
     scheduler: Arc<Scheduler>,
     owner: Owner,
@@ -77,8 +77,9 @@ impl Client {
         self.with_slots(1, work)
     }
 
-    /// The same while nothing else runs. Company is let in only for a person who would otherwise
-    /// wait too long, which [`Slot::had_company`] then tells.
+    /// Like [`Self::with_slot`], but takes every slot so that nothing else runs. Another run is
+    /// admitted only for a person who would otherwise wait too long, and [`Slot::was_shared`] then
+    /// reports that.
     pub fn alone<T>(&self, work: impl FnMut(&Slot) -> Result<T>) -> Result<T> {
         tracing::debug!("waiting to run alone");
         self.with_slots(self.session.scheduler.total, work)
@@ -89,7 +90,8 @@ impl Client {
         self.session.scheduler.total.min(tasks) > 1
     }
 
-    /// Threads for this client's tasks, each with its own state from `new_state`.
+    /// Returns a thread pool for this client's tasks. Each thread gets its own state from
+    /// `new_state`.
     pub fn workers<S, F: Fn() -> S>(&self, new_state: F) -> Workers<'_, S, F> {
         self.session.scheduler.threads.workers(&self.cancel, new_state)
     }
@@ -121,21 +123,21 @@ impl Client {
             if lock(&scheduler.slots).is_granted(ticket) {
                 return Ok(slot);
             }
-            self.cancel.doze(TICK);
+            self.cancel.doze(POLL_INTERVAL);
             lock(&scheduler.slots).schedule(Instant::now());
         }
     }
 }
 
 impl Slot<'_> {
-    /// Cancelled with its client, and when the slot is taken away.
+    /// Returns a token that is cancelled when the client is, or when the slot is taken away.
     pub fn cancel(&self) -> &Cancel {
         &self.cancel
     }
 
     /// Whether anything else has run since this slot was granted.
-    pub fn had_company(&self) -> bool {
-        lock(&self.scheduler.slots).had_company(self.ticket)
+    pub fn was_shared(&self) -> bool {
+        lock(&self.scheduler.slots).was_shared(self.ticket)
     }
 }
 
@@ -169,7 +171,7 @@ mod tests {
                     let others = running.fetch_add(1, SeqCst);
                     thread::yield_now();
                     assert!(others < 3);
-                    assert!(!is_alone || (others == 0 && !slot.had_company()));
+                    assert!(!is_alone || (others == 0 && !slot.was_shared()));
                     Ok(running.fetch_sub(1, SeqCst))
                 };
                 if is_alone { client.alone(run) } else { client.with_slot(run) }.unwrap();
@@ -188,10 +190,10 @@ mod tests {
         let client = Scheduler::new(2).client(Owner::default(), &Cancel::default());
         let acquire = || client.acquire(1, Duration::ZERO).unwrap();
         let first = acquire();
-        assert!(!first.had_company());
+        assert!(!first.was_shared());
 
-        assert!(acquire().had_company());
-        assert!(first.had_company());
+        assert!(acquire().was_shared());
+        assert!(first.was_shared());
     }
 
     #[test]

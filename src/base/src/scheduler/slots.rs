@@ -10,50 +10,51 @@ use std::time::{Duration, Instant};
 use super::{LONG_RUN, Owner};
 use crate::cancel::Cancel;
 
-/// Time that was used this long ago counts for about a third.
-const MEMORY: Duration = Duration::from_secs(30);
+/// Past usage decays exponentially: time that was used this long ago counts for about a third.
+const USAGE_DECAY: Duration = Duration::from_secs(30);
 /// A slot is kept this long for a person who has just given it up, since their next case follows
 /// at once. Otherwise each of their cases would wait for one of somebody else's.
-const RESERVATION: Duration = Duration::from_millis(100);
+const RESERVATION_TIME: Duration = Duration::from_millis(100);
 /// A person who holds no slot waits this long before a run is interrupted for them.
-const PATIENCE: Duration = Duration::from_secs(1);
+const PREEMPT_AFTER: Duration = Duration::from_secs(1);
 /// A person waits this long for a run that has, or wants, the machine to itself.
-const PATIENCE_WITH_ALONE: Duration = Duration::from_secs(4);
-/// Interrupting an owner's only run may waste at most one part in so many of the machine's time.
+const PREEMPT_EXCLUSIVE_AFTER: Duration = Duration::from_secs(4);
+/// Interrupting owners' only runs may waste at most the machine's time divided by this.
 const WASTE_RATIO: u32 = 10;
 
 pub type Ticket = u64;
 
 pub struct Request {
     pub owner: Owner,
-    /// One, or all of them for a run that is to be alone.
+    /// How many slots are wanted: one, or all of them for a run that must be alone.
     pub count: usize,
     /// How much of this work's time has been thrown away by earlier interruptions.
     pub lost: Duration,
-    /// Cancelled to interrupt the run.
+    /// The scheduler cancels this token to interrupt the run.
     pub interrupt: Cancel,
-    /// Unparked when the request is granted.
+    /// The scheduler unparks this thread when it grants the request.
     pub thread: Thread,
 }
 
 struct Entry {
     request: Request,
     ticket: Ticket,
-    /// When it began to wait, or to run.
+    /// When the request began to wait or, once granted, to run.
     since: Instant,
-    had_company: bool,
+    was_shared: bool,
 }
 
 /// What one owner holds now, and has used lately.
 #[derive(Clone, Copy)]
 struct Account {
     held: usize,
-    /// Slot-seconds as of `at`. They fade with time.
+    /// The slot-seconds used, as of `updated_at`. The figure decays with time.
     used: f64,
-    at: Instant,
+    updated_at: Instant,
 }
 
-/// The lowest goes first: slots held, whether nobody is waiting for it, and microseconds used.
+/// An owner's priority, lowest first: the slots that it holds, whether it is unattended, and the
+/// microseconds that it has used lately.
 type Rank = (usize, bool, u64);
 
 pub(crate) struct Slots {
@@ -64,14 +65,14 @@ pub(crate) struct Slots {
     /// The people who have just given up a slot, and when.
     reservations: Vec<(Owner, Instant)>,
     /// No owner's only run is interrupted before this.
-    spare_until: Option<Instant>,
-    tickets: Ticket,
+    no_preemption_until: Option<Instant>,
+    last_ticket: Ticket,
 }
 
 impl Account {
     fn used(&self, now: Instant) -> f64 {
-        let kept = (-(now - self.at).div_duration_f64(MEMORY)).exp();
-        self.used * kept + self.held as f64 * MEMORY.as_secs_f64() * (1.0 - kept)
+        let kept = (-(now - self.updated_at).div_duration_f64(USAGE_DECAY)).exp();
+        self.used * kept + self.held as f64 * USAGE_DECAY.as_secs_f64() * (1.0 - kept)
     }
 }
 
@@ -83,25 +84,30 @@ impl Slots {
             waiting: Vec::new(),
             running: Vec::new(),
             reservations: Vec::new(),
-            spare_until: None,
-            tickets: 0,
+            no_preemption_until: None,
+            last_ticket: 0,
         }
     }
 
     pub fn request(&mut self, request: Request, now: Instant) -> Ticket {
-        self.tickets += 1;
+        self.last_ticket += 1;
         self.reservations.retain(|(owner, _)| *owner != request.owner);
-        self.waiting.push(Entry { request, ticket: self.tickets, since: now, had_company: false });
+        self.waiting.push(Entry {
+            request,
+            ticket: self.last_ticket,
+            since: now,
+            was_shared: false,
+        });
         self.schedule(now);
-        self.tickets
+        self.last_ticket
     }
 
     pub(crate) fn is_granted(&self, ticket: Ticket) -> bool {
         self.running.iter().any(|run| run.ticket == ticket)
     }
 
-    pub fn had_company(&self, ticket: Ticket) -> bool {
-        self.running.iter().any(|run| run.ticket == ticket && run.had_company)
+    pub fn was_shared(&self, ticket: Ticket) -> bool {
+        self.running.iter().any(|run| run.ticket == ticket && run.was_shared)
     }
 
     /// Ends a run, or withdraws a request that still waits.
@@ -129,10 +135,11 @@ impl Slots {
         self.schedule(now);
     }
 
-    /// Grants what can be granted. Call it now and then while anybody waits, as the rules go by time.
+    /// Grants every request that can be granted. Call this regularly while anybody waits, since the
+    /// rules depend on elapsed time.
     pub(crate) fn schedule(&mut self, now: Instant) {
-        self.reservations.retain(|(_, since)| now - *since < RESERVATION);
-        self.cut_solitude_short(now);
+        self.reservations.retain(|(_, since)| now - *since < RESERVATION_TIME);
+        self.end_exclusive_runs(now);
 
         while let Some((rank, at)) = (self.waiting.iter().enumerate())
             .map(|(at, entry)| (self.rank(entry.request.owner, now), at))
@@ -161,8 +168,9 @@ impl Slots {
     }
 
     fn update_held(&mut self, owner: Owner, now: Instant, change: impl FnOnce(usize) -> usize) {
-        let account = self.accounts.entry(owner).or_insert(Account { held: 0, used: 0.0, at: now });
-        *account = Account { held: change(account.held), used: account.used(now), at: now };
+        let account =
+            self.accounts.entry(owner).or_insert(Account { held: 0, used: 0.0, updated_at: now });
+        *account = Account { held: change(account.held), used: account.used(now), updated_at: now };
     }
 
     fn grant(&mut self, at: usize, now: Instant) {
@@ -170,21 +178,24 @@ impl Slots {
         self.update_held(entry.request.owner, now, |held| held + entry.request.count);
         entry.request.thread.unpark();
 
-        let had_company = !self.running.is_empty();
-        self.running.iter_mut().for_each(|run| run.had_company = true);
-        self.running.push(Entry { since: now, had_company, ..entry });
+        let was_shared = !self.running.is_empty();
+        self.running.iter_mut().for_each(|run| run.was_shared = true);
+        self.running.push(Entry { since: now, was_shared, ..entry });
     }
 
-    /// Whether this is a person who has had nothing running for `patience`.
-    fn is_overdue(&self, waiter: &Entry, patience: Duration, now: Instant) -> bool {
+    /// Whether the waiter is a person who has nothing running and has waited for `timeout`.
+    fn is_overdue(&self, waiter: &Entry, timeout: Duration, now: Instant) -> bool {
         let owner = waiter.request.owner;
-        owner.is_interactive && now - waiter.since >= patience && self.held(owner) == 0
+        owner.is_interactive && now - waiter.since >= timeout && self.held(owner) == 0
     }
 
-    /// A run that keeps the whole machine from an overdue person goes on with one slot.
-    fn cut_solitude_short(&mut self, now: Instant) {
-        let overdue =
-            self.waiting.iter().filter(|it| self.is_overdue(it, PATIENCE_WITH_ALONE, now));
+    /// Reduces a run that holds or wants the whole machine to one slot, if it keeps a person
+    /// waiting too long.
+    fn end_exclusive_runs(&mut self, now: Instant) {
+        let overdue = self
+            .waiting
+            .iter()
+            .filter(|waiter| self.is_overdue(waiter, PREEMPT_EXCLUSIVE_AFTER, now));
         let Some((rank, person)) = (overdue.map(|entry| entry.request.owner))
             .map(|owner| (self.rank(owner, now), owner))
             .max_by_key(|(rank, _)| *rank)
@@ -205,32 +216,34 @@ impl Slots {
         }
     }
 
-    /// Interrupts one run for the request at `at`, if that is an overdue person's. The run is made
-    /// again later, so the one that has lost the least time is chosen.
+    /// Interrupts one run to make room for the request at `at`, if that is from a person who has
+    /// waited too long. The run will be repeated, so we choose the one that loses the least work.
     fn interrupt_for(&mut self, at: usize, now: Instant) {
         let is_making_room = self.running.iter().any(|run| run.request.interrupt.is_cancelled());
-        if is_making_room || !self.is_overdue(&self.waiting[at], PATIENCE, now) {
+        if is_making_room || !self.is_overdue(&self.waiting[at], PREEMPT_AFTER, now) {
             return;
         }
         let runs = || self.running.iter().filter(|run| run.request.count == 1);
 
-        // An owner with several runs keeps the oldest, and so always gets on.
+        // An owner with several runs keeps the oldest, and so always makes progress.
         let extra = runs().filter(|run| self.held(run.request.owner) > 1);
         if let Some(run) = extra.max_by_key(|run| (self.held(run.request.owner), run.since)) {
             return run.request.interrupt.cancel();
         }
 
-        // An owner's only run is safe for twice the time that it has lost, and so ends in the end.
+        // An owner's only run is safe for twice the time that it has already lost, so it finishes
+        // eventually.
         let used = self.used(self.waiting[at].request.owner, now);
         let long = runs().filter(|Entry { request, since, .. }| {
             now - *since >= LONG_RUN.max(2 * request.lost)
                 && (!request.owner.is_interactive || self.used(request.owner, now) > 2 * used)
         });
         if let Some(run) = long.max_by_key(|run| run.since)
-            && self.spare_until.is_none_or(|until| now >= until)
+            && self.no_preemption_until.is_none_or(|until| now >= until)
         {
             run.request.interrupt.cancel();
-            self.spare_until = Some(now + (now - run.since) * WASTE_RATIO / self.total as u32);
+            self.no_preemption_until =
+                Some(now + (now - run.since) * WASTE_RATIO / self.total as u32);
         }
     }
 }
@@ -362,7 +375,7 @@ mod tests {
 
             machine.pass(100);
             assert_eq!(machine.runs(&waiter), gets_in);
-            assert_eq!(machine.slots.had_company(alone.0), gets_in);
+            assert_eq!(machine.slots.was_shared(alone.0), gets_in);
             assert!(!alone.1.is_cancelled());
         }
     }

@@ -1,8 +1,9 @@
 //! Spreads numbered tasks over threads, and delivers their results in order.
 //!
-//! A thread keeps warm sandboxes, so threads are rationed: work takes a further one only while
-//! others leave it unused, and gives it back when they need it. What the caller sees, the first
-//! error included, is the same for any number of threads.
+//! Each thread keeps its sandboxes running, so the number of threads is limited. A piece of work
+//! takes an extra thread only while nobody else is using it, and gives it back when somebody needs
+//! it. What the caller sees, including which error comes first, is the same for any number of
+//! threads.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -14,13 +15,13 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::lock;
 
-/// A number of threads for several pieces of work to share. Each always has its caller's.
+/// A budget of threads that several pieces of work share. Each may always use its caller's thread.
 pub struct Threads {
-    most: usize,
+    limit: usize,
     working: AtomicUsize,
 }
 
-/// The states of one piece of work's threads, which last from one round of tasks to the next.
+/// The threads of one piece of work. Their states are kept from one round of tasks to the next.
 pub struct Workers<'a, S, F> {
     threads: &'a Threads,
     cancel: &'a Cancel,
@@ -29,11 +30,11 @@ pub struct Workers<'a, S, F> {
 }
 
 /// Counts a thread as working until it is dropped.
-struct Ration<'a>(&'a Threads);
+struct Permit<'a>(&'a Threads);
 
 impl Threads {
-    pub fn new(most: usize) -> Self {
-        Self { most, working: AtomicUsize::new(0) }
+    pub fn new(limit: usize) -> Self {
+        Self { limit, working: AtomicUsize::new(0) }
     }
 
     pub fn workers<'a, S, F: Fn() -> S>(
@@ -44,13 +45,13 @@ impl Threads {
         Workers { threads: self, cancel, new_state, idle: Mutex::default() }
     }
 
-    fn take_spare(&self) -> Option<Ration<'_>> {
-        let one_more = |working| (working < self.most).then_some(working + 1);
-        self.working.fetch_update(SeqCst, SeqCst, one_more).ok().map(|_| Ration(self))
+    fn take_spare(&self) -> Option<Permit<'_>> {
+        let one_more = |working| (working < self.limit).then_some(working + 1);
+        self.working.fetch_update(SeqCst, SeqCst, one_more).ok().map(|_| Permit(self))
     }
 }
 
-impl Drop for Ration<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         self.0.working.fetch_sub(1, SeqCst);
     }
@@ -72,8 +73,8 @@ impl<S: Send, F: Fn() -> S + Sync> Workers<'_, S, F> {
         let round = Round { workers: self, count, claimed: AtomicUsize::new(0), step: &step };
 
         self.threads.working.fetch_add(1, SeqCst);
-        let own = Ration(self.threads);
-        thread::scope(|scope| round.work(scope, own, false));
+        let permit = Permit(self.threads);
+        thread::scope(|scope| round.work(scope, permit, false));
 
         lock(&delivery).outcome.take().unwrap_or(Ok(()))
     }
@@ -101,7 +102,7 @@ struct Round<'a, S, F> {
 }
 
 impl<S: Send, F: Fn() -> S + Sync> Round<'_, S, F> {
-    fn work<'s>(&'s self, scope: &'s Scope<'s, '_>, _ration: Ration, is_spare: bool) {
+    fn work<'s>(&'s self, scope: &'s Scope<'s, '_>, _permit: Permit, is_spare: bool) {
         let Workers { threads, new_state, idle, .. } = self.workers;
         let warm = lock(idle).pop();
         let mut state = warm.unwrap_or_else(new_state);
@@ -113,17 +114,17 @@ impl<S: Send, F: Fn() -> S + Sync> Round<'_, S, F> {
             }
 
             if index + 1 < self.count
-                && let Some(ration) = threads.take_spare()
+                && let Some(permit) = threads.take_spare()
             {
                 // If the system refuses a thread, those that exist do its share.
-                let work = move || self.work(scope, ration, true);
+                let work = move || self.work(scope, permit, true);
                 let _ = thread::Builder::new().spawn_scoped(scope, work);
             }
 
             if (self.step)(&mut state, index).is_break() {
                 self.claimed.store(self.count, SeqCst);
             }
-            if is_spare && threads.working.load(SeqCst) > threads.most {
+            if is_spare && threads.working.load(SeqCst) > threads.limit {
                 return;
             }
         }
@@ -134,7 +135,7 @@ struct Delivery<'a, T> {
     waiting: BTreeMap<usize, Result<T>>,
     next: usize,
     receive: &'a mut (dyn FnMut(T) -> ControlFlow<()> + Send),
-    /// Set when the work has ended early.
+    /// This is set when the work has ended early.
     outcome: Option<Result<()>>,
 }
 
@@ -143,7 +144,8 @@ impl<'a, T> Delivery<'a, T> {
         Self { waiting: BTreeMap::new(), next: 0, receive, outcome: None }
     }
 
-    /// Breaks when no later task is worth starting.
+    /// Records a result and passes on those that are now in order. Returns `Break` when no later
+    /// task is worth starting.
     fn deliver(&mut self, index: usize, result: Result<T>) -> ControlFlow<()> {
         let has_failed = result.is_err();
         self.waiting.insert(index, result);
@@ -174,8 +176,8 @@ mod tests {
 
     #[test]
     fn results_and_the_first_error_do_not_depend_on_the_threads() {
-        for most in [1, 2, 8] {
-            let (threads, cancel) = (Threads::new(most), Cancel::default());
+        for limit in [1, 2, 8] {
+            let (threads, cancel) = (Threads::new(limit), Cancel::default());
             let workers = threads.workers(&cancel, || ());
             let task = |(): &mut (), index: usize| {
                 thread::yield_now();

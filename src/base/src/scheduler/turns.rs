@@ -9,19 +9,20 @@ use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Builder, Thread};
 use std::time::{Duration, Instant};
 
-use super::{LONG_RUN, Owner, TICK};
+use super::{LONG_RUN, Owner, POLL_INTERVAL};
 use crate::cancel::Cancel;
 use crate::error::{Context, Result};
 use crate::lock;
 
+/// A queue of jobs in which owners take turns.
 pub struct Turns<T>(Mutex<State<T>>);
 
 struct State<T> {
     owners: HashMap<Owner, Jobs<T>>,
     /// The owners who have jobs waiting and none running, in the order of their turns.
-    line: VecDeque<Owner>,
+    rotation: VecDeque<Owner>,
     background: VecDeque<T>,
-    /// Whose each running job is, and when it started.
+    /// The owner and the start time of each running job.
     running: Vec<(Option<Owner>, Instant)>,
     dispatcher: Option<Thread>,
 }
@@ -37,20 +38,20 @@ pub struct Turn<'a, T> {
     job: (Option<Owner>, Instant),
 }
 
-/// The most jobs that are ever under way, where `room` of them would fill the slots.
+/// Returns how many jobs may be running at once, given that `room` of them would fill the slots.
 pub fn most_jobs(room: usize) -> usize {
     (16 * room).min(512).max(room)
 }
 
 impl<T> Default for Turns<T> {
     fn default() -> Self {
-        let (owners, line, background, running, dispatcher) = Default::default();
-        Self(Mutex::new(State { owners, line, background, running, dispatcher }))
+        let (owners, rotation, background, running, dispatcher) = Default::default();
+        Self(Mutex::new(State { owners, rotation, background, running, dispatcher }))
     }
 }
 
 impl<T> Turns<T> {
-    /// A job with no owner is background work.
+    /// Queues a job. A job with no owner is background work.
     pub fn push(&self, owner: Option<Owner>, job: T) {
         lock(&self.0).queue_of(owner).push_back(job);
     }
@@ -60,12 +61,12 @@ impl<T> Turns<T> {
         lock(&self.0).queue_of(Some(owner)).push_front(job);
     }
 
-    /// How many of the owner's jobs wait or run.
+    /// Returns how many of the owner's jobs are waiting or running.
     pub fn load_of(&self, owner: Owner) -> usize {
         lock(&self.0).owners.get(&owner).map_or(0, |jobs| jobs.waiting.len() + jobs.running)
     }
 
-    /// How many jobs wait, and how many run.
+    /// Returns how many jobs are waiting, and how many are running.
     pub fn counts(&self) -> (usize, usize) {
         let state = lock(&self.0);
         let waiting: usize = state.owners.values().map(|jobs| jobs.waiting.len()).sum();
@@ -83,7 +84,7 @@ impl<T> Turns<T> {
             let state = lock(&self.0);
             let is_empty = state.owners.is_empty() && state.background.is_empty();
             drop(state);
-            cancel.doze(if is_empty { Duration::MAX } else { TICK });
+            cancel.doze(if is_empty { Duration::MAX } else { POLL_INTERVAL });
         }
     }
 
@@ -126,13 +127,14 @@ impl Turns<usize> {
 }
 
 impl<T> State<T> {
-    /// For adding a job to. The dispatcher sees the addition, since it needs the lock.
+    /// Returns the queue to add an owner's job to, and wakes the dispatcher. That cannot miss the
+    /// new job, since it needs the lock that the caller holds.
     fn queue_of(&mut self, owner: Option<Owner>) -> &mut VecDeque<T> {
         self.dispatcher.iter().for_each(Thread::unpark);
         let Some(owner) = owner else { return &mut self.background };
 
         let jobs = self.owners.entry(owner).or_insert_with(|| {
-            self.line.push_back(owner);
+            self.rotation.push_back(owner);
             Jobs { waiting: VecDeque::new(), running: 0 }
         });
         &mut jobs.waiting
@@ -140,9 +142,9 @@ impl<T> State<T> {
 
     fn take(&mut self, room: usize, now: Instant) -> Option<(Option<Owner>, T)> {
         let owner = if self.running.len() < room {
-            self.line.pop_front().or_else(|| self.least_busy_owner())
+            self.rotation.pop_front().or_else(|| self.least_busy_owner())
         } else if self.running.len() < most_jobs(room) && self.owners_of_young_jobs(now) < room {
-            Some(self.line.pop_front()?)
+            Some(self.rotation.pop_front()?)
         } else {
             return None;
         };
@@ -154,7 +156,8 @@ impl<T> State<T> {
         Some((owner, jobs.waiting.pop_front()?))
     }
 
-    /// Of the owners who have jobs both running and waiting, the one with the fewest running.
+    /// Returns the owner with the fewest running jobs, among those that have jobs both running and
+    /// waiting.
     fn least_busy_owner(&self) -> Option<Owner> {
         let owners = self.running.iter().filter_map(|(owner, _)| *owner);
         owners
@@ -181,7 +184,7 @@ impl<T> Drop for Turn<'_, T> {
         jobs.running -= 1;
         match (jobs.running, jobs.waiting.len()) {
             (0, 0) => drop(state.owners.remove(&owner)),
-            (0, _) => state.line.push_back(owner),
+            (0, _) => state.rotation.push_back(owner),
             _ => {}
         }
     }

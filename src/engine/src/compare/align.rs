@@ -1,12 +1,14 @@
-//! Lines up two short texts, and marks the words that differ within the lines that do.
+//! Aligns two short texts line by line, and highlights the words that differ.
 //!
 //! Lines and words go through one call of one algorithm. `similar`'s `TextDiff` does the same job,
-//! but compiles every algorithm several times over, which is a fifth of this crate's build.
+//! but compiles every algorithm several times over, which would be a fifth of this crate's build
+//! time.
 
 use serde::{Deserialize, Serialize};
 use similar::algorithms::{Capture, Compact, Replace, patience};
 use similar::{DiffOp, DiffTag, DiffableStr};
 
+/// Which of the two texts a line of a diff belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
@@ -18,9 +20,9 @@ pub enum Side {
 
 pub(crate) struct AlignedLine {
     pub side: Side,
-    /// Counted from 0 in the expected text for [`Side::Expected`], and otherwise in the output.
+    /// The line's index, in the expected text for [`Side::Expected`] and otherwise in the output.
     pub index: usize,
-    /// Plain and stressed in turn, starting with a plain one.
+    /// The line's pieces, which alternate between plain and highlighted, starting with a plain one.
     pub pieces: Vec<String>,
 }
 
@@ -50,7 +52,7 @@ pub(crate) fn align(expected: &str, output: &str) -> Vec<AlignedLine> {
             DiffTag::Delete => add(Side::Expected, old.start, plain(&expected[old])),
             DiffTag::Insert => add(Side::Output, new.start, plain(&output[new])),
             DiffTag::Replace => {
-                let [removed, added] = stressed(&expected[old.clone()], &output[new.clone()]);
+                let [removed, added] = highlighted(&expected[old.clone()], &output[new.clone()]);
                 add(Side::Expected, old.start, removed);
                 add(Side::Output, new.start, added);
             }
@@ -63,8 +65,8 @@ fn plain(lines: &[&str]) -> Vec<Vec<String>> {
     lines.iter().map(|line| vec![line.trim_end_matches('\n').to_owned()]).collect()
 }
 
-/// The pieces of each line of both sides.
-fn stressed<'a>(expected: &[&'a str], output: &[&'a str]) -> [Vec<Vec<String>>; 2] {
+/// Splits each line of both sides into plain and highlighted pieces.
+fn highlighted<'a>(expected: &[&'a str], output: &[&'a str]) -> [Vec<Vec<String>>; 2] {
     let words =
         |lines: &[&'a str]| lines.iter().flat_map(|line| line.tokenize_words()).collect::<Vec<_>>();
     let (expected, output) = (words(expected), words(output));
@@ -86,10 +88,10 @@ fn stressed<'a>(expected: &[&'a str], output: &[&'a str]) -> [Vec<Vec<String>>; 
     sides
 }
 
-fn append(lines: &mut Vec<Vec<String>>, word: &str, is_stressed: bool) {
+fn append(lines: &mut Vec<Vec<String>>, word: &str, is_highlighted: bool) {
     let pieces = lines.last_mut().expect("never empty");
-    let mut extend = |text: &str, is_stressed: bool| {
-        if is_stressed == (pieces.len() % 2 == 1) {
+    let mut extend = |text: &str, is_highlighted: bool| {
+        if is_highlighted == (pieces.len() % 2 == 1) {
             pieces.push(String::new());
         }
         pieces.last_mut().expect("never empty").push_str(text);
@@ -97,10 +99,10 @@ fn append(lines: &mut Vec<Vec<String>>, word: &str, is_stressed: bool) {
 
     let text = word.trim_end_matches('\n');
     if !text.is_empty() {
-        extend(text, is_stressed);
+        extend(text, is_highlighted);
     }
     if text.len() < word.len() {
-        // A line break is never stressed, so every line ends with a plain piece.
+        // A line break is never highlighted, so every line ends with a plain piece.
         extend("", false);
         lines.push(vec![String::new()]);
     }

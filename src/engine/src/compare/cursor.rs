@@ -1,7 +1,7 @@
 //! A position in a stream, with a window of text on both sides of it.
 //!
-//! The window never grows past `LARGEST_WINDOW`. When it moves, it keeps `CONTEXT` bytes behind
-//! the position and counts the lines that it drops, so a mismatch can always be placed and shown.
+//! The window never grows past `MAX_WINDOW`. When it moves, it keeps `CONTEXT_BYTES` bytes behind the
+//! position and counts the lines that it drops, so a mismatch can always be located and shown.
 
 use std::io::{self, Read};
 
@@ -9,8 +9,8 @@ use tribunal_base::text;
 
 /// Tokens this long are compared piece by piece, and never as numbers.
 pub(crate) const LONG_TOKEN: usize = 8 << 10;
-const CONTEXT: usize = 4 << 10;
-const LARGEST_WINDOW: usize = 128 << 10;
+const CONTEXT_BYTES: usize = 4 << 10;
+const MAX_WINDOW: usize = 128 << 10;
 
 pub(crate) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
@@ -18,20 +18,20 @@ pub(crate) fn is_space(byte: u8) -> bool {
 
 /// A run of whitespace.
 #[derive(Clone, Copy, Default)]
-pub struct Gap {
+pub(crate) struct Gap {
     pub len: u64,
     pub layout: Layout,
 }
 
-/// What must be equal for two gaps to be the same layout.
+/// The properties that two gaps must share to count as the same whitespace.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Layout {
+pub(crate) struct Layout {
     pub line_breaks: u64,
-    /// A hash, since a gap may be of any length.
+    /// A hash of the whitespace, since a gap may be too long to keep.
     spacing: u64,
 }
 
-/// Text on both sides of a mismatch, which is on line `line`.
+/// The text on both sides of a mismatch, which is on line `line`.
 pub(crate) struct Excerpt {
     pub line: u64,
     pub before: Vec<u8>,
@@ -46,7 +46,7 @@ pub(crate) struct Cursor<'a> {
     at: usize,
     end: usize,
     exhausted: bool,
-    /// Line breaks before the window, if it has moved.
+    /// How many line breaks came before the window, or `None` if it has not moved yet.
     dropped_lines: Option<u64>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Cursor<'a> {
         Self { reader, window: vec![0; 1024], at: 0, end: 0, exhausted: false, dropped_lines: None }
     }
 
-    /// The text ahead: at least `wanted` bytes, unless the stream ends first.
+    /// Returns the text after the position: at least `wanted` bytes, unless the stream ends first.
     #[inline]
     pub(crate) fn ahead(&mut self, wanted: usize) -> io::Result<&[u8]> {
         while self.end - self.at < wanted && !self.exhausted {
@@ -65,10 +65,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn read_more(&mut self) -> io::Result<()> {
-        if self.end == self.window.len() && self.end < LARGEST_WINDOW {
+        if self.end == self.window.len() && self.end < MAX_WINDOW {
             self.window.resize(self.end * 2, 0);
         } else if self.end == self.window.len() {
-            let dropped = self.at - CONTEXT;
+            let dropped = self.at - CONTEXT_BYTES;
             *self.dropped_lines.get_or_insert(0) += line_breaks(&self.window[..dropped]);
             self.window.copy_within(dropped.., 0);
             self.at -= dropped;
@@ -85,12 +85,13 @@ impl<'a> Cursor<'a> {
         self.at += count;
     }
 
-    /// Valid after [`Self::skip_gap`].
+    /// Whether the stream has ended. The answer is only reliable just after [`Self::skip_gap`].
     pub(crate) fn is_at_end(&self) -> bool {
         self.at == self.end
     }
 
-    /// Unless `exact`, whitespace before a line break is left out of the layout.
+    /// Skips whitespace and describes it. Unless `exact` is set, whitespace before a line break is
+    /// ignored.
     #[inline]
     pub(crate) fn skip_gap(&mut self, exact: bool) -> io::Result<Gap> {
         let mut gap = Gap::default();
@@ -108,7 +109,7 @@ impl<'a> Cursor<'a> {
         Ok(gap)
     }
 
-    /// The token ahead, or its first [`LONG_TOKEN`] bytes.
+    /// Returns the next token, or its first [`LONG_TOKEN`] bytes.
     #[inline]
     pub fn token(&mut self) -> io::Result<&[u8]> {
         let mut len = 0;
@@ -124,21 +125,21 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Counted from 1.
+    /// Returns the current line's number, counting from 1.
     pub fn line(&self) -> u64 {
         1 + self.dropped_lines.unwrap_or(0) + line_breaks(&self.window[..self.at])
     }
 
-    /// The token here as a message shows it; `None` at the end of the stream.
-    pub(crate) fn token_shown(&mut self) -> io::Result<Option<String>> {
+    /// Formats the next token for a message. Returns `None` at the end of the stream.
+    pub(crate) fn describe_token(&mut self) -> io::Result<Option<String>> {
         let rest = text::line(&text::from_bytes(text::head(self.token()?, 200)));
         let inside = self.window[..self.at].last().is_some_and(|&byte| !is_space(byte));
         let shown = format!("{}{}", if inside { "…" } else { "" }, text::fit(&rest, 32));
         Ok(Some(shown).filter(|_| !self.is_at_end()))
     }
 
-    /// The gap that was just skipped, in words.
-    pub(crate) fn gap_shown(&self, gap: Gap) -> String {
+    /// Describes the gap that was just skipped, for a message.
+    pub(crate) fn describe_gap(&self, gap: Gap) -> String {
         let bytes = &self.window[self.at.saturating_sub(gap.len.min(64) as usize)..self.at];
         match (bytes, gap.len as usize) {
             ([], _) => "no whitespace".into(),
@@ -148,13 +149,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The text around the point `back` bytes behind this one.
+    /// Returns the text around the point that lies `back` bytes before the position.
     pub fn excerpt(&mut self, back: u64) -> io::Result<Excerpt> {
-        self.ahead(CONTEXT + 1)?;
+        self.ahead(CONTEXT_BYTES + 1)?;
 
-        let point = self.at.saturating_sub(back.min(CONTEXT as u64 / 2) as usize);
-        let start = point.saturating_sub(CONTEXT / 2);
-        let end = self.end.min(self.at + CONTEXT);
+        let point = self.at.saturating_sub(back.min(CONTEXT_BYTES as u64 / 2) as usize);
+        let start = point.saturating_sub(CONTEXT_BYTES / 2);
+        let end = self.end.min(self.at + CONTEXT_BYTES);
 
         Ok(Excerpt {
             line: self.line() - line_breaks(&self.window[point..self.at]),

@@ -11,19 +11,20 @@ use super::{CompareRules, Mode};
 
 const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 4;
-const COLUMNS: usize = 66;
+const MAX_COLUMNS: usize = 66;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct DiffLine {
     pub side: Side,
     pub line: u64,
-    /// Pieces that are plain and stressed in turn, starting with a plain one.
+    /// The line's pieces, which alternate between plain and highlighted, starting with a plain one.
     pub pieces: Vec<String>,
 }
 
 impl Excerpt {
-    /// At most `context` whole lines before the mismatch's own, that line, and a few after it.
+    /// Returns up to `context` whole lines before the mismatch, its own line, and a few lines after
+    /// it.
     fn lines(&self, context: usize) -> Vec<Vec<u8>> {
         let mut earlier = self.before.rsplit(|&byte| byte == b'\n');
         let start = earlier.next().unwrap_or_default();
@@ -32,8 +33,8 @@ impl Excerpt {
 
         let mut later = self.after.split_inclusive(|&byte| byte == b'\n');
         let rest = later.next().unwrap_or_default();
-        let whole_line = start.len() + rest.len() <= COLUMNS && start.len() < COLUMNS / 2;
-        let kept = if whole_line { start } else { text::tail(start, COLUMNS / 3) };
+        let whole_line = start.len() + rest.len() <= MAX_COLUMNS && start.len() < MAX_COLUMNS / 2;
+        let kept = if whole_line { start } else { text::tail(start, MAX_COLUMNS / 3) };
         let mark = if kept.len() < start.len() { "…" } else { "" };
         lines.push([mark.as_bytes(), kept, rest].concat());
 
@@ -49,21 +50,21 @@ impl Excerpt {
     }
 }
 
-fn shown(line: &[u8], mode: Mode, mark_spaces: bool) -> String {
+fn displayed(line: &[u8], mode: Mode, mark_spaces: bool) -> String {
     let body = line.strip_suffix(b"\n").unwrap_or(line);
     let visible = if mode == Mode::Exact { body } else { body.trim_ascii_end() };
 
-    let mut shown = text::line(&text::from_bytes(visible));
+    let mut displayed = text::line(&text::from_bytes(visible));
     for odd_space in ['\u{A0}', '\u{2005}', '\u{3000}'] {
-        shown = shown.replace(odd_space, &odd_space.escape_unicode().to_string());
+        displayed = displayed.replace(odd_space, &odd_space.escape_unicode().to_string());
     }
     if mark_spaces {
-        shown = shown.replace(' ', "·");
+        displayed = displayed.replace(' ', "·");
     }
 
     let end =
         if mark_spaces && mode == Mode::Exact && body.len() < line.len() { "⏎\n" } else { "\n" };
-    text::fit(&shown, COLUMNS) + end
+    text::fit(&displayed, MAX_COLUMNS) + end
 }
 
 fn lines_match(rules: &CompareRules, expected: &[u8], output: &[u8]) -> bool {
@@ -73,6 +74,7 @@ fn lines_match(rules: &CompareRules, expected: &[u8], output: &[u8]) -> bool {
         && tokens(expected).zip(tokens(output)).all(|(a, b)| rules.tokens_match(a, b))
 }
 
+/// Returns the diff of two excerpts. With `layout_only`, their whitespace is made visible.
 pub fn between(
     rules: &CompareRules,
     expected: &Excerpt,
@@ -92,7 +94,7 @@ pub fn between(
     }
 
     let joined = |lines: &[Vec<u8>]| {
-        lines.iter().map(|line| shown(line, rules.mode, layout_only)).collect::<String>()
+        lines.iter().map(|line| displayed(line, rules.mode, layout_only)).collect::<String>()
     };
     let (wanted, got) = (joined(&wanted), joined(&got));
 

@@ -1,9 +1,10 @@
 //! Finds the first mismatch between two streams, in constant memory. The result does not depend on
-//! how the streams are cut into reads, and a wrong token outranks a wrong layout before it.
+//! how the streams are split into reads. A wrong token is reported in preference to wrong
+//! whitespace before it.
 //!
-//! [`compare`] moves a `Cursor` over each stream, and [`CompareRules`] say what counts as the same.
-//! A [`Mismatch`] holds a message and a few [`DiffLine`]s from the text around it. The modes that
-//! forgive more are in `lenient`.
+//! [`compare()`] moves a `Cursor` over each stream, and [`CompareRules`] say what counts as equal.
+//! A [`Mismatch`] holds a message and a few [`DiffLine`]s from the text around it. The more
+//! tolerant modes, which read both texts whole, are in `lenient`.
 
 mod align;
 mod cursor;
@@ -30,13 +31,14 @@ use cursor::{Cursor, Gap, LONG_TOKEN, is_space};
 
 #[derive(Debug)]
 pub struct Mismatch {
-    /// The tokens are right, and only the whitespace between them is not.
+    /// Whether the tokens are right, and only the whitespace between them is wrong.
     pub layout_only: bool,
     pub message: String,
     pub diff: Vec<DiffLine>,
 }
 
-/// Stops reading at the first wrong token.
+/// Returns the first mismatch, or `None` if the output is right. The streaming modes stop reading
+/// at the first wrong token.
 pub fn compare(
     rules: &CompareRules,
     mut expected: impl Read,
@@ -105,7 +107,8 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// The fast path. Leaves both sides just after a whole token, or where they were.
+    /// Skips text that is identical byte for byte, which is the fast path. Both cursors end just
+    /// after a whole token, or stay where they were.
     fn skip_identical_tokens(&mut self) -> io::Result<()> {
         let (a, b) = (self.expected.ahead(1)?, self.output.ahead(1)?);
         let same = &a[..common_prefix(a, b, |a, b| a == b)];
@@ -118,7 +121,8 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
-    /// On a mismatch both sides stay at the token, or at the differing byte of a very long one.
+    /// Skips the next token on both sides if they match. Otherwise both cursors stay at the token,
+    /// or at the differing byte of a very long one.
     fn skip_matching_token(&mut self) -> io::Result<bool> {
         let mut is_whole = true;
         loop {
@@ -145,7 +149,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn token_mismatch(&mut self) -> io::Result<Mismatch> {
-        let (wanted, got) = (self.expected.token_shown()?, self.output.token_shown()?);
+        let (wanted, got) = (self.expected.describe_token()?, self.output.describe_token()?);
         let line = if got.is_some() { self.output.line() } else { self.expected.line() };
 
         let message = match (wanted, got) {
@@ -167,7 +171,7 @@ impl<'a> Comparison<'a> {
 
     fn layout_mismatch(&mut self, wanted: Gap, got: Gap) -> io::Result<Mismatch> {
         let line = self.output.line() - got.layout.line_breaks;
-        let (a, b) = (self.expected.gap_shown(wanted), self.output.gap_shown(got));
+        let (a, b) = (self.expected.describe_gap(wanted), self.output.describe_gap(got));
         self.mismatch(true, format!("line {line}: expected {a}, got {b}"), [wanted.len, got.len])
     }
 

@@ -1,17 +1,24 @@
-//! What counts as the same answer.
+//! The settings that decide whether an output counts as the expected one.
 
 use serde::{Deserialize, Deserializer, Serialize};
 use tribunal_base::toml_file::keyword;
 
+/// How an output is compared with the expected text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
+    /// Ignores whitespace at the ends of lines, and blank lines at the end.
     #[default]
     Lines,
+    /// Ignores how the tokens are spaced.
     Tokens,
+    /// Compares every byte.
     Exact,
+    /// Looks for each expected line within the output, in order.
     Contains,
+    /// Compares only the numbers.
     Numbers,
+    /// Treats each expected line as a pattern for the same line of the output.
     Regex,
 }
 
@@ -36,11 +43,11 @@ pub struct CompareRules {
     pub mode: Mode,
     pub ignore_case: bool,
     pub any_order: bool,
-    /// Whether tokens must fall into the same lines, blank ones apart.
+    /// Whether the tokens must be split into the same lines. Blank lines are ignored.
     pub by_line: bool,
     pub absolute_tolerance: Option<f64>,
     pub relative_tolerance: Option<f64>,
-    /// Whether a tolerance is off where the expected token is an integer.
+    /// Whether an expected integer must match exactly, despite a tolerance.
     pub exact_integers: bool,
 }
 
@@ -50,14 +57,16 @@ fn is_integer(token: &[u8]) -> bool {
 }
 
 impl CompareRules {
-    /// Whether `token` is an integer for which the next one would pass as well.
+    /// Whether `token` is an integer and the tolerance would also accept the next integer.
     pub fn blurs(&self, token: &[u8]) -> bool {
         let number = str::from_utf8(token).ok().and_then(|text| text.parse::<i128>().ok());
-        number
-            .is_some_and(|it| self.tokens_match(token, it.saturating_add(1).to_string().as_bytes()))
+        number.is_some_and(|number| {
+            self.tokens_match(token, number.saturating_add(1).to_string().as_bytes())
+        })
     }
 
-    /// Rules for whether two texts are the same, with no leniency but about layout.
+    /// Returns rules that test whether two texts are the same, and tolerate only differences of
+    /// layout.
     pub fn literal(&self) -> Self {
         let mode = match self.mode {
             Mode::Contains | Mode::Numbers | Mode::Regex => Mode::Lines,
@@ -66,7 +75,8 @@ impl CompareRules {
         Self { mode, any_order: self.any_order, by_line: self.by_line, ..Self::default() }
     }
 
-    /// Whether an expected text describes the output, and so may be a setter's own work.
+    /// Whether an expected text describes the output rather than being one, so that a setter may
+    /// have written it by hand.
     pub fn describes(&self) -> bool {
         [Mode::Contains, Mode::Regex].contains(&self.mode)
     }

@@ -28,7 +28,7 @@ fn judged(rules: &CompareRules, expected: &str, output: &str, step: usize) -> &'
     }
 }
 
-/// The rules as the manual words them, on whole texts.
+/// Applies the rules to whole texts, just as the manual states them.
 fn by_definition(mode: Mode, expected: &str, output: &str) -> &'static str {
     let lines = |text: &str| {
         text.trim_end().split('\n').map(|line| line.trim_end().to_owned()).collect::<Vec<_>>()

@@ -1,5 +1,5 @@
-//! Tries each sandbox level and each language on this machine, by really using it. What does not
-//! work is part of the diagnosis, and no error.
+//! Tests each sandbox level and each language on this machine, by really using it. Whatever does
+//! not work is reported in the diagnosis, and is not an error.
 
 use serde::Serialize;
 use tribunal_base::cancel::Cancel;
@@ -26,7 +26,7 @@ pub struct LevelHealth {
     pub works: bool,
     pub error: Option<String>,
     pub remedy: Option<String>,
-    /// The promises that it cannot keep here.
+    /// The guarantees that the level cannot give on this machine.
     pub gaps: Vec<String>,
 }
 
@@ -34,13 +34,15 @@ pub struct LevelHealth {
 pub struct LanguageHealth {
     pub id: String,
     pub extensions: Vec<String>,
-    /// `None` when it is not installed.
+    /// The toolchain's version, or `None` if it is not installed.
     pub version: Option<String>,
     pub works: bool,
     pub error: Option<String>,
 }
 
-/// The level in `settings` gives way to the one that is `wanted`, or else to the strongest.
+/// Tests this machine. The languages are tested at the `wanted` level, or else at the strongest
+/// that works, whatever the level in `settings` is. `progress` is called after each language, with
+/// the number of languages.
 pub fn examine(
     settings: Settings,
     wanted: Option<Level>,
@@ -50,7 +52,10 @@ pub fn examine(
     let levels = [Level::Namespaces, Level::Landlock, Level::None];
     let levels: Vec<_> = levels.map(|level| level_health(level, settings.wording)).into();
     let is_eligible = |level: Level| wanted.map_or(level != Level::None, |wanted| wanted == level);
-    let sandbox = levels.iter().find(|it| it.works && is_eligible(it.level)).map(|it| it.level);
+    let sandbox = levels
+        .iter()
+        .find(|health| health.works && is_eligible(health.level))
+        .map(|health| health.level);
 
     // The self-tests are our own programs, so they may run even where no sandbox works.
     let engine = Engine::new(Settings { level: sandbox.unwrap_or(Level::None), ..settings })?;

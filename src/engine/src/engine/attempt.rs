@@ -5,21 +5,28 @@ use tribunal_sandbox::Blob;
 use crate::judge::Observation;
 
 pub(super) struct Attempt {
-    pub seen: Observation,
-    /// The whole output, unless it was compared as it came.
+    pub observation: Observation,
+    /// The whole output, unless it was compared as it streamed.
     pub output: Option<Blob>,
-    /// The same for each file that the case must write.
+    /// The whole of each file that the case must write, unless the files were compared.
     pub written: Vec<Blob>,
-    /// The start of the output, or of the file that `seen` is about.
+    /// The start of the output, or of the wrong file if there is one.
     pub output_head: Vec<u8>,
-    /// The number of that file.
+    /// The index of the written file that `observation` describes, if it is not the output.
     pub wrong_file: Option<usize>,
-    /// Its last lines, and whether there were more.
+    /// The last lines of the dialogue with an interactor, and whether earlier ones were cut.
     pub dialogue: Option<(String, bool)>,
 }
 
 impl Attempt {
-    pub fn new(seen: Observation, output: Option<Blob>, output_head: Vec<u8>) -> Self {
-        Self { seen, output, written: Vec::new(), output_head, wrong_file: None, dialogue: None }
+    pub fn new(observation: Observation, output: Option<Blob>, output_head: Vec<u8>) -> Self {
+        Self {
+            observation,
+            output,
+            written: Vec::new(),
+            output_head,
+            wrong_file: None,
+            dialogue: None,
+        }
     }
 }

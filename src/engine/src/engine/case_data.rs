@@ -1,4 +1,4 @@
-//! A case as a runner is given it, stored or not, and the files that a run of it starts with.
+//! The form in which a runner receives a case, stored or not, and the files that a run starts with.
 
 use std::io::{self, Read};
 
@@ -11,6 +11,7 @@ use crate::judge::{CaseFile, Plan};
 use crate::problem::{CaseSetup, TestCase};
 use crate::program::Runner;
 
+/// A borrowed case to run a program on.
 #[derive(Clone, Copy)]
 pub struct CaseData<'a> {
     pub name: &'a str,
@@ -26,14 +27,14 @@ pub enum Expected<'a> {
     Given(&'a Blob),
 }
 
-/// What a program made of a case, in the form that others are judged against.
+/// A program's output for a case, in the form in which other programs are judged against it.
 pub struct Answer {
     pub output: Blob,
-    /// The case's own, with the files that the program wrote as the expected ones.
+    /// The case's setup, with the files that the program wrote as the expected ones.
     pub setup: CaseSetup,
 }
 
-/// What a plan's names for a case's files stand for.
+/// The contents of the files that a [`Plan`] refers to.
 pub(super) struct CaseFiles<'a> {
     pub input: &'a Blob,
     pub answer: Option<&'a Blob>,
@@ -51,7 +52,7 @@ impl<'a> CaseData<'a> {
         Self { name, input, expected: answer.map(Expected::Given), setup }
     }
 
-    /// `input` is the case's own, cleaned.
+    /// Wraps a stored case. `input` must be that case's input, already cleaned.
     pub fn stored(case: &'a TestCase, input: &'a Blob) -> Self {
         let expected = case.answer.as_ref().map(Expected::Stored);
         Self { name: &case.name, input, expected, setup: &case.setup }
@@ -61,7 +62,8 @@ impl<'a> CaseData<'a> {
         Self::new(self.name, self.input, Some(&answer.output), &answer.setup)
     }
 
-    /// Without an answer, `consume` reads nothing.
+    /// Passes the expected output to `consume`. If the case has none, `consume` reads an empty
+    /// stream.
     pub(super) fn read_answer<T>(
         &self,
         consume: impl FnOnce(&mut dyn Read) -> Result<T>,
@@ -84,7 +86,8 @@ impl<'a> CaseFiles<'a> {
         }
     }
 
-    pub fn placed<'p>(&self, plan: &'p Plan) -> Vec<(&'p str, &'a Blob)> {
+    /// Returns the name and the content of each file that `plan` puts in the working folder.
+    pub fn named_by<'p>(&self, plan: &'p Plan) -> Vec<(&'p str, &'a Blob)> {
         plan.files
             .iter()
             .filter_map(|(name, file)| Some((name.as_str(), self.get(*file)?)))
@@ -102,6 +105,6 @@ impl<'a> CaseFiles<'a> {
             Some(stdin) => stdin,
             None => &Blob::empty()?,
         };
-        runner.run(slot, &plan.command, stdin, &self.placed(plan), consume)
+        runner.run(slot, &plan.command, stdin, &self.named_by(plan), consume)
     }
 }

@@ -1,8 +1,8 @@
-//! Runs one program on one case at a time: carries out the judge's plan, and writes down what
-//! happened for the judge to assess. It decides nothing itself.
+//! Runs one program on one case at a time. It carries out a [`Plan`] and records what happened, and
+//! leaves the verdict to [`assess`].
 //!
-//! Each thread has its own, with warm sandboxes. Output is compared as it comes, unless it is wanted
-//! whole.
+//! Each thread has its own runner, whose sandboxes are reused from case to case. Output is compared
+//! as it streams, unless a checker or the caller needs all of it.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -20,20 +20,21 @@ use super::case_data::{Answer, CaseData, CaseFiles};
 use super::checker::Checker;
 use super::interaction;
 use super::judge::Judge;
-use super::output::{self, Taken};
+use super::output::{self, Captured};
 use crate::compare::{self, Mode};
 use crate::judge::{
-    Assessment, CaseResult, EXCERPT, Evidence, Finding, Observation, OutputSeen, Plan, Reply,
-    Symptoms, assess,
+    Assessment, CaseResult, CrashReport, EXCERPT_SIZE, Evidence, Observation, OutputStatus, Plan,
+    Reply, Symptoms, assess,
 };
 use crate::problem::{CaseSetup, Overrides};
 use crate::program::{Program, Runner};
 
+/// Judges one program, one case at a time.
 pub struct CaseRunner<'a> {
     judge: &'a Judge,
     runner: Runner,
-    given: Overrides,
-    /// Multiplies the time limits.
+    overrides: Overrides,
+    /// The factor by which the time limits are multiplied.
     pub time_factor: f64,
     checker: Option<(&'a Checker, Runner)>,
     interactor: Option<(&'a Checker, Runner)>,
@@ -41,19 +42,20 @@ pub struct CaseRunner<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
-    /// With grace, the run may go a little past its time limit, to show whether it was a near miss.
+    /// The output is judged. With grace, the run may go a little past its time limit, to show
+    /// whether it was a near miss.
     Judge { with_grace: bool },
-    /// Nothing is compared, and all is kept.
+    /// Nothing is compared, and the whole output is kept.
     Answer,
 }
 
 impl Judge {
     /// Creates a runner that judges `program`. Each thread needs its own.
-    pub fn case_runner(&self, program: &Program, given: &Overrides) -> CaseRunner<'_> {
+    pub fn case_runner(&self, program: &Program, overrides: &Overrides) -> CaseRunner<'_> {
         CaseRunner {
             judge: self,
-            runner: Runner::new(program, self.limits_for(program, given, None)),
-            given: *given,
+            runner: Runner::new(program, self.limits_for(program, overrides, None)),
+            overrides: *overrides,
             time_factor: 1.0,
             checker: self.checker.as_ref().map(|checker| (checker, checker.runner())),
             interactor: self.interactor.as_ref().map(|checker| (checker, checker.runner())),
@@ -66,13 +68,14 @@ impl<'a> CaseRunner<'a> {
         self.checker.is_some()
     }
 
-    /// Lets a person follow each run: the program's output, and an interactor's side too.
+    /// Streams each run to `listener` as it happens: the program's output, and an interactor's
+    /// replies too.
     pub fn show_to(&mut self, listener: Listener, feed: Option<Feed>) {
         if let Some((_, runner)) = &mut self.interactor {
-            let ours = listener.clone();
-            let listener: Listener = Arc::new(move |channel, said| {
+            let listener_copy = listener.clone();
+            let listener: Listener = Arc::new(move |channel, bytes| {
                 if channel == Channel::Output {
-                    ours(Channel::Reply, said);
+                    listener_copy(Channel::Reply, bytes);
                 }
             });
             runner.show_to(Live { listener, feed: None });
@@ -80,7 +83,7 @@ impl<'a> CaseRunner<'a> {
         self.runner.show_to(Live { listener, feed });
     }
 
-    /// Those of the last run.
+    /// Returns the limits of the last run.
     pub(super) fn limits(&self) -> &Limits {
         &self.runner.limits
     }
@@ -97,36 +100,43 @@ impl<'a> CaseRunner<'a> {
     ) -> Result<CaseResult> {
         let mut attempt = self.attempt(slot, case, Purpose::Judge { with_grace })?;
 
-        // A checker's word outranks the layout of a file, but not an interactor's rejection.
-        let was_rejected = attempt.seen.interaction.as_ref().is_some_and(|it| !it.reply.accepts());
+        // A checker's verdict overrides a presentation error in a written file, but not an
+        // interactor's rejection.
+        let was_rejected = attempt
+            .observation
+            .interaction
+            .as_ref()
+            .is_some_and(|interaction| !interaction.reply.accepts());
         let may_pass = [Verdict::Accepted, Verdict::Presentation].contains(&self.verdict(&attempt));
         if self.checker.is_some() && may_pass && !was_rejected {
-            attempt.seen.checker = self.check(slot, case, attempt.output.as_ref())?;
+            attempt.observation.checker = self.check(slot, case, attempt.output.as_ref())?;
         }
         self.conclude(case, attempt)
     }
 
-    /// Runs the program for its answer. The result is AC if it ran to a proper end. An interactor
-    /// may need the stored answer, and its verdict counts.
+    /// Runs the program to get its answer. The result is AC if the program ended normally. An
+    /// interactor may still need the stored answer, and its verdict counts.
     pub fn answer(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
         let client = self.client();
-        let (mut attempt, had_company) = client.with_slot(|slot| {
-            Ok((self.attempt(slot, case, Purpose::Answer)?, slot.had_company()))
+        let (mut attempt, was_shared) = client.with_slot(|slot| {
+            Ok((self.attempt(slot, case, Purpose::Answer)?, slot.was_shared()))
         })?;
 
         let is_slow = self.verdict(&attempt) == Verdict::TimeLimit;
-        if is_slow && had_company && !slept(&attempt.seen.outcome, self.limits()) {
+        if is_slow && was_shared && !was_idle(&attempt.observation.outcome, self.limits()) {
             attempt = client.alone(|slot| self.attempt(slot, case, Purpose::Answer))?;
         }
         self.answer_of(case, attempt)
     }
 
-    /// The same where a TLE is no verdict, and so is not worth a second try.
+    /// Like [`Self::answer`], but a TLE is not retried. Use this where a TLE does not count as a
+    /// verdict.
     pub fn answer_once(&mut self, case: CaseData) -> Result<(CaseResult, Answer)> {
         self.client().with_slot(|slot| self.answer_with(slot, case))
     }
 
-    /// The same for a caller that has something to set up afresh if the run is interrupted.
+    /// Like [`Self::answer_once`], in the caller's slot. Use this if something must be set up again
+    /// when the run is interrupted.
     pub fn answer_with(&mut self, slot: &Slot, case: CaseData) -> Result<(CaseResult, Answer)> {
         let attempt = self.attempt(slot, case, Purpose::Answer)?;
         self.answer_of(case, attempt)
@@ -141,7 +151,7 @@ impl<'a> CaseRunner<'a> {
         Ok((self.conclude(CaseData { expected: None, ..case }, attempt)?, answer))
     }
 
-    /// The expected text that accepts this output.
+    /// Returns an expected text that accepts this output.
     fn as_expected(&self, output: &Blob) -> Result<Blob> {
         let cleaned = self.judge.snapshot.cleaned(output.reader())?;
         if self.judge.snapshot.rules.mode != Mode::Regex {
@@ -150,27 +160,27 @@ impl<'a> CaseRunner<'a> {
         Ok(Blob::copy_of(&compare::literal_patterns(&cleaned.to_vec()?)[..])?)
     }
 
-    /// What the checker makes of `output`, as if a program had printed it. No other program runs.
+    /// Asks the checker to judge `output`, as if a program had printed it. Only the checker runs.
     pub fn check_output(&mut self, case: CaseData, output: &Blob) -> Result<CaseResult> {
         let checker = self.client().with_slot(|slot| self.check(slot, case, Some(output)))?;
-        let seen = Observation {
+        let observation = Observation {
             checker,
-            ..Observation::new(Outcome::INSTANT, Vec::new(), OutputSeen::Kept)
+            ..Observation::new(Outcome::INSTANT, Vec::new(), OutputStatus::Kept)
         };
-        self.conclude(case, Attempt::new(seen, None, Vec::new()))
+        self.conclude(case, Attempt::new(observation, None, Vec::new()))
     }
 
     fn verdict(&self, attempt: &Attempt) -> Verdict {
-        assess(&attempt.seen, &self.runner.limits, &self.runner.program.language).verdict
+        assess(&attempt.observation, &self.runner.limits, &self.runner.program.language).verdict
     }
 
-    fn data_of(&self, setup: &CaseSetup) -> Result<Vec<Blob>> {
+    fn data_files(&self, setup: &CaseSetup) -> Result<Vec<Blob>> {
         setup.files.iter().map(|file| file.blob(&self.judge.snapshot.rules)).collect()
     }
 
     fn attempt(&mut self, slot: &Slot, case: CaseData, purpose: Purpose) -> Result<Attempt> {
         let snapshot = &self.judge.snapshot;
-        let limits = self.judge.limits_for(&self.runner.program, &self.given, case.setup.time);
+        let limits = self.judge.limits_for(&self.runner.program, &self.overrides, case.setup.time);
         let [cpu, wall] = [limits.cpu, limits.wall].map(|time| time.mul_f64(self.time_factor));
         self.runner.limits = Limits { cpu, wall, ..limits };
 
@@ -179,10 +189,10 @@ impl<'a> CaseRunner<'a> {
             Plan::submission(self.runner.command(&[]), &snapshot.files, case.setup, with_grace);
         let written = case.setup.outputs.iter().map(|file| &file.name).chain(&plan.output_file);
         self.runner.outputs = written.cloned().collect();
-        let data = &self.data_of(case.setup)?;
+        let data = &self.data_files(case.setup)?;
         let files = CaseFiles { input: case.input, answer: None, output: None, data };
 
-        let Some((interactor, theirs)) = &mut self.interactor else {
+        let Some((interactor, interactor_runner)) = &mut self.interactor else {
             return self.run_plain(slot, &plan, &files, case, purpose);
         };
         let answer = case.read_answer(|answer| Ok(snapshot.cleaned(answer)?))?;
@@ -190,13 +200,13 @@ impl<'a> CaseRunner<'a> {
         interaction::attempt(
             slot,
             (&mut self.runner, &plan),
-            (theirs, interactor),
+            (interactor_runner, interactor),
             &files,
             case.setup,
         )
     }
 
-    /// A run with no interactor.
+    /// Runs the program on a problem that has no interactor.
     fn run_plain(
         &mut self,
         slot: &Slot,
@@ -208,39 +218,39 @@ impl<'a> CaseRunner<'a> {
         let (rules, limits) = (&self.judge.snapshot.rules, &plan.command.limits);
         let is_judged = purpose != Purpose::Answer;
         let compares = is_judged && self.checker.is_none();
-        let take = |output: &mut dyn Read| {
+        let capture = |output: &mut dyn Read| {
             if compares {
-                case.read_answer(|answer| Ok(output::take(output, rules, Some(answer))?))
+                case.read_answer(|answer| Ok(output::capture(output, rules, Some(answer))?))
             } else {
-                Ok(output::take(output, rules, None)?)
+                Ok(output::capture(output, rules, None)?)
             }
         };
 
-        let (mut finished, Taken { mut head, whole, mut seen }) = match &plan.output_file {
-            None => files.run(plan, &mut self.runner, slot, take)?,
+        let (mut finished, Captured { mut head, whole, mut status }) = match &plan.output_file {
+            None => files.run(plan, &mut self.runner, slot, capture)?,
             Some(name) => {
                 let (mut finished, ()) = files.run(plan, &mut self.runner, slot, |_| Ok(()))?;
-                let taken = output::take_file(&mut finished, name, limits, take)?;
-                (finished, taken)
+                let captured = output::capture_file(&mut finished, name, limits, capture)?;
+                (finished, captured)
             }
         };
 
         let mut written = Vec::new();
         let mut wrong_file = None;
         for (at, file) in case.setup.outputs.iter().enumerate() {
-            let taken = output::take_written(&mut finished, file, limits, rules, is_judged)?;
-            written.extend(taken.whole);
-            if taken.seen.gravity() > seen.gravity() {
-                (seen, head, wrong_file) = (taken.seen, taken.head, Some(at));
+            let captured = output::capture_written(&mut finished, file, limits, rules, is_judged)?;
+            written.extend(captured.whole);
+            if captured.status.severity() > status.severity() {
+                (status, head, wrong_file) = (captured.status, captured.head, Some(at));
             }
         }
 
         let Finished { outcome, stderr, .. } = finished;
-        let seen = Observation {
+        let observation = Observation {
             wanted_exit: case.setup.exit_code,
-            ..Observation::new(outcome, stderr, seen)
+            ..Observation::new(outcome, stderr, status)
         };
-        Ok(Attempt { written, wrong_file, ..Attempt::new(seen, whole, head) })
+        Ok(Attempt { written, wrong_file, ..Attempt::new(observation, whole, head) })
     }
 
     fn check(
@@ -249,7 +259,7 @@ impl<'a> CaseRunner<'a> {
         case: CaseData,
         output: Option<&Blob>,
     ) -> Result<Option<Reply>> {
-        let data = &self.data_of(case.setup)?;
+        let data = &self.data_files(case.setup)?;
         let Some((checker, runner)) = &mut self.checker else { return Ok(None) };
         let answer = case.read_answer(|answer| Ok(self.judge.snapshot.cleaned(answer)?))?;
         let files = CaseFiles { input: case.input, answer: Some(&answer), output, data };
@@ -260,46 +270,52 @@ impl<'a> CaseRunner<'a> {
         checker.reply(&finished, case.setup).map(Some)
     }
 
+    /// Turns an attempt into a result, with a hint and evidence if it failed.
     fn conclude(&self, case: CaseData, mut attempt: Attempt) -> Result<CaseResult> {
         let Runner { program, limits, .. } = &self.runner;
-        let seen = &attempt.seen;
+        let observation = &attempt.observation;
 
-        let mut assessment = assess(seen, limits, &program.language);
+        let mut assessment = assess(observation, limits, &program.language);
         if assessment.verdict.is_failure() {
-            let failure = Failure { outcome: &seen.outcome, limits, may_refuse: false };
+            let failure = Failure { outcome: &observation.outcome, limits, may_refuse: false };
             assessment = failure.excuse().map_or(assessment, |excuse| Assessment::excused(&excuse));
         }
 
-        let mut result = CaseResult::assessed(case.name, &assessment, &seen.outcome);
+        let mut result = CaseResult::assessed(case.name, &assessment, &observation.outcome);
         result.time_limit_ms = case.setup.time.map(|_| milliseconds(limits.cpu));
-        tracing::debug!(case = case.name, verdict = %result.verdict, outcome = ?seen.outcome, "judged");
+        tracing::debug!(case = case.name, verdict = %result.verdict, outcome = ?observation.outcome, "judged");
         if !result.verdict.is_failure() {
             return Ok(result);
         }
 
         let symptoms = Symptoms {
             verdict: result.verdict,
-            seen,
+            observation,
             output: &attempt.output_head,
             clues: program.clues(),
             named: &self.judge.snapshot.files,
             setup: case.setup,
-            has_driver: self.judge.snapshot.drivers.0.values().any(|it| it.start.is_some()),
+            has_driver: self.judge.snapshot.drivers.0.values().any(|driver| driver.start.is_some()),
             language: &program.language,
             checker_language: self
                 .checker
                 .as_ref()
                 .or(self.interactor.as_ref())
-                .map(|(own, _)| &own.program.language),
+                .map(|(checker, _)| &checker.program.language),
         };
         result.hint = symptoms.hint(self.judge.engine.wording());
 
         let is_crash = result.verdict == Verdict::RuntimeError;
-        let find =
-            || Finding::of(&seen.stderr, &program.own_files(), program.language.is_debugging);
-        if let Some(Finding { message, stderr }) = is_crash.then(find).flatten() {
+        let find = || {
+            CrashReport::parse(
+                &observation.stderr,
+                &program.own_files(),
+                program.language.is_debugging,
+            )
+        };
+        if let Some(CrashReport { message, stderr }) = is_crash.then(find).flatten() {
             result.message = Some(message);
-            attempt.seen.stderr = stderr.into();
+            attempt.observation.stderr = stderr.into();
         }
 
         result.evidence =
@@ -315,9 +331,9 @@ impl<'a> CaseRunner<'a> {
             None => case.read_answer(head_of)?,
         };
 
-        let input = case.input.head(EXCERPT + 1)?;
+        let input = case.input.head(EXCERPT_SIZE + 1)?;
         let mut evidence =
-            Evidence::new(&input, &expected, &attempt.output_head, &attempt.seen.stderr);
+            Evidence::new(&input, &expected, &attempt.output_head, &attempt.observation.stderr);
         evidence.input_bytes = case.input.len();
         evidence.args.clone_from(&case.setup.args);
         evidence.files = case.setup.files.iter().map(|file| file.name.clone()).collect();
@@ -331,7 +347,8 @@ impl<'a> CaseRunner<'a> {
     }
 }
 
-/// Whether it reached the wall limit with little need of a processor, which no load explains.
-pub(super) fn slept(outcome: &Outcome, limits: &Limits) -> bool {
+/// Whether the run reached the wall limit while hardly needing a processor, which load on the
+/// machine cannot explain.
+pub(super) fn was_idle(outcome: &Outcome, limits: &Limits) -> bool {
     outcome.broken == Some(Limit::Wall) && outcome.cpu + outcome.starved <= limits.cpu / 4
 }

@@ -5,21 +5,22 @@ use tribunal_sandbox::Limits;
 
 use crate::judge::CaseResult;
 
+/// The callback that receives a job's events.
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
 
 #[derive(Serialize, Deserialize)]
 pub enum Event {
-    /// In a queue: why no worker can take it, or `None` when one can again.
+    /// The job is in a queue. This holds why no worker can take it, or `None` once one can again.
     Waiting(Option<String>),
-    /// Work on it has begun. It begins afresh if its worker is lost.
+    /// Work on the job has begun. This is sent again if its worker is lost and the job restarts.
     Started,
-    /// The submission has been through its compiler.
+    /// The submission has been compiled, or has failed to compile.
     Began {
-        /// By its name for people.
+        /// The language's display name.
         language: String,
         limits: Limits,
         cases: Vec<String>,
     },
-    /// Cases are reported in their order, whichever ends first.
+    /// A case has been judged. Cases are reported in their own order, whichever finishes first.
     Judged(CaseResult),
 }

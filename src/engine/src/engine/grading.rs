@@ -1,7 +1,7 @@
-//! The life of one job: build, judge each case, and add up.
+//! Runs one job: builds the submission, judges each case, and adds up the grade.
 //!
-//! A fault of the judge may pass, so what fails is tried again before it becomes a JE. The job then
-//! goes on from the case that it had reached, so each case is reported once.
+//! A fault of the judge may be temporary, so whatever fails is retried before it becomes a JE. The
+//! job then continues from the case that it had reached, so each case is reported once.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -13,14 +13,14 @@ use tribunal_base::scheduler::Client;
 use tribunal_base::verdict::Verdict;
 
 use super::{CaseData, CaseRunner, Emit, Engine, Event, Job, Judge, Options, Retrials};
-use crate::judge::{CaseResult, Grade, Heading, public_names};
+use crate::judge::{CaseResult, Grade, GradeHeader, public_names};
 use crate::problem::Snapshot;
 use crate::program::{Language, Program};
 
-/// How often a job builds again before it gives up on the cache.
-const REBUILDS: usize = 8;
-/// The pause before each further try after the judge has failed.
-const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
+/// How many times a job rebuilds after the cache has lost a build, before it gives up.
+const MAX_REBUILDS: usize = 8;
+/// The delay before each retry after the judge has failed.
+const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 
 struct Grading<'a> {
     engine: &'a Arc<Engine>,
@@ -36,17 +36,17 @@ pub fn grade(engine: &Arc<Engine>, client: &Client, job: &Job, emit: Emit) -> Re
 
     emit(Event::Started);
 
-    let (mut rebuilds, mut pauses) = (0, PAUSES.into_iter());
+    let (mut rebuilds, mut delays) = (0, RETRY_DELAYS.into_iter());
     loop {
         match grading.resume() {
-            Err(error) if error.fault == Fault::LostBuild && rebuilds < REBUILDS => {
+            Err(error) if error.fault == Fault::LostBuild && rebuilds < MAX_REBUILDS => {
                 tracing::warn!(%error, "building again");
                 rebuilds += 1;
             }
-            Err(error) => match pauses.next().filter(|_| error.fault == Fault::Machine) {
-                Some(pause) => {
+            Err(error) => match delays.next().filter(|_| error.fault == Fault::Machine) {
+                Some(delay) => {
                     tracing::warn!(%error, "trying again");
-                    client.cancel.sleep(pause)?;
+                    client.cancel.sleep(delay)?;
                 }
                 None => return Err(error),
             },
@@ -59,7 +59,8 @@ pub fn grade(engine: &Arc<Engine>, client: &Client, job: &Job, emit: Emit) -> Re
 }
 
 impl Engine {
-    /// The grade of something that is no program, for where that counts as a compile error.
+    /// Returns a CE grade for a submission that is not a program, for callers that treat that as a
+    /// compile error.
     pub fn refusal(
         &self,
         problem: &Snapshot,
@@ -67,12 +68,13 @@ impl Engine {
         options: &Options,
         reason: String,
     ) -> Grade {
-        let heading = self.heading(problem, name, &Language::executable(), options);
-        let heading = Heading { compile_message: Some(reason), ..heading };
-        options.shown(problem, Grade::total(problem, heading, Vec::new()))
+        let header = self.header(problem, name, &Language::executable(), options);
+        let header = GradeHeader { compile_message: Some(reason), ..header };
+        options.shown(problem, Grade::total(problem, header, Vec::new()))
     }
 
-    /// The grade of a job that ended in an error, for where every job must have one.
+    /// Returns a JE grade for a job that ended in an error, for callers that need a grade for every
+    /// job.
     pub fn failure(&self, job: &Job, error: &Error) -> Grade {
         let Job { problem, submission, options, .. } = job;
         let mut grade = self.refusal(problem, &submission.name, options, String::new());
@@ -86,14 +88,14 @@ impl Engine {
         Grade { verdict: Verdict::JudgeError, compile_message: None, language, ..grade }
     }
 
-    fn heading(
+    fn header(
         &self,
         problem: &Snapshot,
         name: &str,
         language: &Language,
         options: &Options,
-    ) -> Heading {
-        Heading {
+    ) -> GradeHeader {
+        GradeHeader {
             submission: name.to_owned(),
             language: language.id.clone(),
             sandbox: self.level(),
@@ -109,37 +111,36 @@ impl Grading<'_> {
         let Job { problem, submission, options, .. } = self.job;
         let judge = Judge::new(self.engine, self.client.clone(), problem.clone())?;
         let build = judge.build(submission)?;
-        let mut heading = self.engine.heading(problem, &submission.name, &build.language, options);
+        let mut header = self.engine.header(problem, &submission.name, &build.language, options);
 
         if !std::mem::replace(&mut self.has_begun, true) {
             let cases = options.case_names(problem);
             (self.emit)(Event::Began {
                 language: build.language.name,
-                limits: heading.limits,
+                limits: header.limits,
                 cases,
             });
         }
 
         match build.program {
-            Ok(program) => self.judge_the_rest(&judge, &program)?,
-            Err(message) => heading.compile_message = Some(message),
+            Ok(program) => self.judge_remaining_cases(&judge, &program)?,
+            Err(message) => header.compile_message = Some(message),
         }
-        Ok(options
-            .shown(problem, Grade::total(problem, heading, std::mem::take(&mut self.results))))
+        Ok(options.shown(problem, Grade::total(problem, header, std::mem::take(&mut self.results))))
     }
 
-    fn judge_the_rest(&mut self, judge: &Judge, program: &Program) -> Result<()> {
+    fn judge_remaining_cases(&mut self, judge: &Judge, program: &Program) -> Result<()> {
         let Self { engine, client, job: Job { problem, options, .. }, emit, results, .. } = self;
         let cases = &problem.cases[results.len()..];
         let retrials = Retrials::new(client.is_parallel(cases.len()));
 
         let span = tracing::Span::current();
-        // A fault that has outlasted one case's tries is not waited out again for each of the others.
+        // Once a fault has outlasted one case's retries, the other cases do not wait for it again.
         let has_given_up = AtomicBool::new(false);
         let judge_one = |runner: &mut CaseRunner, index: usize| {
             let case = &cases[index];
             let _in_job = span.enter();
-            let mut pauses = PAUSES.into_iter().take_while(|_| !has_given_up.load(Relaxed));
+            let mut delays = RETRY_DELAYS.into_iter().take_while(|_| !has_given_up.load(Relaxed));
             loop {
                 let judged = engine.inputs.lend(problem, &case.input, |input| {
                     retrials.judge(runner, index, CaseData::stored(case, input))
@@ -148,12 +149,12 @@ impl Grading<'_> {
                 if result.verdict != Verdict::JudgeError {
                     return Ok(result);
                 }
-                let Some(pause) = pauses.next() else {
+                let Some(delay) = delays.next() else {
                     has_given_up.store(true, Relaxed);
                     return Ok(result);
                 };
                 tracing::warn!(case = case.name, message = result.message, "trying again");
-                client.cancel.sleep(pause)?;
+                client.cancel.sleep(delay)?;
             }
         };
 

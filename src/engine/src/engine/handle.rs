@@ -14,6 +14,7 @@ use super::{Emit, Engine, Event, Job, Options, Reading, grading};
 use crate::judge::Grade;
 use crate::problem::Problem;
 
+/// A running job. Dropping the handle cancels the job and waits for it to stop.
 pub struct JobHandle {
     events: Receiver<Event>,
     cancel: Cancel,
@@ -39,7 +40,7 @@ impl Engine {
         })
     }
 
-    /// The same on this machine, even if there is a queue.
+    /// Like [`Self::submit`], but always grades on this machine, even if there is a queue.
     pub fn submit_here(self: &Arc<Self>, job: Job, parent: &Cancel) -> Result<JobHandle> {
         let engine = self.clone();
         JobHandle::start(job, parent, move |job, emit, cancel| {
@@ -58,11 +59,11 @@ impl JobHandle {
         let cancel = parent.child();
         let span = tracing::info_span!("job", problem = job.problem.id, of = job.submission.name);
 
-        let own = cancel.clone();
+        let job_cancel = cancel.clone();
         let work = move || {
-            // Nobody need be listening.
+            // A failed send is ignored, since nobody has to listen to the events.
             let emit = move |event| drop(sender.send(event));
-            span.in_scope(|| grade(&job, &emit, &own))
+            span.in_scope(|| grade(&job, &emit, &job_cancel))
         };
         let thread = thread::Builder::new().spawn(work).context("cannot start a thread")?;
         Ok(Self { events, cancel, thread: Some(thread) })
@@ -78,10 +79,13 @@ impl JobHandle {
         self.cancel.cancel();
     }
 
+    /// Waits for the job to end, and returns its grade.
     pub fn wait(mut self) -> Result<Grade> {
         match self.thread.take().map(JoinHandle::join) {
             Some(Ok(graded)) => graded,
-            Some(Err(_)) | None => bail!(Machine, "the grader failed inside; please report this"),
+            Some(Err(_)) | None => {
+                bail!(Machine, "the grader had an internal error; please report this")
+            }
         }
     }
 }

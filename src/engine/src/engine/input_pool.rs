@@ -1,7 +1,7 @@
 //! Shares the cleaned copies of large inputs between jobs.
 //!
-//! A copy is lent to one case at a time, and is dropped if the program so much as touched its
-//! metadata. So no submission can spoil another's input, or leave it a message.
+//! A copy is lent to one case at a time, and is dropped if the program changed even its metadata.
+//! So no submission can corrupt another's input, or use it to pass on a message.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Mutex;
@@ -17,10 +17,10 @@ use crate::compare::Mode;
 use crate::problem::Snapshot;
 
 /// A smaller input is copied about as fast as a program starts.
-const WORTH_SHARING: u64 = MIB;
-const MAX_KEPT: u64 = GIB / 2;
+const MIN_SHARED_SIZE: u64 = MIB;
+const MAX_POOL_SIZE: u64 = GIB / 2;
 
-/// A file's digest, and whether it is taken as it is.
+/// A file's digest, and whether it is used without cleaning.
 type Key = (Digest, bool);
 
 #[derive(Default)]
@@ -28,9 +28,10 @@ pub(crate) struct InputPool(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// A copy is kept only from its second use, so that a lone job holds none.
-    seen: HashSet<Key>,
-    /// Oldest first.
+    /// The inputs that have been used. A copy is kept only from its second use, so that a single
+    /// job keeps none.
+    used: HashSet<Key>,
+    /// The copies that are not lent out, oldest first.
     idle: VecDeque<(Key, Blob)>,
 }
 
@@ -42,7 +43,7 @@ impl InputPool {
         work: impl FnOnce(&Blob) -> Result<T>,
     ) -> Result<T> {
         let copy = || input.read(|bytes| Ok(problem.cleaned(bytes)?));
-        if input.len < WORTH_SHARING {
+        if input.len < MIN_SHARED_SIZE {
             return work(&copy()?);
         }
 
@@ -50,7 +51,7 @@ impl InputPool {
         let (idle, is_popular) = {
             let mut state = lock(&self.0);
             let found = state.idle.iter().position(|(other, _)| *other == key);
-            (found.and_then(|at| state.idle.remove(at)), !state.seen.insert(key))
+            (found.and_then(|at| state.idle.remove(at)), !state.used.insert(key))
         };
         let blob = idle.map_or_else(copy, |(_, blob)| Ok(blob))?;
 
@@ -63,11 +64,11 @@ impl InputPool {
     }
 
     fn keep(&self, key: Key, blob: Blob) {
-        let most = MAX_KEPT.min(physical_memory() / 8);
+        let limit = MAX_POOL_SIZE.min(physical_memory() / 8);
         let mut state = lock(&self.0);
 
         state.idle.push_back((key, blob));
-        while state.idle.iter().map(|(_, blob)| blob.len()).sum::<u64>() > most {
+        while state.idle.iter().map(|(_, blob)| blob.len()).sum::<u64>() > limit {
             state.idle.pop_front();
         }
     }

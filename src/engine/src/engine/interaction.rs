@@ -7,53 +7,62 @@ use tribunal_sandbox::{Blob, Dialogue, Finished};
 use super::attempt::Attempt;
 use super::case_data::CaseFiles;
 use super::checker::Checker;
-use crate::judge::{Interaction, Observation, OutputSeen, Plan, Reply};
+use crate::judge::{Interaction, Observation, OutputStatus, Plan, Reply};
 use crate::problem::CaseSetup;
 use crate::program::Runner;
 
-/// The attempt's output is what the interactor left for a checker.
+/// Runs one dialogue. The attempt's output is the file that the interactor left for a checker.
 pub fn attempt(
     slot: &Slot,
-    (ours, plan): (&mut Runner, &Plan),
-    (theirs, interactor): (&mut Runner, &Checker),
+    (submission, plan): (&mut Runner, &Plan),
+    (interactor_runner, interactor): (&mut Runner, &Checker),
     files: &CaseFiles,
     setup: &CaseSetup,
 ) -> Result<Attempt> {
-    let their_plan =
-        Plan::interactor(theirs.command(&[]), interactor.rules.protocol, &interactor.args, setup);
+    let interactor_plan = Plan::interactor(
+        interactor_runner.command(&[]),
+        interactor.rules.protocol,
+        &interactor.args,
+        setup,
+    );
 
     let mut reply = None;
     let mut accepts = |finished: &Finished| {
         reply.insert(interactor.reply(finished, setup)).as_ref().is_ok_and(Reply::accepts)
     };
-    let dialogue = ours.with_sandbox(slot, &files.placed(plan), |ours| {
-        theirs.with_sandbox(slot, &files.placed(&their_plan), |theirs| {
-            Dialogue::hold(
-                (ours, &plan.command),
-                (theirs, &their_plan.command),
-                slot.cancel(),
-                &mut accepts,
-            )
-        })
+    let dialogue = submission.with_sandbox(slot, &files.named_by(plan), |submission| {
+        interactor_runner.with_sandbox(
+            slot,
+            &files.named_by(&interactor_plan),
+            |interactor_runner| {
+                Dialogue::hold(
+                    (submission, &plan.command),
+                    (interactor_runner, &interactor_plan.command),
+                    slot.cancel(),
+                    &mut accepts,
+                )
+            },
+        )
     })?;
     let reply = reply.expect("the interactor has ended")?;
 
-    let left = their_plan
+    let output_file = interactor_plan
         .output_file
         .map(|name| dialogue.interactor.folder.open(&name))
         .transpose()?
         .flatten();
-    let output = left.map_or_else(Blob::empty, Blob::copy_of)?;
+    let output = output_file.map_or_else(Blob::empty, Blob::copy_of)?;
 
-    let Finished { outcome, stderr, .. } = ours.with_own_names(dialogue.program);
+    let Finished { outcome, stderr, .. } = submission.with_own_names(dialogue.program);
     let interaction = Some(Interaction {
         reply,
         ended_first: dialogue.interactor_ended_first,
         was_not_reading: dialogue.was_not_reading,
     });
-    let seen = Observation { interaction, ..Observation::new(outcome, stderr, OutputSeen::Kept) };
+    let observation =
+        Observation { interaction, ..Observation::new(outcome, stderr, OutputStatus::Kept) };
     Ok(Attempt {
         dialogue: Some(dialogue.transcript.last_lines()),
-        ..Attempt::new(seen, Some(output), dialogue.transcript.output_head)
+        ..Attempt::new(observation, Some(output), dialogue.transcript.output_head)
     })
 }

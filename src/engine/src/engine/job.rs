@@ -1,7 +1,7 @@
-//! A job: all that it takes to grade one submission, as an owned value.
+//! A job: everything that is needed to grade one submission, as an owned value.
 //!
-//! It holds no borrow and nothing of a terminal. So the same value can go to a thread or, packed, to
-//! another machine.
+//! It borrows nothing and knows nothing about terminals. So the same value can be sent to a thread
+//! or, once packed, to another machine.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// A job of the command that was started.
+    /// Creates a job that belongs to the default owner, which is the running command.
     pub fn new(problem: Arc<Snapshot>, submission: Source, options: Options) -> Self {
         Self { problem, submission, options, owner: Owner::default() }
     }
@@ -29,15 +29,17 @@ impl Job {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Options {
+    /// Whether grading stops at the first failing case.
     pub fail_fast: bool,
+    /// Whether the grade leaves out everything that could reveal a secret case.
     pub hide_secret: bool,
-    /// Scores a problem without groups by the share of cases passed.
+    /// Whether a problem without groups is scored by the share of cases passed.
     pub partial: bool,
     pub limits: Overrides,
 }
 
 impl Options {
-    /// As a grade made with these options has them.
+    /// Returns the cases' names as they appear in a grade made with these options.
     pub fn case_names(&self, problem: &Snapshot) -> Vec<String> {
         if self.hide_secret {
             return public_names(problem);
@@ -45,7 +47,7 @@ impl Options {
         problem.cases.iter().map(|case| case.name.clone()).collect()
     }
 
-    /// What these options let be seen of a whole grade.
+    /// Removes from a complete grade whatever these options hide.
     pub fn shown(&self, problem: &Snapshot, mut grade: Grade) -> Grade {
         if self.hide_secret {
             grade.hide_secrets(problem);

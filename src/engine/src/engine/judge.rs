@@ -1,4 +1,4 @@
-//! A snapshot that is ready to judge with: its checker and its interactor are built.
+//! A snapshot that is ready for judging, because its checker and its interactor have been built.
 //!
 //! If one of a problem's own programs does not build, that is never a submission's fault.
 
@@ -15,14 +15,14 @@ use tribunal_sandbox::{Inherited, Limits};
 use super::Engine;
 use super::checker::Checker;
 use crate::judge::ReplyRules;
-use crate::problem::{CheckerSnapshot, Overrides, Protocol, Snapshot, own_fault};
+use crate::problem::{CheckerSnapshot, Overrides, Protocol, Snapshot, blame_problem};
 use crate::program::{Build, Drivers, Program, Source};
 
 pub struct Judge {
     pub engine: Arc<Engine>,
     pub client: Client,
     pub snapshot: Arc<Snapshot>,
-    /// Whether a submission gets even those of its own files that look like cases.
+    /// Whether a submission keeps even those of its own files that look like test cases.
     pub keeps_case_files: bool,
     pub(super) checker: Option<Checker>,
     pub(super) interactor: Option<Checker>,
@@ -46,21 +46,23 @@ impl Judge {
     fn build_checker(
         &self,
         role: &'static str,
-        own: Option<&CheckerSnapshot>,
+        checker: Option<&CheckerSnapshot>,
     ) -> Result<Option<Checker>> {
-        let Some(own) = own else { return Ok(None) };
-        // In the Kattis protocol no runtime's exit code for a crash is a verdict.
-        let source = Source { is_checker: own.protocol == Protocol::Testlib, ..own.source.clone() };
-        let program = self.build_own(role, &source, &Drivers::default())?;
+        let Some(checker) = checker else { return Ok(None) };
+        // Only a testlib checker needs guarding, since in the Kattis protocol no runtime's exit
+        // code for a crash is also a verdict.
+        let source =
+            Source { is_checker: checker.protocol == Protocol::Testlib, ..checker.source.clone() };
+        let program = self.build_problem_program(role, &source, &Drivers::default())?;
 
         let rules = ReplyRules {
             role,
-            protocol: own.protocol,
-            max_points: own.max_points,
-            limits: self.snapshot.limits.of_checker(own.time),
-            gives_percentages: own.mentions(&["_pc", "_partially", "partially correct"])?,
+            protocol: checker.protocol,
+            max_points: checker.max_points,
+            limits: self.snapshot.limits.for_checker(checker.time),
+            gives_percentages: checker.mentions(&["_pc", "_partially", "partially correct"])?,
         };
-        Ok(Some(Checker { program, args: own.args.clone(), rules }))
+        Ok(Some(Checker { program, args: checker.args.clone(), rules }))
     }
 
     /// Builds a submission, or a solution of the problem's own.
@@ -73,22 +75,23 @@ impl Judge {
         Ok(Build { program, ..build })
     }
 
-    /// Many programs read a file such as `input.txt` in place of standard input if it is there. So a
-    /// copy of a case that came with one is left out, unless there is no problem to have cases.
+    /// Gives the program its data files, except those that look like test cases. Many programs read
+    /// a file such as `input.txt` instead of standard input if it exists, and would then ignore the
+    /// real case.
     fn as_submission(&self, program: Program) -> Result<Program> {
         let keeps_all = self.keeps_case_files;
         program.with_its_data(self.engine.languages(), |path| keeps_all || !looks_like_a_case(path))
     }
 
-    /// Builds the problem's `role`.
-    pub(super) fn build_own(
+    /// Builds one of the problem's own programs. `role` names it in error messages.
+    pub(super) fn build_problem_program(
         &self,
         role: &str,
         source: &Source,
         drivers: &Drivers,
     ) -> Result<Program> {
         let build = self.engine.builder.build(source, drivers, &self.client);
-        let build = build.map_err(|error| own_fault(role, error))?;
+        let build = build.map_err(|error| blame_problem(role, error))?;
 
         let program = build.program.map_err(|message| {
             fault!(
@@ -106,11 +109,13 @@ impl Judge {
         }
     }
 
-    /// A digest of all that decides a grade, apart from the submission and the options.
+    /// Returns a digest of everything that decides a grade, apart from the submission and the
+    /// options.
     pub fn fingerprint(&self) -> Digest {
         let mut hasher = Hasher::default();
         hasher.add(self.snapshot.digest()).add_value(&self.engine.level());
-        // A program may go wrong under a low limit with no sign of why.
+        // A low inherited resource limit can make a program fail with no sign of why, so it counts
+        // too.
         hasher.add_value(&Inherited::now().warnings());
         for checker in self.checker.iter().chain(&self.interactor) {
             hasher.add(checker.program.key);
@@ -118,10 +123,15 @@ impl Judge {
         hasher.finish()
     }
 
-    /// `time` is a case's own limit.
-    pub fn limits_for(&self, program: &Program, given: &Overrides, time: Option<Time>) -> Limits {
-        let own = time.map(|time| self.snapshot.limits.with_time(time));
-        own.as_ref().unwrap_or(&self.snapshot.limits).in_force(&program.language, given)
+    /// Returns the limits for `program`. `time` is the case's own time limit, if it has one.
+    pub fn limits_for(
+        &self,
+        program: &Program,
+        overrides: &Overrides,
+        time: Option<Time>,
+    ) -> Limits {
+        let case_limits = time.map(|time| self.snapshot.limits.with_time(time));
+        case_limits.as_ref().unwrap_or(&self.snapshot.limits).in_force(&program.language, overrides)
     }
 }
 

@@ -1,11 +1,7 @@
-//! Runs jobs. Every way of grading meets here.
+//! The [`Engine`], and everything that runs a job. The crate's overview describes the path of a
+//! job.
 //!
-//! A [`Job`] is plain data: a snapshot of a problem, a submission and options. [`Engine::submit`]
-//! starts one, here or through a [`Queue`], and returns a handle with its events, its grade and a
-//! way to cancel it. A [`Judge`] is a snapshot whose checkers are built, and each thread judges with
-//! a [`CaseRunner`] of its own.
-//! Commands that run a problem's other programs use an [`OpenProblem`]. All of them share one
-//! scheduler and one cache, and nothing is global.
+//! All jobs and commands of one engine share its scheduler and its cache. Nothing is global.
 
 mod attempt;
 mod case_data;
@@ -53,7 +49,7 @@ use crate::problem::{Case, Problem, Snapshot};
 use crate::program::{Builder, Languages};
 use input_pool::InputPool;
 
-/// What belongs to this machine, and so is no part of a job.
+/// The settings that belong to this machine, and so are not part of a job.
 pub struct Settings {
     pub languages: Languages,
     pub level: Level,
@@ -62,6 +58,7 @@ pub struct Settings {
     pub cache: Arc<Cache>,
     /// How many programs run at once.
     pub slots: usize,
+    /// How remedies are phrased in errors and hints.
     pub wording: Wording,
 }
 
@@ -87,7 +84,7 @@ pub struct Engine {
     pub builder: Builder,
     scheduler: Arc<Scheduler>,
     inputs: InputPool,
-    /// Folders that no submission may lead into.
+    /// The folders that a submission's links and includes may not reach into.
     secrets: Mutex<Vec<PathBuf>>,
     queue: OnceLock<Arc<dyn Queue>>,
 }
@@ -124,6 +121,7 @@ impl Engine {
         self.scheduler.slots()
     }
 
+    /// Returns a scheduler client for the default owner.
     pub fn client(&self, cancel: &Cancel) -> Client {
         self.client_for(Owner::default(), cancel)
     }
@@ -132,7 +130,7 @@ impl Engine {
         self.scheduler.client(owner, cancel)
     }
 
-    /// Keeps every later program out of `folder`.
+    /// Hides `folder` from every program that is started from now on.
     pub fn hide(&self, folder: &Path) {
         self.builder.policy.hide(folder);
 
@@ -142,13 +140,14 @@ impl Engine {
         }
     }
 
+    /// Hides the folders that would give away the problem's answers.
     pub fn hide_problem(&self, problem: &Problem) {
         for folder in problem.secret_folders() {
             self.hide(&folder);
         }
     }
 
-    /// Fixes `problem` as it is now, with just `cases`, and hides its folders.
+    /// Takes a snapshot of `problem` with only `cases`, and hides the problem's folders.
     pub fn snapshot(
         &self,
         problem: &Problem,

@@ -1,5 +1,5 @@
-//! A problem's folder together with its judge, for commands that also run its other programs: the
-//! reference, validators and generators.
+//! A problem's folder together with its judge, for commands that also run its reference, validators
+//! and generators.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,17 +9,18 @@ use tribunal_base::error::Result;
 use tribunal_base::scheduler::Client;
 
 use super::{CaseRunner, Engine, Judge};
-use crate::problem::{Overrides, Problem, ProgramEntry, Setups, own_fault};
+use crate::problem::{Overrides, Problem, ProgramEntry, Setups, blame_problem};
 use crate::program::{Drivers, Program, Runner, Source};
 
 pub struct OpenProblem<'a> {
     pub problem: &'a Problem,
-    /// Its snapshot has no cases, since these commands bring their own.
+    /// The judge's snapshot has no cases, since these commands supply their own.
     pub judge: Judge,
     pub setups: Setups<'a>,
 }
 
 impl Engine {
+    /// Builds the problem's checker and interactor, so that its other programs can be run.
     pub fn open<'a>(
         self: &'a Arc<Self>,
         problem: &'a Problem,
@@ -52,6 +53,7 @@ impl OpenProblem<'_> {
         &self.judge.client.cancel
     }
 
+    /// Builds one of the problem's programs. `role` names it in error messages.
     pub fn build(&self, role: &str, entry: &ProgramEntry) -> Result<Program> {
         self.build_source(
             role,
@@ -69,15 +71,16 @@ impl OpenProblem<'_> {
         )
     }
 
-    /// Builds the reference, the validators, the `[[generate]]` programs and `others` side by side,
-    /// so that each is in the cache when it is needed. A failure is left to show then.
+    /// Builds the reference, the validators, the `[[generate]]` programs and `others` in parallel,
+    /// so that each is in the cache when it is needed. Failures are ignored here, and reported when
+    /// the program is used.
     pub fn build_ahead(&self, others: impl IntoIterator<Item = ProgramEntry>) -> Result<()> {
         let Self { problem, judge: Judge { engine, client, snapshot, .. }, .. } = self;
         let mut entries = problem.config.input.validator.clone();
         entries.extend(problem.config.generate.iter().map(Into::into).chain(others));
 
-        let mut seen = HashSet::new();
-        entries.retain(|entry| seen.insert((entry.path.clone(), entry.lang.clone())));
+        let mut observation = HashSet::new();
+        entries.retain(|entry| observation.insert((entry.path.clone(), entry.lang.clone())));
 
         let build = |(): &mut (), index: usize| {
             let source = match entries.get(index) {
@@ -85,7 +88,7 @@ impl OpenProblem<'_> {
                 None => problem.reference(engine.languages()),
             };
             let is_solver = entries.get(index).is_none_or(|entry| {
-                problem.config.solutions.iter().any(|it| it.path == entry.path)
+                problem.config.solutions.iter().any(|solution| solution.path == entry.path)
             });
             let drivers = if is_solver { &snapshot.drivers } else { &Drivers::default() };
             let _ = source.and_then(|source| engine.builder.build(&source, drivers, client));
@@ -100,21 +103,27 @@ impl OpenProblem<'_> {
         source: Result<Source>,
         drivers: &Drivers,
     ) -> Result<Program> {
-        self.judge.build_own(role, &source.map_err(|error| own_fault(role, error))?, drivers)
+        self.judge.build_problem_program(
+            role,
+            &source.map_err(|error| blame_problem(role, error))?,
+            drivers,
+        )
     }
 
     pub fn reference_runner(&self, reference: &Program) -> CaseRunner<'_> {
         self.judge.case_runner(reference, &Overrides::default())
     }
 
-    /// One that only asks the checker, if there is one.
+    /// Returns a runner for calling [`CaseRunner::check_output`], or `None` if the problem has no
+    /// checker.
     pub fn checker_runner(&self) -> Option<CaseRunner<'_>> {
-        // A runner needs a program, though it runs none, and there may be no reference.
+        // A runner needs a program even if it never runs it. There may be no reference, so we pass
+        // the checker.
         self.judge.checker.as_ref().map(|checker| self.reference_runner(&checker.program))
     }
 
-    /// For a validator or a generator.
+    /// Returns a runner with the generous limits that validators and generators get.
     pub fn tool_runner(&self, program: &Program) -> Runner {
-        Runner::new(program, self.problem.config.limits.of_tool())
+        Runner::new(program, self.problem.config.limits.for_tool())
     }
 }

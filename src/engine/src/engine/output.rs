@@ -1,4 +1,5 @@
-//! Takes in what a program printed or wrote: compares it as it comes, or keeps it whole.
+//! Captures what a program printed or wrote, and either compares it as it streams or keeps all of
+//! it.
 
 use std::io::{self, Read};
 
@@ -6,79 +7,82 @@ use tribunal_base::error::Result;
 use tribunal_sandbox::{Blob, Finished, Limit, Limits};
 
 use crate::compare::{self, CompareRules};
-use crate::judge::{EXCERPT, OutputSeen};
+use crate::judge::{EXCERPT_SIZE, OutputStatus};
 use crate::problem::{OutputFile, cleaned};
 
-/// What was made of an output: its start, and either the whole or how it compared.
-pub(crate) struct Taken {
+/// The start of an output, and either the whole output or the result of comparing it.
+pub(crate) struct Captured {
     pub head: Vec<u8>,
     pub whole: Option<Blob>,
-    pub seen: OutputSeen,
+    pub status: OutputStatus,
 }
 
-/// Without an answer, the output is kept.
-pub fn take(
+/// Compares `output` with `answer`. If there is no answer, keeps the whole output instead.
+pub fn capture(
     output: &mut dyn Read,
     rules: &CompareRules,
     answer: Option<&mut dyn Read>,
-) -> io::Result<Taken> {
+) -> io::Result<Captured> {
     let mut tap = Tap { source: output, head: Vec::new() };
-    let (whole, seen) = match answer {
+    let (whole, status) = match answer {
         Some(answer) => (
             None,
             compare::compare(rules, answer, &mut tap)?
-                .map_or(OutputSeen::Matches, OutputSeen::Differs),
+                .map_or(OutputStatus::Matches, OutputStatus::Differs),
         ),
-        None => (Some(Blob::copy_of(&mut tap)?), OutputSeen::Kept),
+        None => (Some(Blob::copy_of(&mut tap)?), OutputStatus::Kept),
     };
 
-    io::copy(&mut (&mut tap).take(EXCERPT as u64 + 1), &mut io::sink())?;
-    Ok(Taken { head: tap.head, whole, seen })
+    io::copy(&mut (&mut tap).take(EXCERPT_SIZE as u64 + 1), &mut io::sink())?;
+    Ok(Captured { head: tap.head, whole, status })
 }
 
-/// Hands the file that a run left to `take`. One that is too large breaks the output limit.
-pub(crate) fn take_file(
+/// Passes a file that the run wrote to `capture`. A file that is too large breaks the output limit.
+pub(crate) fn capture_file(
     finished: &mut Finished,
     name: &str,
     limits: &Limits,
-    take: impl FnOnce(&mut dyn Read) -> Result<Taken>,
-) -> Result<Taken> {
+    capture: impl FnOnce(&mut dyn Read) -> Result<Captured>,
+) -> Result<Captured> {
     let Some(file) = finished.folder.open(name)? else {
-        return Ok(Taken { seen: OutputSeen::Missing(name.into()), ..take(&mut io::empty())? });
+        return Ok(Captured {
+            status: OutputStatus::Missing(name.into()),
+            ..capture(&mut io::empty())?
+        });
     };
 
     if file.metadata()?.len() > limits.output {
         finished.outcome.broken.get_or_insert(Limit::Output);
     }
-    take(&mut file.take(limits.output))
+    capture(&mut file.take(limits.output))
 }
 
-/// One of the files that a case must write.
-pub(crate) fn take_written(
+/// Captures one of the files that a case must write.
+pub(crate) fn capture_written(
     finished: &mut Finished,
     file: &OutputFile,
     limits: &Limits,
     rules: &CompareRules,
     compares: bool,
-) -> Result<Taken> {
-    let mut taken = take_file(finished, &file.name, limits, |written| {
-        file.read(|expected| Ok(take(written, rules, compares.then_some(expected))?))
+) -> Result<Captured> {
+    let mut captured = capture_file(finished, &file.name, limits, |written| {
+        file.read(|expected| Ok(capture(written, rules, compares.then_some(expected))?))
     })?;
 
-    if let OutputSeen::Differs(mismatch) = &mut taken.seen {
+    if let OutputStatus::Differs(mismatch) = &mut captured.status {
         mismatch.message = format!("in {}, {}", file.name, mismatch.message);
     }
-    Ok(taken)
+    Ok(captured)
 }
 
-/// The start of an expected text, as evidence shows it.
+/// Returns the start of an expected text, cleaned, for a failing case's evidence.
 pub(crate) fn head_of(expected: &mut dyn Read, rules: &CompareRules) -> Result<Vec<u8>> {
     let mut head = Vec::new();
-    cleaned(rules, expected).take(EXCERPT as u64 + 1).read_to_end(&mut head)?;
+    cleaned(rules, expected).take(EXCERPT_SIZE as u64 + 1).read_to_end(&mut head)?;
     Ok(head)
 }
 
-/// Remembers the start of what passes through.
+/// A reader that remembers the start of what passes through it.
 struct Tap<'a> {
     source: &'a mut dyn Read,
     head: Vec<u8>,
@@ -87,7 +91,7 @@ struct Tap<'a> {
 impl Read for Tap<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(into)?;
-        let room = (EXCERPT + 1).saturating_sub(self.head.len());
+        let room = (EXCERPT_SIZE + 1).saturating_sub(self.head.len());
         self.head.extend(&into[..count.min(room)]);
         Ok(count)
     }

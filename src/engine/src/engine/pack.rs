@@ -1,6 +1,8 @@
-//! A job as bytes, for another machine: its snapshot, which many jobs share, and the rest.
+//! Serialises a job for another machine, in two parts: the snapshot, which many jobs share, and an
+//! [`Order`] with the rest.
 //!
-//! Each is a line of JSON, and then each of its files once. All is checked against its digests.
+//! Each part is a line of JSON followed by the bytes of each distinct file. The receiver checks
+//! everything against its digests.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, Read, Write};
@@ -20,11 +22,11 @@ use super::{Job, Options};
 use crate::problem::Snapshot;
 use crate::program::Source;
 
-/// In a snapshot's entry, beside its files.
-const LISTING: &str = "snapshot.json";
+/// The file in a snapshot's cache entry that holds the snapshot's JSON.
+const MANIFEST: &str = "snapshot.json";
 const DAMAGED: &str = "a part of the job arrived damaged";
 
-/// A job, with just the digest of its snapshot.
+/// A job in which the snapshot is replaced by its digest.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub snapshot: Digest,
@@ -52,7 +54,7 @@ fn write_files<'c>(
     Ok(output.flush()?)
 }
 
-fn read_listing<T: DeserializeOwned>(input: &mut dyn BufRead) -> Result<(T, Vec<u8>)> {
+fn read_manifest<T: DeserializeOwned>(input: &mut dyn BufRead) -> Result<(T, Vec<u8>)> {
     let mut line = Vec::new();
     input.read_until(b'\n', &mut line)?;
     Ok((serde_json::from_slice(&line).context(DAMAGED)?, line))
@@ -79,7 +81,7 @@ impl Order {
     }
 
     pub fn unpack(mut input: &[u8]) -> Result<Self> {
-        let (mut order, _) = read_listing::<Self>(&mut input)?;
+        let (mut order, _) = read_manifest::<Self>(&mut input)?;
         let mut known: HashMap<_, Content> = HashMap::new();
 
         for content in order.contents() {
@@ -99,7 +101,8 @@ pub fn pack_snapshot(snapshot: &Snapshot, output: &mut dyn Write) -> Result<()> 
 }
 
 impl Received {
-    /// `fetch` gives what [`pack_snapshot`] wrote. It is not called if the cache has the snapshot.
+    /// Loads the snapshot from the cache. If it is not there, calls `fetch` to get what
+    /// [`pack_snapshot`] wrote.
     pub fn new<R: BufRead>(
         digest: Digest,
         cache: &Cache,
@@ -109,22 +112,22 @@ impl Received {
         let fill = |staged: &StagedFolder| store(digest, &mut fetch()?, staged);
         let entry = Arc::new(cache.get_or_make(Bucket::Files, digest, cancel, fill)?);
 
-        let listing = std::fs::read(entry.path().join(LISTING))?;
-        let mut snapshot: Snapshot = serde_json::from_slice(&listing)?;
+        let manifest = std::fs::read(entry.path().join(MANIFEST))?;
+        let mut snapshot: Snapshot = serde_json::from_slice(&manifest)?;
         snapshot.contents_mut().for_each(|content| content.find_in(&entry));
         Ok(Self { snapshot: Arc::new(snapshot), entry })
     }
 
-    /// Fails if the cache has lost any of it.
+    /// Fails if the cache has lost any of the snapshot's files.
     pub fn check(&self) -> Result<()> {
         self.entry.check()
     }
 }
 
 fn store(digest: Digest, input: &mut dyn BufRead, staged: &StagedFolder) -> Result<()> {
-    let (mut snapshot, listing) = read_listing::<Snapshot>(input)?;
+    let (mut snapshot, manifest) = read_manifest::<Snapshot>(input)?;
     ensure!(snapshot.digest() == digest, Machine, "{DAMAGED}");
-    staged.add(LISTING, &listing[..])?;
+    staged.add(MANIFEST, &manifest[..])?;
 
     let mut stored = HashSet::new();
     for content in snapshot.contents_mut().filter(|content| stored.insert(content.digest)) {

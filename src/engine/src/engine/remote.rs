@@ -1,4 +1,5 @@
-//! What the engine knows of a queue: somewhere else that grades a job just as it would itself.
+//! The engine's view of a queue, which has jobs graded elsewhere just as the engine would grade
+//! them.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -10,17 +11,19 @@ use tribunal_base::error::Result;
 
 use super::{Emit, Engine, Job};
 use crate::judge::Grade;
-use crate::problem::own_fault;
+use crate::problem::blame_problem;
 use crate::program::{Drivers, Source};
 
-/// Of the fastest worker's speed to the slowest's. Past it, a program near a limit passes on only some.
-const UNEVEN: f64 = 1.25;
+/// We warn when the fastest worker is more than this many times as fast as the slowest, because a
+/// program near its time limit would then pass on only some of them.
+const MAX_SPEED_RATIO: f64 = 1.25;
 
-/// Of one process's jobs, at most so many are under way in a queue. Each has two threads.
+/// How many of one process's jobs may be in a queue at once. Each takes two threads.
 pub const MAX_QUEUED: usize = 512;
 
 pub trait Queue: Send + Sync {
-    /// Waits for as long as it takes. `languages` are those that a worker needs for it.
+    /// Has a worker grade the job, and waits however long that takes. The worker must have all of
+    /// `languages`.
     fn grade(
         &self,
         job: &Job,
@@ -35,7 +38,7 @@ pub trait Queue: Send + Sync {
     fn fleet(&self) -> Fleet;
 }
 
-/// The workers that were heard from just now.
+/// The workers that have reported recently.
 #[derive(Default)]
 pub struct Fleet {
     pub workers: Vec<Presence>,
@@ -43,13 +46,14 @@ pub struct Fleet {
     pub obstacles: Vec<String>,
 }
 
-/// What a worker says of itself. Other releases read it too, so a field may only be added.
+/// What a worker reports about itself. Other releases read this too, so fields may be added but
+/// never changed or removed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Presence {
     pub id: String,
     pub name: String,
     pub release: String,
-    /// None when it is leaving.
+    /// How many programs it runs at once, or 0 if it is shutting down.
     pub slots: usize,
     pub busy: usize,
     pub speed: f64,
@@ -57,7 +61,7 @@ pub struct Presence {
 }
 
 impl Fleet {
-    /// The slowest worker and the fastest.
+    /// Returns the slowest worker and the fastest.
     fn extremes(&self) -> Option<[&Presence; 2]> {
         let by_speed = |a: &&Presence, b: &&Presence| a.speed.total_cmp(&b.speed);
         Some([self.workers.iter().min_by(by_speed)?, self.workers.iter().max_by(by_speed)?])
@@ -67,9 +71,10 @@ impl Fleet {
         self.extremes().map_or(1.0, |[slowest, fastest]| fastest.speed / slowest.speed)
     }
 
+    /// Returns a warning if the workers' speeds differ enough to change verdicts.
     pub fn unevenness(&self) -> Option<String> {
         let ratio = self.speed_ratio();
-        let [slowest, fastest] = self.extremes().filter(|_| ratio > UNEVEN)?;
+        let [slowest, fastest] = self.extremes().filter(|_| ratio > MAX_SPEED_RATIO)?;
         Some(format!(
             "the worker {} is {ratio:.1} times as fast as {}, so a program near its time limit may pass on only one; use machines that are alike",
             fastest.name, slowest.name
@@ -78,7 +83,7 @@ impl Fleet {
 }
 
 impl Engine {
-    /// From here on [`Self::submit`] sends each job there.
+    /// Makes [`Self::submit`] send every later job to `queue`.
     pub fn use_queue(&self, queue: Arc<dyn Queue>) {
         let _ = self.queue.set(queue);
     }
@@ -92,13 +97,14 @@ impl Engine {
         self.queue().map_or(self.slots(), |queue| queue.room().min(MAX_QUEUED))
     }
 
-    /// A digest of a source as it would be graded. It fails on what could not be. With a queue, the
-    /// toolchain is no part of it.
+    /// Returns a digest of a source as it would be graded, or fails if it could not be graded. With
+    /// a queue, the digest leaves out the toolchain.
     pub fn fingerprint(&self, source: &Source, drivers: &Drivers) -> Result<Digest> {
         if self.queue().is_none() {
             return self.builder.fingerprint(source, drivers);
         }
-        // No worker could be chosen for such a script, and one that lacks its interpreter would fail.
+        // A script with an unknown interpreter is refused, since no worker could be chosen for it,
+        // and one that lacks the interpreter would fail.
         self.builder.check_interpreter(source, drivers)?;
         Ok(Hasher::default()
             .add(self.builder.language_of(source, drivers)?)
@@ -106,17 +112,20 @@ impl Engine {
             .finish())
     }
 
-    /// Those of its submission, its checker and its interactor. No toolchain is needed to tell.
+    /// Returns the languages of a job's submission, checker and interactor. No toolchain has to be
+    /// installed for this.
     pub(super) fn languages_of(
         &self,
         Job { problem, submission, .. }: &Job,
     ) -> Result<BTreeSet<String>> {
         let mut languages =
             BTreeSet::from([self.builder.language_of(submission, &problem.drivers)?]);
-        for (role, own) in [("checker", &problem.checker), ("interactor", &problem.interactor)] {
-            let language =
-                own.as_ref().map(|it| self.builder.language_of(&it.source, &Drivers::default()));
-            languages.extend(language.transpose().map_err(|error| own_fault(role, error))?);
+        for (role, checker) in [("checker", &problem.checker), ("interactor", &problem.interactor)]
+        {
+            let language = checker
+                .as_ref()
+                .map(|checker| self.builder.language_of(&checker.source, &Drivers::default()));
+            languages.extend(language.transpose().map_err(|error| blame_problem(role, error))?);
         }
         Ok(languages)
     }

@@ -1,4 +1,4 @@
-//! Keeps other runs from costing a program its verdict: a TLE that load could explain is run
+//! Keeps load on the machine from changing a verdict: a TLE that other runs could explain is run
 //! again alone.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,18 +7,18 @@ use tribunal_base::error::Result;
 use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{Exit, Limit};
 
-use super::case_runner::slept;
+use super::case_runner::was_idle;
 use super::{CaseData, CaseRunner};
 use crate::judge::CaseResult;
 
-/// How often a near miss is run again, if each time somebody had to be let in beside it.
-const TRIES_ALONE: usize = 3;
+/// How many times a near miss is rerun, if each rerun had to share the machine after all.
+const MAX_RERUNS: usize = 3;
 
-/// What is known of one submission's slowness.
+/// Judges one submission's cases, and remembers which of them was too slow even alone.
 pub struct Retrials {
-    /// Whether its own cases run side by side.
+    /// Whether the submission's own cases run in parallel.
     in_parallel: bool,
-    /// The first case that was too slow even alone.
+    /// The index of the first case that was too slow even alone.
     first_confirmed: AtomicUsize,
 }
 
@@ -35,18 +35,18 @@ impl Retrials {
         case: CaseData,
     ) -> Result<CaseResult> {
         let client = runner.client();
-        let (mut result, with_grace, had_company) = client.with_slot(|slot| {
-            let with_grace = self.in_parallel || slot.had_company();
+        let (mut result, with_grace, was_shared) = client.with_slot(|slot| {
+            let with_grace = self.in_parallel || slot.was_shared();
             let result = runner.judge(slot, case, with_grace)?;
-            Ok((result, with_grace, with_grace || slot.had_company()))
+            Ok((result, with_grace, with_grace || slot.was_shared()))
         })?;
 
         let (true, Verdict::TimeLimit, Some(outcome)) =
-            (had_company, result.verdict, result.outcome)
+            (was_shared, result.verdict, result.outcome)
         else {
             return Ok(result);
         };
-        if slept(&outcome, runner.limits()) {
+        if was_idle(&outcome, runner.limits()) {
             return Ok(result);
         }
         let is_near_miss = outcome.broken == Some(Limit::Wall)
@@ -55,7 +55,7 @@ impl Retrials {
 
         // Once an earlier case has failed alone, an endless loop needs no second try.
         let is_settled = || !is_near_miss && self.first_confirmed.load(Ordering::Relaxed) < index;
-        for _ in 0..if is_near_miss { TRIES_ALONE } else { 1 } {
+        for _ in 0..if is_near_miss { MAX_RERUNS } else { 1 } {
             if is_settled() {
                 break;
             }
@@ -68,7 +68,7 @@ impl Retrials {
                 if is_slow {
                     self.first_confirmed.fetch_min(index, Ordering::Relaxed);
                 }
-                Ok(is_slow && slot.had_company())
+                Ok(is_slow && slot.was_shared())
             })?;
             if !is_in_doubt {
                 break;
@@ -79,12 +79,12 @@ impl Retrials {
 }
 
 impl CaseRunner<'_> {
-    /// For where a TLE is no verdict, and so is not worth a second try.
+    /// Judges a case without retrying a TLE. Use this where a TLE does not count as a verdict.
     pub fn judge_once(&mut self, case: CaseData) -> Result<CaseResult> {
         self.client().with_slot(|slot| self.judge(slot, case, false))
     }
 
-    /// Judges a case that is no part of a series.
+    /// Judges a single case, and reruns it alone if load could explain a TLE.
     pub fn judge_one(&mut self, case: CaseData) -> Result<CaseResult> {
         Retrials::new(false).judge(self, 0, case)
     }

@@ -1,4 +1,5 @@
-//! Reads what a user handed in, with what it includes and nothing that gives an answer away.
+//! Reads a submission from disk, with the files that it includes but nothing that gives an answer
+//! away.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -10,18 +11,23 @@ use super::Engine;
 use crate::problem::Problem;
 use crate::program::{Lookup, Source};
 
+/// The options for reading a submission, and a record of the paths that were tried.
 #[derive(Default)]
 pub struct Reading<'a> {
     pub lang: Option<String>,
-    /// Further folders in which its headers and modules are looked for.
+    /// Extra folders to search for the submission's headers and modules.
     pub libraries: &'a [PathBuf],
-    /// Whether it is read as a problem's own program is, as a checker must be for `<testlib.h>`.
+    /// Whether it is read like one of a problem's own programs, which a checker needs in order to
+    /// find `<testlib.h>`.
     pub is_trusted: bool,
-    /// Every path that it depends on, there or not. It is filled even if reading fails.
+    /// Every path that the submission depends on, whether or not it exists. This is filled in even
+    /// if reading fails.
     pub tried: Vec<PathBuf>,
 }
 
 impl Engine {
+    /// Reads the file or folder at `path`, and hides its surroundings and the problem from the
+    /// sandbox.
     pub fn read_submission(
         &self,
         path: &Path,
@@ -31,7 +37,7 @@ impl Engine {
         self.hide_problem(problem);
         self.check_link(path)?;
 
-        // Other people's work may lie beside it.
+        // The submission's folder is hidden, because other people's work may lie in it.
         let policy = &self.builder.policy;
         let beside = files::parent(path).canonicalize().ok();
         if let Some(beside) = beside.as_ref().filter(|folder| !policy.is_allowed(folder)) {
@@ -51,9 +57,12 @@ impl Engine {
             libraries.push(files::resolve(library)?);
         }
 
-        // A secret folder that the user has pointed into keeps only the problem's own programs back.
+        // If the user has pointed into a secret folder, only the problem's own programs in it are
+        // withheld.
         let mut secrets = lock(&self.secrets).clone();
-        secrets.retain(|secret| !libraries.iter().chain(&beside).any(|it| it.starts_with(secret)));
+        secrets.retain(|secret| {
+            !libraries.iter().chain(&beside).any(|folder| folder.starts_with(secret))
+        });
         let programs = OnceCell::new();
         let is_withheld = |real: &Path| {
             let programs = programs.get_or_init(|| problem.program_paths());

@@ -1,4 +1,4 @@
-//! The engine from inside one process, with real programs in real sandboxes.
+//! Tests the engine from inside one process, with real programs in real sandboxes.
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -80,10 +80,11 @@ impl Machine {
 
 const GIB: u64 = 1 << 30;
 
-/// A submission from memory: a C program whose `main` has this body, and `c` its first letter.
+/// Returns a job for a C program whose `main` has this body. The variable `c` holds the first
+/// letter of the input.
 fn job(problem: &Arc<Snapshot>, body: &str) -> Job {
-    let includes =
-        ["stdio", "unistd", "sys/prctl", "sys/stat"].map(|it| format!("#include <{it}.h>\n"));
+    let includes = ["stdio", "unistd", "sys/prctl", "sys/stat"]
+        .map(|header| format!("#include <{header}.h>\n"));
     let text = format!("{}int main() {{ int c = getchar(); {body} }}", includes.concat());
     let submission = Source::file("a.c", SourceFile::new("a.c", text));
     Job::new(problem.clone(), submission, Options::default())
@@ -95,7 +96,9 @@ fn verdicts(grade: &Grade) -> String {
 
 fn is_running(name: &str) -> bool {
     let processes = fs::read_dir("/proc").unwrap().flatten();
-    processes.flat_map(|it| fs::read_to_string(it.path().join("comm"))).any(|it| it.trim() == name)
+    processes
+        .flat_map(|process| fs::read_to_string(process.path().join("comm")))
+        .any(|command| command.trim() == name)
 }
 
 #[test]
@@ -210,7 +213,7 @@ fn jobs_share_a_large_input_until_one_touches_it() {
     let shared = inode_seen("");
     assert_eq!(inode_seen(""), shared);
 
-    // Only where a program is able to change the mode.
+    // This part needs a sandbox level at which a program can change the file's mode.
     if machine.engine.level() != Level::Landlock && !rustix::process::geteuid().is_root() {
         assert_eq!(inode_seen("fchmod(0, 0);"), shared);
         assert_ne!(inode_seen(""), shared);
@@ -224,7 +227,10 @@ fn a_name_from_memory_cannot_leave_its_submission() {
 
     for name in ["../main.c", "/tmp/main.c", "a/../main.c", ""] {
         job.submission.form = Form::Folder(vec![SourceFile::new(name, "int main() {}")]);
-        assert_eq!(machine.grade(job.clone()).err().map(|it| it.fault), Some(Fault::NotAProgram));
+        assert_eq!(
+            machine.grade(job.clone()).err().map(|error| error.fault),
+            Some(Fault::NotAProgram)
+        );
     }
     job.submission.form = Form::Folder(vec![SourceFile::new("src/main.c", "int main() {}")]);
     assert_eq!(machine.grade(job).unwrap().verdict, Verdict::WrongAnswer);

@@ -1,6 +1,8 @@
-//! Makes inputs: those of `[[generate]]` entries, and random ones from the shape and generators.
+//! Makes inputs: the cases that `[[generate]]` entries declare, and random ones from the shape and
+//! the generators.
 //!
-//! The same seed always gives the same input. A shape that gives no valid one is soon given up.
+//! The same seed always gives the same input. If a shape yields no valid input, we soon give up on
+//! it.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex};
@@ -17,9 +19,11 @@ use crate::judge::failure_in_words;
 use crate::problem::ProgramEntry;
 use crate::program::{Program, Runner};
 
-/// A shape that gives nothing valid in so many draws, or for the work of so many values, never will.
-const HOPELESS_DRAWS: usize = 1000;
-const HOPELESS_EFFORT: usize = 30_000_000;
+/// We give up on a shape that has yielded nothing valid after this many draws, or after generating
+/// this many values.
+const MAX_FAILED_DRAWS: usize = 1000;
+const MAX_FAILED_EFFORT: usize = 30_000_000;
+/// About how many seeds are tried before we conclude that a generator ignores its seed.
 const SEEDS_COMPARED: usize = 20;
 
 fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob> {
@@ -39,7 +43,7 @@ fn run(open: &OpenProblem, runner: &mut Runner, args: &[String]) -> Result<Blob>
     Ok(input)
 }
 
-/// The programs of the `[[generate]]` entries and their arguments, by case.
+/// The program and the arguments of each `[[generate]]` entry, by the name of its case.
 pub struct GeneratedCases(HashMap<String, (Program, Vec<String>)>);
 
 impl GeneratedCases {
@@ -60,7 +64,7 @@ impl GeneratedCases {
         Ok(Self(by_case))
     }
 
-    /// `None` for a case that is not generated.
+    /// Generates the input of `case`. Returns `None` if it is not a generated case.
     pub fn make(&self, open: &OpenProblem, case: &str) -> Result<Option<Blob>> {
         let Some((program, args)) = self.0.get(case) else { return Ok(None) };
         run(open, &mut open.tool_runner(program), args).map(Some)
@@ -73,19 +77,19 @@ pub struct Generators {
     misses: SharedMisses,
 }
 
-/// What the draws so far have met with. `None` once one of them was valid.
+/// Why the draws so far have failed. This becomes `None` once any draw is valid.
 type SharedMisses = Arc<Mutex<Option<Misses>>>;
 
 #[derive(Default)]
 struct Misses {
     draws: usize,
     obstacle: Obstacle,
-    /// What a validator last had against an input that fitted the shape.
+    /// Why a validator last rejected an input that fitted the shape.
     objection: Option<String>,
 }
 
 impl Generators {
-    /// Fails if the problem has neither these nor a shape.
+    /// Builds the problem's generators. Fails if it has neither generators nor a shape.
     pub fn new(open: &OpenProblem) -> Result<Self> {
         let entries = &open.problem.config.input.generator;
         ensure!(
@@ -101,7 +105,7 @@ impl Generators {
     }
 
     pub fn sampler<'a>(&self, open: &'a OpenProblem) -> InputSampler<'a> {
-        let runners = self.programs.iter().map(|it| open.tool_runner(it)).collect();
+        let runners = self.programs.iter().map(|program| open.tool_runner(program)).collect();
         InputSampler {
             open,
             runners,
@@ -112,7 +116,8 @@ impl Generators {
         }
     }
 
-    /// A warning for each generator that its seed does not steer, and whether no seed changes any.
+    /// Returns a warning for each generator that ignores its seed, and whether every draw would
+    /// give the same inputs.
     pub fn examine(&self, open: &OpenProblem) -> Result<(Vec<String>, bool)> {
         let mut warnings = Vec::new();
         let mut are_constant = open.problem.shape.is_none();
@@ -148,50 +153,52 @@ impl Generators {
     }
 }
 
-/// Which sizes are drawn.
+/// Which sizes of input to draw.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Aim {
     Any,
     Small,
     Largest,
-    /// With the numbers that size nothing at their upper bounds too.
+    /// Like `Largest`, but numbers that are not sizes are at their upper bounds too.
     Utmost,
 }
 
-/// One thread's means of drawing random inputs.
+/// Draws random inputs. Each thread needs its own.
 pub struct InputSampler<'a> {
     open: &'a OpenProblem<'a>,
     runners: Vec<Runner>,
     misses: SharedMisses,
-    /// What is drawn from the shape stays within this.
+    /// Inputs that are drawn from the shape stay within this extent.
     pub ceiling: Extent,
     pub aim: Aim,
-    /// The problem's, or one of its groups'.
+    /// The shape to draw from: the problem's, or that of one of its groups.
     pub shape: Option<&'a Shape>,
 }
 
 impl InputSampler<'_> {
-    /// A valid input, or `None` if this draw gave none. Early draws, with a low `maturity`, are
-    /// tiny. A `parent` is mutated.
+    /// Draws a valid input, or returns `None` if this draw failed. `progress` grows with the number
+    /// of draws so far, and inputs are tiny while it is low. If there is a `parent`, the input is a
+    /// mutation of it.
     pub fn draw(
         &mut self,
         random: &mut Random,
-        maturity: usize,
+        progress: usize,
         parent: Option<&Input>,
         validator: &mut Validator,
     ) -> Result<Option<Blob>> {
         let wants_program = parent.is_none()
-            && maturity > 16
+            && progress > 16
             && self.aim == Aim::Any
             && !self.runners.is_empty()
             && random.one_in(2);
         let Some(shape) = self.shape.filter(|_| !wants_program) else {
-            // A generator cannot be asked for a size, so the nearest of a few is taken.
+            // A generator cannot be asked for a size, so we draw a few inputs and take the one
+            // nearest to the aim.
             let count = if self.aim == Aim::Any { 1 } else { 8 };
-            let few = (0..count).map(|_| self.draw_from_generator(random, validator));
-            let mut few = few.collect::<Result<Vec<_>>>()?;
-            few.sort_by_key(Blob::len);
-            return Ok(self.hit(few.swap_remove(
+            let candidates = (0..count).map(|_| self.draw_from_generator(random, validator));
+            let mut candidates = candidates.collect::<Result<Vec<_>>>()?;
+            candidates.sort_by_key(Blob::len);
+            return Ok(self.record_hit(candidates.swap_remove(
                 if [Aim::Largest, Aim::Utmost].contains(&self.aim) { count - 1 } else { 0 },
             )));
         };
@@ -200,7 +207,7 @@ impl InputSampler<'_> {
             Some(parent) => shape.mutate(parent, random).ok_or_else(Obstacle::default),
             None => {
                 let lowered = (self.ceiling.size < Extent::ANY.size).then_some(self.ceiling.size);
-                let within = reach(random, maturity).into_iter().chain(lowered).min();
+                let within = reach(random, progress).into_iter().chain(lowered).min();
                 let reach = match self.aim {
                     Aim::Any => within.map_or(Reach::Large, Reach::Within),
                     Aim::Small => Reach::Within(random.between(0, 8)),
@@ -213,17 +220,17 @@ impl InputSampler<'_> {
         let lower = |values| shape.within(values, self.ceiling).ok_or_else(Obstacle::default);
         let values = match values.and_then(lower) {
             Ok(values) => values,
-            Err(obstacle) => return self.miss(|misses| misses.obstacle.merge(obstacle)),
+            Err(obstacle) => return self.record_miss(|misses| misses.obstacle.merge(obstacle)),
         };
 
         let input = Blob::copy_of(&shape.write(&values)[..])?;
         match validator.objection(&input, None)? {
-            None => Ok(self.hit(input)),
-            objection => self.miss(|misses| misses.objection = objection),
+            None => Ok(self.record_hit(input)),
+            objection => self.record_miss(|misses| misses.objection = objection),
         }
     }
 
-    /// Fails, with the cause, unless some draw on some thread was valid.
+    /// Fails with the reason if no draw on any thread has been valid.
     pub fn ensure_any_was_valid(&self) -> Result<()> {
         match &*lock(&self.misses) {
             None => Ok(()),
@@ -238,17 +245,17 @@ impl InputSampler<'_> {
         }
     }
 
-    fn hit(&self, input: Blob) -> Option<Blob> {
+    fn record_hit(&self, input: Blob) -> Option<Blob> {
         *lock(&self.misses) = None;
         Some(input)
     }
 
-    fn miss(&self, note: impl FnOnce(&mut Misses)) -> Result<Option<Blob>> {
+    fn record_miss(&self, note: impl FnOnce(&mut Misses)) -> Result<Option<Blob>> {
         self.open.cancel().check()?;
         let is_hopeless = lock(&self.misses).as_mut().is_some_and(|misses| {
             note(misses);
             misses.draws += 1;
-            misses.draws >= HOPELESS_DRAWS || misses.obstacle.effort >= HOPELESS_EFFORT
+            misses.draws >= MAX_FAILED_DRAWS || misses.obstacle.effort >= MAX_FAILED_EFFORT
         });
 
         // A generator may make what the shape cannot.
@@ -278,10 +285,10 @@ impl InputSampler<'_> {
 }
 
 /// Most bugs show on small inputs, which are also quick, so large ones are the exception.
-fn reach(random: &mut Random, maturity: usize) -> Option<i128> {
-    let grown = (maturity / 4) as i128;
+fn reach(random: &mut Random, progress: usize) -> Option<i128> {
+    let grown = (progress / 4) as i128;
     match random.below(16) {
-        0 | 1 if maturity > 32 => None,
+        0 | 1 if progress > 32 => None,
         2..5 => Some(random.spread(grown.min(2000))),
         5..9 => Some(grown.min(20)),
         _ => Some(random.between(0, grown.min(8))),

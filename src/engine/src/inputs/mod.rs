@@ -1,7 +1,7 @@
-//! A problem's means of checking and making inputs: its shape, validators and generators.
+//! Validates and generates inputs, using a problem's shape, validators and generators.
 //!
-//! [`Validators`] and [`Generators`] are built once. Each thread then gets a [`Validator`] and an
-//! [`InputSampler`] of its own, with warm sandboxes.
+//! [`Validators`] and [`Generators`] are built once. Each thread then gets its own [`Validator`]
+//! and [`InputSampler`], whose sandboxes are reused.
 
 mod generate;
 mod reached;

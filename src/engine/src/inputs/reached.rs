@@ -1,4 +1,4 @@
-//! The bounds that inputs reach: those of the shape, and those of each group's `where`.
+//! Tracks which bounds the inputs reach, both of the shape and of each group's `where`.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::problem::Problem;
 #[derive(Clone, Default)]
 pub struct Reached {
     pub(super) whole: Coverage,
-    /// By the number of the group.
+    /// The coverage of each group's shape, by the group's index.
     pub(super) groups: BTreeMap<usize, Coverage>,
 }
 
@@ -21,14 +21,16 @@ impl Reached {
         }
     }
 
-    /// The problem's other bounds, in words.
+    /// Describes each of the problem's bounds that no input has reached.
     pub fn lacking(&self, problem: &Problem) -> Vec<String> {
         let mut lacking =
-            problem.shape.as_ref().map(|it| it.unreached(&self.whole)).unwrap_or_default();
+            problem.shape.as_ref().map(|shape| shape.unreached(&self.whole)).unwrap_or_default();
         for (at, shape) in &problem.group_shapes {
-            let own = shape.unreached(self.groups.get(at).unwrap_or(&Coverage::default()));
+            let unreached = shape.unreached(self.groups.get(at).unwrap_or(&Coverage::default()));
             lacking.extend(
-                own.iter().map(|bound| format!("{bound} in {}", problem.config.groups[*at].name)),
+                unreached
+                    .iter()
+                    .map(|bound| format!("{bound} in {}", problem.config.groups[*at].name)),
             );
         }
         lacking

@@ -16,12 +16,13 @@ use crate::judge::failure_in_words;
 use crate::problem::{Group, Grouping, ProgramEntry};
 use crate::program::{Program, Runner};
 
-/// A shape checks an input in memory.
-const LARGEST_CHECKED: u64 = 256 * MIB;
-/// Values take many times the room of their text.
-const LARGEST_READ: u64 = 32 * MIB;
+/// The largest input that a shape validates, since it does so in memory.
+const MAX_VALIDATED_SIZE: u64 = 256 * MIB;
+/// The largest input that is parsed into values, which take many times the memory of their text.
+const MAX_PARSED_SIZE: u64 = 32 * MIB;
 
-/// Each with whether it is told its test set and its group.
+/// A problem's validator programs, each with whether it takes testlib's `--testset` and `--group`
+/// arguments.
 pub struct Validators(Vec<(Program, bool)>);
 
 impl Validators {
@@ -31,8 +32,8 @@ impl Validators {
             let program = open.build("validator", entry)?;
             let uses_testlib =
                 program.own_files().iter().any(|file| file.path().ends_with("testlib.h"));
-            let has_own_words = entry.args.iter().any(|it| it == "--group" || it == "--testset");
-            Ok((program, uses_testlib && !has_own_words))
+            let has_own_args = entry.args.iter().any(|arg| arg == "--group" || arg == "--testset");
+            Ok((program, uses_testlib && !has_own_args))
         };
         entries.map(build).collect::<Result<_>>().map(Self)
     }
@@ -42,12 +43,15 @@ impl Validators {
     }
 
     pub fn validator<'a>(&self, open: &'a OpenProblem) -> Validator<'a> {
-        let runners = self.0.iter().map(|(program, is_told)| (open.tool_runner(program), *is_told));
+        let runners = self
+            .0
+            .iter()
+            .map(|(program, takes_testlib_args)| (open.tool_runner(program), *takes_testlib_args));
         Validator { open, grouping: open.problem.grouping(), runners: runners.collect() }
     }
 }
 
-/// One thread's means of validating.
+/// Validates inputs. Each thread needs its own.
 pub struct Validator<'a> {
     open: &'a OpenProblem<'a>,
     grouping: Grouping<'a>,
@@ -55,16 +59,17 @@ pub struct Validator<'a> {
 }
 
 impl Validator<'_> {
-    /// The bounds that the input reaches, or why it is invalid. As a `case` it must suit its groups.
+    /// Returns the bounds that the input reaches, or why it is invalid. If it belongs to a `case`,
+    /// it must also satisfy that case's groups.
     pub fn inspect(&mut self, input: &Blob, case: Option<&str>) -> Result<Result<Reached, String>> {
         let problem = self.open.problem;
         let mut reached = Reached::default();
         if let Some(shape) = &problem.shape {
             ensure!(
-                input.len() <= LARGEST_CHECKED,
+                input.len() <= MAX_VALIDATED_SIZE,
                 Problem,
                 "a shape checks inputs of up to {}; use a validator program in its place",
-                Size(LARGEST_CHECKED)
+                Size(MAX_VALIDATED_SIZE)
             );
             let text = input.to_vec()?;
             match shape.validate(&text) {
@@ -87,7 +92,8 @@ impl Validator<'_> {
         Ok(self.objection(input, case)?.map_or(Ok(reached), Err))
     }
 
-    /// What a testlib validator is told of a case. Its groups go by the last part of their names.
+    /// Returns the arguments that tell a testlib validator about a case. A group is named by the
+    /// last part of its path.
     fn testlib_args(&self, case: Option<&str>) -> Vec<String> {
         let group = case.and_then(|case| self.grouping.group_of(case));
         let group = group.map(|at| files::name(self.open.problem.config.groups[at].name.as_ref()));
@@ -105,17 +111,18 @@ impl Validator<'_> {
         Ok(())
     }
 
-    /// What a validator program has against the input. Exit 0 is testlib's yes, and 42 Kattis's.
+    /// Runs the validator programs, and returns the first one's reason for rejecting the input.
+    /// Exit code 0 accepts in testlib, and 42 in Kattis.
     pub fn objection(&mut self, input: &Blob, case: Option<&str>) -> Result<Option<String>> {
-        let told = self.testlib_args(case);
-        for (runner, is_told) in &mut self.runners {
-            let args = if *is_told { &told[..] } else { &[] };
+        let testlib_args = self.testlib_args(case);
+        for (runner, takes_testlib_args) in &mut self.runners {
+            let args = if *takes_testlib_args { &testlib_args[..] } else { &[] };
             let command = Command { stderr_to_stdout: true, ..runner.command(args) };
-            let (finished, said) = self.open.client().with_slot(|slot| {
+            let (finished, printed) = self.open.client().with_slot(|slot| {
                 runner.run(slot, &command, input, &[], |output| {
-                    let mut said = Vec::new();
-                    output.take(64 << 10).read_to_end(&mut said)?;
-                    Ok(said)
+                    let mut printed = Vec::new();
+                    output.take(64 << 10).read_to_end(&mut printed)?;
+                    Ok(printed)
                 })
             })?;
 
@@ -123,37 +130,39 @@ impl Validator<'_> {
             // Many validators are a list of assertions, which abort.
             let has_decided = matches!(outcome.exit, Exit::Code(_) | Exit::Signal(libc::SIGABRT));
             if !has_decided || outcome.broken.is_some() {
-                let what = failure_in_words(&outcome, &said, &runner.limits);
+                let what = failure_in_words(&outcome, &printed, &runner.limits);
                 bail!(ProblemProgram, "the validator {}; correct it", what.unwrap_or_default());
             }
 
             if !matches!(outcome.exit, Exit::Code(0 | 42)) {
-                return Ok(Some(match text::from_bytes(text::tail(said.trim_ascii(), 400)) {
-                    said if said.is_empty() => format!("the validator {}", outcome.exit),
-                    said => format!("the validator says: {said}"),
+                return Ok(Some(match text::from_bytes(text::tail(printed.trim_ascii(), 400)) {
+                    printed if printed.is_empty() => format!("the validator {}", outcome.exit),
+                    printed => format!("the validator says: {printed}"),
                 }));
             }
         }
         Ok(None)
     }
 
-    /// The input's values, if there is a shape that it fits and it is not too large.
+    /// Parses the input into values, if the problem has a shape that it fits and it is not too
+    /// large.
     pub fn values(&self, input: &Blob) -> Result<Option<Input>> {
         match &self.open.problem.shape {
-            Some(shape) if input.len() <= LARGEST_READ => Ok(shape.read(&input.to_vec()?).ok()),
+            Some(shape) if input.len() <= MAX_PARSED_SIZE => Ok(shape.read(&input.to_vec()?).ok()),
             Some(_) | None => Ok(None),
         }
     }
 
-    /// The input without the stray spaces and blank lines that typing and pasting leave.
+    /// Removes the stray spaces and blank lines that typing and pasting leave in an input.
     pub fn tidied(&self, input: Blob) -> Result<Blob> {
         let problem = self.open.problem;
         match problem.shape.as_ref().zip(self.values(&input)?) {
             Some((shape, values)) if !problem.is_exact() => {
-                // A real number may be spelled in several ways, and keeps its own.
-                let [own, tidy] = [input.to_vec()?, shape.write(&values)];
+                // A real number can be written in several ways, so the tidy form is used only if
+                // nothing but whitespace differs.
+                let [original, tidy] = [input.to_vec()?, shape.write(&values)];
                 let is_text = |byte: &&u8| !byte.is_ascii_whitespace();
-                let is_same = own.iter().filter(is_text).eq(tidy.iter().filter(is_text));
+                let is_same = original.iter().filter(is_text).eq(tidy.iter().filter(is_text));
                 Ok(if is_same { Blob::copy_of(&tidy[..])? } else { input })
             }
             Some(_) | None => Ok(input),

@@ -1,7 +1,7 @@
-//! Gives a case its verdict from what was seen of it.
+//! Gives a case its verdict from what was observed of its run.
 //!
-//! The order is fixed: an interactor that failed or rejected first, a broken limit, a crash, and
-//! only then what the output was worth.
+//! The order of precedence is fixed: an interactor that failed or rejected first, then a broken
+//! limit, then a crash, and only then the output.
 
 use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{Limit, Limits, Outcome, crash_cause};
@@ -16,30 +16,30 @@ pub(crate) struct Observation {
     pub outcome: Outcome,
     pub wanted_exit: u8,
     pub stderr: Vec<u8>,
-    pub output: OutputSeen,
+    pub output: OutputStatus,
     pub interaction: Option<Interaction>,
-    /// A checker is asked only if all else is well.
+    /// The checker's reply. A checker is only asked if nothing else went wrong.
     pub checker: Option<Reply>,
 }
 
-pub(crate) enum OutputSeen {
+pub(crate) enum OutputStatus {
     Matches,
-    /// It is for someone else to judge.
+    /// The output was kept for a checker or the caller to judge.
     Kept,
     Differs(Mismatch),
-    /// With the name of the file that was not written.
+    /// Holds the name of a file that the program should have written.
     Missing(String),
 }
 
 impl Observation {
-    pub fn new(outcome: Outcome, stderr: Vec<u8>, output: OutputSeen) -> Self {
+    pub fn new(outcome: Outcome, stderr: Vec<u8>, output: OutputStatus) -> Self {
         Self { outcome, wanted_exit: 0, stderr, output, interaction: None, checker: None }
     }
 }
 
-impl OutputSeen {
-    /// Of a run's several outputs, the gravest decides.
-    pub(crate) fn gravity(&self) -> u8 {
+impl OutputStatus {
+    /// Ranks how wrong an output is. When a run has several outputs, the worst decides.
+    pub(crate) fn severity(&self) -> u8 {
         match self {
             Self::Matches | Self::Kept => 0,
             Self::Differs(Mismatch { layout_only: true, .. }) => 1,
@@ -48,27 +48,27 @@ impl OutputSeen {
     }
 }
 
-pub struct Interaction {
+pub(crate) struct Interaction {
     pub reply: Reply,
-    /// Whether the interactor ended with no sign yet that the submission had.
+    /// Whether the interactor ended before there was any sign that the submission had.
     pub ended_first: bool,
-    /// Whether the submission ran out of time while it left the interactor's words unread.
+    /// Whether the submission ran out of time while the interactor's output lay unread.
     pub was_not_reading: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Assessment {
     pub verdict: Verdict,
-    /// The share earned, if points were given.
+    /// The share of the case's points that was earned, if the checker gave points.
     pub points: Option<f64>,
-    /// In the Kattis protocol an answer is accepted whatever its score.
+    /// Whether the answer was accepted with less than full points, as the Kattis protocol allows.
     pub is_accepted_in_part: bool,
     pub message: Option<String>,
     pub diff: Vec<DiffLine>,
 }
 
 impl Assessment {
-    /// For a failure that the machine may have caused.
+    /// Returns a JE for a failure that the machine may have caused.
     pub fn excused(excuse: &str) -> Self {
         Self::plain(Verdict::JudgeError, &format!("the program could not be judged: {excuse}"))
     }
@@ -95,16 +95,26 @@ impl Reply {
     }
 }
 
-/// `limits` are those in force, without any grace that the run was given.
-pub(crate) fn assess(seen: &Observation, limits: &Limits, language: &Language) -> Assessment {
-    let failure = failure(&seen.outcome, seen.wanted_exit, &seen.stderr, limits, language);
-    if let Some(Interaction { reply, ended_first, was_not_reading }) = &seen.interaction {
-        // What the program did after a rejection, such as dying on a closed pipe, is not the cause.
-        // Nor is the kill by which the grader then ends it.
-        let was_stopped = seen.outcome.stopped && seen.outcome.broken.is_none();
-        // An interactor may fail on the silence of a program that has failed by itself. But a
+/// Decides a case's verdict. `limits` are the real ones, without any grace that the run was given.
+pub(crate) fn assess(
+    observation: &Observation,
+    limits: &Limits,
+    language: &Language,
+) -> Assessment {
+    let failure = failure(
+        &observation.outcome,
+        observation.wanted_exit,
+        &observation.stderr,
+        limits,
+        language,
+    );
+    if let Some(Interaction { reply, ended_first, was_not_reading }) = &observation.interaction {
+        // What the program did after a rejection, such as dying on a closed pipe, is not the cause
+        // of the failure. Neither is the signal with which the grader then ends it.
+        let was_stopped = observation.outcome.stopped && observation.outcome.broken.is_none();
+        // An interactor may fail because a program that has already failed sends it nothing. But a
         // program that ran out of wall time may have been waiting for a broken interactor.
-        let was_waiting = seen.outcome.broken == Some(Limit::Wall) && !was_not_reading;
+        let was_waiting = observation.outcome.broken == Some(Limit::Wall) && !was_not_reading;
         let failed_first = failure.is_some() && !ended_first && !was_stopped && !was_waiting;
         if (reply.has_failed() && !failed_first)
             || (!reply.accepts() && (*ended_first || was_stopped))
@@ -114,33 +124,37 @@ pub(crate) fn assess(seen: &Observation, limits: &Limits, language: &Language) -
     }
 
     if let Some((verdict, mut message)) = failure {
-        if let Some(cause) = crash_cause(&seen.stderr).filter(|_| verdict == Verdict::RuntimeError)
+        if let Some(cause) =
+            crash_cause(&observation.stderr).filter(|_| verdict == Verdict::RuntimeError)
         {
             message += &format!(": {cause}");
         }
         return Assessment::plain(verdict, &message);
     }
 
-    assess_output(seen)
+    assess_output(observation)
 }
 
-fn assess_output(seen: &Observation) -> Assessment {
-    let reply = seen.checker.as_ref().or(seen.interaction.as_ref().map(|it| &it.reply));
+fn assess_output(observation: &Observation) -> Assessment {
+    let reply = observation
+        .checker
+        .as_ref()
+        .or(observation.interaction.as_ref().map(|interaction| &interaction.reply));
     if let Some(reply) =
-        seen.checker.as_ref().filter(|reply| reply.assessment().verdict.is_failure())
+        observation.checker.as_ref().filter(|reply| reply.assessment().verdict.is_failure())
     {
         return reply.assessment();
     }
 
-    match &seen.output {
-        OutputSeen::Missing(name) => {
+    match &observation.output {
+        OutputStatus::Missing(name) => {
             Assessment::plain(Verdict::WrongAnswer, &format!("wrote no file {name}"))
         }
-        OutputSeen::Differs(Mismatch { layout_only, message, diff }) => {
+        OutputStatus::Differs(Mismatch { layout_only, message, diff }) => {
             let verdict = if *layout_only { Verdict::Presentation } else { Verdict::WrongAnswer };
             Assessment { diff: diff.clone(), ..Assessment::plain(verdict, message) }
         }
-        OutputSeen::Matches | OutputSeen::Kept => {
+        OutputStatus::Matches | OutputStatus::Kept => {
             reply.map_or(Assessment::plain(Verdict::Accepted, ""), Reply::assessment)
         }
     }
@@ -153,12 +167,12 @@ mod tests {
     use tribunal_base::verdict::Verdict::*;
     use tribunal_sandbox::Exit;
 
-    fn seen(outcome: Outcome) -> Observation {
-        Observation::new(outcome, Vec::new(), OutputSeen::Matches)
+    fn observation(outcome: Outcome) -> Observation {
+        Observation::new(outcome, Vec::new(), OutputStatus::Matches)
     }
 
-    fn verdict(seen: &Observation) -> Verdict {
-        assess(seen, &LIMITS, &Language::default()).verdict
+    fn verdict(observation: &Observation) -> Verdict {
+        assess(observation, &LIMITS, &Language::default()).verdict
     }
 
     fn reply(decision: Decision) -> Reply {
@@ -169,7 +183,7 @@ mod tests {
     fn a_limit_outranks_a_crash_and_a_crash_outranks_the_output() {
         let wrong = || {
             let mismatch = Mismatch { layout_only: false, message: "no".into(), diff: Vec::new() };
-            OutputSeen::Differs(mismatch)
+            OutputStatus::Differs(mismatch)
         };
         let broke = |limit| Outcome { broken: Some(limit), ..exited(1) };
 
@@ -181,15 +195,15 @@ mod tests {
             (broke(Limit::Files), OutputLimit),
             (broke(Limit::Tasks), RuntimeError),
         ] {
-            assert_eq!(verdict(&Observation { output: wrong(), ..seen(outcome) }), wanted);
+            assert_eq!(verdict(&Observation { output: wrong(), ..observation(outcome) }), wanted);
         }
-        assert_eq!(verdict(&seen(exited(0))), Accepted);
+        assert_eq!(verdict(&observation(exited(0))), Accepted);
     }
 
     #[test]
     fn finishing_within_the_grace_is_still_too_slow() {
         let late = Outcome { cpu: LIMITS.cpu.mul_f64(1.05), ..exited(0) };
-        assert_eq!(verdict(&seen(late)), TimeLimit);
+        assert_eq!(verdict(&observation(late)), TimeLimit);
     }
 
     #[test]
@@ -210,7 +224,7 @@ mod tests {
         ] {
             let interaction =
                 Some(Interaction { reply: reply(decision), ended_first, was_not_reading: false });
-            assert_eq!(verdict(&Observation { interaction, ..seen(outcome) }), wanted);
+            assert_eq!(verdict(&Observation { interaction, ..observation(outcome) }), wanted);
         }
     }
 }

@@ -8,7 +8,7 @@ use tribunal_sandbox::{Exit, Limit, Limits, MAX_FILES, MAX_TASKS, Outcome};
 
 use crate::program::Language;
 
-/// The verdict of a run that did not end well, whatever it printed.
+/// Returns the verdict and the message for a run that did not end normally, whatever it printed.
 pub(super) fn failure(
     outcome: &Outcome,
     wanted_exit: u8,
@@ -16,7 +16,7 @@ pub(super) fn failure(
     limits: &Limits,
     language: &Language,
 ) -> Option<(Verdict, String)> {
-    // The time limit was broken before anything that happened during a grace.
+    // A run that used its grace had broken the time limit before anything else that happened to it.
     let broken = if outcome.cpu > limits.cpu { Some(Limit::Cpu) } else { outcome.broken };
 
     Some(match broken {
@@ -51,29 +51,31 @@ pub(super) fn failure(
     })
 }
 
-/// How one of the problem's own programs failed, with the end of what it said; `None` if it did not.
+/// Describes how one of the problem's own programs failed, with the end of its standard error.
+/// Returns `None` if it did not fail.
 pub fn failure_in_words(outcome: &Outcome, stderr: &[u8], limits: &Limits) -> Option<String> {
     let (_, what) = failure(outcome, 0, stderr, limits, &Language::default())?;
-    Some(with_last_words(&what, stderr))
+    Some(with_stderr_tail(&what, stderr))
 }
 
-pub(super) fn with_last_words(what: &str, said: &[u8]) -> String {
-    match text::from_bytes(text::tail(said.trim_ascii(), 500)) {
-        words if words.is_empty() => what.into(),
-        words => format!("{what}: {words}"),
+pub(super) fn with_stderr_tail(what: &str, stderr: &[u8]) -> String {
+    match text::from_bytes(text::tail(stderr.trim_ascii(), 500)) {
+        tail if tail.is_empty() => what.into(),
+        tail => format!("{what}: {tail}"),
     }
 }
 
-/// A line break before the words also stands for the start of the text.
-pub(super) fn mentions(stderr: &[u8], words: &str) -> bool {
-    stderr.starts_with(words.trim_start_matches('\n').as_bytes())
-        || memmem::find(stderr, words.as_bytes()).is_some()
+/// Whether `stderr` contains `phrase`. A line break at the start of the phrase also matches the
+/// start of the text.
+pub(super) fn mentions(stderr: &[u8], phrase: &str) -> bool {
+    stderr.starts_with(phrase.trim_start_matches('\n').as_bytes())
+        || memmem::find(stderr, phrase.as_bytes()).is_some()
 }
 
 fn exhausted_heap(stderr: &[u8], limits: &Limits, language: &Language) -> Option<String> {
-    let is_said = language.out_of_memory.iter().any(|words| mentions(stderr, words));
+    let is_reported = language.out_of_memory.iter().any(|phrase| mentions(stderr, phrase));
     let limit = Size(limits.memory);
-    is_said.then(|| {
+    is_reported.then(|| {
         format!("asked for more memory than its runtime could get under the limit of {limit}")
     })
 }

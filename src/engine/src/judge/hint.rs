@@ -1,4 +1,4 @@
-//! Guesses at what is behind a failure. A hint never changes a verdict.
+//! Guesses the cause of a failure. A hint never changes a verdict.
 
 use tribunal_base::remedy::{Remedy, Wording};
 use tribunal_base::text;
@@ -6,12 +6,12 @@ use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{Exit, Limit};
 
 use super::failure::mentions;
-use super::{Observation, OutputSeen};
+use super::{Observation, OutputStatus};
 use crate::problem::{CaseSetup, NamedFiles};
 use crate::program::{Clues, Language};
 
-/// Words on standard error, and what they suggest.
-const CRASHES: [(&[&str], &str); 4] = [
+/// Phrases on standard error, and the hint that each suggests.
+const CRASH_HINTS: [(&[&str], &str); 4] = [
     (
         &["SemLock"],
         "Python's multiprocessing cannot work at this machine's sandbox level; use one process",
@@ -28,10 +28,10 @@ const MISSING_FILE: [&str; 3] =
 /// How runtimes report a module that they cannot find. Its name follows, up to a quote.
 const MISSING_MODULE: [&str; 2] = ["No module named '", "Cannot find module '"];
 
-/// A case that failed.
+/// Everything that is known about a failed case.
 pub(crate) struct Symptoms<'a> {
     pub verdict: Verdict,
-    pub seen: &'a Observation,
+    pub observation: &'a Observation,
     /// The start of the output.
     pub output: &'a [u8],
     pub clues: &'a Clues,
@@ -39,11 +39,12 @@ pub(crate) struct Symptoms<'a> {
     pub setup: &'a CaseSetup,
     pub has_driver: bool,
     pub language: &'a Language,
-    /// That of the checker or the interactor.
+    /// The language of the checker or the interactor.
     pub checker_language: Option<&'a Language>,
 }
 
 impl Symptoms<'_> {
+    /// Returns the setter's hint, followed on a new line by our own best guess.
     pub fn hint(&self, wording: Wording) -> Option<String> {
         if self.verdict == Verdict::JudgeError {
             return None;
@@ -59,27 +60,33 @@ impl Symptoms<'_> {
         };
         let guess = self.absent_file().or_else(|| fixed().map(Into::into));
         let guess = guess.or_else(|| self.missing_module()).or_else(|| self.hidden_file(wording));
-        self.setup.hint.clone().into_iter().chain(guess).reduce(|own, guess| own + "\n" + &guess)
+        self.setup
+            .hint
+            .clone()
+            .into_iter()
+            .chain(guess)
+            .reduce(|setters_hint, guess| setters_hint + "\n" + &guess)
     }
 
-    fn says(&self, signs: &[&str]) -> bool {
-        signs.iter().any(|sign| mentions(&self.seen.stderr, sign))
+    fn stderr_has(&self, signs: &[&str]) -> bool {
+        signs.iter().any(|sign| mentions(&self.observation.stderr, sign))
     }
 
     fn absent_file(&self) -> Option<String> {
-        // Such a case may be about a file that is not there.
+        // A case with arguments or files may be meant to test a missing file.
         if self.setup.gives_input() || !self.setup.outputs.is_empty() {
             return None;
         }
 
         let NamedFiles { input, output } = self.named;
-        let is_provided =
-            |name: &str| input.iter().chain(output).any(|it| it == name.trim_start_matches("./"));
+        let is_provided = |name: &str| {
+            input.iter().chain(output).any(|provided| provided == name.trim_start_matches("./"))
+        };
         let is_silent = self.output.trim_ascii().is_empty();
 
         let mut absent = self.clues.opened.iter().filter(|file| !is_provided(&file.name));
-        let file =
-            absent.find(|file| file.replaces_stream || is_silent || self.says(&[&file.name]))?;
+        let file = absent
+            .find(|file| file.replaces_stream || is_silent || self.stderr_has(&[&file.name]))?;
         Some(format!(
             "the program opens \"{}\", which this problem does not provide; read {} and write {}",
             file.name,
@@ -89,25 +96,31 @@ impl Symptoms<'_> {
     }
 
     fn waiting(&self) -> Option<&'static str> {
-        let outcome = &self.seen.outcome;
-        if self.seen.interaction.as_ref().is_some_and(|talk| talk.was_not_reading) {
+        let outcome = &self.observation.outcome;
+        if self
+            .observation
+            .interaction
+            .as_ref()
+            .is_some_and(|interaction| interaction.was_not_reading)
+        {
             return Some("the program kept writing without reading the replies; read each one");
         }
         if outcome.broken != Some(Limit::Wall) || outcome.cpu >= outcome.wall / 2 {
             return None;
         }
 
-        Some(match self.seen.interaction {
+        Some(match self.observation.interaction {
             Some(_) => "the program was waiting; flush the output after each line",
             None => "the program was asleep or blocked, not computing",
         })
     }
 
     fn loose_code(&self) -> Option<&'static str> {
-        (self.has_driver && self.clues.has_loose_io && !self.says(&["ImportError"])).then_some(
-            "the file reads or prints outside its functions, which happens when the problem's \
+        (self.has_driver && self.clues.has_loose_io && !self.stderr_has(&["ImportError"]))
+            .then_some(
+                "the file reads or prints outside its functions, which happens when the problem's \
              program imports it; move those lines into a function called `main`",
-        )
+            )
     }
 
     fn encoding(&self) -> Option<&'static str> {
@@ -120,35 +133,36 @@ impl Symptoms<'_> {
     }
 
     fn second_reader(&self) -> Option<&'static str> {
-        let ran_dry = self.says(&[
+        let ran_out_of_input = self.stderr_has(&[
             "NoSuchElementException",
             "NullPointerException",
             "\"null\"",
             "string: null",
         ]);
-        (ran_dry && self.clues.wraps_input_again).then_some(
+        (ran_out_of_input && self.clues.wraps_input_again).then_some(
             "the program may make more than one Scanner or reader on System.in, and the first takes \
              input that was meant for the next; make one, and share it",
         )
     }
 
-    /// A wrong answer may come of a crash that left no sign but words.
+    /// A wrong answer may be caused by a crash that left no sign except a message.
     fn survived_failure(&self) -> Option<&'static str> {
-        let interactor = self.seen.interaction.as_ref().map(|talk| &talk.reply);
-        let reply = self.seen.checker.as_ref().or(interactor);
+        let interactor =
+            self.observation.interaction.as_ref().map(|interaction| &interaction.reply);
+        let reply = self.observation.checker.as_ref().or(interactor);
         let sign = self.checker_language.and_then(|language| language.uncaught.as_ref());
         if reply.zip(sign).is_some_and(|(reply, sign)| reply.message.contains(sign)) {
             return Some("the problem's checker may have crashed; tell whoever set the problem");
         }
 
-        let is_said = self.language.out_of_memory.iter().any(|sign| self.says(&[sign]));
-        (self.verdict == Verdict::WrongAnswer && is_said)
+        let is_reported = self.language.out_of_memory.iter().any(|sign| self.stderr_has(&[sign]));
+        (self.verdict == Verdict::WrongAnswer && is_reported)
             .then_some("a part of the program ran out of memory")
     }
 
     fn missing_module(&self) -> Option<String> {
-        let said = String::from_utf8_lossy(&self.seen.stderr);
-        let (_, rest) = MISSING_MODULE.iter().find_map(|sign| said.rsplit_once(sign))?;
+        let stderr_text = String::from_utf8_lossy(&self.observation.stderr);
+        let (_, rest) = MISSING_MODULE.iter().find_map(|sign| stderr_text.rsplit_once(sign))?;
         let name = text::fit(&text::line(rest.split(['\'', '\n']).next()?), 60);
         (self.verdict == Verdict::RuntimeError).then(|| match name.starts_with(['.', '/']) {
             true => format!("`{name}` was not among the files; submit it too"),
@@ -164,23 +178,23 @@ impl Symptoms<'_> {
             return None;
         }
 
-        let has_exited = matches!(self.seen.outcome.exit, Exit::Code(_));
+        let has_exited = matches!(self.observation.outcome.exit, Exit::Code(_));
         if self.clues.has_void_main && has_exited && !self.has_driver {
-            return Some(match self.seen.output {
-                OutputSeen::Matches => {
+            return Some(match self.observation.output {
+                OutputStatus::Matches => {
                     "the output is right, but `void main` leaves the exit code to chance; write `int main`"
                 }
-                OutputSeen::Kept | OutputSeen::Differs(_) | OutputSeen::Missing(_) => {
+                OutputStatus::Kept | OutputStatus::Differs(_) | OutputStatus::Missing(_) => {
                     "`void main` leaves the exit code to chance; write `int main`"
                 }
             });
         }
-        CRASHES.iter().find(|(signs, _)| self.says(signs)).map(|(_, hint)| *hint)
+        CRASH_HINTS.iter().find(|(signs, _)| self.stderr_has(signs)).map(|(_, hint)| *hint)
     }
 
     fn hidden_file(&self, wording: Wording) -> Option<String> {
         let is_missing = self.verdict == Verdict::RuntimeError
-            && self.says(&MISSING_FILE)
+            && self.stderr_has(&MISSING_FILE)
             && !self.setup.gives_input();
         let remedy = wording(&Remedy::AllowReading);
         is_missing.then(|| format!("the sandbox hides other files; submit a folder, or {remedy}"))

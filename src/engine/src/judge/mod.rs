@@ -1,12 +1,12 @@
-//! The one place where facts become verdicts and scores. It runs nothing and reads no file.
+//! The one place where measurements become verdicts and scores. It runs nothing and reads no file.
 //!
-//! A [`Plan`] says how a program is to be run. The engine carries that out and writes down an
-//! [`Observation`], in which a checker's word is a [`Reply`]. [`assess`] turns that into a verdict,
-//! and [`Grade::total`] adds the cases up.
+//! A `Plan` says how a program is to be run. The engine carries that out and records an
+//! `Observation`, which includes any checker's `Reply`. `assess` turns the observation into a
+//! verdict for a [`CaseResult`], and the cases are added up into a [`Grade`].
 
 mod assess;
+mod crash_report;
 mod failure;
-mod finding;
 mod hint;
 mod plan;
 mod reply;
@@ -15,19 +15,19 @@ mod score;
 mod secrets;
 mod testlib;
 
-pub(crate) use assess::{Assessment, Interaction, Observation, OutputSeen, assess};
+pub(crate) use assess::{Assessment, Interaction, Observation, OutputStatus, assess};
+pub(crate) use crash_report::CrashReport;
+pub use crash_report::report_start;
 pub use failure::failure_in_words;
-pub(crate) use finding::Finding;
-pub use finding::report_start;
 pub(crate) use hint::Symptoms;
 pub(crate) use plan::{CaseFile, Plan};
 pub(crate) use reply::{Feedback, Reply, ReplyRules};
-pub(crate) use result::EXCERPT;
+pub(crate) use result::EXCERPT_SIZE;
 pub use result::{
     CaseResult, Counterexample, Evidence, Grade, GroupResult, ReportedLimits, SCHEMA, Worker,
     excerpt, whole_if_possible,
 };
-pub(crate) use score::Heading;
+pub(crate) use score::GradeHeader;
 pub(crate) use secrets::public_names;
 
 #[cfg(test)]

@@ -6,36 +6,38 @@ use tribunal_sandbox::Command;
 
 use crate::problem::{CaseSetup, NamedFiles, Protocol};
 
-/// The share of the time limit that a run in company may go over, to be seen as a near miss.
+/// How far over its time limit, as a fraction, a run may go while it shares the machine. This shows
+/// whether it was a near miss.
 const GRACE: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CaseFile {
+pub(crate) enum CaseFile {
     Input,
     Answer,
-    /// The submission's.
+    /// The submission's output.
     Output,
-    /// One of the case's data files, by its number.
+    /// One of the case's data files, by its index.
     Data(usize),
 }
 
-pub struct Plan {
+pub(crate) struct Plan {
     pub command: Command,
-    /// With none, standard input is empty or is the other side of a dialogue.
+    /// The file on standard input. With `None`, standard input is empty or is connected to the
+    /// other side of a dialogue.
     pub stdin: Option<CaseFile>,
-    /// What the working folder starts with.
+    /// The files that the working folder starts with, by name.
     pub files: Vec<(String, CaseFile)>,
-    /// The file that the output is left in, in place of standard output.
+    /// The file that the program writes its output to, instead of standard output.
     pub output_file: Option<String>,
 }
 
-/// What a checker finds each of its files under.
+/// The names under which a checker finds its files.
 const INPUT: &str = "input";
 const ANSWER: &str = "answer";
 const OUTPUT: &str = "output";
 const DATA: &str = "files/";
 
-/// The case's data files, by their names after `prefix`.
+/// Returns the case's data files, with `prefix` before each name.
 fn data_files(setup: &CaseSetup, prefix: &str) -> Vec<(String, CaseFile)> {
     let names = setup.files.iter().map(|file| format!("{prefix}{}", file.name));
     names.zip((0..).map(CaseFile::Data)).collect()
@@ -77,19 +79,19 @@ impl Plan {
         plan
     }
 
-    /// Its output is what it leaves for a checker.
+    /// Plans an interactor's run. Its output file is what it leaves for a checker.
     pub fn interactor(
         mut command: Command,
         protocol: Protocol,
         args: &[String],
         setup: &CaseSetup,
     ) -> Self {
-        let own = match protocol {
+        let protocol_args = match protocol {
             Protocol::Testlib => [INPUT, OUTPUT, ANSWER],
             // The working folder serves as the feedback folder.
             Protocol::Kattis => [INPUT, ANSWER, "./"],
         };
-        command.args.extend(own.map(Into::into));
+        command.args.extend(protocol_args.map(Into::into));
         command.args.extend(args.iter().chain(&setup.checker_args).map(Into::into));
         command.keep_folder = true;
 

@@ -1,7 +1,7 @@
-//! Reads what a checker or an interactor decided, in the testlib or the Kattis protocol.
+//! Parses what a checker or an interactor decided, in the testlib or the Kattis protocol.
 //!
-//! It is parsed once, here. Whatever is no clear decision is the checker's failure, and so never
-//! the submission's verdict. A message may quote the submission's output, so the exit code alone says
+//! Anything that is not a clear decision counts as the checker's failure, and never as the
+//! submission's verdict. A message may quote the submission's output, so only the exit code says
 //! whether the checker failed.
 
 use tribunal_base::error::Result;
@@ -9,14 +9,14 @@ use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{Exit, Limits, Outcome};
 
-use super::failure::{failure_in_words, with_last_words};
+use super::failure::{failure_in_words, with_stderr_tail};
 use super::testlib;
 use crate::problem::Protocol;
 
-const MESSAGE_KEPT: usize = 500;
+const MAX_MESSAGE_SIZE: usize = 500;
 
 #[derive(Clone, Debug)]
-pub struct Reply {
+pub(crate) struct Reply {
     pub(super) decision: Decision,
     pub(super) message: String,
 }
@@ -24,27 +24,28 @@ pub struct Reply {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Decision {
     Accepted,
-    /// The share earned, from 0 to 1.
+    /// The share of the points that was earned, from 0 to 1.
     Points(f64),
-    /// Accepted, though it earns only this share.
+    /// The answer is accepted, though it earns only this share.
     AcceptedInPart(f64),
     Rejected(Verdict),
     Failed,
 }
 
-/// What it takes to read one checker's replies.
+/// The settings that are needed to parse one checker's replies.
 #[derive(Clone)]
 pub(crate) struct ReplyRules {
-    /// "checker" or "interactor".
+    /// Either "checker" or "interactor", for messages.
     pub role: &'static str,
     pub protocol: Protocol,
     pub max_points: Option<f64>,
-    /// Whether its source could report a percentage, so that a claim of one may be its own.
+    /// Whether the checker's source can report a percentage. If it cannot, one in its message must
+    /// be a quotation.
     pub gives_percentages: bool,
     pub limits: Limits,
 }
 
-/// The starts of the files that a Kattis checker may leave.
+/// The start of each feedback file that a Kattis checker may write.
 #[derive(Default)]
 pub(crate) struct Feedback {
     message: Option<String>,
@@ -53,10 +54,10 @@ pub(crate) struct Feedback {
 }
 
 impl Feedback {
-    /// `read` gives up to so many bytes of a file in the feedback folder.
+    /// Reads the feedback files. `read` returns up to the given number of bytes of the named file.
     pub fn gather(read: impl Fn(&str, usize) -> Result<Option<Vec<u8>>>) -> Result<Self> {
         let text =
-            |name| Result::<_>::Ok(read(name, MESSAGE_KEPT + 4)?.map(|bytes| start_of(&bytes)));
+            |name| Result::<_>::Ok(read(name, MAX_MESSAGE_SIZE + 4)?.map(|bytes| start_of(&bytes)));
         let messages = [text("judgemessage.txt")?, text("teammessage.txt")?];
 
         Ok(Self {
@@ -67,12 +68,12 @@ impl Feedback {
     }
 }
 
-fn start_of(said: &[u8]) -> String {
-    text::from_bytes(text::head(said.trim_ascii(), MESSAGE_KEPT))
+fn start_of(bytes: &[u8]) -> String {
+    text::from_bytes(text::head(bytes.trim_ascii(), MAX_MESSAGE_SIZE))
 }
 
 impl Reply {
-    /// Whether it has no complaint, though it may have given few points.
+    /// Whether the answer was not rejected, though it may have earned few points.
     pub fn accepts(&self) -> bool {
         matches!(
             self.decision,
@@ -92,9 +93,9 @@ impl ReplyRules {
                 .failed(&failure_in_words(outcome, stderr, &self.limits).unwrap_or_default());
         };
 
-        let said = String::from_utf8_lossy(stderr);
+        let stderr_text = String::from_utf8_lossy(stderr);
         match self.protocol {
-            Protocol::Testlib => self.testlib(code, &said, start_of(stderr)),
+            Protocol::Testlib => self.testlib(code, &stderr_text, start_of(stderr)),
             Protocol::Kattis => {
                 let message = feedback.message.clone().unwrap_or_else(|| start_of(stderr));
                 self.kattis(code, feedback, message)
@@ -102,32 +103,35 @@ impl ReplyRules {
         }
     }
 
-    fn testlib(&self, code: i32, said: &str, message: String) -> Reply {
-        let most = self.max_points.unwrap_or(100.0);
-        if let Some(percentage) = testlib::percentage(code, said, self.gives_percentages, most) {
-            return self.scored(percentage, most, message);
+    fn testlib(&self, code: i32, stderr_text: &str, message: String) -> Reply {
+        let maximum = self.max_points.unwrap_or(100.0);
+        if let Some(percentage) =
+            testlib::percentage(code, stderr_text, self.gives_percentages, maximum)
+        {
+            return self.scored(percentage, maximum, message);
         }
 
         let decision = match code {
             0 => Decision::Accepted,
             1 => Decision::Rejected(Verdict::WrongAnswer),
-            // 4 and 8 are "extra output" and "unexpected end of file".
+            // Codes 4 and 8 mean "extra output" and "unexpected end of file".
             2 | 4 | 8 => Decision::Rejected(Verdict::Presentation),
             3 => {
-                return self.failed(&with_last_words(
+                return self.failed(&with_stderr_tail(
                     "crashed, or reported its own failure",
                     message.as_bytes(),
                 ));
             }
             7 => {
-                let most = self.max_points.unwrap_or(1.0);
-                let claims = testlib::points(said);
+                let maximum = self.max_points.unwrap_or(1.0);
+                let claims = testlib::points(stderr_text);
                 let valid =
-                    claims.iter().filter_map(|&written| Some((share(written, most)?, written)));
-                // Any of several lines may be a quotation, and the least cannot be a gain.
+                    claims.iter().filter_map(|&written| Some((share(written, maximum)?, written)));
+                // Any of several lines may be quoted from the submission. We take the lowest, so
+                // that forging one gains nothing.
                 let least = valid.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, written)| written);
                 let points = least.or(claims.first().copied()).unwrap_or(&message).to_owned();
-                return self.scored(&points, most, message);
+                return self.scored(&points, maximum, message);
             }
             _ => return self.unknown_code(code, "testlib: 0, 1, 2 or 7", &message),
         };
@@ -150,11 +154,11 @@ impl ReplyRules {
         Reply { decision, message }
     }
 
-    fn scored(&self, text: &str, most: f64, message: String) -> Reply {
+    fn scored(&self, text: &str, maximum: f64, message: String) -> Reply {
         let written = text.split_whitespace().next().unwrap_or_default();
-        let Some(share) = share(written, most) else {
+        let Some(share) = share(written, maximum) else {
             return self.failed(&format!(
-                "gave `{written}` as its points; they must be from 0 to `max_points`, which is {most}"
+                "gave `{written}` as its points; they must be from 0 to `max_points`, which is {maximum}"
             ));
         };
 
@@ -171,7 +175,7 @@ impl ReplyRules {
     fn unknown_code(&self, code: i32, known: &str, message: &str) -> Reply {
         let what =
             format!("exited with code {code}, which is no verdict in its protocol ({known})");
-        self.failed(&with_last_words(&what, message.as_bytes()))
+        self.failed(&with_stderr_tail(&what, message.as_bytes()))
     }
 
     fn failed(&self, what: &str) -> Reply {
@@ -179,28 +183,28 @@ impl ReplyRules {
     }
 }
 
-/// The share of `most` that the written points are, unless they are out of range.
-fn share(written: &str, most: f64) -> Option<f64> {
+/// Returns the written points as a share of `maximum`, or `None` if they are out of range.
+fn share(written: &str, maximum: f64) -> Option<f64> {
     match written.parse::<f64>().ok()? {
-        points if is_full(written, points, most) => Some(1.0),
-        points => (0.0..most).contains(&points).then(|| points / most),
+        points if is_full(written, points, maximum) => Some(1.0),
+        points => (0.0..maximum).contains(&points).then(|| points / maximum),
     }
 }
 
-/// Whether the points are the most, as nearly as the shorter of the two numbers is written. A third
-/// of 100 has no exact decimals, and a checker or a setter has to round it somewhere.
-fn is_full(written: &str, points: f64, most: f64) -> bool {
-    let gap = (points - most).abs();
-    let explains_gap = |number: &str, least_digits: usize| {
+/// Whether the points equal the maximum, to the precision of whichever number is written shorter. A
+/// third of 100 has no exact decimal form, so a checker or a setter has to round it somewhere.
+fn is_full(written: &str, points: f64, maximum: f64) -> bool {
+    let gap = (points - maximum).abs();
+    let explains_gap = |number: &str, min_digits: usize| {
         let Some((_, decimals)) = number.split_once('.').filter(|_| !number.contains(['e', 'E']))
         else {
             return false;
         };
         let digits =
             number.trim_start_matches(['0', '.']).matches(|c: char| c.is_ascii_digit()).count();
-        digits >= least_digits && gap <= 0.5 * 0.1f64.powi(decimals.len() as i32)
+        digits >= min_digits && gap <= 0.5 * 0.1f64.powi(decimals.len() as i32)
     };
-    gap <= 1e-9 * most || explains_gap(written, 4) || explains_gap(&most.to_string(), 6)
+    gap <= 1e-9 * maximum || explains_gap(written, 4) || explains_gap(&maximum.to_string(), 6)
 }
 
 #[cfg(test)]
@@ -219,9 +223,9 @@ mod tests {
         }
     }
 
-    fn testlib(code: i32, said: &str) -> Decision {
+    fn testlib(code: i32, stderr_text: &str) -> Decision {
         let rules = rules(Protocol::Testlib, None);
-        rules.parse(&exited(code), said.as_bytes(), &Feedback::default()).decision
+        rules.parse(&exited(code), stderr_text.as_bytes(), &Feedback::default()).decision
     }
 
     fn kattis(code: i32, files: &[(&str, &str)]) -> Decision {
@@ -234,7 +238,7 @@ mod tests {
 
     #[test]
     fn testlib_replies() {
-        for (code, said, decision) in [
+        for (code, stderr_text, decision) in [
             (0, "ok 3 numbers", Accepted),
             (1, "wrong answer", Rejected(Verdict::WrongAnswer)),
             (1, "found Traceback (most recent call last)", Rejected(Verdict::WrongAnswer)),
@@ -255,7 +259,7 @@ mod tests {
             (7, "points 0.25 found\npoints 1", Points(0.25)),
             (7, "found\npoints -1\npoints 9\npoints 0.25", Points(0.25)),
         ] {
-            assert_eq!(testlib(code, said), decision, "{code} {said}");
+            assert_eq!(testlib(code, stderr_text), decision, "{code} {stderr_text}");
         }
     }
 
@@ -273,7 +277,7 @@ mod tests {
 
     #[test]
     fn full_points_may_be_rounded_and_nearly_full_points_are_not_full() {
-        for (written, most, wanted) in [
+        for (written, maximum, wanted) in [
             ("33.3333333333", 100.0 / 3.0, true),
             ("33.33", 100.0 / 3.0, true),
             ("66.6667", 200.0 / 3.0, true),
@@ -286,7 +290,7 @@ mod tests {
             ("0.2499", 0.25, false),
             ("999999", 1e6, false),
         ] {
-            assert_eq!(is_full(written, written.parse().unwrap(), most), wanted, "{written}");
+            assert_eq!(is_full(written, written.parse().unwrap(), maximum), wanted, "{written}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Results as plain data. Their serialised form is the JSON that users depend on.
 //!
-//! So a serialised field keeps its name and meaning within a `SCHEMA`, and a case's texts are cut
-//! to `EXCERPT` bytes.
+//! A serialised field therefore keeps its name and meaning until [`SCHEMA`] changes. The texts of a
+//! failing case are cut to `EXCERPT_SIZE` bytes.
 
 use serde::{Deserialize, Serialize, Serializer};
 use tribunal_base::error::{Fault, Result};
@@ -13,10 +13,12 @@ use tribunal_sandbox::{Exit, Level, Limits, Outcome};
 use super::assess::Assessment;
 use crate::compare::DiffLine;
 
+/// The version of the JSON format.
 pub const SCHEMA: u32 = 1;
-/// Bytes kept of each text in a failing case.
-pub(crate) const EXCERPT: usize = 4096;
+/// How many bytes of each text a failing case keeps.
+pub(crate) const EXCERPT_SIZE: usize = 4096;
 
+/// The result of grading one submission on one problem.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Grade {
@@ -32,7 +34,8 @@ pub struct Grade {
     pub score: f64,
     #[serde(serialize_with = "whole_if_possible")]
     pub max_score: f64,
-    /// The most that any case took. Where cases are hidden, they are rounded up to tenths of the limits.
+    /// The most CPU time that any case took. If cases are hidden, this and the memory are rounded
+    /// up to tenths of the limits.
     #[serde(default)]
     pub cpu_ms: Option<f64>,
     #[serde(default)]
@@ -41,7 +44,7 @@ pub struct Grade {
     pub groups: Vec<GroupResult>,
     pub compile_message: Option<String>,
     pub cases: Vec<CaseResult>,
-    /// Where it was graded through a queue.
+    /// The worker that graded it, if it went through a queue.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worker: Option<Worker>,
 }
@@ -50,7 +53,8 @@ pub struct Grade {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Worker {
     pub name: String,
-    /// Rounds of a fixed computation in a second. Only the ratio of two means anything.
+    /// How many rounds of a fixed computation it does in a second. Only the ratio between two
+    /// workers is meaningful.
     pub speed: f64,
 }
 
@@ -94,10 +98,10 @@ pub struct CaseResult {
     pub signal: Option<i32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    /// Where the case has a limit of its own.
+    /// The case's own time limit, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_limit_ms: Option<f64>,
-    /// For a failure: the setter's, and then our own guess on a further line.
+    /// A hint for a failure: the setter's, followed on a new line by our own guess.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     #[serde(flatten)]
@@ -106,15 +110,15 @@ pub struct CaseResult {
     /// Whether a checker or an interactor gave points rather than a plain verdict.
     #[serde(skip)]
     pub has_points: bool,
-    /// Whether it lets a group that requires it earn points.
+    /// Whether the case counts as passed for the groups that require it.
     #[serde(skip)]
     pub meets_requirements: bool,
-    /// The facts, for the judge's own use.
+    /// The sandbox's raw measurements, for the judge's own use.
     #[serde(skip)]
     pub outcome: Option<Outcome>,
 }
 
-/// What a failing case shows.
+/// The texts that are shown for a failing case.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Evidence {
@@ -134,12 +138,13 @@ pub struct Evidence {
     /// The names of the case's data files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
-    /// The file that `expected`, `output` and `diff` are of, if not the output itself.
+    /// The written file that `expected`, `output` and `diff` refer to, if they are not about the
+    /// output itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_file: Option<String>,
 }
 
-/// A failing input, whole, with what the reference and the submission made of it.
+/// A complete failing input, with the reference's and the submission's output for it.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Counterexample {
@@ -152,19 +157,20 @@ pub struct Counterexample {
     pub message: Option<String>,
     /// The size of the input that was found, before it was shrunk.
     pub original_bytes: usize,
-    /// False when the budget or Ctrl-C ended the shrinking.
+    /// Whether shrinking finished. This is false if the time budget or Ctrl-C ended it early.
     pub minimal: bool,
-    /// Whether only a guessed shape vouches for the input.
+    /// Whether the input was validated only against a guessed shape.
     pub may_be_invalid: bool,
     /// Where the input was saved, and the command that runs the submission on it.
     pub file: Option<String>,
     pub rerun: Option<String>,
-    /// The same input before a guessed shape shrank it, where that one is known to be valid.
+    /// Where the input was saved before a guessed shape shrank it, if that version is known to be
+    /// valid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original_file: Option<String>,
     #[serde(skip)]
     pub original: Option<Vec<u8>>,
-    /// Whether the problem can tell a valid input, without which nothing is shrunk.
+    /// Whether the problem can validate inputs. If it cannot, nothing is shrunk.
     #[serde(skip)]
     pub can_shrink: bool,
     #[serde(skip, default = "not_run")]
@@ -177,7 +183,8 @@ fn not_run() -> CaseResult {
     CaseResult::unmeasured("", Verdict::Skipped, None)
 }
 
-/// `100` rather than `100.0`, which some readers would refuse as an integer.
+/// Serialises a whole number as `100` rather than `100.0`, which some readers would refuse as an
+/// integer.
 pub fn whole_if_possible<S: Serializer>(number: &f64, output: S) -> Result<S::Ok, S::Error> {
     if number.fract() == 0.0 {
         output.serialize_i64(*number as i64)
@@ -186,9 +193,9 @@ pub fn whole_if_possible<S: Serializer>(number: &f64, output: S) -> Result<S::Ok
     }
 }
 
-/// The start of a text, and whether that is less than all of `bytes`.
+/// Returns the start of `bytes` as text, and whether anything was cut off.
 pub fn excerpt(bytes: &[u8]) -> (String, bool) {
-    (text::from_bytes(text::head(bytes, EXCERPT)), bytes.len() > EXCERPT)
+    (text::from_bytes(text::head(bytes, EXCERPT_SIZE)), bytes.len() > EXCERPT_SIZE)
 }
 
 impl From<&Limits> for ReportedLimits {
@@ -203,7 +210,7 @@ impl From<&Limits> for ReportedLimits {
 }
 
 impl Evidence {
-    /// Its schema, for a case that need not have it.
+    /// Returns this type's schema with no required fields, since a case may have no evidence.
     #[cfg(feature = "openapi")]
     fn if_any() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
         let mut schema = <Self as utoipa::PartialSchema>::schema();
@@ -213,9 +220,11 @@ impl Evidence {
         schema
     }
 
-    /// The first three may be just the starts of their texts, if longer than [`EXCERPT`].
+    /// `input`, `expected` and `output` may be just the starts of their texts, as long as those are
+    /// longer than `EXCERPT_SIZE`.
     pub fn new(input: &[u8], expected: &[u8], output: &[u8], stderr: &[u8]) -> Self {
-        let stderr_end = (text::from_bytes(text::tail(stderr, EXCERPT)), stderr.len() > EXCERPT);
+        let stderr_end =
+            (text::from_bytes(text::tail(stderr, EXCERPT_SIZE)), stderr.len() > EXCERPT_SIZE);
 
         let mut truncated = Vec::new();
         let mut keep = |name: &str, (text, is_cut): (String, bool)| {
@@ -237,11 +246,12 @@ impl Evidence {
 }
 
 impl CaseResult {
-    /// Its message, for a sentence that needs one.
+    /// Returns the message, or a placeholder if there is none.
     pub fn words(&self) -> &str {
         self.message.as_deref().unwrap_or("no message")
     }
 
+    /// Returns the result of a case that was not run, and so has no measurements.
     pub fn unmeasured(name: &str, verdict: Verdict, message: Option<String>) -> Self {
         Self {
             name: name.to_owned(),
@@ -262,7 +272,7 @@ impl CaseResult {
         }
     }
 
-    /// The machine's failure on one case is that case's JE, and the other cases go on.
+    /// Turns a machine fault into a JE for this case, so that the other cases can go on.
     pub fn or_judge_error(name: &str, judged: Result<Self>) -> Result<Self> {
         match judged {
             Err(error) if error.fault == Fault::Machine => {
@@ -272,7 +282,7 @@ impl CaseResult {
         }
     }
 
-    /// Without evidence.
+    /// Returns the result of a case that was run. The caller adds the evidence.
     pub(crate) fn assessed(name: &str, assessment: &Assessment, outcome: &Outcome) -> Self {
         let plain = Self::unmeasured(name, assessment.verdict, assessment.message.clone());
         let (exit_code, signal) = match outcome.exit {
@@ -297,13 +307,13 @@ impl CaseResult {
 }
 
 impl Grade {
-    /// Sets its own time and memory from those of its cases.
+    /// Sets the grade's time and memory to the highest among its cases.
     pub(super) fn measure_peaks(&mut self) {
         self.cpu_ms = self.cases.iter().filter_map(|case| case.cpu_ms).reduce(f64::max);
         self.memory_kib = self.cases.iter().filter_map(|case| case.memory_kib).max();
     }
 
-    /// Of the problem's points, from 0 to 1.
+    /// Returns the share of the problem's points that was earned, from 0 to 1.
     pub fn share(&self) -> f64 {
         if self.max_score > 0.0 {
             self.score / self.max_score
@@ -312,7 +322,7 @@ impl Grade {
         }
     }
 
-    /// The failing case to show: the one with the least input, or a JE if there is one.
+    /// Returns the failing case to show: the one with the smallest input, and a JE if there is any.
     pub fn smallest_failure(&self) -> Option<&CaseResult> {
         let is_relevant = |case: &&CaseResult| {
             case.verdict.is_failure()

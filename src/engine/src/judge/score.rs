@@ -1,7 +1,7 @@
-//! Totals cases into groups, a score and an overall verdict.
+//! Adds up cases into groups, a score and an overall verdict.
 //!
-//! A grade lists every case, run or not. A group earns nothing unless all that it requires was
-//! passed, and a JE outranks every other verdict.
+//! A grade lists every case, whether or not it was run. A group earns nothing unless everything
+//! that it requires was passed, and a JE takes precedence over every other verdict.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,36 +11,41 @@ use tribunal_sandbox::{Level, Limits};
 use super::{CaseResult, Grade, GroupResult, SCHEMA};
 use crate::problem::{Group, GroupScore, Grouping, Snapshot, homes};
 
-/// What a grade says apart from its cases.
-pub(crate) struct Heading {
+/// The parts of a grade that do not come from its cases.
+pub(crate) struct GradeHeader {
     pub submission: String,
     pub language: String,
     pub sandbox: Level,
     pub limits: Limits,
-    /// Scores a problem without groups by the share of cases passed.
+    /// Whether a problem without groups is scored by the share of cases passed.
     pub partial: bool,
     pub compile_message: Option<String>,
 }
 
 impl Grade {
-    /// `cases` are the results of the problem's first cases. The rest were not run.
-    pub(crate) fn total(problem: &Snapshot, heading: Heading, mut cases: Vec<CaseResult>) -> Self {
+    /// Adds up a grade. `cases` are the results of the problem's first cases, and the rest count as
+    /// skipped.
+    pub(crate) fn total(
+        problem: &Snapshot,
+        header: GradeHeader,
+        mut cases: Vec<CaseResult>,
+    ) -> Self {
         let skipped = &problem.cases[cases.len()..];
         cases.extend(
-            skipped.iter().map(|it| CaseResult::unmeasured(&it.name, Verdict::Skipped, None)),
+            skipped.iter().map(|case| CaseResult::unmeasured(&case.name, Verdict::Skipped, None)),
         );
 
         let groups = groups(&problem.groups, &cases);
-        let by_mean = heading.partial || problem.declares_points();
+        let by_mean = header.partial || problem.declares_points();
         let (score, max_score) = total(&problem.groups, &groups, &cases, by_mean);
-        let compiled = heading.compile_message.is_none();
+        let compiled = header.compile_message.is_none();
 
         let mut grade = Self {
             schema: SCHEMA,
             problem: problem.id.clone(),
-            submission: heading.submission,
-            language: heading.language,
-            sandbox: heading.sandbox,
+            submission: header.submission,
+            language: header.language,
+            sandbox: header.sandbox,
             verdict: if compiled { overall(&cases) } else { Verdict::CompileError },
             passed: passed(&cases),
             total: cases.len(),
@@ -48,9 +53,9 @@ impl Grade {
             max_score,
             cpu_ms: None,
             memory_kib: None,
-            limits: (&heading.limits).into(),
+            limits: (&header.limits).into(),
             groups,
-            compile_message: heading.compile_message,
+            compile_message: header.compile_message,
             cases,
             worker: None,
         };
@@ -63,7 +68,7 @@ fn passed<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> usize {
     cases.into_iter().filter(|case| case.verdict == Verdict::Accepted).count()
 }
 
-/// JE if any case has it, else the first failure in order.
+/// Returns JE if any case has that verdict, and otherwise the first failure in order.
 fn overall<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Verdict {
     let rank = |verdict: &Verdict| {
         (*verdict != Verdict::JudgeError, !verdict.is_failure(), *verdict == Verdict::Accepted)
@@ -81,38 +86,38 @@ fn mean<'a>(cases: impl ExactSizeIterator<Item = &'a CaseResult>) -> f64 {
     cases.map(|case| case.score).sum::<f64>() / count
 }
 
-/// A group none of whose cases was selected is left out.
+/// Scores each group. A group with no selected cases is left out.
 fn groups<'a>(groups: &'a [Group], cases: &[CaseResult]) -> Vec<GroupResult> {
     let grouping = Grouping::new(groups);
     let failed: HashSet<_> = cases
         .iter()
         .filter(|case| !case.meets_requirements)
-        .flat_map(|it| homes(&it.name))
+        .flat_map(|case| homes(&case.name))
         .collect();
-    let mut within: HashMap<&str, Vec<&CaseResult>> = HashMap::new();
+    let mut by_prefix: HashMap<&str, Vec<&CaseResult>> = HashMap::new();
     for case in cases {
-        for place in homes(&case.name) {
-            within.entry(place).or_default().push(case);
+        for prefix in homes(&case.name) {
+            by_prefix.entry(prefix).or_default().push(case);
         }
     }
 
     let result = |group: &'a Group| {
-        let own = within.get(group.name.trim_end_matches('/'))?;
-        let lowest = own.iter().map(|case| case.score).reduce(f64::min)?;
+        let members = by_prefix.get(group.name.trim_end_matches('/'))?;
+        let lowest = members.iter().map(|case| case.score).reduce(f64::min)?;
         let is_failed = |name: &&str| failed.contains(name.trim_end_matches('/'));
         let unmet: Vec<_> =
             grouping.requirements(group).into_iter().filter(is_failed).map(Into::into).collect();
         let share = match group.score {
             GroupScore::All => lowest.floor(),
             GroupScore::Lowest => lowest,
-            GroupScore::Proportional => mean(own.iter().copied()),
+            GroupScore::Proportional => mean(members.iter().copied()),
         };
 
         Some(GroupResult {
             name: group.name.clone(),
-            verdict: overall(own.iter().copied()),
-            passed: passed(own.iter().copied()),
-            total: own.len(),
+            verdict: overall(members.iter().copied()),
+            passed: passed(members.iter().copied()),
+            total: members.len(),
             score: if unmet.is_empty() { rounded(share * group.points) } else { 0.0 },
             max_score: group.points,
             unmet,
@@ -121,7 +126,7 @@ fn groups<'a>(groups: &'a [Group], cases: &[CaseResult]) -> Vec<GroupResult> {
     groups.iter().filter_map(result).collect()
 }
 
-/// The score and the most that it could be.
+/// Returns the score and the maximum score.
 fn total(
     declared: &[Group],
     groups: &[GroupResult],
@@ -203,7 +208,10 @@ mod tests {
         let results = cases(&[&passed[..], &[("a/2", WrongAnswer), ("a/3", WrongAnswer)]].concat());
 
         let scored = groups(&declared, &results);
-        assert_eq!(scored.iter().map(|it| it.score).collect::<Vec<_>>(), [10.0, 0.0, 0.0, 30.0]);
+        assert_eq!(
+            scored.iter().map(|group| group.score).collect::<Vec<_>>(),
+            [10.0, 0.0, 0.0, 30.0]
+        );
         assert_eq!(scored[2].unmet, ["a"]);
         assert_eq!(total(&declared, &scored, &results, false), (40.0, 120.0));
     }

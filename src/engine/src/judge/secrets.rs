@@ -1,5 +1,5 @@
-//! Takes out of a grade all that could give a secret case away: its texts, its name, and its time
-//! and memory, in which a program could spell its input out.
+//! Removes from a grade everything that could reveal a secret case: its texts, its name, and its
+//! time and memory, in which a program could encode its input.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,10 +8,10 @@ use tribunal_base::verdict::Verdict;
 use super::{CaseResult, Grade};
 use crate::problem::{Snapshot, is_sample};
 
-/// A submission's time and memory are rounded up to so many parts of their limits.
-const STEPS: f64 = 10.0;
+/// A submission's time and memory are rounded up to a multiple of the limit divided by this.
+const ROUNDING_STEPS: f64 = 10.0;
 
-/// A name for each case that may be shown. A secret one is numbered within its group.
+/// Returns a name for each case that is safe to show. Secret cases are numbered within their group.
 pub(crate) fn public_names(problem: &Snapshot) -> Vec<String> {
     let groups = problem.groups.iter().map(|group| &group.name);
     numbered(problem.cases.iter().map(|case| &case.name), groups)
@@ -41,7 +41,7 @@ fn numbered<'a>(
 }
 
 impl CaseResult {
-    /// Leaves a secret case only its verdict and the setter's hint.
+    /// Removes everything from a secret case except its verdict and the setter's hint.
     pub(crate) fn hide_if_secret(&mut self, public_name: &str, setters_hint: Option<&String>) {
         if is_sample(&self.name) {
             return;
@@ -71,22 +71,23 @@ impl Grade {
         self.hide(public_names(problem), |at| problem.cases.get(at)?.setup.hint.as_ref());
     }
 
-    /// For a grade that comes whole from elsewhere. Without the problem, the setter's hints cannot
-    /// be told from our own, so all go.
+    /// Hides the secrets in a grade whose problem is not at hand. The setter's hints cannot then be
+    /// told from our own, so all hints are removed.
     pub fn hide_secrets_and_hints(&mut self) {
         let groups = self.groups.iter().map(|group| &group.name);
         self.hide(numbered(self.cases.iter().map(|case| &case.name), groups), |_| None);
     }
 
-    /// Leaves only rounded peaks of the secret cases' time and memory.
+    /// Removes the secret cases' time and memory, and rounds the grade's peaks up.
     pub fn hide_measurements(&mut self) {
         let is_shown = |case: &CaseResult| !is_sample(&case.name) && case.cpu_ms.is_some();
         if !self.cases.iter().any(is_shown) {
             return;
         }
 
-        let round_up =
-            |used: f64, limit: f64| (used / limit * STEPS).ceil().max(1.0) * limit / STEPS;
+        let round_up = |used: f64, limit: f64| {
+            (used / limit * ROUNDING_STEPS).ceil().max(1.0) * limit / ROUNDING_STEPS
+        };
         self.measure_peaks();
         self.cpu_ms = self.cpu_ms.map(|used| round_up(used, self.limits.time_ms));
         self.memory_kib = self
@@ -98,7 +99,7 @@ impl Grade {
     fn hide<'a>(&mut self, names: Vec<String>, hint_of: impl Fn(usize) -> Option<&'a String>) {
         self.hide_measurements();
 
-        // A group may be one case, by that case's name.
+        // A group may consist of one case and have its name, which must then be hidden too.
         let public: HashMap<_, _> = self.cases.iter().map(|case| &case.name).zip(&names).collect();
         for group in &mut self.groups {
             for name in group.unmet.iter_mut().chain([&mut group.name]) {

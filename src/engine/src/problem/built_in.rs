@@ -11,8 +11,9 @@ use tribunal_base::files;
 
 use super::{Origin, Problem};
 
+/// The problem files that a binary embeds.
 pub struct BuiltIn {
-    /// Changes when any of the files does.
+    /// A digest that changes whenever any of the files does.
     pub digest: &'static str,
     /// Each file's path and content. A path starts with `problems/ID/`, `reference/ID/` or
     /// `reference/ID.`.
@@ -31,12 +32,12 @@ impl BuiltIn {
         };
         let key = Hasher::default().add(self.digest).add(id).finish();
         let entry = cache.get_or_make(Bucket::BuiltIn, key, &Cancel::default(), |staged| {
-            let mut own = self.files.iter().filter(|(path, _)| belongs(path));
-            own.try_for_each(|(path, content)| staged.add(path, *content).map(drop))
+            let mut problem_files = self.files.iter().filter(|(path, _)| belongs(path));
+            problem_files.try_for_each(|(path, content)| staged.add(path, *content).map(drop))
         })?;
 
         let loaded = Problem::load(&entry.path().join("problems").join(id));
         let problem = entry.check().and(loaded).map_err(|error| error.blame(Fault::Machine))?;
-        Ok(Problem { origin: Origin::BuiltIn, _entry: Some(entry), ..problem })
+        Ok(Problem { origin: Origin::BuiltIn, cache_entry: Some(entry), ..problem })
     }
 }

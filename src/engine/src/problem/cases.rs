@@ -11,24 +11,25 @@ use crate::compare::{CompareRules, Mode};
 
 pub const MAX_CASE_SIZE: u64 = 2 * GIB;
 
+/// The paths of a case's files. Either file may be missing.
 #[derive(Clone, Debug)]
 pub struct Case {
     pub name: String,
-    /// Where the file is, or where it belongs if it is missing.
+    /// Where the input is, or where it belongs if it is missing.
     pub input: PathBuf,
     pub answer: PathBuf,
     pub has_input: bool,
     pub has_answer: bool,
 }
 
-/// Which of a case's two files one is.
+/// Whether a file is a case's input or its answer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
     Input,
     Answer,
 }
 
-/// Whether `case` is the case or lies in the folder named `group`.
+/// Whether `case` is named `group`, or lies in the folder of that name.
 pub fn is_within(case: &str, group: &str) -> bool {
     case.strip_prefix(group.trim_end_matches('/'))
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -38,7 +39,7 @@ pub fn is_sample(case: &str) -> bool {
     case.split('/').next().is_some_and(|group| group.eq_ignore_ascii_case("sample"))
 }
 
-/// A name is a path under `tests/`, and must not be able to leave it.
+/// Checks a case's name, which is a path under `tests/` and must not be able to leave that folder.
 pub fn check_case_name(name: &str) -> Result<()> {
     let is_plain = |part: &str| {
         (1..=200).contains(&part.len())
@@ -54,7 +55,8 @@ pub fn check_case_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// A case file as programs get it: as if cleanly saved, unless every byte counts.
+/// Returns a case file as programs receive it: in UTF-8 with LF line ends, unless the mode is
+/// `exact`.
 pub fn cleaned<'a>(rules: &CompareRules, content: impl Read + 'a) -> Box<dyn Read + 'a> {
     if rules.mode == Mode::Exact { Box::new(content) } else { Box::new(clean::case_file(content)) }
 }

@@ -1,8 +1,9 @@
-//! Finds a problem by path, id or alias: in the user's `problems/`, then among those built in.
+//! Finds a problem by path, id or alias, first in the user's `problems/` and then among the
+//! built-in ones.
 //!
-//! The user's problems hide the built-in ones. A name that fits two problems is an error, and a
-//! problem that does not load stops no search for another. What cannot be read is never taken to be
-//! absent.
+//! The user's problems shadow the built-in ones. A name that matches two problems is an error, and
+//! a problem that fails to load does not stop the search for another. A path that cannot be read is
+//! never treated as absent.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -21,24 +22,25 @@ pub struct Catalog {
     /// Whether the user chose that folder.
     pub is_named: bool,
     built_in: &'static BuiltIn,
-    /// Only the built-in problems need it.
+    /// The cache, or why it could not be opened. Only the built-in problems need it.
     cache: Result<Arc<Cache>>,
 }
 
-/// The `problems/` in or above the working folder.
+/// Returns the nearest `problems/` in or above the working folder.
 fn nearest_folder() -> Option<PathBuf> {
     let here = env::current_dir().ok()?;
     let mut folders = here.ancestors().map(|folder| folder.join("problems"));
-    let found = folders.find(|folder| folder.is_dir() || is_out_of_reach(folder))?;
+    let found = folders.find(|folder| folder.is_dir() || is_broken_link(folder))?;
     Some(found.strip_prefix(&here).map_or(found.clone(), Into::into))
 }
 
-/// A link that cannot be followed, and so may stand for a folder.
-fn is_out_of_reach(path: &Path) -> bool {
+/// Whether this is a link that cannot be followed, and so may stand for a folder.
+fn is_broken_link(path: &Path) -> bool {
     path.is_symlink() && !path.exists()
 }
 
-/// All but what is known to be none, so that loading it says what is wrong.
+/// Returns true unless the path is certainly not a problem, so that loading a doubtful one reports
+/// what is wrong with it.
 fn may_be_problem(path: &Path) -> bool {
     let is_folder = path.metadata().ok().map(|found| found.is_dir());
     is_folder != Some(false)
@@ -57,17 +59,18 @@ impl Catalog {
         Self { folder, is_named, built_in, cache }
     }
 
-    /// For a command that will create the folder if it is missing.
+    /// Returns a catalog that tolerates a missing folder, for a command that will create it.
     pub fn not_necessarily_there(&self) -> Self {
         Self { folder: self.folder.clone(), is_named: false, cache: self.cache.clone(), ..*self }
     }
 
+    /// Loads the problem with this path, id or alias.
     pub fn find(&self, name: &str) -> Result<Problem> {
         if name.contains('/') || name == "." || name == ".." {
             return Problem::load(name.as_ref());
         }
 
-        // Aliases need every problem read, so the id is tried first.
+        // The id is tried first, since finding an alias means loading every problem.
         if !name.is_empty() && self.folder.join(name).is_dir() {
             return Problem::load(&self.folder.join(name));
         }
@@ -114,15 +117,16 @@ impl Catalog {
         bail!(Call, "no problem is called `{name}` (`tribunal list` shows them all){hint}{broken}")
     }
 
-    /// The user's own problems by id, each loaded or with the reason why not.
+    /// Returns the user's own problems by id, each either loaded or with the reason why it failed
+    /// to load.
     pub fn own(&self) -> Result<Vec<(String, Result<Problem>)>> {
         let folders = self.folders()?.into_iter();
         Ok(folders.map(|folder| (files::name(&folder), Problem::load(&folder))).collect())
     }
 
-    /// Where the user's own problems are.
+    /// Returns the folders of the user's own problems.
     pub fn folders(&self) -> Result<Vec<PathBuf>> {
-        let is_hidden = self.folder.try_exists().is_err() || is_out_of_reach(&self.folder);
+        let is_hidden = self.folder.try_exists().is_err() || is_broken_link(&self.folder);
         if !self.folder.is_dir() && !is_hidden {
             if !self.is_named {
                 return Ok(Vec::new());
@@ -135,7 +139,7 @@ impl Catalog {
         Ok(children(&self.folder)?.into_iter().filter(|path| may_be_problem(path)).collect())
     }
 
-    /// The user's own problems, then those built in under other ids.
+    /// Returns the user's own problems, followed by the built-in ones that they do not shadow.
     pub fn all(&self) -> Result<Vec<(String, Result<Problem>)>> {
         let mut all = self.own()?;
         let mut others = self.built_in();
@@ -152,7 +156,7 @@ impl Catalog {
         self.built_in.load(id, &*self.cache.clone()?)
     }
 
-    /// Where a new problem goes. The id must be free.
+    /// Returns the folder for a new problem. Fails if the id is invalid or taken.
     pub fn place_for(&self, id: &str) -> Result<PathBuf> {
         let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
         ensure!(

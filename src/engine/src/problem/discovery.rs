@@ -17,13 +17,14 @@ use super::selection::select;
 use super::setup::OUTPUTS;
 use super::{Origin, Problem, ensure_inside, pairs};
 
-/// A link that cannot be followed may stand for a whole folder of cases.
-fn ensure_leads_somewhere(link: &Path) -> Result<()> {
+/// Refuses a broken link rather than skipping it, since it may stand for a whole folder of cases.
+fn ensure_link_resolves(link: &Path) -> Result<()> {
     let message = format!("cannot follow the link {} (repair or remove it)", link.display());
     link.metadata().map(drop).or_fault(Fault::Problem, message)
 }
 
 impl Problem {
+    /// Returns the paths that a case of this name would have, without looking at the disk.
     pub fn case_named(&self, name: &str) -> Case {
         let path = |extension| self.folder.join(format!("tests/{name}.{extension}"));
         Case {
@@ -35,7 +36,7 @@ impl Problem {
         }
     }
 
-    /// Every case of which there is a file or a `[[generate]]` entry, samples first.
+    /// Returns every case that has a file or a `[[generate]]` entry, samples first.
     pub fn cases(&self) -> Result<Vec<Case>> {
         let mut cases = match self.origin {
             Origin::Loose => Vec::new(),
@@ -59,22 +60,27 @@ impl Problem {
         }
 
         if tests.is_symlink() {
-            ensure_leads_somewhere(&tests)?;
+            ensure_link_resolves(&tests)?;
             ensure_inside(&tests, &self.folder)?;
         }
-        // The files that cases write or are given may have any extension.
+        // Data files and expected output files may have any extension, and must not be mistaken
+        // for cases.
         let entries = &self.config.cases;
-        let data = entries.iter().flat_map(|it| &it.files).map(|it| self.folder.join(it));
-        let data: Vec<_> = data.filter(|it| !tests.starts_with(it)).collect();
+        let data_folders =
+            entries.iter().flat_map(|entry| &entry.files).map(|folder| self.folder.join(folder));
+        let data_folders: Vec<_> =
+            data_folders.filter(|folder| !tests.starts_with(folder)).collect();
         let holds_outputs = |name: &str| !entries.is_empty() && name.ends_with(OUTPUTS);
         let mut entries =
             if tests.exists() { files::walk(&tests, holds_outputs)? } else { Vec::new() };
-        entries.retain(|entry| !data.iter().any(|it| tests.join(&entry.relative).starts_with(it)));
+        entries.retain(|entry| {
+            !data_folders.iter().any(|folder| tests.join(&entry.relative).starts_with(folder))
+        });
 
         for entry in entries {
             let path = tests.join(&entry.relative);
             if !entry.is_regular {
-                ensure_leads_somewhere(&path)?;
+                ensure_link_resolves(&path)?;
             }
 
             let role = match files::extension(&path).as_str() {
@@ -100,7 +106,8 @@ impl Problem {
         Ok(cases.into_values().collect())
     }
 
-    /// The complete cases that `patterns` select, or all if there are none. Never empty.
+    /// Returns the cases that `patterns` select, or all cases if there are no patterns. Fails if
+    /// there are none, or if one is incomplete.
     pub fn cases_to_grade(&self, patterns: &[String]) -> Result<Vec<Case>> {
         let mut cases = self.cases()?;
         let id = &self.id;
@@ -120,6 +127,7 @@ impl Problem {
         Ok(cases)
     }
 
+    /// Fails, saying what to do, if any of the case's files is missing.
     pub fn check_complete(&self, case: &Case) -> Result<()> {
         let regen = format!("run `tribunal regen {}`", self.id);
         let input = case.input.display();
@@ -150,18 +158,19 @@ impl Problem {
         Ok(())
     }
 
-    /// An interactor that judges alone may work from the input only.
+    /// Whether cases need answer files. An interactor with no checker may work from the input
+    /// alone.
     pub fn needs_answers(&self) -> bool {
         self.config.interactor.is_none() || self.config.checker.is_some()
     }
 
-    /// Whether there is a checker that should take each stored answer as an output.
+    /// Whether the problem has a checker that should accept each stored answer as an output.
     pub fn answers_are_outputs(&self) -> bool {
         let checker = self.config.checker.as_ref().filter(|_| self.config.interactor.is_none());
         checker.is_some_and(|checker| checker.answers_are_outputs.unwrap_or(true))
     }
 
-    /// A case file's content as programs get it.
+    /// Returns a case file's content as programs receive it.
     pub fn cleaned(&self, content: impl Read) -> std::io::Result<Blob> {
         Blob::copy_of(cleaned(&self.rules, content))
     }

@@ -21,8 +21,9 @@ impl Problem {
             };
 
             let files =
-                self.driver_files(entry, languages).map_err(|it| it.blame(Fault::Problem))?;
-            let mut names: Vec<_> = files.iter().map(|it| it.path().to_string_lossy()).collect();
+                self.driver_files(entry, languages).map_err(|error| error.blame(Fault::Problem))?;
+            let mut names: Vec<_> =
+                files.iter().map(|file| file.path().to_string_lossy()).collect();
             names.extend(entry.submission.as_deref().map(Into::into));
             names.sort();
             if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -40,7 +41,8 @@ impl Problem {
         Ok(drivers)
     }
 
-    /// A file keeps just its own name, and a folder's files their names within it.
+    /// Reads a driver's files. A listed file keeps only its file name, and the files of a listed
+    /// folder keep their paths within it.
     fn driver_files(&self, entry: &DriverEntry, languages: &Languages) -> Result<Vec<SourceFile>> {
         let mut found = Vec::new();
         for written in &entry.files {

@@ -1,6 +1,7 @@
-//! Tells which groups a case lies in.
+//! Works out which groups a case belongs to.
 //!
-//! A case is looked up by the folders above it, so no question costs the groups times the cases.
+//! A case is looked up by the folders above it, so that no query takes time in proportion to the
+//! groups times the cases.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,69 +12,71 @@ use tribunal_shape::Shape;
 
 use super::{Case, Group, Problem, is_sample, is_within};
 
-const GROUPS_LISTED: usize = 20;
+const MAX_GROUPS_LISTED: usize = 20;
 
+/// An index of a problem's groups.
 pub struct Grouping<'a> {
     groups: &'a [Group],
-    /// Each group's place in the list, by its name.
+    /// Each group's index, by its name.
     declared: HashMap<&'a str, usize>,
     required: HashSet<&'a str>,
-    /// For each folder, what the groups in it require.
-    passed_on: HashMap<&'a str, Vec<&'a str>>,
+    /// For each folder, the requirements of the groups in it.
+    inherited: HashMap<&'a str, Vec<&'a str>>,
 }
 
-/// Every name that the case is within, from the outermost folder to its own.
+/// Returns each folder above the case, outermost first, and then the case's own name.
 pub fn homes(case: &str) -> impl Iterator<Item = &str> {
     case.match_indices('/').map(|(at, _)| &case[..at]).chain([case])
 }
 
-fn plain(name: &str) -> &str {
+fn trimmed(name: &str) -> &str {
     name.trim_end_matches('/')
 }
 
 impl<'a> Grouping<'a> {
     pub fn new(groups: &'a [Group]) -> Self {
-        let declared = groups.iter().enumerate().map(|(at, group)| (plain(&group.name), at));
-        let required = groups.iter().flat_map(|group| &group.requires).map(|name| plain(name));
+        let declared = groups.iter().enumerate().map(|(at, group)| (trimmed(&group.name), at));
+        let required = groups.iter().flat_map(|group| &group.requires).map(|name| trimmed(name));
 
-        let (mut passed_on, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        let (mut inherited, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for group in groups {
-            for home in homes(plain(&group.name)) {
+            for prefix in homes(trimmed(&group.name)) {
                 let names = group.requires.iter().map(String::as_str);
-                let new = names.filter(|name| seen.insert((home, *name)));
-                passed_on.entry(home).or_default().extend(new);
+                let new = names.filter(|name| seen.insert((prefix, *name)));
+                inherited.entry(prefix).or_default().extend(new);
             }
         }
-        Self { groups, declared: declared.collect(), required: required.collect(), passed_on }
+        Self { groups, declared: declared.collect(), required: required.collect(), inherited }
     }
 
-    /// The folders and cases that a group requires, and those that the groups in them do in turn.
+    /// Returns the folders and cases that a group requires, directly or through the groups in them.
     pub fn requirements(&self, group: &'a Group) -> Vec<&'a str> {
         let mut seen = HashSet::new();
-        let own = group.requires.iter().map(String::as_str);
-        let mut found: Vec<_> = own.filter(|name| seen.insert(plain(name))).collect();
+        let direct = group.requires.iter().map(String::as_str);
+        let mut found: Vec<_> = direct.filter(|name| seen.insert(trimmed(name))).collect();
 
         let mut next = 0;
         while let Some(&name) = found.get(next) {
-            let further = self.passed_on.get(plain(name)).into_iter().flatten();
-            found.extend(further.filter(|name| seen.insert(plain(name))));
+            let further = self.inherited.get(trimmed(name)).into_iter().flatten();
+            found.extend(further.filter(|name| seen.insert(trimmed(name))));
             next += 1;
         }
         found
     }
 
-    /// The last of the groups that hold the case.
+    /// Returns the index of the last group that holds the case.
     pub fn group_of(&self, case: &str) -> Option<usize> {
-        homes(case).filter_map(|home| self.declared.get(home).copied()).max()
+        homes(case).filter_map(|prefix| self.declared.get(prefix).copied()).max()
     }
 
-    /// Whether a submission could fail the case and lose nothing, though nobody declared so.
+    /// Whether the case belongs to no group by oversight, so that failing it would cost nothing.
     pub fn leaves_out(&self, case: &str) -> bool {
-        let is_named = |home| self.declared.contains_key(home) || self.required.contains(home);
+        let is_named =
+            |prefix| self.declared.contains_key(prefix) || self.required.contains(prefix);
         !self.groups.is_empty() && !is_sample(case) && !homes(case).any(is_named)
     }
 
-    /// Says so, if any of the cases is left out.
+    /// Returns a warning if any of the cases is left out of every group.
     pub fn warning<'c>(
         &self,
         cases: impl IntoIterator<Item = &'c String>,
@@ -91,7 +94,8 @@ impl<'a> Grouping<'a> {
         ))
     }
 
-    /// The fewest groups of 0 points that hold all that is left out, and nothing else.
+    /// Returns the fewest groups of 0 points that would hold all the cases that are left out, and
+    /// no others.
     pub fn groups_for_left_out(&self, cases: &[Case]) -> Vec<Group> {
         let (left_out, others): (Vec<_>, Vec<_>) =
             cases.iter().partition(|case| self.leaves_out(&case.name));
@@ -99,16 +103,16 @@ impl<'a> Grouping<'a> {
 
         let mut seen = HashSet::new();
         let names = left_out.iter().map(|case| {
-            homes(&case.name).find(|home| !in_use.contains(home)).unwrap_or(&case.name)
+            homes(&case.name).find(|prefix| !in_use.contains(prefix)).unwrap_or(&case.name)
         });
         let group = |name: &str| Group { name: name.into(), ..Group::default() };
         names.filter(|name| seen.insert(*name)).map(group).collect()
     }
 
-    /// The one group whose name ends in `short`, in any letter case.
+    /// Returns the only group whose name ends in `short`, ignoring letter case.
     pub fn ending_in(&self, short: &str) -> Result<&'a str> {
-        let end = format!("/{}", plain(short).to_lowercase());
-        let mut names: Vec<_> = self.groups.iter().map(|group| plain(&group.name)).collect();
+        let end = format!("/{}", trimmed(short).to_lowercase());
+        let mut names: Vec<_> = self.groups.iter().map(|group| trimmed(&group.name)).collect();
         let mut fitting = names.clone();
         fitting.retain(|name| format!("/{}", name.to_lowercase()).ends_with(&end));
 
@@ -120,8 +124,8 @@ impl<'a> Grouping<'a> {
                 "fits several groups"
             }
         };
-        let more = if names.len() > GROUPS_LISTED { ", …" } else { "" };
-        names.truncate(GROUPS_LISTED);
+        let more = if names.len() > MAX_GROUPS_LISTED { ", …" } else { "" };
+        names.truncate(MAX_GROUPS_LISTED);
 
         let error = fault!(Call, "`{short}` {fault} ({}{more})", names.join(", "));
         Err(error.with_remedy(Remedy::ChooseGroup))
@@ -133,7 +137,8 @@ impl Problem {
         Grouping::new(&self.config.groups)
     }
 
-    /// The number, and the narrowed shape, of each group around the case that has a `where`.
+    /// Returns the index and the narrowed shape of each group that holds the case and has a
+    /// `where`.
     pub fn group_shapes_of<'a>(
         &'a self,
         case: &'a str,
@@ -142,23 +147,26 @@ impl Problem {
         shapes.filter(move |(at, _)| is_within(case, &self.config.groups[*at].name))
     }
 
-    /// The groups that a new case could go into: folders, and not the samples.
+    /// Returns the groups that a new case could be added to: those that are folders, except the
+    /// samples.
     pub fn open_groups(&self) -> impl DoubleEndedIterator<Item = &Group> {
-        let is_open =
-            |it: &&Group| !is_sample(&it.name) && !self.case_named(plain(&it.name)).input.exists();
+        let is_open = |group: &&Group| {
+            !is_sample(&group.name) && !self.case_named(trimmed(&group.name)).input.exists()
+        };
         self.config.groups.iter().filter(is_open)
     }
 
-    /// The first group whose `where` an input meets, or else the last that has none.
+    /// Chooses a group for a new input: the first whose `where` it meets, or else the last that has
+    /// no `where`.
     pub fn group_for(&self, input: &[u8]) -> Option<&str> {
         let admits = |group: &&Group| {
-            self.group_shapes_of(&group.name).all(|(_, it)| it.validate(input).is_ok())
+            self.group_shapes_of(&group.name).all(|(_, shape)| shape.validate(input).is_ok())
         };
-        let bounded = self.open_groups().filter(|it| it.condition.is_some());
-        let others = self.open_groups().filter(|it| it.condition.is_none());
+        let bounded = self.open_groups().filter(|group| group.condition.is_some());
+        let others = self.open_groups().filter(|group| group.condition.is_none());
 
-        let (paid, free): (Vec<_>, Vec<_>) = others.rev().partition(|it| it.points > 0.0);
-        bounded.chain(paid).chain(free).find(admits).map(|group| plain(&group.name))
+        let (paid, free): (Vec<_>, Vec<_>) = others.rev().partition(|group| group.points > 0.0);
+        bounded.chain(paid).chain(free).find(admits).map(|group| trimmed(&group.name))
     }
 
     pub(super) fn check_groups(&self, cases: &[Case]) -> Result<()> {
@@ -166,7 +174,7 @@ impl Problem {
 
         for (at, group) in self.config.groups.iter().enumerate() {
             let mut names = [&group.name].into_iter().chain(&group.requires);
-            if let Some(name) = names.find(|name| !in_use.contains(plain(name))) {
+            if let Some(name) = names.find(|name| !in_use.contains(trimmed(name))) {
                 let folders = cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
                 let hint = text::suggestion(name, folders);
                 let message = format!("tests/{name} holds no case; add one or fix the name{hint}");

@@ -1,8 +1,8 @@
 //! Loads and stores problems.
 //!
-//! A [`Problem`] is a folder on this machine, which its setter may be editing. A [`Snapshot`] is
-//! what decides a grade, fixed at one moment and free of paths. Problems come from strangers, so no
-//! path or link in one may lead out of it.
+//! A [`Problem`] is a folder on this machine, which its setter may be editing. A [`Snapshot`] holds
+//! everything that decides a grade, frozen at one moment and free of paths. Problems may come from
+//! strangers, so no path or link in one may lead out of it.
 
 mod built_in;
 mod cases;
@@ -36,7 +36,7 @@ pub use config::{
 };
 pub use groups::{Grouping, homes};
 pub use limits::Overrides;
-pub(crate) use programs::own_fault;
+pub(crate) use programs::blame_problem;
 pub use programs::{read_program, reference_folder_of};
 pub use record::{RECORD, Record};
 pub use selection::glob_set;
@@ -56,38 +56,42 @@ use crate::program::Source;
 
 pub const CONFIG: &str = "problem.toml";
 
+/// Where a problem comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     Folder,
     BuiltIn,
     /// A folder of input and answer files with no `problem.toml`.
     Pairs,
-    /// No folder at all: it has only what was given for one command.
+    /// The problem has no folder, and consists only of what was given to one command.
     Loose,
 }
 
 pub struct Problem {
     pub id: String,
-    /// With links resolved.
+    /// The problem's folder, with links resolved.
     pub folder: PathBuf,
     pub origin: Origin,
     pub config: Config,
     pub rules: CompareRules,
     pub shape: Option<Shape>,
-    /// For each group that has a `where`, its number and the shape within that.
+    /// The index and the narrowed shape of each group that has a `where`.
     pub group_shapes: Vec<(usize, Shape)>,
 
-    /// Programs from elsewhere that stand in for its own, by the paths in `config`.
-    given: HashMap<String, Source>,
-    /// Built at first use, since an imported problem lists every case.
+    /// Programs from elsewhere that stand in for the problem's own, by their paths in `config`.
+    adopted: HashMap<String, Source>,
+    /// The `pinned` patterns are compiled on first use, since an imported problem lists every case
+    /// there.
     pinned: OnceLock<globset::GlobSet>,
     case_patterns: OnceLock<Vec<globset::GlobSet>>,
     file: Option<TomlFile>,
     /// Keeps a built-in problem's folder in the cache.
-    _entry: Option<Entry>,
+    cache_entry: Option<Entry>,
 }
 
 impl Problem {
+    /// Loads the problem in a folder, which holds either a `problem.toml` or plain pairs of input
+    /// and answer files.
     pub fn load(path: &Path) -> Result<Self> {
         let shown = path.display();
         let missing =
@@ -102,7 +106,7 @@ impl Problem {
         Self::read(path, folder).map_err(|error| error.blame(Fault::Problem))
     }
 
-    /// One with the default limits and no cases.
+    /// Returns a problem with no folder, no cases and the default limits.
     pub fn loose(id: &str) -> Self {
         Self::new(id.into(), PathBuf::new(), Origin::Loose, Config::titled(id))
     }
@@ -116,11 +120,11 @@ impl Problem {
             config,
             shape: None,
             group_shapes: Vec::new(),
-            given: HashMap::new(),
+            adopted: HashMap::new(),
             pinned: OnceLock::new(),
             case_patterns: OnceLock::new(),
             file: None,
-            _entry: None,
+            cache_entry: None,
         }
     }
 
@@ -160,7 +164,7 @@ impl Problem {
         Ok(problem)
     }
 
-    /// Its `problem.toml`, under the name that it was saved with.
+    /// Returns the problem's `problem.toml`, whose path has the letter case that it was saved with.
     pub fn config_file(&self) -> Result<&TomlFile> {
         let message = format!("{} has no {CONFIG}", self.folder.display());
         self.file.as_ref().or_fault(Fault::Call, message)
@@ -171,15 +175,15 @@ impl Problem {
         self.rules.mode == Mode::Exact
     }
 
-    /// Whether the case's answer is official, so that it is not rewritten unless overruled. No
-    /// reference could write a pattern again, so those all are.
+    /// Whether the case's answer is official, so that it is only rewritten on request. In `regex`
+    /// mode every answer is, since no reference could write a pattern again.
     pub fn is_pinned(&self, case: &str) -> bool {
         let pinned =
             || self.pinned.get_or_init(|| glob_set(&self.config.pinned).unwrap_or_default());
         is_sample(case) || self.rules.mode == Mode::Regex || pinned().is_match(case)
     }
 
-    /// The statement in a language such as `ko`, or the default one.
+    /// Returns the statement in a language such as `ko`, or the default statement for `None`.
     pub fn statement(&self, language: Option<&str>) -> Result<Option<String>> {
         let name = language.map_or("statement.md".into(), |code| format!("statement.{code}.md"));
         let path = self.folder.join(name);
@@ -191,11 +195,12 @@ impl Problem {
         Ok(Some(files::read_text(&path, 16 * MIB)?.replace("\r\n", "\n")))
     }
 
-    /// Each with its language's code, unless it is the default one.
+    /// Returns every statement with its language code, which is `None` for the default one.
     pub fn statements(&self) -> Result<Vec<(Option<String>, String)>> {
-        let names = files::children(&self.folder).into_iter().map(|it| files::name(&it));
-        let codes = names
-            .filter_map(|it| Some(it.strip_prefix("statement.")?.strip_suffix(".md")?.to_owned()));
+        let names = files::children(&self.folder).into_iter().map(|path| files::name(&path));
+        let codes = names.filter_map(|name| {
+            Some(name.strip_prefix("statement.")?.strip_suffix(".md")?.to_owned())
+        });
 
         let mut found = Vec::new();
         for code in [None].into_iter().chain(codes.map(Some)) {
@@ -204,7 +209,7 @@ impl Problem {
         Ok(found)
     }
 
-    /// An error that points at a key of `problem.toml`, written like `groups/0/name`.
+    /// Returns an error that points at a key of `problem.toml`, written like `groups/0/name`.
     fn error_at(&self, key: &str, message: &str) -> Error {
         match &self.file {
             Some(file) => file.error_at(key, message).blame(Fault::Problem),
@@ -224,18 +229,21 @@ impl Problem {
         Ok(())
     }
 
-    /// Folders whose content gives the answers away.
+    /// Returns the folders whose content would give the answers away.
     pub(crate) fn secret_folders(&self) -> Vec<PathBuf> {
         if self.origin == Origin::Loose {
             return Vec::new();
         }
         let mut folders = vec![self.folder.clone(), self.reference_folder()];
-        folders.extend(self.folder.parent().filter(|it| it.ends_with("problems")).map(Into::into));
+        folders.extend(
+            self.folder.parent().filter(|parent| parent.ends_with("problems")).map(Into::into),
+        );
         folders
     }
 }
 
-/// The folder's `problem.toml`, in any letter case. A folder that cannot be read may have one.
+/// Finds the folder's `problem.toml`, in any letter case. Fails if the folder cannot be read, since
+/// it may have one.
 fn config_in(folder: &Path) -> Result<Option<PathBuf>> {
     let usual = folder.join(CONFIG);
     match usual.symlink_metadata() {
@@ -248,13 +256,14 @@ fn config_in(folder: &Path) -> Result<Option<PathBuf>> {
     }
 }
 
-/// Unlike [`files::children`], it does not take a folder that cannot be listed for an empty one.
+/// Like [`files::children`], but a folder that cannot be listed is an error rather than empty.
 fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     fs::read_dir(folder).map_err(files::cannot_read(folder))?;
     Ok(files::children(folder))
 }
 
-/// `text` is the value of `key`.
+/// Turns an error in a shape into one that points into `problem.toml`. `text` is the value of
+/// `key`.
 fn shape_error(
     ShapeError { span, message }: ShapeError,
     text: &str,
@@ -264,13 +273,15 @@ fn shape_error(
     let value = file.span_of(key);
     let written = &file.text[value.clone()];
 
-    // Escapes make the text differ from what was written; then the faulty part is looked for.
+    // With TOML escapes the text differs from what is in the file, and we then search for the
+    // faulty part.
     let start = written.find(text).map(|start| start + span.start);
     let start = value.start + start.or_else(|| written.find(&text[span.clone()])).unwrap_or(0);
     file.error(start..start + span.len(), &message)
 }
 
-/// `folder` must have its links resolved.
+/// Fails unless `path` lies in `folder` once its links are resolved. `folder` must be resolved
+/// already.
 pub fn ensure_inside(path: &Path, folder: &Path) -> Result<()> {
     ensure!(
         path.canonicalize().is_ok_and(|real| real.starts_with(folder)),

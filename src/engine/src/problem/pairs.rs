@@ -1,7 +1,7 @@
 //! Matches inputs with answers in a plain folder, by the names that people give them.
 //!
-//! Two files that claim one role in a case are an error. Build products such as `a.out` are not
-//! taken for answers.
+//! It is an error if a case has two inputs or two answers. Build products such as `a.out` are not
+//! mistaken for answers.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,11 +15,12 @@ use super::{Case, ensure_inside};
 const INPUT_WORDS: [&str; 4] = ["inputs", "input", "in", "inp"];
 const ANSWER_WORDS: [&str; 11] =
     ["outputs", "output", "out", "ou", "expected", "answers", "answer", "ans", "sol", "ok", "a"];
-/// These mark an answer only as an extension.
+/// These words are too common to mark an answer, except as an extension.
 const COMMON_WORDS: [&str; 4] = ["a", "sol", "ok", "ou"];
 const TEXT_EXTENSIONS: [&str; 3] = ["", "txt", "dat"];
-/// Files that mark a package, whose limits and checker a plain reading would miss.
-const PACKAGE_MARKS: [&str; 8] = [
+/// Files that mark another judge's package, whose limits and checker we would miss if we read it as
+/// plain pairs.
+const PACKAGE_FILES: [&str; 8] = [
     "problem.yaml",
     "problem.xml",
     "metadata.yaml",
@@ -32,11 +33,12 @@ const PACKAGE_MARKS: [&str; 8] = [
 /// The top-level keys of Hydro's config.
 pub const HYDRO_KEYS: &str = "type time memory filename checker_type checker interactor validator cases subtasks score \
     user_extra_files judge_extra_files time_limit_rate memory_limit_rate langs detail target subType";
-const DEEPEST: usize = 8;
+/// A file with more parts than this in its relative path is not taken for a case.
+const MAX_DEPTH: usize = 8;
 
 pub(crate) fn refuse_packages(folder: &Path) -> Result<()> {
-    let marks = PACKAGE_MARKS.iter().map(|mark| folder.join(mark));
-    let mut marks = marks.chain(checker_in(folder)).chain(judges_config_in(folder));
+    let marks = PACKAGE_FILES.iter().map(|mark| folder.join(mark));
+    let mut marks = marks.chain(checker_in(folder)).chain(hydro_config_in(folder));
     if let Some(mark) = marks.find(|mark| mark.exists()).map(|mark| files::name(&mark)) {
         let path = text::shell_word(&folder.to_string_lossy());
         bail!(
@@ -48,14 +50,15 @@ pub(crate) fn refuse_packages(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Much else has a file of this name. One that cannot be read may still be a judge's.
-fn judges_config_in(folder: &Path) -> Option<PathBuf> {
+/// Returns the folder's `config.yml`, unless it clearly has none of Hydro's keys. Many other tools
+/// use that name, but a file that cannot be read may still be a judge's.
+fn hydro_config_in(folder: &Path) -> Option<PathBuf> {
     let path = folder.join("config.yml");
     let has_key = |line: &str| {
         let key = line.split(':').next().unwrap_or_default().trim_matches(['{', '"', '\'', ' ']);
-        HYDRO_KEYS.split_whitespace().any(|it| it == key)
+        HYDRO_KEYS.split_whitespace().any(|known| known == key)
     };
-    let is_other = files::read_text(&path, 1 << 24).is_ok_and(|it| !it.lines().any(has_key));
+    let is_other = files::read_text(&path, 1 << 24).is_ok_and(|text| !text.lines().any(has_key));
     (!is_other).then_some(path)
 }
 
@@ -99,7 +102,7 @@ fn without_role_word(name: &str) -> Option<(String, Role)> {
     Some((parts.join("-"), role))
 }
 
-/// The case that a file belongs to, and its role there.
+/// Returns the name of the case that a file belongs to, and its role there.
 fn classify(relative: &Path) -> Option<(String, Role)> {
     let folders = files::parent(relative)
         .iter()
@@ -116,7 +119,7 @@ fn classify(relative: &Path) -> Option<(String, Role)> {
     let (word, number) =
         extension.split_at(extension.find(|c: char| c.is_ascii_digit()).unwrap_or(extension.len()));
     let is_number = word.is_empty() && !["", "7z"].contains(&number);
-    let (own, role) = match role_of(word) {
+    let (base_name, role) = match role_of(word) {
         Some(role) if number.is_empty() => (stem, role),
         Some(role) => (format!("{stem}-{number}"), role),
         None if is_number && stem.eq_ignore_ascii_case("i") => (extension, Role::Input),
@@ -128,18 +131,19 @@ fn classify(relative: &Path) -> Option<(String, Role)> {
         None => return None,
     };
 
-    if !own.is_empty() {
-        name.push(own.into());
+    if !base_name.is_empty() {
+        name.push(base_name.into());
     }
     Some((if name.is_empty() { "1".into() } else { name.join("/") }, role))
 }
 
+/// Finds the cases in a folder that has no `problem.toml`.
 pub fn find(folder: &Path) -> Result<Vec<Case>> {
     let mut cases: BTreeMap<String, Case> = BTreeMap::new();
     let mut others = Vec::new();
     for entry in files::walk(folder, |name| ["target", "node_modules"].contains(&name))? {
         let Some((name, role)) =
-            classify(&entry.relative).filter(|_| entry.relative.iter().count() <= DEEPEST)
+            classify(&entry.relative).filter(|_| entry.relative.iter().count() <= MAX_DEPTH)
         else {
             others.push(entry);
             continue;
@@ -160,7 +164,7 @@ pub fn find(folder: &Path) -> Result<Vec<Case>> {
         case.take_file(path, role)?;
     }
 
-    // An input may have no mark at all, as `01` beside `01.a`.
+    // An input's name may have no marking word at all, as with `01` beside `01.a`.
     for entry in others.into_iter().filter(|entry| entry.is_regular) {
         let is_text = TEXT_EXTENSIONS.contains(&files::extension(&entry.relative).as_str());
         let name = entry.relative.with_extension("").to_string_lossy().to_lowercase();

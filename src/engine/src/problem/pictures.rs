@@ -11,7 +11,7 @@ pub fn is_picture(path: &Path) -> bool {
     EXTENSIONS.contains(&files::extension(path).as_str())
 }
 
-/// Each place where the text names one.
+/// Returns each picture name that occurs in the text, as a slice of that text.
 fn mentions<'a>(text: &'a str) -> Vec<&'a str> {
     let mut written = Vec::new();
     for (opening, start, end) in [
@@ -29,16 +29,18 @@ fn mentions<'a>(text: &'a str) -> Vec<&'a str> {
     // Markdown allows a title after the name.
     let names = written
         .into_iter()
-        .filter_map(|it| it.split(" \"").next())
-        .map(|it| it.trim_matches([' ', '<', '>']));
-    names.filter(|it| !it.is_empty() && !it.contains("//") && !it.starts_with("data:")).collect()
+        .filter_map(|name| name.split(" \"").next())
+        .map(|name| name.trim_matches([' ', '<', '>']));
+    names
+        .filter(|name| !name.is_empty() && !name.contains("//") && !name.starts_with("data:"))
+        .collect()
 }
 
-/// The text with other names for some of its pictures.
+/// Returns the text with its pictures renamed as `names` says.
 pub fn renamed(text: &str, names: &HashMap<&str, String>) -> String {
     let start = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
     let mut places = mentions(text);
-    places.sort_by_key(|it| start(it));
+    places.sort_by_key(|name| start(name));
 
     let (mut changed, mut done) = (String::new(), 0);
     for old in places {
@@ -50,7 +52,7 @@ pub fn renamed(text: &str, names: &HashMap<&str, String>) -> String {
     changed + &text[done..]
 }
 
-/// Each as the text writes it, with its file below `folder` if that is there.
+/// Returns each picture's name as the text writes it, with its file below `folder` if that exists.
 pub fn shown_in<'a>(text: &'a str, folder: &Path) -> Vec<(&'a str, Option<PathBuf>)> {
     let mut names = mentions(text);
     names.sort_unstable();
@@ -60,7 +62,10 @@ pub fn shown_in<'a>(text: &'a str, folder: &Path) -> Vec<(&'a str, Option<PathBu
     let file = |name: &str| {
         let name = name.replace("%20", " ");
         let tried = EXTENSIONS.iter().map(|extension| folder.join(format!("{name}.{extension}")));
-        [folder.join(&name)].into_iter().chain(tried).find(|it| is_picture(it) && it.is_file())
+        [folder.join(&name)]
+            .into_iter()
+            .chain(tried)
+            .find(|path| is_picture(path) && path.is_file())
     };
     names.into_iter().map(|name| (name, file(name))).collect()
 }
@@ -73,7 +78,8 @@ mod tests {
     fn each_way_of_showing_a_picture_is_found() {
         let text = "![a](a.png \"Title\") [link](no.png) ![far](https://example.org/x.png)\n\
             <img width=3 src=\"in/b.svg\"> \\includegraphics[width=2cm]{c}\n\\illustration{0.3}{d.jpg}{By}";
-        let names: Vec<_> = shown_in(text, "none".as_ref()).into_iter().map(|it| it.0).collect();
+        let names: Vec<_> =
+            shown_in(text, "none".as_ref()).into_iter().map(|picture| picture.0).collect();
         assert_eq!(names, ["a.png", "c", "d.jpg", "in/b.svg"]);
     }
 

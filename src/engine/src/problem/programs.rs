@@ -9,7 +9,8 @@ use tribunal_base::units::MIB;
 use super::{CONFIG, Origin, Problem, ProgramEntry, ensure_inside};
 use crate::program::{Languages, Lookup, Source, SourceFile, scripted};
 
-/// What lies beside a program under its name: notes, data, headers and what compilers leave.
+/// The extensions of files that share a program's name but are not programs: notes, data, headers
+/// and build products.
 const NOT_PROGRAMS: [&str; 16] = [
     "", "md", "txt", "pdf", "tex", "html", "in", "out", "ans", "h", "hpp", "o", "hi", "class",
     "exe", "bak",
@@ -20,20 +21,20 @@ pub fn reference_folder_of(problem: &Path) -> PathBuf {
 }
 
 impl ProgramEntry {
-    /// Its path, without the ending that [`Problem::adopt`] gives it.
+    /// Returns the path without the suffix that [`Problem::adopt`] adds.
     pub fn name(&self) -> &str {
         self.path.trim_end_matches('\0')
     }
 }
 
 impl Problem {
-    /// The `reference/` folder that goes with this problem. It need not exist.
+    /// Returns the `reference/` folder that goes with this problem. It need not exist.
     pub fn reference_folder(&self) -> PathBuf {
         reference_folder_of(&self.folder)
     }
 
-    /// The files that are the reference by their names, if `problem.toml` names none. There should be
-    /// one. The Rust file needs no search, and outranks the others.
+    /// Returns the files whose names make them the reference when `problem.toml` names none. There
+    /// should be exactly one. The Rust file needs no search, and takes precedence over the others.
     pub(crate) fn default_references(&self) -> Vec<PathBuf> {
         let usual = self.usual_reference();
         if self.origin == Origin::Loose || usual.exists() {
@@ -42,10 +43,10 @@ impl Problem {
 
         let named = |folder: &Path, stem: &str| {
             let mut found = files::children(folder);
-            found.retain(|it| {
-                files::stem(it) == stem
-                    && it.is_file()
-                    && !NOT_PROGRAMS.contains(&files::extension(it).as_str())
+            found.retain(|path| {
+                files::stem(path) == stem
+                    && path.is_file()
+                    && !NOT_PROGRAMS.contains(&files::extension(path).as_str())
             });
             found
         };
@@ -64,6 +65,7 @@ impl Problem {
         if self.has_reference() { Ok(()) } else { Err(self.lacks_reference()) }
     }
 
+    /// Returns the error that tells the setter to add a reference.
     pub fn lacks_reference(&self) -> Error {
         fault!(
             Problem,
@@ -99,23 +101,23 @@ impl Problem {
         }
     }
 
-    /// Reads one of its programs, with the headers beside it.
+    /// Reads one of the problem's programs, with the headers beside it.
     pub fn source(&self, entry: &ProgramEntry, languages: &Languages) -> Result<Source> {
-        match self.given.get(&entry.path) {
+        match self.adopted.get(&entry.path) {
             Some(source) => Ok(source.clone()),
             None => read_program(&self.locate(entry)?, entry, &self.folder, languages),
         }
     }
 
-    /// An entry under which a program from elsewhere can be one of the problem's, in memory only.
+    /// Makes a program from elsewhere one of the problem's, in memory only, and returns its entry.
     pub fn adopt(&mut self, source: Source) -> ProgramEntry {
-        // No path of the problem's own has this ending.
+        // No real path ends in NUL, so this cannot clash with the problem's own programs.
         let path = format!("{}\0", source.name);
-        self.given.insert(path.clone(), Source { any_dialect: source.lang.is_none(), ..source });
+        self.adopted.insert(path.clone(), Source { any_dialect: source.lang.is_none(), ..source });
         ProgramEntry { path, ..ProgramEntry::default() }
     }
 
-    /// Where each of its programs is, with links resolved.
+    /// Returns the path of each of the problem's programs, with links resolved.
     pub(crate) fn program_paths(&self) -> Vec<PathBuf> {
         if self.origin == Origin::Loose {
             return Vec::new();
@@ -135,13 +137,13 @@ impl Problem {
 
     pub(super) fn find(&self, entry: &ProgramEntry) -> Result<Option<PathBuf>> {
         let written = entry.path.replace('\\', "/");
-        let homes = [self.folder.clone(), self.reference_folder()];
-        let is_ours = |path: &Path| homes.iter().any(|home| path.starts_with(home));
+        let roots = [self.folder.clone(), self.reference_folder()];
+        let is_allowed = |path: &Path| roots.iter().any(|root| path.starts_with(root));
 
-        let places = [self.folder.join(&written), homes[1].join(&self.id).join(&written)];
+        let places = [self.folder.join(&written), roots[1].join(&self.id).join(&written)];
         match places.iter().find_map(|place| place.canonicalize().ok()) {
-            Some(real) if is_ours(&real) => Ok(Some(real)),
-            None if places.iter().any(|place| is_ours(&without_dots(place))) => Ok(None),
+            Some(real) if is_allowed(&real) => Ok(Some(real)),
+            None if places.iter().any(|place| is_allowed(&without_dots(place))) => Ok(None),
             Some(_) | None => Err(self.error_about(
                 entry,
                 "this path leads outside the problem's folder and reference/; move the file into one of them",
@@ -174,8 +176,8 @@ pub fn read_program(
         let language = source
             .files()
             .into_iter()
-            .find_map(|it| languages.by_extension(&files::extension(it.path())));
-        let shares = language.is_some_and(|it| !it.include_flags.is_empty());
+            .find_map(|file| languages.by_extension(&files::extension(file.path())));
+        let shares = language.is_some_and(|language| !language.include_flags.is_empty());
         let libraries = Vec::from_iter(shares.then(|| folder.to_owned()));
         Lookup { libraries, ..Lookup::trusting() }.add_to(&mut source, path, languages)?;
         Ok(source)
@@ -184,18 +186,19 @@ pub fn read_program(
 }
 
 fn start_at(source: &mut Source, path: &Path, main: &str) -> Result<()> {
-    // In a submission, whatever has this name is clutter.
+    // Reading a folder skips a file with this name as clutter, so it is added back here.
     let build = path.join(scripted::BUILD);
-    if main == scripted::RUN && build.symlink_metadata().is_ok_and(|it| it.is_file()) {
+    if main == scripted::RUN && build.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
         source.add(SourceFile::new(scripted::BUILD, files::read(&build, MIB)?));
     }
 
-    let has = |is_it: &dyn Fn(&Path) -> bool| source.files().iter().any(|it| is_it(it.path()));
+    let has =
+        |matches: &dyn Fn(&Path) -> bool| source.files().iter().any(|file| matches(file.path()));
     let is_scripted = main == scripted::RUN && has(&scripted::is_script);
     ensure!(
-        source.is_folder() && (is_scripted || has(&|it| it == Path::new(main))),
+        source.is_folder() && (is_scripted || has(&|name| name == Path::new(main))),
         Problem,
-        "{} is no folder with a file {main}; correct `main`",
+        "{} is not a folder with a file {main}; correct `main`",
         source.name
     );
     (source.entry, source.is_scripted) = (Some(main.into()), is_scripted);
@@ -214,8 +217,9 @@ fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-/// What would be a submitter's fault is the problem's, when the program is its `role`.
-pub(crate) fn own_fault(role: &str, mut error: Error) -> Error {
+/// Blames the problem for an error in building its own program, such as its checker, which `role`
+/// names.
+pub(crate) fn blame_problem(role: &str, mut error: Error) -> Error {
     if error.fault == Fault::NotAProgram {
         error.fault = Fault::ProblemProgram;
         return error.context(format!("the {role} is not a program"));

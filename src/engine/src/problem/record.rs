@@ -1,7 +1,8 @@
-//! The record of which cases were generated, by which one is noticed when its entry has gone.
+//! The record of which cases were generated, which lets us notice a case whose `[[generate]]` entry
+//! has been removed.
 //!
-//! It decides no grade, and a problem may lack it. A name stays in it until the case's files are
-//! deleted or the setter takes the line out.
+//! The record never affects a grade, and a problem may lack it. A name stays in it until the case's
+//! files are deleted or the setter removes the line.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -12,18 +13,18 @@ use tribunal_base::units::MIB;
 
 use super::{Case, Problem, ensure_inside};
 
-/// Within a problem's folder. It holds a case's name on each line.
+/// The record's path within a problem's folder. It holds one case name on each line.
 pub const RECORD: &str = "tests/.generated";
 
 pub struct Record {
-    /// Stored cases that were generated, and have no entry any more.
+    /// The stored cases that were generated, but no longer have an entry.
     pub orphans: Vec<String>,
-    /// What the file should hold, if that is not what it does.
+    /// The new content for the file, or `None` if it is up to date.
     pub update: Option<String>,
 }
 
 impl Record {
-    /// What to say after an orphan's name.
+    /// Returns the message that follows an orphan's name.
     pub fn orphan_in_words() -> String {
         format!(
             "was generated, but has no [[generate]] entry now; delete its files, or remove its line from {RECORD} to keep it"
@@ -36,7 +37,7 @@ impl Problem {
         self.folder.join(RECORD)
     }
 
-    /// Holds the record against all of the problem's `cases`.
+    /// Compares the record with `cases`, which must be all of the problem's cases.
     pub fn record(&self, cases: &[Case]) -> Result<Record> {
         let text = self.read_record().map_err(|error| error.blame(Fault::Problem))?;
         let recorded: BTreeSet<_> =

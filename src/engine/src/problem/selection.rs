@@ -14,7 +14,7 @@ pub(super) fn glob(pattern: &str) -> Result<Glob> {
     let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
     let glob = glob.or_fault(Fault::Call, "write a pattern such as \"secret/big-*\"")?;
 
-    // It is matched as a regular expression, which only braces make deep.
+    // A glob is matched as a regular expression, and only braces can make that deeply nested.
     let is_shallow = || syntax::parse_with(glob.regex(), &pattern_syntax().utf8(false)).is_ok();
     ensure!(
         !pattern.contains('{') || is_shallow(),
@@ -24,7 +24,7 @@ pub(super) fn glob(pattern: &str) -> Result<Glob> {
     Ok(glob)
 }
 
-/// A pattern matches a case by its name, or by the name of a folder that holds it.
+/// Compiles patterns that match a case by its name, or by the name of a folder that holds it.
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     if patterns.is_empty() {
         return Ok(GlobSet::empty());
@@ -39,14 +39,16 @@ pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     set.build().or_fault(Fault::Call, "write fewer or simpler patterns")
 }
 
-/// `set` is made of `patterns`. The last part of a name is enough.
+/// Whether any pattern matches the case's whole name or its last part. `set` must be compiled from
+/// `patterns`.
 pub(super) fn is_selected(case: &str, patterns: &[String], set: &GlobSet) -> bool {
-    patterns.iter().any(|it| it == case)
+    patterns.iter().any(|pattern| pattern == case)
         || set.is_match(case)
         || set.is_match(files::name(case.as_ref()))
 }
 
-/// The cases that any pattern matches, in their own order. Each pattern must match one.
+/// Returns the cases that any pattern matches, in their original order. Fails if a pattern matches
+/// none.
 pub(super) fn select(cases: Vec<Case>, patterns: &[String]) -> Result<Vec<Case>> {
     let mut selected = vec![false; cases.len()];
     for pattern in patterns {

@@ -1,7 +1,7 @@
-//! All that a case has besides its input and its answer: arguments, data files, files to write, an
-//! exit code, a time limit and a hint.
+//! Everything that a case has besides its input and its answer: arguments, data files, files to
+//! write, an exit code, a time limit and a hint.
 //!
-//! It goes by the case's name alone, so a case that is about to be added has one too.
+//! The setup depends only on the case's name, so a case that is about to be added has one too.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -20,15 +20,16 @@ use super::selection::{glob_set, is_selected};
 use super::{CaseEntry, MAX_CASE_SIZE, Problem, ensure_inside};
 use crate::compare::{CompareRules, Mode};
 
-/// Ends the name of the folder, beside a case, that holds the files which it must write.
+/// The suffix of the folder beside a case that holds the expected content of the files which the
+/// case must write.
 pub const OUTPUTS: &str = ".outputs";
 const MAX_DATA_FILES: usize = 200;
-const MAX_DATA: u64 = 256 * MIB;
+const MAX_DATA_SIZE: u64 = 256 * MIB;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CaseSetup {
     pub args: Vec<String>,
-    /// What the working folder starts with.
+    /// The files that the working folder starts with.
     pub files: Vec<DataFile>,
     pub outputs: Vec<OutputFile>,
     pub exit_code: u8,
@@ -47,7 +48,7 @@ pub struct DataFile {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OutputFile {
     pub name: String,
-    /// `None` until the reference has written it.
+    /// The expected content, which is `None` until the reference has written it.
     pub expected: Option<Content>,
 }
 
@@ -59,12 +60,13 @@ pub struct Setups<'a> {
 }
 
 impl CaseSetup {
-    /// Whether the program has anything to go by, besides its input.
+    /// Whether the case gives the program arguments or files, besides its input.
     pub fn gives_input(&self) -> bool {
         !self.args.is_empty() || !self.files.is_empty()
     }
 
-    /// Tells apart cases whose `input` is the same.
+    /// Combines the digest of an input with the arguments and files, to tell apart cases that have
+    /// the same input.
     pub fn with_input(&self, input: Digest) -> Digest {
         if !self.gives_input() {
             return input;
@@ -79,8 +81,9 @@ impl CaseSetup {
 }
 
 impl DataFile {
-    /// As programs get it. Text loses a byte-order mark and CRLF, unless every byte counts, but it
-    /// gains no final newline, since a case may be about that.
+    /// Returns the file as programs receive it. Unless the mode is `exact`, text loses its
+    /// byte-order mark and CRLF becomes LF. No final newline is added, since a case may be testing
+    /// for that.
     pub fn blob(&self, rules: &CompareRules) -> Result<Blob> {
         let bytes = self.content.bytes()?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -92,7 +95,7 @@ impl DataFile {
 }
 
 impl OutputFile {
-    /// With nothing expected, `consume` reads nothing.
+    /// Passes the expected content to `consume`. If there is none, `consume` reads an empty stream.
     pub fn read<T>(&self, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         match &self.expected {
             Some(expected) => expected.read(consume),
@@ -107,32 +110,32 @@ impl Problem {
         self.case_patterns.get_or_init(|| self.config.cases.iter().map(compile).collect())
     }
 
-    /// The numbers of the `[[cases]]` that match this name.
+    /// Returns the indices of the `[[cases]]` entries that match this name.
     pub fn entries_for(&self, case: &str) -> Vec<usize> {
         let entries = self.config.cases.iter().zip(self.case_patterns()).enumerate();
         let matching = entries.filter(|(_, (entry, set))| is_selected(case, &entry.patterns, set));
         matching.map(|(at, _)| at).collect()
     }
 
-    /// Those entries as one.
+    /// Merges the `[[cases]]` entries that match this name. Later entries override earlier ones.
     pub fn entry_for(&self, case: &str) -> CaseEntry {
         let entries = self.entries_for(case).into_iter().map(|at| &self.config.cases[at]);
         entries.fold(CaseEntry::default(), CaseEntry::overlaid_by)
     }
 
-    /// Where the expected content of a file that a case must write is, or belongs.
+    /// Returns the path for the expected content of a file that a case must write.
     pub fn output_path(&self, case: &str, file: &str) -> PathBuf {
         self.folder.join(format!("tests/{case}{OUTPUTS}/{file}"))
     }
 
-    /// The name and the path of each file in the data folder that an entry names.
+    /// Returns the name and the path of each file in the data folder that an entry names.
     pub fn data_files(&self, folder: &str) -> Result<Vec<(String, PathBuf)>> {
-        let at = self.config.cases.iter().position(|it| it.files.as_deref() == Some(folder));
+        let at = self.config.cases.iter().position(|entry| entry.files.as_deref() == Some(folder));
         let refuse =
             |message: &str| self.error_at(&format!("cases/{}/files", at.unwrap_or(0)), message);
 
         let path = self.folder.join(folder.replace('\\', "/")).canonicalize().ok();
-        let Some(path) = path.filter(|it| it.is_dir() && it.starts_with(&self.folder)) else {
+        let Some(path) = path.filter(|path| path.is_dir() && path.starts_with(&self.folder)) else {
             return Err(refuse(
                 "there is no such folder within the problem's; name one that holds the files",
             ));
@@ -152,9 +155,11 @@ impl Problem {
             size += file.metadata().map_err(files::cannot_read(&file))?.len();
             found.push((entry.relative.to_string_lossy().into_owned(), file));
         }
-        if found.len() > MAX_DATA_FILES || size > MAX_DATA {
-            let most = format!("{MAX_DATA_FILES} files and {}", Size(MAX_DATA));
-            return Err(refuse(&format!("a case's data may be {most}; make this folder smaller")));
+        if found.len() > MAX_DATA_FILES || size > MAX_DATA_SIZE {
+            let limit = format!("{MAX_DATA_FILES} files and {}", Size(MAX_DATA_SIZE));
+            return Err(refuse(&format!(
+                "a case's data may be at most {limit}; make this folder smaller"
+            )));
         }
         Ok(found)
     }
@@ -179,10 +184,11 @@ impl<'a> Setups<'a> {
     }
 
     fn content(&self, path: &Path) -> Result<Content> {
-        Content::of_file(path, MAX_CASE_SIZE, self.cache).map_err(|it| it.blame(Fault::Problem))
+        Content::of_file(path, MAX_CASE_SIZE, self.cache)
+            .map_err(|error| error.blame(Fault::Problem))
     }
 
-    /// Of the case that has this name, or will.
+    /// Returns the setup for a case of this name, whether or not the case exists yet.
     pub fn of(&self, case: &str) -> Result<CaseSetup> {
         let entry = self.problem.entry_for(case);
         let files =

@@ -1,7 +1,8 @@
-//! All of a problem that decides a grade, fixed at one moment.
+//! Everything in a problem that decides a grade, frozen at one moment.
 //!
-//! It lists files by digest and is no copy of them, though it holds on to small ones, which had to
-//! be read anyway. Its own digest comes from content alone, so two machines agree on it.
+//! A snapshot lists files by digest and does not copy them, though it keeps small ones in memory,
+//! since they had to be read anyway. Its own digest depends only on content, so two machines agree
+//! on it.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -23,9 +24,9 @@ use super::{
 use crate::compare::{self, CompareRules, Mode};
 use crate::program::{Drivers, Languages, Source};
 
-/// Files up to the first size are held in memory, until they reach the second together.
-const LARGEST_HELD: u64 = MIB / 2;
-const MAX_HELD: u64 = 4 * MIB;
+/// Files up to the first size are held in memory, until their total reaches the second.
+const MAX_HELD_FILE_SIZE: u64 = MIB / 2;
+const MAX_HELD_TOTAL: u64 = 4 * MIB;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -37,14 +38,14 @@ pub struct Snapshot {
     pub interactor: Option<CheckerSnapshot>,
     pub drivers: Drivers,
     pub groups: Vec<Group>,
-    /// In the order of judging.
+    /// The cases, in the order in which they are judged.
     pub cases: Vec<TestCase>,
 }
 
 /// A checker or an interactor.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CheckerSnapshot {
-    /// Without its arguments, which follow those of the protocol.
+    /// The source has no arguments, since those must come after the protocol's.
     pub source: Source,
     pub args: Vec<String>,
     pub protocol: Protocol,
@@ -56,13 +57,13 @@ pub struct CheckerSnapshot {
 pub struct TestCase {
     pub name: String,
     pub input: Content,
-    /// An interactor may do without.
+    /// The expected output, which an interactive problem may lack.
     pub answer: Option<Content>,
     pub setup: CaseSetup,
 }
 
 impl Snapshot {
-    /// Of `problem` with just `cases`, which must be complete.
+    /// Takes a snapshot of `problem` with only `cases`, which must be complete.
     pub fn take(
         problem: &Problem,
         cases: &[Case],
@@ -80,7 +81,7 @@ impl Snapshot {
         };
 
         let setups = Setups::read(problem, cache)?;
-        let mut room = MAX_HELD;
+        let mut room = MAX_HELD_TOTAL;
         let mut content = |path: &Path| {
             cancel.check()?;
             case_file(path, &mut room, cache).map_err(|error| error.blame(Fault::Problem))
@@ -112,19 +113,19 @@ impl Snapshot {
         let taken = taken();
 
         // A built-in problem lives in the cache, which may have lost some of its cases meanwhile.
-        problem._entry.as_ref().map_or(Ok(()), Entry::check).and(taken)
+        problem.cache_entry.as_ref().map_or(Ok(()), Entry::check).and(taken)
     }
 
     pub fn digest(&self) -> Digest {
         Hasher::default().add_value(self).finish()
     }
 
-    /// Every file that it lists.
+    /// Returns every file that the snapshot lists.
     pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut Content> {
         let checkers = self.checker.iter_mut().chain(&mut self.interactor);
-        let drivers = self.drivers.0.values_mut().flat_map(|it| &mut it.files);
+        let drivers = self.drivers.0.values_mut().flat_map(|driver| &mut driver.files);
         let sources = checkers
-            .flat_map(|it| it.source.files_mut())
+            .flat_map(|checker| checker.source.files_mut())
             .chain(drivers)
             .map(|file| &mut file.content);
         let cases = self.cases.iter_mut();
@@ -133,7 +134,7 @@ impl Snapshot {
         }))
     }
 
-    /// A case file's content as programs get it.
+    /// Returns a case file's content as programs receive it.
     pub fn cleaned(&self, content: impl Read) -> io::Result<Blob> {
         Blob::copy_of(cleaned(&self.rules, content))
     }
@@ -143,9 +144,9 @@ impl Snapshot {
         self.checker.is_some() || self.interactor.is_some()
     }
 
-    /// Whether the problem says that its cases are scored, so that every submission's are.
+    /// Whether the problem declares `max_points`, so that every submission is scored case by case.
     pub fn declares_points(&self) -> bool {
-        self.checker.iter().chain(&self.interactor).any(|it| it.max_points.is_some())
+        self.checker.iter().chain(&self.interactor).any(|checker| checker.max_points.is_some())
     }
 }
 
@@ -157,7 +158,7 @@ impl CheckerSnapshot {
         languages: &Languages,
     ) -> Result<Self> {
         let source = problem.source(&entry.into(), languages);
-        let mut source = source.map_err(|error| super::programs::own_fault(role, error))?;
+        let mut source = source.map_err(|error| super::programs::blame_problem(role, error))?;
 
         let args = std::mem::take(&mut source.args);
         Ok(Self {
@@ -169,15 +170,16 @@ impl CheckerSnapshot {
         })
     }
 
-    /// Whether its own code has one of the words. Its protocol's header has them all.
+    /// Whether the checker's own code contains one of the words. The protocol's header is skipped,
+    /// since it contains them all.
     pub fn mentions(&self, words: &[&str]) -> Result<bool> {
         let is_kattis = self.protocol == Protocol::Kattis;
         let is_header = |path: &Path| {
             path.ends_with("testlib.h") || (is_kattis && path.ends_with("validate.h"))
         };
-        for file in self.source.files().into_iter().filter(|it| !is_header(it.path())) {
+        for file in self.source.files().into_iter().filter(|file| !is_header(file.path())) {
             let bytes = file.content.bytes()?;
-            if words.iter().any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some()) {
+            if words.iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some()) {
                 return Ok(true);
             }
         }
@@ -205,7 +207,7 @@ fn check_patterns(problem: &Problem, case: &Case, taken: &TestCase) -> Result<()
 
 fn case_file(path: &Path, room: &mut u64, cache: &Cache) -> Result<Content> {
     let len = path.metadata().map_err(files::cannot_read(path))?.len();
-    if len > LARGEST_HELD.min(*room) {
+    if len > MAX_HELD_FILE_SIZE.min(*room) {
         return Content::of_file(path, MAX_CASE_SIZE, cache);
     }
 

@@ -1,7 +1,7 @@
 //! Changes a problem's folder, one writer at a time.
 //!
-//! Nothing is written outside the folder or over a case. Every file is staged before any is put in
-//! its place, and a change that fails leaves neither a file nor a folder.
+//! Nothing is written outside the folder, and no case is overwritten. Every file is staged before
+//! any is moved into place, and a change that fails leaves no file or folder behind.
 
 use std::cmp::Reverse;
 use std::fs::{self, File, TryLockError};
@@ -25,14 +25,16 @@ use super::{Origin, Problem, ensure_inside};
 
 const NOTE_HEADING: &str = "Added by `tribunal harden`.";
 
+/// Exclusive write access to a problem's folder.
 pub struct Store<'a> {
     problem: &'a Problem,
-    /// The folders that staging made. Those that stay empty go with the store.
+    /// The folders that staging created. Those that are still empty are removed when the store is
+    /// dropped.
     made: Mutex<Vec<PathBuf>>,
     _lock: File,
 }
 
-/// New cases and pins, none of which shows before [`Self::commit`].
+/// New cases and pins, none of which is visible before [`Self::commit`].
 pub struct Addition<'a> {
     store: &'a Store<'a>,
     files: Vec<Staged>,
@@ -55,7 +57,7 @@ impl Problem {
         }
     }
 
-    /// Waits until no other process is changing this problem.
+    /// Locks the problem for writing, and waits if another process is changing it.
     pub fn store(&self, cancel: &Cancel) -> Result<Store<'_>> {
         self.ensure_writable()?;
         let lock = File::open(&self.folder)?;
@@ -70,6 +72,8 @@ impl Problem {
 }
 
 impl Store<'_> {
+    /// Writes new content for `path`, which must lie in the problem's folder, without moving it
+    /// into place.
     pub fn stage(&self, path: &Path, content: impl Read) -> Result<Staged> {
         let folders = || files::parent(path).ancestors();
         let is_missing = |folder: &&Path| folder.symlink_metadata().is_err();
@@ -80,18 +84,21 @@ impl Store<'_> {
         Staged::new(path, content)
     }
 
-    /// `problem.toml` as it is now. Editing this keeps its comments and its layout.
+    /// Reads `problem.toml` as it is now, in a form that keeps its comments and layout when edited.
     fn document(&self) -> Result<(&Path, DocumentMut)> {
         let path = &self.problem.config_file()?.path;
         Ok((path, TomlFile::read(path)?.text.parse().or_fault(Fault::Problem, path.display())?))
     }
 
-    /// Never in place of another.
+    /// Writes a shape into `problem.toml`. Fails if there is one already, unless that is marked as
+    /// a guess.
     pub fn add_shape(&self, shape: &str) -> Result<()> {
         let (path, mut document) = self.document()?;
         let input = document.entry("input").or_insert(toml_edit::table());
-        let is_guess = |it: &toml_edit::Item| {
-            it.as_str().and_then(|it| Shape::parse(it).ok()).is_some_and(|it| it.is_guess)
+        let is_guess = |item: &toml_edit::Item| {
+            item.as_str()
+                .and_then(|text| Shape::parse(text).ok())
+                .is_some_and(|shape| shape.is_guess)
         };
         ensure!(
             input.get("shape").is_none_or(is_guess),
@@ -129,30 +136,31 @@ impl Addition<'_> {
         Ok(())
     }
 
-    /// The expected content of a file that the case must write.
+    /// Adds the expected content of a file that the case must write.
     pub fn add_output(&mut self, case: &str, name: &str, content: impl Read) -> Result<()> {
         self.files.push(self.store.stage(&self.store.problem.output_path(case, name), content)?);
         Ok(())
     }
 
-    /// It takes the place of one of ours that a deleted case has left behind.
+    /// Adds a note beside a case. It replaces a note of ours that a deleted case has left behind.
     pub fn add_note(&mut self, case: &str, note: &str) -> Result<()> {
         let path = self.store.problem.folder.join(format!("tests/{case}.note"));
-        let old = fs::read_to_string(&path).is_ok_and(|it| it.starts_with(NOTE_HEADING));
-        if old {
+        let is_stale = fs::read_to_string(&path).is_ok_and(|text| text.starts_with(NOTE_HEADING));
+        if is_stale {
             fs::remove_file(&path).map_err(files::cannot_write(&path))?;
         }
         self.files.push(self.store.stage(&path, format!("{NOTE_HEADING}\n{note}\n").as_bytes())?);
         Ok(())
     }
 
+    /// Marks the case's answer as official.
     pub fn pin(&mut self, name: &str) {
         if !self.store.problem.is_pinned(name) {
             self.pins.push(globset::escape(name));
         }
     }
 
-    /// Never overwrites a case.
+    /// Moves the new files into place. Fails rather than overwrite a case.
     pub fn commit(self) -> Result<()> {
         let config = (!self.pins.is_empty()).then(|| self.stage_pins()).transpose()?;
         staging::create_all(self.files, config)

@@ -1,4 +1,4 @@
-//! `any_order`: the same lines, each as often, in any order.
+//! The `any_order` option: the output has the same lines, each as many times, in any order.
 
 use std::collections::HashMap;
 
@@ -11,13 +11,14 @@ use crate::compare::{CompareRules, Mismatch};
 pub fn mismatch(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<Mismatch> {
     let folded =
         |line: &[u8]| if rules.ignore_case { line.to_ascii_lowercase() } else { line.into() };
-    let in_layout = fault(expected, output, |line| Some(folded(line.trim_ascii_end())))?;
+    let in_layout = difference(expected, output, |line| Some(folded(line.trim_ascii_end())))?;
 
     let tokens = |line: &[u8]| {
-        let tokens: Vec<_> = line.split(|&it| is_space(it)).filter(|it| !it.is_empty()).collect();
+        let tokens: Vec<_> =
+            line.split(|&byte| is_space(byte)).filter(|token| !token.is_empty()).collect();
         (!tokens.is_empty()).then(|| folded(&tokens.join(&b' ')))
     };
-    let in_tokens = fault(expected, output, tokens);
+    let in_tokens = difference(expected, output, tokens);
 
     let layout_only = in_tokens.is_none();
     if layout_only && rules.by_line {
@@ -27,9 +28,14 @@ pub fn mismatch(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<
     Some(Mismatch { layout_only, message, diff: Vec::new() })
 }
 
-/// Lines are the same if their keys are. One with no key is passed over.
-fn fault(expected: &[u8], output: &[u8], key: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<String> {
-    // How often each expected line is wanted, and how often it was printed.
+/// Describes how the two sets of lines differ, if they do. Lines are equal if their keys are, and a
+/// line with no key is ignored.
+fn difference(
+    expected: &[u8],
+    output: &[u8],
+    key: impl Fn(&[u8]) -> Option<Vec<u8>>,
+) -> Option<String> {
+    // For each expected line, this counts how often it is expected and how often it was printed.
     let mut counts: HashMap<Vec<u8>, (usize, usize)> = HashMap::new();
     for key in lines(expected).filter_map(&key) {
         counts.entry(key).or_default().0 += 1;
@@ -58,6 +64,6 @@ fn fault(expected: &[u8], output: &[u8], key: impl Fn(&[u8]) -> Option<Vec<u8>>)
     let unexpected =
         unexpected.map(|(at, line)| format!("line {at}, {}, should not be there", quoted(line)));
 
-    let faults: Vec<_> = miscounted.into_iter().chain(unexpected).collect();
-    (!faults.is_empty()).then(|| faults.join(", and "))
+    let differences: Vec<_> = miscounted.into_iter().chain(unexpected).collect();
+    (!differences.is_empty()).then(|| differences.join(", and "))
 }

@@ -1,15 +1,16 @@
-//! `contains`: each expected line occurs within a line of the output, in order, as whole words.
+//! The `contains` mode: each expected line occurs within a line of the output, in order, as whole
+//! words.
 
 use tribunal_base::text;
 
 use super::words::{Word, words};
-use super::{line_at, lines, quoted, shown};
+use super::{abridged, line_at, lines, quoted};
 use crate::compare::CompareRules;
 
-/// Only so many lines are searched for the one that comes closest.
-const LINES_SEARCHED: usize = 200;
+/// How many lines of output are searched for the closest match, to quote in the message.
+const MAX_LINES_SEARCHED: usize = 200;
 
-pub fn fault(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<String> {
+pub fn difference(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<String> {
     let mut found_last = None;
     let mut done = 0;
 
@@ -23,7 +24,7 @@ pub fn fault(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<Str
     None
 }
 
-/// Where the first occurrence of `line` from `start` on ends.
+/// Returns the offset at which the first occurrence of `line` after `start` ends.
 fn find(rules: &CompareRules, line: &[u8], output: &[u8], start: usize) -> Option<usize> {
     let wanted: Vec<_> = words(line).collect();
     let mut from_here = words(output).from(start);
@@ -44,6 +45,7 @@ fn find(rules: &CompareRules, line: &[u8], output: &[u8], start: usize) -> Optio
     }
 }
 
+/// Says why `line` was not found after the offset `done`, trying the likeliest mistakes first.
 fn explain(
     rules: &CompareRules,
     line: &[u8],
@@ -79,12 +81,12 @@ fn explain(
         );
     }
 
-    // A prompt may come first, so the end of each line is what counts.
-    let end_of = |got: &[u8]| shown(text::tail(got.trim_ascii_end(), line.len() + 2));
-    let likeness =
-        |got: &&[u8]| (1000.0 * strsim::sorensen_dice(&shown(line), &end_of(got))) as u32;
-    let closest = lines(output).take(LINES_SEARCHED).max_by_key(likeness);
-    match closest.filter(|got| likeness(got) > 300 || lines(output).count() == 1) {
+    // A line may start with a prompt, so only its end is compared.
+    let end_of = |got: &[u8]| abridged(text::tail(got.trim_ascii_end(), line.len() + 2));
+    let similarity =
+        |got: &&[u8]| (1000.0 * strsim::sorensen_dice(&abridged(line), &end_of(got))) as u32;
+    let closest = lines(output).take(MAX_LINES_SEARCHED).max_by_key(similarity);
+    match closest.filter(|got| similarity(got) > 300 || lines(output).count() == 1) {
         Some(got) => {
             format!("the output should contain {wanted}; the closest line is {}", quoted(got))
         }

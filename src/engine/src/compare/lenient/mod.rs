@@ -1,6 +1,8 @@
-//! The comparisons that forgive a prompt or an order, with messages that a beginner can act on.
+//! The comparisons that tolerate prompts or a different order, with messages that a beginner can
+//! act on.
 //!
-//! Unlike the streaming one they hold both texts whole, which the output limit bounds.
+//! Unlike the streaming comparison, they hold both texts in memory. The output limit bounds their
+//! size.
 
 mod any_order;
 mod contains;
@@ -23,25 +25,25 @@ use super::{CompareRules, Mismatch, Mode};
 
 const QUOTED_COLUMNS: usize = 60;
 
-/// Both texts have LF line ends.
+/// Compares two whole texts, which must have LF line ends.
 pub fn compare(
     rules: &CompareRules,
     expected: &[u8],
     output: &[u8],
 ) -> io::Result<Option<Mismatch>> {
-    let fault = match rules.mode {
-        Mode::Contains => contains::fault(rules, &as_read(expected), &as_read(output)),
-        Mode::Numbers => numbers::fault(rules, &as_read(expected), &as_read(output)),
-        Mode::Regex => regex::fault(rules, expected, output)?,
+    let difference = match rules.mode {
+        Mode::Contains => contains::difference(rules, &normalised(expected), &normalised(output)),
+        Mode::Numbers => numbers::difference(rules, &normalised(expected), &normalised(output)),
+        Mode::Regex => regex::difference(rules, expected, output)?,
         Mode::Lines | Mode::Tokens | Mode::Exact => {
             return Ok(any_order::mismatch(rules, expected, output));
         }
     };
-    Ok(fault.map(|message| Mismatch { layout_only: false, message, diff: Vec::new() }))
+    Ok(difference.map(|message| Mismatch { layout_only: false, message, diff: Vec::new() }))
 }
 
-/// Without colours, and with each minus sign plain and next to its digits.
-fn as_read(text: &[u8]) -> Cow<'_, [u8]> {
+/// Removes colour codes, replaces Unicode minus signs with `-`, and turns `-$5` into `$-5`.
+fn normalised(text: &[u8]) -> Cow<'_, [u8]> {
     let has = |piece: &str| memchr::memmem::find(text, piece.as_bytes()).is_some();
     if !["\x1B[", "\u{2212}", "-$"].into_iter().any(has) {
         return text.into();
@@ -50,23 +52,23 @@ fn as_read(text: &[u8]) -> Cow<'_, [u8]> {
     plain.replace('\u{2212}', "-").replace("-$", "$-").into_bytes().into()
 }
 
-/// Without the blank ones at the end.
+/// Splits a text into lines, leaving out blank lines at its end.
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     let end = text.trim_ascii_end().len();
     let end = end + text[end..].iter().take_while(|&&byte| byte != b'\n' && end > 0).count();
     text[..end].split(|&byte| byte == b'\n').filter(move |_| end > 0)
 }
 
-/// The number of the line that holds the byte at `offset`.
+/// Returns the number of the line that holds the byte at `offset`.
 fn line_at(text: &[u8], offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text[..offset]).count()
 }
 
-fn shown(piece: &[u8]) -> String {
+fn abridged(piece: &[u8]) -> String {
     let start = text::head(piece.trim_ascii_end(), 8 * QUOTED_COLUMNS);
     text::fit(&text::line(&text::from_bytes(start)), QUOTED_COLUMNS)
 }
 
 fn quoted(line: &[u8]) -> String {
-    format!("\"{}\"", shown(line))
+    format!("\"{}\"", abridged(line))
 }

@@ -1,16 +1,18 @@
-//! `numbers`: the output has the expected numbers, in order, and no others. Text is passed over.
+//! The `numbers` mode: the output has the expected numbers, in order, and no others. Other text is
+//! ignored.
 
 use tribunal_base::text;
 
 use super::words::words;
-use super::{line_at, shown};
+use super::{abridged, line_at};
 use crate::compare::CompareRules;
 
-/// The digits in `num1` may be part of a prompt, and those in `Enter a number5` the answer after
-/// one. The output passes if either reading does.
-pub fn fault(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<String> {
-    let fault = fault_in_reading(rules, expected, output, false)?;
-    fault_in_reading(rules, expected, output, true).and(Some(fault))
+/// The digit in `num1` may be part of a prompt, while the one in `Enter a number5` may be the
+/// answer. So we try both with and without splitting words at digits, and the output passes if
+/// either way does.
+pub fn difference(rules: &CompareRules, expected: &[u8], output: &[u8]) -> Option<String> {
+    let difference = first_difference(rules, expected, output, false)?;
+    first_difference(rules, expected, output, true).and(Some(difference))
 }
 
 fn numbers(text: &[u8], splits_words: bool) -> impl Iterator<Item = (&[u8], usize)> {
@@ -19,7 +21,7 @@ fn numbers(text: &[u8], splits_words: bool) -> impl Iterator<Item = (&[u8], usiz
     words.filter_map(|word| Some((word.number()?, word.start)))
 }
 
-fn fault_in_reading(
+fn first_difference(
     rules: &CompareRules,
     expected: &[u8],
     output: &[u8],
@@ -27,42 +29,47 @@ fn fault_in_reading(
 ) -> Option<String> {
     let (mut wanted, mut got) = (numbers(expected, false), numbers(output, splits_words));
 
-    let mut place = 1;
-    let fault = loop {
+    let mut position = 1;
+    let difference = loop {
         match (wanted.next(), got.next()) {
             (None, None) => return None,
-            (Some((wanted, _)), Some((got, _))) if is_same(rules, wanted, got) => place += 1,
+            (Some((wanted, _)), Some((got, _))) if is_same(rules, wanted, got) => position += 1,
             (Some((wanted, _)), Some((got, at))) => {
-                let (line, wanted, got) = (line_at(output, at), shown(wanted), shown(got));
-                break format!("line {line}: number {place} should be {wanted}, but is {got}");
+                let (line, wanted, got) = (line_at(output, at), abridged(wanted), abridged(got));
+                break format!("line {line}: number {position} should be {wanted}, but is {got}");
             }
             (Some((wanted, _)), None) => {
-                break format!("number {place} should be {}, but is missing", shown(wanted));
+                break format!("number {position} should be {}, but is missing", abridged(wanted));
             }
             (None, Some((got, at))) => {
-                break format!("line {}: the number {} is extra", line_at(output, at), shown(got));
+                break format!(
+                    "line {}: the number {} is extra",
+                    line_at(output, at),
+                    abridged(got)
+                );
             }
         }
     };
 
     let (wanted, got) = (numbers(expected, false).count(), numbers(output, splits_words).count());
     if wanted == got {
-        return Some(fault);
+        return Some(difference);
     }
     let advice = if got > wanted { ", and one in a prompt counts too" } else { "" };
     Some(format!(
-        "{fault}; the output has {} instead of {wanted}{advice}",
+        "{difference}; the output has {} instead of {wanted}{advice}",
         text::count(got, "number")
     ))
 }
 
 fn is_same(rules: &CompareRules, wanted: &[u8], got: &[u8]) -> bool {
-    rules.tokens_match(wanted, got) || value(wanted).is_some_and(|it| Some(it) == value(got))
+    rules.tokens_match(wanted, got)
+        || canonical(wanted).is_some_and(|exact| Some(exact) == canonical(got))
 }
 
-/// The sign, the digits without the zeros around them, and the power of ten of the last. It is
-/// exact, where a float would blur a long integer.
-fn value(number: &[u8]) -> Option<(bool, String, i64)> {
+/// Returns a number's sign, its digits without leading or trailing zeros, and the power of ten of
+/// the last digit. This form is exact, whereas a float would round a long integer.
+fn canonical(number: &[u8]) -> Option<(bool, String, i64)> {
     let number = str::from_utf8(number).ok()?;
     let (number, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));

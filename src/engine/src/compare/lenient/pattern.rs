@@ -10,7 +10,7 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{
     Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Literal, Look, Repetition,
 };
-use tribunal_base::nesting::DEEPEST_PATTERN;
+use tribunal_base::nesting::MAX_PATTERN_DEPTH;
 
 /// The most memory that a compiled pattern may take, in KiB.
 const MAX_COMPILED_KIB: usize = 10 << 10;
@@ -29,7 +29,7 @@ impl Pattern {
     pub fn parse(pattern: &[u8], ignore_case: bool) -> Result<Self, String> {
         let pattern = str::from_utf8(pattern.trim_ascii_end()).map_err(|_| "it is not UTF-8")?;
         let mut parser = ParserBuilder::new()
-            .nest_limit(DEEPEST_PATTERN)
+            .nest_limit(MAX_PATTERN_DEPTH)
             .case_insensitive(ignore_case)
             .utf8(false)
             .build();

@@ -1,19 +1,21 @@
-//! `regex`: each expected line is a pattern for the whole of the same line of the output.
+//! The `regex` mode: each expected line is a pattern that must match the whole of the same line of
+//! the output.
 //!
-//! Matching takes time in proportion to the line, whatever the pattern is.
+//! Matching takes time in proportion to the line's length, whatever the pattern is.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::io;
 
 use super::pattern::Pattern;
-use super::{lines, quoted, shown};
+use super::{abridged, lines, quoted};
 use crate::compare::CompareRules;
 
 /// How many parsed patterns are kept for lines that repeat them.
 const MAX_CACHED_PATTERNS: usize = 64;
 
-/// The error is the number of the first line that is no pattern, and why.
+/// Checks that every line is a valid pattern. The error has the number of the first line that is
+/// not, and the reason.
 pub fn check_patterns(rules: &CompareRules, expected: &[u8]) -> Result<(), (usize, String)> {
     let mut seen = HashSet::new();
     let mut distinct = (1..).zip(lines(expected)).filter(|(_, line)| seen.insert(*line));
@@ -22,7 +24,7 @@ pub fn check_patterns(rules: &CompareRules, expected: &[u8]) -> Result<(), (usiz
     })
 }
 
-/// The patterns that just this output fits.
+/// Returns patterns that match exactly this output, by escaping it.
 pub(crate) fn literal_patterns(output: &[u8]) -> Vec<u8> {
     let mut patterns = String::new();
     for chunk in output.utf8_chunks() {
@@ -37,7 +39,11 @@ pub(crate) fn literal_patterns(output: &[u8]) -> Vec<u8> {
     patterns.into_bytes()
 }
 
-pub fn fault(rules: &CompareRules, expected: &[u8], output: &[u8]) -> io::Result<Option<String>> {
+pub fn difference(
+    rules: &CompareRules,
+    expected: &[u8],
+    output: &[u8],
+) -> io::Result<Option<String>> {
     let mut got = lines(output);
     let mut built = HashMap::new();
 
@@ -57,7 +63,7 @@ pub fn fault(rules: &CompareRules, expected: &[u8], output: &[u8]) -> io::Result
             continue;
         }
 
-        let pattern = shown(pattern);
+        let pattern = abridged(pattern);
         return Ok(Some(match line {
             Some(line) => format!("line {at} is {}, which does not fit `{pattern}`", quoted(line)),
             None => format!("line {at} is missing; it should fit `{pattern}`"),

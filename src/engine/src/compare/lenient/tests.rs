@@ -8,16 +8,16 @@ fn rules(mode: Mode) -> CompareRules {
     CompareRules { mode, any_order: mode == Mode::Lines, ..CompareRules::default() }
 }
 
-fn said(rules: &CompareRules, expected: &str, output: &str) -> String {
+fn message(rules: &CompareRules, expected: &str, output: &str) -> String {
     let mismatch = crate::compare::compare(rules, expected.as_bytes(), output.as_bytes()).unwrap();
-    mismatch.map_or("AC".into(), |it| it.message)
+    mismatch.map_or("AC".into(), |mismatch| mismatch.message)
 }
 
 #[track_caller]
 fn check(rules: &CompareRules, rows: &[(&str, &str, &str)]) {
-    for (expected, output, words) in rows {
-        let said = said(rules, expected, output);
-        assert!(said.contains(words), "{expected:?} against {output:?}: {said}");
+    for (expected, output, wanted) in rows {
+        let message = message(rules, expected, output);
+        assert!(message.contains(wanted), "{expected:?} against {output:?}: {message}");
     }
 }
 
@@ -78,8 +78,8 @@ fn a_pattern_is_for_a_whole_line() {
             ("a", "a\n\nb", "line 3, \"b\", is extra"),
         ],
     );
-    let fault = check_patterns(&rules(Mode::Regex), b"a\n(b");
-    assert_eq!(fault, Err((2, "unclosed group".into())));
+    let difference = check_patterns(&rules(Mode::Regex), b"a\n(b");
+    assert_eq!(difference, Err((2, "unclosed group".into())));
 }
 
 #[test]
@@ -109,16 +109,16 @@ proptest! {
     #[test]
     fn a_prompt_is_forgiven_and_another_number_is_not(prompt in "[A-Za-z ]{0,12}[:?=] ?", a in -200i32..200, b in -200i32..200) {
         for mode in [Mode::Contains, Mode::Numbers] {
-            let said = said(&rules(mode), &a.to_string(), &format!("{prompt}{b}."));
-            prop_assert_eq!(said == "AC", a == b);
+            let message = message(&rules(mode), &a.to_string(), &format!("{prompt}{b}."));
+            prop_assert_eq!(message == "AC", a == b);
         }
     }
 
     #[test]
     fn any_order_is_equality_after_sorting(mut a in prop::collection::vec("[ab]", 0..5), mut b in prop::collection::vec("[ab]", 0..5)) {
-        let said = said(&rules(Mode::Lines), &a.join("\n"), &b.join("\n"));
+        let message = message(&rules(Mode::Lines), &a.join("\n"), &b.join("\n"));
         a.sort();
         b.sort();
-        prop_assert_eq!(said == "AC", a == b);
+        prop_assert_eq!(message == "AC", a == b);
     }
 }

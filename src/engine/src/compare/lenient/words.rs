@@ -1,15 +1,15 @@
-//! Cuts text into numbers, words and single marks, as a reader sees them.
+//! Splits text into numbers, words and punctuation marks, the way a reader would.
 //!
-//! So `5` is no part of `-5`, `2.5` or `x5`, and is one of `Sum:5.` and of `5개`.
+//! So `5` is not found in `-5`, `2.5` or `x5`, but is found in `Sum:5.` and in `5개`.
 
-const ORDINAL_ENDS: [&[u8]; 4] = [b"st", b"nd", b"rd", b"th"];
+const ORDINAL_SUFFIXES: [&[u8]; 4] = [b"st", b"nd", b"rd", b"th"];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Word<'a> {
     pub text: &'a [u8],
-    /// Its offset in the text.
+    /// The word's offset in the text.
     pub start: usize,
-    /// How much of it is a number. Letters may follow, as in `5kg`.
+    /// How many leading bytes of the word form a number. Letters may follow, as in `5kg`.
     number_len: usize,
 }
 
@@ -17,7 +17,7 @@ pub(crate) struct Word<'a> {
 pub(crate) struct Words<'a> {
     text: &'a [u8],
     at: usize,
-    /// Whether a digit ends any word, as after a prompt with no space at its end.
+    /// Whether a digit always ends a word, as it should after a prompt that has no trailing space.
     pub splits_words: bool,
 }
 
@@ -26,7 +26,7 @@ pub fn words(text: &[u8]) -> Words<'_> {
 }
 
 impl Words<'_> {
-    /// `start` must be where a word ends.
+    /// Continues from the offset `start`, which must be where a word ends.
     pub fn from(self, start: usize) -> Self {
         Self { at: start, ..self }
     }
@@ -37,10 +37,10 @@ impl<'a> Word<'a> {
         self.start + self.text.len()
     }
 
-    /// The number that it is or starts with. The `1st` of a prompt is none.
+    /// Returns the number that the word is or starts with. An ordinal such as `1st` does not count.
     pub fn number(&self) -> Option<&'a [u8]> {
         let (number, unit) = self.text.split_at(self.number_len);
-        let is_ordinal = ORDINAL_ENDS.iter().any(|end| unit.eq_ignore_ascii_case(end));
+        let is_ordinal = ORDINAL_SUFFIXES.iter().any(|end| unit.eq_ignore_ascii_case(end));
         (!number.is_empty() && !is_ordinal).then_some(number)
     }
 }
@@ -53,10 +53,12 @@ fn first_char(text: &[u8]) -> Option<char> {
     text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
 
-/// `before` is the byte that comes before the text.
+/// Returns the length of the number that `text` starts with, or 0. `before` is the byte that
+/// precedes the text.
 fn number_len(text: &[u8], before: Option<&u8>) -> usize {
-    let digits_from = |at: usize| text.iter().skip(at).take_while(|it| it.is_ascii_digit()).count();
-    // The dash of `3-5` is no sign, and the last dot of `...5` is no decimal point.
+    let digits_from =
+        |at: usize| text.iter().skip(at).take_while(|byte| byte.is_ascii_digit()).count();
+    // The dash in `3-5` is not a sign, and the last dot in `...5` is not a decimal point.
     let stands_free = !before.is_some_and(is_plain_letter);
 
     let sign = usize::from(text[0] == b'-' && !before.is_some_and(u8::is_ascii_digit));
@@ -79,7 +81,8 @@ fn number_len(text: &[u8], before: Option<&u8>) -> usize {
     len
 }
 
-/// Scripts without spaces put a number right after a word, so there a digit ends the word.
+/// Returns the length of the word that `text` starts with. Scripts without spaces put a number
+/// right after a word, so a digit after a non-ASCII letter ends the word.
 fn word_len(text: &[u8], splits_words: bool) -> usize {
     let mut len = 0;
     let mut last = ' ';

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use tribunal_base::toml_file::words;
 use tribunal_base::units::Time;
 
-/// A key that is left out keeps what an earlier entry gave it.
+/// One `[[cases]]` table. A key that is left out keeps the value from an earlier table that matches
+/// the same case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CaseEntry {
@@ -13,7 +14,7 @@ pub struct CaseEntry {
     pub patterns: Vec<String>,
     #[serde(default, deserialize_with = "some_words")]
     pub args: Option<Vec<String>>,
-    /// A folder within the problem's.
+    /// The folder of data files, relative to the problem's folder.
     pub files: Option<String>,
     #[serde(default, deserialize_with = "some_words")]
     pub outputs: Option<Vec<String>>,
@@ -22,7 +23,7 @@ pub struct CaseEntry {
     pub time: Option<Time>,
     #[serde(default, deserialize_with = "some_words")]
     pub checker_args: Option<Vec<String>>,
-    /// In place of the checker's own.
+    /// Overrides the checker's `max_points` for these cases.
     pub max_points: Option<f64>,
     pub hint: Option<String>,
 }
@@ -44,7 +45,7 @@ impl CaseEntry {
     }
 }
 
-fn some_words<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<String>>, D::Error> {
+fn optional_words<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<String>>, D::Error> {
     let words: Vec<String> = words(input)?;
     if words.iter().any(|word| word.contains('\0')) {
         return Err(de::Error::custom("this cannot hold a NUL character; remove it"));

@@ -19,7 +19,8 @@ pub fn check(config: &Config, file: &TomlFile) -> Result<()> {
             "[compare] has no effect beside a checker or an interactor; remove one of them";
         file.require(config.compare.is_none(), "compare", message)?;
 
-        let is_positive = entry.max_points.is_none_or(|most| most.is_finite() && most > 0.0);
+        let is_positive =
+            entry.max_points.is_none_or(|maximum| maximum.is_finite() && maximum > 0.0);
         file.require(is_positive, &format!("{role}/max_points"), "give a number above 0")?;
     }
     if let (Some(_), Some(interactor)) = (&config.checker, &config.interactor) {
@@ -64,8 +65,9 @@ pub fn check(config: &Config, file: &TomlFile) -> Result<()> {
         let key = format!("generate/{at}/case");
         check_case_name(&entry.case).map_err(|error| file.error_at(&key, &error.to_string()))?;
 
-        let fits =
-            entry.count.is_none_or(|it| it > 0 && it <= MAX_GENERATED.saturating_sub(cases.len()));
+        let fits = entry
+            .count
+            .is_none_or(|count| count > 0 && count <= MAX_GENERATED.saturating_sub(cases.len()));
         let message = format!("give a count of 1 or more, and at most {MAX_GENERATED} in all");
         file.require(fits, &format!("generate/{at}/count"), &message)?;
 
@@ -126,7 +128,7 @@ fn check_cases(config: &Config, file: &TomlFile) -> Result<()> {
 
         let is_plain = |name: &String| {
             !name.is_empty()
-                && archive::inside(name.as_ref()).is_some_and(|it| it.as_os_str() == &**name)
+                && archive::inside(name.as_ref()).is_some_and(|path| path.as_os_str() == &**name)
         };
         let message = "give names within the working folder, such as \"report.txt\"";
         file.require(entry.outputs.iter().flatten().all(is_plain), &key("outputs"), message)?;
@@ -135,8 +137,9 @@ fn check_cases(config: &Config, file: &TomlFile) -> Result<()> {
         let message = "there is no checker to give these to; add a [checker], or remove them";
         file.require(has_judge || entry.checker_args.is_none(), &key("checker_args"), message)?;
 
-        let is_usable =
-            entry.max_points.is_none_or(|most| has_judge && most.is_finite() && most > 0.0);
+        let is_usable = entry
+            .max_points
+            .is_none_or(|maximum| has_judge && maximum.is_finite() && maximum > 0.0);
         file.require(is_usable, &key("max_points"), "give a number above 0, beside a [checker]")?;
 
         for (name, is_set) in

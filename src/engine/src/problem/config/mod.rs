@@ -1,7 +1,7 @@
-//! The one description of `problem.toml`, for reading and for writing.
+//! The schema of `problem.toml`, for both reading and writing.
 //!
-//! What is written reads back as the same value. The values carry no positions: an error names a
-//! key, and the file is asked where that is.
+//! Whatever is written reads back as the same value. The values carry no source positions: an error
+//! names a key, and the file is then searched for that key.
 
 mod cases;
 mod check;
@@ -24,6 +24,7 @@ use crate::compare::{CompareRules, Mode};
 
 const FORMAT: i64 = 1;
 
+/// The content of `problem.toml`. The manual's page on problems describes each key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
@@ -46,7 +47,7 @@ pub struct Config {
     pub files: NamedFiles,
     #[serde(default, skip_serializing_if = "is_default")]
     pub input: InputConfig,
-    /// By the id of a language.
+    /// The drivers, by language id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub driver: BTreeMap<String, DriverEntry>,
 
@@ -107,7 +108,7 @@ pub struct Group {
     pub score: GroupScore,
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub requires: Vec<String>,
-    /// Over the names of the shape.
+    /// A condition on the shape's variables, which every input in the group must meet.
     #[serde(rename = "where", default, skip_serializing_if = "is_default")]
     pub condition: Option<String>,
 }
@@ -127,7 +128,8 @@ impl Config {
     }
 
     pub fn parse(file: &TomlFile) -> Result<Self> {
-        // Read alone and first, since a newer format will have keys that this one refuses.
+        // The version is read first and by itself, since a newer format will have keys that this
+        // one refuses.
         #[derive(Deserialize)]
         struct Version {
             format: Option<i64>,
@@ -164,12 +166,12 @@ impl Config {
         })
     }
 
-    /// One entry for each generated case.
+    /// Returns one entry for each generated case, with every `count` expanded.
     pub fn generated(&self) -> impl Iterator<Item = GenerateEntry> {
         self.generate.iter().flat_map(GenerateEntry::each)
     }
 
-    /// Every program that the file names, with the key of its path.
+    /// Returns every program that the file names, each with the TOML key of its path.
     pub fn programs(&self) -> Vec<(String, ProgramEntry)> {
         let lists: [(&str, Vec<ProgramEntry>); 7] = [
             ("reference", self.reference.iter().cloned().collect()),
@@ -218,6 +220,7 @@ fn tolerance<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Erro
     }
 }
 
+/// Deserialises a list of case patterns, and checks that each is valid.
 pub fn globs<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let patterns: Vec<String> = words(input)?;
     for pattern in &patterns {

@@ -15,11 +15,12 @@ pub struct ProgramEntry {
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub args: Vec<String>,
     pub lang: Option<String>,
-    /// In a folder, the file that starts it.
+    /// The file to start from, if `path` is a folder.
     pub main: Option<String>,
 }
 
-/// Declares a table with further keys. Serde's `flatten` would lose the errors' positions.
+/// Declares a table with the keys of [`ProgramEntry`] and more. Serde's `flatten` would lose the
+/// positions in error messages.
 macro_rules! program_table {
     ($(#[$doc:meta])* $name:ident { $($rest:tt)* }) => {
         $(#[$doc])*
@@ -54,11 +55,11 @@ program_table!(
     CheckerEntry {
         #[serde(default)]
         pub protocol: Protocol,
-        /// CPU time for one case.
+        /// The CPU time limit for one case.
         pub time: Option<Time>,
         /// The points that it reports for a perfect answer.
         pub max_points: Option<f64>,
-        /// False for a checker whose answer files are not meant to pass as outputs.
+        /// Set this to false if the answer files are not meant to pass the checker as outputs.
         pub answers_are_outputs: Option<bool>,
     }
 );
@@ -69,7 +70,8 @@ program_table!(GenerateEntry {
 });
 
 impl GenerateEntry {
-    /// With a `count`, each case has its number after its name and as its last argument.
+    /// Returns an entry for each case. With a `count`, each case gets its number as a suffix to its
+    /// name and as its last argument.
     pub fn each(&self) -> impl Iterator<Item = Self> {
         (1..=self.count.unwrap_or(1)).map(|number| {
             let mut entry = Self { count: None, ..self.clone() };
@@ -85,7 +87,7 @@ impl GenerateEntry {
 program_table!(Solution {
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
     pub expect: Vec<Verdict>,
-    /// The least and the most that it may earn.
+    /// The lowest and the highest score that the solution may earn.
     #[serde(default, deserialize_with = "score")]
     pub score: Option<[f64; 2]>,
     #[serde(default, deserialize_with = "words", skip_serializing_if = "is_default")]
@@ -95,7 +97,7 @@ program_table!(Solution {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DriverEntry {
-    /// Files, or folders of them.
+    /// The driver's files, or folders of them.
     #[serde(deserialize_with = "words")]
     pub files: Vec<String>,
     pub main: Option<String>,
@@ -111,7 +113,7 @@ pub enum Protocol {
 }
 
 impl Protocol {
-    /// The source of a checker that gives points has one of these.
+    /// Returns strings of which at least one occurs in the source of any checker that gives points.
     pub fn words_for_points(self) -> &'static [&'static str] {
         match self {
             Self::Testlib => &["quitp", "_points", "\"points ", "'points "],
@@ -129,10 +131,11 @@ impl<'de> Deserialize<'de> for Protocol {
 fn score<'de, D: Deserializer<'de>>(input: D) -> Result<Option<[f64; 2]>, D::Error> {
     let value = toml::Value::deserialize(input)?;
     let ends = value.as_array().map_or(vec![&value, &value], |ends| ends.iter().collect());
-    let number = |it: &toml::Value| it.as_float().or(it.as_integer().map(|it| it as f64));
+    let number =
+        |value: &toml::Value| value.as_float().or(value.as_integer().map(|integer| integer as f64));
 
     match ends.into_iter().map(number).collect::<Vec<_>>()[..] {
-        [Some(least), Some(most)] if 0.0 <= least && least <= most => Ok(Some([least, most])),
+        [Some(min), Some(max)] if 0.0 <= min && min <= max => Ok(Some([min, max])),
         _ => Err(de::Error::custom(
             "give a score such as 30, or the least and the most, as in [30, 60]",
         )),

@@ -1,17 +1,17 @@
-//! Reads a crash report for what went wrong, and for the line of the program's own at which it did.
+//! Reads a crash report to find out what went wrong, and at which line of the program's own source.
 //!
-//! It only words a failure, and never decides one. Any text is accepted.
+//! This only improves a failure's message, and never decides a verdict. It accepts any text.
 
 use tribunal_base::{files, text};
 use tribunal_sandbox::crash_cause;
 
 use crate::program::SourceFile;
 
-const UNDEFINED: &str = ": runtime error: ";
-const ADDRESS: &str = "ERROR: AddressSanitizer: ";
-const CONTAINER: &str = "\nError: ";
+const UBSAN_MARKER: &str = ": runtime error: ";
+const ASAN_MARKER: &str = "ERROR: AddressSanitizer: ";
+const CONTAINER_MARKER: &str = "\nError: ";
 
-const ADDRESS_FAULTS: [(&str, &str); 9] = [
+const ASAN_ERRORS: [(&str, &str); 9] = [
     ("heap-use-after-free", "uses memory that has been freed, or that a container has moved from"),
     ("attempting double-free", "frees the same memory twice"),
     ("attempting free", "frees memory that was never allocated"),
@@ -22,12 +22,12 @@ const ADDRESS_FAULTS: [(&str, &str); 9] = [
     ("SEGV", "uses a null or wild pointer, or an index far out of bounds"),
     ("ILL", "reaches the end of a function with no `return`, or a trap"),
 ];
-const LIBRARY_CLAIMS: [(&str, &str); 3] = [
+const LIBRARY_ASSERTIONS: [(&str, &str); 3] = [
     ("'!this->empty()'", "takes from an empty container"),
     ("'__pos <= size()'", "an index is out of the bounds of a string"),
     ("'__n < this->size()'", "an index is out of bounds"),
 ];
-const PASCAL_FAULTS: [(&str, &str); 5] = [
+const PASCAL_ERRORS: [(&str, &str); 5] = [
     ("Runtime error 200", "divides by zero"),
     ("Runtime error 201", "an index or a value is out of range"),
     ("Runtime error 215", "an integer overflows"),
@@ -35,52 +35,55 @@ const PASCAL_FAULTS: [(&str, &str); 5] = [
     ("Runtime error 227", "an assertion failed"),
 ];
 
-/// One of the program's own files, and the number of a line in it.
-type Place<'a> = (&'a SourceFile, usize);
+/// One of the program's own files, and a line number in it.
+type Location<'a> = (&'a SourceFile, usize);
 
-pub(crate) struct Finding {
-    /// As `a.cpp:14: index 5 is out of bounds`, and then that line of the source.
+pub(crate) struct CrashReport {
+    /// A message such as `a.cpp:14: index 5 is out of bounds`, followed by that line of the source.
     pub message: String,
-    /// Standard error, without what only a sanitizer's authors would read.
+    /// Standard error, without the parts that only a sanitizer's authors would read.
     pub stderr: String,
 }
 
-/// Where a sanitizer's or a checked container's report starts in the text, if one does.
+/// Returns the offset at which a sanitizer's or a checked container's report starts, if there is
+/// one.
 pub fn report_start(stderr: &str) -> Option<usize> {
     let opens = |line: &str| {
-        let is_rule = line.trim_end().len() == 65 && line.trim_end().bytes().all(|it| it == b'=');
-        let place = line.split_once(UNDEFINED).map(|it| it.0);
+        let is_rule =
+            line.trim_end().len() == 65 && line.trim_end().bytes().all(|byte| byte == b'=');
+        let location = line.split_once(UBSAN_MARKER).map(|parts| parts.0);
         is_rule
-            || place.is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit()))
-            || ["AddressSanitizer:", "include/c++/"].iter().any(|words| line.contains(words))
+            || location.is_some_and(|location| location.ends_with(|c: char| c.is_ascii_digit()))
+            || ["AddressSanitizer:", "include/c++/"].iter().any(|phrase| line.contains(phrase))
     };
     let before: usize =
-        stderr.split_inclusive('\n').take_while(|it| !opens(it)).map(str::len).sum();
+        stderr.split_inclusive('\n').take_while(|line| !opens(line)).map(str::len).sum();
     (before < stderr.len()).then_some(before)
 }
 
-impl Finding {
-    /// Unless the program was built with checks, only a sanitizer's report counts.
-    pub fn of(stderr: &[u8], own_files: &[&SourceFile], is_checked: bool) -> Option<Self> {
+impl CrashReport {
+    /// Parses standard error. Unless the program was built with run-time checks, only a sanitizer's
+    /// report counts.
+    pub fn parse(stderr: &[u8], own_files: &[&SourceFile], is_checked: bool) -> Option<Self> {
         let stderr = text::from_bytes(stderr);
         let is_sanitized =
-            stderr.contains(ADDRESS) || stderr.contains("UndefinedBehaviorSanitizer");
+            stderr.contains(ASAN_MARKER) || stderr.contains("UndefinedBehaviorSanitizer");
         if !is_sanitized && !is_checked {
             return None;
         }
 
         let start = report_start(&stderr);
         let (before, report) = stderr.split_at(start.unwrap_or(0));
-        let what = undefined(report)
-            .or_else(|| container(report))
-            .or_else(|| address(report))
-            .or_else(|| runtime(&stderr))?;
+        let what = ubsan_error(report)
+            .or_else(|| container_error(report))
+            .or_else(|| asan_error(report))
+            .or_else(|| runtime_error(&stderr))?;
 
-        let by_line = places_in(report, own_files);
-        let mut places = by_line.iter().flatten().copied();
+        let by_line = locations_in(report, own_files);
+        let mut locations = by_line.iter().flatten().copied();
         let is_innermost_last = report.contains("most recent call last");
-        let place = if is_innermost_last { places.next_back() } else { places.next() };
-        let message = match place {
+        let location = if is_innermost_last { locations.next_back() } else { locations.next() };
+        let message = match location {
             Some((file, line)) => {
                 format!("{}:{line}: {what}{}", file.path().display(), quoted(file, line))
             }
@@ -88,7 +91,7 @@ impl Finding {
         };
 
         let stderr = if start.is_some() {
-            before.to_owned() + &calls(report, &by_line, own_files)
+            before.to_owned() + &own_frames(report, &by_line, own_files)
         } else {
             stderr
         };
@@ -96,14 +99,14 @@ impl Finding {
     }
 }
 
-fn undefined(report: &str) -> Option<String> {
-    let (place, rest) = report.split_once(UNDEFINED)?;
-    let what = rest.lines().next().filter(|_| !place.ends_with("panic"))?;
+fn ubsan_error(report: &str) -> Option<String> {
+    let (location, rest) = report.split_once(UBSAN_MARKER)?;
+    let what = rest.lines().next().filter(|_| !location.ends_with("panic"))?;
     Some(what.replace(" out of bounds for type", " is out of bounds for type"))
 }
 
-fn container(report: &str) -> Option<String> {
-    let paragraph = report.split_once(CONTAINER)?.1.split("\n\n").next()?;
+fn container_error(report: &str) -> Option<String> {
+    let paragraph = report.split_once(CONTAINER_MARKER)?.1.split("\n\n").next()?;
     let what = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
     if !report.contains("Objects involved") {
         return None;
@@ -116,11 +119,11 @@ fn container(report: &str) -> Option<String> {
     Some(subscript.unwrap_or(what).trim_end_matches('.').into())
 }
 
-fn address(report: &str) -> Option<String> {
-    let rest = report.split_once(ADDRESS)?.1;
+fn asan_error(report: &str) -> Option<String> {
+    let rest = report.split_once(ASAN_MARKER)?.1;
     let kind = rest.split_whitespace().next().filter(|kind| *kind != "ABRT")?;
-    if let Some((_, words)) = ADDRESS_FAULTS.iter().find(|(start, _)| rest.starts_with(start)) {
-        return Some((*words).into());
+    if let Some((_, phrase)) = ASAN_ERRORS.iter().find(|(start, _)| rest.starts_with(start)) {
+        return Some((*phrase).into());
     }
     if !kind.contains("buffer-") {
         return Some(kind.replace('-', " "));
@@ -128,10 +131,10 @@ fn address(report: &str) -> Option<String> {
 
     let verb = if rest.contains("\nWRITE of size") { "writes" } else { "reads" };
     let marked = rest.lines().find(|line| line.contains("<== Memory access"));
-    let variable = marked.or(rest.split_once("global variable").map(|it| it.1));
-    let block = rest.split_once("-byte region").and_then(|it| it.0.rsplit(' ').next());
+    let variable = marked.or(rest.split_once("global variable").map(|parts| parts.1));
+    let block = rest.split_once("-byte region").and_then(|parts| parts.0.rsplit(' ').next());
 
-    let object = match (variable.and_then(|it| it.split('\'').nth(1)), block) {
+    let object = match (variable.and_then(|text| text.split('\'').nth(1)), block) {
         (Some(name), _) => format!(" of `{name}`"),
         (None, Some(size)) => format!(" of a block of {size} bytes"),
         (None, None) => String::new(),
@@ -139,24 +142,24 @@ fn address(report: &str) -> Option<String> {
     Some(format!("{verb} out of the bounds{object} ({kind})"))
 }
 
-/// An assertion, an exception or a panic, in the runtime's own words.
-fn runtime(stderr: &str) -> Option<String> {
-    if let Some((_, words)) = PASCAL_FAULTS.iter().find(|(code, _)| stderr.contains(code)) {
-        return Some((*words).into());
+/// Describes a failed assertion, an exception or a panic, in the runtime's own words.
+fn runtime_error(stderr: &str) -> Option<String> {
+    if let Some((_, phrase)) = PASCAL_ERRORS.iter().find(|(code, _)| stderr.contains(code)) {
+        return Some((*phrase).into());
     }
 
-    // A library's own comes after a very long name.
+    // The standard library's assertions follow a very long function name, which we drop.
     if let Some((_, rest)) = stderr.split_once(": Assertion ") {
-        let claim = rest.lines().next()?.trim_end_matches('.');
-        let meaning = LIBRARY_CLAIMS.iter().find(|(words, _)| claim.contains(words));
-        return Some(meaning.map_or(format!("the assertion {claim}"), |it| it.1.into()));
+        let assertion = rest.lines().next()?.trim_end_matches('.');
+        let meaning = LIBRARY_ASSERTIONS.iter().find(|(phrase, _)| assertion.contains(phrase));
+        return Some(meaning.map_or(format!("the assertion {assertion}"), |row| row.1.into()));
     }
 
-    let (own, report) = stderr.split_once(ADDRESS).unzip();
+    let (own, report) = stderr.split_once(ASAN_MARKER).unzip();
     let aborted = || report.map(|_| "the program aborted".into());
     let cause = crash_cause(own.unwrap_or(stderr).as_bytes()).or_else(aborted)?;
 
-    let after = |words: &str| cause.split_once(words).map(|it| it.1);
+    let after = |phrase: &str| cause.split_once(phrase).map(|parts| parts.1);
     let panic = after(" panicked at ").and_then(|rest| Some(rest.split_once(": ")?.1));
     let exception =
         after("Exception in thread \"").and_then(|rest| Some(rest.split_once("\" ")?.1));
@@ -165,32 +168,37 @@ fn runtime(stderr: &str) -> Option<String> {
     Some(thrown.unwrap_or_else(|| panic.or(exception).unwrap_or(&cause).into()))
 }
 
-/// For each line of a report, the place that it names. The report is searched once for each name.
-fn places_in<'a>(report: &str, own_files: &[&'a SourceFile]) -> Vec<Option<Place<'a>>> {
-    let ends: Vec<_> = report.match_indices('\n').map(|it| it.0).chain([report.len()]).collect();
-    let mut places = vec![None; ends.len()];
+/// Returns the source location that each line of a report names. The report is searched once for
+/// each file name.
+fn locations_in<'a>(report: &str, own_files: &[&'a SourceFile]) -> Vec<Option<Location<'a>>> {
+    let ends: Vec<_> =
+        report.match_indices('\n').map(|found| found.0).chain([report.len()]).collect();
+    let mut locations = vec![None; ends.len()];
 
     for &file in own_files {
         let names = [file.path().display().to_string(), files::name(file.path())];
-        for (at, name) in names.iter().flat_map(|it| report.match_indices(it)) {
+        for (at, name) in names.iter().flat_map(|name| report.match_indices(name)) {
             let line = ends.partition_point(|&end| end < at);
             let start = line.checked_sub(1).map_or(0, |above| ends[above] + 1);
-            if let (None, Some(after)) = (places[line], report.get(at + name.len()..ends[line])) {
-                places[line] = number_beside(&report[start..at], after).map(|it| (file, it));
+            if let (None, Some(after)) = (locations[line], report.get(at + name.len()..ends[line]))
+            {
+                locations[line] =
+                    number_beside(&report[start..at], after).map(|number| (file, number));
             }
         }
     }
-    places
+    locations
 }
 
-/// The number of a line, from the text on the two sides of a file's name.
+/// Extracts a line number from the text before and after a file's name.
 fn number_beside(before: &str, after: &str) -> Option<usize> {
     let before = before.trim_end_matches("./");
     if before.ends_with(|c: char| c.is_alphanumeric() || "_-/".contains(c)) {
         return None;
     }
 
-    let follows = [":line ", ":", "\", line "].iter().find_map(|it| after.strip_prefix(it));
+    let follows =
+        [":line ", ":", "\", line "].iter().find_map(|separator| after.strip_prefix(separator));
     let text = follows.or_else(|| before.strip_suffix(" of ")?.rsplit(' ').next())?;
     text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
@@ -204,18 +212,20 @@ fn quoted(file: &SourceFile, line: usize) -> String {
     }
 }
 
-/// The program's own calls in a report, under the lines that say which stack they are of.
-fn calls(report: &str, places: &[Option<Place>], own_files: &[&SourceFile]) -> String {
+/// Returns the stack frames that are in the program's own files, under the headings that say which
+/// stack they belong to.
+fn own_frames(report: &str, locations: &[Option<Location>], own_files: &[&SourceFile]) -> String {
     let mut kept = String::new();
-    // What follows is where a variable was declared, and no call.
-    let lines = report.lines().map(str::trim).take_while(|it| !it.contains("is located in stack"));
-    for (line, place) in lines.zip(places) {
+    // The rest of the report says where a variable was declared, and is not a stack.
+    let lines =
+        report.lines().map(str::trim).take_while(|line| !line.contains("is located in stack"));
+    for (line, location) in lines.zip(locations) {
         let is_heading = ["allocated by", "freed by", "previously allocated by"]
             .iter()
             .any(|start| line.starts_with(start));
-        let call = line.strip_prefix('#').and_then(|it| it.split_once(" in "));
+        let call = line.strip_prefix('#').and_then(|frame| frame.split_once(" in "));
 
-        match call.filter(|_| place.is_some() || own_files.is_empty()) {
+        match call.filter(|_| location.is_some() || own_files.is_empty()) {
             Some((_, call)) => kept += &format!("in {}\n", call.replace(" ./", " ")),
             None if is_heading => {
                 kept += &format!("{}:\n", line.split(" by").next().unwrap_or(line))
@@ -234,9 +244,10 @@ mod tests {
 
     #[test]
     fn a_place_is_found_among_many_lines_and_files() {
-        let files: Vec<_> = (0..500).map(|it| SourceFile::new(format!("f{it}.c"), "")).collect();
+        let files: Vec<_> =
+            (0..500).map(|number| SourceFile::new(format!("f{number}.c"), "")).collect();
         let report = ":1\n".repeat(80_000) + "a.out: f499.c:7: main: Assertion `x' failed.";
-        let found = Finding::of(report.as_bytes(), &Vec::from_iter(&files), true).unwrap();
+        let found = CrashReport::parse(report.as_bytes(), &Vec::from_iter(&files), true).unwrap();
         assert_eq!(found.message, "f499.c:7: the assertion `x' failed");
     }
 
@@ -248,7 +259,7 @@ mod tests {
             report in "(: runtime error: |ERROR: AddressSanitizer: |\nError: |#0 0x1 in f |a\\.c|/usr/a\\.c|ba\\.c|:7| of |가| |\n){0,14}",
         ) {
             let file = SourceFile::new("a.c", "");
-            let found = Finding::of(report.as_bytes(), &[&file], true).map(|it| it.message);
+            let found = CrashReport::parse(report.as_bytes(), &[&file], true).map(|found| found.message);
             let own = report.replace("/usr/a.c", "").replace("ba.c", "");
             prop_assert!(!found.unwrap_or_default().starts_with("a.c:7: ") || own.contains("a.c"));
         }

@@ -1,7 +1,7 @@
 //! Lets one thread of one process make an entry while the others wait for it.
 //!
-//! The lock only saves work, since publishing is atomic anyway. So nobody waits for a holder that
-//! has been stopped, and a file system without locks is no error.
+//! The lock only avoids duplicate work, since publishing is atomic anyway. So nobody waits for a
+//! holder that has been suspended, and a file system without locks is not an error.
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
@@ -17,12 +17,14 @@ use crate::files;
 
 pub(super) const LOCKS: &str = "locks";
 
-const RETRY: Duration = Duration::from_millis(5);
-/// The holder touches the lock this often, and is taken for stopped after a longer silence.
-const HEARTBEAT: Duration = Duration::from_millis(500);
-const SILENCE: Duration = Duration::from_secs(4);
+const RETRY_INTERVAL: Duration = Duration::from_millis(5);
+/// The holder touches the lock file this often, to show that it is still working.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
+/// Waiters go ahead without the lock when it has not been touched for this long.
+const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(4);
 
-pub(super) fn exclusively<T>(
+/// Calls `make` while holding the lock for `key`.
+pub(super) fn with_lock<T>(
     root: &Path,
     key: Digest,
     cancel: &Cancel,
@@ -38,7 +40,7 @@ pub(super) fn exclusively<T>(
         let (_making, ended) = mpsc::channel::<()>();
         let lock = &lock;
         let _ = thread::Builder::new().spawn_scoped(scope, move || {
-            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+            while ended.recv_timeout(HEARTBEAT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 let _ = lock.set_modified(SystemTime::now());
             }
         });
@@ -49,7 +51,7 @@ pub(super) fn exclusively<T>(
     made
 }
 
-pub(super) fn is_under_way(root: &Path, key: Digest) -> bool {
+pub(super) fn is_locked(root: &Path, key: Digest) -> bool {
     let lock = File::open(root.join(LOCKS).join(key.short()));
     lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
@@ -61,12 +63,12 @@ fn wait_for(lock: &File, cancel: &Cancel) -> Result<()> {
         let beat = lock.metadata()?.modified().ok();
         if beat != last_beat.0 {
             last_beat = (beat, Instant::now());
-        } else if last_beat.1.elapsed() > SILENCE {
+        } else if last_beat.1.elapsed() > HEARTBEAT_TIMEOUT {
             break;
         }
 
         cancel.check()?;
-        thread::sleep(RETRY);
+        thread::sleep(RETRY_INTERVAL);
     }
     Ok(())
 }
