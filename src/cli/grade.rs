@@ -16,7 +16,7 @@ use tribunal_engine::judge::{Counterexample, Grade};
 use tribunal_engine::problem::Problem;
 use tribunal_engine::{Engine, Event, Job, Reading};
 use tribunal_report as report;
-use tribunal_report::grade::{Live, closing_line};
+use tribunal_report::grade::{LiveReport, closing_line};
 use tribunal_report::style;
 use tribunal_report::terminal::{self, Progress};
 
@@ -100,7 +100,7 @@ impl Format {
             Self::Text => Ok(text()),
             Self::Json => report::json(grade),
             Self::Junit => Ok(report::junit::document(grade)),
-            Self::Gradescope => report::json(&report::gradescope::of(grade, hide_secret)),
+            Self::Gradescope => report::json(&report::gradescope::from_grade(grade, hide_secret)),
         }
     }
 }
@@ -124,7 +124,7 @@ impl Args {
         if let (Format::Gradescope, Err(error)) = (self.format, &graded)
             && !self.has_printed.load(Relaxed)
         {
-            terminal::print(&report::json(&report::gradescope::of_error(error))?)?;
+            terminal::print(&report::json(&report::gradescope::from_error(error))?)?;
         }
         graded
     }
@@ -139,7 +139,7 @@ impl Args {
             let is_first = std::mem::take(&mut is_first);
             watched.add(self.submission.clone());
             if !is_first && self.format == Format::Text {
-                terminal::start_afresh()?;
+                terminal::clear_screen()?;
             }
 
             let mut reading = self.program.reading();
@@ -170,7 +170,7 @@ impl Args {
             }
             Ok(())
         };
-        let idle = || terminal::note(&report::grade::watching());
+        let idle = || terminal::note(&report::grade::watch_notice());
         watch::repeat(&cancel, round, idle).map(|()| Status::Done)
     }
 
@@ -235,7 +235,7 @@ impl Args {
     /// Runs the job, and shows each case as it is judged.
     fn run_job(&self, engine: &Arc<Engine>, job: Job, cancel: &Cancel) -> Result<Grade> {
         let mut live =
-            Live::new(&job.problem.id, &job.submission.name, engine.level(), self.verbose);
+            LiveReport::new(&job.problem.id, &job.submission.name, engine.level(), self.verbose);
         let total = job.problem.cases.len();
         let progress = Progress::new("building");
 

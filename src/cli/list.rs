@@ -25,7 +25,7 @@ impl Args {
         let mut summaries = Vec::new();
         let mut status = Status::Done;
         for (id, loaded) in &problems {
-            match loaded.as_ref().map_err(Clone::clone).and_then(Summary::of) {
+            match loaded.as_ref().map_err(Clone::clone).and_then(Summary::new) {
                 Ok(summary) => summaries.push(summary),
                 Err(error) => {
                     let reason = error.worded(remedies::for_command_line);

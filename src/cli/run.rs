@@ -13,7 +13,7 @@ use tribunal_engine::inputs::Validators;
 use tribunal_engine::judge::CaseResult;
 use tribunal_engine::problem::{Case, Problem};
 use tribunal_report::relay::Relay;
-use tribunal_report::run::{self, Ran};
+use tribunal_report::run::{self, RunReport};
 use tribunal_report::style;
 use tribunal_report::terminal::{self, Progress};
 use tribunal_sandbox::{Blob, Feed};
@@ -94,7 +94,7 @@ impl Args {
                     .is_none()
                     .then(|| Feed::start(LiveInput::new(&problem), is_typed));
                 if feed.is_some() && io::stdin().is_terminal() {
-                    terminal::note(&run::invitation());
+                    terminal::note(&run::input_prompt());
                 }
 
                 let mut runner = open.judge.case_runner(program, &overrides);
@@ -107,7 +107,7 @@ impl Args {
             }
         };
 
-        let ran = Ran::new(&source.name, &build, engine.level(), result, relay.finish());
+        let ran = RunReport::new(&source.name, &build, engine.level(), result, relay.finish());
         if self.output.is_text() {
             let mut advice = self.program.advice(Some(&build.language), Some(&ran.result));
             if was_typed && ran.result.verdict == Verdict::TimeLimit {

@@ -67,7 +67,7 @@ impl Args {
             queue_limit: self.queue_limit.get() as usize,
             storage_limit: self.storage_limit.0,
             wording: remedies::for_site,
-            complain: terminal::warn,
+            warn: terminal::warn,
         };
         let service = Arc::new(Service::open(settings, engine.clone(), cancel)?);
 

@@ -34,7 +34,7 @@ impl Args {
             );
         }
 
-        let description = Description::of(&problem, statement)?;
+        let description = Description::new(&problem, statement)?;
         self.output.print(&description, || description.text())?;
         Ok(Status::Done)
     }

@@ -6,7 +6,7 @@ use tribunal_base::error::{Fault, OrFault, Result};
 use tribunal_engine::judge::Grade;
 use tribunal_engine::problem::is_sample;
 use tribunal_engine::program::{Lookup, Source};
-use tribunal_report::grade::{Live, closing_line};
+use tribunal_report::grade::{LiveReport, closing_line};
 use tribunal_report::terminal::{self, Progress};
 use tribunal_server::service::Upload;
 use tribunal_server::store::SubmittedFile;
@@ -99,7 +99,7 @@ impl Args {
             .ok()
             .flatten()
             .map_or(&grade.language, |language| &language.name);
-        let mut live = Live::new(&grade.problem, &grade.submission, grade.sandbox, self.verbose);
+        let mut live = LiveReport::new(&grade.problem, &grade.submission, grade.sandbox, self.verbose);
         let text = || {
             live.replay(&grade, language.clone()) + &live.findings(&grade) + &closing_line(&grade)
         };

@@ -1,34 +1,36 @@
-//! One failing case as text: its input, and the diff, the dialogue or the end of stderr.
-//! JUnit files hold this text too, so the width is an argument. Only [`details`] asks the terminal.
+//! A failing case as text, for the terminal and also for JUnit and Gradescope files.
+//!
+//! Those files must not depend on the terminal, so most functions take the width as an argument.
 
 use std::fmt::Write;
 
 use tribunal_base::text;
-use tribunal_base::units::Size;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::compare::{DiffLine, Side};
-use tribunal_engine::judge::{CaseResult, Evidence};
+use tribunal_engine::judge::CaseResult;
 
 use super::style::{self, BAD, FAINT, GOOD, STRONG, paint};
 use super::terminal;
+use super::view::{CaseView, Content, DIFF_SIDES, Section};
 
-/// Enough for the largest board of a typical grid problem's small cases.
+/// How many lines of an input are shown. This fits the board of a typical small grid case.
 const INPUT_LINES: usize = 22;
+/// How many lines of a message or of any other text are shown.
 const OTHER_LINES: usize = 8;
 /// Quoted lines grow no longer on a wider terminal.
 const MAX_COLUMNS: usize = 120;
 
 fn quoted_lines<'a>(lines: impl Iterator<Item = &'a str>, columns: usize) -> String {
-    let room = columns.min(MAX_COLUMNS).saturating_sub(6);
-    let fitted = |line: &str| text::fit(&text::line(&line.replace('\t', "    ")), room);
+    let width = columns.min(MAX_COLUMNS).saturating_sub(6);
+    let fitted = |line: &str| text::fit(&text::line(&line.replace('\t', "    ")), width);
 
     lines.map(|line| format!("  {} {}\n", paint(FAINT, "│"), fitted(line))).collect()
 }
 
-/// The first lines of someone's text. `is_cut` says that `content` is itself only a start.
-pub fn start_of(content: &str, most_lines: usize, is_cut: bool, columns: usize) -> String {
-    let shown = quoted_lines(content.lines().take(most_lines), columns);
-    let hidden = content.lines().count().saturating_sub(most_lines);
+/// Quotes the first lines of a text. `is_cut` says that `content` has already been truncated.
+pub fn start_of(content: &str, max_lines: usize, is_cut: bool, columns: usize) -> String {
+    let shown = quoted_lines(content.lines().take(max_lines), columns);
+    let hidden = content.lines().count().saturating_sub(max_lines);
 
     let rest = if content.is_empty() {
         "(nothing)".into()
@@ -42,16 +44,17 @@ pub fn start_of(content: &str, most_lines: usize, is_cut: bool, columns: usize) 
     format!("{shown}  {}\n", paint(FAINT, format!("│ {rest}")))
 }
 
-fn end_of(content: &str, most_lines: usize, columns: usize) -> String {
-    let skipped = content.trim_end().lines().count().saturating_sub(most_lines);
+fn end_of(content: &str, max_lines: usize, columns: usize) -> String {
+    let skipped = content.trim_end().lines().count().saturating_sub(max_lines);
     quoted_lines(content.trim_end().lines().skip(skipped), columns)
 }
 
+/// Returns the line that introduces a quoted text.
 pub fn heading(text: &str) -> String {
     format!("  {}\n", paint(STRONG, text))
 }
 
-/// `names` are those of the two sides.
+/// Renders a diff with line numbers. `names` label the removed and the added side.
 pub fn diff(lines: &[DiffLine], names: [&str; 2]) -> String {
     let expected = paint(GOOD, format!("- {}", names[0]));
     let output = paint(BAD, format!("+ {}", names[1]));
@@ -70,7 +73,7 @@ pub fn diff(lines: &[DiffLine], names: [&str; 2]) -> String {
         let number = paint(FAINT, format!("{:>digits$} │", line.line));
         let _ = writeln!(shown, "  {} {number} {body}", paint(colour, sign));
 
-        // Without colour, the first differing token is still pointed at.
+        // Carets point at the first differing token, so that it can be found without colour.
         if !is_marked
             && let (Side::Output, [before, token, ..]) = (line.side, &line.pieces[..])
             && line.pieces.concat().len() > token.len()
@@ -84,70 +87,58 @@ pub fn diff(lines: &[DiffLine], names: [&str; 2]) -> String {
     shown
 }
 
-/// For the terminal, and as wide as that is.
+/// Renders a case for the terminal, in colour and as wide as the terminal is.
 pub fn details(title: &str, case: &CaseResult) -> String {
-    details_within(title, case, terminal::columns())
+    render(title, &CaseView::new(case), terminal::columns())
 }
 
-pub(crate) fn details_within(title: &str, case: &CaseResult, columns: usize) -> String {
+/// Renders a case for a file, without colour and at a fixed width.
+pub(crate) fn plain_details(case: &CaseResult) -> String {
+    style::strip(&render(&case.name, &CaseView::new(case), terminal::PIPED_COLUMNS))
+}
+
+fn render(title: &str, case: &CaseView, columns: usize) -> String {
     let mut shown =
         format!("{} {}\n", paint(STRONG, text::line(title)), style::verdict(case.verdict));
     for line in case.message.iter().flat_map(|message| message.lines().take(OTHER_LINES)) {
         let _ = writeln!(shown, "  {}", text::line(line));
     }
 
-    if let Some(evidence) = &case.evidence {
-        shown += &self::evidence(evidence, case.verdict, columns);
-    }
-    for hint in case.hint.iter().flat_map(|hint| hint.lines()) {
-        shown += &format!("  {}", style::hint(hint));
-    }
+    // After a crash, stderr is likely to hold a stack trace.
+    let stderr = if case.verdict == Verdict::RuntimeError { OTHER_LINES + 4 } else { 4 };
+    let max_lines = MaxLines { input: INPUT_LINES, text: OTHER_LINES, stderr };
+    let essential = case.sections.iter().filter(|part| !part.is_background);
+    shown.extend(essential.map(|part| section(part, max_lines, columns)));
+    shown.extend(case.hints.iter().map(|hint| format!("  {}", style::hint(hint))));
     shown
 }
 
-/// As they would be typed.
-pub fn arguments(args: &[String]) -> String {
-    text::shell_line(args)
-}
-
-/// A heading with a few words after it; nothing if there are none.
-pub fn fact(name: &str, words: &str) -> String {
-    if words.is_empty() {
+/// Returns a label and a short value on one line, or nothing if the value is empty.
+pub fn fact(label: &str, value: &str) -> String {
+    if value.is_empty() {
         return String::new();
     }
-    format!("  {} {}\n", paint(STRONG, name), text::fit(&text::line(words), 4 * MAX_COLUMNS))
+    format!("  {} {}\n", paint(STRONG, label), text::fit(&text::line(value), 4 * MAX_COLUMNS))
 }
 
-fn evidence(evidence: &Evidence, verdict: Verdict, columns: usize) -> String {
-    let is_cut = |name: &str| evidence.truncated.iter().any(|cut| cut == name);
-    let mut shown =
-        fact("arguments", &arguments(&evidence.args)) + &fact("files", &evidence.files.join(", "));
+/// How many lines are quoted of each kind of text.
+#[derive(Clone, Copy)]
+pub(crate) struct MaxLines {
+    pub input: usize,
+    pub text: usize,
+    pub stderr: usize,
+}
 
-    if is_cut("input") {
-        shown += &heading(&format!("input ({})", Size(evidence.input_bytes)));
-        shown += &start_of(&evidence.input, OTHER_LINES, true, columns);
-    } else if evidence.input_bytes > 0 || shown.is_empty() {
-        shown += &heading("input");
-        shown += &start_of(&evidence.input, INPUT_LINES, false, columns);
-    }
-
-    if let Some(dialogue) = &evidence.dialogue {
-        shown += &heading("end of the dialogue (> program, < interactor)");
-        shown += &start_of(dialogue, usize::MAX, false, columns);
-    } else if !evidence.diff.is_empty() {
-        shown += &diff(&evidence.diff, ["expected", "output"]);
-    } else if matches!(verdict, Verdict::WrongAnswer | Verdict::Presentation | Verdict::JudgeError)
-    {
-        shown += &heading(&text::line(evidence.output_file.as_deref().unwrap_or("output")));
-        shown += &start_of(&evidence.output, OTHER_LINES, is_cut("output"), columns);
-        shown += &heading("the stored answer");
-        shown += &start_of(&evidence.expected, OTHER_LINES, is_cut("expected"), columns);
-    }
-
-    if !evidence.stderr.trim().is_empty() {
-        let lines = if verdict == Verdict::RuntimeError { OTHER_LINES + 4 } else { 4 };
-        shown += &heading("end of stderr");
-        shown += &end_of(&evidence.stderr, lines, columns);
-    }
-    shown
+pub(crate) fn section(section: &Section, max_lines: MaxLines, columns: usize) -> String {
+    let body = match section.content {
+        Content::Fact(ref value) | Content::Line(ref value) => return fact(&section.label, value),
+        Content::Diff(lines) => return diff(lines, DIFF_SIDES),
+        Content::Input { text, is_cut: false } => start_of(text, max_lines.input, false, columns),
+        Content::Input { text, is_cut } | Content::Text { text, is_cut } => {
+            start_of(text, max_lines.text, is_cut, columns)
+        }
+        Content::Dialogue(dialogue) => start_of(dialogue, usize::MAX, false, columns),
+        Content::Stderr(stderr) => end_of(stderr, max_lines.stderr, columns),
+    };
+    heading(&text::line(&section.label)) + &body
 }

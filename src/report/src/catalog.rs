@@ -1,5 +1,7 @@
-//! What `list` and `show` print. The same values are their JSON, so a field here is public.
-//! Of a problem's cases, only the samples are ever shown.
+//! What `list` and `show` print.
+//!
+//! These types are also the commands' JSON, so their serialized fields are a public interface. Of a
+//! problem's cases, only the samples are ever shown.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,11 +15,14 @@ use tribunal_engine::judge::{ReportedLimits, excerpt};
 use tribunal_engine::problem::{Case, Origin, Problem, ensure_inside, is_sample};
 use tribunal_sandbox::Limits;
 
+use super::case::{self, MaxLines};
 use super::style::{self, FAINT, STRONG, paint};
-use super::{case, grade, terminal};
+use super::view::{self, Content, Section};
+use super::{grade, terminal};
 
-const SAMPLE_LINES: usize = 60;
+const SAMPLE_LINES: MaxLines = MaxLines { input: 60, text: 60, stderr: 0 };
 
+/// A problem as it appears in a list.
 #[derive(Clone, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Summary {
@@ -32,6 +37,7 @@ pub struct Summary {
     base: Limits,
 }
 
+/// A problem with its statement and samples.
 #[derive(Clone, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Description {
@@ -39,16 +45,16 @@ pub struct Description {
     pub summary: Summary,
     statement: Option<String>,
     pub samples: Vec<Sample>,
-    /// For each language that has a driver, the name that a submission is given.
+    /// For each language that has a driver, the file name that the submission is saved under.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     drivers: BTreeMap<String, Option<String>>,
 
-    /// What a solver should know beyond the statement.
+    /// The rules that a solver should know and that the statement may not mention.
     #[serde(skip)]
     pub rules: Vec<String>,
     #[serde(skip)]
     pub is_interactive: bool,
-    /// A group may have the name of a secret case.
+    /// The test groups. They are not serialized, because a group may be named after a secret case.
     #[serde(skip)]
     groups: Vec<String>,
 }
@@ -62,10 +68,10 @@ pub struct Sample {
     pub truncated: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
-    /// What the working folder starts with.
+    /// The files that are in the working folder when the program starts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<SampleFile>,
-    /// What the program must write.
+    /// The files that the program must write.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<SampleFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,7 +89,7 @@ pub struct SampleFile {
 }
 
 impl Summary {
-    pub fn of(problem: &Problem) -> Result<Self> {
+    pub fn new(problem: &Problem) -> Result<Self> {
         let config = &problem.config;
         Ok(Self {
             id: problem.id.clone(),
@@ -92,15 +98,15 @@ impl Summary {
             source: config.source.clone(),
             built_in: problem.origin == Origin::BuiltIn,
             cases: problem.cases()?.len(),
-            limits: (&config.limits.base()).into(),
-            base: config.limits.base(),
+            limits: (&config.limits.base_limits()).into(),
+            base_limits: config.limits.base_limits(),
         })
     }
 }
 
 pub fn list(problems: &[Summary]) -> String {
     let rows = problems.iter().map(|summary| {
-        let limits = summary.base;
+        let limits = summary.base_limits;
         vec![
             paint(STRONG, text::line(&summary.id)),
             text::fit(&text::line(&summary.title), 36),
@@ -113,8 +119,9 @@ pub fn list(problems: &[Summary]) -> String {
     style::table(&["id", "title", "aliases", "cases", "limits"], rows.collect())
 }
 
-/// The start of one of the problem's files, and whether there is more. A missing one is empty.
-fn start_of(problem: &Problem, path: &Path) -> Result<(String, bool)> {
+/// Reads the start of one of the problem's files, and says whether there is more. A missing file
+/// counts as empty.
+fn read_start(problem: &Problem, path: &Path) -> Result<(String, bool)> {
     if !path.exists() {
         return Ok((String::new(), false));
     }
@@ -123,13 +130,13 @@ fn start_of(problem: &Problem, path: &Path) -> Result<(String, bool)> {
 }
 
 impl Sample {
-    fn of(problem: &Problem, case: &Case) -> Result<Self> {
-        let (input, is_input_cut) = start_of(problem, &case.input)?;
-        let (expected, is_expected_cut) = start_of(problem, &case.answer)?;
+    fn new(problem: &Problem, case: &Case) -> Result<Self> {
+        let (input, is_input_cut) = read_start(problem, &case.input)?;
+        let (expected, is_expected_cut) = read_start(problem, &case.answer)?;
 
         let entry = problem.entry_for(&case.name);
         let file = |(name, path): (String, PathBuf)| {
-            let (text, truncated) = start_of(problem, &path)?;
+            let (text, truncated) = read_start(problem, &path)?;
             Ok(SampleFile { name, text, truncated })
         };
         let data = entry.files.map(|folder| problem.data_files(&folder)).transpose()?;
@@ -149,33 +156,39 @@ impl Sample {
         })
     }
 
-    fn text(&self, has_output: bool) -> String {
-        let columns = terminal::columns();
-        let part = |title: &str, content: &str| {
-            case::heading(&text::line(title))
-                + &case::start_of(content, SAMPLE_LINES, false, columns)
-        };
+    /// Lists what the program is given and then what it must produce, for the terminal and the site.
+    pub fn sections(&self, is_interactive: bool) -> Vec<Section<'_>> {
+        let text = |label: String, text| Section::new(label, Content::Text { text, is_cut: false });
+        let fact = |label, value| Section::new(label, Content::Fact(value));
 
-        let mut given = case::fact("arguments", &case::arguments(&self.args));
-        given.extend(
-            self.files.iter().map(|file| part(&format!("the file {}", file.name), &file.text)),
+        let mut sections = Vec::from_iter(view::arguments(&self.args));
+        sections.extend(
+            self.files.iter().map(|file| text(format!("the file {}", file.name), &file.text)),
         );
-        if !self.input.is_empty() || given.is_empty() {
-            given += &part("input", &self.input);
+        if !self.input.is_empty() || sections.is_empty() {
+            let label = if is_interactive { "the interactor's input" } else { "input" };
+            sections.push(text(label.into(), &self.input));
         }
 
-        let mut wanted = if has_output { part("output", &self.expected) } else { String::new() };
-        wanted.extend(
-            self.outputs.iter().map(|file| part(&format!("writes {}", file.name), &file.text)),
+        sections.extend((!is_interactive).then(|| text("output".into(), &self.expected)));
+        sections.extend(
+            self.outputs.iter().map(|file| text(format!("writes {}", file.name), &file.text)),
         );
-        wanted +=
-            &case::fact("exit code", &self.exit_code.map_or("".into(), |code| code.to_string()));
-        wanted += &case::fact("time limit", &self.time_ms.map_or("".into(), grade::time));
-        format!("\n{}\n{given}{wanted}", paint(STRONG, text::line(&self.name)))
+        sections.extend(self.exit_code.map(|code| fact("exit code", code.to_string())));
+        sections.extend(self.time_ms.map(|ms| fact("time limit", grade::time(ms))));
+        sections
+    }
+
+    fn text(&self, is_interactive: bool) -> String {
+        let mut shown = format!("\n{}\n", paint(STRONG, text::line(&self.name)));
+        for section in self.sections(is_interactive) {
+            shown += &case::section(&section, SAMPLE_LINES, terminal::columns());
+        }
+        shown
     }
 }
 
-fn rules_of(problem: &Problem) -> Vec<String> {
+fn solver_rules(problem: &Problem) -> Vec<String> {
     let config = &problem.config;
 
     let mut facts = Vec::new();
@@ -203,31 +216,33 @@ fn rules_of(problem: &Problem) -> Vec<String> {
 }
 
 impl Description {
-    pub fn of(problem: &Problem, statement: Option<String>) -> Result<Self> {
+    pub fn new(problem: &Problem, statement: Option<String>) -> Result<Self> {
         let (config, cases) = (&problem.config, problem.cases()?);
         let samples = cases.iter().filter(|case| is_sample(&case.name));
-        let groups =
-            config.groups.iter().map(|it| format!("group {}: {} points", it.name, it.points));
+        let groups = config
+            .groups
+            .iter()
+            .map(|group| format!("group {}: {} points", group.name, group.points));
 
         Ok(Self {
-            summary: Summary::of(problem)?,
+            summary: Summary::new(problem)?,
             statement,
-            samples: samples.map(|case| Sample::of(problem, case)).collect::<Result<_>>()?,
+            samples: samples.map(|case| Sample::new(problem, case)).collect::<Result<_>>()?,
             drivers: config
                 .driver
                 .iter()
-                .map(|(id, it)| (id.clone(), it.submission.clone()))
+                .map(|(id, driver)| (id.clone(), driver.submission.clone()))
                 .collect(),
-            rules: rules_of(problem),
+            rules: solver_rules(problem),
             is_interactive: config.interactor.is_some(),
             groups: groups.collect(),
         })
     }
 
     pub fn text(&self) -> String {
-        let Summary { id, title, source, base, .. } = &self.summary;
-        let limits = format!("limits: {}", grade::limits(base));
-        let source = source.as_ref().map(|it| format!("source: {it}"));
+        let Summary { id, title, source, base_limits, .. } = &self.summary;
+        let limits = format!("limits: {}", grade::limits(base_limits));
+        let source = source.as_ref().map(|source| format!("source: {source}"));
 
         let mut shown = format!("{} ({})\n", paint(STRONG, text::line(title)), text::line(id));
         for fact in [&limits].into_iter().chain(&self.rules).chain(&self.groups).chain(&source) {
@@ -236,7 +251,7 @@ impl Description {
 
         shown += "\n";
         shown += &self.statement_text();
-        shown.extend(self.samples.iter().map(|sample| sample.text(!self.is_interactive)));
+        shown.extend(self.samples.iter().map(|sample| sample.text(self.is_interactive)));
         shown
     }
 

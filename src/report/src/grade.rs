@@ -1,7 +1,7 @@
 //! The text that `grade` prints: a line for each case as it is judged, the findings, and a closing
 //! line. Unless every case is asked for, a long run of failures is counted and not listed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tribunal_base::text;
@@ -12,14 +12,15 @@ use tribunal_engine::judge::{CaseResult, Grade, ReportedLimits};
 use tribunal_sandbox::{Level, Limits};
 
 use super::style::{self, FAINT, STRONG, paint};
-use super::{case, terminal};
+use super::{case, terminal, view};
 
-/// A longer list stops after so many failures, to stay within about two screens.
+/// A problem with at most this many cases has them all listed, which fills about two screens.
 const ALWAYS_LISTED: usize = 66;
+/// In a larger problem, the cases after this many failures are only counted.
 const FAILURES_LISTED: usize = 20;
 const COMPILER_LINES: usize = 40;
 
-pub fn limits(limits: &Limits) -> String {
+pub(crate) fn limits(limits: &Limits) -> String {
     let Limits { cpu, wall, memory, output } = *limits;
     format!(
         "{} CPU, {} wall, {} memory, {} output",
@@ -30,6 +31,7 @@ pub fn limits(limits: &Limits) -> String {
     )
 }
 
+/// Formats a measured time with about three digits.
 pub fn time(milliseconds: f64) -> String {
     match milliseconds {
         ..100.0 => format!("{milliseconds:.1} ms"),
@@ -43,7 +45,7 @@ pub fn memory(kib: u64) -> String {
 }
 
 /// Renders the lines that appear while cases are judged.
-pub struct Live {
+pub struct LiveReport {
     title: String,
     level: Level,
     list_all: bool,
@@ -52,7 +54,7 @@ pub struct Live {
     unlisted: BTreeMap<Verdict, usize>,
 }
 
-impl Live {
+impl LiveReport {
     pub fn new(problem: &str, submission: &str, level: Level, list_all: bool) -> Self {
         let title = format!(
             "{} · {}",
@@ -62,7 +64,7 @@ impl Live {
         Self { title, level, list_all, name_width: 0, failures: 0, unlisted: BTreeMap::new() }
     }
 
-    /// All that would have been shown while a job ran, from its grade alone.
+    /// Renders all the lines that would have appeared while a job ran, from its grade alone.
     pub fn replay(&mut self, grade: &Grade, language: String) -> String {
         let ReportedLimits { time_ms, wall_ms, memory_kib, output_kib } = grade.limits;
         let [cpu, wall] = [time_ms, wall_ms]
@@ -75,10 +77,11 @@ impl Live {
         [began]
             .into_iter()
             .chain(judged.cloned().map(Event::Judged))
-            .map(|it| self.render(&it))
+            .map(|event| self.render(&event))
             .collect()
     }
 
+    /// Returns the text to print for an event, which may be empty.
     pub fn render(&mut self, event: &Event) -> String {
         match event {
             Event::Waiting(_) | Event::Started => String::new(),
@@ -120,7 +123,7 @@ impl Live {
         );
 
         let room = terminal::columns().saturating_sub(style::width(&line) + 2);
-        match case.message.as_ref().filter(|_| case.verdict.is_failure() && room >= 26) {
+        match view::failure_message(case).filter(|_| room >= 26) {
             Some(message) => format!(
                 "{line}  {}\n",
                 text::fit(&text::line(message.lines().next().unwrap_or("")), room)
@@ -129,7 +132,7 @@ impl Live {
         }
     }
 
-    /// What follows the case lines, up to the closing line.
+    /// Renders what comes between the cases' lines and the closing line.
     pub fn findings(&self, grade: &Grade) -> String {
         if let Some(message) = &grade.compile_message {
             return compiler_message(message);
@@ -163,29 +166,22 @@ impl Live {
     }
 }
 
-/// Each hint once, apart from those of the failure that is shown in full.
+/// Lists the hints that the failure shown in full does not already give.
 fn other_hints(grade: &Grade) -> String {
-    let in_full = grade.smallest_failure().and_then(|case| case.hint.as_deref());
-    let mut seen: HashSet<_> = in_full.unwrap_or_default().lines().collect();
-
-    let mut shown = String::new();
-    for case in &grade.cases {
-        let lines = case.hint.iter().flat_map(|hint| hint.lines());
-        for hint in lines.filter(|hint| seen.len() < FAILURES_LISTED && seen.insert(hint)) {
-            shown += &style::hint(format!("{}: {hint}", case.name));
-        }
-    }
+    let in_full = Vec::from_iter(grade.smallest_failure());
+    let hints = view::other_hints(grade, &in_full).take(FAILURES_LISTED);
+    let shown: String = hints.map(|(name, hint)| style::hint(format!("{name}: {hint}"))).collect();
     if shown.is_empty() { shown } else { shown + "\n" }
 }
 
 pub fn compiler_message(message: &str) -> String {
-    // The last line sums up or gives advice, so it survives a cut.
-    let (said, last) = message.rsplit_once('\n').unwrap_or(("", message));
+    // The last line is usually a summary or advice, so it is shown even when the rest is cut.
+    let (earlier, last) = message.rsplit_once('\n').unwrap_or(("", message));
     let columns = terminal::columns();
 
     let mut shown = case::heading("the compiler said");
-    if !said.is_empty() {
-        shown += &case::start_of(said, COMPILER_LINES, false, columns);
+    if !earlier.is_empty() {
+        shown += &case::start_of(earlier, COMPILER_LINES, false, columns);
     }
     shown += &case::start_of(last, 1, false, columns);
     shown + "\n"
@@ -210,6 +206,7 @@ fn groups(grade: &Grade) -> String {
     style::table(&["group", "verdict", "cases", "points"], rows.collect())
 }
 
+/// Sums up a grade in one line: its verdict, cases, score and peak usage.
 pub fn closing_line(grade: &Grade) -> String {
     let mut facts =
         vec![format!("{} of {} passed", grade.passed, text::count(grade.total, "case"))];
@@ -233,6 +230,6 @@ pub fn closing_line(grade: &Grade) -> String {
     format!("{verdict} · {}\n", facts.join(" · "))
 }
 
-pub fn watching() -> String {
+pub fn watch_notice() -> String {
     format!("{}\n", paint(FAINT, "Watching for a save; Ctrl-C ends this."))
 }

@@ -1,7 +1,7 @@
-//! The `results.json` that a Gradescope autograder must leave: a score, and a test for each case.
+//! The `results.json` that a Gradescope autograder must write: a score, and a test for each case.
 //!
-//! The tests' scores add up to the total. Everything is marked as plain text, and a judge's failure
-//! has no score, which Gradescope shows as the autograder's error.
+//! The tests' scores add up to the total, and all output is marked as plain text. A judge error
+//! gets no score, which Gradescope shows as an error of the autograder.
 
 use serde_json::{Value, json};
 use tribunal_base::error::{Error, Fault};
@@ -11,10 +11,10 @@ use tribunal_engine::judge::{CaseResult, Grade};
 use tribunal_engine::problem::{is_sample, is_within};
 
 use super::grade::closing_line;
-use super::{case, terminal};
+use super::{case, style};
 
 fn plain(painted: &str) -> String {
-    text::block(&anstream::adapter::strip_str(painted).to_string())
+    text::block(&style::strip(painted))
 }
 
 fn results(score: Option<f64>, output: &str, tests: Vec<Value>) -> Value {
@@ -28,8 +28,9 @@ fn results(score: Option<f64>, output: &str, tests: Vec<Value>) -> Value {
     results
 }
 
-/// What is no program scores 0. Any other error has no score, and may quote a secret case.
-pub fn of_error(error: &Error) -> Value {
+/// Reports an error. A submission that is not a program scores 0, and any other error gets no
+/// score. Most errors' messages are withheld, because they may quote a secret case.
+pub fn from_error(error: &Error) -> Value {
     match error.fault {
         Fault::NotAProgram => results(Some(0.0), &error.to_string(), Vec::new()),
         Fault::MissingTool => results(None, &error.to_string(), Vec::new()),
@@ -46,9 +47,10 @@ pub fn of_error(error: &Error) -> Value {
     }
 }
 
-/// Unless the grade `hides_secrets`, Gradescope is told to hold them back until the marks are
-/// published. It then holds the total back too.
-pub fn of(grade: &Grade, hides_secrets: bool) -> Value {
+/// Reports a grade. If it still contains secret cases' details (`hides_secrets` is false),
+/// Gradescope is told to hide those tests until the marks are published, and it then hides the
+/// total too.
+pub fn from_grade(grade: &Grade, hides_secrets: bool) -> Value {
     let mut output = closing_line(grade);
     if grade.verdict == Verdict::JudgeError {
         return results(
@@ -60,7 +62,7 @@ pub fn of(grade: &Grade, hides_secrets: bool) -> Value {
     output.extend(grade.compile_message.as_deref());
 
     let test = |(case, (score, max_score)): (&CaseResult, (f64, f64))| {
-        let mut output = case::details_within(&case.name, case, terminal::PIPED_COLUMNS);
+        let mut output = case::plain_details(case);
         if case.verdict == Verdict::Accepted && score < max_score {
             output += "  This case passes, but earns its points only together with others.\n";
         }
@@ -74,26 +76,27 @@ pub fn of(grade: &Grade, hides_secrets: bool) -> Value {
     results(Some(grade.score), &output, grade.cases.iter().zip(shares(grade)).map(test).collect())
 }
 
-/// Each case's part of the score and of the most that it could be.
+/// Divides the score and the maximum score among the cases.
 fn shares(grade: &Grade) -> Vec<(f64, f64)> {
     let mut shares = vec![(0.0, 0.0); grade.cases.len()];
-    let mut share_out = |within: Vec<usize>, score: f64, max_score: f64| {
-        let earned: f64 = within.iter().map(|&at| grade.cases[at].score).sum();
-        for &at in &within {
-            shares[at].0 += if earned > 0.0 { score * grade.cases[at].score / earned } else { 0.0 };
-            shares[at].1 += max_score / within.len() as f64;
+    let mut distribute = |members: Vec<usize>, score: f64, max_score: f64| {
+        let earned: f64 = members.iter().map(|&index| grade.cases[index].score).sum();
+        for &index in &members {
+            shares[index].0 +=
+                if earned > 0.0 { score * grade.cases[index].score / earned } else { 0.0 };
+            shares[index].1 += max_score / members.len() as f64;
         }
     };
 
     let all = 0..grade.cases.len();
     if grade.groups.is_empty() {
-        share_out(all.clone().collect(), grade.score, grade.max_score);
+        distribute(all.clone().collect(), grade.score, grade.max_score);
     }
     for group in &grade.groups {
-        let within = all.clone().filter(|&at| is_within(&grade.cases[at].name, &group.name));
-        share_out(within.collect(), group.score, group.max_score);
+        let members = all.clone().filter(|&index| is_within(&grade.cases[index].name, &group.name));
+        distribute(members.collect(), group.score, group.max_score);
     }
 
     let rounded = |value: f64| (value * 1e4).round() / 1e4;
-    shares.into_iter().map(|(score, most)| (rounded(score), rounded(most))).collect()
+    shares.into_iter().map(|(score, max_score)| (rounded(score), rounded(max_score))).collect()
 }

@@ -1,6 +1,7 @@
-//! JUnit XML: a suite for each submission, and a test for each case.
-//! A document is [`START`], any number of suites and [`END`], so that `batch` can stream it. It does
-//! not depend on the terminal, and characters that XML forbids are spelled out in it.
+//! JUnit XML, with a suite for each submission and a test for each case.
+//!
+//! A document is [`START`], any number of suites and [`END`], so that `batch` can stream it.
+//! Characters that XML forbids are written as escapes.
 
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::{CaseResult, Grade};
 
-use super::{case, terminal};
+use super::case;
 
 pub const START: &str =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tribunal\">\n";
@@ -22,26 +23,26 @@ pub fn document(grade: &Grade) -> String {
 pub fn suite(name: &str, grade: &Grade) -> String {
     match &grade.compile_message {
         Some(message) => unrun(name, Verdict::CompileError, message),
-        None => of_cases(name, &grade.cases),
+        None => suite_of_cases(name, &grade.cases),
     }
 }
 
-/// A submission that has no cases to show, as one test.
+/// Reports a submission that has no cases to show as a suite of one test.
 pub fn unrun(name: &str, verdict: Verdict, reason: &str) -> String {
-    of_cases(name, &[CaseResult::unmeasured("submission", verdict, Some(reason.into()))])
+    suite_of_cases(name, &[CaseResult::unmeasured("submission", verdict, Some(reason.into()))])
 }
 
-fn of_cases(name: &str, cases: &[CaseResult]) -> String {
-    let mut suite = TestSuite::new(spelled_out(name));
+fn suite_of_cases(name: &str, cases: &[CaseResult]) -> String {
+    let mut suite = TestSuite::new(xml_string(name));
     suite.set_time(cases.iter().map(cpu_time).sum());
 
     for case in cases {
-        let mut test = TestCase::new(spelled_out(&case.name), status(case));
-        test.set_classname(spelled_out(name)).set_time(cpu_time(case));
+        let mut test = TestCase::new(xml_string(&case.name), status(case));
+        test.set_classname(xml_string(name)).set_time(cpu_time(case));
         suite.add_test_case(test);
     }
 
-    serialized(suite)
+    serialize(suite)
 }
 
 fn cpu_time(case: &CaseResult) -> Duration {
@@ -62,28 +63,25 @@ fn status(case: &CaseResult) -> TestCaseStatus {
         | Verdict::CompileError => non_success(NonSuccessKind::Failure, case),
     };
 
-    status.set_message(spelled_out(case.message.as_deref().unwrap_or(case.verdict.meaning())));
+    status.set_message(xml_string(case.message.as_deref().unwrap_or(case.verdict.meaning())));
     status
 }
 
 fn non_success(kind: NonSuccessKind, case: &CaseResult) -> TestCaseStatus {
-    let painted = case::details_within(&case.name, case, terminal::PIPED_COLUMNS);
-    let details = anstream::adapter::strip_str(&painted).to_string();
-
     let mut status = TestCaseStatus::non_success(kind);
-    status.set_type(case.verdict.code()).set_description(spelled_out(&details));
+    status.set_type(case.verdict.code()).set_description(xml_string(&case::plain_details(case)));
     status
 }
 
-/// Left to itself, quick-junit drops control characters and lets U+FFFF through. It drops tabs too,
-/// so they become the spaces that a parser makes of them in an attribute.
-fn spelled_out(content: &str) -> XmlString {
+/// Escapes a text first, because quick-junit would drop control characters and let U+FFFF through.
+/// It drops tabs too, so they become spaces, as they would when a parser reads an attribute.
+fn xml_string(content: &str) -> XmlString {
     XmlString::new(text::block(content).replace('\t', " "))
 }
 
-/// quick-junit writes only whole reports, and one for a class would hold every failure in memory.
-/// So each suite is written as a report of its own, and cut out of that.
-fn serialized(suite: TestSuite) -> String {
+/// Serializes one suite. quick-junit writes only whole reports, and a report for a class would hold
+/// every failure in memory. So the suite is written as a report of its own and then cut out of it.
+fn serialize(suite: TestSuite) -> String {
     let mut report = Report::unnamed();
     report.add_test_suite(suite);
     let xml = report.to_string().expect("writing to memory does not fail");

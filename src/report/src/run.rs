@@ -1,4 +1,4 @@
-//! How a single run ended, with what it printed.
+//! The result of running a program once, with what it printed.
 
 use serde::Serialize;
 use tribunal_base::text;
@@ -10,18 +10,20 @@ use tribunal_sandbox::{Channel, Level};
 
 use super::relay::Streams;
 use super::style::{self, FAINT, paint};
-use super::{case, grade, terminal};
+use super::{case, grade, terminal, view};
 
-pub fn invitation() -> String {
+/// Tells the user that the program is waiting for typed input.
+pub fn input_prompt() -> String {
     format!(
         "{}\n",
         paint(FAINT, "Running. Type its input; Ctrl-D ends that, and Ctrl-C the program.")
     )
 }
 
+/// The result of one run whose output is not compared with an answer.
 #[derive(Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Ran {
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Ran))]
+pub struct RunReport {
     submission: String,
     language: String,
     sandbox: Level,
@@ -34,14 +36,14 @@ pub struct Ran {
     pub dialogue: Option<String>,
     pub compile_message: Option<String>,
 
-    /// What is left of a sanitizer's report that was not shown.
+    /// The stack frames of a sanitizer's report that was suppressed.
     #[serde(skip)]
-    calls: String,
+    stack_trace: String,
     #[serde(skip)]
     is_mid_line: bool,
 }
 
-impl Ran {
+impl RunReport {
     pub fn new(
         name: &str,
         build: &Build,
@@ -49,46 +51,46 @@ impl Ran {
         mut result: CaseResult,
         streams: Streams,
     ) -> Self {
-        let stderr = result.evidence.take().map(|it| it.stderr).unwrap_or_default();
-        let is_call = |line: &&str| {
+        let stderr = result.evidence.take().map(|evidence| evidence.stderr).unwrap_or_default();
+        let is_frame = |line: &&str| {
             line.starts_with("in ") || line.ends_with("allocated:") || *line == "freed:"
         };
-        let calls = stderr.lines().rev().take_while(is_call).filter(|_| streams.is_in_report);
-        let calls: Vec<_> = calls.collect();
+        let stack_trace =
+            stderr.lines().rev().take_while(is_frame).filter(|_| streams.is_in_report);
+        let stack_trace: Vec<_> = stack_trace.collect();
 
         let dialogue = streams.is_dialogue.then(|| text::from_bytes(&streams.dialogue));
-        let own = dialogue.iter().flat_map(|it| it.split_inclusive('\n'));
-        let own: String = own.filter_map(|line| line.strip_prefix("> ")).collect();
+        let program_lines = dialogue.iter().flat_map(|dialogue| dialogue.split_inclusive('\n'));
+        let program_lines: String =
+            program_lines.filter_map(|line| line.strip_prefix("> ")).collect();
         Self {
             submission: name.into(),
             language: build.language.id.clone(),
             sandbox,
             result,
-            output: text::from_bytes(&streams.held[Channel::Output as usize]) + &own,
-            stderr: text::from_bytes(&streams.held[Channel::Errors as usize]),
+            output: text::from_bytes(&streams.buffers[Channel::Output as usize]) + &program_lines,
+            stderr: text::from_bytes(&streams.buffers[Channel::Errors as usize]),
             truncated: streams.truncated,
             dialogue,
             compile_message: build.program.as_ref().err().cloned(),
-            calls: calls.into_iter().rev().flat_map(|line| [line, "\n"]).collect(),
+            stack_trace: stack_trace.into_iter().rev().flat_map(|line| [line, "\n"]).collect(),
             is_mid_line: streams.is_mid_line,
         }
     }
 
-    /// What follows the program's own output. `advice` comes before the last line.
+    /// Renders what follows the program's own output. `advice` goes just before the last line.
     pub fn text(&self, problem: &Problem, has_answer: bool, advice: &str) -> String {
-        let CaseResult { verdict, message, hint, cpu_ms, memory_kib, .. } = &self.result;
+        let CaseResult { verdict, message, cpu_ms, memory_kib, .. } = &self.result;
         let mut shown = String::from(if self.is_mid_line { "\n" } else { "" });
         shown += &self.compile_message.as_deref().map(grade::compiler_message).unwrap_or_default();
 
-        for line in message.iter().flat_map(|it| it.lines()) {
+        for line in message.iter().flat_map(|message| message.lines()) {
             shown += &format!("{}\n", text::line(line));
         }
-        if self.calls.lines().count() > 1 {
-            shown += &case::start_of(&self.calls, 12, false, terminal::columns());
+        if self.stack_trace.lines().count() > 1 {
+            shown += &case::start_of(&self.stack_trace, 12, false, terminal::columns());
         }
-        for hint in hint.iter().flat_map(|it| it.lines()) {
-            shown += &style::hint(hint);
-        }
+        shown.extend(view::hints(&self.result).map(style::hint));
 
         let is_judged = *verdict != Verdict::Accepted || problem.config.interactor.is_some();
         let mut facts = vec![match self.result.exit_code.filter(|_| !is_judged) {

@@ -1,5 +1,7 @@
-//! The colours, and tables. Styles are always written, and the stream strips them when piped.
-//! So text is measured with [`width`], which counts neither styles nor bytes but columns.
+//! Colours and tables.
+//!
+//! Styles are always written into the text, and [`crate::terminal`] strips them when the output is
+//! piped. So measure text with [`width`], which ignores styles and counts columns.
 
 use std::fmt::Display;
 
@@ -17,6 +19,7 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// Returns the style in which a verdict is written.
 pub fn of(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Accepted => GOOD.bold(),
@@ -47,6 +50,11 @@ pub fn error(text: &str) -> String {
     format!("{} {}\n", paint(BAD.bold(), "error:"), tribunal_base::text::block(text))
 }
 
+pub(crate) fn strip(styled: &str) -> String {
+    anstream::adapter::strip_str(styled).to_string()
+}
+
+/// Counts the terminal columns that a text takes.
 pub fn width(text: &str) -> usize {
     anstream::adapter::strip_str(text).map(UnicodeWidthStr::width).sum()
 }
@@ -55,7 +63,7 @@ pub fn padded(text: &str, columns: usize) -> String {
     format!("{text}{}", " ".repeat(columns.saturating_sub(width(text))))
 }
 
-/// Aligns cells, which must already be safe to show, under faint headings.
+/// Aligns cells under faint headings. The caller must already have escaped the cells.
 pub fn table(headings: &[&str], mut rows: Vec<Vec<String>>) -> String {
     if !headings.is_empty() {
         rows.insert(0, headings.iter().map(|heading| paint(FAINT, heading)).collect());

@@ -1,4 +1,4 @@
-//! Nobody is where they do not belong: every route, for every kind of caller.
+//! Access control: every route is tried by every kind of caller.
 
 use std::collections::BTreeSet;
 
@@ -72,8 +72,8 @@ const ROUTES: [(&str, &str, [u16; 4]); 52] = [
     ("POST /sign-out", "", [401, 303, 303, 303]),
 ];
 
-/// A secret case's name, input, answer, stderr and checker's message, its file and its argument, and
-/// what has not opened.
+/// Texts that a solver must never see: a secret case's name, input, answer, stderr, checker's
+/// message, file and argument, and the contents of an assignment that has not opened.
 const SECRETS: [&str; 9] =
     ["zebra", "31337", "62674", "Quokka", "Walrus", "Ocelot", "Narwhal", "Unopened", "Marmot"];
 
@@ -134,7 +134,8 @@ fn ask(person: &Person, route: &str, sent: &str, [problem, assignment]: [&str; 2
         ("GET", path) => person.page(&format!("{path}{sent}")),
         (_, path) => {
             let fields: Vec<(String, String)> = serde_urlencoded::from_str(&sent).unwrap();
-            person.post(path, &fields.iter().map(|it| (&*it.0, &*it.1)).collect::<Vec<_>>())
+            person
+                .post(path, &fields.iter().map(|field| (&*field.0, &*field.1)).collect::<Vec<_>>())
         }
     }
 }
@@ -146,13 +147,16 @@ fn the_table_has_every_route() {
     let mut routes = BTreeSet::new();
     for (path, item) in server.stranger().get("/openapi.json")["paths"].as_object().unwrap() {
         routes.extend(
-            item.as_object().unwrap().keys().map(|it| format!("{} {path}", it.to_uppercase())),
+            item.as_object()
+                .unwrap()
+                .keys()
+                .map(|method| format!("{} {path}", method.to_uppercase())),
         );
     }
 
-    // The others are read from the source.
+    // Routes outside the OpenAPI document are found by reading the source.
     let sources = walkdir::WalkDir::new(format!("{CHECKOUT}/src")).into_iter().flatten();
-    for text in sources.flat_map(|it| std::fs::read_to_string(it.path())) {
+    for text in sources.flat_map(|entry| std::fs::read_to_string(entry.path())) {
         for call in text.split(".route(").skip(1) {
             let (path, handlers) =
                 call.split('"').nth(1).zip(call.split("\n        .").next()).unwrap();
@@ -170,7 +174,7 @@ fn the_table_has_every_route() {
             assert!(routes.len() > before, "{call}");
         }
     }
-    assert_eq!(routes, ROUTES.iter().map(|it| it.0.to_owned()).collect());
+    assert_eq!(routes, ROUTES.iter().map(|route| route.0.to_owned()).collect());
 }
 
 #[test]
@@ -178,9 +182,9 @@ fn each_route_gives_each_caller_only_their_own() {
     let dir = guarded();
     let server = Server::start(&dir, "--assignment now.toml --assignment next.toml");
     let [owner, other, admin] =
-        ["owner", "other", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+        ["owner", "other", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
 
-    // Its stderr is no part of its source.
+    // The secret that it prints to stderr does not appear in its source.
     let own = format!("# Mine\n{WRONG}; [ $n -gt 9999 ] && echo Quo''kka >&2; true");
     assert_eq!((owner.submit(&own), other.submit(WRONG)), (1, 2));
     admin.wait(2);
@@ -188,24 +192,24 @@ fn each_route_gives_each_caller_only_their_own() {
     admin.post("/admin/announcements", &[("assignment", "next"), ("text", "Marmot")]).is(303);
 
     let whole = admin.wait(1).to_string();
-    assert!(SECRETS[..5].iter().all(|it| whole.contains(it)), "{whole}");
+    assert!(SECRETS[..5].iter().all(|secret| whole.contains(secret)), "{whole}");
 
     for (route, sent, statuses) in ROUTES {
         for (at, person) in [&server.stranger(), &owner, &other, &admin].into_iter().enumerate() {
-            // What has not opened answers just as what does not exist.
+            // Something that has not opened gets the same response as something that does not exist.
             if at < 3
                 && (route.contains("problems/{")
                     || route.contains("assignments/{")
                     || sent.starts_with('{'))
             {
                 let [hidden, absent] =
-                    [["q", "next"], ["zz", "zzzz"]].map(|it| ask(person, route, sent, it));
+                    [["q", "next"], ["zz", "zzzz"]].map(|names| ask(person, route, sent, names));
                 assert!(
                     hidden.status == absent.status && hidden.status >= 303,
                     "{route}: {}",
                     hidden.text
                 );
-                SECRETS.iter().for_each(|it| _ = hidden.omits(it));
+                SECRETS.iter().for_each(|secret| _ = hidden.omits(secret));
             }
 
             let reply = ask(person, route, sent, ["p", "now"]);
@@ -237,7 +241,7 @@ fn another_site_can_send_no_form_and_a_cookie_is_no_token() {
     let forged = Person { check: "guessed".into(), ..admin.clone() };
 
     for (route, ..) in
-        ROUTES.iter().filter(|it| it.0.starts_with("POST") && !it.0.contains("/api/"))
+        ROUTES.iter().filter(|route| route.0.starts_with("POST") && !route.0.contains("/api/"))
     {
         let path = route[5..]
             .replace("{problem}", "p")
@@ -267,14 +271,16 @@ fn a_submission_reads_neither_the_data_nor_the_problems() {
         dirs.push(TestDir::inside("/usr/local/share".as_ref()));
     }
 
-    for (dir, level) in dirs.iter().flat_map(|dir| levels().into_iter().map(move |it| (dir, it))) {
+    for (dir, level) in
+        dirs.iter().flat_map(|dir| levels().into_iter().map(move |level| (dir, level)))
+    {
         dir.problem("").case("sample/1", "1\n", "2\n").file("week/assignment.toml", assignment(""));
         let server = Server::start(dir, &format!("--sandbox {level} --assignment week"));
         let ann = server.add(dir, &format!("ann-{level}"));
 
         let own =
             ["tribunal-data/tribunal.db", "problems/p/tests/sample/1.out", "week/assignment.toml"];
-        let paths = own.map(|it| dir.at(it)).join(" ");
+        let paths = own.map(|path| dir.at(path)).join(" ");
         let script =
             format!("for f in {paths} /bin/sh; do head -c 1 $f >/dev/null 2>&1 && echo $f; done");
         let ran = ann.call("POST /runs", Person::request("p", &script)).is(200).json();

@@ -31,7 +31,7 @@ fn the_first_start_makes_an_admin_and_keeps_only_hashes() {
 
     assert_eq!(dir.path("tribunal-data").metadata().unwrap().permissions().mode() & 0o777, 0o700);
     let stored: String =
-        dir.snapshot("tribunal-data").iter().map(|it| String::from_utf8_lossy(&it.1)).collect();
+        dir.snapshot("tribunal-data").iter().map(|file| String::from_utf8_lossy(&file.1)).collect();
     assert!(stored.contains("$argon2id$"));
     for secret in [&admin.password, &token, admin.cookie.split_once('=').unwrap().1] {
         assert!(!stored.contains(secret));
@@ -56,11 +56,21 @@ fn a_cookie_is_safe_and_signing_in_leads_to_no_other_site() {
     };
 
     let plain = sign_in(&[], "/submissions?verdict=WA");
-    assert!(plain.header("set-cookie").ends_with("HttpOnly; SameSite=Lax"));
+    let attributes = |cookie: &str| {
+        let mut attributes: Vec<_> = cookie.split("; ").skip(1).collect();
+        attributes.sort_unstable();
+        attributes.join("; ")
+    };
+    let usual = "HttpOnly; Max-Age=1209600; Path=/; SameSite=Lax";
+    assert!(plain.header("set-cookie").starts_with("tribunal_session="));
+    assert_eq!(attributes(plain.header("set-cookie")), usual);
     assert_eq!(plain.header("location"), "/submissions?verdict=WA");
-    assert!(
-        sign_in(&[("x-forwarded-proto", "https")], "").header("set-cookie").ends_with("; Secure")
-    );
+    let secure = sign_in(&[("x-forwarded-proto", "https")], "");
+    assert_eq!(attributes(secure.header("set-cookie")), format!("{usual}; Secure"));
+
+    let session = plain.header("set-cookie").split(';').next().unwrap();
+    let among_others = format!("theme=dark; broken; old_tribunal_session=x;{session}; a=b");
+    ann.try_send("GET /account", &[("cookie", &among_others)], b"").unwrap().is(200);
 
     for next in ["//example.org", "/\\example.org", "https://example.org", "/\t/example.org"] {
         assert_eq!(sign_in(&[], next).header("location"), "/");
@@ -75,7 +85,7 @@ fn a_cookie_is_safe_and_signing_in_leads_to_no_other_site() {
 fn guessing_is_limited_and_shuts_nobody_else_out() {
     let dir = TestDir::new();
     let server = Server::start(&dir, "");
-    let [ann, bo] = ["ann", "bo"].map(|it| server.add(&dir, it));
+    let [ann, bo] = ["ann", "bo"].map(|name| server.add(&dir, name));
 
     (0..10).for_each(|_| _ = ann.try_signing_in("guess").is(401));
     ann.try_signing_in(&ann.password).is(429).says("five minutes");
@@ -132,7 +142,7 @@ fn a_roster_gives_each_new_person_an_account_or_nobody() {
             dir.file("r.csv", roster).run("user import r.csv --format json").exits(0).json();
         let users = enrolled["users"].as_array().unwrap().iter();
         (
-            users.map(|it| json!([it["name"], it["full_name"]])).collect::<Value>(),
+            users.map(|user| json!([user["name"], user["full_name"]])).collect::<Value>(),
             enrolled["existing"].clone(),
         )
     };

@@ -1,4 +1,4 @@
-//! What has been acknowledged is never lost: not to a kill, a full disk or a later release.
+//! An acknowledged submission survives a killed server, a full disk and an upgrade.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
@@ -45,7 +45,7 @@ fn after_kills_every_acknowledged_submission_is_graded_once() {
             server = server.restart(&dir, "");
         }
         is_over.store(true, SeqCst);
-        (server, clients.map(|it| it.join().unwrap()).concat())
+        (server, clients.map(|client| client.join().unwrap()).concat())
     });
 
     for (id, verdict) in &acknowledged {
@@ -88,7 +88,7 @@ fn a_full_disk_refuses_new_work_and_loses_none() {
 
     let request = Person::request("p", &format!("{RIGHT} # {}", "x".repeat(20_000)));
     let replies = (0..200).map(|_| ann.call("POST /submissions", request.clone()));
-    let stored = replies.take_while(|it| it.status == 202).count() as i64;
+    let stored = replies.take_while(|reply| reply.status == 202).count() as i64;
     assert!((2..200).contains(&stored));
     ann.call("POST /submissions", Person::request("p", &"#".repeat(1 << 20)))
         .is(503)

@@ -1,5 +1,5 @@
-//! One person's trouble keeps nobody else waiting. Each of these would otherwise last for longer
-//! than a test waits.
+//! One person's trouble keeps nobody else waiting. Without fair scheduling, each of these would
+//! take longer than the test waits.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Person, RIGHT, Server, twice};
 use crate::test_dir::{TestDir, c, has, wait_until};
 
-/// Beside `p`, a problem `long` on which a case may take an hour.
+/// Makes the problem `p`, and a problem `long` whose cases may each take an hour.
 pub fn with_long_cases() -> TestDir {
     let dir = twice("");
     dir.file("problems/long/problem.toml", "title = 'Long'\nlimits.time = '1h'");
@@ -19,7 +19,7 @@ pub fn with_long_cases() -> TestDir {
     dir
 }
 
-/// Has `hog` fill the slots with this program, and sees that `other` gets a verdict all the same.
+/// Has `hog` fill the slots with this program, and checks that `other` still gets a verdict.
 pub fn overtake(hog: &Person, other: &Person, name: &str, text: &str) {
     let send = |number: usize| {
         let files = json!([{ "name": name, "text": format!("{text}{}", "\n".repeat(number)) }]);

@@ -8,8 +8,7 @@ use crate::browser::Browser;
 use crate::test_dir::c;
 
 const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
-const ALL_OWN: &str =
-    "performance.getEntriesByType('resource').every(it => it.name.startsWith(location.origin))";
+const ALL_OWN: &str = "performance.getEntriesByType('resource').every(entry => entry.name.startsWith(location.origin))";
 
 fn sign_in(browser: &mut Browser, person: &Person, path: &str) {
     browser.visit(&format!("{}{path}", person.url)).sees("document.activeElement.name", "name");
@@ -107,7 +106,7 @@ fn an_admin_enrols_a_class_announces_and_regrades() {
     dir.file("a.toml", assignment("title = 'Week 3'\nscoreboard = 'points'"))
         .file("class.csv", "name,username\nBo Chen,bo\n");
     let server = Server::start(&dir, "--assignment a.toml");
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name));
     assert_eq!(ann.verdict(WRONG), "WA");
 
     browser.resize(360);

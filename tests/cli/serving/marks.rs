@@ -9,14 +9,14 @@ fn gradebook(admin: &Person) -> String {
     admin.call("GET /assignments/a/gradebook.csv", Value::Null).is(200).text.clone()
 }
 
-/// Each row's rank, name, solved problems and penalty.
+/// Returns each row's rank, name, solved problems and penalty.
 fn rows(person: &Person) -> Value {
     let board = person.get("/assignments/a/scoreboard");
     board["rows"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["rank"], it["user"], it["solved"], it["penalty"]]))
+        .map(|row| json!([row["rank"], row["user"], row["solved"], row["penalty"]]))
         .collect()
 }
 
@@ -33,7 +33,7 @@ fn the_marks_are_those_that_batch_gives_for_the_sources() {
     dir.file("a.toml", assignment(&rules) + &students(""));
     let server = Server::start(&dir, "--assignment a.toml");
     let [ann, bo, cy, admin] =
-        ["ann", "bo", "cy", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+        ["ann", "bo", "cy", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
 
     for (person, script) in
         [(&ann, RIGHT), (&ann, WRONG), (&bo, WRONG), (&cy, "cat"), (&admin, RIGHT)]
@@ -46,7 +46,10 @@ fn the_marks_are_those_that_batch_gives_for_the_sources() {
     );
     bo.page("/assignments/a").says("1 day late").omits("By hand");
     cy.page("/assignments/a").says("By hand");
-    assert_eq!([&ann, &bo].map(|it| it.get("/assignments/a")["status"].take()), ["open", "late"]);
+    assert_eq!(
+        [&ann, &bo].map(|person| person.get("/assignments/a")["status"].take()),
+        ["open", "late"]
+    );
 
     dir.file("sources.zip", admin.page("/admin/assignments/a/sources.zip").bytes);
     dir.file("b.toml", assignment(&rules) + &students(&format!("submitted = {}", in_minutes(0))));
@@ -100,8 +103,9 @@ fn practice_is_named(opens: &str) {
     let closed = assignment(&format!("{opens}\ndue = {}", in_minutes(-10)));
     dir.file("a.toml", &closed);
     let server = Server::start(&dir, "--assignment a.toml");
-    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
-    assert_eq!([&ann, &bo].map(|it| it.verdict(RIGHT)), ["AC", "AC"]);
+    let [ann, bo, admin] =
+        ["ann", "bo", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
+    assert_eq!([&ann, &bo].map(|person| person.verdict(RIGHT)), ["AC", "AC"]);
     assert!(gradebook(&admin).ends_with("total\r\nann,missing,0\r\nbo,missing,0\r\n"));
 
     dir.file("a.toml", format!("{closed}\n[students.ann]\ndue = {}", in_minutes(10)));
@@ -119,7 +123,7 @@ fn the_time_of_receipt_decides_however_long_the_queue_is() {
     let dir = twice("");
     dir.file("a.toml", assignment(""));
     let server = Server::start(&dir, "--assignment a.toml --jobs 1");
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name));
 
     let id = ann.submit(&format!("{RIGHT}; sleep 3"));
     dir.file("a.toml", assignment(&format!("due = {}", in_minutes(0))));
@@ -164,9 +168,13 @@ fn a_contest_is_ranked_by_icpc_rules_frozen_and_thawed() {
     };
     dir.file("a.toml", contest(120));
     let server = Server::start(&dir, "--assignment a.toml");
-    let [ann, bo, cy, admin] = ["ann", "bo", "cy", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, bo, cy, admin] =
+        ["ann", "bo", "cy", "boss --admin"].map(|name| server.add(&dir, name));
 
-    assert_eq!([WRONG, "if", RIGHT, WRONG].map(|it| ann.verdict(it)), ["WA", "CE", "AC", "WA"]);
+    assert_eq!(
+        [WRONG, "if", RIGHT, WRONG].map(|script| ann.verdict(script)),
+        ["WA", "CE", "AC", "WA"]
+    );
     for (person, script) in [(&bo, RIGHT), (&cy, WRONG), (&admin, RIGHT)] {
         person.verdict(script);
     }
@@ -180,7 +188,7 @@ fn a_contest_is_ranked_by_icpc_rules_frozen_and_thawed() {
     assert_eq!(rows(&cy), before);
 
     let file = dir.read("a.toml");
-    let due = file.lines().find(|it| it.starts_with("due")).unwrap();
+    let due = file.lines().find(|line| line.starts_with("due")).unwrap();
     dir.file("a.toml", file.replace(due, &format!("due = {}", in_minutes(60))));
     wait_until("it freezes", || ann.get("/assignments/a/scoreboard")["frozen"] == true);
     assert_eq!(cy.verdict(RIGHT), "AC");
@@ -189,7 +197,10 @@ fn a_contest_is_ranked_by_icpc_rules_frozen_and_thawed() {
     assert_ne!(rows(&admin), before);
 
     let due = format!("due = {}", in_minutes(90));
-    dir.file("a.toml", file.replace(file.lines().find(|it| it.starts_with("due")).unwrap(), &due));
+    dir.file(
+        "a.toml",
+        file.replace(file.lines().find(|line| line.starts_with("due")).unwrap(), &due),
+    );
     admin.call("POST /regrades", json!({ "verdict": "JE" })).is(202);
     assert_eq!(rows(&ann), before, "after an extension");
 
@@ -206,7 +217,7 @@ fn a_judge_error_leaves_the_mark_open_and_needs_attention() {
     dir.file("problems/p/checker.sh", "echo Walrus >&2; exit 3")
         .file("a.toml", assignment("scoreboard = 'icpc'"));
     let server = Server::start(&dir, "--assignment a.toml");
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
 
     assert_eq!(ann.verdict(RIGHT), "JE");
     ann.page("/submissions/1").says("No score yet").omits("Walrus");

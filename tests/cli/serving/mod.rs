@@ -19,11 +19,11 @@ pub use submitting::steady;
 
 use crate::test_dir::TestDir;
 
-/// As shell scripts, which need no compiler.
+/// The test submissions are shell scripts, so that they need no compiler.
 pub const RIGHT: &str = "read n; echo $((2 * n))";
 pub const WRONG: &str = "read n; echo $((n < 3 ? 2 * n : 0))";
 
-/// A problem `p` that asks for twice a number. [`WRONG`] fails only its last case.
+/// Makes a problem `p` that asks for twice a number. [`WRONG`] fails only its last case.
 pub fn twice(config: &str) -> TestDir {
     let dir = TestDir::new();
     dir.problem(&format!("limits.time = 20\n{config}"));
@@ -39,7 +39,7 @@ fn in_minutes(minutes: i64) -> Timestamp {
     Timestamp::now() + SignedDuration::from_mins(minutes)
 }
 
-/// An assignment with the one problem `p`.
+/// Returns the text of an assignment with the one problem `p`.
 fn assignment(settings: &str) -> String {
     format!("{settings}\n[[problems]]\nid = 'p'\npoints = 30\n")
 }

@@ -17,16 +17,17 @@ struct Nginx {
 }
 
 impl Nginx {
-    /// Its certificate is signed by `ca.pem`.
+    /// The proxy's certificate is signed by `ca.pem`.
     fn before(server: &Server, dir: &TestDir) -> Self {
         dir.certificates();
-        let location = MANUAL.split("```text\n").find(|it| it.starts_with("location")).unwrap();
+        let location =
+            MANUAL.split("```text\n").find(|block| block.starts_with("location")).unwrap();
         let location = location.split("```").next().unwrap();
         let location = location.replace("http://127.0.0.1:8080", &server.url);
 
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-        let folders = folders.map(|it| format!("{it}_temp_path {it};")).concat();
+        let folders = folders.map(|kind| format!("{kind}_temp_path {kind};")).concat();
         dir.file(
             "nginx.conf",
             format!(

@@ -14,7 +14,8 @@ fn a_regrade_shows_what_moved_and_keeps_the_earlier_grades() {
     let dir = twice("");
     dir.file("a.toml", assignment(""));
     let server = Server::start(&dir, "--assignment a.toml");
-    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+    let [ann, bo, admin] =
+        ["ann", "bo", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
     assert_eq!([ann.verdict(RIGHT), bo.verdict(WRONG), bo.verdict("cat")], ["AC", "WA", "WA"]);
 
     dir.case("secret/zebra", "0\n", "0\n");
@@ -45,7 +46,7 @@ fn a_broken_edit_leaves_the_last_good_problem_serving() {
     let dir = twice("checker.path = 'checker.c'");
     let checker = "#include <stdio.h>\nint main(int c, char **v) { int a = 0, b; fscanf(fopen(v[2], \"r\"), \"%d\", &a); fscanf(fopen(v[3], \"r\"), \"%d\", &b); return a != b; }";
     dir.file("problems/p/checker.c", checker);
-    // Too large to be held in memory.
+    // This is too large for the server to keep in memory.
     dir.case("secret/large", format!("5\n{}\n", "x".repeat(1 << 20)), "10\n");
     let server = Server::start(&dir, "");
     let admin = server.add(&dir, "boss --admin").signed_in();
@@ -89,12 +90,12 @@ fn a_broken_assignment_keeps_its_rules_and_shows_no_new_problem() {
         .says("a.toml:1");
     dir.file("a.toml", &unopened);
     let server = Server::start(&dir, "--assignment a.toml --hide-built-in");
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it).signed_in());
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
 
     dir.file("a.toml", format!("{unopened}[[problems]]\nid = q"));
     wait_for_page(&admin, "/admin", "a does not load");
     dir.tool("cp -R problems/p problems/q");
-    // A regrade reads all files first.
+    // A regrade reloads all the files first.
     admin.call("POST /regrades", json!({ "problem": "p" })).is(202);
     assert_eq!(ann.get("/problems")["problems"], json!([]));
     ann.page("/").says("No problem is open yet");

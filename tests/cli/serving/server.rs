@@ -16,7 +16,7 @@ pub struct Server {
     pub said: BufReader<ChildStdout>,
 }
 
-/// With no name, a stranger.
+/// A user of the site. One with an empty name is not signed in.
 #[derive(Clone, Default)]
 pub struct Person {
     pub url: String,
@@ -55,11 +55,11 @@ impl Server {
         Self { process, url: url.into(), said }
     }
 
-    /// `words` follow `user add`.
+    /// Adds an account. `words` are the arguments of `user add`.
     pub fn add(&self, dir: &TestDir, words: &str) -> Person {
         let added = dir.run(&format!("user add {words} --format json")).exits(0).json();
         let [name, password, token] =
-            ["name", "password", "token"].map(|it| added[it].as_str().unwrap().into());
+            ["name", "password", "token"].map(|key| added[key].as_str().unwrap().into());
         Person { name, password, token, ..self.stranger() }
     }
 
@@ -67,7 +67,7 @@ impl Server {
         Person { url: self.url.clone(), ..Person::default() }
     }
 
-    /// Kills it outright, and starts another on its port.
+    /// Kills the server, and starts another on the same port.
     pub fn restart(self, dir: &TestDir, flags: &str) -> Self {
         let address = self.url.replace("http://", "");
         drop(self);
@@ -76,7 +76,7 @@ impl Server {
 }
 
 impl Person {
-    /// `route` is a method and a path. `None` if the server is away.
+    /// Sends a request. `route` is a method and a path. Returns `None` if the server is unreachable.
     pub fn try_send(&self, route: &str, headers: &[(&str, &str)], body: &[u8]) -> Option<Reply> {
         let (method, path) = route.split_once(' ').unwrap();
         let mut request = Request::builder().method(method).uri(format!("{}{path}", self.url));
@@ -201,7 +201,7 @@ impl Reply {
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |it| it.to_str().unwrap())
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
     #[track_caller]

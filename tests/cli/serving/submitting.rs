@@ -11,7 +11,7 @@ use super::{Person, RIGHT, Server, WRONG, assignment, in_minutes, twice};
 use crate::adding::DOUBLE;
 use crate::test_dir::{CHECKOUT, TestDir, c, has, wait_until};
 
-/// A grade without what varies from run to run.
+/// Returns a grade without the fields that vary from run to run.
 pub fn steady(mut grade: Value) -> Value {
     grade
         .as_object_mut()
@@ -40,7 +40,7 @@ fn submit_prints_and_exits_as_grade_does() {
     dir.file("two/main.sh", ". \"$(dirname \"$0\")/none\" 2>/dev/null; echo 2")
         .file("two/README.md", "Notes");
     let server = Server::start(&dir, "");
-    let [ann, admin] = ["ann", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name));
 
     let submit = |person: &Person, words: &str| {
         dir.run(&format!("submit {words} --server {} --token {}", server.url, person.token))
@@ -56,7 +56,7 @@ fn submit_prints_and_exits_as_grade_does() {
     }
 
     let words = |text: &str| {
-        text.split_whitespace().filter(|it| !it.contains('.')).collect::<Vec<_>>().join(" ")
+        text.split_whitespace().filter(|word| !word.contains('.')).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(
         words(&submit(&admin, "p wrong.sh").stdout),
@@ -127,7 +127,7 @@ fn a_request_that_is_refused_unread_is_answered_and_keeps_its_connection() {
     let mut stream = TcpStream::connect(server.url.replace("http://", "")).unwrap();
     stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
 
-    // More than a socket holds, so the refusal is ready before all of it has come.
+    // This is more than a socket buffers, so the error is ready before the whole body has arrived.
     let body = "#".repeat(20 << 20);
     for route in [
         "POST /api/v1/submissions",
@@ -143,7 +143,8 @@ fn a_request_that_is_refused_unread_is_answered_and_keeps_its_connection() {
 
     let mut answers = String::new();
     stream.read_to_string(&mut answers).unwrap();
-    let statuses: Vec<_> = answers.split("HTTP/1.1 ").skip(1).map(|it| &it[..3]).collect();
+    let statuses: Vec<_> =
+        answers.split("HTTP/1.1 ").skip(1).map(|response| &response[..3]).collect();
     assert_eq!(statuses, ["401", "405", "404", "413", "200"]);
 }
 
@@ -151,7 +152,7 @@ fn a_request_that_is_refused_unread_is_answered_and_keeps_its_connection() {
 fn a_repeated_key_gives_the_same_submission() {
     let dir = twice("");
     let server = Server::start(&dir, "");
-    let [ann, bo] = ["ann", "bo"].map(|it| server.add(&dir, it));
+    let [ann, bo] = ["ann", "bo"].map(|name| server.add(&dir, name));
     let send = |person: &Person, script| {
         person.try_call("POST /submissions", Some("k"), &Person::request("p", script)).unwrap()
     };
@@ -169,7 +170,7 @@ fn a_repeated_key_gives_the_same_submission() {
 fn lists_are_filtered_and_paged() {
     let dir = twice("");
     let server = Server::start(&dir, "");
-    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|name| server.add(&dir, name));
     for (person, script) in
         [(&ann, RIGHT), (&bo, WRONG), (&ann, WRONG), (&ann, WRONG), (&ann, WRONG)]
     {
@@ -185,10 +186,10 @@ fn lists_are_filtered_and_paged() {
                     .as_array()
                     .unwrap()
                     .iter()
-                    .map(|it| it["id"].clone())
+                    .map(|submission| submission["id"].clone())
                     .collect::<Value>(),
             );
-            next = page["next"].as_str().map(|it| it.replace("/api/v1", ""));
+            next = page["next"].as_str().map(|path| path.replace("/api/v1", ""));
         }
         Value::from(pages)
     };
@@ -214,8 +215,8 @@ fn cases_arrive_while_it_runs_and_are_told_again_afterwards() {
     .unwrap();
     let lines = BufReader::new(stream).lines().map(Result::unwrap);
     let mut events = lines
-        .filter_map(|it| serde_json::from_str::<Value>(it.strip_prefix("data: ")?).ok())
-        .filter(|it| *it != json!({}));
+        .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok())
+        .filter(|event| *event != json!({}));
 
     // The moment at which a secret case ends would tell its time.
     let mut live = Vec::new();
@@ -236,7 +237,7 @@ fn cases_arrive_while_it_runs_and_are_told_again_afterwards() {
 fn people_take_turns_and_each_has_a_limit() {
     let dir = twice("");
     let server = Server::start(&dir, "--jobs 1 --queue-limit 20");
-    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|it| server.add(&dir, it));
+    let [ann, bo, admin] = ["ann", "bo", "boss --admin"].map(|name| server.add(&dir, name));
 
     let slow = format!("{RIGHT}; sleep 2");
     (0..20).for_each(|_| _ = ann.submit(&slow));
@@ -314,7 +315,7 @@ fn the_server_keeps_to_its_openapi_document() {
     let server = Server::start(&dir, "--assignment week3.toml");
     let admin = server.add(&dir, "boss --admin");
 
-    // Submissions with every kind of field, for it to read back.
+    // These submissions have every kind of field, for the checker to read back.
     let ann = server.add(&dir, "ann");
     for (name, text) in [("a.sh", "echo 1"), ("a.sh", "exit 3"), ("a.c", "int main(")] {
         let request = json!({ "problem": "two-coins", "files": [{ "name": name, "text": text }] });

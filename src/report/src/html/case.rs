@@ -1,58 +1,51 @@
-//! One failing case as HTML: its input beside the dialogue, the diff, or both answers.
-//! Every quoted text is cut, so a submission cannot make a page large by printing a lot.
+//! A failing case as HTML. Every quoted text is cut, so a submission cannot make a page large by
+//! printing a lot.
 
 use maud::{Markup, html};
 use tribunal_base::text;
 use tribunal_engine::compare::{DiffLine, Side};
-use tribunal_engine::judge::{CaseResult, Evidence};
 
-use super::{TEXT_SHOWN, badge, quoted};
-use crate::case::arguments;
+use super::{MAX_TEXT_BYTES, badge, hints, quoted};
+use crate::view::{CaseView, Content, DIFF_SIDES, Section};
 
-/// `alike` is the number of other cases that fail with the same verdict.
-pub fn failure(case: &CaseResult, alike: usize) -> Markup {
-    let message = case.message.as_deref().unwrap_or(case.verdict.meaning());
-
+/// Shows a failing case in full. `similar` is the number of other cases with the same verdict.
+pub fn failure(case: &CaseView, similar: usize) -> Markup {
     html! {
         details.failure open {
-            summary { (badge(case.verdict)) " " (case.name) ": " (message) }
-            @for hint in case.hint.iter().flat_map(|hint| hint.lines()) { p.comment { "Hint: " (hint) } }
-            @if let Some(evidence) = &case.evidence { (parts(evidence)) }
-            @if alike > 0 { p { (case.verdict.code()) " on " (text::count(alike, "other case")) " too." } }
+            summary { (badge(case.verdict)) " " (case.name) ": " (case.message.unwrap_or(case.verdict.meaning())) }
+            @if !case.sections.is_empty() {
+                div.parts { @for part in &case.sections { div { (section(part, MAX_TEXT_BYTES)) } } }
+            }
+            (hints(&case.hints))
+            @if similar > 0 { p { (case.verdict.code()) " on " (text::count(similar, "other case")) " too." } }
         }
     }
 }
 
-fn parts(evidence: &Evidence) -> Markup {
-    let stderr_end = text::from_bytes(text::tail(evidence.stderr.as_bytes(), TEXT_SHOWN));
-    let output = evidence.output_file.as_deref().unwrap_or("Output");
+/// Shows a section's heading and at most `max_bytes` of its text.
+pub fn section(Section { label, content, .. }: &Section, max_bytes: usize) -> Markup {
+    let heading = match content {
+        Content::Diff(_) => format!("{} (−) and {} (+)", DIFF_SIDES[0], DIFF_SIDES[1]),
+        Content::Fact(_)
+        | Content::Line(_)
+        | Content::Input { .. }
+        | Content::Text { .. }
+        | Content::Dialogue(_)
+        | Content::Stderr(_) => label.clone(),
+    };
 
     html! {
-        div.parts {
-            @if !evidence.args.is_empty() { (text_part("Arguments", &arguments(&evidence.args))) }
-            @if !evidence.files.is_empty() { (text_part("Files", &evidence.files.join("\n"))) }
-            @if evidence.input_bytes > 0 { (text_part("Input", &evidence.input)) }
-
-            @if let Some(dialogue) = &evidence.dialogue {
-                (text_part("End of the dialogue (> program, < judge)", dialogue))
-            } @else if !evidence.diff.is_empty() {
-                (part("Expected (−) and output (+)", &diff(&evidence.diff)))
-            } @else {
-                @if !evidence.expected.is_empty() { (text_part("A right answer", &evidence.expected)) }
-                @if !evidence.output.is_empty() { (text_part(output, &evidence.output)) }
-            }
-
-            @if !evidence.stderr.trim().is_empty() { (text_part("End of stderr", &stderr_end)) }
+        // Every label starts with an English word of our own.
+        h3 { (heading[..1].to_uppercase()) (heading[1..]) }
+        @match content {
+            Content::Fact(value) => p { (value) },
+            Content::Line(line) => (quoted(line, max_bytes)),
+            Content::Input { text: "", .. } | Content::Text { text: "", .. } => p { "(nothing)" },
+            Content::Input { text, .. } | Content::Text { text, .. } | Content::Dialogue(text) => (quoted(text, max_bytes)),
+            Content::Stderr(stderr) => (quoted(&text::from_bytes(text::tail(stderr.as_bytes(), max_bytes)), max_bytes)),
+            Content::Diff(lines) => (diff(lines)),
         }
     }
-}
-
-fn part(title: &str, content: &Markup) -> Markup {
-    html! { div { h3 { (title) } (content) } }
-}
-
-fn text_part(title: &str, content: &str) -> Markup {
-    part(title, &quoted(content, TEXT_SHOWN))
 }
 
 fn diff(lines: &[DiffLine]) -> Markup {
@@ -69,11 +62,12 @@ fn diff(lines: &[DiffLine]) -> Markup {
     }
 }
 
+/// The pieces of a line alternate between matching and differing text.
 fn diff_line(sign: char, line: &DiffLine) -> Markup {
     html! {
         i { (format!("{sign} {:>2} ", line.line)) }
-        @for (at, piece) in line.pieces.iter().enumerate() {
-            @if at % 2 == 1 { mark { (piece) } } @else { (piece) }
+        @for (index, piece) in line.pieces.iter().enumerate() {
+            @if index % 2 == 1 { mark { (piece) } } @else { (piece) }
         }
     }
 }

@@ -1,7 +1,6 @@
 //! A graded submission as HTML: its score, its smallest failures, and a row for every case.
 //! Only one failure of each kind is shown in full, which keeps the page of a large class small.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use maud::{Markup, html};
@@ -11,23 +10,24 @@ use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::{CaseResult, Grade, ReportedLimits};
 
 use super::case::failure;
-use super::{TEXT_SHOWN, badge, bar, quoted};
+use super::{MAX_TEXT_BYTES, badge, bar, quoted};
 use crate::grade::{memory, time};
+use crate::view::{self, CaseView};
 
 const MESSAGE_COLUMNS: usize = 120;
 
-/// With `is_open`, the table of cases starts unfolded.
+/// Shows a grade with the problem's own points. With `is_open`, the table of cases starts unfolded.
 pub fn graded(grade: &Grade, is_open: bool) -> Markup {
     graded_out_of(grade, grade.max_score, is_open)
 }
 
-/// The same where the whole problem is worth `points`.
+/// Shows a grade with its groups scaled so that the whole problem is worth `points`.
 pub fn graded_out_of(grade: &Grade, points: f64, is_open: bool) -> Markup {
     html! {
         (score(grade))
         @if let Some(message) = &grade.compile_message {
             h3 { "The compiler said" }
-            (quoted(message, 8 * TEXT_SHOWN))
+            (quoted(message, 8 * MAX_TEXT_BYTES))
         } @else {
             (smallest_failures(grade))
             (groups(grade, points))
@@ -39,7 +39,8 @@ pub fn graded_out_of(grade: &Grade, points: f64, is_open: bool) -> Markup {
     }
 }
 
-pub fn limits_in_words(limits: &ReportedLimits) -> String {
+/// Returns the limits as in "1 s and 256 MiB".
+pub fn limits_text(limits: &ReportedLimits) -> String {
     let time = Time(Duration::from_secs_f64(limits.time_ms / 1000.0));
     format!("{time} and {}", Size(limits.memory_kib * KIB))
 }
@@ -49,7 +50,7 @@ fn score(grade: &Grade) -> Markup {
         p {
             (grade.passed) " of " (text::count(grade.total, "case")) " passed"
             " · " (grade.verdict.meaning())
-            " · " (grade.language) " with " (limits_in_words(&grade.limits))
+            " · " (grade.language) " with " (limits_text(&grade.limits))
             @if let Some((ms, kib)) = grade.cpu_ms.zip(grade.memory_kib) {
                 " · used at most " (time(ms)) " and " (memory(kib))
             }
@@ -70,30 +71,29 @@ fn groups(grade: &Grade, points: f64) -> Markup {
     }
 }
 
-/// For each way of failing, the case with the least input.
+/// Shows, for each failing verdict, the case with the smallest input.
 fn smallest_failures(grade: &Grade) -> Markup {
-    let size = |case: &&CaseResult| case.evidence.as_ref().map_or(u64::MAX, |it| it.input_bytes);
-    let of_kind = |verdict: Verdict| grade.cases.iter().filter(move |case| case.verdict == verdict);
+    let size = |case: &&CaseResult| {
+        case.evidence.as_ref().map_or(u64::MAX, |evidence| evidence.input_bytes)
+    };
+    let with_verdict =
+        |verdict: Verdict| grade.cases.iter().filter(move |case| case.verdict == verdict);
 
-    let mut failures: Vec<_> =
-        Verdict::REJECTIONS.into_iter().filter_map(|it| of_kind(it).min_by_key(size)).collect();
+    let mut failures: Vec<_> = Verdict::REJECTIONS
+        .into_iter()
+        .filter_map(|verdict| with_verdict(verdict).min_by_key(size))
+        .collect();
     failures.sort_by_key(size);
 
-    let mut seen: HashSet<_> =
-        failures.iter().flat_map(|it| &it.hint).flat_map(|it| it.lines()).collect();
-    let hints = grade
-        .cases
-        .iter()
-        .flat_map(|case| case.hint.iter().flat_map(|it| it.lines()).map(move |it| (case, it)));
-
     html! {
-        @for case in &failures { (failure(case, of_kind(case.verdict).count() - 1)) }
-        @for (case, hint) in hints.filter(|(_, hint)| seen.insert(hint)) {
-            p.comment { "Hint for " (case.name) ": " (hint) }
+        @for case in &failures { (failure(&CaseView::new(case), with_verdict(case.verdict).count() - 1)) }
+        @for (name, hint) in view::other_hints(grade, &failures) {
+            p.comment { "Hint for " (name) ": " (hint) }
         }
     }
 }
 
+/// Shows a row for each case, with bars for its share of the limits.
 pub fn case_table(cases: &[CaseResult], limits: &ReportedLimits) -> Markup {
     html! {
         div.scroll {
@@ -108,7 +108,7 @@ pub fn case_table(cases: &[CaseResult], limits: &ReportedLimits) -> Markup {
 }
 
 pub fn case_row(case: &CaseResult, limits: &ReportedLimits) -> Markup {
-    let message = case.message.as_ref().filter(|_| case.verdict.is_failure());
+    let message = view::failure_message(case);
 
     html! {
         tr {

@@ -1,34 +1,37 @@
-//! The frame of a page, and the pieces of HTML that need only a grade. They know nothing of a class.
-//! Templates escape markup, and `PreEscaped` is for our own CSS and JavaScript alone. Markup becomes
-//! text only in [`render`], which spells out the characters that a browser would hide.
+//! The frame of a standalone page, and the pieces of HTML that show a grade.
+//!
+//! Templates escape markup, and `PreEscaped` is only for our own CSS and JavaScript. Markup becomes
+//! text in [`render`], which also escapes the characters that a browser would hide.
 
 mod case;
 mod grade;
 
 use maud::{Markup, PreEscaped, html};
 
-pub use self::case::failure;
-pub use self::grade::{case_row, case_table, graded, graded_out_of, limits_in_words};
+pub use self::case::{failure, section};
+pub use self::grade::{case_row, case_table, graded, graded_out_of, limits_text};
 use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
 
-/// Starts every page, and tells ours from anything else that is kept beside them. Pages of earlier
-/// releases are recognised by it too, so it must not change.
+/// Starts every page, so that our pages can be told from other files in the same folder. Pages
+/// written by earlier releases are recognised by it too, so it must not change.
 pub const PAGE_START: &str = "<!doctype html>\n<html lang=\"en\" data-by=\"tribunal\">";
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// The style sheet of a report, which the site also builds on.
 pub const STYLE: &str = include_str!("page.css");
 
-/// Bytes shown of each text in a failing case.
-const TEXT_SHOWN: usize = 1000;
+/// How many bytes are shown of each text in a failing case.
+const MAX_TEXT_BYTES: usize = 1000;
 
-/// Spelling out adds no character that HTML gives a meaning to, so it is safe after escaping, and
-/// no template has to remember it.
+/// Turns markup into text, with invisible characters written as escapes. The escapes contain no
+/// character that is special in HTML, so this is safe to do last, and no template has to remember
+/// it.
 pub fn render(markup: &Markup) -> String {
     text::block(&markup.0) + "\n"
 }
 
-/// A whole page. Its body is left open, as HTML allows, so more can be rendered onto the end.
+/// Renders a whole page. Its body is left open, as HTML allows, so that more can be appended.
 pub fn page(title: &str, content: &Markup) -> String {
     let markup = html! {
         meta charset="utf-8";
@@ -46,31 +49,36 @@ pub fn badge(verdict: Verdict) -> Markup {
     html! { b.mark.(verdict.code()) { (verdict.code()) } }
 }
 
-/// A bar that is filled to `percent`.
+/// Shows a bar that is filled to `percent`.
 pub fn bar(percent: usize) -> Markup {
     html! { progress.bar max="100" value=(percent) {} }
 }
 
-/// The start of someone's text, with its layout.
-pub fn quoted(content: &str, most_bytes: usize) -> Markup {
-    let start = text::from_bytes(text::head(content.as_bytes(), most_bytes));
+pub fn hints(hints: &[&str]) -> Markup {
+    html! { @for hint in hints { p.comment { "Hint: " (hint) } } }
+}
+
+/// Quotes the first `max_bytes` of a text, keeping its spaces and line breaks.
+pub fn quoted(content: &str, max_bytes: usize) -> Markup {
+    let start = text::from_bytes(text::head(content.as_bytes(), max_bytes));
 
     html! {
         pre {
-            // The browser drops a first line break, which must not be one of the text's own.
+            // A browser drops the first line break in a `pre`, so we add one to protect the text's
+            // own.
             "\n"
             (start)
-            @if content.len() > most_bytes { "…" }
+            @if content.len() > max_bytes { "…" }
         }
     }
 }
 
-/// The start of a source, with a number beside each line that copying leaves behind.
-pub fn numbered(source: &str, most_bytes: usize) -> Markup {
-    let start = text::from_bytes(text::head(source.as_bytes(), most_bytes));
+/// Quotes the start of a source file with line numbers, which are left out when it is copied.
+pub fn numbered(source: &str, max_bytes: usize) -> Markup {
+    let start = text::from_bytes(text::head(source.as_bytes(), max_bytes));
     let numbers: String = (1..=start.lines().count()).map(|number| format!("{number}\n")).collect();
 
-    html! { div.source { div.numbers aria-hidden="true" { (numbers) } (quoted(source, most_bytes)) } }
+    html! { div.source { div.numbers aria-hidden="true" { (numbers) } (quoted(source, max_bytes)) } }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Who has an account, and who is asking.
+//! Managing accounts, and authenticating users by password, session or token.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -9,19 +9,21 @@ use tribunal_base::text;
 use tribunal_course::batch::Roster;
 use unicode_normalization::UnicodeNormalization;
 
-use super::refusal::{Answer, refusal, require};
-use super::{Service, admin_only, secrets};
+use super::error::{ServiceResult, require, service_error};
+use super::{Service, require_admin, secrets};
 use crate::store::{NewUser, Store, User};
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_CHARS: usize = 64;
 const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 10..=200;
-const SESSION: SignedDuration = SignedDuration::from_hours(14 * 24);
+const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(14 * 24);
 const MAX_ENROLLED: usize = 10_000;
 
-/// Manages accounts for one who may: an admin, or the owner of the data folder.
+/// Manages accounts. Whoever makes one must have checked that the user is an admin or owns the data
+/// folder.
 pub struct Accounts<'a>(pub &'a Store);
 
-/// These are not kept, so they are shown once.
+/// A new account's password and token. Only their hashes are stored, so they can be shown just
+/// once.
 #[derive(Serialize)]
 pub struct Credentials {
     pub name: String,
@@ -31,39 +33,40 @@ pub struct Credentials {
     pub token: String,
 }
 
+/// The result of adding the people in a roster.
 #[derive(Serialize)]
 pub struct Enrolled {
     pub users: Vec<Credentials>,
     /// The names that had an account already.
     pub existing: Vec<String>,
-    /// A sentence on each row that is nobody's.
+    /// A sentence about each row of the roster that was skipped because it names nobody.
     pub passed_over: Vec<String>,
 }
 
-/// Two names with the same key are one person's.
-pub(super) fn key(name: &str) -> String {
+/// Normalizes a name's letter case and Unicode form. Names with the same key are the same account.
+pub(super) fn name_key(name: &str) -> String {
     name.trim().nfkc().flat_map(char::to_lowercase).collect()
 }
 
-fn is_in_name(c: char) -> bool {
+fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || "._-@+".contains(c)
 }
 
 impl Credentials {
-    fn new(name: &str, full_name: Option<&str>, admin: bool) -> Answer<Self> {
+    fn new(name: &str, full_name: Option<&str>, admin: bool) -> ServiceResult<Self> {
         let name: String = name.trim().nfc().collect();
         require!(
-            name.chars().count() <= LONGEST_NAME
+            name.chars().count() <= MAX_NAME_CHARS
                 && name.starts_with(char::is_alphanumeric)
-                && name.chars().all(is_in_name),
+                && name.chars().all(is_name_char),
             Invalid,
-            "`{}` cannot be a name; use up to {LONGEST_NAME} letters, digits and `._-@+`, as in `ann.lee`",
+            "`{}` cannot be a name; use up to {MAX_NAME_CHARS} letters, digits and `._-@+`, as in `ann.lee`",
             text::fit(&text::line(&name), 80)
         );
 
-        let full_name = full_name.map(|it| text::fit(&text::line(it.trim()), 120));
+        let full_name = full_name.map(|name| text::fit(&text::line(name.trim()), 120));
         Ok(Self {
-            full_name: full_name.filter(|it| !it.is_empty() && *it != name),
+            full_name: full_name.filter(|full_name| !full_name.is_empty() && *full_name != name),
             name,
             admin,
             password: secrets::new_password()?,
@@ -71,10 +74,10 @@ impl Credentials {
         })
     }
 
-    fn stored(&self) -> Answer<NewUser<'_>> {
+    fn to_new_user(&self) -> ServiceResult<NewUser<'_>> {
         Ok(NewUser {
             name: &self.name,
-            key: key(&self.name),
+            key: name_key(&self.name),
             full_name: self.full_name.as_deref(),
             is_admin: self.admin,
             password_hash: secrets::password_hash(&self.password)?,
@@ -85,26 +88,35 @@ impl Credentials {
 }
 
 impl Accounts<'_> {
-    pub fn list(&self) -> Answer<Vec<User>> {
+    pub fn list(&self) -> ServiceResult<Vec<User>> {
         Ok(self.0.users()?)
     }
 
-    pub fn add(&self, name: &str, full_name: Option<&str>, is_admin: bool) -> Answer<Credentials> {
+    pub fn add(
+        &self,
+        name: &str,
+        full_name: Option<&str>,
+        is_admin: bool,
+    ) -> ServiceResult<Credentials> {
         let new = Credentials::new(name, full_name, is_admin)?;
-        if let Some((User { name, is_removed, .. }, _)) = self.0.user_called(&key(name))? {
+        if let Some((User { name, is_removed, .. }, _)) = self.0.find_user(&name_key(name))? {
             let (state, effect) = match is_removed {
                 true => ("was removed", "brings it back"),
                 false => ("exists already", "gives it a new password"),
             };
-            return Err(refusal!(Conflict, "the account {name} {state}; resetting it {effect}"));
+            return Err(service_error!(
+                Conflict,
+                "the account {name} {state}; resetting it {effect}"
+            ));
         }
 
-        self.0.add_users(&[new.stored()?])?;
+        self.0.add_users(&[new.to_new_user()?])?;
         Ok(new)
     }
 
-    /// Adds all who are new, or nobody.
-    pub fn enrol(&self, roster: &Roster) -> Answer<Enrolled> {
+    /// Adds an account for everybody in the roster who has none. If any row is invalid, nobody is
+    /// added.
+    pub fn enrol(&self, roster: &Roster) -> ServiceResult<Enrolled> {
         require!(
             roster.people.len() <= MAX_ENROLLED,
             TooLarge,
@@ -115,130 +127,136 @@ impl Accounts<'_> {
         let mut enrolled = Enrolled { users: Vec::new(), existing: Vec::new(), passed_over };
         let mut rows = HashMap::new();
         for person in &roster.people {
-            let words = person.login.split(|c| !is_in_name(c)).filter(|it| !it.is_empty());
+            let words = person.login.split(|c| !is_name_char(c)).filter(|word| !word.is_empty());
             let (name, row) = (words.collect::<Vec<_>>().join("-"), person.line);
-            if let Some(first) = rows.insert(key(&name), row) {
-                return Err(refusal!(
+            if let Some(first) = rows.insert(name_key(&name), row) {
+                return Err(service_error!(
                     Invalid,
                     "rows {first} and {row} of the roster would both be called {name}; add a column `username`"
                 ));
             }
 
-            match self.0.user_called(&key(&name))? {
+            match self.0.find_user(&name_key(&name))? {
                 Some((user, _)) => enrolled.existing.push(user.name),
                 None => enrolled.users.push(
-                    Credentials::new(&name, Some(&*person.name), false).map_err(|it| {
-                        refusal!(Invalid, "in row {row} of the roster, {}", it.message)
+                    Credentials::new(&name, Some(&*person.name), false).map_err(|error| {
+                        service_error!(Invalid, "in row {row} of the roster, {}", error.message)
                     })?,
                 ),
             }
         }
 
-        let stored: Answer<Vec<_>> = enrolled.users.iter().map(Credentials::stored).collect();
+        let stored: ServiceResult<Vec<_>> =
+            enrolled.users.iter().map(Credentials::to_new_user).collect();
         self.0.add_users(&stored?)?;
         Ok(enrolled)
     }
 
-    pub fn reset(&self, name: &str) -> Answer<Credentials> {
+    /// Gives an account a new password and token, and restores it if it was removed.
+    pub fn reset(&self, name: &str) -> ServiceResult<Credentials> {
         let user = self.find(name)?;
         let new = Credentials::new(&user.name, user.full_name.as_deref(), user.is_admin)?;
-        let stored = new.stored()?;
+        let stored = new.to_new_user()?;
         self.0.reset_user(user.id, &stored.password_hash, &stored.token_hash)?;
         Ok(new)
     }
 
-    pub fn remove(&self, name: &str) -> Answer<User> {
+    pub fn remove(&self, name: &str) -> ServiceResult<User> {
         let user = self.find(name)?;
         self.0.remove_user(user.id)?;
         Ok(user)
     }
 
-    /// Adds an admin if there is none. A service's output goes into a log that others may read, so
-    /// the password is good for one sign-in.
-    pub fn first_admin(&self) -> Answer<Option<Credentials>> {
-        if self.list()?.iter().any(|it| it.is_admin) {
+    /// Adds an admin if there is none. The password works for one sign-in only, because it is
+    /// printed to a log that others may be able to read.
+    pub fn first_admin(&self) -> ServiceResult<Option<Credentials>> {
+        if self.list()?.iter().any(|user| user.is_admin) {
             return Ok(None);
         }
 
         let mut name = "admin".to_owned();
         for number in 2.. {
-            if self.0.user_called(&name)?.is_none() {
+            if self.0.find_user(&name)?.is_none() {
                 break;
             }
             name = format!("admin{number}");
         }
         let new = Credentials::new(&name, None, true)?;
-        self.0.add_users(&[NewUser { is_password_single_use: true, ..new.stored()? }])?;
+        self.0.add_users(&[NewUser { is_password_single_use: true, ..new.to_new_user()? }])?;
         Ok(Some(new))
     }
 
-    fn find(&self, name: &str) -> Answer<User> {
-        if let Some((user, _)) = self.0.user_called(&key(name))? {
+    fn find(&self, name: &str) -> ServiceResult<User> {
+        if let Some((user, _)) = self.0.find_user(&name_key(name))? {
             return Ok(user);
         }
-        let hint = text::suggestion(name, self.list()?.iter().map(|it| it.name.as_str()));
-        Err(refusal!(NotFound, "no account is called `{}`{hint}", text::line(name)))
+        let hint = text::suggestion(name, self.list()?.iter().map(|user| user.name.as_str()));
+        Err(service_error!(NotFound, "no account is called `{}`{hint}", text::line(name)))
     }
 }
 
 impl Service {
-    pub(crate) fn accounts_for(&self, user: &User) -> Answer<Accounts<'_>> {
-        admin_only(user).map(|()| self.accounts())
+    pub(crate) fn accounts_for(&self, user: &User) -> ServiceResult<Accounts<'_>> {
+        require_admin(user).map(|()| self.accounts())
     }
 
-    pub(crate) fn remove_account(&self, user: &User, name: &str) -> Answer<User> {
+    pub(crate) fn remove_account(&self, user: &User, name: &str) -> ServiceResult<User> {
         let accounts = self.accounts_for(user)?;
-        require!(key(name) != key(&user.name), Conflict, "you cannot remove your own account");
+        require!(
+            name_key(name) != name_key(&user.name),
+            Conflict,
+            "you cannot remove your own account"
+        );
         accounts.remove(name)
     }
 
-    pub(crate) fn token_holder(&self, token: &str) -> Answer<User> {
-        let holder = self.store.holder_of(&secrets::token_hash(token), false)?;
-        holder.ok_or(refusal!(
+    pub(crate) fn user_by_token(&self, token: &str) -> ServiceResult<User> {
+        let user = self.store.user_by_token(&secrets::token_hash(token), false)?;
+        user.ok_or(service_error!(
             Unauthenticated,
             "this token is not valid; make one on your account's page"
         ))
     }
 
-    pub(crate) fn session_holder(&self, session: &str) -> Answer<Option<User>> {
-        Ok(self.store.holder_of(&secrets::token_hash(session), true)?)
+    pub(crate) fn user_by_session(&self, session: &str) -> ServiceResult<Option<User>> {
+        Ok(self.store.user_by_token(&secrets::token_hash(session), true)?)
     }
 
-    /// Returns a new session, and how long it lasts.
+    /// Checks a password, and returns a new session token and its lifetime.
     pub(crate) fn sign_in(
         &self,
         name: &str,
         password: &str,
         from: IpAddr,
-    ) -> Answer<(String, SignedDuration)> {
-        let wrong = || refusal!(Unauthenticated, "the name or the password is wrong");
+    ) -> ServiceResult<(String, SignedDuration)> {
+        let wrong = || service_error!(Unauthenticated, "the name or the password is wrong");
         let (user, hash) = self.check_password(name, password, from)?.ok_or_else(wrong)?;
 
         let session = secrets::new_token()?;
-        let until = Timestamp::now() + SESSION;
+        let until = Timestamp::now() + SESSION_LIFETIME;
         if !self.store.add_session(user.id, &hash, &secrets::token_hash(&session), until)? {
             return Err(wrong());
         }
-        Ok((session, SESSION))
+        Ok((session, SESSION_LIFETIME))
     }
 
-    pub(crate) fn sign_out(&self, session: &str) -> Answer<()> {
+    pub(crate) fn sign_out(&self, session: &str) -> ServiceResult<()> {
         Ok(self.store.end_session(&secrets::token_hash(session))?)
     }
 
-    /// Their token and their other sessions end.
+    /// Changes the user's password, and revokes their API token and their other sessions.
     pub(crate) fn change_password(
         &self,
         user: &User,
         session: &str,
         [old, new]: [&str; 2],
         from: IpAddr,
-    ) -> Answer<()> {
-        let (least, most) = PASSWORD_LENGTHS.into_inner();
+    ) -> ServiceResult<()> {
+        let (min, max) = PASSWORD_LENGTHS.into_inner();
         require!(
             PASSWORD_LENGTHS.contains(&new.chars().count()),
             Invalid,
-            "give a new password of {least} to {most} characters"
+            "give a new password of {min} to {max} characters"
         );
         require!(
             !user.has_password || self.check_password(&user.name, old, from)?.is_some(),
@@ -250,22 +268,24 @@ impl Service {
         Ok(self.store.change_password(user.id, &hash, &secrets::token_hash(session))?)
     }
 
-    /// Their earlier one ends.
-    pub(crate) fn new_token(&self, user: &User) -> Answer<String> {
+    /// Makes an API token, and revokes the user's previous one.
+    pub(crate) fn new_token(&self, user: &User) -> ServiceResult<String> {
         let token = secrets::new_token()?;
         self.store.replace_token(user.id, &secrets::token_hash(&token))?;
         Ok(token)
     }
 
+    /// Returns the user and their password hash if the password is right. Wrong guesses are
+    /// throttled.
     fn check_password(
         &self,
         name: &str,
         password: &str,
         from: IpAddr,
-    ) -> Answer<Option<(User, String)>> {
-        let found = self.store.user_called(&key(name))?.filter(|(user, _)| !user.is_removed);
-        let is_right = || secrets::is_password(password, found.as_ref().map(|it| it.1.as_str()));
-        let is_right = self.throttle.attempt(&key(name), from, is_right)?;
+    ) -> ServiceResult<Option<(User, String)>> {
+        let found = self.store.find_user(&name_key(name))?.filter(|(user, _)| !user.is_removed);
+        let is_right = || secrets::is_password(password, found.as_ref().map(|(_, hash)| &**hash));
+        let is_right = self.throttle.attempt(&name_key(name), from, is_right)?;
         Ok(found.filter(|_| is_right))
     }
 }

@@ -1,4 +1,4 @@
-//! What only an admin does: see what needs attention, announce, and take the sources away.
+//! Operations for admins: the server's health, announcements, and downloading the sources.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,75 +12,78 @@ use tribunal_engine::Fleet;
 use tribunal_sandbox::Level;
 use zip::write::SimpleFileOptions;
 
-use super::refusal::{Answer, require};
-use super::{Gradebook, Regraded, Service, admin_only};
+use super::error::{ServiceResult, require};
+use super::{Gradebook, RegradeReport, Service, require_admin};
 use crate::store::User;
 
-const LONGEST_ANNOUNCEMENT: usize = 4000;
+const MAX_ANNOUNCEMENT_CHARS: usize = 4000;
 
+/// The state of the server, for the admin's page and for metrics.
 pub struct Health {
     pub waiting: usize,
     pub running: usize,
     pub slots: usize,
     pub sandbox: Level,
-    /// With a queue.
+    /// The connected workers, if grading goes through a queue.
     pub fleet: Option<Fleet>,
     pub verdicts: Vec<(Verdict, i64)>,
-    /// Files that do not load, and tables of an assignment that are for nobody.
+    /// Files that do not load, and `[students]` tables of an assignment that match no account.
     pub faults: Vec<String>,
     pub last_fault: Option<(Timestamp, String)>,
-    /// By problem, how many submissions were graded on an earlier version of it.
+    /// For each problem, how many submissions were graded on an earlier version of it.
     pub outdated: BTreeMap<String, i64>,
-    pub regrades: Vec<Regraded>,
+    pub regrades: Vec<RegradeReport>,
 }
 
 impl Health {
     pub(crate) fn judge_errors(&self) -> i64 {
-        self.verdicts.iter().find(|it| it.0 == Verdict::JudgeError).map_or(0, |it| it.1)
+        self.verdicts
+            .iter()
+            .find(|(verdict, _)| *verdict == Verdict::JudgeError)
+            .map_or(0, |(_, count)| *count)
     }
 }
 
 impl Service {
-    /// Whether the database answers.
-    pub(crate) fn ping(&self) -> Answer<()> {
+    /// Checks that the database can be read.
+    pub(crate) fn ping(&self) -> ServiceResult<()> {
         Ok(self.store.submission(0).map(drop)?)
     }
 
-    pub fn health(&self, user: &User) -> Answer<Health> {
-        admin_only(user)?;
-        let (shelf, people) = (self.library.shelf(), self.store.users()?);
+    pub(crate) fn health(&self, user: &User) -> ServiceResult<Health> {
+        require_admin(user)?;
+        let (library, people) = (self.library.snapshot(), self.store.users()?);
 
-        let mut faults = shelf.faults.clone();
-        for course in &shelf.courses {
-            faults.extend(course.entries(&people).1.iter().map(|name| {
+        let mut faults = library.faults.clone();
+        for assignment in &library.assignments {
+            faults.extend(assignment.student_entries(&people).1.iter().map(|name| {
                 format!(
-                    "in {}, the table for `{name}` fits no account, or one that has another",
-                    course.id()
+                    "in {}, the table for `{name}` matches no account, or matches one that already has a table",
+                    assignment.id()
                 )
             }));
         }
 
         let mut outdated = BTreeMap::new();
-        for it in self.store.vintages()? {
-            let partial = shelf.is_partial(it.assignment.as_deref());
-            if shelf
-                .problem(&it.problem)
-                .is_some_and(|now| (&now.digest, partial) != (&it.snapshot, it.partial))
-            {
-                *outdated.entry(it.problem).or_default() += it.count;
+        for group in self.store.version_counts()? {
+            let partial = library.is_partial(group.assignment.as_deref());
+            if library.problem(&group.problem).is_some_and(|current| {
+                (&current.digest, partial) != (&group.snapshot, group.partial)
+            }) {
+                *outdated.entry(group.problem).or_default() += group.count;
             }
         }
 
-        // What is in a queue and with no worker has not started.
+        // A job that was sent to the queue counts as waiting until a worker takes it.
         let ((unstarted, started), fleet) =
-            (self.queue.counts(), self.engine.queue().map(|it| it.fleet()));
+            (self.queue.counts(), self.engine.queue().map(|queue| queue.fleet()));
         let running = if fleet.is_some() { self.pending.running().min(started) } else { started };
         Ok(Health {
             waiting: unstarted + started - running,
             running,
-            slots: fleet
-                .as_ref()
-                .map_or(self.engine.slots(), |it| it.workers.iter().map(|it| it.slots).sum()),
+            slots: fleet.as_ref().map_or(self.engine.slots(), |fleet| {
+                fleet.workers.iter().map(|worker| worker.slots).sum()
+            }),
             sandbox: self.engine.level(),
             fleet,
             verdicts: self.store.verdict_counts()?,
@@ -91,31 +94,39 @@ impl Service {
         })
     }
 
-    pub(crate) fn announce(&self, user: &User, assignment: Option<&str>, text: &str) -> Answer<()> {
-        admin_only(user)?;
-        assignment.map(|id| self.library.shelf().course_for(user, id).map(drop)).transpose()?;
+    pub(crate) fn announce(
+        &self,
+        user: &User,
+        assignment: Option<&str>,
+        text: &str,
+    ) -> ServiceResult<()> {
+        require_admin(user)?;
+        assignment
+            .map(|id| self.library.snapshot().visible_assignment(user, id).map(drop))
+            .transpose()?;
         require!(
-            (1..=LONGEST_ANNOUNCEMENT).contains(&text.trim().chars().count()),
+            (1..=MAX_ANNOUNCEMENT_CHARS).contains(&text.trim().chars().count()),
             Invalid,
-            "write an announcement of 1 to {LONGEST_ANNOUNCEMENT} characters"
+            "write an announcement of 1 to {MAX_ANNOUNCEMENT_CHARS} characters"
         );
         Ok(self.store.add_announcement(assignment, text.trim())?)
     }
 
-    pub(crate) fn withdraw_announcement(&self, user: &User, id: i64) -> Answer<()> {
-        admin_only(user)?;
+    pub(crate) fn withdraw_announcement(&self, user: &User, id: i64) -> ServiceResult<()> {
+        require_admin(user)?;
         Ok(self.store.remove_announcement(id)?)
     }
 
-    /// A zip of the submissions that count, as `NAME/PROBLEM/FILE`, which `batch` reads.
-    pub(crate) fn sources(&self, user: &User, assignment: &str) -> Answer<File> {
-        Ok(self.zipped(&self.gradebook(user, assignment)?)?)
+    /// Makes a zip of the submissions that count, laid out as `NAME/PROBLEM/FILE`, which `batch`
+    /// can read.
+    pub(crate) fn sources(&self, user: &User, assignment: &str) -> ServiceResult<File> {
+        Ok(self.zip_sources(&self.gradebook(user, assignment)?)?)
     }
 
-    fn zipped(&self, book: &Gradebook) -> Result<File> {
+    fn zip_sources(&self, gradebook: &Gradebook) -> Result<File> {
         let mut zip = zip::ZipWriter::new(tempfile::tempfile()?);
-        for row in &book.rows {
-            for (problem, mark) in book.problems.iter().zip(&row.marks) {
+        for row in &gradebook.rows {
+            for (problem, mark) in gradebook.problems.iter().zip(&row.marks) {
                 let Some(counted) = mark.counted else { continue };
                 for file in self.store.files(counted.id)? {
                     let name = format!("{}/{problem}/{}", row.user.name, file.name);

@@ -1,4 +1,4 @@
-//! Which problems, assignments and languages a person sees.
+//! Which problems, assignments and languages a user sees.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -11,31 +11,34 @@ use tribunal_engine::judge::whole_if_possible;
 use tribunal_engine::program::{Language, Languages};
 use utoipa::ToSchema;
 
-use super::library::{Course, Shelf};
-use super::refusal::{Answer, refusal};
-use super::{Service, Version};
+use super::error::{ServiceResult, service_error};
+use super::library::{LibrarySnapshot, ServedAssignment};
+use super::{ProblemVersion, Service};
 use crate::store::{Announcement, User};
 
+/// A problem in a user's list.
 pub struct ProblemView {
-    pub version: Arc<Version>,
-    /// Whether only an admin sees it yet.
+    pub version: Arc<ProblemVersion>,
+    /// Whether the problem is still hidden from solvers.
     pub is_hidden: bool,
-    /// Whether this person has solved it, and their best share, if they have tried.
+    /// If the user has tried the problem: whether they solved it, and their best share of its
+    /// points.
     pub progress: Option<(bool, f64)>,
 }
 
+/// Where an assignment stands in time, for one user.
 #[derive(Clone, Copy, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
-    /// Only an admin sees it.
+    /// The assignment has not opened, so only an admin sees it.
     Unopened,
     Open,
-    /// It is past its deadline, and still takes submissions.
+    /// The deadline has passed, but submissions are still accepted.
     Late,
     Closed,
 }
 
-/// With the deadlines of the person who asks.
+/// An assignment, with the deadlines that apply to the user who asks.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Assignment)]
 pub struct AssignmentView {
@@ -48,20 +51,21 @@ pub struct AssignmentView {
     pub due: Option<Timestamp>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub closes: Option<Timestamp>,
-    /// Empty if all are allowed.
+    /// The ids of the allowed languages. Empty means that all are allowed.
     pub languages: Vec<String>,
     pub counts: Counts,
     #[serde(serialize_with = "whole_if_possible")]
     pub late_percent_per_day: f64,
-    /// Work within so long of `due` is not late.
+    /// Work that arrives within this many seconds after `due` is not late.
     pub grace_seconds: i64,
     pub scoreboard: Scoreboard,
     pub counterexamples: bool,
-    pub problems: Vec<Exercise>,
+    pub problems: Vec<AssignmentProblem>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Exercise {
+#[schema(as = Exercise)]
+pub struct AssignmentProblem {
     pub id: String,
     pub title: String,
     #[serde(serialize_with = "whole_if_possible")]
@@ -74,7 +78,7 @@ pub struct LanguageView {
     pub id: String,
     pub name: String,
     pub extensions: Vec<String>,
-    /// Null when the server itself does not have it.
+    /// The toolchain's version, or null if it is not installed on the server itself.
     pub version: Option<String>,
     pub works: bool,
 }
@@ -85,9 +89,9 @@ impl Phase {
     }
 }
 
-impl Course {
+impl ServedAssignment {
     pub(super) fn has_opened(&self, now: Timestamp) -> bool {
-        self.assignment.config.opens.is_none_or(|opens| opens.instant <= now)
+        self.definition.config.opens.is_none_or(|opens| opens.instant <= now)
     }
 
     pub(super) fn phase(&self, terms: &Terms, now: Timestamp) -> Phase {
@@ -103,108 +107,137 @@ impl Course {
     }
 }
 
-impl Shelf {
+impl LibrarySnapshot {
     /// A problem that belongs to assignments is hidden until one of them opens.
     fn is_hidden(&self, problem: &str, now: Timestamp) -> bool {
-        self.courses_with(problem).map(|it| it.has_opened(now)).max() == Some(false)
+        self.assignments_with(problem).map(|assignment| assignment.has_opened(now)).max()
+            == Some(false)
     }
 
-    fn problems_for(&self, user: &User) -> impl Iterator<Item = &Arc<Version>> {
+    fn visible_problems(&self, user: &User) -> impl Iterator<Item = &Arc<ProblemVersion>> {
         let (now, is_admin) = (Timestamp::now(), user.is_admin);
-        self.problems.iter().filter(move |it| is_admin || !self.is_hidden(it.id(), now))
+        self.problems.iter().filter(move |version| is_admin || !self.is_hidden(version.id(), now))
     }
 
-    /// By its id or an alias.
-    pub(super) fn problem_for(&self, user: &User, name: &str) -> Answer<&Arc<Version>> {
+    /// Finds a problem that the user may see, by its id or an alias.
+    pub(super) fn visible_problem(
+        &self,
+        user: &User,
+        name: &str,
+    ) -> ServiceResult<&Arc<ProblemVersion>> {
         let lower = name.to_lowercase();
-        let is_called = |it: &&Arc<Version>| {
-            [&it.problem.id]
+        let matches_name = |version: &&Arc<ProblemVersion>| {
+            [&version.problem.id]
                 .into_iter()
-                .chain(&it.problem.config.aliases)
-                .any(|it| it.to_lowercase() == lower)
+                .chain(&version.problem.config.aliases)
+                .any(|candidate| candidate.to_lowercase() == lower)
         };
 
-        let exact = self.problems_for(user).find(|it| it.id() == name);
-        let loose: Vec<_> = self.problems_for(user).filter(is_called).collect();
+        let exact = self.visible_problems(user).find(|version| version.id() == name);
+        let loose: Vec<_> = self.visible_problems(user).filter(matches_name).collect();
         match (exact, &loose[..]) {
             (Some(found), _) | (None, &[found]) => Ok(found),
             _ => {
                 let name = text::fit(name, 100);
-                let hint = text::suggestion(&name, self.problems_for(user).map(|it| it.id()));
-                Err(refusal!(NotFound, "no problem has the id `{name}`{hint}"))
+                let hint = text::suggestion(
+                    &name,
+                    self.visible_problems(user).map(|version| version.id()),
+                );
+                Err(service_error!(NotFound, "no problem has the id `{name}`{hint}"))
             }
         }
     }
 
-    pub(super) fn courses_for(&self, user: &User) -> impl Iterator<Item = &Course> {
+    pub(super) fn visible_assignments(
+        &self,
+        user: &User,
+    ) -> impl Iterator<Item = &ServedAssignment> {
         let (now, is_admin) = (Timestamp::now(), user.is_admin);
-        self.courses.iter().filter(move |it| is_admin || it.has_opened(now))
+        self.assignments.iter().filter(move |assignment| is_admin || assignment.has_opened(now))
     }
 
-    pub(super) fn course_for(&self, user: &User, id: &str) -> Answer<&Course> {
-        let found = self.courses_for(user).find(|it| it.id() == id);
-        found.ok_or_else(|| refusal!(NotFound, "no assignment has the id `{}`", text::fit(id, 100)))
+    /// Finds an assignment that the user may see. One that has not opened is reported as not found.
+    pub(super) fn visible_assignment(
+        &self,
+        user: &User,
+        id: &str,
+    ) -> ServiceResult<&ServedAssignment> {
+        let found = self.visible_assignments(user).find(|assignment| assignment.id() == id);
+        found.ok_or_else(|| {
+            service_error!(NotFound, "no assignment has the id `{}`", text::fit(id, 100))
+        })
     }
 }
 
 impl Service {
-    pub fn problems(&self, user: &User) -> Answer<Vec<ProblemView>> {
-        let (shelf, now) = (self.library.shelf(), Timestamp::now());
-        let progress = self.store.progress_of(user.id)?.into_iter();
+    pub(crate) fn problems(&self, user: &User) -> ServiceResult<Vec<ProblemView>> {
+        let (library, now) = (self.library.snapshot(), Timestamp::now());
+        let progress = self.store.progress_by_problem(user.id)?.into_iter();
         let progress: HashMap<_, _> =
             progress.map(|(id, is_solved, best)| (id, (is_solved, best))).collect();
 
-        let view = |version: &Arc<Version>| ProblemView {
+        let view = |version: &Arc<ProblemVersion>| ProblemView {
             version: version.clone(),
-            is_hidden: shelf.is_hidden(version.id(), now),
+            is_hidden: library.is_hidden(version.id(), now),
             progress: progress.get(version.id()).copied(),
         };
-        Ok(shelf.problems_for(user).map(view).collect())
+        Ok(library.visible_problems(user).map(view).collect())
     }
 
-    pub fn problem(&self, user: &User, name: &str) -> Answer<Arc<Version>> {
-        self.library.shelf().problem_for(user, name).cloned()
+    pub(crate) fn problem(&self, user: &User, name: &str) -> ServiceResult<Arc<ProblemVersion>> {
+        self.library.snapshot().visible_problem(user, name).cloned()
     }
 
-    pub fn assignments(&self, user: &User) -> Answer<Vec<AssignmentView>> {
-        self.library.shelf().courses_for(user).map(|it| self.view_of(it, user)).collect()
+    pub(crate) fn assignments(&self, user: &User) -> ServiceResult<Vec<AssignmentView>> {
+        self.library
+            .snapshot()
+            .visible_assignments(user)
+            .map(|assignment| self.assignment_view(assignment, user))
+            .collect()
     }
 
-    pub fn assignment(&self, user: &User, id: &str) -> Answer<AssignmentView> {
-        self.view_of(self.library.shelf().course_for(user, id)?, user)
+    pub(crate) fn assignment(&self, user: &User, id: &str) -> ServiceResult<AssignmentView> {
+        self.assignment_view(self.library.snapshot().visible_assignment(user, id)?, user)
     }
 
-    fn view_of(&self, course: &Course, user: &User) -> Answer<AssignmentView> {
-        let (config, terms) = (&course.assignment.config, self.terms_of(course, user)?);
-        let exercise = |(at, it): (usize, &Arc<Version>)| Exercise {
-            id: it.id().into(),
-            title: it.title().into(),
-            points: course.points(at),
+    fn assignment_view(
+        &self,
+        assignment: &ServedAssignment,
+        user: &User,
+    ) -> ServiceResult<AssignmentView> {
+        let (config, terms) = (&assignment.definition.config, self.terms_for(assignment, user)?);
+        let exercise = |(index, version): (usize, &Arc<ProblemVersion>)| AssignmentProblem {
+            id: version.id().into(),
+            title: version.title().into(),
+            points: assignment.points(index),
         };
 
         Ok(AssignmentView {
-            id: course.id().into(),
-            title: course.assignment.title.clone(),
-            status: course.phase(&terms, Timestamp::now()),
-            opens: config.opens.map(|it| it.instant),
+            id: assignment.id().into(),
+            title: assignment.definition.title.clone(),
+            status: assignment.phase(&terms, Timestamp::now()),
+            opens: config.opens.map(|opens| opens.instant),
             due: terms.due,
             closes: terms.closes,
-            languages: course.languages.iter().map(|it| it.id.clone()).collect(),
+            languages: assignment.languages.iter().map(|language| language.id.clone()).collect(),
             counts: terms.counts,
             late_percent_per_day: terms.late.percent_per_day,
             grace_seconds: terms.late.grace.0.as_secs(),
             scoreboard: config.scoreboard,
             counterexamples: config.counterexamples,
-            problems: course.problems.iter().enumerate().map(exercise).collect(),
+            problems: assignment.problems.iter().enumerate().map(exercise).collect(),
         })
     }
 
-    /// Those for everybody, and those of the assignments that this person sees.
-    pub(crate) fn announcements(&self, user: &User) -> Answer<Vec<Announcement>> {
-        let (shelf, mut all) = (self.library.shelf(), self.store.announcements()?);
-        all.retain(|it| {
+    /// Lists the announcements for everybody, and those of the assignments that the user may see.
+    pub(crate) fn announcements(&self, user: &User) -> ServiceResult<Vec<Announcement>> {
+        let (library, mut all) = (self.library.snapshot(), self.store.announcements()?);
+        all.retain(|announcement| {
             user.is_admin
-                || it.assignment.as_ref().is_none_or(|id| shelf.course_for(user, id).is_ok())
+                || announcement
+                    .assignment
+                    .as_ref()
+                    .is_none_or(|id| library.visible_assignment(user, id).is_ok())
         });
         Ok(all)
     }
@@ -213,18 +246,22 @@ impl Service {
         self.engine.languages()
     }
 
-    /// The ids of those that this machine or a worker has.
-    fn installed(&self) -> BTreeSet<String> {
-        let workers = self.engine.queue().into_iter().flat_map(|it| it.fleet().workers);
-        workers.flat_map(|it| it.languages).chain(self.engine.builder.installed()).collect()
+    /// Returns the ids of the languages that this machine or a worker has.
+    fn installed_languages(&self) -> BTreeSet<String> {
+        let workers = self.engine.queue().into_iter().flat_map(|queue| queue.fleet().workers);
+        workers
+            .flat_map(|worker| worker.languages)
+            .chain(self.engine.builder.installed_languages())
+            .collect()
     }
 
-    /// The first call asks each toolchain here for its version.
-    pub fn languages(&self) -> Vec<LanguageView> {
-        let (all, installed) = (self.engine.languages().all(), self.installed());
-        let versions = self
-            .versions
-            .get_or_init(|| all.iter().map(|it| self.engine.builder.version(it).ok()).collect());
+    /// Lists every language. The first call is slow, as it asks each local toolchain for its
+    /// version.
+    pub(crate) fn languages(&self) -> Vec<LanguageView> {
+        let (all, installed) = (self.engine.languages().all(), self.installed_languages());
+        let toolchain_versions = self.toolchain_versions.get_or_init(|| {
+            all.iter().map(|language| self.engine.builder.version(language).ok()).collect()
+        });
 
         let view = |(language, version): (&Language, &Option<String>)| LanguageView {
             id: language.id.clone(),
@@ -233,24 +270,31 @@ impl Service {
             version: version.clone(),
             works: installed.contains(&language.id),
         };
-        all.iter().zip(versions).map(view).collect()
+        all.iter().zip(toolchain_versions).map(view).collect()
     }
 
-    /// Those to offer for a problem, each under its name once. `allowed` is an assignment's.
-    pub(crate) fn languages_for(&self, problem: &Version, allowed: &[String]) -> Vec<&Language> {
+    /// Lists the languages to offer for a problem, one for each display name. `allowed` holds an
+    /// assignment's language ids, and is empty if all are allowed.
+    pub(crate) fn languages_for(
+        &self,
+        problem: &ProblemVersion,
+        allowed: &[String],
+    ) -> Vec<&Language> {
         let (languages, drivers) = (self.engine.languages(), &problem.snapshot.drivers);
-        let listed = languages.all().iter().filter(|it| allowed.contains(&it.id));
+        let listed = languages.all().iter().filter(|language| allowed.contains(&language.id));
         let is_allowed = |language: &&Language| {
-            allowed.is_empty() || listed.clone().any(|it| it.extensions == language.extensions)
+            allowed.is_empty()
+                || listed.clone().any(|other| other.extensions == language.extensions)
         };
 
         let mut offered: Vec<_> =
             listed.clone().chain(languages.all().iter().filter(is_allowed)).collect();
-        let installed = self.installed();
-        offered.retain(|it| !it.extensions.is_empty() && installed.contains(&it.id));
-        offered.retain(|it| drivers.is_empty() || drivers.of(it, languages).is_some());
-        offered.sort_by_key(|it| &it.name);
-        offered.dedup_by_key(|it| &it.name);
+        let installed = self.installed_languages();
+        offered
+            .retain(|language| !language.extensions.is_empty() && installed.contains(&language.id));
+        offered.retain(|language| drivers.is_empty() || drivers.of(language, languages).is_some());
+        offered.sort_by_key(|language| &language.name);
+        offered.dedup_by_key(|language| &language.name);
         offered
     }
 }

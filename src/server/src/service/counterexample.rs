@@ -1,5 +1,7 @@
-//! Looks for a small input on which a submission fails. It starts from a sample or from nothing,
-//! and passes over any input that is a secret case's, however it is spaced.
+//! Searches for a small input on which a submission fails.
+//!
+//! The search starts from a failing sample if there is one, and otherwise from generated inputs. It
+//! skips any input that equals a secret case's apart from whitespace.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -18,106 +20,114 @@ use tribunal_engine::judge::{CaseResult, Counterexample, Grade};
 use tribunal_engine::problem::{Overrides, is_sample};
 use utoipa::ToSchema;
 
+use super::error::{ServiceResult, require, service_error};
 use super::grading::Task;
-use super::refusal::{Answer, refusal, require};
-use super::{Service, Upload, Version};
-use crate::store::{Graded, Submission, User};
+use super::{ProblemVersion, Service, Upload};
+use crate::store::{GradeSummary, Submission, User};
 
-/// For the search, and again for the shrinking.
-const BUDGET: Duration = Duration::from_secs(10);
-const LONGEST_LINE: usize = 6;
-const LARGEST_SHOWN: usize = 1 << 20;
-const EXPLAINABLE: [Verdict; 3] =
+/// The time allowed for the search, and the same again for shrinking what it finds.
+const TIME_BUDGET: Duration = Duration::from_secs(10);
+const MAX_QUEUED_SEARCHES: usize = 6;
+const MAX_INPUT_BYTES: usize = 1 << 20;
+const SEARCHABLE_VERDICTS: [Verdict; 3] =
     [Verdict::WrongAnswer, Verdict::Presentation, Verdict::RuntimeError];
 
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct Searched {
+#[schema(as = Searched)]
+pub struct SearchResult {
     /// How many inputs the search ran.
     pub tried: usize,
-    /// Null if the submission passed them all.
-    pub counterexample: Option<Found>,
+    /// The failing input, or null if the submission passed every input that was tried.
+    pub counterexample: Option<FailingInput>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct Found {
+#[schema(as = Found)]
+pub struct FailingInput {
     #[serde(flatten)]
     pub smallest: Counterexample,
-    /// The same as a failing case, with its diff.
+    /// The same failure in the form of a case's result, with its diff.
     pub case: CaseResult,
 }
 
-impl Found {
-    /// For showing beside the whole input.
-    pub(crate) fn without_input(&self) -> CaseResult {
-        let mut case = CaseResult { name: "this input".into(), ..self.case.clone() };
-        case.evidence.iter_mut().for_each(|it| it.input_bytes = 0);
-        case
-    }
-}
-
 impl Service {
-    /// The refusal says why there is no search for this one.
-    fn searchable(&self, user: &User, submission: &Submission) -> Answer<(Arc<Version>, Graded)> {
-        let (shelf, now) = (self.library.shelf(), Timestamp::now());
-        let version = shelf.problem_for(user, &submission.problem)?;
+    /// Returns the problem and the grade to search with, or an error that says why there can be no
+    /// search.
+    fn require_searchable(
+        &self,
+        user: &User,
+        submission: &Submission,
+    ) -> ServiceResult<(Arc<ProblemVersion>, GradeSummary)> {
+        let (library, now) = (self.library.snapshot(), Timestamp::now());
+        let version = library.visible_problem(user, &submission.problem)?;
 
-        for course in shelf.courses_with(version.id()).filter(|_| !user.is_admin) {
+        for assignment in library.assignments_with(version.id()).filter(|_| !user.is_admin) {
             require!(
-                course.assignment.config.counterexamples
-                    || !course.phase(&self.terms_of(course, user)?, now).is_running(),
+                assignment.definition.config.counterexamples
+                    || !assignment.phase(&self.terms_for(assignment, user)?, now).is_running(),
                 Forbidden,
                 "failing inputs are not searched for while {} runs",
-                course.assignment.title
+                assignment.definition.title
             );
         }
 
-        let graded = submission.graded.clone().filter(|it| EXPLAINABLE.contains(&it.verdict));
-        let graded = graded.ok_or(refusal!(
+        let grade =
+            submission.grade.clone().filter(|grade| SEARCHABLE_VERDICTS.contains(&grade.verdict));
+        let grade = grade.ok_or(service_error!(
             Conflict,
             "only a WA, a PE or an RE has a failing input to look for"
         ))?;
 
-        // Without a sample to be run as, an input would get a secret case's arguments and files.
+        // New inputs are run with a sample's arguments and files. Without a sample, they would get
+        // those of a secret case.
         let config = &version.problem.config;
         require!(
             stress::can_shrink(&version.problem).is_ok()
                 && (config.input.shape.is_some() || !config.input.generator.is_empty())
                 && (config.cases.is_empty() || version.samples().next().is_some()),
             Conflict,
-            "this problem has no way to make and answer new inputs"
+            "this problem cannot generate new inputs and their answers, so there can be no search"
         );
 
-        // The search runs here, even with a queue.
+        // The search runs on this machine even with a queue, so the reference must build here.
         let (builder, drivers) = (&self.engine.builder, &version.snapshot.drivers);
         let reference =
             || builder.language_of(&version.problem.reference(&builder.languages)?, drivers);
         let installed = builder.installed();
         require!(
-            reference().is_ok_and(|it| installed.contains(&it)),
+            reference().is_ok_and(|language| installed.contains(&language)),
             Conflict,
             "this server lacks the language of the problem's own solution"
         );
-        Ok((version.clone(), graded))
+        Ok((version.clone(), grade))
     }
 
-    /// The last search for this submission, if any. It is refused where a new one would be.
-    pub(crate) fn last_search(&self, user: &User, id: i64) -> Answer<Option<Searched>> {
-        let (version, graded) = self.searchable(user, &self.stored(user, id)?)?;
-        // Its input may have become a secret case since.
-        let stored = self.store.search_for(graded.id, &version.digest)?;
-        Ok(stored.map(|it| serde_json::from_str(&it)).transpose().map_err(Error::from)?)
+    /// Returns the last search for this submission, if any. It fails whenever a new search would.
+    pub(crate) fn last_search(&self, user: &User, id: i64) -> ServiceResult<Option<SearchResult>> {
+        let (version, grade) =
+            self.require_searchable(user, &self.visible_submission(user, id)?)?;
+        // The result is tied to the problem's version, as its input may since have become a secret
+        // case.
+        let stored = self.store.saved_search(grade.id, &version.digest)?;
+        Ok(stored.map(|json| serde_json::from_str(&json)).transpose().map_err(Error::from)?)
     }
 
-    /// What has been found once is not searched for again.
-    pub fn search(&self, user: &User, id: i64) -> Answer<oneshot::Receiver<Answer<Searched>>> {
-        if let Some(known) = self.last_search(user, id)?.filter(|it| it.counterexample.is_some()) {
-            let (sender, answer) = oneshot::channel();
+    /// Queues a search. If a failing input has already been found, that one is returned instead.
+    pub(crate) fn search(
+        &self,
+        user: &User,
+        id: i64,
+    ) -> ServiceResult<oneshot::Receiver<ServiceResult<SearchResult>>> {
+        if let Some(known) =
+            self.last_search(user, id)?.filter(|last| last.counterexample.is_some())
+        {
+            let (sender, reply) = oneshot::channel();
             let _ = sender.send(Ok(known));
-            return Ok(answer);
+            return Ok(reply);
         }
 
-        let submission = self.stored(user, id)?;
-        let (version, graded) = self.searchable(user, &submission)?;
+        let submission = self.visible_submission(user, id)?;
+        let (version, grade) = self.require_searchable(user, &submission)?;
         let owner = Owner::person(user.id);
         require!(
             self.searches.load_of(owner) < 2,
@@ -126,78 +136,80 @@ impl Service {
         );
 
         require!(
-            self.searches.counts().0 < LONGEST_LINE,
+            self.searches.counts().0 < MAX_QUEUED_SEARCHES,
             TooMany,
             "many people are searching just now; try again in a minute"
         );
 
-        let (task, answer) = Task::errand(move |service| {
+        let (task, reply) = Task::with_reply(move |service| {
             let upload = Upload { files: service.store.files(id)?, language: submission.language };
-            let searched = service.find_failure(&version, &upload, &graded, owner)?;
+            let result = service.find_failure(&version, &upload, &grade, owner)?;
             service.cancel.check()?;
 
-            let stored = serde_json::to_string(&searched).map_err(Error::from)?;
-            service.store.keep_search(graded.id, &version.digest, &stored)?;
-            Ok(searched)
+            let stored = serde_json::to_string(&result).map_err(Error::from)?;
+            service.store.save_search(grade.id, &version.digest, &stored)?;
+            Ok(result)
         });
         self.searches.push(Some(owner), task);
-        Ok(answer)
+        Ok(reply)
     }
 
     fn find_failure(
         &self,
-        version: &Version,
+        version: &ProblemVersion,
         upload: &Upload,
-        graded: &Graded,
+        grade: &GradeSummary,
         owner: Owner,
-    ) -> Result<Searched> {
+    ) -> Result<SearchResult> {
         let open =
             self.engine.open_for(&version.problem, self.engine.client_for(owner, &self.cancel))?;
         open.build_ahead(version.problem.config.input.generator.clone())?;
         let Ok(program) = open.judge.build(&upload.source())?.program else {
-            bail!(Machine, "a submission to {} compiles no longer", version.id());
+            bail!(Machine, "a submission to {} no longer compiles", version.id());
         };
 
-        let public: Grade = serde_json::from_str(&self.store.document(graded.id, false)?)?;
-        let failed = public.smallest_failure().filter(|it| EXPLAINABLE.contains(&it.verdict));
+        let public: Grade = serde_json::from_str(&self.store.grade_json(grade.id, false)?)?;
+        let failed =
+            public.smallest_failure().filter(|case| SEARCHABLE_VERDICTS.contains(&case.verdict));
         let sample = failed.and_then(|failed| {
-            Some((version.samples().find(|it| it.name == failed.name)?, failed))
+            Some((version.samples().find(|case| case.name == failed.name)?, failed))
         });
 
-        let model = sample.map(|it| it.0).or(version.samples().next());
-        let name = model.map_or("sample/input".into(), |it| it.name.clone());
+        let model = sample.map(|(case, _)| case).or(version.samples().next());
+        let name = model.map_or("sample/input".into(), |case| case.name.clone());
         let mut test =
             StressTest::new(&open, &program, Programs::build(&open)?, Overrides::default(), name)?;
         test.withheld = secret_inputs(version)?;
 
         let mut start = None;
         if let Some((sample, result)) = sample {
-            let input = sample.input.read(|it| Ok(version.snapshot.cleaned(it)?))?;
+            let input = sample.input.read(|reader| Ok(version.snapshot.cleaned(reader)?))?;
             start = Some(TestedInput { input, result: result.clone() })
-                .filter(|it| test.confirm(it).is_ok());
+                .filter(|start| test.confirm(start).is_ok());
         }
 
         let mut tried = 1;
         if start.is_none() {
-            let search = stress::search(&test, RandomState::new().hash_one(()), BUDGET, &|_| ())?;
+            let search =
+                stress::search(&test, RandomState::new().hash_one(()), TIME_BUDGET, &|_| ())?;
             search.fault.map_or(Ok(()), |(_, error)| Err(error))?;
             (start, tried) = (search.failure, search.tried);
         }
-        let Some(start) = start else { return Ok(Searched { tried, counterexample: None }) };
+        let Some(start) = start else { return Ok(SearchResult { tried, counterexample: None }) };
 
-        let (found, _) = stress::shrink(&test, start, BUDGET, &|_| ())?;
+        let (found, _) = stress::shrink(&test, start, TIME_BUDGET, &|_| ())?;
         let found = Some(found)
-            .filter(|it| it.input.len() <= LARGEST_SHOWN)
-            .map(|it| Found { case: it.case.clone(), smallest: it });
-        Ok(Searched { tried, counterexample: found })
+            .filter(|found| found.input.len() <= MAX_INPUT_BYTES)
+            .map(|found| FailingInput { case: found.case.clone(), smallest: found });
+        Ok(SearchResult { tried, counterexample: found })
     }
 }
 
-/// One that is also a sample's is no secret.
-fn secret_inputs(Version { snapshot, .. }: &Version) -> Result<HashSet<Digest>> {
+/// Returns the digests of the secret cases' inputs, except those that are also a sample's input.
+fn secret_inputs(ProblemVersion { snapshot, .. }: &ProblemVersion) -> Result<HashSet<Digest>> {
     let (mut secret, mut public) = (HashSet::new(), HashSet::new());
     for case in &snapshot.cases {
-        let cleaned = case.input.read(|it| Ok(snapshot.cleaned(it)?))?;
+        let cleaned = case.input.read(|reader| Ok(snapshot.cleaned(reader)?))?;
         let digests = if is_sample(&case.name) { &mut public } else { &mut secret };
         digests.insert(stress::words_digest(&cleaned)?);
     }

@@ -1,4 +1,4 @@
-//! Everybody's marks in an assignment, each with whatever may make it wrong.
+//! Everybody's marks in an assignment, with warnings about marks that may be wrong.
 
 use std::collections::HashMap;
 
@@ -8,9 +8,9 @@ use tribunal_base::units::decimal;
 use tribunal_course::assignment::standings::{Effort, LiveMark};
 use tribunal_course::report::sheets::gradebook_of;
 
-use super::library::Course;
-use super::refusal::Answer;
-use super::{Service, admin_only};
+use super::error::ServiceResult;
+use super::library::ServedAssignment;
+use super::{Service, require_admin};
 use crate::store::{Filter, User};
 
 pub(crate) struct Gradebook {
@@ -21,105 +21,120 @@ pub(crate) struct Gradebook {
 pub(crate) struct MarkRow {
     pub user: User,
     pub marks: Vec<LiveMark>,
-    /// Each with the id of its problem.
-    pub doubts: Vec<(String, Doubt)>,
+    /// The warnings about this row, each with the id of its problem.
+    pub warnings: Vec<(String, MarkWarning)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Doubt {
-    /// One of their submissions was graded by an earlier version of the problem.
+pub(crate) enum MarkWarning {
+    /// One of the user's submissions was graded on an earlier version of the problem.
     Outdated,
-    /// This submission was taken for practice, and would be in time by their deadline as it is now.
+    /// This submission was accepted as practice, but would be in time under the user's current
+    /// deadline.
     Uncounted(i64),
 }
 
-/// What may bear on one person's mark for one problem, apart from the submissions that count.
+/// What may affect one user's mark for one problem, apart from the submissions that count.
 #[derive(Default)]
-struct Context {
+struct MarkContext {
     is_outdated: bool,
-    /// Oldest first.
+    /// The ids and times of the user's practice submissions, oldest first.
     practice: Vec<(i64, Timestamp)>,
 }
 
 impl MarkRow {
-    /// `None` while one of the marks is unsettled.
+    /// Adds up the marks. Returns `None` while one of them is unsettled.
     pub fn total(&self) -> Option<f64> {
-        self.marks.iter().map(|it| it.standing.score()).sum()
+        self.marks.iter().map(|mark| mark.standing.score()).sum()
     }
 
     fn note(&self) -> String {
-        let words = |(problem, doubt): &(String, Doubt)| match doubt {
-            Doubt::Outdated => format!("graded on an earlier version of {problem}"),
-            Doubt::Uncounted(id) => {
+        let describe = |(problem, warning): &(String, MarkWarning)| match warning {
+            MarkWarning::Outdated => format!("graded on an earlier version of {problem}"),
+            MarkWarning::Uncounted(id) => {
                 format!("submission {id} to {problem} was practice, but is now in time")
             }
         };
-        self.doubts.iter().map(words).collect::<Vec<_>>().join("; ")
+        self.warnings.iter().map(describe).collect::<Vec<_>>().join("; ")
     }
 }
 
 impl Gradebook {
     pub fn csv(&self) -> Result<Vec<u8>> {
         let rows = self.rows.iter().map(|row| {
-            let marks = row.marks.iter().map(|it| it.standing.to_string()).collect();
-            let total = row.total().map_or(String::new(), |it| decimal(it, 2));
+            let marks = row.marks.iter().map(|mark| mark.standing.to_string()).collect();
+            let total = row.total().map_or(String::new(), |total| decimal(total, 2));
             (row.user.name.clone(), marks, total, row.note())
         });
         gradebook_of(self.problems.iter(), rows.collect())
     }
 }
 
-impl Context {
-    fn doubts(&self, effort: &Effort, mark: &LiveMark) -> impl Iterator<Item = Doubt> + use<> {
-        let could_rise = effort.decision.is_none_or(|it| it.score.is_none())
-            && mark.standing.score().is_none_or(|it| it < effort.points);
+impl MarkContext {
+    fn warnings(
+        &self,
+        effort: &Effort,
+        mark: &LiveMark,
+    ) -> impl Iterator<Item = MarkWarning> + use<> {
+        let could_rise = effort.decision.is_none_or(|decision| decision.score.is_none())
+            && mark.standing.score().is_none_or(|score| score < effort.points);
         let in_time =
             self.practice.iter().rfind(|(_, at)| effort.terms.closes.is_none_or(|end| *at <= end));
 
-        let uncounted = in_time.filter(|_| could_rise).map(|(id, _)| Doubt::Uncounted(*id));
-        self.is_outdated.then_some(Doubt::Outdated).into_iter().chain(uncounted)
+        let uncounted = in_time.filter(|_| could_rise).map(|(id, _)| MarkWarning::Uncounted(*id));
+        self.is_outdated.then_some(MarkWarning::Outdated).into_iter().chain(uncounted)
     }
 }
 
 impl Service {
-    /// It has a row for everybody but the admins.
-    pub(crate) fn gradebook(&self, user: &User, id: &str) -> Answer<Gradebook> {
-        admin_only(user)?;
-        let shelf = self.library.shelf();
-        let course = shelf.course_for(user, id)?;
+    /// Builds an assignment's gradebook, with a row for every user who is not an admin.
+    pub(crate) fn gradebook(&self, user: &User, id: &str) -> ServiceResult<Gradebook> {
+        require_admin(user)?;
+        let library = self.library.snapshot();
+        let assignment = library.visible_assignment(user, id)?;
 
-        let (contexts, people) = (self.contexts(course)?, self.store.users()?);
-        let (entries, _) = course.entries(&people);
-        let rows = self.with_ledger(course, |ledger| {
+        let (contexts, people) = (self.mark_contexts(assignment)?, self.store.users()?);
+        let (entries, _) = assignment.student_entries(&people);
+        let rows = self.with_attempts(assignment, |attempts| {
             let row = |user: User| {
-                let (mut marks, mut doubts) = (Vec::new(), Vec::new());
-                for effort in ledger.efforts(course, user.id, entries.get(&user.id).copied()) {
+                let (mut marks, mut warnings) = (Vec::new(), Vec::new());
+                for effort in attempts.efforts(assignment, user.id, entries.get(&user.id).copied())
+                {
                     let mark = effort.mark();
                     if let Some(context) = contexts.get(&(user.id, effort.problem)) {
-                        let found = context.doubts(&effort, &mark);
-                        doubts.extend(found.map(|it| (effort.problem.into(), it)));
+                        let found = context.warnings(&effort, &mark);
+                        warnings.extend(found.map(|warning| (effort.problem.into(), warning)));
                     }
                     marks.push(mark);
                 }
-                MarkRow { user, marks, doubts }
+                MarkRow { user, marks, warnings }
             };
-            people.into_iter().filter(|it| !it.is_admin).map(row).collect()
+            people.into_iter().filter(|user| !user.is_admin).map(row).collect()
         })?;
-        Ok(Gradebook { problems: course.problems.iter().map(|it| it.id().into()).collect(), rows })
+        Ok(Gradebook {
+            problems: assignment.problems.iter().map(|version| version.id().into()).collect(),
+            rows,
+        })
     }
 
-    /// By person and problem.
-    fn contexts<'c>(&self, course: &'c Course) -> Result<HashMap<(i64, &'c str), Context>> {
-        // Without `opens`, it may have closed before anybody's work counted.
-        let start = self.with_ledger(course, |ledger| ledger.start(course))?;
-        let start = start.into_iter().chain(course.assignment.terms(None).closes).min();
+    /// Collects the context of each mark, keyed by the user's id and the problem's id.
+    fn contexts<'c>(
+        &self,
+        assignment: &'c ServedAssignment,
+    ) -> Result<HashMap<(i64, &'c str), MarkContext>> {
+        // An assignment without `opens` may have closed before any submission counted for it.
+        let start = self.with_attempts(assignment, |attempts| attempts.start(assignment))?;
+        let start = start.into_iter().chain(assignment.definition.terms(None).closes).min();
 
-        let mut contexts: HashMap<_, Context> = HashMap::new();
-        for version in &course.problems {
+        let mut contexts: HashMap<_, MarkContext> = HashMap::new();
+        for version in &assignment.problems {
             let filter = Filter {
                 problem: Some(version.id().into()),
-                assignment: Some(course.id().into()),
-                other_than: Some((version.digest.clone(), course.assignment.config.partial)),
+                assignment: Some(assignment.id().into()),
+                not_graded_with: Some((
+                    version.digest.clone(),
+                    assignment.definition.config.partial,
+                )),
                 ..Filter::default()
             };
             for owner in self.store.owners_of_graded(&filter)? {
@@ -127,7 +142,7 @@ impl Service {
             }
 
             let Some(start) = start else { continue };
-            for (owner, id, at) in self.store.practice(version.id(), start)? {
+            for (owner, id, at) in self.store.practice_submissions(version.id(), start)? {
                 contexts.entry((owner, version.id())).or_default().practice.push((id, at));
             }
         }

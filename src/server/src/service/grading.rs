@@ -1,7 +1,7 @@
-//! The threads that take work from the queue, and the life of a submission there.
+//! The threads that take tasks from the queue, and the grading of one submission.
 //!
-//! A submission leaves the queue only with a stored grade, made on the problem as it then is. What
-//! keeps it from being judged becomes its JE.
+//! A submission leaves the queue only once a grade is stored that was made on the current version
+//! of its problem. Anything that prevents judging becomes a judge error (JE).
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{Builder, Scope};
@@ -16,42 +16,47 @@ use tribunal_engine::judge::{CaseResult, Grade};
 use tribunal_engine::problem::Problem;
 use tribunal_engine::{Event, Job, Options};
 
-use super::library::Shelf;
-use super::{Answer, Service, Upload};
+use super::library::LibrarySnapshot;
+use super::{Service, ServiceResult, Upload};
 use crate::store::{NewGrade, Submission};
 
-const PAUSE: Duration = Duration::from_secs(1);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 pub(crate) enum Task {
-    /// A submission, and who is waiting for it.
+    /// Grades the submission with this id, for the owner who is waiting for it.
     Grade(i64, Option<Owner>),
-    /// Something that a person is waiting for, and that need not outlast the server.
-    Errand(Box<dyn FnOnce(&Service) + Send>),
+    /// Runs work that need not survive a restart, such as a trial run.
+    Closure(Box<dyn FnOnce(&Service) + Send>),
 }
 
 impl Task {
-    /// It is not done if nobody waits any more.
-    pub(crate) fn errand<T: Send + 'static>(
-        work: impl FnOnce(&Service) -> Answer<T> + Send + 'static,
-    ) -> (Self, oneshot::Receiver<Answer<T>>) {
-        let (sender, answer) = oneshot::channel();
-        let errand = move |service: &Service| {
+    /// Makes a task and the channel for its result. The work is skipped if nobody is waiting any
+    /// more.
+    pub(crate) fn closure<T: Send + 'static>(
+        work: impl FnOnce(&Service) -> ServiceResult<T> + Send + 'static,
+    ) -> (Self, oneshot::Receiver<ServiceResult<T>>) {
+        let (sender, reply) = oneshot::channel();
+        let closure = move |service: &Service| {
             if !sender.is_closed() {
                 let _ = sender.send(work(service));
             }
         };
-        (Self::Errand(Box::new(errand)), answer)
+        (Self::Closure(Box::new(closure)), reply)
     }
 }
 
-/// The snapshot's digest and the scoring, which together decide a submission's grade.
-pub(super) fn basis(shelf: &Shelf, submission: &Submission) -> (Option<String>, bool) {
-    let digest = shelf.problem(&submission.problem).map(|it| it.digest.clone());
-    (digest, shelf.is_partial(submission.assignment.as_deref()))
+/// Returns what decides a submission's grade: the problem's digest, and whether scoring is partial.
+pub(super) fn grading_basis(
+    library: &LibrarySnapshot,
+    submission: &Submission,
+) -> (Option<String>, bool) {
+    let digest = library.problem(&submission.problem).map(|version| version.digest.clone());
+    (digest, library.is_partial(submission.assignment.as_deref()))
 }
 
-/// Why the judge failed is for an admin: it may quote a path or a checker.
-pub(super) fn hide_failure(case: &mut CaseResult) {
+/// Removes the details of a judge error. Only an admin may see them, as they may quote a path or a
+/// checker.
+pub(super) fn hide_judge_error(case: &mut CaseResult) {
     if case.verdict == Verdict::JudgeError {
         case.message = Some("the judge failed, which is no fault of the submission".into());
         case.evidence = None;
@@ -65,66 +70,73 @@ impl Service {
         self.queue.push(owner, Task::Grade(id, owner));
     }
 
-    /// Gives each task a thread when its turn comes. `room` tasks fill the slots.
+    /// Starts a thread for each task when its turn comes, with at most `capacity()` running at
+    /// once.
     pub(super) fn dispatch<'s>(
         &'s self,
         turns: &'s Turns<Task>,
-        room: impl Fn() -> usize,
+        capacity: impl Fn() -> usize,
         scope: &'s Scope<'s, '_>,
     ) {
-        while let Ok((task, turn)) = turns.next(&room, &self.cancel) {
-            let again = if let Task::Grade(id, _) = task { Some(id) } else { None };
+        while let Ok((task, turn)) = turns.next(&capacity, &self.cancel) {
+            let submission = if let Task::Grade(id, _) = task { Some(id) } else { None };
             let work = move || {
-                self.perform(task);
+                self.run_task(task);
                 drop(turn);
             };
             if let Err(error) = Builder::new().spawn_scoped(scope, work) {
-                self.note_fault(&Error::from(error).context("cannot start a thread"));
-                again.inspect(|&id| self.enqueue(id, None));
-                let _ = self.cancel.sleep(PAUSE);
+                self.report_fault(&Error::from(error).context("cannot start a thread"));
+                submission.inspect(|&id| self.enqueue(id, None));
+                let _ = self.cancel.sleep(RETRY_DELAY);
             }
         }
     }
 
-    fn perform(&self, task: Task) {
+    fn run_task(&self, task: Task) {
         let done = catch_unwind(AssertUnwindSafe(|| match task {
-            Task::Grade(id, owner) => drop(self.settle(id, owner)),
-            Task::Errand(errand) => errand(self),
+            Task::Grade(id, owner) => drop(self.grade_and_store(id, owner)),
+            Task::Closure(closure) => closure(self),
         }));
         if done.is_err() {
-            self.note_fault(&fault!(Machine, "the server failed inside; please report this"));
+            self.report_fault(&fault!(
+                Machine,
+                "the server had an internal error; please report this"
+            ));
         }
     }
 
-    /// Fails only on cancelling, and the submission is then graded after the next start.
-    fn settle(&self, id: i64, owner: Option<Owner>) -> Result<()> {
+    /// Grades a submission until a grade is stored. It fails only when the server is stopping, and
+    /// the submission is then graded after the next start.
+    fn grade_and_store(&self, id: i64, owner: Option<Owner>) -> Result<()> {
         let read = || Ok((self.store.submission(id)?, self.store.files(id)?));
-        let (Some(submission), files) = self.persist(read)? else { return Ok(()) };
+        let (Some(submission), files) = self.retry_forever(read)? else { return Ok(()) };
         let upload = Upload { files, language: submission.language.clone() };
 
         loop {
-            let shelf = self.library.shelf_for(&submission.problem);
-            let (graded, may_heal) =
-                self.persist(|| self.grade(&shelf, &submission, &upload, owner))?;
-            if self.persist(|| self.store_if_current(&shelf, &submission, &graded, None))? {
-                if may_heal {
-                    self.retries.plan(id, 0);
+            let library = self.library.fresh_snapshot(&submission.problem);
+            let (graded, should_retry) =
+                self.retry_forever(|| self.grade(&library, &submission, &upload, owner))?;
+            if self.retry_forever(|| self.store_if_current(&library, &submission, &graded, None))? {
+                if should_retry {
+                    self.retries.schedule(id, 0);
                 }
                 return Ok(());
             }
         }
     }
 
-    /// Returns false, and stores nothing, if the problem has changed since `shelf` was taken.
+    /// Stores a grade. Returns false and stores nothing if the problem has changed since the
+    /// `library` snapshot was taken.
     pub(super) fn store_if_current(
         &self,
-        shelf: &Shelf,
+        library: &LibrarySnapshot,
         submission: &Submission,
         graded: &NewGrade,
         replaces: Option<i64>,
     ) -> Result<bool> {
-        let _no_regrade_meanwhile = lock(&self.settling);
-        if basis(&self.library.shelf(), submission) != basis(shelf, submission) {
+        let _no_regrade_meanwhile = lock(&self.grade_lock);
+        if grading_basis(&self.library.snapshot(), submission) != grading_basis(library, submission)
+        {
             return Ok(false);
         }
         self.store.add_grade(submission.id, graded, replaces)?;
@@ -134,29 +146,31 @@ impl Service {
         Ok(true)
     }
 
-    /// Tries until it works, as a full disk may have room later.
-    fn persist<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    /// Retries until the attempt succeeds or the server stops, since a full disk may have room
+    /// later.
+    fn retry_forever<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
         loop {
-            // The signal that ends the server may have ended the submission's program too.
+            // The signal that stops the server may have killed the submission too, so that result
+            // must not be stored.
             self.cancel.check()?;
             match attempt() {
                 Ok(done) => return Ok(done),
-                Err(error) => self.note_fault(&error),
+                Err(error) => self.report_fault(&error),
             }
-            self.cancel.sleep(PAUSE)?;
+            self.cancel.sleep(RETRY_DELAY)?;
         }
     }
 
-    /// Also returns whether it is a JE that is worth another try later.
+    /// Grades a submission, and also says whether the result is a JE that is worth retrying later.
     pub(super) fn grade(
         &self,
-        shelf: &Shelf,
+        library: &LibrarySnapshot,
         submission: &Submission,
         upload: &Upload,
         owner: Option<Owner>,
     ) -> Result<(NewGrade, bool)> {
-        let (digest, partial) = basis(shelf, submission);
-        let problem = match shelf.problem(&submission.problem) {
+        let (digest, partial) = grading_basis(library, submission);
+        let problem = match library.problem(&submission.problem) {
             Some(version) => version.snapshot.clone(),
             None => {
                 self.engine.snapshot(&Problem::loose(&submission.problem), &[], &self.cancel)?
@@ -175,18 +189,18 @@ impl Service {
         };
         let is_final =
             graded.as_ref().is_err_and(|error| error.detail() == Some(&Detail::RetriesExhausted));
-        let whole = graded.unwrap_or_else(|error| {
+        let full = graded.unwrap_or_else(|error| {
             if error.fault == Fault::Machine {
-                self.note_fault(&error);
+                self.report_fault(&error);
             }
             self.engine.failure(&job, &error)
         });
-        let may_heal = whole.verdict == Verdict::JudgeError && !is_final;
+        let should_retry = full.verdict == Verdict::JudgeError && !is_final;
 
-        let mut public = Grade { worker: None, ..whole.clone() };
+        let mut public = Grade { worker: None, ..full.clone() };
         public.hide_secrets(&job.problem);
-        public.cases.iter_mut().for_each(hide_failure);
-        Ok((NewGrade { whole, public, snapshot: digest, partial }, may_heal))
+        public.cases.iter_mut().for_each(hide_judge_error);
+        Ok((NewGrade { full, public, snapshot: digest, partial }, should_retry))
     }
 
     fn judge(&self, id: i64, job: &Job) -> Result<Grade> {
@@ -194,14 +208,19 @@ impl Service {
         let mut next = 0;
         for event in running.events() {
             match event {
-                Event::Waiting(reason) => self.pending.explain(id, reason),
+                Event::Waiting(reason) => self.pending.set_waiting(id, reason),
                 Event::Started => {
                     self.pending.begin(id);
                     next = 0;
                 }
-                // What is hidden must not depend on another machine's order of events.
+                // Accept cases only in the problem's order. What a solver sees must not depend on
+                // the order in which a worker sends its events.
                 Event::Judged(case)
-                    if job.problem.cases.get(next).is_some_and(|it| it.name == case.name) =>
+                    if job
+                        .problem
+                        .cases
+                        .get(next)
+                        .is_some_and(|expected| expected.name == case.name) =>
                 {
                     self.pending.report(id, case);
                     next += 1;

@@ -1,4 +1,4 @@
-//! Takes a submission in: checks its files, finds its assignment, and puts it on disk.
+//! Accepts a submission: checks its files, finds its assignment, and stores it.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,31 +11,33 @@ use tribunal_base::{archive, files, text};
 use tribunal_course::assignment::Allowed;
 use tribunal_engine::program::{Drivers, Form, Source, SourceFile, is_binary_program};
 
-use super::library::{Course, Shelf};
-use super::refusal::{Answer, Refusal, refusal, require};
+use super::error::{ServiceError, ServiceResult, require, service_error};
+use super::library::{LibrarySnapshot, ServedAssignment};
 use super::{Phase, Service};
 use crate::store::{NewSubmission, SubmittedFile, User};
 
 const MAX_FILES: usize = 100;
-const LONGEST_PATH: usize = 200;
-const LONGEST_KEY: usize = 255;
-/// An admin's script may queue a whole evaluation.
-const ADMINS_QUEUE_LIMIT: usize = 100_000;
+const MAX_PATH_BYTES: usize = 200;
+const MAX_KEY_BYTES: usize = 255;
+/// An admin's limit is much higher, because their script may queue a whole evaluation.
+const ADMIN_QUEUE_LIMIT: usize = 100_000;
 
-/// A failing grade quotes its cases, so grades may take this many times the room of the files.
-const ROOM_FOR_GRADES: u64 = 4;
+/// A failing grade quotes its cases, so grades may take this many times the storage of the files.
+const GRADE_STORAGE_FACTOR: u64 = 4;
 
-/// A program, as somebody sent it.
+/// A program as a user sent it.
 pub struct Upload {
     pub files: Vec<SubmittedFile>,
+    /// A language's id, or `None` to go by the files' names.
     pub language: Option<String>,
 }
 
 impl Upload {
-    /// One file is read as `grade` reads a file, and several as it reads a folder.
+    /// Converts the upload for the engine. As in `grade`, one file is a file and several are a
+    /// folder.
     pub(super) fn source(&self) -> Source {
         let mut files: Vec<_> =
-            self.files.iter().map(|it| SourceFile::new(&it.name, &*it.content)).collect();
+            self.files.iter().map(|file| SourceFile::new(&file.name, &*file.content)).collect();
         let source = match &self.files[..] {
             [only] => {
                 let file = files.remove(0);
@@ -57,63 +59,69 @@ impl Upload {
         hasher.add_value(&self.language).finish()
     }
 
-    pub(super) fn check_names(&self) -> Answer<()> {
+    pub(super) fn check_names(&self) -> ServiceResult<()> {
         require!(!self.files.is_empty(), Invalid, "there is no file; paste or choose a program");
         require!(self.files.len() <= MAX_FILES, TooLarge, "send at most {MAX_FILES} files");
 
-        let names: HashSet<_> = self.files.iter().map(|it| Path::new(&it.name)).collect();
+        let names: HashSet<_> = self.files.iter().map(|file| Path::new(&file.name)).collect();
         for SubmittedFile { name, .. } in &self.files {
             let (path, shown) = (Path::new(name), text::fit(&text::line(name), 80));
-            let is_plain = archive::inside(path)
+            let is_valid = archive::inside(path)
                 .is_some_and(|plain| plain.as_os_str() == name.as_str())
-                && (1..=LONGEST_PATH).contains(&name.len())
+                && (1..=MAX_PATH_BYTES).contains(&name.len())
                 && !name.contains(|c: char| c.is_control() || c == '\\');
             require!(
-                is_plain,
+                is_valid,
                 Invalid,
                 "`{shown}` cannot be a file's name; use one such as `src/main.c`"
             );
             require!(
                 path.ancestors().skip(1).all(|folder| !names.contains(folder)),
                 Invalid,
-                "the folder of `{shown}` has the name of a file; rename one"
+                "the folder of `{shown}` has the same name as a file; rename one"
             );
         }
-        require!(names.len() == self.files.len(), Invalid, "two files have one name; rename one");
+        require!(
+            names.len() == self.files.len(),
+            Invalid,
+            "two files have the same name; rename one"
+        );
         Ok(())
     }
 }
 
 impl Service {
-    /// Once this returns, the submission is on disk. `received` decides its lateness.
-    pub fn submit(
+    /// Stores and queues a submission, and returns its id. Once this returns, the submission is on
+    /// disk. Its lateness is decided by `received`.
+    pub(crate) fn submit(
         &self,
         user: &User,
-        (problem, assignment): (&str, Option<&str>),
+        (problem, assignment_id): (&str, Option<&str>),
         mut upload: Upload,
         idempotency_key: Option<&str>,
         received: Timestamp,
-    ) -> Answer<i64> {
-        let request = (problem, assignment, upload.digest());
+    ) -> ServiceResult<i64> {
+        let request = (problem, assignment_id, upload.digest());
         let request_digest = &Hasher::default().add_value(&request).finish().short();
-        if let Some(id) = self.repeated(user, idempotency_key, request_digest)? {
+        if let Some(id) = self.find_duplicate(user, idempotency_key, request_digest)? {
             return Ok(id);
         }
 
         upload.check_names()?;
         self.check_storage(user, &upload, received)?;
-        let shelf = self.library.shelf();
-        let problem = shelf.problem_for(user, problem)?;
-        let course = self.course_to_count_for(&shelf, user, problem.id(), assignment, received)?;
-        if let Some(course) = course.filter(|it| !it.languages.is_empty()) {
-            self.hold_to_languages(&mut upload, course, &problem.snapshot.drivers)?;
+        let library = self.library.snapshot();
+        let problem = library.visible_problem(user, problem)?;
+        let assignment =
+            self.choose_assignment(&library, user, problem.id(), assignment_id, received)?;
+        if let Some(assignment) = assignment.filter(|chosen| !chosen.languages.is_empty()) {
+            self.enforce_languages(&mut upload, assignment, &problem.snapshot.drivers)?;
         }
         self.admit(user, &upload, &problem.snapshot.drivers)?;
         require!(
-            course.is_none_or(|course| upload
+            assignment.is_none_or(|assignment| upload
                 .files
                 .iter()
-                .any(|it| course.handouts.problems_of(&it.content).is_empty())),
+                .any(|file| assignment.handouts.problems_of(&file.content).is_empty())),
             Invalid,
             "this is the starter code, unchanged; save your work, and send that"
         );
@@ -121,7 +129,7 @@ impl Service {
         let added = self.store.add_submission(&NewSubmission {
             user: user.id,
             problem: problem.id(),
-            assignment: course.map(Course::id),
+            assignment: assignment.map(ServedAssignment::id),
             language: upload.language.as_deref(),
             files: &upload.files,
             submitted_at: received,
@@ -129,45 +137,48 @@ impl Service {
             request_digest,
         })?;
         let Some(id) = added else {
-            let twin = self.repeated(user, idempotency_key, request_digest)?;
-            return twin.ok_or(refusal!(Conflict, "this key is in use; try again"));
+            let duplicate = self.find_duplicate(user, idempotency_key, request_digest)?;
+            return duplicate.ok_or(service_error!(Conflict, "this key is in use; try again"));
         };
 
         self.enqueue(id, Some(user.id));
         Ok(id)
     }
 
-    /// The limit is for a day, so that nobody is shut out for the rest of a term.
-    fn check_storage(&self, user: &User, upload: &Upload, now: Timestamp) -> Answer<()> {
+    /// Enforces the storage limit. It covers the last day only, so nobody is shut out for a whole
+    /// term.
+    fn check_storage(&self, user: &User, upload: &Upload, now: Timestamp) -> ServiceResult<()> {
         if user.is_admin {
             return Ok(());
         }
         let (files, grades) =
             self.store.bytes_stored(user.id, now - SignedDuration::from_hours(24))?;
         let new: usize = upload.files.iter().map(|file| file.content.len()).sum();
-        let (most_files, most_grades) =
-            (self.storage_limit, self.storage_limit.saturating_mul(ROOM_FOR_GRADES));
+        let (max_files, max_grades) =
+            (self.storage_limit, self.storage_limit.saturating_mul(GRADE_STORAGE_FACTOR));
         require!(
-            files as u64 + new as u64 <= most_files && grades as u64 <= most_grades,
+            files as u64 + new as u64 <= max_files && grades as u64 <= max_grades,
             TooMany,
-            "your submissions of the last 24 hours have used up your room, which is {} of files and {} of results; send less, wait, or ask an admin",
-            Size(most_files),
-            Size(most_grades)
+            "your submissions of the last 24 hours have reached your storage limit, which is {} of files and {} of results; send less, wait, or ask an admin",
+            Size(max_files),
+            Size(max_grades)
         );
         Ok(())
     }
 
-    fn repeated(
+    /// Returns the id of the submission that an earlier request with this idempotency key made, if
+    /// any.
+    fn find_duplicate(
         &self,
         user: &User,
         key: Option<&str>,
         request_digest: &str,
-    ) -> Answer<Option<i64>> {
+    ) -> ServiceResult<Option<i64>> {
         let Some(key) = key else { return Ok(None) };
         require!(
-            (1..=LONGEST_KEY).contains(&key.len()),
+            (1..=MAX_KEY_BYTES).contains(&key.len()),
             Invalid,
-            "give a key of 1 to {LONGEST_KEY} bytes"
+            "give an idempotency key of 1 to {MAX_KEY_BYTES} bytes"
         );
 
         let Some((id, digest)) = self.store.submission_with_key(user.id, key)? else {
@@ -181,83 +192,99 @@ impl Service {
         Ok(Some(id))
     }
 
-    /// While an assignment runs, each submission to its problems is part of it, named or not.
-    fn course_to_count_for<'s>(
+    /// Chooses the assignment that a submission counts for. While an assignment runs, every
+    /// submission to its problems counts for it, whether or not the request names it.
+    fn choose_assignment<'s>(
         &self,
-        shelf: &'s Shelf,
+        library: &'s LibrarySnapshot,
         user: &User,
         problem: &str,
         named: Option<&str>,
         received: Timestamp,
-    ) -> Answer<Option<&'s Course>> {
-        let phase =
-            |course: &Course| Answer::Ok(course.phase(&self.terms_of(course, user)?, received));
+    ) -> ServiceResult<Option<&'s ServedAssignment>> {
+        let phase = |assignment: &ServedAssignment| {
+            ServiceResult::Ok(assignment.phase(&self.terms_for(assignment, user)?, received))
+        };
         if let Some(id) = named {
-            let course = shelf.course_for(user, id)?;
+            let assignment = library.visible_assignment(user, id)?;
             require!(
-                course.problems.iter().any(|it| it.id() == problem),
+                assignment.problems.iter().any(|version| version.id() == problem),
                 Invalid,
                 "{problem} is not a problem of {id}"
             );
             require!(
-                user.is_admin || phase(course)? != Phase::Closed,
+                user.is_admin || phase(assignment)? != Phase::Closed,
                 Forbidden,
                 "{id} has closed, so this was not taken; submit it without the assignment for practice"
             );
-            return Ok(Some(course));
+            return Ok(Some(assignment));
         }
 
         let mut running = Vec::new();
-        for course in shelf.courses_with(problem) {
-            running.extend(phase(course)?.is_running().then_some(course));
+        for assignment in library.assignments_with(problem) {
+            running.extend(phase(assignment)?.is_running().then_some(assignment));
         }
         if let [a, b, ..] = running[..] {
             let (a, b) = (a.id(), b.id());
-            return Err(refusal!(Invalid, "{problem} is in both {a} and {b}; name the assignment"));
+            return Err(service_error!(
+                Invalid,
+                "{problem} is in both {a} and {b}; name the assignment"
+            ));
         }
         Ok(running.pop())
     }
 
-    /// Fixes the language, so that no file beside the first can bring another in.
-    fn hold_to_languages(
+    /// Checks that the assignment allows the upload's language, and pins that language, so that an
+    /// extra file cannot switch to another.
+    fn enforce_languages(
         &self,
         upload: &mut Upload,
-        course: &Course,
+        assignment: &ServedAssignment,
         drivers: &Drivers,
-    ) -> Answer<()> {
+    ) -> ServiceResult<()> {
         let languages = self.engine.languages();
         let named = upload.language.as_deref().map(|id| languages.by_id(id)).transpose();
-        let named = named.map_err(|error| Refusal::of_input(error, self.wording))?;
+        let named = named.map_err(|error| ServiceError::from_input_error(error, self.wording))?;
 
         let extensions: Vec<_> =
-            upload.files.iter().map(|it| files::extension(it.name.as_ref())).collect();
-        let own = extensions.iter().find(|it| languages.by_extension(it).is_some());
-        let own = own.or(extensions.iter().find(|it| languages.is_code(it)));
-        let extension = named.map_or(own, |it| it.and_then(|it| it.extensions.first()));
-        let is_binary = upload.files.iter().any(|it| is_binary_program(&it.content));
+            upload.files.iter().map(|file| files::extension(file.name.as_ref())).collect();
+        let detected =
+            extensions.iter().find(|extension| languages.by_extension(extension).is_some());
+        let detected =
+            detected.or(extensions.iter().find(|extension| languages.is_code(extension)));
+        let extension = named.map_or(detected, |language| language?.extensions.first());
+        let is_binary = upload.files.iter().any(|file| is_binary_program(&file.content));
 
-        let allowed = Allowed { languages, dialects: &[], only: &course.languages };
+        let allowed = Allowed { languages, dialects: &[], only: &assignment.languages };
         let (language, _) = allowed
-            .language_for(extension.filter(|_| !is_binary).map_or("", |it| it), drivers)
-            .map_err(|why| refusal!(Invalid, "this was not taken: {why}"))?;
+            .language_for(
+                extension.filter(|_| !is_binary).map_or("", |extension| extension),
+                drivers,
+            )
+            .map_err(|why| service_error!(Invalid, "this was not taken: {why}"))?;
         if named.is_none() {
-            upload.language = language.map(|it| it.id.clone());
+            upload.language = language.map(|language| language.id.clone());
         }
         Ok(())
     }
 
-    /// Refuses what `grade` would refuse, and more than one person's share of the queue.
-    pub(super) fn admit(&self, user: &User, upload: &Upload, drivers: &Drivers) -> Answer<()> {
-        let most =
-            if user.is_admin { ADMINS_QUEUE_LIMIT.max(self.queue_limit) } else { self.queue_limit };
+    /// Rejects whatever `grade` would reject, and any work beyond the user's share of the queue.
+    pub(super) fn admit(
+        &self,
+        user: &User,
+        upload: &Upload,
+        drivers: &Drivers,
+    ) -> ServiceResult<()> {
+        let limit =
+            if user.is_admin { ADMIN_QUEUE_LIMIT.max(self.queue_limit) } else { self.queue_limit };
         require!(
-            self.queue.load_of(Owner::person(user.id)) < most,
+            self.queue.load_of(Owner::person(user.id)) < limit,
             TooMany,
-            "you have {} waiting, which is the most; try again when one is graded",
-            text::count(most, "submission")
+            "you have {} waiting, which is the limit; try again when one is graded",
+            text::count(limit, "submission")
         );
 
         let identified = self.engine.fingerprint(&upload.source(), drivers);
-        identified.map(drop).map_err(|error| Refusal::of_input(error, self.wording))
+        identified.map(drop).map_err(|error| ServiceError::from_input_error(error, self.wording))
     }
 }

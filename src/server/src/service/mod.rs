@@ -1,22 +1,22 @@
-//! A judge for many people: every operation that the site and the API offer.
+//! Every operation that the site and the API offer.
 //!
-//! An operation takes the [`User`] who asks, and decides what they may see and do. It answers with
-//! just that, or with a [`Refusal`]. The [`Store`] is the truth, and the queue only delivers: at the
-//! start, all that has no grade is queued again.
+//! An operation takes the [`User`] who asks, and decides what they may see and do. It returns only
+//! that, or a [`ServiceError`]. The [`Store`] is the source of truth and the queue only delivers
+//! work: at startup, every submission without a grade is queued again.
 
 mod accounts;
 mod administration;
 mod catalog;
 mod counterexample;
+mod error;
 mod gradebook;
 mod grading;
-mod healing;
 mod intake;
 mod library;
 mod marks;
 mod progress;
-mod refusal;
 mod regrading;
+mod retries;
 mod scoreboard;
 mod secrets;
 mod submissions;
@@ -32,20 +32,21 @@ use std::thread::{Builder, Scope};
 use jiff::{SignedDuration, Timestamp};
 
 pub use accounts::{Accounts, Credentials};
-pub use administration::Health;
-pub use catalog::{AssignmentView, LanguageView, Phase, ProblemView};
-pub use counterexample::Searched;
-pub(crate) use gradebook::{Doubt, Gradebook, MarkRow};
+pub(crate) use administration::Health;
+pub(crate) use catalog::{AssignmentView, LanguageView, Phase, ProblemView};
+pub(crate) use counterexample::SearchResult;
+pub(crate) use error::ServiceResult;
+pub use error::{ErrorKind, ServiceError};
+pub(crate) use gradebook::{Gradebook, MarkRow, MarkWarning};
 pub use intake::Upload;
-pub use library::Version;
-pub use progress::{Progress, Status};
-pub(crate) use refusal::Answer;
-pub use refusal::{Reason, Refusal};
-pub(crate) use regrading::RegradeScope;
-pub use regrading::{Outcome, Regraded};
-pub(crate) use scoreboard::Board;
-pub(crate) use secrets::{form_check, new_token};
-pub use submissions::{Query, Seen};
+pub(crate) use library::ProblemVersion;
+pub(crate) use progress::ProgressWatcher;
+pub use progress::Status;
+pub(crate) use regrading::{Outcome, RegradeReport, RegradeScope};
+pub(crate) use scoreboard::ScoreboardView;
+pub(crate) use secrets::{csrf_token, new_token};
+pub(crate) use submissions::SubmissionQuery;
+pub use submissions::SubmissionView;
 
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Context, Error, Fault, Result, bail};
@@ -59,21 +60,25 @@ use crate::store::{Store, User};
 use grading::Task;
 use library::{Library, Loader};
 
+/// What the operator chooses when starting the server.
 pub struct Settings {
+    /// The data folder, which holds the database.
     pub data: PathBuf,
     pub catalog: Catalog,
     pub assignments: Vec<PathBuf>,
+    /// Whether the built-in problems are served too.
     pub has_built_in: bool,
     /// How many of one solver's submissions may wait at once.
     pub queue_limit: usize,
     /// How many bytes of files one solver may submit in a day.
     pub storage_limit: u64,
-    /// For refusals, whose readers have no command line.
+    /// How errors are worded for the site's users, who have no command line.
     pub wording: Wording,
-    /// Tells the operator of a fault.
-    pub complain: fn(&str),
+    /// Tells the operator about a fault.
+    pub warn: fn(&str),
 }
 
+/// The running judge. Its operations are spread over this module's files, by subject.
 pub struct Service {
     store: Store,
     engine: Arc<Engine>,
@@ -82,34 +87,37 @@ pub struct Service {
     queue_limit: usize,
     storage_limit: u64,
     wording: Wording,
-    complain: fn(&str),
+    warn: fn(&str),
 
     queue: Turns<Task>,
-    /// A search is long, so it takes no grader from the queue.
+    /// Counterexample searches take long, so they have their own queue and never hold up grading.
     searches: Turns<Task>,
-    pending: progress::Pending,
-    retries: healing::Retries,
+    pending: progress::ProgressTracker,
+    retries: retries::Retries,
     /// Held while a grade is checked and stored, and while a regrade picks its submissions.
-    settling: Mutex<()>,
-    freezing: Mutex<()>,
-    /// By person. Each of their trial runs holds a copy.
+    grade_lock: Mutex<()>,
+    /// Held while a freeze is read and then stored, so that a thaw cannot come in between.
+    freeze_lock: Mutex<()>,
+    /// For each user, an `Arc` that each of their trial runs clones, so its count is the number
+    /// running.
     trials: Mutex<HashMap<i64, Arc<()>>>,
 
     throttle: throttle::Throttle,
-    ledgers: Mutex<HashMap<String, marks::Ledger>>,
-    /// Of each language's toolchain.
-    versions: OnceLock<Vec<Option<String>>>,
+    attempt_caches: Mutex<HashMap<String, marks::AttemptCache>>,
+    /// The version of each language's toolchain, looked up on first use.
+    toolchain_versions: OnceLock<Vec<Option<String>>>,
     last_fault: Mutex<Option<(Timestamp, String)>>,
-    _only_server: File,
+    _folder_lock: File,
 }
 
 impl Service {
+    /// Opens the database, loads the problems, and queues the submissions that have no grade yet.
     pub fn open(settings: Settings, engine: Arc<Engine>, cancel: &Cancel) -> Result<Self> {
         let store = Store::open(&settings.data)?;
-        let only_server = lock_folder(&settings)?;
+        let folder_lock = lock_folder(&settings)?;
 
         engine.hide(&settings.data);
-        let Settings { queue_limit, storage_limit, wording, complain, .. } = settings;
+        let Settings { queue_limit, storage_limit, wording, warn, .. } = settings;
         let library = Library::open(Loader::new(settings, engine.clone(), cancel))?;
 
         let service = Self {
@@ -120,41 +128,42 @@ impl Service {
             queue_limit,
             storage_limit,
             wording,
-            complain,
+            warn,
             queue: Turns::default(),
             searches: Turns::default(),
             pending: Default::default(),
             retries: Default::default(),
-            settling: Mutex::default(),
-            freezing: Mutex::default(),
+            grade_lock: Mutex::default(),
+            freeze_lock: Mutex::default(),
             trials: Mutex::default(),
             throttle: Default::default(),
-            ledgers: Mutex::default(),
-            versions: OnceLock::new(),
+            attempt_caches: Mutex::default(),
+            toolchain_versions: OnceLock::new(),
             last_fault: Mutex::default(),
-            _only_server: only_server,
+            _folder_lock: folder_lock,
         };
         for (id, person) in service.store.ungraded()? {
             service.enqueue(id, person);
         }
         service.retry_stored_failures()?;
 
-        let (shelf, yesterday) =
-            (service.library.shelf(), Timestamp::now() - SignedDuration::from_hours(24));
+        let (library, yesterday) =
+            (service.library.snapshot(), Timestamp::now() - SignedDuration::from_hours(24));
         for id in service
             .store
             .recent_assignments(yesterday)?
             .iter()
-            .filter(|it| shelf.course(it).is_none())
+            .filter(|id| library.assignment(id).is_none())
         {
-            complain(&format!(
+            warn(&format!(
                 "the assignment {id} was in use in the last day, and is not served now; nothing will count for it"
             ));
         }
         Ok(service)
     }
 
-    /// Starts the threads that grade and that watch the files. They end on cancelling.
+    /// Starts the threads that grade and that watch the files. They end when the service is
+    /// cancelled.
     pub fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Result<()> {
         let grade = move || self.dispatch(&self.queue, || self.engine.room(), scope);
         Builder::new().spawn_scoped(scope, grade).context("cannot start a thread")?;
@@ -167,9 +176,12 @@ impl Service {
 
         let watch = || {
             self.prepare_marks();
-            self.library.try_checkers();
-            self.library.watch(&self.cancel, |shelf| {
-                shelf.courses.iter().for_each(|it| _ = self.freeze_of(it))
+            self.library.check_checkers();
+            self.library.watch(&self.cancel, |library| {
+                library
+                    .assignments
+                    .iter()
+                    .for_each(|assignment| _ = self.current_freeze(assignment))
             })
         };
         Builder::new().spawn_scoped(scope, watch).map(drop).context("cannot start a thread")
@@ -179,19 +191,20 @@ impl Service {
         Accounts(&self.store)
     }
 
-    /// Keeps a fault for the admin's page, and tells the operator unless it is the last one again.
-    pub(crate) fn note_fault(&self, error: &Error) {
+    /// Records a fault for the admin's page, and warns the operator unless it repeats the last one.
+    pub(crate) fn report_fault(&self, error: &Error) {
         if error.fault == Fault::Cancelled {
             return;
         }
         let text = error.worded(self.engine.wording());
         let last = tribunal_base::lock(&self.last_fault).replace((Timestamp::now(), text.clone()));
         if last.is_none_or(|(_, last)| last != text) {
-            (self.complain)(&text);
+            (self.warn)(&text);
         }
     }
 }
 
+/// Locks the data folder, so that only one server uses it at a time.
 fn lock_folder(Settings { data, .. }: &Settings) -> Result<File> {
     let folder = File::open(data).map_err(files::cannot_read(data))?;
     match folder.try_lock() {
@@ -207,7 +220,7 @@ fn lock_folder(Settings { data, .. }: &Settings) -> Result<File> {
     }
 }
 
-fn admin_only(user: &User) -> Answer<()> {
-    refusal::require!(user.is_admin, Forbidden, "only an admin may do this");
+fn require_admin(user: &User) -> ServiceResult<()> {
+    error::require!(user.is_admin, Forbidden, "only an admin may do this");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! How far each submission that has no grade yet has come, for those who watch it.
+//! Tracks the progress of submissions that have no grade yet, for the users who are watching them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -10,7 +10,7 @@ use tribunal_engine::judge::CaseResult;
 use tribunal_engine::problem::is_sample;
 use utoipa::ToSchema;
 
-use super::grading::hide_failure;
+use super::grading::hide_judge_error;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -20,105 +20,113 @@ pub enum Status {
     Done,
 }
 
-/// By a submission's id. A channel is made only once it runs or is watched.
+/// The ungraded submissions, by id. Each gets its channel only once it runs or is watched.
 #[derive(Default)]
-pub(crate) struct Pending(Mutex<HashMap<i64, Option<watch::Sender<Cases>>>>);
+pub(crate) struct ProgressTracker(Mutex<HashMap<i64, Option<watch::Sender<GradingState>>>>);
 
 #[derive(Default)]
-struct Cases {
-    /// How often its grading has begun.
+struct GradingState {
+    /// How many times grading has begun.
     round: usize,
-    /// Why no worker can take it.
+    /// Why no worker can take the job, if that is so.
     waiting: Option<String>,
     judged: Vec<Arc<CaseResult>>,
 }
 
-/// One person's view of one submission that is being graded.
-pub struct Progress {
-    cases: watch::Receiver<Cases>,
-    is_whole: bool,
+/// One user's view of a submission that is being graded.
+pub struct ProgressWatcher {
+    state: watch::Receiver<GradingState>,
+    shows_secrets: bool,
     round: usize,
-    given: usize,
+    delivered: usize,
 }
 
-impl Cases {
+impl GradingState {
     fn is_running(&self) -> bool {
         self.round > 0 && self.waiting.is_none()
     }
 }
 
-impl Pending {
+impl ProgressTracker {
     pub fn add(&self, id: i64) {
         lock(&self.0).entry(id).or_default();
     }
 
-    /// Its watchers wake.
+    /// Forgets a submission, which closes its channel and so wakes its watchers.
     pub fn remove(&self, id: i64) {
         lock(&self.0).remove(&id);
     }
 
-    fn channel(&self, id: i64) -> Option<watch::Sender<Cases>> {
+    fn channel(&self, id: i64) -> Option<watch::Sender<GradingState>> {
         Some(lock(&self.0).get_mut(&id)?.get_or_insert_default().clone())
     }
 
     pub(crate) fn begin(&self, id: i64) {
-        let again =
-            |cases: &mut Cases| *cases = Cases { round: cases.round + 1, ..Cases::default() };
-        self.channel(id).inspect(|it| it.send_modify(again));
+        let restart = |state: &mut GradingState| {
+            *state = GradingState { round: state.round + 1, ..GradingState::default() }
+        };
+        self.channel(id).inspect(|sender| sender.send_modify(restart));
     }
 
     pub fn report(&self, id: i64, case: CaseResult) {
-        self.channel(id).inspect(|it| it.send_modify(|it| it.judged.push(Arc::new(case))));
+        self.channel(id)
+            .inspect(|sender| sender.send_modify(|state| state.judged.push(Arc::new(case))));
     }
 
-    pub(crate) fn explain(&self, id: i64, waiting: Option<String>) {
-        self.channel(id).inspect(|it| it.send_modify(|it| it.waiting = waiting));
+    pub(crate) fn set_waiting(&self, id: i64, waiting: Option<String>) {
+        self.channel(id).inspect(|sender| sender.send_modify(|state| state.waiting = waiting));
     }
 
-    /// With why it waits, if that is for more than its turn.
+    /// Returns a submission's status, and the reason if it is waiting for more than its turn.
     pub fn status(&self, id: i64) -> (Status, Option<String>) {
-        match lock(&self.0).get(&id).and_then(Option::as_ref).map(|it| it.borrow()) {
-            Some(cases) if cases.is_running() => (Status::Running, None),
-            cases => (Status::Queued, cases.and_then(|it| it.waiting.clone())),
+        match lock(&self.0).get(&id).and_then(Option::as_ref).map(|sender| sender.borrow()) {
+            Some(state) if state.is_running() => (Status::Running, None),
+            state => (Status::Queued, state.and_then(|state| state.waiting.clone())),
         }
     }
 
     pub fn running(&self) -> usize {
-        lock(&self.0).values().flatten().filter(|it| it.borrow().is_running()).count()
+        lock(&self.0).values().flatten().filter(|sender| sender.borrow().is_running()).count()
     }
 
-    pub fn watch(&self, id: i64, is_whole: bool) -> Option<Progress> {
-        Some(Progress { cases: self.channel(id)?.subscribe(), is_whole, round: 0, given: 0 })
+    pub fn watch(&self, id: i64, shows_secrets: bool) -> Option<ProgressWatcher> {
+        Some(ProgressWatcher {
+            state: self.channel(id)?.subscribe(),
+            shows_secrets,
+            round: 0,
+            delivered: 0,
+        })
     }
 }
 
-impl Progress {
-    /// Whether the grading has begun, or begun afresh, since the last call, and the cases since then.
-    /// A solver gets the secret ones only with the grade, as the moment of each would tell its time.
-    pub(crate) fn news(&mut self) -> (bool, Vec<Arc<CaseResult>>) {
-        let cases = self.cases.borrow_and_update();
-        let has_begun = cases.round != self.round;
-        let first = if has_begun { 0 } else { self.given };
+impl ProgressWatcher {
+    /// Returns whether grading has begun or restarted since the last call, and the newly judged
+    /// cases. A solver gets secret cases only with the final grade, because the moment at which
+    /// each one arrives would reveal its running time.
+    pub(crate) fn take_updates(&mut self) -> (bool, Vec<Arc<CaseResult>>) {
+        let state = self.state.borrow_and_update();
+        let has_begun = state.round != self.round;
+        let first = if has_begun { 0 } else { self.delivered };
 
-        let shown = cases.judged[first..].iter().map_while(|case| match self.is_whole {
+        let shown = state.judged[first..].iter().map_while(|case| match self.shows_secrets {
             true => Some(case.clone()),
             false => is_sample(&case.name).then(|| {
                 let mut public = CaseResult::clone(case);
-                hide_failure(&mut public);
+                hide_judge_error(&mut public);
                 Arc::new(public)
             }),
         });
         let new: Vec<_> = shown.collect();
-        (self.round, self.given) = (cases.round, first + new.len());
+        (self.round, self.delivered) = (state.round, first + new.len());
         (has_begun, new)
     }
 
     pub fn waiting(&self) -> Option<String> {
-        self.cases.borrow().waiting.clone()
+        self.state.borrow().waiting.clone()
     }
 
-    /// False once the grade is stored.
-    pub async fn changes(&mut self) -> bool {
-        self.cases.changed().await.is_ok()
+    /// Waits for a change. Returns false once the grade has been stored.
+    pub async fn changed(&mut self) -> bool {
+        self.state.changed().await.is_ok()
     }
 }

@@ -1,4 +1,4 @@
-//! Grades submissions again, and tells which verdicts and marks that has moved.
+//! Grades submissions again, and reports which verdicts and marks changed as a result.
 
 use std::collections::HashMap;
 
@@ -9,16 +9,16 @@ use tribunal_base::verdict::Verdict;
 use tribunal_course::assignment::standings::{Effort, Try};
 use utoipa::ToSchema;
 
-use super::library::{Course, Shelf};
-use super::refusal::{Answer, refusal, require};
-use super::{Service, admin_only};
-use crate::store::{Filter, Move, Regrade, User};
+use super::error::{ServiceResult, require, service_error};
+use super::library::{LibrarySnapshot, ServedAssignment};
+use super::{Service, require_admin};
+use crate::store::{ChangedGrade, Filter, Regrade, User};
 
-/// The submissions that agree with all that is given.
+/// Selects the submissions to regrade: those that match every field that is given.
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RegradeScope {
-    /// The API has a route of its own for one.
+    /// Only the server sets this, because the API has a separate route for a single submission.
     #[serde(skip)]
     pub submission: Option<i64>,
     pub problem: Option<String>,
@@ -28,7 +28,7 @@ pub(crate) struct RegradeScope {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Regrade)]
-pub struct Regraded {
+pub struct RegradeReport {
     pub id: i64,
     pub scope: String,
     pub user: String,
@@ -36,12 +36,13 @@ pub struct Regraded {
     pub asked_at: Timestamp,
     pub total: i64,
     pub done: i64,
-    /// Those whose verdict or score has changed so far.
-    pub moved: Vec<Moved>,
+    /// The submissions whose verdict or score has changed so far.
+    pub moved: Vec<GradeChange>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Moved {
+#[schema(as = Moved)]
+pub struct GradeChange {
     pub submission: i64,
     pub user: String,
     pub problem: String,
@@ -50,107 +51,118 @@ pub struct Moved {
     pub after: Outcome,
 }
 
+/// A submission's result before or after a regrade.
 #[derive(Serialize, ToSchema)]
 pub struct Outcome {
     pub verdict: Verdict,
-    /// Of the problem's points, from 0 to 1.
+    /// The share of the problem's points, from 0 to 1.
     pub share: f64,
-    /// The person's mark for this problem in the assignment, if there is one and it is settled.
+    /// The user's mark for this problem in the assignment, if there is one and it is settled.
     pub mark: Option<f64>,
 }
 
-impl From<Regrade> for Regraded {
+impl From<Regrade> for RegradeReport {
     fn from(Regrade { id, user_name, scope, asked_at, total, done }: Regrade) -> Self {
         Self { id, scope, user: user_name, asked_at, total, done, moved: Vec::new() }
     }
 }
 
 impl Service {
-    /// Returns the regrade's id. What still waits for a grade is left to get it.
-    pub(crate) fn regrade(&self, user: &User, scope: &RegradeScope) -> Answer<i64> {
+    /// Starts a regrade and returns its id. Submissions that are still waiting for a grade are left
+    /// alone.
+    pub(crate) fn regrade(&self, user: &User, scope: &RegradeScope) -> ServiceResult<i64> {
         if let Some(id) = scope.submission {
-            self.stored(user, id)?;
+            self.visible_submission(user, id)?;
         }
-        admin_only(user)?;
+        require_admin(user)?;
 
-        let shelf = self.library.refresh();
-        let problem = scope.problem.as_ref().map(|it| shelf.problem_for(user, it)).transpose()?;
-        let course = scope.assignment.as_ref().map(|it| shelf.course_for(user, it)).transpose()?;
+        let library = self.library.refresh();
+        let problem =
+            scope.problem.as_ref().map(|name| library.visible_problem(user, name)).transpose()?;
+        let assignment =
+            scope.assignment.as_ref().map(|id| library.visible_assignment(user, id)).transpose()?;
         let filter = Filter {
             id: scope.submission,
-            problem: problem.map(|it| it.id().into()),
-            assignment: course.map(|it| it.id().into()),
+            problem: problem.map(|version| version.id().into()),
+            assignment: assignment.map(|assignment| assignment.id().into()),
             verdict: scope.verdict,
             ..Filter::default()
         };
 
         let parts = [
-            filter.id.map(|it| format!("submission {it}")),
-            filter.problem.as_ref().map(|it| format!("problem {it}")),
-            filter.assignment.as_ref().map(|it| format!("assignment {it}")),
-            filter.verdict.map(|it| format!("every {it}")),
+            filter.id.map(|id| format!("submission {id}")),
+            filter.problem.as_ref().map(|id| format!("problem {id}")),
+            filter.assignment.as_ref().map(|id| format!("assignment {id}")),
+            filter.verdict.map(|verdict| format!("every {verdict}")),
         ];
-        let words = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        require!(!words.is_empty(), Invalid, "name a problem, an assignment or a verdict");
+        let description = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        require!(!description.is_empty(), Invalid, "name a problem, an assignment or a verdict");
 
-        let _no_grade_meanwhile = lock(&self.settling);
-        let (regrade, mut ids) = self.store.add_regrade(user.id, &words, &filter)?;
+        let _no_grade_meanwhile = lock(&self.grade_lock);
+        let (regrade, mut ids) = self.store.add_regrade(user.id, &description, &filter)?;
         ids.sort_unstable();
-        // Somebody is waiting for a single one.
+        // A single submission takes the admin's own turn in the queue, since they are waiting for
+        // it.
         ids.into_iter().for_each(|id| self.enqueue(id, filter.id.map(|_| user.id)));
         Ok(regrade)
     }
 
-    pub(crate) fn regraded(&self, user: &User, id: i64) -> Answer<Regraded> {
-        admin_only(user)?;
-        let found = self.store.regrades(id, 1)?.pop().filter(|it| it.id == id);
-        let regrade = found.ok_or(refusal!(NotFound, "there is no regrade {id}"))?;
+    pub(crate) fn regrade_report(&self, user: &User, id: i64) -> ServiceResult<RegradeReport> {
+        require_admin(user)?;
+        let found = self.store.regrades(id, 1)?.pop().filter(|regrade| regrade.id == id);
+        let regrade = found.ok_or(service_error!(NotFound, "there is no regrade {id}"))?;
 
-        let (shelf, people, moves) =
-            (self.library.shelf(), self.store.users()?, self.store.moves(id)?);
-        let entries = shelf.courses.iter().map(|it| (it.id(), it.entries(&people).0));
+        let (library, people, changes) =
+            (self.library.snapshot(), self.store.users()?, self.store.changed_grades(id)?);
+        let entries = library
+            .assignments
+            .iter()
+            .map(|assignment| (assignment.id(), assignment.student_entries(&people).0));
         let entries: HashMap<_, _> = entries.collect();
 
         let mut moved = Vec::new();
-        let is_one_mark = |a: &Move, b: &Move| {
+        let is_same_mark = |a: &ChangedGrade, b: &ChangedGrade| {
             (a.user, &a.assignment, &a.problem) == (b.user, &b.assignment, &b.problem)
         };
-        for moves in moves.chunk_by(is_one_mark) {
+        for changes in changes.chunk_by(is_same_mark) {
             let mut marks = [None, None];
-            if let Some(course) = course_of(&shelf, &moves[0]) {
-                let entry = entries[course.id()].get(&moves[0].user).copied();
-                marks = self.with_ledger(course, |ledger| {
-                    let efforts = ledger.efforts(course, moves[0].user, entry);
-                    let effort = efforts.iter().find(|it| it.problem == moves[0].problem);
-                    [false, true].map(|is_later| mark_with(effort?, moves, is_later))
+            if let Some(assignment) = assignment_of(&library, &changes[0]) {
+                let entry = entries[assignment.id()].get(&changes[0].user).copied();
+                marks = self.with_attempts(assignment, |attempts| {
+                    let efforts = attempts.efforts(assignment, changes[0].user, entry);
+                    let effort = efforts.iter().find(|effort| effort.problem == changes[0].problem);
+                    [false, true].map(|is_later| mark_with(effort?, changes, is_later))
                 })?;
             }
 
             let outcome = |(verdict, share), mark| Outcome { verdict, share, mark };
-            moved.extend(moves.iter().map(|it| Moved {
-                submission: it.submission,
-                user: it.user_name.clone(),
-                problem: it.problem.clone(),
-                assignment: it.assignment.clone(),
-                before: outcome(it.earlier, marks[0]),
-                after: outcome(it.later, marks[1]),
+            moved.extend(changes.iter().map(|change| GradeChange {
+                submission: change.submission,
+                user: change.user_name.clone(),
+                problem: change.problem.clone(),
+                assignment: change.assignment.clone(),
+                before: outcome(change.earlier, marks[0]),
+                after: outcome(change.later, marks[1]),
             }));
         }
-        Ok(Regraded { moved, ..regrade.into() })
+        Ok(RegradeReport { moved, ..regrade.into() })
     }
 }
 
-fn course_of<'s>(shelf: &'s Shelf, moved: &Move) -> Option<&'s Course> {
-    shelf.course(moved.assignment.as_ref()?)
+fn assignment_of<'s>(
+    library: &'s LibrarySnapshot,
+    change: &ChangedGrade,
+) -> Option<&'s ServedAssignment> {
+    library.assignment(change.assignment.as_ref()?)
 }
 
-/// The mark, with the submissions that moved as they were before or after.
-fn mark_with(effort: &Effort, moves: &[Move], is_later: bool) -> Option<f64> {
+/// Computes a mark with the changed submissions' results from before the regrade, or from after it.
+fn mark_with(effort: &Effort, changes: &[ChangedGrade], is_later: bool) -> Option<f64> {
     let replaced = |original: &Try| {
-        let Some(moved) = moves.iter().find(|it| it.submission == original.id) else {
+        let Some(change) = changes.iter().find(|change| change.submission == original.id) else {
             return *original;
         };
-        let (verdict, share) = if is_later { moved.later } else { moved.earlier };
+        let (verdict, share) = if is_later { change.later } else { change.earlier };
         Try { verdict: Some(verdict), share, ..*original }
     };
     let tries: Vec<_> = effort.tries.iter().map(replaced).collect();

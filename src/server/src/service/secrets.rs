@@ -9,16 +9,16 @@ use tribunal_base::error::Result;
 use tribunal_base::lock;
 use unicode_normalization::UnicodeNormalization;
 
-/// Thirty-two, none of which looks like another.
-const LETTERS: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+/// The 32 characters of passwords and tokens, chosen so that no two look alike.
+const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 
 fn random_letters<const COUNT: usize>() -> Result<String> {
     let mut bytes = [0; COUNT];
     getrandom::fill(&mut bytes)?;
-    Ok(bytes.iter().map(|byte| char::from(LETTERS[usize::from(byte % 32)])).collect())
+    Ok(bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
 }
 
-/// Of 80 bits, and fit to be copied from paper.
+/// Makes a password of 80 random bits that is easy to copy from paper.
 pub(crate) fn new_password() -> Result<String> {
     let groups = [(); 4].map(|()| random_letters::<4>());
     Ok(groups.into_iter().collect::<Result<Vec<_>>>()?.join("-"))
@@ -28,23 +28,23 @@ pub(crate) fn new_token() -> Result<String> {
     random_letters::<48>()
 }
 
-/// A token is too random to be guessed, so a quick hash will do.
+/// Hashes a token for storage. A token is too random to guess, so a fast hash is enough.
 pub(crate) fn token_hash(token: &str) -> String {
     Digest::of(token.as_bytes()).to_string()
 }
 
-/// What a session's forms carry, and a page of another site cannot know.
-pub(crate) fn form_check(session: &str) -> String {
+/// Derives the token that a session's forms carry, which a page of another site cannot know.
+pub(crate) fn csrf_token(session: &str) -> String {
     Hasher::default().add("form").add(session).finish().short()
 }
 
 fn derive(password: &str, salt: &[u8], params: Params) -> Result<Output> {
-    // The allocator keeps much of what is freed, so one piece of memory serves every hash.
+    // The allocator keeps much of the memory that is freed, so all hashes share one buffer.
     static MEMORY: Mutex<Vec<Block>> = Mutex::new(Vec::new());
     let mut memory = lock(&MEMORY);
     memory.resize(params.block_count(), Block::default());
 
-    // Keyboards differ in how they spell one letter.
+    // Keyboards encode the same letter in different ways, so the password is normalized.
     let (password, mut derived) =
         (password.nfkc().collect::<String>(), [0; Params::DEFAULT_OUTPUT_LEN]);
     Argon2::from(params).hash_password_into_with_memory(
@@ -56,7 +56,7 @@ fn derive(password: &str, salt: &[u8], params: Params) -> Result<Output> {
     Ok(Output::new(&derived)?)
 }
 
-/// Argon2id with 19 MiB and two passes, and a salt of its own.
+/// Hashes a password with Argon2id, using 19 MiB, two passes and a random salt.
 pub(crate) fn password_hash(password: &str) -> Result<String> {
     let salt = random_letters::<26>()?;
     let hash = PasswordHash {
@@ -69,17 +69,18 @@ pub(crate) fn password_hash(password: &str) -> Result<String> {
     Ok(hash.to_string())
 }
 
-/// It takes as long without a hash, so its time does not tell which names exist.
+/// Checks a password against a hash. Without a hash it takes just as long, so its timing does not
+/// reveal which names exist.
 pub(crate) fn is_password(password: &str, hash: Option<&str>) -> bool {
-    let Some(stored) = hash.and_then(|it| PasswordHash::new(it).ok()) else {
+    let Some(stored) = hash.and_then(|hash| PasswordHash::new(hash).ok()) else {
         std::hint::black_box(password_hash(password).is_ok());
         return false;
     };
 
-    // Outputs are compared in constant time.
+    // `Output` compares in constant time.
     let derived = stored.salt.zip(Params::try_from(&stored).ok());
     derived.is_some_and(|(salt, params)| {
-        derive(password, &salt, params).is_ok_and(|it| Some(it) == stored.hash)
+        derive(password, &salt, params).is_ok_and(|output| Some(output) == stored.hash)
     })
 }
 
@@ -93,6 +94,9 @@ mod tests {
     fn a_hash_is_one_that_any_argon2_reads() {
         let hash = password_hash("right").unwrap();
         assert!(Argon2::default().verify_password(b"right", &*hash).is_ok());
-        assert_eq!(["right", "wrong"].map(|it| is_password(it, Some(&hash))), [true, false]);
+        assert_eq!(
+            ["right", "wrong"].map(|password| is_password(password, Some(&hash))),
+            [true, false]
+        );
     }
 }

@@ -1,8 +1,9 @@
-//! The server's database: people, submissions and grades, in one SQLite file. All SQL is here.
+//! The server's database: users, submissions and grades, in one SQLite file. All SQL is here.
 //!
 //! A write that has returned is on disk. Readers never wait for the writer, and another process may
 //! use the file at the same time.
 
+mod filter;
 mod grades;
 mod notices;
 mod people;
@@ -18,26 +19,28 @@ use jiff::Timestamp;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 
-pub use grades::Graded;
-pub(crate) use grades::{Move, NewGrade, Regrade};
+pub(crate) use filter::Filter;
+pub(crate) use grades::{ChangedGrade, GradeSummary, NewGrade, Regrade};
 pub(crate) use notices::{Announcement, Freeze};
 pub(crate) use people::NewUser;
 pub use people::User;
-pub(crate) use submissions::NewSubmission;
-pub use submissions::{Change, Filter, Submission, SubmittedFile};
+pub use submissions::SubmittedFile;
+pub(crate) use submissions::{NewSubmission, Submission, SubmissionUpdate};
 
 use tribunal_base::error::{Context, Result, ensure};
 use tribunal_base::verdict::Verdict;
 use tribunal_base::{files, lock};
 
-const FILE: &str = "tribunal.db";
-/// "Trib", in the file's header.
-const APPLICATION: i32 = 0x5472_6962;
-/// A released one never changes. The file's `user_version` counts those that it has had.
+const FILE_NAME: &str = "tribunal.db";
+/// Marks the file as ours in SQLite's header. The bytes spell "Trib".
+const APPLICATION_ID: i32 = 0x5472_6962;
+/// The schema's migrations, in order. Never edit one that has been released. The file's
+/// `user_version` is the number that have been applied to it.
 const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
-type Sql<T> = rusqlite::Result<T>;
+type SqlResult<T> = rusqlite::Result<T>;
 
+/// The open database, with one connection for writing and a pool for reading.
 pub struct Store {
     path: PathBuf,
     writer: Mutex<Connection>,
@@ -46,34 +49,35 @@ pub struct Store {
 
 impl Store {
     pub fn exists_in(folder: &Path) -> bool {
-        folder.join(FILE).exists()
+        folder.join(FILE_NAME).exists()
     }
 
-    /// Makes the folder and the database if need be, for their owner's eyes only.
+    /// Opens the database in a data folder. Whatever is missing is created, readable only by its
+    /// owner.
     pub fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        made.map_err(files::cannot_write(folder))?;
+        let path = folder.join(FILE_NAME);
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        created.map_err(files::cannot_write(folder))?;
         if !path.exists() {
-            let made = File::options().create(true).append(true).mode(0o600).open(&path);
-            made.map_err(files::cannot_write(&path))?;
+            let created = File::options().create(true).append(true).mode(0o600).open(&path);
+            created.map_err(files::cannot_write(&path))?;
             files::sync_name(&path)?;
         }
 
-        let opened = connect(&path).map_err(Into::into).and_then(migrated);
+        let opened = connect(&path).map_err(Into::into).and_then(migrate);
         let writer = opened.with_context(|| format!("cannot open {}", path.display()))?;
         Ok(Self { path, writer: Mutex::new(writer), readers: Mutex::default() })
     }
 
-    /// Writes the database as it is at one moment into a new data folder, while others use it.
+    /// Writes a consistent copy of the database into a new data folder, even while others use it.
     pub fn copy_into(&self, folder: &Path) -> Result<()> {
-        let path = folder.join(FILE);
+        let path = folder.join(FILE_NAME);
         let copy = File::options().create_new(true).write(true).mode(0o600).open(&path)?;
         self.read(|db| db.execute("VACUUM INTO ?", [path.to_string_lossy()]))?;
         Ok(copy.sync_all()?)
     }
 
-    fn read<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
+    fn read<T>(&self, work: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T> {
         let idle = lock(&self.readers).pop();
         let db =
             idle.map_or_else(|| connect(&self.path), Ok).context("cannot open the database")?;
@@ -83,8 +87,8 @@ impl Store {
         result.context("cannot read the database")
     }
 
-    /// All of `work` or none.
-    fn write<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
+    /// Runs `work` in a transaction, so that either all of its changes are made or none.
+    fn write<T>(&self, work: impl FnOnce(&Connection) -> SqlResult<T>) -> Result<T> {
         let mut db = lock(&self.writer);
         let written = db.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|db| {
             let result = work(&db)?;
@@ -94,12 +98,12 @@ impl Store {
     }
 }
 
-fn connect(path: &Path) -> Sql<Connection> {
+fn connect(path: &Path) -> SqlResult<Connection> {
     // SQLite would take a relative path that starts with `file:` for a URI.
     let db = Connection::open(Path::new(".").join(path))?;
     db.busy_timeout(Duration::from_secs(20))?;
     db.set_prepared_statement_cache_capacity(48);
-    // With a write-ahead log, only FULL makes a commit outlast a power cut.
+    // With a write-ahead log, only `synchronous = FULL` makes a commit survive a power cut.
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -1024;
         PRAGMA journal_size_limit = 16777216",
@@ -107,25 +111,25 @@ fn connect(path: &Path) -> Sql<Connection> {
     Ok(db)
 }
 
-fn migrated(mut db: Connection) -> Result<Connection> {
-    let done = version(&db)?;
+fn migrate(mut db: Connection) -> Result<Connection> {
+    let applied = schema_version(&db)?;
     db.pragma_update(None, "journal_mode", "WAL")?;
-    if done == MIGRATIONS.len() {
+    if applied == MIGRATIONS.len() {
         return Ok(db);
     }
 
-    // Another process may have been quicker.
-    let change = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    for migration in &MIGRATIONS[version(&change)?..] {
-        change.execute_batch(migration)?;
+    // Read the version again under the lock, as another process may have migrated meanwhile.
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for migration in &MIGRATIONS[schema_version(&transaction)?..] {
+        transaction.execute_batch(migration)?;
     }
-    change.pragma_update(None, "application_id", APPLICATION)?;
-    change.pragma_update(None, "user_version", MIGRATIONS.len() as i32)?;
-    change.commit()?;
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as i32)?;
+    transaction.commit()?;
     Ok(db)
 }
 
-fn version(db: &Connection) -> Result<usize> {
+fn schema_version(db: &Connection) -> Result<usize> {
     let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
         FROM pragma_application_id, pragma_user_version";
     let (application, version, tables): (i32, u32, i64) =
@@ -133,47 +137,47 @@ fn version(db: &Connection) -> Result<usize> {
 
     let version = version as usize;
     ensure!(
-        application == APPLICATION || (tables == 0 && version == 0),
+        application == APPLICATION_ID || (tables == 0 && version == 0),
         Call,
         "it is another program's database; choose another folder"
     );
     ensure!(
         version <= MIGRATIONS.len(),
         Call,
-        "a later release of Tribunal wrote it; use that one"
+        "a later release of Tribunal wrote it; use that release"
     );
     Ok(version)
 }
 
-fn execute(db: &Connection, sql: &str, params: impl Params) -> Sql<usize> {
+fn execute(db: &Connection, sql: &str, params: impl Params) -> SqlResult<usize> {
     db.prepare_cached(sql)?.execute(params)
 }
 
-/// Returns the new row's id.
-fn insert(db: &Connection, sql: &str, params: impl Params) -> Sql<i64> {
+/// Runs an `INSERT`, and returns the new row's id.
+fn insert(db: &Connection, sql: &str, params: impl Params) -> SqlResult<i64> {
     db.prepare_cached(sql)?.insert(params)
 }
 
-fn one<T>(
+fn query_one<T>(
     db: &Connection,
     sql: &str,
     params: impl Params,
-    read: impl FnOnce(&Row) -> Sql<T>,
-) -> Sql<Option<T>> {
+    read: impl FnOnce(&Row) -> SqlResult<T>,
+) -> SqlResult<Option<T>> {
     db.prepare_cached(sql)?.query_row(params, read).optional()
 }
 
-fn all<T>(
+fn query_all<T>(
     db: &Connection,
     sql: &str,
     params: impl Params,
-    read: impl FnMut(&Row) -> Sql<T>,
-) -> Sql<Vec<T>> {
+    read: impl FnMut(&Row) -> SqlResult<T>,
+) -> SqlResult<Vec<T>> {
     db.prepare_cached(sql)?.query_map(params, read)?.collect()
 }
 
-/// A number that is greater than any before it.
-fn tick(db: &Connection) -> Sql<i64> {
+/// Advances the database's logical clock, and returns a number greater than any earlier one.
+fn next_tick(db: &Connection) -> SqlResult<i64> {
     db.prepare_cached("UPDATE clock SET tick = tick + 1 RETURNING tick")?
         .query_row([], |row| row.get(0))
 }
@@ -182,7 +186,7 @@ fn now() -> i64 {
     Timestamp::now().as_millisecond()
 }
 
-fn time(row: &Row, column: usize) -> Sql<Timestamp> {
+fn read_time(row: &Row, column: usize) -> SqlResult<Timestamp> {
     let stored = row.get(column)?;
     Timestamp::from_millisecond(stored)
         .map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, stored))
@@ -198,6 +202,6 @@ impl FromSql for StoredVerdict {
     }
 }
 
-fn verdict(row: &Row, column: usize) -> Sql<Verdict> {
+fn read_verdict(row: &Row, column: usize) -> SqlResult<Verdict> {
     row.get(column).map(|StoredVerdict(verdict)| verdict)
 }

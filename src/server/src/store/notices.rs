@@ -1,10 +1,10 @@
-//! What an admin has made known: announcements, and whether a scoreboard is frozen.
+//! Announcements, and the state of each scoreboard's freeze.
 
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 use tribunal_base::error::Result;
 
-use super::{Store, all, execute, now, one, time};
+use super::{Store, execute, now, query_all, query_one, read_time};
 
 pub(crate) struct Announcement {
     pub id: i64,
@@ -13,15 +13,16 @@ pub(crate) struct Announcement {
     pub posted_at: Timestamp,
 }
 
+/// A scoreboard freeze that has begun.
 #[derive(Clone, Copy)]
 pub(crate) struct Freeze {
     pub since: Timestamp,
-    /// Once it is thawed, the moment that the assignment then gave for it.
+    /// If an admin has thawed it, the freeze time that the assignment stated at that moment.
     pub thawed_for: Option<Timestamp>,
 }
 
 impl Store {
-    /// The newest first.
+    /// Lists the announcements, newest first.
     pub(crate) fn announcements(&self) -> Result<Vec<Announcement>> {
         let sql = "SELECT id, assignment, text, posted_at FROM announcements ORDER BY id DESC";
         let read = |row: &Row| {
@@ -29,10 +30,10 @@ impl Store {
                 id: row.get(0)?,
                 assignment: row.get(1)?,
                 text: row.get(2)?,
-                posted_at: time(row, 3)?,
+                posted_at: read_time(row, 3)?,
             })
         };
-        self.read(|db| all(db, sql, [], read))
+        self.read(|db| query_all(db, sql, [], read))
     }
 
     pub(crate) fn add_announcement(&self, assignment: Option<&str>, text: &str) -> Result<()> {
@@ -44,13 +45,14 @@ impl Store {
         self.write(|db| execute(db, "DELETE FROM announcements WHERE id = ?", [id]).map(drop))
     }
 
+    /// Returns the stored freeze, provided that it began under the same `rule`.
     pub(crate) fn freeze(&self, assignment: &str, rule: &str) -> Result<Option<Freeze>> {
         let sql = "SELECT since, thawed_for NOTNULL, thawed_for FROM freezes WHERE assignment = ? AND rule = ?";
         let read = |row: &Row| {
-            let thawed_for = row.get::<_, bool>(1)?.then(|| time(row, 2)).transpose()?;
-            Ok(Freeze { since: time(row, 0)?, thawed_for })
+            let thawed_for = row.get::<_, bool>(1)?.then(|| read_time(row, 2)).transpose()?;
+            Ok(Freeze { since: read_time(row, 0)?, thawed_for })
         };
-        self.read(|db| one(db, sql, [assignment, rule], read))
+        self.read(|db| query_one(db, sql, [assignment, rule], read))
     }
 
     pub(crate) fn set_freeze(&self, assignment: &str, rule: &str, freeze: Freeze) -> Result<()> {

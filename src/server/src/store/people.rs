@@ -1,16 +1,17 @@
-//! Accounts, and the hashes by which their passwords, sessions and tokens are known.
+//! Accounts, and the hashes of their passwords, sessions and tokens.
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 use tribunal_base::error::Result;
 
-use super::{Sql, Store, all, execute, insert, now, one};
+use super::{SqlResult, Store, execute, insert, now, query_all, query_one};
 
-const USER: &str = "users.id, name, full_name, is_admin, is_removed, password_hash != ''";
-/// Of one person. Signing in once more ends the oldest.
+const USER_COLUMNS: &str = "users.id, name, full_name, is_admin, is_removed, password_hash != ''";
+/// How many sessions one user may have. Signing in once more ends the oldest.
 const MAX_SESSIONS: i64 = 100;
 
+/// An account on the site.
 #[derive(Clone, Serialize)]
 pub struct User {
     #[serde(skip)]
@@ -21,13 +22,14 @@ pub struct User {
     pub is_admin: bool,
     #[serde(skip)]
     pub is_removed: bool,
-    /// False once a password for a single use is spent, until they set another.
+    /// False after a single-use password has been used, until the user sets a new one.
     #[serde(skip)]
     pub has_password: bool,
 }
 
 pub(crate) struct NewUser<'a> {
     pub name: &'a str,
+    /// The normalized name, which is unique.
     pub key: String,
     pub full_name: Option<&'a str>,
     pub is_admin: bool,
@@ -36,7 +38,7 @@ pub(crate) struct NewUser<'a> {
     pub token_hash: String,
 }
 
-fn user(row: &Row) -> Sql<User> {
+fn read_user(row: &Row) -> SqlResult<User> {
     Ok(User {
         id: row.get(0)?,
         name: row.get(1)?,
@@ -47,7 +49,7 @@ fn user(row: &Row) -> Sql<User> {
     })
 }
 
-fn add_token(db: &Connection, user: i64, hash: &str, expires_at: Option<i64>) -> Sql<()> {
+fn add_token(db: &Connection, user: i64, hash: &str, expires_at: Option<i64>) -> SqlResult<()> {
     execute(db, "INSERT INTO tokens VALUES (?, ?, ?)", params![hash, user, expires_at]).map(drop)
 }
 
@@ -56,41 +58,43 @@ impl Store {
         let sql = "INSERT INTO users (name, key, full_name, is_admin, password_hash, is_password_single_use)
             VALUES (?, ?, ?, ?, ?, ?)";
         self.write(|db| {
-            users.iter().try_for_each(|it| {
+            users.iter().try_for_each(|user| {
                 let row = params![
-                    it.name,
-                    it.key,
-                    it.full_name,
-                    it.is_admin,
-                    it.password_hash,
-                    it.is_password_single_use
+                    user.name,
+                    user.key,
+                    user.full_name,
+                    user.is_admin,
+                    user.password_hash,
+                    user.is_password_single_use
                 ];
-                add_token(db, insert(db, sql, row)?, &it.token_hash, None)
+                add_token(db, insert(db, sql, row)?, &user.token_hash, None)
             })
         })
     }
 
-    /// All but those who were removed.
-    pub fn users(&self) -> Result<Vec<User>> {
-        let sql = format!("SELECT {USER} FROM users WHERE NOT is_removed ORDER BY key");
-        self.read(|db| all(db, &sql, [], user))
+    /// Lists the users who have not been removed.
+    pub(crate) fn users(&self) -> Result<Vec<User>> {
+        let sql = format!("SELECT {USER_COLUMNS} FROM users WHERE NOT is_removed ORDER BY key");
+        self.read(|db| query_all(db, &sql, [], read_user))
     }
 
-    /// Removed or not, and with the hash of their password.
-    pub(crate) fn user_called(&self, key: &str) -> Result<Option<(User, String)>> {
-        let sql = format!("SELECT {USER}, password_hash FROM users WHERE key = ?");
-        self.read(|db| one(db, &sql, [key], |row| Ok((user(row)?, row.get(6)?))))
+    /// Finds a user by their normalized name, even if removed, and returns their password hash too.
+    pub(crate) fn find_user(&self, key: &str) -> Result<Option<(User, String)>> {
+        let sql = format!("SELECT {USER_COLUMNS}, password_hash FROM users WHERE key = ?");
+        self.read(|db| query_one(db, &sql, [key], |row| Ok((read_user(row)?, row.get(6)?))))
     }
 
-    pub(crate) fn holder_of(&self, hash: &str, is_session: bool) -> Result<Option<User>> {
+    /// Finds the user who owns an unexpired session, or an API token, by its hash.
+    pub(crate) fn user_by_token(&self, hash: &str, is_session: bool) -> Result<Option<User>> {
         let sql = format!(
-            "SELECT {USER} FROM tokens JOIN users ON users.id = user
+            "SELECT {USER_COLUMNS} FROM tokens JOIN users ON users.id = user
             WHERE hash = ? AND NOT is_removed AND iif(?, expires_at > ?, expires_at IS NULL)"
         );
-        self.read(|db| one(db, &sql, params![hash, is_session, now()], user))
+        self.read(|db| query_one(db, &sql, params![hash, is_session, now()], read_user))
     }
 
-    /// Returns false, and adds none, if the password has changed or was spent since it was checked.
+    /// Adds a session. Returns false and adds none if the password was changed or used up after it
+    /// was checked.
     pub(crate) fn add_session(
         &self,
         user: i64,
@@ -124,7 +128,7 @@ impl Store {
         })
     }
 
-    /// Ends their token, and every session but one.
+    /// Sets a password, and revokes the user's API token and every session except `session`.
     pub(crate) fn change_password(
         &self,
         user: i64,
@@ -138,7 +142,7 @@ impl Store {
         })
     }
 
-    /// Ends all that let them in before. One who was removed is back.
+    /// Replaces all of a user's credentials, and restores the account if it was removed.
     pub(crate) fn reset_user(
         &self,
         user: i64,
@@ -155,7 +159,7 @@ impl Store {
         })
     }
 
-    /// Their submissions stay.
+    /// Disables an account. Its submissions are kept.
     pub(crate) fn remove_user(&self, user: i64) -> Result<()> {
         self.write(|db| {
             execute(db, "DELETE FROM tokens WHERE user = ?", [user])?;

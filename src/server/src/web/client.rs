@@ -1,6 +1,7 @@
-//! The API's client: sends one submission, and waits for its grade.
+//! The API client behind `tribunal submit`: it sends one submission and waits for its grade.
 //!
-//! It outlasts a restart of the server. Sending again is safe, since every try has the same key.
+//! It retries while the server restarts. Resending is safe, because every try has the same
+//! idempotency key.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,11 +17,12 @@ use ureq::{Agent, Body};
 use super::api::ROOT;
 use super::api::submissions::{NewSubmission, Receipt};
 use super::response::ErrorBody;
-use crate::service::{Seen, Upload, new_token};
+use crate::service::{SubmissionView, Upload, new_token};
 
-/// How long a server that has been reached may be away, and one that has not.
-const ABSENCE: Duration = Duration::from_secs(120);
-const FIRST_ABSENCE: Duration = Duration::from_secs(2);
+/// How long we keep retrying a server that has already answered once.
+const RETRY_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long we keep retrying a server that has not answered yet, whose address may be wrong.
+const FIRST_CONTACT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Client {
     agent: Agent,
@@ -31,35 +33,35 @@ pub struct Client {
 impl Client {
     pub fn new(server: &str, token: &str) -> Result<Self> {
         let server = server.trim().trim_end_matches('/').trim_end_matches(ROOT);
-        let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+        let is_http = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
         ensure!(
-            server.parse().is_ok_and(is_web),
+            server.parse().is_ok_and(is_http),
             Call,
             "`{}` is no server's address; write it as in http://127.0.0.1:8080",
             text::line(server)
         );
         let token = token.trim();
         ensure!(
-            token.bytes().all(|it| it.is_ascii_graphic()),
+            token.bytes().all(|byte| byte.is_ascii_graphic()),
             Call,
             "this is not a token; copy it again"
         );
 
         #[expect(deprecated, reason = "the other provider takes minutes to build")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
-        let is_plain = server.starts_with("http:");
-        let trusted = (!is_plain).then(rustls_native_certs::load_native_certs);
-        let trusted = trusted.iter().flat_map(|it| &it.certs);
+        let is_unencrypted = server.starts_with("http:");
+        let trusted = (!is_unencrypted).then(rustls_native_certs::load_native_certs);
+        let trusted = trusted.iter().flat_map(|loaded| &loaded.certs);
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(crypto)
-            .root_certs(trusted.map(|it| Certificate::from_der(it).to_owned()).into());
+            .root_certs(trusted.map(|der| Certificate::from_der(der).to_owned()).into());
 
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
-            .timeout_global(Some(ABSENCE));
+            .timeout_global(Some(RETRY_TIMEOUT));
         Ok(Self {
             agent: config.build().into(),
             server: server.into(),
@@ -67,7 +69,7 @@ impl Client {
         })
     }
 
-    /// Returns the submission's id.
+    /// Sends a submission, and returns its id.
     pub fn submit(&self, problem: &str, assignment: Option<&str>, upload: Upload) -> Result<i64> {
         let body = serde_json::to_vec(&NewSubmission {
             problem: problem.into(),
@@ -76,43 +78,43 @@ impl Client {
             assignment: assignment.map(Into::into),
         })?;
 
-        let (address, key) = (format!("{}{ROOT}/submissions", self.server), new_token()?);
+        let (url, key) = (format!("{}{ROOT}/submissions", self.server), new_token()?);
         let send = || {
-            let request = self.agent.post(&address).header("authorization", &self.authorization);
+            let request = self.agent.post(&url).header("authorization", &self.authorization);
             request.header("idempotency-key", &key).content_type("application/json").send(&body)
         };
-        Ok(self.ask::<Receipt>(FIRST_ABSENCE, send)?.id)
+        Ok(self.call_with_retries::<Receipt>(FIRST_CONTACT_TIMEOUT, send)?.id)
     }
 
-    /// The submission once it is done, or after some seconds.
-    pub fn wait(&self, id: i64) -> Result<Seen> {
-        let address = format!("{}{ROOT}/submissions/{id}?wait=4", self.server);
-        let asked = self.ask(ABSENCE, || {
-            self.agent.get(&address).header("authorization", &self.authorization).call()
+    /// Returns the submission when it has been graded, or as it stands after a few seconds.
+    pub fn wait(&self, id: i64) -> Result<SubmissionView> {
+        let url = format!("{}{ROOT}/submissions/{id}?wait=4", self.server);
+        let result = self.call_with_retries(RETRY_TIMEOUT, || {
+            self.agent.get(&url).header("authorization", &self.authorization).call()
         });
-        asked.with_context(|| format!("submission {id} is stored, but its grade cannot be read"))
+        result.with_context(|| format!("submission {id} is stored, but its grade cannot be read"))
     }
 
-    fn ask<T: DeserializeOwned>(
+    fn call_with_retries<T: DeserializeOwned>(
         &self,
-        patience: Duration,
+        timeout: Duration,
         send: impl Fn() -> Result<Response<Body>, ureq::Error>,
     ) -> Result<T> {
         let mut first_failure = None;
         loop {
-            match self.read(send()) {
+            match self.parse(send()) {
                 Err(error)
                     if error.fault == Fault::Machine
-                        && first_failure.get_or_insert_with(Instant::now).elapsed() < patience =>
+                        && first_failure.get_or_insert_with(Instant::now).elapsed() < timeout =>
                 {
                     std::thread::sleep(Duration::from_millis(500));
                 }
-                answer => return answer,
+                result => return result,
             }
         }
     }
 
-    fn read<T: DeserializeOwned>(
+    fn parse<T: DeserializeOwned>(
         &self,
         response: Result<Response<Body>, ureq::Error>,
     ) -> Result<T> {
@@ -127,7 +129,7 @@ impl Client {
             return Err(Error::new(fault, text::line(&error.message)));
         }
         match serde_json::from_slice(&bytes) {
-            Ok(answer) => Ok(answer),
+            Ok(result) => Ok(result),
             Err(_) if fault == Fault::Machine => bail!(Machine, "{} answers {status}", self.server),
             Err(_) => bail!(
                 Call,

@@ -1,4 +1,4 @@
-//! Follows a submission until it is done: as server-sent events, or by just waiting.
+//! Follows a submission until it is graded, either as server-sent events or by long polling.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -11,79 +11,86 @@ use tribunal_engine::judge::CaseResult;
 
 use super::Lane;
 use super::request::Caller;
-use crate::service::{Answer, Progress, Seen, Status};
+use crate::service::{ProgressWatcher, ServiceResult, Status, SubmissionView};
 
-/// For the moment between a submission's being stored and its being queued.
-const MOMENT: Duration = Duration::from_millis(20);
+/// How long to wait before looking again at a submission that is stored but not yet queued.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-struct Follower<F> {
+struct EventSource<F> {
     caller: Caller,
     id: i64,
     render: F,
-    progress: Option<Progress>,
+    progress: Option<ProgressWatcher>,
     has_started: bool,
     waiting: Option<String>,
     /// How many cases have been sent.
     sent: usize,
 }
 
-async fn look(caller: &Caller, id: i64) -> Answer<(Seen, Option<Progress>)> {
+async fn fetch(
+    caller: &Caller,
+    id: i64,
+) -> ServiceResult<(SubmissionView, Option<ProgressWatcher>)> {
     caller.call(Lane::Reading, move |service, user| service.watch(user, id)).await
 }
 
-/// The submission once it is done, or as it is when the time is up.
-pub async fn wait(caller: &Caller, id: i64, most: Duration) -> Answer<Seen> {
-    let deadline = tokio::time::Instant::now() + most;
+/// Returns the submission when it has been graded, or as it stands when the timeout expires.
+pub async fn wait(caller: &Caller, id: i64, timeout: Duration) -> ServiceResult<SubmissionView> {
+    let deadline = tokio::time::Instant::now() + timeout;
     loop {
-        let (seen, progress) = look(caller, id).await?;
-        if seen.status == Status::Done || tokio::time::Instant::now() >= deadline {
-            return Ok(seen);
+        let (submission, progress) = fetch(caller, id).await?;
+        if submission.status == Status::Done || tokio::time::Instant::now() >= deadline {
+            return Ok(submission);
         }
 
         let done = async {
-            let Some(mut progress) = progress else { return tokio::time::sleep(MOMENT).await };
-            while progress.changes().await {}
+            let Some(mut progress) = progress else {
+                return tokio::time::sleep(POLL_INTERVAL).await;
+            };
+            while progress.changed().await {}
         };
         let _ = tokio::time::timeout_at(deadline, done).await;
     }
 }
 
-/// `running` when its grading begins, a `case` for each one that is judged, and then `done`. If the
-/// grading starts afresh, `running` comes again and takes back the cases before it. `waiting` has
-/// the reason why no worker can take it, or null when one can again.
+/// Streams a submission's progress, with `render` making the data of each case's event.
+///
+/// `running` is sent when grading begins, `case` for each judged case, and `done` at the end. If
+/// grading restarts, `running` is sent again and cancels the earlier cases. `waiting` carries the
+/// reason why no worker can take the job, or null when one can again.
 pub async fn stream(
     caller: Caller,
     id: i64,
     render: impl Fn(&CaseResult) -> String + Send + Sync + 'static,
-) -> Answer<Response> {
-    let (_, progress) = look(&caller, id).await?;
-    let follower =
-        Follower { caller, id, render, progress, has_started: false, waiting: None, sent: 0 };
+) -> ServiceResult<Response> {
+    let (_, progress) = fetch(&caller, id).await?;
+    let source =
+        EventSource { caller, id, render, progress, has_started: false, waiting: None, sent: 0 };
 
-    let batches = stream::unfold(Some(follower), |follower| async {
-        let mut follower = follower?;
-        let (events, is_last) = follower.next().await.ok()?;
-        Some((stream::iter(events), (!is_last).then_some(follower)))
+    let batches = stream::unfold(Some(source), |source| async {
+        let mut source = source?;
+        let (events, is_last) = source.next().await.ok()?;
+        Some((stream::iter(events), (!is_last).then_some(source)))
     });
     let events =
         Sse::new(batches.flatten().map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default());
-    // A proxy is asked not to hold the events back.
+    // This header asks a proxy such as nginx not to buffer the events.
     Ok(([("x-accel-buffering", "no")], events).into_response())
 }
 
-impl<F: Fn(&CaseResult) -> String> Follower<F> {
+impl<F: Fn(&CaseResult) -> String> EventSource<F> {
     fn event(&mut self, case: &CaseResult) -> Event {
         self.sent += 1;
         Event::default().event("case").data((self.render)(case))
     }
 
-    /// With whether they are the last.
-    async fn next(&mut self) -> Answer<(Vec<Event>, bool)> {
+    /// Waits for the next events, and says whether they are the last.
+    async fn next(&mut self) -> ServiceResult<(Vec<Event>, bool)> {
         let has_started = std::mem::replace(&mut self.has_started, true);
         if let Some(progress) = &mut self.progress
-            && (!has_started || progress.changes().await)
+            && (!has_started || progress.changed().await)
         {
-            let (has_begun, cases) = progress.news();
+            let (has_begun, cases) = progress.take_updates();
             let mut events = Vec::new();
             if has_begun {
                 self.sent = 0;
@@ -99,19 +106,20 @@ impl<F: Fn(&CaseResult) -> String> Follower<F> {
                 );
                 self.waiting = waiting;
             }
-            events.extend(cases.iter().map(|it| self.event(it)));
+            events.extend(cases.iter().map(|case| self.event(case)));
             return Ok((events, false));
         }
 
-        let (seen, progress) = look(&self.caller, self.id).await?;
-        let Some(grade) = seen.grade else {
+        let (submission, progress) = fetch(&self.caller, self.id).await?;
+        let Some(grade) = submission.grade else {
             (self.progress, self.has_started) = (progress, false);
-            tokio::time::sleep(MOMENT).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
             return Ok((Vec::new(), false));
         };
 
-        let rest = grade.cases.iter().skip(self.sent).filter(|it| it.verdict != Verdict::Skipped);
-        let mut events: Vec<_> = rest.map(|it| self.event(it)).collect();
+        let rest =
+            grade.cases.iter().skip(self.sent).filter(|case| case.verdict != Verdict::Skipped);
+        let mut events: Vec<_> = rest.map(|case| self.event(case)).collect();
         let done = serde_json::json!({ "id": self.id, "status": Status::Done });
         events.push(Event::default().event("done").data(done.to_string()));
         Ok((events, true))

@@ -1,35 +1,41 @@
-//! The limits on a request's fields. Every field is held to them before any work is done on it.
+//! Limits on the size and number of a request's fields, checked before any work is done on them.
 
 use serde_json::Value;
 use tribunal_base::text;
 
-use crate::service::{Answer, Reason, Refusal};
+use crate::service::{ErrorKind, ServiceError, ServiceResult};
 
-/// In bytes, for a field's name and for any value but those below.
-const LONGEST: usize = 1024;
-/// These hold a program, an input or prose, and only the size of the whole request limits them.
+/// The size limit for a field's name, and for its value unless it is in [`FREE_TEXT`].
+const MAX_FIELD_BYTES: usize = 1024;
+/// These fields hold a program, an input or prose, so only the size of the whole request limits
+/// them.
 const FREE_TEXT: [&str; 4] = ["text", "base64", "input", "code"];
-/// In a form, and in one JSON list or object.
+/// How many fields a form may have, and how many items one JSON array or object may have.
 const MAX_FIELDS: usize = 1000;
 
-pub fn check(name: &str, value: &str) -> Answer<()> {
-    if name.len() <= LONGEST && (value.len() <= LONGEST || FREE_TEXT.contains(&name)) {
+pub fn check(name: &str, value: &str) -> ServiceResult<()> {
+    if name.len() <= MAX_FIELD_BYTES
+        && (value.len() <= MAX_FIELD_BYTES || FREE_TEXT.contains(&name))
+    {
         return Ok(());
     }
     let message =
-        format!("the field `{}` is over {LONGEST} bytes; shorten it", text::fit(name, 40));
-    Err(Refusal::new(Reason::TooLarge, message))
+        format!("the field `{}` is over {MAX_FIELD_BYTES} bytes; shorten it", text::fit(name, 40));
+    Err(ServiceError::new(ErrorKind::TooLarge, message))
 }
 
-pub(crate) fn check_count(count: usize) -> Answer<()> {
+pub(crate) fn check_count(count: usize) -> ServiceResult<()> {
     if count <= MAX_FIELDS {
         return Ok(());
     }
-    Err(Refusal::new(Reason::TooLarge, format!("send at most {MAX_FIELDS} fields or items")))
+    Err(ServiceError::new(
+        ErrorKind::TooLarge,
+        format!("send at most {MAX_FIELDS} fields or items"),
+    ))
 }
 
-/// The JSON parser has limited the depth already.
-pub(crate) fn check_json(name: &str, value: &Value) -> Answer<()> {
+/// Checks every field of a JSON value. The recursion is safe because the parser limits the depth.
+pub(crate) fn check_json(name: &str, value: &Value) -> ServiceResult<()> {
     check(name, value.as_str().unwrap_or_default())?;
     match value {
         Value::Array(items) => {
@@ -44,11 +50,11 @@ pub(crate) fn check_json(name: &str, value: &Value) -> Answer<()> {
     }
 }
 
-/// Reads a query or a form.
-pub(crate) fn parse_encoded(bytes: &[u8]) -> Answer<Vec<(String, String)>> {
+/// Parses and checks a URL-encoded query or form.
+pub(crate) fn parse_encoded(bytes: &[u8]) -> ServiceResult<Vec<(String, String)>> {
     check_count(memchr::memchr_iter(b'&', bytes).count())?;
     let fields: Vec<(String, String)> =
-        serde_urlencoded::from_bytes(bytes).map_err(super::request::malformed)?;
+        serde_urlencoded::from_bytes(bytes).map_err(super::response::malformed)?;
     fields.iter().try_for_each(|(name, value)| check(name, value))?;
     Ok(fields)
 }

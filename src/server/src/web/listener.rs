@@ -1,4 +1,4 @@
-//! Accepts connections, and keeps them from using up the descriptors that grading needs.
+//! Accepts connections, without using up the file descriptors that grading needs.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -13,14 +13,14 @@ use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, getrlimit};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::connections::{Connections, Place};
-use super::request::Origin;
+use super::connections::{ConnectionSlot, Connections};
+use super::request::ClientInfo;
 
 const MAX_CONNECTIONS: u64 = 10_000;
-const LONGEST_HEAD: usize = 64 << 10;
-/// A proxy must be the one to close an idle connection, or it may send a request into one that is
-/// closing. Caddy keeps them for two minutes.
-const LONGEST_IDLE: Duration = Duration::from_secs(150);
+const MAX_HEADER_BYTES: usize = 64 << 10;
+/// This must be longer than a proxy's own idle timeout, which is two minutes in Caddy. Otherwise
+/// the proxy could send a request into a connection that we are closing.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(150);
 
 pub async fn accept(listener: TcpListener, router: Router) {
     // The other half of the descriptors is for the sandboxes and the database.
@@ -32,26 +32,26 @@ pub async fn accept(listener: TcpListener, router: Router) {
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
-        let place = connections.admit(number, address.ip().to_canonical()).await;
-        tokio::spawn(serve(stream, place, router.clone()));
+        let slot = connections.admit(number, address.ip().to_canonical()).await;
+        tokio::spawn(serve(stream, slot, router.clone()));
     }
 }
 
-async fn serve(stream: TcpStream, place: Place, router: Router) {
+async fn serve(stream: TcpStream, slot: ConnectionSlot, router: Router) {
     let _ = stream.set_nodelay(true);
-    let (router, connection) = (TowerToHyperService::new(router), place.connection.clone());
-    let answer = service_fn(move |mut request: Request<_>| {
-        let origin = Origin::of(request.headers(), &connection);
-        request.extensions_mut().insert(origin.clone());
+    let (router, connection) = (TowerToHyperService::new(router), slot.connection.clone());
+    let service = service_fn(move |mut request: Request<_>| {
+        let client = ClientInfo::new(request.headers(), &connection);
+        request.extensions_mut().insert(client.clone());
         let response = router.call(request);
         async move {
-            let _in_progress = origin;
+            let _active = client;
             response.await
         }
     });
 
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(LONGEST_IDLE).max_buf_size(LONGEST_HEAD);
-    let served = http.serve_connection(TokioIo::new(stream), answer);
-    select(pin!(served), pin!(place.connection.evicted.notified())).await;
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(MAX_HEADER_BYTES);
+    let served = http.serve_connection(TokioIo::new(stream), service);
+    select(pin!(served), pin!(slot.connection.evicted.notified())).await;
 }

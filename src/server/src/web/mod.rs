@@ -1,7 +1,7 @@
-//! HTTP. The pages and the API are two thin faces on the service: a handler reads a request, calls
-//! an operation, and writes its answer. It holds no rule.
+//! The HTTP layer. The pages and the API are both thin: a handler parses a request, calls an
+//! operation of the [`Service`], and formats the result. It holds no rule and no SQL.
 //!
-//! Only this module is asynchronous. An operation blocks, so it runs on a thread of a [`Lane`].
+//! Only this module is asynchronous. Operations block, so each runs on a thread of a `Lane`.
 
 mod api;
 mod body;
@@ -26,50 +26,52 @@ use tokio::sync::oneshot;
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Context, Result, fault};
 
-use crate::service::{Answer, Refusal, Service};
-use connections::Holder;
+use crate::service::{Service, ServiceError, ServiceResult};
+use connections::Requester;
 use lanes::{Lane, Lanes, Quota};
 
-/// How many of one solver's requests may be held in memory with their bodies. The rest wait unread.
+/// How many request bodies of one solver may be in memory at once. Further requests wait unread.
 const MAX_BODIES: usize = 16;
 
+/// The state that every handler shares.
 #[derive(Clone)]
 struct App {
     service: Arc<Service>,
     lanes: Arc<Lanes>,
-    bodies: Arc<Quota>,
+    body_quota: Arc<Quota>,
 }
 
 impl App {
+    /// Runs a blocking operation on a lane, counted against `requester`.
     async fn call<T: Send + 'static>(
         &self,
         lane: Lane,
-        holder: Holder,
-        operation: impl FnOnce(&Service) -> Answer<T> + Send + 'static,
-    ) -> Answer<T> {
+        requester: Requester,
+        operation: impl FnOnce(&Service) -> ServiceResult<T> + Send + 'static,
+    ) -> ServiceResult<T> {
         let service = self.service.clone();
-        self.lanes.run(lane, holder, move || operation(&service)).await
+        self.lanes.run(lane, requester, move || operation(&service)).await
     }
 }
 
-fn failed_inside() -> Refusal {
-    fault!(Machine, "the server failed inside; please report this").into()
+fn internal_error() -> ServiceError {
+    fault!(Machine, "the server had an internal error; please report this").into()
 }
 
-/// The answer of work that has gone through a queue.
-async fn awaited<T>(answer: oneshot::Receiver<Answer<T>>) -> Answer<T> {
-    answer.await.unwrap_or_else(|_| Err(failed_inside()))
+/// Waits for the result of work that went through one of the service's queues.
+async fn await_reply<T>(reply: oneshot::Receiver<ServiceResult<T>>) -> ServiceResult<T> {
+    reply.await.unwrap_or_else(|_| Err(internal_error()))
 }
 
-/// Answers requests until it is cancelled.
+/// Serves HTTP requests until `cancel` is triggered.
 pub fn serve(service: Arc<Service>, listener: TcpListener, cancel: &Cancel) -> Result<()> {
     let (lanes, _pools) = Lanes::start()?;
-    let app = App { service, lanes: Arc::new(lanes), bodies: Arc::new(Quota::new(MAX_BODIES)) };
+    let app = App { service, lanes: Arc::new(lanes), body_quota: Arc::new(Quota::new(MAX_BODIES)) };
 
     let router = Router::new()
         .merge(api::router())
         .merge(pages::router(&app))
-        .layer(middleware::from_fn_with_state(app.clone(), response::finish))
+        .layer(middleware::from_fn_with_state(app.clone(), response::add_headers))
         .layer(middleware::from_fn(body::drain))
         .with_state(app);
 

@@ -1,60 +1,70 @@
-//! Reads the parts of a request, within limits. What cannot be read is a refusal like any other.
+//! The extractors that handlers take as arguments.
+//!
+//! [`Path`], [`Query`] and [`Json`] replace axum's types of the same names. They enforce our size
+//! limits, and they fail with a [`ServiceError`], so that every error response has the same form.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
+use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{Extensions, HeaderMap, Method};
+use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
-use tribunal_base::text;
 
-use super::connections::{Connection, Holder, InProgress};
+use super::connections::{ActiveRequest, Connection, Requester};
+use super::response::{malformed, no_such_route};
 use super::{App, Lane, body, fields};
-use crate::service::{Answer, Reason, Refusal, Service};
+use crate::service::{ErrorKind, Service, ServiceError, ServiceResult};
 use crate::store::User;
 
-/// Somebody who has shown who they are.
+/// An authenticated user. An API handler that takes this argument requires a token.
 #[derive(Clone)]
 pub(crate) struct Caller {
     pub app: App,
     pub user: User,
-    /// What their request holds until it has been answered.
-    _held: Arc<(Origin, Option<OwnedSemaphorePermit>)>,
+    /// Keeps the connection marked as busy, and holds the body quota, until the response is ready.
+    _guards: Arc<(ClientInfo, Option<OwnedSemaphorePermit>)>,
 }
 
-/// Where a request came from.
+/// The address that a request came from, and the connection that it is using.
 #[derive(Clone)]
-pub struct Origin {
+pub struct ClientInfo {
     pub address: IpAddr,
-    request: Arc<InProgress>,
+    request: Arc<ActiveRequest>,
 }
 
 /// The variable parts of a route's path.
-pub(crate) struct Named<T>(pub T);
-pub(crate) struct Asked<T>(pub T);
-pub(crate) struct Sent<T>(pub T);
+pub(crate) struct Path<T>(pub T);
+/// The parameters after the question mark of a URL.
+pub(crate) struct Query<T>(pub T);
+/// A JSON object in the body of a request or of a response.
+pub(crate) struct Json<T>(pub T);
 
 impl Caller {
-    /// From here on, the request and its connection count against this person.
-    pub async fn new(app: &App, user: User, origin: Origin, method: &Method) -> Self {
-        let holder = Holder::Person(user.id);
-        origin.request.0.count_against(holder);
+    /// From here on, the request and its connection count against this user instead of their
+    /// address.
+    pub async fn new(app: &App, user: User, client: ClientInfo, method: &Method) -> Self {
+        let requester = Requester::Person(user.id);
+        client.request.0.count_against(requester);
 
         let is_limited = method == Method::POST && !user.is_admin;
-        let room = if is_limited { Some(app.bodies.acquire(holder).await) } else { None };
-        Self { app: app.clone(), user, _held: Arc::new((origin, room)) }
+        let permit = if is_limited { Some(app.bodies.acquire(requester).await) } else { None };
+        Self { app: app.clone(), user, _guards: Arc::new((client, permit)) }
     }
 
+    /// Runs a blocking operation on a lane, on behalf of this user.
     pub async fn call<T: Send + 'static>(
         &self,
         lane: Lane,
-        operation: impl FnOnce(&Service, &User) -> Answer<T> + Send + 'static,
-    ) -> Answer<T> {
+        operation: impl FnOnce(&Service, &User) -> ServiceResult<T> + Send + 'static,
+    ) -> ServiceResult<T> {
         let user = self.user.clone();
-        self.app.call(lane, Holder::Person(user.id), move |service| operation(service, &user)).await
+        self.app
+            .call(lane, Requester::Person(user.id), move |service| operation(service, &user))
+            .await
     }
 }
 
@@ -62,12 +72,13 @@ pub(crate) fn header<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> 
     headers.get(name)?.to_str().ok()
 }
 
-impl Origin {
-    /// Only a proxy on this machine is believed, and only in the address that it added itself.
-    pub fn of(headers: &HeaderMap, connection: &Arc<Connection>) -> Self {
+impl ClientInfo {
+    /// Finds the client's address. `X-Forwarded-For` is trusted only from a proxy on this machine,
+    /// and only in its last entry, which that proxy added itself.
+    pub fn new(headers: &HeaderMap, connection: &Arc<Connection>) -> Self {
         let last = headers.get_all("x-forwarded-for").iter().next_back();
         let forwarded =
-            last.and_then(|it| it.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+            last.and_then(|value| value.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
         let address =
             forwarded.filter(|_| connection.peer.is_loopback()).unwrap_or(connection.peer);
         Self { address, request: connection.begin_request(address) }
@@ -77,72 +88,78 @@ impl Origin {
         extensions.get::<Self>().expect("the listener adds it to every request").clone()
     }
 
-    pub(crate) fn holder(&self) -> Holder {
-        Holder::address(self.address)
+    pub(crate) fn requester(&self) -> Requester {
+        Requester::address(self.address)
     }
 }
 
-/// The part of an address after its question mark.
-pub(crate) fn query_text(query: &impl Serialize) -> String {
+/// Encodes a value as the part of a URL after the question mark.
+pub(crate) fn query_string(query: &impl Serialize) -> String {
     serde_urlencoded::to_string(query).expect("a flat value")
 }
 
-pub(crate) fn malformed(reason: impl ToString) -> Refusal {
-    Refusal::new(Reason::Malformed, text::fit(&reason.to_string(), 300))
-}
-
-/// By a token, and never by a cookie: another site could make a browser send that.
+/// Authenticates by a bearer token. A cookie is never accepted here, because another site could
+/// make a browser send it.
 impl FromRequestParts<App> for Caller {
-    type Rejection = Refusal;
+    type Rejection = ServiceError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
-        let given = header(&parts.headers, "authorization").and_then(|it| it.split_once(' '));
-        let Some((_, token)) = given.filter(|it| it.0.eq_ignore_ascii_case("bearer")) else {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ServiceResult<Self> {
+        let credentials =
+            header(&parts.headers, "authorization").and_then(|value| value.split_once(' '));
+        let Some((_, token)) =
+            credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        else {
             let message =
                 "send the header `Authorization: Bearer TOKEN`; your account's page makes a token";
-            return Err(Refusal::new(Reason::Unauthenticated, message));
+            return Err(ServiceError::new(ErrorKind::Unauthenticated, message));
         };
 
-        let (token, origin) = (token.trim().to_owned(), Origin::get(&parts.extensions));
-        let user =
-            app.call(Lane::Reading, origin.holder(), move |service| service.token_holder(&token));
-        Ok(Self::new(app, user.await?, origin, &parts.method).await)
+        let (token, client) = (token.trim().to_owned(), ClientInfo::get(&parts.extensions));
+        let user = app
+            .call(Lane::Reading, client.requester(), move |service| service.user_by_token(&token));
+        Ok(Self::new(app, user.await?, client, &parts.method).await)
     }
 }
 
-impl<T: DeserializeOwned + Send> FromRequestParts<App> for Named<T> {
-    type Rejection = Refusal;
+impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
+    type Rejection = ServiceError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ServiceResult<Self> {
         fields::check("path", parts.uri.path())?;
-        let found = Path::from_request_parts(parts, app).await;
-        found.map(|Path(it)| Self(it)).map_err(|_| super::response::no_such_route())
+        let parsed = extract::Path::from_request_parts(parts, app).await;
+        parsed.map(|path| Self(path.0)).map_err(|_| no_such_route())
     }
 }
 
-impl<T: DeserializeOwned> FromRequestParts<App> for Asked<T> {
-    type Rejection = Refusal;
+impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
+    type Rejection = ServiceError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &App) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> ServiceResult<Self> {
         fields::parse_encoded(parts.uri.query().unwrap_or_default().as_bytes())?;
-        Query::try_from_uri(&parts.uri)
-            .map(|Query(it)| Self(it))
-            .map_err(|it| malformed(it.body_text()))
+        let parsed = extract::Query::try_from_uri(&parts.uri);
+        parsed.map(|query| Self(query.0)).map_err(|error| malformed(error.body_text()))
     }
 }
 
-impl<T: DeserializeOwned> FromRequest<App> for Sent<T> {
-    type Rejection = Refusal;
+impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
+    type Rejection = ServiceError;
 
-    async fn from_request(request: Request, _: &App) -> Answer<Self> {
-        let bytes = body::read(request.into_body(), body::LARGEST).await?;
-        let wrong =
+    async fn from_request(request: Request, _: &App) -> ServiceResult<Self> {
+        let bytes = body::read(request.into_body(), body::MAX_BYTES).await?;
+        let invalid =
             |error| malformed(format!("the body is not the JSON that this route takes: {error}"));
 
-        // A struct would also be read from a list of its values.
-        let object: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(wrong)?;
+        // Insist on an object first, because serde would also read a struct from an array of its
+        // values.
+        let object: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(invalid)?;
         let object = object.into();
         fields::check_json("body", &object)?;
-        serde_json::from_value(object).map(Self).map_err(wrong)
+        serde_json::from_value(object).map(Self).map_err(invalid)
+    }
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        axum::Json(self.0).into_response()
     }
 }

@@ -1,4 +1,4 @@
-//! What every response has in common: its safety headers, and the form of a refusal.
+//! What all responses have in common: the security headers, and the form of an error.
 
 use std::fs::File;
 use std::io::Read;
@@ -11,13 +11,14 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use serde::{Deserialize, Serialize};
+use tribunal_base::text;
 use utoipa::ToSchema;
 
 use super::App;
-use crate::service::{Reason, Refusal};
+use crate::service::{ErrorKind, ServiceError};
 
-/// A handler may set any of these itself.
-const HEADERS: [(&str, &str); 6] = [
+/// These headers are added to every response whose handler has not set them itself.
+const DEFAULT_HEADERS: [(&str, &str); 6] = [
     (
         "content-security-policy",
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; \
@@ -30,18 +31,19 @@ const HEADERS: [(&str, &str); 6] = [
     ("cache-control", "no-store"),
 ];
 
-/// In the order of the enum, which indexes it.
-pub(crate) const REASONS: [(Reason, u16, &str); 10] = [
-    (Reason::Malformed, 400, "malformed"),
-    (Reason::Unauthenticated, 401, "unauthenticated"),
-    (Reason::Forbidden, 403, "forbidden"),
-    (Reason::NotFound, 404, "not_found"),
-    (Reason::WrongMethod, 405, "wrong_method"),
-    (Reason::Conflict, 409, "conflict"),
-    (Reason::TooLarge, 413, "too_large"),
-    (Reason::Invalid, 422, "invalid"),
-    (Reason::TooMany, 429, "too_many"),
-    (Reason::Unavailable, 503, "unavailable"),
+/// The HTTP status and the API's code for each kind of error. The enum indexes this array, so the
+/// two must be in the same order.
+pub(crate) const ERROR_CODES: [(ErrorKind, u16, &str); 10] = [
+    (ErrorKind::Malformed, 400, "malformed"),
+    (ErrorKind::Unauthenticated, 401, "unauthenticated"),
+    (ErrorKind::Forbidden, 403, "forbidden"),
+    (ErrorKind::NotFound, 404, "not_found"),
+    (ErrorKind::WrongMethod, 405, "wrong_method"),
+    (ErrorKind::Conflict, 409, "conflict"),
+    (ErrorKind::TooLarge, 413, "too_large"),
+    (ErrorKind::Invalid, 422, "invalid"),
+    (ErrorKind::TooMany, 429, "too_many"),
+    (ErrorKind::Unavailable, 503, "unavailable"),
 ];
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -57,31 +59,36 @@ pub(crate) struct ErrorFields {
     pub message: String,
 }
 
-pub(crate) fn no_such_route() -> Refusal {
-    Refusal::new(Reason::NotFound, "there is nothing at this address")
+pub(crate) fn malformed(message: impl ToString) -> ServiceError {
+    ServiceError::new(ErrorKind::Malformed, text::fit(&message.to_string(), 300))
 }
 
-pub(crate) async fn wrong_method() -> Refusal {
-    Refusal::new(Reason::WrongMethod, "this address does not take that method")
+pub(crate) fn no_such_route() -> ServiceError {
+    ServiceError::new(ErrorKind::NotFound, "there is nothing at this address")
 }
 
-pub(crate) fn status_of(reason: Reason) -> StatusCode {
-    StatusCode::from_u16(REASONS[reason as usize].1).expect("a valid code")
+pub(crate) async fn wrong_method() -> ServiceError {
+    ServiceError::new(ErrorKind::WrongMethod, "this address does not take that method")
 }
 
-/// As JSON. The refusal travels along, for a page to be made of it and for its cause to be noted.
-impl IntoResponse for Refusal {
+pub(crate) fn http_status(kind: ErrorKind) -> StatusCode {
+    StatusCode::from_u16(ERROR_CODES[kind as usize].1).expect("a valid code")
+}
+
+/// Sends the error as JSON. It is also attached to the response, so that middleware can turn it
+/// into a page and report its cause to the operator.
+impl IntoResponse for ServiceError {
     fn into_response(self) -> Response {
         let error = ErrorFields {
-            code: REASONS[self.reason as usize].2.into(),
+            code: ERROR_CODES[self.kind as usize].2.into(),
             message: self.message.clone(),
         };
-        let mut response = (status_of(self.reason), Json(ErrorBody { error })).into_response();
+        let mut response = (http_status(self.kind), Json(ErrorBody { error })).into_response();
 
         let headers = response.headers_mut();
-        if self.reason == Reason::Unauthenticated {
+        if self.kind == ErrorKind::Unauthenticated {
             headers.insert("www-authenticate", HeaderValue::from_static("Bearer"));
-        } else if [Reason::TooMany, Reason::Unavailable].contains(&self.reason) {
+        } else if [ErrorKind::TooMany, ErrorKind::Unavailable].contains(&self.kind) {
             headers.insert("retry-after", HeaderValue::from_static("5"));
         }
         response.extensions_mut().insert(self);
@@ -89,34 +96,38 @@ impl IntoResponse for Refusal {
     }
 }
 
-pub async fn finish(State(app): State<App>, request: Request, next: Next) -> Response {
+/// Middleware that logs the response, reports any internal fault, and adds the default headers.
+pub async fn add_headers(State(app): State<App>, request: Request, next: Next) -> Response {
     let (method, uri) = (request.method().clone(), request.uri().clone());
     let mut response = next.run(request).await;
     tracing::debug!(%method, path = uri.path(), status = response.status().as_u16(), "answered");
 
-    if let Some(cause) = response.extensions_mut().remove::<Refusal>().and_then(|it| it.cause) {
-        app.service.note_fault(&cause);
+    if let Some(cause) =
+        response.extensions_mut().remove::<ServiceError>().and_then(|error| error.cause)
+    {
+        app.service.report_fault(&cause);
     }
-    for (name, value) in HEADERS {
+    for (name, value) in DEFAULT_HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }
 
-/// For the browser to save.
-pub fn download(name: &str, kind: &'static str, content: impl Into<Body>) -> Response {
+/// Makes a response that the browser saves as a file.
+pub fn download(name: &str, content_type: &'static str, content: impl Into<Body>) -> Response {
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
     let disposition = format!("attachment; filename=\"{name}\"");
-    ([("content-type", kind), ("content-disposition", &disposition)], content.into())
+    ([("content-type", content_type), ("content-disposition", &disposition)], content.into())
         .into_response()
 }
 
-/// A piece at a time. The file was just written, so reading it does not wait for a disk.
+/// Streams a file in chunks. Blocking reads are fine here, because the file was just written and is
+/// still in the page cache.
 pub(crate) fn streamed(mut file: File) -> Body {
-    let piece = move || {
-        let mut piece = Vec::new();
-        let read = Read::take(&mut file, 1 << 16).read_to_end(&mut piece);
-        read.map(|count| (count > 0).then_some(piece)).transpose()
+    let chunk = move || {
+        let mut chunk = Vec::new();
+        let read = Read::take(&mut file, 1 << 16).read_to_end(&mut chunk);
+        read.map(|count| (count > 0).then_some(chunk)).transpose()
     };
-    Body::from_stream(stream::iter(std::iter::from_fn(piece)))
+    Body::from_stream(stream::iter(std::iter::from_fn(chunk)))
 }

@@ -1,4 +1,4 @@
-//! Reads the problems and assignments, and then again those that have changed.
+//! Loads the problems and assignments, and reloads those that have changed.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -15,13 +15,13 @@ use tribunal_course::batch::Handouts;
 use tribunal_engine::problem::{Origin, Problem};
 use tribunal_engine::{Engine, Judge};
 
-use super::{Course, Shelf, Version, stamp};
+use super::{LibrarySnapshot, ProblemVersion, ServedAssignment, stamp};
 use crate::service::Settings;
 
-/// Of all problems' files, so much stays in memory.
-const MAX_HELD: u64 = 16 * MIB;
-/// In the data folder.
-const COPIES: &str = "copies";
+/// How many bytes of all the problems' files are kept in memory.
+const MAX_BYTES_IN_MEMORY: u64 = 16 * MIB;
+/// The folder inside the data folder that holds copies of the files that do not stay in memory.
+const COPIES_FOLDER: &str = "copies";
 
 pub(crate) struct Loader {
     settings: Settings,
@@ -29,28 +29,33 @@ pub(crate) struct Loader {
     cancel: Cancel,
     is_first: bool,
 
-    built_in: Vec<Arc<Version>>,
-    /// By its path, with links resolved.
+    built_in: Vec<Arc<ProblemVersion>>,
+    /// The problems' folders, by their canonical paths.
     folders: HashMap<PathBuf, Folder>,
-    /// Whether a problem has been read since the copies were last tidied.
-    is_untidy: bool,
+    /// Whether a problem has been loaded since unused copies were last deleted.
+    needs_cleanup: bool,
 }
 
 #[derive(Default)]
 struct Folder {
-    /// Its state when it was last read.
+    /// The folder's stamp when it was last loaded.
     stamp: Option<Digest>,
-    good: Option<Arc<Version>>,
+    last_good: Option<Arc<ProblemVersion>>,
     fault: Option<String>,
-    /// Whether the shelf that is being made has looked at it.
+    /// Whether the snapshot that is being built has visited this folder.
     is_used: bool,
 }
 
-/// When a problem's folder goes, its id may still find a built-in one, which is another problem.
-fn with_its_own_problems(new: Course, old: &Course) -> Result<Course> {
-    let is_built_in = |it: &Version| it.problem.origin == Origin::BuiltIn;
-    for own in old.problems.iter().filter(|it| !is_built_in(it)) {
-        let is_replaced = new.problems.iter().any(|it| it.id() == own.id() && is_built_in(it));
+/// Fails if one of the assignment's problems has lost its folder and its id now finds a built-in
+/// problem, which is a different one.
+fn reject_fallback_to_built_in(
+    new: ServedAssignment,
+    old: &ServedAssignment,
+) -> Result<ServedAssignment> {
+    let is_built_in = |version: &ProblemVersion| version.problem.origin == Origin::BuiltIn;
+    for own in old.problems.iter().filter(|version| !is_built_in(version)) {
+        let is_replaced =
+            new.problems.iter().any(|version| version.id() == own.id() && is_built_in(version));
         ensure!(
             !is_replaced,
             Problem,
@@ -70,74 +75,83 @@ impl Loader {
             is_first: true,
             built_in: Vec::new(),
             folders: HashMap::new(),
-            is_untidy: true,
+            needs_cleanup: true,
         }
     }
 
-    /// Fails on a broken assignment, since its problems would be taken for open ones.
-    pub(super) fn first(&mut self) -> Result<Shelf> {
+    /// Loads everything at startup. A broken assignment is fatal here, because its problems would
+    /// otherwise be served as if they were open to all.
+    pub(super) fn initial_snapshot(&mut self) -> Result<LibrarySnapshot> {
         self.settings.catalog.folders()?;
         for (_, problem) in self.settings.catalog.built_in() {
             let version = self.read(problem?)?;
             self.built_in.push(Arc::new(version));
         }
 
-        let mut shelf = Shelf::default();
+        let mut library = LibrarySnapshot::default();
         for path in self.settings.assignments.clone() {
-            let course = self.course(&path, &shelf.courses)?;
-            shelf.courses.push(course);
+            let assignment = self.load_assignment(&path, &library.assignments)?;
+            library.assignments.push(assignment);
         }
-        self.add_problems(&mut shelf, None);
+        self.add_problems(&mut library, None);
 
         self.is_first = false;
-        shelf.faults.iter().for_each(|fault| (self.settings.complain)(fault));
-        Ok(shelf)
+        library.faults.iter().for_each(|fault| (self.settings.warn)(fault));
+        Ok(library)
     }
 
-    pub(super) fn next(&mut self, last: &Shelf) -> Shelf {
+    /// Builds the next snapshot. Whatever fails to load keeps its version from `last`.
+    pub(super) fn next_snapshot(&mut self, last: &LibrarySnapshot) -> LibrarySnapshot {
         self.folders.values_mut().for_each(|folder| folder.is_used = false);
 
-        let mut shelf = Shelf::default();
-        for (path, old) in self.settings.assignments.clone().iter().zip(&last.courses) {
-            let course = self
-                .course(path, &shelf.courses)
-                .and_then(|new| with_its_own_problems(new, old))
+        let mut library = LibrarySnapshot::default();
+        for (path, old) in self.settings.assignments.clone().iter().zip(&last.assignments) {
+            let assignment = self
+                .load_assignment(path, &library.assignments)
+                .and_then(|new| reject_fallback_to_built_in(new, old))
                 .unwrap_or_else(|error| {
-                    shelf.faults.push(self.fault(old.id(), &error, true));
+                    library.faults.push(self.describe_fault(old.id(), &error, true));
                     let problems = old.problems.iter();
-                    let problems =
-                        problems.map(|it| self.version_of(&it.problem).unwrap_or(it.clone()));
-                    Course { problems: problems.collect(), ..old.clone() }
+                    let problems = problems.map(|version| {
+                        self.version_of(&version.problem).unwrap_or(version.clone())
+                    });
+                    ServedAssignment { problems: problems.collect(), ..old.clone() }
                 });
-            shelf.courses.push(course);
+            library.assignments.push(assignment);
         }
 
-        // A broken edit may have been meant to keep a new problem hidden.
-        let only = Some(last).filter(|_| !shelf.faults.is_empty());
-        self.add_problems(&mut shelf, only);
+        // While an assignment is broken, add no new problem: the edit may have been meant to hide
+        // it.
+        let only = Some(last).filter(|_| !library.faults.is_empty());
+        self.add_problems(&mut library, only);
 
-        let new = shelf
+        let new = library
             .faults
             .iter()
-            .filter(|it| !last.faults.contains(it) && !self.cancel.is_cancelled());
-        new.for_each(|fault| (self.settings.complain)(fault));
-        shelf
+            .filter(|fault| !last.faults.contains(fault) && !self.cancel.is_cancelled());
+        new.for_each(|fault| (self.settings.warn)(fault));
+        library
     }
 
-    fn fault(&self, id: &str, error: &Error, has_good: bool) -> String {
-        let effect = if has_good { "its last good version is served" } else { "it is not served" };
+    fn describe_fault(&self, id: &str, error: &Error, has_last_good: bool) -> String {
+        let effect =
+            if has_last_good { "its last good version is served" } else { "it is not served" };
         format!("{id} does not load, so {effect}: {}", error.worded(self.engine.wording()))
     }
 
-    fn course(&mut self, path: &Path, others: &[Course]) -> Result<Course> {
+    fn load_assignment(
+        &mut self,
+        path: &Path,
+        others: &[ServedAssignment],
+    ) -> Result<ServedAssignment> {
         let file = Assignment::file_at(path);
         if !self.is_first {
-            stamp::when_quiet(|| stamp::of(&[&file]), &self.cancel)?;
+            stamp::wait_until_stable(|| stamp::scan(&[&file]), &self.cancel)?;
         }
         let assignment = Assignment::load(&file)?;
         self.engine.hide(files::parent(&file));
         ensure!(
-            others.iter().all(|it| it.id() != assignment.id),
+            others.iter().all(|other| other.id() != assignment.id),
             Call,
             "two assignments are called {}; rename {}",
             assignment.id,
@@ -146,15 +160,18 @@ impl Loader {
 
         let mut problems = Vec::new();
         for problem in assignment.problems(&self.settings.catalog)? {
-            let mut theirs = others.iter().flat_map(|it| &it.problems).map(|it| &it.problem);
-            let twin = theirs.find(|it| it.id == problem.id && it.folder != problem.folder);
-            if let Some(twin) = twin {
-                let [a, b] = [&twin.folder, &problem.folder].map(|it| it.display());
+            let mut served =
+                others.iter().flat_map(|other| &other.problems).map(|version| &version.problem);
+            let namesake =
+                served.find(|other| other.id == problem.id && other.folder != problem.folder);
+            if let Some(namesake) = namesake {
+                let [a, b] = [&namesake.folder, &problem.folder].map(|folder| folder.display());
                 bail!(Call, "both {a} and {b} are called {}; rename one", problem.id);
             }
 
             let Some(version) = self.version_of(&problem) else {
-                let fault = self.folders.get(&problem.folder).and_then(|it| it.fault.as_deref());
+                let fault =
+                    self.folders.get(&problem.folder).and_then(|folder| folder.fault.as_deref());
                 bail!(Problem, "{}", fault.unwrap_or("one of its problems is being edited"));
             };
             problems.push(version);
@@ -162,103 +179,120 @@ impl Loader {
 
         let languages = assignment.languages(self.engine.languages())?;
         let handouts = Arc::new(Handouts::read(Some(&assignment), &[])?);
-        Ok(Course { assignment: Arc::new(assignment), languages, problems, handouts })
+        Ok(ServedAssignment { definition: Arc::new(assignment), languages, problems, handouts })
     }
 
-    /// An assignment's problem outranks another of its id, and the user's a built-in one. With
-    /// `only`, none is added that is not there.
-    fn add_problems(&mut self, shelf: &mut Shelf, only: Option<&Shelf>) {
+    /// Adds the problems to a snapshot. Where ids clash, an assignment's problem wins over one in
+    /// the problems folder, and that wins over a built-in one. With `only`, problems in the folder
+    /// that are not in that snapshot are left out.
+    fn add_problems(&mut self, library: &mut LibrarySnapshot, only: Option<&LibrarySnapshot>) {
         self.engine.hide(&self.settings.catalog.folder);
         let listed = self.settings.catalog.folders().unwrap_or_else(|error| {
-            shelf.faults.push(error.worded(self.engine.wording()));
+            library.faults.push(error.worded(self.engine.wording()));
             Vec::new()
         });
         let mut folders: Vec<_> =
-            listed.into_iter().map(|it| it.canonicalize().unwrap_or(it)).collect();
+            listed.into_iter().map(|path| path.canonicalize().unwrap_or(path)).collect();
 
-        // Its `problem.toml` may be gone for just a moment.
+        // Keep known folders that are no longer listed: `problem.toml` may be gone for just a
+        // moment.
         let home = self.settings.catalog.folder.canonicalize().ok();
-        let is_unlisted =
-            |it: &&PathBuf| it.parent() == home.as_deref() && !folders.contains(it) && it.is_dir();
+        let is_unlisted = |path: &&PathBuf| {
+            path.parent() == home.as_deref() && !folders.contains(path) && path.is_dir()
+        };
         folders.extend(self.folders.keys().filter(is_unlisted).cloned().collect::<Vec<_>>());
 
-        let mut all: Vec<_> = shelf.courses.iter().flat_map(|it| it.problems.clone()).collect();
+        let mut all: Vec<_> =
+            library.assignments.iter().flat_map(|assignment| assignment.problems.clone()).collect();
         let own = folders.iter().filter_map(|folder| self.version_in(folder));
-        all.extend(own.filter(|it| only.is_none_or(|only| only.problem(it.id()).is_some())));
-        let is_free = |it: &&Arc<Version>| folders.iter().all(|own| files::name(own) != it.id());
+        all.extend(
+            own.filter(|version| only.is_none_or(|only| only.problem(version.id()).is_some())),
+        );
+        let is_free = |version: &&Arc<ProblemVersion>| {
+            folders.iter().all(|own| files::name(own) != version.id())
+        };
         all.extend(
             self.built_in.iter().filter(is_free).filter(|_| self.settings.has_built_in).cloned(),
         );
 
         let mut ids = HashSet::new();
-        all.retain(|it| ids.insert(it.id().to_owned()));
+        all.retain(|version| ids.insert(version.id().to_owned()));
         for version in &all {
-            let stamp = self.folders.get(&version.problem.folder).and_then(|it| it.stamp);
-            shelf.stamps.extend(stamp.map(|stamp| (version.id().into(), stamp)));
+            let stamp = self.folders.get(&version.problem.folder).and_then(|folder| folder.stamp);
+            library.stamps.extend(stamp.map(|stamp| (version.id().into(), stamp)));
         }
-        shelf.problems = all;
+        library.problems = all;
 
         self.folders.retain(|_, folder| folder.is_used);
-        shelf.faults.extend(self.folders.values().filter_map(|it| it.fault.clone()));
-        shelf.faults.sort();
+        library.faults.extend(self.folders.values().filter_map(|folder| folder.fault.clone()));
+        library.faults.sort();
     }
 
-    fn version_of(&mut self, problem: &Problem) -> Option<Arc<Version>> {
+    fn version_of(&mut self, problem: &Problem) -> Option<Arc<ProblemVersion>> {
         match problem.origin {
-            Origin::BuiltIn => self.built_in.iter().find(|it| it.id() == problem.id).cloned(),
+            Origin::BuiltIn => {
+                self.built_in.iter().find(|version| version.id() == problem.id).cloned()
+            }
             Origin::Folder | Origin::Pairs | Origin::Loose => self.version_in(&problem.folder),
         }
     }
 
-    /// The last good one.
-    fn version_in(&mut self, path: &Path) -> Option<Arc<Version>> {
+    /// Returns the last good version of the problem in a folder, reloading it first if it has
+    /// changed.
+    fn version_in(&mut self, path: &Path) -> Option<Arc<ProblemVersion>> {
         let mut folder = self.folders.remove(path).unwrap_or_default();
-        if !folder.is_used && folder.stamp != Some(stamp::of_problem(path).digest) {
-            self.is_untidy = true;
-            self.reread(path, &mut folder);
+        if !folder.is_used && folder.stamp != Some(stamp::scan_problem(path).digest) {
+            self.needs_cleanup = true;
+            self.reload(path, &mut folder);
         }
 
-        let good = folder.good.clone();
+        let last_good = folder.last_good.clone();
         self.folders.insert(path.into(), Folder { is_used: true, ..folder });
-        good
+        last_good
     }
 
-    /// What changes while it is read is left for the next look.
-    fn reread(&self, path: &Path, folder: &mut Folder) {
-        let look = || stamp::of_problem(path);
+    /// Reloads a folder. If it changes meanwhile, the result is dropped, and the next refresh tries
+    /// again.
+    fn reload(&self, path: &Path, folder: &mut Folder) {
+        let scan = || stamp::scan_problem(path);
         let before = match self.is_first {
-            true => Some(look().digest),
-            false => stamp::when_quiet(look, &self.cancel).ok().flatten(),
+            true => Some(scan().digest),
+            false => stamp::wait_until_stable(scan, &self.cancel).ok().flatten(),
         };
-        let read = before.map(|_| self.load(path, folder.good.as_deref()));
-        let Some(read) = read.filter(|_| before == Some(look().digest)) else { return };
+        let read = before.map(|_| self.load(path, folder.last_good.as_deref()));
+        let Some(read) = read.filter(|_| before == Some(scan().digest)) else { return };
 
-        let is_passing = read.as_ref().is_err_and(|it| it.fault == Fault::Machine);
-        folder.stamp = before.filter(|_| !is_passing);
+        let is_transient = read.as_ref().is_err_and(|error| error.fault == Fault::Machine);
+        folder.stamp = before.filter(|_| !is_transient);
         match read {
-            Ok(version) => (folder.good, folder.fault) = (Some(Arc::new(version)), None),
+            Ok(version) => (folder.last_good, folder.fault) = (Some(Arc::new(version)), None),
             Err(error) => {
-                folder.fault = Some(self.fault(&files::name(path), &error, folder.good.is_some()));
+                folder.fault = Some(self.describe_fault(
+                    &files::name(path),
+                    &error,
+                    folder.last_good.is_some(),
+                ));
             }
         }
     }
 
-    fn load(&self, path: &Path, last: Option<&Version>) -> Result<Version> {
+    fn load(&self, path: &Path, last: Option<&ProblemVersion>) -> Result<ProblemVersion> {
         self.engine.hide(path);
         let problem = Problem::load(path)?;
-        let had_config = last.is_some_and(|it| it.problem.origin == Origin::Folder);
+        let had_config = last.is_some_and(|version| version.problem.origin == Origin::Folder);
         if had_config {
             problem.config_file()?;
         }
 
         let version = self.read(problem)?;
-        // A checker that does not compile is a broken edit too.
+        // An edit after which the checker does not compile counts as broken too.
         last.map(|_| self.build_checker(&version)).transpose()?;
         Ok(version)
     }
 
-    /// With a queue, only the workers need its toolchain.
-    fn build_checker(&self, version: &Version) -> Result<()> {
+    /// Compiles the problem's checker. With a queue, a missing toolchain is fine: only workers need
+    /// it.
+    fn build_checker(&self, version: &ProblemVersion) -> Result<()> {
         match Judge::new(&self.engine, self.engine.client(&self.cancel), version.snapshot.clone()) {
             Err(error) if error.fault != Fault::MissingTool || self.engine.queue().is_none() => {
                 Err(error)
@@ -267,12 +301,14 @@ impl Loader {
         }
     }
 
-    /// A fault is kept until the problem is read again.
-    pub(super) fn try_checker(&mut self, version: &Arc<Version>) {
+    /// Records a fault if the checker does not compile. The fault stays until the problem is
+    /// reloaded.
+    pub(super) fn check_checker(&mut self, version: &Arc<ProblemVersion>) {
         let Err(error) = self.build_checker(version) else { return };
         let folder = self.folders.get_mut(&version.problem.folder);
-        let folder =
-            folder.filter(|it| it.good.as_ref().is_some_and(|it| Arc::ptr_eq(it, version)));
+        let folder = folder.filter(|folder| {
+            folder.last_good.as_ref().is_some_and(|good| Arc::ptr_eq(good, version))
+        });
 
         if let Some(folder) = folder.filter(|_| error.fault != Fault::Machine) {
             let why = error.worded(self.engine.wording());
@@ -280,24 +316,33 @@ impl Loader {
         }
     }
 
-    fn read(&self, problem: Problem) -> Result<Version> {
-        let held: u64 = self.versions().map(|it| it.held).sum();
-        let copies = self.settings.data.join(COPIES);
-        Version::read(problem, &self.engine, &copies, MAX_HELD.saturating_sub(held), &self.cancel)
+    fn read(&self, problem: Problem) -> Result<ProblemVersion> {
+        let in_memory: u64 = self.versions().map(|version| version.bytes_in_memory).sum();
+        let copies = self.settings.data.join(COPIES_FOLDER);
+        ProblemVersion::read(
+            problem,
+            &self.engine,
+            &copies,
+            MAX_BYTES_IN_MEMORY.saturating_sub(in_memory),
+            &self.cancel,
+        )
     }
 
-    fn versions(&self) -> impl Iterator<Item = &Arc<Version>> {
-        self.built_in.iter().chain(self.folders.values().flat_map(|it| &it.good))
+    fn versions(&self) -> impl Iterator<Item = &Arc<ProblemVersion>> {
+        self.built_in.iter().chain(self.folders.values().flat_map(|folder| &folder.last_good))
     }
 
-    /// A job that still needs a copy fails, sees that its problem has changed, and starts again.
-    pub(super) fn forget_unused(&mut self) {
-        if !std::mem::take(&mut self.is_untidy) {
+    /// Deletes the copies that no current version uses. A job that still needs one fails, notices
+    /// that its problem has changed, and starts again.
+    pub(super) fn delete_unused_copies(&mut self) {
+        if !std::mem::take(&mut self.needs_cleanup) {
             return;
         }
         let used: HashSet<_> =
-            self.versions().flat_map(|it| &it.copied).map(Digest::to_string).collect();
-        for copy in fs::read_dir(self.settings.data.join(COPIES)).into_iter().flatten().flatten() {
+            self.versions().flat_map(|version| &version.copied).map(Digest::to_string).collect();
+        for copy in
+            fs::read_dir(self.settings.data.join(COPIES_FOLDER)).into_iter().flatten().flatten()
+        {
             if !used.contains(&*copy.file_name().to_string_lossy()) {
                 let _ = fs::remove_file(copy.path());
             }

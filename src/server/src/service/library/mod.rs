@@ -1,7 +1,7 @@
-//! The problems and assignments that are served. They stay files, which people edit while it runs.
+//! The problems and assignments that are served. They are files, which people may edit at any time.
 //!
-//! A [`Shelf`] is all of them at one moment, and never changes. The [`Loader`] makes the next one,
-//! and keeps the last good version of whatever no longer loads.
+//! A [`LibrarySnapshot`] holds all of them at one moment, and never changes. The [`Loader`] builds
+//! the next one, and keeps the last good version of whatever no longer loads.
 
 mod loader;
 mod stamp;
@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub(crate) use loader::Loader;
-pub use version::Version;
+pub use version::ProblemVersion;
 
 use tribunal_base::cancel::Cancel;
 use tribunal_base::digest::Digest;
@@ -23,115 +23,129 @@ use tribunal_course::batch::Handouts;
 use tribunal_engine::program::Language;
 
 pub(crate) struct Library {
-    shelf: Mutex<Arc<Shelf>>,
+    current: Mutex<Arc<LibrarySnapshot>>,
     loader: Mutex<Loader>,
 }
 
 #[derive(Default)]
-pub(crate) struct Shelf {
-    pub problems: Vec<Arc<Version>>,
-    pub courses: Vec<Course>,
-    /// What does not load, and why.
+pub(crate) struct LibrarySnapshot {
+    pub problems: Vec<Arc<ProblemVersion>>,
+    pub assignments: Vec<ServedAssignment>,
+    /// A message for each problem or assignment that does not load.
     pub faults: Vec<String>,
-    /// By a problem's id, the state of its folder when it was last read, well or not.
+    /// For each problem's id, its folder's stamp when it was last loaded, successfully or not.
     stamps: HashMap<String, Digest>,
 }
 
-/// An assignment, with its problems in its own order.
+/// An assignment's file together with everything that it refers to, loaded and ready to use.
 #[derive(Clone)]
-pub(crate) struct Course {
-    pub assignment: Arc<Assignment>,
-    /// Those that are allowed; none if all are.
+pub(crate) struct ServedAssignment {
+    pub definition: Arc<Assignment>,
+    /// The languages that are allowed. Empty means that all are.
     pub languages: Vec<Language>,
-    pub problems: Vec<Arc<Version>>,
+    /// The problems, in the assignment's order.
+    pub problems: Vec<Arc<ProblemVersion>>,
     pub handouts: Arc<Handouts>,
 }
 
 impl Library {
     pub fn open(mut loader: Loader) -> Result<Self> {
-        let shelf = loader.first()?;
-        Ok(Self { shelf: Mutex::new(Arc::new(shelf)), loader: Mutex::new(loader) })
+        let snapshot = loader.initial_snapshot()?;
+        Ok(Self { current: Mutex::new(Arc::new(snapshot)), loader: Mutex::new(loader) })
     }
 
-    pub(crate) fn shelf(&self) -> Arc<Shelf> {
-        lock(&self.shelf).clone()
+    pub(crate) fn snapshot(&self) -> Arc<LibrarySnapshot> {
+        lock(&self.current).clone()
     }
 
-    /// Reads whatever has changed.
-    pub fn refresh(&self) -> Arc<Shelf> {
+    /// Reloads whatever has changed, and returns the new snapshot.
+    pub fn refresh(&self) -> Arc<LibrarySnapshot> {
         let mut loader = lock(&self.loader);
-        let shelf = Arc::new(loader.next(&self.shelf()));
-        *lock(&self.shelf) = shelf.clone();
+        let snapshot = Arc::new(loader.next_snapshot(&self.snapshot()));
+        *lock(&self.current) = snapshot.clone();
 
-        loader.forget_unused();
-        shelf
+        loader.delete_unused_copies();
+        snapshot
     }
 
-    /// Builds the checkers of the assignments' problems, which the start does not wait for.
-    pub(crate) fn try_checkers(&self) {
-        let mut looked = Instant::now();
-        for version in self.shelf().courses.iter().flat_map(|it| &it.problems) {
-            lock(&self.loader).try_checker(version);
+    /// Compiles the checkers of the assignments' problems. This runs after startup, so as not to
+    /// delay it.
+    pub(crate) fn check_checkers(&self) {
+        let mut refreshed_at = Instant::now();
+        for version in
+            self.snapshot().assignments.iter().flat_map(|assignment| &assignment.problems)
+        {
+            lock(&self.loader).check_checker(version);
 
-            // An edit must not wait for them all.
-            if looked.elapsed() > Duration::from_secs(1) {
+            // Keep picking up edits meanwhile, since compiling them all may take long.
+            if refreshed_at.elapsed() > Duration::from_secs(1) {
                 self.refresh();
-                looked = Instant::now();
+                refreshed_at = Instant::now();
             }
         }
     }
 
-    /// A shelf on which this problem is as its folder is now, or as it last was good.
-    pub(crate) fn shelf_for(&self, id: &str) -> Arc<Shelf> {
-        let shelf = self.shelf();
-        let is_current = shelf.problem(id).is_some_and(|it| {
-            shelf
+    /// Returns a snapshot in which this problem is up to date, refreshing first if its folder has
+    /// changed.
+    pub(crate) fn fresh_snapshot(&self, id: &str) -> Arc<LibrarySnapshot> {
+        let snapshot = self.snapshot();
+        let is_current = snapshot.problem(id).is_some_and(|version| {
+            snapshot
                 .stamps
                 .get(id)
-                .is_none_or(|read| *read == stamp::of_problem(&it.problem.folder).digest)
+                .is_none_or(|read| *read == stamp::scan_problem(&version.problem.folder).digest)
         });
-        if is_current { shelf } else { self.refresh() }
+        if is_current { snapshot } else { self.refresh() }
     }
 
-    /// Looks every second, or less often where looking is much work.
-    pub fn watch(&self, cancel: &Cancel, see: impl Fn(&Shelf)) {
+    /// Refreshes every second until cancelled, or less often if a refresh takes long.
+    pub fn watch(&self, cancel: &Cancel, on_poll: impl Fn(&LibrarySnapshot)) {
         let mut took = [Duration::ZERO; 2];
         while cancel.sleep((took[0].min(took[1]) * 20).max(Duration::from_secs(1))).is_ok() {
-            see(&self.shelf());
+            on_poll(&self.snapshot());
             let began = Instant::now();
             self.refresh();
-            // A slow look among quick ones was a change being read.
+            // The quicker of the last two refreshes sets the pace: one slow refresh was a reload.
             took = [took[1], began.elapsed()];
         }
     }
 }
 
-impl Shelf {
-    pub fn problem(&self, id: &str) -> Option<&Arc<Version>> {
-        self.problems.iter().find(|it| it.id() == id)
+impl LibrarySnapshot {
+    pub fn problem(&self, id: &str) -> Option<&Arc<ProblemVersion>> {
+        self.problems.iter().find(|version| version.id() == id)
     }
 
-    pub fn course(&self, id: &str) -> Option<&Course> {
-        self.courses.iter().find(|it| it.id() == id)
+    pub fn assignment(&self, id: &str) -> Option<&ServedAssignment> {
+        self.assignments.iter().find(|assignment| assignment.id() == id)
     }
 
-    pub(crate) fn courses_with(&self, problem: &str) -> impl Iterator<Item = &Course> {
-        self.courses.iter().filter(move |it| it.problems.iter().any(|it| it.id() == problem))
+    pub(crate) fn assignments_with(
+        &self,
+        problem: &str,
+    ) -> impl Iterator<Item = &ServedAssignment> {
+        self.assignments.iter().filter(move |assignment| {
+            assignment.problems.iter().any(|version| version.id() == problem)
+        })
     }
 
     /// Whether a submission to this assignment is scored by the share of cases passed.
     pub(crate) fn is_partial(&self, assignment: Option<&str>) -> bool {
-        assignment.and_then(|id| self.course(id)).is_some_and(|it| it.assignment.config.partial)
+        assignment
+            .and_then(|id| self.assignment(id))
+            .is_some_and(|assignment| assignment.definition.config.partial)
     }
 }
 
-impl Course {
+impl ServedAssignment {
     pub fn id(&self) -> &str {
-        &self.assignment.id
+        &self.definition.id
     }
 
-    /// Of problem number `at`.
-    pub fn points(&self, at: usize) -> f64 {
-        self.assignment.config.problems[at].points.unwrap_or(self.problems[at].blank.max_score)
+    /// Returns the points that the problem at `index` is worth.
+    pub fn points(&self, index: usize) -> f64 {
+        self.definition.config.problems[index]
+            .points
+            .unwrap_or(self.problems[index].empty_grade.max_score)
     }
 }

@@ -1,4 +1,4 @@
-//! Tells without reading them whether files have changed, and whether they still are changing.
+//! Detects from their metadata whether files have changed, and whether they are still changing.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -11,45 +11,51 @@ use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_engine::problem::reference_folder_of;
 
-/// An edit of several files is taken to be over after so long.
-const QUIET: Duration = Duration::from_millis(300);
+/// An edit of several files counts as finished once nothing has changed for this long.
+const QUIET_PERIOD: Duration = Duration::from_millis(300);
 const MAX_WAITS: usize = 10;
 
-pub struct State {
+pub struct Scan {
     pub digest: Digest,
-    /// In milliseconds.
+    /// When the latest change was made, in milliseconds since 1970.
     last_change: i64,
 }
 
-pub fn of(paths: &[&Path]) -> State {
+pub fn scan(paths: &[&Path]) -> Scan {
     let (mut hasher, mut last_change) = (Hasher::default(), 0);
     for path in paths {
         let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
-        let entries = entries.filter_entry(|it| {
-            it.depth() == 0 || !files::is_hidden(&it.file_name().to_string_lossy())
+        let entries = entries.filter_entry(|entry| {
+            entry.depth() == 0 || !files::is_hidden(&entry.file_name().to_string_lossy())
         });
 
         for entry in entries.flatten() {
-            let Ok(found) = entry.path().metadata() else { continue };
-            hasher.add_path(entry.path()).add_value(&Stamp::of(&found));
-            last_change = last_change.max(found.ctime() * 1000 + found.ctime_nsec() / 1_000_000);
+            let Ok(metadata) = entry.path().metadata() else { continue };
+            hasher.add_path(entry.path()).add_value(&Stamp::scan(&metadata));
+            last_change =
+                last_change.max(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000);
         }
     }
-    State { digest: hasher.finish(), last_change }
+    Scan { digest: hasher.finish(), last_change }
 }
 
-pub(crate) fn of_problem(folder: &Path) -> State {
-    of(&[folder, &reference_folder_of(folder)])
+pub(crate) fn scan_problem(folder: &Path) -> Scan {
+    scan(&[folder, &reference_folder_of(folder)])
 }
 
-/// Waits for an edit to end. `None` if it goes on.
-pub(crate) fn when_quiet(look: impl Fn() -> State, cancel: &Cancel) -> Result<Option<Digest>> {
+/// Waits for an edit to finish, and returns the files' digest, or `None` if they keep changing.
+pub(crate) fn wait_until_stable(
+    rescan: impl Fn() -> Scan,
+    cancel: &Cancel,
+) -> Result<Option<Digest>> {
     for _ in 0..MAX_WAITS {
-        let State { digest, last_change } = look();
-        if Timestamp::now().as_millisecond().abs_diff(last_change) >= QUIET.as_millis() as u64 {
+        let Scan { digest, last_change } = rescan();
+        if Timestamp::now().as_millisecond().abs_diff(last_change)
+            >= QUIET_PERIOD.as_millis() as u64
+        {
             return Ok(Some(digest));
         }
-        cancel.sleep(QUIET)?;
+        cancel.sleep(QUIET_PERIOD)?;
     }
     Ok(None)
 }

@@ -1,4 +1,4 @@
-//! A problem as it was when it was read. Grading it and showing it need its folder no more.
+//! A problem as it was when it was loaded. Grading it and showing it no longer need its folder.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -17,44 +17,48 @@ use tribunal_engine::problem::{
 use tribunal_engine::{Engine, Options};
 use tribunal_report::catalog::Description;
 
-const LARGEST_PICTURE: u64 = 32 * MIB;
+const MAX_PICTURE_BYTES: u64 = 32 * MIB;
 
-pub struct Version {
+pub struct ProblemVersion {
     pub(in crate::service) problem: Problem,
     pub(in crate::service) snapshot: Arc<Snapshot>,
     pub(in crate::service) digest: String,
-    /// How many bytes of its files are in memory, and which are in the folder of copies.
-    pub(super) held: u64,
+    /// How many bytes of the problem's files are kept in memory.
+    pub(super) bytes_in_memory: u64,
+    /// The digests of the files that were copied into the data folder instead.
     pub(super) copied: HashSet<Digest>,
 
     pub description: Description,
-    /// The grade of nothing, as a solver would see it. It has the groups and the points.
-    pub blank: Grade,
+    /// The grade of an empty submission as a solver would see it, which lists the groups and
+    /// points.
+    pub empty_grade: Grade,
     pub statements: Vec<Statement>,
     pub pictures: Vec<Picture>,
 }
 
 pub struct Statement {
-    /// Of its language, unless it is the default one.
+    /// The translation's language code, or `None` for the default statement.
     pub code: Option<String>,
     pub text: String,
+    /// The rendered statement, cached on first use.
     pub html: OnceLock<String>,
 }
 
 pub struct Picture {
-    /// As a statement writes it.
+    /// The picture's name as a statement writes it.
     pub name: String,
     pub extension: String,
     pub content: Content,
 }
 
-impl Version {
-    /// Up to `room` bytes stay in memory, and other files are copied into `copies`.
+impl ProblemVersion {
+    /// Loads a problem. Up to `memory_budget` bytes stay in memory, and the other files go into
+    /// `copies`.
     pub(super) fn read(
         problem: Problem,
         engine: &Engine,
         copies: &Path,
-        room: u64,
+        memory_budget: u64,
         cancel: &Cancel,
     ) -> Result<Self> {
         let snapshot = engine.snapshot(&problem, &problem.cases_to_grade(&[])?, cancel)?;
@@ -62,14 +66,15 @@ impl Version {
 
         let statement = |(code, text)| Statement { code, text, html: OnceLock::new() };
         let statements: Vec<_> = problem.statements()?.into_iter().map(statement).collect();
-        let mut pictures = pictures_of(&problem, &statements)?;
+        let mut pictures = load_pictures(&problem, &statements)?;
 
-        let (mut held, mut copied) = (0, HashSet::new());
-        for content in snapshot.contents_mut().chain(pictures.iter_mut().map(|it| &mut it.content))
+        let (mut bytes_in_memory, mut copied) = (0, HashSet::new());
+        for content in
+            snapshot.contents_mut().chain(pictures.iter_mut().map(|picture| &mut picture.content))
         {
             cancel.check()?;
-            if content.is_in_memory() && held + content.len <= room {
-                held += content.len;
+            if content.is_in_memory() && bytes_in_memory + content.len <= memory_budget {
+                bytes_in_memory += content.len;
             } else if problem.origin != Origin::BuiltIn {
                 content.copy_into(copies, &engine.builder.cache)?;
                 copied.insert(content.digest);
@@ -78,12 +83,12 @@ impl Version {
 
         let options = Options { hide_secret: true, ..Options::default() };
         Ok(Self {
-            description: Description::of(&problem, problem.statement(None)?)?,
-            blank: engine.refusal(&snapshot, "", &options, String::new()),
+            description: Description::new(&problem, problem.statement(None)?)?,
+            empty_grade: engine.refusal(&snapshot, "", &options, String::new()),
             digest: snapshot.digest().to_string(),
             snapshot: Arc::new(snapshot),
             problem,
-            held,
+            bytes_in_memory,
             copied,
             statements,
             pictures,
@@ -99,21 +104,22 @@ impl Version {
     }
 
     pub fn samples(&self) -> impl Iterator<Item = &TestCase> {
-        self.snapshot.cases.iter().filter(|it| is_sample(&it.name))
+        self.snapshot.cases.iter().filter(|case| is_sample(&case.name))
     }
 }
 
-/// Only what a statement shows is served.
-fn pictures_of(problem: &Problem, statements: &[Statement]) -> Result<Vec<Picture>> {
+/// Loads only the pictures that a statement shows, so that no other file can be downloaded.
+fn load_pictures(problem: &Problem, statements: &[Statement]) -> Result<Vec<Picture>> {
     let mut found: Vec<Picture> = Vec::new();
     for statement in statements {
         for (name, path) in pictures::shown_in(&statement.text, &problem.folder) {
-            let path = path.filter(|it| ensure_inside(it, &problem.folder).is_ok());
-            let Some(path) = path.filter(|_| found.iter().all(|it| it.name != name)) else {
+            let path = path.filter(|path| ensure_inside(path, &problem.folder).is_ok());
+            let Some(path) = path.filter(|_| found.iter().all(|picture| picture.name != name))
+            else {
                 continue;
             };
 
-            let content = files::read(&path, LARGEST_PICTURE)?.into();
+            let content = files::read(&path, MAX_PICTURE_BYTES)?.into();
             found.push(Picture { name: name.into(), extension: files::extension(&path), content });
         }
     }

@@ -1,34 +1,36 @@
-//! Scoreboards, gradebooks and regrades.
+//! The API's routes for scoreboards, gradebooks and regrades.
 
-use axum::Json;
 use axum::http::StatusCode;
 use axum::response::Response;
 
 use super::submissions::Receipt;
-use crate::service::{Answer, Board, RegradeScope, Regraded, Status};
+use crate::service::{RegradeReport, RegradeScope, ScoreboardView, ServiceResult, Status};
 use crate::web::Lane;
-use crate::web::request::{Caller, Named, Sent};
+use crate::web::request::{Caller, Json, Path};
 use crate::web::response::download;
 
 /// Read an assignment's scoreboard
 #[utoipa::path(get, path = "/assignments/{id}/scoreboard", params(("id" = String, Path, example = "week3")),
-    responses((status = 200, description = "The best first", body = Board)))]
-pub(crate) async fn scoreboard(caller: Caller, Named(id): Named<String>) -> Answer<Json<Board>> {
+    responses((status = 200, description = "The standings, best first", body = ScoreboardView)))]
+pub(crate) async fn scoreboard(
+    caller: Caller,
+    Path(id): Path<String>,
+) -> ServiceResult<Json<ScoreboardView>> {
     caller.call(Lane::Reading, move |service, user| service.scoreboard(user, &id)).await.map(Json)
 }
 
 /// Show everybody the verdicts after the freeze (admin)
 #[utoipa::path(post, path = "/assignments/{id}/thaw", params(("id" = String, Path, example = "week3")),
-    responses((status = 204, description = "It is thawed")))]
-pub(crate) async fn thaw(caller: Caller, Named(id): Named<String>) -> Answer<StatusCode> {
+    responses((status = 204, description = "The scoreboard is thawed")))]
+pub(crate) async fn thaw(caller: Caller, Path(id): Path<String>) -> ServiceResult<StatusCode> {
     caller.call(Lane::Writing, move |service, user| service.set_thawed(user, &id, true)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Take a thaw back (admin)
+/// Freeze a thawed scoreboard again (admin)
 #[utoipa::path(delete, path = "/assignments/{id}/thaw", params(("id" = String, Path, example = "week3")),
-    responses((status = 204, description = "It freezes as its file says")))]
-pub(crate) async fn freeze(caller: Caller, Named(id): Named<String>) -> Answer<StatusCode> {
+    responses((status = 204, description = "The scoreboard freezes as the assignment's file says")))]
+pub(crate) async fn freeze(caller: Caller, Path(id): Path<String>) -> ServiceResult<StatusCode> {
     caller.call(Lane::Writing, move |service, user| service.set_thawed(user, &id, false)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -36,20 +38,20 @@ pub(crate) async fn freeze(caller: Caller, Named(id): Named<String>) -> Answer<S
 /// Download an assignment's marks (admin)
 #[utoipa::path(get, path = "/assignments/{id}/gradebook.csv", params(("id" = String, Path, example = "week3")),
     responses((status = 200, description = "A row for each solver", content_type = "text/csv")))]
-pub(crate) async fn gradebook(caller: Caller, Named(id): Named<String>) -> Answer<Response> {
+pub(crate) async fn gradebook(caller: Caller, Path(id): Path<String>) -> ServiceResult<Response> {
     let name = format!("{id}-gradebook.csv");
-    let sheet =
+    let csv =
         caller.call(Lane::Bulk, move |service, user| Ok(service.gradebook(user, &id)?.csv()?));
-    Ok(download(&name, "text/csv; charset=utf-8", sheet.await?))
+    Ok(download(&name, "text/csv; charset=utf-8", csv.await?))
 }
 
 /// Grade a submission again (admin)
 #[utoipa::path(post, path = "/submissions/{id}/regrade", params(("id" = i64, Path)),
-    responses((status = 202, description = "It is queued, and its earlier grades are kept", body = Receipt)))]
+    responses((status = 202, description = "The submission is queued, and its earlier grades are kept", body = Receipt)))]
 pub(crate) async fn regrade_one(
     caller: Caller,
-    Named(id): Named<i64>,
-) -> Answer<(StatusCode, Json<Receipt>)> {
+    Path(id): Path<i64>,
+) -> ServiceResult<(StatusCode, Json<Receipt>)> {
     let scope = RegradeScope { submission: Some(id), ..RegradeScope::default() };
     caller.call(Lane::Bulk, move |service, user| service.regrade(user, &scope)).await?;
     Ok((StatusCode::ACCEPTED, Json(Receipt { id, status: Status::Queued })))
@@ -57,20 +59,23 @@ pub(crate) async fn regrade_one(
 
 /// Grade many submissions again (admin)
 #[utoipa::path(post, path = "/regrades", request_body = RegradeScope,
-    responses((status = 202, description = "They are queued", body = Regraded)))]
+    responses((status = 202, description = "The submissions are queued", body = RegradeReport)))]
 pub(crate) async fn regrade(
     caller: Caller,
-    Sent(scope): Sent<RegradeScope>,
-) -> Answer<(StatusCode, Json<Regraded>)> {
-    let begun = caller.call(Lane::Bulk, move |service, user| {
-        service.regraded(user, service.regrade(user, &scope)?)
+    Json(scope): Json<RegradeScope>,
+) -> ServiceResult<(StatusCode, Json<RegradeReport>)> {
+    let report = caller.call(Lane::Bulk, move |service, user| {
+        service.regrade_report(user, service.regrade(user, &scope)?)
     });
-    Ok((StatusCode::ACCEPTED, Json(begun.await?)))
+    Ok((StatusCode::ACCEPTED, Json(report.await?)))
 }
 
-/// See how far a regrade is, and what it has moved (admin)
+/// Read a regrade's progress and the grades that it has changed (admin)
 #[utoipa::path(get, path = "/regrades/{id}", params(("id" = i64, Path)),
-    responses((status = 200, description = "The regrade", body = Regraded)))]
-pub(crate) async fn regraded(caller: Caller, Named(id): Named<i64>) -> Answer<Json<Regraded>> {
-    caller.call(Lane::Bulk, move |service, user| service.regraded(user, id)).await.map(Json)
+    responses((status = 200, description = "The regrade", body = RegradeReport)))]
+pub(crate) async fn regraded(
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> ServiceResult<Json<RegradeReport>> {
+    caller.call(Lane::Bulk, move |service, user| service.regrade_report(user, id)).await.map(Json)
 }

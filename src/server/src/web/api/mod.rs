@@ -1,18 +1,22 @@
-//! The routes for scripts. The OpenAPI document is made from their handlers.
+//! The JSON API for scripts.
+//!
+//! The OpenAPI document is generated from the handlers. A handler's name is its operation id and
+//! its doc comment is its summary, so both are public.
 
 mod catalog;
 pub(crate) mod marking;
 pub mod submissions;
 
+use axum::Router;
 use axum::routing::{any, get};
-use axum::{Json, Router};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::response::{self, ErrorBody, REASONS};
+use super::request::Json;
+use super::response::{self, ERROR_CODES, ErrorBody};
 use super::{App, metrics};
 
 pub(crate) const ROOT: &str = "/api/v1";
@@ -25,7 +29,8 @@ pub(crate) const ROOT: &str = "/api/v1";
 )]
 struct Document;
 
-fn described() -> OpenApiRouter<App> {
+/// Lists the API's routes. Handlers that share a path go in the same `routes!`.
+fn documented_routes() -> OpenApiRouter<App> {
     let routes = OpenApiRouter::new()
         .routes(routes!(submissions::submit, submissions::list))
         .routes(routes!(submissions::one))
@@ -49,23 +54,25 @@ fn described() -> OpenApiRouter<App> {
 }
 
 pub(crate) fn router() -> Router<App> {
-    Router::from(described())
+    Router::from(documented_routes())
         .route("/healthz", get(metrics::health))
         .route("/metrics", get(metrics::metrics))
         .method_not_allowed_fallback(response::wrong_method)
         .route("/api/{*rest}", any(async || response::no_such_route()))
 }
 
-/// This document
+/// Read this OpenAPI document
 #[utoipa::path(get, path = "/openapi.json", security(()), responses((status = 200, description = "The document", body = Object)))]
 async fn document() -> Json<utoipa::openapi::OpenApi> {
-    let mut document = described().into_openapi();
+    let mut document = documented_routes().into_openapi();
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", scheme);
 
     let items = document.paths.paths.values_mut();
-    for operation in items.flat_map(|it| [&mut it.get, &mut it.post, &mut it.delete]).flatten() {
-        for (_, status, code) in REASONS {
+    for operation in
+        items.flat_map(|item| [&mut item.get, &mut item.post, &mut item.delete]).flatten()
+    {
+        for (_, status, code) in ERROR_CODES {
             let body = Content::new(Some(Ref::from_schema_name("Error")));
             let response = ResponseBuilder::new().description(format!("The code is `{code}`"));
             operation

@@ -1,8 +1,7 @@
-//! Handing programs in, and reading what came of them.
+//! The API's routes for submitting and running programs, and for reading the results.
 
 use std::time::Duration;
 
-use axum::Json;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use base64::Engine;
@@ -10,16 +9,20 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tribunal_base::text;
-use tribunal_report::run::Ran;
+use tribunal_report::run::RunReport;
 use utoipa::{IntoParams, ToSchema};
 
 use super::ROOT;
-use crate::service::{Answer, Query, Reason, Refusal, Searched, Seen, Status, Upload};
+use crate::service::{
+    ErrorKind, SearchResult, ServiceError, ServiceResult, Status, SubmissionQuery, SubmissionView,
+    Upload,
+};
 use crate::store::SubmittedFile;
-use crate::web::request::{Asked, Caller, Named, Sent, malformed};
-use crate::web::{self, Lane, awaited};
+use crate::web::request::{Caller, Json, Path, Query};
+use crate::web::response::malformed;
+use crate::web::{self, Lane, await_reply};
 
-/// It has either `text` or `base64`.
+/// A file of a submission. It has either `text` or `base64`, but not both.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct File {
@@ -39,9 +42,9 @@ pub(crate) struct NewSubmission {
     pub problem: String,
     #[schema(min_items = 1, max_items = 100)]
     pub files: Vec<File>,
-    /// A language's id, where the files' names do not tell.
+    /// A language's id. It is needed only if the files' names do not determine the language.
     pub language: Option<String>,
-    /// Needed only where the problem is in several that are running.
+    /// An assignment's id. It is needed only if the problem is in several running assignments.
     pub assignment: Option<String>,
 }
 
@@ -65,8 +68,8 @@ pub(crate) struct Receipt {
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Submissions {
-    submissions: Vec<Seen>,
-    /// The path of the next page, with its query.
+    submissions: Vec<SubmissionView>,
+    /// The path and query of the next page, or null on the last page.
     next: Option<String>,
 }
 
@@ -77,8 +80,8 @@ pub(crate) struct Files {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(crate) struct Patience {
-    /// Waits up to so many seconds until it is done.
+pub(crate) struct WaitQuery {
+    /// Waits up to this many seconds for the submission to be graded.
     #[param(maximum = 65535)]
     wait: Option<u16>,
 }
@@ -94,79 +97,87 @@ impl From<SubmittedFile> for File {
     }
 }
 
-fn upload(files: Vec<File>, language: Option<String>) -> Answer<Upload> {
+fn decode_upload(files: Vec<File>, language: Option<String>) -> ServiceResult<Upload> {
     let decode = |File { name, text, base64 }| {
         let content = match (text, base64) {
             (Some(text), None) => Ok(text.into_bytes()),
-            (None, Some(coded)) => BASE64_STANDARD
-                .decode(coded.replace(['\r', '\n'], ""))
+            (None, Some(encoded)) => BASE64_STANDARD
+                .decode(encoded.replace(['\r', '\n'], ""))
                 .map_err(|_| "is not valid base64"),
             _ => Err("needs either `text` or `base64`"),
         };
-        let wrong = |why| {
-            Refusal::new(Reason::Invalid, format!("the file `{}` {why}", text::fit(&name, 80)))
+        let invalid = |why| {
+            ServiceError::new(
+                ErrorKind::Invalid,
+                format!("the file `{}` {why}", text::fit(&name, 80)),
+            )
         };
-        Ok(SubmittedFile { content: content.map_err(wrong)?, name })
+        Ok(SubmittedFile { content: content.map_err(invalid)?, name })
     };
-    Ok(Upload { files: files.into_iter().map(decode).collect::<Answer<_>>()?, language })
+    Ok(Upload { files: files.into_iter().map(decode).collect::<ServiceResult<_>>()?, language })
 }
 
 /// Submit a program
 #[utoipa::path(post, path = "/submissions", request_body = NewSubmission,
-    params(("Idempotency-Key" = Option<String>, Header, nullable = false, description = "Sending one again gives the same id")),
-    responses((status = 202, description = "It is on disk", body = Receipt)))]
+    params(("Idempotency-Key" = Option<String>, Header, nullable = false, description = "Repeating a request with the same key returns the same id")),
+    responses((status = 202, description = "The submission is stored on disk", body = Receipt)))]
 pub async fn submit(
     caller: Caller,
     headers: HeaderMap,
-    Sent(new): Sent<NewSubmission>,
-) -> Answer<(StatusCode, Json<Receipt>)> {
+    Json(new): Json<NewSubmission>,
+) -> ServiceResult<(StatusCode, Json<Receipt>)> {
     let received = Timestamp::now();
-    let key = headers.get("idempotency-key").map(|it| it.to_str().map(String::from)).transpose();
+    let key =
+        headers.get("idempotency-key").map(|value| value.to_str().map(String::from)).transpose();
     let key = key.map_err(|_| malformed("write the idempotency key in ASCII"))?;
 
     let receipt = caller.call(Lane::Writing, move |service, user| {
-        let place = (&*new.problem, new.assignment.as_deref());
+        let target = (&*new.problem, new.assignment.as_deref());
         let id = service.submit(
             user,
-            place,
-            upload(new.files, new.language)?,
+            target,
+            decode_upload(new.files, new.language)?,
             key.as_deref(),
             received,
         )?;
-        // It is stored, so nothing may fail from here on.
+        // The submission is stored now, so the response must not be an error.
         Ok(Receipt { id, status: service.status(user, id).unwrap_or(Status::Queued) })
     });
     Ok((StatusCode::ACCEPTED, Json(receipt.await?)))
 }
 
 /// List submissions, the newest first
-#[utoipa::path(get, path = "/submissions", params(Query),
+#[utoipa::path(get, path = "/submissions", params(SubmissionQuery),
     responses((status = 200, description = "One page", body = Submissions)))]
-pub async fn list(caller: Caller, Asked(query): Asked<Query>) -> Answer<Json<Submissions>> {
+pub async fn list(
+    caller: Caller,
+    Query(query): Query<SubmissionQuery>,
+) -> ServiceResult<Json<Submissions>> {
     let listing = caller
         .call(Lane::Reading, move |service, user| service.submissions_with_grades(user, &query))
         .await?;
-    let next =
-        listing.next.map(|it| format!("{ROOT}/submissions?{}", web::request::query_text(&it)));
+    let next = listing
+        .next
+        .map(|query| format!("{ROOT}/submissions?{}", web::request::query_string(&query)));
     Ok(Json(Submissions { submissions: listing.submissions, next }))
 }
 
 /// Read a submission and its grade
-#[utoipa::path(get, path = "/submissions/{id}", params(("id" = i64, Path), Patience),
-    responses((status = 200, description = "The submission", body = Seen)))]
+#[utoipa::path(get, path = "/submissions/{id}", params(("id" = i64, Path), WaitQuery),
+    responses((status = 200, description = "The submission", body = SubmissionView)))]
 pub async fn one(
     caller: Caller,
-    Named(id): Named<i64>,
-    Asked(patience): Asked<Patience>,
-) -> Answer<Json<Seen>> {
-    let most = Duration::from_secs(patience.wait.unwrap_or(0).into());
-    web::events::wait(&caller, id, most).await.map(Json)
+    Path(id): Path<i64>,
+    Query(query): Query<WaitQuery>,
+) -> ServiceResult<Json<SubmissionView>> {
+    let timeout = Duration::from_secs(query.wait.unwrap_or(0).into());
+    web::events::wait(&caller, id, timeout).await.map(Json)
 }
 
 /// Read a submission's files
 #[utoipa::path(get, path = "/submissions/{id}/files", params(("id" = i64, Path)),
-    responses((status = 200, description = "As they were sent", body = Files)))]
-pub async fn files(caller: Caller, Named(id): Named<i64>) -> Answer<Json<Files>> {
+    responses((status = 200, description = "The files, as they were sent", body = Files)))]
+pub async fn files(caller: Caller, Path(id): Path<i64>) -> ServiceResult<Json<Files>> {
     let files = caller.call(Lane::Reading, move |service, user| service.files(user, id)).await?;
     Ok(Json(Files { files: files.into_iter().map(Into::into).collect() }))
 }
@@ -177,30 +188,33 @@ pub async fn files(caller: Caller, Named(id): Named<i64>) -> Answer<Json<Files>>
 /// `waiting` says why no worker can take it.
 #[utoipa::path(get, path = "/submissions/{id}/events", params(("id" = i64, Path)),
     responses((status = 200, description = "Server-sent events", content_type = "text/event-stream")))]
-pub async fn events(caller: Caller, Named(id): Named<i64>) -> Answer<Response> {
+pub async fn events(caller: Caller, Path(id): Path<i64>) -> ServiceResult<Response> {
     web::events::stream(caller, id, |case| serde_json::json!(case).to_string()).await
 }
 
 /// Look for a small input on which a submission fails
 #[utoipa::path(post, path = "/submissions/{id}/counterexample", params(("id" = i64, Path)),
-    responses((status = 200, description = "The search is over", body = Searched)))]
-pub async fn counterexample(caller: Caller, Named(id): Named<i64>) -> Answer<Json<Searched>> {
-    awaited(caller.call(Lane::Reading, move |service, user| service.search(user, id)).await?)
+    responses((status = 200, description = "The search is over", body = SearchResult)))]
+pub async fn counterexample(
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> ServiceResult<Json<SearchResult>> {
+    await_reply(caller.call(Lane::Reading, move |service, user| service.search(user, id)).await?)
         .await
         .map(Json)
 }
 
 /// Run a program on an input of your own
 #[utoipa::path(post, path = "/runs", request_body = NewRun,
-    responses((status = 200, description = "The run is over", body = Ran)))]
-pub async fn run(caller: Caller, Sent(new): Sent<NewRun>) -> Answer<Json<Ran>> {
+    responses((status = 200, description = "The run is over", body = RunReport)))]
+pub async fn run(caller: Caller, Json(new): Json<NewRun>) -> ServiceResult<Json<RunReport>> {
     let queued = caller.call(Lane::Writing, move |service, user| {
         service.run(
             user,
             new.problem.as_deref(),
-            upload(new.files, new.language)?,
+            decode_upload(new.files, new.language)?,
             new.input.into(),
         )
     });
-    awaited(queued.await?).await.map(Json)
+    await_reply(queued.await?).await.map(Json)
 }

@@ -1,31 +1,31 @@
-//! Signing in and out, and one's own password and token.
+//! The pages for signing in and out, and for changing one's own password and token.
 
 use axum::extract::State;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::form::{Form, OpenForm};
+use super::form::{AnonymousForm, Form};
 use super::layout::{self, Page};
 use super::parts;
-use super::visit::{Visitor, cookie};
-use crate::service::{Answer, Refusal};
-use crate::web::connections::Holder;
-use crate::web::request::Asked;
-use crate::web::response::status_of;
+use super::session::{Visitor, session_cookie};
+use crate::service::{ServiceError, ServiceResult};
+use crate::web::connections::Requester;
+use crate::web::request::Query;
+use crate::web::response::http_status;
 use crate::web::{App, Lane};
 
 #[derive(Deserialize)]
-pub(crate) struct Destination {
+pub(crate) struct SignInQuery {
     #[serde(default)]
     next: String,
 }
 
-fn sign_in_form(name: &str, next: &str, refusal: Option<&Refusal>) -> Html<String> {
+fn sign_in_form(name: &str, next: &str, error: Option<&ServiceError>) -> Html<String> {
     let body = html! {
         section.narrow {
             h1 { "Sign in" }
-            (parts::alert(refusal))
+            (parts::alert(error))
             form.fields method="post" action="/sign-in" {
                 input type="hidden" name="next" value=(next);
                 label { "Name" input name="name" value=(name) required autofocus[name.is_empty()] autocomplete="username" autocapitalize="none"; }
@@ -35,48 +35,51 @@ fn sign_in_form(name: &str, next: &str, refusal: Option<&Refusal>) -> Html<Strin
             p { "Whoever runs this site gives out accounts and new passwords." }
         }
     };
-    layout::framed(None, Page::new("Sign in", "", body))
+    layout::render(None, Page::new("Sign in", "", body))
 }
 
-pub(crate) async fn sign_in_page(Asked(destination): Asked<Destination>) -> Html<String> {
-    sign_in_form("", &destination.next, None)
+pub(crate) async fn sign_in_page(Query(query): Query<SignInQuery>) -> Html<String> {
+    sign_in_form("", &query.next, None)
 }
 
-pub(crate) async fn sign_in(State(app): State<App>, OpenForm(form): OpenForm) -> Answer<Response> {
+pub(crate) async fn sign_in(
+    State(app): State<App>,
+    AnonymousForm(form): AnonymousForm,
+) -> ServiceResult<Response> {
     let ([name, password], from) =
-        (["name", "password"].map(|it| form.get(it).to_owned()), form.from);
+        (["name", "password"].map(|field| form.get(field).to_owned()), form.from);
     let next = form.get("next");
-    // A browser takes `//host` and `/\host` for another site.
-    let is_ours = next.starts_with('/')
+    // Redirect only within this site. A browser reads `//host` and `/\host` as other sites.
+    let is_local = next.starts_with('/')
         && !next.starts_with("//")
-        && next.bytes().all(|it| it.is_ascii_graphic() && it != b'\\');
+        && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
 
     match app
-        .call(Lane::Passwords, Holder::address(from), move |service| {
+        .call(Lane::Passwords, Requester::address(from), move |service| {
             service.sign_in(&name, &password, from)
         })
         .await
     {
-        Ok((session, lasts)) => {
-            let cookie = cookie(&form.headers, &session, lasts.as_secs());
-            Ok((cookie, Redirect::to(if is_ours { next } else { "/" })).into_response())
+        Ok((session, lifetime)) => {
+            let cookie = session_cookie(&form.headers, &session, lifetime.as_secs());
+            Ok((cookie, Redirect::to(if is_local { next } else { "/" })).into_response())
         }
-        Err(refusal) if refusal.cause.is_some() => Err(refusal),
-        Err(refusal) => {
-            Ok((status_of(refusal.reason), sign_in_form(form.get("name"), next, Some(&refusal)))
+        Err(error) if error.cause.is_some() => Err(error),
+        Err(error) => {
+            Ok((http_status(error.kind), sign_in_form(form.get("name"), next, Some(&error)))
                 .into_response())
         }
     }
 }
 
-pub(crate) async fn sign_out(visitor: Visitor, form: Form) -> Answer<impl IntoResponse> {
+pub(crate) async fn sign_out(visitor: Visitor, form: Form) -> ServiceResult<impl IntoResponse> {
     let session = visitor.session.clone();
     visitor.call(Lane::Writing, move |service, _| service.sign_out(&session)).await?;
-    Ok((cookie(&form.headers, "", 0), Redirect::to("/sign-in")))
+    Ok((session_cookie(&form.headers, "", 0), Redirect::to("/sign-in")))
 }
 
-/// `about_password` and `about_token` say what has just been done.
-fn account(visitor: &Visitor, about_password: Markup, about_token: Markup) -> Html<String> {
+/// Renders the account page. The two notices report what has just been done.
+fn account_page(visitor: &Visitor, password_notice: Markup, token_notice: Markup) -> Html<String> {
     let user = &visitor.user;
     let body = html! {
         header {
@@ -86,10 +89,10 @@ fn account(visitor: &Visitor, about_password: Markup, about_token: Markup) -> Ht
         div.cards {
             section {
                 h2 { "Password" }
-                (about_password)
+                (password_notice)
                 form.fields method="post" action="/account/password" {
-                    (visitor.check())
-                    // A password manager reads this.
+                    (visitor.csrf_field())
+                    // A password manager needs this field to know whose password is changing.
                     input hidden autocomplete="username" value=(user.name);
                     @if user.has_password {
                         label { "Current password" input type="password" name="old" required autocomplete="current-password"; }
@@ -100,20 +103,20 @@ fn account(visitor: &Visitor, about_password: Markup, about_token: Markup) -> Ht
             }
             section {
                 h2 { "Token" }
-                p { "A token lets " code { "tribunal submit" } " and your scripts act as you. Making one ends the one before." }
-                (about_token)
-                form method="post" action="/account/token" { (visitor.check()) button { "Make a token" } }
+                p { "A token lets " code { "tribunal submit" } " and your scripts act as you. Making a new one revokes the previous one." }
+                (token_notice)
+                form method="post" action="/account/token" { (visitor.csrf_field()) button { "Make a token" } }
             }
         }
     };
-    layout::framed(Some(visitor), Page::new("Your account", "/account", body))
+    layout::render(Some(visitor), Page::new("Your account", "/account", body))
 }
 
 pub async fn page(visitor: Visitor) -> Html<String> {
-    account(&visitor, html! {}, html! {})
+    account_page(&visitor, html! {}, html! {})
 }
 
-pub(crate) async fn change_password(mut visitor: Visitor, form: Form) -> Answer<Response> {
+pub(crate) async fn change_password(mut visitor: Visitor, form: Form) -> ServiceResult<Response> {
     let session = visitor.session.clone();
     let changed = visitor.call(Lane::Passwords, move |service, user| {
         service.change_password(user, &session, [form.get("old"), form.get("new")], form.from)
@@ -123,22 +126,22 @@ pub(crate) async fn change_password(mut visitor: Visitor, form: Form) -> Answer<
         Ok(()) => {
             visitor.caller.user.has_password = true;
             let done = html! { p.done role="status" { "The password is changed. Your token and your other sessions have ended." } };
-            Ok(account(&visitor, done, html! {}).into_response())
+            Ok(account_page(&visitor, done, html! {}).into_response())
         }
-        Err(refusal) if refusal.cause.is_some() => Err(refusal),
-        Err(refusal) => Ok((
-            status_of(refusal.reason),
-            account(&visitor, parts::alert(Some(&refusal)), html! {}),
+        Err(error) if error.cause.is_some() => Err(error),
+        Err(error) => Ok((
+            http_status(error.kind),
+            account_page(&visitor, parts::alert(Some(&error)), html! {}),
         )
             .into_response()),
     }
 }
 
-pub(crate) async fn new_token(visitor: Visitor, _: Form) -> Answer<Html<String>> {
+pub(crate) async fn new_token(visitor: Visitor, _: Form) -> ServiceResult<Html<String>> {
     let token = visitor.call(Lane::Writing, |service, user| service.new_token(user)).await?;
-    let shown = html! {
+    let notice = html! {
         p.done role="status" { "This is your token. It is shown only now." }
         div.copyable { h3 { "TRIBUNAL_TOKEN" } pre #token { (token) } }
     };
-    Ok(account(&visitor, html! {}, shown))
+    Ok(account_page(&visitor, html! {}, notice))
 }

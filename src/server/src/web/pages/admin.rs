@@ -1,4 +1,4 @@
-//! The admin's desk: what needs attention, the queue, announcements and regrades.
+//! The admin's pages: what needs attention, the queue, announcements and regrades.
 
 use axum::response::{Html, Redirect};
 use maud::{Markup, html};
@@ -9,18 +9,19 @@ use tribunal_report::html::{badge, bar, quoted};
 
 use super::form::Form;
 use super::layout::Page;
-use super::parts::{self, assignment_address};
-use super::visit::Visitor;
+use super::parts::{self, assignment_url};
+use super::session::Visitor;
 use crate::service::{
-    Answer, AssignmentView, Health, Outcome, ProblemView, RegradeScope, Regraded,
+    AssignmentView, Health, Outcome, ProblemView, RegradeReport, RegradeScope, ServiceResult,
 };
 use crate::store::Announcement;
 use crate::web::Lane;
-use crate::web::request::{Named, malformed};
+use crate::web::request::Path;
+use crate::web::response::malformed;
 
-const MOVES_SHOWN: usize = 2000;
+const MAX_CHANGES_SHOWN: usize = 2000;
 
-pub async fn page(visitor: Visitor) -> Answer<Html<String>> {
+pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Bulk, |service, visitor| {
         let user = &visitor.user;
         let (health, assignments) = (service.health(user)?, service.assignments(user)?);
@@ -29,12 +30,12 @@ pub async fn page(visitor: Visitor) -> Answer<Html<String>> {
             header { h1 { "Admin" } }
             div.halves {
                 div {
-                    div #health data-refresh="5" { (attention(visitor, &health)) (queue(&health)) }
+                    div #health data-refresh="5" { (attention_section(visitor, &health)) (queue(&health)) }
                     (gradebooks(&assignments))
                 }
                 div {
-                    (announcing(visitor, &assignments, &service.announcements(user)?))
-                    (regrading(visitor, &service.problems(user)?, &assignments, &health.regrades))
+                    (announcements_section(visitor, &assignments, &service.announcements(user)?))
+                    (regrades_section(visitor, &service.problems(user)?, &assignments, &health.regrades))
                 }
             }
         };
@@ -43,9 +44,9 @@ pub async fn page(visitor: Visitor) -> Answer<Html<String>> {
     page.await
 }
 
-fn attention(visitor: &Visitor, health: &Health) -> Markup {
+fn attention_section(visitor: &Visitor, health: &Health) -> Markup {
     let regrade = |name: &str, value: &str| {
-        html! { form method="post" action="/admin/regrades" { (visitor.check()) button name=(name) value=(value) { "Regrade" } } }
+        html! { form method="post" action="/admin/regrades" { (visitor.csrf_field()) button name=(name) value=(value) { "Regrade" } } }
     };
     let count = |number: i64| text::count(number as usize, "submission");
 
@@ -59,16 +60,16 @@ fn attention(visitor: &Visitor, health: &Health) -> Markup {
         @if let Some(fleet) = &health.fleet {
             @for warning in fleet.obstacles.iter().chain(&fleet.unevenness()) { p.concerns { (parts::sentence(warning)) } }
         }
-        @for fault in &health.faults { div.concerns { (parts::spelled(&quoted(fault, 4000))) } }
+        @for fault in &health.faults { div.concerns { (parts::escape_invisible(&quoted(fault, 4000))) } }
         @if let Some((at, fault)) = &health.last_fault {
-            div.concerns { "The server's last fault, at " (parts::time(*at)) (parts::spelled(&quoted(fault, 4000))) }
+            div.concerns { "The server's last fault, at " (parts::time(*at)) (parts::escape_invisible(&quoted(fault, 4000))) }
         }
     };
     html! { section { h2 { "Needs attention" } @if items.0.is_empty() { p { "Nothing does." } } @else { (items) } } }
 }
 
 fn queue(health: &Health) -> Markup {
-    let graded: i64 = health.verdicts.iter().map(|it| it.1).sum();
+    let graded: i64 = health.verdicts.iter().map(|(_, count)| count).sum();
     html! {
         section {
             h2 { "Queue" }
@@ -85,12 +86,12 @@ fn queue(health: &Health) -> Markup {
 
 fn workers(fleet: &Fleet) -> Markup {
     let rows = html! {
-        @for it in &fleet.workers {
+        @for worker in &fleet.workers {
             tr {
-                td { (it.name) small { (Vec::from_iter(it.languages.iter().map(String::as_str)).join(", ")) } }
-                td { (it.busy) " of " (it.slots) }
-                td { (it.speed) }
-                td { (it.release) }
+                td { (worker.name) small { (Vec::from_iter(worker.languages.iter().map(String::as_str)).join(", ")) } }
+                td { (worker.busy) " of " (worker.slots) }
+                td { (worker.speed) }
+                td { (worker.release) }
             }
         }
     };
@@ -102,11 +103,11 @@ fn workers(fleet: &Fleet) -> Markup {
 
 fn gradebooks(assignments: &[AssignmentView]) -> Markup {
     let rows = html! {
-        @for it in assignments {
+        @for assignment in assignments {
             tr {
-                td { a href={ "/admin" (assignment_address(&it.id)) } { (it.title) } }
-                td { (parts::phase(it.status)) }
-                td { @if let Some(due) = it.due { (parts::time(due)) } }
+                td { a href={ "/admin" (assignment_url(&assignment.id)) } { (assignment.title) } }
+                td { (parts::phase(assignment.status)) }
+                td { @if let Some(due) = assignment.due { (parts::time(due)) } }
             }
         }
     };
@@ -121,11 +122,13 @@ fn gradebooks(assignments: &[AssignmentView]) -> Markup {
 }
 
 fn assignment_menu(assignments: &[AssignmentView], any: &str) -> Markup {
-    let options = [("", any)].into_iter().chain(assignments.iter().map(|it| (&*it.id, &*it.title)));
-    html! { @if !assignments.is_empty() { label { "Assignment" (parts::choice("assignment", "", options)) } } }
+    let options = [("", any)]
+        .into_iter()
+        .chain(assignments.iter().map(|assignment| (&*assignment.id, &*assignment.title)));
+    html! { @if !assignments.is_empty() { label { "Assignment" (parts::select("assignment", "", options)) } } }
 }
 
-fn announcing(
+fn announcements_section(
     visitor: &Visitor,
     assignments: &[AssignmentView],
     posted: &[Announcement],
@@ -134,39 +137,39 @@ fn announcing(
         section {
             h2 { "Announcements" }
             form.fields method="post" action="/admin/announcements" {
-                (visitor.check())
-                label { "Text" textarea.words name="text" rows="3" required {} }
+                (visitor.csrf_field())
+                label { "Text" textarea.label name="text" rows="3" required {} }
                 div.row { (assignment_menu(assignments, "None: for everybody")) button.primary { "Post" } }
             }
-            @for it in posted {
+            @for announcement in posted {
                 form.row.posted method="post" action="/admin/announcements" {
-                    (visitor.check()) (parts::announcements([it])) button name="withdraw" value=(it.id) { "Withdraw" }
+                    (visitor.csrf_field()) (parts::announcements([announcement])) button name="withdraw" value=(announcement.id) { "Withdraw" }
                 }
             }
         }
     }
 }
 
-fn regrading(
+fn regrades_section(
     visitor: &Visitor,
     problems: &[ProblemView],
     assignments: &[AssignmentView],
-    past: &[Regraded],
+    past: &[RegradeReport],
 ) -> Markup {
     let options = [("", "Any")]
         .into_iter()
-        .chain(problems.iter().map(|it| (it.version.id(), it.version.title())));
+        .chain(problems.iter().map(|view| (view.version.id(), view.version.title())));
     let rows = html! {
-        @for it in past {
-            tr { td { a href={ "/admin/regrades/" (it.id) } { (it.scope) } } td { (it.done) " of " (it.total) } td { (parts::time(it.asked_at)) } }
+        @for regrade in past {
+            tr { td { a href={ "/admin/regrades/" (regrade.id) } { (regrade.scope) } } td { (regrade.done) " of " (regrade.total) } td { (parts::time(regrade.asked_at)) } }
         }
     };
     html! {
         section {
             h2 { "Regrades" }
             form.row method="post" action="/admin/regrades" {
-                (visitor.check())
-                label { "Problem" (parts::choice("problem", "", options)) }
+                (visitor.csrf_field())
+                label { "Problem" (parts::select("problem", "", options)) }
                 (assignment_menu(assignments, "Any"))
                 button { "Regrade" }
             }
@@ -175,43 +178,46 @@ fn regrading(
     }
 }
 
-pub(crate) async fn announce(visitor: Visitor, form: Form) -> Answer<Redirect> {
+pub(crate) async fn announce(visitor: Visitor, form: Form) -> ServiceResult<Redirect> {
     let done = visitor.call(Lane::Writing, move |service, user| match form.number("withdraw")? {
         Some(id) => service.withdraw_announcement(user, id),
-        None => service.announce(user, form.given("assignment").as_deref(), &form.text("text")),
+        None => service.announce(user, form.non_empty("assignment").as_deref(), &form.text("text")),
     });
     done.await.map(|()| Redirect::to("/admin"))
 }
 
-pub(crate) async fn regrade(visitor: Visitor, form: Form) -> Answer<Redirect> {
+pub(crate) async fn regrade(visitor: Visitor, form: Form) -> ServiceResult<Redirect> {
     let scope = RegradeScope {
         submission: form.number("submission")?,
-        problem: form.given("problem"),
-        assignment: form.given("assignment"),
-        verdict: form.given("verdict").map(Verdict::try_from).transpose().map_err(malformed)?,
+        problem: form.non_empty("problem"),
+        assignment: form.non_empty("assignment"),
+        verdict: form.non_empty("verdict").map(Verdict::try_from).transpose().map_err(malformed)?,
     };
     let id = visitor.call(Lane::Bulk, move |service, user| service.regrade(user, &scope)).await?;
     Ok(Redirect::to(&format!("/admin/regrades/{id}")))
 }
 
-pub(crate) async fn regraded(visitor: Visitor, Named(id): Named<i64>) -> Answer<Html<String>> {
+pub(crate) async fn regrade_page(
+    visitor: Visitor,
+    Path(id): Path<i64>,
+) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Bulk, move |service, visitor| {
-        let regrade = service.regraded(&visitor.user, id)?;
+        let regrade = service.regrade_report(&visitor.user, id)?;
         let is_running = regrade.done < regrade.total;
 
-        let outcome = |it: &Outcome| html! { (badge(it.verdict)) @if it.verdict != Verdict::JudgeError { " " (parts::points(it.share * 100.0)) "%" } };
-        let mark = |it: &Outcome| it.mark.map_or("unsettled".into(), parts::points);
+        let outcome = |outcome: &Outcome| html! { (badge(outcome.verdict)) @if outcome.verdict != Verdict::JudgeError { " " (parts::points(outcome.share * 100.0)) "%" } };
+        let mark = |outcome: &Outcome| outcome.mark.map_or("unsettled".into(), parts::points);
         let rows = html! {
-            @for it in regrade.moved.iter().take(MOVES_SHOWN) {
+            @for change in regrade.moved.iter().take(MAX_CHANGES_SHOWN) {
                 tr {
-                    td { a href={ "/submissions/" (it.submission) } { "#" (it.submission) } }
-                    td { (it.user) }
-                    td { (it.problem) @if let Some(id) = &it.assignment { small { (id) } } }
-                    td { (outcome(&it.before)) }
-                    td { (outcome(&it.after)) }
+                    td { a href={ "/submissions/" (change.submission) } { "#" (change.submission) } }
+                    td { (change.user) }
+                    td { (change.problem) @if let Some(id) = &change.assignment { small { (id) } } }
+                    td { (outcome(&change.before)) }
+                    td { (outcome(&change.after)) }
                     td {
-                        @if it.before.mark != it.after.mark { b { (mark(&it.before)) " → " (mark(&it.after)) } }
-                        @else if it.assignment.is_some() { span.faint { "stays " (mark(&it.after)) } }
+                        @if change.before.mark != change.after.mark { b { (mark(&change.before)) " → " (mark(&change.after)) } }
+                        @else if change.assignment.is_some() { span.faint { "stays " (mark(&change.after)) } }
                     }
                 }
             }
@@ -225,12 +231,12 @@ pub(crate) async fn regraded(visitor: Visitor, Named(id): Named<i64>) -> Answer<
                 @if !regrade.moved.is_empty() {
                     (parts::table(&["Submission", "Person", "Problem", "Before", "After", "Their mark"], rows))
                 } @else if !is_running { p { "Every verdict and every score is as it was." } }
-                @if regrade.moved.len() > MOVES_SHOWN { p.more { "The first " (MOVES_SHOWN) " are shown. The API has them all." } }
+                @if regrade.moved.len() > MAX_CHANGES_SHOWN { p.more { "The first " (MAX_CHANGES_SHOWN) " are shown. The API has them all." } }
             }
         };
 
         let mut page = Page::new("Regrade", "/admin", body);
-        page.is_passing = is_running;
+        page.auto_refreshes = is_running;
         Ok(page)
     });
     page.await

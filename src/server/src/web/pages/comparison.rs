@@ -1,4 +1,4 @@
-//! What changed between two submissions.
+//! The page that shows what changed between two submissions.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -11,40 +11,41 @@ use tribunal_base::text;
 
 use super::layout::Page;
 use super::parts;
-use super::visit::Visitor;
-use crate::service::Answer;
+use super::session::Visitor;
+use crate::service::ServiceResult;
 use crate::store::SubmittedFile;
 use crate::web::Lane;
-use crate::web::request::{Asked, Named};
+use crate::web::request::{Path, Query};
 
 const MAX_LINES: usize = 3000;
-/// For each file. After it the diff is still right, but longer than it need be.
-const PATIENCE: Duration = Duration::from_millis(20);
+/// The time allowed for each file's diff. After it the diff is still correct, but may not be
+/// minimal.
+const DIFF_TIMEOUT: Duration = Duration::from_millis(20);
 
 #[derive(Deserialize)]
-pub(crate) struct Other {
+pub(crate) struct DiffQuery {
     with: i64,
 }
 
 pub async fn page(
     visitor: Visitor,
-    Named(id): Named<i64>,
-    Asked(other): Asked<Other>,
-) -> Answer<Html<String>> {
+    Path(id): Path<i64>,
+    Query(query): Query<DiffQuery>,
+) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Bulk, move |service, visitor| {
-        let (user, ids) = (&visitor.user, [id.min(other.with), id.max(other.with)]);
+        let (user, ids) = (&visitor.user, [id.min(query.with), id.max(query.with)]);
         let [old, new] = ids.map(|id| service.files(user, id));
         let (mut old, new) = (old?, new?);
-        // A single file is the program, whatever it is called.
+        // Two single files are compared with each other even if their names differ.
         if let ([old], [new]) = (&mut old[..], &new[..]) {
             old.name.clone_from(&new.name);
         }
 
-        let names: BTreeSet<_> = old.iter().chain(&new).map(|it| &it.name).collect();
-        let named = |id: i64| Answer::Ok(html! { a href={ "/submissions/" (id) } { "#" (id) } " " (parts::outcome(&service.submission(user, id)?)) });
+        let names: BTreeSet<_> = old.iter().chain(&new).map(|file| &file.name).collect();
+        let link = |id: i64| ServiceResult::Ok(html! { a href={ "/submissions/" (id) } { "#" (id) } " " (parts::outcome(&service.submission(user, id)?)) });
         let body = html! {
-            header { h1 { "What changed" } p { "From " (named(ids[0])?) " to " (named(ids[1])?) } }
-            section { @for name in names { (parts::spelled(&changes(name, &content(&old, name), &content(&new, name)))) } }
+            header { h1 { "What changed" } p { "From " (link(ids[0])?) " to " (link(ids[1])?) } }
+            section { @for name in names { (parts::escape_invisible(&file_diff(name, &content(&old, name), &content(&new, name)))) } }
         };
         Ok(Page::new("What changed", "/submissions", body))
     });
@@ -52,12 +53,12 @@ pub async fn page(
 }
 
 fn content(files: &[SubmittedFile], name: &str) -> String {
-    let file = files.iter().find(|it| it.name == name);
-    file.map(|it| text::from_bytes(&it.content).replace("\r\n", "\n")).unwrap_or_default()
+    let file = files.iter().find(|file| file.name == name);
+    file.map(|file| text::from_bytes(&file.content).replace("\r\n", "\n")).unwrap_or_default()
 }
 
-fn changes(name: &str, old: &str, new: &str) -> Markup {
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+fn file_diff(name: &str, old: &str, new: &str) -> Markup {
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new);
     let hunks = diff.grouped_ops(3);
     let lines = hunks
         .iter()
@@ -72,11 +73,11 @@ fn changes(name: &str, old: &str, new: &str) -> Markup {
                 @for line in lines {
                     @if let Some(line) = line {
                         @let number = line.new_index().or(line.old_index()).unwrap_or_default() + 1;
-                        @let shown = |sign: char| html! { i { (format!("{sign} {number:>3} ")) } (line.value().trim_end_matches('\n')) };
+                        @let numbered = |sign: char| html! { i { (format!("{sign} {number:>3} ")) } (line.value().trim_end_matches('\n')) };
                         @match line.tag() {
-                            ChangeTag::Equal => span { (shown(' ')) },
-                            ChangeTag::Delete => del { (shown('−')) },
-                            ChangeTag::Insert => ins { (shown('+')) },
+                            ChangeTag::Equal => span { (numbered(' ')) },
+                            ChangeTag::Delete => del { (numbered('−')) },
+                            ChangeTag::Insert => ins { (numbered('+')) },
                         }
                     } @else { span.faint { "⋯" } }
                 }

@@ -1,4 +1,4 @@
-//! A form as a browser sends it, in either encoding.
+//! Extractors for a form that a browser posts, either URL-encoded or multipart.
 
 use std::net::IpAddr;
 
@@ -6,15 +6,19 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::HeaderMap;
 use tribunal_base::digest::Digest;
 
-use super::visit::Visitor;
-use crate::service::{Answer, Reason, Refusal, form_check};
+use super::session::Visitor;
+use crate::service::{ErrorKind, ServiceError, ServiceResult, csrf_token};
 use crate::store::SubmittedFile;
-use crate::web::request::{Origin, header, malformed};
+use crate::web::request::{ClientInfo, header};
+use crate::web::response::malformed;
 use crate::web::{App, body, fields};
 
-/// A stranger sends only a name and a password.
-const LARGEST_FROM_STRANGER: u64 = 16 << 10;
+/// The size limit for a form from somebody who is not signed in, which holds only a name and a
+/// password.
+const MAX_ANONYMOUS_BYTES: u64 = 16 << 10;
 
+/// A posted form whose CSRF token has been checked. Every page handler that changes something must
+/// take one, even if it reads no field.
 pub struct Form {
     fields: Vec<(String, String)>,
     pub files: Vec<SubmittedFile>,
@@ -22,37 +26,39 @@ pub struct Form {
     pub from: IpAddr,
 }
 
-/// One that need not carry the session's check, as there may be no session yet.
-pub(crate) struct OpenForm(pub Form);
+/// A form that needs no CSRF token, because there may be no session yet.
+pub(crate) struct AnonymousForm(pub Form);
 
 impl Form {
-    /// Empty if it was not sent.
+    /// Returns a field's value, which is empty if the field was not sent.
     pub fn get(&self, name: &str) -> &str {
-        self.fields.iter().find(|it| it.0 == name).map_or("", |it| &it.1)
+        self.fields.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
-    pub fn given(&self, name: &str) -> Option<String> {
-        Some(self.get(name).trim()).filter(|it| !it.is_empty()).map(Into::into)
+    /// Returns a field's trimmed value, unless that is empty.
+    pub fn non_empty(&self, name: &str) -> Option<String> {
+        Some(self.get(name).trim()).filter(|value| !value.is_empty()).map(Into::into)
     }
 
-    /// A browser sends each line break of a text box as CRLF.
+    /// Returns a text area's value, with the CRLF line breaks that browsers send turned into LF.
     pub fn text(&self, name: &str) -> String {
         self.get(name).replace("\r\n", "\n")
     }
 
-    pub(crate) fn number(&self, name: &str) -> Answer<Option<i64>> {
-        self.given(name)
-            .map(|it| it.parse().map_err(|_| malformed(format!("`{name}` is not a number"))))
+    pub(crate) fn number(&self, name: &str) -> ServiceResult<Option<i64>> {
+        self.non_empty(name)
+            .map(|value| value.parse().map_err(|_| malformed(format!("`{name}` is not a number"))))
             .transpose()
     }
 
-    async fn read(request: Request, most: u64) -> Answer<Self> {
+    async fn read(request: Request, max_bytes: u64) -> ServiceResult<Self> {
         let (parts, body) = request.into_parts();
-        let bytes = body::read(body, most).await?;
-        let (from, headers) = (Origin::get(&parts.extensions).address, parts.headers.clone());
+        let bytes = body::read(body, max_bytes).await?;
+        let (from, headers) = (ClientInfo::get(&parts.extensions).address, parts.headers.clone());
         let mut form = Self { fields: Vec::new(), files: Vec::new(), headers, from };
 
-        if !header(&form.headers, "content-type").is_some_and(|it| it.starts_with("multipart/")) {
+        if !header(&form.headers, "content-type").is_some_and(|kind| kind.starts_with("multipart/"))
+        {
             form.fields = fields::parse_encoded(&bytes)?;
             return Ok(form);
         }
@@ -71,7 +77,7 @@ impl Form {
                     fields::check(&key, &value)?;
                     form.fields.push((key, value));
                 }
-                // No file was chosen.
+                // A browser sends an empty file name when no file was chosen.
                 Some(name) if name.is_empty() => {}
                 Some(name) => form.files.push(SubmittedFile {
                     name,
@@ -83,27 +89,28 @@ impl Form {
     }
 }
 
-impl FromRequest<App> for OpenForm {
-    type Rejection = Refusal;
+impl FromRequest<App> for AnonymousForm {
+    type Rejection = ServiceError;
 
-    async fn from_request(request: Request, _: &App) -> Answer<Self> {
-        Form::read(request, LARGEST_FROM_STRANGER).await.map(Self)
+    async fn from_request(request: Request, _: &App) -> ServiceResult<Self> {
+        Form::read(request, MAX_ANONYMOUS_BYTES).await.map(Self)
     }
 }
 
 impl FromRequest<App> for Form {
-    type Rejection = Refusal;
+    type Rejection = ServiceError;
 
-    async fn from_request(request: Request, _: &App) -> Answer<Self> {
-        let wanted = request.extensions().get::<Visitor>().map(|it| form_check(&it.session));
-        let form = Self::read(request, body::LARGEST).await?;
+    async fn from_request(request: Request, _: &App) -> ServiceResult<Self> {
+        let expected =
+            request.extensions().get::<Visitor>().map(|visitor| csrf_token(&visitor.session));
+        let form = Self::read(request, body::MAX_BYTES).await?;
 
-        // Digests are compared in constant time.
-        if wanted
-            .is_none_or(|it| Digest::of(it.as_bytes()) != Digest::of(form.get("check").as_bytes()))
-        {
+        // The tokens are compared through their digests, whose comparison takes constant time.
+        if expected.is_none_or(|token| {
+            Digest::of(token.as_bytes()) != Digest::of(form.get("check").as_bytes())
+        }) {
             let message = "this form is from an earlier visit, so nothing was done; reload its page, and try again";
-            return Err(Refusal::new(Reason::Forbidden, message));
+            return Err(ServiceError::new(ErrorKind::Forbidden, message));
         }
         Ok(form)
     }

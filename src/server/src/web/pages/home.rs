@@ -1,29 +1,29 @@
-//! The first page: announcements, assignments, and the problems with one's own progress.
+//! The home page: announcements, assignments, and the problems with the user's own progress.
 
 use axum::response::Html;
 use maud::{Markup, html};
 use tribunal_base::text;
-use tribunal_report::html::limits_in_words;
+use tribunal_report::html::limits_text;
 
 use super::layout::Page;
-use super::parts::{self, assignment_address, problem_address};
-use super::visit::Visitor;
-use crate::service::{Answer, AssignmentView, Phase, ProblemView};
+use super::parts::{self, assignment_url, problem_url};
+use super::session::Visitor;
+use crate::service::{AssignmentView, Phase, ProblemView, ServiceResult};
 use crate::web::Lane;
 
 const ANNOUNCEMENTS_SHOWN: usize = 5;
 
-pub async fn page(visitor: Visitor) -> Answer<Html<String>> {
+pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, |service, visitor| {
         let user = &visitor.user;
         let (problems, assignments) = (service.problems(user)?, service.assignments(user)?);
-        let solved = problems.iter().filter(|it| it.progress.is_some_and(|it| it.0)).count();
+        let solved = problems.iter().filter(|problem| matches!(problem.progress, Some((true, _)))).count();
 
         let body = html! {
             (parts::announcements(service.announcements(user)?.iter().take(ANNOUNCEMENTS_SHOWN)))
             @if !assignments.is_empty() {
                 h2.heading { "Assignments" }
-                div.cards { @for it in &assignments { (card(it)) } }
+                div.cards { @for assignment in &assignments { (card(assignment)) } }
             }
             section {
                 h1 { "Problems" }
@@ -31,7 +31,7 @@ pub async fn page(visitor: Visitor) -> Answer<Html<String>> {
                     p.empty { "No problem is open yet. Each one appears here as soon as it is." }
                 } @else {
                     p { "You have solved " (solved) " of " (problems.len()) "." }
-                    (parts::table(&["Problem", "Limits", "Your progress"], html! { @for it in &problems { (row(it)) } }))
+                    (parts::table(&["Problem", "Limits", "Your progress"], html! { @for problem in &problems { (row(problem)) } }))
                 }
             }
         };
@@ -51,9 +51,9 @@ fn card(assignment: &AssignmentView) -> Markup {
     };
     html! {
         section {
-            h2 { a href=(assignment_address(&assignment.id)) { (assignment.title) } " " (parts::phase(assignment.status)) }
+            h2 { a href=(assignment_url(&assignment.id)) { (assignment.title) } " " (parts::phase(assignment.status)) }
             p { (text::count(assignment.problems.len(), "problem")) }
-            @if let Some((what, at)) = next { p { (what) " " (parts::deadline(at)) } }
+            @if let Some((label, at)) = next { p { (label) " " (parts::deadline(at)) } }
         }
     }
 }
@@ -62,11 +62,11 @@ fn row(ProblemView { version, is_hidden, progress }: &ProblemView) -> Markup {
     html! {
         tr {
             td {
-                a href=(problem_address(version.id())) { (version.title()) }
+                a href=(problem_url(version.id())) { (version.title()) }
                 @if *is_hidden { " " b.mark.JE { "hidden" } }
                 small { (version.id()) }
             }
-            td { (limits_in_words(&version.description.summary.limits)) }
+            td { (limits_text(&version.description.summary.limits)) }
             td {
                 @match progress {
                     Some((true, _)) => b.mark.AC { "solved" },

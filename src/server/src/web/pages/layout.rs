@@ -1,42 +1,61 @@
-//! The frame around every page.
+//! The frame around every page: its head, and the main menu.
 
 use axum::response::Html;
 use maud::{DOCTYPE, Markup, html};
 
 use super::assets;
-use super::visit::Visitor;
+use super::session::Visitor;
+use crate::service::{Service, ServiceResult};
+use crate::store::User;
+use crate::web::Lane;
 
+/// What a handler puts inside the frame.
 pub(crate) struct Page {
     title: String,
-    /// The address in the menu that it belongs under.
+    /// The URL of the menu item that is marked as current.
     section: &'static str,
     body: Markup,
-    /// Whether it shows work in progress, so that a browser without scripts loads it again.
-    pub is_passing: bool,
+    /// Whether the page shows work in progress, so that a browser without scripts should reload it.
+    pub auto_refreshes: bool,
 }
 
 impl Page {
     pub fn new(title: &str, section: &'static str, body: Markup) -> Self {
-        Self { title: title.into(), section, body, is_passing: false }
+        Self { title: title.into(), section, body, auto_refreshes: false }
     }
 }
 
-pub(crate) fn framed(visitor: Option<&Visitor>, page: Page) -> Html<String> {
-    let link = |address: &str, words: &str| {
-        html! { a href=(address) aria-current=[(page.section == address).then_some("page")] { (words) } }
+impl Visitor {
+    /// Builds a page on a lane, where `build` may call the service, and puts the frame around it.
+    pub async fn page(
+        &self,
+        lane: Lane,
+        build: impl FnOnce(&Service, &Self) -> ServiceResult<Page> + Send + 'static,
+    ) -> ServiceResult<Html<String>> {
+        let visitor = self.clone();
+        let build = move |service: &Service, _: &User| {
+            Ok(render(Some(&visitor), build(service, &visitor)?))
+        };
+        self.caller.call(lane, build).await
+    }
+}
+
+pub(crate) fn render(visitor: Option<&Visitor>, page: Page) -> Html<String> {
+    let link = |url: &str, label: &str| {
+        html! { a href=(url) aria-current=[(page.section == url).then_some("page")] { (label) } }
     };
 
-    let whole = html! {
+    let document = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width,initial-scale=1";
                 title { (page.title) " · Tribunal" }
-                link rel="icon" href=(assets::address("icon.svg"));
-                link rel="stylesheet" href=(assets::address("site.css"));
-                script type="module" src=(assets::address("site.js")) {}
-                @if page.is_passing { noscript { meta http-equiv="refresh" content="2"; } }
+                link rel="icon" href=(assets::url("icon.svg"));
+                link rel="stylesheet" href=(assets::url("site.css"));
+                script type="module" src=(assets::url("site.js")) {}
+                @if page.auto_refreshes { noscript { meta http-equiv="refresh" content="2"; } }
             }
             body.site {
                 a.skip href="#main" { "Skip to the content" }
@@ -52,7 +71,7 @@ pub(crate) fn framed(visitor: Option<&Visitor>, page: Page) -> Html<String> {
                             }
                             span.own {
                                 (link("/account", &visitor.user.name))
-                                form #sign-out method="post" action="/sign-out" { (visitor.check()) button { "Sign out" } }
+                                form #sign-out method="post" action="/sign-out" { (visitor.csrf_field()) button { "Sign out" } }
                             }
                         }
                     }
@@ -66,5 +85,5 @@ pub(crate) fn framed(visitor: Option<&Visitor>, page: Page) -> Html<String> {
             }
         }
     };
-    Html(whole.0)
+    Html(document.0)
 }

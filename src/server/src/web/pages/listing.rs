@@ -1,24 +1,27 @@
-//! Lists of submissions.
+//! The page that lists submissions, and the short list on a problem's page.
 
 use axum::response::Html;
 use maud::{Markup, html};
 use tribunal_base::verdict::Verdict;
 
 use super::layout::Page;
-use super::parts::{self, assignment_address, problem_address};
-use super::visit::Visitor;
-use crate::service::{Answer, Query, Seen, Service};
+use super::parts::{self, assignment_url, problem_url};
+use super::session::Visitor;
+use crate::service::{Service, ServiceResult, SubmissionQuery, SubmissionView};
 use crate::web::Lane;
-use crate::web::request::{Asked, query_text};
+use crate::web::request::{Query, query_string};
 
-pub async fn page(visitor: Visitor, Asked(query): Asked<Query>) -> Answer<Html<String>> {
+pub async fn page(
+    visitor: Visitor,
+    Query(query): Query<SubmissionQuery>,
+) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, move |service, visitor| {
         let (listing, is_admin) = (service.submissions(&visitor.user, &query)?, visitor.user.is_admin);
-        let is_filtered = [&query.problem, &query.user, &query.assignment, &query.verdict].into_iter().flatten().any(|it| !it.is_empty());
+        let is_filtered = [&query.problem, &query.user, &query.assignment, &query.verdict].into_iter().flatten().any(|filter| !filter.is_empty());
 
         let mut headings = vec!["Submission", "Problem", "Verdict", "Score", "Language", "Received"];
         headings.splice(1..1, is_admin.then_some("Person"));
-        let rows = html! { @for it in &listing.submissions { (row(it, is_admin)) } };
+        let rows = html! { @for submission in &listing.submissions { (row(submission, is_admin)) } };
 
         let title = if is_admin { "All submissions" } else { "Your submissions" };
         let body = html! {
@@ -32,7 +35,7 @@ pub async fn page(visitor: Visitor, Asked(query): Asked<Query>) -> Answer<Html<S
                 } @else {
                     p.empty { "Nothing has been submitted yet. " a href="/" { "Choose a problem" } " to start." }
                 }
-                @if let Some(next) = &listing.next { p.more { a href={ "?" (query_text(next)) } { "Older submissions" } } }
+                @if let Some(next) = &listing.next { p.more { a href={ "?" (query_string(next)) } { "Older submissions" } } }
             }
         };
         Ok(Page::new(title, "/submissions", body))
@@ -40,7 +43,7 @@ pub async fn page(visitor: Visitor, Asked(query): Asked<Query>) -> Answer<Html<S
     page.await
 }
 
-fn filters(service: &Service, visitor: &Visitor, query: &Query) -> Answer<Markup> {
+fn filters(service: &Service, visitor: &Visitor, query: &SubmissionQuery) -> ServiceResult<Markup> {
     let (problems, assignments) =
         (service.problems(&visitor.user)?, service.assignments(&visitor.user)?);
     let verdicts = [Verdict::Accepted]
@@ -49,52 +52,53 @@ fn filters(service: &Service, visitor: &Visitor, query: &Query) -> Answer<Markup
         .chain([Verdict::CompileError, Verdict::JudgeError]);
     let menu = |title: &str, chosen: &Option<String>, options: Vec<(&str, &str)>| {
         let options = [("", "Any")].into_iter().chain(options);
-        html! { label { (title) (parts::choice(&title.to_lowercase(), chosen.as_deref().unwrap_or_default(), options)) } }
+        html! { label { (title) (parts::select(&title.to_lowercase(), chosen.as_deref().unwrap_or_default(), options)) } }
     };
 
     Ok(html! {
         form.row {
-            (menu("Problem", &query.problem, problems.iter().map(|it| (it.version.id(), it.version.title())).collect()))
-            @if !assignments.is_empty() { (menu("Assignment", &query.assignment, assignments.iter().map(|it| (&*it.id, &*it.title)).collect())) }
-            (menu("Verdict", &query.verdict, verdicts.map(|it| (it.code(), it.code())).collect()))
+            (menu("Problem", &query.problem, problems.iter().map(|view| (view.version.id(), view.version.title())).collect()))
+            @if !assignments.is_empty() { (menu("Assignment", &query.assignment, assignments.iter().map(|assignment| (&*assignment.id, &*assignment.title)).collect())) }
+            (menu("Verdict", &query.verdict, verdicts.map(|verdict| (verdict.code(), verdict.code())).collect()))
             @if visitor.user.is_admin { label { "Person" input name="user" value=[&query.user] autocapitalize="none"; } }
             button { "Filter" }
         }
     })
 }
 
-fn link(seen: &Seen) -> Markup {
-    html! { a href={ "/submissions/" (seen.id) } { "#" (seen.id) } }
+fn link(submission: &SubmissionView) -> Markup {
+    html! { a href={ "/submissions/" (submission.id) } { "#" (submission.id) } }
 }
 
-/// A JE has none.
-fn score(seen: &Seen) -> Markup {
-    let graded = seen.graded.as_ref().filter(|it| it.verdict != Verdict::JudgeError);
-    html! { @if let Some(it) = graded { (parts::points(it.score)) span.faint { "/" (parts::points(it.max_score)) } } }
+/// Shows a submission's score. A judge error has none.
+fn score(submission: &SubmissionView) -> Markup {
+    let graded =
+        submission.grade_summary.as_ref().filter(|grade| grade.verdict != Verdict::JudgeError);
+    html! { @if let Some(grade) = graded { (parts::points(grade.score)) span.faint { "/" (parts::points(grade.max_score)) } } }
 }
 
-fn row(seen: &Seen, with_person: bool) -> Markup {
+fn row(submission: &SubmissionView, with_person: bool) -> Markup {
     html! {
         tr {
-            td { (link(seen)) }
-            @if with_person { td { a href=(parts::listing_address(&[("user", &seen.user)])) { (seen.user) } } }
+            td { (link(submission)) }
+            @if with_person { td { a href=(parts::listing_url(&[("user", &submission.user)])) { (submission.user) } } }
             td {
-                a href=(problem_address(&seen.problem)) { (seen.problem) }
-                @if let Some(id) = &seen.assignment { small { a.plain href=(assignment_address(id)) { (id) } } }
+                a href=(problem_url(&submission.problem)) { (submission.problem) }
+                @if let Some(id) = &submission.assignment { small { a.plain href=(assignment_url(id)) { (id) } } }
             }
-            td { (parts::outcome(seen)) }
-            td { (score(seen)) }
-            td { @if let Some(it) = &seen.graded { (it.language) } }
-            td { (parts::time(seen.submitted_at)) }
+            td { (parts::outcome(submission)) }
+            td { (score(submission)) }
+            td { @if let Some(grade) = &submission.grade_summary { (grade.language) } }
+            td { (parts::time(submission.submitted_at)) }
         }
     }
 }
 
-/// Of one person's submissions to one problem.
-pub(crate) fn brief(submissions: &[Seen]) -> Markup {
+/// Lists one user's submissions to one problem.
+pub(crate) fn short_table(submissions: &[SubmissionView]) -> Markup {
     let rows = html! {
-        @for it in submissions {
-            tr { td { (link(it)) } td { (parts::outcome(it)) } td { (score(it)) } td { (parts::time(it.submitted_at)) } }
+        @for submission in submissions {
+            tr { td { (link(submission)) } td { (parts::outcome(submission)) } td { (score(submission)) } td { (parts::time(submission.submitted_at)) } }
         }
     };
     parts::table(&["Submission", "Verdict", "Score", "Received"], rows)

@@ -1,5 +1,5 @@
-//! The routes for people. Pages are made here and work without scripts; `site.js` adds live
-//! verdicts, drafts and local times.
+//! The pages for browsers. They are rendered here and work without scripts; `site.js` only adds
+//! live verdicts, drafts and local times.
 
 mod account;
 mod admin;
@@ -8,6 +8,7 @@ mod assignment;
 mod comparison;
 mod editor;
 mod form;
+mod guard;
 mod home;
 mod layout;
 mod listing;
@@ -15,8 +16,9 @@ mod parts;
 mod people;
 mod problem;
 mod scoreboard;
+mod session;
 mod submission;
-mod visit;
+mod submit;
 
 use axum::routing::{get, post};
 use axum::{Router, middleware};
@@ -31,7 +33,7 @@ pub(crate) fn router(app: &App) -> Router<App> {
         .route("/account", get(account::page))
         .route("/account/password", post(account::change_password))
         .route("/account/token", post(account::new_token))
-        .route("/problems/{problem}", get(problem::page).post(editor::send))
+        .route("/problems/{problem}", get(problem::page).post(submit::submit_or_run))
         .route("/problems/{problem}/pictures/{number}", get(problem::picture))
         .route("/problems/{problem}/samples/{number}/{side}", get(problem::sample))
         .route("/submissions", get(listing::page))
@@ -45,13 +47,14 @@ pub(crate) fn router(app: &App) -> Router<App> {
         .route("/admin/people", get(people::page).post(people::change))
         .route("/admin/announcements", post(admin::announce))
         .route("/admin/regrades", post(admin::regrade))
-        .route("/admin/regrades/{regrade}", get(admin::regraded))
+        .route("/admin/regrades/{regrade}", get(admin::regrade_page))
         .route("/admin/assignments/{assignment}", get(assignment::gradebook))
-        .route("/admin/assignments/{assignment}/gradebook.csv", get(assignment::sheet))
+        .route("/admin/assignments/{assignment}/gradebook.csv", get(assignment::gradebook_csv))
         .route("/admin/assignments/{assignment}/sources.zip", get(assignment::sources))
         .route("/admin/assignments/{assignment}/thaw", post(scoreboard::thaw))
+        // New pages go above this line, so that the guard covers them.
         .fallback(async || response::no_such_route())
         .method_not_allowed_fallback(response::wrong_method)
-        .layer(middleware::from_fn_with_state(app.clone(), visit::attend))
+        .layer(middleware::from_fn_with_state(app.clone(), guard::guard))
         .route("/assets/{name}", get(assets::file))
 }

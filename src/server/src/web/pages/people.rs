@@ -1,4 +1,4 @@
-//! The admin's page of accounts.
+//! The admin's page for managing accounts.
 
 use axum::response::Html;
 use maud::{Markup, html};
@@ -8,24 +8,24 @@ use tribunal_course::batch::Roster;
 use super::form::Form;
 use super::layout::Page;
 use super::parts;
-use super::visit::Visitor;
-use crate::service::{Answer, Credentials, Reason, Refusal, Service};
+use super::session::Visitor;
+use crate::service::{Credentials, ErrorKind, Service, ServiceError, ServiceResult};
 use crate::web::Lane;
 
-pub async fn page(visitor: Visitor) -> Answer<Html<String>> {
-    visitor.page(Lane::Reading, |service, visitor| people(service, visitor, html! {})).await
+pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
+    visitor.page(Lane::Reading, |service, visitor| people_page(service, visitor, html! {})).await
 }
 
-pub(crate) async fn change(visitor: Visitor, form: Form) -> Answer<Html<String>> {
+pub(crate) async fn change(visitor: Visitor, form: Form) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Bulk, move |service, visitor| {
         let accounts = service.accounts_for(&visitor.user)?;
-        let done = if let Some(name) = form.given("remove") {
+        let notice = if let Some(name) = form.non_empty("remove") {
             let user = service.remove_account(&visitor.user, &name)?;
             html! { p.done role="status" { (user.name) " is removed. Their submissions are kept." } }
-        } else if let Some(name) = form.given("reset") {
+        } else if let Some(name) = form.non_empty("reset") {
             passwords(&[accounts.reset(&name)?])
         } else if let Some(file) = form.files.first() {
-            let invalid = |error: tribunal_base::error::Error| Refusal::new(Reason::Invalid, format!("{error}; it must be CSV in UTF-8"));
+            let invalid = |error: tribunal_base::error::Error| ServiceError::new(ErrorKind::Invalid, format!("{error}; it must be CSV in UTF-8"));
             let enrolled = accounts.enrol(&Roster::parse(&file.name, &file.content, None).map_err(invalid)?)?;
             html! {
                 (passwords(&enrolled.users))
@@ -33,16 +33,16 @@ pub(crate) async fn change(visitor: Visitor, form: Form) -> Answer<Html<String>>
                 @for row in &enrolled.passed_over { p.doubt role="status" { (row) } }
             }
         } else {
-            passwords(&[accounts.add(form.get("name"), Some(form.get("full_name")), form.given("admin").is_some())?])
+            passwords(&[accounts.add(form.get("name"), Some(form.get("full_name")), form.non_empty("admin").is_some())?])
         };
-        people(service, visitor, done)
+        people_page(service, visitor, notice)
     });
     page.await
 }
 
 fn passwords(new: &[Credentials]) -> Markup {
     let rows = html! {
-        @for it in new { tr { td { (it.name) } td { (it.full_name.as_deref().unwrap_or_default()) } td { code { (it.password) } } } }
+        @for account in new { tr { td { (account.name) } td { (account.full_name.as_deref().unwrap_or_default()) } td { code { (account.password) } } } }
     };
     html! {
         @if !new.is_empty() {
@@ -55,21 +55,21 @@ fn passwords(new: &[Credentials]) -> Markup {
     }
 }
 
-fn people(service: &Service, visitor: &Visitor, done: Markup) -> Answer<Page> {
+fn people_page(service: &Service, visitor: &Visitor, notice: Markup) -> ServiceResult<Page> {
     let users = service.accounts_for(&visitor.user)?.list()?;
     let rows = html! {
-        @for it in &users {
+        @for user in &users {
             tr {
                 td {
-                    a href=(parts::listing_address(&[("user", &it.name)])) { (it.name) }
-                    @if it.is_admin { " " b.mark { "admin" } }
-                    @if let Some(name) = &it.full_name { small { (name) } }
+                    a href=(parts::listing_url(&[("user", &user.name)])) { (user.name) }
+                    @if user.is_admin { " " b.mark { "admin" } }
+                    @if let Some(name) = &user.full_name { small { (name) } }
                 }
                 td.actions {
-                    @if it.id != visitor.user.id {
-                        button name="reset" value=(it.name) data-confirm={ "Give " (it.name) " a new password, and end their sessions?" } { "Reset" }
+                    @if user.id != visitor.user.id {
+                        button name="reset" value=(user.name) data-confirm={ "Give " (user.name) " a new password, and end their sessions?" } { "Reset" }
                         " "
-                        button name="remove" value=(it.name) data-confirm={ "Remove " (it.name) "?" } { "Remove" }
+                        button name="remove" value=(user.name) data-confirm={ "Remove " (user.name) "?" } { "Remove" }
                     }
                 }
             }
@@ -78,17 +78,17 @@ fn people(service: &Service, visitor: &Visitor, done: Markup) -> Answer<Page> {
 
     let body = html! {
         header { h1 { "People" } }
-        (done)
+        (notice)
         div.columns {
             section {
                 h2 { (text::count(users.len(), "account")) }
-                form method="post" { (visitor.check()) (parts::table(&["Name", "Actions"], rows)) }
+                form method="post" { (visitor.csrf_field()) (parts::table(&["Name", "Actions"], rows)) }
             }
             aside {
                 section {
                     h2 { "Add one" }
                     form #add .fields method="post" {
-                        (visitor.check())
+                        (visitor.csrf_field())
                         label { "Name to sign in with" input name="name" required autocapitalize="none" autocomplete="off"; }
                         label { "Full name, if you like" input name="full_name" autocomplete="off"; }
                         label.tick { input type="checkbox" name="admin"; "An admin, who sees everything" }
@@ -98,7 +98,7 @@ fn people(service: &Service, visitor: &Visitor, done: Markup) -> Answer<Page> {
                 section {
                     h2 { "Add a class" }
                     form.fields method="post" enctype="multipart/form-data" data-busy="Adding…" {
-                        (visitor.check())
+                        (visitor.csrf_field())
                         label { "A course system's CSV export, or a name on each line" input type="file" name="roster" required; }
                         button { "Add them" }
                     }

@@ -3,26 +3,23 @@
 use axum::response::{Html, IntoResponse};
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
-use tribunal_report::case::arguments;
 use tribunal_report::catalog::Sample;
-use tribunal_report::grade;
-use tribunal_report::html::limits_in_words;
-use tribunal_report::html::quoted;
+use tribunal_report::html::{limits_text, section};
 
 use super::editor::{self, Draft};
 use super::layout::Page;
 use super::listing;
-use super::parts::{self, problem_address};
-use super::visit::Visitor;
-use crate::service::{Answer, Query, Service, Version};
+use super::parts::{self, problem_url};
+use super::session::Visitor;
+use crate::service::{ProblemVersion, Service, ServiceResult, SubmissionQuery};
 use crate::web::Lane;
-use crate::web::request::{Asked, Named, query_text};
+use crate::web::request::{Path, Query, query_string};
 use crate::web::response::no_such_route;
 use crate::web::statement;
 
 #[derive(Default, Deserialize)]
-pub(crate) struct Wishes {
-    /// The code of the statement's language.
+pub(crate) struct ProblemQuery {
+    /// The language code of the translation to show.
     statement: Option<String>,
     assignment: Option<String>,
     /// A submission whose code the editor starts with.
@@ -31,40 +28,43 @@ pub(crate) struct Wishes {
 
 pub async fn page(
     visitor: Visitor,
-    Named(id): Named<String>,
-    Asked(wishes): Asked<Wishes>,
-) -> Answer<Html<String>> {
+    Path(id): Path<String>,
+    Query(query): Query<ProblemQuery>,
+) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, move |service, visitor| {
-        let mut draft =
-            wishes.from.map_or(Ok(Draft::default()), |from| Draft::of(service, visitor, from))?;
-        draft.assignment = wishes.assignment;
-        with_draft(service, visitor, &id, wishes.statement.as_deref(), &draft)
+        let mut draft = query
+            .from
+            .map_or(Ok(Draft::default()), |from| Draft::from_submission(service, visitor, from))?;
+        draft.assignment = query.assignment;
+        with_draft(service, visitor, &id, query.statement.as_deref(), &draft)
     });
     page.await
 }
 
+/// Builds the problem's page with `draft` in the editor. `code` chooses the statement's
+/// translation.
 pub(crate) fn with_draft(
     service: &Service,
     visitor: &Visitor,
     id: &str,
     code: Option<&str>,
     draft: &Draft,
-) -> Answer<Page> {
+) -> ServiceResult<Page> {
     let version = service.problem(&visitor.user, id)?;
     let description = &version.description;
-    let own = Query {
+    let own_submissions = SubmissionQuery {
         problem: Some(version.id().into()),
         user: Some(visitor.user.name.clone()),
         limit: Some(5),
-        ..Query::default()
+        ..SubmissionQuery::default()
     };
-    let recent = service.submissions(&visitor.user, &own)?.submissions;
+    let recent = service.submissions(&visitor.user, &own_submissions)?.submissions;
 
     let body = html! {
         header {
             h1 { (version.title()) }
             p {
-                (limits_in_words(&description.summary.limits))
+                (limits_text(&description.summary.limits))
                 @for rule in &description.rules { " · " (rule) }
                 @if description.is_interactive { " · interactive" }
             }
@@ -72,17 +72,17 @@ pub(crate) fn with_draft(
         div.halves {
             section.statement {
                 (translations(&version, code))
-                (statement_of(&version, code))
+                (statement_section(&version, code))
                 (groups(&version))
-                @for (at, sample) in description.samples.iter().enumerate() { (sample_of(&version, at, sample)) }
+                @for (index, sample) in description.samples.iter().enumerate() { (sample_section(&version, index, sample)) }
             }
             div {
                 (editor::editor(service, visitor, &version, draft)?)
                 @if !recent.is_empty() {
                     section {
                         h2 { "Your latest submissions" }
-                        (listing::brief(&recent))
-                        p { a href=(parts::listing_address(&[("problem", version.id())])) { "All submissions to this problem" } }
+                        (listing::short_table(&recent))
+                        p { a href=(parts::listing_url(&[("problem", version.id())])) { "All submissions to this problem" } }
                     }
                 }
             }
@@ -91,94 +91,92 @@ pub(crate) fn with_draft(
     Ok(Page::new(version.title(), "/", body))
 }
 
-fn translations(version: &Version, shown: Option<&str>) -> Markup {
+fn translations(version: &ProblemVersion, current: Option<&str>) -> Markup {
     html! {
         @if version.statements.len() > 1 {
             nav.translations aria-label="The statement's language" {
-                @for code in version.statements.iter().map(|it| it.code.as_deref()) {
-                    a href={ "?" (query_text(&[("statement", code)])) } aria-current=[(code == shown).then_some("true")] { (code.unwrap_or("default")) }
+                @for code in version.statements.iter().map(|statement| statement.code.as_deref()) {
+                    a href={ "?" (query_string(&[("statement", code)])) } aria-current=[(code == current).then_some("true")] { (code.unwrap_or("default")) }
                 }
             }
         }
     }
 }
 
-fn statement_of(version: &Version, code: Option<&str>) -> Markup {
-    let wanted = version.statements.iter().find(|it| it.code.as_deref() == code);
+fn statement_section(version: &ProblemVersion, code: Option<&str>) -> Markup {
+    let wanted = version.statements.iter().find(|statement| statement.code.as_deref() == code);
     let Some(chosen) = wanted.or(version.statements.first()) else {
         return html! { p.empty { "This problem has no statement." } };
     };
 
-    let made = chosen.html.get_or_init(|| {
-        let address = |at| format!("{}/pictures/{at}", problem_address(version.id()));
-        let pictures =
-            version.pictures.iter().enumerate().map(|(at, it)| (it.name.clone(), address(at)));
+    let html = chosen.html.get_or_init(|| {
+        let url = |index| format!("{}/pictures/{index}", problem_url(version.id()));
+        let pictures = version
+            .pictures
+            .iter()
+            .enumerate()
+            .map(|(index, picture)| (picture.name.clone(), url(index)));
         let text =
             chosen.text.strip_prefix(&format!("# {}\n", version.title())).unwrap_or(&chosen.text);
-        statement::statement(text, pictures.collect())
+        statement::render(text, pictures.collect())
     });
-    html! { div.prose lang=[&chosen.code] { (PreEscaped(made)) } }
+    html! { div.prose lang=[&chosen.code] { (PreEscaped(html)) } }
 }
 
-fn groups(version: &Version) -> Markup {
+fn groups(version: &ProblemVersion) -> Markup {
     let rows = html! {
-        @for it in &version.blank.groups { tr { td { (it.name) } td { (it.total) } td { (parts::points(it.max_score)) } } }
+        @for group in &version.empty_grade.groups { tr { td { (group.name) } td { (group.total) } td { (parts::points(group.max_score)) } } }
     };
-    html! { @if !version.blank.groups.is_empty() { h2 { "Points" } (parts::table(&["Group", "Cases", "Points"], rows)) } }
+    html! { @if !version.empty_grade.groups.is_empty() { h2 { "Points" } (parts::table(&["Group", "Cases", "Points"], rows)) } }
 }
 
-fn sample_of(version: &Version, at: usize, sample: &Sample) -> Markup {
-    let part = |title: &str, text: &str| html! { div.copyable { h3 { (title) } (quoted(text, usize::MAX)) } };
-    let address = format!("{}/samples/{at}", problem_address(version.id()));
-    let is_interactive = version.description.is_interactive;
+fn sample_section(version: &ProblemVersion, index: usize, sample: &Sample) -> Markup {
+    let url = format!("{}/samples/{index}", problem_url(version.id()));
+    let sections = sample.sections(version.description.is_interactive);
 
     html! {
-        h2 { "Sample " (at + 1) }
+        h2 { "Sample " (index + 1) }
         div.parts {
-            @if !sample.args.is_empty() { (part("Arguments", &arguments(&sample.args))) }
-            @for file in &sample.files { (part(&format!("The file {}", file.name), &file.text)) }
-            @if !sample.input.is_empty() { (part(if is_interactive { "The interactor's input" } else { "Input" }, &sample.input)) }
-            @if !is_interactive { (part("Output", &sample.expected)) }
-            @for file in &sample.outputs { (part(&format!("It writes {}", file.name), &file.text)) }
+            @for part in &sections {
+                div.copyable[part.is_quoted()] { (section(part, usize::MAX)) }
+            }
         }
-        @if let Some(code) = sample.exit_code { p { "It must exit with code " (code) "." } }
-        @if let Some(ms) = sample.time_ms { p { "Its time limit is " (grade::time(ms)) "." } }
         @if sample.truncated {
-            p { "Only its start is shown. Here are the whole " a href={ (address) "/input" } { "input" } " and " a href={ (address) "/output" } { "output" } "." }
+            p { "Only its start is shown. Here are the whole " a href={ (url) "/input" } { "input" } " and " a href={ (url) "/output" } { "output" } "." }
         }
     }
 }
 
 pub(crate) async fn picture(
     visitor: Visitor,
-    Named((id, number)): Named<(String, usize)>,
-) -> Answer<impl IntoResponse> {
+    Path((id, number)): Path<(String, usize)>,
+) -> ServiceResult<impl IntoResponse> {
     let found = visitor.call(Lane::Reading, move |service, user| {
         let version = service.problem(user, &id)?;
         let picture = version.pictures.get(number).ok_or_else(no_such_route)?;
-        let kind = match picture.extension.as_str() {
+        let content_type = match picture.extension.as_str() {
             "svg" => "image/svg+xml".into(),
             "jpg" => "image/jpeg".into(),
             other => format!("image/{other}"),
         };
-        Ok((kind, picture.content.bytes()?.into_owned()))
+        Ok((content_type, picture.content.bytes()?.into_owned()))
     });
 
-    // An SVG that is opened by itself could run a script.
-    let (kind, bytes) = found.await?;
+    // An SVG that is opened directly could run a script, so this policy sandboxes it.
+    let (content_type, bytes) = found.await?;
     let policy = "default-src 'none'; style-src 'unsafe-inline'; sandbox";
-    Ok(([("content-type", kind), ("content-security-policy", policy.into())], bytes))
+    Ok(([("content-type", content_type), ("content-security-policy", policy.into())], bytes))
 }
 
 pub async fn sample(
     visitor: Visitor,
-    Named((id, number, side)): Named<(String, usize, String)>,
-) -> Answer<impl IntoResponse> {
+    Path((id, number, side)): Path<(String, usize, String)>,
+) -> ServiceResult<impl IntoResponse> {
     let bytes = visitor.call(Lane::Bulk, move |service, user| {
         let version = service.problem(user, &id)?;
-        let file = version.samples().nth(number).and_then(|it| match side.as_str() {
-            "input" => Some(&it.input),
-            "output" => it.answer.as_ref(),
+        let file = version.samples().nth(number).and_then(|case| match side.as_str() {
+            "input" => Some(&case.input),
+            "output" => case.answer.as_ref(),
             _ => None,
         });
         Ok(file.ok_or_else(no_such_route)?.bytes()?.into_owned())

@@ -1,4 +1,4 @@
-//! The scoreboard, and its freeze.
+//! The scoreboard's page, with the admin's buttons to thaw and freeze it.
 
 use axum::response::{Html, Redirect};
 use maud::{Markup, html};
@@ -8,21 +8,21 @@ use tribunal_course::assignment::standings::{Cell, Row};
 use super::assignment::heading;
 use super::form::Form;
 use super::layout::Page;
-use super::parts::{self, assignment_address};
-use super::visit::Visitor;
-use crate::service::{Answer, AssignmentView, Board};
+use super::parts::{self, assignment_url};
+use super::session::Visitor;
+use crate::service::{AssignmentView, ScoreboardView, ServiceResult};
 use crate::web::Lane;
-use crate::web::request::Named;
+use crate::web::request::Path;
 
-pub async fn page(visitor: Visitor, Named(id): Named<String>) -> Answer<Html<String>> {
+pub async fn page(visitor: Visitor, Path(id): Path<String>) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, move |service, visitor| {
         let (board, assignment) = (service.scoreboard(&visitor.user, &id)?, service.assignment(&visitor.user, &id)?);
         let is_icpc = assignment.scoreboard == Scoreboard::Icpc;
 
         let mut headings = vec!["Rank", "Who"];
         headings.extend(if is_icpc { &["Solved", "Penalty"][..] } else { &["Score"] });
-        headings.extend(assignment.problems.iter().map(|it| &*it.title));
-        let rows = html! { @for it in &board.rows { (row(it, &assignment, it.user == visitor.user.name)) } };
+        headings.extend(assignment.problems.iter().map(|problem| &*problem.title));
+        let rows = html! { @for entry in &board.rows { (row(entry, &assignment, entry.user == visitor.user.name)) } };
 
         let body = html! {
             (heading(visitor, &assignment, "Scoreboard"))
@@ -39,7 +39,7 @@ pub async fn page(visitor: Visitor, Named(id): Named<String>) -> Answer<Html<Str
     page.await
 }
 
-fn freeze(visitor: &Visitor, id: &str, board: &Board) -> Markup {
+fn freeze(visitor: &Visitor, id: &str, board: &ScoreboardView) -> Markup {
     let Some(freeze) = board.freeze else { return html! {} };
     let (since, is_thawed) = (freeze.since, freeze.thawed_for.is_some());
     if !visitor.user.is_admin {
@@ -48,8 +48,8 @@ fn freeze(visitor: &Visitor, id: &str, board: &Board) -> Markup {
 
     let question = (!is_thawed).then_some("Show everybody the verdicts after the freeze?");
     html! {
-        form.concerns.row method="post" action={ "/admin" (assignment_address(id)) "/thaw" } data-confirm=[question] {
-            (visitor.check())
+        form.concerns.row method="post" action={ "/admin" (assignment_url(id)) "/thaw" } data-confirm=[question] {
+            (visitor.csrf_field())
             @if is_thawed {
                 span { "Thawed: everybody sees every verdict." }
                 button { "Freeze again" }
@@ -68,7 +68,7 @@ fn row(row: &Row, assignment: &AssignmentView, is_own: bool) -> Markup {
             td { (row.rank) }
             th scope="row" { (row.user) }
             @if is_icpc { td { b { (row.solved) } } td { (row.penalty) } } @else { td { b { (parts::points(row.score)) } } }
-            @for it in &row.problems { td { (cell(it, is_icpc)) } }
+            @for result in &row.problems { td { (cell(result, is_icpc)) } }
         }
     }
 }
@@ -92,13 +92,13 @@ fn cell(cell: &Cell, is_icpc: bool) -> Markup {
 
 pub(crate) async fn thaw(
     visitor: Visitor,
-    Named(id): Named<String>,
+    Path(id): Path<String>,
     form: Form,
-) -> Answer<Redirect> {
-    let back = Redirect::to(&format!("{}/scoreboard", assignment_address(&id)));
+) -> ServiceResult<Redirect> {
+    let back = Redirect::to(&format!("{}/scoreboard", assignment_url(&id)));
     visitor
         .call(Lane::Writing, move |service, user| {
-            service.set_thawed(user, &id, form.given("thaw").is_some())
+            service.set_thawed(user, &id, form.non_empty("thaw").is_some())
         })
         .await?;
     Ok(back)

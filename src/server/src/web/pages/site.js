@@ -1,4 +1,4 @@
-// Every page works without this. It adds local times, drafts, copying and live results.
+// Every page works without this script. It adds local times, drafts, copying and live results.
 
 const DRAFTS = "tribunal/draft/";
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
@@ -12,7 +12,7 @@ const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
  * @returns {T[]}
  */
 function all(root, selector, kind) {
-  return [...root.querySelectorAll(selector)].flatMap((it) => (it instanceof kind ? [it] : []));
+  return [...root.querySelectorAll(selector)].flatMap((element) => (element instanceof kind ? [element] : []));
 }
 
 /** @type {(root: ParentNode) => void} */
@@ -28,7 +28,7 @@ function localise(root) {
     });
     if (!isDeadline) continue;
 
-    // Rounded towards now, so that nobody is told of more time than they have.
+    // Round towards the present, so that nobody is told they have more time than they do.
     const seconds = (date.getTime() - Date.now()) / 1000;
     const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= 2 * size) ?? ["second", 1];
     time.textContent += ` (${new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / size), unit)})`;
@@ -47,7 +47,7 @@ function keepFresh(part) {
   if (!part.dataset.refresh) return;
   setTimeout(async () => {
     const isInUse = document.hidden || part.contains(document.activeElement);
-    const fresh = isInUse ? null : await fetch(location.href).then((it) => partOf(it, part.id), () => null);
+    const fresh = isInUse ? null : await fetch(location.href).then((response) => partOf(response, part.id), () => null);
     if (fresh) part.replaceWith(fresh);
     keepFresh(fresh ?? part);
   }, 1000 * Number(part.dataset.refresh));
@@ -75,7 +75,7 @@ function keepDraft(form) {
 
   if (!code.value) {
     const usual = localStorage.getItem(`${key}/language`) ?? localStorage.getItem(DRAFTS);
-    if ([...language.options].some((it) => it.value === usual)) language.value = usual ?? "";
+    if ([...language.options].some((option) => option.value === usual)) language.value = usual ?? "";
     code.value = localStorage.getItem(key) ?? "";
   }
   const save = () => {
@@ -83,7 +83,7 @@ function keepDraft(form) {
     for (const name of [`${key}/language`, DRAFTS]) localStorage.setItem(name, language.value);
   };
 
-  // Once a submission's code is edited, a reload must bring the draft and not that code again.
+  // Once an old submission's code has been edited, a reload must show the draft instead.
   form.addEventListener("input", () => {
     save();
     const address = new URL(location.href);
@@ -93,7 +93,7 @@ function keepDraft(form) {
   });
 }
 
-/** A trial run leaves the page as it is, with the files that were chosen. @type {(form: HTMLFormElement) => void} */
+/** Sends a trial run without leaving the page, so that chosen files stay chosen. @type {(form: HTMLFormElement) => void} */
 function runInPlace(form) {
   const [outcome] = all(document, "#outcome", HTMLElement);
   form.addEventListener("submit", async (event) => {
@@ -104,7 +104,7 @@ function runInPlace(form) {
     const body = new FormData(form, button);
     outcome.replaceChildren(Object.assign(document.createElement("p"), { className: "verdict", textContent: "Running…" }));
     const sent = fetch(form.getAttribute("action") ?? "", { method: "POST", body });
-    const result = await sent.then((it) => partOf(it, "outcome"), () => null);
+    const result = await sent.then((response) => partOf(response, "outcome"), () => null);
     const failure = "It could not be run. Check its size and your connection, or reload this page.";
     outcome.replaceChildren(...(result?.childNodes ?? [failure]));
     outcome.scrollIntoView({ block: "nearest" });
@@ -113,7 +113,7 @@ function runInPlace(form) {
 
 /** @type {(live: HTMLElement) => void} */
 function follow(live) {
-  const [rows, status, waiting, reason] = ["tbody", ".mark", "#waiting", "#waiting span"].map((it) => all(live, it, HTMLElement)[0]);
+  const [rows, status, waiting, reason] = ["tbody", ".mark", "#waiting", "#waiting span"].map((selector) => all(live, selector, HTMLElement)[0]);
   const events = new EventSource(live.dataset.events ?? "");
   events.addEventListener("open", () => rows.replaceChildren());
   events.addEventListener("running", () => {
@@ -129,7 +129,7 @@ function follow(live) {
     events.close();
     location.reload();
   });
-  // A proxy's error page, as during a restart, ends a stream for good.
+  // A proxy's error page, as during a restart, stops the browser from reconnecting by itself.
   events.addEventListener("error", () => {
     if (events.readyState === EventSource.CLOSED) setTimeout(() => follow(live), 5000);
   });
@@ -143,9 +143,9 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) return event.preventDefault();
   if (form.dataset.busy && button) Object.assign(button, { textContent: form.dataset.busy, disabled: true });
 
-  // The next person at this computer must not find the code.
+  // Signing out deletes the drafts, so that the next person at this computer cannot read them.
   const drafts = form.id === "sign-out" ? Object.keys(localStorage) : [];
-  drafts.filter((it) => it.startsWith(DRAFTS)).forEach((it) => localStorage.removeItem(it));
+  drafts.filter((key) => key.startsWith(DRAFTS)).forEach((key) => localStorage.removeItem(key));
 });
 
 localise(document);

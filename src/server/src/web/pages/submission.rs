@@ -1,4 +1,4 @@
-//! One submission: its grade as it arrives, the search for a failing input, and its source.
+//! A submission's page: its grade as it arrives, the search for a failing input, and its source.
 
 use axum::response::{Html, Redirect, Response};
 use maud::{Markup, html};
@@ -9,23 +9,28 @@ use tribunal_engine::program::is_binary_program;
 use tribunal_report::html::{
     badge, case_row, case_table, failure, graded, numbered, quoted, render,
 };
+use tribunal_report::view::CaseView;
 
 use super::form::Form;
 use super::layout::Page;
-use super::parts::{self, assignment_address, problem_address};
-use super::visit::Visitor;
-use crate::service::{Answer, Query, Reason, Searched, Seen, Service, Status};
-use crate::store::{Graded, SubmittedFile};
-use crate::web::request::{Named, query_text};
-use crate::web::{self, Lane, awaited};
+use super::parts::{self, assignment_url, problem_url};
+use super::session::Visitor;
+use crate::service::{
+    ErrorKind, SearchResult, Service, ServiceResult, Status, SubmissionQuery, SubmissionView,
+};
+use crate::store::{GradeSummary, SubmittedFile};
+use crate::web::request::{Path, query_string};
+use crate::web::{self, Lane, await_reply};
 
-/// A longer table would push all else off a phone's screen.
-const CASES_UNFOLDED: usize = 20;
-/// Of all its files together.
-const SOURCE_SHOWN: usize = 512 << 10;
-/// An admin opens up to so many of the failing cases.
-const FAILURES_SHOWN: usize = 100;
-/// Until a grade has the limits, no bar is filled.
+/// A table with more cases starts folded, because it would push everything else off a phone's
+/// screen.
+const MAX_CASES_UNFOLDED: usize = 20;
+/// How many bytes of source are shown, for all of a submission's files together.
+const MAX_SOURCE_BYTES: usize = 512 << 10;
+/// How many failing cases an admin is shown in full.
+const MAX_FAILURES_SHOWN: usize = 100;
+/// The limits for live results. The real ones come only with the grade, so until then no bar is
+/// filled.
 const NO_LIMITS: ReportedLimits = ReportedLimits {
     time_ms: f64::MAX,
     wall_ms: f64::MAX,
@@ -33,52 +38,52 @@ const NO_LIMITS: ReportedLimits = ReportedLimits {
     output_kib: u64::MAX,
 };
 
-pub async fn page(visitor: Visitor, Named(id): Named<i64>) -> Answer<Html<String>> {
+pub async fn page(visitor: Visitor, Path(id): Path<i64>) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, move |service, visitor| {
         let user = &visitor.user;
-        let (seen, files) = (service.submission(user, id)?, service.files(user, id)?);
+        let (submission, files) = (service.submission(user, id)?, service.files(user, id)?);
 
         let body = html! {
-            (heading(&seen))
+            (heading(&submission))
             div.halves {
                 div {
-                    @match &seen.grade {
+                    @match &submission.grade {
                         Some(grade) => {
-                            section { (verdict(grade)) (parts::spelled(&graded(grade, grade.total <= CASES_UNFOLDED))) }
-                            @if user.is_admin { (parts::spelled(&every_failure(grade))) }
+                            section { (verdict(grade)) (parts::escape_invisible(&graded(grade, grade.total <= MAX_CASES_UNFOLDED))) }
+                            @if user.is_admin { (parts::escape_invisible(&every_failure(grade))) }
                         }
-                        None => (live(&seen)),
+                        None => (live(&submission)),
                     }
                 }
                 div {
                     (search_box(service, visitor, id)?)
                     section {
                         h2 { "Source" }
-                        (actions(service, visitor, &seen, &files)?)
-                        @for file in &files { (parts::spelled(&source(file, SOURCE_SHOWN / files.len()))) }
+                        (actions(service, visitor, &submission, &files)?)
+                        @for file in &files { (parts::escape_invisible(&source(file, MAX_SOURCE_BYTES / files.len()))) }
                     }
-                    (history(&service.history(user, id)?, &seen))
+                    (history(&service.history(user, id)?, &submission))
                 }
             }
         };
 
         let mut page = Page::new(&format!("Submission {id}"), "/submissions", body);
-        page.is_passing = seen.status != Status::Done;
+        page.auto_refreshes = submission.status != Status::Done;
         Ok(page)
     });
     page.await
 }
 
-fn heading(seen: &Seen) -> Markup {
+fn heading(submission: &SubmissionView) -> Markup {
     html! {
         header {
-            h1 { "Submission " (seen.id) }
+            h1 { "Submission " (submission.id) }
             p {
-                a href=(problem_address(&seen.problem)) { (seen.problem) }
-                @if let Some(id) = &seen.assignment { " in " a href=(assignment_address(id)) { (id) } }
-                " · " (seen.user) " · " (parts::time(seen.submitted_at))
+                a href=(problem_url(&submission.problem)) { (submission.problem) }
+                @if let Some(id) = &submission.assignment { " in " a href=(assignment_url(id)) { (id) } }
+                " · " (submission.user) " · " (parts::time(submission.submitted_at))
             }
-            @if let Some(note) = &seen.note { p.concerns { (parts::sentence(note)) } }
+            @if let Some(note) = &submission.note { p.concerns { (parts::sentence(note)) } }
         }
     }
 }
@@ -97,40 +102,44 @@ fn verdict(grade: &Grade) -> Markup {
     }
 }
 
-fn live(seen: &Seen) -> Markup {
+fn live(submission: &SubmissionView) -> Markup {
     html! {
-        section #live data-events={ "/submissions/" (seen.id) "/events" } {
-            h2.verdict role="status" { (parts::outcome(seen)) }
+        section #live data-events={ "/submissions/" (submission.id) "/events" } {
+            h2.verdict role="status" { (parts::outcome(submission)) }
             p { "It is stored, and its time is noted. You need not keep this page open." }
-            p #waiting .concerns hidden[seen.waiting.is_none()] { "It is waiting: " span { (seen.waiting.as_deref().unwrap_or_default()) } "." }
+            p #waiting .concerns hidden[submission.waiting.is_none()] { "It is waiting: " span { (submission.waiting.as_deref().unwrap_or_default()) } "." }
             (case_table(&[], &NO_LIMITS))
         }
     }
 }
 
 fn every_failure(grade: &Grade) -> Markup {
-    let failures: Vec<_> =
-        grade.cases.iter().filter(|it| it.evidence.is_some()).take(FAILURES_SHOWN).collect();
+    let failures: Vec<_> = grade
+        .cases
+        .iter()
+        .filter(|case| case.evidence.is_some())
+        .take(MAX_FAILURES_SHOWN)
+        .collect();
     html! {
         @if failures.len() > 1 {
-            section { details { summary { "Failing cases in full, which only an admin sees" } @for it in failures { (failure(it, 0)) } } }
+            section { details { summary { "Failing cases in full, which only an admin sees" } @for case in failures { (failure(&CaseView::new(case), 0)) } } }
         }
     }
 }
 
-fn search_box(service: &Service, visitor: &Visitor, id: i64) -> Answer<Markup> {
+fn search_box(service: &Service, visitor: &Visitor, id: i64) -> ServiceResult<Markup> {
     let last = match service.last_search(&visitor.user, id) {
         Ok(last) => last,
-        Err(refusal) if refusal.reason == Reason::Unavailable => return Err(refusal),
+        Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
         Err(_) => return Ok(html! {}),
     };
 
     Ok(html! {
         section #counterexample {
-            @if let Some(Searched { counterexample: Some(found), .. }) = &last {
+            @if let Some(SearchResult { counterexample: Some(found), .. }) = &last {
                 h2 { (if found.smallest.minimal { "The smallest failing input" } else { "A failing input" }) }
                 div.copyable { h3 { "Input" } (quoted(&found.smallest.input, usize::MAX)) }
-                (parts::spelled(&failure(&found.without_input(), 0)))
+                (parts::escape_invisible(&failure(&CaseView { name: "this input", ..CaseView::new(&found.case) }.without_input(), 0)))
             } @else {
                 h2 { "Why is it wrong?" }
                 @if let Some(last) = &last {
@@ -139,7 +148,7 @@ fn search_box(service: &Service, visitor: &Visitor, id: i64) -> Answer<Markup> {
                     p { "The judge can try new inputs against its own solution, and shrink one that fails. That takes up to half a minute, once it is your turn." }
                 }
                 form method="post" action={ "/submissions/" (id) "/counterexample" } data-busy="Searching…" {
-                    (visitor.check())
+                    (visitor.csrf_field())
                     button.primary { (if last.is_some() { "Search again" } else { "Find the smallest failing input" }) }
                 }
             }
@@ -150,74 +159,74 @@ fn search_box(service: &Service, visitor: &Visitor, id: i64) -> Answer<Markup> {
 fn actions(
     service: &Service,
     visitor: &Visitor,
-    seen: &Seen,
+    submission: &SubmissionView,
     files: &[SubmittedFile],
-) -> Answer<Markup> {
-    let query = Query {
-        problem: Some(seen.problem.clone()),
-        user: Some(seen.user.clone()),
-        ..Query::default()
+) -> ServiceResult<Markup> {
+    let query = SubmissionQuery {
+        problem: Some(submission.problem.clone()),
+        user: Some(submission.user.clone()),
+        ..SubmissionQuery::default()
     };
     let mut others = service.submissions(&visitor.user, &query)?.submissions;
-    others.retain(|it| it.id != seen.id);
-    let earlier = others.iter().find(|it| it.id < seen.id).map(|it| it.id);
+    others.retain(|other| other.id != submission.id);
+    let earlier = others.iter().find(|other| other.id < submission.id).map(|other| other.id);
     let is_editable = matches!(files, [only] if str::from_utf8(&only.content).is_ok());
 
     Ok(html! {
         div.row {
-            @if is_editable { a.button href={ (problem_address(&seen.problem)) "?" (query_text(&[("from", Some(seen.id.to_string())), ("assignment", seen.assignment.clone())])) "#editor" } { "Edit" } }
+            @if is_editable { a.button href={ (problem_url(&submission.problem)) "?" (query_string(&[("from", Some(submission.id.to_string())), ("assignment", submission.assignment.clone())])) "#editor" } { "Edit" } }
             @if !others.is_empty() {
-                form.row action={ "/submissions/" (seen.id) "/diff" } {
+                form.row action={ "/submissions/" (submission.id) "/diff" } {
                     select name="with" aria-label="The submission to compare with" {
-                        @for it in &others {
-                            option value=(it.id) selected[Some(it.id) == earlier] { "#" (it.id) @if let Some(it) = &it.graded { " " (it.verdict) } }
+                        @for other in &others {
+                            option value=(other.id) selected[Some(other.id) == earlier] { "#" (other.id) @if let Some(grade) = &other.grade_summary { " " (grade.verdict) } }
                         }
                     }
                     button { "Compare" }
                 }
             }
-            @if visitor.user.is_admin && seen.status == Status::Done {
-                form method="post" action="/admin/regrades" { (visitor.check()) button name="submission" value=(seen.id) { "Regrade" } }
+            @if visitor.user.is_admin && submission.status == Status::Done {
+                form method="post" action="/admin/regrades" { (visitor.csrf_field()) button name="submission" value=(submission.id) { "Regrade" } }
             }
         }
     })
 }
 
-fn source(file: &SubmittedFile, most_bytes: usize) -> Markup {
+fn source(file: &SubmittedFile, max_bytes: usize) -> Markup {
     html! {
         h3 { (file.name) }
         @if is_binary_program(&file.content) {
             p { "A compiled program of " (file.content.len()) " bytes." }
         } @else {
-            (numbered(&text::from_bytes(&file.content).replace("\r\n", "\n"), most_bytes))
+            (numbered(&text::from_bytes(&file.content).replace("\r\n", "\n"), max_bytes))
         }
     }
 }
 
-fn history(grades: &[Graded], seen: &Seen) -> Markup {
+fn history(grades: &[GradeSummary], submission: &SubmissionView) -> Markup {
     let rows = html! {
-        @for it in grades {
+        @for grade in grades {
             tr {
-                td { (parts::time(it.at)) }
-                td { (badge(it.verdict)) }
-                td { @if it.verdict != Verdict::JudgeError { (parts::points(it.score)) } }
-                td { code { (it.snapshot.as_deref().and_then(|it| it.get(..8)).unwrap_or_default()) } }
+                td { (parts::time(grade.at)) }
+                td { (badge(grade.verdict)) }
+                td { @if grade.verdict != Verdict::JudgeError { (parts::points(grade.score)) } }
+                td { code { (grade.snapshot.as_deref().and_then(|digest| digest.get(..8)).unwrap_or_default()) } }
             }
         }
     };
     html! {
-        @if grades.len() > usize::from(seen.status == Status::Done) {
+        @if grades.len() > usize::from(submission.status == Status::Done) {
             section { h2 { "Every grade it has had" } (parts::table(&["Graded", "Verdict", "Score", "Problem's version"], rows)) }
         }
     }
 }
 
-pub async fn events(visitor: Visitor, Named(id): Named<i64>) -> Answer<Response> {
+pub async fn events(visitor: Visitor, Path(id): Path<i64>) -> ServiceResult<Response> {
     web::events::stream(visitor.caller, id, |case| render(&case_row(case, &NO_LIMITS))).await
 }
 
-pub async fn search(visitor: Visitor, Named(id): Named<i64>, _: Form) -> Answer<Redirect> {
-    awaited(visitor.call(Lane::Reading, move |service, user| service.search(user, id)).await?)
+pub async fn search(visitor: Visitor, Path(id): Path<i64>, _: Form) -> ServiceResult<Redirect> {
+    await_reply(visitor.call(Lane::Reading, move |service, user| service.search(user, id)).await?)
         .await?;
     Ok(Redirect::to(&format!("/submissions/{id}?searched#counterexample")))
 }

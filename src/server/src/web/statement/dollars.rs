@@ -1,76 +1,77 @@
-//! Hides from the Markdown parser the signs that it would misread: the `$` of a price, and a `|` of a
-//! formula in a table's row.
+//! Hides two kinds of sign that the Markdown parser would misread: the `$` of a price, and a `|`
+//! inside a formula in a table's row.
 //!
-//! Each is swapped for a character that no text may hold, and is put back after parsing. So a swap in
-//! a block of code or in an address changes nothing, and the blocks need not be told apart here.
+//! Each is replaced with a Unicode noncharacter and restored after parsing. A replacement inside a
+//! code block or a URL is therefore harmless, so this module need not recognise those.
 
 use std::collections::{HashMap, VecDeque};
 
 const HIDDEN_DOLLAR: char = '\u{FDD0}';
 const HIDDEN_BAR: char = '\u{FDD1}';
 
-pub(crate) fn hidden(markdown: &str) -> String {
+pub(crate) fn hide_signs(markdown: &str) -> String {
     let markdown = markdown.replace([HIDDEN_DOLLAR, HIDDEN_BAR], "\u{FFFD}");
     let (mut result, mut paragraph) = (String::new(), String::new());
     let mut columns = None;
 
     let mut lines = markdown.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
-        let is_blank = content(line).is_empty();
+        let is_blank = strip_quote_marks(line).is_empty();
         columns = columns.or_else(|| ruled_columns(lines.peek()?)).filter(|_| !is_blank);
         if columns.is_none() && !is_blank {
-            // No formula reaches from one heading or item into the next.
-            if ["#", "- ", "* ", "+ "].iter().any(|mark| content(line).starts_with(mark)) {
-                result += &with_signs_hidden(&std::mem::take(&mut paragraph), false);
+            // A formula never continues from one heading or list item into the next.
+            if ["#", "- ", "* ", "+ "].iter().any(|mark| strip_quote_marks(line).starts_with(mark))
+            {
+                result += &hide_in_paragraph(&std::mem::take(&mut paragraph), false);
             }
             paragraph += line;
             continue;
         }
 
-        result += &with_signs_hidden(&std::mem::take(&mut paragraph), false);
-        // In a row that has the right number of cells as it stands, each bar divides two.
-        result += &with_signs_hidden(line, columns != Some(cells(line)));
+        result += &hide_in_paragraph(&std::mem::take(&mut paragraph), false);
+        // If a row already has the right number of cells, all of its bars are cell separators.
+        result += &hide_in_paragraph(line, columns != Some(count_cells(line)));
     }
-    result + &with_signs_hidden(&paragraph, false)
+    result + &hide_in_paragraph(&paragraph, false)
 }
 
-/// Puts the signs back into a formula or into HTML, where an address has them in percent codes.
-pub(crate) fn restored(text: &str) -> String {
+/// Restores the signs in a formula or in HTML, where they are percent-encoded inside URLs.
+pub(crate) fn restore_signs(text: &str) -> String {
     let text = text.replace(HIDDEN_DOLLAR, "$").replace(HIDDEN_BAR, "|");
     text.replace("%EF%B7%90", "$").replace("%EF%B7%91", "%7C")
 }
 
-/// Without the marks of a quotation.
-fn content(line: &str) -> &str {
+/// Returns a line without its surrounding whitespace and its leading `>` marks.
+fn strip_quote_marks(line: &str) -> &str {
     line.trim_start_matches(['>', ' ', '\t']).trim_end()
 }
 
-/// The number of columns, if this is the line under a table's head.
+/// Returns the number of columns if this is the delimiter row under a table's header.
 fn ruled_columns(line: &str) -> Option<usize> {
-    let is_rule = content(line).chars().all(|c| "|-: \t".contains(c));
-    (is_rule && line.contains('|') && line.contains('-')).then(|| cells(line))
+    let is_rule = strip_quote_marks(line).chars().all(|c| "|-: \t".contains(c));
+    (is_rule && line.contains('|') && line.contains('-')).then(|| count_cells(line))
 }
 
-fn cells(row: &str) -> usize {
-    let row = content(row).replace("\\|", "-");
+fn count_cells(row: &str) -> usize {
+    let row = strip_quote_marks(row).replace("\\|", "-");
     let inner = row.strip_prefix('|').unwrap_or(&row);
     inner.strip_suffix('|').unwrap_or(inner).split('|').count()
 }
 
-/// A formula that has begun.
-struct Opening {
+/// A formula whose closing `$` has not been reached yet.
+struct OpenFormula {
     at: usize,
     is_display: bool,
-    /// A `$` within braces belongs to an inner formula.
+    /// How many braces are open. A `$` inside braces belongs to a nested formula.
     braces: usize,
     bars: Vec<usize>,
 }
 
-fn with_signs_hidden(text: &str, hides_bars: bool) -> String {
+fn hide_in_paragraph(text: &str, hides_bars: bool) -> String {
     let bytes = text.as_bytes();
-    let mut backticks = Backticks::of(bytes);
+    let mut backticks = Backticks::index(bytes);
     let mut signs = Vec::new();
-    let mut opening: Option<Opening> = None;
+    let mut opening: Option<OpenFormula> = None;
 
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
@@ -95,7 +96,8 @@ fn with_signs_hidden(text: &str, hides_bars: bool) -> String {
                 opening = None;
             }
             (b'$', None) if bytes.get(next).is_some_and(|after| !after.is_ascii_whitespace()) => {
-                opening = Some(Opening { at, is_display: is_double, braces: 0, bars: Vec::new() });
+                opening =
+                    Some(OpenFormula { at, is_display: is_double, braces: 0, bars: Vec::new() });
                 next += usize::from(is_double);
             }
             _ => {}
@@ -120,23 +122,23 @@ fn starts_with_amount(text: &str) -> bool {
     text.strip_prefix('.').unwrap_or(text).starts_with(is_digit)
 }
 
-/// Any other sign is left for the parser to judge.
+/// Whether the `$` at this offset touches a number. Any other `$` is left to the Markdown parser.
 fn is_beside_amount(text: &str, sign: usize) -> bool {
     text[..sign].ends_with(is_digit) || starts_with_amount(&text[sign + 1..])
 }
 
-/// Whether the dollar signs at these two places enclose a formula.
+/// Whether the dollar signs at these two offsets enclose a formula.
 fn is_formula(text: &str, open: usize, close: usize) -> bool {
     let (before, inside, after) = (&text[..open], &text[open + 1..close], &text[close + 1..]);
 
-    // As in `$5-$8` and `$5 ($n$ of them)`.
+    // The first sign starts a price, as in `$5-$8` or `$5 ($n$ of them)`.
     let opens_another = inside.ends_with(['(', '|', '/', '"', '“'])
         && after.starts_with(|c: char| c.is_ascii_alphabetic() || c == '\\');
     let leads_a_price = starts_with_amount(inside)
         && (opens_another
             || after.starts_with(is_digit)
             || (inside.ends_with(['-', '/']) && starts_with_amount(after)));
-    // As in `5$, or 8$`.
+    // The first sign ends a price, as in `5$, or 8$`.
     let follows_a_price = before.ends_with(is_digit)
         && inside.starts_with([',', '.', ';', ':', '!', '?', ')', '/', '-', '–', '|'])
         && inside.ends_with(is_digit);
@@ -144,11 +146,12 @@ fn is_formula(text: &str, open: usize, close: usize) -> bool {
     !inside.ends_with(|c: char| c.is_ascii_whitespace()) && !leads_a_price && !follows_a_price
 }
 
-/// Where the runs of backticks start, by their lengths, so that no search passes a place twice.
+/// The offsets of the runs of backticks, indexed by length, so that matching them takes linear
+/// time.
 struct Backticks(HashMap<usize, VecDeque<usize>>);
 
 impl Backticks {
-    fn of(bytes: &[u8]) -> Self {
+    fn index(bytes: &[u8]) -> Self {
         let (mut starts, mut at) = (HashMap::<_, VecDeque<_>>::new(), 0);
         for run in bytes.chunk_by(|one, other| one == other) {
             if run[0] == b'`' {
@@ -159,7 +162,8 @@ impl Backticks {
         Self(starts)
     }
 
-    /// The end of the code span that starts here, or of the backticks if nothing closes them.
+    /// Returns the end of the code span that starts at `at`, or of its backticks if nothing closes
+    /// them.
     fn end_of_span(&mut self, bytes: &[u8], at: usize) -> usize {
         let length = bytes[at..].iter().take_while(|&&byte| byte == b'`').count();
         let starts = self.0.entry(length).or_default();

@@ -1,5 +1,6 @@
-//! A statement as HTML. It is a stranger's Markdown, so all that comes of it is cleaned, the MathML
-//! of its formulas too.
+//! Renders a problem's statement as HTML.
+//!
+//! The Markdown is untrusted, so all of the HTML is sanitized, including the MathML of formulas.
 
 mod dollars;
 mod nesting;
@@ -14,44 +15,44 @@ use pulldown_cmark::{Event, Options, Parser};
 use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{RenderConfig, Storage};
 
-/// A longer statement, or a longer or deeper formula, is shown as it was typed.
-const LONGEST: usize = 1 << 20;
-const LONGEST_FORMULA: usize = 4000;
+/// A statement or a formula that exceeds one of these limits is shown as plain text.
+const MAX_STATEMENT_BYTES: usize = 1 << 20;
+const MAX_FORMULA_BYTES: usize = 4000;
 const MAX_GROUPS: usize = 300;
-const DEEPEST_FORMULA: usize = 64;
+const MAX_FORMULA_DEPTH: usize = 64;
 const MAX_TAGS: usize = 20_000;
-/// The parser of formulas recurses for each command that is another's argument, and only it knows
-/// which those are. This is room for [`MAX_GROUPS`] of them many times over.
-const STACK: usize = 64 << 20;
+/// The formula parser recurses for each command that is another's argument, and we cannot tell in
+/// advance which those are. This stack has room for [`MAX_GROUPS`] levels many times over.
+const STACK_BYTES: usize = 64 << 20;
 
 const MATH_TAGS: &str = "math mi mn mo ms mtext mspace mrow mfrac msqrt mroot mstyle merror mpadded \
     mphantom msub msup msubsup munder mover munderover mmultiscripts mprescripts mtable mtr mtd";
 const MATH_ATTRIBUTES: &str = "display mathvariant stretchy symmetric largeop movablelimits accent \
     accentunder lspace rspace minsize maxsize linethickness displaystyle scriptlevel width height depth";
 
-/// `pictures` gives the address of each picture by the name that the text has for it.
-pub fn statement(text: &str, pictures: HashMap<String, String>) -> String {
-    let made = thread::scope(|scope| {
-        let roomy = thread::Builder::new().stack_size(STACK);
-        roomy.spawn_scoped(scope, || rendered(text, pictures)).ok()?.join().ok()?
+/// Renders a statement. `pictures` maps each picture's name in the text to its URL.
+pub fn render(text: &str, pictures: HashMap<String, String>) -> String {
+    let html = thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        builder.spawn_scoped(scope, || try_render(text, pictures)).ok()?.join().ok()?
     });
-    made.unwrap_or_else(|| html! { pre { (text) } }.0)
+    html.unwrap_or_else(|| html! { pre { (text) } }.0)
 }
 
-/// `None` if the statement passes a limit.
-fn rendered(text: &str, pictures: HashMap<String, String>) -> Option<String> {
-    if text.len() > LONGEST {
+/// Returns `None` if the statement exceeds a limit.
+fn try_render(text: &str, pictures: HashMap<String, String>) -> Option<String> {
+    if text.len() > MAX_STATEMENT_BYTES {
         return None;
     }
 
-    let markdown = dollars::hidden(&markdown_for(text));
+    let markdown = dollars::hide_signs(&convert_latex_commands(text));
     let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let tags_in = |html: &str| html.matches('<').count() - html.matches("</").count();
-    let mut our_tags = 0;
+    let mut formula_tags = 0;
     let mut formula = |latex: &str, mode| {
-        let event = formula(&dollars::restored(latex), mode);
+        let event = formula(&dollars::restore_signs(latex), mode);
         if let Event::InlineHtml(mathml) = &event {
-            our_tags += tags_in(mathml);
+            formula_tags += tags_in(mathml);
         }
         event
     };
@@ -67,13 +68,15 @@ fn rendered(text: &str, pictures: HashMap<String, String>) -> Option<String> {
 
     let mut dirty = String::new();
     pulldown_cmark::html::push_html(&mut dirty, events);
-    let dirty = dollars::restored(&dirty);
-    let is_plain = tags_in(&dirty) <= MAX_TAGS + our_tags && nesting::depth(&dirty).is_some();
-    is_plain.then(|| cleaned(&dirty, pictures))
+    let dirty = dollars::restore_signs(&dirty);
+    let is_within_limits =
+        tags_in(&dirty) <= MAX_TAGS + formula_tags && nesting::depth(&dirty).is_some();
+    is_within_limits.then(|| sanitize(&dirty, pictures))
 }
 
-/// The few habits of imported LaTeX that would spoil a page.
-fn markdown_for(text: &str) -> String {
+/// Converts the few LaTeX commands that imported statements often contain and that would spoil a
+/// page.
+fn convert_latex_commands(text: &str) -> String {
     let line = |line: &str| {
         let inside =
             |command: &str| line.trim().strip_prefix(command)?.split_once('{')?.1.strip_suffix('}');
@@ -81,18 +84,19 @@ fn markdown_for(text: &str) -> String {
             return String::new();
         }
         let heading =
-            inside("\\section").or(inside("\\subsection")).map(|it| format!("\n## {it}\n"));
-        let picture = inside("\\includegraphics").map(|it| format!("![](<{it}>)"));
+            inside("\\section").or(inside("\\subsection")).map(|title| format!("\n## {title}\n"));
+        let picture = inside("\\includegraphics").map(|name| format!("![](<{name}>)"));
         heading.or(picture).unwrap_or_else(|| line.replace("$$$", "$"))
     };
-    text.lines().map(|it| line(it) + "\n").collect()
+    text.lines().map(|original| line(original) + "\n").collect()
 }
 
 fn formula(latex: &str, display_mode: DisplayMode) -> Event<'static> {
-    // The parser recurses, and a macro may expand without end.
-    let is_tame = latex.len() <= LONGEST_FORMULA
+    // The parser recurses and a macro may expand for ever, so large formulas and macros are
+    // refused.
+    let is_within_limits = latex.len() <= MAX_FORMULA_BYTES
         && latex.matches(['{', '\\', '^', '_']).count() <= MAX_GROUPS
-        && !["\\def", "\\let", "\\futurelet", "command"].iter().any(|it| latex.contains(it));
+        && !["\\def", "\\let", "\\futurelet", "command"].iter().any(|word| latex.contains(word));
 
     let convert = || {
         let storage = Storage::new();
@@ -104,42 +108,45 @@ fn formula(latex: &str, display_mode: DisplayMode) -> Event<'static> {
         pulldown_latex::push_mathml(&mut mathml, events, config).ok()?;
 
         let mathml = with_end_tags(&mathml);
-        (nesting::depth(&mathml)? <= DEEPEST_FORMULA).then_some(mathml)
+        (nesting::depth(&mathml)? <= MAX_FORMULA_DEPTH).then_some(mathml)
     };
-    match is_tame.then(|| std::panic::catch_unwind(convert).ok().flatten()).flatten() {
+    match is_within_limits.then(|| std::panic::catch_unwind(convert).ok().flatten()).flatten() {
         Some(mathml) => Event::InlineHtml(mathml.into()),
         None => Event::Code(latex.to_owned().into()),
     }
 }
 
-/// Writes `<a/>` as `<a></a>`, which closes the element wherever it stands.
+/// Rewrites `<a/>` as `<a></a>`, because HTML honours the short form only in some contexts.
 fn with_end_tags(mathml: &str) -> String {
     let closed = |piece: &str| {
         let start = piece.strip_suffix("/>")?;
-        let tag = start.rsplit_once('<').map(|it| it.1).filter(|it| !it.contains('>'))?;
+        let (_, tag) = start.rsplit_once('<').filter(|(_, tag)| !tag.contains('>'))?;
         Some(format!("{start}></{}>", tag.split(' ').next()?))
     };
-    mathml.split_inclusive("/>").map(|it| closed(it).unwrap_or_else(|| it.into())).collect()
+    mathml
+        .split_inclusive("/>")
+        .map(|piece| closed(piece).unwrap_or_else(|| piece.into()))
+        .collect()
 }
 
-fn cleaned(dirty: &str, pictures: HashMap<String, String>) -> String {
-    let mut cleaner = ammonia::Builder::default();
+fn sanitize(dirty: &str, pictures: HashMap<String, String>) -> String {
+    let mut sanitizer = ammonia::Builder::default();
     for tag in MATH_TAGS.split_whitespace() {
-        cleaner.add_tags([tag]).add_tag_attributes(tag, MATH_ATTRIBUTES.split_whitespace());
+        sanitizer.add_tags([tag]).add_tag_attributes(tag, MATH_ATTRIBUTES.split_whitespace());
     }
 
-    let plain = |name: &str| percent_decode_str(name).decode_utf8_lossy().into_owned();
+    let decode = |name: &str| percent_decode_str(name).decode_utf8_lossy().into_owned();
     let pictures: HashMap<_, _> =
-        pictures.into_iter().map(|(name, address)| (plain(&name), address)).collect();
-    cleaner.add_url_schemes(["data"]).attribute_filter(move |_, attribute, value| {
+        pictures.into_iter().map(|(name, url)| (decode(&name), url)).collect();
+    sanitizer.add_url_schemes(["data"]).attribute_filter(move |_, attribute, value| {
         match (attribute, value.trim_start().to_lowercase().starts_with("data:")) {
             ("src", true) => Some(Cow::Borrowed(value)),
-            ("src", false) => pictures.get(&plain(value)).map(|it| it.clone().into()),
+            ("src", false) => pictures.get(&decode(value)).map(|url| url.clone().into()),
             ("href" | "cite", true) => None,
             _ => Some(value.into()),
         }
     });
-    cleaner.clean(dirty).to_string()
+    sanitizer.clean(dirty).to_string()
 }
 
 #[cfg(test)]
@@ -151,7 +158,7 @@ mod tests {
     #[test]
     fn formulas_become_mathml_and_pictures_are_our_own() {
         let pictures = [("그림 1.png".into(), "/p/0".into())].into();
-        let html = statement(
+        let html = render(
             "$a_i < 10^9$ $\\nonsense$ ![](<그림 1.png>) ![](https://example.org/x.png)\n\\section*{Input}",
             pictures,
         );
@@ -170,7 +177,7 @@ mod tests {
     #[test]
     fn a_deep_formula_is_shown_as_typed() {
         for level in ["\\sqrt", "\\sqrt[3]", "\\frac a", "\\hat", "\\overset a"] {
-            let nested = |depth| statement(&format!("${} x$", level.repeat(depth)), HashMap::new());
+            let nested = |depth| render(&format!("${} x$", level.repeat(depth)), HashMap::new());
             assert!(nested(10).contains("<math"), "{level}");
             for depth in [150, MAX_GROUPS, 700] {
                 assert!(nested(depth).starts_with("<p><code>"), "{depth} of {level}");
@@ -181,14 +188,14 @@ mod tests {
     #[test]
     fn a_deep_statement_is_shown_as_typed() {
         for level in [">", "- ", "<div>", "<b>"] {
-            assert!(statement(&(level.repeat(5000) + "a"), HashMap::new()).starts_with("<pre>"));
+            assert!(render(&(level.repeat(5000) + "a"), HashMap::new()).starts_with("<pre>"));
         }
     }
 
     #[test]
     fn a_long_statement_is_not_taken_for_a_deep_one() {
         let paragraph = "A `vector<int>`, *$a_i \\le 10^9$* and $\\sum_{i<n} x\\,y \\quad \\frac{a}{b} > 0$.\n\n";
-        let html = statement(&paragraph.repeat(1000), HashMap::new());
+        let html = render(&paragraph.repeat(1000), HashMap::new());
         assert_eq!(html.matches("<math").count(), 2000);
     }
 
@@ -200,9 +207,9 @@ mod tests {
             "$", "$$", "\\text{", "}", "\\frac", "^", "\n\n", "<math>", "<mtext>", "<svg>", "<table>", "<style>",
             "<script>", "<img src=x onerror=go()>", "[a](javascript:go())", "<form>", "<!--", "`", "\\left(",
         ]), 0..12)) {
-            let html = statement(&parts.concat(), HashMap::new());
-            for tag in html.split('<').skip(1).filter_map(|it| it.split('>').next()) {
-                let is_active = ["script", "style", "svg", "form", "onerror", "src="].iter().any(|it| tag.contains(it));
+            let html = render(&parts.concat(), HashMap::new());
+            for tag in html.split('<').skip(1).filter_map(|rest| rest.split('>').next()) {
+                let is_active = ["script", "style", "svg", "form", "onerror", "src="].iter().any(|word| tag.contains(word));
                 prop_assert!(!is_active, "{}", html);
             }
         }

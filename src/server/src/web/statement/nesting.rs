@@ -1,73 +1,77 @@
-//! Tells whether a stranger's HTML is plain enough to be cleaned.
+//! Tells whether untrusted HTML is simple enough to be sanitized in reasonable time.
 //!
-//! For each tag a parser looks through the open elements, and may copy them all. Which are open
-//! takes a parser to know, so here an element stays open unless it is surely closed.
+//! For each tag, an HTML parser searches the open elements and may copy them all. Only a full
+//! parser knows exactly which are open, so this estimate keeps an element open unless it is
+//! certainly closed.
 
-/// Browsers nest no deeper.
-const DEEPEST: usize = 512;
-/// Each tag costs the weight of all that is open around it.
+/// Browsers do not nest elements more deeply than this.
+const MAX_DEPTH: usize = 512;
+/// The limit on the estimated work. Each tag costs the total weight of the elements open around it.
 const MAX_WORK: usize = 2_000_000;
-/// An element weighs one more for each attribute, and for so many bytes of its tag.
-const BYTES_OF_A_WEIGHT: usize = 64;
+/// An element weighs 1, plus 1 for each attribute, plus 1 for every this many bytes of its tag.
+const BYTES_PER_WEIGHT: usize = 64;
 
-/// Unlike the other elements without content, these have none in SVG or MathML either.
-const EMPTY: [&str; 3] = ["br", "hr", "img"];
-const CLOSED_BY_THE_NEXT: [&str; 2] = ["p", "li"];
+/// Unlike HTML's other void elements, these have no content inside SVG or MathML either.
+const VOID_ELEMENTS: [&str; 3] = ["br", "hr", "img"];
+/// These elements are closed by the next start tag with the same name.
+const IMPLICITLY_CLOSED: [&str; 2] = ["p", "li"];
 
-/// The most elements that may be open at once, or `None` if the HTML is too deep or too costly.
+/// Returns how many elements may be open at once, or `None` if the HTML is too deep or too costly.
 pub(crate) fn depth(html: &str) -> Option<usize> {
-    // The name of each open element, and its weight with those around it.
+    // Each entry is an open element's name, and its weight plus that of its ancestors.
     let mut open: Vec<(&str, usize)> = Vec::new();
     let (mut deepest, mut work) = (0, 0);
 
     for (at, _) in html.match_indices('<') {
         let rest = &html[at + 1..];
-        let own = rest.split('<').next().unwrap_or_default();
-        let tag = own.strip_prefix('/').unwrap_or(own);
-        let is_end = tag.len() < own.len();
+        let piece = rest.split('<').next().unwrap_or_default();
+        let tag = piece.strip_prefix('/').unwrap_or(piece);
+        let is_end = tag.len() < piece.len();
 
         let (mut opened, mut weight) = (None, 1);
-        let is_whole = if tag.starts_with(|c: char| c.is_ascii_alphabetic()) {
-            let (len, attributes) = extent(rest);
-            weight += attributes + len / BYTES_OF_A_WEIGHT;
-            // Each attribute is compared with those before it, which is cheap beside a copy.
+        let is_complete = if tag.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            let (len, attributes) = scan_tag(rest);
+            weight += attributes + len / BYTES_PER_WEIGHT;
+            // A parser compares each attribute with the earlier ones, which is cheaper than a copy.
             work += weight + attributes * attributes / 16;
 
             let name = tag.split(|c: char| c.is_ascii_whitespace() || "/>".contains(c)).next()?;
-            let is_in = |names: &[&str]| names.iter().any(|it| it.eq_ignore_ascii_case(name));
-            let is_whole = len <= own.len();
-            if is_whole && (is_end || is_in(&CLOSED_BY_THE_NEXT)) {
+            let is_in =
+                |names: &[&str]| names.iter().any(|listed| listed.eq_ignore_ascii_case(name));
+            let is_complete = len <= piece.len();
+            if is_complete && (is_end || is_in(&IMPLICITLY_CLOSED)) {
                 open.pop_if(|(last, _)| last.eq_ignore_ascii_case(name));
             }
-            opened = Some(name).filter(|_| !is_end && !is_in(&EMPTY));
-            is_whole
-        } else if let Some(comment) = own.strip_prefix("!--") {
+            opened = Some(name).filter(|_| !is_end && !is_in(&VOID_ELEMENTS));
+            is_complete
+        } else if let Some(comment) = piece.strip_prefix("!--") {
             comment.contains("-->")
-        } else if own.starts_with("![") {
-            own.contains("]]>")
+        } else if piece.starts_with("![") {
+            piece.contains("]]>")
         } else {
-            !own.starts_with(['!', '?', '/']) || own.contains('>')
+            !piece.starts_with(['!', '?', '/']) || piece.contains('>')
         };
 
-        // The end tags that follow may be the text of a comment or an attribute. No tag closes an
-        // element without a name, so none of them closes what is open now.
-        let opened = if is_whole { opened } else { Some("") };
+        // After an incomplete tag, the following end tags may really be text in a comment or an
+        // attribute. Pushing an element without a name stops them from closing anything.
+        let opened = if is_complete { opened } else { Some("") };
         let around = open.last().map_or(0, |(_, weight)| *weight);
         open.extend(opened.map(|name| (name, around + weight)));
 
         work += around;
         deepest = open.len().max(deepest);
-        if deepest > DEEPEST || work > MAX_WORK {
+        if deepest > MAX_DEPTH || work > MAX_WORK {
             return None;
         }
     }
     Some(deepest)
 }
 
-/// The length of the tag that a text starts with, after its `<`, and how many attributes it has.
-fn extent(text: &str) -> (usize, usize) {
+/// Scans the tag at the start of `text`, which begins after the `<`. Returns the tag's length and
+/// its number of attributes.
+fn scan_tag(text: &str) -> (usize, usize) {
     #[derive(Clone, Copy)]
-    enum Within {
+    enum State {
         TagName,
         Gap,
         Name,
@@ -76,14 +80,14 @@ fn extent(text: &str) -> (usize, usize) {
         Value,
         Quotes(u8),
     }
-    use Within::*;
+    use State::*;
 
-    let (mut within, mut attributes) = (TagName, 0);
+    let (mut state, mut attributes) = (TagName, 0);
     for (at, byte) in text.bytes().enumerate().skip(1) {
         let is_blank = byte.is_ascii_whitespace();
-        within = match (within, byte) {
+        state = match (state, byte) {
             (Quotes(quote), _) if quote == byte => Gap,
-            (Quotes(_), _) => within,
+            (Quotes(_), _) => state,
             (_, b'>') => return (at + 1, attributes),
             (BeforeValue, b'"' | b'\'') => Quotes(byte),
             (BeforeValue, _) if is_blank => BeforeValue,
@@ -92,7 +96,7 @@ fn extent(text: &str) -> (usize, usize) {
             (BeforeValue | Value, _) => Value,
             (_, b'/') => Gap,
             (Name | AfterName, b'=') => BeforeValue,
-            (TagName | Name, _) => within,
+            (TagName | Name, _) => state,
             (Gap | AfterName, _) => {
                 attributes += 1;
                 Name
@@ -113,7 +117,7 @@ mod tests {
             "<ul><li><b>a</B></li></ul><!-- note -->",
             "<div class=a title = \"it's\"><hr/></div>",
         ] {
-            assert!(depth(&flat.repeat(2000)).is_some_and(|it| it <= 3), "{flat}");
+            assert!(depth(&flat.repeat(2000)).is_some_and(|depth| depth <= 3), "{flat}");
         }
     }
 

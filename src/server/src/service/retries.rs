@@ -1,7 +1,8 @@
-//! Grades a JE again by itself, a few times, so that a fault which passes needs nobody's attention.
+//! Regrades a judge error (JE) automatically a few times, so that a passing fault needs nobody's
+//! attention.
 //!
-//! The JE stays the submission's grade meanwhile, and only a real verdict replaces it. A problem that
-//! has been edited since is left for an admin to regrade.
+//! The JE stays the submission's grade meanwhile, and only a real verdict replaces it. If the
+//! problem has been edited since, the submission is left for an admin to regrade.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -11,77 +12,78 @@ use tribunal_base::error::Result;
 use tribunal_base::lock;
 use tribunal_base::verdict::Verdict;
 
-use super::grading::{Task, basis};
+use super::grading::{Task, grading_basis};
 use super::{Service, Upload};
 use crate::store::Filter;
 
-/// The wait before each further try.
-const WAITS: [Duration; 3] =
+/// The delay before each retry.
+const BACKOFF: [Duration; 3] =
     [Duration::from_secs(10), Duration::from_secs(60), Duration::from_secs(600)];
-/// Only so many of the latest are tried again after a start.
+/// How many of the latest JEs are retried when the server starts.
 const MAX_AT_START: usize = 1000;
 
-/// When each is due, with the submission and the number of tries that it has had.
+/// The scheduled retries: when each is due, its submission's id, and how many retries that has had.
 #[derive(Default)]
 pub(crate) struct Retries(Mutex<BTreeSet<(Instant, i64, usize)>>);
 
 impl Retries {
-    pub(crate) fn plan(&self, submission: i64, tries: usize) {
-        if let Some(wait) = WAITS.get(tries) {
+    pub(crate) fn schedule(&self, submission: i64, tries: usize) {
+        if let Some(wait) = BACKOFF.get(tries) {
             lock(&self.0).insert((Instant::now() + *wait, submission, tries));
         }
     }
 
     fn take_due(&self) -> Option<(Instant, i64, usize)> {
-        let mut planned = lock(&self.0);
-        planned.first().filter(|(due, ..)| *due <= Instant::now())?;
-        planned.pop_first()
+        let mut scheduled = lock(&self.0);
+        scheduled.first().filter(|(due, ..)| *due <= Instant::now())?;
+        scheduled.pop_first()
     }
 }
 
 impl Service {
-    /// A start often follows a repair. With a queue, though, a stored JE may be of a job that ends
-    /// the workers that take it.
+    /// Schedules the stored JEs for a retry, because a restart often follows a repair. With a queue
+    /// it does nothing, since a stored JE may come from a job that crashes every worker that takes
+    /// it.
     pub(super) fn retry_stored_failures(&self) -> Result<()> {
         if self.engine.queue().is_none() {
             let failed = Filter { verdict: Some(Verdict::JudgeError), ..Filter::default() };
             for submission in self.store.submissions(&failed, MAX_AT_START)? {
-                self.retries.plan(submission.id, 0);
+                self.retries.schedule(submission.id, 0);
             }
         }
         Ok(())
     }
 
-    /// Runs until it is cancelled.
+    /// Queues each retry when it is due, until the server stops.
     pub(super) fn queue_retries(&self) {
         while self.cancel.sleep(Duration::from_secs(1)).is_ok() {
             while let Some((_, id, tries)) = self.retries.take_due() {
                 let retry = move |service: &Service| {
                     if let Err(error) = service.retry(id, tries + 1) {
-                        service.note_fault(&error);
+                        service.report_fault(&error);
                     }
                 };
-                self.queue.push(None, Task::Errand(Box::new(retry)));
+                self.queue.push(None, Task::Closure(Box::new(retry)));
             }
         }
     }
 
     fn retry(&self, id: i64, tries: usize) -> Result<()> {
         let Some(submission) = self.store.submission(id)? else { return Ok(()) };
-        let shelf = self.library.shelf_for(&submission.problem);
-        let (digest, _) = basis(&shelf, &submission);
-        let failed = submission.graded.as_ref().filter(|graded| {
+        let library = self.library.fresh_snapshot(&submission.problem);
+        let (digest, _) = grading_basis(&library, &submission);
+        let failed = submission.grade_summary.as_ref().filter(|graded| {
             graded.verdict == Verdict::JudgeError && digest.is_some() && graded.snapshot == digest
         });
         let Some(failed) = failed else { return Ok(()) };
 
         let upload = Upload { files: self.store.files(id)?, language: submission.language.clone() };
-        let (graded, may_heal) = self.grade(&shelf, &submission, &upload, None)?;
+        let (graded, should_retry) = self.grade(&library, &submission, &upload, None)?;
         self.cancel.check()?;
-        if may_heal {
-            self.retries.plan(id, tries);
-        } else if graded.whole.verdict != Verdict::JudgeError {
-            self.store_if_current(&shelf, &submission, &graded, Some(failed.id))?;
+        if should_retry {
+            self.retries.schedule(id, tries);
+        } else if graded.full.verdict != Verdict::JudgeError {
+            self.store_if_current(&library, &submission, &graded, Some(failed.id))?;
         }
         Ok(())
     }
