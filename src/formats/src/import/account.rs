@@ -1,20 +1,21 @@
-//! The one way of saying what an import did not take.
+//! Keeps the account of what an import did not take, so that no file or key goes unnamed.
 //!
-//! What is *left* changes no verdict. What is *lost* may, and fails the import unless the user accepts
-//! that. What is *refused* leaves no problem worth having. No file or key goes unnamed.
+//! What is *left* changes no verdict. What is *lost* may change one, and fails the import unless
+//! the user accepts the loss. A feature is *refused* if the problem would be useless without it.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use tribunal_base::error::{Detail, Result, bail, fault};
 use tribunal_base::remedy::Remedy;
 use tribunal_base::{files, text};
 
 use super::draft::Draft;
+use super::fields::OtherKeys;
 
-const NAMES_SHOWN: usize = 12;
+const MAX_NAMES_SHOWN: usize = 12;
 
+/// Fails the import because of `feature`, even if the user accepts losses.
 pub(crate) fn refuse<T>(feature: &str) -> Result<T> {
     bail!(
         Problem,
@@ -23,16 +24,18 @@ pub(crate) fn refuse<T>(feature: &str) -> Result<T> {
 }
 
 impl Draft<'_> {
-    /// Counts a file, or all that is in a folder, as accounted for.
+    /// Records that a file, or everything in a folder, has been either taken or reported.
     pub(crate) fn settle(&self, path: &Path) {
         self.settled.borrow_mut().insert(path.to_owned());
     }
 
+    /// Reports a file that was not taken and that changes no verdict.
     pub fn leave(&mut self, path: &Path, reason: &str) {
         self.settle(path);
         self.left.push(format!("{}: {reason}", self.relative(path)));
     }
 
+    /// Reports, once, something that was not taken and that may change a verdict.
     pub(crate) fn lose(&mut self, what: impl Display) {
         let what = what.to_string();
         if !self.lost.contains(&what) {
@@ -45,40 +48,44 @@ impl Draft<'_> {
         self.lose(format!("{}: {reason}", self.relative(path)));
     }
 
-    /// `known` holds, as words, the keys that were read or that bear on no verdict.
-    pub(crate) fn lose_unknown_keys(&mut self, place: &str, table: &Value, known: &str) {
-        for (key, value) in table.as_object().into_iter().flatten() {
-            if !value.is_null() && !known.split_whitespace().any(|it| it == key) {
-                self.lose(format!("`{key}` in {place}: its meaning is not known"));
-            }
-        }
+    /// Reports as lost each key that a config's struct has no field for. `harmless` lists,
+    /// separated by spaces, the keys among those that are known to change no verdict.
+    pub(crate) fn lose_unknown_keys(&mut self, place: &str, keys: &OtherKeys, harmless: &str) {
+        keys.except(harmless).for_each(|key| self.lose_unknown_key(place, key));
     }
 
+    pub(crate) fn lose_unknown_key(&mut self, place: &str, key: &str) {
+        self.lose(format!("`{key}` in {place}: its meaning is not known"));
+    }
+
+    /// The package's files that have been neither taken nor reported so far.
     pub fn unsettled(&self) -> Result<Vec<PathBuf>> {
         let settled = self.settled.borrow();
         let all = files::walk(&self.package, |_| false)?
             .into_iter()
-            .map(|it| self.package.join(it.relative));
-        Ok(all.filter(|path| !path.ancestors().any(|it| settled.contains(it))).collect())
+            .map(|entry| self.package.join(entry.relative));
+        Ok(all.filter(|path| !path.ancestors().any(|above| settled.contains(above))).collect())
     }
 
-    /// As in `2 files: a.txt, b.txt`, with `what` after the noun.
+    /// Marks `paths` as handled, and describes them as in "2 files `what`: a.txt, b.txt".
     pub(crate) fn listed(&self, paths: &[PathBuf], what: &str) -> String {
         paths.iter().for_each(|path| self.settle(path));
-        let names: Vec<_> = paths.iter().take(NAMES_SHOWN).map(|it| self.relative(it)).collect();
-        let more = if paths.len() > NAMES_SHOWN { ", …" } else { "" };
+        let names: Vec<_> =
+            paths.iter().take(MAX_NAMES_SHOWN).map(|path| self.relative(path)).collect();
+        let more = if paths.len() > MAX_NAMES_SHOWN { ", …" } else { "" };
         format!("{} {what}: {}{more}", text::count(paths.len(), "file"), names.join(", "))
     }
 
-    /// A format with rules of its own says which files count, and its judge ignores the others too.
+    /// Reports all remaining files as left. A format says which files count, so the package's own
+    /// judge ignores the others too.
     pub(crate) fn leave_the_rest(&mut self) -> Result<()> {
         let rest = self.unsettled()?;
         let is_judged = self.config.checker.is_some() || self.config.interactor.is_some();
-        let is_like_one = |it: &&PathBuf| {
+        let is_like_one = |path: &&PathBuf| {
             ["check", "chk", "spj"]
                 .iter()
-                .any(|word| files::name(it).to_lowercase().starts_with(word))
-                && self.language_of(it).is_some()
+                .any(|word| files::name(path).to_lowercase().starts_with(word))
+                && self.language_of(path).is_some()
         };
         if let Some(path) = rest.iter().find(is_like_one).filter(|_| !is_judged) {
             self.doubts.push(format!(
@@ -98,7 +105,8 @@ impl Draft<'_> {
             return Ok(());
         }
 
-        let lines: String = self.lost.iter().map(|it| format!("  {}\n", text::line(it))).collect();
+        let lines: String =
+            self.lost.iter().map(|loss| format!("  {}\n", text::line(loss))).collect();
         let error = fault!(Problem, "this would be lost:\n{lines}verdicts could then differ");
         Err(error
             .with_remedy(Remedy::AcceptLoss)

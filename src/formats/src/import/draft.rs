@@ -1,7 +1,7 @@
-//! A problem folder that is being filled from a package, out of sight.
+//! The problem folder that is being filled from a package. Nobody sees it until it is published.
 //!
-//! Reading stays inside what the user named, links included, apart from source code in the same
-//! repository. What is written is bounded in bytes and in files.
+//! A draft reads only inside the path that the user named, even through links. The one exception
+//! is source code in the same repository. What it writes is bounded in bytes and in files.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use tribunal_base::archive::{self, Unpacking};
 use tribunal_base::cancel::Cancel;
@@ -29,14 +29,15 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Settings;
 use super::constants::Constants;
+use super::fields::{self, Table};
 
-/// How a file starts that Git LFS has not fetched.
+/// The start of the stand-in that Git LFS leaves for a file which it has not fetched.
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub(crate) struct Draft<'a> {
-    /// With links resolved.
+    /// The package's folder, with links resolved.
     pub package: PathBuf,
-    /// What the user named: the package, or a folder or a zip that holds it.
+    /// The path that the user named: the package, or a folder or a zip that holds it.
     pub named: PathBuf,
     pub settings: Settings,
     pub engine: &'a Arc<Engine>,
@@ -46,51 +47,58 @@ pub(crate) struct Draft<'a> {
 
     pub left: Vec<String>,
     pub lost: Vec<String>,
+    /// Guesses that the user should check.
     pub doubts: Vec<String>,
+    /// The files and folders that have been taken or reported.
     pub(super) settled: RefCell<HashSet<PathBuf>>,
 
-    /// Texts to replace in programs, statements and settings.
+    /// These are filled into programs, statements and settings as they are read.
     pub constants: Constants,
-    /// Folders of headers that its own judge puts on the include path.
+    /// Folders of headers that the package's own judge puts on the include path.
     pub libraries: Vec<PathBuf>,
-    /// If set, the time limit is measured.
+    /// If this is set, the time limit is measured from the accepted solutions.
     pub timing: Option<Timing>,
-    /// Whether a case may repeat another, as it may then earn other points.
+    /// Whether to keep a case that has the same content as another, since it may earn other points.
     pub keeps_repeats: bool,
-    /// Whether its inputs with no answer are mere suggestions, and not the cases of any judge.
+    /// Whether the inputs without an answer were only collected for stress testing, so that an
+    /// unusable one can be dropped without a loss.
     pub has_spare_inputs: bool,
-    /// The names of the cases that were left out, as they repeat another.
+    /// The names of the cases that were left out because they have the same content as another.
     pub repeats: HashSet<String>,
 
+    /// Temporary folders whose files may be read like the package's.
     archives: Vec<TempDir>,
+    /// The content of each case so far, for finding duplicates.
     digests: HashSet<Digest>,
-    bytes: u64,
-    files: usize,
+    bytes_written: u64,
+    files_written: usize,
 }
 
-/// A time limit of the slowest accepted run times `factor`, rounded up to `step` seconds.
+/// The rule for a measured time limit: the slowest accepted run times `factor`, rounded up to a
+/// multiple of `step` seconds.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
     pub factor: f64,
     pub step: f64,
 }
 
-/// A time that a package may state, in seconds.
+/// Checks a time in seconds by the rules that hold for `problem.toml`.
 pub(crate) fn seconds(stated: Option<f64>) -> Result<Option<Time>> {
     stated.map(|count| setting(&format!("{count}s"))).transpose()
 }
 
-/// A size that a package may state, in MiB.
+/// Checks a size in MiB by the rules that hold for `problem.toml`.
 pub(crate) fn mebibytes(stated: Option<f64>) -> Result<Option<Size>> {
     stated.map(|count| setting(&format!("{count}MiB"))).transpose()
 }
 
 fn setting<T: FromStr<Err = String>>(text: &str) -> Result<T> {
-    text.parse().map_err(|reason| fault!(Problem, "correct one of its settings: {reason}"))
+    text.parse().map_err(|reason| fault!(Problem, "correct the package's settings: {reason}"))
 }
 
 impl Settings {
-    /// The text, and whether any of it could not be decoded.
+    /// Returns the text, and whether any of it was malformed. `--encoding` applies only to files
+    /// that are not UTF-8.
     pub(super) fn decoded<'a>(&self, bytes: &'a [u8]) -> (Cow<'a, str>, bool) {
         let other = self.encoding.filter(|_| str::from_utf8(bytes).is_err());
         let (text, _, is_malformed) = other.unwrap_or(encoding_rs::UTF_8).decode(bytes);
@@ -127,12 +135,12 @@ impl<'a> Draft<'a> {
             repeats: HashSet::new(),
             archives: Vec::new(),
             digests: HashSet::new(),
-            bytes: 0,
-            files: 0,
+            bytes_written: 0,
+            files_written: 0,
         })
     }
 
-    /// The path of a file that the package names.
+    /// The path of a file that the package's config names. It fails if the name leads outside.
     pub fn named(&self, name: &str) -> Result<PathBuf> {
         self.named_in(&self.package, name)
     }
@@ -143,6 +151,7 @@ impl<'a> Draft<'a> {
         Ok(folder.join(inside.or_fault(Fault::Problem, leaves())?))
     }
 
+    /// A path as the user knows it: relative to the package, or to the zip that it came from.
     pub fn relative(&self, path: &Path) -> String {
         let mut homes = self.archives.iter().map(TempDir::path).chain([&*self.package]);
         homes
@@ -155,17 +164,17 @@ impl<'a> Draft<'a> {
     fn ensure_readable(&self, path: &Path) -> Result<()> {
         let real = path.canonicalize().unwrap_or_default();
         let is_shown_in = |folder: &Path| {
-            real.strip_prefix(folder)
-                .is_ok_and(|it| !it.iter().any(|part| files::is_hidden(&part.to_string_lossy())))
+            real.strip_prefix(folder).is_ok_and(|inner| {
+                !inner.iter().any(|part| files::is_hidden(&part.to_string_lossy()))
+            })
         };
 
         // Problems share headers and checkers. Anything else in a repository may be private.
-        let repository = self.package.ancestors().find(|it| it.join(".git").exists());
+        let repository = self.package.ancestors().find(|folder| folder.join(".git").exists());
         let is_code = real.is_dir() || self.engine.languages().is_code(&files::extension(&real));
-        let is_unpacked = self
-            .archives
-            .iter()
-            .any(|it| it.path().canonicalize().is_ok_and(|it| real.starts_with(it)));
+        let is_unpacked = self.archives.iter().any(|folder| {
+            folder.path().canonicalize().is_ok_and(|folder| real.starts_with(folder))
+        });
         if is_shown_in(&self.named)
             || is_unpacked
             || (is_code && repository.is_some_and(is_shown_in))
@@ -175,13 +184,19 @@ impl<'a> Draft<'a> {
         ensure_inside(path, &self.package)
     }
 
-    pub fn open(&self, path: &Path) -> Result<File> {
+    fn ensure_exists(&self, path: &Path) -> Result<()> {
         ensure!(
             path.symlink_metadata().is_ok(),
             Problem,
             "it needs {}, which is missing; add it",
             self.relative(path)
         );
+        Ok(())
+    }
+
+    /// Opens one of the package's files, and marks it as handled.
+    pub fn open(&self, path: &Path) -> Result<File> {
+        self.ensure_exists(path)?;
         self.ensure_readable(path)?;
         self.settle(path);
         files::open(path, MAX_CASE_SIZE)
@@ -196,16 +211,22 @@ impl<'a> Draft<'a> {
         Ok(self.settings.decoded(&self.bytes(path)?).0.replace("\r\n", "\n"))
     }
 
-    /// Null for a file that is missing or empty.
-    pub(crate) fn yaml(&self, path: &Path) -> Result<Value> {
+    /// Reads a YAML file into a struct. A file that is missing or empty has no keys.
+    pub(crate) fn read_yaml<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
+        fields::parse(&self.read_table(path)?, &self.relative(path))
+    }
+
+    /// Reads a YAML file without giving types to its keys, so that it can be merged with others.
+    pub(crate) fn read_table(&self, path: &Path) -> Result<Table> {
         if !path.exists() {
-            return Ok(Value::Null);
+            return Ok(Table::new());
         }
-        serde_saphyr::from_str(&self.with_constants(self.text(path)?))
+        serde_saphyr::from_str::<Option<Table>>(&self.with_constants(self.text(path)?))
+            .map(Option::unwrap_or_default)
             .or_fault(Fault::Problem, format!("correct the YAML in {}", self.relative(path)))
     }
 
-    /// Unpacks a zip of the package's, and returns the folder, which may then be read.
+    /// Unpacks a zip that is in the package, into a folder that may then be read.
     pub(crate) fn unpack(&mut self, zip: &Path) -> Result<PathBuf> {
         self.open(zip)?;
         let folder = self.scratch()?.join(files::name(zip));
@@ -218,7 +239,7 @@ impl<'a> Draft<'a> {
         Ok(folder)
     }
 
-    /// An empty folder that lasts as long as the draft, and may be read like the package.
+    /// Makes an empty folder that lasts as long as the draft, and may be read like the package.
     pub fn scratch(&mut self) -> Result<PathBuf> {
         let scratch = tempfile::tempdir()?;
         let folder = scratch.path().to_owned();
@@ -226,14 +247,10 @@ impl<'a> Draft<'a> {
         Ok(folder)
     }
 
-    /// The files in or at `path`. Links are followed, as far as they may be.
+    /// Lists the file at `path`, or all files below it, without the hidden ones. A link is followed
+    /// if its target may be read, and is an error otherwise.
     pub(crate) fn files_at(&self, path: &Path) -> Result<Vec<PathBuf>> {
-        ensure!(
-            path.symlink_metadata().is_ok(),
-            Problem,
-            "it needs {}, which is missing; add it",
-            self.relative(path)
-        );
+        self.ensure_exists(path)?;
         let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
         let is_shown = |entry: &DirEntry| !files::is_hidden(&files::name(entry.path()));
         let most = Unpacking::LARGE.most_files;
@@ -259,16 +276,17 @@ impl<'a> Draft<'a> {
         self.staged.path().join(name).exists()
     }
 
+    /// Adds a file to the problem. If the name is taken, the earlier file stays.
     pub fn write(&mut self, name: &str, content: impl Read) -> Result<()> {
         self.cancel.check()?;
         if !self.has_written(name) {
-            self.bytes += self.staged.add(name, content)?.metadata()?.len();
-            self.files += 1;
+            self.bytes_written += self.staged.add(name, content)?.metadata()?.len();
+            self.files_written += 1;
         }
 
         let Unpacking { most_bytes, most_files, .. } = Unpacking::LARGE;
         ensure!(
-            self.bytes <= most_bytes && self.files <= most_files,
+            self.bytes_written <= most_bytes && self.files_written <= most_files,
             Problem,
             "it holds over {} or {most_files} files; remove some cases",
             Size(most_bytes)
@@ -296,7 +314,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Stores a case from files. An answer that came with the package is pinned.
+    /// Stores a case from the package's files, unless it is a duplicate that is not wanted.
     pub fn case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
         let mut hasher = Hasher::default();
         for file in [input].into_iter().chain(answer) {
@@ -311,6 +329,8 @@ impl<'a> Draft<'a> {
         self.store_case(name, Some(self.open(input)?), answer)
     }
 
+    /// Writes a case's files. An answer that came with the package is pinned, so that `regen` does
+    /// not replace it.
     pub(crate) fn store_case<R: Read>(
         &mut self,
         name: &str,
@@ -339,7 +359,8 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Gives a case, or a folder of them, settings of its own. Those with the same share an entry.
+    /// Gives settings to one case, or to a folder of cases. Cases with equal settings share one
+    /// entry in the config.
     pub(crate) fn set_up(&mut self, name: &str, entry: CaseEntry) {
         if entry == CaseEntry::default() || self.repeats.contains(name) {
             return;
@@ -348,7 +369,7 @@ impl<'a> Draft<'a> {
         let entries = &mut self.config.cases;
         let same = entries
             .iter_mut()
-            .find(|it| CaseEntry { patterns: Vec::new(), ..(*it).clone() } == entry);
+            .find(|known| CaseEntry { patterns: Vec::new(), ..(*known).clone() } == entry);
         match same {
             Some(same) => same.patterns.push(globset::escape(name)),
             None => entries.push(CaseEntry { patterns: vec![globset::escape(name)], ..entry }),
@@ -365,17 +386,17 @@ impl<'a> Draft<'a> {
         });
     }
 
-    /// Scores each of the cases in `folder` by itself, as one group if their points allow it.
+    /// Scores each case in `folder` by itself. Cases that all have the same points form one group.
     pub(crate) fn group_each(
         &mut self,
         folder: &str,
         cases: &[(String, f64)],
         requires: &[String],
     ) {
-        if cases.iter().all(|it| it.1 == cases[0].1) {
+        if cases.iter().all(|case| case.1 == cases[0].1) {
             return self.group(
                 folder,
-                cases.iter().map(|it| it.1).sum(),
+                cases.iter().map(|case| case.1).sum(),
                 GroupScore::Proportional,
                 requires,
             );

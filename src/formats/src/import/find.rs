@@ -1,43 +1,52 @@
-//! Tells apart the packages in a folder or a zip, and gives each an id.
+//! Finds the packages in a folder or a zip, and gives each an id.
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use tribunal_base::archive::{self, Unpacking};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Result, bail};
 use tribunal_base::{files, text};
 use tribunal_engine::problem::{Catalog, Problem};
 
+use super::fields::{self, Table, Text};
 use super::{Settings, companion, is_package, pairs};
 
-/// How far below the named folder packages are looked for, and through how many zips.
+/// How many folders deep we look for packages.
 const DEEPEST: usize = 5;
+/// How many zips inside one another we look through.
 const MAX_ZIPS: usize = 3;
 
+/// One problem that can be imported.
 pub struct Package {
     /// As the user knows it.
     pub label: String,
+    /// The id that the new problem will have.
     pub id: String,
     pub(super) path: PathBuf,
-    /// What the user named, with links resolved.
+    /// The path that the user named, with links resolved.
     pub(super) named: PathBuf,
 }
 
-/// What it unpacks lasts as long as `scratch`.
+/// Searches folders and zips for packages. It unpacks zips into `scratch`, which must outlive the
+/// packages that it returns.
 pub struct Finder<'a> {
     scratch: &'a Path,
     cancel: &'a Cancel,
-    /// The zips share one allowance.
+    /// All zips count against these same limits.
     unpacking: Unpacking,
     zips: usize,
-    /// What holds no package, beside those that were found.
+    /// The files and folders beside the packages in which no package was found.
     pub passed_over: Vec<String>,
 }
 
-/// A package's label below the named path, and where it is.
-type Found = (PathBuf, PathBuf);
+struct Found {
+    /// The package's path below the one that the user named, with zips as if they were folders.
+    label: PathBuf,
+    path: PathBuf,
+}
 
 impl<'a> Finder<'a> {
     pub fn new(scratch: &'a Path, settings: Settings, cancel: &'a Cancel) -> Self {
@@ -46,7 +55,7 @@ impl<'a> Finder<'a> {
         Self { scratch, cancel, unpacking, zips: 0, passed_over: Vec::new() }
     }
 
-    /// The path itself or, for a zip, its content.
+    /// Returns the folder with a zip's content, or any other path as it is.
     pub(super) fn unpacked(&mut self, path: &Path) -> Result<PathBuf> {
         if !archive::is_zip(path) {
             return Ok(path.to_owned());
@@ -55,7 +64,7 @@ impl<'a> Finder<'a> {
         self.zips += 1;
         let folder = self.scratch.join(format!("unpacked-{}", self.zips));
         let unpacked = self.unpacking.unpack(path, &folder, self.cancel)?;
-        if let Some(repeated) = unpacked.repeated.iter().find(|it| it.differs) {
+        if let Some(repeated) = unpacked.repeated.iter().find(|file| file.differs) {
             bail!(
                 Call,
                 "{} holds two different files called {}; pack it again with one",
@@ -66,78 +75,87 @@ impl<'a> Finder<'a> {
         Ok(if is_package(&folder) { folder } else { archive::unwrapped(&folder) })
     }
 
-    /// The package at `path`, or each of those below it. With `is_one`, folders of pairs stay together.
-    pub fn find(&mut self, path: &Path, is_one: bool) -> Result<Vec<Package>> {
+    /// Returns the package at `path`, or all those below it. With `as_one_problem`, folders of
+    /// pairs are not split into tasks.
+    pub fn find(&mut self, path: &Path, as_one_problem: bool) -> Result<Vec<Package>> {
         let named = files::resolve(path)?;
         let root = self.unpacked(&named)?;
-        let found = self.search(Path::new(""), &root, is_one, MAX_ZIPS);
+        let found = self.search(Path::new(""), &root, as_one_problem, MAX_ZIPS);
 
-        let short = |(label, place): &Found| match label.as_os_str().is_empty() {
-            true => id_for(&own_name(&named, named.is_dir())),
+        let short_id = |Found { label, path }: &Found| match label.as_os_str().is_empty() {
+            true => id_for(&base_name(&named, named.is_dir())),
             false => {
-                id_for(&own_name(label, place.is_dir() && !archive::is_named_like_a_zip(label)))
+                id_for(&base_name(label, path.is_dir() && !archive::is_named_like_a_zip(label)))
             }
         };
-        let are_distinct = found.iter().map(short).collect::<HashSet<_>>().len() == found.len();
+        let are_distinct = found.iter().map(short_id).collect::<HashSet<_>>().len() == found.len();
 
-        let package = |one: &Found| {
-            let long =
-                || id_for(&one.0.with_file_name(short(one)).to_string_lossy().replace(".zip", ""));
-            let label =
-                if one.0.as_os_str().is_empty() { path.to_owned() } else { path.join(&one.0) };
+        let package = |found: &Found| {
+            let long_id = || {
+                let whole = found.label.with_file_name(short_id(found));
+                id_for(&whole.to_string_lossy().replace(".zip", ""))
+            };
+            let is_root = found.label.as_os_str().is_empty();
+            let label = if is_root { path.to_owned() } else { path.join(&found.label) };
             Package {
                 label: label.to_string_lossy().into_owned(),
-                id: if are_distinct { short(one) } else { long() },
-                path: one.1.clone(),
+                id: if are_distinct { short_id(found) } else { long_id() },
+                path: found.path.clone(),
                 named: named.clone(),
             }
         };
         Ok(found.iter().map(package).collect())
     }
 
-    /// Never empty: with nothing better, `root` itself is tried.
-    fn search(&mut self, label: &Path, root: &Path, is_one: bool, zips_left: usize) -> Vec<Found> {
-        let labelled = |place: &Path| match place.strip_prefix(root) {
-            Ok(below) if place != root => label.join(below),
+    /// The result is never empty: if nothing better is found, `root` itself is tried.
+    fn search(
+        &mut self,
+        label: &Path,
+        root: &Path,
+        as_one_problem: bool,
+        zips_left: usize,
+    ) -> Vec<Found> {
+        let label_of = |path: &Path| match path.strip_prefix(root) {
+            Ok(below) if path != root => label.join(below),
             _ => label.to_owned(),
         };
+        let found_at = |path: &Path| Found { label: label_of(path), path: path.into() };
         if is_package(root) || !root.is_dir() {
-            return vec![(label.into(), root.into())];
+            return vec![found_at(root)];
         }
 
+        let has_package = |found: &[Found]| found.iter().any(|found| is_package(&found.path));
         let (mut found, mut used, mut samples) = (Vec::new(), Vec::new(), Vec::new());
-        for place in packages_below(root) {
-            let inner = match zips_left > 0 && archive::is_zip(&place) {
-                // One that cannot be unpacked says why when it is imported.
-                true => self
-                    .unpacked(&place)
-                    .map(|inner| self.search(&labelled(&place), &inner, is_one, zips_left - 1))
-                    .ok(),
-                false => None,
+        for path in packages_below(root) {
+            // If a zip cannot be unpacked, importing it will say why.
+            let is_searched = zips_left > 0 && archive::is_zip(&path);
+            let inner = match is_searched.then(|| self.unpacked(&path)) {
+                Some(Ok(folder)) => {
+                    self.search(&label_of(&path), &folder, as_one_problem, zips_left - 1)
+                }
+                Some(Err(_)) | None => vec![found_at(&path)],
             };
-            let inner = inner.unwrap_or_else(|| vec![(labelled(&place), place.clone())]);
 
-            let is_plain = !inner.iter().any(|it| is_package(&it.1));
-            if is_plain && pairs::names_samples(&files::stem(&place)) {
+            if !has_package(&inner) && pairs::names_samples(&files::stem(&path)) {
                 samples.extend(inner);
             } else {
                 found.extend(inner);
-                used.push(place);
+                used.push(path);
             }
         }
 
-        // Zips of pairs beside loose pairs are more of one problem, and not problems of their own.
-        if !found.iter().any(|it| is_package(&it.1)) && pairs::holds_any(root) {
-            used = if is_one { vec![root.into()] } else { pairs::tasks_in(root, DEEPEST) };
-            found = used.iter().map(|place| (labelled(place), place.clone())).collect();
+        // Zips of pairs that lie beside loose pairs belong to the same problem as those.
+        if !has_package(&found) && pairs::holds_any(root) {
+            used = if as_one_problem { vec![root.into()] } else { pairs::tasks_in(root, DEEPEST) };
+            found = used.iter().map(|path| found_at(path)).collect();
         } else if found.is_empty() {
-            return if samples.is_empty() { vec![(label.into(), root.into())] } else { samples };
+            return if samples.is_empty() { vec![found_at(root)] } else { samples };
         }
 
         let mut others = files::children(root);
-        others.retain(|child| !used.iter().any(|it| it.starts_with(child) || it == root));
+        others.retain(|child| !used.iter().any(|path| path.starts_with(child) || path == root));
         self.passed_over
-            .extend(others.iter().map(|it| labelled(it).to_string_lossy().into_owned()));
+            .extend(others.iter().map(|path| label_of(path).to_string_lossy().into_owned()));
         found
     }
 }
@@ -151,11 +169,11 @@ fn id_for(name: &str) -> String {
     words.collect::<Vec<_>>().join("-").to_lowercase()
 }
 
-fn own_name(path: &Path, is_folder: bool) -> String {
+fn base_name(path: &Path, is_folder: bool) -> String {
     if is_folder { files::name(path) } else { files::stem(path) }
 }
 
-/// Nearest first. Any zip counts, as it may hold one.
+/// Lists packages, nearest first. Every zip is listed too, since it may hold a package.
 fn packages_below(root: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     let mut level = vec![root.to_owned()];
@@ -170,8 +188,16 @@ fn packages_below(root: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// A package of text that came in no file: a pasted statement, or Competitive Companion's JSON. Its
-/// id is made from its title, and is free unless the same page has been imported before.
+/// The part of Competitive Companion's JSON that says which page it was made from.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Page {
+    name: Text,
+    url: Text,
+}
+
+/// Makes a package of text that came in no file: a pasted statement, or Competitive Companion's
+/// JSON. The id is made from the title. For JSON it gets a number if another page has that id.
 pub fn received(
     content: &[u8],
     label: &str,
@@ -180,29 +206,31 @@ pub fn received(
     catalog: &Catalog,
 ) -> Result<Package> {
     let text = settings.decoded(content).0;
-    let json = serde_json::from_str::<serde_json::Value>(&text).ok().filter(|it| it.is_object());
-    let field = |name| json.as_ref().and_then(|it| it[name].as_str());
+    let json = serde_json::from_str::<Table>(&text).ok();
+    let page: Page =
+        json.as_ref().map_or(Ok(Page::default()), |json| fields::parse(json, label))?;
 
     let path = scratch.join(if json.is_some() { "received.json" } else { "received.txt" });
     fs::write(&path, content)?;
     if json.is_some() && !companion::file::recognises(&path) {
         bail!(
             Call,
-            "{label} is JSON, but no problem from Competitive Companion; send one with `name` and `tests`"
+            "{label} is JSON, but not a problem from Competitive Companion; send one with `name` and `tests`"
         );
     }
 
-    let title = field("name").or(text.trim().lines().next()).unwrap_or_default();
+    let title = page.name.get().or(text.trim().lines().next()).unwrap_or_default();
     let stem = text::from_bytes(text::head(id_for(&title.replace('$', " ")).as_bytes(), 60));
-    let stem = Some(stem.trim_matches(['-', '_'])).filter(|it| !it.is_empty()).unwrap_or("problem");
+    let stem =
+        Some(stem.trim_matches(['-', '_'])).filter(|stem| !stem.is_empty()).unwrap_or("problem");
 
-    // Many contests have a problem of one name.
+    // Different contests often have problems with the same name.
     let is_another = |id: &String| {
         let known = Problem::load(&catalog.folder.join(id));
-        json.is_some() && known.is_ok_and(|it| it.config.source.as_deref() != field("url"))
+        json.is_some() && known.is_ok_and(|known| known.config.source.as_deref() != page.url.get())
     };
     let mut ids =
         [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
     let id = ids.find(|id| !is_another(id)).expect("endless");
-    Ok(Package { label: field("url").unwrap_or(label).into(), id, named: path.clone(), path })
+    Ok(Package { label: page.url.or(label).into(), id, named: path.clone(), path })
 }

@@ -1,8 +1,9 @@
-//! The problems of Library Checker, which `info.toml` describes. Their cases are all generated.
+//! Imports a problem of Library Checker, which `info.toml` describes. Its secret cases are all
+//! generated.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde::Deserialize;
 use tribunal_base::error::{Result, ensure};
 use tribunal_base::files;
 use tribunal_base::toml_file::TomlFile;
@@ -10,17 +11,47 @@ use tribunal_base::verdict::Verdict::{self, *};
 use tribunal_engine::problem::{GenerateEntry, Protocol, Solution};
 
 use super::draft::{Draft, mebibytes, seconds};
+use super::fields::{self, Flag, List, Number, OtherKeys, Table, Text, unquoted};
 use super::statement::Statement;
-use super::yaml::{amount, items, scalar};
 
 const CONFIG: &str = "info.toml";
-const MAX_OF_A_TEST: u64 = 10_000;
-/// Each verdict's code, and the key that allows it.
-const VERDICTS: [(&str, &str, &[Verdict]); 3] = [
-    ("WA", "allow_wa", &[WrongAnswer, Presentation]),
-    ("TLE", "allow_tle", &[TimeLimit]),
-    ("RE", "allow_re", &[RuntimeError, MemoryLimit]),
-];
+const MAX_CASES_PER_TEST: u64 = 10_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct InfoToml {
+    title: Text,
+    forum: Text,
+    timelimit: Number,
+    checker: Text,
+    verifier: Text,
+    params: Table,
+    tests: List<Test>,
+    solutions: List<ListedSolution>,
+    #[serde(flatten)]
+    other: OtherKeys,
+}
+
+/// A generator with the number of its seeds, or a series of stored inputs.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Test {
+    name: String,
+    number: u64,
+    #[serde(flatten)]
+    other: OtherKeys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ListedSolution {
+    name: String,
+    function: Flag,
+    expect: Text,
+    allow_wa: Flag,
+    allow_tle: Flag,
+    allow_re: Flag,
+}
 
 pub(crate) fn recognises(folder: &Path) -> bool {
     folder.join(CONFIG).is_file()
@@ -28,66 +59,59 @@ pub(crate) fn recognises(folder: &Path) -> bool {
 
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let path = folder.join(CONFIG);
-    let config: Value = TomlFile { text: draft.text(&path)?, path }.parse()?;
-    draft.lose_unknown_keys(
-        CONFIG,
-        &config,
-        "title timelimit forum tests solutions params checker verifier",
-    );
+    let table = TomlFile { text: draft.text(&path)?, path }.parse()?;
+    let config: InfoToml = fields::parse(&table, CONFIG)?;
+    draft.lose_unknown_keys(CONFIG, &config.other, "");
 
-    draft.config.title = config["title"].as_str().unwrap_or_default().into();
-    draft.config.source = config["forum"].as_str().map(Into::into);
-    draft.config.limits.time = seconds(amount(&config["timelimit"])?)?;
-    // The site's limit for every problem. Some answers are very long.
+    draft.config.title = config.title.or("").into();
+    draft.config.source = config.forum.get().map(Into::into);
+    draft.config.limits.time = seconds(config.timelimit.get())?;
+    // The site has one memory limit for all problems, and some of its answers are very long.
     draft.config.limits.memory = mebibytes(Some(1024.0))?;
     draft.config.limits.output = mebibytes(Some(256.0))?;
 
-    let above = folder.ancestors().chain(draft.named.ancestors()).map(|it| it.join("common"));
-    draft.libraries = above.filter(|it| it.join("random.h").is_file()).take(1).collect();
-    take_parameters(draft, &config["params"])?;
+    let above = folder.ancestors().chain(draft.named.ancestors()).map(|above| above.join("common"));
+    draft.libraries = above.filter(|common| common.join("random.h").is_file()).take(1).collect();
+    take_parameters(draft, &config.params)?;
 
-    let path_of = |draft: &Draft, key: &str| {
-        draft.named(config[key].as_str().unwrap_or(&format!("{key}.cpp")))
-    };
-    draft.config.checker = Some(draft.checker(&path_of(draft, "checker")?, Protocol::Testlib)?);
-    let validator = draft.optional_program(&path_of(draft, "verifier")?)?;
+    let checker = draft.named(config.checker.or("checker.cpp"))?;
+    draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
+    let validator = draft.optional_program(&draft.named(config.verifier.or("verifier.cpp"))?)?;
     draft.config.input.validator.extend(validator);
     draft.config.reference =
         Some(draft.needed_program(&folder.join("sol/correct.cpp"), "gives the answers")?);
 
-    items(&config["tests"]).into_iter().try_for_each(|test| take_test(draft, test))?;
-    items(&config["solutions"])
-        .into_iter()
-        .try_for_each(|solution| take_solution(draft, solution))?;
-    take_statements(draft, &folder.join("task.md"), &config["params"])
+    config.tests.iter().try_for_each(|test| take_test(draft, test))?;
+    config.solutions.iter().try_for_each(|solution| take_solution(draft, solution))?;
+    take_statements(draft, &folder.join("task.md"), &config.params)
 }
 
-/// Its programs include them as `params.h`.
-fn take_parameters(draft: &mut Draft, parameters: &Value) -> Result<()> {
-    let define = |(name, value): (&String, &Value)| {
+/// Writes the parameters as `params.h`, which the package's programs include.
+fn take_parameters(draft: &mut Draft, parameters: &Table) -> Result<()> {
+    let define = |(name, value): (&String, &serde_json::Value)| {
         format!("#define {name} {}{value}\n", if value.is_i64() { "(long long)" } else { "" })
     };
-    let header: String = parameters.as_object().into_iter().flatten().map(define).collect();
+    let header: String = parameters.iter().map(define).collect();
     draft.write("params.h", header.as_bytes())
 }
 
-fn take_test(draft: &mut Draft, test: &Value) -> Result<()> {
-    draft.lose_unknown_keys("a test", test, "name number");
-    let path = draft.named(&format!("gen/{}", scalar(&test["name"])))?;
-    let (stem, count) = (files::stem(&path), test["number"].as_u64().unwrap_or(0));
+fn take_test(draft: &mut Draft, test: &Test) -> Result<()> {
+    draft.lose_unknown_keys("a test", &test.other, "");
+    let path = draft.named(&format!("gen/{}", test.name))?;
+    let (stem, count) = (files::stem(&path), test.number);
     ensure!(
-        (1..=MAX_OF_A_TEST).contains(&count),
+        (1..=MAX_CASES_PER_TEST).contains(&count),
         Problem,
-        "give {stem} in {CONFIG} a `number` from 1 to {MAX_OF_A_TEST}"
+        "give {stem} in {CONFIG} a `number` from 1 to {MAX_CASES_PER_TEST}"
     );
 
     let is_stored = files::extension(&path) == "in";
     let generator = (!is_stored).then(|| draft.needed_program(&path, "makes cases")).transpose()?;
     for number in 0..count {
-        let own = format!("{stem}_{number:02}");
-        let case = format!("{}/{own}", if stem == "example" { "sample" } else { "secret" });
+        let name = format!("{stem}_{number:02}");
+        let case = format!("{}/{name}", if stem == "example" { "sample" } else { "secret" });
         match generator.clone() {
-            None => draft.case(&case, &path.with_file_name(own + ".in"), None)?,
+            None => draft.case(&case, &path.with_file_name(name + ".in"), None)?,
             Some(program) => draft.config.generate.push(GenerateEntry {
                 case,
                 args: vec![number.to_string()],
@@ -98,24 +122,33 @@ fn take_test(draft: &mut Draft, test: &Value) -> Result<()> {
     Ok(())
 }
 
-fn take_solution(draft: &mut Draft, entry: &Value) -> Result<()> {
-    let path = draft.named(&format!("sol/{}", scalar(&entry["name"])))?;
-    if entry["function"] == true {
+fn take_solution(draft: &mut Draft, entry: &ListedSolution) -> Result<()> {
+    let path = draft.named(&format!("sol/{}", entry.name))?;
+    if entry.function.is_on() {
         draft.leave(&path, "it is a function, and the other solutions are whole programs");
         return Ok(());
     }
     let Some(program) = draft.optional_program(&path)? else { return Ok(()) };
 
-    let expected = VERDICTS.iter().find(|it| entry["expect"] == it.0);
-    let allowed = VERDICTS.iter().filter(|it| entry[it.1] == true).flat_map(|it| it.2);
-    let (expect, allow) =
-        (expected.map_or(vec![Accepted], |it| it.2.into()), allowed.copied().collect());
+    let (mut expect, mut allow) = (vec![Accepted], Vec::<Verdict>::new());
+    for (code, is_allowed, verdicts) in [
+        ("WA", entry.allow_wa, &[WrongAnswer, Presentation][..]),
+        ("TLE", entry.allow_tle, &[TimeLimit]),
+        ("RE", entry.allow_re, &[RuntimeError, MemoryLimit]),
+    ] {
+        if entry.expect.is(code) {
+            expect = verdicts.into();
+        }
+        if is_allowed.is_on() {
+            allow.extend(verdicts);
+        }
+    }
     draft.config.solutions.push(Solution { expect, allow, ..program.into() });
     Ok(())
 }
 
 /// One file holds both languages, with marks such as `@{lang.ja}` and `@{param.N_MAX}`.
-fn take_statements(draft: &mut Draft, path: &Path, parameters: &Value) -> Result<()> {
+fn take_statements(draft: &mut Draft, path: &Path, parameters: &Table) -> Result<()> {
     if !path.exists() {
         return Ok(());
     }
@@ -130,7 +163,7 @@ fn take_statements(draft: &mut Draft, path: &Path, parameters: &Value) -> Result
                     is_shown = [language, "end"].contains(&name);
                     String::new()
                 }
-                ("param", name) => scalar(&parameters[name]),
+                ("param", name) => parameters.get(name).map(unquoted).unwrap_or_default(),
                 ("keyword", name) => name
                     .chars()
                     .take(1)
@@ -149,7 +182,7 @@ fn take_statements(draft: &mut Draft, path: &Path, parameters: &Value) -> Result
     draft.statements(
         ["en", "ja"]
             .into_iter()
-            .filter(|it| *it == "en" || source.text.contains("@{lang.ja}"))
+            .filter(|language| *language == "en" || source.text.contains("@{lang.ja}"))
             .map(in_language)
             .collect(),
     )

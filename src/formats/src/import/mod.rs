@@ -1,7 +1,8 @@
 //! Turns another judge's package into an ordinary problem folder.
 //!
-//! `find` tells the packages apart. A format fills a `Draft`, which keeps an account of what it left.
-//! `finish` supplies what takes running programs, and the folder then appears whole or not at all.
+//! `find` locates the packages. The module for a package's format then fills a `Draft`, which keeps
+//! an account of what was not taken. `finish` does the work that needs programs to be run. The
+//! problem's folder then appears whole or not at all.
 
 mod account;
 mod adapter;
@@ -10,6 +11,7 @@ mod companion;
 mod constants;
 mod dmoj;
 mod draft;
+mod fields;
 mod find;
 mod finish;
 mod hydro;
@@ -21,7 +23,6 @@ mod polygon;
 mod programs;
 mod statement;
 mod testcase_ac;
-mod yaml;
 
 use std::fs;
 use std::path::Path;
@@ -53,10 +54,10 @@ macro_rules! format_of {
     };
 }
 
-/// Formats with a mark of their own, by which they are found inside a folder too.
+/// The formats that have a telltale file, by which a package is also found inside a larger folder.
 const PACKAGES: [Format; 8] = [
     format_of!("Polygon package", polygon),
-    // It may have a `problem.yaml` too.
+    // Hydro comes before Kattis, since it may have a `problem.yaml` too.
     format_of!("Hydro problem", hydro),
     format_of!("Kattis package", kattis),
     format_of!("DMOJ problem", dmoj),
@@ -72,26 +73,31 @@ const FALLBACKS: [Format; 2] = [
     Format { name: "pasted statement", recognises: Path::is_file, read: pasted::read },
 ];
 
+/// The user's choices for an import.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
-    /// Whether to go on when something that bears on a verdict cannot be taken.
+    /// Whether to go on when something that may change a verdict cannot be taken.
     pub accepts_loss: bool,
-    /// Of names and text that are not UTF-8.
+    /// The encoding of those file names and texts that are not UTF-8.
     pub encoding: Option<&'static Encoding>,
 }
 
+/// What one import did. This is also the command's JSON output.
 #[derive(Serialize)]
 pub struct Imported {
     pub problem: String,
     pub path: String,
+    /// The package's label.
     pub from: String,
     pub format: &'static str,
     pub cases: usize,
+    /// What was taken besides the cases, in words.
     pub took: Vec<String>,
+    /// Everything that was not taken, in words.
     pub left: Vec<String>,
-    /// Those of `left` that may change a verdict.
+    /// The entries of `left` that may change a verdict.
     pub lost: Vec<String>,
-    /// Guesses, for the user to check.
+    /// Guesses that the user should check.
     pub doubts: Vec<String>,
 }
 
@@ -99,6 +105,7 @@ fn is_package(path: &Path) -> bool {
     PACKAGES.iter().any(|format| (format.recognises)(path))
 }
 
+/// Makes a new problem in the catalog's folder from `package`. A failure leaves nothing behind.
 pub fn import(
     package: &Package,
     settings: Settings,
@@ -140,7 +147,7 @@ fn convert(
         draft.leave_the_rest()?;
     }
 
-    // Finishing may take minutes, so what is known to be lost is said first.
+    // Finishing may take minutes, so the losses that are already known stop the import first.
     draft.ensure_nothing_lost()?;
     let (cases, took) = finish::finish(&mut draft, &package.id)?;
     draft.ensure_nothing_lost()?;

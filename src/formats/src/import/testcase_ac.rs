@@ -1,24 +1,40 @@
-//! The folders of the testcase.ac archive.
+//! Imports a folder of the testcase.ac archive, which `metadata.yaml` describes.
 //!
-//! A file's name gives its role. Samples are taken first, so that of two equal cases the sample
-//! stays.
+//! A file's name gives its role. Samples are taken first, so that the sample stays if two cases are
+//! equal.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde::Deserialize;
 use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::problem::{GenerateEntry, ProgramEntry, Protocol, Solution};
 
 use super::draft::{Draft, mebibytes, seconds};
+use super::fields::{Entries, Flag, Number, OtherKeys, Text};
 use super::pairs::grouped;
 use super::programs::TESTLIB;
-use super::yaml::amount;
 
-/// These folders have few stored cases, so each generator also gives some, which go here.
+/// These problems have few stored cases, so the import runs each generator with a few seeds and
+/// puts the cases into this folder.
 pub(crate) const SEEDED: &str = "secret/seeded/";
 const SEEDS: u32 = 10;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct MetadataYaml {
+    title: Text,
+    external_link: Text,
+    time_limit_ms: Number,
+    memory_limit_mb: Number,
+    is_special_judge: Flag,
+    output_only: Flag,
+    /// The language of each program, by its file name.
+    codes: Entries<Text>,
+    #[serde(flatten)]
+    other: OtherKeys,
+}
 
 #[derive(Clone, Copy)]
 enum Role {
@@ -29,7 +45,7 @@ enum Role {
     Validator,
 }
 
-/// By the start of a program's file name.
+/// The start of a program's file name says what the program is for.
 const ROLES: [(&str, Role); 5] = [
     ("correct", Role::Correct),
     ("rejected", Role::Rejected),
@@ -43,9 +59,9 @@ pub(crate) fn recognises(folder: &Path) -> bool {
 }
 
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
-    let metadata = draft.yaml(&folder.join("metadata.yaml"))?;
+    let metadata: MetadataYaml = draft.read_yaml(&folder.join("metadata.yaml"))?;
     let checker = folder.join("checker.cpp");
-    if metadata["isSpecialJudge"] == true && !checker.exists() {
+    if metadata.is_special_judge.is_on() && !checker.exists() {
         draft.lose("its special judge: there is no checker.cpp, so only one answer is right");
     }
 
@@ -55,7 +71,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     if checker.exists() {
         draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
     }
-    if metadata["outputOnly"] == true {
+    if metadata.output_only.is_on() {
         draft.store_case("secret/no-input", Some(&b""[..]), None)?;
     }
 
@@ -68,7 +84,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         }
 
         if let Some((_, role)) = ROLES.into_iter().find(|(start, _)| name.starts_with(start)) {
-            let lang = metadata["codes"][&name].as_str().and_then(language);
+            let lang = metadata.codes.get(&name).and_then(Text::get).and_then(language);
             if let Some(program) = draft.optional_program(&path)? {
                 take_program(draft, role, &path, ProgramEntry { lang, ..program })?;
             }
@@ -85,19 +101,17 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn take_metadata(draft: &mut Draft, metadata: &Value) -> Result<()> {
-    let known =
-        "title externalLink authors timeLimitMs memoryLimitMb isSpecialJudge outputOnly codes";
-    draft.lose_unknown_keys("metadata.yaml", metadata, known);
+fn take_metadata(draft: &mut Draft, metadata: &MetadataYaml) -> Result<()> {
+    draft.lose_unknown_keys("metadata.yaml", &metadata.other, "authors");
 
     let config = &mut draft.config;
-    config.title = metadata["title"].as_str().unwrap_or_default().into();
-    config.source = metadata["externalLink"].as_str().map(Into::into);
+    config.title = metadata.title.or("").into();
+    config.source = metadata.external_link.get().map(Into::into);
 
     // The archive writes 0 for a limit that is not known.
-    let limit = |key: &str| amount(&metadata[key]).map(|it| it.filter(|limit| *limit > 0.0));
-    config.limits.time = seconds(limit("timeLimitMs")?.map(|time| time / 1000.0))?;
-    config.limits.memory = mebibytes(limit("memoryLimitMb")?)?;
+    let known = |limit: Number| limit.get().filter(|limit| *limit > 0.0);
+    config.limits.time = seconds(known(metadata.time_limit_ms).map(|time| time / 1000.0))?;
+    config.limits.memory = mebibytes(known(metadata.memory_limit_mb))?;
     config.limits.language_bonus =
         config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
     Ok(())

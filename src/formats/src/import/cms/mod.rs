@@ -1,11 +1,11 @@
-//! Tasks in the Italian format of CMS and task-maker, which `task.yaml` describes.
+//! Imports a task in the Italian format of CMS and task-maker, which `task.yaml` describes.
 
+mod config;
 mod plan;
 mod solutions;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_engine::compare::Mode;
@@ -14,70 +14,60 @@ use tribunal_engine::problem::{Compare, GenerateEntry, GroupScore};
 use super::account::refuse;
 use super::adapter;
 use super::draft::{Draft, mebibytes, seconds};
+use super::fields::{Override, Text};
 use super::programs::is_header;
-use super::yaml::amount;
+use config::TaskYaml;
 use plan::{Input, Subtask};
 
-/// task-maker writes the second from the first, with other defaults.
+/// task-maker reads the first of these and writes the second for CMS. Their defaults differ.
 const CONFIGS: [&str; 2] = ["task.yaml.orig", "task.yaml"];
-const KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit memlimit infile outfile n_input total_value \
-    score_type score_type_parameters score_precision score_mode output_only public_testcases risultati primary_language \
-    feedback_level difficulty syllabuslevel version tags max_submission_number max_user_test_number \
-    min_submission_interval min_user_test_interval token_mode token_max_number token_min_interval token_gen_initial \
-    token_gen_number token_gen_interval token_gen_max token_initial token_max token_total token_gen_time \
-    num_processes user_io controller_time_limit controller_wall_time_limit controller_memory_limit \
-    controller_process_limit interactive_concurrent";
 
 pub(crate) fn recognises(folder: &Path) -> bool {
-    CONFIGS.iter().any(|it| folder.join(it).is_file())
+    CONFIGS.iter().any(|name| folder.join(name).is_file())
 }
 
-/// The files in any of `folders` that have one of these stems, sources before what was built of them.
-fn named(package: &Path, folders: &[&str], stems: &[&str]) -> Vec<PathBuf> {
+/// Finds the programs in any of `folders` that have one of these stems. Sources come before the
+/// binaries that were built from them.
+fn find_programs(package: &Path, folders: &[&str], stems: &[&str]) -> Vec<PathBuf> {
     let mut found: Vec<_> =
-        folders.iter().flat_map(|it| files::children(&package.join(it))).collect();
-    found.retain(|it| stems.contains(&&*files::stem(it)) && !is_header(it));
-    found.sort_by_key(|it| it.extension().is_none());
+        folders.iter().flat_map(|folder| files::children(&package.join(folder))).collect();
+    found.retain(|path| stems.contains(&&*files::stem(path)) && !is_header(path));
+    found.sort_by_key(|path| path.extension().is_none());
     found
 }
 
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
-    let name = CONFIGS.into_iter().find(|it| folder.join(it).is_file()).unwrap_or_default();
-    let config = draft.yaml(&folder.join(name))?;
-    if config["output_only"] == true
-        || config["output_only"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("true"))
-    {
+    let name = CONFIGS.into_iter().find(|name| folder.join(name).is_file()).unwrap_or_default();
+    let is_for_task_maker = name == CONFIGS[0];
+    let config: TaskYaml = draft.read_yaml(&folder.join(name))?;
+    if config.output_only.is_on() {
         return refuse("answers that are handed in as files");
     }
-    if !named(folder, &["check", "cor"], &["manager", "controller"]).is_empty() {
+    if !find_programs(folder, &["check", "cor"], &["manager", "controller"]).is_empty() {
         return refuse(
             "a manager that starts the submission's processes and talks to them through named pipes",
         );
     }
-    draft.lose_unknown_keys(name, &config, KEYS);
+    draft.lose_unknown_keys(name, &config.other, TaskYaml::HARMLESS_KEYS);
 
-    let either =
-        |keys: [&str; 2]| keys.iter().find_map(|key| config.get(key)).unwrap_or(&Value::Null);
-    draft.config.title = either(["title", "nome"]).as_str().unwrap_or_default().into();
-    draft.config.limits.time = seconds(amount(either(["time_limit", "timeout"]))?)?;
-    draft.config.limits.memory = mebibytes(amount(either(["memory_limit", "memlimit"]))?)?;
+    draft.config.title = config.title.over(&config.nome).or("").into();
+    draft.config.limits.time = seconds(config.time_limit.over(&config.timeout).get())?;
+    draft.config.limits.memory = mebibytes(config.memory_limit.over(&config.memlimit).get())?;
     if draft.config.limits.time.is_none() || draft.config.limits.memory.is_none() {
-        draft
-            .doubts
-            .push(format!("a limit that {name} leaves out is none in CMS, and the default here"));
+        draft.doubts.push(format!(
+            "{name} leaves out a limit; CMS then sets none, but here the default holds"
+        ));
     }
 
-    let file = |key: &str, usual: &str| {
-        let stated = config.get(key).map(|it| it.as_str().unwrap_or_default());
-        stated
-            .or((name == CONFIGS[1]).then_some(usual))
-            .filter(|it| !it.is_empty())
-            .map(String::from)
+    let file = |stated: &Override<Text>, default_in_cms: &str| {
+        let name = stated.present().map(|name| name.or(""));
+        let name = name.or((!is_for_task_maker).then_some(default_in_cms));
+        name.filter(|name| !name.is_empty()).map(String::from)
     };
-    draft.config.files.input = file("infile", "input.txt");
-    draft.config.files.output = file("outfile", "output.txt");
+    draft.config.files.input = file(&config.infile, "input.txt");
+    draft.config.files.output = file(&config.outfile, "output.txt");
 
-    match named(folder, &["check", "cor"], &["checker", "correttore"]).first() {
+    match find_programs(folder, &["check", "cor"], &["checker", "correttore"]).first() {
         Some(path) => draft.config.checker = Some(draft.adapted_checker(path, adapter::CMS)?),
         None => {
             draft.doubts.push(
@@ -87,27 +77,27 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
                 Some(Compare { mode: Mode::Tokens, by_line: true, ..Compare::default() })
         }
     }
-    take_graders(draft, folder, either(["name", "nome_breve"]).as_str())?;
-    for path in named(folder, &["gen"], &["valida", "validator"]) {
-        draft.leave(&path, "it wants the number of a subtask, which a validator here is not told");
+    take_graders(draft, folder, config.name.over(&config.nome_breve).get())?;
+    for path in find_programs(folder, &["gen"], &["valida", "validator"]) {
+        draft.leave(&path, "it needs the number of a subtask, which a validator here is not given");
     }
 
     let subtasks = plan::read(draft, folder, &config)?;
-    // task-maker adds up the cases of a lone subtask, where CMS by itself wants them all.
-    let usual = (name == CONFIGS[0] && subtasks.len() == 1).then_some("sum");
-    take_subtasks(draft, &subtasks, config["score_type"].as_str().or(usual))?;
+    // task-maker adds up the cases of a lone subtask, whereas CMS by itself needs all to pass.
+    let default_type = (is_for_task_maker && subtasks.len() == 1).then_some("sum");
+    take_subtasks(draft, &subtasks, config.score_type.get().or(default_type))?;
     solutions::take(draft, folder, &subtasks)?;
     take_statements(draft, folder)
 }
 
 fn take_graders(draft: &mut Draft, folder: &Path, task: Option<&str>) -> Result<()> {
-    let mut graders = named(folder, &["sol"], &["grader"]);
-    graders.retain(|it| it.extension().is_some());
+    let mut graders = find_programs(folder, &["sol"], &["grader"]);
+    graders.retain(|path| path.extension().is_some());
     if graders.is_empty() {
         return Ok(());
     }
 
-    graders.extend(files::children(&folder.join("sol")).into_iter().filter(|it| is_header(it)));
+    graders.extend(files::children(&folder.join("sol")).into_iter().filter(|path| is_header(path)));
     draft.drivers(&graders, task.unwrap_or(&files::name(folder)))
 }
 
@@ -118,7 +108,7 @@ fn take_subtasks(draft: &mut Draft, subtasks: &[Subtask], kind: Option<&str>) ->
     let has_checker = draft.config.checker.is_some();
     let score = match kind.map(str::to_lowercase).as_deref() {
         Some("sum") => GroupScore::Proportional,
-        None if subtasks.iter().all(|it| it.is_implied) => GroupScore::Proportional,
+        None if subtasks.iter().all(|subtask| subtask.is_implied) => GroupScore::Proportional,
         None | Some("min" | "groupmin") => GroupScore::Lowest,
         Some("groupmul") if !has_checker => GroupScore::Lowest,
         Some(_) => return refuse(&format!("the score type `{}`", kind.unwrap_or_default())),
@@ -140,10 +130,11 @@ fn take_subtasks(draft: &mut Draft, subtasks: &[Subtask], kind: Option<&str>) ->
     Ok(())
 }
 
-/// Files that were generated before go ahead of generating them again.
+/// If the package holds a case's files already, they are taken instead of being generated again.
 fn take_case(draft: &mut Draft, name: &str, number: usize, input: &Input) -> Result<()> {
     let stored = draft.named(&format!("input/input{number}.txt"))?;
-    let answer = Some(draft.named(&format!("output/output{number}.txt"))?).filter(|it| it.exists());
+    let answer =
+        Some(draft.named(&format!("output/output{number}.txt"))?).filter(|path| path.exists());
 
     match input {
         Input::Copied(path) if !stored.exists() => draft.case(name, path, answer.as_deref()),
@@ -154,7 +145,7 @@ fn take_case(draft: &mut Draft, name: &str, number: usize, input: &Input) -> Res
                 args: args.clone(),
                 ..program.into()
             });
-            let answer = answer.map(|it| draft.open(&it)).transpose()?;
+            let answer = answer.map(|path| draft.open(&path)).transpose()?;
             draft.store_case(name, None, answer)
         }
         Input::Stored | Input::Copied(_) | Input::Generated(..) => {
@@ -165,7 +156,7 @@ fn take_case(draft: &mut Draft, name: &str, number: usize, input: &Input) -> Res
 
 fn take_statements(draft: &mut Draft, folder: &Path) -> Result<()> {
     let mut statements = Vec::new();
-    for path in ["statement", "testo"].iter().flat_map(|it| files::children(&folder.join(it))) {
+    for path in ["statement", "testo"].iter().flat_map(|name| files::children(&folder.join(name))) {
         let language = match files::stem(&path).as_str() {
             "english" | "statement" => "en",
             "italian" | "testo" => "it",

@@ -3,20 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use tribunal_base::error::{Fault, OrFault, Result, bail, ensure};
 use tribunal_base::nesting;
 use tribunal_base::text;
 
-use super::named;
+use super::config::{CaseSelector, ScoreGroup, ScoreParameters, TaskYaml};
+use super::find_programs;
 use crate::import::draft::Draft;
-use crate::import::yaml::{items, number, scalar};
+use crate::import::fields::{AnyOf, Text};
 
 const MAX_CASES: usize = 100_000;
 
 #[derive(Clone)]
 pub(crate) enum Input {
-    /// It is in `input/`.
+    /// The input is stored in `input/`.
     Stored,
     Copied(PathBuf),
     Generated(PathBuf, Vec<String>),
@@ -26,19 +26,20 @@ pub(crate) enum Input {
 pub(crate) struct Subtask {
     pub points: f64,
     pub name: Option<String>,
-    /// The names of those whose cases count in it too. `*` is all before it.
+    /// The names of the subtasks whose cases count in this one too. `*` stands for all earlier
+    /// ones.
     pub needs: Vec<String>,
-    /// With their numbers in the task.
+    /// Each case has its number within the whole task.
     pub cases: Vec<(usize, Input)>,
-    /// Whether it only stands for the whole of a task that has none.
+    /// Whether we made this subtask up, to hold all the cases of a task that has no subtasks.
     pub is_implied: bool,
 }
 
-/// Whether the cases of subtask number `other` count in number `at` too.
+/// Whether the cases of the subtask at `other` also count in the subtask at `index`.
 pub fn needs(subtasks: &[Subtask], at: usize, other: usize) -> bool {
-    let is_it =
+    let names_other =
         |name: &String| (name == "*" && other < at) || subtasks[other].name.as_ref() == Some(name);
-    at != other && subtasks[at].needs.iter().any(is_it)
+    at != other && subtasks[at].needs.iter().any(names_other)
 }
 
 #[derive(Default)]
@@ -46,30 +47,32 @@ struct Plan {
     subtasks: Vec<Subtask>,
     count: usize,
     generators: HashMap<String, PathBuf>,
-    /// The one that a bare line runs, if it is not `default`.
+    /// The generator that a line without a command runs, if that is not `default`.
     chosen: Option<String>,
 }
 
-pub fn read(draft: &mut Draft, folder: &Path, config: &Value) -> Result<Vec<Subtask>> {
+pub(super) fn read(draft: &mut Draft, folder: &Path, config: &TaskYaml) -> Result<Vec<Subtask>> {
     let mut plan = Plan::default();
-    if let Some(path) = named(folder, &["gen"], &["generator", "generatore"]).into_iter().next() {
+    if let Some(path) =
+        find_programs(folder, &["gen"], &["generator", "generatore"]).into_iter().next()
+    {
         plan.generators.insert("default".into(), path);
     }
 
-    let file = ["gen/cases.gen", "gen/GEN"].into_iter().find(|it| folder.join(it).exists());
+    let file = ["gen/cases.gen", "gen/GEN"].into_iter().find(|name| folder.join(name).exists());
     if let Some(file) = file {
         for (number, line) in (1..).zip(draft.text(&folder.join(file))?.lines()) {
-            plan.follow(draft, line.trim(), file.ends_with(".gen"))
+            plan.read_line(draft, line.trim(), file.ends_with(".gen"))
                 .map_err(|error| error.context(format!("{file}:{number}")))?;
         }
     }
 
-    let declared = config["n_input"].as_u64().map(|count| count as usize);
+    let declared = config.n_input.get().map(|count| count as usize);
     ensure!(declared <= Some(MAX_CASES), Problem, "`n_input` is over {MAX_CASES}; correct it");
     let stated = score_parameters(draft, config, file.is_some());
     match (file, declared) {
         (Some(_), None) => {}
-        (Some(file), Some(count)) if stated.is_null() => {
+        (Some(file), Some(count)) if stated.is_none() => {
             if count > plan.count {
                 draft.lose(format!(
                     "cases: `n_input` is {count}, and {file} has only {}",
@@ -88,10 +91,12 @@ pub fn read(draft: &mut Draft, folder: &Path, config: &Value) -> Result<Vec<Subt
     let count = plan.count;
     ensure!(count > 0, Problem, "it has no cases in gen/GEN, and no input/input0.txt; add them");
     let mut subtasks = plan.subtasks;
-    if let Some(groups) = stated.as_array().filter(|it| !it.is_empty()) {
-        return regrouped(subtasks, groups);
-    }
-    if number(stated).is_some() {
+    let points_per_case = match stated {
+        Some(AnyOf::List(groups)) if !groups.is_empty() => return regrouped(subtasks, groups),
+        Some(AnyOf::Scalar(points)) => points.or("").trim().parse::<f64>().ok(),
+        Some(AnyOf::List(_) | AnyOf::Table(_)) | None => None,
+    };
+    if points_per_case.is_some() {
         // Points for each case replace the subtasks.
         let cases = subtasks.into_iter().flat_map(|subtask| subtask.cases).collect();
         subtasks = vec![Subtask { cases, is_implied: true, ..Subtask::default() }];
@@ -102,43 +107,52 @@ pub fn read(draft: &mut Draft, folder: &Path, config: &Value) -> Result<Vec<Subt
             Problem,
             "it has cases before its first subtask; move them into one"
         );
-        subtasks[0].points = number(stated)
-            .map(|it| it * count as f64)
-            .or(number(&config["total_value"]))
-            .unwrap_or(100.0);
+        subtasks[0].points =
+            points_per_case.map_or(config.total_value.or(100.0), |points| points * count as f64);
     }
 
     ensure!(
-        subtasks.iter().all(|it| !it.cases.is_empty()),
+        subtasks.iter().all(|subtask| !subtask.cases.is_empty()),
         Problem,
         "one of its subtasks has no cases; add one"
     );
-    let is_known =
-        |name: &&String| *name == "*" || subtasks.iter().any(|it| it.name.as_ref() == Some(name));
-    if let Some(name) = subtasks.iter().flat_map(|it| &it.needs).find(|it| !is_known(it)) {
-        bail!(Problem, "a subtask depends on `{}`, which names none; correct it", text::line(name));
+    let is_known = |name: &&String| {
+        *name == "*" || subtasks.iter().any(|subtask| subtask.name.as_ref() == Some(name))
+    };
+    if let Some(name) =
+        subtasks.iter().flat_map(|subtask| &subtask.needs).find(|name| !is_known(name))
+    {
+        bail!(
+            Problem,
+            "a subtask depends on `{}`, but no subtask has that name; correct it",
+            text::line(name)
+        );
     }
     Ok(subtasks)
 }
 
-/// CMS heeds them only beside `score_type` and `n_input`. With neither a plan nor a count it loads
-/// nothing, and they are all that there is to go by.
-fn score_parameters<'a>(draft: &mut Draft, config: &'a Value, has_plan: bool) -> &'a Value {
-    let stated = &config["score_type_parameters"];
-    let is_heeded =
-        if config["n_input"].is_null() { !has_plan } else { !config["score_type"].is_null() };
-    if is_heeded || stated.is_null() {
+/// Returns `score_type_parameters` if it counts. CMS uses it only together with `score_type` and
+/// `n_input`. With neither a plan nor `n_input`, CMS loads no cases at all, so we use it then too.
+fn score_parameters<'a>(
+    draft: &mut Draft,
+    config: &'a TaskYaml,
+    has_plan: bool,
+) -> Option<&'a ScoreParameters> {
+    let stated = config.score_type_parameters.as_ref();
+    let is_used =
+        if config.n_input.get().is_none() { !has_plan } else { config.score_type.get().is_some() };
+    if is_used || stated.is_none() {
         return stated;
     }
 
     draft.left.push(
         "`score_type_parameters`: CMS ignores it without both `score_type` and `n_input`".into(),
     );
-    &Value::Null
+    None
 }
 
 impl Plan {
-    /// Drops the cases from this number on, or adds stored ones up to it.
+    /// Drops the cases from number `count` on, or adds stored cases until there are that many.
     fn resize(&mut self, count: usize) {
         for subtask in &mut self.subtasks {
             subtask.cases.retain(|(number, _)| *number < count);
@@ -161,16 +175,17 @@ impl Plan {
     }
 
     fn run(&mut self, generator: &str, args: &[String]) {
-        // With no generator, the file only counts inputs that were made elsewhere.
+        // Without a generator, the line only counts an input that was made elsewhere.
         let path = self.generators.get(generator).cloned();
         self.add(path.map_or(Input::Stored, |path| Input::Generated(path, args.into())));
     }
 
     /// `GEN` writes a command as `#ST: 20`, and `cases.gen` as `: SUBTASK 20`.
-    fn follow(&mut self, draft: &Draft, line: &str, is_new_style: bool) -> Result<()> {
-        let old = line.strip_prefix('#').and_then(|it| it.trim_start().split_once(':'));
-        let old =
-            old.filter(|it| !is_new_style && ["ST", "STNAME", "STDEP", "COPY"].contains(&it.0));
+    fn read_line(&mut self, draft: &Draft, line: &str, is_new_style: bool) -> Result<()> {
+        let old = line.strip_prefix('#').and_then(|comment| comment.trim_start().split_once(':'));
+        let old = old.filter(|(command, _)| {
+            !is_new_style && ["ST", "STNAME", "STDEP", "COPY"].contains(command)
+        });
         let line = old.map_or(line.into(), |(command, rest)| format!(": {command} {rest}"));
 
         let line = line.split('#').next().unwrap_or_default();
@@ -215,59 +230,55 @@ impl Plan {
     }
 }
 
-/// Each of CMS's groups has its points, and the next so many cases or those whose numbers it matches.
-fn regrouped(subtasks: Vec<Subtask>, stated: &[Value]) -> Result<Vec<Subtask>> {
-    let names: Vec<_> = subtasks.iter().map(|it| it.name.clone()).collect();
-    let mut cases: Vec<_> = subtasks.into_iter().flat_map(|it| it.cases).collect();
+/// Divides the cases into the groups of `score_type_parameters`, which replace the plan's subtasks.
+fn regrouped(subtasks: Vec<Subtask>, stated: &[ScoreGroup]) -> Result<Vec<Subtask>> {
+    let names: Vec<_> = subtasks.iter().map(|subtask| subtask.name.clone()).collect();
+    let mut cases: Vec<_> = subtasks.into_iter().flat_map(|subtask| subtask.cases).collect();
     // CMS sorts their names as text, so 1000 comes before 101.
     cases.sort_by_cached_key(|(number, _)| format!("{number:03}"));
     let mut unused = cases.iter();
 
     let wrong = "correct `score_type_parameters`: give each subtask its points and its cases";
-    let subtask = |(at, group): (usize, &Value)| {
-        let [points, which] = [("max_score", 0), ("testcases", 1)]
-            .map(|(key, at)| group.get(key).unwrap_or(&group[at]));
-        let own: Vec<_> = match which.as_u64() {
-            Some(count) => unused.by_ref().take(count as usize).cloned().collect(),
-            None if which.is_array() => {
-                let find = |name: &Value| {
-                    let name = format!("{:0>3}", scalar(name));
+    let subtask = |(at, group): (usize, &ScoreGroup)| {
+        let members: Vec<_> = match &group.testcases {
+            CaseSelector::Count(count) => {
+                let members: Vec<_> = unused.by_ref().take(*count).cloned().collect();
+                ensure!(members.len() == *count, Problem, "{wrong}");
+                members
+            }
+            CaseSelector::Names(names) => {
+                let find = |name: &Text| {
+                    let name = format!("{:0>3}", name.or("null"));
                     let at =
                         cases.binary_search_by_key(&name, |(number, _)| format!("{number:03}"));
-                    let lacking = format!(
+                    let missing = format!(
                         "a subtask has the case {}, which is missing; add it",
                         text::line(&name)
                     );
-                    Ok(cases[at.ok().or_fault(Fault::Problem, lacking)?].clone())
+                    Ok(cases[at.ok().or_fault(Fault::Problem, missing)?].clone())
                 };
-                items(which).into_iter().map(find).collect::<Result<_>>()?
+                names.iter().map(find).collect::<Result<_>>()?
             }
-            None => {
-                let pattern = scalar(which);
+            CaseSelector::Pattern(pattern) => {
                 let pattern =
                     nesting::regex(&format!("^(?:{pattern})")).or_fault(Fault::Problem, wrong)?;
-                cases
-                    .iter()
-                    .filter(|it| pattern.is_match(&format!("{:03}", it.0)))
-                    .cloned()
-                    .collect()
+                let is_match =
+                    |(number, _): &&(usize, Input)| pattern.is_match(&format!("{number:03}"));
+                cases.iter().filter(is_match).cloned().collect()
             }
         };
 
-        let is_whole = !which.is_null()
-            && !own.is_empty()
-            && which.as_u64().is_none_or(|it| it == own.len() as u64);
-        let points = number(points).filter(|_| is_whole).or_fault(Fault::Problem, wrong)?;
+        let points = group.max_score.get().filter(|_| !members.is_empty());
         Ok(Subtask {
-            points,
-            cases: own,
+            points: points.or_fault(Fault::Problem, wrong)?,
+            cases: members,
             name: names.get(at).cloned().flatten(),
             ..Subtask::default()
         })
     };
     let mut subtasks: Vec<_> = stated.iter().enumerate().map(subtask).collect::<Result<_>>()?;
 
-    // CMS runs the cases of no subtask too, for no points.
+    // CMS also runs the cases that are in no subtask, for no points.
     let scored: HashSet<_> =
         subtasks.iter().flat_map(|subtask| &subtask.cases).map(|case| case.0).collect();
     cases.retain(|(number, _)| !scored.contains(number));

@@ -1,4 +1,5 @@
-//! A task's solutions, with what task-maker's `@check-` comments expect of them on each subtask.
+//! Takes a task's solutions, with the results that task-maker's `@check-` comments expect of them
+//! on each subtask.
 
 use std::path::Path;
 
@@ -7,13 +8,13 @@ use tribunal_base::files;
 use tribunal_base::verdict::Verdict::{self, *};
 use tribunal_engine::problem::{Solution, glob_set};
 
-use super::named;
+use super::find_programs;
 use super::plan::Subtask;
 use crate::import::draft::Draft;
 use crate::import::programs::is_header;
 
 pub fn take(draft: &mut Draft, folder: &Path, subtasks: &[Subtask]) -> Result<()> {
-    let official = named(folder, &["sol"], &["solution", "soluzione"]);
+    let official = find_programs(folder, &["sol"], &["solution", "soluzione"]);
     let mut unlabelled = Vec::new();
 
     for path in files::children(&folder.join("sol")) {
@@ -42,45 +43,46 @@ pub fn take(draft: &mut Draft, folder: &Path, subtasks: &[Subtask]) -> Result<()
     Ok(())
 }
 
-/// For each subtask, the name of the check that covers it.
+/// Returns, for each subtask, the name of the check that covers it.
 fn checks(source: &str, subtasks: &[Subtask]) -> Result<Vec<Option<String>>> {
     let mut checks = vec![None; subtasks.len()];
     for (check, patterns) in
         source.lines().filter_map(|line| line.split_once("@check-")?.1.split_once(':'))
     {
         let patterns: Vec<_> =
-            patterns.split_whitespace().filter(|it| *it != "*/").map(String::from).collect();
+            patterns.split_whitespace().filter(|word| *word != "*/").map(String::from).collect();
         let patterns = glob_set(&patterns)?;
 
-        let covered = subtasks
-            .iter()
-            .zip(&mut checks)
-            .filter(|it| patterns.is_match(it.0.name.as_deref().unwrap_or_default()));
-        covered.for_each(|it| *it.1 = Some(check.to_owned()));
+        for (subtask, covering) in subtasks.iter().zip(&mut checks) {
+            if patterns.is_match(subtask.name.as_deref().unwrap_or_default()) {
+                *covering = Some(check.to_owned());
+            }
+        }
     }
     Ok(checks)
 }
 
-/// Of the subtasks that pass, those that depend on none that fails.
+/// Says which subtasks earn their points: those that pass and depend on none that fails.
 fn earning(mut passes: Vec<bool>, subtasks: &[Subtask]) -> Vec<bool> {
     let mut failed: Vec<_> = (0..passes.len()).filter(|&at| !passes[at]).collect();
     while let Some(other) = failed.pop() {
-        for (at, passes) in passes
-            .iter_mut()
-            .enumerate()
-            .filter(|(at, it)| **it && super::plan::needs(subtasks, *at, other))
-        {
-            *passes = false;
-            failed.push(at);
+        for (at, passes) in passes.iter_mut().enumerate() {
+            if *passes && super::plan::needs(subtasks, at, other) {
+                *passes = false;
+                failed.push(at);
+            }
         }
     }
     passes
 }
 
+/// Adds to `solution` the verdicts and the range of scores that its checks allow.
 fn expecting(solution: Solution, checks: &[Option<String>], subtasks: &[Subtask]) -> Solution {
     let points = |counts: &dyn Fn(Option<&str>) -> bool| {
-        let earns = earning(checks.iter().map(|it| counts(it.as_deref())).collect(), subtasks);
-        subtasks.iter().zip(earns).filter(|it| it.1).fold(0.0, |sum, it| sum + it.0.points)
+        let earns =
+            earning(checks.iter().map(|check| counts(check.as_deref())).collect(), subtasks);
+        let earned = subtasks.iter().zip(earns).filter(|(_, earns)| *earns);
+        earned.fold(0.0, |sum, (subtask, _)| sum + subtask.points)
     };
     let least = points(&|check| check == Some("accepted"));
     let most = points(&|check| {
@@ -95,19 +97,19 @@ fn expecting(solution: Solution, checks: &[Option<String>], subtasks: &[Subtask]
         _ => &[],
     };
     let mut expect: Vec<_> = Verdict::REJECTIONS.into();
-    expect.retain(|verdict| checks.iter().flatten().any(|it| verdicts(it).contains(verdict)));
+    expect.retain(|verdict| checks.iter().flatten().any(|check| verdicts(check).contains(verdict)));
     let allow = Verdict::REJECTIONS
         .into_iter()
-        .filter(|it| !expect.is_empty() && !expect.contains(it))
+        .filter(|verdict| !expect.is_empty() && !expect.contains(verdict))
         .collect();
 
-    if checks.iter().all(|it| it.as_deref() == Some("accepted")) {
+    if checks.iter().all(|check| check.as_deref() == Some("accepted")) {
         expect = vec![Accepted];
     }
-    // In a sum, one failure costs only its own case.
+    // Without subtasks the cases are summed, so a failure may cost as little as one case.
     let score = subtasks
         .iter()
-        .all(|it| !it.is_implied)
+        .all(|subtask| !subtask.is_implied)
         .then_some([least, most])
         .or(Some([least, points(&|_| true)]));
     Solution { expect, allow, score, ..solution }

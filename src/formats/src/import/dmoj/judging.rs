@@ -1,22 +1,23 @@
-//! DMOJ's checkers, interactors and signature graders.
+//! Takes DMOJ's checkers, interactors and signature graders.
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tribunal_base::error::{Fault, OrFault, Result, bail};
 use tribunal_base::{files, text};
 use tribunal_engine::compare::Mode;
 use tribunal_engine::problem::{CheckerEntry, Compare, DriverEntry, Protocol};
-use tribunal_engine::program::Source;
+use tribunal_engine::program::{Source, SourceFile};
 
+use super::config::{BuiltInArgs, InitYml, NativeProgram, SignatureGrader};
 use crate::import::account::refuse;
 use crate::import::draft::{Draft, seconds};
-use crate::import::yaml::{items, number, scalar};
+use crate::import::fields::{self, AnyOf, List, Table, Text};
 
 const BRIDGE: &str = "dmoj_bridge.py";
-/// Those that no mode of comparing matches, and that the bridge has.
+/// DMOJ's own checkers that match none of our ways of comparing. The bridge implements them.
 const BRIDGED: [&str; 6] = ["easy", "linecount", "linematches", "rstripped", "sorted", "unordered"];
-/// What DMOJ tells a Python checker, and Tribunal does not.
+/// Signs that a Python checker uses something that DMOJ passes to it and we do not.
 const UNTOLD: [&str; 8] = [
     "submission_source",
     "submission_language",
@@ -27,12 +28,12 @@ const UNTOLD: [&str; 8] = [
     "['batch']",
     "['case']",
 ];
-/// DMOJ defines it for the entry as well as for the submission.
+/// DMOJ defines this macro for the entry file as well as for the submission.
 const DEFINITION: &str = "#define SIGNATURE_GRADER 1\n";
-const PROGRAM_KEYS: &str = "files lang type flags args_format_string time_limit memory_limit compiler_time_limit \
-    preprocessing_time feedback cached";
+const CHECKER_ARGS: &str = "the checker's `args` in init.yml";
 
-/// For each `type`, what turns the program's `$code` and what it `said` into testlib's.
+/// Each of these scripts is for one `type` of program. It translates the exit code in `$code`, and
+/// the message in the file `said`, into testlib's protocol.
 const PLAIN: &str = "cat said >&2\n[ $code -le 1 ] && exit $code\nexit 3";
 const TESTLIB: &str = "cat said >&2\nexit $code";
 const COCI: &str = r#"awk -F '[ /]' '/^partial [0-9]+\/[0-9]+$/ { print "points " $2 / $3; next } { print }' said >&2
@@ -42,68 +43,70 @@ awk 'NR > 1 && above + 0 > 0 && $0 + 0 > 0 { print "points " above / $0; exit 7 
 cat said >&2
 exit $code"#;
 
-/// How the judge gives part of a case's points.
+/// How the checker or the interactor gives part of a case's points.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Points {
     Never,
+    /// It reports a share from 0 to 1.
     AsShare,
-    /// Out of the case's own, which it must then be told.
+    /// It reports points out of the case's own, so each case needs `max_points`.
     OutOfCase,
-    /// The same, and it is told them as its last argument.
-    Told,
+    /// It is given the case's points as its last argument, and reports a share.
+    OutOfArgument,
 }
 
-pub fn take(draft: &mut Draft, config: &Value) -> Result<Points> {
-    if !config["signature_grader"].is_null() {
-        take_signature_grader(draft, &config["signature_grader"])?;
-    } else if !config["interactive"].is_null() {
-        if config["unbuffered"] == true {
+pub(super) fn take(draft: &mut Draft, config: &InitYml) -> Result<Points> {
+    if let Some(grader) = &config.signature_grader {
+        take_signature_grader(draft, grader)?;
+    } else if let Some(program) = &config.interactive {
+        if config.unbuffered.is_on() {
             draft.lose("`unbuffered`: here a submission must flush its output");
         }
-        let (interactor, points) = native(draft, "interactor", &config["interactive"])?;
+        let (interactor, points) = take_native(draft, "interactor", program)?;
         draft.config.interactor = Some(interactor);
         return Ok(points);
     }
 
-    let checker = &config["checker"];
-    draft.lose_unknown_keys("`checker`", checker, "name args");
-    let (name, args) =
-        (checker.get("name").unwrap_or(checker).as_str().unwrap_or("standard"), &checker["args"]);
-    if let Some(compare) = comparison(name, args) {
-        draft.lose_unknown_keys(
-            "the checker's `args`",
-            args,
-            "precision error_mode pe_allowed split_on",
-        );
-        if config["binary_data"] == true && compare.mode != Mode::Exact {
-            draft.lose("`binary_data`: inputs get Unix line ends");
+    let (name, args) = match &config.checker {
+        AnyOf::Scalar(name) | AnyOf::List(name) => (name.or("standard"), Table::new()),
+        AnyOf::Table(checker) => {
+            draft.lose_unknown_keys("`checker`", &checker.other, "");
+            (checker.name.or("standard"), checker.args.clone().unwrap_or_default())
         }
-        draft.config.compare = Some(compare);
-        return Ok(Points::Never);
+    };
+    if !name.ends_with(".py") {
+        let args: BuiltInArgs = fields::parse(&args, CHECKER_ARGS)?;
+        if let Some(compare) = comparison(name, &args) {
+            draft.lose_unknown_keys("the checker's `args`", &args.other, "pe_allowed");
+            if config.binary_data.is_on() && compare.mode != Mode::Exact {
+                draft.lose("`binary_data`: inputs get Unix line ends");
+            }
+            draft.config.compare = Some(compare);
+            return Ok(Points::Never);
+        }
     }
 
     let (checker, points) = if name == "bridged" {
-        native(draft, "checker", args)?
+        take_native(draft, "checker", &fields::parse(&args, CHECKER_ARGS)?)?
     } else {
-        python(draft, name, args)?
+        take_python(draft, name, args)?
     };
-    if config["binary_data"] == true {
+    if config.binary_data.is_on() {
         draft.lose("`binary_data`: inputs get Unix line ends");
     }
     draft.config.checker = Some(checker);
     Ok(points)
 }
 
-fn comparison(name: &str, args: &Value) -> Option<Compare> {
+/// The rules for comparing that match one of DMOJ's own checkers, if any do.
+fn comparison(name: &str, args: &BuiltInArgs) -> Option<Compare> {
     let standard = Compare { mode: Mode::Tokens, by_line: true, ..Compare::default() };
-    let error = format!("1e-{}", number(&args["precision"]).unwrap_or(6.0)).parse().ok();
+    let error = format!("1e-{}", args.precision.or(6.0)).parse().ok();
 
-    Some(match (name, args["error_mode"].as_str().unwrap_or("default")) {
+    Some(match (name, args.error_mode.or("default")) {
         ("standard", _) => standard,
         ("identical", _) => Compare { mode: Mode::Exact, ..Compare::default() },
-        ("sorted", _) if args["split_on"] != "whitespace" => {
-            Compare { any_order: true, ..standard }
-        }
+        ("sorted", _) if !args.split_on.is("whitespace") => Compare { any_order: true, ..standard },
         ("floats", "default") => Compare { float_tolerance: Some(error?), ..standard },
         ("floatsabs", _) | ("floats", "absolute") => {
             Compare { absolute_tolerance: Some(error?), ..standard }
@@ -115,26 +118,25 @@ fn comparison(name: &str, args: &Value) -> Option<Compare> {
     })
 }
 
-/// A module with a function `check`, which the bridge calls as DMOJ would.
-fn python(draft: &mut Draft, name: &str, args: &Value) -> Result<(CheckerEntry, Points)> {
+/// Takes a Python module with a function `check`, which the bridge calls as DMOJ would.
+fn take_python(draft: &mut Draft, name: &str, args: Table) -> Result<(CheckerEntry, Points)> {
     let mut gives_points = name.starts_with("line");
     if name.ends_with(".py") {
         let path = draft.named(name)?;
         let text = draft.text(&path)?;
-        if let Some(word) = UNTOLD.iter().find(|it| text.replace('"', "'").contains(*it)) {
+        if let Some(word) = UNTOLD.iter().find(|word| text.replace('"', "'").contains(*word)) {
             return refuse(&format!(
                 "a checker that asks for more than the output ({name} has `{word}`)"
             ));
         }
 
-        let imported = text
-            .lines()
-            .filter_map(|it| it.trim().strip_prefix("from ").or(it.trim().strip_prefix("import ")));
+        let imported = text.lines().filter_map(|line| {
+            line.trim().strip_prefix("from ").or(line.trim().strip_prefix("import "))
+        });
         let known = ["dmoj.result ", "dmoj.utils.unicode "];
-        if let Some(module) = imported
-            .into_iter()
-            .find(|it| it.starts_with("dmoj") && !known.iter().any(|known| it.starts_with(known)))
-        {
+        if let Some(module) = imported.into_iter().find(|module| {
+            module.starts_with("dmoj") && !known.iter().any(|known| module.starts_with(known))
+        }) {
             return refuse(&format!(
                 "a checker that needs DMOJ's own code ({name} has `{}`)",
                 text::line(module)
@@ -152,58 +154,59 @@ fn python(draft: &mut Draft, name: &str, args: &Value) -> Result<(CheckerEntry, 
     }
 
     draft.write(&format!("checker/{BRIDGE}"), &include_bytes!("dmoj_bridge.py")[..])?;
-    let args = vec![name.into(), args.as_object().map_or(json!({}), |it| json!(it)).to_string()];
+    let args = vec![name.into(), Value::from(args).to_string()];
     let entry = CheckerEntry {
         path: "checker".into(),
         main: Some(BRIDGE.into()),
         args,
         ..CheckerEntry::default()
     };
-    Ok((entry, if gives_points { Points::Told } else { Points::Never }))
+    Ok((entry, if gives_points { Points::OutOfArgument } else { Points::Never }))
 }
 
-/// The files of a checker, an interactor or a generator, the first of which names it.
+/// Copies the files of a checker, an interactor or a generator. Returns its source, and the path of
+/// the first file, which is the main one.
 pub fn source(
     draft: &mut Draft,
-    names: &Value,
-    language: &Value,
+    names: &List<Text>,
+    language: &Text,
     job: &str,
 ) -> Result<(Source, PathBuf)> {
-    let paths =
-        items(names).into_iter().map(|it| draft.named(&scalar(it))).collect::<Result<Vec<_>>>()?;
+    let paths = names.strings().iter().map(|name| draft.named(name)).collect::<Result<Vec<_>>>()?;
     let first = paths.first().or_fault(
         Fault::Problem,
         format!("init.yml names no file for the program that {job}; add it"),
     )?;
-    if ["PY2", "PYPY"].contains(&language.as_str().unwrap_or_default()) {
+    if language.is("PY2") || language.is("PYPY") {
         bail!(Problem, "{} {job}, but it is in Python 2; port it", draft.relative(first));
     }
 
     let entry = draft.needed_program(first, job)?;
     let mut source = draft.source(&entry)?;
-    let mut own: Vec<_> = source.files().into_iter().cloned().collect();
+    let mut sources: Vec<_> = source.files().into_iter().cloned().collect();
     for path in &paths[1..] {
         draft.copy(path)?;
-        if own.iter().all(|it| files::name(it.path()) != files::name(path)) {
-            own.push(tribunal_engine::program::SourceFile::new(
-                files::name(path),
-                draft.bytes(path)?,
-            ));
-            source = Source::folder(&entry.path, own.clone());
+        if sources.iter().all(|file| files::name(file.path()) != files::name(path)) {
+            sources.push(SourceFile::new(files::name(path), draft.bytes(path)?));
+            source = Source::folder(&entry.path, sources.clone());
         }
     }
     Ok((source, first.clone()))
 }
 
-/// A program with its verdict in its exit code.
-fn native(draft: &mut Draft, role: &str, settings: &Value) -> Result<(CheckerEntry, Points)> {
-    draft.lose_unknown_keys(&format!("the {role}'s settings"), settings, PROGRAM_KEYS);
-    let (source, path) =
-        source(draft, &settings["files"], &settings["lang"], "judges the answers")?;
-    let flags: Vec<_> = items(&settings["flags"]).into_iter().map(scalar).collect();
+/// Takes a checker or an interactor that gives its verdict in its exit code.
+fn take_native(
+    draft: &mut Draft,
+    role: &str,
+    program: &NativeProgram,
+) -> Result<(CheckerEntry, Points)> {
+    let place = format!("the {role}'s settings");
+    draft.lose_unknown_keys(&place, &program.other, NativeProgram::HARMLESS_KEYS);
+    let (source, path) = source(draft, &program.files, &program.lang, "judges the answers")?;
+    let flags = program.flags.strings();
 
     let is_checker = role == "checker";
-    let kind = settings["type"].as_str().unwrap_or("default");
+    let kind = program.r#type.or("default");
     let usual = if is_checker {
         "{input_file} {output_file} {answer_file}"
     } else {
@@ -220,7 +223,7 @@ fn native(draft: &mut Draft, role: &str, settings: &Value) -> Result<(CheckerEnt
         _ => return refuse(&format!("the unknown {role} type `{}`", text::line(kind))),
     };
 
-    let own_order = settings["args_format_string"].as_str();
+    let own_order = program.args_format_string.get();
     let entry =
         if kind == "testlib" && own_order.is_none() && flags.is_empty() && !source.is_folder() {
             draft.checker(&path, Protocol::Testlib)?
@@ -229,7 +232,8 @@ fn native(draft: &mut Draft, role: &str, settings: &Value) -> Result<(CheckerEnt
                 .or_fault(Fault::Problem, "correct the quotes in `args_format_string`")?;
             let words: Vec<_> = words.iter().map(|word| shell_argument(word)).collect();
 
-            // An interactor's standard output is the dialogue.
+            // An interactor's standard output goes to the submission, so it cannot hold the
+            // message.
             let streams = if is_checker { "> said 2>&1" } else { "2> said" };
             draft.adapt(
                 role,
@@ -238,9 +242,11 @@ fn native(draft: &mut Draft, role: &str, settings: &Value) -> Result<(CheckerEnt
                 &format!("program {} {streams}\ncode=$?\n{reading}", words.join(" ")),
             )?
         };
-    Ok((CheckerEntry { time: seconds(number(&settings["time_limit"]))?, ..entry }, points))
+    Ok((CheckerEntry { time: seconds(program.time_limit.get())?, ..entry }, points))
 }
 
+/// Quotes one word of `args_format_string` for the shell, with the adapter's arguments in place of
+/// the file names.
 fn shell_argument(word: &str) -> String {
     let quoted = format!("'{}'", word.replace('\'', r"'\''"));
     let files = ["{input_file}", "{output_file}", "{answer_file}"].into_iter().zip(1..);
@@ -250,16 +256,15 @@ fn shell_argument(word: &str) -> String {
 }
 
 /// DMOJ builds the entry in the submission's language, and includes the header before the submission.
-fn take_signature_grader(draft: &mut Draft, settings: &Value) -> Result<()> {
-    draft.lose_unknown_keys("`signature_grader`", settings, "entry header allow_main");
-    let [entry, header] = ["entry", "header"].map(|key| draft.named(&scalar(&settings[key])));
-    let (entry, header) = (entry?, header?);
+fn take_signature_grader(draft: &mut Draft, grader: &SignatureGrader) -> Result<()> {
+    draft.lose_unknown_keys("`signature_grader`", &grader.other, "");
+    let (entry, header) = (draft.named(&grader.entry)?, draft.named(&grader.header)?);
     let is_c = files::extension(&entry) == "c";
     let code = draft.bytes(&entry)?;
-    // A byte-order mark is allowed only at the start, where the definition goes.
+    // A byte-order mark is allowed only at the start of a file, and the definition goes there.
     let code = code.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&code);
 
-    for extension in ["c", "cpp"].into_iter().filter(|it| is_c || *it == "cpp") {
+    for extension in ["c", "cpp"].into_iter().filter(|extension| is_c || *extension == "cpp") {
         let (header_name, submission) = (files::name(&header), format!("solution.{extension}"));
         let joined = format!("{DEFINITION}#include \"{header_name}\"\n#include \"{submission}\"\n");
         let main = format!("grader.{extension}");
@@ -273,7 +278,7 @@ fn take_signature_grader(draft: &mut Draft, settings: &Value) -> Result<()> {
             draft.write(&format!("{folder}/{name}"), &bytes[..])?;
         }
 
-        let main = (settings["allow_main"] != true).then_some(main);
+        let main = (!grader.allow_main.is_on()).then_some(main);
         draft.config.driver.insert(
             extension.into(),
             DriverEntry { files: vec![folder], main, submission: Some(submission) },

@@ -1,4 +1,4 @@
-//! DMOJ takes a lone CR in a case's file for the end of a line.
+//! Turns CR and CRLF into LF, since DMOJ takes a lone CR in a case's file for the end of a line.
 
 use std::io::{self, Read};
 

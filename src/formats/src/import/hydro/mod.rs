@@ -1,11 +1,12 @@
-//! Hydro's test data, which `config.yaml` describes, alone or inside an exported problem.
+//! Imports Hydro's test data, which `config.yaml` describes, alone or inside an exported problem.
 
+mod config;
 mod names;
 mod subtasks;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use tribunal_base::error::{Fault, OrFault, Result};
 use tribunal_base::units::{Size, Time};
 use tribunal_base::{files, text};
@@ -16,11 +17,12 @@ use tribunal_engine::problem::{CaseEntry, CheckerEntry, Compare, Protocol};
 use super::account::refuse;
 use super::adapter;
 use super::draft::Draft;
+use super::fields::{self, List, Table, Text};
 use super::programs::is_header;
 use super::statement::Statement;
-use super::yaml::{items, number, scalar};
+use config::{ConfigYaml, ProblemYaml, ProgramName};
 
-/// Hydro's names for languages, up to the first dot, where they are not ours.
+/// Hydro's name for a language, up to its first dot, with our id where that differs.
 const LANGUAGES: [(&str, &str); 9] = [
     ("cc", "cpp"),
     ("py", "python"),
@@ -34,9 +36,10 @@ const LANGUAGES: [(&str, &str); 9] = [
 ];
 
 fn config_in(data: &Path) -> Option<PathBuf> {
-    let is_config =
-        |it: &PathBuf| ["config.yaml", "config.yml"].contains(&&*files::name(it).to_lowercase());
-    files::children(data).into_iter().find(|it| is_config(it) && it.is_file())
+    let is_config = |path: &PathBuf| {
+        ["config.yaml", "config.yml"].contains(&&*files::name(path).to_lowercase())
+    };
+    files::children(data).into_iter().find(|path| is_config(path) && path.is_file())
 }
 
 fn is_export(folder: &Path) -> bool {
@@ -44,26 +47,27 @@ fn is_export(folder: &Path) -> bool {
 }
 
 pub(crate) fn recognises(folder: &Path) -> bool {
-    // Much else has a file of this name, but seldom cases right beside it.
+    // Many other things have a `config.yaml`, but seldom with cases right beside it.
     let has_cases = || {
-        let is_case = |it: &PathBuf| {
-            [".in", "input"].iter().any(|word| files::name(it).to_lowercase().contains(word))
+        let is_case = |path: &PathBuf| {
+            [".in", "input"].iter().any(|word| files::name(path).to_lowercase().contains(word))
         };
         files::children(folder).iter().any(is_case)
     };
     let lists_cases =
-        |config: &Path| files::read_text(config, 1 << 24).is_ok_and(|it| it.contains("input:"));
+        |config: &Path| files::read_text(config, 1 << 24).is_ok_and(|text| text.contains("input:"));
     is_export(folder)
-        || config_in(folder).is_some_and(|it| {
-            !folder.join("problem.yaml").exists() && (has_cases() || lists_cases(&it))
+        || config_in(folder).is_some_and(|config| {
+            !folder.join("problem.yaml").exists() && (has_cases() || lists_cases(&config))
         })
 }
 
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     let data = if is_export(folder) { folder.join("testdata") } else { folder.into() };
-    let config = config_in(&data).map_or(Ok(Value::Null), |path| draft.yaml(&path))?;
-    match config["type"].as_str().unwrap_or("default") {
-        _ if config["multi_pass"].as_u64() > Some(1) => {
+    let table = config_in(&data).map_or(Ok(Table::new()), |path| draft.read_table(&path))?;
+    let config: ConfigYaml = fields::parse(&table, "config.yaml")?;
+    match config.r#type.or("default") {
+        _ if config.multi_pass.or(1.0) > 1.0 => {
             return refuse("several passes for each case");
         }
         "default" | "interactive" => {}
@@ -71,27 +75,28 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         "communication" => return refuse("a manager that talks to several processes"),
         kind => return refuse(&format!("the problem type `{}`", text::line(kind))),
     }
-    draft.lose_unknown_keys("config.yaml", &config, HYDRO_KEYS);
-    if data.join("config.ini").exists() && config.is_null() {
+    draft.lose_unknown_keys("config.yaml", &config.other, HYDRO_KEYS);
+    if data.join("config.ini").exists() && table.is_empty() {
         draft.lose_file(&data.join("config.ini"), "its limits and points are not read");
     }
 
-    if let Some(name) = config["filename"].as_str().filter(|it| !it.is_empty()) {
+    if let Some(name) = config.filename.get().filter(|name| !name.is_empty()) {
         draft.config.files.input = Some(format!("{name}.in"));
         draft.config.files.output = Some(format!("{name}.out"));
     }
-    if !config["langs"].is_null() {
+    if config.langs.is_some() {
         draft.left.push("the list of allowed languages: any may be submitted".into());
     }
 
     take_description(draft, folder)?;
     take_extra_files(draft, &data, &config)?;
     take_judging(draft, &data, &config)?;
-    // The adapters of judges that give part of a case's points must know those, to round as Hydro does.
+    // An adapter that gives part of a case's points must know those points, to round as Hydro does.
     let judge = draft.config.checker.as_ref().or(draft.config.interactor.as_ref());
-    let is_whole = config["type"] != "interactive"
-        && ["hustoj", "qduoj"].iter().any(|kind| config["checker_type"] == *kind);
-    let gives_points = judge.is_some_and(|judge| judge.path.ends_with("-adapter")) && !is_whole;
+    let is_all_or_nothing = !config.r#type.is("interactive")
+        && ["hustoj", "qduoj"].iter().any(|kind| config.checker_type.is(kind));
+    let gives_points =
+        judge.is_some_and(|judge| judge.path.ends_with("-adapter")) && !is_all_or_nothing;
     subtasks::take(draft, &data, &config, gives_points)?;
     take_rates(draft, &config);
 
@@ -104,13 +109,13 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
 }
 
 fn take_description(draft: &mut Draft, folder: &Path) -> Result<()> {
-    draft.config.title =
-        draft.yaml(&folder.join("problem.yaml"))?["title"].as_str().unwrap_or_default().into();
+    let problem: ProblemYaml = draft.read_yaml(&folder.join("problem.yaml"))?;
+    draft.config.title = problem.title.or("").into();
 
     let mut statements = Vec::new();
-    for path in files::children(folder).into_iter().filter(|it| files::extension(it) == "md") {
+    for path in files::children(folder).into_iter().filter(|path| files::extension(path) == "md") {
         let Some(language) =
-            files::stem(&path).strip_prefix("problem").map(|it| it.replace('_', ""))
+            files::stem(&path).strip_prefix("problem").map(|suffix| suffix.replace('_', ""))
         else {
             continue;
         };
@@ -124,30 +129,24 @@ fn take_description(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.statements(statements)
 }
 
-/// A program is a file's name, or a table with one.
-fn program_name(setting: &Value) -> Option<&str> {
-    setting.get("file").unwrap_or(setting).as_str().filter(|it| !it.is_empty())
-}
-
-fn take_judging(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
-    let path_of = |draft: &Draft, key: &str| {
-        let name = program_name(&config[key])
-            .or_fault(Fault::Problem, format!("config.yaml names no {key}; add it"))?;
-        draft.named_in(data, name)
+fn take_judging(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<()> {
+    let path_of = |draft: &Draft, role: &str, program: &ProgramName| {
+        let missing = format!("config.yaml names no {role}; add it");
+        draft.named_in(data, program.get().or_fault(Fault::Problem, missing)?)
     };
-    if program_name(&config["validator"]).is_some() {
-        let validator = draft.optional_program(&path_of(draft, "validator")?)?;
+    if let Some(name) = config.validator.get() {
+        let validator = draft.optional_program(&draft.named_in(data, name)?)?;
         draft.config.input.validator.extend(validator);
     }
 
-    if config["type"] == "interactive" {
-        draft.config.interactor =
-            Some(testlib(draft, &path_of(draft, "interactor")?, "interactor")?);
+    if config.r#type.is("interactive") {
+        let path = path_of(draft, "interactor", &config.interactor)?;
+        draft.config.interactor = Some(testlib(draft, &path, "interactor")?);
         return Ok(());
     }
 
-    let kind = config["checker_type"].as_str().unwrap_or("default");
-    let name = program_name(&config["checker"]);
+    let kind = config.checker_type.or("default");
+    let name = config.checker.get();
     if ["default", "strict"].contains(&kind) {
         if let Some(name) = name {
             draft.lose(format!("the checker {name}: `checker_type` does not say how to run it"));
@@ -159,7 +158,7 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
         }
         return Ok(());
     }
-    if let Some(name) = name.filter(|it| !it.contains('.') && !data.join(it).exists()) {
+    if let Some(name) = name.filter(|name| !name.contains('.') && !data.join(name).exists()) {
         draft.config.compare = Some(standard_checker(name).map_or_else(
             || refuse(&format!("testlib's checker `{name}`, without its source")),
             Ok,
@@ -167,7 +166,7 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
         return Ok(());
     }
 
-    let path = path_of(draft, "checker")?;
+    let path = path_of(draft, "checker", &config.checker)?;
     draft.config.checker = Some(match kind {
         "testlib" => testlib(draft, &path, "checker")?,
         "kattis" => draft.checker(&path, Protocol::Kattis)?,
@@ -189,6 +188,7 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
     Ok(())
 }
 
+/// Takes a testlib program, with an adapter if it gives partial points.
 fn testlib(draft: &mut Draft, path: &Path, role: &str) -> Result<CheckerEntry> {
     let entry = draft.checker(path, Protocol::Testlib)?;
     if !draft.gives_points(path)? && !draft.mentions(path, &["_pc("])? {
@@ -197,7 +197,7 @@ fn testlib(draft: &mut Draft, path: &Path, role: &str) -> Result<CheckerEntry> {
     draft.adapt(role, &draft.source(&(&entry).into())?, &[], adapter::HYDRO_POINTS)
 }
 
-/// Hydro carries testlib's own checkers, which a problem names without an extension.
+/// Hydro comes with testlib's standard checkers, which a problem names without an extension.
 fn standard_checker(name: &str) -> Option<Compare> {
     let tokens = Compare { mode: Mode::Tokens, ..Compare::default() };
     Some(match name {
@@ -213,20 +213,17 @@ fn standard_checker(name: &str) -> Option<Compare> {
     })
 }
 
-/// They lie beside the submission when it is compiled and when it runs.
-fn take_extra_files(draft: &mut Draft, data: &Path, config: &Value) -> Result<()> {
-    let paths = |draft: &Draft, key: &str| {
-        items(&config[key])
-            .into_iter()
-            .map(|it| draft.named_in(data, &scalar(it)))
-            .collect::<Result<Vec<_>>>()
+/// Hydro puts the user's extra files beside a submission, both when it is compiled and when it runs.
+fn take_extra_files(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<()> {
+    let paths = |draft: &Draft, names: &List<Text>| {
+        names.strings().iter().map(|name| draft.named_in(data, name)).collect::<Result<Vec<_>>>()
     };
-    for path in paths(draft, "judge_extra_files")?.iter().filter(|it| !is_header(it)) {
+    for path in paths(draft, &config.judge_extra_files)?.iter().filter(|path| !is_header(path)) {
         draft.lose_file(path, "the checker does not find it");
     }
 
-    let extra = paths(draft, "user_extra_files")?;
-    let is_built = extra.iter().any(|it| files::name(it) == "compile.sh");
+    let extra = paths(draft, &config.user_extra_files)?;
+    let is_built = extra.iter().any(|path| files::name(path) == "compile.sh");
     let mut code = Vec::new();
     for path in extra {
         if files::extension(&path) == "sh" {
@@ -247,18 +244,23 @@ fn take_extra_files(draft: &mut Draft, data: &Path, config: &Value) -> Result<()
     if code.is_empty() { Ok(()) } else { draft.drivers(&code, "foo") }
 }
 
-fn take_rates(draft: &mut Draft, config: &Value) {
+/// Turns the factors for single languages into limits of their own.
+fn take_rates(draft: &mut Draft, config: &ConfigYaml) {
     let base = draft.config.limits.base();
-    for key in ["time_limit_rate", "memory_limit_rate"] {
-        let mut rates = std::collections::HashMap::new();
-        for (name, rate) in config[key].as_object().into_iter().flatten() {
+    for (key, stated) in [
+        ("time_limit_rate", &config.time_limit_rate),
+        ("memory_limit_rate", &config.memory_limit_rate),
+    ] {
+        let mut rates = HashMap::new();
+        for (name, rate) in stated.iter() {
             let family = name.split('.').next().unwrap_or_default();
-            let id = LANGUAGES.iter().find(|it| it.0 == family).map_or(family, |it| it.1);
+            let id =
+                LANGUAGES.iter().find(|(theirs, _)| *theirs == family).map_or(family, |(_, id)| id);
             let id = if name.contains("pypy") { "pypy" } else { id };
 
             let is_known = draft.engine.languages().by_id(id).is_ok();
-            let Some(rate) = number(rate).filter(|it| is_known && (0.01..=1000.0).contains(it))
-            else {
+            let rate = rate.or("").trim().parse::<f64>().ok();
+            let Some(rate) = rate.filter(|rate| is_known && (0.01..=1000.0).contains(rate)) else {
                 draft.lose(format!("`{key}` for `{name}`: no such language or rate is known"));
                 continue;
             };
@@ -269,10 +271,10 @@ fn take_rates(draft: &mut Draft, config: &Value) {
                 ));
             }
 
-            let own = draft.config.limits.language.entry(id.into()).or_default();
+            let limits = draft.config.limits.language.entry(id.into()).or_default();
             match key {
-                "time_limit_rate" => own.time = Some(Time(base.cpu.mul_f64(rate))),
-                _ => own.memory = Some(Size((base.memory as f64 * rate) as u64)),
+                "time_limit_rate" => limits.time = Some(Time(base.cpu.mul_f64(rate))),
+                _ => limits.memory = Some(Size((base.memory as f64 * rate) as u64)),
             }
         }
     }

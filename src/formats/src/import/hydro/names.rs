@@ -12,13 +12,14 @@ const ANSWER_ENDINGS: [&str; 8] =
 pub(crate) struct NamedCase {
     pub input: String,
     pub answer: Option<String>,
-    /// The 2 of `a2-1.in`.
+    /// For `a2-1.in` this is 2.
     pub subtask: Option<u64>,
-    /// The 1 of `a2-1.in`.
+    /// For `a2-1.in` this is 1.
     pub number: Option<u64>,
 }
 
-/// In the order of their names. An input with no answer is listed too, unless it is any text file.
+/// Returns the cases in the order of their names. An input without an answer is listed too, unless
+/// it ends in `.txt` and so could be any text file.
 pub fn find(data: &Path) -> Vec<NamedCase> {
     let names: Vec<String> = ["", "input", "output"]
         .iter()
@@ -41,9 +42,9 @@ pub fn find(data: &Path) -> Vec<NamedCase> {
     names.iter().filter_map(case).collect()
 }
 
-/// The names that its answer may have, its subtask and its number, if this is an input's name.
+/// If `name` is an input's, returns the names that its answer may have, its subtask and its number.
 fn read_name(name: &str) -> Option<(Vec<String>, Option<u64>, Option<u64>)> {
-    // As in `a.in7`.
+    // The number may follow the extension, as in `a.in7`.
     let (front, digits) = split_number(name);
     if let Some(stem) = front.strip_suffix(".in").or(front.strip_suffix(".IN")) {
         let answers = ["ou", "out", "OU", "OUT"].map(|word| format!("{stem}.{word}{digits}"));
@@ -68,7 +69,7 @@ fn read_name(name: &str) -> Option<(Vec<String>, Option<u64>, Option<u64>)> {
         return Some((answers, subtask.parse().ok(), number.parse().ok()));
     }
 
-    // As in `7-large.in`.
+    // The number may come first, as in `7-large.in`.
     let number = stem.split_once(['-', '_'])?.0.parse().ok().filter(|_| is_in)?;
     Some((answers, None, Some(number)))
 }
@@ -77,7 +78,7 @@ fn is_digit(c: char) -> bool {
     c.is_ascii_digit()
 }
 
-/// The text before the digits at its end, and those.
+/// Splits the digits at the end of `text` from what comes before them.
 fn split_number(text: &str) -> (&str, &str) {
     text.split_at(text.trim_end_matches(is_digit).len())
 }

@@ -1,76 +1,85 @@
-//! Hydro's subtasks, as `config.yaml` lists them or as the names of the files imply them.
+//! Takes Hydro's subtasks, as `config.yaml` lists them or as the names of the files imply them.
 //!
-//! Points that are not stated are what is left of 100, shared in whole numbers.
+//! Subtasks that state no points share what is left of 100, in whole numbers.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use serde_json::{Value, json};
 use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_base::text;
 use tribunal_base::units::{Size, Time, number_and_unit};
 use tribunal_engine::problem::{CaseEntry, GroupScore, pairs};
 
+use super::config::{ConfigYaml, Setting, Subtask, TestCase};
 use super::names::{self, NamedCase};
 use crate::import::account::refuse;
 use crate::import::draft::{Draft, mebibytes, seconds};
-use crate::import::yaml::{items, number, scalar};
+use crate::import::fields::{Number, Text};
 
-/// `tells_points` is for a checker that gives part of a case's points, and takes those as an argument.
-pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) -> Result<()> {
-    let mut subtasks: Vec<_> = items(&config["subtasks"]).into_iter().cloned().collect();
-    let count = items(&config["cases"]).len();
+/// With `passes_points`, the checker gets each case's points as an argument, so that it can give a
+/// part of them.
+pub(super) fn take(
+    draft: &mut Draft,
+    data: &Path,
+    config: &ConfigYaml,
+    passes_points: bool,
+) -> Result<()> {
+    let mut subtasks = config.subtasks.to_vec();
+    let count = config.cases.len();
     if count > 0 {
-        // Hydro's judge ignores it, but its editor makes it the points of each case.
-        if number(&config["score"]).is_some_and(|it| it * count as f64 != 100.0) {
+        // Hydro's judge ignores this `score`, but its editor makes it the points of each case.
+        if config.score.get().is_some_and(|score| score * count as f64 != 100.0) {
             draft.lose("`score` beside `cases`: they share 100 points; give each its own `score`");
         }
-        subtasks = vec![json!({"type": "sum", "cases": config["cases"]})];
-    } else if subtasks.iter().all(|it| items(&it["cases"]).is_empty()) {
-        subtasks = implied(draft, data, &subtasks)?;
+        let sum = Text(Some("sum".into()));
+        subtasks = vec![Subtask { r#type: sum, cases: config.cases.clone(), ..Subtask::default() }];
+    } else if subtasks.iter().all(|subtask| subtask.cases.is_empty()) {
+        subtasks = implied_subtasks(draft, data, subtasks)?;
     }
-    sort_by_id(&mut subtasks);
+    sort_by_id(&mut subtasks, |subtask| &subtask.id);
     let ids: Vec<_> = (1..)
         .zip(&subtasks)
-        .map(|(position, subtask)| scalar(subtask.get("id").unwrap_or(&json!(position))))
+        .map(|(position, subtask)| subtask.id.or(&position.to_string()).to_owned())
         .collect();
     let known: HashSet<_> = ids.iter().collect();
 
     let (mut times, mut memories) = (Vec::new(), Vec::new());
     draft.keeps_repeats = true;
 
-    for ((id, subtask), points) in ids.iter().zip(&subtasks).zip(shares(100.0, &subtasks)) {
-        draft.lose_unknown_keys("a subtask", subtask, "id type score time memory if cases");
+    let subtask_points = share_points(100.0, subtasks.iter().map(|subtask| subtask.score));
+    for ((id, subtask), points) in ids.iter().zip(&subtasks).zip(subtask_points) {
+        draft.lose_unknown_keys("a subtask", &subtask.other, "");
         let folder = |id: &str| format!("secret/subtask-{id}");
         let name = if subtasks.len() == 1 { "secret".into() } else { folder(id) };
-        // A subtask that does not exist never fails.
-        let wanted = items(&subtask["if"]).into_iter().map(scalar);
+        // A subtask that does not exist never fails, so it is no requirement.
+        let wanted = subtask.r#if.strings().into_iter();
         let requires: Vec<_> = wanted
             .filter(|other| other != id && known.contains(other))
             .map(|other| folder(&other))
             .collect();
 
-        let mut cases: Vec<_> = items(&subtask["cases"]).into_iter().cloned().collect();
-        sort_by_id(&mut cases);
-        let kind = subtask["type"].as_str().unwrap_or("min");
+        let mut cases = subtask.cases.to_vec();
+        sort_by_id(&mut cases, |case| &case.id);
+        let shares = share_points(points, cases.iter().map(|case| case.score));
+        let kind = subtask.r#type.or("min");
         let mut scored = Vec::new();
-        for ((position, case), share) in (1..).zip(&cases).zip(shares(points, &cases)) {
-            draft.lose_unknown_keys("a case", case, "id input output score time memory");
+        for ((position, case), share) in (1..).zip(&cases).zip(shares) {
+            draft.lose_unknown_keys("a case", &case.other, "");
             let name = format!("{name}/{position}");
             take_case(draft, data, &name, case)?;
 
-            let limit = |key: &str| {
-                [case, subtask, config].into_iter().map(|own| &own[key]).find(|value| is_set(value))
+            let nearest = |limits: [&Setting; 3], default: &str| {
+                let stated = limits.into_iter().find(|limit| limit.is_set());
+                stated.cloned().unwrap_or(Setting::Text(default.into()))
             };
-            times.push((name.clone(), time(limit("time").unwrap_or(&json!("1s")))?));
-            memories.push(memory(limit("memory").unwrap_or(&json!("256m")))?);
+            let time = nearest([&case.time, &subtask.time, &config.time], "1s");
+            let memory = nearest([&case.memory, &subtask.memory, &config.memory], "256m");
+            times.push((name.clone(), parse_time(&time)?));
+            memories.push(parse_memory(&memory)?);
 
-            let points = if kind == "sum" {
-                share
-            } else {
-                number(&case["score"]).filter(|it| *it > 0.0).unwrap_or(points)
-            };
+            let points = if kind == "sum" { share } else { positive(case.score).unwrap_or(points) };
             let checker_args =
-                tells_points.then(|| vec![if points > 0.0 { points } else { 1.0 }.to_string()]);
+                passes_points.then(|| vec![if points > 0.0 { points } else { 1.0 }.to_string()]);
             draft.set_up(&name, CaseEntry { checker_args, ..CaseEntry::default() });
             scored.push((name, points));
         }
@@ -79,8 +88,8 @@ pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) 
             _ if scored.is_empty() => draft.lose(format!("subtask {id}: it has no cases")),
             "sum" => draft.group_each(&name, &scored, &requires),
             "min" => {
-                let least = scored.iter().map(|case| case.1).fold(points, f64::min);
-                if tells_points && scored.iter().any(|case| case.1 != least) {
+                let least = scored.iter().map(|(_, points)| *points).fold(points, f64::min);
+                if passes_points && scored.iter().any(|(_, points)| *points != least) {
                     draft.lose(format!(
                         "partial points in subtask {id}, whose cases have scores of their own"
                     ));
@@ -95,62 +104,70 @@ pub fn take(draft: &mut Draft, data: &Path, config: &Value, tells_points: bool) 
     Ok(())
 }
 
-/// Hydro takes a zero or an empty text for a setting that is left out.
-fn is_set(value: &Value) -> bool {
-    !value.is_null() && *value != "" && value.as_f64() != Some(0.0)
+/// Hydro takes a score of 0 for one that is not stated.
+fn positive(score: Number) -> Option<f64> {
+    score.get().filter(|score| *score > 0.0)
 }
 
-/// The order decides who gets the odd points. Without an id on each, it stays as written.
-fn sort_by_id(parts: &mut [Value]) {
-    if parts.iter().all(|part| part["id"].is_i64()) {
-        parts.sort_by_key(|part| part["id"].as_i64());
+/// The order decides which parts get the points that are left over from an even share. Unless
+/// every part has a number for its id, the order stays as written.
+fn sort_by_id<T>(parts: &mut [T], id_of: fn(&T) -> &Text) {
+    let number = |part: &T| id_of(part).get()?.parse::<i64>().ok();
+    if parts.iter().all(|part| number(part).is_some()) {
+        parts.sort_by_key(number);
     }
 }
 
-fn take_case(draft: &mut Draft, data: &Path, name: &str, case: &Value) -> Result<()> {
-    let file = |key: &str| -> Result<Box<dyn std::io::Read>> {
-        Ok(match Some(&case[key]).filter(|name| is_set(name) && *name != "/dev/null") {
-            Some(file) => Box::new(draft.open(&draft.named_in(data, &scalar(file))?)?),
-            None => Box::new(std::io::empty()),
+fn take_case(draft: &mut Draft, data: &Path, name: &str, case: &TestCase) -> Result<()> {
+    let open = |file: &Setting| -> Result<Box<dyn std::io::Read>> {
+        let name = file.to_string();
+        Ok(match file.is_set() && name != "/dev/null" {
+            true => Box::new(draft.open(&draft.named_in(data, &name)?)?),
+            false => Box::new(std::io::empty()),
         })
     };
-    let (input, answer) = (file("input")?, file("output")?);
+    let (input, answer) = (open(&case.input)?, open(&case.output)?);
     draft.store_case(name, Some(input), Some(answer))
 }
 
-/// The commonest time becomes the problem's.
+/// The most common time limit becomes the problem's, and the other cases keep their own.
 fn take_limits(draft: &mut Draft, times: Vec<(String, Time)>, memories: &[Size]) {
     let mut counts = BTreeMap::new();
-    times.iter().for_each(|it| *counts.entry(it.1.0).or_insert(0) += 1);
-    let usual = counts.into_iter().max_by_key(|it| it.1).map(|it| Time(it.0));
+    times.iter().for_each(|(_, time)| *counts.entry(time.0).or_insert(0) += 1);
+    let usual = counts.into_iter().max_by_key(|(_, count)| *count).map(|(time, _)| Time(time));
 
     draft.config.limits.time = usual;
-    for (case, time) in times.into_iter().filter(|it| Some(it.1) != usual) {
+    for (case, time) in times.into_iter().filter(|(_, time)| Some(*time) != usual) {
         draft.set_up(&case, CaseEntry { time: Some(time), ..CaseEntry::default() });
     }
 
-    draft.config.limits.memory = memories.iter().copied().max_by_key(|it| it.0);
-    if memories.iter().any(|it| *it != memories[0]) {
+    draft.config.limits.memory = memories.iter().copied().max_by_key(|memory| memory.0);
+    if memories.iter().any(|memory| *memory != memories[0]) {
         draft.lose("memory limits that differ between cases: the largest holds for all");
     }
 }
 
-/// Each part's own `score`, or else its share of the rest. The last ones get the odd points.
-fn shares(total: f64, parts: &[Value]) -> Vec<f64> {
-    let stated: Vec<_> =
-        parts.iter().map(|it| number(&it["score"]).filter(|it| *it > 0.0)).collect();
+/// Gives each part its stated score, or else a share of the rest in whole points. The last parts
+/// get the points that are left over.
+fn share_points(total: f64, scores: impl Iterator<Item = Number>) -> Vec<f64> {
+    let stated: Vec<_> = scores.map(positive).collect();
     let rest = (total - stated.iter().flatten().sum::<f64>()).max(0.0);
-    let count = stated.iter().filter(|it| it.is_none()).count() as f64;
+    let count = stated.iter().filter(|score| score.is_none()).count() as f64;
 
     let mut even =
         (0..).map(|at| (rest / count).floor() + f64::from(f64::from(at) >= count - rest % count));
-    stated.into_iter().map(|it| it.or_else(|| even.next()).unwrap_or_default()).collect()
+    stated.into_iter().map(|score| score.or_else(|| even.next()).unwrap_or_default()).collect()
 }
 
-/// `a2-1.in` is in subtask 2, where all cases must pass. `a1.in` is in subtask 1, and counts by itself.
-fn implied(draft: &mut Draft, data: &Path, declared: &[Value]) -> Result<Vec<Value>> {
-    let mut subtasks: BTreeMap<u64, Value> =
-        declared.iter().filter_map(|it| Some((it["id"].as_u64()?, it.clone()))).collect();
+/// Sorts the cases into subtasks by their names. `a2-1.in` is in subtask 2, where all cases must
+/// pass. `a1.in` is in subtask 1, where each case counts by itself.
+fn implied_subtasks(
+    draft: &mut Draft,
+    data: &Path,
+    declared: Vec<Subtask>,
+) -> Result<Vec<Subtask>> {
+    let with_id = |subtask: Subtask| Some((subtask.id.get()?.parse().ok()?, subtask));
+    let mut subtasks: BTreeMap<u64, Subtask> = declared.into_iter().filter_map(with_id).collect();
 
     for NamedCase { input, answer, subtask: id, number } in named_cases(draft, data)? {
         if answer.is_none() && draft.config.interactor.is_none() {
@@ -158,19 +175,23 @@ fn implied(draft: &mut Draft, data: &Path, declared: &[Value]) -> Result<Vec<Val
             continue;
         }
 
-        let kind = if id.is_some() { "min" } else { "sum" };
-        let subtask =
-            subtasks.entry(id.unwrap_or(1)).or_insert(json!({"id": id.unwrap_or(1), "type": kind}));
-        let member = json!({"id": number, "input": input, "output": answer});
-        match subtask["cases"].as_array_mut() {
-            Some(members) => members.push(member),
-            None => subtask["cases"] = json!([member]),
-        }
+        let (id, kind) = id.map_or((1, "sum"), |id| (id, "min"));
+        let subtask = subtasks.entry(id).or_insert_with(|| Subtask {
+            id: Text(Some(id.to_string())),
+            r#type: Text(Some(kind.into())),
+            ..Subtask::default()
+        });
+        subtask.cases.0.push(TestCase {
+            id: Text(number.map(|number| number.to_string())),
+            input: Setting::Text(input),
+            output: answer.map_or(Setting::Missing, Setting::Text),
+            ..TestCase::default()
+        });
     }
     Ok(subtasks.into_values().collect())
 }
 
-/// The cases that Hydro finds. If it would find none, any pairs are better than no problem.
+/// Returns the cases that Hydro would find. If it would find none, we take any pairs instead.
 fn named_cases(draft: &mut Draft, data: &Path) -> Result<Vec<NamedCase>> {
     let mut cases = names::find(data);
     let takes_any = cases.is_empty();
@@ -199,22 +220,25 @@ fn named_cases(draft: &mut Draft, data: &Path) -> Result<Vec<NamedCase>> {
 }
 
 /// A bare number is in milliseconds, unless it is a fraction in quotes.
-fn time(value: &Value) -> Result<Time> {
-    let count = number_and_unit(&scalar(value)).and_then(|(count, unit)| match unit.as_str() {
+fn parse_time(value: &Setting) -> Result<Time> {
+    let count = number_and_unit(&value.to_string()).and_then(|(count, unit)| match unit.as_str() {
         "s" => Some(count),
-        "" if value.is_string() && count.fract() != 0.0 => Some(count),
+        "" if matches!(value, Setting::Text(_)) && count.fract() != 0.0 => Some(count),
         "" | "m" | "ms" => Some(count / 1e3),
         "u" | "us" => Some(count / 1e6),
         _ => None,
     });
     seconds(count)?.or_fault(
         Fault::Problem,
-        format!("the time {value} in config.yaml is not one such as 1s or 500ms; correct it"),
+        format!(
+            "correct `time` in config.yaml: `{}` is not a time such as 1s or 500ms",
+            text::line(&value.to_string())
+        ),
     )
 }
 
-fn memory(value: &Value) -> Result<Size> {
-    let count = number_and_unit(&scalar(value)).and_then(|(count, unit)| {
+fn parse_memory(value: &Setting) -> Result<Size> {
+    let count = number_and_unit(&value.to_string()).and_then(|(count, unit)| {
         match unit.trim_end_matches(['i', 'b']) {
             "k" => Some((count / 1024.0).ceil()),
             "" | "m" => Some(count),
@@ -224,7 +248,10 @@ fn memory(value: &Value) -> Result<Size> {
     });
     mebibytes(count)?.or_fault(
         Fault::Problem,
-        format!("the memory {value} in config.yaml is not one such as 256m; correct it"),
+        format!(
+            "correct `memory` in config.yaml: `{}` is not a size such as 256m",
+            text::line(&value.to_string())
+        ),
     )
 }
 
@@ -234,7 +261,8 @@ mod tests {
 
     #[test]
     fn points_that_are_not_stated_are_shared_in_whole_numbers() {
-        assert_eq!(shares(100.0, &[json!({}), json!({}), json!({})]), [33.0, 33.0, 34.0]);
-        assert_eq!(shares(100.0, &[json!({}), json!({"score": 95}), json!({})]), [2.0, 95.0, 3.0]);
+        let shares = |scores: [Option<f64>; 3]| share_points(100.0, scores.into_iter().map(Number));
+        assert_eq!(shares([None, None, None]), [33.0, 33.0, 34.0]);
+        assert_eq!(shares([None, Some(95.0), None]), [2.0, 95.0, 3.0]);
     }
 }

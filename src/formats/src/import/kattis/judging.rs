@@ -1,4 +1,4 @@
-//! The output validator or the comparison, and the scored groups.
+//! Takes a Kattis package's output validator or its way of comparing, and its scored groups.
 
 use std::path::{Path, PathBuf};
 
@@ -7,27 +7,30 @@ use tribunal_base::{files, text};
 use tribunal_engine::compare::Mode;
 use tribunal_engine::problem::{CaseEntry, CheckerEntry, Compare, Protocol, is_within};
 
+use super::config::{ProblemYaml, TestSettings};
 use super::data::Folder;
-use super::{Metadata, children_of, scoring};
+use super::{children_of, scoring};
 use crate::import::account::refuse;
 use crate::import::draft::{Draft, seconds};
 use crate::import::programs::is_header;
-use crate::import::yaml::{amount, words};
 
-pub(crate) const FLAG_KEYS: [&str; 2] = ["output_validator_flags", "output_validator_args"];
-
-pub fn take(draft: &mut Draft, package: &Path, metadata: &Metadata, data: &Folder) -> Result<()> {
-    let shared = data.shared_words(FLAG_KEYS);
-    let args =
-        [words(&metadata.yaml["validator_flags"]), shared.clone().unwrap_or_default()].concat();
+pub(super) fn take(
+    draft: &mut Draft,
+    package: &Path,
+    metadata: &ProblemYaml,
+    data: &Folder,
+) -> Result<()> {
+    let shared = data.shared(TestSettings::output_validator_args);
+    let args = [metadata.validator_flags.to_vec(), shared.clone().unwrap_or_default()].concat();
     let validator = validator_in(draft, package, metadata)?;
 
-    // A header that many problems share has a function for points, which few of them call.
+    // Headers are not searched. One that many problems share has a function for reporting points,
+    // which few of them call.
     let calls = Protocol::Kattis.words_for_points();
-    let is_said = validator.as_ref().map(|it| draft.mentions(it, calls)).transpose()?;
-    let gives_points = metadata.is("score") || (!metadata.is_legacy && is_said == Some(true));
+    let has_call = validator.as_ref().map(|path| draft.mentions(path, calls)).transpose()?;
+    let gives_points = metadata.is("score") || (!metadata.is_legacy() && has_call == Some(true));
     let maxima = match metadata.is("scoring") {
-        true => scoring::take_groups(draft, data, metadata.is_legacy, gives_points)?,
+        true => scoring::take_groups(draft, data, metadata.is_legacy(), gives_points)?,
         false => Vec::new(),
     };
 
@@ -41,22 +44,16 @@ pub fn take(draft: &mut Draft, package: &Path, metadata: &Metadata, data: &Folde
 
     let checker = CheckerEntry {
         args,
-        time: seconds(amount(&metadata.yaml["limits"]["validation_time"])?)?,
-        max_points: maxima.iter().map(|it| it.1).reduce(f64::max),
+        time: seconds(metadata.limits.as_ref().and_then(|limits| limits.validation_time.get()))?,
+        max_points: maxima.iter().map(|(_, points)| *points).reduce(f64::max),
         ..draft.checker(&validator, Protocol::Kattis)?
     };
-    for (name, (_, settings)) in data.all_cases() {
-        let own = maxima.iter().find(|it| is_within(name, &it.0)).map(|it| it.1);
-        let checker_args =
-            shared.is_none().then(|| FLAG_KEYS.map(|key| words(&settings[key])).concat());
-        draft.set_up(
-            name,
-            CaseEntry {
-                checker_args,
-                max_points: own.filter(|it| Some(*it) != checker.max_points),
-                ..CaseEntry::default()
-            },
-        );
+    for (name, case) in data.all_cases() {
+        let group = maxima.iter().find(|(group, _)| is_within(name, group));
+        let max_points =
+            group.map(|(_, points)| *points).filter(|points| Some(*points) != checker.max_points);
+        let checker_args = shared.is_none().then(|| case.settings.output_validator_args());
+        draft.set_up(name, CaseEntry { checker_args, max_points, ..CaseEntry::default() });
     }
 
     let role = if metadata.is("interactive") {
@@ -68,9 +65,13 @@ pub fn take(draft: &mut Draft, package: &Path, metadata: &Metadata, data: &Folde
     Ok(())
 }
 
-fn validator_in(draft: &mut Draft, package: &Path, metadata: &Metadata) -> Result<Option<PathBuf>> {
+fn validator_in(
+    draft: &mut Draft,
+    package: &Path,
+    metadata: &ProblemYaml,
+) -> Result<Option<PathBuf>> {
     let mut validators = children_of(package, &["output_validators"]);
-    validators.retain(|it| !is_header(it) && files::extension(it) != "md");
+    validators.retain(|path| !is_header(path) && files::extension(path) != "md");
 
     // Drafts of the newer format keep the program in a folder inside this one.
     let single = package.join("output_validator");
@@ -81,7 +82,7 @@ fn validator_in(draft: &mut Draft, package: &Path, metadata: &Metadata) -> Resul
     }
 
     match &validators[..] {
-        [first, ..] if metadata.is_legacy && !metadata.is("custom") => {
+        [first, ..] if metadata.is_legacy() && !metadata.is("custom") => {
             draft.lose_file(first, "problem.yaml does not ask for it with `validation: custom`");
             Ok(None)
         }
@@ -92,6 +93,7 @@ fn validator_in(draft: &mut Draft, package: &Path, metadata: &Metadata) -> Resul
     }
 }
 
+/// Translates the flags of Kattis's default output validator into rules for comparing.
 fn default_validator(flags: &[String]) -> Result<Compare> {
     let mut compare = Compare { mode: Mode::Tokens, ignore_case: true, ..Compare::default() };
     let mut flags = flags.iter();

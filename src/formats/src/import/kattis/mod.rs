@@ -1,5 +1,6 @@
-//! Kattis and ICPC packages, in the legacy format and in 2025-09 with its drafts.
+//! Imports a Kattis or ICPC package, in the legacy format or in 2025-09 and its drafts.
 
+mod config;
 mod data;
 mod generators;
 mod included;
@@ -10,53 +11,22 @@ mod submissions;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_engine::problem::ProgramEntry;
 
 use super::account::refuse;
 use super::draft::{Draft, Timing, mebibytes, seconds};
+use super::fields::{AnyOf, Text};
 use super::programs::is_header;
-use super::yaml::{amount, scalar, words};
+use config::{Limits, ProblemYaml, TestSettings};
 use data::Folder;
-
-const KEYS: &str = "problem_format_version type name uuid version author credits source source_url license rights_owner \
-    embargo_until limits validation validator_flags scoring grading keywords languages allow_file_writing constants";
-const LIMIT_KEYS: &str = "time_limit time_multiplier time_multipliers time_safety_margin time_resolution memory output code \
-    compilation_time compilation_memory validation_time validation_memory validation_output validation_passes";
-
-/// What `problem.yaml` says.
-struct Metadata {
-    yaml: Value,
-    is_legacy: bool,
-    /// The words of `type` and of `validation`, which formats divide differently.
-    kinds: Vec<String>,
-}
-
-impl Metadata {
-    fn read(draft: &Draft, package: &Path) -> Result<Self> {
-        let yaml = draft.yaml(&package.join("problem.yaml"))?;
-        let version = yaml["problem_format_version"].as_str().unwrap_or("legacy");
-        let is_legacy = version.starts_with("legacy");
-        if !is_legacy && !["2023-07", "2025-09"].iter().any(|known| version.starts_with(known)) {
-            return refuse(&format!("the unknown format version {version}"));
-        }
-
-        let kinds = [words(&yaml["type"]), words(&yaml["validation"])].concat();
-        Ok(Self { yaml, is_legacy, kinds })
-    }
-
-    fn is(&self, kind: &str) -> bool {
-        self.kinds.iter().any(|word| word == kind)
-    }
-}
 
 pub(crate) fn recognises(folder: &Path) -> bool {
     folder.join("problem.yaml").is_file()
 }
 
-/// What is in whichever of these folders exist; formats name them differently.
+/// Lists what is in whichever of these folders exist, since the versions name them differently.
 fn children_of(package: &Path, folders: &[&str]) -> Vec<PathBuf> {
     folders.iter().flat_map(|name| files::children(&package.join(name))).collect()
 }
@@ -66,25 +36,23 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
         return Ok(());
     }
 
-    let metadata = Metadata::read(draft, package)?;
+    let metadata: ProblemYaml = draft.read_yaml(&package.join("problem.yaml"))?;
+    let limits = metadata.limits.clone().unwrap_or_default();
     refuse_unsupported(package, &metadata)?;
-    draft.lose_unknown_keys("problem.yaml", &metadata.yaml, KEYS);
-    draft.lose_unknown_keys("`limits`", &metadata.yaml["limits"], LIMIT_KEYS);
-    for key in ["scoring", "grading"] {
-        draft.lose_unknown_keys(
-            &format!("`{key}`"),
-            &metadata.yaml[key],
-            "objective show_test_data_groups",
-        );
+    draft.lose_unknown_keys("problem.yaml", &metadata.other, ProblemYaml::HARMLESS_KEYS);
+    draft.lose_unknown_keys("`limits`", &limits.other, Limits::HARMLESS_KEYS);
+    for (place, table) in [("`scoring`", &metadata.scoring), ("`grading`", &metadata.grading)] {
+        let Some(table) = table else { continue };
+        draft.lose_unknown_keys(place, &table.other, "show_test_data_groups");
     }
 
-    take_constants(draft, &metadata.yaml["constants"]);
-    take_description(draft, package, &metadata.yaml)?;
-    take_limits(draft, package, &metadata.yaml["limits"], metadata.is_legacy)?;
+    take_constants(draft, &metadata);
+    take_description(draft, package, &metadata)?;
+    take_limits(draft, package, &limits, metadata.is_legacy())?;
 
     let completed = generators::complete(draft, package, metadata.is("interactive"))?;
     if !completed.data.is_dir() {
-        // Why no case could be made says more than that there is none.
+        // The reason why no case could be made is a better error than "there are no cases".
         draft.ensure_nothing_lost()?;
     }
     let data = Folder::read(draft, &completed.data, metadata.is("scoring"))?;
@@ -96,10 +64,11 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
 
     judging::take(draft, package, &metadata, &data)?;
     take_input_validators(draft, package, &data)?;
-    submissions::take(draft, package, metadata.is_legacy)
+    submissions::take(draft, package, metadata.is_legacy())
 }
 
-/// A problem with no input may need no more, but one with the means to make cases has not made them.
+/// Reports that there are no secret cases. A problem without input may need none, but if the
+/// package has the means to make cases, then somebody forgot to make them.
 fn account_for_samples_alone(draft: &mut Draft, package: &Path) {
     let is_sign = |path: &PathBuf| {
         files::name(path).starts_with("gen")
@@ -119,9 +88,13 @@ fn account_for_samples_alone(draft: &mut Draft, package: &Path) {
     }
 }
 
-fn refuse_unsupported(package: &Path, metadata: &Metadata) -> Result<()> {
+fn refuse_unsupported(package: &Path, metadata: &ProblemYaml) -> Result<()> {
+    let version = metadata.version();
+    if !["legacy", "2023-07", "2025-09"].iter().any(|known| version.starts_with(known)) {
+        return refuse(&format!("the unknown format version {version}"));
+    }
     let minimises =
-        ["scoring", "grading"].iter().any(|key| metadata.yaml[key]["objective"] == "min");
+        metadata.scoring.iter().chain(&metadata.grading).any(|table| table.objective.is("min"));
 
     for (is_used, feature) in [
         (metadata.is("multi-pass"), "several passes for each case"),
@@ -135,29 +108,33 @@ fn refuse_unsupported(package: &Path, metadata: &Metadata) -> Result<()> {
     }
 
     let known = ["pass-fail", "scoring", "interactive", "default", "custom", "score"];
-    match metadata.kinds.iter().find(|it| !known.contains(&it.as_str())) {
+    match metadata.kinds().find(|kind| !known.contains(kind)) {
         Some(kind) => refuse(&format!("the unknown type `{kind}`")),
         None => Ok(()),
     }
 }
 
-/// Each is written `{{name}}`, `{{name.value}}` or `{{name.variant}}`.
-fn take_constants(draft: &mut Draft, constants: &Value) {
-    for (name, constant) in constants.as_object().into_iter().flatten() {
-        let mut define = |suffix: &str, value: &Value| {
-            draft.constants.add(format!("{name}{suffix}"), scalar(value));
+/// The package's files name a constant as `{{name}}`, `{{name.value}}` or `{{name.variant}}`.
+fn take_constants(draft: &mut Draft, metadata: &ProblemYaml) {
+    for (name, constant) in metadata.constants.iter() {
+        let mut define = |suffix: &str, value: &Text| {
+            draft.constants.add(format!("{name}{suffix}"), value.or("").into());
         };
 
-        let plain = constant.get("value").unwrap_or(constant);
-        define("", plain);
-        define(".value", plain);
-        for (variant, value) in constant.as_object().into_iter().flatten() {
-            define(&format!(".{variant}"), value);
+        match constant {
+            AnyOf::Scalar(value) | AnyOf::List(value) => {
+                define("", value);
+                define(".value", value);
+            }
+            AnyOf::Table(variants) => {
+                variants.get("value").into_iter().for_each(|value| define("", value));
+                variants.iter().for_each(|(variant, value)| define(&format!(".{variant}"), value));
+            }
         }
     }
 }
 
-fn take_description(draft: &mut Draft, package: &Path, metadata: &Value) -> Result<()> {
+fn take_description(draft: &mut Draft, package: &Path, metadata: &ProblemYaml) -> Result<()> {
     let mut texts = Vec::new();
     for path in children_of(package, &["problem_statement", "statement"]) {
         draft.copy(&path)?;
@@ -168,47 +145,52 @@ fn take_description(draft: &mut Draft, package: &Path, metadata: &Value) -> Resu
         }
     }
 
-    let name = &metadata["name"];
-    let name =
-        name.get("en").or(name.as_object().and_then(|names| names.values().next())).unwrap_or(name);
-    let in_statement =
-        texts.iter().find_map(|it| it.text.split_once("\\problemname{")?.1.split('}').next());
-    draft.config.title = name.as_str().or(in_statement).unwrap_or_default().into();
+    let name = match &metadata.name {
+        AnyOf::Scalar(name) => Some(name),
+        AnyOf::Table(names) => names.get("en").or(names.iter().next().map(|(_, name)| name)),
+        AnyOf::List(_) => None,
+    };
+    let in_statement = texts
+        .iter()
+        .find_map(|statement| statement.text.split_once("\\problemname{")?.1.split('}').next());
+    draft.config.title = name.and_then(Text::get).or(in_statement).unwrap_or_default().into();
 
-    let source = &metadata["source"];
-    let credits = [&metadata["source_url"], &source["url"], &source["name"], source];
-    draft.config.source = credits.iter().find_map(|credit| credit.as_str()).map(Into::into);
+    let source = match &metadata.source {
+        AnyOf::Scalar(source) => source.get(),
+        AnyOf::Table(source) => source.url.get().or(source.name.get()),
+        AnyOf::List(_) => None,
+    };
+    draft.config.source = metadata.source_url.get().or(source).map(Into::into);
 
-    if words(&metadata["languages"]).iter().any(|language| language != "all") {
+    if metadata.languages.iter().any(|language| language != "all") {
         draft.left.push("the list of allowed languages: any may be submitted".into());
     }
     draft.statements(texts)
 }
 
-fn take_limits(draft: &mut Draft, package: &Path, limits: &Value, is_legacy: bool) -> Result<()> {
-    let time = amount(&limits["time_limit"])?.or(domjudge_time_limit(draft, package));
+fn take_limits(draft: &mut Draft, package: &Path, limits: &Limits, is_legacy: bool) -> Result<()> {
+    let time = limits.time_limit.get().or(domjudge_time_limit(draft, package));
     let factor = if is_legacy {
-        amount(&limits["time_multiplier"])?.unwrap_or(5.0)
+        limits.time_multiplier.or(5.0)
     } else {
-        amount(&limits["time_multipliers"]["ac_to_time_limit"])?.unwrap_or(2.0)
+        limits.time_multipliers.unwrap_or_default().ac_to_time_limit.or(2.0)
     };
-    let step = amount(&limits["time_resolution"])?.unwrap_or(1.0);
+    let step = limits.time_resolution.or(1.0);
     draft.timing = time.is_none().then_some(Timing { factor, step });
 
-    let own = &mut draft.config.limits;
-    own.time = seconds(time)?;
-    own.memory = mebibytes(amount(&limits["memory"])?.or(Some(2048.0)))?;
-    own.output = mebibytes(amount(&limits["output"])?.or(Some(8.0)))?;
+    draft.config.limits.time = seconds(time)?;
+    draft.config.limits.memory = mebibytes(Some(limits.memory.or(2048.0)))?;
+    draft.config.limits.output = mebibytes(Some(limits.output.or(8.0)))?;
     Ok(())
 }
 
-/// DOMjudge, which needs a fixed limit, keeps it in one of two files of its own.
+/// DOMjudge needs a fixed time limit, and keeps it in either of two files of its own.
 fn domjudge_time_limit(draft: &mut Draft, package: &Path) -> Option<f64> {
     let read = |name: &str| draft.text(&package.join(name)).unwrap_or_default();
     let plain = read(".timelimit");
     let settings = read("domjudge-problem.ini");
 
-    for key in ["special_compare", "special_run"].into_iter().filter(|it| settings.contains(it)) {
+    for key in ["special_compare", "special_run"].into_iter().filter(|key| settings.contains(key)) {
         draft.lose(format!("`{key}` in domjudge-problem.ini: that program is kept by DOMjudge"));
     }
 
@@ -219,7 +201,10 @@ fn domjudge_time_limit(draft: &mut Draft, package: &Path) -> Option<f64> {
 }
 
 fn take_input_validators(draft: &mut Draft, package: &Path, data: &Folder) -> Result<()> {
-    let args = data.shared_words(["input_validator_flags", "input_validator_args"]);
+    let args = match data.all_cases().is_empty() {
+        true => Some(Vec::new()),
+        false => data.shared(TestSettings::input_validator_args).flatten(),
+    };
     for path in children_of(package, &["input_validators", "input_format_validators"]) {
         match &args {
             _ if is_header(&path) => {}

@@ -1,27 +1,27 @@
 //! Turns a tree of scored folders into flat groups, where that gives the same scores.
 //!
-//! A rule that flat groups cannot express refuses the import. Nothing is approximated.
+//! If flat groups cannot express a rule, the import is refused. Nothing is approximated.
 
-use serde_json::Value;
 use tribunal_base::error::Result;
 use tribunal_engine::problem::Group;
 use tribunal_engine::problem::GroupScore::{self, All, Lowest, Proportional};
 
+use super::config::TestSettings;
 use super::data::Folder;
 use crate::import::account::refuse;
 use crate::import::draft::Draft;
-use crate::import::yaml::{amount, number, words};
 
 struct Scoring {
     /// Whether the output validator reports each case's points itself.
     gives_points: bool,
     groups: Vec<Group>,
-    /// The most that a case can earn, for each group.
+    /// Each group's name, with the most that one of its cases can earn.
     case_maxima: Vec<(String, f64)>,
 }
 
-/// Returns each group's name with the validator's points for a perfect answer there, if it reports points.
-pub(crate) fn take_groups(
+/// Sets the problem's groups. If the output validator reports points, this returns each group's
+/// name with the points that the validator gives for a perfect answer there.
+pub(super) fn take_groups(
     draft: &mut Draft,
     data: &Folder,
     is_legacy: bool,
@@ -30,10 +30,10 @@ pub(crate) fn take_groups(
     let mut scoring = Scoring { gives_points, groups: Vec::new(), case_maxima: Vec::new() };
 
     // Drafts of the newer format kept the legacy keys.
-    let has_legacy_keys = |settings: &Value| {
-        ["grader_flags", "accept_score"].iter().any(|key| !settings[key].is_null())
+    let has_legacy_keys = |settings: &TestSettings| {
+        settings.grader_flags.is_some() || settings.accept_score.get().is_some()
     };
-    if is_legacy || data.all_cases().iter().any(|(_, (_, settings))| has_legacy_keys(settings)) {
+    if is_legacy || data.all_cases().iter().any(|(_, case)| has_legacy_keys(&case.settings)) {
         scoring.add_legacy(data, Vec::new())?;
     } else if let Some(secret) = data.folders.iter().find(|folder| folder.name == "secret") {
         scoring.add_current(secret, Vec::new())?;
@@ -43,7 +43,7 @@ pub(crate) fn take_groups(
 }
 
 fn stops_at_rejection(folder: &Folder) -> bool {
-    folder.settings["on_reject"] != "continue"
+    !folder.settings.on_reject.is("continue")
 }
 
 impl Scoring {
@@ -67,17 +67,16 @@ impl Scoring {
         }
     }
 
+    /// Adds the groups for a folder by the rules of the current format.
     fn add_current(&mut self, folder: &Folder, mut requires: Vec<String>) -> Result<()> {
         let is_top = folder.name == "secret";
-        let setting = |key: &str, in_drafts: &str| {
-            folder.own.get(key).unwrap_or(&folder.own["scoring"][in_drafts])
-        };
-        let default_rule = if is_top { "sum" } else { "pass-fail" };
-        let rule = setting("score_aggregation", "aggregation").as_str().unwrap_or(default_rule);
-        requires.extend(words(setting("require_pass", "require_pass")));
+        let no_settings = TestSettings::default();
+        let settings = folder.own_settings.as_ref().unwrap_or(&no_settings);
+        let rule = settings.score_aggregation().unwrap_or(if is_top { "sum" } else { "pass-fail" });
+        requires.extend_from_slice(settings.require_pass());
 
-        // A folder with no settings of its own is no group.
-        let is_group = |inner: &Folder| inner.own.as_object().is_some_and(|own| !own.is_empty());
+        // A folder is a group only if it has settings of its own.
+        let is_group = |inner: &Folder| inner.own_settings.is_some();
         if folder.folders.iter().any(is_group) && rule != "pass-fail" {
             if rule != "sum" || !folder.cases.is_empty() {
                 return refuse("a score over groups that is not their sum");
@@ -88,8 +87,8 @@ impl Scoring {
             return Ok(());
         }
 
-        let most = setting("max_score", "score");
-        let Some(points) = number(most).or((is_top && most.is_null()).then_some(100.0)) else {
+        let max_score = settings.max_score().or(is_top.then_some("100"));
+        let Some(points) = max_score.and_then(|points| points.trim().parse::<f64>().ok()) else {
             return refuse("a score with no upper bound");
         };
 
@@ -103,15 +102,15 @@ impl Scoring {
         Ok(())
     }
 
+    /// Adds the groups for a folder by the rules of the legacy format.
     fn add_legacy(&mut self, folder: &Folder, requires: Vec<String>) -> Result<()> {
         let Folder { name, settings, .. } = folder;
-        if amount(&settings["reject_score"])?.is_some_and(|score| score != 0.0) {
+        if settings.reject_score.or(0.0) != 0.0 {
             return refuse("points for a wrong answer");
         }
 
-        let flags = words(&settings["grader_flags"]);
-        let rule = flags.iter().rfind(|flag| ["sum", "avg", "min", "max"].contains(&flag.as_str()));
-        let rule = rule.map_or("sum", String::as_str);
+        let is_rule = |flag: &&str| ["sum", "avg", "min", "max"].contains(flag);
+        let rule = settings.grader_flags().into_iter().rfind(is_rule).unwrap_or("sum");
         let each = self.legacy_case_points(folder, rule)?;
 
         let is_leaf = folder.folders.is_empty();
@@ -134,10 +133,10 @@ impl Scoring {
             return Ok(0.0);
         }
         if !self.gives_points {
-            return Ok(amount(&folder.settings["accept_score"])?.unwrap_or(1.0));
+            return Ok(folder.settings.accept_score.or(1.0));
         }
 
-        let top = words(&folder.settings["range"]).last().and_then(|top| top.parse::<f64>().ok());
+        let top = folder.settings.range.last().and_then(|top| top.parse::<f64>().ok());
         match top.filter(|top| top.is_finite()) {
             Some(top) if rule == "sum" => Ok(top / folder.cases.len() as f64),
             Some(top) => Ok(top),
@@ -145,15 +144,15 @@ impl Scoring {
         }
     }
 
-    /// Scores each case and inner folder apart. If judging stops early, each requires those before.
+    /// Scores each case and each inner folder by itself. If judging stops at the first rejection,
+    /// each of them requires those before it.
     fn add_legacy_parts(
         &mut self,
         folder: &Folder,
         each: f64,
         mut requires: Vec<String>,
     ) -> Result<()> {
-        let ignores_sample =
-            words(&folder.settings["grader_flags"]).iter().any(|flag| flag == "ignore_sample");
+        let ignores_sample = folder.settings.grader_flags().contains(&"ignore_sample");
 
         let mut parts: Vec<_> = folder.cases.keys().map(|case| (case, None)).collect();
         parts.extend(folder.folders.iter().map(|inner| (&inner.name, Some(inner))));
@@ -186,16 +185,13 @@ impl Scoring {
 
 /// The cases and folders that must pass for a legacy folder's own verdict to be AC.
 fn needed_for_acceptance(folder: &Folder) -> Result<Vec<String>> {
-    let flags = words(&folder.settings["grader_flags"]);
-    let mode = flags
-        .iter()
-        .rfind(|it| ["worst_error", "first_error", "always_accept"].contains(&it.as_str()));
-    if mode.is_some_and(|mode| mode == "always_accept") {
+    let flags = folder.settings.grader_flags();
+    let mode =
+        flags.iter().rfind(|flag| ["worst_error", "first_error", "always_accept"].contains(flag));
+    if mode == Some(&"always_accept") {
         return Ok(Vec::new());
     }
-    if flags.iter().any(|flag| flag == "accept_if_any_accepted")
-        && folder.cases.len() + folder.folders.len() > 1
-    {
+    if flags.contains(&"accept_if_any_accepted") && folder.cases.len() + folder.folders.len() > 1 {
         return refuse(&format!(
             "`accept_if_any_accepted` in data/{}, on which later groups depend",
             folder.name

@@ -1,4 +1,5 @@
-//! The example submissions, with the verdicts that their folders and `submissions.yaml` demand.
+//! Takes the example submissions, with the verdicts that their folders and `submissions.yaml`
+//! demand.
 //!
 //! An entry under a folder's own name replaces what that folder implies. Every other entry that
 //! matches is a further demand. A submission of which nothing is demanded is left out.
@@ -6,29 +7,20 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use serde_json::Value;
 use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_base::verdict::Verdict::{self, *};
 use tribunal_engine::problem::{Solution, glob_set};
+use tribunal_engine::program::Language;
 
+use super::config::SubmissionRules;
 use crate::import::draft::Draft;
+use crate::import::fields::Entries;
 use crate::import::programs::is_header;
-use crate::import::yaml::{items, merged, words};
 
 const ANY_VERDICT: &str = "AC WA TLE RTE";
-const KEYS: [&str; 8] = [
-    "language",
-    "entrypoint",
-    "authors",
-    "model_solution",
-    "permitted",
-    "required",
-    "score",
-    "use_for_time_limit",
-];
 
-/// In Kattis's codes: the verdicts of which one must occur, and all that may.
+/// The verdicts, in Kattis's codes, of which one must occur, and all those that may occur.
 #[derive(PartialEq)]
 struct Expectation {
     required: Vec<String>,
@@ -37,10 +29,11 @@ struct Expectation {
 
 impl Expectation {
     fn new(required: &str, permitted: &str) -> Self {
-        Self { required: words(&required.into()), permitted: words(&permitted.into()) }
+        let codes = |list: &str| list.split(' ').map(Into::into).collect();
+        Self { required: codes(required), permitted: codes(permitted) }
     }
 
-    fn of_folder(folder: &str, is_legacy: bool) -> Self {
+    fn for_folder(folder: &str, is_legacy: bool) -> Self {
         match folder {
             "accepted" => Self::new(ANY_VERDICT, "AC"),
             "wrong_answer" => Self::new("WA", "AC WA"),
@@ -54,18 +47,21 @@ impl Expectation {
         }
     }
 
-    fn follow(&mut self, entry: &Value, replaces: bool) {
-        for (key, own) in [("required", &mut self.required), ("permitted", &mut self.permitted)] {
-            let Some(stated) = entry.get(key).map(words) else { continue };
-            own.retain(|it| stated.contains(it));
-            // Of two verdicts that must both occur, a solution can demand only one.
-            if replaces || own.is_empty() {
-                *own = stated;
+    /// Narrows the verdicts to those that `rules` allow, or with `replaces` takes theirs instead.
+    fn apply(&mut self, rules: &SubmissionRules, replaces: bool) {
+        for (stated, codes) in
+            [(&rules.required, &mut self.required), (&rules.permitted, &mut self.permitted)]
+        {
+            let Some(stated) = stated else { continue };
+            codes.retain(|code| stated.has(code));
+            // If two different verdicts must both occur, our config can demand only one of them.
+            if replaces || codes.is_empty() {
+                *codes = stated.to_vec();
             }
         }
     }
 
-    /// A solution's `expect` and `allow`.
+    /// Returns the `expect` and the `allow` of a solution in our config.
     fn verdicts(&self) -> (Vec<Verdict>, Vec<Verdict>) {
         let mut expect = verdicts(&self.required);
         let mut allow = verdicts(&self.permitted);
@@ -90,40 +86,45 @@ fn verdicts(codes: &[String]) -> Vec<Verdict> {
 
 pub fn take(draft: &mut Draft, package: &Path, is_legacy: bool) -> Result<()> {
     let root = package.join("submissions");
-    let listed = draft.yaml(&root.join("submissions.yaml"))?;
+    let listed: Entries<Option<SubmissionRules>> =
+        draft.read_yaml(&root.join("submissions.yaml"))?;
 
     for folder in files::children(&root) {
-        for path in files::children(&folder).into_iter().filter(|it| !is_header(it)) {
-            let mut expectation = Expectation::of_folder(&files::name(&folder), is_legacy);
-            expectation.follow(&listed[files::name(&folder)], true);
+        for path in files::children(&folder).into_iter().filter(|path| !is_header(path)) {
+            let mut expectation = Expectation::for_folder(&files::name(&folder), is_legacy);
+            if let Some(Some(rules)) = listed.get(&files::name(&folder)) {
+                expectation.apply(rules, true);
+            }
 
-            let mut settings = Value::Null;
-            for (pattern, entry) in listed.as_object().into_iter().flatten() {
+            let mut matching = Vec::new();
+            for (pattern, rules) in listed.iter() {
                 if glob_set(slice::from_ref(pattern))?.is_match(path.strip_prefix(&root)?) {
-                    expectation.follow(entry, false);
-                    settings = merged(&settings, entry);
+                    matching.extend(rules);
                 }
             }
-            take_one(draft, &path, &expectation, &settings)?;
+            matching.iter().for_each(|rules| expectation.apply(rules, false));
+            take_submission(draft, &path, &expectation, &matching)?;
         }
     }
     Ok(())
 }
 
-fn take_one(
+/// Where several of the `matching` entries have the same key, the last one counts.
+fn take_submission(
     draft: &mut Draft,
     path: &Path,
     expectation: &Expectation,
-    settings: &Value,
+    matching: &[&SubmissionRules],
 ) -> Result<()> {
-    let ends: Vec<_> = items(&settings["score"]).into_iter().filter_map(Value::as_f64).collect();
-    let score = ends.first().zip(ends.last()).map(|(least, most)| [*least, *most]);
+    let score = matching.iter().rev().find_map(|rules| rules.score.as_ref());
+    let score = score.and_then(|ends| Some([ends.first()?.get()?, ends.last()?.get()?]));
     let (expect, allow) = expectation.verdicts();
-    let language = settings["language"].as_str().map(|code| draft.kattis_language(code));
+    let code = matching.iter().rev().find_map(|rules| rules.language.get());
+    let language = code.and_then(|code| draft.kattis_language(code));
 
-    // To Kattis a `.pl` file is Prolog.
-    let is_prolog = language.is_none()
-        && draft.files_at(path)?.iter().any(|it| files::extension(it) == "pl")
+    // Kattis takes a `.pl` file for Prolog, and we take it for Perl.
+    let is_prolog = code.is_none()
+        && draft.files_at(path)?.iter().any(|file| files::extension(file) == "pl")
         && !draft.mentions(path, &["perl"])?;
 
     let obstacle = match () {
@@ -131,8 +132,8 @@ fn take_one(
             Some("its folder names no verdict")
         }
         () if expect.is_empty() => Some("no verdict is both required and permitted"),
-        () if settings["language"] == "python2" => Some("it is in Python 2"),
-        () if is_prolog || language.is_some_and(|it| it.is_none()) => {
+        () if code == Some("python2") => Some("it is in Python 2"),
+        () if is_prolog || (code.is_some() && language.is_none()) => {
             Some("its language is not in languages.toml")
         }
         () => None,
@@ -144,28 +145,27 @@ fn take_one(
     let Some(mut program) = draft.optional_program(path)? else { return Ok(()) };
 
     // Kattis runs Python with PyPy, and its labels assume that speed.
-    let own = draft.files_at(path)?;
-    let pypy = draft
-        .engine
-        .languages()
-        .by_id("pypy")?
-        .filter(|it| draft.engine.builder.version(it).is_ok());
-    let pypy = pypy.filter(|pypy| own.iter().any(|it| pypy.has_extension(&files::extension(it))));
-    let language = language
-        .flatten()
-        .filter(|it| !own.iter().any(|file| it.has_extension(&files::extension(file))));
-    program.lang = pypy.or(language).map(|it| it.id.clone());
+    let sources = draft.files_at(path)?;
+    let is_written_in = |language: &Language| {
+        sources.iter().any(|file| language.has_extension(&files::extension(file)))
+    };
+    let pypy = draft.engine.languages().by_id("pypy")?;
+    let pypy =
+        pypy.filter(|pypy| is_written_in(pypy) && draft.engine.builder.version(pypy).is_ok());
+    let language = language.filter(|language| !is_written_in(language));
+    program.lang = pypy.or(language).map(|language| language.id.clone());
 
-    // Java and Kotlin name a class, and the others a file.
-    if let Some(start) = settings["entrypoint"].as_str().filter(|_| path.is_dir()) {
+    // For Java and Kotlin the entry point is a class, and for other languages it is a file.
+    let entrypoint = matching.iter().rev().find_map(|rules| rules.entrypoint.get());
+    if let Some(start) = entrypoint.filter(|_| path.is_dir()) {
         let class = start.rsplit('.').next().unwrap_or(start);
-        let is_it = |file: &&PathBuf| {
+        let is_entrypoint = |file: &&PathBuf| {
             file.ends_with(start)
                 || [class, class.trim_end_matches("Kt")]
                     .iter()
-                    .any(|it| files::stem(file).eq_ignore_ascii_case(it))
+                    .any(|stem| files::stem(file).eq_ignore_ascii_case(stem))
         };
-        match own.iter().find(is_it) {
+        match sources.iter().find(is_entrypoint) {
             Some(file) => program.main = Some(file.strip_prefix(path)?.to_string_lossy().into()),
             None => {
                 draft.leave(path, &format!("none of its files is its entry point, {start}"));
@@ -174,13 +174,9 @@ fn take_one(
         }
     }
 
-    if let Some(key) = settings
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|it| it.0)
-        .find(|it| !KEYS.contains(&it.as_str()))
-    {
+    let mut unknown =
+        matching.iter().flat_map(|rules| rules.other.except(SubmissionRules::HARMLESS_KEYS));
+    if let Some(key) = unknown.next() {
         draft.leave(path, &format!("what `{key}` demands of it is not checked"));
     }
     draft.config.solutions.push(Solution { expect, allow, score, ..program.into() });

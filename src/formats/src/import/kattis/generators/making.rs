@@ -1,11 +1,12 @@
-//! Makes the files of declared cases. A generator runs first, then `copy` and then the text in the
-//! rule replace what it wrote, and a solution gives the answer if there is still none.
+//! Makes the files of the declared cases. The generator runs first. Then `copy`, and after it any
+//! text in the rule, replace what the generator wrote. If there is still no answer, a solution
+//! gives one.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 
-use serde_json::json;
+use serde_json::Value;
 use tribunal_base::error::Result;
 use tribunal_base::text;
 use tribunal_engine::OpenProblem;
@@ -19,9 +20,9 @@ use super::programs::Programs;
 use super::rules::Rule;
 use super::tree::{EXTENSIONS, Tree};
 use crate::import::draft::Draft;
-use crate::import::yaml::{merged, scalar};
+use crate::import::fields::unquoted;
 
-/// Why a case could not be made, by its name.
+/// For each case that could not be made, the reason by the case's name.
 pub(crate) type Failures = BTreeMap<String, String>;
 
 pub(crate) struct Maker<'a> {
@@ -39,7 +40,7 @@ impl Maker<'_> {
         let mut commands = Vec::new();
         for case in cases {
             if case.rule.gives_input() {
-                // Half of an earlier case may not belong to the half that is made now.
+                // A stored answer may not fit the input that is made now.
                 self.tree.remove(&case.name);
             }
             let Some(line) = &case.rule.generate else { continue };
@@ -77,13 +78,13 @@ impl Maker<'_> {
         }
         failures.extend(self.run_each(&unanswered, |case, program| self.solve(case, program))?);
 
-        // A build that was cancelled must not pass for one that failed.
+        // A build that was cancelled must not be reported as one that failed.
         draft.cancel.check()?;
         failures.keys().for_each(|case| self.tree.remove(case));
         Ok(failures)
     }
 
-    /// Side by side. `run` returns why it failed, if it did.
+    /// Runs the jobs in parallel. `run` returns the reason if its case failed.
     fn run_each<T: Sync>(
         &self,
         jobs: &[(&str, T)],
@@ -112,7 +113,8 @@ impl Maker<'_> {
                 failure_in_words(&finished.outcome, &finished.stderr, &runner.limits)
             {
                 failure = what;
-                // Another seed seldom cures a generator that breaks a limit, and each try may take a minute.
+                // Another seed seldom cures a generator that exceeds a limit, and each try may take
+                // a minute.
                 if finished.outcome.broken.is_some() {
                     break;
                 }
@@ -134,8 +136,9 @@ impl Maker<'_> {
         Ok(Some(format!("the generator {} {failure}", text::line(&call.program))))
     }
 
+    /// Writes the files that the rule copies, or whose content it gives as text.
     fn write_given(&self, draft: &Draft, Declared { name, rule, .. }: &Declared) -> Result<()> {
-        let settings = rule.case_settings.as_ref().map(scalar);
+        let settings = rule.case_settings.as_ref().map(unquoted);
         for (extension, text) in EXTENSIONS.into_iter().zip([&rule.input, &rule.answer, &settings])
         {
             let path = self.tree.file(name, extension);
@@ -154,8 +157,9 @@ impl Maker<'_> {
 
         if let Some(hint) = &rule.hint {
             let path = self.tree.file(name, "yaml");
-            let settings = merged(&draft.yaml(&path)?, &json!({ "hint": hint }));
-            self.tree.write(&path, settings.to_string().as_bytes())?;
+            let mut settings = draft.read_table(&path)?;
+            settings.insert("hint".into(), hint.as_str().into());
+            self.tree.write(&path, Value::from(settings).to_string().as_bytes())?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The entries of `generators.yaml`, as they are written.
+//! Reads the entries of `generators.yaml`.
 //!
 //! Names, commands and contents are read as text, so that `1.50`, `007` and `no` stay what they are.
 
@@ -11,12 +11,12 @@ use serde_json::Value;
 use tribunal_base::error::{Fault, OrFault, Result};
 
 const MAX_COPIES: i64 = 100;
-/// Keys that only a sample's display needs.
+/// The keys that only say how a sample is displayed.
 const DISPLAY_KEYS: &str = "in.statement ans.statement in.download ans.download interaction";
-/// Keys that bear on no verdict.
+/// The keys that change no verdict.
 const IDLE_KEYS: &str = "out match desc visualizer version parallel gitignore_generated";
 
-/// A case or a folder.
+/// One entry, which declares either a case or a folder.
 #[derive(Default)]
 pub(crate) struct Rule {
     pub generate: Option<String>,
@@ -24,20 +24,22 @@ pub(crate) struct Rule {
     pub input: Option<String>,
     pub answer: Option<String>,
     pub hint: Option<String>,
-    pub count: Option<Value>,
-    /// A case's own settings, as a table or as the text of one.
+    pub count: Option<Count>,
+    /// The case's own settings, as a table or as the text of one. They are only written to a file.
     pub case_settings: Option<Value>,
+    /// Whether the rule has any of the `DISPLAY_KEYS`.
     pub is_displayed: bool,
 
-    /// The inner `None` says that no solution is to give answers.
+    /// The inner `None` means that no solution may give the answers.
     pub solution: Option<Option<String>>,
     pub salt: Option<String>,
     pub retries: Option<u32>,
 
     pub children: Children,
     pub include: Vec<String>,
+    /// The folder's settings. They are only written to a file.
     pub folder_settings: Option<Value>,
-    /// Each generator that is made of several files, with those.
+    /// The generators that are made of several files, each with its files.
     pub generators: Vec<(String, Vec<String>)>,
 
     pub unknown_keys: Vec<String>,
@@ -45,10 +47,20 @@ pub(crate) struct Rule {
     has_folder_key: bool,
 }
 
+/// The values that `{count}` takes, for a rule that stands for several cases.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Count {
+    UpTo(i64),
+    Range(String),
+    Listed(Vec<i64>),
+    Invalid(IgnoredAny),
+}
+
 #[derive(Default)]
 pub(crate) struct Children {
     pub is_numbered: bool,
-    /// In the order in which they are numbered.
+    /// The entries are in the order in which they are numbered.
     pub entries: Vec<(String, Rule)>,
 }
 
@@ -62,7 +74,8 @@ impl Rule {
         self.generate.is_some() || self.copy.is_some() || self.input.is_some()
     }
 
-    /// A table with only unknown keys is taken for a case, so that it is missed if it is not there.
+    /// A table with only unknown keys is taken for a case, so that it is reported if `data/` lacks
+    /// it.
     pub(crate) fn is_folder(&self) -> bool {
         let has_case_key = self.gives_input()
             || self.answer.is_some()
@@ -79,12 +92,12 @@ impl Rule {
         };
 
         let values: Option<Vec<i64>> = match count {
-            Value::Array(listed) => listed.iter().map(Value::as_i64).collect(),
-            Value::String(text) => text
+            Count::Listed(listed) => Some(listed.clone()),
+            Count::Range(text) => text
                 .split_once("..=")
                 .and_then(|(first, last)| range(first.parse().ok()?, last.parse().ok()?)),
-            Value::Number(last) => last.as_i64().and_then(|last| range(1, last)),
-            Value::Null | Value::Bool(_) | Value::Object(_) => None,
+            Count::UpTo(last) => range(1, *last),
+            Count::Invalid(_) => None,
         };
         values.filter(|values| (1..=MAX_COPIES).contains(&(values.len() as i64))).or_fault(
             Fault::Problem,
@@ -108,7 +121,7 @@ impl<'de> Visitor<'de> for RuleVisitor {
         formatter.write_str("a command, a case or a folder")
     }
 
-    /// It only names a case that is kept under `data/`.
+    /// An entry with no value only names a case that is stored under `data/`.
     fn visit_unit<E>(self) -> Result<Rule, E> {
         Ok(Rule::default())
     }
