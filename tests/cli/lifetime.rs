@@ -76,12 +76,64 @@ fn a_sandbox_that_keeps_dying_is_a_judge_error() {
     let parent_name = |parent| std::fs::read(format!("/proc/{parent}/cmdline")).unwrap_or_default();
     while grader.try_wait().unwrap().is_none() {
         // The run's init adopts the child.
-        if let Some((_, init)) = find(&name).filter(|it| parent_name(it.1) == b"judge-sandbox\0") {
+        if let Some((_, init)) =
+            find(&name).filter(|&(_, parent)| parent_name(parent) == b"judge-sandbox\0")
+        {
             let _ = kill_process(Pid::from_raw(init).unwrap(), Signal::KILL);
         }
         std::thread::sleep(std::time::Duration::from_millis(50));
     }
     Ran::from(grader).is("JE").says("helper process");
+}
+
+/// The grader's child that is named `judge-sandbox`, once there is one.
+fn fork_server(grader: &Child) -> i32 {
+    let find = || {
+        let children = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", grader.id()));
+        let is_server = |pid: &&str| {
+            std::fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"judge-sandbox\n")
+        };
+        children.ok()?.split_whitespace().find(is_server)?.parse().ok()
+    };
+    wait_until("the fork server runs", || find().is_some());
+    find().unwrap()
+}
+
+#[test]
+fn the_fork_server_holds_nothing_of_the_grader_and_ends_with_it() {
+    let dir = TestDir::new().with_env("PRIVATE", "hunter2");
+    let name = leaving_a_child(&dir, "sleep(90);");
+    let holding = ["sh", "-c", "exec 7< a.c; exec \"$@\"", "sh"];
+    let grader = dir.command_under(&holding, "grade p a.c").spawn().unwrap();
+    wait_until("the child runs", || find(&name).is_some());
+
+    let server = format!("/proc/{}", fork_server(&grader));
+    let read = |file: &str| std::fs::read_to_string(format!("{server}/{file}")).unwrap();
+    assert_eq!(read("cmdline"), "judge-sandbox\0");
+    assert_eq!(read("environ").trim_matches('\0'), "");
+    assert_eq!(std::fs::read_dir(format!("{server}/fd")).unwrap().count(), 3);
+
+    signal(&grader, Signal::INT);
+    Ran::from(grader).exits(130);
+    assert!(!std::fs::exists(server).unwrap());
+}
+
+#[test]
+fn a_fork_server_that_was_killed_costs_no_verdict() {
+    let dir = TestDir::new();
+    let name = leaving_a_child(&dir, r#"sleep(1); puts("ok");"#);
+    // The second student's programs need sandboxes of their own.
+    dir.file("class/ann.c", dir.read("a.c")).file("class/bo.c", dir.read("a.c") + "\n// bo");
+
+    let grader = dir.start("batch class --out marks --problem p --jobs 1");
+    wait_until("the child runs", || find(&name).is_some());
+    kill_process(Pid::from_raw(fork_server(&grader)).unwrap(), Signal::KILL).unwrap();
+    Ran::from(grader).exits(0);
+
+    let marks: serde_json::Value = serde_json::from_str(&dir.read("marks/results.json")).unwrap();
+    for student in 0..2 {
+        assert_eq!(marks["results"][student]["grade"]["verdict"], "AC");
+    }
 }
 
 #[test]

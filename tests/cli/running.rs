@@ -82,6 +82,94 @@ fn the_whole_tree_is_charged_for_time() {
     }
 }
 
+/// Builds `./without-perf`, which runs a command with perf events refused, as Debian does.
+fn build_without_perf(dir: &TestDir) {
+    let source = r#"
+        #include <linux/filter.h>
+        #include <linux/seccomp.h>
+        #include <sys/prctl.h>
+        #include <sys/syscall.h>
+        int main(int argc, char **argv) {
+            struct sock_filter code[] = {
+                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_perf_event_open, 0, 1),
+                BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EACCES),
+                BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+            };
+            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code})) return 9;
+            execv(argv[1], argv + 1);
+        }"#;
+    dir.file("without-perf.c", c(source)).tool("cc without-perf.c -o without-perf");
+}
+
+#[test]
+fn short_lived_children_are_counted_once_without_perf_events() {
+    // Each of 300 children spins for 1 ms, and the program prints the time that they really used.
+    let program = |setup: &str, ending: &str| {
+        c(&format!(
+            r#"long *used = mmap(0, 8, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0); {setup};
+               for (int i = 0; i < 300; i++) {{ if (!fork()) {{ SPIN(1); *used += clock(); {ending}; }} wait(0); }}
+               printf("%ld", (*used + clock()) / 1000);"#
+        ))
+    };
+    let no_zombies = "sigaction(SIGCHLD, &(struct sigaction){.sa_flags = SA_NOCLDWAIT}, 0)";
+
+    for dir in TestDir::for_each_user() {
+        dir.problem("[limits]\ntime = 30").case("sample/1", "", "ok");
+        build_without_perf(&dir);
+        for (setup, ending) in [
+            ("signal(SIGCHLD, SIG_IGN)", "_exit(0)"),
+            (no_zombies, "kill(getpid(), SIGKILL)"),
+            ("", "_exit(0)"),
+        ] {
+            dir.file("a.c", program(setup, ending));
+            for level in levels() {
+                let line = format!("grade p a.c --format json --sandbox {level}");
+                let ran = dir.run_under(&["./without-perf"], &line);
+                let output = ran.is("WA").json()["cases"][0]["output"].clone();
+                let used: f64 = output.as_str().unwrap().trim().parse().unwrap();
+                let counted = ran.measured(0, "cpu_ms");
+                assert!(
+                    (used..1.8 * used).contains(&counted),
+                    "{level}, {setup}: {counted} of {used} ms"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn threads_signals_and_limits_work_as_usual_without_perf_events() {
+    let dir = TestDir::with_problem("[limits]\ntime = \"500ms\"\nwall = \"60s\"");
+    dir.case("secret/2", "2\n", "ok\n");
+    build_without_perf(&dir);
+
+    for (body, verdict) in [
+        (
+            r#"void ok(int _) { puts("ok"); } int main() { signal(SIGTRAP, ok); raise(SIGTRAP); }"#,
+            "AC",
+        ),
+        (
+            r#"sigset_t mask; sigprocmask(0, 0, &mask); if (sigisemptyset(&mask)) system("echo ok");"#,
+            "AC",
+        ),
+        (
+            r#"void *run(void *_) { execl("/bin/echo", "echo", "ok", NULL); }
+               int main() { pthread_t t; pthread_create(&t, 0, run, 0); pause(); }"#,
+            "AC",
+        ),
+        (r#"puts("ok"); fflush(stdout); *(volatile int *)0 = 1;"#, "RE"),
+        ("signal(SIGUSR1, SIG_IGN); fork(); fork(); for (;;) kill(0, SIGUSR1);", "TLE"),
+    ] {
+        dir.file("a.c", c(body));
+        for level in levels() {
+            let line = format!("grade p a.c --jobs 1 --format json --sandbox {level}");
+            dir.run_under(&["./without-perf"], &line).is(verdict);
+        }
+    }
+}
+
 #[test]
 fn children_add_up_in_memory_but_a_fork_does_not_double_it() {
     let dir = TestDir::with_problem(SMALL_MEMORY);

@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 
 use tribunal_base::digest::Stamp;
 
-use super::os;
+use crate::os;
 
 pub struct Blob {
     file: File,

@@ -3,7 +3,7 @@
 //! Every wait also watches standard error, the helper and the cancel token, so a full pipe cannot
 //! deadlock a run. Standard error is kept in bounded memory.
 
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
+use std::io::{self, ErrorKind, PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::time::{Duration, Instant};
 
@@ -12,12 +12,12 @@ use rustix::io::{Errno, ioctl_fionbio};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Error, Result};
 
-use super::client::lost;
-use super::disturbance::{HEARTBEAT, PauseClock};
-use super::live::PATIENCE;
-use super::stderr::{self, Stderr};
-use super::wire::Request;
-use super::{Blob, Channel, Command, Feed, Limit, Outcome, Sandbox, WorkFolder, os};
+use crate::client::helper_failed;
+use crate::disturbance::{HEARTBEAT, PauseClock};
+use crate::live::LIVE_WALL_LIMIT;
+use crate::stderr::{self, Stderr};
+use crate::wire::Request;
+use crate::{Blob, Channel, Command, Feed, Limit, Outcome, Sandbox, WorkFolder, os};
 
 /// Output beyond this earns a wider pipe.
 const LARGE_OUTPUT: u64 = 1 << 20;
@@ -39,7 +39,8 @@ impl Sandbox {
         cancel: &Cancel,
         consume: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<(Finished, T)> {
-        let mut run = Running::begin(self, command, stdin.open().map_err(lost)?.as_fd(), cancel)?;
+        let mut run =
+            Running::begin(self, command, stdin.open().map_err(helper_failed)?.as_fd(), cancel)?;
 
         let mut stream = Stream { run: &mut run, failure: None };
         let consumed = consume(&mut stream).and_then(|value| {
@@ -53,13 +54,6 @@ impl Sandbox {
         let value = consumed?;
         Ok((run.finish()?, value))
     }
-}
-
-/// A pipe that a program may reopen as `/dev/stdout`, whichever user it runs as.
-pub(super) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let (reader, writer) = io::pipe()?;
-    os::share_pipe(&writer);
-    Ok((reader, writer))
 }
 
 pub(super) struct Running<'a> {
@@ -85,17 +79,18 @@ impl<'a> Running<'a> {
         cancel: &'a Cancel,
     ) -> Result<Self> {
         let feed = sandbox.live.as_ref().and_then(|live| live.feed.as_ref());
-        let (stdout, their_stdout) = feed.map_or_else(pipe, Feed::output).map_err(lost)?;
-        let (stderr, their_stderr) = pipe().map_err(lost)?;
+        let (stdout, their_stdout) =
+            feed.map_or_else(os::pipe, Feed::output).map_err(helper_failed)?;
+        let (stderr, their_stderr) = os::pipe().map_err(helper_failed)?;
         for reader in [&stdout, &stderr] {
-            ioctl_fionbio(reader, true).map_err(|error| lost(error.into()))?;
+            ioctl_fionbio(reader, true).map_err(|error| helper_failed(error.into()))?;
         }
 
         let pauses = PauseClock::start();
         let their_stderr = if command.stderr_to_stdout { &their_stdout } else { &their_stderr };
         let stdin = feed.map_or(stdin, |feed| feed.theirs.as_fd());
         let mut sent = command.clone();
-        sent.limits.wall = feed.map_or(command.limits.wall, |_| PATIENCE);
+        sent.limits.wall = feed.map_or(command.limits.wall, |_| LIVE_WALL_LIMIT);
         sandbox.begin(sent, [stdin, their_stdout.as_fd(), their_stderr.as_fd()])?;
 
         Ok(Self {
@@ -122,7 +117,9 @@ impl<'a> Running<'a> {
             Ok(count) => count,
             // That is how a pseudo-terminal ends.
             Err(error) if self.fed.is_some() && error.raw_os_error() == Some(libc::EIO) => 0,
-            Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(lost(error)),
+            Err(error) if error.kind() != ErrorKind::WouldBlock => {
+                return Err(helper_failed(error));
+            }
             Err(_) if self.ended.is_none() => return Ok(None),
             Err(_) => 0,
         };
@@ -235,7 +232,7 @@ pub(super) fn wait_for_any<'a>(
 
     match poll(&mut fds, timeout.unwrap_or(HEARTBEAT).min(HEARTBEAT).try_into().ok().as_ref()) {
         Ok(_) | Err(Errno::INTR) => cancel.check()?,
-        Err(error) => return Err(lost(error.into())),
+        Err(error) => return Err(helper_failed(error.into())),
     }
 
     let ready = fds.iter().filter(|fd| !fd.revents().is_empty());

@@ -6,24 +6,23 @@ use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
-use std::net::Shutdown;
+
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
+
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+
 use std::sync::Arc;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use tribunal_base::error::{Error, Fault, Result, fault};
 
-use super::wire::{self, Reply, Request, Setup};
-use super::{Access, Blob, Command, Disturbance, Level, Live, Outcome, Pages, helper, os};
+use crate::fork_server::Connection;
+use crate::wire::{self, Reply, Request, Setup};
+use crate::{Access, Blob, Command, Disturbance, Level, Live, Outcome, Pages};
 
 pub struct Sandbox {
-    socket: UnixStream,
-    helper: Child,
+    helper: Connection,
     pub pages: Pages,
     pub live: Option<Arc<Live>>,
     /// Of the last run.
@@ -63,39 +62,18 @@ impl WorkFolder {
     }
 }
 
-pub(super) fn lost(error: io::Error) -> Error {
+pub(super) fn helper_failed(error: io::Error) -> Error {
     fault!(Machine, "the sandbox's helper process failed: {error}")
 }
 
 impl Sandbox {
-    pub fn start(level: Level, access: &Access, pages: Pages) -> Result<Self> {
-        let spawn = || {
-            let (socket, theirs) = UnixStream::pair()?;
-            let helper = std::process::Command::new(os::own_executable()?)
-                .arg0(helper::NAME)
-                .env_clear()
-                .stdin(OwnedFd::from(theirs))
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                // Out of the terminal's group, so that Ctrl-C leaves it to clean up.
-                .process_group(0)
-                .spawn()?;
-            let sandbox = Self { socket, helper, pages, live: None, disturbance: Cell::new(None) };
-
-            let temp_dir = std::path::absolute(std::env::temp_dir())?.into();
-            let setup = Setup { level, access: access.clone(), pages, temp_dir };
-            wire::send(&sandbox.socket, &setup, &[])?;
-            Ok(sandbox)
-        };
-
-        let sandbox = spawn().map_err(lost)?;
-        sandbox.receive()?;
-        Ok(sandbox)
+    pub(crate) fn start(level: Level, access: &Access, pages: Pages) -> Result<Self> {
+        let helper = start_helper(level, access, pages, false)?;
+        Ok(Self { helper, pages, live: None, disturbance: Cell::new(None) })
     }
 
-    pub(super) fn dry_run(&self) -> Result<()> {
-        self.send(&Request::DryRun, &[])?;
-        self.receive().map(drop)
+    pub(crate) fn probe(level: Level) -> Result<()> {
+        start_helper(level, &Access::default(), Pages::Any, true).map(drop)
     }
 
     /// What was done to the last run from outside.
@@ -105,7 +83,10 @@ impl Sandbox {
 
     /// Puts a copy of `content` into the next run's working folder.
     pub fn place(&mut self, name: &OsStr, content: &Blob) -> Result<()> {
-        self.send(&Request::Place(name.to_owned()), &[content.open().map_err(lost)?.as_fd()])
+        self.send(
+            &Request::Place(name.to_owned()),
+            &[content.open().map_err(helper_failed)?.as_fd()],
+        )
     }
 
     pub(super) fn begin(&self, command: Command, stdio: [BorrowedFd; 3]) -> Result<()> {
@@ -113,12 +94,18 @@ impl Sandbox {
     }
 
     pub(super) fn send(&self, request: &Request, fds: &[BorrowedFd]) -> Result<()> {
-        wire::send(&self.socket, request, fds).map_err(lost)
+        match wire::send(&self.helper.socket, request, fds) {
+            // A helper that failed between two runs has left its reason behind.
+            Err(error) if wire::is_disconnected(&error) => {
+                self.receive().and(Err(helper_failed(error)))
+            }
+            sent => sent.map_err(helper_failed),
+        }
     }
 
     /// The next reply, which has an outcome if the run has ended.
     pub(super) fn receive(&self) -> Result<Option<(Outcome, WorkFolder)>> {
-        match wire::receive(&self.socket).map_err(lost)? {
+        match wire::receive(&self.helper.socket).map_err(helper_failed)? {
             (Reply::Ready | Reply::Idle, _) => Ok(None),
             (Reply::Failed(reason), _) => Err(Error::new(Fault::Machine, reason)),
             (Reply::Done(outcome, path), mut fds) => {
@@ -134,14 +121,23 @@ impl Sandbox {
 
     /// Readable when a reply is waiting.
     pub(super) fn replies(&self) -> BorrowedFd<'_> {
-        self.socket.as_fd()
+        self.helper.socket.as_fd()
     }
 }
 
-impl Drop for Sandbox {
-    /// The helper ends any run and cleans up when its socket closes, as it does if the grader dies.
-    fn drop(&mut self) {
-        let _ = self.socket.shutdown(Shutdown::Both);
-        let _ = self.helper.wait();
+/// Returns once the helper has set its isolation up.
+fn start_helper(level: Level, access: &Access, pages: Pages, is_probe: bool) -> Result<Connection> {
+    let temp_dir = std::path::absolute(std::env::temp_dir()).map_err(helper_failed)?.into();
+    let setup = Setup { level, access: access.clone(), pages, temp_dir, is_probe };
+    let attempt = || -> io::Result<(Reply, Connection)> {
+        let helper = Connection::open(&setup)?;
+        Ok((wire::receive(&helper.socket)?.0, helper))
+    };
+
+    // If the fork server died with the request in hand, the second attempt replaces it.
+    let (reply, helper) = attempt().or_else(|_| attempt()).map_err(helper_failed)?;
+    if let Reply::Failed(reason) = reply {
+        return Err(Error::new(Fault::Machine, reason));
     }
+    Ok(helper)
 }

@@ -12,11 +12,11 @@ use rustix::event::{PollFd, PollFlags};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::Result;
 
-use super::capture::{Running, pipe, wait_for_any};
-use super::client::lost;
-use super::transcript::{Party, Transcript};
-use super::wire::Request;
-use super::{Command, Finished, Limit, Outcome, Sandbox, os};
+use crate::capture::{Running, wait_for_any};
+use crate::client::helper_failed;
+use crate::transcript::{Party, Transcript};
+use crate::wire::Request;
+use crate::{Command, Finished, Limit, Outcome, Sandbox, os};
 
 /// Past this much that is unread, the speaker waits, as it would on a full pipe.
 const INBOX_HOLDS: usize = 4 << 20;
@@ -43,7 +43,7 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn begin(sandbox: &'a Sandbox, command: &Command, cancel: &'a Cancel) -> Result<Self> {
-        let (theirs, stdin) = pipe().map_err(lost)?;
+        let (theirs, stdin) = os::pipe().map_err(helper_failed)?;
         rustix::io::ioctl_fionbio(&stdin, true)?;
         let run = Running::begin(sandbox, command, theirs.as_fd(), cancel)?;
         Ok(Self { run, stdin: Some(stdin), inbox: VecDeque::new() })
@@ -217,7 +217,7 @@ impl Relay<'_> {
                 return self.program.stop();
             }
             if self.accepted == Some(false) {
-                self.program.run.sandbox.send(&Request::StopAfterResting(LONGEST_REST), &[])?;
+                self.program.run.sandbox.send(&Request::SetIdleTimeout(LONGEST_REST), &[])?;
             }
         }
 

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Exit, Limit, Outcome};
+use crate::{Exit, Limit, Outcome};
 
 /// The grader looks at a run at least this often, so a much longer gap is a pause.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(50);
@@ -41,7 +41,7 @@ impl PauseClock {
     }
 
     pub fn disturbance(&self, outcome: &Outcome) -> Option<Disturbance> {
-        if outcome.lost_a_file {
+        if outcome.file_was_replaced {
             return Some(Disturbance::FileReplaced);
         }
 
@@ -51,7 +51,7 @@ impl PauseClock {
             return Some(Disturbance::Paused);
         }
 
-        if outcome.broken == Some(Limit::Memory) && outcome.may_be_padded {
+        if outcome.broken == Some(Limit::Memory) && outcome.may_count_huge_pages {
             return Some(Disturbance::Padded);
         }
 

@@ -14,10 +14,10 @@ use rustix::fs::{Mode, OFlags};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, OptionalActions, OutputModes};
 
-use super::capture::pipe;
+use crate::os;
 
 /// The wall limit while a program may be waiting for a person.
-pub(super) const PATIENCE: Duration = Duration::from_secs(7 * 24 * 3600);
+pub(super) const LIVE_WALL_LIMIT: Duration = Duration::from_secs(7 * 24 * 3600);
 const END_OF_FILE: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +50,7 @@ impl Feed {
         let is_terminal = terminal.is_some();
         let (ours, theirs) = match terminal {
             Some(ends) => ends,
-            None => pipe().map(|(theirs, ours)| (ours.into(), theirs.into()))?,
+            None => os::pipe().map(|(theirs, ours)| (ours.into(), theirs.into()))?,
         };
 
         let ended_at = Arc::new(OnceLock::new());
@@ -77,7 +77,7 @@ impl Feed {
     pub(super) fn output(&self) -> io::Result<(PipeReader, PipeWriter)> {
         match self.is_typed.then(terminal).and_then(Result::ok) {
             Some((ours, theirs)) => Ok((ours.into(), theirs.into())),
-            None => pipe(),
+            None => os::pipe(),
         }
     }
 }

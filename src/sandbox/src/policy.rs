@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use tribunal_base::error::{Result, ensure};
 use tribunal_base::{files, lock};
 
-use super::{Access, Level, Pages, SYSTEM_PATH, Sandbox};
+use crate::{Access, Level, Pages, SYSTEM_PATH, Sandbox};
 
 const BINARY: &str = "tribunal";
 /// A file that is replaced while a sandbox is being set up fails that start, but not the next.

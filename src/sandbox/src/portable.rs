@@ -12,13 +12,13 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group, setpgid};
 use tribunal_base::error::{Result, ensure};
 
-use super::Level;
-use super::scratch::Scratch;
-use super::spawn::{Launch, Started};
-use super::supervise::{Reaped, Usage};
-use super::wire::Setup;
+use crate::Level;
+use crate::scratch::Scratch;
+use crate::spawn::{Launch, Started};
+use crate::usage::{NextChild, Reaped, Usage};
+use crate::wire::Setup;
 
-pub(crate) const OWN_DESCRIPTORS: &str = "/dev/fd";
+pub(crate) const DESCRIPTOR_FOLDER: &str = "/dev/fd";
 pub(crate) const WAIT_FOR_ALL: i32 = 0;
 pub(crate) const BAD_LOADER: i32 = libc::ENOEXEC;
 pub(crate) const MAXRSS_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
@@ -46,7 +46,9 @@ pub(crate) fn seal(_: &File) -> io::Result<()> {
     Ok(())
 }
 
-pub(crate) fn share_pipe(_: &PipeWriter) {}
+pub(crate) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    io::pipe()
+}
 
 pub(crate) fn widen_pipe(_: &PipeReader) {}
 
@@ -81,14 +83,11 @@ pub(crate) struct Jail {
 
 impl Jail {
     pub fn enter(setup: &Setup) -> Result<Self> {
-        ensure!(setup.level == Level::None, Machine, "this level needs Linux");
-        super::helper::continue_in_child(fork()?)?;
         Ok(Self { temp_dir: setup.temp_dir.clone().into() })
     }
 
-    pub(crate) fn with_fresh_view(&self, run: impl FnOnce()) -> Result<()> {
-        run();
-        Ok(())
+    pub(crate) fn with_fresh_view<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        run()
     }
 
     pub fn scratch(&self, capacity: u64) -> Result<Scratch> {
@@ -103,7 +102,12 @@ impl Jail {
         None
     }
 
-    pub fn spawn(&self, launch: &Launch, _: &Scratch) -> Result<(Started, Notifications)> {
+    pub fn spawn(
+        &self,
+        launch: &Launch,
+        _: &Scratch,
+        _is_measured: bool,
+    ) -> Result<(Started, Notifications)> {
         let (mut failure, mut report) = io::pipe()?;
         let execute = launch.executor();
 
@@ -132,7 +136,25 @@ impl Jail {
     }
 }
 
-fn fork() -> io::Result<Option<Pid>> {
+/// A fork could not erase its copy of the environment here, so the fork server is always executed.
+pub(crate) fn can_fork_server() -> bool {
+    false
+}
+
+pub(crate) fn erase_arguments_and_environment(_title: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn prepare_fork_server(_name: &str) -> Result<()> {
+    Ok(())
+}
+
+pub(crate) fn fork_helper(level: Level) -> Result<Option<Pid>> {
+    ensure!(level == Level::None, Machine, "this level needs Linux");
+    Ok(fork()?)
+}
+
+pub(crate) fn fork() -> io::Result<Option<Pid>> {
     // SAFETY: the helper has one thread, so the child inherits no lock that is held.
     match unsafe { libc::fork() } {
         -1 => Err(io::Error::last_os_error()),
@@ -149,7 +171,11 @@ impl Notifications {
 
     pub(crate) fn answer_pending(&self) {}
 
-    pub(crate) fn lost_a_file(&self) -> bool {
+    pub(crate) fn next_child(&self, _block: bool) -> NextChild {
+        NextChild::Any
+    }
+
+    pub(crate) fn file_was_replaced(&self) -> bool {
         false
     }
 }
@@ -157,12 +183,14 @@ impl Notifications {
 pub(crate) struct Meter;
 
 impl Meter {
+    pub(crate) fn record_exit(&mut self, _pid: i32) {}
+
     pub fn sample(&mut self, reaped: &Reaped) -> Result<Usage> {
         Ok(self.total(reaped))
     }
 
     pub fn total(&self, reaped: &Reaped) -> Usage {
-        Usage { cpu: reaped.cpu, peak_memory: reaped.largest_resident, ..Usage::default() }
+        Usage { cpu: reaped.cpu, peak_memory: reaped.max_resident, ..Usage::default() }
     }
 
     /// Nothing is measured while a program runs, so it must never be taken to rest.

@@ -10,11 +10,13 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use rustix::fs::{FallocateFlags, fallocate};
+use rustix::process::Resource;
 use tribunal_base::digest::Stamp;
 use tribunal_base::error::{Context, Result};
 use tribunal_base::files::LONGEST_NAME;
 
-use super::{Disk, Inherited, MAX_FILES};
+use crate::inherited::hard_limit;
+use crate::{Disk, MAX_FILES};
 
 /// Starts the name of a run's folder on disk.
 pub const PREFIX: &str = "tribunal-run-";
@@ -72,11 +74,11 @@ impl Scratch {
     }
 
     #[cfg(target_os = "linux")]
-    pub(crate) fn mounted_at(root: &str, capacity: u64) -> Result<Self> {
-        Self { root: root.into(), capacity, on_disk: None, stamps: [None; 2] }.with_folders()
+    pub(crate) fn mounted(capacity: u64) -> Self {
+        Self { root: MOUNT.into(), capacity, on_disk: None, stamps: [None; 2] }
     }
 
-    fn with_folders(self) -> Result<Self> {
+    pub(crate) fn with_folders(self) -> Result<Self> {
         fs::create_dir(self.work())?;
         fs::create_dir(self.tmp())?;
         Ok(self)
@@ -87,7 +89,7 @@ impl Scratch {
     }
 
     /// The same folders for another run, if the last left no trace. New ones are slow on a disk.
-    pub(crate) fn reused(self, capacity: u64) -> Option<Self> {
+    pub(crate) fn reuse(self, capacity: u64) -> Option<Self> {
         let is_empty = |folder| fs::read_dir(folder).is_ok_and(|mut it| it.next().is_none());
         let is_untouched = self.on_disk.is_some()
             && self.stamps_now() == self.stamps
@@ -126,9 +128,9 @@ impl Scratch {
         };
 
         if has_room(self.capacity, MAX_FILES as u64) {
-            Disk::Roomy
+            Disk::Ample
         } else if has_room(LEAST_ROOM, 1) {
-            Disk::Tight
+            Disk::Low
         } else {
             Disk::Full
         }
@@ -139,7 +141,7 @@ impl Scratch {
         let reserve = |file| Ok(fallocate(file, FallocateFlags::empty(), 0, QUOTA_PROBE)?);
         let is_quota = |error: io::Error| error.kind() == io::ErrorKind::QuotaExceeded;
         !self.is_private_mount()
-            && Inherited::now().allows_file(QUOTA_PROBE)
+            && hard_limit(Resource::Fsize) >= QUOTA_PROBE
             && tempfile::tempfile_in(&self.root).and_then(reserve).is_err_and(is_quota)
     }
 

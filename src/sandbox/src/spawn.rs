@@ -9,14 +9,14 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, setrlimit};
 use tribunal_base::error::{Fault, OrFault, Result};
 use tribunal_base::units::{GIB, MIB};
 
-use super::scratch::Scratch;
-use super::{Command, Inherited, os};
-
-pub(crate) const MAX_DESCRIPTORS: u64 = 512;
+use crate::command::MAX_DESCRIPTORS;
+use crate::inherited::hard_limit;
+use crate::scratch::Scratch;
+use crate::{Command, Inherited, os};
 
 const FIXED_ENVIRONMENT: [&str; 7] = [
     "LANG=C.UTF-8",
@@ -39,8 +39,7 @@ pub(crate) struct Launch {
     processor: Option<usize>,
     /// Of standard input and the placed files, which a program may map for free.
     pub input_size: u64,
-    /// Each resource, its limit, and whether the program may raise that again.
-    limits: Vec<(Resource, u64, bool)>,
+    limits: [(Resource, Rlimit); 8],
 }
 
 /// A program that has been started.
@@ -58,7 +57,8 @@ impl Launch {
         command: &Command,
         stdio: [OwnedFd; 3],
         scratch: &Scratch,
-        tasks: Option<u64>,
+        inherited: &Inherited,
+        task_limit: Option<u64>,
         placed_size: u64,
     ) -> Result<Self> {
         let folders = [("HOME=", scratch.work()), ("TMPDIR=", scratch.tmp())];
@@ -71,19 +71,20 @@ impl Launch {
         };
 
         // Each thread reserves a stack, and several must fit under a limit on reserving.
-        let grantable = os::physical_memory().min(Inherited::now().reservable() / 4);
-        let mut limits = vec![
-            (Resource::Stack, stack_limit(command.limits.memory, grantable), true),
-            (Resource::As, u64::MAX, true),
-            (Resource::Data, u64::MAX, true),
+        let grantable = os::physical_memory().min(inherited.reservable() / 4);
+        let stack = stack_limit(command.limits.memory, grantable);
+        let limits = [
+            (Resource::Stack, soft_limit(stack, hard_limit(Resource::Stack))),
+            (Resource::As, soft_limit(u64::MAX, inherited.address_space)),
+            (Resource::Data, soft_limit(u64::MAX, inherited.data)),
             // Exactly 1 also stops dumps that are piped to a handler, which 0 does not.
-            (Resource::Core, 1, false),
-            (Resource::Fsize, scratch.capacity, false),
-            (Resource::Nofile, MAX_DESCRIPTORS, false),
-            // Only a backstop: the supervisor stops the run long before.
-            (Resource::Cpu, command.limits.cpu.as_secs() + 2, false),
+            (Resource::Core, fixed_limit(1, hard_limit(Resource::Core))),
+            (Resource::Fsize, fixed_limit(scratch.capacity, inherited.file_size)),
+            (Resource::Nofile, fixed_limit(MAX_DESCRIPTORS, inherited.descriptors)),
+            // This is only a backstop, since the supervisor stops the run long before.
+            (Resource::Cpu, fixed_limit(command.limits.cpu.as_secs() + 2, inherited.cpu_seconds)),
+            (Resource::Nproc, fixed_limit(task_limit.unwrap_or(u64::MAX), inherited.tasks)),
         ];
-        limits.push((Resource::Nproc, tasks.unwrap_or(u64::MAX), false));
 
         Ok(Self {
             args: command.args.iter().cloned().map(c_string).collect::<Result<_>>()?,
@@ -111,12 +112,8 @@ impl Launch {
         if let Some(processor) = self.processor {
             os::pin_to(processor);
         }
-        for &(resource, wanted, may_raise) in &self.limits {
-            let ceiling = getrlimit(resource).maximum;
-            let current =
-                Some(wanted.min(ceiling.unwrap_or(u64::MAX))).filter(|it| *it != u64::MAX);
-            let maximum = if may_raise { ceiling } else { current };
-            setrlimit(resource, Rlimit { current, maximum })?;
+        for (resource, limit) in self.limits {
+            setrlimit(resource, limit)?;
         }
 
         // SAFETY: restoring a default disposition runs no code of ours.
@@ -145,6 +142,17 @@ impl Launch {
             io::Error::from_raw_os_error(libc::ETXTBSY)
         }
     }
+}
+
+/// A limit that the program may raise again, up to the inherited `ceiling`.
+fn soft_limit(wanted: u64, ceiling: u64) -> Rlimit {
+    let finite = |limit| (limit != u64::MAX).then_some(limit);
+    Rlimit { current: finite(wanted.min(ceiling)), maximum: finite(ceiling) }
+}
+
+/// A limit that the program cannot raise.
+fn fixed_limit(wanted: u64, ceiling: u64) -> Rlimit {
+    soft_limit(wanted, wanted.min(ceiling))
 }
 
 /// Well above the memory limit, so that the measurement and not a fault ends a deep stack. Each

@@ -9,13 +9,15 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::Access;
-use rustix::process::Pid;
+use rustix::process::Resource;
 use tribunal_base::error::{Result, bail};
 
-use super::scratch::Scratch;
-use super::spawn::Launch;
-use super::wire::{self, Reply, Request};
-use super::{Command, Disk, Exit, Inherited, Limit, MAX_TASKS, Outcome, os, pace};
+use crate::inherited::hard_limit;
+use crate::scratch::Scratch;
+use crate::spawn::Launch;
+use crate::usage::{NextChild, Reaped, Usage};
+use crate::wire::{self, Reply, Request};
+use crate::{Command, Disk, Exit, Limit, MAX_TASKS, Outcome, os, sampling};
 
 /// Time spent waiting for a processor extends the wall limit, to at most this many times itself.
 const MAX_WALL_LIMITS: u32 = 4;
@@ -25,6 +27,9 @@ const IDLE_AFTER: u32 = 5;
 const STIRRING: Duration = Duration::from_millis(20);
 /// How often a shared disk is looked at, since others may fill it or move the folders at any time.
 const DISK_WATCH: Duration = Duration::from_millis(10);
+
+/// The supervisor checks the limits again after this many events, however fast children cause them.
+const MAX_CHILD_EVENTS: usize = 1024;
 
 /// How `execve` refuses a file whose loader is missing or is no loader.
 const LOADER_ERRORS: [i32; 7] = [
@@ -36,60 +41,6 @@ const LOADER_ERRORS: [i32; 7] = [
     libc::ENAMETOOLONG,
     os::BAD_LOADER,
 ];
-
-/// What the live processes of a run are using.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Usage {
-    pub cpu: Duration,
-    pub peak_memory: u64,
-    pub may_be_padded: bool,
-    pub processes: usize,
-    pub tasks: usize,
-    pub unlinked_files: u64,
-}
-
-/// What the kernel reported of the processes that have ended.
-#[derive(Default)]
-pub(crate) struct Reaped {
-    pub cpu: Duration,
-    pub page_faults: u64,
-    pub largest_resident: u64,
-    main_exit: Option<Exit>,
-}
-
-impl Reaped {
-    /// Collects ended children, first waiting for one if `block`. Returns whether any are left.
-    fn collect(&mut self, main: Pid, mut block: bool) -> bool {
-        loop {
-            let mut status = 0;
-            let flags = os::WAIT_FOR_ALL | if block { 0 } else { libc::WNOHANG };
-            // SAFETY: `rusage` is plain integers, and both pointers are to live locals.
-            let (pid, usage) = unsafe {
-                let mut usage: libc::rusage = std::mem::zeroed();
-                (libc::wait4(-1, &mut status, flags, &mut usage), usage)
-            };
-            if pid <= 0 {
-                return pid == 0;
-            }
-
-            for time in [usage.ru_utime, usage.ru_stime] {
-                self.cpu += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-            }
-            self.page_faults += usage.ru_minflt as u64;
-            self.largest_resident =
-                self.largest_resident.max(usage.ru_maxrss as u64 * os::MAXRSS_UNIT);
-
-            if pid == main.as_raw_pid() && self.main_exit.is_none() {
-                self.main_exit = Some(if libc::WIFSIGNALED(status) {
-                    Exit::Signal(libc::WTERMSIG(status))
-                } else {
-                    Exit::Code(libc::WEXITSTATUS(status))
-                });
-            }
-            block = false;
-        }
-    }
-}
 
 enum Ending {
     Exited,
@@ -105,7 +56,7 @@ pub(crate) fn supervise(
     scratch: &Scratch,
 ) -> Result<Outcome> {
     let limits = &command.limits;
-    let (started, notifications) = jail.spawn(&launch, scratch)?;
+    let (started, notifications) = jail.spawn(&launch, scratch, command.is_measured)?;
     let program = launch.program();
     let meter = jail.meter(command, launch.input_size, started.at);
     // The program's pipes must close when it ends.
@@ -117,35 +68,36 @@ pub(crate) fn supervise(
         socket,
         command,
         scratch,
-        main,
+        notifications: &notifications,
         began,
         meter,
-        reaped: Reaped::default(),
+        reaped: Reaped::new(main),
         disk: Disk::Private,
         rest: command.longest_rest.map(Rest::new),
     };
-    let ending = supervisor.until_the_end(&notifications);
+    let ending = supervisor.wait_for_ending();
     let wall = began.elapsed();
     supervisor.watch_disk();
-    let Supervisor { mut reaped, meter, mut disk, .. } = supervisor;
+
     let starved = match ending {
-        Ok(Ending::Broke(Limit::Wall)) => meter.waited_for_processor(),
+        Ok(Ending::Broke(Limit::Wall)) => supervisor.meter.waited_for_processor(),
         Ok(_) | Err(_) => Duration::ZERO,
     };
 
     // Killed and reaped here, as the kernel's own teardown would lose their CPU time.
     let mut block = false;
-    while reaped.collect(main, block) {
+    while supervisor.reap_children(block) {
         jail.kill_all(main);
         block = true;
     }
+    let Supervisor { reaped, meter, mut disk, .. } = supervisor;
 
     let exit = match started.refusal {
         None => reaped.main_exit.unwrap_or(Exit::Signal(libc::SIGKILL)),
         Some(error) => exit_of_refused(&program, command.is_prebuilt, &error)?,
     };
     if exit != Exit::Code(0) && scratch.is_over_quota() {
-        disk = disk.max(Disk::Tight);
+        disk = disk.max(Disk::Low);
     }
     let total = meter.total(&reaped);
     let cpu = total.cpu.saturating_sub(started.set_up_cpu);
@@ -153,7 +105,7 @@ pub(crate) fn supervise(
 
     let ending = ending?;
     let met_our_cap =
-        exit == Exit::Signal(libc::SIGXFSZ) && Inherited::now().allows_file(limits.files());
+        exit == Exit::Signal(libc::SIGXFSZ) && hard_limit(Resource::Fsize) >= limits.files();
     let broken = match ending {
         Ending::Broke(limit) => Some(limit),
         Ending::Stopped => None,
@@ -172,8 +124,8 @@ pub(crate) fn supervise(
         starved,
         memory,
         disk,
-        may_be_padded: total.may_be_padded,
-        lost_a_file: notifications.lost_a_file(),
+        may_count_huge_pages: total.may_count_huge_pages,
+        file_was_replaced: notifications.file_was_replaced(),
     })
 }
 
@@ -197,7 +149,7 @@ struct Supervisor<'a> {
     socket: &'a UnixStream,
     command: &'a Command,
     scratch: &'a Scratch,
-    main: Pid,
+    notifications: &'a os::Notifications,
     began: Instant,
     meter: os::Meter,
     reaped: Reaped,
@@ -220,8 +172,9 @@ impl Rest {
 }
 
 impl Supervisor<'_> {
-    fn until_the_end(&mut self, notifications: &os::Notifications) -> Result<Ending> {
-        let mut next_sample = Instant::now() + pace::SHORTEST;
+    fn wait_for_ending(&mut self) -> Result<Ending> {
+        let notifications = self.notifications;
+        let mut next_sample = Instant::now() + sampling::SHORTEST;
         let mut before = Usage::default();
         // How many samples in a row found the run asleep, once the grader has asked.
         let mut asleep: Option<u32> = None;
@@ -236,7 +189,7 @@ impl Supervisor<'_> {
             }
             let _ = poll(&mut fds, Some(&timeout.try_into()?));
 
-            self.reaped.collect(self.main, false);
+            self.reap_children(false);
             if self.reaped.main_exit.is_some() {
                 return Ok(Ending::Exited);
             }
@@ -250,7 +203,7 @@ impl Supervisor<'_> {
             }
             if asleep == Some(0) {
                 // The grader is waiting for the answer.
-                next_sample = next_sample.min(Instant::now() + pace::SHORTEST);
+                next_sample = next_sample.min(Instant::now() + sampling::SHORTEST);
             }
 
             let sample_began = Instant::now();
@@ -272,12 +225,35 @@ impl Supervisor<'_> {
 
             let (age, took) = (self.began.elapsed(), sample_began.elapsed());
             let pause = match asleep {
-                Some(_) => pace::SHORTEST,
-                None => pace::pause(self.command, &before, &usage, age, took),
+                Some(_) => sampling::SHORTEST,
+                None => sampling::pause(self.command, &before, &usage, age, took),
             };
             next_sample = Instant::now() + pause;
             before = usage;
         }
+    }
+
+    /// Reaps the children that have ended, and with `block` first waits for one. Returns whether
+    /// any may be left.
+    fn reap_children(&mut self, mut block: bool) -> bool {
+        for _ in 0..MAX_CHILD_EVENTS {
+            let block = std::mem::take(&mut block);
+            let target = match self.notifications.next_child(block) {
+                NextChild::Any => -1,
+                NextChild::Exited(pid) => {
+                    self.meter.record_exit(pid);
+                    pid
+                }
+                NextChild::Retry => continue,
+                NextChild::NotYet => break,
+            };
+            match self.reaped.reap(target, block) {
+                -1 if target == -1 => return false,
+                ..=0 => break,
+                1.. => {}
+            }
+        }
+        true
     }
 
     /// Reads one request from the grader, which may end the run.
@@ -290,15 +266,13 @@ impl Supervisor<'_> {
                 *asleep = Some(0);
                 None
             }
-            Request::StopAfterResting(rest) => {
+            Request::SetIdleTimeout(rest) => {
                 self.rest = Some(Rest::new(rest));
                 None
             }
             Request::Overdue(by) if by < self.meter.waited_for_processor() => None,
             Request::Overdue(_) => Some(Ending::Broke(Limit::Wall)),
-            Request::Stop | Request::Place(_) | Request::Run(_) | Request::DryRun => {
-                Some(Ending::Stopped)
-            }
+            Request::Stop | Request::Place(_) | Request::Run(_) => Some(Ending::Stopped),
         }
     }
 
@@ -330,7 +304,7 @@ impl Supervisor<'_> {
 
         if usage.peak_memory > limits.memory {
             Some(Limit::Memory)
-        } else if usage.cpu > limits.cpu + pace::SHORTEST {
+        } else if usage.cpu > limits.cpu + sampling::SHORTEST {
             Some(Limit::Cpu)
         } else if usage.tasks > MAX_TASKS {
             Some(Limit::Tasks)

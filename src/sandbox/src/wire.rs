@@ -10,7 +10,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::io::retry_on_intr;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
@@ -18,7 +18,7 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Command, Level, Outcome, Pages};
+use crate::{Access, Command, Level, Outcome, Pages};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Setup {
@@ -26,6 +26,8 @@ pub(crate) struct Setup {
     pub access: Access,
     pub pages: Pages,
     pub temp_dir: OsString,
+    /// Whether the helper only goes through the steps of a run, short of starting a program, and ends.
+    pub is_probe: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,11 +36,10 @@ pub enum Request {
     Place(OsString),
     /// Comes with standard input, output and error.
     Run(Command),
-    /// Does all that a run does, short of starting a program.
-    DryRun,
+
     Stop,
     /// Stops the run once it has gone this long without using the processor.
-    StopAfterResting(Duration),
+    SetIdleTimeout(Duration),
     /// Asks for [`Reply::Idle`] once every thread of the run is asleep.
     ReportIdle,
     /// The run is past its wall limit by this much, unless it waited as long for a processor.
@@ -56,6 +57,17 @@ pub enum Reply {
 }
 
 const CONTROL_SPACE: usize = rustix::cmsg_space!(ScmRights(3));
+
+#[cfg(target_os = "linux")]
+const RECEIVE_FLAGS: RecvFlags = RecvFlags::CMSG_CLOEXEC;
+#[cfg(not(target_os = "linux"))]
+const RECEIVE_FLAGS: RecvFlags = RecvFlags::empty();
+
+/// Whether `error` means that the other process has closed its end or died.
+pub fn is_disconnected(error: &io::Error) -> bool {
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, NotConnected, UnexpectedEof};
+    matches!(error.kind(), BrokenPipe | ConnectionReset | NotConnected | UnexpectedEof)
+}
 
 pub fn send(
     mut socket: &UnixStream,
@@ -83,7 +95,7 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, V
     let mut space = [MaybeUninit::uninit(); CONTROL_SPACE];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let received = retry_on_intr(|| {
-        recvmsg(socket, &mut [IoSliceMut::new(&mut header)], &mut control, RecvFlags::empty())
+        recvmsg(socket, &mut [IoSliceMut::new(&mut header)], &mut control, RECEIVE_FLAGS)
     })?;
 
     let mut fds = Vec::new();
@@ -92,8 +104,9 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, V
             fds.extend(rights);
         }
     }
+    #[cfg(not(target_os = "linux"))]
     for fd in &fds {
-        fcntl_setfd(fd, FdFlags::CLOEXEC)?;
+        rustix::io::fcntl_setfd(fd, rustix::io::FdFlags::CLOEXEC)?;
     }
 
     socket.read_exact(&mut header[received.bytes..])?;
@@ -106,6 +119,8 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, V
 mod tests {
     use std::fs::File;
     use std::os::fd::AsFd;
+
+    use rustix::io::FdFlags;
 
     use super::*;
 

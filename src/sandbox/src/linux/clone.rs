@@ -9,8 +9,17 @@ use rustix::process::Pid;
 
 const STACK_SIZE: usize = 512 << 10;
 
-/// Forks into the namespaces named by `flags`. Returns the child's id in the parent.
-pub(crate) fn fork(flags: i32) -> io::Result<Option<Pid>> {
+/// Returns the child's id in the parent, and `None` in the child.
+pub(crate) fn fork() -> io::Result<Option<Pid>> {
+    // SAFETY: the process has one thread, so the child inherits no lock that is held.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        pid => Ok(Pid::from_raw(pid)),
+    }
+}
+
+/// Works like [`fork`], and puts the child into the new namespaces that `flags` names.
+pub(crate) fn fork_into(flags: i32) -> io::Result<Option<Pid>> {
     // SAFETY: with no stack and no shared memory this is `fork`. The process has one thread, so
     // the child inherits no lock that is held.
     match unsafe { libc::syscall(libc::SYS_clone, flags | libc::SIGCHLD, 0, 0, 0, 0) } {

@@ -10,9 +10,11 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use tribunal_base::error::{Context, Result};
 
 use super::landlock::{Confinement, PathRules};
-use super::namespaces::Namespaces;
+use super::namespaces::{self, Namespaces};
+use super::syscall_rules::HelperKey;
+use super::tracer::Tracer;
 use super::{Meter, Notifications, clone, procfs, syscall_rules, task_clock};
-use crate::helper::continue_in_child;
+
 use crate::scratch::Scratch;
 use crate::spawn::{Launch, Started};
 use crate::wire::Setup;
@@ -21,7 +23,9 @@ use crate::{Command, Level, MAX_TASKS, Pages};
 pub(crate) struct Jail {
     isolation: Isolation,
     temp_dir: PathBuf,
-    clock_key: task_clock::Key,
+    key: HelperKey,
+    /// Whether runs must be traced to count all of their CPU time, as the task clock is refused.
+    needs_tracer: bool,
     pages: Pages,
 }
 
@@ -31,24 +35,29 @@ enum Isolation {
     None,
 }
 
+/// Forks a helper for `level`. Returns its id in the fork server, and `None` in the helper.
+pub(crate) fn fork_helper(level: Level) -> Result<Option<Pid>> {
+    match level {
+        Level::Namespaces => namespaces::fork(),
+        Level::Landlock | Level::None => clone::fork().context("starting a process"),
+    }
+}
+
 impl Jail {
-    /// Returns in a new process, which is the helper from then on.
+    /// Sets up the isolation that all runs share. Call it in the child of [`fork_helper`].
     pub fn enter(setup: &Setup) -> Result<Self> {
-        procfs::check_kernel()?;
         fix_addresses();
         if setup.pages == Pages::Small {
             // Programs inherit it.
             let _ = rustix::thread::disable_transparent_huge_pages(true);
         }
-        let clock_key = task_clock::Key::random()?;
+        let key = HelperKey::random()?;
 
         let isolation = match setup.level {
-            Level::Namespaces => {
-                Isolation::Namespaces(Namespaces::enter(&setup.access, clock_key)?)
-            }
+            Level::Namespaces => Isolation::Namespaces(Namespaces::enter(&setup.access, key)?),
             Level::Landlock => {
                 become_reaper()?;
-                syscall_rules::bind_helper(clock_key)?;
+                syscall_rules::install_shared_filter(key)?;
                 Isolation::Landlock(PathRules::new(&setup.access)?)
             }
             Level::None => {
@@ -60,23 +69,23 @@ impl Jail {
         Ok(Self {
             isolation,
             temp_dir: setup.temp_dir.clone().into(),
-            clock_key,
+            key,
+            needs_tracer: setup.level != Level::None && !task_clock::is_permitted(key),
             pages: setup.pages,
         })
     }
 
     /// Calls `run` where nothing of an earlier run can be seen.
-    pub(crate) fn with_fresh_view(&self, run: impl FnOnce()) -> Result<()> {
+    pub(crate) fn with_fresh_view<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
         match &self.isolation {
-            Isolation::Namespaces(namespaces) => namespaces.as_fresh_init(run)?,
+            Isolation::Namespaces(namespaces) => namespaces.as_fresh_init(run),
             Isolation::Landlock(_) | Isolation::None => run(),
         }
-        Ok(())
     }
 
     pub fn scratch(&self, capacity: u64) -> Result<Scratch> {
         match &self.isolation {
-            Isolation::Namespaces(namespaces) => namespaces.mount_scratch(capacity),
+            Isolation::Namespaces(namespaces) => namespaces.resize_scratch(capacity),
             Isolation::Landlock(_) | Isolation::None => Scratch::on_disk(&self.temp_dir, capacity),
         }
     }
@@ -93,23 +102,33 @@ impl Jail {
         Ok(())
     }
 
-    pub fn spawn(&self, launch: &Launch, scratch: &Scratch) -> Result<(Started, Notifications)> {
+    pub fn spawn(
+        &self,
+        launch: &Launch,
+        scratch: &Scratch,
+        is_measured: bool,
+    ) -> Result<(Started, Notifications)> {
         let execute = launch.executor();
+        let tracer =
+            (self.needs_tracer && is_measured).then(|| Tracer::new(self.key)).transpose()?;
 
         // The child shares this memory, and reports through it.
         let mut at = Instant::now();
         let mut set_up_cpu = Duration::ZERO;
         let mut refusal = None;
+        let mut is_traced = false;
         let (pid, confinement) = self.in_confined_child(scratch, &mut || {
             launch.prepare()?;
             at = Instant::now();
             set_up_cpu = procfs::cpu_time(0).unwrap_or_default();
+            is_traced = tracer.as_ref().is_some_and(Tracer::trace_self);
             refusal = Some(execute());
             Ok(())
         })?;
 
+        let tracer = tracer.filter(|_| is_traced).inspect(|tracer| tracer.start(pid));
         let started = Started { pid, at, set_up_cpu, refusal };
-        Ok((started, Notifications::new(pid, confinement, scratch.tmp())))
+        Ok((started, Notifications::new(pid, confinement, tracer, scratch.tmp())))
     }
 
     fn in_confined_child(
@@ -145,7 +164,7 @@ impl Jail {
     }
 
     pub(crate) fn meter(&self, command: &Command, input_size: u64, began: Instant) -> Meter {
-        Meter::new(command, self.pages, input_size, began, self.clock_key)
+        Meter::new(command, self.pages, input_size, began, self.key)
     }
 
     /// Call until no child is left.
@@ -163,9 +182,8 @@ impl Jail {
     }
 }
 
-/// Returns in a new process, to which a run's orphans come.
+/// Makes a run's orphans the helper's children, so that it can end them.
 fn become_reaper() -> Result<()> {
-    continue_in_child(clone::fork(0)?)?;
     Ok(process::set_child_subreaper(Some(process::getpid()))?)
 }
 

@@ -43,7 +43,7 @@ pub(crate) struct Confinement {
 }
 
 impl Confinement {
-    pub(crate) fn lost_a_file(&self) -> bool {
+    pub(crate) fn file_was_replaced(&self) -> bool {
         self.files.iter().any(|(path, inode)| path.metadata().is_ok_and(|now| now.ino() != *inode))
     }
 }

@@ -11,8 +11,9 @@ use tribunal_base::units::MIB;
 
 use super::hidden_usage::HiddenUsage;
 use super::procfs::{self, Process};
-use super::task_clock::{self, TaskClock};
-use crate::supervise::{Reaped, Usage};
+use super::syscall_rules::HelperKey;
+use super::task_clock::TaskClock;
+use crate::usage::{Reaped, Usage};
 use crate::{Command, MAX_TASKS, Pages};
 
 /// A program's own code counts up to this much, as it does for `time -v`. Beyond that it is a
@@ -42,22 +43,35 @@ pub(crate) struct Meter {
     /// The most file pages that one process had resident, which the kernel's own peak includes.
     most_file_pages: u64,
     most_code: u64,
-    /// Each process's CPU time when last seen. The kernel forgets one that is never waited for.
-    ledger: HashMap<(i32, u64), Duration>,
-    ledger_total: Duration,
-    clock_key: task_clock::Key,
+    ledger: Ledger,
+    key: HelperKey,
     clock: Option<TaskClock>,
     hidden: HiddenUsage,
     surveyed: Instant,
 }
 
+/// Remembers each process's own CPU time, since the kernel forgets one that nobody waits for.
+#[derive(Default)]
+struct Ledger {
+    /// The key is the process's id and start time.
+    last_seen: HashMap<(i32, u64), Duration>,
+    total: Duration,
+}
+
+impl Ledger {
+    fn record(&mut self, process: &Process) {
+        let before = self.last_seen.insert((process.pid, process.start_time), process.cpu);
+        self.total += process.cpu.saturating_sub(before.unwrap_or_default());
+    }
+}
+
 impl Meter {
-    pub fn new(
+    pub(super) fn new(
         command: &Command,
         pages: Pages,
         input_size: u64,
         began: Instant,
-        clock_key: task_clock::Key,
+        key: HelperKey,
     ) -> Self {
         Self {
             limit: command.limits.memory,
@@ -71,9 +85,8 @@ impl Meter {
             peak: 0,
             most_file_pages: 0,
             most_code: LEAST_CODE,
-            ledger: HashMap::new(),
-            ledger_total: Duration::ZERO,
-            clock_key,
+            ledger: Ledger::default(),
+            key,
             clock: None,
             hidden: HiddenUsage::default(),
             surveyed: began,
@@ -89,17 +102,24 @@ impl Meter {
         Ok(Usage {
             cpu: self.measure_cpu(reaped),
             peak_memory: self.peak,
-            may_be_padded: self.is_padded,
+            may_count_huge_pages: self.is_padded,
             processes: self.processes.len(),
             tasks: self.processes.iter().map(|process| process.threads.len()).sum(),
             unlinked_files: self.hidden.unlinked_files,
         })
     }
 
+    /// Notes the final CPU time of a zombie. A thread is skipped, since its process holds its time.
+    pub fn record_exit(&mut self, pid: i32) {
+        if let Some(process) = Process::read(pid) {
+            self.ledger.record(&process);
+        }
+    }
+
     /// Call when every process has been reaped.
     pub fn total(&self, reaped: &Reaped) -> Usage {
         // The kernel's peak catches a spike between samples, once what may be file pages is off it.
-        let spike = reaped.largest_resident.saturating_sub(self.most_file_pages + self.input_size);
+        let spike = reaped.max_resident.saturating_sub(self.most_file_pages + self.input_size);
         // It also starts from the helper's size. The program's own pages each took a fault.
         let most_touched = reaped.page_faults * rustix::param::page_size() as u64 + self.most_code;
         // A huge page takes one fault too, and nothing tells afterwards whether there were any.
@@ -109,8 +129,8 @@ impl Meter {
 
         Usage {
             cpu: self.at_least(reaped.cpu),
-            peak_memory: self.peak.max(spike).max(reaped.largest_resident.min(MIB)),
-            may_be_padded: if self.peak > self.limit { self.is_padded } else { may_be_huge },
+            peak_memory: self.peak.max(spike).max(reaped.max_resident.min(MIB)),
+            may_count_huge_pages: if self.peak > self.limit { self.is_padded } else { may_be_huge },
             ..Usage::default()
         }
     }
@@ -131,13 +151,14 @@ impl Meter {
         let mut accounted = reaped.cpu;
         for process in &self.processes {
             accounted += process.cpu + process.reaped_cpu;
-            let before = self.ledger.insert((process.pid, process.start_time), process.cpu);
-            self.ledger_total += process.cpu.saturating_sub(before.unwrap_or_default());
+            self.ledger.record(process);
         }
 
-        if self.clock.is_none() && self.ledger.len() > 1 && self.began.elapsed() > TASK_CLOCK_AFTER
+        if self.clock.is_none()
+            && self.ledger.last_seen.len() > 1
+            && self.began.elapsed() > TASK_CLOCK_AFTER
         {
-            self.clock = Some(TaskClock::attach(self.clock_key, self.at_least(accounted)));
+            self.clock = Some(TaskClock::attach(self.key, self.at_least(accounted)));
         }
         self.at_least(accounted)
     }
@@ -145,7 +166,7 @@ impl Meter {
     /// Each source can miss time, and none counts any twice.
     fn at_least(&self, accounted: Duration) -> Duration {
         accounted
-            .max(self.ledger_total)
+            .max(self.ledger.total)
             .max(self.clock.as_ref().map_or(Duration::ZERO, TaskClock::read))
     }
 

@@ -10,14 +10,17 @@ mod landlock;
 mod meter;
 mod namespaces;
 mod notifications;
+mod process_title;
 mod processor;
 mod procfs;
 mod root;
 mod seccomp;
 mod syscall_rules;
 mod task_clock;
+mod tracer;
 mod view;
 
+use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsRawFd;
@@ -25,15 +28,19 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use rustix::fs::{MemfdFlags, Mode, SealFlags};
+use tribunal_base::error::Result;
 
-pub(crate) use jail::Jail;
+pub(crate) use clone::fork;
+pub(crate) use jail::{Jail, fork_helper};
 pub(crate) use meter::Meter;
 pub(crate) use notifications::Notifications;
+pub(crate) use process_title::erase_arguments_and_environment;
 pub(crate) use processor::{CpuPin, pin_to};
 
 use super::Level;
+use syscall_rules::HelperKey;
 
-pub(crate) const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+pub(crate) const DESCRIPTOR_FOLDER: &str = "/proc/self/fd";
 pub(crate) const WAIT_FOR_ALL: i32 = libc::__WALL;
 pub(crate) const BAD_LOADER: i32 = libc::ELIBBAD;
 pub(crate) const MAXRSS_UNIT: u64 = 1024;
@@ -43,6 +50,18 @@ const READ_ONLY: u32 = 0o444;
 /// This path works even after the file is replaced by an upgrade.
 pub fn own_executable() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
+}
+
+/// Whether this process has a single thread, which a fork needs in order to be sound.
+pub(crate) fn can_fork_server() -> bool {
+    // The folder has two links of its own, and one for each thread.
+    std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3)
+}
+
+/// Names the process, and checks once for all helpers that the kernel can measure a run.
+pub(crate) fn prepare_fork_server(name: &str) -> Result<()> {
+    let _ = rustix::thread::set_name(&CString::new(name)?);
+    procfs::check_kernel()
 }
 
 /// How many processes the kernel has killed for want of memory, since it started.
@@ -71,11 +90,14 @@ pub(crate) fn reopen(file: &File) -> io::Result<File> {
     if file.metadata()?.mode() & 0o7777 != READ_ONLY {
         rustix::fs::fchmod(file, Mode::from_raw_mode(READ_ONLY))?;
     }
-    File::open(format!("{OWN_DESCRIPTORS}/{}", file.as_raw_fd()))
+    File::open(format!("{DESCRIPTOR_FOLDER}/{}", file.as_raw_fd()))
 }
 
-pub(crate) fn share_pipe(pipe: &PipeWriter) {
-    let _ = rustix::fs::fchmod(pipe, Mode::from_raw_mode(0o666));
+/// Makes a pipe that a program may reopen as `/dev/stdout`, whichever user it runs as.
+pub(crate) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    let _ = rustix::fs::fchmod(&writer, Mode::from_raw_mode(0o666));
+    Ok((reader, writer))
 }
 
 /// Fewer wake-ups for a large output. Refusal costs only speed.
@@ -99,10 +121,11 @@ pub fn gaps(level: Level) -> Vec<&'static str> {
             "if the helper process itself is killed, a program's children live on until their CPU limit",
         ]);
     }
-    if !task_clock::is_permitted() {
+    let can_trace = || level != Level::None && tracer::is_permitted();
+    if !task_clock::is_permitted(HelperKey::NONE) && !can_trace() {
         gaps.push(
-            "perf events are refused, so children that live under 5 ms and are never waited for \
-             can escape the CPU total; the wall limit still holds",
+            "neither perf events nor ptrace can be used, so the CPU time of children that live \
+             under 5 ms and are never waited for may go uncounted; the wall limit still holds",
         );
     }
     gaps

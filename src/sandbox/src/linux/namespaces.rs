@@ -9,93 +9,104 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use rustix::mount::{MountFlags, mount};
-use rustix::process::{self, Gid, Pid, Signal, Uid, WaitOptions};
+use rustix::mount::{MountFlags, mount, mount_remount};
+use rustix::process::{self, Gid, Pid, Uid, WaitOptions};
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet};
 use tribunal_base::error::{Context, Result, ensure};
 
-use super::{clone, root, syscall_rules, task_clock};
-use crate::helper::continue_in_child;
+use super::syscall_rules::HelperKey;
+use super::{clone, root, syscall_rules};
+
 use crate::scratch::{self, Scratch};
 use crate::{Access, MAX_FILES};
 
 const NOBODY: u32 = 65534;
 
-pub struct Namespaces {
-    /// Links, and their targets, by which readable paths show through the fresh `/tmp`.
+const SCRATCH_FLAGS: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
+
+pub(super) struct Namespaces {
+    /// The links, and their targets, by which readable paths show through each fresh `/tmp`.
     links: Vec<(PathBuf, PathBuf)>,
-    /// The last run's init, which has not been waited for.
-    ending: Cell<Option<Pid>>,
+    /// The previous run's init, which has not been reaped yet.
+    previous_init: Cell<Option<Pid>>,
+    /// The size of the latest run's file system. The next run most likely needs the same.
+    capacity: Cell<u64>,
+}
+
+/// Forks a helper into new namespaces. Returns its id in the parent, and `None` in the helper.
+pub(super) fn fork() -> Result<Option<Pid>> {
+    ensure!(kernel_version() >= (5, 14), Machine, "this level needs Linux 5.14 or later");
+
+    // Only a process outside the user namespace can map all of root's ids, so the child waits.
+    let (mut mapped, mut tell_mapped) = io::pipe()?;
+    let flags = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID;
+    let flags = flags | libc::CLONE_NEWNET | libc::CLONE_NEWIPC | libc::CLONE_NEWUTS;
+    let Some(child) = clone::fork_into(flags).context("creating a user namespace")? else {
+        drop(tell_mapped);
+        if mapped.read_exact(&mut [0]).is_err() {
+            signal_hook::low_level::exit(1);
+        }
+        return Ok(None);
+    };
+
+    map_users(child).context("mapping users into the namespace")?;
+    tell_mapped.write_all(&[0])?;
+    Ok(Some(child))
 }
 
 impl Namespaces {
-    /// Returns in a new process.
-    pub fn enter(access: &Access, clock_key: task_clock::Key) -> Result<Self> {
-        ensure!(kernel_version() >= (5, 14), Machine, "this level needs Linux 5.14 or later");
-
-        let (mut mapped, mut tell_mapped) = io::pipe()?;
-        let flags = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID;
-        let flags = flags | libc::CLONE_NEWNET | libc::CLONE_NEWIPC | libc::CLONE_NEWUTS;
-        let child = clone::fork(flags).context("creating a user namespace")?;
-        if let Some(child) = child {
-            let written =
-                map_users(child).and_then(|as_root| tell_mapped.write_all(&[as_root.into()]));
-            if let Err(error) = written {
-                process::kill_process(child, Signal::KILL)?;
-                process::waitpid(Some(child), WaitOptions::empty())?;
-                return Err(error).context("mapping users into the namespace");
-            }
-        }
-        drop(tell_mapped);
-        continue_in_child(child)?;
-
-        let mut as_root = [0];
-        mapped.read_exact(&mut as_root)?;
-
+    /// Builds the root that programs see, and gives up privileges. Call it in the child of [`fork`].
+    pub fn enter(access: &Access, key: HelperKey) -> Result<Self> {
         rustix::system::sethostname(b"judge").context("using the user namespace")?;
         let links = root::build(access)?;
-        if as_root == [1] {
+        if process::geteuid().is_root() {
             become_nobody().context("giving up root")?;
         }
-        process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        syscall_rules::bind_helper(clock_key)?;
-        Ok(Self { links, ending: Cell::new(None) })
+        syscall_rules::install_shared_filter(key)?;
+        Ok(Self { links, previous_init: Cell::new(None), capacity: Cell::new(64 << 10) })
     }
 
     /// Calls `run` as process 1 of new pid and mount namespaces, which end with it.
-    pub(crate) fn as_fresh_init(&self, run: impl FnOnce()) -> Result<()> {
-        let mut run = Some(run);
-        let mut has_returned = false;
+    pub fn as_fresh_init<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let mut body = Some(|| self.mount_for_run().and_then(|()| run()));
+        let mut result = None;
         let flags = libc::CLONE_NEWPID | libc::CLONE_NEWNS | libc::CLONE_FILES;
-        let init =
-            clone::vfork(flags, &mut || has_returned = run.take().map(|run| run()).is_some())
-                .context("creating a run's namespaces")?;
+        let init = clone::vfork(flags, &mut || result = body.take().map(|body| body()))
+            .context("creating a run's namespaces")?;
 
-        if !has_returned {
-            // SAFETY: `_exit` touches no memory, which a killed init may have left half changed.
-            unsafe { libc::_exit(1) };
+        // An init that was killed may have left the shared memory half changed, so nothing is safe.
+        let Some(result) = result else { signal_hook::low_level::exit(1) };
+
+        // This init is reaped one run later, so that nobody waits while its mounts are taken down.
+        if let Some(previous) = self.previous_init.replace(Some(init)) {
+            process::waitpid(Some(previous), WaitOptions::empty())?;
         }
+        result
+    }
 
-        // Its programs are gone, so the next run need not wait while its mounts are taken down.
-        if let Some(earlier) = self.ending.replace(Some(init)) {
-            process::waitpid(Some(earlier), WaitOptions::empty())?;
+    fn mount_for_run(&self) -> Result<()> {
+        root::mount_proc("/proc".as_ref())?;
+        let capacity = self.capacity.get();
+        let options = CString::new(format!("size={capacity},nr_inodes={MAX_FILES},mode=755"))?;
+        mount("tmpfs", scratch::MOUNT, "tmpfs", SCRATCH_FLAGS, &*options)
+            .context("mounting the working folder")?;
+
+        Scratch::mounted(capacity).with_folders()?;
+        for (link, target) in &self.links {
+            // If a name exists under both /tmp and /dev/shm, only one of the two can be shown.
+            let _ = std::os::unix::fs::symlink(target, link);
         }
         Ok(())
     }
 
-    /// Call as a run's init.
-    pub(crate) fn mount_scratch(&self, capacity: u64) -> Result<Scratch> {
-        root::mount_proc("/proc".as_ref())?;
-        let options = CString::new(format!("size={capacity},nr_inodes={MAX_FILES},mode=755"))?;
-        mount("tmpfs", scratch::MOUNT, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, &*options)
-            .context("mounting the working folder")?;
-
-        let scratch = Scratch::mounted_at(scratch::MOUNT, capacity)?;
-        for (link, target) in &self.links {
-            // A name under both /tmp and /dev/shm can show only one of them.
-            let _ = std::os::unix::fs::symlink(target, link);
+    /// Returns the run's folders, with room for `capacity` bytes. Call it as a run's init.
+    pub fn resize_scratch(&self, capacity: u64) -> Result<Scratch> {
+        if self.capacity.get() != capacity {
+            mount_remount(scratch::MOUNT, SCRATCH_FLAGS, format!("size={capacity}"))
+                .context("mounting the working folder")?;
+            self.capacity.set(capacity);
         }
-        Ok(scratch)
+        Ok(Scratch::mounted(capacity))
     }
 
     pub(crate) fn kill_all(&self) {
@@ -114,8 +125,8 @@ fn kernel_version() -> (u32, u32) {
     (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
 }
 
-/// Returns whether the child is root and must still become someone else.
-fn map_users(child: Pid) -> io::Result<bool> {
+/// Maps root to itself, with all other ids, and any other user to `nobody`.
+fn map_users(child: Pid) -> io::Result<()> {
     let write =
         |file: &str, text: &str| fs::write(format!("/proc/{}/{file}", child.as_raw_pid()), text);
     let user = process::geteuid();
@@ -125,13 +136,12 @@ fn map_users(child: Pid) -> io::Result<bool> {
     let all_ids = ["0 0 4294967295", "0 0 65536"];
     let map_all = |file| all_ids.iter().any(|ids| write(file, ids).is_ok());
     if user.is_root() && map_all("gid_map") && map_all("uid_map") {
-        return Ok(true);
+        return Ok(());
     }
 
     write("setgroups", "deny")?;
     write("uid_map", &format!("{NOBODY} {} 1", user.as_raw()))?;
-    write("gid_map", &format!("{NOBODY} {} 1", group.as_raw()))?;
-    Ok(false)
+    write("gid_map", &format!("{NOBODY} {} 1", group.as_raw()))
 }
 
 /// The kernel exempts root from its cap on processes. The helper keeps its capabilities in the

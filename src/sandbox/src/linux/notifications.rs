@@ -12,27 +12,27 @@ use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, PidfdFlags, getpgid, pidfd_open};
 
 use super::landlock::Confinement;
-
-/// The calls whose first argument is whom to signal.
-pub(super) const SIGNAL_CALLS: [libc::c_long; 5] = [
-    libc::SYS_kill,
-    libc::SYS_tkill,
-    libc::SYS_tgkill,
-    libc::SYS_rt_sigqueueinfo,
-    libc::SYS_rt_tgsigqueueinfo,
-];
+use super::syscall_rules::SIGNAL_CALLS;
+use super::tracer::Tracer;
+use crate::usage::NextChild;
 
 pub(crate) struct Notifications {
     main: Pid,
     /// Without it the end is noticed at the next sample.
     ended: Option<OwnedFd>,
     confinement: Option<Confinement>,
+    tracer: Option<Tracer>,
     tmp: PathBuf,
 }
 
 impl Notifications {
-    pub fn new(main: Pid, confinement: Option<Confinement>, tmp: PathBuf) -> Self {
-        Self { main, ended: pidfd_open(main, PidfdFlags::empty()).ok(), confinement, tmp }
+    pub(super) fn new(
+        main: Pid,
+        confinement: Option<Confinement>,
+        tracer: Option<Tracer>,
+        tmp: PathBuf,
+    ) -> Self {
+        Self { main, ended: pidfd_open(main, PidfdFlags::empty()).ok(), confinement, tracer, tmp }
     }
 
     fn listener(&self) -> Option<&OwnedFd> {
@@ -40,11 +40,16 @@ impl Notifications {
     }
 
     pub fn sources(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        self.ended.iter().chain(self.listener()).map(AsFd::as_fd)
+        let descriptors = self.ended.iter().chain(self.listener()).map(AsFd::as_fd);
+        descriptors.chain(self.tracer.as_ref().map(Tracer::wakeup))
     }
 
-    pub(crate) fn lost_a_file(&self) -> bool {
-        self.confinement.as_ref().is_some_and(Confinement::lost_a_file)
+    pub(crate) fn next_child(&self, block: bool) -> NextChild {
+        self.tracer.as_ref().map_or(NextChild::Any, |tracer| tracer.next_child(block))
+    }
+
+    pub(crate) fn file_was_replaced(&self) -> bool {
+        self.confinement.as_ref().is_some_and(Confinement::file_was_replaced)
     }
 
     /// Answers one waiting call, if there is one.

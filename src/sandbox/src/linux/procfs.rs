@@ -61,7 +61,7 @@ fn number_in(text: &str, name: &str) -> Option<u64> {
 }
 
 /// The fields of a `stat` file from the state on. The name before it may hold anything.
-fn stat_fields(stat: &str) -> Vec<&str> {
+pub(super) fn stat_fields(stat: &str) -> Vec<&str> {
     stat.rsplit_once(") ").map_or(Vec::new(), |(_, rest)| rest.split(' ').collect())
 }
 
@@ -92,7 +92,7 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    fn read(pid: i32) -> Option<Self> {
+    pub fn read(pid: i32) -> Option<Self> {
         let mut folder = format!("/proc/{pid}");
         let stat = read(&format!("{folder}/stat"))?;
         let fields = stat_fields(&stat);
@@ -145,7 +145,7 @@ impl Process {
             return false;
         }
 
-        !self.has_thread_in(&["R", "D"])
+        !self.has_thread_in(&["R", "D", "t"])
     }
 
     /// A parent that waits after `vfork` is in the same state, but then it has a child.

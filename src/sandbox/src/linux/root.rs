@@ -2,6 +2,7 @@
 //!
 //! Nothing is ever made on the host, and the old root is detached before any program runs.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::OwnedFd;
@@ -121,14 +122,21 @@ fn copy_of_tree(path: &Path) -> io::Result<OwnedFd> {
 }
 
 fn lay_skeleton(parts: &[Part], links: &[(PathBuf, PathBuf)]) -> io::Result<()> {
+    // Most paths share a few folders, and each attempt to make one costs two system calls.
+    let mut made = HashSet::new();
+    let mut make_folder = |folder: &Path| match made.insert(folder.to_owned()) {
+        true => fs::create_dir_all(folder),
+        false => Ok(()),
+    };
+
     for Part { place, is_folder, .. } in parts {
-        fs::create_dir_all(if *is_folder { place } else { parent(place) })?;
+        make_folder(if *is_folder { place } else { parent(place) })?;
         if !is_folder {
             File::create_new(place)?;
         }
     }
     for folder in ["/proc", MOUNT] {
-        fs::create_dir_all(staged(folder.as_ref()))?;
+        make_folder(&staged(folder.as_ref()))?;
     }
 
     let own = DEVICE_LINKS.into_iter().chain(TEMPORARY.map(|folder| (folder, SCRATCH_TMP)));
@@ -136,7 +144,7 @@ fn lay_skeleton(parts: &[Part], links: &[(PathBuf, PathBuf)]) -> io::Result<()> 
     let hosts = links.iter().map(|(link, target)| (relocated(link), target.clone()));
     for (link, target) in own.chain(hosts) {
         let place = staged(&link);
-        fs::create_dir_all(parent(&place))?;
+        make_folder(parent(&place))?;
         if let Err(error) = symlink(target, place)
             && error.kind() != io::ErrorKind::AlreadyExists
         {
@@ -159,7 +167,9 @@ fn links_on_the_way(path: &Path) -> Vec<(PathBuf, PathBuf)> {
             }
 
             real.push(component);
-            if let Ok(target) = fs::read_link(&real) {
+            if component != Component::RootDir
+                && let Ok(target) = fs::read_link(&real)
+            {
                 let Ok(end) = real.canonicalize() else { break };
                 unresolved.push(parent(&real).join(target));
                 links.push((std::mem::replace(&mut real, end.clone()), end));

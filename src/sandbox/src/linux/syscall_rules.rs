@@ -3,13 +3,15 @@
 //!
 //! The first rule that matches decides, so an exception must come before its call's refusal.
 
+use std::fs::File;
+use std::io::{self, Read};
+
 use libc::*;
 use tribunal_base::error::{Context, Result};
 
-use super::notifications::SIGNAL_CALLS;
+use super::seccomp;
 use super::seccomp::Answer::{self, Allow, AskHelper, Fail, Pretend};
 use super::seccomp::{Rule, Test, arg};
-use super::{seccomp, task_clock};
 
 // Newer than the `libc` crate's tables, and the same on every architecture.
 const FCHMODAT2: c_long = 452;
@@ -17,6 +19,27 @@ const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 const FILE_SETATTR: c_long = 469;
 const F_SETOWN_EX: u32 = 15;
+
+/// The first argument of each of these calls names the process to signal.
+pub(super) const SIGNAL_CALLS: [c_long; 5] =
+    [SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo];
+
+/// A secret that lets the helper's own `perf_event_open` and `ptrace` through the filter that it
+/// shares with programs. It goes in the sixth argument, which neither call uses. Programs can read
+/// neither the filter nor the helper's memory.
+#[derive(Clone, Copy)]
+pub(super) struct HelperKey(pub u64);
+
+impl HelperKey {
+    /// The grader has no filter to pass, so it uses this.
+    pub const NONE: Self = Self(0);
+
+    pub fn random() -> io::Result<Self> {
+        let mut bytes = [0; 8];
+        File::open("/dev/urandom")?.read_exact(&mut bytes)?;
+        Ok(Self(u64::from_ne_bytes(bytes)))
+    }
+}
 
 #[derive(Default)]
 struct Filter(Vec<Rule>);
@@ -35,12 +58,17 @@ impl Filter {
 
 /// Installs the rules of both levels, once, for every program to inherit. They leave the helper
 /// all that it needs, since it gives its key to the task clock.
-pub(crate) fn bind_helper(key: task_clock::Key) -> Result<()> {
+pub(super) fn install_shared_filter(HelperKey(key): HelperKey) -> Result<()> {
     let mut rules = Filter::default();
+    let has_key = [arg(5).is(key as u32), arg(5).high_half().is((key >> 32) as u32)];
+    for call in [SYS_perf_event_open, SYS_ptrace] {
+        rules.when(Allow, call, &has_key);
+    }
+
     escape_rules(&mut rules);
     resource_rules(&mut rules);
     output_rules(&mut rules);
-    attack_surface_rules(&mut rules, key);
+    attack_surface_rules(&mut rules);
 
     seccomp::install(&rules.0, false).context("installing seccomp")?;
     Ok(())
@@ -116,21 +144,20 @@ fn resource_rules(rules: &mut Filter) {
     rules.when(Pretend, SYS_prctl, &[arg(0).is(PR_SET_THP_DISABLE as u32)]);
     let thread_and_files = (CLONE_THREAD | CLONE_FILES) as u32;
     rules.when(Fail(EPERM), SYS_clone, &[arg(0).masked(thread_and_files).is(CLONE_THREAD as u32)]);
+    rules.when(Fail(EPERM), SYS_clone, &[arg(0).masked(CLONE_UNTRACED as u32).is_not(0)]);
 
     // Stalling the machine's disks, or other runs' opens.
     rules.always(Pretend, &[SYS_sync, SYS_syncfs]);
     rules.when(Fail(EPERM), SYS_fcntl, &[arg(1).is(F_SETLEASE as u32)]);
 }
 
-fn attack_surface_rules(rules: &mut Filter, task_clock::Key(key): task_clock::Key) {
+fn attack_surface_rules(rules: &mut Filter) {
     // Large parts of the kernel that no solution needs. `io_uring` would also bypass this filter.
     rules.always(
         Fail(ENOSYS),
         &[SYS_io_uring_setup, SYS_bpf, SYS_userfaultfd, SYS_syslog, SYS_open_by_handle_at],
     );
 
-    let halves = [arg(5).is(key as u32), arg(5).high_half().is((key >> 32) as u32)];
-    rules.when(Allow, SYS_perf_event_open, &halves);
     rules.always(Fail(ENOSYS), &[SYS_perf_event_open]);
 }
 

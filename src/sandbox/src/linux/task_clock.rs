@@ -9,20 +9,8 @@ use std::os::fd::FromRawFd;
 use std::time::Duration;
 
 use super::procfs;
+use super::syscall_rules::HelperKey;
 use crate::MAX_TASKS;
-
-/// A secret in the unused sixth argument, by which the helper's own `perf_event_open` passes the
-/// seccomp filter that it shares with programs. They can read neither the filter nor the helper.
-#[derive(Clone, Copy)]
-pub struct Key(pub u64);
-
-impl Key {
-    pub fn random() -> io::Result<Self> {
-        let mut bytes = [0; 8];
-        File::open("/dev/urandom")?.read_exact(&mut bytes)?;
-        Ok(Self(u64::from_ne_bytes(bytes)))
-    }
-}
 
 pub(crate) struct TaskClock {
     before: Duration,
@@ -31,14 +19,14 @@ pub(crate) struct TaskClock {
 
 impl TaskClock {
     /// Counts on from `before`, over all of the caller's descendants.
-    pub(crate) fn attach(key: Key, before: Duration) -> Self {
+    pub(crate) fn attach(key: HelperKey, before: Duration) -> Self {
         // The first counter is slow to open, so the tasks are listed only after it.
         let first = open(0, key);
-        let processes = if first.is_some() { procfs::descendants(MAX_TASKS) } else { Vec::new() };
+        let processes = if first.is_ok() { procfs::descendants(MAX_TASKS) } else { Vec::new() };
 
         // Children before parents: one born meanwhile is counted by inheritance alone.
         let threads = processes.iter().rev().flat_map(|process| &process.threads);
-        Self { before, counters: threads.filter_map(|&thread| open(thread, key)).collect() }
+        Self { before, counters: threads.filter_map(|&thread| open(thread, key).ok()).collect() }
     }
 
     pub fn read(&self) -> Duration {
@@ -50,8 +38,10 @@ impl TaskClock {
     }
 }
 
-pub(crate) fn is_permitted() -> bool {
-    open(0, Key(0)).is_some()
+pub(crate) fn is_permitted(key: HelperKey) -> bool {
+    // A real counter is slow to open. The kernel checks permission before it looks the thread up,
+    // and no thread has this id.
+    open(i32::MAX, key).is_err_and(|error| error.raw_os_error() == Some(libc::ESRCH))
 }
 
 /// The first published size of `perf_event_attr`, from `linux/perf_event.h`.
@@ -65,7 +55,7 @@ struct Attributes {
     rest: [u64; 2],
 }
 
-fn open(thread: i32, key: Key) -> Option<File> {
+fn open(thread: i32, key: HelperKey) -> io::Result<File> {
     const SOFTWARE: u32 = 1;
     const TASK_CLOCK: u64 = 1;
     const INHERIT: u64 = 1 << 1;
@@ -96,6 +86,6 @@ fn open(thread: i32, key: Key) -> Option<File> {
             CLOSE_ON_EXEC,
             key.0,
         );
-        (fd >= 0).then(|| File::from_raw_fd(fd as i32))
+        if fd < 0 { Err(io::Error::last_os_error()) } else { Ok(File::from_raw_fd(fd as i32)) }
     }
 }

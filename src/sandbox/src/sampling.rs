@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tribunal_base::units::GIB;
 
-use super::Command;
-use super::supervise::Usage;
+use crate::Command;
+use crate::usage::Usage;
 
 /// While a limit or a decision is near.
 pub(crate) const SHORTEST: Duration = Duration::from_millis(1);

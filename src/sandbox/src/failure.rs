@@ -4,26 +4,9 @@
 //! a right program fail, so a failure that one of them could explain is no verdict. Only what was
 //! measured counts here. Nothing that a program printed is read, since it could print anything.
 
-use rustix::process::{Resource, getrlimit};
-use tribunal_base::units::{GIB, MIB, Size};
-
-use super::spawn::MAX_DESCRIPTORS;
-use super::{Disk, Exit, Limit, Limits, MAX_TASKS, Outcome, os};
-
-/// Runtimes reserve about this much address space that they never touch.
-const RESERVED: u64 = 8 * GIB;
-
-/// The hard limits of this process; `u64::MAX` where there is none.
-#[derive(Clone, Copy)]
-pub struct Inherited {
-    stack: u64,
-    address_space: u64,
-    data: u64,
-    cpu_seconds: u64,
-    file_size: u64,
-    descriptors: u64,
-    tasks: u64,
-}
+use crate::command::MAX_DESCRIPTORS;
+use crate::inherited::RUNTIME_RESERVATION;
+use crate::{Disk, Exit, Inherited, Limit, Limits, MAX_TASKS, Outcome};
 
 /// A run that failed.
 pub struct Failure<'a> {
@@ -35,67 +18,12 @@ pub struct Failure<'a> {
 }
 
 impl Inherited {
-    pub fn now() -> Self {
-        let hard = |resource| getrlimit(resource).maximum.unwrap_or(u64::MAX);
-        Self {
-            stack: Some(hard(Resource::Stack)).filter(|it| *it < os::MAX_STACK).unwrap_or(u64::MAX),
-            address_space: hard(Resource::As),
-            data: hard(Resource::Data),
-            cpu_seconds: hard(Resource::Cpu),
-            file_size: hard(Resource::Fsize),
-            descriptors: hard(Resource::Nofile),
-            tasks: hard(Resource::Nproc),
-        }
-    }
-
-    /// The most that a program can reserve.
-    pub(super) fn reservable(&self) -> u64 {
-        self.address_space.min(self.data)
-    }
-
-    pub(super) fn allows_file(&self, size: u64) -> bool {
-        self.file_size >= size
-    }
-
-    /// One for each limit that usual problems could run into.
-    pub fn warnings(&self) -> Vec<String> {
-        let all = [
-            (self.stack < GIB, 's'),
-            (self.address_space < RESERVED + 2 * GIB, 'v'),
-            (self.data < RESERVED + 2 * GIB, 'd'),
-            (self.cpu_seconds < 120, 't'),
-            (self.file_size < 256 * MIB, 'f'),
-            (self.descriptors < MAX_DESCRIPTORS, 'n'),
-            (self.tasks < 2 * MAX_TASKS as u64, 'u'),
-        ];
-
-        let low = all.into_iter().filter(|(is_low, _)| *is_low);
-        low.map(|(_, flag)| {
-            format!("a program that fails may get JE, under {}", self.describe(flag))
-        })
-        .collect()
-    }
-
-    /// `flag` is the shell's for the limit.
-    fn describe(&self, flag: char) -> String {
-        let limit = match flag {
-            's' => format!("{} of stack", Size(self.stack)),
-            'v' => format!("{} of address space", Size(self.address_space)),
-            'd' => format!("{} of data", Size(self.data)),
-            't' => format!("{} s of CPU time", self.cpu_seconds),
-            'f' => format!("{} for a file", Size(self.file_size)),
-            'n' => format!("{} open files", self.descriptors),
-            _ => format!("{} processes", self.tasks),
-        };
-        format!("the inherited hard limit of {limit}; start from a shell without `ulimit -{flag}`")
-    }
-
     /// The flag of a limit that could explain the failure.
     fn suspect(&self, failure: &Failure) -> Option<char> {
         let Failure { outcome, limits, may_refuse } = *failure;
         let cramped = [('v', self.address_space), ('d', self.data)]
             .into_iter()
-            .find(|(_, limit)| *limit < RESERVED + 2 * limits.memory)
+            .find(|(_, limit)| *limit < RUNTIME_RESERVATION + 2 * limits.memory)
             .map(|(flag, _)| flag);
 
         // A runtime that cannot start its threads may hang.
@@ -140,8 +68,8 @@ impl Failure<'_> {
 
     fn excuse_under(&self, inherited: &Inherited) -> Option<String> {
         let lacked_space = match self.outcome.disk {
-            Disk::Private | Disk::Roomy => false,
-            Disk::Tight => self.ended_badly(),
+            Disk::Private | Disk::Ample => false,
+            Disk::Low => self.ended_badly(),
             Disk::Full => self.outcome.broken.is_none(),
             Disk::Lost => {
                 return Some("its working folder was moved or deleted; set TMPDIR to a folder that is left alone".into());
@@ -171,6 +99,8 @@ impl Failure<'_> {
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
+
+    use tribunal_base::units::{GIB, MIB};
 
     use super::*;
 
@@ -224,9 +154,9 @@ mod tests {
     #[test]
     fn a_disk_excuses_a_failure_only_if_it_lacked_room() {
         for (disk, exit, cause) in [
-            (Disk::Roomy, SEGFAULT, "none"),
-            (Disk::Tight, SEGFAULT, "was full"),
-            (Disk::Tight, Exit::Code(0), "none"),
+            (Disk::Ample, SEGFAULT, "none"),
+            (Disk::Low, SEGFAULT, "was full"),
+            (Disk::Low, Exit::Code(0), "none"),
             (Disk::Full, Exit::Code(0), "was full"),
             (Disk::Lost, Exit::Code(1), "moved"),
         ] {

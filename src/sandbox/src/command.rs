@@ -1,0 +1,92 @@
+//! Describes a run: the program to start, and the limits that it must keep to.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// How many processes and threads one run may have at a time.
+pub const MAX_TASKS: usize = 256;
+/// How many files and folders one run may create.
+pub const MAX_FILES: usize = 4096;
+/// How many descriptors each process of a run may have open.
+pub(crate) const MAX_DESCRIPTORS: u64 = 512;
+
+/// The limits of one run. They apply to all of its processes together.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub cpu: Duration,
+    pub wall: Duration,
+    /// The peak memory that the run may use, in bytes.
+    pub memory: u64,
+    /// How many bytes the run may write to standard output.
+    pub output: u64,
+}
+
+impl Limits {
+    /// How many bytes the working and temporary folders may hold together.
+    pub fn files(&self) -> u64 {
+        self.output.max(64 << 20) + (1 << 20)
+    }
+}
+
+/// Names a limit that a run exceeded.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Limit {
+    Cpu,
+    Wall,
+    Memory,
+    Output,
+    Files,
+    Tasks,
+}
+
+/// A program to run, with its arguments and limits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Command {
+    /// The first argument is the absolute path of the program.
+    pub args: Vec<OsString>,
+    /// These `NAME=value` entries are added to the fixed environment.
+    pub env: Vec<OsString>,
+    pub limits: Limits,
+    pub stderr_to_stdout: bool,
+    /// Whether the caller will read the working folder after the run.
+    pub keep_folder: bool,
+    /// The processor to pin the program to, if any.
+    pub processor: Option<usize>,
+    /// Whether the working folder gets a symbolic link from `dev` to `/dev`.
+    pub links_dev: bool,
+    /// Whether the run's time and memory will be reported. If not, they are only held to the
+    /// limits, which is cheaper.
+    pub is_measured: bool,
+    /// Whether the program is an executable that somebody submitted, and not part of a toolchain.
+    pub is_prebuilt: bool,
+    /// The run is stopped once it has gone this long without needing the processor or the disk.
+    pub longest_rest: Option<Duration>,
+}
+
+impl Command {
+    pub fn new(args: Vec<OsString>, env: Vec<OsString>, limits: Limits) -> Self {
+        Self {
+            args,
+            env,
+            limits,
+            stderr_to_stdout: false,
+            keep_folder: false,
+            processor: None,
+            links_dev: false,
+            is_measured: true,
+            is_prebuilt: false,
+            longest_rest: None,
+        }
+    }
+}
+
+/// The size of the memory pages that a sandbox's programs get.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pages {
+    /// Programs get huge pages wherever they would outside the sandbox, which is faster.
+    Any,
+    /// Programs get only small pages, so that their memory is measured exactly.
+    Small,
+}
