@@ -99,7 +99,8 @@ impl Args {
             .ok()
             .flatten()
             .map_or(&grade.language, |language| &language.name);
-        let mut live = LiveReport::new(&grade.problem, &grade.submission, grade.sandbox, self.verbose);
+        let mut live =
+            LiveReport::new(&grade.problem, &grade.submission, grade.sandbox, self.verbose);
         let text = || {
             live.replay(&grade, language.clone()) + &live.findings(&grade) + &closing_line(&grade)
         };

@@ -34,7 +34,7 @@ pub struct Summary {
     cases: usize,
     pub limits: ReportedLimits,
     #[serde(skip)]
-    base: Limits,
+    base_limits: Limits,
 }
 
 /// A problem with its statement and samples.
@@ -98,8 +98,8 @@ impl Summary {
             source: config.source.clone(),
             built_in: problem.origin == Origin::BuiltIn,
             cases: problem.cases()?.len(),
-            limits: (&config.limits.base_limits()).into(),
-            base_limits: config.limits.base_limits(),
+            limits: (&config.limits.base()).into(),
+            base_limits: config.limits.base(),
         })
     }
 }

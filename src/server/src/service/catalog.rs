@@ -249,10 +249,7 @@ impl Service {
     /// Returns the ids of the languages that this machine or a worker has.
     fn installed_languages(&self) -> BTreeSet<String> {
         let workers = self.engine.queue().into_iter().flat_map(|queue| queue.fleet().workers);
-        workers
-            .flat_map(|worker| worker.languages)
-            .chain(self.engine.builder.installed_languages())
-            .collect()
+        workers.flat_map(|worker| worker.languages).chain(self.engine.builder.installed()).collect()
     }
 
     /// Lists every language. The first call is slow, as it asks each local toolchain for its

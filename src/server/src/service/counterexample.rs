@@ -71,8 +71,10 @@ impl Service {
             );
         }
 
-        let grade =
-            submission.grade.clone().filter(|grade| SEARCHABLE_VERDICTS.contains(&grade.verdict));
+        let grade = submission
+            .grade_summary
+            .clone()
+            .filter(|grade| SEARCHABLE_VERDICTS.contains(&grade.verdict));
         let grade = grade.ok_or(service_error!(
             Conflict,
             "only a WA, a PE or an RE has a failing input to look for"

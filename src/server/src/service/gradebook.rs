@@ -118,7 +118,7 @@ impl Service {
     }
 
     /// Collects the context of each mark, keyed by the user's id and the problem's id.
-    fn contexts<'c>(
+    fn mark_contexts<'c>(
         &self,
         assignment: &'c ServedAssignment,
     ) -> Result<HashMap<(i64, &'c str), MarkContext>> {

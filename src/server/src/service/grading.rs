@@ -32,7 +32,7 @@ pub(crate) enum Task {
 impl Task {
     /// Makes a task and the channel for its result. The work is skipped if nobody is waiting any
     /// more.
-    pub(crate) fn closure<T: Send + 'static>(
+    pub(crate) fn with_reply<T: Send + 'static>(
         work: impl FnOnce(&Service) -> ServiceResult<T> + Send + 'static,
     ) -> (Self, oneshot::Receiver<ServiceResult<T>>) {
         let (sender, reply) = oneshot::channel();

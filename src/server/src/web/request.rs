@@ -51,7 +51,7 @@ impl Caller {
         client.request.0.count_against(requester);
 
         let is_limited = method == Method::POST && !user.is_admin;
-        let permit = if is_limited { Some(app.bodies.acquire(requester).await) } else { None };
+        let permit = if is_limited { Some(app.body_quota.acquire(requester).await) } else { None };
         Self { app: app.clone(), user, _guards: Arc::new((client, permit)) }
     }
 

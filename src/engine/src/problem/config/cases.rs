@@ -12,16 +12,16 @@ use tribunal_base::units::Time;
 pub struct CaseEntry {
     #[serde(rename = "match", deserialize_with = "super::globs")]
     pub patterns: Vec<String>,
-    #[serde(default, deserialize_with = "some_words")]
+    #[serde(default, deserialize_with = "optional_words")]
     pub args: Option<Vec<String>>,
     /// The folder of data files, relative to the problem's folder.
     pub files: Option<String>,
-    #[serde(default, deserialize_with = "some_words")]
+    #[serde(default, deserialize_with = "optional_words")]
     pub outputs: Option<Vec<String>>,
     #[serde(default, deserialize_with = "exit_code")]
     pub exit_code: Option<u8>,
     pub time: Option<Time>,
-    #[serde(default, deserialize_with = "some_words")]
+    #[serde(default, deserialize_with = "optional_words")]
     pub checker_args: Option<Vec<String>>,
     /// Overrides the checker's `max_points` for these cases.
     pub max_points: Option<f64>,

@@ -31,7 +31,7 @@ pub fn scan(paths: &[&Path]) -> Scan {
 
         for entry in entries.flatten() {
             let Ok(metadata) = entry.path().metadata() else { continue };
-            hasher.add_path(entry.path()).add_value(&Stamp::scan(&metadata));
+            hasher.add_path(entry.path()).add_value(&Stamp::of(&metadata));
             last_change =
                 last_change.max(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000);
         }

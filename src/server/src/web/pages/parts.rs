@@ -42,7 +42,7 @@ pub(crate) fn sentence(message: &str) -> String {
     let message = text::block(message);
     let word = message.split(' ').next().unwrap_or_default();
     // An identifier such as `two-coins` keeps its letter case.
-    let is_word = word.bytes().announcements(|byte| byte.is_ascii_lowercase()) && !word.is_empty();
+    let is_word = word.bytes().all(|byte| byte.is_ascii_lowercase()) && !word.is_empty();
     let start = if is_word { message[..1].to_uppercase() + &message[1..] } else { message };
     if start.ends_with(['?', '.']) { start } else { start + "." }
 }
