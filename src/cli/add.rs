@@ -7,12 +7,11 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use serde_json::json;
-use tribunal_authoring::author::add::{self, Added, Adder, NewCase};
+use tribunal_authoring::author::add::{self, Added, NewCase};
 use tribunal_authoring::author::naming::Naming;
 use tribunal_authoring::author::{Held, random};
 use tribunal_authoring::report::author;
 use tribunal_base::error::{Context as _, Result, ensure};
-use tribunal_base::remedy::Remedy;
 use tribunal_engine::inputs::Aim;
 use tribunal_engine::problem::Problem;
 use tribunal_report::terminal::{self, Progress};
@@ -78,34 +77,25 @@ impl From<CaseSize> for Aim {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let problem = context.problem(&self.problem)?;
-        problem.ensure_writable()?;
-
         let mut naming = Naming {
             group: self.group.clone(),
             name: self.name.clone(),
-            prefix: if self.random.is_some() { "random-" } else { "" },
+            prefix: if self.random.is_some() { random::PREFIX } else { "" },
         };
-        naming.resolve(&problem)?;
-        if !problem.has_reference() && self.expected.is_none() {
-            return Err(problem.lacks_reference().with_remedy(Remedy::GiveAnswer));
-        }
+        add::ensure_can_add(&problem, &mut naming, self.expected.is_some())?;
         let given = self.read_cases(&problem)?;
 
         let cancel = context.catch_signals()?;
         let engine = context.engine(&[])?;
         let progress = Progress::new("running the reference");
         let open = engine.open(&problem, &cancel)?;
-        let reference = problem.has_reference().then(|| open.build_reference()).transpose()?;
-
-        let mut adder = Adder::new(&open, reference.as_ref(), &naming)?;
-        let prepared = match self.random.map(|count| count.get().into()) {
+        let added = match self.random.map(|count| count.get().into()) {
             Some(count) => {
-                let wanted = (count, naming.group.as_deref(), self.size.into());
-                random::draw(&open, &mut adder, wanted, self.seed.value(), &|| progress.step(count))
+                let (aim, seed) = (self.size.into(), self.seed.value());
+                add::add_random(&open, count, aim, seed, &naming, &|| progress.step(count))
             }
-            None => given.into_iter().map(|case| adder.prepare(case)).collect(),
+            None => add::add_cases(&open, given, &naming),
         };
-        let added = prepared.and_then(|prepared| add::store(&open, prepared, &naming));
         let added = added.context("nothing was added")?;
         drop(progress);
 

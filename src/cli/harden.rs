@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use tribunal_authoring::author::add::{self, Adder, NewCase};
-use tribunal_authoring::author::naming::Naming;
-use tribunal_authoring::harden::{self, Given, Hardened, PREFIX, Settings};
+use tribunal_authoring::harden::{self, Given, Hardened, Settings};
 use tribunal_base::archive;
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Context as _, Result};
@@ -16,7 +14,7 @@ use tribunal_base::units::Time;
 use tribunal_base::verdict::Verdict;
 use tribunal_course::batch;
 use tribunal_engine::problem::Problem;
-use tribunal_engine::{Engine, OpenProblem, Options, Reading};
+use tribunal_engine::{Engine, Options, Reading};
 use tribunal_report::terminal::{self, Progress};
 
 use super::options::{Output, Seed};
@@ -98,14 +96,10 @@ impl Args {
         let was_cancelled = cancel.is_cancelled();
 
         let resumed = context.signals().map_or(cancel, |signals| signals.resume());
-        let cases = self.store(&engine.open(&problem, &resumed)?, std::mem::take(&mut found.cases));
+        let cases = found.store(&engine.open(&problem, &resumed)?, self.check);
         let cases = cases.context("nothing was added")?;
         drop(progress);
 
-        for program in &mut found.programs {
-            program.case = program.case_number.map(|index| cases[index].0.clone());
-        }
-        found.warnings.extend(unbounded_groups_warning(&problem).filter(|_| !cases.is_empty()));
         found.warnings.iter().for_each(|warning| terminal::warn(warning));
 
         let (added, notes) = cases.iter().map(|(name, note)| (name, (name, note))).unzip();
@@ -182,35 +176,4 @@ impl Args {
             .map(|(source, verdict)| Given { source, verdict: Some(verdict) })
             .collect())
     }
-
-    /// Stores the cases, unless `--check` is given, and returns the name and the note of each.
-    fn store(&self, open: &OpenProblem, cases: Vec<NewCase>) -> Result<Vec<(String, String)>> {
-        let naming = Naming::numbered(PREFIX);
-        let notes: Vec<_> =
-            cases.iter().map(|case| case.note.clone().unwrap_or_default()).collect();
-
-        let names: Vec<_> = if self.check || cases.is_empty() {
-            let mut names = naming.names(open.problem)?;
-            cases
-                .iter()
-                .map(|case| names.take_in(case.group.as_deref().unwrap_or_default()))
-                .collect::<Result<_>>()?
-        } else {
-            let mut adder = Adder::new(open, Some(&open.build_reference()?), &naming)?;
-            let prepared =
-                cases.into_iter().map(|case| adder.prepare(case)).collect::<Result<_>>()?;
-            add::store(open, prepared, &naming)?.into_iter().map(|added| added.case).collect()
-        };
-        Ok(names.into_iter().zip(notes).collect())
-    }
-}
-
-fn unbounded_groups_warning(problem: &Problem) -> Option<String> {
-    let mut unbounded =
-        problem.open_groups().filter(|group| group.condition.is_none() && group.points > 0.0).rev();
-    let (last, other) = unbounded.next().zip(unbounded.next())?;
-    Some(format!(
-        "neither {} nor {} has a `where`, so the last is assumed to allow every input; give each group a `where` with its bounds",
-        other.name, last.name
-    ))
 }

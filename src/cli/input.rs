@@ -5,11 +5,11 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
 
+use tribunal_authoring::author;
 use tribunal_base::clean::{self, LineEnds, LoneCr};
-use tribunal_base::error::{Result, ensure};
+use tribunal_base::error::Result;
 use tribunal_base::files;
-use tribunal_base::units::Size;
-use tribunal_engine::problem::{MAX_CASE_SIZE, Problem};
+use tribunal_engine::problem::Problem;
 use tribunal_report::terminal;
 use tribunal_sandbox::Blob;
 
@@ -37,26 +37,10 @@ pub fn open(path: &Path, what: &str) -> Result<File> {
 /// Reads and cleans a whole input. The path may be a pipe, as in `add p <(python gen.py)`.
 pub fn read(problem: &Problem, path: &Path, what: &str) -> Result<Blob> {
     let origin = display_name(path);
-    let cannot_read = files::cannot_read(origin.as_ref());
-    let ensure_fits = |len: u64| {
-        let max_size = Size(MAX_CASE_SIZE);
-        ensure!(
-            len <= max_size.0,
-            Call,
-            "{origin} is over {max_size}, the size limit for a case; make it smaller"
-        );
-        Result::<_>::Ok(())
-    };
-
     let file = open(path, what)?;
-    ensure_fits(file.metadata().map_err(&cannot_read)?.len())?;
-
-    // A pipe has no size to check in advance, and cleaning can change the length. So we check both
-    // the bytes read and the cleaned text.
-    let mut bounded = file.take(MAX_CASE_SIZE + 1);
-    let content = problem.cleaned(&mut bounded).map_err(&cannot_read)?;
-    ensure_fits(content.len().max(MAX_CASE_SIZE + 1 - bounded.limit()))?;
-    Ok(content)
+    let metadata = file.metadata().map_err(files::cannot_read(origin.as_ref()))?;
+    author::ensure_case_fits(&origin, metadata.len())?;
+    author::read_case_text(problem, &origin, file)
 }
 
 /// Streams standard input as it arrives, cleaned in the same way as a case's file.

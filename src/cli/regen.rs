@@ -49,7 +49,7 @@ impl Args {
                 terminal::print(&author::regenerated(&result))?;
             }
 
-            let is_stale = self.check && !(result.changes.is_empty() && result.orphans.is_empty());
+            let is_stale = self.check && !result.was_up_to_date();
             results.push(result);
             Ok(Status::rejected_if(is_stale))
         });

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use tribunal_authoring::author::Held;
-use tribunal_authoring::author::add::{self, Added, Adder, NewCase};
+use tribunal_authoring::author::add::{self, Added, NewCase};
 use tribunal_authoring::author::naming::{DEFAULT_GROUP, Naming};
 use tribunal_authoring::report;
 use tribunal_authoring::stress::{self, Programs, Search, StressTest, TestedInput};
@@ -268,12 +268,11 @@ impl Args {
             self.overrides.adopt_reference(&mut problem, engine, &self.program)?;
         }
         let open = engine.open(&problem, cancel)?;
-        let mut adder = Adder::new(&open, Some(&open.build_reference()?), &naming())?;
 
         let input = found.original.as_ref().unwrap_or(&found.input_bytes);
         let input = Held::new(Blob::copy_of(&input[..])?)?;
         let case = NewCase::new("the failing input", input);
-        add::store(&open, vec![adder.prepare(case)?], &naming())
+        add::add_cases(&open, vec![case], &naming())
     }
 
     fn compile_error(&self, open: &OpenProblem, seed: u64, message: &str) -> Result<Status> {

@@ -3,7 +3,7 @@
 //! | Module | Command | What it does |
 //! |---|---|---|
 //! | [`author::new`] | `new` | Creates a problem from a skeleton, or copies one |
-//! | [`author::add`], [`author::random`] | `add` | Validates inputs, gets their answers and stores the cases |
+//! | [`author::add`] | `add` | Validates inputs, gets their answers and stores the cases |
 //! | [`author::regen`] | `regen` | Rewrites generated inputs and expected outputs |
 //! | [`author::verify`] | `verify` | Checks the cases, the checker, the declared solutions and the time limit |
 //! | [`stress`] | `stress`, `grade --shrink` | Finds an input on which a submission fails, and shrinks it |

@@ -2,14 +2,17 @@
 //!
 //! Nothing is stored until every case is valid and answered, and then either all are stored or
 //! none. No case is overwritten, and an input that is already stored is not stored again.
+//!
+//! Call [`ensure_can_add`] first, and then [`add_cases`] or [`add_random`].
 
 use std::collections::HashMap;
 
 use serde::Serialize;
 use tribunal_base::digest::Digest;
 use tribunal_base::error::{Result, bail, ensure, fault};
+use tribunal_base::remedy::Remedy;
 use tribunal_engine::compare::{self, Mode};
-use tribunal_engine::inputs::{Validator, Validators};
+use tribunal_engine::inputs::{Aim, Validator, Validators};
 use tribunal_engine::judge::excerpt;
 use tribunal_engine::problem::{CaseSetup, Problem};
 use tribunal_engine::program::Program;
@@ -17,7 +20,7 @@ use tribunal_engine::{Answer, CaseData, CaseRunner, OpenProblem};
 use tribunal_sandbox::Blob;
 
 use super::naming::{Names, Naming};
-use super::{Held, input_digest, reference};
+use super::{Held, input_digest, random, reference};
 
 /// A case that is to be added.
 pub struct NewCase {
@@ -48,6 +51,39 @@ pub struct Added {
     pub origin: String,
     /// The start of the answer.
     pub answer: String,
+}
+
+/// Checks what can be checked before any input is read, and expands a short group name in
+/// `naming`. `has_answers` says whether the cases will come with their own answers.
+pub fn ensure_can_add(problem: &Problem, naming: &mut Naming, has_answers: bool) -> Result<()> {
+    problem.ensure_writable()?;
+    naming.resolve(problem)?;
+    if !problem.has_reference() && !has_answers {
+        return Err(problem.lacks_reference().with_remedy(Remedy::GiveAnswer));
+    }
+    Ok(())
+}
+
+/// Validates, answers and stores the cases.
+pub fn add_cases(open: &OpenProblem, cases: Vec<NewCase>, naming: &Naming) -> Result<Vec<Added>> {
+    let reference = open.problem.has_reference().then(|| open.build_reference()).transpose()?;
+    let mut adder = Adder::new(open, reference.as_ref(), naming)?;
+    let prepared = cases.into_iter().map(|case| adder.prepare(case)).collect::<Result<_>>()?;
+    store(open, prepared, naming)
+}
+
+/// Generates and stores `count` random cases. `progress` is called after each one.
+pub fn add_random(
+    open: &OpenProblem,
+    count: usize,
+    aim: Aim,
+    seed: u64,
+    naming: &Naming,
+    progress: &dyn Fn(),
+) -> Result<Vec<Added>> {
+    let mut adder = Adder::new(open, Some(&open.build_reference()?), naming)?;
+    let wanted = (count, naming.group.as_deref(), aim);
+    store(open, random::draw(open, &mut adder, wanted, seed, progress)?, naming)
 }
 
 /// Validates and answers new cases, which [`store`] then writes.

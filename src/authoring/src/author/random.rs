@@ -13,6 +13,9 @@ use tribunal_shape::Random;
 use super::add::{Adder, NewCase, Prepared, stored_inputs};
 use super::{Held, input_digest};
 
+/// The prefix of the new cases' names.
+pub const PREFIX: &str = "random-";
+
 /// How many inputs are drawn for each case before giving up.
 const MAX_DRAWS_PER_CASE: usize = 200;
 /// How many inputs in a row may give an answer that was already seen, before the last is taken

@@ -46,6 +46,13 @@ pub struct Regenerated {
     pub orphans: Vec<String>,
 }
 
+impl Regenerated {
+    /// Whether every file already had the right content, and no case is an orphan.
+    pub fn was_up_to_date(&self) -> bool {
+        self.changes.is_empty() && self.orphans.is_empty()
+    }
+}
+
 /// A change and its new content. The content is staged on disk, so any number of cases can wait at
 /// once.
 type Planned = (Change, Option<Staged>);

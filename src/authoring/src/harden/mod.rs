@@ -11,7 +11,7 @@
 //!    new `features`, such as a bound that no case reaches or a rare answer.
 //! 4. `selection` chooses a few of those inputs that together catch and cover the most.
 //!
-//! [`harden()`] returns the new cases without storing them.
+//! [`harden()`] returns the new cases, and [`Hardened::store`] adds them to the problem.
 
 mod baseline;
 mod features;
@@ -30,9 +30,11 @@ use tribunal_base::error::{Fault, Result, ensure};
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::OpenProblem;
 use tribunal_engine::inputs::Generators;
+use tribunal_engine::problem::Problem;
 
 use crate::author::Held;
-use crate::author::add::NewCase;
+use crate::author::add::{self, NewCase};
+use crate::author::naming::Naming;
 use crate::mutation::Change;
 use baseline::Baseline;
 use search::Search;
@@ -97,7 +99,7 @@ pub struct ProgramResult {
     pub before: Verdict,
     /// Its verdict once the new cases are added.
     pub after: Verdict,
-    /// The name of the new case that it fails. The caller fills this in once the cases have names.
+    /// The name of the new case that it fails. [`Hardened::store`] fills this in.
     pub case: Option<String>,
     pub message: Option<String>,
     /// How many inputs it ran on.
@@ -166,6 +168,44 @@ pub fn harden(
         });
     }
     Ok(found)
+}
+
+impl Hardened {
+    /// Stores the new cases, and returns the name and the note of each. With `check`, it only works
+    /// out the names. After a cancelled search, `open` needs a new cancellation token.
+    pub fn store(&mut self, open: &OpenProblem, check: bool) -> Result<Vec<(String, String)>> {
+        let cases = std::mem::take(&mut self.cases);
+        if cases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let naming = Naming::numbered(PREFIX);
+        let notes: Vec<_> =
+            cases.iter().map(|case| case.note.clone().unwrap_or_default()).collect();
+
+        let names: Vec<_> = if check {
+            let mut names = naming.names(open.problem)?;
+            let groups = cases.iter().map(|case| case.group.as_deref().unwrap_or_default());
+            groups.map(|group| names.take_in(group)).collect::<Result<_>>()?
+        } else {
+            add::add_cases(open, cases, &naming)?.into_iter().map(|added| added.case).collect()
+        };
+
+        for program in &mut self.programs {
+            program.case = program.case_number.map(|index| names[index].clone());
+        }
+        self.warnings.extend(unbounded_groups_warning(open.problem));
+        Ok(names.into_iter().zip(notes).collect())
+    }
+}
+
+fn unbounded_groups_warning(problem: &Problem) -> Option<String> {
+    let mut unbounded =
+        problem.open_groups().filter(|group| group.condition.is_none() && group.points > 0.0).rev();
+    let (last, other) = unbounded.next().zip(unbounded.next())?;
+    Some(format!(
+        "neither {} nor {} has a `where`, so the last is assumed to allow every input; give each group a `where` with its bounds",
+        other.name, last.name
+    ))
 }
 
 fn ignore_cancellation(done: Result<()>) -> Result<()> {
