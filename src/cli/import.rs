@@ -2,22 +2,20 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use serde_json::json;
 use tribunal_base::cancel::Cancel;
-use tribunal_base::error::{Context as _, Detail, Fault, OrFault, Result, ensure, fault};
+use tribunal_base::error::{Detail, Fault, OrFault, Result, ensure, fault};
 use tribunal_base::files;
 use tribunal_base::units::{MIB, Size};
-use tribunal_engine::Engine;
-use tribunal_formats::import::{self, Companion, Finder, Package, Settings};
+use tribunal_formats::import::{self, Companion, Event, Failure, Outcome, Package, Settings};
 use tribunal_formats::report;
 use tribunal_report::style;
 use tribunal_report::terminal::{self, Progress};
 
 use super::options::{Output, parse_encoding};
-use super::{Context, Status, for_each, input, remedies};
+use super::{Context, Status, for_each, input, print_error, remedies};
 
 const MAX_PASTE_BYTES: u64 = 16 * MIB;
 
@@ -61,46 +59,20 @@ impl Args {
 
         let cancel = context.catch_signals()?;
         let engine = context.engine(&[])?;
-        let scratch = tempfile::tempdir()?;
-        let mut packages = match text {
-            Some(text) => vec![import::received(
-                &text,
-                &input::display_name(path),
-                self.settings(),
-                scratch.path(),
-                &context.catalog(),
-            )?],
-            None => self.packages(path, scratch.path(), &cancel)?,
-        };
-
-        if let Some(id) = &self.id {
-            ensure!(
-                packages.len() == 1,
-                Call,
-                "--id goes with one package, but {} were found; leave --id out",
-                packages.len()
-            );
-            packages[0].id = id.clone();
-        }
-        self.import(context, &engine, &packages, &cancel)
+        let (settings, catalog) = (self.settings(), context.catalog());
+        self.show(context, |on_event| match text {
+            None => import::import_path(path, &settings, &catalog, &engine, &cancel, on_event),
+            Some(text) => {
+                let label = input::display_name(path);
+                let package = Package::from_text(&text, &label, &settings, &catalog)?;
+                Ok(import::import_package(package, &settings, &catalog, &engine, &cancel, on_event))
+            }
+        })
     }
 
     fn settings(&self) -> Settings {
-        Settings { accepts_loss: self.accept_loss, encoding: self.encoding }
-    }
-
-    fn packages(&self, path: &Path, scratch: &Path, cancel: &Cancel) -> Result<Vec<Package>> {
-        let _progress = Progress::new("reading");
-        let mut finder = Finder::new(scratch, self.settings(), cancel);
-        let packages = finder.find(path, self.id.is_some())?;
-
-        if !finder.passed_over.is_empty() {
-            terminal::warn(&format!(
-                "skipped, because no package was found in them: {}; to import one, give its own path",
-                finder.passed_over.join(", ")
-            ));
-        }
-        Ok(packages)
+        let (id, encoding) = (self.id.clone(), self.encoding);
+        Settings { id, encoding, accepts_loss: self.accept_loss, is_untrusted: false }
     }
 
     fn listen(&self, context: &Context) -> Result<Status> {
@@ -129,14 +101,8 @@ impl Args {
                 })?;
                 serde_json::from_slice::<serde_json::Value>(&body)
                     .or_fault(Fault::Call, "ignored a request that was not JSON")?;
-                let (scratch, catalog) = (tempfile::tempdir()?, context.catalog());
-                let package = import::received(
-                    &body,
-                    "the request",
-                    self.settings(),
-                    scratch.path(),
-                    &catalog,
-                )?;
+                let (settings, catalog) = (self.settings(), context.catalog());
+                let package = Package::from_text(&body, "the request", &settings, &catalog)?;
 
                 let folder = catalog.folder.join(&package.id);
                 if folder.exists() {
@@ -146,51 +112,61 @@ impl Args {
                     ));
                     return Ok(Status::Done);
                 }
-                self.import(context, &engine, &[package], &Cancel::default())
+                // A request that was acknowledged is imported even after Ctrl-C.
+                let cancel = Cancel::default();
+                self.show(context, |on_event| {
+                    Ok(import::import_package(
+                        package, &settings, &catalog, &engine, &cancel, on_event,
+                    ))
+                })
             });
         }
     }
 
-    fn import(
+    /// Runs `import`, and prints the result for each package as soon as it is known.
+    fn show(
         &self,
         context: &Context,
-        engine: &Arc<Engine>,
-        packages: &[Package],
-        cancel: &Cancel,
+        import: impl FnOnce(&mut dyn FnMut(Event)) -> Result<Outcome>,
     ) -> Result<Status> {
-        let catalog = context.catalog();
         let progress = Progress::new("reading");
+        let (mut total, mut status) = (0, Status::Done);
+        let mut fail = |error| status = status.max(print_error(context, &error));
 
-        let mut imported = Vec::new();
-        let mut failed = Vec::new();
-        let status = for_each(context, packages, |package| {
-            progress.say(&package.label);
-            let result = import::import(package, self.settings(), &catalog, engine, cancel);
-            progress.step(packages.len());
-
-            if let Err(error) = &result {
-                let reason = error.worded(remedies::for_command_line);
-                let lost = if let Some(Detail::ImportLosses(lost)) = error.detail() {
-                    &lost[..]
-                } else {
-                    &[]
-                };
-                failed.push(json!({ "from": package.label, "error": reason, "lost": lost }));
+        let outcome = import(&mut |event| match event {
+            Event::Found { packages, skipped } => {
+                total = packages;
+                if !skipped.is_empty() {
+                    terminal::warn(&format!(
+                        "skipped, because no package was found in them: {}; to import one, give its own path",
+                        skipped.join(", ")
+                    ));
+                }
             }
-            let result = result.with_context(|| format!("{} was not imported", package.label))?;
-
-            if self.output.is_text() {
-                terminal::print(&report::imported(&result))?;
+            Event::Started { label } => progress.say(label),
+            Event::Imported(imported) => {
+                progress.step(total);
+                if self.output.is_text() {
+                    terminal::print(&report::imported(imported)).unwrap_or_else(&mut fail);
+                }
             }
-            imported.push(result);
-            Ok(Status::Done)
-        });
+            Event::Failed(Failure { from, error }) => {
+                progress.step(total);
+                fail(error.clone().context(format!("{from} was not imported")));
+            }
+        })?;
         drop(progress);
 
-        let result = json!({ "problems": imported, "failed": failed });
-        self.output.print(result, || report::summary(&imported, packages.len()))?;
+        let failed: Vec<_> = outcome.failed.iter().map(failure_as_json).collect();
+        let result = json!({ "problems": outcome.imported, "failed": failed });
+        self.output.print(result, || report::summary(&outcome.imported, total))?;
         Ok(status)
     }
+}
+
+fn failure_as_json(Failure { from, error }: &Failure) -> serde_json::Value {
+    let lost = if let Some(Detail::ImportLosses(lost)) = error.detail() { &lost[..] } else { &[] };
+    json!({ "from": from, "error": error.worded(remedies::for_command_line), "lost": lost })
 }
 
 /// Reads all of standard input or of a pipe, which can be read only once. Returns `None` for a file

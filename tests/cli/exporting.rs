@@ -278,3 +278,22 @@ fn a_solution_beside_a_main_py_is_exported_as_itself() {
     dir.file("problems/p/own/wa.py", "import main\nprint(1)");
     dir.run("export p --to kattis --out other").exits(2).says("would both become");
 }
+
+#[test]
+fn a_carried_problem_cannot_name_programs_outside_the_package() {
+    const CARRIED: &str = "back/generators/tribunal.zip";
+    let dir = twice(PLAIN);
+    dir.file("reference/other.c", c(DOUBLE)).file("reference/back/own.c", c(DOUBLE));
+    dir.run("export p --to kattis --out back").exits(0);
+    let mut zip = zip::ZipArchive::new(std::fs::File::open(dir.path(CARRIED)).unwrap()).unwrap();
+    let manifest = std::io::read_to_string(zip.by_name("export.toml").unwrap()).unwrap();
+
+    for path in ["../../reference/other.c", &dir.at("reference/other.c"), "own.c"] {
+        let config = format!("title = 'Twice'\nreference = '{path}'");
+        dir.zip(
+            CARRIED,
+            &[("export.toml", manifest.as_bytes()), ("problem.toml", config.as_bytes())],
+        );
+        dir.run("import back").exits(2).says("leads outside the package");
+    }
+}

@@ -20,8 +20,8 @@ pub fn imported(result: &Imported) -> String {
         shown += &format!("  took {}\n", text::line(part));
     }
     shown += &account(&result.left, &result.lost);
-    for doubt in &result.doubts {
-        shown += &format!("  {} {}\n", paint(CAUTION.bold(), "check"), text::line(doubt));
+    for check in &result.checks {
+        shown += &format!("  {} {}\n", paint(CAUTION.bold(), "check"), text::line(check));
     }
     shown
 }

@@ -1,7 +1,8 @@
 //! The problem folder that is being filled from a package. Nobody sees it until it is published.
 //!
-//! A draft reads only inside the path that the user named, even through links. The one exception
-//! is source code in the same repository. What it writes is bounded in bytes and in files.
+//! A draft reads only inside the path that the user named, even through links. Unless the
+//! package is untrusted, it may also read shared headers above that path, and source code in the
+//! same repository. What it writes is bounded in bytes and in files.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -27,9 +28,9 @@ use tribunal_engine::problem::{
 };
 use walkdir::{DirEntry, WalkDir};
 
-use super::Settings;
 use super::constants::Constants;
 use super::fields::{self, Table};
+use super::{Package, Settings};
 
 /// The start of the stand-in that Git LFS leaves for a file which it has not fetched.
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -39,7 +40,9 @@ pub(crate) struct Draft<'a> {
     pub package: PathBuf,
     /// The path that the user named: the package, or a folder or a zip that holds it.
     pub named: PathBuf,
-    pub settings: Settings,
+    /// The folder that holds the zips which were unpacked to find the package.
+    unpacked: PathBuf,
+    pub settings: &'a Settings,
     pub engine: &'a Arc<Engine>,
     pub cancel: &'a Cancel,
     pub staged: StagedFolder,
@@ -108,16 +111,17 @@ impl Settings {
 
 impl<'a> Draft<'a> {
     pub fn new(
-        package: &Path,
-        named: &Path,
-        settings: Settings,
+        folder: &Path,
+        package: &Package,
+        settings: &'a Settings,
         engine: &'a Arc<Engine>,
         cancel: &'a Cancel,
         staged: StagedFolder,
     ) -> Result<Self> {
         Ok(Self {
-            package: package.canonicalize()?,
-            named: named.canonicalize()?,
+            package: folder.canonicalize()?,
+            named: package.named.canonicalize()?,
+            unpacked: package.scratch.path().canonicalize()?,
             settings,
             engine,
             cancel,
@@ -161,6 +165,13 @@ impl<'a> Draft<'a> {
             .into_owned()
     }
 
+    /// Whether a file that several packages may share can be taken from `path`.
+    pub fn may_share(&self, path: &Path) -> bool {
+        let is_given =
+            |real: PathBuf| real.starts_with(&self.named) || real.starts_with(&self.unpacked);
+        !self.settings.is_untrusted || path.canonicalize().is_ok_and(is_given)
+    }
+
     fn ensure_readable(&self, path: &Path) -> Result<()> {
         let real = path.canonicalize().unwrap_or_default();
         let is_shown_in = |folder: &Path| {
@@ -177,7 +188,7 @@ impl<'a> Draft<'a> {
         });
         if is_shown_in(&self.named)
             || is_unpacked
-            || (is_code && repository.is_some_and(is_shown_in))
+            || (is_code && repository.is_some_and(is_shown_in) && self.may_share(path))
         {
             return Ok(());
         }

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
+use tempfile::TempDir;
 use tribunal_base::archive::{self, Unpacking};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Result, bail};
@@ -28,18 +30,19 @@ pub struct Package {
     pub(super) path: PathBuf,
     /// The path that the user named, with links resolved.
     pub(super) named: PathBuf,
+    /// The folder that zips are unpacked into, which must last as long as the package.
+    pub(super) scratch: Arc<TempDir>,
 }
 
-/// Searches folders and zips for packages. It unpacks zips into `scratch`, which must outlive the
-/// packages that it returns.
-pub struct Finder<'a> {
-    scratch: &'a Path,
+/// Searches folders and zips for packages.
+pub(super) struct Finder<'a> {
+    scratch: Arc<TempDir>,
     cancel: &'a Cancel,
     /// All zips count against these same limits.
     unpacking: Unpacking,
     zips: usize,
     /// The files and folders beside the packages in which no package was found.
-    pub passed_over: Vec<String>,
+    pub skipped: Vec<String>,
 }
 
 struct Found {
@@ -49,10 +52,10 @@ struct Found {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(scratch: &'a Path, settings: Settings, cancel: &'a Cancel) -> Self {
+    pub fn new(scratch: Arc<TempDir>, settings: &Settings, cancel: &'a Cancel) -> Self {
         let unpacking =
             Unpacking { keep_links: true, encoding: settings.encoding, ..Unpacking::LARGE };
-        Self { scratch, cancel, unpacking, zips: 0, passed_over: Vec::new() }
+        Self { scratch, cancel, unpacking, zips: 0, skipped: Vec::new() }
     }
 
     /// Returns the folder with a zip's content, or any other path as it is.
@@ -62,7 +65,7 @@ impl<'a> Finder<'a> {
         }
 
         self.zips += 1;
-        let folder = self.scratch.join(format!("unpacked-{}", self.zips));
+        let folder = self.scratch.path().join(format!("unpacked-{}", self.zips));
         let unpacked = self.unpacking.unpack(path, &folder, self.cancel)?;
         if let Some(repeated) = unpacked.repeated.iter().find(|file| file.differs) {
             bail!(
@@ -102,6 +105,7 @@ impl<'a> Finder<'a> {
                 id: if are_distinct { short_id(found) } else { long_id() },
                 path: found.path.clone(),
                 named: named.clone(),
+                scratch: self.scratch.clone(),
             }
         };
         Ok(found.iter().map(package).collect())
@@ -154,7 +158,7 @@ impl<'a> Finder<'a> {
 
         let mut others = files::children(root);
         others.retain(|child| !used.iter().any(|path| path.starts_with(child) || path == root));
-        self.passed_over
+        self.skipped
             .extend(others.iter().map(|path| label_of(path).to_string_lossy().into_owned()));
         found
     }
@@ -196,41 +200,46 @@ struct Page {
     url: Text,
 }
 
-/// Makes a package of text that came in no file: a pasted statement, or Competitive Companion's
-/// JSON. The id is made from the title. For JSON it gets a number if another page has that id.
-pub fn received(
-    content: &[u8],
-    label: &str,
-    settings: Settings,
-    scratch: &Path,
-    catalog: &Catalog,
-) -> Result<Package> {
-    let text = settings.decoded(content).0;
-    let json = serde_json::from_str::<Table>(&text).ok();
-    let page: Page =
-        json.as_ref().map_or(Ok(Page::default()), |json| fields::parse(json, label))?;
+impl Package {
+    /// Makes a package of text that came in no file: a pasted statement, or Competitive Companion's
+    /// JSON. The id is made from the title. For JSON it gets a number if another page has that id.
+    pub fn from_text(
+        content: &[u8],
+        label: &str,
+        settings: &Settings,
+        catalog: &Catalog,
+    ) -> Result<Self> {
+        let scratch = Arc::new(tempfile::tempdir()?);
+        let text = settings.decoded(content).0;
+        let json = serde_json::from_str::<Table>(&text).ok();
+        let page: Page =
+            json.as_ref().map_or(Ok(Page::default()), |json| fields::parse(json, label))?;
 
-    let path = scratch.join(if json.is_some() { "received.json" } else { "received.txt" });
-    fs::write(&path, content)?;
-    if json.is_some() && !companion::file::recognises(&path) {
-        bail!(
-            Call,
-            "{label} is JSON, but not a problem from Competitive Companion; send one with `name` and `tests`"
-        );
+        let path =
+            scratch.path().join(if json.is_some() { "received.json" } else { "received.txt" });
+        fs::write(&path, content)?;
+        if json.is_some() && !companion::file::recognises(&path) {
+            bail!(
+                Call,
+                "{label} is JSON, but not a problem from Competitive Companion; send one with `name` and `tests`"
+            );
+        }
+
+        let title = page.name.get().or(text.trim().lines().next()).unwrap_or_default();
+        let stem = text::from_bytes(text::head(id_for(&title.replace('$', " ")).as_bytes(), 60));
+        let stem = Some(stem.trim_matches(['-', '_']))
+            .filter(|stem| !stem.is_empty())
+            .unwrap_or("problem");
+
+        // Different contests often have problems with the same name.
+        let is_another = |id: &String| {
+            let known = Problem::load(&catalog.folder.join(id));
+            json.is_some()
+                && known.is_ok_and(|known| known.config.source.as_deref() != page.url.get())
+        };
+        let mut ids =
+            [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+        let id = ids.find(|id| !is_another(id)).expect("endless");
+        Ok(Package { label: page.url.or(label).into(), id, named: path.clone(), path, scratch })
     }
-
-    let title = page.name.get().or(text.trim().lines().next()).unwrap_or_default();
-    let stem = text::from_bytes(text::head(id_for(&title.replace('$', " ")).as_bytes(), 60));
-    let stem =
-        Some(stem.trim_matches(['-', '_'])).filter(|stem| !stem.is_empty()).unwrap_or("problem");
-
-    // Different contests often have problems with the same name.
-    let is_another = |id: &String| {
-        let known = Problem::load(&catalog.folder.join(id));
-        json.is_some() && known.is_ok_and(|known| known.config.source.as_deref() != page.url.get())
-    };
-    let mut ids =
-        [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-    let id = ids.find(|id| !is_another(id)).expect("endless");
-    Ok(Package { label: page.url.or(label).into(), id, named: path.clone(), path })
 }

@@ -31,7 +31,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use serde::Serialize;
 use tribunal_base::cancel::Cancel;
-use tribunal_base::error::{Fault, OrFault, Result, fault};
+use tribunal_base::error::{Error, Fault, OrFault, Result, ensure, fault};
 use tribunal_base::files;
 use tribunal_base::remedy::Remedy;
 use tribunal_base::staging::StagedFolder;
@@ -40,7 +40,8 @@ use tribunal_engine::problem::Catalog;
 
 pub use companion::Companion;
 use draft::Draft;
-pub use find::{Finder, Package, received};
+use find::Finder;
+pub use find::Package;
 
 struct Format {
     name: &'static str,
@@ -74,12 +75,48 @@ const FALLBACKS: [Format; 2] = [
 ];
 
 /// The user's choices for an import.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
+    /// The new problem's id, in place of the one from its path. It needs a single package.
+    pub id: Option<String>,
     /// Whether to go on when something that may change a verdict cannot be taken.
     pub accepts_loss: bool,
     /// The encoding of those file names and texts that are not UTF-8.
     pub encoding: Option<&'static Encoding>,
+    /// Whether nothing outside the given path may be read, as is right for an upload. Otherwise
+    /// shared headers, such as `testlib.h`, are also looked for in the folders above it.
+    pub is_untrusted: bool,
+}
+
+/// What became of the packages at one path.
+#[derive(Default)]
+pub struct Outcome {
+    pub imported: Vec<Imported>,
+    pub failed: Vec<Failure>,
+    /// The files and folders beside the packages in which no package was found.
+    pub skipped: Vec<String>,
+}
+
+/// A package that was not imported. It has left nothing behind.
+pub struct Failure {
+    /// The package's label.
+    pub from: String,
+    /// If only losses stopped the import, the error's detail lists them.
+    pub error: Error,
+}
+
+/// Tells a caller how an import is going.
+pub enum Event<'a> {
+    /// The search has ended.
+    Found {
+        packages: usize,
+        skipped: &'a [String],
+    },
+    Started {
+        label: &'a str,
+    },
+    Imported(&'a Imported),
+    Failed(&'a Failure),
 }
 
 /// What one import did. This is also the command's JSON output.
@@ -98,50 +135,108 @@ pub struct Imported {
     /// The entries of `left` that may change a verdict.
     pub lost: Vec<String>,
     /// Guesses that the user should check.
-    pub doubts: Vec<String>,
+    #[serde(rename = "doubts")]
+    pub checks: Vec<String>,
 }
 
 fn is_package(path: &Path) -> bool {
     PACKAGES.iter().any(|format| (format.recognises)(path))
 }
 
-/// Makes a new problem in the catalog's folder from `package`. A failure leaves nothing behind.
-pub fn import(
-    package: &Package,
-    settings: Settings,
+/// Makes a problem in the catalog's folder from each package at `path`, which is a folder, a zip or
+/// a text file. If one package fails, the others are still imported.
+///
+/// Cancelling fails the current package with [`Fault::Cancelled`] and starts no other. The problems
+/// that were finished by then stay. A zip is recognised by its extension, and its name gives the id.
+pub fn import_path(
+    path: &Path,
+    settings: &Settings,
     catalog: &Catalog,
     engine: &Arc<Engine>,
     cancel: &Cancel,
-) -> Result<Imported> {
+    on_event: impl FnMut(Event),
+) -> Result<Outcome> {
+    let mut finder = Finder::new(Arc::new(tempfile::tempdir()?), settings, cancel);
+    let packages = finder.find(path, settings.id.is_some())?;
+    ensure!(
+        settings.id.is_none() || packages.len() == 1,
+        Call,
+        "--id goes with one package, but {} were found; leave --id out",
+        packages.len()
+    );
+    Ok(import_each(&packages, finder.skipped, settings, catalog, engine, cancel, on_event))
+}
+
+/// Like [`import_path`], for a package that was made by [`Package::from_text`].
+pub fn import_package(
+    package: Package,
+    settings: &Settings,
+    catalog: &Catalog,
+    engine: &Arc<Engine>,
+    cancel: &Cancel,
+    on_event: impl FnMut(Event),
+) -> Outcome {
+    import_each(&[package], Vec::new(), settings, catalog, engine, cancel, on_event)
+}
+
+fn import_each(
+    packages: &[Package],
+    skipped: Vec<String>,
+    settings: &Settings,
+    catalog: &Catalog,
+    engine: &Arc<Engine>,
+    cancel: &Cancel,
+    mut on_event: impl FnMut(Event),
+) -> Outcome {
+    on_event(Event::Found { packages: packages.len(), skipped: &skipped });
+    let mut outcome = Outcome { skipped, ..Outcome::default() };
     let had_folder = catalog.folder.exists();
-    convert(package, settings, catalog, engine, cancel).inspect_err(|_| {
-        if !had_folder {
-            let _ = fs::remove_dir(&catalog.folder);
+
+    for package in packages {
+        on_event(Event::Started { label: &package.label });
+        match convert(package, settings, catalog, engine, cancel) {
+            Ok(imported) => {
+                on_event(Event::Imported(&imported));
+                outcome.imported.push(imported);
+            }
+            Err(error) => {
+                let failure = Failure { from: package.label.clone(), error };
+                on_event(Event::Failed(&failure));
+                outcome.failed.push(failure);
+                if cancel.check().is_err() {
+                    break;
+                }
+            }
         }
-    })
+    }
+
+    if !had_folder && outcome.imported.is_empty() {
+        let _ = fs::remove_dir(&catalog.folder);
+    }
+    outcome
 }
 
 fn convert(
     package: &Package,
-    settings: Settings,
+    settings: &Settings,
     catalog: &Catalog,
     engine: &Arc<Engine>,
     cancel: &Cancel,
 ) -> Result<Imported> {
-    let place = catalog
-        .place_for(&package.id)
-        .map_err(|error| error.with_remedy(Remedy::ChooseProblemId))?;
+    let id = settings.id.as_ref().unwrap_or(&package.id);
+    let place =
+        catalog.place_for(id).map_err(|error| error.with_remedy(Remedy::ChooseProblemId))?;
 
-    let scratch = tempfile::tempdir()?;
-    let path =
-        Finder::new(scratch.path(), settings, cancel).unpacked(&package.path)?.canonicalize()?;
+    let scratch = Arc::new(tempfile::tempdir_in(package.scratch.path())?);
+    let mut finder = Finder::new(scratch, settings, cancel);
+    let path = finder.unpacked(&package.path)?.canonicalize()?;
     let format = PACKAGES.iter().chain(&FALLBACKS).find(|format| (format.recognises)(&path));
     let format = format.or_fault(Fault::Problem, "name a folder, a zip or a text file")?;
     let root = if path.is_dir() { &path } else { files::parent(&path) };
     engine.hide(&path);
 
     let staged = StagedFolder::inside(&catalog.folder)?;
-    let mut draft = Draft::new(root, &package.named, settings, engine, cancel, staged)?;
+    let mut draft = Draft::new(root, package, settings, engine, cancel, staged)?;
     (format.read)(&mut draft, &path).map_err(|error| error.blame(Fault::Problem))?;
     if path.is_dir() {
         draft.leave_the_rest()?;
@@ -149,7 +244,7 @@ fn convert(
 
     // Finishing may take minutes, so the losses that are already known stop the import first.
     draft.ensure_nothing_lost()?;
-    let (cases, took) = finish::finish(&mut draft, &package.id)?;
+    let (cases, took) = finish::finish(&mut draft, id)?;
     draft.ensure_nothing_lost()?;
 
     cancel.check()?;
@@ -159,7 +254,7 @@ fn convert(
     }
 
     Ok(Imported {
-        problem: package.id.clone(),
+        problem: id.clone(),
         path: place.to_string_lossy().into_owned(),
         from: package.label.clone(),
         format: format.name,
@@ -167,6 +262,6 @@ fn convert(
         took,
         left: [draft.left, draft.lost.clone()].concat(),
         lost: draft.lost,
-        doubts: draft.doubts,
+        checks: draft.doubts,
     })
 }

@@ -131,8 +131,8 @@ impl<'a> Draft<'a> {
             self.package.ancestors().chain(self.named.ancestors()).filter(|_| name == TESTLIB);
         let folders = above.flat_map(|above| TESTLIB_FOLDERS.map(|it| above.join(it)));
         let mut places = self.libraries.iter().cloned().chain(folders).map(|it| it.join(name));
-        let Some(header) = places.find(|it| it.symlink_metadata().is_ok_and(|it| it.is_file()))
-        else {
+        let is_regular = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_file());
+        let Some(header) = places.find(|path| is_regular(path) && self.may_share(path)) else {
             return Ok(None);
         };
 

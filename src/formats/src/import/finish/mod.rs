@@ -14,7 +14,7 @@ use tribunal_authoring::author::regen;
 use tribunal_base::error::{Fault, Result, ensure, fault};
 use tribunal_base::units::Time;
 use tribunal_base::verdict::Verdict;
-use tribunal_base::{files, staging, text};
+use tribunal_base::{archive, files, staging, text};
 use tribunal_engine::judge::Grade;
 use tribunal_engine::problem::{CONFIG, Case, Overrides, Problem, ProgramEntry, is_within};
 use tribunal_engine::program::{Drivers, Source};
@@ -30,6 +30,7 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
     if draft.config.title.trim().is_empty() {
         draft.config.title = id.into();
     }
+    draft.ensure_own_programs()?;
     let problem = draft.load(id)?;
     count_cases(&problem)?;
 
@@ -81,6 +82,22 @@ fn incomplete_cases(problem: &Problem) -> Result<Vec<Case>> {
 }
 
 impl Draft<'_> {
+    /// A problem may name programs in the `reference/` folder beside `problems/`. A package must
+    /// not, since it could then run or reveal the solutions to other problems.
+    fn ensure_own_programs(&self) -> Result<()> {
+        for (_, ProgramEntry { path, .. }) in self.config.programs() {
+            let written = path.replace('\\', "/");
+            let inside = archive::inside(written.as_ref());
+            ensure!(
+                inside.is_some() && self.has_written(&written),
+                Problem,
+                "the program `{}` is missing, or leads outside the package; put a copy in it",
+                text::line(&path)
+            );
+        }
+        Ok(())
+    }
+
     /// Writes the config, and reads the folder as any problem is read.
     fn load(&self, id: &str) -> Result<Problem> {
         staging::write(&self.staged.path().join(CONFIG), self.config.to_toml()?.as_bytes())?;

@@ -48,6 +48,8 @@ pub fn take(draft: &mut Draft, package: &Path) -> Result<bool> {
     }
 
     draft.config = config;
+    // An export writes no aliases, and one from a package could take another problem's name.
+    draft.config.aliases.clear();
     draft.settle(package);
     Ok(true)
 }
