@@ -47,7 +47,7 @@ mod tests {
     fn every_command_is_in_one_group() {
         for name in command().get_subcommands().map(Command::get_name) {
             let groups =
-                GROUPS.iter().filter(|(_, names)| names.split(' ').any(|name| name == name));
+                GROUPS.iter().filter(|(_, names)| names.split(' ').any(|listed| listed == name));
             assert_eq!(groups.count(), 1, "{name}");
         }
     }

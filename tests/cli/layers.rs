@@ -56,8 +56,11 @@ fn every_crate_but_the_sandbox_forbids_unsafe_code() {
 fn only_the_outer_layers_print_or_name_a_flag() {
     let help = crate::test_dir::TestDir::new().run("completions fish").stdout;
     let words: Vec<_> = help.split_whitespace().collect();
-    let mut flags: Vec<_> =
-        words.windows(2).filter(|it| it[0] == "-l").map(|it| format!("--{}", it[1])).collect();
+    let mut flags: Vec<_> = words
+        .windows(2)
+        .filter(|pair| pair[0] == "-l")
+        .map(|pair| format!("--{}", pair[1]))
+        .collect();
     // Compilers and testlib have these too.
     flags.retain(|flag| !["--version", "--group"].contains(&flag.as_str()));
     assert!(flags.contains(&"--allow-read".into()));

@@ -44,7 +44,7 @@ pub(crate) fn edge_key(graph: &Graph, u: i128, v: i128) -> (i128, i128) {
     if graph.directed && !graph.acyclic { (u, v) } else { (u.min(v), u.max(v)) }
 }
 
-pub fn endpoints(edge: &Block) -> (i128, i128) {
+pub(crate) fn endpoints(edge: &Block) -> (i128, i128) {
     (edge[0].integer().unwrap_or(0), edge[1].integer().unwrap_or(0))
 }
 

@@ -12,17 +12,19 @@ pub struct Change {
     pub after: String,
 }
 
-/// Names and numbers whole, runs of operators whole, and any other character alone.
+/// Splits a line for the diff. A name, a number or a run of operators is one piece, and so is any
+/// other character.
 fn words(line: &str) -> Vec<&[u8]> {
-    let is_name = |it: &u8| it.is_ascii_alphanumeric() || *it == b'_' || !it.is_ascii();
-    let is_operator = |it: &u8| b"<>=!&|+-*/%.".contains(it);
+    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let is_operator = |byte: &u8| b"<>=!&|+-*/%.".contains(byte);
     line.as_bytes()
         .chunk_by(|a, b| (is_name(a) && is_name(b)) || (is_operator(a) && is_operator(b)))
         .collect()
 }
 
 impl Change {
-    /// As `a [-<-]{+<=+} b`. `paint` gets each marked part, and whether it is the new one.
+    /// Formats the change like `a [-<-]{+<=+} b`. `paint` receives whether a marked part is new,
+    /// and its text.
     pub fn marked(&self, paint: impl Fn(bool, String) -> String) -> String {
         let (old, new) = (words(&self.before), words(&self.after));
         let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();

@@ -22,20 +22,19 @@ use tribunal_shape::Random;
 
 use tokens::Code;
 
-/// Of a larger source, mutants are made of this much.
-const LARGEST_SOURCE: usize = 256 << 10;
+/// Only this much of a source is mutated.
+const MAX_SOURCE_LEN: usize = 256 << 10;
 
-/// Telling whether a proposal is new costs a copy of the source, so only so many are tried for each
-/// mutant that is wanted.
-const TRIES_EACH: usize = 4;
+/// Checking that a proposal is new costs a copy of the source, so the number tried is bounded.
+const PROPOSALS_PER_MUTANT: usize = 4;
 
-/// Bytes of the source, and what takes their place.
+/// A span of the source, and its replacement.
 type Edit = (Range<usize>, String);
 
 pub(crate) struct Mutant {
     /// The kind of mistake, in a few words.
     pub kind: &'static str,
-    /// The first line that differs, as it was and as it is.
+    /// The number of the first line that differs.
     pub line: usize,
     pub change: Change,
     edits: Vec<Edit>,
@@ -54,15 +53,15 @@ fn edited(source: &[u8], edits: &[Edit]) -> Vec<u8> {
     apply_edits(source, edits.iter().map(|(span, new)| (span.clone(), new)))
 }
 
-/// At most `most`, in the order of their lines, and always the same ones. `None` for a language
-/// that is not known here. `letters` are those that inputs are written in.
+/// Returns up to `limit` mutants in line order, always the same ones for a source. Returns `None`
+/// for an unsupported language. `letters` are the characters that occur in inputs.
 pub(crate) fn mutants(
     source: &[u8],
     language: &Language,
     letters: &[u8],
-    most: usize,
+    limit: usize,
 ) -> Option<Vec<Mutant>> {
-    let code = Code::read(&source[..source.len().min(LARGEST_SOURCE)], language)?;
+    let code = Code::read(&source[..source.len().min(MAX_SOURCE_LEN)], language)?;
     let mut proposals = Proposals::default();
     operators::propose(&code, &mut proposals);
     operators::propose_letters(&code, letters, &mut proposals);
@@ -70,16 +69,17 @@ pub(crate) fn mutants(
 
     let mut proposals = proposals.0;
     Random::new(0, 0).shuffle(&mut proposals);
-    // There are few of these, and they are the commonest real mistakes.
+    // These two kinds come first, because there are few of them and they are the commonest real
+    // mistakes.
     proposals.sort_by_key(|(kind, _)| ![operators::NARROWER, statements::NO_RESET].contains(kind));
 
-    proposals.truncate(most.saturating_mul(TRIES_EACH));
+    proposals.truncate(limit.saturating_mul(PROPOSALS_PER_MUTANT));
 
     let mut seen = HashSet::from([Digest::of(source)]);
     let new =
         proposals.into_iter().filter(|(_, edits)| seen.insert(Digest::of(&edited(source, edits))));
     let mut mutants: Vec<_> =
-        new.take(most).map(|(kind, edits)| Mutant::new(source, kind, edits)).collect();
+        new.take(limit).map(|(kind, edits)| Mutant::new(source, kind, edits)).collect();
     mutants.sort_by(|a, b| {
         (a.edits[0].0.start, &a.change.after).cmp(&(b.edits[0].0.start, &b.change.after))
     });
@@ -109,7 +109,7 @@ impl Mutant {
         }
     }
 
-    /// `source` is the one that it was made of.
+    /// Returns the mutant's text, given the source that it was made from.
     pub fn text(&self, source: &[u8]) -> Vec<u8> {
         edited(source, &self.edits)
     }
@@ -196,11 +196,11 @@ mod tests {
             let made: Vec<_> = mutants(source.as_bytes(), language(extension), b"#.o", 999)
                 .unwrap()
                 .into_iter()
-                .map(|it| it.change.after)
+                .map(|mutant| mutant.change.after)
                 .collect();
-            let has = |words: &&str| made.iter().any(|it| tight(it).contains(&tight(words)));
-            assert_eq!(wanted.iter().find(|it| !has(it)), None, "{made:#?}");
-            assert_eq!(unwanted.iter().find(|it| has(it)), None, "{made:#?}");
+            let has = |words: &&str| made.iter().any(|line| tight(line).contains(&tight(words)));
+            assert_eq!(wanted.iter().find(|change| !has(change)), None, "{made:#?}");
+            assert_eq!(unwanted.iter().find(|change| has(change)), None, "{made:#?}");
         }
     }
 
@@ -215,7 +215,7 @@ mod tests {
             ("py", "", "a = 0\n"),
             ("py", "", "if 1 "),
         ] {
-            let source = start.to_owned() + &word.repeat(LARGEST_SOURCE / word.len());
+            let source = start.to_owned() + &word.repeat(MAX_SOURCE_LEN / word.len());
             let made = mutants(source.as_bytes(), language(extension), b"", 2).unwrap();
             assert!(!made.is_empty(), "{word}");
         }
@@ -230,7 +230,7 @@ mod tests {
             extension in "c|cpp|rs|py|java",
         ) {
             let made = mutants(source.as_bytes(), language(&extension), b"x", 50).unwrap();
-            let texts: Vec<_> = made.iter().map(|it| it.text(source.as_bytes())).collect();
+            let texts: Vec<_> = made.iter().map(|mutant| mutant.text(source.as_bytes())).collect();
             prop_assert!(texts.iter().all(|text| text != source.as_bytes()));
             let _ = Bundle::of(&texts, language(&extension));
         }

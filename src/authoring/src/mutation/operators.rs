@@ -1,4 +1,4 @@
-//! Mistakes in one word: an operator, a number, a name that has an opposite, or a type.
+//! Proposes mistakes in one token: an operator, a number, a name that has an opposite, or a type.
 
 use tribunal_engine::program::Token;
 
@@ -10,7 +10,7 @@ const BOUND: &str = "a bound off by one";
 const COMPARISON: &str = "a comparison swapped";
 const OPERATOR: &str = "an operator swapped";
 
-/// Those that stand between two values.
+/// Each binary operator, its replacement, and the kind of mistake.
 const INFIX: [(&str, &str, &str); 24] = [
     ("<", "<=", BOUND),
     ("<=", "<", BOUND),
@@ -37,7 +37,7 @@ const INFIX: [(&str, &str, &str); 24] = [
     ("..", "..=", BOUND),
     ("..=", "..", BOUND),
 ];
-/// Each may take the other's place.
+/// Pairs of words, either of which may replace the other.
 const OPPOSITES: [(&str, &str); 13] = [
     ("min", "max"),
     ("true", "false"),
@@ -54,7 +54,7 @@ const OPPOSITES: [(&str, &str); 13] = [
     ("first", "second"),
 ];
 
-/// The words of a type, and what goes with it, each with its narrower form.
+/// Groups of words that belong to one type, each with its narrower form.
 fn narrowings(family: Family) -> &'static [&'static [(&'static str, &'static str)]] {
     match family {
         Family::C | Family::Cpp => &[
@@ -97,12 +97,12 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
         // `>>` is two tokens, since it may close two types.
         let is_shift = word == ">" && [code.before(at), code.word(at + 1)].contains(&">");
         if code.follows_a_value(at) && code.partner(at).is_none() && !is_shift {
-            for (_, new, kind) in INFIX.iter().filter(|it| it.0 == word) {
+            for (_, new, kind) in INFIX.iter().filter(|(old, ..)| *old == word) {
                 proposals.add(kind, span.clone(), *new);
             }
         }
 
-        for (one, other) in OPPOSITES.iter().filter(|it| it.0 == word || it.1 == word) {
+        for (one, other) in OPPOSITES.iter().filter(|(one, other)| *one == word || *other == word) {
             proposals.add("the opposite", span.clone(), if word == *one { *other } else { *one });
         }
         if (word == "!" && !code.follows_a_value(at)) || word == "not" {
@@ -123,7 +123,8 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
     narrowings(code.family).iter().for_each(|words| narrower(code, words, proposals));
 }
 
-/// Takes "is this letter" and "is not that one" for the same, which holds only if there are just two.
+/// Replaces "is this letter" with "is not that one", which is the same only if inputs have just two
+/// letters.
 pub(crate) fn propose_letters(code: &Code, letters: &[u8], proposals: &mut Proposals) {
     for at in (0..code.len()).filter(|&at| ["==", "!="].contains(&code.word(at))) {
         let literal = code.token(at + 1);
@@ -133,7 +134,7 @@ pub(crate) fn propose_letters(code: &Code, letters: &[u8], proposals: &mut Propo
         };
         let (end, opposite) = (literal.end, if code.word(at) == "==" { "!=" } else { "==" });
 
-        for &other in letters.iter().filter(|it| **it != own && letters.contains(&own)) {
+        for &other in letters.iter().filter(|letter| **letter != own && letters.contains(&own)) {
             let edits = vec![
                 (code.span(at), opposite.into()),
                 (end - 2..end - 1, char::from(other).into()),
@@ -149,14 +150,16 @@ fn number(token: Token, proposals: &mut Proposals) {
         word.split_at(word.find(|c: char| !c.is_ascii_digit()).unwrap_or(word.len()));
     let Ok(value) = digits.parse::<u64>() else { return };
 
-    if let Some(power) = suffix.strip_prefix('e').and_then(|it| it.parse::<u32>().ok()) {
+    if let Some(power) = suffix.strip_prefix('e').and_then(|exponent| exponent.parse::<u32>().ok())
+    {
         return proposals.add("a smaller constant", span, format!("{value}e{}", power / 2));
     }
     if suffix.starts_with(['.', 'x', 'b', 'o', 'e']) {
         return;
     }
 
-    // One more of a large array or of infinity changes nothing.
+    // Adding one to a large array size or to "infinity" changes nothing, so we shrink those
+    // instead.
     if value < 1000 {
         proposals.add(BOUND, span.clone(), format!("{}{suffix}", value + 1));
     } else {
@@ -167,7 +170,8 @@ fn number(token: Token, proposals: &mut Proposals) {
     }
 }
 
-/// Everywhere at once, and in each place alone where numbers convert by themselves.
+/// Narrows a type everywhere at once. If the language converts numbers implicitly, it also narrows
+/// each place alone.
 fn narrower(code: &Code, words: &[(&str, &str)], proposals: &mut Proposals) {
     let mut edits: Vec<Edit> = Vec::new();
     let mut at = 0;

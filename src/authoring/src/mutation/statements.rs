@@ -1,4 +1,5 @@
-//! Mistakes of several words: a condition or a statement dropped, a range cut short, a reset left out.
+//! Proposes mistakes of several tokens: a dropped condition or statement, a range that is off by
+//! one, or a missing reset.
 
 use std::ops::Range;
 
@@ -8,10 +9,10 @@ use super::tokens::{Code, Family};
 pub(crate) const NO_RESET: &str = "a reset left out";
 const NO_CONDITION: &str = "a condition dropped";
 
-/// In tokens. Conditions may hold one another, so without a limit each could be read many times.
-const LONGEST_CONDITION: usize = 500;
+/// Conditions may be nested, so without a limit each could be read many times.
+const MAX_CONDITION_TOKENS: usize = 500;
 
-/// Dropping one of these shows on any case.
+/// A statement with one of these is not dropped, since any case would catch that.
 const INPUT_AND_OUTPUT: [&str; 14] = [
     "cin",
     "cout",
@@ -79,8 +80,8 @@ pub fn propose(code: &Code, proposals: &mut Proposals) {
 
 fn condition(code: &Code, at: usize, proposals: &mut Proposals) {
     let up_to = |ends: &[&str]| {
-        let is_far = |it: usize| it > at + 1 + LONGEST_CONDITION;
-        at + 1..code.next_where(at + 1, |it| is_far(it) || ends.contains(&code.word(it)))
+        let is_far = |index: usize| index > at + 1 + MAX_CONDITION_TOKENS;
+        at + 1..code.next_where(at + 1, |index| is_far(index) || ends.contains(&code.word(index)))
     };
     let tokens = match code.family {
         Family::Python => up_to(&[":", "else", "for"]),
@@ -88,8 +89,8 @@ fn condition(code: &Code, at: usize, proposals: &mut Proposals) {
         Family::C | Family::Cpp | Family::Java => at + 2..code.partner(at + 1).unwrap_or(at),
     };
 
-    if (1..=LONGEST_CONDITION).contains(&tokens.len())
-        && !tokens.clone().any(|it| ["let", ";", "__name__"].contains(&code.word(it)))
+    if (1..=MAX_CONDITION_TOKENS).contains(&tokens.len())
+        && !tokens.clone().any(|index| ["let", ";", "__name__"].contains(&code.word(index)))
     {
         for value in [true, false] {
             proposals.add(NO_CONDITION, code.spanning(tokens.clone()), code.family.truth(value));
@@ -98,21 +99,22 @@ fn condition(code: &Code, at: usize, proposals: &mut Proposals) {
 }
 
 fn operands(code: &Code, at: usize, proposals: &mut Proposals) {
-    let ends = |it: usize| {
-        let word = code.word(it);
+    let ends = |index: usize| {
+        let word = code.word(index);
         AROUND_A_CONDITION.contains(&word) || word == "or" || word == code.word(at)
     };
-    let starts_a_line = |it: usize| code.family == Family::Python && code.indent(it).is_some();
+    let starts_a_line =
+        |index: usize| code.family == Family::Python && code.indent(index).is_some();
 
-    let start = code.start_where(at, |it| ends(it) || starts_a_line(it + 1));
-    let end = code.next_where(at + 1, |it| ends(it) || starts_a_line(it));
+    let start = code.start_where(at, |index| ends(index) || starts_a_line(index + 1));
+    let end = code.next_where(at + 1, |index| ends(index) || starts_a_line(index));
     if start < at && at + 1 < end {
         proposals.add(NO_CONDITION, code.span(start).start..code.span(at + 1).start, "");
         proposals.add(NO_CONDITION, code.span(at - 1).end..code.span(end - 1).end, "");
     }
 }
 
-/// The tokens of each statement that holds no other, without its semicolon.
+/// Returns the tokens of each statement that contains no other, without its semicolon.
 fn statements(code: &Code) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut at = 0;
@@ -155,8 +157,8 @@ fn in_indented_loops(code: &Code) -> Vec<bool> {
     let mut outer: Vec<(usize, bool)> = Vec::new();
     let is_inside = |at| {
         let Some(indent) = code.indent(at) else { return false };
-        outer.truncate(outer.partition_point(|it| it.0 < indent));
-        let is_inside = outer.last().is_some_and(|it| it.1);
+        outer.truncate(outer.partition_point(|(width, _)| *width < indent));
+        let is_inside = outer.last().is_some_and(|(_, is_in_loop)| *is_in_loop);
         outer.push((indent, is_inside || is_loop(code, at)));
         is_inside
     };
@@ -171,7 +173,9 @@ fn in_braced_loops(code: &Code) -> Vec<bool> {
         match code.partner(at) {
             Some(end) if end > at => {
                 let header = code.partner(at.wrapping_sub(1));
-                outer.push(is_inside || header.is_some_and(|it| is_loop(code, it.wrapping_sub(1))));
+                outer.push(
+                    is_inside || header.is_some_and(|index| is_loop(code, index.wrapping_sub(1))),
+                );
             }
             Some(_) => drop(outer.pop()),
             None => {}
@@ -183,7 +187,7 @@ fn in_braced_loops(code: &Code) -> Vec<bool> {
 
 fn statement(code: &Code, tokens: Range<usize>, is_in_a_loop: bool, proposals: &mut Proposals) {
     let Range { start, end } = tokens;
-    let mentions = |words: &[&str]| (start..end).any(|it| words.contains(&code.word(it)));
+    let mentions = |words: &[&str]| (start..end).any(|index| words.contains(&code.word(index)));
     if NOT_DROPPED.contains(&code.word(start))
         || mentions(&INPUT_AND_OUTPUT)
         || code.word(start) == "@"
@@ -192,17 +196,19 @@ fn statement(code: &Code, tokens: Range<usize>, is_in_a_loop: bool, proposals: &
     }
 
     // A type comes before the name of what is declared.
-    let head = code.next_where(start, |it| ["=", "("].contains(&code.word(it)) || it == end);
-    let is_type_end = |it: usize| {
-        code.is_name(it)
-            || (code.word(it) == ">" && code.partner(it).is_some())
-            || code.word(it) == "]"
+    let head =
+        code.next_where(start, |index| ["=", "("].contains(&code.word(index)) || index == end);
+    let is_type_end = |index: usize| {
+        code.is_name(index)
+            || (code.word(index) == ">" && code.partner(index).is_some())
+            || code.word(index) == "]"
     };
-    let is_declaration = (start + 1..head).any(|it| code.is_name(it) && is_type_end(it - 1));
+    let is_declaration =
+        (start + 1..head).any(|index| code.is_name(index) && is_type_end(index - 1));
 
     let value = head + 1..end;
-    let is_plain = |it: usize| {
-        !code.is_name(it) || ["true", "false", "True", "False"].contains(&code.word(it))
+    let is_plain = |index: usize| {
+        !code.is_name(index) || ["true", "false", "True", "False"].contains(&code.word(index))
     };
     let is_reset = code.word(head) == "=" && !value.is_empty() && value.clone().all(is_plain);
 

@@ -1,4 +1,5 @@
-//! Splits a source into tokens, with its brackets matched and its type arguments told from comparisons.
+//! Groups the lexer's tokens into operators, matches brackets, and tells type arguments from
+//! comparisons.
 //!
 //! Any text is accepted. Comments, directives, attributes and Rust's tests are left out.
 
@@ -6,7 +7,7 @@ use std::ops::Range;
 
 use tribunal_engine::program::{Language, Token, TokenKind};
 
-/// Longest first.
+/// The longest operators come first.
 const OPERATORS: [&str; 28] = [
     "..=", "<<=", ">>=", "//=", "...", "::", "->", "=>", "..", "<=", ">=", "==", "!=", "&&", "||",
     "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<", "//", "**",
@@ -20,9 +21,9 @@ const KEYWORDS: [&str; 19] = [
 pub(crate) enum Family {
     C,
     Cpp,
-    /// And the others that put a condition in parentheses.
+    /// Java, and the other languages that put a condition in parentheses.
     Java,
-    /// And Go, which does not.
+    /// Rust and Go, which need no parentheses around a condition.
     Rust,
     Python,
 }
@@ -183,7 +184,8 @@ impl<'a> Code<'a> {
         self.token(at).indent
     }
 
-    /// The first token from `at` on, outside further brackets, that `ends` or closes a bracket.
+    /// Finds the first token from `at` on that satisfies `ends` or closes a bracket. Nested
+    /// brackets are skipped.
     pub(crate) fn next_where(&self, mut at: usize, ends: impl Fn(usize) -> bool) -> usize {
         while at < self.len() && !ends(at) {
             match self.partner(at) {
@@ -194,7 +196,8 @@ impl<'a> Code<'a> {
         at
     }
 
-    /// The same backwards: the token after the one that stops it.
+    /// Like [`Self::next_where`], but searches backwards and returns the token after the one that
+    /// stops it.
     pub(crate) fn start_where(&self, mut at: usize, ends: impl Fn(usize) -> bool) -> usize {
         while at > 0 && !ends(at - 1) {
             match self.partner(at - 1) {

@@ -78,7 +78,7 @@ impl Draft {
         Ok(Self { seal: seal.map_err(files::cannot_write(bucket_folder))?, staged })
     }
 
-    pub fn was_disturbed(&self) -> bool {
+    pub(crate) fn was_disturbed(&self) -> bool {
         self.seal.metadata().is_ok_and(|seal| seal.nlink() == 0)
     }
 

@@ -87,7 +87,7 @@ impl<'a> CaseFiles<'a> {
     }
 
     /// Returns the name and the content of each file that `plan` puts in the working folder.
-    pub fn named_by<'p>(&self, plan: &'p Plan) -> Vec<(&'p str, &'a Blob)> {
+    pub(crate) fn named_by<'p>(&self, plan: &'p Plan) -> Vec<(&'p str, &'a Blob)> {
         plan.files
             .iter()
             .filter_map(|(name, file)| Some((name.as_str(), self.get(*file)?)))

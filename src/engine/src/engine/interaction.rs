@@ -53,7 +53,7 @@ pub fn attempt(
         .flatten();
     let output = output_file.map_or_else(Blob::empty, Blob::copy_of)?;
 
-    let Finished { outcome, stderr, .. } = submission.with_own_names(dialogue.program);
+    let Finished { outcome, stderr, .. } = submission.with_original_names(dialogue.program);
     let interaction = Some(Interaction {
         reply,
         ended_first: dialogue.interactor_ended_first,

@@ -80,7 +80,8 @@ impl Judge {
     /// real case.
     fn as_submission(&self, program: Program) -> Result<Program> {
         let keeps_all = self.keeps_case_files;
-        program.with_its_data(self.engine.languages(), |path| keeps_all || !looks_like_a_case(path))
+        program
+            .with_data_files(self.engine.languages(), |path| keeps_all || !looks_like_a_case(path))
     }
 
     /// Builds one of the problem's own programs. `role` names it in error messages.
@@ -105,7 +106,7 @@ impl Judge {
         if role == "reference" {
             self.as_submission(program)
         } else {
-            program.with_its_data(self.engine.languages(), |_| true)
+            program.with_data_files(self.engine.languages(), |_| true)
         }
     }
 

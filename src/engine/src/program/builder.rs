@@ -1,9 +1,8 @@
-//! Settles what a source is, and hands it to the compiler or takes it as it is.
+//! Builds a source: identifies it, and then compiles it or stores it as it is.
 //!
-//! One builder serves every thread. It asks each toolchain where it is only once.
+//! All threads share one builder, which locates each toolchain only once.
 
 use std::collections::{BTreeSet, HashMap};
-
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -15,15 +14,16 @@ use tribunal_base::remedy::{Remedy, Wording};
 use tribunal_base::scheduler::Client;
 use tribunal_sandbox::Policy;
 
-use super::identify::{Kind, Script, identify};
+use super::identify::{Script, SourceKind, identify};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
 use super::{
-    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, libraries, whole,
+    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, libraries,
+    whole_program,
 };
 
-/// What compilers say of something that is defined in no file which they were given.
-const LEFT_OUT: [&str; 4] =
+/// How compilers report a symbol that none of their files defines.
+const MISSING_SYMBOL_ERRORS: [&str; 4] =
     ["undefined reference", "cannot find symbol", "undefined: ", "unresolved reference"];
 
 pub struct Builder {
@@ -34,13 +34,14 @@ pub struct Builder {
 
     toolchains: Mutex<HashMap<String, Toolchain>>,
     libraries: Mutex<HashMap<String, Digest>>,
-    /// When each language, with or without its checks, last passed its self-test, and how long that took.
-    pub(super) tested: Mutex<HashMap<(String, bool), (Instant, Duration)>>,
+    /// When each language, with or without debug checks, last passed its self-test, and how long
+    /// that took.
+    pub(super) self_tests_passed: Mutex<HashMap<(String, bool), (Instant, Duration)>>,
     /// Recent compile errors by build key, so that a wrong source is also compiled only once.
-    pub(super) refusals: Mutex<HashMap<Digest, String>>,
+    pub(super) compile_errors: Mutex<HashMap<Digest, String>>,
 }
 
-fn own_executables() -> String {
+fn native_language_id() -> String {
     format!("{}-{}", Language::executable().id, std::env::consts::ARCH)
 }
 
@@ -53,8 +54,8 @@ impl Builder {
             wording,
             toolchains: Mutex::default(),
             libraries: Mutex::default(),
-            tested: Mutex::default(),
-            refusals: Mutex::default(),
+            self_tests_passed: Mutex::default(),
+            compile_errors: Mutex::default(),
         }
     }
 
@@ -91,7 +92,8 @@ impl Builder {
         Ok(build)
     }
 
-    /// For a source that may well not compile, where nobody will read why.
+    /// Like [`Self::build`], but tries no other dialect. It is for sources that often fail to
+    /// compile, such as mutants.
     pub fn build_once(
         &self,
         source: &Source,
@@ -105,7 +107,7 @@ impl Builder {
         }))
     }
 
-    /// The first of the language's alternatives in which the source does compile.
+    /// Builds the source in the first of the language's alternatives that compiles it.
     fn other_dialect(
         &self,
         source: &Source,
@@ -114,10 +116,11 @@ impl Builder {
         message: &str,
         client: &Client,
     ) -> Result<Option<Build>> {
-        // A compiler that ran away would do so again, and a slip of the pen is one in any dialect.
+        // A compiler that exceeded a limit would do so again, and a typo is an error in every
+        // dialect.
         let first_error = message.lines().find(|line| line.contains("error")).unwrap_or_default();
         let is_plain = language.plain_errors.iter().any(|words| first_error.contains(words));
-        if compiler_message::ran_away(message) || (is_plain && !source.any_dialect) {
+        if compiler_message::exceeded_a_limit(message) || (is_plain && !source.any_dialect) {
             return Ok(None);
         }
 
@@ -143,28 +146,31 @@ impl Builder {
         }
 
         let program = match identify(&self.languages, source, drivers, lang)? {
-            Kind::Compiled(units) => return self.compile_first(units, source, client),
-            Kind::Binary(content) => self.binary(content, client)?,
-            Kind::Script(script, language) => self.script(&script, client)?.counted_as(language),
-            Kind::Command(words, language) => self.command(words, language)?,
+            SourceKind::Compiled(units) => return self.compile_first(units, source, client),
+            SourceKind::Binary(content) => self.binary(content, client)?,
+            SourceKind::Script(script, language) => {
+                self.script(&script, client)?.counted_as(language)
+            }
+            SourceKind::Command(words, language) => self.command(words, language)?,
         };
         Ok(Build { language: program.language.clone(), program: Ok(program) })
     }
 
-    /// Each unit has fewer sources than the one before, and so a message that is more to the point,
-    /// unless it is about what was left out.
+    /// Returns the first unit that compiles. If none does, we report the last error, since each
+    /// unit has fewer sources than the one before. An error about a missing symbol is the
+    /// exception, because leaving sources out may have caused it.
     fn compile_first(
         &self,
         units: Vec<CompileUnit>,
         source: &Source,
         client: &Client,
     ) -> Result<Build> {
-        let mut refused = None;
+        let mut failed = None;
         for unit in units {
             let changed = if source.debug {
                 Some(unit.language.debugging())
             } else {
-                whole::language_for(&unit)
+                whole_program::language_for(&unit)
             };
             let as_checker = || changed.as_ref().unwrap_or(unit.language).as_checker();
             let changed = source.is_checker.then(as_checker).flatten().or(changed);
@@ -172,82 +178,97 @@ impl Builder {
             let build = self.compile(&CompileUnit { language, ..unit }, client)?;
 
             let Err(message) = &build.program else { return Ok(build) };
-            if refused.is_none() || !LEFT_OUT.iter().any(|words| message.contains(words)) {
-                refused = Some(build);
+            if failed.is_none()
+                || !MISSING_SYMBOL_ERRORS.iter().any(|words| message.contains(words))
+            {
+                failed = Some(build);
             }
         }
-        Ok(refused.expect("there is a unit"))
+        Ok(failed.expect("there is a unit"))
     }
 
     /// A digest of a source's content and toolchain. Nothing is built.
     pub fn fingerprint(&self, source: &Source, drivers: &Drivers) -> Result<Digest> {
         let mut hasher = self.key_hasher();
         match identify(&self.languages, source, drivers, source.lang.as_deref())? {
-            Kind::Compiled(units) => hasher
-                .add_value(&units.iter().map(|it| self.build_key(it)).collect::<Result<Vec<_>>>()?),
-            Kind::Binary(content) => hasher.add(content.digest),
-            Kind::Script(script, _) => hasher
+            SourceKind::Compiled(units) => hasher.add_value(
+                &units.iter().map(|unit| self.build_key(unit)).collect::<Result<Vec<_>>>()?,
+            ),
+            SourceKind::Binary(content) => hasher.add(content.digest),
+            SourceKind::Script(script, _) => hasher
                 .add(script.digest())
                 .add(self.interpreter(&script.shebang[0])?.identity.finish()),
-            Kind::Command(words, language) => hasher.add(self.command(words, language)?.key),
+            SourceKind::Command(words, language) => hasher.add(self.command(words, language)?.key),
         };
         Ok(hasher.finish())
     }
 
-    /// A digest of the libraries that a source could use, as they were when that was first asked.
+    /// Returns a digest of the libraries that a source could use. It is computed once for each
+    /// language.
     pub fn libraries(&self, source: &Source, drivers: &Drivers) -> Result<Digest> {
         let id = self.language_of(source, drivers)?;
         if let Some(digest) = lock(&self.libraries).get(&id) {
             return Ok(*digest);
         }
 
-        let language = self.languages.all().iter().find(|it| it.id == id);
-        let prefixes = language.and_then(|it| self.toolchain(it).ok()).unwrap_or_default().prefixes;
-        let folders = language.map_or(&[][..], |it| &it.libraries);
+        let language = self.languages.all().iter().find(|language| language.id == id);
+        let prefixes = language
+            .and_then(|language| self.toolchain(language).ok())
+            .unwrap_or_default()
+            .prefixes;
+        let folders = language.map_or(&[][..], |language| &language.libraries);
         let digest = libraries::digest(&prefixes, folders, self.policy.allowed());
         Ok(*lock(&self.libraries).entry(id).or_insert(digest))
     }
 
-    /// The id of the language that it would be built or interpreted in. For a binary, or a script in
-    /// no known language, that names the kind of processor.
+    /// Returns the id of the source's language. For a binary, or a script in no known language, the
+    /// id names the processor architecture.
     pub fn language_of(&self, source: &Source, drivers: &Drivers) -> Result<String> {
         let language = match source.is_scripted {
             true => None,
             false => match identify(&self.languages, source, drivers, source.lang.as_deref())? {
-                Kind::Compiled(units) => units.first().map(|unit| unit.language),
-                Kind::Binary(_) => None,
-                Kind::Script(script, language) => {
+                SourceKind::Compiled(units) => units.first().map(|unit| unit.language),
+                SourceKind::Binary(_) => None,
+                SourceKind::Script(script, language) => {
                     language.or(self.language_of_tool(&script.shebang[0]))
                 }
-                Kind::Command(_, language) => language,
+                SourceKind::Command(_, language) => language,
             },
         };
-        Ok(language.map_or_else(own_executables, |it| it.id.clone()))
+        Ok(language.map_or_else(native_language_id, |language| language.id.clone()))
     }
 
     /// Fails for a script whose interpreter is of no known language, unless this machine has it.
     pub(crate) fn check_interpreter(&self, source: &Source, drivers: &Drivers) -> Result<()> {
         match identify(&self.languages, source, drivers, source.lang.as_deref())? {
-            Kind::Script(Script { shebang, .. }, _)
+            SourceKind::Script(Script { shebang, .. }, _)
                 if self.language_of_tool(&shebang[0]).is_none() =>
             {
                 self.interpreter(&shebang[0]).map(drop)
             }
-            Kind::Script(..) | Kind::Compiled(_) | Kind::Binary(_) | Kind::Command(..) => Ok(()),
+            SourceKind::Script(..)
+            | SourceKind::Compiled(_)
+            | SourceKind::Binary(_)
+            | SourceKind::Command(..) => Ok(()),
         }
     }
 
     /// Every id that [`Self::language_of`] may give and that this machine has the tools for.
     pub fn installed(&self) -> BTreeSet<String> {
-        let has = |id: &String| {
-            self.languages.by_id(id).is_ok_and(|it| it.is_none_or(Language::has_a_tool))
+        let is_installed = |id: &String| {
+            self.languages
+                .by_id(id)
+                .is_ok_and(|language| language.is_none_or(Language::is_installed))
         };
         let all =
-            self.languages.all().iter().filter(|it| it.has_a_tool() && it.needs.iter().all(has));
-        all.map(|it| it.id.clone()).chain([own_executables()]).collect()
+            self.languages.all().iter().filter(|language| {
+                language.is_installed() && language.needs.iter().all(is_installed)
+            });
+        all.map(|language| language.id.clone()).chain([native_language_id()]).collect()
     }
 
-    /// Starts a digest with what programs may read, since a build could have included any of it.
+    /// Starts a cache key with the paths that programs may read, since a build could include any of
+    /// them.
     pub(super) fn key_hasher(&self) -> Hasher {
         let mut hasher = Hasher::default();
         hasher.add([u8::from(self.policy.isolates())]);
@@ -257,7 +278,7 @@ impl Builder {
         hasher
     }
 
-    /// The installed tool's own words for its version. Fails if the tool is missing.
+    /// Returns the version as the installed tool prints it. Fails if the tool is missing.
     pub fn version(&self, language: &Language) -> Result<String> {
         Ok(self.toolchain(language)?.version(language).unwrap_or("unknown version".into()))
     }
@@ -271,9 +292,9 @@ impl Builder {
         let mut toolchain = Toolchain::of(language, &self.cache)?;
         for id in &language.needs {
             let Some(needed) = self.languages.by_id(id)? else { continue };
-            let theirs = Toolchain::of(needed, &self.cache)
+            let needed_toolchain = Toolchain::of(needed, &self.cache)
                 .with_context(|| format!("{} builds on {}", language.name, needed.name))?;
-            toolchain.include(&theirs);
+            toolchain.include(&needed_toolchain);
         }
 
         tracing::debug!(language = language.id, tool = %toolchain.tool.display(), "found a toolchain");

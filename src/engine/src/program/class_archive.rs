@@ -1,7 +1,7 @@
-//! Lets a JVM start from an archive of loaded classes, for a compiler and for programs.
+//! Speeds up the JVM's start with an archive of loaded classes (class data sharing).
 //!
-//! An archive is made from the language's own `warm_up` program, and never from a submission. A JVM
-//! that cannot make one leaves the entry without it, and is not asked again.
+//! An archive is made from the language's `warm_up` program, and never from a submission. If a JVM
+//! cannot make one, the cache entry stays empty, so we do not try again.
 
 use std::sync::Arc;
 
@@ -13,7 +13,6 @@ use tribunal_base::scheduler::Client;
 use tribunal_base::staging::StagedFolder;
 
 use super::language::Archive;
-
 use super::template::with_flags;
 use super::unit::CompileUnit;
 use super::{Builder, Language, Program};
@@ -22,7 +21,7 @@ const ARCHIVE: &str = "classes.jsa";
 const LIST: &str = "classes.txt";
 
 impl Builder {
-    /// `None` if there is no archive yet.
+    /// Compiles with the compiler's archive. Returns `None` if there is no archive yet.
     pub(super) fn compile_with_archive(
         &self,
         unit: &CompileUnit,
@@ -30,26 +29,29 @@ impl Builder {
         staged: &StagedFolder,
     ) -> Result<Option<Result<(), String>>> {
         let language = unit.language;
-        let Some((own, key)) = self.warm_up(language, Archive::Compiler)? else { return Ok(None) };
+        let Some((warm_up, key)) = self.warm_up(language, Archive::Compiler)? else {
+            return Ok(None);
+        };
 
         let entry = self.cache.get_if_wanted(Bucket::Builds, key, &client.cancel, |staged| {
             let flag = format!("-J-XX:ArchiveClassesAtExit={ARCHIVE}");
-            self.run_own_step(&own, with_flags(&language.compile, [flag]), client, staged).map(drop)
+            self.run_shortcut_step(&warm_up, with_flags(&language.compile, [flag]), client, staged)
+                .map(drop)
         })?;
-        let Some(entry) = entry.and_then(if_made) else { return Ok(None) };
+        let Some(entry) = entry.and_then(if_archive_exists) else { return Ok(None) };
 
         let flags =
-            ["-J-Xlog:disable".into(), format!("-J-XX:SharedArchiveFile={{aid}}/{ARCHIVE}")];
+            ["-J-Xlog:disable".into(), format!("-J-XX:SharedArchiveFile={{shortcut}}/{ARCHIVE}")];
         let language = &language.compiled_by(with_flags(&language.compile, flags));
         let unit = CompileUnit { language, ..unit.clone() };
         self.run_compiler(&unit, client, Some(staged), Some(entry)).map(Some)
     }
 
-    /// This archive is made at first use, since it changes the order of identity hash codes, and a
-    /// program must behave alike whenever it is graded.
+    /// Makes the program start from an archive. This one is made at first use, since it changes
+    /// identity hash codes, and a program must behave the same each time it is graded.
     pub(super) fn add_archive(&self, program: &mut Program, client: &Client) -> Result<()> {
         let language = &program.language;
-        let Some((own, key)) = self.warm_up(language, Archive::Program)? else { return Ok(()) };
+        let Some((warm_up, key)) = self.warm_up(language, Archive::Program)? else { return Ok(()) };
 
         let entry = self.cache.get_or_make(Bucket::Builds, key, &client.cancel, |staged| {
             let list = ["-Xshare:off".into(), format!("-XX:DumpLoadedClassList={LIST}")];
@@ -63,30 +65,33 @@ impl Builder {
             ];
 
             // Each step starts from the files that the last one left.
-            let mut unit = own.clone();
+            let mut unit = warm_up.clone();
             for command in [language.compile.clone(), with_flags(&language.run, list)] {
-                let left = StagedFolder::inside(staged.path())?;
-                let Ok(()) = self.run_own_step(&unit, command, client, &left)? else {
+                let results = StagedFolder::inside(staged.path())?;
+                let Ok(()) = self.run_shortcut_step(&unit, command, client, &results)? else {
                     return Ok(());
                 };
-                for name in files::walk(left.path(), |_| false)?.into_iter().map(|it| it.relative) {
+                for name in
+                    files::walk(results.path(), |_| false)?.into_iter().map(|entry| entry.relative)
+                {
                     unit.files
-                        .insert(name.clone(), files::read(&left.path().join(name), u64::MAX)?);
+                        .insert(name.clone(), files::read(&results.path().join(name), u64::MAX)?);
                 }
             }
             unit.files.retain(|name, _| name.as_os_str() == LIST);
-            self.run_own_step(&unit, dump, client, staged).map(drop)
+            self.run_shortcut_step(&unit, dump, client, staged).map(drop)
         })?;
 
-        if let Some(entry) = if_made(entry) {
-            let flag = format!("-XX:SharedArchiveFile={{aid}}/{ARCHIVE}");
+        if let Some(entry) = if_archive_exists(entry) {
+            let flag = format!("-XX:SharedArchiveFile={{shortcut}}/{ARCHIVE}");
             program.template = with_flags(&program.template, [flag]);
-            program.add_aid(entry);
+            program.add_shortcut(entry);
         }
         Ok(())
     }
 
-    /// The program that an archive is made from and the archive's key, if the language has one.
+    /// Returns the program to make the archive from, and the archive's key, if the language has
+    /// one.
     fn warm_up<'a>(
         &self,
         language: &'a Language,
@@ -101,6 +106,6 @@ impl Builder {
     }
 }
 
-fn if_made(entry: Entry) -> Option<Arc<Entry>> {
+fn if_archive_exists(entry: Entry) -> Option<Arc<Entry>> {
     entry.path().join(ARCHIVE).is_file().then(|| Arc::new(entry))
 }

@@ -1,6 +1,6 @@
-//! Habits in a program's source that explain failures which leave no message of their own.
+//! Finds patterns in a source that explain failures which leave no message of their own.
 //!
-//! They are found by reading words, so they serve only for hints and never for a verdict.
+//! The search only looks at tokens, so its results give hints and never decide a verdict.
 
 use tribunal_base::files;
 
@@ -19,32 +19,33 @@ const OPENERS: [&str; 9] = [
     "readFileSync",
     "read_to_string",
 ];
-const LOOSE_IO: [&str; 5] = ["print(", "input(", "stdin.read", "console.log(", "readFileSync("];
-/// No real source is larger.
-const LARGEST_READ: u64 = 1 << 20;
-/// Each is searched for in the standard error of every case that fails.
+const IO_CALLS: [&str; 5] = ["print(", "input(", "stdin.read", "console.log(", "readFileSync("];
+/// Larger files are skipped, since no real source is this large.
+const MAX_BYTES_READ: u64 = 1 << 20;
+/// This is bounded because each name is searched for in the standard error of every failed case.
 const MAX_OPENED: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Clues {
-    /// In C, where the exit code is then whatever was left in a register.
+    /// Whether a C program has `void main`. Its exit code is then whatever was left in a register.
     pub has_void_main: bool,
-    /// Whether any of it is not UTF-8, and whether more than its comments is.
+    /// Whether any of the source is not UTF-8, comments included.
     pub is_legacy: bool,
+    /// Whether any of the source outside its comments is not UTF-8.
     pub is_not_utf8: bool,
     /// Whether a script reads or prints outside every function, and so when it is imported.
     pub has_loose_io: bool,
     pub names_a_device: bool,
     /// Whether it may wrap `System.in` more than once. Each wrapper reads ahead.
     pub wraps_input_again: bool,
-    /// The files that it opens by a name that is written out.
+    /// The files that the program opens by a literal name.
     pub opened: Vec<OpenedFile>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct OpenedFile {
     pub name: String,
-    /// Whether it takes the place of a standard stream.
+    /// Whether the file replaces a standard stream.
     pub replaces_stream: bool,
 }
 
@@ -55,7 +56,7 @@ impl Clues {
 
         for file in source.files() {
             let extension = files::extension(file.path());
-            let is_code = language.has_extension(&extension) && file.content.len <= LARGEST_READ;
+            let is_code = language.has_extension(&extension) && file.content.len <= MAX_BYTES_READ;
             let Some(Ok(bytes)) = is_code.then(|| file.content.bytes()) else { continue };
             let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
             let is_malformed = is_malformed && !language.is_declared_in(&bytes);
@@ -77,7 +78,8 @@ impl Clues {
     }
 }
 
-/// One that is made outside `main` and is not a field counts twice, as its method may run again.
+/// Counts the wrappers of `System.in`. One that is created outside `main` and is not a field counts
+/// twice, since its method may run again.
 fn input_wrappers(code: &str) -> usize {
     let mut is_in_main = false;
     let count = |line: &str| {
@@ -92,14 +94,14 @@ fn input_wrappers(code: &str) -> usize {
 }
 
 fn has_loose_io(code: &str) -> bool {
-    let is_loose = |line: &&str| {
+    let is_top_level = |line: &&str| {
         line.starts_with(char::is_alphabetic)
             && !line.contains("=>")
             && !line.starts_with("def ")
             && !line.contains("function")
     };
 
-    code.lines().filter(is_loose).any(|line| LOOSE_IO.iter().any(|call| line.contains(call)))
+    code.lines().filter(is_top_level).any(|line| IO_CALLS.iter().any(|call| line.contains(call)))
 }
 
 fn opened_files<'a>(tokens: impl Iterator<Item = Token<'a>>) -> impl Iterator<Item = OpenedFile> {
@@ -129,7 +131,7 @@ mod tests {
         let opened: Vec<_> =
             opened_files(languages.syntax_for("cpp").code_tokens(code.as_bytes())).collect();
         let found: Vec<_> =
-            opened.iter().map(|it| (it.name.as_str(), it.replaces_stream)).collect();
+            opened.iter().map(|file| (file.name.as_str(), file.replaces_stream)).collect();
         assert_eq!(found, [("in.txt", true), ("data", false), ("a.txt", false)]);
     }
 }

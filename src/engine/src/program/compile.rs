@@ -1,6 +1,6 @@
-//! Compiles in the sandbox, once for each content, flags and compiler.
+//! Runs compilers in the sandbox, once for each combination of content, flags and compiler.
 //!
-//! A compile error is believed only if nothing that was measured points to the machine, and the
+//! A failure counts as a compile error only if no measurement points to the machine and the
 //! toolchain passes its self-test. What the compiler printed plays no part in that. No submission's
 //! build is ever an input to another's.
 
@@ -20,8 +20,8 @@ use tribunal_base::units::{GIB, KIB, MIB, Time};
 use tribunal_base::{files, lock, text};
 use tribunal_sandbox::{Blob, Command, Failure, Limits, Outcome, Sandbox, out_of_memory_kills};
 
-use super::names::OwnNames;
-use super::template::Values;
+use super::original_names::OriginalNames;
+use super::template::Placeholders;
 use super::unit::CompileUnit;
 use super::{Build, Builder, Language, Program, Runner, compiler_message};
 
@@ -31,12 +31,12 @@ pub(super) const LIMITS: Limits = Limits {
     memory: 2 * GIB,
     output: 255 * MIB,
 };
-const MESSAGE_KEPT: u64 = 32 * KIB;
+const MAX_MESSAGE_SIZE: u64 = 32 * KIB;
 /// A source can make its compiler wait for ever, as by including a pipe.
-const LONGEST_REST: Duration = Duration::from_secs(4);
-const REFUSALS_KEPT: usize = 64;
+const MAX_IDLE_TIME: Duration = Duration::from_secs(4);
+const MAX_REMEMBERED_ERRORS: usize = 64;
 
-/// The error is the compiler's message.
+/// The inner error is the compiler's message, and the outer one is a failure of ours.
 pub(super) type Compiled<T> = Result<Result<T, String>>;
 
 impl Builder {
@@ -60,15 +60,16 @@ impl Builder {
 
         match &mut program {
             Ok(program) => {
-                program.names = OwnNames::new(Some(program.values.folder.as_ref()), renamed);
+                program.names = OriginalNames::new(Some(program.values.folder.as_ref()), renamed);
                 self.add_archive(program, client)?;
             }
             Err(message) => {
-                // A broken toolchain must not pass for the submission's fault.
+                // A submission must not be blamed for a broken toolchain.
                 self.self_test(unit.language, client)
-                    .inspect_err(|_| lock(&self.refusals).clear())?;
-                *message =
-                    text::from_bytes(&OwnNames::new(None, renamed).restore(message.as_bytes()));
+                    .inspect_err(|_| lock(&self.compile_errors).clear())?;
+                *message = text::from_bytes(
+                    &OriginalNames::new(None, renamed).restore(message.as_bytes()),
+                );
             }
         }
         Ok(Build { language: unit.language.clone(), program })
@@ -81,17 +82,17 @@ impl Builder {
     ) -> Compiled<Program> {
         let key = self.build_key(unit)?;
         let entry = self.cache.get_or_try(Bucket::Builds, key, &client.cancel, &mut |staged| {
-            if let Some(message) = lock(&self.refusals).get(&key) {
+            if let Some(message) = lock(&self.compile_errors).get(&key) {
                 return Ok(Err(message.clone()));
             }
 
-            let compiled = self.run_compiler_quickly(unit, client, staged)?;
+            let compiled = self.compile_with_shortcut(unit, client, staged)?;
             if let Err(message) = &compiled {
-                let mut refusals = lock(&self.refusals);
-                if refusals.len() >= REFUSALS_KEPT {
-                    refusals.clear();
+                let mut compile_errors = lock(&self.compile_errors);
+                if compile_errors.len() >= MAX_REMEMBERED_ERRORS {
+                    compile_errors.clear();
                 }
-                refusals.insert(key, message.clone());
+                compile_errors.insert(key, message.clone());
             }
             for (name, text) in &unit.language.support {
                 staged.add(name, text.as_bytes())?;
@@ -112,14 +113,14 @@ impl Builder {
     fn compiler(&self, unit: &CompileUnit, key: Digest) -> Result<Program> {
         let language = unit.language.clone();
         let toolchain = self.toolchain(&language)?;
-        let values = Values {
+        let values = Placeholders {
             tool: toolchain.tool.clone().into(),
             flags: language.flags.clone(),
             sources: unit.compiled_words(),
             main: unit.checked.clone().into(),
             class: unit.class.clone().into(),
             folder: ".".into(),
-            aid: Default::default(),
+            shortcut: Default::default(),
         };
 
         Ok(Program {
@@ -128,26 +129,26 @@ impl Builder {
             key,
             source: None,
             clues: Arc::default(),
-            names: OwnNames::default(),
+            names: OriginalNames::default(),
             values,
             args: Vec::new(),
             toolchain,
             policy: self.policy.clone(),
             entry: None,
-            aid: None,
+            shortcut: None,
             data: Arc::default(),
             is_prebuilt: false,
         })
     }
 
-    /// Puts the sources, and what the compiler made of them, into `staged` if that is given. The
-    /// compiler may also read `aid`.
+    /// Runs the compiler, and copies the sources and its output into `staged` if that is given. The
+    /// compiler may also read `shortcut`.
     pub(super) fn run_compiler(
         &self,
         unit: &CompileUnit,
         client: &Client,
         staged: Option<&StagedFolder>,
-        aid: Option<Arc<Entry>>,
+        shortcut: Option<Arc<Entry>>,
     ) -> Compiled<()> {
         let language = unit.language;
         if let Some(name) = clashing_name(unit) {
@@ -165,7 +166,7 @@ impl Builder {
 
         let key = self.build_key(unit)?;
         let is_self_test =
-            CompileUnit::self_test(language)?.is_some_and(|own| own.files == unit.files);
+            CompileUnit::self_test(language)?.is_some_and(|test| test.files == unit.files);
         let seed = match &language.compiler_cache {
             None => None,
             Some(_) if is_self_test => self.cache.get(Bucket::Builds, key).map(Arc::new),
@@ -175,12 +176,12 @@ impl Builder {
         tracing::info!(
             language = language.id,
             key = key.short(),
-            aided = aid.is_some(),
+            aided = shortcut.is_some(),
             "compiling"
         );
         let mut compiler = self.compiler(unit, key)?;
-        if let Some(aid) = aid {
-            compiler.add_aid(aid);
+        if let Some(shortcut) = shortcut {
+            compiler.add_shortcut(shortcut);
         }
         let mut runner = Runner::new(&compiler, LIMITS);
         let command = Command {
@@ -188,7 +189,7 @@ impl Builder {
             keep_folder: true,
             links_dev: false,
             is_measured: false,
-            longest_rest: Some(LONGEST_REST),
+            longest_rest: Some(MAX_IDLE_TIME),
             ..runner.command(&[])
         };
         let place_files = |sandbox: &mut Sandbox| {
@@ -212,45 +213,47 @@ impl Builder {
         };
 
         let kills_before = out_of_memory_kills();
-        let (finished, said) = client.with_slot(|slot| {
+        let (finished, message) = client.with_slot(|slot| {
             runner.with_sandbox(slot, &[], |sandbox| {
                 place_files(sandbox)?;
                 sandbox.run(&command, &Blob::empty()?, slot.cancel(), |output| {
-                    let mut said = Vec::new();
-                    output.take(MESSAGE_KEPT).read_to_end(&mut said)?;
-                    Ok(said)
+                    let mut message = Vec::new();
+                    output.take(MAX_MESSAGE_SIZE).read_to_end(&mut message)?;
+                    Ok(message)
                 })
             })
         })?;
 
         if !finished.outcome.succeeded() {
-            rule_out_the_machine(&finished.outcome, kills_before)?;
-            return Ok(Err(compiler_message::explain(&said, &finished.outcome, &LIMITS)));
+            rule_out_machine_fault(&finished.outcome, kills_before)?;
+            return Ok(Err(compiler_message::explain(&message, &finished.outcome, &LIMITS)));
         }
         let Some(staged) = staged else { return Ok(Ok(())) };
-        keep(&finished.folder.path, staged, is_self_test.then_some(language))
+        copy_build(&finished.folder.path, staged, is_self_test.then_some(language))
     }
 
-    /// The build whose compiler cache every other starts from. It is our own program's, so that no
-    /// submission can poison it.
+    /// Returns the self-test's build, whose compiler cache every other build starts from. The
+    /// program is ours, so no submission can poison that cache.
     fn self_test_build(&self, language: &Language, client: &Client) -> Result<Option<Arc<Entry>>> {
-        let Some(own) = CompileUnit::self_test(language)? else { return Ok(None) };
-        Ok(self.compile_unchecked(&own, client)?.ok().and_then(|program| program.entry))
+        let Some(test) = CompileUnit::self_test(language)? else { return Ok(None) };
+        Ok(self.compile_unchecked(&test, client)?.ok().and_then(|program| program.entry))
     }
 }
 
-/// A file of the submission that stands where another file, or a folder, must be.
+/// Finds a file of the submission whose path is needed for another file or a folder.
 fn clashing_name<'a>(unit: &'a CompileUnit) -> Option<&'a PathBuf> {
     let language = unit.language;
-    let ours: Vec<_> = language.support.keys().chain(&language.compiler_cache).collect();
+    let reserved_names: Vec<_> = language.support.keys().chain(&language.compiler_cache).collect();
     unit.files.keys().find(|name| {
-        ours.iter().any(|own| own.starts_with(name) || name.starts_with(own))
+        reserved_names
+            .iter()
+            .any(|reserved| reserved.starts_with(name) || name.starts_with(reserved))
             || name.ancestors().skip(1).any(|folder| unit.files.contains_key(folder))
     })
 }
 
-/// Fails if what was measured shows that the machine may be why a compiler failed.
-fn rule_out_the_machine(outcome: &Outcome, kills_before: u64) -> Result<()> {
+/// Fails if the measurements show that the machine may have made the compiler fail.
+fn rule_out_machine_fault(outcome: &Outcome, kills_before: u64) -> Result<()> {
     if let Some(excuse) = (Failure { outcome, limits: &LIMITS, may_refuse: true }).excuse() {
         bail!(Machine, "the compiler failed: {excuse}");
     }
@@ -268,15 +271,21 @@ fn rule_out_the_machine(outcome: &Outcome, kills_before: u64) -> Result<()> {
     Ok(())
 }
 
-/// Copies a compiler's working folder, and the cache of the language `with_cache_of`.
-fn keep(work: &Path, staged: &StagedFolder, with_cache_of: Option<&Language>) -> Compiled<()> {
+/// Copies the compiler's working folder into `staged`. If `with_cache_of` is given, that language's
+/// compiler cache is copied too.
+fn copy_build(
+    work: &Path,
+    staged: &StagedFolder,
+    with_cache_of: Option<&Language>,
+) -> Compiled<()> {
     // Some compilers run the source's own code, which can take the permissions off what it leaves.
     let unreadable = || Ok(Err("error: the build left files that cannot be read".into()));
-    let mut names = with_cache_of.map_or(Ok(Vec::new()), |it| cached_files(it, work))?;
+    let mut names =
+        with_cache_of.map_or(Ok(Vec::new()), |language| cached_files(language, work))?;
     match files::walk(work, |name| name == "__pycache__") {
-        Ok(listed) => {
-            names.extend(listed.into_iter().filter(|it| it.is_regular).map(|it| it.relative))
-        }
+        Ok(listed) => names.extend(
+            listed.into_iter().filter(|entry| entry.is_regular).map(|entry| entry.relative),
+        ),
         Err(error) if error.fault == Fault::Call && work.exists() => return unreadable(),
         Err(error) => return Err(error),
     }
@@ -290,16 +299,17 @@ fn keep(work: &Path, staged: &StagedFolder, with_cache_of: Option<&Language>) ->
     Ok(Ok(()))
 }
 
-/// The files of the compiler's own cache in a build, by their names there.
+/// Lists the files of the compiler's own cache, relative to `build`.
 fn cached_files(language: &Language, build: &Path) -> Result<Vec<PathBuf>> {
-    let Some(cache) = language.compiler_cache.as_ref().filter(|it| build.join(it).is_dir()) else {
+    let Some(cache) = language.compiler_cache.as_ref().filter(|folder| build.join(folder).is_dir())
+    else {
         return Ok(Vec::new());
     };
     let entries = files::walk(&build.join(cache), |_| false)?.into_iter();
     Ok(entries.filter(|entry| entry.is_regular).map(|entry| cache.join(entry.relative)).collect())
 }
 
-/// And read-only.
+/// Makes a file executable and read-only.
 pub(super) fn make_runnable(path: &Path) -> Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o555)).map_err(files::cannot_write(path))
 }

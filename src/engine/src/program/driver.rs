@@ -1,6 +1,8 @@
-//! A problem's own files that are built with every submission in one language, and usually call it.
+//! A driver is a set of the problem's files that is built with each submission in one language, and
+//! that usually calls the submission.
 //!
-//! They replace a submission's files of the same names, so editing a copy of them earns nothing.
+//! The driver's files replace a submission's files of the same names, so editing a copy of them
+//! gains nothing.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -14,43 +16,45 @@ use super::{Language, Languages};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Driver {
     pub files: Vec<SourceFile>,
-    /// The one of them that starts the program, unless the submission does.
+    /// The file that starts the program, unless the submission does.
     pub start: Option<String>,
     /// The name that the submission's main file is given.
     pub submission: Option<String>,
 
-    /// The words that it uses and does not define, and the modules that it imports.
+    /// The names that the driver uses and does not define.
     pub(super) wanted: BTreeSet<String>,
+    /// The modules that the driver imports.
     pub(super) imports: BTreeSet<String>,
 }
 
-/// By the id of a language. With none, a submission is a whole program in any language.
+/// A problem's drivers, by language id. If there are none, a submission is a whole program in any
+/// language.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Drivers(pub BTreeMap<String, Driver>);
 
 impl Driver {
-    /// A file system that ignores letter case would take the two for one.
+    /// Letter case is ignored, because some file systems ignore it.
     pub fn has_file(&self, name: &str) -> bool {
         self.files.iter().any(|file| files::name(file.path()).eq_ignore_ascii_case(name))
     }
 
     pub fn asks_for(&self, name: &str) -> bool {
-        self.submission.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        self.submission.as_ref().is_some_and(|wanted| wanted.eq_ignore_ascii_case(name))
     }
 
     pub(super) fn asks_for_a_header(&self, languages: &Languages) -> bool {
         let extension = self.submission.as_ref().map(|name| files::extension(name.as_ref()));
-        extension.is_some_and(|it| languages.by_extension(&it).is_none())
+        extension.is_some_and(|extension| languages.by_extension(&extension).is_none())
     }
 
-    /// Those of `names` that it uses. The smaller of the two sets is the one that is gone through.
+    /// Returns those of `names` that the driver uses. It iterates over the smaller of the two sets.
     pub(super) fn wanted_of<'a>(
         &'a self,
         names: &'a HashSet<String>,
     ) -> impl Iterator<Item = &'a String> {
         let are_few = names.len() < self.wanted.len();
-        let of_few = are_few.then(|| names.iter().filter(|it| self.wanted.contains(*it)));
-        let of_many = (!are_few).then(|| self.wanted.iter().filter(|it| names.contains(*it)));
+        let of_few = are_few.then(|| names.iter().filter(|name| self.wanted.contains(*name)));
+        let of_many = (!are_few).then(|| self.wanted.iter().filter(|name| names.contains(*name)));
         of_few.into_iter().flatten().chain(of_many.into_iter().flatten())
     }
 }
@@ -60,9 +64,9 @@ impl Drivers {
         self.0.is_empty()
     }
 
-    /// Its own, or that of the nearest language which it is a dialect of.
+    /// Returns the language's driver, or else that of the nearest language that it is a dialect of.
     pub fn of(&self, language: &Language, languages: &Languages) -> Option<&Driver> {
-        languages.lineage(language).find_map(|it| self.0.get(&it.id))
+        languages.lineage(language).find_map(|language| self.0.get(&language.id))
     }
 
     /// The language that a file of this extension is built in, and its driver.
@@ -79,20 +83,20 @@ impl Drivers {
             let is_asked_for = driver
                 .submission
                 .as_ref()
-                .is_some_and(|it| files::extension(it.as_ref()) == extension);
-            let is_header = language.headers.iter().any(|it| it == extension);
+                .is_some_and(|name| files::extension(name.as_ref()) == extension);
+            let is_header = language.headers.iter().any(|header| header == extension);
             [language.has_extension(extension), is_header && is_asked_for, is_header]
                 .iter()
-                .position(|it| *it)
+                .position(|fits| *fits)
         };
-        served.filter(|it| fit(it).is_some()).min_by_key(fit)
+        served.filter(|pair| fit(pair).is_some()).min_by_key(fit)
     }
 
     pub fn ids(&self) -> String {
         self.0.keys().map(String::as_str).collect::<Vec<_>>().join(", ")
     }
 
-    /// For a submission that none of them is for.
+    /// The error for a submission in a language that has no driver.
     pub(super) fn refusal(&self, name: &str) -> Error {
         fault!(
             NotAProgram,

@@ -14,7 +14,7 @@ use tribunal_base::scheduler::Client;
 use tribunal_base::{clean, files};
 
 use super::identify::Script;
-use super::names::OwnNames;
+use super::original_names::OriginalNames;
 use super::toolchain::Toolchain;
 use super::{Builder, Language, Program, compile, native};
 
@@ -24,7 +24,8 @@ impl Builder {
     pub(super) fn binary(&self, content: &Content, client: &Client) -> Result<Program> {
         let entry = self.store(content, client)?;
         let copy = entry.path().join(STORED_AS);
-        let program = self.ready(vec![copy.clone().into()], Toolchain::reading(copy), Some(entry));
+        let program =
+            self.uncompiled(vec![copy.clone().into()], Toolchain::reading(copy), Some(entry));
         Ok(Program { is_prebuilt: true, ..program })
     }
 
@@ -49,12 +50,15 @@ impl Builder {
         args.push(copy.into());
         toolchain.readable.push(entry.path().into());
 
-        let names =
-            OwnNames::new(Some(entry.path()), Some((STORED_AS.into(), files::name(file.path()))));
-        Ok(Program { names, ..self.ready(args, toolchain, Some(entry)) })
+        let names = OriginalNames::new(
+            Some(entry.path()),
+            Some((STORED_AS.into(), files::name(file.path()))),
+        );
+        Ok(Program { names, ..self.uncompiled(args, toolchain, Some(entry)) })
     }
 
-    /// The program runs in a folder of its own, so the files that it names become absolute.
+    /// Builds a command line. Paths in it become absolute, because the program runs in a folder of
+    /// its own.
     pub(super) fn command(
         &self,
         words: &[OsString],
@@ -78,31 +82,31 @@ impl Builder {
             }
         }
 
-        Ok(self.ready(args, toolchain, None).counted_as(language))
+        Ok(self.uncompiled(args, toolchain, None).counted_as(language))
     }
 
-    /// What starts the file at `path`, and with which arguments.
+    /// Returns the tool that starts the file at `path`, and the arguments to give it.
     fn launcher(&self, path: &Path) -> Result<(Toolchain, Vec<OsString>)> {
         let mut start = Vec::new();
         let read = files::open(path, u64::MAX)?.take(1024).read_to_end(&mut start);
         read.or_fault(Fault::Call, format!("cannot read the command {}", path.display()))?;
 
-        let own = Toolchain::around(std::path::absolute(path)?);
-        let Some(shebang) = native::shebang(&start) else { return Ok((own, Vec::new())) };
+        let installation = Toolchain::around(std::path::absolute(path)?);
+        let Some(shebang) = native::shebang(&start) else { return Ok((installation, Vec::new())) };
 
         let mut interpreter = self.interpreter(&shebang[0])?;
-        interpreter.include(&own);
-        let args = shebang[1..].iter().map(Into::into).chain([own.tool.into()]);
+        interpreter.include(&installation);
+        let args = shebang[1..].iter().map(Into::into).chain([installation.tool.into()]);
         Ok((interpreter, args.collect()))
     }
 
-    /// The installed program that a name or path stands for. A path from someone else's machine
-    /// falls back to its last part.
+    /// Finds the installed program that a name or a path stands for. For a path from someone else's
+    /// machine, only the file name is used.
     pub(super) fn interpreter(&self, name: &str) -> Result<Toolchain> {
         let bare = files::name(name.as_ref());
         let on_path = which::which(&bare).ok();
 
-        // Any other path is the script's own claim.
+        // Only a system path is trusted, since the script chooses this name.
         let is_installed =
             ["/usr/", "/bin/", "/nix/store/"].iter().any(|system| name.starts_with(system))
                 && !name.contains("..");
@@ -127,7 +131,7 @@ impl Builder {
         self.languages.by_tool(&bare).or_else(|| self.languages.by_tool(&format!("{bare}3")))
     }
 
-    /// The file that a word names, or the folder if programs are allowed to read it.
+    /// Returns the file that an argument names, or the folder if programs are allowed to read it.
     fn named_path(&self, word: &Path) -> Option<PathBuf> {
         let path = std::path::absolute(word).ok()?;
         let real = word.canonicalize().ok()?;
@@ -137,29 +141,35 @@ impl Builder {
         (!is_device && (real.is_file() || self.policy.is_allowed(&real))).then_some(path)
     }
 
-    /// A copy in the cache, which has its run bit, cannot change, and has no neighbours to read.
+    /// Copies a binary into the cache. The copy is executable, cannot change, and has no neighbours
+    /// to read.
     fn store(&self, content: &Content, client: &Client) -> Result<Entry> {
         self.cache.get_or_make(Bucket::Builds, content.digest, &client.cancel, |staged| {
             compile::make_runnable(&content.read(|bytes| staged.add(STORED_AS, bytes))?)
         })
     }
 
-    fn ready(&self, args: Vec<OsString>, toolchain: Toolchain, entry: Option<Entry>) -> Program {
-        // A stored file's path names its content.
+    fn uncompiled(
+        &self,
+        args: Vec<OsString>,
+        toolchain: Toolchain,
+        entry: Option<Entry>,
+    ) -> Program {
+        // A stored file's path contains its digest, so the arguments cover its content.
         let key = Hasher::default().add(toolchain.identity.finish()).add_value(&args).finish();
         Program {
             language: Language::executable(),
             key,
             source: None,
             clues: Arc::default(),
-            names: OwnNames::default(),
+            names: OriginalNames::default(),
             template: Vec::new(),
             values: Default::default(),
             args,
             toolchain,
             policy: self.policy.clone(),
             entry: entry.map(Arc::new),
-            aid: None,
+            shortcut: None,
             data: Arc::default(),
             is_prebuilt: false,
         }

@@ -1,7 +1,7 @@
 //! Makes a [`CompileUnit`] of several files: a folder's, or a submission's and its driver's.
 //!
-//! The [`Project`] says which file is the program. It is first built with every source that could
-//! belong to it, and if that fails, with just those that it is seen to use.
+//! The [`Project`] says which file is the program. We first build it with every source that could
+//! belong to it and, if that fails, with only those that it is seen to use.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -23,34 +23,34 @@ pub struct Folder<'a> {
     languages: &'a Languages,
     drivers: &'a Drivers,
     project: Project<'a>,
-    /// For each part, the number of its file.
-    places: Vec<usize>,
+    /// For each part, the index of its file in `given`.
+    file_indices: Vec<usize>,
 }
 
 pub(crate) enum Arranged<'a> {
     /// The program is this file and needs no other.
     Alone(&'a SourceFile),
-    /// Each is tried if the one before does not compile.
+    /// Each unit is tried if the one before does not compile.
     Units(Vec<CompileUnit<'a>>),
 }
 
-fn any(_: usize, _: usize) -> bool {
+fn any_part(_: usize, _: usize) -> bool {
     true
 }
 
 impl<'a> Folder<'a> {
-    /// `stated` is a file and the language that it is said to be in, whatever its extension.
+    /// `known_entry` is a file and the language that was chosen for it, whatever its extension.
     pub fn read(
         name: &'a str,
         given: Vec<&'a SourceFile>,
         languages: &'a Languages,
         drivers: &'a Drivers,
-        stated: Option<(&Path, &Language)>,
+        known_entry: Option<(&Path, &Language)>,
     ) -> Result<Self> {
-        let (mut parts, mut places) = (Vec::new(), Vec::new());
+        let (mut parts, mut file_indices) = (Vec::new(), Vec::new());
         for (at, file) in given.iter().enumerate() {
             let mut read_as = file.path().to_owned();
-            if let Some((_, language)) = stated.filter(|(entry, _)| *entry == read_as)
+            if let Some((_, language)) = known_entry.filter(|(entry, _)| *entry == read_as)
                 && !language.is_code(&files::extension(&read_as))
             {
                 read_as.set_extension(&language.extensions[0]);
@@ -59,7 +59,7 @@ impl<'a> Folder<'a> {
             if let Some(mut part) = Part::read(&read_as, &file.content.bytes()?, languages) {
                 part.name = file.path().into();
                 parts.push(part);
-                places.push(at);
+                file_indices.push(at);
             }
         }
         Ok(Self {
@@ -68,7 +68,7 @@ impl<'a> Folder<'a> {
             languages,
             drivers,
             project: Project::new(parts, languages),
-            places,
+            file_indices,
         })
     }
 
@@ -79,11 +79,12 @@ impl<'a> Folder<'a> {
         entry: Option<&Path>,
     ) -> Result<Arranged<'a>> {
         let parts = &self.project.parts;
-        let members = match entry.and_then(|entry| parts.iter().position(|it| it.name == entry)) {
-            Some(entry) => self.project.starting_at(entry, self.drivers, &any),
+        let members = match entry.and_then(|entry| parts.iter().position(|part| part.name == entry))
+        {
+            Some(entry) => self.project.starting_at(entry, self.drivers, &any_part),
             None => self.likeliest(chosen)?,
         };
-        let (entry, file) = (&parts[members[0]], self.given[self.places[members[0]]]);
+        let (entry, file) = (&parts[members[0]], self.given[self.file_indices[members[0]]]);
 
         let (language, driver) = match chosen {
             Some(language) => (Some(language), self.drivers.of(language, self.languages)),
@@ -93,11 +94,13 @@ impl<'a> Folder<'a> {
             },
         };
         if driver.is_none() && !self.drivers.is_empty() {
-            return Err(self.drivers.refusal(language.map_or(self.name, |it| &it.name)));
+            return Err(self
+                .drivers
+                .refusal(language.map_or(self.name, |language| &language.name)));
         }
         let Some(language) = language else { return Ok(Arranged::Alone(file)) };
 
-        let mut spare = self.project.spare(&members, &any);
+        let mut spare = self.project.spare(&members, &any_part);
         spare.retain(|&at| !parts[at].is_header && language.is_linked());
         if driver.is_none()
             && members.len() == 1
@@ -115,11 +118,15 @@ impl<'a> Folder<'a> {
 
     fn likeliest(&self, chosen: Option<&Language>) -> Result<Vec<usize>> {
         let parts = &self.project.parts;
-        let mut candidates = self.project.candidates(self.drivers, &any);
-        candidates.retain(|it| chosen.is_none_or(|language| parts[it.entry()].is_in(language)));
+        let mut candidates = self.project.candidates(self.drivers, &any_part);
+        candidates.retain(|candidate| {
+            chosen.is_none_or(|language| parts[candidate.entry()].is_in(language))
+        });
 
-        let is_served = |it: &Candidate| {
-            self.drivers.for_extension(&parts[it.entry()].extension, self.languages).is_some()
+        let is_served = |candidate: &Candidate| {
+            self.drivers
+                .for_extension(&parts[candidate.entry()].extension, self.languages)
+                .is_some()
         };
         if candidates.iter().any(is_served) {
             candidates.retain(is_served);
@@ -128,7 +135,7 @@ impl<'a> Folder<'a> {
         match self.project.best(&candidates) {
             [only] => Ok(only.members.clone()),
             [] => Err(self.nothing_to_run(chosen)),
-            several => self.all_or_refusal(several),
+            several => self.link_all_or_refuse(several),
         }
     }
 
@@ -145,16 +152,18 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// Where sources are linked, the linker knows best whether they are one program.
-    fn all_or_refusal(&self, several: &[Candidate]) -> Result<Vec<usize>> {
+    /// Handles several equally likely programs. If the language links its sources, we build them
+    /// all and let the linker decide whether they are one program.
+    fn link_all_or_refuse(&self, several: &[Candidate]) -> Result<Vec<usize>> {
         let name = self.name;
-        let entries: Vec<_> = several.iter().map(|it| &self.project.parts[it.entry()]).collect();
+        let entries: Vec<_> =
+            several.iter().map(|candidate| &self.project.parts[candidate.entry()]).collect();
         let (first, second) = (entries[0].name.display(), entries[1].name.display());
 
-        let mut languages = entries.iter().filter_map(|it| it.language);
+        let mut languages = entries.iter().filter_map(|part| part.language);
         let language = languages.next();
         if let Some((one, other)) =
-            language.and_then(|one| Some((one, languages.find(|it| it.id != one.id)?)))
+            language.and_then(|one| Some((one, languages.find(|other| other.id != one.id)?)))
         {
             let error = fault!(NotAProgram, "{name} holds both {} and {}", one.name, other.name);
             return Err(error.with_remedy(Remedy::ChooseLanguage));
@@ -162,15 +171,18 @@ impl<'a> Folder<'a> {
 
         let driver = self.drivers.for_extension(&entries[0].extension, self.languages);
         let remedy = match (driver, language) {
-            (Some((_, driver)), _) => {
-                driver.submission.as_ref().map_or("keep one".into(), |it| format!("name one {it}"))
-            }
+            (Some((_, driver)), _) => driver
+                .submission
+                .as_ref()
+                .map_or("keep one".into(), |name| format!("name one {name}")),
             (None, Some(language)) if language.uses("{class}") && entries[0].has_main() => {
                 "name one class Main".into()
             }
             (None, Some(language)) if language.is_linked() => {
-                let all: BTreeSet<_> =
-                    several.iter().flat_map(|it| it.members.iter().copied()).collect();
+                let all: BTreeSet<_> = several
+                    .iter()
+                    .flat_map(|candidate| candidate.members.iter().copied())
+                    .collect();
                 let first = several[0].entry();
                 return Ok([first]
                     .into_iter()
@@ -187,8 +199,8 @@ impl<'a> Folder<'a> {
 
     fn mentions_another(&self, file: &SourceFile) -> Result<bool> {
         let text = file.content.bytes()?;
-        let mut others = self.given.iter().filter(|it| it.name != file.name);
-        Ok(others.any(|it| memmem::find(&text, files::stem(it.path()).as_bytes()).is_some()))
+        let mut others = self.given.iter().filter(|other| other.name != file.name);
+        Ok(others.any(|other| memmem::find(&text, files::stem(other.path()).as_bytes()).is_some()))
     }
 
     /// `sources` are the parts to compile, the program's own first.
@@ -199,10 +211,10 @@ impl<'a> Folder<'a> {
         sources: &[usize],
     ) -> Result<CompileUnit<'a>> {
         let mut layout = Layout::new(language);
-        let part_of = |file: usize| self.places.binary_search(&file).ok();
+        let part_of = |file: usize| self.file_indices.binary_search(&file).ok();
 
         // The program's own file comes first, so that it has the first claim on a name.
-        let first = self.places[sources[0]];
+        let first = self.file_indices[sources[0]];
         for at in [first].into_iter().chain((0..self.given.len()).filter(|&at| at != first)) {
             let file = self.given[at];
             let part =

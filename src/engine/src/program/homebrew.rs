@@ -1,20 +1,23 @@
-//! Finds what Homebrew has installed, though it is not on `PATH` or not under its usual name.
+//! Finds tools that Homebrew has installed outside `PATH` or under an unusual name.
 //!
-//! Homebrew's GCC is only ever `g++-15`, and its JDK, Ruby and LLVM are linked into no `bin`.
+//! Homebrew's GCC has only a numbered name such as `g++-15`, and its JDK, Ruby and LLVM are not
+//! linked into `bin`.
 
 use std::path::{Path, PathBuf};
 
 use tribunal_base::files;
 
-/// On Apple silicon, on Intel Macs, and on Linux.
+/// Homebrew's prefixes on Apple silicon, on Intel Macs and on Linux.
 const PREFIXES: [&str; 3] = ["/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew"];
-/// A formula uses the others through these.
+/// The folders through which one formula uses another.
 const SHARED_PARTS: [&str; 5] = ["Cellar", "opt", "lib", "include", "bin"];
 
 pub fn find(tool: &str) -> Option<PathBuf> {
     let named = std::env::var_os("HOMEBREW_PREFIX").map(PathBuf::from);
     let prefixes = named.into_iter().chain(PREFIXES.map(Into::into));
-    prefixes.filter(|prefix| prefix.join("Cellar").is_dir()).find_map(|it| find_in(&it, tool))
+    prefixes
+        .filter(|prefix| prefix.join("Cellar").is_dir())
+        .find_map(|prefix| find_in(&prefix, tool))
 }
 
 fn find_in(prefix: &Path, tool: &str) -> Option<PathBuf> {
@@ -29,8 +32,9 @@ fn find_in(prefix: &Path, tool: &str) -> Option<PathBuf> {
     places.chain(unlinked.map(|keg| keg.join("bin").join(tool))).find(|path| path.is_file())
 }
 
-/// What a tool needs of the prefix that it lies in. `real` has its links resolved.
+/// Returns the folders of a Homebrew prefix that the tool needs. `real` is its path with links
+/// resolved.
 pub(crate) fn needed_by(real: &Path) -> Vec<PathBuf> {
-    let prefix = real.ancestors().find(|it| it.ends_with("Cellar")).and_then(Path::parent);
+    let prefix = real.ancestors().find(|folder| folder.ends_with("Cellar")).and_then(Path::parent);
     prefix.iter().flat_map(|prefix| SHARED_PARTS.map(|part| prefix.join(part))).collect()
 }

@@ -13,11 +13,11 @@ use super::unit::CompileUnit;
 use super::{Drivers, Form, Language, Languages, Source, SourceFile, native, project};
 
 /// What a source turned out to be.
-pub(super) enum Kind<'a> {
-    /// Each is tried if the one before does not compile.
+pub(super) enum SourceKind<'a> {
+    /// Each unit is tried if the one before does not compile.
     Compiled(Vec<CompileUnit<'a>>),
     Binary(&'a Content),
-    /// With its language, if its `#!` line starts one's own tool.
+    /// A script, with its language if the `#!` line names that language's tool.
     Script(Script<'a>, Option<&'a Language>),
     Command(&'a [OsString], Option<&'a Language>),
 }
@@ -41,14 +41,14 @@ pub(super) fn identify<'a>(
     source: &'a Source,
     drivers: &'a Drivers,
     lang: Option<&str>,
-) -> Result<Kind<'a>> {
+) -> Result<SourceKind<'a>> {
     source.check()?;
     let name = &source.name;
     let chosen = lang.map(|id| languages.by_id(id)).transpose()?;
 
     let entry = match &source.form {
         Form::Command(_) if !drivers.is_empty() => return Err(drivers.refusal("a command")),
-        Form::Command(words) => return Ok(Kind::Command(words, chosen.flatten())),
+        Form::Command(words) => return Ok(SourceKind::Command(words, chosen.flatten())),
         Form::File { file, headers } if drivers.is_empty() => {
             return identify_file(languages, name, file, headers, chosen);
         }
@@ -60,7 +60,7 @@ pub(super) fn identify<'a>(
         Folder::read(name, source.files(), languages, drivers, entry.zip(chosen.flatten()))?;
     match folder.arrange(chosen.flatten(), entry)? {
         Arranged::Alone(file) => {
-            // Its own folder is the root of the build.
+            // The file's own folder is the root of the build.
             let beside = source.sourced_files(languages)?.into_iter().filter_map(|other| {
                 let name = other.path().strip_prefix(file.path().parent()?).ok()?.into();
                 (other.name != file.name).then_some(SourceFile { name, ..other })
@@ -76,18 +76,18 @@ pub(super) fn identify<'a>(
                 chosen,
             )
         }
-        Arranged::Units(units) => Ok(Kind::Compiled(units)),
+        Arranged::Units(units) => Ok(SourceKind::Compiled(units)),
     }
 }
 
-/// `chosen` is `Some(None)` where the file is to run as it is.
+/// `chosen` is `Some(None)` if the user asked for the file to be run as it is.
 fn identify_file<'a>(
     languages: &'a Languages,
     name: &str,
     file: &'a SourceFile,
     headers: &[SourceFile],
     chosen: Option<Option<&'a Language>>,
-) -> Result<Kind<'a>> {
+) -> Result<SourceKind<'a>> {
     let bytes = file.content.bytes()?;
     let extension = project::extension(file.path(), &bytes, languages);
     ensure!(!bytes.is_empty(), NotAProgram, "{name} is empty; save the program and try again");
@@ -99,7 +99,7 @@ fn identify_file<'a>(
                 "{name} is {what}, which cannot run here; submit the source instead"
             );
         }
-        return Ok(Kind::Binary(&file.content));
+        return Ok(SourceKind::Binary(&file.content));
     }
 
     // The first line may pick among the languages of one extension, as PyPy for `.py`.
@@ -112,24 +112,27 @@ fn identify_file<'a>(
 
     let script = |shebang| Script { file, shebang, beside: headers.to_vec() };
 
-    // Another program, or flags for this one, are asked for on purpose.
+    // A `#!` line that names another interpreter, or gives flags, is deliberate and so is obeyed.
     if let Some(words) = shebang.as_ref().filter(|words| named.is_none() || words.len() > 1)
         && chosen.is_none()
         && detected.is_some_and(|language| language.gives_way)
     {
-        return Ok(Kind::Script(script(words.clone()), named));
+        return Ok(SourceKind::Script(script(words.clone()), named));
     }
 
     match (chosen.unwrap_or(detected), shebang) {
         (Some(language), _) => {
-            // A class beside it must not take the place of the library's, where that will do.
+            // Java is first compiled alone, so that a stray class beside the file does not hide one
+            // from the library.
             let is_tried_alone = language.uses("{class}") && !headers.is_empty();
             let tries = is_tried_alone.then_some(&[][..]).into_iter().chain([headers]);
             let units = tries.map(|headers| CompileUnit::single(language, name, file, headers));
-            units.collect::<Result<_>>().map(Kind::Compiled)
+            units.collect::<Result<_>>().map(SourceKind::Compiled)
         }
-        (None, Some(shebang)) => Ok(Kind::Script(script(shebang), None)),
-        (None, None) if extension == "sh" => Ok(Kind::Script(script(vec!["bash".into()]), None)),
+        (None, Some(shebang)) => Ok(SourceKind::Script(script(shebang), None)),
+        (None, None) if extension == "sh" => {
+            Ok(SourceKind::Script(script(vec!["bash".into()]), None))
+        }
         (None, None) => {
             Err(fault!(NotAProgram, "{name} is in no known language and has no #! line")
                 .with_remedy(Remedy::ChooseLanguageOrCommand))

@@ -1,6 +1,6 @@
-//! Reads which other files a source asks for, from the words that its language's row lists.
+//! Finds the files that a source imports, using the keywords in its language's row.
 //!
-//! It accepts any text and parses nothing. Whether such a file is there is for the caller to see.
+//! It accepts any text and parses nothing. The caller checks whether the files exist.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -12,22 +12,22 @@ use tribunal_base::{archive, files};
 use super::lexer::{TokenKind, windows};
 use super::{Language, SourceFile, shell};
 
-/// Files that stand for their folder.
+/// The stems of files that stand for their folder as a module.
 pub(super) const FOLDER_FILES: [&str; 4] = ["__init__", "mod", "index", "init"];
-const LONGEST_STATEMENT: usize = 2000;
-/// A few bytes name a module, which may mean several files in each of its folders. These limits are
-/// far above what real sources ask for, and what passes them is not looked for.
+const MAX_STATEMENT_LEN: usize = 2000;
+/// A few bytes can name a module that may mean several files in each of its folders. These limits
+/// are far above what real sources need, and imports beyond them are ignored.
 const MAX_PATHS: usize = 100_000;
-const LONGEST_MODULE: usize = 255;
-const DEEPEST_MODULE: usize = 32;
+const MAX_MODULE_LEN: usize = 255;
+const MAX_MODULE_DEPTH: usize = 32;
 
 #[derive(Debug, PartialEq)]
 pub struct Import {
-    /// The files that it may mean, from the folder of the file that has it.
+    /// The files that it may refer to, relative to the importing file's folder.
     pub paths: Vec<PathBuf>,
     /// Whether it is looked for only among libraries, as `<x.h>` is.
     pub is_of_library: bool,
-    /// Where the source spells it out as a path.
+    /// Its span in the source, if it is written there as a path.
     pub spelled_at: Option<Range<usize>>,
 }
 
@@ -44,7 +44,7 @@ pub fn included_names(source: &[u8], language: &Language) -> Vec<String> {
     spans.map(|span| files::name(reader.text(span.start, span.end).as_ref())).collect()
 }
 
-/// `name` is the source's own, and `is_main` whether it starts the program.
+/// Finds a source's imports. `name` is its path, and `is_main` says whether it starts the program.
 pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> Vec<Import> {
     let code = language.syntax().mask(source);
     let reader = Reader { source, code: &code, language };
@@ -82,11 +82,11 @@ pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> V
     found
 }
 
-/// Whether `file` asks for the file beside it that is called `name`.
+/// Whether `file` imports the file beside it that is called `name`.
 pub fn asks_for(file: &SourceFile, name: &Path, language: &Language) -> Result<bool> {
     let found = find(&file.content.bytes()?, file.path(), true, language);
-    let mut paths = found.iter().flat_map(|it| &it.paths);
-    Ok(paths.any(|path| archive::inside(path).is_some_and(|it| it == name)))
+    let mut paths = found.iter().flat_map(|import| &import.paths);
+    Ok(paths.any(|path| archive::inside(path).is_some_and(|path| path == name)))
 }
 
 fn is_word(c: char) -> bool {
@@ -105,7 +105,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// What follows each use of a keyword, up to the next use, so that no text is read twice.
+    /// Returns the span after each use of a keyword. A span ends at the next use, so no text is
+    /// read twice.
     fn after(&self, keyword: &str) -> impl Iterator<Item = Range<usize>> {
         let (mark, word) = keyword.split_at(usize::from(keyword.starts_with('#')));
         let uses = self.code.match_indices(word).filter_map(move |(at, _)| {
@@ -118,7 +119,7 @@ impl Reader<'_> {
         std::iter::from_fn(move || {
             let start = uses.next()?.end;
             let end = uses.peek().map_or(self.code.len(), |next| next.start);
-            Some(start..end.min(start + LONGEST_STATEMENT))
+            Some(start..end.min(start + MAX_STATEMENT_LEN))
         })
     }
 
@@ -140,14 +141,14 @@ impl Reader<'_> {
         }
 
         // The `import` of a `from` lists what is inside a module.
-        let before = &self.code[at.saturating_sub(LONGEST_STATEMENT)..at];
+        let before = &self.code[at.saturating_sub(MAX_STATEMENT_LEN)..at];
         let start = memchr::memrchr2(b'\n', b';', before.as_bytes()).map_or(0, |end| end + 1);
         let before = &before[start..];
         if before.trim_start().starts_with("from ") || keyword.starts_with('#') {
             return Vec::new();
         }
         let names = self.text(at, at + line.len());
-        listed(&names).map(|name| self.module(&nested(name))).collect()
+        listed_names(&names).map(|name| self.module(&module_path(name))).collect()
     }
 
     /// The span between the first quotes or angle brackets in the statement that starts `rest`.
@@ -165,7 +166,7 @@ impl Reader<'_> {
         let is_of_library = self.source[span.start - 1] == b'<';
         let path = PathBuf::from(self.text(span.start, span.end));
 
-        if self.language.imports.iter().any(|it| it.starts_with('#')) {
+        if self.language.imports.iter().any(|keyword| keyword.starts_with('#')) {
             return Import { paths: vec![path], is_of_library, spelled_at: Some(span) };
         }
 
@@ -173,7 +174,7 @@ impl Reader<'_> {
         let path = path.strip_prefix("/").unwrap_or(&path);
         let mut import = self.module(path);
         if !path.starts_with(".") && !path.starts_with("..") {
-            import.paths.extend(self.module(&nested(&path.to_string_lossy())).paths);
+            import.paths.extend(self.module(&module_path(&path.to_string_lossy())).paths);
         }
         import.paths.push(path.into());
         import
@@ -190,25 +191,26 @@ impl Reader<'_> {
         if !is_name(module.trim()) {
             return Vec::new();
         }
-        let module = nested(module.trim());
-        let inside = listed(&names).map(|name| self.module(&module.join(name)));
+        let module = module_path(module.trim());
+        let inside = listed_names(&names).map(|name| self.module(&module.join(name)));
         inside.chain([self.module(&module)]).collect()
     }
 
     /// A module is a file, or a folder with a file that stands for it. So is each folder above.
     fn module(&self, module: &Path) -> Import {
         let is_real =
-            module.as_os_str().len() <= LONGEST_MODULE && module.iter().count() <= DEEPEST_MODULE;
+            module.as_os_str().len() <= MAX_MODULE_LEN && module.iter().count() <= MAX_MODULE_DEPTH;
         let mut paths = Vec::new();
         for extension in self.language.headers.iter().filter(|_| is_real) {
             paths.push(format!("{}.{extension}", module.display()).into());
-            for folder in module.ancestors().filter(|it| it.file_name().is_some()) {
+            for folder in module.ancestors().filter(|folder| folder.file_name().is_some()) {
                 paths.extend(FOLDER_FILES.map(|name| folder.join(format!("{name}.{extension}"))));
             }
         }
 
         let top = module.iter().next().unwrap_or_default();
-        let is_of_library = self.language.system_modules.split_whitespace().any(|it| it == top);
+        let is_of_library =
+            self.language.system_modules.split_whitespace().any(|module| module == top);
         Import { paths, is_of_library, spelled_at: None }
     }
 
@@ -229,7 +231,7 @@ impl Reader<'_> {
 }
 
 /// The names in `a, b as c` or `qualified A.B (f)`.
-fn listed(names: &str) -> impl Iterator<Item = &str> {
+fn listed_names(names: &str) -> impl Iterator<Item = &str> {
     names.split(',').filter_map(|item| {
         let mut words = item.split(|c: char| c.is_whitespace() || "();".contains(c));
         words.find(|word| !word.is_empty() && *word != "qualified").filter(|word| is_name(word))
@@ -237,7 +239,7 @@ fn listed(names: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `a.b` and `a::b` as `a/b`. Python's `..a` lies a folder up.
-fn nested(name: &str) -> PathBuf {
+fn module_path(name: &str) -> PathBuf {
     let ups = name.chars().take_while(|&c| c == '.').skip(1).map(|_| "..");
     ups.chain(name.split(['.', ':']).filter(|part| !part.is_empty())).collect()
 }
@@ -253,7 +255,7 @@ mod tests {
         let languages = Languages::built_in();
         let language = languages.by_extension(extension).unwrap();
         let found = find(source.as_bytes(), "own.x".as_ref(), true, language).into_iter();
-        let own = found.filter(|it| !it.is_of_library).flat_map(|it| it.paths);
+        let own = found.filter(|import| !import.is_of_library).flat_map(|import| import.paths);
         own.map(|path| path.display().to_string()).collect()
     }
 
@@ -276,7 +278,7 @@ mod tests {
             ("php", "<?php require __DIR__ . '/a.php';", "a.php", ""),
         ] {
             let found = paths(extension, source);
-            let has = |path: &str| found.iter().any(|it| it == path);
+            let has = |path: &str| found.iter().any(|found| found == path);
             assert!(wanted.split_whitespace().all(has), "{source}: {found:?}");
             assert!(!unwanted.split_whitespace().any(has), "{source}: {found:?}");
         }

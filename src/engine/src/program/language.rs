@@ -1,4 +1,5 @@
-//! The table of languages: built-in rows, with the user's own laid over them.
+//! The table of languages: the built-in rows, overridden by the user's. `docs/languages.md`
+//! explains each key.
 //!
 //! Every row is checked on loading, so each has a tool and a command, and names only languages and
 //! placeholders that exist.
@@ -61,8 +62,8 @@ pub struct Language {
     pub flags: Vec<String>,
     pub run: Vec<String>,
     pub env: Vec<String>,
-    debug: Option<Checks>,
-    /// Whether its checks are part of its commands.
+    debug: Option<DebugOptions>,
+    /// Whether the debug options have been added to its commands.
     #[serde(skip)]
     pub is_debugging: bool,
     pub alternatives: Vec<String>,
@@ -84,7 +85,7 @@ pub struct Language {
     pub self_test: Option<String>,
 }
 
-/// Whose JVM an archive is for.
+/// Which JVM a class archive is for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Archive {
@@ -92,18 +93,18 @@ pub enum Archive {
     Program,
 }
 
-/// What turns a language's checks on: further words for its commands and its environment.
+/// What `--debug` adds to a language's commands and environment, to turn on run-time checks.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-struct Checks {
+struct DebugOptions {
     support: BTreeMap<PathBuf, String>,
     compile: Vec<String>,
     run: Vec<String>,
     env: Vec<String>,
 }
 
-/// What keeps a checker that crashes from ending with the exit code of a verdict, as most runtimes
-/// would. `run` replaces the language's own, and the rest is added to it.
+/// Keeps a crashing checker from exiting with the code of a verdict, as most runtimes would. `run`
+/// replaces the language's own, and the other keys add to it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct CrashGuard {
@@ -135,11 +136,12 @@ impl Bonus {
     }
 }
 
-/// Where an extension has several rows, the first is the default.
+/// All the languages. If several have the same extension, the first is its default.
 pub struct Languages(Vec<Language>);
 
 impl Languages {
-    /// `named` is a file that must exist; without it, the one in the user's settings is tried.
+    /// Loads the built-in rows and the user's. `named` must exist; without it, the file in the
+    /// user's settings is read if there is one.
     pub fn load(named: Option<&Path>) -> Result<Self> {
         let mut rows = built_in_rows()?;
         let Some(path) = named.map(PathBuf::from).or_else(users_file) else {
@@ -147,7 +149,7 @@ impl Languages {
         };
 
         let file = TomlFile::read(&path)?;
-        // Parsed with types first, for errors that point at a line.
+        // We parse into typed rows first, because those errors point at a line.
         for (id, language) in file.parse::<BTreeMap<String, Language>>()? {
             let pattern = language.entry.as_deref().map(nesting::regex).transpose();
             let place = format!("in {}: the language [{id}]", path.display());
@@ -228,7 +230,7 @@ impl Languages {
         ids
     }
 
-    /// `None` for [`EXECUTABLE`].
+    /// Returns `None` for the id `executable`, and fails for an unknown one.
     pub fn by_id(&self, id: &str) -> Result<Option<&Language>> {
         let found = self.0.iter().find(|language| language.id.eq_ignore_ascii_case(id));
         if found.is_none() && !id.eq_ignore_ascii_case(EXECUTABLE) {
@@ -269,10 +271,11 @@ impl Languages {
         &'a self,
         language: &'a Language,
     ) -> impl Iterator<Item = &'a Language> {
-        let base =
-            move |it: &&Language| self.0.iter().find(|base| it.like.as_ref() == Some(&base.id));
+        let base = move |language: &&Language| {
+            self.0.iter().find(|base| language.like.as_ref() == Some(&base.id))
+        };
         std::iter::successors(Some(language), base)
-            .take_while(|it| it.extensions == language.extensions)
+            .take_while(|base| base.extensions == language.extensions)
     }
 
     /// The language whose tool has this name.
@@ -299,21 +302,21 @@ fn built_in_rows() -> Result<Table> {
 }
 
 fn inherited(rows: &Table, id: &str, depth: usize) -> Result<Table> {
-    let own = rows
+    let row = rows
         .get(id)
         .and_then(Value::as_table)
         .or_fault(Fault::Call, format!("`like = \"{id}\"` names no language"))?;
     ensure!(depth < 16, Call, "`like` goes round in a circle at [{id}]; remove one link");
 
-    let mut keys = match own.get("like").and_then(Value::as_str) {
+    let mut keys = match row.get("like").and_then(Value::as_str) {
         Some(base) => inherited(rows, base, depth + 1)?,
         None => Table::new(),
     };
-    // A guard's commands fit only the commands that they were written beside.
-    if own.contains_key("run") || own.contains_key("compile") {
+    // A crash guard's commands fit only the row that they were written for.
+    if row.contains_key("run") || row.contains_key("compile") {
         drop_guard_commands(&mut keys);
     }
-    keys.extend(own.clone());
+    keys.extend(row.clone());
     Ok(keys)
 }
 
@@ -325,7 +328,7 @@ fn drop_guard_commands(row: &mut Table) {
 
 impl Language {
     pub fn executable() -> Self {
-        // It may have been written in anything.
+        // A binary may have been written in any language.
         let out_of_memory =
             ["std::bad_alloc", "memory allocation of ", "\nMemoryError"].map(Into::into).into();
         Self { id: EXECUTABLE.into(), name: EXECUTABLE.into(), out_of_memory, ..Self::default() }
@@ -344,9 +347,10 @@ impl Language {
         self.debug.is_some()
     }
 
-    /// The language with its checks on. They follow the compiler's own flags, and so overrule them.
+    /// Returns the language with its debug options. They come after the usual flags, and so
+    /// override them.
     pub(super) fn debugging(&self) -> Self {
-        let Checks { compile, run, env, support } = self.debug.clone().unwrap_or_default();
+        let DebugOptions { compile, run, env, support } = self.debug.clone().unwrap_or_default();
         Self {
             compile: [&self.compile[..], &compile].concat(),
             run: template::with_flags(&self.run, run),
@@ -357,7 +361,7 @@ impl Language {
         }
     }
 
-    /// The language as a checker is built in it, where that differs.
+    /// Returns the language with its crash guard, if it has one.
     pub(super) fn as_checker(&self) -> Option<Self> {
         let CrashGuard { support, compile, run, env } = self.checker.clone()?;
         Some(Self {
@@ -385,15 +389,16 @@ impl Language {
     /// Whether a source says itself that it is in an encoding other than UTF-8.
     pub fn is_declared_in(&self, source: &[u8]) -> bool {
         let Some(word) = &self.declares_encoding else { return false };
-        let mut top = source.split(|&byte| byte == b'\n').take(2).map(String::from_utf8_lossy);
-        top.any(|line| {
+        let mut first_lines =
+            source.split(|&byte| byte == b'\n').take(2).map(String::from_utf8_lossy);
+        first_lines.any(|line| {
             let line = line.to_lowercase();
             [":", "="].iter().any(|mark| line.contains(&format!("{word}{mark}")))
                 && !line.contains("utf")
         })
     }
 
-    /// Whether a source file is what runs.
+    /// Whether the source file itself is run.
     pub fn is_interpreted(&self) -> bool {
         self.run.iter().any(|word| word.contains("{main}"))
     }
@@ -426,14 +431,14 @@ impl Language {
 
         self.syntax.as_deref().map(Syntax::check).transpose()?;
 
-        let further = self
+        let other_support = self
             .debug
             .iter()
-            .map(|it| &it.support)
-            .chain(self.checker.iter().map(|it| &it.support));
-        for name in further.chain([&self.support]).flat_map(BTreeMap::keys) {
+            .map(|debug| &debug.support)
+            .chain(self.checker.iter().map(|guard| &guard.support));
+        for name in other_support.chain([&self.support]).flat_map(BTreeMap::keys) {
             let is_hidden =
-                archive::inside(name).is_some_and(|it| it.to_string_lossy().starts_with('.'));
+                archive::inside(name).is_some_and(|path| path.to_string_lossy().starts_with('.'));
             ensure!(
                 is_hidden,
                 Call,
@@ -447,8 +452,8 @@ impl Language {
             ensure!((0.01..=1000.0).contains(factor), Call, "give bonus factors from 0.01 to 1000");
         }
 
-        let checks = self.debug.iter().flat_map(|it| [&it.compile, &it.run, &it.env]);
-        let guard = self.checker.iter().flat_map(|it| [&it.compile, &it.run, &it.env]);
+        let checks = self.debug.iter().flat_map(|debug| [&debug.compile, &debug.run, &debug.env]);
+        let guard = self.checker.iter().flat_map(|guard| [&guard.compile, &guard.run, &guard.env]);
         [&self.compile, &self.flags, &self.run, &self.env]
             .into_iter()
             .chain(checks)

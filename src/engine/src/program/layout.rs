@@ -1,4 +1,4 @@
-//! Puts the files of a program of several in their places, as its compiler needs them.
+//! Names and arranges the files of a multi-file program as its compiler needs them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,11 +11,11 @@ use super::stray_main::StrayMain;
 use super::unit::CompileUnit;
 use super::{Driver, Language, imports, java, native};
 
-/// A program's files as they are being put in their places.
+/// A program's files while they are being arranged.
 pub struct Layout<'a> {
     language: &'a Language,
     files: BTreeMap<PathBuf, Vec<u8>>,
-    /// Those to compile. The first is the submission's main file.
+    /// The files to compile. The first is the submission's main file.
     pub sources: Vec<PathBuf>,
     renamed: Option<(String, String)>,
 }
@@ -31,7 +31,8 @@ impl<'a> Layout<'a> {
         extension: &str,
         is_compiled: bool,
     ) -> Result<()> {
-        // A compiler would find a source that was left out, and some know only one letter case.
+        // Some compilers accept an extension only in lower case. `javac` would find a source that
+        // we chose to leave out, so such a file is not copied at all.
         let mut name = file.path().to_owned();
         if is_compiled && self.language.has_extension(extension) {
             name.set_extension(extension);
@@ -62,17 +63,17 @@ impl<'a> Layout<'a> {
         self.files.insert(new, bytes);
 
         if at == 0 {
-            let own = self.renamed.take().map_or(files::name(&old), |(_, own)| own);
-            self.renamed = Some((name.into(), own));
+            let original = self.renamed.take().map_or(files::name(&old), |(_, original)| original);
+            self.renamed = Some((name.into(), original));
         }
     }
 
     /// Puts the driver's files beside the submission's main one, and returns the file that starts.
     pub(crate) fn add_driver(&mut self, driver: &Driver) -> Result<PathBuf> {
-        let own = self.sources[0].clone();
+        let original = self.sources[0].clone();
         let is_replaced = |path: &PathBuf| {
             let name = files::name(path);
-            *path != own && (driver.has_file(&name) || driver.asks_for(&name))
+            *path != original && (driver.has_file(&name) || driver.asks_for(&name))
         };
         let replaced: Vec<_> =
             self.files.keys().filter(|path| is_replaced(path)).cloned().collect();
@@ -80,20 +81,21 @@ impl<'a> Layout<'a> {
         self.sources.retain(|path| !is_replaced(path));
 
         let spare_name = driver
-            .has_file(&files::name(&own))
-            .then(|| format!("solution.{}", files::extension(&own)));
+            .has_file(&files::name(&original))
+            .then(|| format!("solution.{}", files::extension(&original)));
         if let Some(name) = driver.submission.clone().or(spare_name) {
             self.rename(0, &name);
-            self.follow_renaming(&own);
+            self.follow_renaming(&original);
         }
 
-        let theirs = self.sources.clone();
+        let submitted = self.sources.clone();
         for file in &driver.files {
-            let path = own.with_file_name(&file.name);
+            let path = original.with_file_name(&file.name);
             // Python would import a folder in place of a module of its name.
             let folder = self.language.is_interpreted().then(|| path.with_extension(""));
             self.files.retain(|other, _| {
-                folder.as_ref().is_none_or(|it| !other.starts_with(it)) || theirs.contains(other)
+                folder.as_ref().is_none_or(|folder| !other.starts_with(folder))
+                    || submitted.contains(other)
             });
 
             let extension = files::extension(&path);
@@ -105,8 +107,8 @@ impl<'a> Layout<'a> {
             };
 
             // The submission may include its own copy of a header by a path.
-            let is_copy = |it: &&PathBuf| {
-                !is_source && files::name(it).eq_ignore_ascii_case(&files::name(&path))
+            let is_copy = |other: &&PathBuf| {
+                !is_source && files::name(other).eq_ignore_ascii_case(&files::name(&path))
             };
             self.files
                 .extend(replaced.iter().filter(is_copy).map(|copy| (copy.clone(), bytes.clone())));
@@ -114,13 +116,13 @@ impl<'a> Layout<'a> {
             self.sources.extend(is_source.then_some(path));
         }
 
-        let Some(start) = &driver.start else { return Ok(theirs[0].clone()) };
-        let start = own.with_file_name(start);
-        let texts: Vec<_> = theirs.iter().map(|path| &self.files[path][..]).collect();
+        let Some(start) = &driver.start else { return Ok(submitted[0].clone()) };
+        let start = original.with_file_name(start);
+        let texts: Vec<_> = submitted.iter().map(|path| &self.files[path][..]).collect();
         let stray_main = StrayMain::new(self.language, &self.files[&start], &texts);
         for (number, path) in self.sources.iter().enumerate() {
             let source = &self.files[path];
-            let changed = if number < theirs.len() {
+            let changed = if number < submitted.len() {
                 stray_main.remove_from(source, number)
             } else {
                 stray_main.adapt_driver_file(source)
@@ -157,8 +159,8 @@ impl<'a> Layout<'a> {
             let path = self.sources[at].clone();
             let class = java::outline(&self.files[&path], self.language.syntax()).public_type;
             let Some(name) = class
-                .filter(|it| it.len() < 200)
-                .map(|it| format!("{it}.{}", files::extension(&path)))
+                .filter(|class| class.len() < 200)
+                .map(|class| format!("{class}.{}", files::extension(&path)))
             else {
                 continue;
             };
@@ -172,7 +174,8 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Stands in for the include path of the submitter's own build.
+    /// Puts every folder with a header on the include path, as the submitter's own build probably
+    /// did.
     fn include_flags(&self) -> Vec<String> {
         let is_header = |path: &&PathBuf| self.language.headers.contains(&files::extension(path));
         let folders = self.files.keys().filter(is_header).flat_map(|path| path.ancestors().skip(1));

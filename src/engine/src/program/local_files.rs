@@ -1,7 +1,8 @@
-//! Brings along the headers and modules that a program asks for, from beside it or from libraries.
+//! Adds to a source the headers and modules that it imports, from its own folder or from libraries.
 //!
-//! They are copied into the [`Source`], so no folder ever becomes readable. Beside a program only
-//! headers and modules are taken, and no name or link leads out of the folder that it was found in.
+//! They are copied into the [`Source`], so no folder ever becomes readable. Only headers and
+//! modules are taken from the program's folder, and no name or link may lead out of the folder that
+//! it was found in.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,28 +18,28 @@ use super::{Language, Languages, Source, SourceFile, apply_edits};
 pub struct Lookup<'a> {
     /// Folders that any file may be included from, with links resolved.
     pub libraries: Vec<PathBuf>,
-    /// Files that are not to be found, by their real paths.
+    /// Says, given its real path, whether a file must be treated as missing.
     pub is_withheld: Option<&'a dyn Fn(&Path) -> bool>,
-    /// Whether a header beside it is taken if its name occurs anywhere in the text.
+    /// Whether a header beside the program is taken if its name occurs anywhere in the text.
     pub takes_any_mention: bool,
     /// Every path that was read, or that would have been had it been there.
     pub tried: Vec<PathBuf>,
 }
 
-/// A folder that files are found in. In the build, all such folders are one.
+/// A folder that is searched. The build merges all such folders into one.
 #[derive(Clone)]
 struct Root {
     folder: PathBuf,
     is_library: bool,
 }
 
-struct Gathering<'a, 'b> {
+struct Collector<'a, 'b> {
     lookup: &'a mut Lookup<'b>,
     /// The program's own folder, and then the libraries.
     roots: Vec<Root>,
-    /// Each with the number of its root.
+    /// The files so far, each with the index of its root.
     files: Vec<(SourceFile, usize)>,
-    /// For each name that is taken, the real file.
+    /// The real path behind each name in the build.
     taken: BTreeMap<PathBuf, PathBuf>,
 }
 
@@ -52,7 +53,7 @@ impl<'a> Lookup<'a> {
         Self { takes_any_mention: true, ..Self::default() }
     }
 
-    /// `source` was read from `path`.
+    /// Adds the imported files to `source`, which was read from `path`.
     pub fn add_to(
         &mut self,
         source: &mut Source,
@@ -65,31 +66,35 @@ impl<'a> Lookup<'a> {
         }
         let chosen = source.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
 
-        let own = files::resolve(if is_single { files::parent(path) } else { path })?;
-        let libraries = self.libraries.iter().map(|it| (it.clone(), true));
-        let roots = [(own.clone(), false)].into_iter().chain(libraries);
+        let own_folder = files::resolve(if is_single { files::parent(path) } else { path })?;
+        let libraries = self.libraries.iter().map(|folder| (folder.clone(), true));
+        let roots = [(own_folder.clone(), false)].into_iter().chain(libraries);
         let given = source.files();
-        let mut gathering = Gathering {
+        let mut collector = Collector {
             roots: roots.map(|(folder, is_library)| Root { folder, is_library }).collect(),
-            taken: given.iter().map(|it| (it.path().into(), own.join(it.path()))).collect(),
+            taken: given
+                .iter()
+                .map(|file| (file.path().into(), own_folder.join(file.path())))
+                .collect(),
             files: given.into_iter().map(|file| (file.clone(), 0)).collect(),
             lookup: self,
         };
 
-        let extensions = gathering.files.iter().map(|(file, _)| files::extension(file.path()));
-        let detected: Vec<_> = extensions.filter_map(|it| languages.by_extension(&it)).collect();
+        let extensions = collector.files.iter().map(|(file, _)| files::extension(file.path()));
+        let detected: Vec<_> =
+            extensions.filter_map(|extension| languages.by_extension(&extension)).collect();
         let Some(language) = chosen.unwrap_or(detected.first().copied()) else { return Ok(()) };
 
         let mut next = 0;
-        while next < gathering.files.len() {
-            gathering.follow(next, language, is_single)?;
+        while next < collector.files.len() {
+            collector.follow(next, language, is_single)?;
             next += 1;
 
-            let size = gathering.files[1..].iter().map(|(file, _)| file.content.len).sum();
+            let size = collector.files[1..].iter().map(|(file, _)| file.content.len).sum();
             check_folder_size(&format!("what {} includes", source.name), next, size)?;
         }
 
-        let mut all: Vec<_> = gathering.files.into_iter().map(|(file, _)| file).collect();
+        let mut all: Vec<_> = collector.files.into_iter().map(|(file, _)| file).collect();
         source.form = if is_single {
             Form::File { file: all.remove(0), headers: all }
         } else {
@@ -99,8 +104,8 @@ impl<'a> Lookup<'a> {
     }
 }
 
-impl Gathering<'_, '_> {
-    /// Takes what file number `at` asks for.
+impl Collector<'_, '_> {
+    /// Adds the files that the file at index `at` imports.
     fn follow(&mut self, at: usize, language: &Language, is_single: bool) -> Result<()> {
         let (file, root) = self.files[at].clone();
         if file.content.len > MAX_SOURCE_SIZE {
@@ -143,8 +148,8 @@ impl Gathering<'_, '_> {
         vec![Import::local(paths)]
     }
 
-    /// Looks beside the file that asks, and then at the top of each root. Returns the name that the
-    /// file now has, if `path` would not lead to it.
+    /// Looks beside the importing file, and then at the top of each root. Returns the file's name
+    /// in the build, if `path` would not lead to it there.
     fn find(
         &mut self,
         path: &Path,
@@ -165,7 +170,9 @@ impl Gathering<'_, '_> {
 
             let place = folder.join(&name);
             self.lookup.tried.push(place.clone());
-            let Some(real) = place.canonicalize().ok().filter(|it| it.is_file()) else { continue };
+            let Some(real) = place.canonicalize().ok().filter(|path| path.is_file()) else {
+                continue;
+            };
             if self.lookup.is_withheld.is_some_and(|is_withheld| is_withheld(&real)) {
                 continue;
             }

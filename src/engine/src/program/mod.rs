@@ -1,8 +1,9 @@
-//! Turns what somebody wrote into something that runs.
+//! Turns source code into a program that can be run.
 //!
-//! A [`Source`] is a file, a folder or a command, as plain data. The [`Builder`] settles its
+//! A [`Source`] is a file, a folder or a command, as plain data. The [`Builder`] finds its
 //! [`Language`] and compiles it in the sandbox, once for each content, into a [`Program`]. A
-//! [`Runner`] runs that in a warm sandbox. A compile error is a value, since it is a verdict.
+//! [`Runner`] runs that in a warm sandbox. A compile error is a verdict, so it is returned as a
+//! value.
 
 mod builder;
 mod class_archive;
@@ -21,9 +22,8 @@ mod layout;
 mod lexer;
 mod libraries;
 mod local_files;
-mod names;
 mod native;
-
+mod original_names;
 mod precompiled;
 mod prelude;
 pub mod project;
@@ -35,10 +35,9 @@ mod shortcut;
 mod source;
 mod stray_main;
 mod template;
-
 mod toolchain;
 mod unit;
-mod whole;
+mod whole_program;
 pub mod wrapping;
 
 use std::collections::HashSet;
@@ -54,7 +53,7 @@ pub use language::{Bonus, Language, Languages};
 pub use lexer::{Syntax, Token, TokenKind, apply_edits};
 pub use local_files::Lookup;
 pub use native::is_binary_program;
-pub use runner::Runner;
+pub(crate) use runner::Runner;
 pub use source::{Form, Source, SourceFile, check_folder_size, is_build_product, prepared};
 
 use tribunal_base::cache::Entry;
@@ -62,7 +61,7 @@ use tribunal_base::digest::Digest;
 use tribunal_base::error::Result;
 use tribunal_sandbox::{Command, Limits, Policy};
 
-use names::OwnNames;
+use original_names::OriginalNames;
 use toolchain::Toolchain;
 
 pub struct Build {
@@ -74,26 +73,26 @@ pub struct Build {
 #[derive(Clone)]
 pub struct Program {
     pub language: Language,
-    /// Changes with its content and with its toolchain.
+    /// A digest of the program's content and toolchain.
     pub key: Digest,
     /// What it was built from. It is read only to explain a failure.
     source: Option<Source>,
     clues: Arc<OnceLock<Clues>>,
-    names: OwnNames,
+    names: OriginalNames,
 
-    /// Filled from `values` for each run, since it may depend on the limits.
+    /// The command. It is filled from `values` for each run, since it may depend on the limits.
     template: Vec<String>,
-    values: template::Values,
-    /// Follow the template as they are.
+    values: template::Placeholders,
+    /// Arguments that follow the command unchanged.
     args: Vec<OsString>,
 
     toolchain: Toolchain,
     policy: Arc<Policy>,
     /// Its files in the cache. A command has none.
     entry: Option<Arc<Entry>>,
-    /// What else of the cache it reads, only to be faster.
-    aid: Option<Arc<Entry>>,
-    /// What its working folder starts with.
+    /// A class archive or a precompiled header that it reads, which only makes it faster.
+    shortcut: Option<Arc<Entry>>,
+    /// The files that its working folder starts with.
     data: Arc<Vec<SourceFile>>,
     /// Whether it came as an executable.
     is_prebuilt: bool,
@@ -123,16 +122,16 @@ impl Program {
         Command { links_dev, is_prebuilt, ..Command::new(args, env, *limits) }
     }
 
-    /// `entry` is `NAME=value`.
+    /// Returns a copy with one more environment variable, given as `NAME=value`.
     pub fn with_env(&self, entry: String) -> Self {
         let mut program = self.clone();
         program.language.env.push(entry);
         program
     }
 
-    /// Each run's working folder then starts with the files that it would open by name: its shell
-    /// scripts, and those of a folder's files that are not code and are `wanted`.
-    pub(crate) fn with_its_data(
+    /// Makes each run's working folder start with the files that the program would open by name:
+    /// its shell scripts, and a folder's data files that are `wanted`.
+    pub(crate) fn with_data_files(
         self,
         languages: &Languages,
         wanted: impl Fn(&Path) -> bool,
@@ -146,7 +145,7 @@ impl Program {
         Ok(Self { data: Arc::new(data), ..self })
     }
 
-    /// For one that runs as it is, but has a language's limits.
+    /// Gives a script or a command the limits of a language.
     fn counted_as(self, language: Option<&Language>) -> Self {
         Self { language: language.cloned().unwrap_or(self.language), ..self }
     }
@@ -156,10 +155,10 @@ impl Program {
         self.source.iter().flat_map(Source::files).collect()
     }
 
-    fn add_aid(&mut self, aid: Arc<Entry>) {
-        self.values.aid = aid.path().into();
-        self.toolchain.readable.push(aid.path().into());
-        self.aid = Some(aid);
+    fn add_shortcut(&mut self, shortcut: Arc<Entry>) {
+        self.values.shortcut = shortcut.path().into();
+        self.toolchain.readable.push(shortcut.path().into());
+        self.shortcut = Some(shortcut);
     }
 
     pub fn clues(&self) -> &Clues {

@@ -1,6 +1,6 @@
 //! Tells from a file's first bytes whether this machine can run it as it is.
 //!
-//! The bytes may be anything, or cut short anywhere: no read assumes a length.
+//! The bytes may be anything and may end anywhere, so no read assumes a length.
 
 const MACH_O: [[u8; 4]; 3] =
     [[0xCF, 0xFA, 0xED, 0xFE], [0xCE, 0xFA, 0xED, 0xFE], [0xCA, 0xFE, 0xBA, 0xBE]];
@@ -20,7 +20,7 @@ pub fn is_binary_program(bytes: &[u8]) -> bool {
         || MACH_O.iter().any(|magic| bytes.starts_with(magic))
 }
 
-/// For a binary program: what it is, if that is something which cannot run here.
+/// Describes a binary program if it cannot run on this machine.
 pub fn obstacle(bytes: &[u8], extension: &str) -> Option<String> {
     if bytes.starts_with(b"MZ") {
         return Some("a Windows executable".into());

@@ -17,11 +17,12 @@ use super::Builder;
 use super::prelude::{self, Prelude};
 use super::unit::CompileUnit;
 
-/// What the `compile` command of such a language writes.
+/// The file that the language's `compile` command writes.
 const OUTPUT: &str = "a.out";
 
 impl Builder {
-    /// `None` if there is no header for it yet.
+    /// Compiles with a precompiled header. Returns `None` if there is no header for this source
+    /// yet.
     pub(super) fn compile_with_header(
         &self,
         unit: &CompileUnit,
@@ -36,7 +37,11 @@ impl Builder {
         shorter.compiled.splice(0..0, ["-include".into(), header.path().join(prelude::NAME)]);
 
         let compiled = self.run_compiler(&shorter, client, Some(staged), Some(header))?;
-        Ok(Some(compiled.map_err(|message| prelude.in_place(&message, &files::name(&unit.main)))))
+        Ok(Some(
+            compiled.map_err(|message| {
+                prelude.restore_line_numbers(&message, &files::name(&unit.main))
+            }),
+        ))
     }
 
     fn precompiled(
@@ -54,7 +59,10 @@ impl Builder {
         let made_name = format!("{}.gch", prelude::NAME);
         let key = self.build_key(&alone)?;
         let entry = self.cache.get_if_wanted(Bucket::Builds, key, &client.cancel, |staged| {
-            if self.run_own_step(&alone, unit.language.compile.clone(), client, staged)?.is_ok() {
+            if self
+                .run_shortcut_step(&alone, unit.language.compile.clone(), client, staged)?
+                .is_ok()
+            {
                 let _ = fs::rename(staged.path().join(OUTPUT), staged.path().join(&made_name));
             }
             Ok(())
@@ -64,7 +72,7 @@ impl Builder {
 }
 
 fn prelude_of(unit: &CompileUnit) -> Option<Prelude> {
-    // Of several sources the header would reach all.
+    // With several sources, `-include` would put the header into all of them.
     let is_clashing = unit.files.keys().any(|path| files::name(path).starts_with(prelude::NAME));
     if unit.compiled != [unit.main.clone()] || is_clashing {
         return None;

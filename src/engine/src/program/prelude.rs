@@ -5,7 +5,8 @@
 
 use super::Syntax;
 
-/// The file that holds those lines. A compiler takes it for a header.
+/// The name of the file that holds those lines. Its extension makes a compiler treat it as a
+/// header.
 pub const NAME: &str = "precompiled-prelude.hpp";
 
 #[derive(Debug, PartialEq)]
@@ -19,7 +20,7 @@ pub(crate) struct Prelude {
 }
 
 impl Prelude {
-    /// `None` unless the source opens with one of the `heavy` headers.
+    /// Returns `None` unless the source starts with one of the `heavy` headers.
     pub fn of(source: &[u8], heavy: &[String], syntax: &Syntax) -> Option<Self> {
         let mut prelude = Self { header: String::new(), rest: source.to_vec(), lines: Vec::new() };
 
@@ -32,7 +33,7 @@ impl Prelude {
             let span = first.start..rest_of_line.last().unwrap_or(first).end;
             let Some(name) = heavy_header(&source[span.clone()], heavy) else { break };
             let next = tokens.peek().map_or(source.len(), |token| token.start);
-            if !source[..next].split(|&byte| byte == b'\n').all(is_plain) {
+            if !source[..next].split(|&byte| byte == b'\n').all(ends_plainly) {
                 break;
             }
 
@@ -43,8 +44,8 @@ impl Prelude {
         (!prelude.lines.is_empty()).then_some(prelude)
     }
 
-    /// A compiler's message as it would be had the lines stayed in `main`.
-    pub(crate) fn in_place(&self, message: &str, main: &str) -> String {
+    /// Rewrites a compiler's message as if the lines had stayed in `main`.
+    pub(crate) fn restore_line_numbers(&self, message: &str, main: &str) -> String {
         self.lines.iter().enumerate().fold(message.to_owned(), |message, (index, line)| {
             message.replace(&format!("from {NAME}:{}", index + 1), &format!("from {main}:{line}"))
         })
@@ -60,8 +61,9 @@ fn heavy_header<'a>(line: &'a [u8], heavy: &[String]) -> Option<&'a str> {
 }
 
 /// Whether a compiler ends this line where we do. A backslash joins lines, and a lone CR ends one.
-fn is_plain(line: &[u8]) -> bool {
-    let is_joined = [&b"\\"[..], b"??/"].iter().any(|it| line.trim_ascii_end().ends_with(it));
+fn ends_plainly(line: &[u8]) -> bool {
+    let is_joined =
+        [&b"\\"[..], b"??/"].iter().any(|ending| line.trim_ascii_end().ends_with(ending));
     !is_joined && !line.strip_suffix(b"\r").unwrap_or(line).contains(&b'\r')
 }
 
@@ -95,7 +97,11 @@ mod tests {
             ("/* *\\\n/ #define X /* */\n#include <a.h>\n", ""),
             ("#include <a.h> int x;\n", ""),
         ] {
-            assert_eq!(of(source).map(|it| it.header).unwrap_or_default(), header, "{source:?}");
+            assert_eq!(
+                of(source).map(|prelude| prelude.header).unwrap_or_default(),
+                header,
+                "{source:?}"
+            );
         }
     }
 
@@ -103,7 +109,7 @@ mod tests {
     fn a_message_gets_the_lines_of_the_source() {
         let prelude = of("\n#include <a.h>\n\n#include <b/c.h>\n").unwrap();
         let message = format!("from {NAME}:1,\nfrom {NAME}:2:");
-        assert_eq!(prelude.in_place(&message, "m.cpp"), "from m.cpp:2,\nfrom m.cpp:4:");
+        assert_eq!(prelude.restore_line_numbers(&message, "m.cpp"), "from m.cpp:2,\nfrom m.cpp:4:");
     }
 
     proptest! {

@@ -1,4 +1,4 @@
-//! A program together with its own warm sandbox.
+//! Runs a program in a sandbox that is kept warm between runs.
 //!
 //! Every program runs through this, and only with a slot from the scheduler. A run counts only if
 //! the program's files were still as they were built when it ended.
@@ -21,9 +21,10 @@ const MAX_RUNS: usize = 8;
 pub struct Runner {
     pub program: Program,
     pub limits: Limits,
-    /// The files that the next run is to write, which none of its own files may stand in for.
+    /// The files that the next run must write. None of the program's data files may take their
+    /// place.
     pub outputs: Vec<String>,
-    /// Started at first use, and again after a failure.
+    /// It is started at first use, and again after a failure.
     sandbox: Option<Sandbox>,
     live: Option<Arc<Live>>,
 }
@@ -33,12 +34,13 @@ impl Runner {
         Self { program: program.clone(), limits, outputs: Vec::new(), sandbox: None, live: None }
     }
 
-    /// What has been shown or typed cannot be taken back, so such a run is never repeated.
+    /// Streams the runs to a listener. What was shown or typed cannot be taken back, so such a run
+    /// is never repeated.
     pub fn show_to(&mut self, Live { listener, feed }: Live) {
         let names = self.program.names.clone();
-        let listener = Arc::new(move |channel, said: &[u8]| match channel {
-            Channel::Errors => listener(channel, &names.restore(said)),
-            Channel::Output | Channel::Reply => listener(channel, said),
+        let listener = Arc::new(move |channel, bytes: &[u8]| match channel {
+            Channel::Errors => listener(channel, &names.restore(bytes)),
+            Channel::Output | Channel::Reply => listener(channel, bytes),
         });
         self.live = Some(Arc::new(Live { listener, feed }));
     }
@@ -58,25 +60,25 @@ impl Runner {
     ) -> Result<(Finished, T)> {
         let run = |sandbox: &mut Sandbox| sandbox.run(command, stdin, slot.cancel(), &mut consume);
         let (finished, value) = self.with_sandbox(slot, files, run)?;
-        Ok((self.with_own_names(finished), value))
+        Ok((self.with_original_names(finished), value))
     }
 
-    pub(crate) fn with_own_names(&self, mut finished: Finished) -> Finished {
+    pub(crate) fn with_original_names(&self, mut finished: Finished) -> Finished {
         if !finished.stderr.is_empty() {
             finished.stderr = self.program.names.restore(&finished.stderr);
         }
         finished
     }
 
-    /// Lends the sandbox for a run, with `files` in its working folder. One that was disturbed from
-    /// outside does not count, and is made again.
+    /// Calls `run` with the sandbox, with `files` in its working folder. A run that was disturbed
+    /// from outside is repeated.
     pub(crate) fn with_sandbox<T>(
         &mut self,
         slot: &Slot,
         files: &[(&str, &Blob)],
         mut run: impl FnMut(&mut Sandbox) -> Result<T>,
     ) -> Result<T> {
-        // The kernel's count of its own kills, once there is cause to watch it.
+        // The kernel's count of out-of-memory kills. It is read only after a run has been killed.
         let mut kills_before = None;
         let mut pages = if self.live.is_some() { Pages::Small } else { Pages::Any };
 
@@ -84,7 +86,7 @@ impl Runner {
             let sandbox = self.prepare(files, pages);
             let ran = sandbox.and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
             slot.cancel().check()?;
-            for entry in self.program.entry.iter().chain(&self.program.aid) {
+            for entry in self.program.entry.iter().chain(&self.program.shortcut) {
                 entry.check()?;
             }
 
@@ -126,7 +128,8 @@ impl Runner {
         for file in self.program.data.iter() {
             let path = file.path();
             if taken.iter().all(|name| !name.starts_with(path) && !path.starts_with(name)) {
-                sandbox.place(&file.name, &file.content.read(|it| Ok(Blob::copy_of(it)?))?)?;
+                sandbox
+                    .place(&file.name, &file.content.read(|bytes| Ok(Blob::copy_of(bytes)?))?)?;
             }
         }
         for (name, content) in files {

@@ -14,7 +14,7 @@ use super::{Build, Builder, Language, Languages, Source, SourceFile, native};
 pub const BUILD: &str = "build";
 pub const RUN: &str = "run";
 
-/// What scripts may take for granted, besides the languages of their own files.
+/// The toolchains that scripts may rely on, besides those of their own files.
 const USUAL_TOOLS: [&str; 3] = ["c", "cpp", "python"];
 pub(super) const BUILDING: &str = "chmod -R +x . && if [ -f build ]; then ./build; fi && \
     if [ ! -f run ]; then echo 'error: it has no `run`, and no `build` made one'; exit 1; fi";
@@ -53,17 +53,19 @@ impl Builder {
         self.compile(&unit, client)
     }
 
-    /// The shell as a language, with the installed toolchains that these files may need.
+    /// Makes a language of the shell, with the installed toolchains that these files may need.
     fn shell_for<'a>(
         &self,
         names: impl Iterator<Item = &'a PathBuf>,
         is_checker: bool,
     ) -> Language {
         let own: Vec<_> =
-            names.filter_map(|it| self.languages.by_extension(&files::extension(it))).collect();
+            names.filter_map(|name| self.languages.by_extension(&files::extension(name))).collect();
         let usual = USUAL_TOOLS.into_iter().filter_map(|id| self.languages.by_id(id).ok()?);
-        let installed = own.iter().copied().chain(usual).filter(|it| self.toolchain(it).is_ok());
-        let needs = Vec::from_iter(installed.map(|it| it.id.clone()).collect::<BTreeSet<_>>());
+        let installed =
+            own.iter().copied().chain(usual).filter(|language| self.toolchain(language).is_ok());
+        let needs =
+            Vec::from_iter(installed.map(|language| language.id.clone()).collect::<BTreeSet<_>>());
 
         let mut shell = Language::default();
         shell.id = format!("sh with {}", needs.join(" "));
@@ -71,9 +73,10 @@ impl Builder {
         shell.tool = vec!["sh".into()];
         shell.needs = needs;
         shell.compile = ["{tool}", "-c", BUILDING].map(Into::into).into();
-        // Through the shell, since a script may lack its `#!` line.
+        // `run` is started through the shell, since it may lack a `#!` line.
         shell.run = ["{tool}", "-c", r#"exec "$0" "$@""#, "{folder}/run"].map(Into::into).into();
-        // Its scripts make their own commands, so only the environment can reach its programs.
+        // The scripts choose their own commands, so a crash guard can act only through the
+        // environment.
         for language in own.iter().filter(|_| is_checker) {
             let Some(guard) = &language.checker else { continue };
             shell.env.extend(guard.env.iter().cloned());

@@ -11,21 +11,20 @@ use tribunal_base::{lock, text};
 use tribunal_sandbox::{Blob, Limits};
 
 use super::compile::LIMITS;
-
 use super::unit::CompileUnit;
 use super::{Builder, Language, Runner};
 
-/// A toolchain can break at any time, so a pass is not believed for long.
-const LASTS_TIMES_ITS_COST: u32 = 10;
+/// A toolchain can break at any time, so a pass is trusted only for this many times as long as the
+/// test took.
+const VALIDITY_FACTOR: u32 = 10;
 
 impl Builder {
     pub(crate) fn self_test(&self, language: &Language, client: &Client) -> Result<()> {
         let Some(unit) = CompileUnit::self_test(language)? else { return Ok(()) };
         let began = Instant::now();
-        let is_fresh =
-            |(at, took): &(Instant, Duration)| at.elapsed() < *took * LASTS_TIMES_ITS_COST;
+        let is_fresh = |(at, took): &(Instant, Duration)| at.elapsed() < *took * VALIDITY_FACTOR;
         let key = (language.id.clone(), language.is_debugging);
-        if lock(&self.tested).get(&key).is_some_and(is_fresh) {
+        if lock(&self.self_tests_passed).get(&key).is_some_and(is_fresh) {
             return Ok(());
         }
 
@@ -54,11 +53,11 @@ impl Builder {
             })
         })?;
         if !finished.outcome.succeeded() || output.trim_ascii() != b"42" {
-            let said = [output, finished.stderr].concat();
-            return Err(broken(text::from_bytes(text::head(&said, 2000))));
+            let printed = [output, finished.stderr].concat();
+            return Err(broken(text::from_bytes(text::head(&printed, 2000))));
         }
 
-        lock(&self.tested).insert(key, (Instant::now(), began.elapsed()));
+        lock(&self.self_tests_passed).insert(key, (Instant::now(), began.elapsed()));
         Ok(())
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-/// The sourced paths, relative to the script's folder. `script` must have had its comments removed.
-/// A path that starts with a variable or with a command,
-/// such as `$(dirname "$0")/lib.sh`, is taken to start in that folder too.
+/// Returns the sourced paths, relative to the script's folder. `script` must have had its comments
+/// removed. A path that starts with a variable or a command, such as `$(dirname "$0")/lib.sh`, is
+/// assumed to start in that folder too.
 pub(crate) fn sourced(script: &str) -> impl Iterator<Item = &Path> {
     let commands = script.split(['\n', ';', '&', '|']);
     commands.filter_map(|command| {

@@ -1,6 +1,6 @@
-//! Compiles with a precompiled header or a class archive where there is one.
+//! Compiles with a *shortcut*, a precompiled header or a class archive, where there is one.
 //!
-//! A failure that may be the shortcut's own is never believed: the source is compiled again without.
+//! If the shortcut may have caused a failure, the source is compiled again without it.
 
 use tribunal_base::error::ensure;
 use tribunal_base::scheduler::Client;
@@ -11,7 +11,7 @@ use super::unit::CompileUnit;
 use super::{Builder, compiler_message};
 
 impl Builder {
-    pub(super) fn run_compiler_quickly(
+    pub(super) fn compile_with_shortcut(
         &self,
         unit: &CompileUnit,
         client: &Client,
@@ -25,7 +25,7 @@ impl Builder {
         let plain = || self.run_compiler(unit, client, Some(staged), None);
         let used_shortcut = quick.is_some();
         match quick.map_or_else(plain, Ok)? {
-            Err(message) if compiler_message::is_worth_repeating(&message, used_shortcut) => {
+            Err(message) if compiler_message::should_compile_again(&message, used_shortcut) => {
                 plain()
             }
             compiled => Ok(compiled),
@@ -33,7 +33,7 @@ impl Builder {
     }
 
     /// One step of making a shortcut: runs `command` among the unit's files, as their compiler.
-    pub(super) fn run_own_step(
+    pub(super) fn run_shortcut_step(
         &self,
         unit: &CompileUnit,
         command: Vec<String>,
@@ -44,9 +44,10 @@ impl Builder {
         let unit = CompileUnit { language, ..unit.clone() };
         let ran = self.run_compiler(&unit, client, Some(staged), None)?;
 
-        // A busy machine says nothing of what the toolchain can do, and must not be remembered.
+        // Exceeding a limit may only mean that the machine is busy, so that failure must not be
+        // cached.
         if let Err(message) = &ran {
-            ensure!(!compiler_message::ran_away(message), Machine, "{message}");
+            ensure!(!compiler_message::exceeded_a_limit(message), Machine, "{message}");
         }
         Ok(ran)
     }

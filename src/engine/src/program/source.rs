@@ -1,4 +1,4 @@
-//! A program as it was handed in, before anything is known of its language.
+//! A program as it was submitted, before anything is known about its language.
 //!
 //! It owns its bytes, so what is graded cannot change afterwards. Reading one from disk follows no
 //! link that could lead to an answer, and refuses what is too large before reading it.
@@ -32,18 +32,19 @@ pub struct Source {
     /// What reports and messages call it.
     pub name: String,
     pub form: Form,
-    /// The language's id, where the files are not to decide.
+    /// The language's id, if it is not to be detected from the files.
     pub lang: Option<String>,
     /// Whether the language's alternatives are tried if it does not compile, as one that was
     /// written for another judge may need.
     pub any_dialect: bool,
     pub args: Vec<String>,
-    /// Whether it is built with its language's checks.
+    /// Whether it is built with its language's debug options.
     #[serde(default, skip_serializing_if = "is_default")]
     pub debug: bool,
     /// In a folder, the file that starts the program or that a driver calls, where that is known.
     pub entry: Option<OsString>,
-    /// Whether it is a folder whose own `build` and `run` do the work. Only a problem's programs are.
+    /// Whether it is a folder with its own `build` and `run` scripts. Only a problem's programs may
+    /// be.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_scripted: bool,
     /// Whether it is built so that a crash cannot end with the exit code of a verdict.
@@ -58,18 +59,19 @@ pub enum Form {
         headers: Vec<SourceFile>,
     },
     Folder(Vec<SourceFile>),
-    /// Means something only on the machine where it was typed.
+    /// A command line, which is valid only on the machine where it was typed.
     Command(Vec<OsString>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SourceFile {
-    /// Within the submission.
+    /// The file's path within the submission.
     pub name: OsString,
     pub content: Content,
 }
 
-/// Source as its compiler needs it: without a byte-order mark, and in UTF-8 if nothing else will do.
+/// Returns source text as its compiler needs it: without a byte-order mark, and in UTF-8 if the
+/// language requires that.
 pub fn prepared(content: &Content, language: &Language) -> Result<Vec<u8>> {
     let bytes = content.bytes()?;
     if language.lf_only {
@@ -118,7 +120,7 @@ impl Source {
         Self::new(name, Form::File { file, headers: Vec::new() })
     }
 
-    /// The first of the files is the program.
+    /// Makes a source of several files, of which the first is the program.
     pub fn folder(name: &str, files: Vec<SourceFile>) -> Self {
         Self {
             entry: files.first().map(|file| file.name.clone()),
@@ -128,7 +130,7 @@ impl Source {
 
     pub fn command(words: Vec<OsString>) -> Self {
         Self::new(
-            &text::shell_line(words.iter().map(|it| it.to_string_lossy())),
+            &text::shell_line(words.iter().map(|word| word.to_string_lossy())),
             Form::Command(words),
         )
     }
@@ -185,7 +187,7 @@ impl Source {
         Ok(found)
     }
 
-    /// A command takes no file.
+    /// Adds a file, unless the source is a command.
     pub fn add(&mut self, file: SourceFile) {
         if let Form::File { headers: files, .. } | Form::Folder(files) = &mut self.form {
             files.push(file);
@@ -200,7 +202,8 @@ impl Source {
         }
     }
 
-    /// Holds a source that came from memory or from another machine to the rules of the disk.
+    /// Applies the limits on names and sizes, which a source from memory or from another machine
+    /// has not yet passed.
     pub(super) fn check(&self) -> Result<()> {
         for file in self.files() {
             let is_plain =
@@ -256,7 +259,7 @@ pub fn check_folder_size(name: &str, count: usize, size: u64) -> Result<()> {
     Ok(())
 }
 
-/// Links are left out, so that none can lead to an answer.
+/// Reads a folder's regular files. Links are skipped, so that none can lead to an answer.
 fn read_folder(folder: &Path, name: &str) -> Result<Vec<SourceFile>> {
     let mut entries = files::walk(folder, is_build_product)?;
     entries.retain(|entry| entry.is_regular);

@@ -11,7 +11,8 @@ use tribunal_base::units::{GIB, KIB, MIB};
 const NAMES: [&str; 9] =
     ["tool", "flags", "sources", "main", "class", "folder", "memory_mib", "heap_mib", "stack_kib"];
 
-/// The text before the first placeholder; its name and divisor, as in `{heap_mib/8}`; and the rest.
+/// Splits at the first placeholder. Returns the text before it, its name and divisor, as in
+/// `{heap_mib/8}`, and the text after it.
 fn next_placeholder(word: &str) -> Option<(&str, (&str, u64), &str)> {
     word.match_indices('{').find_map(|(at, _)| {
         let (inside, rest) = word[at + 1..].split_once('}')?;
@@ -37,7 +38,7 @@ pub fn check(mut word: &str) -> Result<()> {
     Ok(())
 }
 
-/// They go straight after the program's name.
+/// Inserts `flags` straight after the program's name.
 pub(crate) fn with_flags(
     command: &[String],
     flags: impl IntoIterator<Item = String>,
@@ -48,18 +49,18 @@ pub(crate) fn with_flags(
 
 /// What the placeholders stand for, apart from those that depend on the memory limit.
 #[derive(Clone, Default)]
-pub(crate) struct Values {
+pub(crate) struct Placeholders {
     pub tool: OsString,
     pub flags: Vec<String>,
     pub sources: Vec<OsString>,
     pub main: OsString,
     pub class: OsString,
     pub folder: OsString,
-    /// Only words that we add ourselves name it.
-    pub aid: OsString,
+    /// The folder of a class archive. Only the flags that we add use this placeholder.
+    pub shortcut: OsString,
 }
 
-impl Values {
+impl Placeholders {
     /// A value is never read again for placeholders, so a file's name stays a name.
     pub fn fill(&self, words: &[String], memory: u64) -> Vec<OsString> {
         let fill = |word: &String| match word.as_str() {
@@ -83,7 +84,7 @@ impl Values {
                 "main" => self.main.clone(),
                 "class" => self.class.clone(),
                 "folder" => self.folder.clone(),
-                "aid" => self.aid.clone(),
+                "shortcut" => self.shortcut.clone(),
                 "sources" => self.sources.join(OsStr::new(" ")),
                 "flags" => self.flags.join(" ").into(),
                 "memory_mib" => number(memory / MIB),

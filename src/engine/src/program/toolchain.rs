@@ -1,7 +1,7 @@
 //! Finds an installed compiler or interpreter, behind any version manager's shim, and the folders
 //! that it needs in the sandbox.
 //!
-//! A tool that is asked outside the sandbox runs in `/`, and is given nothing of a submission.
+//! To locate a tool we run it outside the sandbox, in `/`, and give it nothing from a submission.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,8 @@ use tribunal_sandbox::SYSTEM_PATH;
 
 use super::{Language, homebrew};
 
-/// What a shim's answer is assumed to depend on: variables with these words, and these files.
+/// We assume that a shim's choice depends only on variables whose names contain these words, and on
+/// the files below.
 const SELECTING_WORDS: [&str; 5] = ["PATH", "VERSION", "TOOLCHAIN", "HOME", "ROOT"];
 const SELECTING_FILES: [&str; 5] = [
     ".rustup/settings.toml",
@@ -30,9 +31,9 @@ const SELECTING_FILES: [&str; 5] = [
     ".config/mise/config.toml",
     ".jenv/version",
 ];
-const ANSWER_LASTS: Duration = Duration::from_secs(3600);
-/// A shim may first install its tool.
-const PATIENCE: Duration = Duration::from_secs(300);
+const LOCATION_LIFETIME: Duration = Duration::from_secs(3600);
+/// This is long because a shim may install its tool first.
+const TOOL_TIMEOUT: Duration = Duration::from_secs(300);
 /// The parts of an installation that hold code. The rest of a shared prefix may be personal.
 const PREFIX_PARTS: [&str; 7] =
     ["bin", "lib", "include", "conf", "build.txt", "pyvenv.cfg", "release"];
@@ -45,7 +46,7 @@ pub(crate) struct Toolchain {
     pub readable: Vec<PathBuf>,
     /// Where it is installed.
     pub prefixes: Vec<PathBuf>,
-    /// Changes when any of its tools does.
+    /// A digest that changes when any of the tools does.
     pub identity: Hasher,
     pub links_dev: bool,
 }
@@ -89,7 +90,7 @@ impl Toolchain {
         Ok(toolchain)
     }
 
-    /// An installed program, with the installation around it.
+    /// Makes a toolchain of an installed program and the installation around it.
     pub fn around(tool: PathBuf) -> Self {
         let mut toolchain = Self { readable: vec![tool.clone()], ..Self::default() };
         toolchain.identity.add_stamp(&tool);
@@ -106,7 +107,7 @@ impl Toolchain {
         Self { tool, ..toolchain }
     }
 
-    /// No tools, and one readable file.
+    /// Makes a toolchain that has no tools and one readable file.
     pub fn reading(file: PathBuf) -> Self {
         Self { readable: vec![file], ..Self::default() }
     }
@@ -132,20 +133,21 @@ impl Toolchain {
     /// The first line that the tool prints about its version.
     pub fn version(&self, language: &Language) -> Option<String> {
         let args = language.version.clone().unwrap_or(vec!["--version".into()]);
-        let said = ask(&self.tool, &args, PATIENCE).ok()?;
-        let line = said.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?;
+        let output = run_tool(&self.tool, &args, TOOL_TIMEOUT).ok()?;
+        let line = output.lines().find(|line| line.contains(|c: char| c.is_ascii_digit()))?;
         Some(text::line(line.trim()))
     }
 }
 
 impl Language {
-    /// Whether its tool is there. Nothing is run.
-    pub(crate) fn has_a_tool(&self) -> bool {
+    /// Whether the language's tool is installed. This runs nothing.
+    pub(crate) fn is_installed(&self) -> bool {
         self.tool.iter().any(|name| installed(name).is_some())
     }
 }
 
-/// On macOS the system's `g++` is Clang, and its `javac` only asks for a JDK.
+/// Finds a tool. Homebrew's is preferred on macOS, where the system's `g++` is Clang and its
+/// `javac` only asks for a JDK.
 fn installed(name: &str) -> Option<PathBuf> {
     let on_path = which::which(name).ok();
     let is_stand_in =
@@ -164,22 +166,23 @@ fn code_parts(prefix: &Path) -> Vec<PathBuf> {
 
 /// Runs the user's own tool, outside the sandbox. It runs in `/`, since the current folder may
 /// hold a stranger's settings file that selects a program of theirs.
-fn ask(tool: &Path, args: &[String], patience: Duration) -> Result<String> {
+fn run_tool(tool: &Path, args: &[String], timeout: Duration) -> Result<String> {
     let mut command = Command::new(tool);
     command.args(args).current_dir("/").stdin(Stdio::null());
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
 
-    // It is reaped only once its output has ended, so until then the id is its own.
+    // The child is reaped only after its output ends, so until then no other process can have its
+    // id.
     let (id, (sender, answer)) = (Pid::from_child(&child), mpsc::channel());
     thread::Builder::new().spawn(move || sender.send(child.wait_with_output()))?;
-    let Ok(said) = answer.recv_timeout(patience) else {
+    let Ok(output) = answer.recv_timeout(timeout) else {
         let _ = kill_process(id, Signal::KILL);
-        bail!(Machine, "it gave no answer in {}", Time(patience));
+        bail!(Machine, "it gave no answer in {}", Time(timeout));
     };
 
-    let said = said?;
-    let text = text::from_bytes(&[said.stdout, said.stderr].concat());
-    if !said.status.success() {
+    let output = output?;
+    let text = text::from_bytes(&[output.stdout, output.stderr].concat());
+    if !output.status.success() {
         bail!(Machine, "it said: {}", text.trim());
     }
     Ok(text)
@@ -189,27 +192,27 @@ fn ask(tool: &Path, args: &[String], patience: Duration) -> Result<String> {
 /// remembered.
 fn locate(language: &Language, found: &Path, cache: &Cache) -> Result<Vec<PathBuf>> {
     let key = selection_key(language, found);
-    let paths = |said: &str| -> Vec<PathBuf> {
-        let lines = said
+    let paths = |output: &str| -> Vec<PathBuf> {
+        let lines = output
             .lines()
             .filter_map(|line| line.trim().strip_prefix(language.locate_after.as_str()));
         lines.filter(|line| line.starts_with('/')).map(PathBuf::from).collect()
     };
 
-    if let Some(said) = cache.recall(Bucket::Tools, key.finish(), ANSWER_LASTS) {
-        let remembered = paths(&said);
+    if let Some(output) = cache.recall(Bucket::Tools, key.finish(), LOCATION_LIFETIME) {
+        let remembered = paths(&output);
         if remembered.iter().all(|path| path.exists()) {
             return Ok(remembered);
         }
     }
 
-    let said = ask(found, &language.locate, PATIENCE)
+    let output = run_tool(found, &language.locate, TOOL_TIMEOUT)
         .with_context(|| format!("{} does not work; repair or reinstall it", found.display()))?;
-    cache.remember(Bucket::Tools, key.finish(), &said);
-    Ok(paths(&said))
+    cache.remember(Bucket::Tools, key.finish(), &output);
+    Ok(paths(&output))
 }
 
-/// Changes when a shim might choose another tool.
+/// Returns a key that changes whenever a shim might choose another tool.
 fn selection_key(language: &Language, found: &Path) -> Hasher {
     let mut key = Hasher::default();
     key.add_stamp(found).add(language.locate.join("\0"));
@@ -233,7 +236,8 @@ mod tests {
 
     #[test]
     fn a_tool_that_hangs_is_given_up() {
-        let error = ask("sleep".as_ref(), &["30".into()], Duration::from_millis(50)).unwrap_err();
+        let error =
+            run_tool("sleep".as_ref(), &["30".into()], Duration::from_millis(50)).unwrap_err();
         assert_eq!(error.to_string(), "it gave no answer in 50 ms");
     }
 }

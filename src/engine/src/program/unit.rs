@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-
 use std::path::PathBuf;
 
 use tribunal_base::error::Result;
@@ -16,17 +15,18 @@ use super::{Language, java};
 #[derive(Clone)]
 pub(crate) struct CompileUnit<'a> {
     pub language: &'a Language,
-    /// By the names that they have when compiled.
+    /// All the files, under their names in the build.
     pub files: BTreeMap<PathBuf, Vec<u8>>,
     /// The files that the compiler is given.
     pub compiled: Vec<PathBuf>,
-    /// Go before them.
+    /// The flags that go before those files.
     pub flags: Vec<String>,
     pub main: PathBuf,
-    /// What the compiler is given for the main file. An interpreter checks a submission, not its driver.
+    /// The file that `{main}` stands for when compiling. An interpreter checks the submission's
+    /// syntax, not the driver's.
     pub checked: PathBuf,
     pub class: String,
-    /// The name that the submitter's main file was given, and its own.
+    /// The main file's name in the build, and its original name.
     pub renamed: Option<(String, String)>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> CompileUnit<'a> {
             .transpose()
     }
 
-    /// One file, under a name of ours that no compiler can mistake for a flag or a module.
+    /// Makes a unit of one file, under a name that no compiler can mistake for a flag or a module.
     pub fn single(
         language: &'a Language,
         name: &str,
@@ -63,12 +63,12 @@ impl<'a> CompileUnit<'a> {
         let bytes = prepared(&file.content, language)?;
 
         // Node tells the kind of module by the extension.
-        let own = files::extension(file.path());
-        let keeps_own = own.ends_with("js") && language.has_extension(&own);
-        let extension = if keeps_own { &own } else { &language.extensions[0] };
+        let original = files::extension(file.path());
+        let keeps_original = original.ends_with("js") && language.has_extension(&original);
+        let extension = if keeps_original { &original } else { &language.extensions[0] };
 
         let mut stem = String::from("main");
-        if headers.iter().any(|it| it.name == *format!("main.{extension}")) {
+        if headers.iter().any(|header| header.name == *format!("main.{extension}")) {
             stem.push('_');
         }
         let mut class = String::new();

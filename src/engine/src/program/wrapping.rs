@@ -1,5 +1,5 @@
-//! Makes a scripted program of any other, so that a few lines of shell can translate between one
-//! judge's protocol and another's.
+//! Wraps any program in `build` and `run` scripts, so that a few lines of shell can translate
+//! between one judge's protocol and another's.
 
 use std::path::Path;
 
@@ -10,11 +10,12 @@ use tribunal_base::text::shell_word;
 use super::scripted::{BUILD, BUILDING, RUN, is_data};
 use super::{Languages, Source, SourceFile, java};
 
-/// As `languages.toml` has them for C and C++.
+/// The same flags as `languages.toml` has for C and C++.
 const USUAL_FLAGS: &str = "-O2 -pthread -DONLINE_JUDGE -I.";
 
-/// The files of a scripted program whose `run` is `body`, in which `program` starts `source`. They
-/// need nothing of Tribunal's. `None` for a language that has no recipe here.
+/// Returns the files of a scripted program whose `run` is `body`. In `body`, the command `program`
+/// starts `source`. The files do not depend on Tribunal. Returns `None` for a language that has no
+/// recipe here.
 pub fn wrap(
     source: &Source,
     flags: &[String],
@@ -37,12 +38,12 @@ pub fn wrap(
         ),
     ));
 
-    // Its data must still be where it starts.
-    files.extend(source.files().into_iter().filter(|it| is_data(it, languages)).cloned());
+    // The program's data files must still be in the folder where it starts.
+    files.extend(source.files().into_iter().filter(|file| is_data(file, languages)).cloned());
     Ok(Some(files))
 }
 
-/// The commands that build it in its folder, and that start it from anywhere.
+/// Returns the command that builds the program in its folder, and one that starts it from anywhere.
 fn recipe(
     source: &Source,
     flags: &[String],
@@ -53,15 +54,16 @@ fn recipe(
     }
 
     let own = source.files();
-    let detected = own.iter().find_map(|it| languages.by_extension(&files::extension(it.path())));
+    let detected =
+        own.iter().find_map(|file| languages.by_extension(&files::extension(file.path())));
     let chosen = source.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
     let Some(language) = chosen.unwrap_or(detected) else { return Ok(None) };
 
     let mut sources = own;
-    sources.retain(|it| language.has_extension(&files::extension(it.path())));
-    sources.sort_by_key(|it| {
-        let is_main = files::stem(it.path()).trim_matches('_').eq_ignore_ascii_case("main");
-        source.is_folder().then_some((Some(&it.name) != source.entry.as_ref(), !is_main))
+    sources.retain(|file| language.has_extension(&files::extension(file.path())));
+    sources.sort_by_key(|file| {
+        let is_main = files::stem(file.path()).trim_matches('_').eq_ignore_ascii_case("main");
+        source.is_folder().then_some((Some(&file.name) != source.entry.as_ref(), !is_main))
     });
     sources.truncate(if source.is_folder() { usize::MAX } else { 1 });
     let Some(first) = sources.first() else { return Ok(None) };

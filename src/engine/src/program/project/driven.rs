@@ -1,7 +1,7 @@
-//! Finds which of a person's files a problem's driver is to call.
+//! Finds which of the submitted files a problem's driver should call.
 //!
-//! There no file starts a program, so what counts is its name, and whether it defines what the
-//! driver uses.
+//! Under a driver no submitted file starts the program. So what counts is a file's name, and
+//! whether it defines what the driver uses.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use super::{Belongs, Candidate, Part, Project, Rank};
 use crate::program::{Driver, Drivers, Languages, SourceFile};
 
 impl Driver {
-    /// An error is about `main`.
+    /// Reads a driver's files. Any error is about the key `main`.
     pub fn new(
         files: Vec<SourceFile>,
         main: Option<&str>,
@@ -27,16 +27,20 @@ impl Driver {
         }
 
         let is_defined =
-            |word: &String| parts.iter().any(|it| !it.is_header && it.defines.contains(word));
-        let wanted =
-            parts.iter().flat_map(|it| &it.words).filter(|it| !is_defined(it)).cloned().collect();
-        let imports = parts.iter().flat_map(|it| &it.imports).cloned().collect();
+            |word: &String| parts.iter().any(|part| !part.is_header && part.defines.contains(word));
+        let wanted = parts
+            .iter()
+            .flat_map(|part| &part.words)
+            .filter(|word| !is_defined(word))
+            .cloned()
+            .collect();
+        let imports = parts.iter().flat_map(|part| &part.imports).cloned().collect();
 
         let start = match main {
             None => only_start(Project::new(parts, languages))?,
             Some(main) if Some(main) == submission => None,
             Some(main) => {
-                // It may be written with the folder that it is kept in.
+                // `main` may include the folder that the file is kept in.
                 let file = files.iter().find(|file| Path::new(main).ends_with(file.path()));
                 let Some(file) = file else {
                     bail!(Problem, "this is none of the driver's files; name one")
@@ -50,7 +54,8 @@ impl Driver {
 
 fn only_start(project: Project) -> Result<Option<String>> {
     let mut candidates = project.candidates(&Drivers::default(), &|_, _| true);
-    candidates.retain(|it| it.rank != Rank::Script && project.can_start(it.entry()));
+    candidates
+        .retain(|candidate| candidate.rank != Rank::Script && project.can_start(candidate.entry()));
 
     let best = project.best(&candidates);
     ensure!(
@@ -58,7 +63,9 @@ fn only_start(project: Project) -> Result<Option<String>> {
         Problem,
         "several of its files could start the program; name one with `main`"
     );
-    Ok(best.first().map(|it| project.parts[it.entry()].name.to_string_lossy().into_owned()))
+    Ok(best
+        .first()
+        .map(|candidate| project.parts[candidate.entry()].name.to_string_lossy().into_owned()))
 }
 
 impl Project<'_> {
@@ -87,7 +94,7 @@ impl Project<'_> {
         }
 
         // Files that make one program together are one candidate.
-        found.sort_by_key(|it| (it.rank, usize::MAX - it.members.len()));
+        found.sort_by_key(|candidate| (candidate.rank, usize::MAX - candidate.members.len()));
         let mut is_taken = vec![false; self.parts.len()];
         found.retain(|candidate| {
             let is_new = !is_taken[candidate.entry()];
@@ -99,7 +106,7 @@ impl Project<'_> {
         found
     }
 
-    /// `entry`, the other files that the driver needs, and all that those use.
+    /// Returns `entry`, the other files that the driver needs, and everything that those use.
     pub(super) fn driven_from(
         &self,
         entry: usize,
@@ -110,7 +117,7 @@ impl Project<'_> {
         let may_join = |at: usize| {
             let part = &self.parts[at];
             let name = files::name(&part.name);
-            let is_rival = offered.iter().any(|it| part.defines.contains(*it));
+            let is_rival = offered.iter().any(|name| part.defines.contains(*name));
             let is_replaced = driver.has_file(&name) || driver.asks_for(&name);
             let is_beside = part.is_header || self.parts[entry].is_header;
             !is_replaced
@@ -122,7 +129,7 @@ impl Project<'_> {
             let part = &self.parts[at];
             let is_imported = driver.imports.contains(&files::stem(&part.name));
             may_join(at)
-                && part.has_a_say()
+                && part.counts_as_user()
                 && (is_imported || (part.is_linked() && self.serves(at, driver)))
         };
 

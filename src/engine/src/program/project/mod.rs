@@ -1,15 +1,15 @@
-//! Finds the programs among a person's files. It is the one rule for a folder that is graded and for
-//! a student's work in a class.
+//! Finds the programs among a person's files. `grade` uses it for a folder, and `batch` for a
+//! student's work.
 //!
 //! Each file is read as a [`Part`]. A [`Candidate`] is a file that could be the program, with those
 //! that it uses, and its [`Rank`] says how likely it is to be the one that was meant.
 
+mod conventions;
 mod driven;
-mod habits;
 mod part;
 mod uses;
 
-pub use habits::{extension, is_in_build_folder};
+pub use conventions::{extension, is_in_build_folder};
 pub use part::Part;
 
 use tribunal_base::files;
@@ -18,13 +18,13 @@ use super::{Drivers, Languages};
 use part::Main;
 use uses::Uses;
 
-/// From the likeliest to the least.
+/// How likely a candidate is to be the intended program, from most to least likely.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     /// It has the name that a driver asks for.
     Named,
     Main,
-    /// It is as it was handed out, and uses files that are not.
+    /// It is an unchanged handout, and uses files that the student wrote.
     Supplied,
     /// It could start a program, but is part of another.
     Helper,
@@ -36,7 +36,7 @@ pub enum Rank {
     InBuildFolder,
     /// What an IDE writes into a new project.
     Template,
-    /// A test, a launcher or an editor's scrap.
+    /// A test, a launcher or an editor's scratch file.
     Accessory,
     /// It seems unable to start a program, which grading will then show.
     Fragment,
@@ -45,7 +45,7 @@ pub enum Rank {
 #[derive(Clone)]
 pub struct Candidate {
     pub rank: Rank,
-    /// The numbers of its parts. The first starts it, or is what a driver calls.
+    /// The indices of its parts. The first starts the program, or is the one that a driver calls.
     pub members: Vec<usize>,
 }
 
@@ -68,37 +68,42 @@ impl Candidate {
 impl<'a> Project<'a> {
     pub fn new(parts: Vec<Part<'a>>, languages: &'a Languages) -> Self {
         let uses = Uses::new(&parts);
-        let is_used = uses.used(|user| parts[user].has_a_say());
+        let is_used = uses.used(|user| parts[user].counts_as_user());
         let is_entry = parts.iter().zip(is_used).map(|(part, used)| part.is_entry(used)).collect();
         Self { parts, languages, uses, is_entry }
     }
 
-    /// Every program that has something of the person's own, the likeliest first.
+    /// Returns every program that contains some of the person's own work, the likeliest first.
     pub fn candidates(&self, drivers: &Drivers, belongs: Belongs) -> Vec<Candidate> {
         let is_driven = |at: usize| self.driver_of(at, drivers).is_some();
         let mut found = self.standalone(belongs);
         found.retain(|candidate| !is_driven(candidate.entry()));
         found.extend(self.driven(drivers, belongs));
 
-        found.retain(|it| it.members.iter().any(|&at| !self.parts[at].is_handed_out));
-        found.sort_by_key(|it| (it.rank, self.precedence(it)));
+        found.retain(|candidate| candidate.members.iter().any(|&at| !self.parts[at].is_handed_out));
+        found.sort_by_key(|candidate| (candidate.rank, self.precedence(candidate)));
         found
     }
 
-    /// Those of sorted `candidates` that only a person could choose between.
+    /// Returns the leading `candidates` that tie, so that only a person could choose between them.
+    /// The list must be sorted.
     pub fn best<'c>(&self, candidates: &'c [Candidate]) -> &'c [Candidate] {
         let Some(first) = candidates.first() else { return candidates };
-        let equals = &candidates[..candidates.partition_point(|it| it.rank == first.rank)];
+        let equals =
+            &candidates[..candidates.partition_point(|candidate| candidate.rank == first.rank)];
 
-        let language = |it: &Candidate| self.parts[it.entry()].language.map(|it| &it.id);
-        if equals.iter().any(|it| language(it) != language(first)) {
+        let language = |candidate: &Candidate| {
+            self.parts[candidate.entry()].language.map(|language| &language.id)
+        };
+        if equals.iter().any(|candidate| language(candidate) != language(first)) {
             return equals;
         }
-        &equals[..equals.partition_point(|it| self.precedence(it) == self.precedence(first))]
+        &equals[..equals
+            .partition_point(|candidate| self.precedence(candidate) == self.precedence(first))]
     }
 
-    /// Among equals a file with a name that is asked for comes first, and of those the one nearest
-    /// the top. `index` is asked for less than `main`.
+    /// Breaks ties within a rank. A file with an expected name comes first, and among those the one
+    /// nearest the top. `main` comes before `index`.
     fn precedence(&self, candidate: &Candidate) -> (usize, bool) {
         let entry = &self.parts[candidate.entry()];
         let is_asked_for = entry.is_called_main() || candidate.rank == Rank::Named;
@@ -121,8 +126,8 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// The parts that could be built with `members` though nothing seems to use them. Words do not
-    /// show every use, such as that of a variable.
+    /// Returns the parts that could be built with `members` although nothing seems to use them. We
+    /// do not detect every use, such as that of a variable.
     pub fn spare(&self, members: &[usize], belongs: Belongs) -> Vec<usize> {
         let is_spare =
             |&at: &usize| !members.contains(&at) && self.may_help(at, members[0], belongs);
@@ -147,7 +152,7 @@ impl<'a> Project<'a> {
 
         // For each part, the entries that lead to it.
         let mut users = vec![Vec::new(); count];
-        for members in programs.iter().filter(|it| self.parts[it[0]].has_a_say()) {
+        for members in programs.iter().filter(|members| self.parts[members[0]].counts_as_user()) {
             members[1..].iter().for_each(|&at| users[at].push(members[0]));
         }
 

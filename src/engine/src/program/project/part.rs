@@ -1,4 +1,4 @@
-//! Reads one file as a part of a program: whether it can start one, and what it offers and wants.
+//! Reads one file as part of a program: whether it can start one, what it defines and what it uses.
 //!
 //! This reads the words outside comments and strings, and parses nothing.
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tribunal_base::files;
 use tribunal_base::units::MIB;
 
-use super::habits;
+use super::conventions;
 
 use crate::program::imports::FOLDER_FILES;
 use crate::program::lexer::{Token, outside_conditionals, windows, words};
@@ -21,17 +21,17 @@ const OTHER_DEFINING_WORDS: [&str; 6] = ["def", "function", "fn", "const", "let"
 /// A source file, a header or a script.
 pub struct Part<'a> {
     pub name: PathBuf,
-    /// `None` for a header, and for a script that only its `#!` line explains.
+    /// This is `None` for a header, and for a script that only its `#!` line identifies.
     pub language: Option<&'a Language>,
     pub extension: String,
     pub is_header: bool,
-    /// Whether it is just as the teacher gave it out, which only the caller can know.
+    /// Whether it is unchanged from the teacher's handout. Only the caller can know this.
     pub is_handed_out: bool,
 
     pub(super) main: Main,
     /// Whether, as a script, it only defines things.
     is_inert: bool,
-    /// A test, a launcher or an editor's scrap.
+    /// Whether it is a test, a launcher or an editor's scratch file.
     pub is_accessory: bool,
     pub(super) is_template: bool,
     pub(super) is_in_build_folder: bool,
@@ -47,13 +47,13 @@ pub struct Part<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Main {
     None,
-    /// It need not get in the way of another file's.
+    /// It can be built together with another file's `main`.
     Optional,
-    /// No other can be linked with it.
+    /// It cannot be linked with another `main`.
     Exclusive,
 }
 
-/// What one file can reach another by.
+/// A name by which one file can refer to another.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Name<'a> {
     Module(&'a str),
@@ -67,7 +67,7 @@ fn imported((line, code): (&str, &str)) -> Vec<String> {
     let is_include = code.trim_start().starts_with('#') && code.contains("include");
     let takes_path = is_statement
         || is_include
-        || ["include!", "require(", "} from "].iter().any(|it| code.contains(it));
+        || ["include!", "require(", "} from "].iter().any(|marker| code.contains(marker));
     let statement = code.split(['#', ';']).next().unwrap_or_default();
 
     match line.split(['"', '\'', '<', '>']).nth(1) {
@@ -113,7 +113,7 @@ fn is_inert(code: &str) -> bool {
         Some("for" | "while" | "if" | "try" | "with" | "do" | "raise") => true,
         Some(_) | None => line.replace("require(", "").contains('('),
     };
-    // One that only imports may be there to run what it imports.
+    // A script that only imports may exist to run what it imports.
     let defines =
         |line: &str| words(line).next().is_some_and(|word| !["import", "from"].contains(&word));
     code.lines().any(defines) && !code.lines().any(acts)
@@ -141,10 +141,10 @@ impl<'a> Part<'a> {
     /// How much of a file is looked at.
     pub const READ: u64 = MIB;
 
-    /// `None` if it is no code. `bytes` may be just the start of the file.
+    /// Returns `None` if the file is not code. `bytes` may be just the start of the file.
     pub fn read(name: &Path, bytes: &[u8], languages: &'a Languages) -> Option<Self> {
         let bytes = &bytes[..bytes.len().min(Self::READ as usize)];
-        let extension = habits::extension(name, bytes, languages);
+        let extension = conventions::extension(name, bytes, languages);
         // Most shell scripts only build or start the program, whatever runs them.
         let language = languages.by_extension(&extension).filter(|_| extension != "sh");
         let is_header = language.is_none()
@@ -170,11 +170,11 @@ impl<'a> Part<'a> {
             is_handed_out: false,
             main: language.map_or(Main::None, |language| main_in(&text, &code, language)),
             is_inert: language.is_some() && is_inert(&code),
-            is_accessory: habits::is_test(name)
-                || habits::is_scrap(name)
-                || (is_script && habits::is_launcher(&text, languages)),
-            is_template: language.is_some() && habits::is_template(&text, &code),
-            is_in_build_folder: habits::is_in_build_folder(name),
+            is_accessory: conventions::is_test(name)
+                || conventions::is_scratch_file(name)
+                || (is_script && conventions::is_launcher(&text, languages)),
+            is_template: language.is_some() && conventions::is_template(&text, &code),
+            is_in_build_folder: conventions::is_in_build_folder(name),
             modules: folder.into_iter().chain([stem]).collect(),
             imports: match is_shell(&extension) {
                 true => shell::sourced(&text).map(files::stem).collect(),
@@ -190,13 +190,14 @@ impl<'a> Part<'a> {
         })
     }
 
-    /// For a file that is known to be meant, whatever its name and its words suggest.
+    /// Marks the file as intended, whatever its name and content suggest.
     pub fn meant(self) -> Self {
         Self { is_accessory: false, is_template: false, is_in_build_folder: false, ..self }
     }
 
-    /// Whether its use of another file shows that one to be a helper.
-    pub(super) fn has_a_say(&self) -> bool {
+    /// Whether a file that this one uses thereby becomes a helper. Being used by a test does not
+    /// count.
+    pub(super) fn counts_as_user(&self) -> bool {
         !self.is_accessory && !self.is_in_build_folder
     }
 
@@ -224,14 +225,18 @@ impl<'a> Part<'a> {
     }
 
     pub(super) fn offered(&self) -> impl Iterator<Item = Name<'_>> {
-        let symbols = self.defines.iter().filter(|_| self.is_linked()).map(|it| Name::Symbol(it));
-        self.modules.iter().map(|it| Name::Module(it)).chain(symbols)
+        let symbols =
+            self.defines.iter().filter(|_| self.is_linked()).map(|name| Name::Symbol(name));
+        self.modules.iter().map(|name| Name::Module(name)).chain(symbols)
     }
 
     pub(super) fn wanted(&self) -> impl Iterator<Item = Name<'_>> {
         let symbols =
             self.words.difference(&self.defines).filter(|_| self.is_linked() || self.is_header);
-        self.imports.iter().map(|it| Name::Module(it)).chain(symbols.map(|it| Name::Symbol(it)))
+        self.imports
+            .iter()
+            .map(|name| Name::Module(name))
+            .chain(symbols.map(|name| Name::Symbol(name)))
     }
 
     /// Whether it is a source or a header of `language`.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::Part;
 
-/// Parts, by their numbers.
+/// A bit set of parts, by index.
 #[derive(Clone)]
 struct Set(Vec<u64>);
 
@@ -20,10 +20,10 @@ impl Set {
         self.0[part / 64] |= 1 << (part % 64);
     }
 
-    /// Adds the parts of `other`, and tells `on_new` of each that was not here, in order.
+    /// Adds the parts of `other`, and calls `on_new` for each new one, in order.
     fn add(&mut self, other: &Self, mut on_new: impl FnMut(usize)) {
-        for (at, (own, theirs)) in self.0.iter_mut().zip(&other.0).enumerate() {
-            let mut new = theirs & !*own;
+        for (at, (own, others)) in self.0.iter_mut().zip(&other.0).enumerate() {
+            let mut new = others & !*own;
             *own |= new;
             while new != 0 {
                 on_new(64 * at + new.trailing_zeros() as usize);
@@ -58,7 +58,9 @@ impl Uses {
             for name in part.wanted() {
                 match (common.get(&name), offered_by.get(&name)) {
                     (Some(set), _) => used.add(set, drop),
-                    (None, parts) => parts.into_iter().flatten().for_each(|&it| used.insert(it)),
+                    (None, parts) => {
+                        parts.into_iter().flatten().for_each(|&part| used.insert(part))
+                    }
                 }
             }
             used.0[user / 64] &= !(1 << (user % 64));
@@ -69,27 +71,28 @@ impl Uses {
 
     /// For each part, whether another one that `counts` uses it.
     pub fn used(&self, counts: impl Fn(usize) -> bool) -> Vec<bool> {
-        let mut met = Set::empty(self.0.len());
+        let mut seen = Set::empty(self.0.len());
         let mut is_used = vec![false; self.0.len()];
         for user in (0..self.0.len()).filter(|&user| counts(user)) {
-            met.add(&self.0[user], |part| is_used[part] = true);
+            seen.add(&self.0[user], |part| is_used[part] = true);
         }
         is_used
     }
 
-    /// `start`, and then the parts that it uses through those that `may_help`, nearest first.
+    /// Returns `start` and then, nearest first, the parts that it reaches through those that
+    /// `may_help`.
     pub(crate) fn reached_from(
         &self,
         start: usize,
         may_help: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
-        let mut met = Set::empty(self.0.len());
-        met.insert(start);
+        let mut seen = Set::empty(self.0.len());
+        seen.insert(start);
 
         let mut reached = vec![start];
         let mut next = 0;
         while let Some(&user) = reached.get(next) {
-            met.add(&self.0[user], |part| reached.extend(may_help(part).then_some(part)));
+            seen.add(&self.0[user], |part| reached.extend(may_help(part).then_some(part)));
             next += 1;
         }
         reached

@@ -1,4 +1,4 @@
-//! Knows the files that editors, build tools and testing leave beside a program.
+//! Recognises the files that editors, build tools and tests leave beside a program.
 
 use std::path::Path;
 
@@ -20,9 +20,10 @@ const TEMPLATE_WORDS: &str = "public class Main App static void main String stri
     val in func import fmt Println console log throws Exception EXIT_SUCCESS";
 const GREETINGS: [&str; 2] = ["hello", "pycharm"];
 
-/// In lower case. `.C` is C++ to GCC and C on Windows, so there the content decides.
+/// Returns a file's extension in lower case. `.C` means C++ to GCC and C on Windows, so for that
+/// one the content decides.
 pub fn extension(name: &Path, bytes: &[u8], languages: &Languages) -> String {
-    if name.extension().is_none_or(|it| it != "C") {
+    if name.extension().is_none_or(|extension| extension != "C") {
         return files::extension(name);
     }
 
@@ -31,14 +32,14 @@ pub fn extension(name: &Path, bytes: &[u8], languages: &Languages) -> String {
         line.starts_with("class ")
             || (line.contains("include") && line.contains('<') && !line.contains('.'))
     };
-    let is_cpp = CPP_SIGNS.iter().any(|it| code.contains(it)) || code.lines().any(is_cpp_line);
+    let is_cpp = CPP_SIGNS.iter().any(|sign| code.contains(sign)) || code.lines().any(is_cpp_line);
     if is_cpp { "cpp" } else { "c" }.into()
 }
 
 pub fn is_in_build_folder(name: &Path) -> bool {
     files::parent(name)
         .iter()
-        .map(|it| it.to_string_lossy().to_lowercase())
+        .map(|folder| folder.to_string_lossy().to_lowercase())
         .any(|folder| is_build_product(&folder) || OTHER_BUILD_FOLDERS.contains(&folder.as_str()))
 }
 
@@ -54,8 +55,8 @@ pub(crate) fn is_test(name: &Path) -> bool {
         || files::parent(name).iter().any(|folder| folder == "test" || folder == "tests")
 }
 
-/// What an editor writes to run a selection.
-pub(crate) fn is_scrap(name: &Path) -> bool {
+/// Whether this is the file that an editor writes in order to run a selection.
+pub(crate) fn is_scratch_file(name: &Path) -> bool {
     files::stem(name).eq_ignore_ascii_case("tempCodeRunnerFile")
 }
 
@@ -68,11 +69,12 @@ pub(crate) fn is_launcher(text: &str, languages: &Languages) -> bool {
             || BUILD_TOOLS.contains(&word)
             || languages
                 .by_extension(&files::extension(word.as_ref()))
-                .is_some_and(|it| !it.gives_way)
+                .is_some_and(|language| !language.gives_way)
     })
 }
 
-/// Whether a source does no more than greet. `code` is its `text` without literals.
+/// Whether a source is an IDE's "hello world" template. `code` is `text` without its string
+/// literals.
 pub fn is_template(text: &str, code: &str) -> bool {
     let lines = code.lines().filter(|line| !line.trim_start().starts_with("package "));
     let used: Vec<_> = lines.flat_map(words).collect();
@@ -80,9 +82,9 @@ pub fn is_template(text: &str, code: &str) -> bool {
 
     let text = text.to_lowercase();
     let prints =
-        code.contains('"') || ["print", "cout", "console"].iter().any(|it| code.contains(it));
-    let only_greets = !prints || GREETINGS.iter().any(|it| text.contains(it));
-    let is_plain = |word: &&str| TEMPLATE_WORDS.split_whitespace().any(|it| it == *word);
+        code.contains('"') || ["print", "cout", "console"].iter().any(|word| code.contains(word));
+    let only_greets = !prints || GREETINGS.iter().any(|greeting| text.contains(greeting));
+    let is_plain = |word: &&str| TEMPLATE_WORDS.split_whitespace().any(|known| known == *word);
     only_greets && !reads_arguments && used.iter().all(is_plain)
 }
 

@@ -1,4 +1,4 @@
-//! Puts a submitter's own file names back into what compilers and runtimes say.
+//! Restores a submitter's file names in the messages of compilers and runtimes.
 //!
 //! Nothing that is shown should name the cache, the sandbox or a name that Tribunal chose.
 
@@ -10,42 +10,47 @@ use tribunal_sandbox as sandbox;
 use super::apply_edits;
 
 #[derive(Clone, Default)]
-pub(crate) struct OwnNames {
+pub(crate) struct OriginalNames {
     /// The build's folder, with a slash at its end.
     folder: Vec<u8>,
-    /// The name that a single file was given, and its own.
+    /// The main file's name in the build, and its original name.
     renamed: Option<(String, String)>,
 }
 
-impl OwnNames {
+impl OriginalNames {
     pub fn new(folder: Option<&Path>, renamed: Option<(String, String)>) -> Self {
-        let folder = folder.map(|it| [it.as_os_str().as_encoded_bytes(), b"/"].concat());
+        let folder = folder.map(|folder| [folder.as_os_str().as_encoded_bytes(), b"/"].concat());
         Self { folder: folder.unwrap_or_default(), renamed }
     }
 
-    pub fn restore(&self, said: &[u8]) -> Vec<u8> {
+    pub fn restore(&self, message: &[u8]) -> Vec<u8> {
         let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-/".contains(byte);
-        let mut text = sandbox::without_its_folders(said);
+        let mut text = sandbox::without_its_folders(message);
 
-        // A stored script has a plain word for a name, which counts only after its folder.
-        if let Some((ours, own)) = &self.renamed {
-            let whole = [&self.folder, ours.as_bytes()].concat();
+        // A stored script's name is an ordinary word, so it is replaced only where it follows its
+        // folder.
+        if let Some((build_name, original)) = &self.renamed {
+            let whole = [&self.folder, build_name.as_bytes()].concat();
             let is_file_name = |before: &[u8], after: &[u8]| {
                 !before.last().is_some_and(is_word) && !after.first().is_some_and(is_word)
             };
-            if ours.contains('.') {
+            if build_name.contains('.') {
                 text = replace(&text, &self.folder, b"", |_, _| true);
-                text =
-                    replace(&text, format!("./{ours}").as_bytes(), ours.as_bytes(), is_file_name);
-                return replace(&text, ours.as_bytes(), own.as_bytes(), is_file_name);
+                text = replace(
+                    &text,
+                    format!("./{build_name}").as_bytes(),
+                    build_name.as_bytes(),
+                    is_file_name,
+                );
+                return replace(&text, build_name.as_bytes(), original.as_bytes(), is_file_name);
             }
-            text = replace(&text, &whole, own.as_bytes(), |_, _| true);
+            text = replace(&text, &whole, original.as_bytes(), |_, _| true);
         }
         replace(&text, &self.folder, b"", |_, _| true)
     }
 }
 
-/// `applies` sees the text before and after each place.
+/// Replaces each match for which `applies` accepts the text before and after it.
 fn replace(text: &[u8], old: &[u8], new: &[u8], applies: impl Fn(&[u8], &[u8]) -> bool) -> Vec<u8> {
     if old.is_empty() {
         return text.to_vec();
@@ -62,11 +67,13 @@ mod tests {
 
     #[test]
     fn only_whole_file_names_are_replaced() {
-        let names =
-            OwnNames::new(Some("/cache/ab".as_ref()), Some(("main.py".into(), "hw 1.py".into())));
-        let said =
+        let names = OriginalNames::new(
+            Some("/cache/ab".as_ref()),
+            Some(("main.py".into(), "hw 1.py".into())),
+        );
+        let message =
             b"File \"/cache/ab/main.py\", ./main.py:3 /.run/work/main.py; domain.py lib/main.py";
         let shown = "File \"hw 1.py\", hw 1.py:3 hw 1.py; domain.py lib/main.py";
-        assert_eq!(String::from_utf8(names.restore(said)).unwrap(), shown);
+        assert_eq!(String::from_utf8(names.restore(message)).unwrap(), shown);
     }
 }

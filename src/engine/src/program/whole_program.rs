@@ -11,19 +11,21 @@ use super::Language;
 use super::unit::CompileUnit;
 
 const FLAG: &str = "-fwhole-program";
-/// The flag would hide the program's own allocator from the libraries, which must share it.
-const REPLACEMENTS: [&str; 4] = ["operator new", "operator delete", "malloc", "extern \"C\""];
+/// Signs that a program replaces the allocator. The flag would hide that from the libraries, which
+/// must share it.
+const ALLOCATOR_SIGNS: [&str; 4] = ["operator new", "operator delete", "malloc", "extern \"C\""];
 
-/// The unit's language with that flag, where the flag cannot change what the program does.
+/// Returns the unit's language with the flag added, if the flag cannot change what the program
+/// does.
 pub fn language_for(unit: &CompileUnit) -> Option<Language> {
     let is_large = |path: &Path| unit.language.prune.contains(&files::name(path));
     let (large, own): (Vec<_>, Vec<_>) = unit.files.iter().partition(|(path, _)| is_large(path));
 
     let may_replace = || {
         own.iter().any(|(_, bytes)| {
-            let words =
-                String::from_utf8_lossy(bytes).split_whitespace().collect::<Vec<_>>().join(" ");
-            REPLACEMENTS.iter().any(|it| words.contains(it))
+            let code = unit.language.syntax().without_comments(&String::from_utf8_lossy(bytes));
+            let code = code.split_whitespace().collect::<Vec<_>>().join(" ");
+            ALLOCATOR_SIGNS.iter().any(|sign| code.contains(sign))
         })
     };
     if large.is_empty() || unit.compiled.len() > 1 || may_replace() {
