@@ -155,7 +155,7 @@ fn a_shape_that_nothing_fits_is_given_up_with_the_cause() {
         ("n: 1..10^6; a[n]: 1..10^9; require n < 0", "`require n < 0` never held"),
         ("a[10^6]: 0..1; k: 1..5; require k > 1; require k > 5", "`require k > 5` never held"),
         ("n: 1..10; m: n+1..n", "the range of m is empty"),
-        ("n: 1..9; a[n]: 1..3 distinct; require n > 5", "with distinct values"),
+        ("n: 1..9; a[n]: 1..3 distinct; require n > 5", "too few distinct values"),
         ("t: 10..100; repeat t { n: 5..9 }; sum n <= 20", "`sum n <= 20` cannot be kept"),
         ("n: 2..10^5; graph(n, n-2) connected { u, v }", "no such graph"),
         ("n: 10^7..10^8; a[n]: 1..2", "more values than are ever generated"),

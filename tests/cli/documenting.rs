@@ -3,6 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+use tribunal_base::toml_file::TomlFile;
+use tribunal_engine::problem::Config;
+use tribunal_engine::program::{Language, Languages};
+
 use crate::test_dir::{CHECKOUT, TRIBUNAL, TestDir};
 
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
@@ -82,5 +87,59 @@ fn every_link_leads_to_a_file_and_a_heading() {
                 "{link}"
             );
         }
+    }
+}
+
+fn page(name: &str) -> String {
+    fs::read_to_string(format!("{CHECKOUT}/docs/{name}.md")).unwrap()
+}
+
+/// Lists the keys of a table, by reading them from serde's complaint about an unknown one.
+fn keys_of<T: DeserializeOwned>(table_header: &str) -> Vec<String> {
+    let error = toml::from_str::<T>(&format!("{table_header}\nunknown = 1")).err().unwrap();
+    let (_, known) = error.message().split_once("expected").expect(table_header);
+    let keys: Vec<_> = known.split('`').skip(1).step_by(2).map(String::from).collect();
+    assert!(!keys.is_empty(), "{error}");
+    keys
+}
+
+fn assert_mentions(name: &str, mut keys: Vec<String>) {
+    let text = page(name);
+    keys.retain(|key| {
+        let forms =
+            [format!("`{key}`"), format!("{key} = "), format!("[{key}]"), format!("[{key}.")];
+        !forms.iter().any(|form| text.contains(form))
+    });
+    assert!(keys.is_empty(), "docs/{name}.md does not mention {keys:?}");
+}
+
+#[test]
+fn every_language_and_each_of_its_keys_is_documented() {
+    let tables = ["", "[syntax]", "[[syntax.strings]]", "[debug]", "[checker]", "[bonus]"];
+    let ids = Languages::built_in().ids().into_iter().map(String::from).collect::<Vec<_>>();
+    assert_mentions("languages", [tables.map(keys_of::<Language>).concat(), ids].concat());
+}
+
+#[test]
+fn every_key_of_a_problem_is_documented() {
+    let tables = "[limits] [compare] [checker] [files] [input] [driver.c] [[cases]] [[groups]] \
+        [[solutions]] [[generate]]";
+    let tables = tables.split(' ').chain([""]);
+    assert_mentions("problems", tables.flat_map(keys_of::<Config>).collect());
+}
+
+#[test]
+fn the_manuals_full_problem_reads_back_as_it_was_written() {
+    let manual = page("problems");
+    let every_key = manual.split("problems/full/problem.toml\n").nth(1).unwrap();
+    let checked = "title = ''\n[checker]\npath = 'c.c'\nargs = 1\ntime = 0.25\nmax_points = 3\n\
+        [interactor]\npath = 'i.py'\nlang = 'pypy'";
+    let parse = |text: &str| {
+        Config::parse(&TomlFile { path: "problem.toml".into(), text: text.into() }).unwrap()
+    };
+
+    for text in [every_key.split("```").next().unwrap(), checked] {
+        let config = parse(text);
+        assert_eq!(parse(&config.to_toml().unwrap()), config);
     }
 }

@@ -228,24 +228,3 @@ pub fn globs<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Erro
     }
     Ok(patterns)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_key_reads_back_as_it_was_written() {
-        let manual = include_str!("../../../../../docs/problems.md");
-        let every_key = manual.split("problems/full/problem.toml\n").nth(1).unwrap();
-        let checked = "title = ''\n[checker]\npath = 'c.c'\nargs = 1\ntime = 0.25\nmax_points = 3\n\
-            [interactor]\npath = 'i.py'\nlang = 'pypy'";
-        let parse = |text: &str| {
-            Config::parse(&TomlFile { path: "problem.toml".into(), text: text.into() }).unwrap()
-        };
-
-        for text in [every_key.split("```").next().unwrap(), checked] {
-            let config = parse(text);
-            assert_eq!(parse(&config.to_toml().unwrap()), config);
-        }
-    }
-}
