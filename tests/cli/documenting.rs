@@ -103,21 +103,22 @@ fn keys_of<T: DeserializeOwned>(table_header: &str) -> Vec<String> {
     keys
 }
 
-fn assert_mentions(name: &str, mut keys: Vec<String>) {
-    let text = page(name);
+fn assert_mentions(pages: &[&str], mut keys: Vec<String>) {
+    let text: String = pages.iter().copied().map(page).collect();
+    // A key that is an ordinary word counts only where it is written as code.
     keys.retain(|key| {
-        let forms =
-            [format!("`{key}`"), format!("{key} = "), format!("[{key}]"), format!("[{key}.")];
-        !forms.iter().any(|form| text.contains(form))
+        let forms = ["`*`", "* = ", "[*]", "[*.", ".*."].map(|form| form.replace('*', key));
+        let is_code = forms.iter().any(|form| text.contains(form));
+        !(is_code || (key.contains('_') && text.contains(key)))
     });
-    assert!(keys.is_empty(), "docs/{name}.md does not mention {keys:?}");
+    assert!(keys.is_empty(), "describe {keys:?} in docs/{}.md", pages[0]);
 }
 
 #[test]
 fn every_language_and_each_of_its_keys_is_documented() {
     let tables = ["", "[syntax]", "[[syntax.strings]]", "[debug]", "[checker]", "[bonus]"];
     let ids = Languages::built_in().ids().into_iter().map(String::from).collect::<Vec<_>>();
-    assert_mentions("languages", [tables.map(keys_of::<Language>).concat(), ids].concat());
+    assert_mentions(&["languages"], [tables.map(keys_of::<Language>).concat(), ids].concat());
 }
 
 #[test]
@@ -125,7 +126,7 @@ fn every_key_of_a_problem_is_documented() {
     let tables = "[limits] [compare] [checker] [files] [input] [driver.c] [[cases]] [[groups]] \
         [[solutions]] [[generate]]";
     let tables = tables.split(' ').chain([""]);
-    assert_mentions("problems", tables.flat_map(keys_of::<Config>).collect());
+    assert_mentions(&["problems", "exercises"], tables.flat_map(keys_of::<Config>).collect());
 }
 
 #[test]
@@ -141,5 +142,14 @@ fn the_manuals_full_problem_reads_back_as_it_was_written() {
     for text in [every_key.split("```").next().unwrap(), checked] {
         let config = parse(text);
         assert_eq!(parse(&config.to_toml().unwrap()), config);
+    }
+}
+
+#[test]
+fn every_path_in_the_architecture_exists() {
+    let text = page("architecture");
+    let is_path = |word: &&str| ["src/", "tests/", "docs/"].iter().any(|top| word.starts_with(top));
+    for path in text.split('`').filter(is_path).filter(|path| !path.contains("NAME")) {
+        assert!(Path::new(CHECKOUT).join(path).exists(), "{path}");
     }
 }
