@@ -133,3 +133,30 @@ fn a_statement_keeps_its_pictures() {
         .map(|it| dir.read(&format!("problems/p/{it}")));
     assert_eq!(pictures, ["A", "B", "M"]);
 }
+
+#[test]
+fn a_wrong_setting_is_named_with_its_file() {
+    for (file, config, words) in [
+        ("problem.yaml", "limits: {memory: lots}", "`limits.memory` in problem.yaml"),
+        ("problem.yaml", "limits: {time_limit: -1}", "`limits.time_limit` in problem.yaml"),
+        ("init.yml", "test_cases: [{points: many}]", "`test_cases[0].points` in init.yml"),
+        ("config.yaml", "subtasks: [{type: [min]}]", "`subtasks[0].type` in config.yaml"),
+        ("task.yaml", "time_limit: soon", "`time_limit` in task.yaml"),
+        ("info.toml", "timelimit = 'soon'", "`timelimit` in info.toml"),
+        ("metadata.yaml", "timeLimitMs: soon", "`timeLimitMs` in metadata.yaml"),
+    ] {
+        let dir = TestDir::new();
+        dir.file(&format!("p/{file}"), config).doubles("p/#.in", "p/#.out", &[1]);
+        dir.run("import p").exits(2).says(&format!("correct {words}"));
+    }
+}
+
+#[test]
+fn a_placeholder_counts_as_a_setting_that_is_left_out() {
+    let dir = kattis("limits: {time_limit: 1}\ngrading: ''\nconstants: []\nsource_url: [a, b]");
+    dir.run("import p").exits(0);
+
+    dir.file("q/config.yaml", "filename: false\nchecker: false\ntime_limit_rate: []");
+    dir.doubles("q/#.in", "q/#.out", &[1]).run("import q").exits(0);
+    dir.run("grade q -- echo 2").exits(0);
+}

@@ -14,6 +14,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tempfile::TempDir;
 use tribunal_base::archive::{self, Unpacking};
 use tribunal_base::cancel::Cancel;
@@ -85,18 +86,18 @@ pub(crate) struct Timing {
     pub step: f64,
 }
 
-/// Checks a time in seconds by the rules that hold for `problem.toml`.
-pub(crate) fn seconds(stated: Option<f64>) -> Result<Option<Time>> {
-    stated.map(|count| setting(&format!("{count}s"))).transpose()
+/// Checks a time in seconds by the rules of `problem.toml`. `key` names the setting for an error.
+pub(crate) fn seconds(stated: Option<f64>, key: &str) -> Result<Option<Time>> {
+    stated.map(|count| parse_limit(&format!("{count}s"), key)).transpose()
 }
 
-/// Checks a size in MiB by the rules that hold for `problem.toml`.
-pub(crate) fn mebibytes(stated: Option<f64>) -> Result<Option<Size>> {
-    stated.map(|count| setting(&format!("{count}MiB"))).transpose()
+/// Like [`seconds`], for a size in MiB.
+pub(crate) fn mebibytes(stated: Option<f64>, key: &str) -> Result<Option<Size>> {
+    stated.map(|count| parse_limit(&format!("{count}MiB"), key)).transpose()
 }
 
-fn setting<T: FromStr<Err = String>>(text: &str) -> Result<T> {
-    text.parse().map_err(|reason| fault!(Problem, "correct the package's settings: {reason}"))
+fn parse_limit<T: FromStr<Err = String>>(text: &str, key: &str) -> Result<T> {
+    text.parse().map_err(|reason| fault!(Problem, "correct {key}: {reason}"))
 }
 
 impl Settings {
@@ -232,9 +233,9 @@ impl<'a> Draft<'a> {
         if !path.exists() {
             return Ok(Table::new());
         }
-        serde_saphyr::from_str::<Option<Table>>(&self.with_constants(self.text(path)?))
-            .map(Option::unwrap_or_default)
-            .or_fault(Fault::Problem, format!("correct the YAML in {}", self.relative(path)))
+        let parsed = serde_saphyr::from_str(&self.with_constants(self.text(path)?))
+            .or_fault(Fault::Problem, format!("correct the YAML in {}", self.relative(path)))?;
+        Ok(if let Value::Object(table) = parsed { table } else { Table::new() })
     }
 
     /// Unpacks a zip that is in the package, into a folder that may then be read.

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeOwned, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use tribunal_base::error::{Result, fault};
@@ -58,6 +58,11 @@ impl Text {
         self.get().unwrap_or(default)
     }
 
+    /// The text as a file's name. Packages write `""` or `false` for no file.
+    pub fn file_name(&self) -> Option<&str> {
+        self.get().filter(|name| !["", "false"].contains(name))
+    }
+
     pub fn is(&self, text: &str) -> bool {
         self.get() == Some(text)
     }
@@ -103,10 +108,19 @@ impl TryFrom<Text> for Number {
     }
 }
 
-/// Reads a number for which anything unreadable counts as not stated. Use it with
-/// `#[serde(deserialize_with)]`.
-pub(crate) fn lenient<'de, D: Deserializer<'de>>(input: D) -> Result<Number, D::Error> {
-    Ok(Number::deserialize(Value::deserialize(input)?).unwrap_or_default())
+/// Reads a setting for which anything unreadable counts as not stated. Use it with
+/// `#[serde(deserialize_with)]`, for keys that change no verdict or that the other judge reads so.
+pub(crate) fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    input: D,
+) -> Result<T, D::Error> {
+    Ok(T::deserialize(Value::deserialize(input)?).unwrap_or_default())
+}
+
+/// Reads an optional table. Packages write `[]`, `""` or `false` for one that they leave out.
+pub(crate) fn table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(AnyOf::<IgnoredAny, IgnoredAny, T>::deserialize(input)?.into_table())
 }
 
 /// A switch that is on if it is `true`, with or without quotes and in any letter case.
@@ -193,7 +207,7 @@ impl Deref for Words {
 
 /// A table whose keys the package chooses, in the order in which they are written.
 #[derive(Deserialize)]
-#[serde(try_from = "Option<Table>", bound = "T: DeserializeOwned")]
+#[serde(try_from = "AnyOf<IgnoredAny, IgnoredAny, Table>", bound = "T: DeserializeOwned")]
 pub(crate) struct Entries<T>(Vec<(String, T)>);
 
 impl<T> Entries<T> {
@@ -206,15 +220,15 @@ impl<T> Entries<T> {
     }
 }
 
-impl<T: DeserializeOwned> TryFrom<Option<Table>> for Entries<T> {
+impl<T: DeserializeOwned> TryFrom<AnyOf<IgnoredAny, IgnoredAny, Table>> for Entries<T> {
     type Error = String;
 
-    fn try_from(table: Option<Table>) -> Result<Self, String> {
+    fn try_from(written: AnyOf<IgnoredAny, IgnoredAny, Table>) -> Result<Self, String> {
         let entry = |(key, value): (String, Value)| match T::deserialize(value) {
             Ok(value) => Ok((key, value)),
             Err(error) => Err(format!("under `{key}`, {error}")),
         };
-        table.into_iter().flatten().map(entry).collect::<Result<_, _>>().map(Self)
+        written.into_table().into_iter().flatten().map(entry).collect::<Result<_, _>>().map(Self)
     }
 }
 
@@ -264,6 +278,12 @@ pub(crate) enum AnyOf<S, L, T> {
     Scalar(S),
     List(L),
     Table(T),
+}
+
+impl<S, L, T> AnyOf<S, L, T> {
+    pub fn into_table(self) -> Option<T> {
+        if let Self::Table(table) = self { Some(table) } else { None }
+    }
 }
 
 impl<S: Default, L, T> Default for AnyOf<S, L, T> {

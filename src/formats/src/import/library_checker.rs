@@ -7,11 +7,12 @@ use serde::Deserialize;
 use tribunal_base::error::{Result, ensure};
 use tribunal_base::files;
 use tribunal_base::toml_file::TomlFile;
+use tribunal_base::units::{MIB, Size};
 use tribunal_base::verdict::Verdict::{self, *};
 use tribunal_engine::problem::{GenerateEntry, Protocol, Solution};
 
-use super::draft::{Draft, mebibytes, seconds};
-use super::fields::{self, Flag, List, Number, OtherKeys, Table, Text, unquoted};
+use super::draft::{Draft, seconds};
+use super::fields::{self, Flag, List, Number, OtherKeys, Table, Text, lenient, unquoted};
 use super::statement::Statement;
 
 const CONFIG: &str = "info.toml";
@@ -20,7 +21,9 @@ const MAX_CASES_PER_TEST: u64 = 10_000;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct InfoToml {
+    #[serde(deserialize_with = "lenient")]
     title: Text,
+    #[serde(deserialize_with = "lenient")]
     forum: Text,
     timelimit: Number,
     checker: Text,
@@ -65,10 +68,10 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
 
     draft.config.title = config.title.or("").into();
     draft.config.source = config.forum.get().map(Into::into);
-    draft.config.limits.time = seconds(config.timelimit.get())?;
+    draft.config.limits.time = seconds(config.timelimit.get(), "`timelimit` in info.toml")?;
     // The site has one memory limit for all problems, and some of its answers are very long.
-    draft.config.limits.memory = mebibytes(Some(1024.0))?;
-    draft.config.limits.output = mebibytes(Some(256.0))?;
+    draft.config.limits.memory = Some(Size(1024 * MIB));
+    draft.config.limits.output = Some(Size(256 * MIB));
 
     let above = folder.ancestors().chain(draft.named.ancestors()).map(|above| above.join("common"));
     draft.libraries = above.filter(|common| common.join("random.h").is_file()).take(1).collect();
@@ -96,7 +99,7 @@ fn take_parameters(draft: &mut Draft, parameters: &Table) -> Result<()> {
 }
 
 fn take_test(draft: &mut Draft, test: &Test) -> Result<()> {
-    draft.lose_unknown_keys("a test", &test.other, "");
+    draft.lose_unknown_keys("a test of info.toml", &test.other, "");
     let path = draft.named(&format!("gen/{}", test.name))?;
     let (stem, count) = (files::stem(&path), test.number);
     ensure!(

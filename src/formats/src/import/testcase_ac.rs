@@ -12,7 +12,7 @@ use tribunal_base::verdict::Verdict;
 use tribunal_engine::problem::{GenerateEntry, ProgramEntry, Protocol, Solution};
 
 use super::draft::{Draft, mebibytes, seconds};
-use super::fields::{Entries, Flag, Number, OtherKeys, Text};
+use super::fields::{Entries, Flag, Number, OtherKeys, Text, lenient};
 use super::pairs::grouped;
 use super::programs::TESTLIB;
 
@@ -24,13 +24,16 @@ const SEEDS: u32 = 10;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct MetadataYaml {
+    #[serde(deserialize_with = "lenient")]
     title: Text,
+    #[serde(deserialize_with = "lenient")]
     external_link: Text,
     time_limit_ms: Number,
     memory_limit_mb: Number,
     is_special_judge: Flag,
     output_only: Flag,
     /// The language of each program, by its file name.
+    #[serde(deserialize_with = "lenient")]
     codes: Entries<Text>,
     #[serde(flatten)]
     other: OtherKeys,
@@ -110,8 +113,12 @@ fn take_metadata(draft: &mut Draft, metadata: &MetadataYaml) -> Result<()> {
 
     // The archive writes 0 for a limit that is not known.
     let known = |limit: Number| limit.get().filter(|limit| *limit > 0.0);
-    config.limits.time = seconds(known(metadata.time_limit_ms).map(|time| time / 1000.0))?;
-    config.limits.memory = mebibytes(known(metadata.memory_limit_mb))?;
+    config.limits.time = seconds(
+        known(metadata.time_limit_ms).map(|time| time / 1000.0),
+        "`timeLimitMs` in metadata.yaml",
+    )?;
+    config.limits.memory =
+        mebibytes(known(metadata.memory_limit_mb), "`memoryLimitMb` in metadata.yaml")?;
     config.limits.language_bonus =
         config.source.as_ref().is_some_and(|link| link.contains("acmicpc.net"));
     Ok(())

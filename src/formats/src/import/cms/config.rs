@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::import::fields::{AnyOf, Flag, Number, OtherKeys, Override, Text, lenient};
 
@@ -10,7 +11,9 @@ use crate::import::fields::{AnyOf, Flag, Number, OtherKeys, Override, Text, leni
 pub(super) struct TaskYaml {
     pub name: Override<Text>,
     pub nome_breve: Override<Text>,
+    #[serde(deserialize_with = "lenient")]
     pub title: Override<Text>,
+    #[serde(deserialize_with = "lenient")]
     pub nome: Override<Text>,
     pub time_limit: Override<Number>,
     pub timeout: Override<Number>,
@@ -20,11 +23,13 @@ pub(super) struct TaskYaml {
     pub infile: Override<Text>,
     pub outfile: Override<Text>,
     pub output_only: Flag,
+    #[serde(deserialize_with = "lenient")]
     pub n_input: Number,
     #[serde(deserialize_with = "lenient")]
     pub total_value: Number,
     pub score_type: Text,
-    pub score_type_parameters: Option<ScoreParameters>,
+    /// This is read as `ScoreParameters` only if it counts, since CMS may ignore it.
+    pub score_type_parameters: Option<Value>,
     #[serde(flatten)]
     pub other: OtherKeys,
 }

@@ -51,8 +51,10 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.lose_unknown_keys(name, &config.other, TaskYaml::HARMLESS_KEYS);
 
     draft.config.title = config.title.over(&config.nome).or("").into();
-    draft.config.limits.time = seconds(config.time_limit.over(&config.timeout).get())?;
-    draft.config.limits.memory = mebibytes(config.memory_limit.over(&config.memlimit).get())?;
+    draft.config.limits.time =
+        seconds(config.time_limit.over(&config.timeout).get(), "`time_limit` in task.yaml")?;
+    draft.config.limits.memory =
+        mebibytes(config.memory_limit.over(&config.memlimit).get(), "`memory_limit` in task.yaml")?;
     if draft.config.limits.time.is_none() || draft.config.limits.memory.is_none() {
         draft.doubts.push(format!(
             "{name} leaves out a limit; CMS then sets none, but here the default holds"
@@ -60,9 +62,8 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     }
 
     let file = |stated: &Override<Text>, default_in_cms: &str| {
-        let name = stated.present().map(|name| name.or(""));
-        let name = name.or((!is_for_task_maker).then_some(default_in_cms));
-        name.filter(|name| !name.is_empty()).map(String::from)
+        let default = (!is_for_task_maker).then_some(default_in_cms);
+        stated.present().map_or(default, Text::file_name).map(String::from)
     };
     draft.config.files.input = file(&config.infile, "input.txt");
     draft.config.files.output = file(&config.outfile, "output.txt");

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+use serde_json::Value;
 use tribunal_base::error::{Fault, OrFault, Result, bail, ensure};
 use tribunal_base::nesting;
 use tribunal_base::text;
@@ -13,6 +15,8 @@ use crate::import::draft::Draft;
 use crate::import::fields::{AnyOf, Text};
 
 const MAX_CASES: usize = 100_000;
+const WRONG_PARAMETERS: &str =
+    "correct `score_type_parameters` in task.yaml: give each subtask its points and its cases";
 
 #[derive(Clone)]
 pub(crate) enum Input {
@@ -69,7 +73,8 @@ pub(super) fn read(draft: &mut Draft, folder: &Path, config: &TaskYaml) -> Resul
 
     let declared = config.n_input.get().map(|count| count as usize);
     ensure!(declared <= Some(MAX_CASES), Problem, "`n_input` is over {MAX_CASES}; correct it");
-    let stated = score_parameters(draft, config, file.is_some());
+    let stated = score_parameters(draft, config, file.is_some()).map(ScoreParameters::deserialize);
+    let stated = stated.transpose().or_fault(Fault::Problem, WRONG_PARAMETERS)?;
     match (file, declared) {
         (Some(_), None) => {}
         (Some(file), Some(count)) if stated.is_none() => {
@@ -92,7 +97,7 @@ pub(super) fn read(draft: &mut Draft, folder: &Path, config: &TaskYaml) -> Resul
     ensure!(count > 0, Problem, "it has no cases in gen/GEN, and no input/input0.txt; add them");
     let mut subtasks = plan.subtasks;
     let points_per_case = match stated {
-        Some(AnyOf::List(groups)) if !groups.is_empty() => return regrouped(subtasks, groups),
+        Some(AnyOf::List(groups)) if !groups.is_empty() => return regrouped(subtasks, &groups),
         Some(AnyOf::Scalar(points)) => points.or("").trim().parse::<f64>().ok(),
         Some(AnyOf::List(_) | AnyOf::Table(_)) | None => None,
     };
@@ -137,7 +142,7 @@ fn score_parameters<'a>(
     draft: &mut Draft,
     config: &'a TaskYaml,
     has_plan: bool,
-) -> Option<&'a ScoreParameters> {
+) -> Option<&'a Value> {
     let stated = config.score_type_parameters.as_ref();
     let is_used =
         if config.n_input.get().is_none() { !has_plan } else { config.score_type.get().is_some() };
@@ -238,12 +243,11 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[ScoreGroup]) -> Result<Vec<Subtas
     cases.sort_by_cached_key(|(number, _)| format!("{number:03}"));
     let mut unused = cases.iter();
 
-    let wrong = "correct `score_type_parameters`: give each subtask its points and its cases";
     let subtask = |(at, group): (usize, &ScoreGroup)| {
         let members: Vec<_> = match &group.testcases {
             CaseSelector::Count(count) => {
                 let members: Vec<_> = unused.by_ref().take(*count).cloned().collect();
-                ensure!(members.len() == *count, Problem, "{wrong}");
+                ensure!(members.len() == *count, Problem, "{WRONG_PARAMETERS}");
                 members
             }
             CaseSelector::Names(names) => {
@@ -260,8 +264,8 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[ScoreGroup]) -> Result<Vec<Subtas
                 names.iter().map(find).collect::<Result<_>>()?
             }
             CaseSelector::Pattern(pattern) => {
-                let pattern =
-                    nesting::regex(&format!("^(?:{pattern})")).or_fault(Fault::Problem, wrong)?;
+                let pattern = nesting::regex(&format!("^(?:{pattern})"))
+                    .or_fault(Fault::Problem, WRONG_PARAMETERS)?;
                 let is_match =
                     |(number, _): &&(usize, Input)| pattern.is_match(&format!("{number:03}"));
                 cases.iter().filter(is_match).cloned().collect()
@@ -270,7 +274,7 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[ScoreGroup]) -> Result<Vec<Subtas
 
         let points = group.max_score.get().filter(|_| !members.is_empty());
         Ok(Subtask {
-            points: points.or_fault(Fault::Problem, wrong)?,
+            points: points.or_fault(Fault::Problem, WRONG_PARAMETERS)?,
             cases: members,
             name: names.get(at).cloned().flatten(),
             ..Subtask::default()

@@ -57,8 +57,9 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
     let config = &mut draft.config;
     config.title = problem.name;
     config.source = problem.url;
-    config.limits.time = seconds(problem.time_limit.map(|time| time / 1000.0))?;
-    config.limits.memory = mebibytes(problem.memory_limit)?;
+    config.limits.time =
+        seconds(problem.time_limit.map(|time| time / 1000.0), "`timeLimit` in its JSON")?;
+    config.limits.memory = mebibytes(problem.memory_limit, "`memoryLimit` in its JSON")?;
     config.files.input = problem.input.and_then(|stream| stream.file_name);
     config.files.output = problem.output.and_then(|stream| stream.file_name);
 

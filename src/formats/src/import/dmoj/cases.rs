@@ -76,7 +76,11 @@ pub(super) fn take(
                 name
             }
             Some(members) => {
-                importer.draft.lose_unknown_keys("a batch", &entry.other, TestCase::HARMLESS_KEYS);
+                importer.draft.lose_unknown_keys(
+                    "a batch of init.yml",
+                    &entry.other,
+                    TestCase::HARMLESS_KEYS,
+                );
                 for number in entry.dependencies.iter().flat_map(|numbers| numbers.iter()) {
                     let earlier = number.checked_sub(1).and_then(|at| batches.get(at));
                     requires.push(earlier.cloned().or_fault(
@@ -138,7 +142,7 @@ fn find_in_archive(
     archive: &Path,
     patterns: &CasePatterns,
 ) -> Result<Vec<TestCase>> {
-    draft.lose_unknown_keys("`test_cases`", &patterns.other, "");
+    draft.lose_unknown_keys("`test_cases` of init.yml", &patterns.other, "");
     // Names sort before numbers.
     let sort_key = |text: &str| {
         text.parse::<u64>().map_or((None, text.to_owned()), |number| (Some(number), String::new()))
@@ -210,9 +214,9 @@ fn find_in_archive(
 
 impl CaseImporter<'_, '_> {
     fn take_case(&mut self, name: &str, case: &TestCase, points: f64) -> Result<()> {
-        self.draft.lose_unknown_keys("a case", &case.other, TestCase::HARMLESS_KEYS);
+        self.draft.lose_unknown_keys("a case of init.yml", &case.other, TestCase::HARMLESS_KEYS);
         for key in case.batch_keys() {
-            self.draft.lose_unknown_key("a case", key);
+            self.draft.lose_unknown_key("a case of init.yml", key);
         }
         let (mut input, mut answer) = (self.file(&case.r#in)?, self.file(&case.out)?);
 

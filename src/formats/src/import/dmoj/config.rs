@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::import::fields::{
-    AnyOf, Flag, List, Number, OtherKeys, Override, Table, Text, Words, lenient, unquoted,
+    AnyOf, Flag, List, Number, OtherKeys, Override, Table, Text, Words, lenient, table, unquoted,
 };
 
 pub(super) const CONFIG: &str = "init.yml";
@@ -24,7 +24,9 @@ pub(super) struct InitYml {
     pub binary_data: Flag,
     pub output_limit_length: Number,
     pub wall_time_factor: Number,
+    #[serde(deserialize_with = "table")]
     pub file_io: Option<FileIo>,
+    #[serde(deserialize_with = "table")]
     pub symlinks: Option<Table>,
     pub hints: Words,
     #[serde(flatten)]
@@ -135,6 +137,7 @@ impl From<Value> for GeneratorArg {
 pub(super) struct Checker {
     pub name: Text,
     /// The keys depend on the checker. A Python checker gets them as they are.
+    #[serde(deserialize_with = "table")]
     pub args: Option<Table>,
     #[serde(flatten)]
     pub other: OtherKeys,

@@ -70,14 +70,14 @@ pub(super) fn take(draft: &mut Draft, config: &InitYml) -> Result<Points> {
     let (name, args) = match &config.checker {
         AnyOf::Scalar(name) | AnyOf::List(name) => (name.or("standard"), Table::new()),
         AnyOf::Table(checker) => {
-            draft.lose_unknown_keys("`checker`", &checker.other, "");
+            draft.lose_unknown_keys("`checker` of init.yml", &checker.other, "");
             (checker.name.or("standard"), checker.args.clone().unwrap_or_default())
         }
     };
     if !name.ends_with(".py") {
         let args: BuiltInArgs = fields::parse(&args, CHECKER_ARGS)?;
         if let Some(compare) = comparison(name, &args) {
-            draft.lose_unknown_keys("the checker's `args`", &args.other, "pe_allowed");
+            draft.lose_unknown_keys(CHECKER_ARGS, &args.other, "pe_allowed");
             if config.binary_data.is_on() && compare.mode != Mode::Exact {
                 draft.lose("`binary_data`: inputs get Unix line ends");
             }
@@ -200,7 +200,7 @@ fn take_native(
     role: &str,
     program: &NativeProgram,
 ) -> Result<(CheckerEntry, Points)> {
-    let place = format!("the {role}'s settings");
+    let place = format!("the {role}'s settings in init.yml");
     draft.lose_unknown_keys(&place, &program.other, NativeProgram::HARMLESS_KEYS);
     let (source, path) = source(draft, &program.files, &program.lang, "judges the answers")?;
     let flags = program.flags.strings();
@@ -242,7 +242,8 @@ fn take_native(
                 &format!("program {} {streams}\ncode=$?\n{reading}", words.join(" ")),
             )?
         };
-    Ok((CheckerEntry { time: seconds(program.time_limit.get())?, ..entry }, points))
+    let time = seconds(program.time_limit.get(), &format!("`time_limit` in {place}"))?;
+    Ok((CheckerEntry { time, ..entry }, points))
 }
 
 /// Quotes one word of `args_format_string` for the shell, with the adapter's arguments in place of
@@ -257,7 +258,7 @@ fn shell_argument(word: &str) -> String {
 
 /// DMOJ builds the entry in the submission's language, and includes the header before the submission.
 fn take_signature_grader(draft: &mut Draft, grader: &SignatureGrader) -> Result<()> {
-    draft.lose_unknown_keys("`signature_grader`", &grader.other, "");
+    draft.lose_unknown_keys("`signature_grader` of init.yml", &grader.other, "");
     let (entry, header) = (draft.named(&grader.entry)?, draft.named(&grader.header)?);
     let is_c = files::extension(&entry) == "c";
     let code = draft.bytes(&entry)?;

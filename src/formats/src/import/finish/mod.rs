@@ -315,7 +315,7 @@ impl Draft<'_> {
             None => self.lose("the time limit: no accepted solution passes here to set it"),
             Some((slowest, _)) => {
                 let steps = (slowest * factor / step).ceil().max(1.0);
-                self.config.limits.time = seconds(Some(steps * step))?;
+                self.config.limits.time = seconds(Some(steps * step), "the time multiplier in problem.yaml")?;
             }
         }
         self.config.reference = timed.into_iter().next().map(|(_, program)| program);

@@ -10,6 +10,7 @@ use crate::import::fields::{AnyOf, Entries, List, Number, OtherKeys, Text, lenie
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct ProblemYaml {
+    #[serde(deserialize_with = "lenient")]
     pub title: Text,
 }
 
@@ -88,7 +89,7 @@ impl ProgramName {
     pub fn get(&self) -> Option<&str> {
         let (AnyOf::Scalar(file) | AnyOf::List(file) | AnyOf::Table(ProgramTable { file })) =
             &self.0;
-        file.get().filter(|name| !name.is_empty())
+        file.file_name()
     }
 }
 

@@ -80,7 +80,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         draft.lose_file(&data.join("config.ini"), "its limits and points are not read");
     }
 
-    if let Some(name) = config.filename.get().filter(|name| !name.is_empty()) {
+    if let Some(name) = config.filename.file_name() {
         draft.config.files.input = Some(format!("{name}.in"));
         draft.config.files.output = Some(format!("{name}.out"));
     }

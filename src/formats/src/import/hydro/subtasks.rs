@@ -48,7 +48,7 @@ pub(super) fn take(
 
     let subtask_points = share_points(100.0, subtasks.iter().map(|subtask| subtask.score));
     for ((id, subtask), points) in ids.iter().zip(&subtasks).zip(subtask_points) {
-        draft.lose_unknown_keys("a subtask", &subtask.other, "");
+        draft.lose_unknown_keys("a subtask of config.yaml", &subtask.other, "");
         let folder = |id: &str| format!("secret/subtask-{id}");
         let name = if subtasks.len() == 1 { "secret".into() } else { folder(id) };
         // A subtask that does not exist never fails, so it is no requirement.
@@ -64,7 +64,7 @@ pub(super) fn take(
         let kind = subtask.r#type.or("min");
         let mut scored = Vec::new();
         for ((position, case), share) in (1..).zip(&cases).zip(shares) {
-            draft.lose_unknown_keys("a case", &case.other, "");
+            draft.lose_unknown_keys("a case of config.yaml", &case.other, "");
             let name = format!("{name}/{position}");
             take_case(draft, data, &name, case)?;
 
@@ -228,7 +228,7 @@ fn parse_time(value: &Setting) -> Result<Time> {
         "u" | "us" => Some(count / 1e6),
         _ => None,
     });
-    seconds(count)?.or_fault(
+    seconds(count, "`time` in config.yaml")?.or_fault(
         Fault::Problem,
         format!(
             "correct `time` in config.yaml: `{}` is not a time such as 1s or 500ms",
@@ -246,7 +246,7 @@ fn parse_memory(value: &Setting) -> Result<Size> {
             _ => None,
         }
     });
-    mebibytes(count)?.or_fault(
+    mebibytes(count, "`memory` in config.yaml")?.or_fault(
         Fault::Problem,
         format!(
             "correct `memory` in config.yaml: `{}` is not a size such as 256m",

@@ -5,7 +5,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::import::fields::{AnyOf, Entries, List, Number, OtherKeys, Text, Words};
+use crate::import::fields::{AnyOf, Entries, List, Number, OtherKeys, Text, Words, lenient, table};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -15,13 +15,19 @@ pub(super) struct ProblemYaml {
     pub validation: Words,
     pub validator_flags: Words,
     /// A table has the name in each language.
+    #[serde(deserialize_with = "lenient")]
     pub name: AnyOf<Text, IgnoredAny, Entries<Text>>,
+    #[serde(deserialize_with = "lenient")]
     pub source: AnyOf<Text, IgnoredAny, ProblemSource>,
+    #[serde(deserialize_with = "lenient")]
     pub source_url: Text,
     pub languages: Words,
+    #[serde(deserialize_with = "table")]
     pub limits: Option<Limits>,
+    #[serde(deserialize_with = "table")]
     pub scoring: Option<Objective>,
     /// This is an older name for `scoring`.
+    #[serde(deserialize_with = "table")]
     pub grading: Option<Objective>,
     /// A table has the constant's `value` and its variants.
     pub constants: Entries<AnyOf<Text, Text, Entries<Text>>>,
@@ -33,7 +39,9 @@ impl ProblemYaml {
     pub const HARMLESS_KEYS: &str = "uuid version author credits license rights_owner embargo_until keywords allow_file_writing";
 
     pub fn version(&self) -> &str {
-        self.problem_format_version.or("legacy")
+        // Packages from before the versions had names may state a number.
+        let is_name = |version: &&str| version.parse::<f64>().is_err();
+        self.problem_format_version.get().filter(is_name).unwrap_or("legacy")
     }
 
     pub fn is_legacy(&self) -> bool {
@@ -62,6 +70,7 @@ pub(super) struct ProblemSource {
 pub(super) struct Limits {
     pub time_limit: Number,
     pub time_multiplier: Number,
+    #[serde(deserialize_with = "table")]
     pub time_multipliers: Option<TimeMultipliers>,
     pub time_resolution: Number,
     pub memory: Number,
@@ -95,7 +104,8 @@ pub(super) struct Objective {
 #[serde(default)]
 pub(super) struct TestSettings {
     pub args: Words,
-    pub hint: AnyOf<Text, IgnoredAny, IgnoredAny>,
+    #[serde(deserialize_with = "lenient")]
+    pub hint: Text,
     input_validator_flags: InputValidatorArgs,
     input_validator_args: InputValidatorArgs,
     output_validator_flags: Words,
@@ -113,6 +123,7 @@ pub(super) struct TestSettings {
     max_score: Text,
     score_aggregation: Text,
     require_pass: Option<Words>,
+    #[serde(deserialize_with = "table")]
     scoring: Option<DraftScoring>,
 
     #[serde(flatten)]
@@ -175,6 +186,7 @@ pub(super) struct SubmissionRules {
     pub required: Option<Words>,
     pub permitted: Option<Words>,
     /// The exact score, or the least and the most.
+    #[serde(deserialize_with = "lenient")]
     pub score: Option<List<Number>>,
     #[serde(flatten)]
     pub other: OtherKeys,

@@ -13,7 +13,7 @@ use tribunal_engine::problem::{CaseEntry, is_within};
 use super::config::{ProblemYaml, TestSettings};
 use crate::import::account::refuse;
 use crate::import::draft::Draft;
-use crate::import::fields::{self, AnyOf, Table};
+use crate::import::fields::{self, Table};
 
 pub(crate) const DEEPEST: usize = 16;
 /// The folders under `data/` whose cases are judged.
@@ -161,7 +161,7 @@ impl Folder {
                 args: (!settings.args.is_empty()).then(|| settings.args.to_vec()),
                 files: Some(draft.relative(&data_files))
                     .filter(|folder| data_files.is_dir() && draft.has_written(folder)),
-                hint: if let AnyOf::Scalar(hint) = &settings.hint { hint.0.clone() } else { None },
+                hint: settings.hint.0.clone(),
                 ..CaseEntry::default()
             };
             draft.set_up(name, entry);

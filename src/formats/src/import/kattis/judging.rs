@@ -44,7 +44,10 @@ pub(super) fn take(
 
     let checker = CheckerEntry {
         args,
-        time: seconds(metadata.limits.as_ref().and_then(|limits| limits.validation_time.get()))?,
+        time: seconds(
+            metadata.limits.as_ref().and_then(|limits| limits.validation_time.get()),
+            "`limits.validation_time` in problem.yaml",
+        )?,
         max_points: maxima.iter().map(|(_, points)| *points).reduce(f64::max),
         ..draft.checker(&validator, Protocol::Kattis)?
     };

@@ -40,10 +40,14 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
     let limits = metadata.limits.clone().unwrap_or_default();
     refuse_unsupported(package, &metadata)?;
     draft.lose_unknown_keys("problem.yaml", &metadata.other, ProblemYaml::HARMLESS_KEYS);
-    draft.lose_unknown_keys("`limits`", &limits.other, Limits::HARMLESS_KEYS);
-    for (place, table) in [("`scoring`", &metadata.scoring), ("`grading`", &metadata.grading)] {
+    draft.lose_unknown_keys("`limits` of problem.yaml", &limits.other, Limits::HARMLESS_KEYS);
+    for (key, table) in [("scoring", &metadata.scoring), ("grading", &metadata.grading)] {
         let Some(table) = table else { continue };
-        draft.lose_unknown_keys(place, &table.other, "show_test_data_groups");
+        draft.lose_unknown_keys(
+            &format!("`{key}` of problem.yaml"),
+            &table.other,
+            "show_test_data_groups",
+        );
     }
 
     take_constants(draft, &metadata);
@@ -178,9 +182,11 @@ fn take_limits(draft: &mut Draft, package: &Path, limits: &Limits, is_legacy: bo
     let step = limits.time_resolution.or(1.0);
     draft.timing = time.is_none().then_some(Timing { factor, step });
 
-    draft.config.limits.time = seconds(time)?;
-    draft.config.limits.memory = mebibytes(Some(limits.memory.or(2048.0)))?;
-    draft.config.limits.output = mebibytes(Some(limits.output.or(8.0)))?;
+    draft.config.limits.time = seconds(time, "`limits.time_limit` in problem.yaml")?;
+    draft.config.limits.memory =
+        mebibytes(Some(limits.memory.or(2048.0)), "`limits.memory` in problem.yaml")?;
+    draft.config.limits.output =
+        mebibytes(Some(limits.output.or(8.0)), "`limits.output` in problem.yaml")?;
     Ok(())
 }
 

@@ -7,6 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
+use serde::de::IgnoredAny;
 use tribunal_base::error::Result;
 use tribunal_base::files;
 use tribunal_base::verdict::Verdict::{self, *};
@@ -15,7 +16,7 @@ use tribunal_engine::program::Language;
 
 use super::config::SubmissionRules;
 use crate::import::draft::Draft;
-use crate::import::fields::Entries;
+use crate::import::fields::{AnyOf, Entries};
 use crate::import::programs::is_header;
 
 const ANY_VERDICT: &str = "AC WA TLE RTE";
@@ -86,20 +87,22 @@ fn verdicts(codes: &[String]) -> Vec<Verdict> {
 
 pub fn take(draft: &mut Draft, package: &Path, is_legacy: bool) -> Result<()> {
     let root = package.join("submissions");
-    let listed: Entries<Option<SubmissionRules>> =
+    let listed: Entries<AnyOf<IgnoredAny, IgnoredAny, SubmissionRules>> =
         draft.read_yaml(&root.join("submissions.yaml"))?;
 
     for folder in files::children(&root) {
         for path in files::children(&folder).into_iter().filter(|path| !is_header(path)) {
             let mut expectation = Expectation::for_folder(&files::name(&folder), is_legacy);
-            if let Some(Some(rules)) = listed.get(&files::name(&folder)) {
+            if let Some(AnyOf::Table(rules)) = listed.get(&files::name(&folder)) {
                 expectation.apply(rules, true);
             }
 
             let mut matching = Vec::new();
             for (pattern, rules) in listed.iter() {
-                if glob_set(slice::from_ref(pattern))?.is_match(path.strip_prefix(&root)?) {
-                    matching.extend(rules);
+                if glob_set(slice::from_ref(pattern))?.is_match(path.strip_prefix(&root)?)
+                    && let AnyOf::Table(rules) = rules
+                {
+                    matching.push(rules);
                 }
             }
             matching.iter().for_each(|rules| expectation.apply(rules, false));

@@ -136,8 +136,8 @@ fn take_limits(draft: &mut Draft, text: &str) -> Result<()> {
     };
 
     let (time, memory) = (read(&limits::TIME), read(&limits::MEMORY));
-    draft.config.limits.time = draft::seconds(time)?;
-    draft.config.limits.memory = draft::mebibytes(memory)?;
+    draft.config.limits.time = draft::seconds(time, "its time limit")?;
+    draft.config.limits.memory = draft::mebibytes(memory, "its memory limit")?;
     Ok(())
 }
 
