@@ -21,8 +21,12 @@ fn post(port: &str, headers: &str, body: &str) -> String {
     let mut stream = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
     let host =
         if headers.contains("Host") { "".into() } else { format!("Host: localhost:{port}\r\n") };
-    let request =
-        format!("POST / HTTP/1.1\r\n{host}{headers}Content-Length: {}\r\n\r\n{body}", body.len());
+    let length = if headers.contains("Length") || headers.contains("chunked") {
+        "".into()
+    } else {
+        format!("Content-Length: {}\r\n", body.len())
+    };
+    let request = format!("POST / HTTP/1.1\r\n{host}{headers}{length}\r\n{body}");
     stream.write_all(request.as_bytes()).unwrap();
 
     let mut start = [0; 12];
@@ -88,6 +92,8 @@ fn a_web_page_is_refused() {
         (format!("{JSON}Origin: null\r\n"), "403"),
         (format!("{JSON}Host: site.example:{port}\r\n"), "403"),
         (format!("{JSON}Content-Length: 99999999999\r\n"), "413"),
+        (format!("{JSON}Transfer-Encoding: chunked\r\n"), "411"),
+        (format!("{JSON}no header\r\n"), "400"),
     ] {
         assert_eq!(post(&port, &headers, &problem("A", "u", false)), status, "{headers}");
     }

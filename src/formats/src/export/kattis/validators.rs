@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tribunal_base::error::{Result, bail};
 use tribunal_base::files;
-use tribunal_base::text::shell_word;
+use tribunal_base::text::{self, shell_word};
 use tribunal_engine::OpenProblem;
 use tribunal_engine::compare::Mode;
 use tribunal_engine::problem::{CheckerSnapshot, Protocol};
@@ -118,7 +118,7 @@ pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
     let mut own =
         wrapped(writer, &first.source, &format!("{OPENING}\n{body}rm -f team_output\n{ending}"))?;
     for file in own.iter_mut().filter(|it| second.is_some() && it.name == scripted::BUILD) {
-        let first_steps = String::from_utf8_lossy(&file.content.bytes()?).replacen(
+        let first_steps = text::from_bytes(&file.content.bytes()?).replacen(
             "\n",
             "\n(cd checker && ./build) || exit\n",
             1,

@@ -1,61 +1,78 @@
 //! Receives problems from the Competitive Companion browser extension, on loopback only.
 //!
-//! Any web page can send to a local port too. So a request must be JSON, which a browser lets no
-//! page send unasked, must name this machine as its host, and must come from no site.
+//! Any web page can send to a local port too. So a request must be JSON, which a browser does not
+//! let a page send without our consent, must name this machine as its host, and must not have a
+//! site as its origin.
 
 pub mod file;
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
+use std::convert::Infallible;
+use std::net::{self, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use http_body_util::BodyExt;
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::header::{CONTENT_TYPE, HOST, ORIGIN};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::{self, Runtime};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Fault, OrFault, Result};
+use tribunal_base::text;
 
-/// The extension sends to each of these, which other tools are known by.
+/// The extension sends to all of these, which are the ports of other tools that it supports.
 const PORTS: [u16; 7] = [27121, 10045, 10043, 10042, 6174, 4244, 1327];
-const LARGEST_HEAD: usize = 16 << 10;
-const LARGEST_BODY: usize = 16 << 20;
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const MAX_HEADER_BYTES: usize = 16 << 10;
+const MAX_BODY_BYTES: u64 = 16 << 20;
 const MAX_CONNECTIONS: usize = 32;
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A request's body, or the status that it was refused with.
-type Request = Result<Vec<u8>, &'static str>;
+type Received = Result<Bytes, StatusCode>;
 
+/// A listener for the extension. It answers on a thread of its own, because the extension waits
+/// only half a second for a reply, and an import may take longer.
 pub struct Companion {
     pub port: u16,
-    requests: Receiver<Request>,
+    requests: Receiver<Received>,
+    _runtime: Runtime,
 }
 
 impl Companion {
-    /// On `port`, or else on the first of the extension's that is free.
+    /// Listens on `port`, or else on the first of the extension's ports that is free.
     pub fn listen(port: Option<u16>) -> Result<Self> {
         let ports = port.as_ref().map_or(&PORTS[..], std::slice::from_ref);
         let addresses: Vec<_> =
             ports.iter().map(|&port| (Ipv4Addr::LOCALHOST, port).into()).collect();
         let message = format!("cannot listen on port {} (close the program that does)", ports[0]);
-        let first = TcpListener::bind(&addresses[..]).or_fault(Fault::Call, message)?;
-        let port = first.local_addr()?.port();
+        let ipv4 = net::TcpListener::bind(&addresses[..]).or_fault(Fault::Call, message)?;
+        let port = ipv4.local_addr()?.port();
+        // A browser may resolve `localhost` to either address.
+        let ipv6 = net::TcpListener::bind((Ipv6Addr::LOCALHOST, port));
 
-        // A browser may take `localhost` for either address.
+        let runtime =
+            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let (sender, requests) = mpsc::channel();
-        for listener in
-            [Ok(first), TcpListener::bind((Ipv6Addr::LOCALHOST, port))].into_iter().flatten()
-        {
-            let sender = sender.clone();
-            thread::Builder::new().spawn(move || accept(&listener, &sender))?;
+        for listener in [ipv4].into_iter().chain(ipv6) {
+            let _context = runtime.enter();
+            listener.set_nonblocking(true)?;
+            runtime.spawn(accept(TcpListener::from_std(listener)?, sender.clone()));
         }
-        Ok(Self { port, requests })
+        Ok(Self { port, requests, _runtime: runtime })
     }
 
-    pub fn next(&self, cancel: &Cancel) -> Result<Request> {
+    /// Waits for a request. One that was acknowledged is returned even after cancellation.
+    pub fn next(&self, cancel: &Cancel) -> Result<Received> {
         loop {
-            // What was acknowledged is still taken after Ctrl-C.
-            if let Ok(request) = self.requests.recv_timeout(Duration::from_millis(50)) {
+            if let Ok(request) = self.requests.recv_timeout(POLL_INTERVAL) {
                 return Ok(request);
             }
             cancel.check()?;
@@ -63,84 +80,62 @@ impl Companion {
     }
 }
 
-/// The extension waits half a second for a reply, so that never waits for an import.
-fn accept(listener: &TcpListener, sender: &Sender<Request>) {
-    let open = Arc::new(AtomicUsize::new(0));
-    for mut stream in
-        listener.incoming().flatten().filter(|_| open.load(Ordering::SeqCst) < MAX_CONNECTIONS)
-    {
-        let (sender, open) = (sender.clone(), open.clone());
-        open.fetch_add(1, Ordering::SeqCst);
-
-        let _ = thread::Builder::new().spawn(move || {
-            if let Ok(request) = read(&mut stream) {
-                let status = request.as_ref().err().copied().unwrap_or("200 OK");
-                let _ = sender.send(request);
-                let _ = write!(
-                    stream,
-                    "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
-                );
-            }
-            open.fetch_sub(1, Ordering::SeqCst);
+async fn accept(listener: TcpListener, sender: Sender<Received>) {
+    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(slot) = slots.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            sleep(POLL_INTERVAL).await;
+            continue;
+        };
+        let served = timeout(CONNECTION_TIMEOUT, serve(stream, sender.clone()));
+        tokio::spawn(async move {
+            let _slot = slot;
+            served.await
         });
     }
 }
 
-fn read(stream: &mut TcpStream) -> io::Result<Request> {
-    let deadline = Instant::now() + LONGEST_WAIT;
-    let mut read_more = |bytes: &mut Vec<u8>| {
-        let mut chunk = [0; 16 << 10];
-        stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
-        let count = stream.read(&mut chunk)?;
-        bytes.extend(&chunk[..count]);
-        if count == 0 { Err(io::Error::from(ErrorKind::UnexpectedEof)) } else { Ok(()) }
+async fn serve(stream: TcpStream, sender: Sender<Received>) {
+    let sender = &sender;
+    let respond = |request| async move {
+        let received = read_body(request).await;
+        let mut response = Response::new(String::new());
+        *response.status_mut() = received.as_ref().err().copied().unwrap_or(StatusCode::OK);
+        let _ = sender.send(received);
+        Ok::<_, Infallible>(response)
     };
 
-    let mut bytes = Vec::new();
-    let (start, len) = loop {
-        read_more(&mut bytes)?;
-        let mut headers = [httparse::EMPTY_HEADER; 64];
-        let mut head = httparse::Request::new(&mut headers);
-        match head.parse(&bytes) {
-            Ok(httparse::Status::Complete(start)) => match body_len(&head) {
-                Ok(len) => break (start, len),
-                Err(status) => return Ok(Err(status)),
-            },
-            Ok(httparse::Status::Partial) if bytes.len() <= LARGEST_HEAD => {}
-            Ok(httparse::Status::Partial) | Err(_) => return Ok(Err("400 Bad Request")),
-        }
-    };
-
-    while bytes.len() < start + len {
-        read_more(&mut bytes)?;
+    let mut http = http1::Builder::new();
+    http.keep_alive(false).half_close(true).max_buf_size(MAX_HEADER_BYTES);
+    let served = http.serve_connection(TokioIo::new(stream), service_fn(respond)).await;
+    if served.is_err_and(|error| error.is_parse()) {
+        let _ = sender.send(Err(StatusCode::BAD_REQUEST));
     }
-    Ok(Ok(bytes[start..start + len].into()))
 }
 
-fn body_len(head: &httparse::Request) -> Result<usize, &'static str> {
-    let header = |name: &str| {
-        let found = head.headers.iter().find(|it| it.name.eq_ignore_ascii_case(name));
-        found.map(|it| String::from_utf8_lossy(it.value).to_lowercase())
-    };
-    let host = header("host").unwrap_or_default();
+async fn read_body(request: Request<Incoming>) -> Received {
+    let header =
+        |name| Some(text::from_bytes(request.headers().get(name)?.as_bytes()).to_lowercase());
+    let host = header(HOST).unwrap_or_default();
     let host =
         host.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(&host);
-    let is_extension =
-        |origin: String| origin.split_once("://").is_some_and(|it| it.0.ends_with("-extension"));
+    let is_extension = |origin: String| {
+        origin.split_once("://").is_some_and(|(scheme, _)| scheme.ends_with("-extension"))
+    };
 
-    if head.method != Some("POST") {
-        return Err("405 Method Not Allowed");
+    if request.method() != Method::POST {
+        return Err(StatusCode::METHOD_NOT_ALLOWED);
     }
     if !["localhost", "127.0.0.1", "[::1]"].contains(&host)
-        || !header("origin").is_none_or(is_extension)
+        || !header(ORIGIN).is_none_or(is_extension)
     {
-        return Err("403 Forbidden");
+        return Err(StatusCode::FORBIDDEN);
     }
-    if !header("content-type").is_some_and(|it| it.starts_with("application/json")) {
-        return Err("415 Unsupported Media Type");
+    if !header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("application/json")) {
+        return Err(StatusCode::UNSUPPORTED_MEDIA_TYPE);
     }
-
-    let len =
-        header("content-length").and_then(|it| it.parse().ok()).ok_or("411 Length Required")?;
-    if len > LARGEST_BODY { Err("413 Content Too Large") } else { Ok(len) }
+    if request.body().size_hint().exact().ok_or(StatusCode::LENGTH_REQUIRED)? > MAX_BODY_BYTES {
+        return Err(StatusCode::PAYLOAD_TOO_LARGE);
+    }
+    Ok(request.into_body().collect().await.map_err(|_| StatusCode::BAD_REQUEST)?.to_bytes())
 }
