@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use tribunal_base::error::{Context as _, Result};
-use tribunal_formats::export::{self, Form};
+use tribunal_formats::export::{self, Format};
 use tribunal_formats::report;
 use tribunal_report::terminal::Progress;
 
@@ -44,17 +44,17 @@ impl Args {
         let cancel = context.catch_signals()?;
         let problem = context.problem(&self.problem)?;
         let engine = context.engine(&[])?;
-        let form = match self.to {
-            Target::Kattis => Form::Kattis,
-            Target::Pairs => Form::Pairs,
-            Target::Student => Form::Student,
+        let format = match self.to {
+            Target::Kattis => Format::Kattis,
+            Target::Pairs => Format::Pairs,
+            Target::Student => Format::Student,
         };
 
         let progress = Progress::new("writing");
         let result = engine
             .open(&problem, &cancel)
             .and_then(|open| {
-                export::export(&open, form, &self.out, &|name| {
+                export::export(&open, format, &self.out, &|name| {
                     progress.say(&format!("grading {name}"))
                 })
             })

@@ -177,7 +177,7 @@ fn a_students_folder_judges_the_samples_and_holds_no_secret() {
     dir.run("export p --to student --out handout").exits(0);
 
     let files = contents(&dir, "handout");
-    let names: Vec<_> = files.iter().map(|it| it.0.to_str().unwrap()).collect();
+    let names: Vec<_> = files.iter().map(|(path, _)| path.to_str().unwrap()).collect();
     assert_eq!(
         names,
         [
@@ -191,7 +191,7 @@ fn a_students_folder_judges_the_samples_and_holds_no_secret() {
     );
     let config = dir.read("handout/problem.toml");
     assert!(
-        !["31337", "secret", "right", "wrong"].iter().any(|it| config.contains(it)),
+        !["31337", "secret", "right", "wrong"].iter().any(|word| config.contains(word)),
         "{config}"
     );
 
@@ -228,7 +228,7 @@ fn a_students_folder_has_the_drivers_and_the_samples_own_files() {
         let reference = format!("{}/reference/{problem}.rs", crate::test_dir::CHECKOUT);
         let secret = std::fs::read(&reference).unwrap();
 
-        assert!(dir.snapshot(problem).iter().all(|it| it.1 != secret), "{problem}");
+        assert!(dir.snapshot(problem).iter().all(|(_, bytes)| *bytes != secret), "{problem}");
         dir.run(&format!("grade ./{problem} {reference} --format json")).is("AC");
     }
 }

@@ -3,7 +3,7 @@
 use tribunal_base::text;
 use tribunal_report::style::{self, CAUTION, GOOD, STRONG, paint};
 
-use crate::export::{Exported, Form};
+use crate::export::{Exported, Format};
 use crate::import::Imported;
 
 pub fn imported(result: &Imported) -> String {
@@ -39,13 +39,13 @@ fn account(left: &[String], lost: &[String]) -> String {
 }
 
 pub fn exported(result: &Exported) -> String {
-    let form = match result.to {
-        Form::Kattis => "a Kattis package",
-        Form::Pairs => "pairs of files",
-        Form::Student => "a folder for students",
+    let format = match result.to {
+        Format::Kattis => "a Kattis package",
+        Format::Pairs => "pairs of files",
+        Format::Student => "a folder for students",
     };
     let mut shown = format!(
-        "{} {} to {} as {form}\n  took {}\n",
+        "{} {} to {} as {format}\n  took {}\n",
         paint(GOOD.bold(), "exported"),
         text::line(&result.problem),
         paint(STRONG, text::line(&result.path)),

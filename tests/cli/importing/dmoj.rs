@@ -86,7 +86,10 @@ fn a_python_checker_gives_its_points() {
     );
 
     dir.run("import p").exits(0);
-    assert_eq!([2, 3, 4].map(|it| dir.score_of(&format!("-- echo {it}"))), [10.0, 3.0, 0.0]);
+    assert_eq!(
+        [2, 3, 4].map(|output| dir.score_of(&format!("-- echo {output}"))),
+        [10.0, 3.0, 0.0]
+    );
 }
 
 #[test]
@@ -96,7 +99,7 @@ fn a_native_checker_or_interactor_is_adapted() {
     ));
     let checker = r#"if (NUMBER_IN(argv[2]) == NUMBER_IN(argv[3])) return 0; fputs("partial 1/5\n", stderr); return 7;"#;
     dir.file("p/k.c", c(&format!("{NUMBER_IN}{checker}"))).run("import p").exits(0);
-    assert_eq!([2, 3].map(|it| dir.score_of(&format!("-- echo {it}"))), [10.0, 2.0]);
+    assert_eq!([2, 3].map(|output| dir.score_of(&format!("-- echo {output}"))), [10.0, 2.0]);
 
     let dir = dmoj(&format!("{ONE_CASE}interactive: {{files: i.c, lang: C}}"));
     let interactor = r#"printf("%d\n", NUMBER_IN(argv[1])); fflush(stdout); int n; scanf("%d", &n); return n != NUMBER_IN(argv[2]);"#;

@@ -65,7 +65,7 @@ fn each_type_of_checker_is_called_in_its_own_way() {
             "#define IS_NEAR(output, answer) (abs(NUMBER_IN(output)) == NUMBER_IN(answer))\n";
         dir.file("p/chk.c", c(&format!("{NUMBER_IN}{is_near}{checker}"))).run("import p").exits(0);
         assert_eq!(
-            [-2, 3].map(|it| dir.score_of(&format!("-- echo {it}"))),
+            [-2, 3].map(|output| dir.score_of(&format!("-- echo {output}"))),
             [100.0, otherwise],
             "{kind}"
         );

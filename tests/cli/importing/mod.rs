@@ -130,7 +130,7 @@ fn a_statement_keeps_its_pictures() {
             .starts_with("![a](img/a.png) <img src=\"pictures/1-b.svg\">")
     );
     let pictures = ["img/a.png", "pictures/1-b.svg", "map.jpg"]
-        .map(|it| dir.read(&format!("problems/p/{it}")));
+        .map(|name| dir.read(&format!("problems/p/{name}")));
     assert_eq!(pictures, ["A", "B", "M"]);
 }
 

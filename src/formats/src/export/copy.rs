@@ -1,4 +1,4 @@
-//! Writes a problem's settings with every program that they name, as a folder that needs no other.
+//! Writes a problem's settings with every program that they name, as a self-contained folder.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -13,7 +13,8 @@ use tribunal_engine::program::Source;
 use super::Writer;
 
 impl Writer<'_> {
-    /// `config` is the problem's own, or a part of it. No header with a `withheld` digest is written.
+    /// Writes `config`, which is the problem's own or a part of it, with its programs. A header
+    /// whose digest is in `withheld` is left out.
     pub(super) fn add_problem(&self, mut config: Config, withheld: &HashSet<Digest>) -> Result<()> {
         let (problem, languages) = (self.open.problem, self.open.engine().languages());
         let moved = |entry: ProgramEntry| {
@@ -45,12 +46,12 @@ impl Writer<'_> {
             entry.main = entry.main.take().map(|main| driver.start.clone().unwrap_or(main));
         }
 
-        for folder in config.cases.iter().filter_map(|it| it.files.as_ref()) {
+        for folder in config.cases.iter().filter_map(|entry| entry.files.as_ref()) {
             for (name, path) in problem.data_files(folder)? {
                 self.add(place_for(folder).join(name), File::open(path)?)?;
             }
         }
-        for folder in config.cases.iter_mut().filter_map(|it| it.files.as_mut()) {
+        for folder in config.cases.iter_mut().filter_map(|entry| entry.files.as_mut()) {
             *folder = place_for(folder).to_string_lossy().into_owned();
         }
 
@@ -58,7 +59,7 @@ impl Writer<'_> {
         self.add_text(CONFIG, &config.to_toml()?)
     }
 
-    /// Returns its new path.
+    /// Writes a program with its headers, and returns its new path.
     pub(super) fn add_program(
         &self,
         path: &str,
@@ -70,11 +71,14 @@ impl Writer<'_> {
             .iter()
             .copied()
             .skip(usize::from(!source.is_folder()))
-            .filter(|it| !withheld.contains(&it.content.digest));
+            .filter(|file| !withheld.contains(&file.content.digest));
 
         if source.is_folder() {
-            // Its folder may be the problem's own.
-            self.add_files(&place, others.filter(|it| place.join(it.path()) != Path::new(CONFIG)))?;
+            // The program's folder may be the problem's own.
+            self.add_files(
+                &place,
+                others.filter(|file| place.join(file.path()) != Path::new(CONFIG)),
+            )?;
         } else {
             self.add(&place, &*own[0].content.bytes()?)?;
             self.add_files(place.parent().unwrap_or(Path::new("")), others)?;
@@ -83,10 +87,11 @@ impl Writer<'_> {
     }
 }
 
-/// A path may lead up to `reference/`.
+/// Returns where a file goes in the copy. One from `reference/` goes into `programs/`.
 fn place_for(written: &str) -> PathBuf {
     let path = PathBuf::from(written.replace('\\', "/"));
-    let below = path.iter().skip_while(|part| ["..", ".", "reference"].iter().any(|it| part == it));
+    let below =
+        path.iter().skip_while(|part| ["..", ".", "reference"].iter().any(|name| part == name));
     archive::inside(&path).unwrap_or_else(|| {
         let below = archive::inside(&below.collect::<PathBuf>());
         Path::new("programs").join(below.unwrap_or(files::name(&path).into()))

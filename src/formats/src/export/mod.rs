@@ -1,6 +1,7 @@
-//! Writes a problem in another form: a Kattis package, plain pairs, or a folder for students.
+//! Writes a problem in another format: a Kattis package, plain pairs, or a folder for students.
 //!
-//! A form fills a `Writer`, and says there what it cannot carry. The result appears whole or not at all.
+//! Each format's module fills a `Writer`, and records there what it cannot express. The result
+//! appears whole or not at all.
 
 mod copy;
 mod kattis;
@@ -28,7 +29,7 @@ use tribunal_engine::program::{SourceFile, scripted};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Form {
+pub enum Format {
     Kattis,
     Pairs,
     Student,
@@ -38,13 +39,13 @@ pub enum Form {
 pub struct Exported {
     pub problem: String,
     pub path: String,
-    pub to: Form,
+    pub to: Format,
     pub cases: usize,
-    /// What the form does not carry.
+    /// What the format cannot express.
     pub left: Vec<String>,
-    /// Those of `left` that may change a verdict.
+    /// The entries of `left` that may change a verdict.
     pub lost: Vec<String>,
-    /// For students: each file that they get beside the settings, the samples and the statement.
+    /// The files that students get besides the settings, the samples and the statement.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
 }
@@ -57,10 +58,10 @@ struct Writer<'a> {
     files: Vec<String>,
 }
 
-/// `out` becomes a folder, or a zip if its name ends so.
+/// Writes the problem to `out`, as a zip if the name says so and otherwise as a folder.
 pub fn export(
     open: &OpenProblem,
-    form: Form,
+    format: Format,
     out: &Path,
     progress: &dyn Fn(&str),
 ) -> Result<Exported> {
@@ -68,19 +69,20 @@ pub fn export(
         fault!(Call, "{} exists already; remove it", out.display())
             .with_remedy(Remedy::ChooseOutputFolder)
     };
-    if out.symlink_metadata().is_ok() && !fs::read_dir(out).is_ok_and(|mut it| it.next().is_none())
+    if out.symlink_metadata().is_ok()
+        && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none())
     {
         return Err(taken());
     }
-    let above = std::path::absolute(out)?.ancestors().find_map(|it| it.canonicalize().ok());
-    let is_inside = above.is_some_and(|it| it.starts_with(&open.problem.folder));
+    let above = std::path::absolute(out)?.ancestors().find_map(|folder| folder.canonicalize().ok());
+    let is_inside = above.is_some_and(|above| above.starts_with(&open.problem.folder));
     ensure!(!is_inside, Call, "{} lies inside the problem; name a place outside it", out.display());
 
     let mut writer = Writer::new(open, files::parent(out))?;
-    let cases = match form {
-        Form::Kattis => kattis::write(&mut writer, &files::stem(out), progress)?,
-        Form::Pairs => pairs::write(&mut writer)?,
-        Form::Student => student::write(&mut writer)?,
+    let cases = match format {
+        Format::Kattis => kattis::write(&mut writer, &files::stem(out), progress)?,
+        Format::Pairs => pairs::write(&mut writer)?,
+        Format::Student => student::write(&mut writer)?,
     };
 
     open.cancel().check()?;
@@ -93,7 +95,7 @@ pub fn export(
     Ok(Exported {
         problem: open.problem.id.clone(),
         path: out.to_string_lossy().into_owned(),
-        to: form,
+        to: format,
         cases,
         left: [writer.left, writer.lost.clone()].concat(),
         lost: writer.lost,
@@ -112,7 +114,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Programs share headers, so a name may come again.
+    /// Adds a file. The same file may be added twice, since programs share headers.
     fn add(&self, name: impl AsRef<Path>, content: impl Read) -> Result<()> {
         self.open.cancel().check()?;
         if let Ok(earlier) = File::open(self.staged.path().join(&name)) {
@@ -146,10 +148,10 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Puts those that `text` shows into `folder`.
+    /// Copies the pictures that `text` shows into `folder`.
     fn add_pictures(&self, text: &str, folder: &str) -> Result<()> {
         let home = &self.open.problem.folder;
-        for path in pictures::shown_in(text, home).into_iter().filter_map(|it| it.1) {
+        for path in pictures::shown_in(text, home).into_iter().filter_map(|(_, path)| path) {
             let name = path.strip_prefix(home).ok().and_then(archive::inside);
             if let Some(name) = name.filter(|_| ensure_inside(&path, home).is_ok()) {
                 self.add(Path::new(folder).join(name), File::open(&path)?)?;
@@ -158,11 +160,11 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Under the names that they have in a problem's folder.
+    /// Adds the statements under the names that they have in a problem's folder.
     fn add_statements(&self) -> Result<()> {
         for (code, text) in self.open.problem.statements()? {
             // A program whose folder is the problem's own has brought it already.
-            let name = code.map_or("statement.md".into(), |it| format!("statement.{it}.md"));
+            let name = code.map_or("statement.md".into(), |code| format!("statement.{code}.md"));
             if !self.staged.path().join(&name).exists() {
                 self.add_text(name, &text)?;
             }
@@ -171,7 +173,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// All that was added, in a file with no name.
+    /// Returns a temporary zip of everything that was added.
     fn zipped(&self) -> Result<File> {
         let mut zip = zip::ZipWriter::new(tempfile::tempfile()?);
         for entry in files::walk(self.staged.path(), |_| false)? {

@@ -1,4 +1,4 @@
-//! Each case as `NAME.in` and `NAME.out`, beside the statement.
+//! Writes each case as `NAME.in` and `NAME.out`, beside the statement.
 
 use tribunal_base::error::Result;
 use tribunal_base::units::{Size, Time};
@@ -24,7 +24,7 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     writer.lost.push(format!("the limits of {} and {}", Time(limits.cpu), Size(limits.memory)));
     for (is_used, what) in [
         (
-            config.compare.as_ref().is_some_and(|it| *it != Compare::default()),
+            config.compare.as_ref().is_some_and(|compare| *compare != Compare::default()),
             "the rules under [compare]",
         ),
         (config.checker.is_some(), "the checker, so only one answer is right"),

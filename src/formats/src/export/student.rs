@@ -1,6 +1,6 @@
-//! A problem folder for checking one's own work: the samples, and all that judges them.
+//! Writes a problem folder for students, with the samples and what is needed to judge them.
 //!
-//! It is made of a list of what may be shown, so nothing that is added to a problem later can leak.
+//! Only the settings that are listed here are copied, so a key that is added later cannot leak.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -19,7 +19,7 @@ use super::Writer;
 pub fn write(writer: &mut Writer) -> Result<usize> {
     let (problem, engine) = (writer.open.problem, writer.open.engine());
     let (samples, secret): (Vec<_>, Vec<_>) =
-        problem.cases()?.into_iter().partition(|it| is_sample(&it.name));
+        problem.cases()?.into_iter().partition(|case| is_sample(&case.name));
     ensure!(
         !samples.is_empty(),
         Problem,
@@ -37,7 +37,8 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
         config.cases.extend(add_sample(writer, case)?);
     }
 
-    // A header is taken along wherever its name occurs, and in Rust every source is one.
+    // A header is copied whenever a program mentions its name, and in Rust any source file counts
+    // as a header. So the secret programs must be withheld explicitly.
     let withheld = secret_programs(writer)?;
     writer.add_problem(config, &withheld)?;
     writer.files = handed_out(writer, withheld, &samples, &secret)?;
@@ -55,7 +56,7 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     Ok(samples.len())
 }
 
-/// The sources of the reference, the solutions, the generators and the validators.
+/// Returns the digests of the reference, the solutions, the generators and the validators.
 fn secret_programs(writer: &Writer) -> Result<HashSet<Digest>> {
     let (problem, languages) = (writer.open.problem, writer.open.engine().languages());
     let Config { solutions, generate, input, .. } = &problem.config;
@@ -64,18 +65,18 @@ fn secret_programs(writer: &Writer) -> Result<HashSet<Digest>> {
 
     let mut withheld = HashSet::new();
     let reference = problem.has_reference().then(|| problem.reference(languages));
-    for source in entries.map(|it| problem.source(&it, languages)).chain(reference) {
+    for source in entries.map(|entry| problem.source(&entry, languages)).chain(reference) {
         let source = source?;
         let is_source =
-            |it: &&SourceFile| languages.by_extension(&files::extension(it.path())).is_some();
+            |file: &&SourceFile| languages.by_extension(&files::extension(file.path())).is_some();
         let own = source.files().into_iter().take(if source.is_folder() { usize::MAX } else { 1 });
-        withheld.extend(own.filter(is_source).map(|it| it.content.digest));
+        withheld.extend(own.filter(is_source).map(|file| file.content.digest));
     }
     Ok(withheld)
 }
 
-/// The names of what was written beside the samples and the statement. A program's folder or a
-/// driver may have brought a secret along, which is an error.
+/// Returns the names of the files besides the samples and the statement. Fails if a program's
+/// folder or a driver has brought a secret along.
 fn handed_out(
     writer: &Writer,
     mut secrets: HashSet<Digest>,
@@ -84,7 +85,11 @@ fn handed_out(
 ) -> Result<Vec<String>> {
     let digest = |path: &Path| Digest::of_stream(File::open(path)?);
     let digests = |cases: &[Case]| -> HashSet<_> {
-        cases.iter().flat_map(|it| [&it.input, &it.answer]).flat_map(|it| digest(it)).collect()
+        cases
+            .iter()
+            .flat_map(|case| [&case.input, &case.answer])
+            .flat_map(|path| digest(path))
+            .collect()
     };
     secrets.extend(&digests(secret) - &digests(samples));
     secrets.remove(&Digest::of(b""));
@@ -107,7 +112,7 @@ fn handed_out(
     Ok(names)
 }
 
-/// Returns the settings that it has of its own.
+/// Writes a sample, and returns its own settings if it has any.
 fn add_sample(writer: &Writer, case: &Case) -> Result<Option<CaseEntry>> {
     let (problem, name) = (writer.open.problem, &case.name);
     problem.check_complete(case)?;

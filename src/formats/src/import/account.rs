@@ -25,13 +25,13 @@ pub(crate) fn refuse<T>(feature: &str) -> Result<T> {
 
 impl Draft<'_> {
     /// Records that a file, or everything in a folder, has been either taken or reported.
-    pub(crate) fn settle(&self, path: &Path) {
-        self.settled.borrow_mut().insert(path.to_owned());
+    pub(crate) fn mark_handled(&self, path: &Path) {
+        self.handled.borrow_mut().insert(path.to_owned());
     }
 
     /// Reports a file that was not taken and that changes no verdict.
     pub fn leave(&mut self, path: &Path, reason: &str) {
-        self.settle(path);
+        self.mark_handled(path);
         self.left.push(format!("{}: {reason}", self.relative(path)));
     }
 
@@ -44,7 +44,7 @@ impl Draft<'_> {
     }
 
     pub(crate) fn lose_file(&mut self, path: &Path, reason: &str) {
-        self.settle(path);
+        self.mark_handled(path);
         self.lose(format!("{}: {reason}", self.relative(path)));
     }
 
@@ -59,17 +59,17 @@ impl Draft<'_> {
     }
 
     /// The package's files that have been neither taken nor reported so far.
-    pub fn unsettled(&self) -> Result<Vec<PathBuf>> {
-        let settled = self.settled.borrow();
+    pub fn unhandled_files(&self) -> Result<Vec<PathBuf>> {
+        let handled = self.handled.borrow();
         let all = files::walk(&self.package, |_| false)?
             .into_iter()
             .map(|entry| self.package.join(entry.relative));
-        Ok(all.filter(|path| !path.ancestors().any(|above| settled.contains(above))).collect())
+        Ok(all.filter(|path| !path.ancestors().any(|above| handled.contains(above))).collect())
     }
 
     /// Marks `paths` as handled, and describes them as in "2 files `what`: a.txt, b.txt".
-    pub(crate) fn listed(&self, paths: &[PathBuf], what: &str) -> String {
-        paths.iter().for_each(|path| self.settle(path));
+    pub(crate) fn describe_files(&self, paths: &[PathBuf], what: &str) -> String {
+        paths.iter().for_each(|path| self.mark_handled(path));
         let names: Vec<_> =
             paths.iter().take(MAX_NAMES_SHOWN).map(|path| self.relative(path)).collect();
         let more = if paths.len() > MAX_NAMES_SHOWN { ", …" } else { "" };
@@ -79,7 +79,7 @@ impl Draft<'_> {
     /// Reports all remaining files as left. A format says which files count, so the package's own
     /// judge ignores the others too.
     pub(crate) fn leave_the_rest(&mut self) -> Result<()> {
-        let rest = self.unsettled()?;
+        let rest = self.unhandled_files()?;
         let is_judged = self.config.checker.is_some() || self.config.interactor.is_some();
         let is_like_one = |path: &&PathBuf| {
             ["check", "chk", "spj"]
@@ -88,14 +88,14 @@ impl Draft<'_> {
                 && self.language_of(path).is_some()
         };
         if let Some(path) = rest.iter().find(is_like_one).filter(|_| !is_judged) {
-            self.doubts.push(format!(
+            self.checks.push(format!(
                 "{} looks like a checker, but the package does not use it as one",
                 self.relative(path)
             ));
         }
 
         if !rest.is_empty() {
-            self.left.push(self.listed(&rest, "with no part in judging"));
+            self.left.push(self.describe_files(&rest, "with no part in judging"));
         }
         Ok(())
     }

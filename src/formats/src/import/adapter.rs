@@ -1,23 +1,24 @@
-//! Makes another judge's checker speak testlib's protocol, by a few lines of shell around it.
+//! Makes another judge's checker follow testlib's protocol, by wrapping it in a shell script.
 //!
-//! In each script `$1`, `$2` and `$3` are the input, the output and the answer, and `$4` is the case's
-//! points where they are needed. Exit 3 is the checker's own failure.
+//! In each script `$1`, `$2` and `$3` are the input, the output and the answer, and `$4` is the
+//! case's points where they are needed. Exit code 3 means that the checker itself failed.
 
 use std::path::Path;
 
-use tribunal_base::error::{Result, bail};
+use tribunal_base::error::Result;
 use tribunal_engine::problem::{CheckerEntry, ProgramEntry, read_program};
-use tribunal_engine::program::{Source, SourceFile, scripted, wrapping};
+use tribunal_engine::program::{Source, scripted};
 
 use super::draft::Draft;
+use crate::shared::wrap;
 
-/// It prints the share that was earned.
+/// A CMS checker prints the share of the points that was earned.
 pub const CMS: &str = r#"
 share=$(program "$1" "$3" "$2") || exit 3
 echo "points $share" >&2
 exit 7"#;
 
-/// Any exit but 0 rejects, unless a signal caused it.
+/// A HUSTOJ or QDUOJ checker rejects with any exit code but 0, unless a signal caused it.
 pub(crate) const HUSTOJ: &str = r#"
 program "$1" "$3" "$2" >&2 && exit
 [ $? -lt 128 ] && exit 1
@@ -28,14 +29,14 @@ program "$1" "$2" >&2 && exit
 [ $? -lt 128 ] && exit 1
 exit 3"#;
 
-/// It writes the points and a message to two files.
+/// A Lemon checker writes the points and a message to two files.
 pub(crate) const LEMON: &str = r#"
 program "$1" "$2" "$3" "$4" score message || exit 3
 awk -v most="$4" 'NF { printf "points %.17g\n", int($1) / most; exit }' score >&2
 cat message >&2 2>/dev/null
 exit 7"#;
 
-/// It finds its files by name, and prints a percentage, which earns whole points.
+/// A SYZOJ checker finds its files by name, and prints a percentage, which earns whole points.
 pub(crate) const SYZOJ: &str = r#"
 cp "$2" user_out && : > code || exit 3
 percent=$(program) || exit 3
@@ -46,7 +47,7 @@ awk -v percent="$percent" -v most="$4" 'BEGIN {
 exit 7"#;
 
 /// Hydro reads testlib's points as a share up to 1 and as a percentage above that, and gives whole
-/// points. It goes by the message, since `_pc` exits with any code.
+/// points. It reads them from the message, since `_pc` exits with any code.
 pub(crate) const HYDRO_POINTS: &str = r#"
 program "$1" "$2" "$3" 2> said
 code=$?
@@ -67,23 +68,6 @@ impl Draft<'_> {
         read_program(&folder.join(&entry.path), entry, &folder, self.engine.languages())
     }
 
-    /// The files of a program whose `run` is `body`.
-    pub(crate) fn wrapped(
-        &self,
-        source: &Source,
-        flags: &[String],
-        body: &str,
-    ) -> Result<Vec<SourceFile>> {
-        match wrapping::wrap(source, flags, body, self.engine.languages())? {
-            Some(files) => Ok(files),
-            None => bail!(
-                Problem,
-                "{} needs an adapter, and there is none for its language; port it to C++ or Python",
-                source.name
-            ),
-        }
-    }
-
     /// Writes the adapter, with its own copy of `source`, as the folder `role-adapter`.
     pub(crate) fn adapt(
         &mut self,
@@ -93,7 +77,7 @@ impl Draft<'_> {
         body: &str,
     ) -> Result<CheckerEntry> {
         let path = format!("{role}-adapter");
-        for file in self.wrapped(source, flags, body)? {
+        for file in wrap(source, flags, body, self.engine)? {
             self.write(&format!("{path}/{}", file.path().display()), &*file.content.bytes()?)?;
         }
         Ok(CheckerEntry { path, main: Some(scripted::RUN.into()), ..CheckerEntry::default() })

@@ -1,6 +1,7 @@
 //! The values that a package's files name as `{{name}}` or `\constant{name}`.
 //!
-//! A value is never read again for names, so constants that name one another cannot multiply a text.
+//! A value is not searched for further names, so constants that name one another cannot make a text
+//! grow without bound.
 
 use std::collections::HashMap;
 

@@ -52,9 +52,9 @@ pub(crate) struct Draft<'a> {
     pub left: Vec<String>,
     pub lost: Vec<String>,
     /// Guesses that the user should check.
-    pub doubts: Vec<String>,
+    pub checks: Vec<String>,
     /// The files and folders that have been taken or reported.
-    pub(super) settled: RefCell<HashSet<PathBuf>>,
+    pub(super) handled: RefCell<HashSet<PathBuf>>,
 
     /// These are filled into programs, statements and settings as they are read.
     pub constants: Constants,
@@ -63,12 +63,12 @@ pub(crate) struct Draft<'a> {
     /// If this is set, the time limit is measured from the accepted solutions.
     pub timing: Option<Timing>,
     /// Whether to keep a case that has the same content as another, since it may earn other points.
-    pub keeps_repeats: bool,
+    pub keeps_duplicates: bool,
     /// Whether the inputs without an answer were only collected for stress testing, so that an
     /// unusable one can be dropped without a loss.
     pub has_spare_inputs: bool,
     /// The names of the cases that were left out because they have the same content as another.
-    pub repeats: HashSet<String>,
+    pub duplicates: HashSet<String>,
 
     /// Temporary folders whose files may be read like the package's.
     archives: Vec<TempDir>,
@@ -130,14 +130,14 @@ impl<'a> Draft<'a> {
             config: Config::titled(""),
             left: Vec::new(),
             lost: Vec::new(),
-            doubts: Vec::new(),
-            settled: RefCell::default(),
+            checks: Vec::new(),
+            handled: RefCell::default(),
             constants: Constants::default(),
             libraries: Vec::new(),
             timing: None,
-            keeps_repeats: false,
+            keeps_duplicates: false,
             has_spare_inputs: false,
-            repeats: HashSet::new(),
+            duplicates: HashSet::new(),
             archives: Vec::new(),
             digests: HashSet::new(),
             bytes_written: 0,
@@ -146,11 +146,11 @@ impl<'a> Draft<'a> {
     }
 
     /// The path of a file that the package's config names. It fails if the name leads outside.
-    pub fn named(&self, name: &str) -> Result<PathBuf> {
-        self.named_in(&self.package, name)
+    pub fn path_of(&self, name: &str) -> Result<PathBuf> {
+        self.path_in(&self.package, name)
     }
 
-    pub(crate) fn named_in(&self, folder: &Path, name: &str) -> Result<PathBuf> {
+    pub(crate) fn path_in(&self, folder: &Path, name: &str) -> Result<PathBuf> {
         let inside = archive::inside(name.replace('\\', "/").as_ref());
         let leaves = || format!("`{}` leads outside the package; correct it", text::line(name));
         Ok(folder.join(inside.or_fault(Fault::Problem, leaves())?))
@@ -158,8 +158,8 @@ impl<'a> Draft<'a> {
 
     /// A path as the user knows it: relative to the package, or to the zip that it came from.
     pub fn relative(&self, path: &Path) -> String {
-        let mut homes = self.archives.iter().map(TempDir::path).chain([&*self.package]);
-        homes
+        let mut locations = self.archives.iter().map(TempDir::path).chain([&*self.package]);
+        locations
             .find_map(|home| path.strip_prefix(home).ok())
             .unwrap_or(path)
             .to_string_lossy()
@@ -210,7 +210,7 @@ impl<'a> Draft<'a> {
     pub fn open(&self, path: &Path) -> Result<File> {
         self.ensure_exists(path)?;
         self.ensure_readable(path)?;
-        self.settle(path);
+        self.mark_handled(path);
         files::open(path, MAX_CASE_SIZE)
     }
 
@@ -233,7 +233,7 @@ impl<'a> Draft<'a> {
         if !path.exists() {
             return Ok(Table::new());
         }
-        let parsed = serde_saphyr::from_str(&self.with_constants(self.text(path)?))
+        let parsed = serde_saphyr::from_str(&self.constants.fill(self.text(path)?))
             .or_fault(Fault::Problem, format!("correct the YAML in {}", self.relative(path)))?;
         Ok(if let Value::Object(table) = parsed { table } else { Table::new() })
     }
@@ -242,12 +242,8 @@ impl<'a> Draft<'a> {
     pub(crate) fn unpack(&mut self, zip: &Path) -> Result<PathBuf> {
         self.open(zip)?;
         let folder = self.scratch()?.join(files::name(zip));
-
-        Unpacking { encoding: self.settings.encoding, ..Unpacking::LARGE }.unpack(
-            zip,
-            &folder,
-            self.cancel,
-        )?;
+        let mut unpacking = Unpacking { encoding: self.settings.encoding, ..Unpacking::LARGE };
+        unpacking.unpack(zip, &folder, self.cancel)?;
         Ok(folder)
     }
 
@@ -274,7 +270,7 @@ impl<'a> Draft<'a> {
             ensure!(count < most, Problem, "it holds over {most} files; remove some");
             if entry.path_is_symlink() {
                 self.ensure_readable(entry.path())?;
-                self.settle(entry.path());
+                self.mark_handled(entry.path());
             }
 
             if entry.file_type().is_file() {
@@ -306,13 +302,9 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    pub(crate) fn with_constants(&self, text: String) -> String {
-        self.constants.fill(text)
-    }
-
     pub(crate) fn bytes_with_constants(&self, path: &Path) -> Result<Vec<u8>> {
         Ok(match String::from_utf8(self.bytes(path)?) {
-            Ok(text) => self.with_constants(text).into_bytes(),
+            Ok(text) => self.constants.fill(text).into_bytes(),
             Err(binary) => binary.into_bytes(),
         })
     }
@@ -327,13 +319,13 @@ impl<'a> Draft<'a> {
     }
 
     /// Stores a case from the package's files, unless it is a duplicate that is not wanted.
-    pub fn case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
+    pub fn copy_case(&mut self, name: &str, input: &Path, answer: Option<&Path>) -> Result<()> {
         let mut hasher = Hasher::default();
         for file in [input].into_iter().chain(answer) {
             hasher.add(Digest::of_stream(clean::case_file(self.open(file)?))?);
         }
-        if !self.digests.insert(hasher.finish()) && !self.keeps_repeats {
-            self.repeats.insert(name.into());
+        if !self.digests.insert(hasher.finish()) && !self.keeps_duplicates {
+            self.duplicates.insert(name.into());
             return Ok(());
         }
 
@@ -373,8 +365,8 @@ impl<'a> Draft<'a> {
 
     /// Gives settings to one case, or to a folder of cases. Cases with equal settings share one
     /// entry in the config.
-    pub(crate) fn set_up(&mut self, name: &str, entry: CaseEntry) {
-        if entry == CaseEntry::default() || self.repeats.contains(name) {
+    pub(crate) fn set_case_settings(&mut self, name: &str, entry: CaseEntry) {
+        if entry == CaseEntry::default() || self.duplicates.contains(name) {
             return;
         }
 
@@ -388,33 +380,24 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn group(&mut self, name: &str, points: f64, score: GroupScore, requires: &[String]) {
-        self.config.groups.push(Group {
-            name: name.into(),
-            points,
-            score,
-            requires: requires.into(),
-            condition: None,
-        });
+    pub fn add_group(&mut self, name: &str, points: f64, score: GroupScore, requires: &[String]) {
+        let (name, requires) = (name.into(), requires.into());
+        self.config.groups.push(Group { name, points, score, requires, condition: None });
     }
 
     /// Scores each case in `folder` by itself. Cases that all have the same points form one group.
-    pub(crate) fn group_each(
+    pub(crate) fn score_each_case(
         &mut self,
         folder: &str,
         cases: &[(String, f64)],
         requires: &[String],
     ) {
-        if cases.iter().all(|case| case.1 == cases[0].1) {
-            return self.group(
-                folder,
-                cases.iter().map(|case| case.1).sum(),
-                GroupScore::Proportional,
-                requires,
-            );
+        if cases.iter().all(|(_, points)| *points == cases[0].1) {
+            let total = cases.iter().map(|(_, points)| points).sum();
+            return self.add_group(folder, total, GroupScore::Proportional, requires);
         }
         for (case, points) in cases {
-            self.group(case, *points, GroupScore::Proportional, requires);
+            self.add_group(case, *points, GroupScore::Proportional, requires);
         }
     }
 }

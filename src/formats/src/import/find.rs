@@ -15,15 +15,16 @@ use tribunal_engine::problem::{Catalog, Problem};
 
 use super::fields::{self, Table, Text};
 use super::{Settings, companion, is_package, pairs};
+use crate::shared::free_name;
 
 /// How many folders deep we look for packages.
-const DEEPEST: usize = 5;
+const MAX_DEPTH: usize = 5;
 /// How many zips inside one another we look through.
 const MAX_ZIPS: usize = 3;
 
 /// One problem that can be imported.
 pub struct Package {
-    /// As the user knows it.
+    /// The package's path or address, as the user knows it.
     pub label: String,
     /// The id that the new problem will have.
     pub id: String,
@@ -140,7 +141,7 @@ impl<'a> Finder<'a> {
                 Some(Err(_)) | None => vec![found_at(&path)],
             };
 
-            if !has_package(&inner) && pairs::names_samples(&files::stem(&path)) {
+            if !has_package(&inner) && pairs::is_named_like_samples(&files::stem(&path)) {
                 samples.extend(inner);
             } else {
                 found.extend(inner);
@@ -149,8 +150,9 @@ impl<'a> Finder<'a> {
         }
 
         // Zips of pairs that lie beside loose pairs belong to the same problem as those.
-        if !has_package(&found) && pairs::holds_any(root) {
-            used = if as_one_problem { vec![root.into()] } else { pairs::tasks_in(root, DEEPEST) };
+        if !has_package(&found) && pairs::has_cases(root) {
+            used =
+                if as_one_problem { vec![root.into()] } else { pairs::tasks_in(root, MAX_DEPTH) };
             found = used.iter().map(|path| found_at(path)).collect();
         } else if found.is_empty() {
             return if samples.is_empty() { vec![found_at(root)] } else { samples };
@@ -181,7 +183,7 @@ fn base_name(path: &Path, is_folder: bool) -> String {
 fn packages_below(root: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     let mut level = vec![root.to_owned()];
-    for _ in 0..DEEPEST {
+    for _ in 0..MAX_DEPTH {
         let children = level.iter().flat_map(|folder| files::children(folder));
         let (packages, others): (Vec<_>, _) = children
             .filter(|child| !child.is_symlink())
@@ -232,14 +234,12 @@ impl Package {
             .unwrap_or("problem");
 
         // Different contests often have problems with the same name.
-        let is_another = |id: &String| {
+        let is_another = |id: &str| {
             let known = Problem::load(&catalog.folder.join(id));
             json.is_some()
                 && known.is_ok_and(|known| known.config.source.as_deref() != page.url.get())
         };
-        let mut ids =
-            [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-        let id = ids.find(|id| !is_another(id)).expect("endless");
+        let id = free_name(stem, '-', |id| !is_another(id));
         Ok(Package { label: page.url.or(label).into(), id, named: path.clone(), path, scratch })
     }
 }

@@ -77,9 +77,9 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.libraries = above.filter(|common| common.join("random.h").is_file()).take(1).collect();
     take_parameters(draft, &config.params)?;
 
-    let checker = draft.named(config.checker.or("checker.cpp"))?;
-    draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
-    let validator = draft.optional_program(&draft.named(config.verifier.or("verifier.cpp"))?)?;
+    let checker = draft.path_of(config.checker.or("checker.cpp"))?;
+    draft.config.checker = Some(draft.copy_checker(&checker, Protocol::Testlib)?);
+    let validator = draft.optional_program(&draft.path_of(config.verifier.or("verifier.cpp"))?)?;
     draft.config.input.validator.extend(validator);
     draft.config.reference =
         Some(draft.needed_program(&folder.join("sol/correct.cpp"), "gives the answers")?);
@@ -100,7 +100,7 @@ fn take_parameters(draft: &mut Draft, parameters: &Table) -> Result<()> {
 
 fn take_test(draft: &mut Draft, test: &Test) -> Result<()> {
     draft.lose_unknown_keys("a test of info.toml", &test.other, "");
-    let path = draft.named(&format!("gen/{}", test.name))?;
+    let path = draft.path_of(&format!("gen/{}", test.name))?;
     let (stem, count) = (files::stem(&path), test.number);
     ensure!(
         (1..=MAX_CASES_PER_TEST).contains(&count),
@@ -114,7 +114,7 @@ fn take_test(draft: &mut Draft, test: &Test) -> Result<()> {
         let name = format!("{stem}_{number:02}");
         let case = format!("{}/{name}", if stem == "example" { "sample" } else { "secret" });
         match generator.clone() {
-            None => draft.case(&case, &path.with_file_name(name + ".in"), None)?,
+            None => draft.copy_case(&case, &path.with_file_name(name + ".in"), None)?,
             Some(program) => draft.config.generate.push(GenerateEntry {
                 case,
                 args: vec![number.to_string()],
@@ -126,7 +126,7 @@ fn take_test(draft: &mut Draft, test: &Test) -> Result<()> {
 }
 
 fn take_solution(draft: &mut Draft, entry: &ListedSolution) -> Result<()> {
-    let path = draft.named(&format!("sol/{}", entry.name))?;
+    let path = draft.path_of(&format!("sol/{}", entry.name))?;
     if entry.function.is_on() {
         draft.leave(&path, "it is a function, and the other solutions are whole programs");
         return Ok(());
@@ -167,12 +167,10 @@ fn take_statements(draft: &mut Draft, path: &Path, parameters: &Table) -> Result
                     String::new()
                 }
                 ("param", name) => parameters.get(name).map(unquoted).unwrap_or_default(),
-                ("keyword", name) => name
-                    .chars()
-                    .take(1)
-                    .flat_map(char::to_uppercase)
-                    .chain(name.chars().skip(1))
-                    .collect(),
+                ("keyword", name) => {
+                    let mut letters = name.chars();
+                    letters.next().iter().flat_map(|c| c.to_uppercase()).chain(letters).collect()
+                }
                 _ => String::new(),
             };
             text.extend([filled.as_str(), rest].into_iter().filter(|_| is_shown));
@@ -182,7 +180,7 @@ fn take_statements(draft: &mut Draft, path: &Path, parameters: &Table) -> Result
         let text = text.trim_end().trim_end_matches("## Sample").trim().to_owned() + "\n";
         Statement { language: language.into(), text, folder: source.folder.clone() }
     };
-    draft.statements(
+    draft.write_statements(
         ["en", "ja"]
             .into_iter()
             .filter(|language| *language == "en" || source.text.contains("@{lang.ja}"))

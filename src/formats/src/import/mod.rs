@@ -43,35 +43,35 @@ use draft::Draft;
 use find::Finder;
 pub use find::Package;
 
-struct Format {
+struct Importer {
     name: &'static str,
     recognises: fn(&Path) -> bool,
     read: fn(&mut Draft, &Path) -> Result<()>,
 }
 
-macro_rules! format_of {
+macro_rules! importer {
     ($name:literal, $($module:ident)::+) => {
-        Format { name: $name, recognises: $($module)::+::recognises, read: $($module)::+::read }
+        Importer { name: $name, recognises: $($module)::+::recognises, read: $($module)::+::read }
     };
 }
 
 /// The formats that have a telltale file, by which a package is also found inside a larger folder.
-const PACKAGES: [Format; 8] = [
-    format_of!("Polygon package", polygon),
+const PACKAGES: [Importer; 8] = [
+    importer!("Polygon package", polygon),
     // Hydro comes before Kattis, since it may have a `problem.yaml` too.
-    format_of!("Hydro problem", hydro),
-    format_of!("Kattis package", kattis),
-    format_of!("DMOJ problem", dmoj),
-    format_of!("CMS task", cms),
-    format_of!("Library Checker problem", library_checker),
-    format_of!("testcase.ac folder", testcase_ac),
-    format_of!("Competitive Companion file", companion::file),
+    importer!("Hydro problem", hydro),
+    importer!("Kattis package", kattis),
+    importer!("DMOJ problem", dmoj),
+    importer!("CMS task", cms),
+    importer!("Library Checker problem", library_checker),
+    importer!("testcase.ac folder", testcase_ac),
+    importer!("Competitive Companion file", companion::file),
 ];
 
 /// Formats that any folder or file fits, so they are tried last.
-const FALLBACKS: [Format; 2] = [
-    Format { name: "folder of pairs", recognises: Path::is_dir, read: pairs::read },
-    Format { name: "pasted statement", recognises: Path::is_file, read: pasted::read },
+const FALLBACKS: [Importer; 2] = [
+    Importer { name: "folder of pairs", recognises: Path::is_dir, read: pairs::read },
+    Importer { name: "pasted statement", recognises: Path::is_file, read: pasted::read },
 ];
 
 /// The user's choices for an import.
@@ -262,6 +262,6 @@ fn convert(
         took,
         left: [draft.left, draft.lost.clone()].concat(),
         lost: draft.lost,
-        checks: draft.doubts,
+        checks: draft.checks,
     })
 }

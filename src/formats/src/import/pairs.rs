@@ -1,7 +1,7 @@
-//! Folders of inputs and answers, in no judge's format.
+//! Imports a folder of inputs and answers that is in no judge's format.
 //!
-//! Nothing says which files count, so each is taken, plainly harmless, or lost. A checker is taken only
-//! if it uses testlib.
+//! Nothing says which files count, so a file that is neither taken nor clearly harmless is reported
+//! as lost. A checker is taken only if it uses testlib.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -17,29 +17,14 @@ use super::programs::is_header;
 pub(crate) const NO_CHECKER: &str =
     "any rule for other right answers, which this format does not carry";
 
-/// What folders that divide one problem's cases are called, apart from their numbers.
+/// The usual names, without their numbers, of folders that divide one problem's cases.
 const GROUP_WORDS: &str = "all basic batch big case corner data dataset easy edge extra full group hand hard hidden \
     huge large manual max maximum medium min official other pretest private public rand random secret set small st \
     stress sub subtask system tc test testcase testdata testset tiny";
-/// Parts of the names of programs that judge, and words that only their code has.
-const JUDGE_NAMES: [&str; 16] = [
-    "valid",
-    "verif",
-    "tester",
-    "check",
-    "chk",
-    "spj",
-    "judge",
-    "grade",
-    "interact",
-    "compar",
-    "eval",
-    "score",
-    "manager",
-    "stub",
-    "correttore",
-    "output_val",
-];
+/// Parts of the file names of checkers and interactors.
+const JUDGE_NAMES: &str = "valid verif tester check chk spj judge grade interact compar eval \
+    score manager stub correttore output_val";
+/// Words that only the code of a checker or an interactor has.
 const JUDGE_WORDS: [&str; 8] = [
     "registerTestlibCmd",
     "registerInteraction",
@@ -52,25 +37,14 @@ const JUDGE_WORDS: [&str; 8] = [
 ];
 const HARMLESS_EXTENSIONS: &str =
     "md tex html htm css doc docx odt rtf rst desc note hint o hi class pyc bak log";
-const HARMLESS_NAMES: [&str; 11] = [
-    "readme",
-    "license",
-    "licence",
-    "copying",
-    "notes",
-    "statement",
-    "editorial",
-    "description",
-    "problem.txt",
-    "makefile",
-    "thumbs.db",
-];
+const HARMLESS_NAMES: &str = "readme license licence copying notes statement editorial \
+    description problem.txt makefile thumbs.db";
 
-pub(crate) fn names_samples(name: &str) -> bool {
+pub(crate) fn is_named_like_samples(name: &str) -> bool {
     ["sample", "example", "dummy", "예제"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
-/// A case's name under `sample/` or `secret/`.
+/// Returns a case's name under `sample/` or `secret/`.
 pub(crate) fn grouped(name: &str) -> String {
     let name =
         ["tests/", "test/", "data/"].iter().find_map(|top| name.strip_prefix(top)).unwrap_or(name);
@@ -83,77 +57,85 @@ pub(crate) fn grouped(name: &str) -> String {
     format!("{}/{name}", if is_example { "sample" } else { "secret" })
 }
 
-fn whole_cases(folder: &Path) -> Vec<Case> {
+fn complete_cases(folder: &Path) -> Vec<Case> {
     let mut cases = pairs::find(folder).unwrap_or_default();
-    cases.retain(|it| it.has_input && it.has_answer);
+    cases.retain(|case| case.has_input && case.has_answer);
     cases
 }
 
-pub(crate) fn holds_any(folder: &Path) -> bool {
-    !whole_cases(folder).is_empty()
+pub(crate) fn has_cases(folder: &Path) -> bool {
+    !complete_cases(folder).is_empty()
 }
 
-/// Whether a folder of so many cases is a part of a problem, and not a whole one.
-fn is_part(name: &str, cases: usize) -> bool {
+/// Whether a folder with this name and number of cases is only a part of a problem.
+fn is_part_of_problem(name: &str, cases: usize) -> bool {
     let lower = name.to_lowercase();
     let words: Vec<_> =
-        lower.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+        lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
     let is_group_word = |word: &&str| {
-        GROUP_WORDS.split_whitespace().any(|it| [*word, word.trim_end_matches('s')].contains(&it))
+        GROUP_WORDS
+            .split_whitespace()
+            .any(|known| [*word, word.trim_end_matches('s')].contains(&known))
     };
 
     let is_task_word = |word: &&str| ["p", "q", "task", "prob", "problem", "day"].contains(word);
     let is_one_case = cases == 1
         && name.contains(|c: char| c.is_ascii_digit())
         && !words.iter().any(is_task_word);
-    is_one_case || names_samples(name) || words.first().is_some_and(is_group_word)
+    is_one_case || is_named_like_samples(name) || words.first().is_some_and(is_group_word)
 }
 
-/// The folder itself or, where it plainly is a contest with a folder for each task, those.
+/// Returns the tasks' folders if this is clearly a contest, and otherwise the folder itself.
 pub(crate) fn tasks_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let homes = files::children(folder)
+    let folders = files::children(folder)
         .into_iter()
-        .filter(|it| depth > 0 && it.is_dir() && !it.is_symlink());
-    let homes: Vec<_> =
-        homes.map(|it| (whole_cases(&it).len(), it)).filter(|it| it.0 > 0).collect();
-    let are_all = homes.iter().map(|it| it.0).sum::<usize>() == whole_cases(folder).len();
+        .filter(|child| depth > 0 && child.is_dir() && !child.is_symlink());
+    let folders: Vec<_> = folders
+        .map(|folder| (complete_cases(&folder).len(), folder))
+        .filter(|(cases, _)| *cases > 0)
+        .collect();
+    let are_all =
+        folders.iter().map(|(cases, _)| *cases).sum::<usize>() == complete_cases(folder).len();
 
-    // A bare number may as well be a subtask's.
+    // A folder whose name is only a number could be a subtask.
     let is_task = |(cases, home): &(usize, PathBuf)| {
         let name = files::name(home);
-        !is_part(&name, *cases) && name.contains(char::is_alphabetic)
+        !is_part_of_problem(&name, *cases) && name.contains(char::is_alphabetic)
     };
-    let tasks: Vec<_> = match are_all && (homes.len() == 1 || homes.iter().all(is_task)) {
-        true => homes.iter().flat_map(|(_, home)| tasks_in(home, depth - 1)).collect(),
+    let tasks: Vec<_> = match are_all && (folders.len() == 1 || folders.iter().all(is_task)) {
+        true => folders.iter().flat_map(|(_, home)| tasks_in(home, depth - 1)).collect(),
         false => Vec::new(),
     };
     if tasks.len() > 1 { tasks } else { vec![folder.into()] }
 }
 
-/// Names that may each be a task of its own: folders, and the `sum` of `sum.in.1`.
+/// Returns the names that may each be a separate task: folders, and the `sum` of `sum.in.1`.
 fn possible_tasks(cases: &[Case]) -> BTreeSet<String> {
     let mut sizes: HashMap<&str, usize> = HashMap::new();
     for case in cases {
-        let ends = case.name.match_indices('/').map(|it| it.0).chain([case.name.len()]);
+        let ends = case.name.match_indices('/').map(|(end, _)| end).chain([case.name.len()]);
         ends.for_each(|end| *sizes.entry(&case.name[..end]).or_default() += 1);
     }
 
     let task = |case: &Case| {
         let folders = case.name.match_indices('/').map(|(end, _)| &case.name[..end]);
-        let mut folders = folders.take_while(|it| !it.ends_with("secret") && !names_samples(it));
-        let folder = folders
-            .find(|it| sizes[it] < cases.len() && !is_part(&files::name(it.as_ref()), sizes[it]));
+        let mut folders = folders
+            .take_while(|folder| !folder.ends_with("secret") && !is_named_like_samples(folder));
+        let folder = folders.find(|folder| {
+            sizes[folder] < cases.len()
+                && !is_part_of_problem(&files::name(folder.as_ref()), sizes[folder])
+        });
 
         let file = files::name(&case.input).to_lowercase();
         let numbered = file.contains(".in.")
             && files::extension(&case.input).starts_with(|c: char| c.is_ascii_digit());
-        let stem = file.split('.').next().filter(|it| numbered && !is_part(it, 0));
+        let stem = file.split('.').next().filter(|stem| numbered && !is_part_of_problem(stem, 0));
         folder.or(stem).map(String::from)
     };
     cases.iter().filter_map(task).collect()
 }
 
-/// `apple1`, `apple2`, `bread1` and `bread2` are as often kinds of case as they are tasks.
+/// Returns a warning about series such as `apple1` and `bread1`, which could be separate tasks.
 fn named_series(cases: &[Case]) -> Option<String> {
     let mut sizes: BTreeMap<String, usize> = BTreeMap::new();
     for case in cases {
@@ -162,7 +144,10 @@ fn named_series(cases: &[Case]) -> Option<String> {
     }
 
     sizes.retain(|name, size| {
-        *size > 1 && !name.is_empty() && !is_part(name, 0) && !names_samples(name)
+        *size > 1
+            && !name.is_empty()
+            && !is_part_of_problem(name, 0)
+            && !is_named_like_samples(name)
     });
     let names = Vec::from_iter(sizes.into_keys());
     (names.len() > 1).then(|| {
@@ -181,7 +166,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     );
 
     let (mut cases, halves): (Vec<_>, _) =
-        pairs::find(folder)?.into_iter().partition(|it| it.has_input && it.has_answer);
+        pairs::find(folder)?.into_iter().partition(|case| case.has_input && case.has_answer);
     ensure!(
         !cases.is_empty(),
         Problem,
@@ -195,7 +180,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         ));
     }
 
-    draft.doubts.extend(named_series(&cases));
+    draft.checks.extend(named_series(&cases));
     if folder.join(".timelimit").exists() {
         draft.lose("the limit in .timelimit; add a problem.yaml, so that this is read as a DOMjudge package");
     }
@@ -203,7 +188,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     // Of two cases with the same content, the sample stays.
     cases.sort_by_key(|case| !is_sample(&grouped(&case.name)));
     for case in cases {
-        draft.case(&grouped(&case.name), &case.input, Some(&case.answer))?;
+        draft.copy_case(&grouped(&case.name), &case.input, Some(&case.answer))?;
     }
     for half in halves {
         match half.has_input {
@@ -212,25 +197,20 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
         }
     }
 
-    let statement =
-        ["statement.md", "problem.md"].into_iter().map(|it| folder.join(it)).find(|it| it.exists());
-    if let Some(path) = statement {
-        let statement = draft.read_statement("en", &path)?;
-        draft.statements(vec![statement])?;
-    }
-
+    draft.take_loose_statement(folder, &["statement.md", "problem.md"])?;
     take_checker(draft)?;
     account_for_the_rest(draft)
 }
 
 fn take_checker(draft: &mut Draft) -> Result<()> {
     let (mut checkers, mut others) = (Vec::new(), Vec::new());
-    for path in draft.unsettled()? {
+    for path in draft.unhandled_files()? {
         let is_source = draft.language_of(&path).is_some() && path.is_file();
         let is_program =
             is_source || (!is_header(&path) && is_binary_program(&files::start_of(&path, 1024)));
-        let is_named =
-            JUDGE_NAMES.iter().any(|it| draft.relative(&path).to_lowercase().contains(it));
+        let is_named = JUDGE_NAMES
+            .split_whitespace()
+            .any(|name| draft.relative(&path).to_lowercase().contains(name));
         let mentions = |words: &[&str]| Result::<_>::Ok(is_source && draft.mentions(&path, words)?);
 
         let has_other_job = mentions(&["registerGen", "registerValidation"])?
@@ -245,20 +225,20 @@ fn take_checker(draft: &mut Draft) -> Result<()> {
     }
 
     if let [checker] = &checkers[..] {
-        draft.config.checker = Some(draft.checker(checker, Protocol::Testlib)?);
+        draft.config.checker = Some(draft.copy_checker(checker, Protocol::Testlib)?);
         if draft.gives_points(checker)? {
             draft.lose(format!(
                 "the scale of the points that {} gives; set `max_points`",
                 draft.relative(checker)
             ));
         }
-        // It may have come compiled as well.
-        others.retain(|it| it.with_extension("") != checker.with_extension(""));
+        // The package may also hold the compiled checker.
+        others.retain(|path| path.with_extension("") != checker.with_extension(""));
     } else {
-        checkers.iter().for_each(|it| draft.lose_file(it, "it is one of several checkers"));
+        checkers.iter().for_each(|path| draft.lose_file(path, "it is one of several checkers"));
     }
-    others.iter().for_each(|it| {
-        draft.lose_file(it, "it may judge the answers, but its protocol is not known")
+    others.iter().for_each(|path| {
+        draft.lose_file(path, "it may judge the answers, but its protocol is not known")
     });
     Ok(())
 }
@@ -268,18 +248,18 @@ fn account_for_the_rest(draft: &mut Draft) -> Result<()> {
         let (name, extension) = (files::name(path).to_lowercase(), files::extension(path));
         draft.engine.languages().is_code(&extension)
             || pictures::is_picture(path)
-            || HARMLESS_EXTENSIONS.split_whitespace().any(|it| it == extension)
-            || HARMLESS_NAMES.iter().any(|it| name.starts_with(it))
+            || HARMLESS_EXTENSIONS.split_whitespace().any(|known| known == extension)
+            || HARMLESS_NAMES.split_whitespace().any(|start| name.starts_with(start))
             || is_binary_program(&files::start_of(path, 1024))
     };
     let (harmless, others): (Vec<_>, Vec<_>) =
-        draft.unsettled()?.into_iter().partition(is_harmless);
+        draft.unhandled_files()?.into_iter().partition(is_harmless);
 
     if !harmless.is_empty() {
-        draft.left.push(draft.listed(&harmless, "in no pair"));
+        draft.left.push(draft.describe_files(&harmless, "in no pair"));
     }
     if !others.is_empty() {
-        draft.lose(draft.listed(&others, "in no pair, with cases or settings perhaps"));
+        draft.lose(draft.describe_files(&others, "in no pair, which may hold cases or settings"));
     }
     Ok(())
 }

@@ -6,19 +6,45 @@ use tribunal_base::error::{Result, bail};
 use tribunal_base::units::MIB;
 use tribunal_base::verdict::Verdict;
 use tribunal_base::{archive, files};
+use tribunal_engine::OpenProblem;
+use tribunal_engine::judge::failure_in_words;
 use tribunal_engine::problem::{CheckerEntry, DriverEntry, ProgramEntry, Protocol, Solution};
-use tribunal_engine::program::{Language, scripted};
+use tribunal_engine::program::{Language, Program, scripted};
+use tribunal_sandbox::{Blob, Command, Finished};
 
 use super::draft::Draft;
 
 pub(crate) const TESTLIB: &str = "testlib.h";
-/// Where packages and archives keep it, in or above a problem's folder.
+/// The folders, in or above a problem's own, where packages and archives keep `testlib.h`.
 const TESTLIB_FOLDERS: [&str; 4] = ["", "files", "common", "third_party/testlib"];
 const PYTHON_MAIN: &str = "__main__.py";
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
 pub(crate) fn is_header(path: &Path) -> bool {
     ["h", "hpp", "hh", "hxx", "inc"].contains(&&*files::extension(path))
+}
+
+/// One run of a generator or a solution. The files that it wrote are kept.
+pub(crate) struct ToolRun {
+    pub finished: Finished,
+    pub stdout: Blob,
+    /// How the run failed, as words to follow the program's name.
+    pub failure: Option<String>,
+}
+
+pub(crate) fn run_tool(
+    open: &OpenProblem,
+    program: &Program,
+    args: &[String],
+    stdin: &Blob,
+) -> Result<ToolRun> {
+    let mut runner = open.tool_runner(program);
+    let command = Command { keep_folder: true, ..runner.command(args) };
+    let (finished, stdout) = open.client().with_slot(|slot| {
+        runner.run(slot, &command, stdin, &[], |output| Ok(Blob::copy_of(output)?))
+    })?;
+    let failure = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits);
+    Ok(ToolRun { finished, stdout, failure })
 }
 
 impl<'a> Draft<'a> {
@@ -28,7 +54,7 @@ impl<'a> Draft<'a> {
 
     /// Whether a program's own code, and not a header, has one of these words.
     pub(crate) fn mentions(&self, path: &Path, words: &[&str]) -> Result<bool> {
-        for file in self.files_at(path)?.into_iter().filter(|it| !is_header(it)) {
+        for file in self.files_at(path)?.into_iter().filter(|file| !is_header(file)) {
             let start = files::start_of(&file, MIB);
             if words.iter().any(|word| memchr::memmem::find(&start, word.as_bytes()).is_some()) {
                 return Ok(true);
@@ -38,16 +64,17 @@ impl<'a> Draft<'a> {
     }
 
     /// Copies a program. The inner error says why it cannot be run here.
-    pub fn program(&mut self, path: &Path) -> Result<Result<ProgramEntry, &'static str>> {
+    pub fn copy_program(&mut self, path: &Path) -> Result<Result<ProgramEntry, &'static str>> {
         let own = self.files_at(path)?;
-        let is_scripted = [scripted::BUILD, scripted::RUN].iter().any(|it| path.join(it).is_file());
+        let is_scripted =
+            [scripted::BUILD, scripted::RUN].iter().any(|name| path.join(name).is_file());
         if !is_scripted {
             let source = own.iter().find(|file| self.language_of(file).is_some());
             let first_line =
-                source.or(own.first()).map_or(Ok(String::new()), |it| self.text(it))?;
-            let first_line = first_line.lines().next().filter(|it| it.starts_with("#!"));
+                source.or(own.first()).map_or(Ok(String::new()), |file| self.text(file))?;
+            let first_line = first_line.lines().next().filter(|line| line.starts_with("#!"));
 
-            if first_line.is_some_and(|it| it.contains("python2"))
+            if first_line.is_some_and(|line| line.contains("python2"))
                 || files::extension(path) == "py2"
             {
                 return Ok(Err("it is in Python 2"));
@@ -61,15 +88,10 @@ impl<'a> Draft<'a> {
         let mut sources = own;
         for beside in files::children(files::parent(path)) {
             // A Python program may import any module beside it.
-            let is_module = files::extension(&beside) == "py"
-                && files::extension(path) == "py"
-                && self.mentions(
-                    path,
-                    &[
-                        &format!("import {}", files::stem(&beside)),
-                        &format!("from {} ", files::stem(&beside)),
-                    ],
-                )?;
+            let module = files::stem(&beside);
+            let is_module = [path, &beside].iter().all(|file| files::extension(file) == "py")
+                && self
+                    .mentions(path, &[&format!("import {module}"), &format!("from {module} ")])?;
             if (is_header(&beside) || is_module)
                 && beside.is_file()
                 && !self.has_written(&self.relative(&beside))
@@ -93,7 +115,9 @@ impl<'a> Draft<'a> {
         let mut sources = vec![first.to_owned()];
         while let Some(source) = sources.pop() {
             if !is_header(&source)
-                && self.language_of(&source).is_none_or(|it| it.include_flags.is_empty())
+                && self
+                    .language_of(&source)
+                    .is_none_or(|language| language.include_flags.is_empty())
             {
                 continue;
             }
@@ -105,10 +129,10 @@ impl<'a> Draft<'a> {
             for name in includes.filter_map(|line| line.split(['"', '<', '>']).nth(1)) {
                 let beside = files::parent(&source).strip_prefix(&self.package).ok();
                 let beside = beside
-                    .and_then(|it| archive::inside(&it.join(name)))
-                    .map(|it| self.package.join(it));
+                    .and_then(|folder| archive::inside(&folder.join(name)))
+                    .map(|inside| self.package.join(inside));
 
-                match beside.filter(|it| it.is_file()) {
+                match beside.filter(|header| header.is_file()) {
                     Some(header) if self.has_written(&self.relative(&header)) => {}
                     Some(header) => {
                         self.copy(&header)?;
@@ -121,7 +145,8 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Puts a header at the top of the problem, where all its programs find it. Returns it if it is new.
+    /// Copies a shared header to the top of the problem, where all its programs find it. Returns
+    /// its path, unless it was copied before or was not found.
     pub(crate) fn take_from_library(&mut self, name: &str) -> Result<Option<PathBuf>> {
         if name.contains('/') || !is_header(name.as_ref()) || self.has_written(name) {
             return Ok(None);
@@ -129,39 +154,41 @@ impl<'a> Draft<'a> {
 
         let above =
             self.package.ancestors().chain(self.named.ancestors()).filter(|_| name == TESTLIB);
-        let folders = above.flat_map(|above| TESTLIB_FOLDERS.map(|it| above.join(it)));
-        let mut places = self.libraries.iter().cloned().chain(folders).map(|it| it.join(name));
+        let folders = above.flat_map(|above| TESTLIB_FOLDERS.map(|folder| above.join(folder)));
+        let mut places =
+            self.libraries.iter().cloned().chain(folders).map(|folder| folder.join(name));
         let is_regular = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_file());
         let Some(header) = places.find(|path| is_regular(path) && self.may_share(path)) else {
             return Ok(None);
         };
 
-        self.settle(&header);
+        self.mark_handled(&header);
         self.write(name, files::open(&header, 16 * MIB)?)?;
         Ok(Some(header))
     }
 
-    /// A program that the problem can do without.
+    /// Copies a program that the problem can do without, or reports why it was left out.
     pub(crate) fn optional_program(&mut self, path: &Path) -> Result<Option<ProgramEntry>> {
-        let copied = self.program(path)?;
+        let copied = self.copy_program(path)?;
         if let Err(reason) = copied {
             self.leave(path, reason);
         }
         Ok(copied.ok())
     }
 
-    /// A program without which the import fails. `job` is what it does, as in "judges the answers".
+    /// Copies a program without which the import fails. `job` says what it does, as in "judges the
+    /// answers".
     pub(crate) fn needed_program(&mut self, path: &Path, job: &str) -> Result<ProgramEntry> {
         let name = self.relative(path);
-        let program = match self.program(path)? {
+        let program = match self.copy_program(path)? {
             Ok(program) => program,
             Err(reason) => bail!(Problem, "{name} {job}, but {reason}; port it"),
         };
 
-        let near = [path, files::parent(path)].map(|it| it.join(TESTLIB));
-        let system = SYSTEM_FOLDERS.map(|it| Path::new(it).join(TESTLIB));
+        let near = [path, files::parent(path)].map(|folder| folder.join(TESTLIB));
+        let system = SYSTEM_FOLDERS.map(|folder| Path::new(folder).join(TESTLIB));
         let is_there =
-            self.has_written(TESTLIB) || near.iter().chain(&system).any(|it| it.exists());
+            self.has_written(TESTLIB) || near.iter().chain(&system).any(|path| path.exists());
         if !is_there && self.mentions(path, &["\"testlib.h\"", "<testlib.h>"])? {
             bail!(
                 Problem,
@@ -175,8 +202,8 @@ impl<'a> Draft<'a> {
         self.config.solutions.push(Solution { expect: vec![Verdict::Accepted], ..program.into() });
     }
 
-    /// A checker or an interactor.
-    pub fn checker(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
+    /// Copies a checker or an interactor.
+    pub fn copy_checker(&mut self, path: &Path, protocol: Protocol) -> Result<CheckerEntry> {
         Ok(CheckerEntry { protocol, ..self.needed_program(path, "judges the answers")?.into() })
     }
 
@@ -185,37 +212,38 @@ impl<'a> Draft<'a> {
         self.mentions(checker, Protocol::Testlib.words_for_points())
     }
 
-    /// Makes drivers of files that are compiled with each submission: one for each language among them.
-    /// Where a driver imports the submission, `stem` is the name that it does so by.
-    pub fn drivers(&mut self, paths: &[PathBuf], stem: &str) -> Result<()> {
-        let mut languages: Vec<_> = paths.iter().filter_map(|it| self.language_of(it)).collect();
+    /// Makes a driver for each language among the files that are compiled with each submission. If
+    /// a driver imports the submission, `stem` is the name that it imports.
+    pub fn add_drivers(&mut self, paths: &[PathBuf], stem: &str) -> Result<()> {
+        let mut languages: Vec<_> =
+            paths.iter().filter_map(|path| self.language_of(path)).collect();
         if languages.is_empty() {
             languages
-                .extend(["a.c", "a.cpp"].iter().filter_map(|it| self.language_of(it.as_ref())));
+                .extend(["a.c", "a.cpp"].iter().filter_map(|name| self.language_of(name.as_ref())));
         }
 
         for language in &languages {
             let own: Vec<_> = paths
                 .iter()
-                .filter(|it| language.is_code(&files::extension(it)))
+                .filter(|path| language.is_code(&files::extension(path)))
                 .cloned()
                 .collect();
             let is_named = language.include_flags.is_empty() && !language.is_linked();
             let submission = is_named.then(|| format!("{stem}.{}", language.extensions[0]));
             if !own.is_empty() {
-                self.driver(language, &own, submission)?;
+                self.add_driver(language, &own, submission)?;
             }
         }
 
         for path in paths {
-            if !languages.iter().any(|it| it.is_code(&files::extension(path))) {
+            if !languages.iter().any(|language| language.is_code(&files::extension(path))) {
                 self.leave(path, "no language here can be built with it");
             }
         }
         Ok(())
     }
 
-    pub(crate) fn driver(
+    pub(crate) fn add_driver(
         &mut self,
         language: &Language,
         paths: &[PathBuf],
@@ -227,8 +255,8 @@ impl<'a> Draft<'a> {
             let stem = files::stem(path).trim_matches('_').to_lowercase();
             ["main", "grader"].contains(&&*stem) && language.has_extension(&files::extension(path))
         };
-        let main = paths.iter().find(starts).map(|it| files::name(it));
-        let files = paths.iter().map(|it| self.relative(it)).collect();
+        let main = paths.iter().find(starts).map(|path| files::name(path));
+        let files = paths.iter().map(|path| self.relative(path)).collect();
         self.config.driver.insert(language.id.clone(), DriverEntry { files, main, submission });
         Ok(())
     }

@@ -72,7 +72,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.has_spare_inputs = true;
     draft.take_from_library(TESTLIB)?;
     if checker.exists() {
-        draft.config.checker = Some(draft.checker(&checker, Protocol::Testlib)?);
+        draft.config.checker = Some(draft.copy_checker(&checker, Protocol::Testlib)?);
     }
     if metadata.output_only.is_on() {
         draft.store_case("secret/no-input", Some(&b""[..]), None)?;
@@ -95,10 +95,13 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
             let answer = folder.join(name.replacen(".in", ".out", 1));
             let answer = (answer != path && answer.exists()).then_some(answer);
             let case = name.trim_end_matches(".txt").replacen(".in", "", 1);
-            draft.case(&grouped(&case.replace("sample_", "sample/")), &path, answer.as_deref())?;
+            draft.copy_case(
+                &grouped(&case.replace("sample_", "sample/")),
+                &path,
+                answer.as_deref(),
+            )?;
         } else if name == "description.md" {
-            let statement = draft.read_statement("en", &path)?;
-            draft.statements(vec![statement])?;
+            draft.take_loose_statement(folder, &[&name])?;
         }
     }
     Ok(())

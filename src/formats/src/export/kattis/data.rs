@@ -10,43 +10,32 @@ use serde_json::json;
 use tribunal_base::error::{Result, ensure};
 use tribunal_engine::problem::{Case, Group, GroupScore, Grouping, is_sample, is_within};
 
+use super::names::{flat, plain};
 use super::validators;
 use crate::export::Writer;
+use crate::shared::free_name;
 
-pub(crate) struct Placed {
-    /// Under `data/`.
+pub(crate) struct PlacedCase {
+    /// The case's path under `data/`, without an extension.
     pub name: String,
-    /// Its number in the problem.
+    /// The case's index among the problem's cases.
     pub case: usize,
-    /// Its folder's number among the scored ones.
+    /// The index of the case's group in `groups`.
     pub group: Option<usize>,
     flags: String,
 }
 
 #[derive(Default)]
-pub(crate) struct Layout {
+pub(crate) struct DataLayout {
     pub is_scored: bool,
-    /// In the order in which Kattis judges them.
-    pub cases: Vec<Placed>,
-    /// Each is named for its folder.
+    /// The cases, in the order in which Kattis judges them.
+    pub cases: Vec<PlacedCase>,
+    /// The scored groups, each with its folder's path as its name.
     pub groups: Vec<Group>,
     taken: HashSet<String>,
 }
 
-/// With only the characters that the format allows.
-pub fn plain(name: &str) -> String {
-    let part = |part: &str| {
-        let part = part.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
-        if part.starts_with(['.', '-']) { format!("_{part}") } else { part }
-    };
-    name.split('/').map(part).collect::<Vec<_>>().join("/")
-}
-
-fn flat(name: &str) -> String {
-    plain(name.trim_start_matches("secret/").trim_matches('/')).replace('/', "-")
-}
-
-impl Layout {
+impl DataLayout {
     pub(crate) fn plan(writer: &mut Writer, cases: &[Case]) -> Result<Self> {
         let problem = writer.open.problem;
         let mut groups = problem.config.groups.clone();
@@ -69,8 +58,8 @@ impl Layout {
             let below = case
                 .name
                 .split_once('/')
-                .filter(|it| is_sample(it.0) || it.0 == "secret")
-                .map_or(&*case.name, |it| it.1);
+                .filter(|(top, _)| is_sample(top) || *top == "secret")
+                .map_or(&*case.name, |(_, below)| below);
             if is_sample(&case.name) {
                 layout.place(writer, format!("sample/{}", flat(below)), (at, case), None);
             } else if groups.is_empty() {
@@ -89,14 +78,14 @@ impl Layout {
                 ));
             } else {
                 let required = grouping.requirements(group).into_iter().flat_map(members);
-                own.extend(Vec::from_iter(required.filter(|it| !own.contains(it))));
+                own.extend(Vec::from_iter(required.filter(|member| !own.contains(member))));
             }
             layout.add_group(writer, group, &own, cases);
         }
 
-        // Those in no group still give a verdict.
-        let placed: HashSet<_> = layout.cases.iter().map(|it| it.case).collect();
-        let rest = Vec::from_iter((0..cases.len()).filter(|it| !placed.contains(it)));
+        // Cases that are in no group must still give a verdict.
+        let placed: HashSet<_> = layout.cases.iter().map(|placed| placed.case).collect();
+        let rest = Vec::from_iter((0..cases.len()).filter(|at| !placed.contains(at)));
         if !rest.is_empty() {
             layout.add_group(
                 writer,
@@ -107,23 +96,18 @@ impl Layout {
         }
 
         // The format demands a secret case.
-        if layout.cases.iter().all(|it| is_sample(&it.name)) {
-            cases.iter().enumerate().for_each(|it| {
-                layout.place(writer, format!("secret/{}", flat(&it.1.name)), it, None)
-            });
+        if layout.cases.iter().all(|placed| is_sample(&placed.name)) {
+            for (at, case) in cases.iter().enumerate() {
+                layout.place(writer, format!("secret/{}", flat(&case.name)), (at, case), None);
+            }
         }
-        layout.part_by_flags(writer)?;
+        layout.split_by_flags(writer)?;
         layout.cases.sort_by(|a, b| Path::new(&a.name).cmp(b.name.as_ref()));
         Ok(layout)
     }
 
-    fn free(&mut self, name: String) -> String {
-        let others = (2..).map(|number| format!("{name}-{number}"));
-        [name.clone()]
-            .into_iter()
-            .chain(others)
-            .find(|it| self.taken.insert(it.to_lowercase()))
-            .expect("endless")
+    fn claim_name(&mut self, name: &str) -> String {
+        free_name(name, '-', |name| self.taken.insert(name.to_lowercase()))
     }
 
     fn place(
@@ -134,25 +118,25 @@ impl Layout {
         group: Option<usize>,
     ) {
         let worth = group
-            .map(|it| &self.groups[it])
-            .filter(|it| it.score != GroupScore::All)
-            .map_or(0.0, |it| it.points);
+            .map(|at| &self.groups[at])
+            .filter(|group| group.score != GroupScore::All)
+            .map_or(0.0, |group| group.points);
         let flags = validators::flags(writer.open, &case.name, worth);
-        let name = self.free(name);
-        self.cases.push(Placed { name, case: at, group, flags });
+        let name = self.claim_name(&name);
+        self.cases.push(PlacedCase { name, case: at, group, flags });
     }
 
     fn add_group(&mut self, writer: &Writer, group: &Group, members: &[usize], cases: &[Case]) {
-        let own = Some(flat(&group.name)).filter(|it| !["", "secret"].contains(&it.as_str()));
-        let folder = self.free(format!("secret/{}", own.unwrap_or("all".into())));
+        let own = Some(flat(&group.name)).filter(|name| !["", "secret"].contains(&name.as_str()));
+        let folder = self.claim_name(&format!("secret/{}", own.unwrap_or("all".into())));
         self.groups.push(Group { name: folder.clone(), ..group.clone() });
 
         let mut seen = HashSet::new();
-        for &at in members.iter().filter(|it| seen.insert(**it)) {
+        for &at in members.iter().filter(|at| seen.insert(**at)) {
             let name = &cases[at].name;
             let below = name
                 .strip_prefix(group.name.trim_end_matches('/'))
-                .and_then(|it| it.strip_prefix('/'));
+                .and_then(|rest| rest.strip_prefix('/'));
             self.place(
                 writer,
                 format!("{folder}/{}", flat(below.unwrap_or(name))),
@@ -162,8 +146,8 @@ impl Layout {
         }
     }
 
-    /// Flags belong to a folder, so a case with other flags than its neighbours' gets one of its own.
-    fn part_by_flags(&mut self, writer: &mut Writer) -> Result<()> {
+    /// Flags are set for a whole folder, so a case whose flags differ gets a folder of its own.
+    fn split_by_flags(&mut self, writer: &mut Writer) -> Result<()> {
         let mut usual = BTreeMap::new();
         for placed in &mut self.cases {
             let (folder, own) = placed.name.rsplit_once('/').unwrap_or_default();
@@ -179,9 +163,9 @@ impl Layout {
         }
 
         let args =
-            writer.open.problem.config.cases.iter().flat_map(|it| &it.checker_args).flatten();
+            writer.open.problem.config.cases.iter().flat_map(|entry| &entry.checker_args).flatten();
         let is_plain =
-            args.into_iter().all(|it| !it.is_empty() && !it.contains(char::is_whitespace));
+            args.into_iter().all(|arg| !arg.is_empty() && !arg.contains(char::is_whitespace));
         ensure!(
             is_plain,
             Problem,
@@ -193,15 +177,13 @@ impl Layout {
     pub fn write(&self, writer: &Writer, cases: &[Case]) -> Result<()> {
         let problem = writer.open.problem;
         let mut settings: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        for Placed { name, case, flags, .. } in &self.cases {
+        for PlacedCase { name, case, flags, .. } in &self.cases {
             let case = &cases[*case];
             writer.add(format!("data/{name}.in"), problem.read_case_file(&case.input)?.reader())?;
+            let answer = format!("data/{name}.ans");
             match case.has_answer {
-                true => writer.add(
-                    format!("data/{name}.ans"),
-                    problem.read_case_file(&case.answer)?.reader(),
-                )?,
-                false => writer.add(format!("data/{name}.ans"), io::empty())?,
+                true => writer.add(answer, problem.read_case_file(&case.answer)?.reader())?,
+                false => writer.add(answer, io::empty())?,
             }
 
             let folder = name.rsplit_once('/').unwrap_or_default().0;
@@ -211,14 +193,14 @@ impl Layout {
         }
 
         if self.is_scored {
-            let total: f64 = self.groups.iter().map(|it| it.points).sum();
+            let total: f64 = self.groups.iter().map(|group| group.points).sum();
             let mut add = |folder, rule: &str, flags: &str, points: f64| {
                 settings.entry(folder).or_default().push(format!("on_reject: {rule}\ngrader_flags: {flags}\naccept_score: {points}\nrange: 0 {points}"));
             };
 
             add("", "continue", "first_error ignore_sample", total);
             add("secret", "continue", "first_error accept_if_any_accepted", total);
-            if self.cases.iter().any(|it| is_sample(&it.name)) {
+            if self.cases.iter().any(|placed| is_sample(&placed.name)) {
                 add("sample", "continue", "first_error", 0.0);
             }
             for Group { name, points, score, .. } in &self.groups {

@@ -1,8 +1,9 @@
-//! A package in Kattis's format 2023-07-draft, which is the newest that its own tools read.
+//! Writes a package in Kattis's format 2023-07-draft, which is the newest that its own tools read.
 //!
 //! It also carries the problem itself, without its cases, so that importing it loses nothing.
 
 mod data;
+mod names;
 mod statements;
 mod submissions;
 mod validators;
@@ -21,13 +22,13 @@ use tribunal_engine::compare::Mode;
 use tribunal_engine::problem::{Case, NamedFiles};
 
 use super::Writer;
-use data::Layout;
+use data::DataLayout;
 
-/// Kattis's tools read nothing in this folder.
+/// The zip with the original problem. Kattis's tools read nothing in its folder.
 pub(crate) const ORIGINAL: &str = "generators/tribunal.zip";
 pub(crate) const MANIFEST: &str = "export.toml";
 
-/// Joins the carried problem to the package around it.
+/// Connects the original problem to the package around it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub digest: String,
@@ -40,7 +41,7 @@ impl Manifest {
         let mut hasher = Hasher::default();
         for entry in files::walk(package, |_| false)?
             .into_iter()
-            .filter(|it| it.relative != Path::new(ORIGINAL))
+            .filter(|entry| entry.relative != Path::new(ORIGINAL))
         {
             hasher.add_path(&entry.relative);
             if entry.is_regular {
@@ -51,12 +52,12 @@ impl Manifest {
     }
 }
 
-/// `name` is what the package will be called.
+/// Writes the package, which will be called `name`, and returns the number of cases.
 pub fn write(writer: &mut Writer, name: &str, progress: &dyn Fn(&str)) -> Result<usize> {
     let cases = writer.open.problem.cases_to_grade(&[])?;
     refuse_unsupported(writer, &cases)?;
 
-    let layout = Layout::plan(writer, &cases)?;
+    let layout = DataLayout::plan(writer, &cases)?;
     layout.write(writer, &cases)?;
     let titles = statements::add(writer)?;
     let languages = submissions::add_drivers(writer)?;
@@ -64,16 +65,16 @@ pub fn write(writer: &mut Writer, name: &str, progress: &dyn Fn(&str)) -> Result
 
     validators::add(writer, layout.is_scored)?;
     submissions::add(writer, &cases, &layout, progress)?;
-    name_the_rest(writer, name);
+    report_the_rest(writer, name);
     add_original(writer, &cases, &layout)?;
     Ok(cases.len())
 }
 
-/// With these not even the reference would pass.
+/// Refuses the features with which not even the reference would pass on Kattis.
 fn refuse_unsupported(writer: &Writer, cases: &[Case]) -> Result<()> {
     let problem = writer.open.problem;
-    let entries: Vec<_> = cases.iter().map(|it| problem.entry_for(&it.name)).collect();
-    let has = |list: &Option<Vec<String>>| list.as_ref().is_some_and(|it| !it.is_empty());
+    let entries: Vec<_> = cases.iter().map(|case| problem.entry_for(&case.name)).collect();
+    let has = |list: &Option<Vec<String>>| list.as_ref().is_some_and(|list| !list.is_empty());
 
     let features = [
         (problem.rules.describes(), "answers that only describe the output"),
@@ -81,15 +82,16 @@ fn refuse_unsupported(writer: &Writer, cases: &[Case]) -> Result<()> {
             problem.config.files != NamedFiles::default(),
             "files in place of standard input and output",
         ),
-        (entries.iter().any(|it| has(&it.args)), "arguments for a submission"),
-        (entries.iter().any(|it| it.files.is_some()), "data files for a case"),
-        (entries.iter().any(|it| has(&it.outputs)), "files that a submission must write"),
+        (entries.iter().any(|entry| has(&entry.args)), "arguments for a submission"),
+        (entries.iter().any(|entry| entry.files.is_some()), "data files for a case"),
+        (entries.iter().any(|entry| has(&entry.outputs)), "files that a submission must write"),
         (
-            entries.iter().any(|it| it.exit_code.is_some_and(|it| it != 0)),
+            entries.iter().any(|entry| entry.exit_code.is_some_and(|code| code != 0)),
             "exit codes other than 0",
         ),
     ];
-    let used: Vec<_> = features.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+    let used: Vec<_> =
+        features.into_iter().filter(|(is_used, _)| *is_used).map(|(_, feature)| feature).collect();
     if !used.is_empty() {
         bail!(
             Problem,
@@ -104,26 +106,26 @@ fn add_metadata(
     writer: &Writer,
     titles: BTreeMap<String, String>,
     languages: &[&str],
-    layout: &Layout,
+    layout: &DataLayout,
 ) -> Result<()> {
     let problem = writer.open.problem;
     let (config, limits) = (&problem.config, problem.config.limits.base());
     let mut kinds = vec![if layout.is_scored { "scoring" } else { "pass-fail" }];
     kinds.extend(config.interactor.as_ref().map(|_| "interactive"));
 
-    // The same for each export of one problem. Version 8 leaves the bits to whoever makes it.
+    // Every export of a problem gets the same UUID. Version 8 lets us choose its bits.
     let hex = Hasher::default().add(&problem.id).add(&config.title).finish().short();
     let uuid =
         format!("{}-{}-8{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]);
 
-    // JSON's values are YAML's too, with every character escaped that needs it.
+    // Values are written as JSON, which is valid YAML and escapes whatever needs it.
     let mut lines = vec![
         "problem_format_version: 2023-07-draft".into(),
         format!("type: {}", json!(kinds)),
         format!("name: {}", json!(titles)),
         format!("uuid: {uuid}"),
     ];
-    lines.extend(config.source.as_ref().map(|it| format!("source: {}", json!(it))));
+    lines.extend(config.source.as_ref().map(|source| format!("source: {}", json!(source))));
     lines.extend((!languages.is_empty()).then(|| format!("languages: {}", json!(languages))));
     lines.push(format!(
         "limits:\n  time_limit: {}\n  time_multipliers: {{ac_to_time_limit: 1}}\n  memory: {}\n  output: {}",
@@ -132,13 +134,13 @@ fn add_metadata(
         limits.output.div_ceil(MIB)
     ));
 
-    let checking = config.checker.iter().chain(&config.interactor).filter_map(|it| it.time);
-    let seconds = checking.map(|it| it.0.as_secs_f64().ceil()).reduce(f64::max);
-    lines.extend(seconds.map(|it| format!("  validation_time: {it}")));
+    let checking = config.checker.iter().chain(&config.interactor).filter_map(|judge| judge.time);
+    let seconds = checking.map(|time| time.0.as_secs_f64().ceil()).reduce(f64::max);
+    lines.extend(seconds.map(|seconds| format!("  validation_time: {seconds}")));
     writer.add_text("problem.yaml", &(lines.join("\n") + "\n"))
 }
 
-fn name_the_rest(writer: &mut Writer, name: &str) {
+fn report_the_rest(writer: &mut Writer, name: &str) {
     let (config, rules) = (&writer.open.problem.config, &writer.open.problem.rules);
     let compares = config.checker.is_none() && config.interactor.is_none();
 
@@ -161,7 +163,7 @@ fn name_the_rest(writer: &mut Writer, name: &str) {
             "other limits for some languages: Kattis has one for all",
         ),
         (config.limits.wall.is_some(), "the limit on wall time"),
-        (config.cases.iter().any(|it| it.time.is_some()), "time limits of single cases"),
+        (config.cases.iter().any(|entry| entry.time.is_some()), "time limits of single cases"),
     ] {
         writer.lost.extend(is_used.then(|| what.into()));
     }
@@ -171,9 +173,9 @@ fn name_the_rest(writer: &mut Writer, name: &str) {
             !config.input.generator.is_empty() || !config.generate.is_empty(),
             "the generators, which only an import finds again",
         ),
-        (config.cases.iter().any(|it| it.hint.is_some()), "the hints"),
+        (config.cases.iter().any(|entry| entry.hint.is_some()), "the hints"),
         (
-            !name.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit()),
+            !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()),
             "its name, as Kattis wants only lower-case letters and digits in a folder's; rename the folder",
         ),
     ] {
@@ -181,7 +183,7 @@ fn name_the_rest(writer: &mut Writer, name: &str) {
     }
 }
 
-fn add_original(writer: &Writer, cases: &[Case], layout: &Layout) -> Result<()> {
+fn add_original(writer: &Writer, cases: &[Case], layout: &DataLayout) -> Result<()> {
     let (problem, scratch) = (writer.open.problem, tempfile::tempdir()?);
     let original = Writer::new(writer.open, scratch.path())?;
     let mut config = problem.config.clone();
@@ -199,14 +201,14 @@ fn add_original(writer: &Writer, cases: &[Case], layout: &Layout) -> Result<()> 
     config.aliases.clear();
     original.add_problem(config, &HashSet::new())?;
 
-    // What `verify` and a setter read, and no judge does.
+    // These files are only for `verify` and for the setter, so the package has no other copy.
     let is_own = |name: &Path| {
         name.starts_with("invalid")
             || (name.starts_with("tests") && files::extension(name) == "note")
     };
     for entry in files::walk(&problem.folder, |_| false)?
         .into_iter()
-        .filter(|it| it.is_regular && is_own(&it.relative))
+        .filter(|entry| entry.is_regular && is_own(&entry.relative))
     {
         original.add(&entry.relative, File::open(problem.folder.join(&entry.relative))?)?;
     }

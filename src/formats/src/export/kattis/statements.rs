@@ -1,4 +1,4 @@
-//! The statements, with only such pictures as Kattis's tools accept.
+//! Writes the statements, without the pictures that Kattis's tools would refuse.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,7 +9,7 @@ use tribunal_engine::problem::ensure_inside;
 
 use crate::export::Writer;
 
-/// Returns the title by the code of each statement's language.
+/// Writes the statements, and returns their titles by language code.
 pub fn add(writer: &mut Writer) -> Result<BTreeMap<String, String>> {
     let problem = writer.open.problem;
     let title = &problem.config.title;
@@ -18,10 +18,10 @@ pub fn add(writer: &mut Writer) -> Result<BTreeMap<String, String>> {
         statements.push((None, format!("{title}\n")));
     }
 
-    // The default statement is taken for English, unless another is.
-    if statements.iter().any(|it| it.0.as_deref() == Some("en")) {
+    // The default statement is assumed to be in English, unless there is an English one.
+    if statements.iter().any(|(code, _)| code.as_deref() == Some("en")) {
         let count = statements.len();
-        statements.retain(|it| it.0.is_some());
+        statements.retain(|(code, _)| code.is_some());
         writer.left.extend((statements.len() < count).then(|| {
             "statement.md, as Kattis needs its language; name it like statement.ko.md".into()
         }));
@@ -31,9 +31,10 @@ pub fn add(writer: &mut Writer) -> Result<BTreeMap<String, String>> {
     for (code, text) in statements {
         let code = code.unwrap_or("en".into());
         // Kattis shows the title itself.
-        let heading = text.strip_prefix("# ").and_then(|it| it.split_once('\n'));
-        let (own, body) =
-            heading.filter(|it| code != "en" || it.0.trim() == title).unwrap_or((title, &text));
+        let heading = text.strip_prefix("# ").and_then(|rest| rest.split_once('\n'));
+        let (own, body) = heading
+            .filter(|(heading, _)| code != "en" || heading.trim() == title)
+            .unwrap_or((title, &text));
 
         let (extension, body) = if text.contains("\\problemname") {
             ("tex", body.into())
@@ -49,7 +50,7 @@ pub fn add(writer: &mut Writer) -> Result<BTreeMap<String, String>> {
 
 fn without_refused_pictures(text: &str, home: &Path, left: &mut Vec<String>) -> String {
     let is_accepted = |name: &str| {
-        [".png", ".jpg", ".jpeg"].iter().any(|it| name.ends_with(it))
+        [".png", ".jpg", ".jpeg"].iter().any(|ending| name.ends_with(ending))
             && !name.starts_with(['/', '.'])
             && ensure_inside(&home.join(name), home).is_ok()
     };
@@ -66,7 +67,8 @@ fn without_refused_pictures(text: &str, home: &Path, left: &mut Vec<String>) -> 
                     continue;
                 }
                 let tag = text[start..].split_inclusive('>').next().unwrap_or_default();
-                let name = tag.split_once("src=").and_then(|it| it.1.split(['"', '\'']).nth(1));
+                let name =
+                    tag.split_once("src=").and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));
                 tag_end = start + tag.len();
                 pictures.push((start..tag_end, name.unwrap_or_default().into()));
             }

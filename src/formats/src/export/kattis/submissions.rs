@@ -1,6 +1,7 @@
-//! The reference and the solutions, each in the folder of the verdict that Kattis will give it.
+//! Writes the reference and the solutions, each in the folder for its verdict on Kattis.
 //!
-//! Kattis stops at the first failure, in its own order of cases, so each is graded here to see which.
+//! Kattis stops at the first failure, in its own order of cases, so we grade each program to find
+//! that failure.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -14,8 +15,10 @@ use tribunal_engine::problem::{Case, GroupScore, is_sample};
 use tribunal_engine::program::{Source, SourceFile, asks_for};
 use tribunal_engine::{Job, Options};
 
-use super::data::{Layout, plain};
+use super::data::DataLayout;
+use super::names::plain;
 use crate::export::Writer;
+use crate::shared::free_name;
 
 /// Kattis's code for each language that it has, by our first extension.
 const LANGUAGES: [(&str, &str); 14] = [
@@ -35,24 +38,25 @@ const LANGUAGES: [(&str, &str); 14] = [
     ("rs", "rust"),
 ];
 
-fn code_of(writer: &Writer, id: &str) -> Option<&'static str> {
+fn kattis_code(writer: &Writer, id: &str) -> Option<&'static str> {
     let extension = writer.open.engine().languages().by_id(id).ok()??.extensions.first()?;
-    LANGUAGES.iter().find(|it| it.0 == extension).map(|it| it.1)
+    LANGUAGES.iter().find(|(ours, _)| ours == extension).map(|(_, code)| *code)
 }
 
-/// Returns the codes of the languages that have one.
+/// Writes the drivers, and returns Kattis's codes for their languages.
 pub(crate) fn add_drivers(writer: &mut Writer) -> Result<Vec<&'static str>> {
     let mut codes = Vec::new();
     for (id, driver) in &writer.open.judge.snapshot.drivers.0 {
-        let Some(code) = code_of(writer, id).filter(|it| !codes.contains(it)) else {
+        let Some(code) = kattis_code(writer, id).filter(|code| !codes.contains(code)) else {
             writer.left.push(format!("the driver for {id}: Kattis has no such language"));
             continue;
         };
         codes.push(code);
 
-        // Kattis starts the file that is called so.
+        // In some languages Kattis starts the file that is called `main`.
         for file in &driver.files {
-            let starts = driver.start.as_deref().is_some_and(|it| file.path() == Path::new(it));
+            let starts =
+                driver.start.as_deref().is_some_and(|start| file.path() == Path::new(start));
             let is_renamed =
                 starts && ["python3", "javascript", "ruby", "php", "rust"].contains(&code);
             let name = if is_renamed {
@@ -75,18 +79,19 @@ pub(crate) fn add_drivers(writer: &mut Writer) -> Result<Vec<&'static str>> {
 pub fn add(
     writer: &mut Writer,
     cases: &[Case],
-    layout: &Layout,
+    layout: &DataLayout,
     progress: &dyn Fn(&str),
 ) -> Result<()> {
     let (open, engine) = (writer.open, writer.open.engine());
     let (problem, languages) = (open.problem, engine.languages());
     let reference = problem.has_reference().then(|| problem.reference(languages));
-    let solutions = problem.config.solutions.iter().map(|it| problem.source(&it.into(), languages));
+    let solutions =
+        problem.config.solutions.iter().map(|solution| problem.source(&solution.into(), languages));
 
     let mut sources = reference.into_iter().chain(solutions).collect::<Result<Vec<_>>>()?;
     let mut seen = HashSet::new();
-    sources.retain(|it| seen.insert((it.name.clone(), it.args.clone())));
-    let with_args = sources.extract_if(.., |it| !it.args.is_empty()).count();
+    sources.retain(|source| seen.insert((source.name.clone(), source.args.clone())));
+    let with_args = sources.extract_if(.., |source| !source.args.is_empty()).count();
     if with_args > 0 {
         writer.left.push(format!(
             "{} with arguments, which Kattis gives to none",
@@ -99,7 +104,7 @@ pub fn add(
     for source in sources {
         progress(&source.name);
         let job = Job::new(snapshot.clone(), source.clone(), Options::default());
-        let folder = match engine.submit(job, open.cancel()).and_then(|it| it.wait()) {
+        let folder = match engine.submit(job, open.cancel()).and_then(|job| job.wait()) {
             Err(error) if [Fault::MissingTool, Fault::NotAProgram].contains(&error.fault) => {
                 Err(error.to_string())
             }
@@ -110,7 +115,9 @@ pub fn add(
         };
 
         match folder {
-            Ok((folder, language)) => add_one(writer, &source, folder, &language, &mut taken)?,
+            Ok((folder, language)) => {
+                add_submission(writer, &source, folder, &language, &mut taken)?
+            }
             Err(reason) => writer.left.push(format!("{}: {reason}", source.name)),
         }
     }
@@ -123,37 +130,44 @@ pub fn add(
     Ok(())
 }
 
-/// The error says why it has none.
+/// Returns the folder for a grade, or the reason why none fits.
 fn folder_for(
     writer: &Writer,
     grade: &Grade,
     cases: &[Case],
-    layout: &Layout,
+    layout: &DataLayout,
 ) -> Result<&'static str, String> {
-    if code_of(writer, &grade.language).is_none() || grade.verdict == Verdict::CompileError {
+    if kattis_code(writer, &grade.language).is_none() || grade.verdict == Verdict::CompileError {
         return Err("Kattis could not build it".into());
     }
     let config = &writer.open.problem.config;
     let limit = milliseconds(config.limits.base().cpu);
-    if grade.cases.iter().any(|it| it.verdict != Verdict::TimeLimit && it.cpu_ms > Some(limit)) {
+    if grade
+        .cases
+        .iter()
+        .any(|result| result.verdict != Verdict::TimeLimit && result.cpu_ms > Some(limit))
+    {
         return Err("it needs more time than Kattis gives it".into());
     }
 
-    let results: HashMap<_, _> = grade.cases.iter().map(|it| (&it.name, it)).collect();
-    let counted = layout.cases.iter().filter(|it| !layout.is_scored || !is_sample(&it.name));
+    let results: HashMap<_, _> = grade.cases.iter().map(|result| (&result.name, result)).collect();
+    let counted =
+        layout.cases.iter().filter(|placed| !layout.is_scored || !is_sample(&placed.name));
     let counted: Vec<(_, &CaseResult)> =
-        counted.map(|it| (it.group, results[&cases[it.case].name])).collect();
-    let Some((_, first)) = counted.iter().find(|it| it.1.verdict != Verdict::Accepted) else {
+        counted.map(|placed| (placed.group, results[&cases[placed.case].name])).collect();
+    let Some((_, first)) = counted.iter().find(|(_, result)| result.verdict != Verdict::Accepted)
+    else {
         return Ok("accepted");
     };
 
     // One accepted group makes a scored submission accepted, with part of the points.
     let is_accepted = |at: usize| {
-        let mut own = counted.iter().filter(|it| it.0 == Some(at)).map(|it| it.1);
+        let mut own =
+            counted.iter().filter(|(group, _)| *group == Some(at)).map(|(_, result)| result);
         match layout.groups[at].score {
-            GroupScore::All => own.all(|it| it.verdict == Verdict::Accepted),
-            GroupScore::Lowest => own.all(|it| it.score > 0.0),
-            GroupScore::Proportional => own.any(|it| it.score > 0.0),
+            GroupScore::All => own.all(|result| result.verdict == Verdict::Accepted),
+            GroupScore::Lowest => own.all(|result| result.score > 0.0),
+            GroupScore::Proportional => own.any(|result| result.score > 0.0),
         }
     };
     match first.verdict {
@@ -173,7 +187,7 @@ fn folder_for(
     }
 }
 
-fn add_one(
+fn add_submission(
     writer: &Writer,
     source: &Source,
     folder: &str,
@@ -182,16 +196,18 @@ fn add_one(
 ) -> Result<()> {
     let languages = writer.open.engine().languages();
     let language = languages.by_id(language)?;
-    let driver = language.and_then(|it| writer.open.judge.snapshot.drivers.of(it, languages));
-    let wanted = driver.and_then(|it| it.submission.as_ref()).filter(|_| !source.is_folder());
+    let driver =
+        language.and_then(|language| writer.open.judge.snapshot.drivers.of(language, languages));
+    let wanted =
+        driver.and_then(|driver| driver.submission.as_ref()).filter(|_| !source.is_folder());
 
     let mut own: Vec<_> = source.files().into_iter().cloned().collect();
     // Kattis would compile every source that lies beside it.
     if !source.is_folder() {
         let text = own[0].content.bytes()?.into_owned();
-        let is_used = |it: &SourceFile| {
-            let module = format!("mod {};", files::stem(it.path()));
-            files::extension(it.path()) != "rs"
+        let is_used = |file: &SourceFile| {
+            let module = format!("mod {};", files::stem(file.path()));
+            files::extension(file.path()) != "rs"
                 || memchr::memmem::find(&text, module.as_bytes()).is_some()
         };
         let headers: Vec<_> = own.drain(1..).filter(is_used).collect();
@@ -199,11 +215,9 @@ fn add_one(
     }
 
     let stem = plain(&files::stem(source.name.as_ref()));
-    let mut stems =
-        [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
     let extension =
         if source.is_folder() { String::new() } else { files::extension(own[0].path()) };
-    let free = stems.find(|it| taken.insert(format!("{it}.{extension}"))).expect("endless");
+    let free = free_name(&stem, '_', |stem| taken.insert(format!("{stem}.{extension}")));
 
     // A Java file must keep its name, which is its class's.
     let is_alone = own.len() == 1
@@ -221,18 +235,13 @@ fn add_one(
     if let Some(name) = wanted.cloned().or(starts_by_name.then(|| format!("main.{extension}"))) {
         // A file of that name may have come along only because its stem occurs in the text.
         if let Some(language) = language
-            && let Some(at) = own.iter().skip(1).position(|it| it.name == *name)
+            && let Some(at) = own.iter().skip(1).position(|file| file.name == *name)
             && !asks_for(&own[0], name.as_ref(), language)?
         {
             own.remove(at + 1);
         }
         own[0].name = name.into();
     }
-    writer.add_files(
-        format!(
-            "submissions/{folder}/{free}{}",
-            if extension.is_empty() { String::new() } else { format!("_{extension}") }
-        ),
-        &own,
-    )
+    let separator = if extension.is_empty() { "" } else { "_" };
+    writer.add_files(format!("submissions/{folder}/{free}{separator}{extension}"), &own)
 }

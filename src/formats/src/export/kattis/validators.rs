@@ -1,4 +1,5 @@
-//! A problem's validators, checker and interactor, each with a `run` script that speaks Kattis's protocol.
+//! Writes the validators, the checker and the interactor, each with a `run` script that follows
+//! Kattis's protocol.
 
 use std::path::Path;
 
@@ -8,14 +9,15 @@ use tribunal_base::text::{self, shell_word};
 use tribunal_engine::OpenProblem;
 use tribunal_engine::compare::Mode;
 use tribunal_engine::problem::{CheckerSnapshot, Protocol};
-use tribunal_engine::program::{Source, SourceFile, scripted, wrapping};
+use tribunal_engine::program::{SourceFile, scripted, wrapping};
 
-use super::data::plain;
+use super::names::plain;
 use crate::export::Writer;
+use crate::shared::wrap;
 
 const FOLDER: &str = "output_validator/validator";
 
-/// The format demands a validator, and this stands in where the problem has no program for it.
+/// The format requires an input validator, so this one is used if the problem has none.
 const PLAIN_TEXT: &str = r#"#!/bin/sh
 # Accepts any input without control characters.
 [ "$(LC_ALL=C tr -d '\11\12\15\40-\176\200-\377' | wc -c)" -eq 0 ] && exit 42
@@ -56,7 +58,8 @@ const KATTIS_ENDING: &str = r#"
 [ -f score.txt ] && scored "$(cat score.txt; rm score.txt)" "$most"
 exit 42"#;
 
-/// What the output validator is told for a case that is `worth` so many points if part of it counts.
+/// Returns the output validator's arguments for a case. `worth` is the case's points if it can earn
+/// a part of them, and otherwise 0.
 pub fn flags(open: &OpenProblem, case: &str, worth: f64) -> String {
     let (snapshot, entry) = (&open.judge.snapshot, open.problem.entry_for(case));
     if let Some(judge) = snapshot.checker.as_ref().or(snapshot.interactor.as_ref()) {
@@ -70,8 +73,8 @@ pub fn flags(open: &OpenProblem, case: &str, worth: f64) -> String {
     let flags = [
         (!rules.ignore_case).then(|| "case_sensitive".into()),
         (rules.mode == Mode::Exact).then(|| "space_change_sensitive".into()),
-        rules.absolute_tolerance.map(|it| format!("float_absolute_tolerance {it:e}")),
-        rules.relative_tolerance.map(|it| format!("float_relative_tolerance {it:e}")),
+        rules.absolute_tolerance.map(|error| format!("float_absolute_tolerance {error:e}")),
+        rules.relative_tolerance.map(|error| format!("float_relative_tolerance {error:e}")),
     ];
     flags.into_iter().flatten().collect::<Vec<String>>().join(" ")
 }
@@ -79,23 +82,19 @@ pub fn flags(open: &OpenProblem, case: &str, worth: f64) -> String {
 pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
     add_input_validators(writer)?;
 
-    let snapshot = &writer.open.judge.snapshot;
+    let (snapshot, engine) = (&writer.open.judge.snapshot, writer.open.engine());
     let Some(first) = snapshot.interactor.as_ref().or(snapshot.checker.as_ref()) else {
         return Ok(());
     };
+    let args = arguments(first);
+    let testlib = format!(r#"program "$input" team_output "$answer" {args} 2> judgemessage.txt"#);
     let mut body = match (first.protocol, snapshot.interactor.is_some()) {
-        (Protocol::Kattis, _) => format!(r#"program "$input" "$answer" ./ {}"#, arguments(first)),
-        (Protocol::Testlib, true) => format!(
-            r#"program "$input" team_output "$answer" {} 2> judgemessage.txt"#,
-            arguments(first)
-        ),
-        (Protocol::Testlib, false) => format!(
-            "cat > team_output\nprogram \"$input\" team_output \"$answer\" {} 2> judgemessage.txt",
-            arguments(first)
-        ),
+        (Protocol::Kattis, _) => format!(r#"program "$input" "$answer" ./ {args}"#),
+        (Protocol::Testlib, true) => testlib,
+        (Protocol::Testlib, false) => format!("cat > team_output\n{testlib}"),
     } + "\ncode=$?\n";
 
-    // A testlib interactor may leave the last word to a checker.
+    // A testlib interactor may leave the final verdict to a checker.
     let second = snapshot.checker.as_ref().filter(|_| snapshot.interactor.is_some());
     if let Some(checker) = second {
         if checker.protocol == Protocol::Kattis {
@@ -106,7 +105,7 @@ pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
         }
         writer.add_files(
             Path::new(FOLDER).join("checker"),
-            &wrapped(writer, &checker.source, r#"program "$@""#)?,
+            &wrap(&checker.source, &[], r#"program "$@""#, engine)?,
         )?;
         body += &format!(
             "[ $code = 0 ] && {{\n  \"$here/../checker/run\" \"$input\" team_output \"$answer\" {} 2> judgemessage.txt\n  code=$?\n}}\n",
@@ -116,8 +115,8 @@ pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
 
     let ending = if first.protocol == Protocol::Kattis { KATTIS_ENDING } else { TESTLIB_ENDING };
     let mut own =
-        wrapped(writer, &first.source, &format!("{OPENING}\n{body}rm -f team_output\n{ending}"))?;
-    for file in own.iter_mut().filter(|it| second.is_some() && it.name == scripted::BUILD) {
+        wrap(&first.source, &[], &format!("{OPENING}\n{body}rm -f team_output\n{ending}"), engine)?;
+    for file in own.iter_mut().filter(|file| second.is_some() && file.name == scripted::BUILD) {
         let first_steps = text::from_bytes(&file.content.bytes()?).replacen(
             "\n",
             "\n(cd checker && ./build) || exit\n",
@@ -126,10 +125,10 @@ pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
         *file = SourceFile::new(scripted::BUILD, first_steps);
     }
     writer.add_files(FOLDER, &own)?;
-    name_lost_points(writer, is_scored)
+    report_lost_points(writer, is_scored)
 }
 
-fn name_lost_points(writer: &mut Writer, is_scored: bool) -> Result<()> {
+fn report_lost_points(writer: &mut Writer, is_scored: bool) -> Result<()> {
     let snapshot = &writer.open.judge.snapshot;
     for judge in snapshot.checker.iter().chain(&snapshot.interactor) {
         let name = &judge.source.name;
@@ -143,27 +142,16 @@ fn name_lost_points(writer: &mut Writer, is_scored: bool) -> Result<()> {
     Ok(())
 }
 
-/// Its own, and then the case's.
+/// Returns shell code for the program's own arguments, followed by the case's.
 fn arguments(judge: &CheckerSnapshot) -> String {
-    judge.args.iter().map(|it| shell_word(it) + " ").collect::<String>() + r#""$@""#
-}
-
-fn wrapped(writer: &Writer, source: &Source, body: &str) -> Result<Vec<SourceFile>> {
-    match wrapping::wrap(source, &[], body, writer.open.engine().languages())? {
-        Some(files) => Ok(files),
-        None => bail!(
-            Problem,
-            "there is no script for building {}; port it to C++ or Python",
-            source.name
-        ),
-    }
+    judge.args.iter().map(|arg| shell_word(arg) + " ").collect::<String>() + r#""$@""#
 }
 
 fn add_input_validators(writer: &mut Writer) -> Result<()> {
     let (problem, languages) = (writer.open.problem, writer.open.engine().languages());
     let mut count = 0;
     for entry in &problem.config.input.validator {
-        let args: String = entry.args.iter().map(|it| format!(" {}", shell_word(it))).collect();
+        let args: String = entry.args.iter().map(|arg| format!(" {}", shell_word(arg))).collect();
         let body = format!("program{args}\ncase $? in 0 | 42) exit 42 ;; esac\nexit 43");
         let Some(own) = wrapping::wrap(&problem.source(entry, languages)?, &[], &body, languages)?
         else {

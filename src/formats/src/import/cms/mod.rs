@@ -56,7 +56,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.config.limits.memory =
         mebibytes(config.memory_limit.over(&config.memlimit).get(), "`memory_limit` in task.yaml")?;
     if draft.config.limits.time.is_none() || draft.config.limits.memory.is_none() {
-        draft.doubts.push(format!(
+        draft.checks.push(format!(
             "{name} leaves out a limit; CMS then sets none, but here the default holds"
         ));
     }
@@ -71,7 +71,7 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     match find_programs(folder, &["check", "cor"], &["checker", "correttore"]).first() {
         Some(path) => draft.config.checker = Some(draft.adapted_checker(path, adapter::CMS)?),
         None => {
-            draft.doubts.push(
+            draft.checks.push(
                 "CMS rejects an extra or a missing blank line before the output's end; here that is forgiven".into(),
             );
             draft.config.compare =
@@ -99,7 +99,7 @@ fn take_graders(draft: &mut Draft, folder: &Path, task: Option<&str>) -> Result<
     }
 
     graders.extend(files::children(&folder.join("sol")).into_iter().filter(|path| is_header(path)));
-    draft.drivers(&graders, task.unwrap_or(&files::name(folder)))
+    draft.add_drivers(&graders, task.unwrap_or(&files::name(folder)))
 }
 
 fn take_subtasks(draft: &mut Draft, subtasks: &[Subtask], kind: Option<&str>) -> Result<()> {
@@ -115,7 +115,7 @@ fn take_subtasks(draft: &mut Draft, subtasks: &[Subtask], kind: Option<&str>) ->
         Some(_) => return refuse(&format!("the score type `{}`", kind.unwrap_or_default())),
     };
 
-    draft.keeps_repeats = true;
+    draft.keeps_duplicates = true;
     for (at, subtask) in subtasks.iter().enumerate() {
         for (number, input) in &subtask.cases {
             take_case(draft, &format!("{}/{number:03}", folder(at)), *number, input)?;
@@ -126,19 +126,19 @@ fn take_subtasks(draft: &mut Draft, subtasks: &[Subtask], kind: Option<&str>) ->
         if has_checker && !requires.is_empty() {
             draft.lose("partial points in a subtask that another depends on: that other then earns nothing");
         }
-        draft.group(&folder(at), subtask.points, score, &requires);
+        draft.add_group(&folder(at), subtask.points, score, &requires);
     }
     Ok(())
 }
 
 /// If the package holds a case's files already, they are taken instead of being generated again.
 fn take_case(draft: &mut Draft, name: &str, number: usize, input: &Input) -> Result<()> {
-    let stored = draft.named(&format!("input/input{number}.txt"))?;
+    let stored = draft.path_of(&format!("input/input{number}.txt"))?;
     let answer =
-        Some(draft.named(&format!("output/output{number}.txt"))?).filter(|path| path.exists());
+        Some(draft.path_of(&format!("output/output{number}.txt"))?).filter(|path| path.exists());
 
     match input {
-        Input::Copied(path) if !stored.exists() => draft.case(name, path, answer.as_deref()),
+        Input::Copied(path) if !stored.exists() => draft.copy_case(name, path, answer.as_deref()),
         Input::Generated(path, args) if !stored.exists() => {
             let program = draft.needed_program(path, "makes the cases")?;
             draft.config.generate.push(GenerateEntry {
@@ -150,7 +150,7 @@ fn take_case(draft: &mut Draft, name: &str, number: usize, input: &Input) -> Res
             draft.store_case(name, None, answer)
         }
         Input::Stored | Input::Copied(_) | Input::Generated(..) => {
-            draft.case(name, &stored, answer.as_deref())
+            draft.copy_case(name, &stored, answer.as_deref())
         }
     }
 }
@@ -169,5 +169,5 @@ fn take_statements(draft: &mut Draft, folder: &Path) -> Result<()> {
             _ => {}
         }
     }
-    draft.statements(statements)
+    draft.write_statements(statements)
 }

@@ -1,4 +1,4 @@
-//! Reads which cases a task has, and in which subtasks: from `gen/cases.gen`, `gen/GEN` or `task.yaml`.
+//! Reads a task's cases and subtasks from `gen/cases.gen`, `gen/GEN` or `task.yaml`.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -39,7 +39,7 @@ pub(crate) struct Subtask {
     pub is_implied: bool,
 }
 
-/// Whether the cases of the subtask at `other` also count in the subtask at `index`.
+/// Whether the cases of the subtask at `other` also count in the subtask at `at`.
 pub fn needs(subtasks: &[Subtask], at: usize, other: usize) -> bool {
     let names_other =
         |name: &String| (name == "*" && other < at) || subtasks[other].name.as_ref() == Some(name);
@@ -218,10 +218,10 @@ impl Plan {
             }
             (Some("STNAME"), [name]) => self.last().name = Some(name.clone()),
             (Some("STDEP"), names) => self.last().needs.extend_from_slice(names),
-            (Some("COPY"), [path]) => self.add(Input::Copied(draft.named(path)?)),
+            (Some("COPY"), [path]) => self.add(Input::Copied(draft.path_of(path)?)),
             (Some("GEN"), [name]) => self.chosen = Some(name.clone()),
             (Some("GEN"), [name, path, ..]) => {
-                drop(self.generators.insert(name.clone(), draft.named(path)?))
+                drop(self.generators.insert(name.clone(), draft.path_of(path)?))
             }
             (Some("RUN"), [name, args @ ..]) => self.run(name, args),
             (Some("VAL" | "CONSTRAINT"), _) => {}

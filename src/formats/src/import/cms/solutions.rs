@@ -38,7 +38,9 @@ pub fn take(draft: &mut Draft, folder: &Path, subtasks: &[Subtask]) -> Result<()
     }
 
     if !unlabelled.is_empty() {
-        draft.left.push(draft.listed(&unlabelled, "with no `@check` to say what to expect"));
+        draft
+            .left
+            .push(draft.describe_files(&unlabelled, "with no `@check` to say what to expect"));
     }
     Ok(())
 }
@@ -107,10 +109,7 @@ fn expecting(solution: Solution, checks: &[Option<String>], subtasks: &[Subtask]
         expect = vec![Accepted];
     }
     // Without subtasks the cases are summed, so a failure may cost as little as one case.
-    let score = subtasks
-        .iter()
-        .all(|subtask| !subtask.is_implied)
-        .then_some([least, most])
-        .or(Some([least, points(&|_| true)]));
+    let is_summed = subtasks.iter().any(|subtask| subtask.is_implied);
+    let score = Some([least, if is_summed { points(&|_| true) } else { most }]);
     Solution { expect, allow, score, ..solution }
 }

@@ -11,16 +11,16 @@ use std::path::{Path, PathBuf};
 use tribunal_base::error::{Fault, OrFault, Result, bail, ensure, fault};
 use tribunal_base::nesting;
 use tribunal_base::{clean, files};
-use tribunal_engine::judge::failure_in_words;
 use tribunal_engine::problem::{CaseEntry, GroupScore, Problem};
 use tribunal_engine::program::{Program, Source};
-use tribunal_sandbox::{Blob, Command};
+use tribunal_sandbox::Blob;
 
 use super::config::{CONFIG, CasePatterns, Generator, InitYml, TestCase};
 use super::judging::{self, Points};
-use super::line_ends::UnixLineEnds;
 use crate::import::draft::Draft;
 use crate::import::fields::{AnyOf, Number, Text};
+use crate::import::programs::run_tool;
+use crate::shared::wrap;
 
 /// DMOJ's default pattern for the names of case files, without its test for `.in` or `.out`.
 const DEFAULT_PATTERN: &str = r"^.*?(?:(?:^|\W)(?P<batch>\d+)[^\d\s]+)?(?P<case>\d+)[^\d\s]*$";
@@ -41,7 +41,8 @@ pub(super) fn take(
     defaults: &TestCase,
     points: Points,
 ) -> Result<()> {
-    let archive = config.archive.get().map(|name| draft.unpack(&draft.named(name)?)).transpose()?;
+    let archive =
+        config.archive.get().map(|name| draft.unpack(&draft.path_of(name)?)).transpose()?;
     let listed = match (&config.test_cases, &archive) {
         (AnyOf::List(listed), _) => listed.clone(),
         (AnyOf::Table(patterns), Some(archive)) => find_in_archive(draft, archive, patterns)?,
@@ -58,7 +59,7 @@ pub(super) fn take(
         pretests.map(|case| TestCase { points: Number(Some(0.0)).into(), ..case.clone() });
     let entries: Vec<_> = pretests.chain(listed).collect();
 
-    draft.keeps_repeats = true;
+    draft.keeps_duplicates = true;
     let is_binary = config.binary_data.is_on();
     let mut importer = CaseImporter { draft, archive, points, is_binary, generators: Vec::new() };
     // `gate` holds the latest group of 0 points, if there has been one.
@@ -105,7 +106,7 @@ pub(super) fn take(
             }
         };
 
-        importer.draft.group(&name, points, GroupScore::Lowest, &requires);
+        importer.draft.add_group(&name, points, GroupScore::Lowest, &requires);
         if points == 0.0 {
             gate = vec![name];
         }
@@ -119,7 +120,7 @@ pub(super) fn take(
     }
     if batches.is_empty() && gate.is_empty() && !single_cases.is_empty() {
         draft.config.groups.clear();
-        draft.group_each("secret", &single_cases, &[]);
+        draft.score_each_case("secret", &single_cases, &[]);
     }
     Ok(())
 }
@@ -187,7 +188,7 @@ fn find_in_archive(
         }
     }
     if !unmatched.is_empty() {
-        draft.left.push(draft.listed(&unmatched, "that no pattern matches"));
+        draft.left.push(draft.describe_files(&unmatched, "that no pattern matches"));
     }
 
     let declared = patterns.case_points.as_ref().map_or(found.len(), Vec::len);
@@ -239,7 +240,7 @@ impl CaseImporter<'_, '_> {
             if self.is_binary {
                 Box::new(blob.reader())
             } else {
-                Box::new(UnixLineEnds::new(clean::case_file(blob.reader())))
+                Box::new(clean::case_file(blob.reader()))
             }
         });
         self.draft.store_case(name, Some(input), Some(answer))?;
@@ -250,16 +251,16 @@ impl CaseImporter<'_, '_> {
             checker_args: points_if(Points::OutOfArgument).map(|points| vec![points.to_string()]),
             ..CaseEntry::default()
         };
-        self.draft.set_up(name, entry);
+        self.draft.set_case_settings(name, entry);
         Ok(())
     }
 
     /// Reads a case's file from the problem's folder or, if it is not there, from the archive.
     fn file(&self, name: &Text) -> Result<Option<Blob>> {
         let Some(name) = name.get() else { return Ok(None) };
-        let mut path = self.draft.named(name)?;
+        let mut path = self.draft.path_of(name)?;
         if let Some(archive) = self.archive.as_ref().filter(|_| !path.exists()) {
-            path = self.draft.named_in(archive, name)?;
+            path = self.draft.path_in(archive, name)?;
         }
         Ok(Some(Blob::copy_of(self.draft.open(&path)?)?))
     }
@@ -289,7 +290,7 @@ impl CaseImporter<'_, '_> {
                 "makes the cases",
             )?;
             let script = r#"program "$@" 2> answer"#;
-            let wrapped = self.draft.wrapped(&source, &generator.flags.strings(), script)?;
+            let wrapped = wrap(&source, &generator.flags.strings(), script, engine)?;
             let wrapped = Source { is_scripted: true, ..Source::folder(&source.name, wrapped) };
 
             let program = open.judge.build(&wrapped)?.program.map_err(|message| {
@@ -303,18 +304,12 @@ impl CaseImporter<'_, '_> {
         }
 
         let stdin = self.file(&case.generator_in)?.map_or_else(Blob::empty, Ok)?;
-        let mut runner = open.tool_runner(&self.generators[at].1);
-        let command = Command { keep_folder: true, ..runner.command(&args) };
-        let (finished, input) = open.client().with_slot(|slot| {
-            runner.run(slot, &command, &stdin, &[], |output| Ok(Blob::copy_of(output)?))
-        })?;
-        if let Some(what) = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits) {
-            bail!(
-                Problem,
-                "for case {} the generator {what}; correct it",
-                files::name(name.as_ref())
-            );
+        let run = run_tool(&open, &self.generators[at].1, &args, &stdin)?;
+        if let Some(what) = run.failure {
+            let case = files::name(name.as_ref());
+            bail!(Problem, "for case {case} the generator {what}; correct it");
         }
-        Ok((input, finished.folder.open("answer")?.map_or_else(Blob::empty, Blob::copy_of)?))
+        let answer = run.finished.folder.open("answer")?;
+        Ok((run.stdout, answer.map_or_else(Blob::empty, Blob::copy_of)?))
     }
 }

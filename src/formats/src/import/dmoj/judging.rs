@@ -18,7 +18,7 @@ const BRIDGE: &str = "dmoj_bridge.py";
 /// DMOJ's own checkers that match none of our ways of comparing. The bridge implements them.
 const BRIDGED: [&str; 6] = ["easy", "linecount", "linematches", "rstripped", "sorted", "unordered"];
 /// Signs that a Python checker uses something that DMOJ passes to it and we do not.
-const UNTOLD: [&str; 8] = [
+const UNAVAILABLE_WORDS: [&str; 8] = [
     "submission_source",
     "submission_language",
     "execution_time",
@@ -122,9 +122,11 @@ fn comparison(name: &str, args: &BuiltInArgs) -> Option<Compare> {
 fn take_python(draft: &mut Draft, name: &str, args: Table) -> Result<(CheckerEntry, Points)> {
     let mut gives_points = name.starts_with("line");
     if name.ends_with(".py") {
-        let path = draft.named(name)?;
+        let path = draft.path_of(name)?;
         let text = draft.text(&path)?;
-        if let Some(word) = UNTOLD.iter().find(|word| text.replace('"', "'").contains(*word)) {
+        if let Some(word) =
+            UNAVAILABLE_WORDS.iter().find(|word| text.replace('"', "'").contains(*word))
+        {
             return refuse(&format!(
                 "a checker that asks for more than the output ({name} has `{word}`)"
             ));
@@ -172,7 +174,8 @@ pub fn source(
     language: &Text,
     job: &str,
 ) -> Result<(Source, PathBuf)> {
-    let paths = names.strings().iter().map(|name| draft.named(name)).collect::<Result<Vec<_>>>()?;
+    let paths =
+        names.strings().iter().map(|name| draft.path_of(name)).collect::<Result<Vec<_>>>()?;
     let first = paths.first().or_fault(
         Fault::Problem,
         format!("init.yml names no file for the program that {job}; add it"),
@@ -226,7 +229,7 @@ fn take_native(
     let own_order = program.args_format_string.get();
     let entry =
         if kind == "testlib" && own_order.is_none() && flags.is_empty() && !source.is_folder() {
-            draft.checker(&path, Protocol::Testlib)?
+            draft.copy_checker(&path, Protocol::Testlib)?
         } else {
             let words = shlex::split(own_order.unwrap_or(order))
                 .or_fault(Fault::Problem, "correct the quotes in `args_format_string`")?;
@@ -259,7 +262,7 @@ fn shell_argument(word: &str) -> String {
 /// DMOJ builds the entry in the submission's language, and includes the header before the submission.
 fn take_signature_grader(draft: &mut Draft, grader: &SignatureGrader) -> Result<()> {
     draft.lose_unknown_keys("`signature_grader` of init.yml", &grader.other, "");
-    let (entry, header) = (draft.named(&grader.entry)?, draft.named(&grader.header)?);
+    let (entry, header) = (draft.path_of(&grader.entry)?, draft.path_of(&grader.header)?);
     let is_c = files::extension(&entry) == "c";
     let code = draft.bytes(&entry)?;
     // A byte-order mark is allowed only at the start of a file, and the definition goes there.

@@ -6,12 +6,10 @@
 mod cases;
 mod config;
 mod judging;
-mod line_ends;
 
 use std::path::Path;
 
 use tribunal_base::error::Result;
-use tribunal_base::files;
 use tribunal_base::units::Size;
 
 use super::account::refuse;
@@ -37,22 +35,18 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
     take_settings(draft, &config);
     let points = judging::take(draft, &config)?;
     cases::take(draft, &config, &fields::parse(&table, CONFIG)?, points)?;
-
-    let is_statement = |name: &str| ["statement.md", "problem.md"].contains(&name);
-    let path = files::children(folder).into_iter().find(|path| is_statement(&files::name(path)));
-    let statement = path.map(|path| draft.read_statement("en", &path)).transpose()?;
-    draft.statements(Vec::from_iter(statement))
+    draft.take_loose_statement(folder, &["problem.md", "statement.md"])
 }
 
 fn take_settings(draft: &mut Draft, config: &InitYml) {
     draft
-        .doubts
+        .checks
         .push("DMOJ keeps the time and memory limits on its site; set them in problem.toml".into());
 
     let output = config.output_limit_length.get();
     draft.config.limits.output = Some(Size(output.map_or(24 << 20, |bytes| bytes as u64)));
     if let Some(factor) = config.wall_time_factor.get() {
-        draft.doubts.push(format!(
+        draft.checks.push(format!(
             "set `limits.wall` to {factor} times the time limit, as its `wall_time_factor` says"
         ));
     }

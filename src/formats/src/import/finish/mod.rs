@@ -1,7 +1,7 @@
 //! The part of an import that runs programs: it tries the helpers, measures a time limit, and
 //! makes the inputs and answers that the package lacks.
 //!
-//! A helper that does not build, or a case that cannot be finished, goes into the account.
+//! A helper that does not build, or a case that cannot be finished, is reported as left or lost.
 
 mod spare;
 mod summary;
@@ -22,8 +22,8 @@ use tribunal_engine::{Job, OpenProblem, Options};
 
 use super::draft::{Draft, Timing, seconds};
 
-/// What an accepted solution may take while the time limit is measured.
-const LONGEST_RUN: Time = Time(Duration::from_secs(60));
+/// How long an accepted solution may run on a case while the time limit is measured.
+const MAX_RUN_TIME: Time = Time(Duration::from_secs(60));
 
 /// Returns the number of cases, and what was taken in words.
 pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
@@ -44,8 +44,8 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
         Err(error) => return Err(error),
     }
 
-    if !draft.repeats.is_empty() {
-        let repeats = text::count(draft.repeats.len(), "case");
+    if !draft.duplicates.is_empty() {
+        let repeats = text::count(draft.duplicates.len(), "case");
         draft.left.push(format!("{repeats} with the same content as another"));
     }
 
@@ -56,7 +56,7 @@ pub fn finish(draft: &mut Draft, id: &str) -> Result<(usize, Vec<String>)> {
         staging::write(&problem.record_path(), text.as_bytes())?;
     }
 
-    // What the package gives no points for is declared, or it would look like an oversight.
+    // Cases without points get groups of their own, or they would look like an oversight.
     let unscored = problem.grouping().groups_for_left_out(&cases);
     if !unscored.is_empty() {
         took.push(format!("{} of 0 points", text::count(unscored.len(), "group")));
@@ -138,8 +138,8 @@ impl Draft<'_> {
         let problem = self.load(id)?;
         let incomplete = incomplete_cases(&problem)?;
 
-        // Some checkers work the answer out, and their packages only hold empty files for one.
-        let is_blank = |case: &Case| case.answer.metadata().is_ok_and(|it| it.len() == 0);
+        // Some checkers compute the answer themselves, and their packages hold empty answer files.
+        let is_blank = |case: &Case| case.answer.metadata().is_ok_and(|file| file.len() == 0);
         if let Some(checker) = &mut self.config.checker
             && problem.cases()?.iter().any(is_blank)
         {
@@ -157,7 +157,7 @@ impl Draft<'_> {
         }
     }
 
-    /// Returns what was dropped, in words.
+    /// Removes the cases that have no answer, and returns a description of them.
     fn drop_unanswered(&mut self, problem: &Problem, incomplete: Vec<Case>) -> Result<String> {
         ensure!(
             incomplete.len() < problem.cases()?.len(),
@@ -172,7 +172,7 @@ impl Draft<'_> {
         ))
     }
 
-    /// A group goes with its last case.
+    /// Removes the cases, and any group that is then empty.
     fn remove_cases(&mut self, id: &str, cases: &[Case]) -> Result<()> {
         for case in cases {
             let _ = fs::remove_file(&case.input);
@@ -202,20 +202,17 @@ impl Draft<'_> {
     }
 
     fn accepted(&self) -> Vec<ProgramEntry> {
-        let accepted = self.config.solutions.iter().filter(|it| it.expect == [Verdict::Accepted]);
+        let accepted =
+            self.config.solutions.iter().filter(|solution| solution.expect == [Verdict::Accepted]);
         accepted.map(Into::into).collect()
     }
 
-    /// Its source, if that builds. The error says in a few words why not.
+    /// Returns the program's source if it builds, or else a few words on why it does not.
     fn buildable(&self, open: &OpenProblem, entry: &ProgramEntry) -> Result<Source, String> {
         let built = open.problem.source(entry, self.engine.languages()).and_then(|source| {
-            let solvers = self
-                .config
-                .solutions
-                .iter()
-                .map(|it| &it.path)
-                .chain(self.config.reference.iter().map(|it| &it.path));
-            let is_solver = solvers.into_iter().any(|it| *it == entry.path);
+            let solutions = self.config.solutions.iter().map(|solution| &solution.path);
+            let reference = self.config.reference.iter().map(|reference| &reference.path);
+            let is_solver = solutions.chain(reference).any(|path| *path == entry.path);
             let drivers =
                 if is_solver { &open.judge.snapshot.drivers } else { &Drivers::default() };
             let build = self.engine.builder.build(&source, drivers, open.client())?;
@@ -266,21 +263,22 @@ impl Draft<'_> {
     fn drop_undriven_solutions(&mut self, open: &OpenProblem) {
         let (drivers, languages) = (&open.judge.snapshot.drivers, self.engine.languages());
         let is_driven = |source: Source| {
-            source
-                .files()
-                .iter()
-                .any(|it| drivers.for_extension(&files::extension(it.path()), languages).is_some())
+            source.files().iter().any(|file| {
+                drivers.for_extension(&files::extension(file.path()), languages).is_some()
+            })
         };
 
-        let undriven = self.config.solutions.extract_if(.., |it| {
+        let undriven = self.config.solutions.extract_if(.., |solution| {
             !drivers.is_empty()
-                && !open.problem.source(&(&*it).into(), languages).is_ok_and(is_driven)
+                && !open.problem.source(&(&*solution).into(), languages).is_ok_and(is_driven)
         });
-        self.left
-            .extend(undriven.map(|it| format!("{}: there is no driver for its language", it.path)));
+        self.left.extend(
+            undriven
+                .map(|solution| format!("{}: there is no driver for its language", solution.path)),
+        );
     }
 
-    /// On every case. `None` if it does not build.
+    /// Grades a program on every case. Returns `None` if it does not build.
     fn grade(
         &self,
         open: &OpenProblem,
@@ -295,7 +293,7 @@ impl Draft<'_> {
 
     /// Sets the time limit from the slowest accepted solution, and makes the fastest the reference.
     fn measure(&mut self, open: &OpenProblem, Timing { factor, step }: Timing) -> Result<()> {
-        let limits = Overrides { time: Some(LONGEST_RUN), ..Overrides::default() };
+        let limits = Overrides { time: Some(MAX_RUN_TIME), ..Overrides::default() };
         let options = Options { fail_fast: true, limits, ..Options::default() };
 
         let mut timed = Vec::new();
@@ -310,7 +308,7 @@ impl Draft<'_> {
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
         match timed.last() {
             None if self.accepted().is_empty() => {
-                self.doubts.push("it has no time limit, and no accepted solution to set one by; set it in problem.toml".into())
+                self.checks.push("it has no time limit, and no accepted solution to set one by; set it in problem.toml".into())
             }
             None => self.lose("the time limit: no accepted solution passes here to set it"),
             Some((slowest, _)) => {

@@ -1,6 +1,6 @@
-//! Finishes a problem whose inputs were collected for stress testing, and are no judge's cases.
+//! Finishes a problem whose inputs were collected for stress testing, and are not official cases.
 //!
-//! Nothing vouches for them, so each must be valid, new, and answered by the reference.
+//! Nobody has checked them, so each must be valid, unique, and solved by the reference.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -33,14 +33,14 @@ impl Draft<'_> {
         }
 
         let problem = self.load(id)?;
-        let unfit = unfit_cases(&self.engine.open(&problem, self.cancel)?)?;
-        for (reason, cases) in unfit {
+        let unusable = unusable_cases(&self.engine.open(&problem, self.cancel)?)?;
+        for (reason, cases) in unusable {
             self.remove_cases(id, &cases)?;
-            // Those that the import itself seeded are not the package's.
+            // A duplicate that we generated ourselves is not worth reporting.
             let own: Vec<_> = cases
                 .iter()
-                .map(|it| it.name.as_str())
-                .filter(|it| !it.starts_with(SEEDED) || reason != REPEATED)
+                .map(|case| case.name.as_str())
+                .filter(|name| !name.starts_with(SEEDED) || reason != REPEATED)
                 .collect();
             if !own.is_empty() {
                 self.left.push(format!(
@@ -59,7 +59,8 @@ impl Draft<'_> {
         if self.lost.is_empty() { self.drop_unproven_labels(id) } else { Ok(()) }
     }
 
-    /// A solution was rejected on inputs that may not be among these, and accepted on another machine.
+    /// Drops the solutions whose labels do not hold here. They were labelled on another machine,
+    /// and with inputs that may not be among these.
     fn drop_unproven_labels(&mut self, id: &str) -> Result<()> {
         let problem = self.load(id)?;
         let open = self.engine.open(&problem, self.cancel)?;
@@ -72,7 +73,7 @@ impl Draft<'_> {
             let verdict = if is_reference {
                 Some(Verdict::Accepted)
             } else {
-                self.grade(&open, &entry, options)?.map(|it| it.verdict)
+                self.grade(&open, &entry, options)?.map(|grade| grade.verdict)
             };
 
             match verdict {
@@ -96,8 +97,8 @@ impl Draft<'_> {
     }
 }
 
-/// The cases with no official answer that cannot be given one, by the reason.
-fn unfit_cases(open: &OpenProblem) -> Result<BTreeMap<String, Vec<Case>>> {
+/// Returns the cases without an official answer that cannot be given one, grouped by the reason.
+fn unusable_cases(open: &OpenProblem) -> Result<BTreeMap<String, Vec<Case>>> {
     let (problem, generators) = (open.problem, GeneratedCases::new(open)?);
     let (validators, reference) = (Validators::new(open)?, open.build_reference()?);
     let mut cases = problem.cases()?;
@@ -131,14 +132,14 @@ fn unfit_cases(open: &OpenProblem) -> Result<BTreeMap<String, Vec<Case>>> {
     let workers =
         open.client().workers(|| (validators.validator(open), open.reference_runner(&reference)));
 
-    let (mut unfit, mut known) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
+    let (mut unusable, mut known) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
     for (case, found) in cases.iter().zip(workers.map(cases.len(), examine)?) {
         let reason = found.map_or_else(Some, |digest| {
             (!known.insert(digest) && !case.has_answer).then(|| REPEATED.into())
         });
         if let Some(reason) = reason {
-            unfit.entry(reason).or_default().push(case.clone());
+            unusable.entry(reason).or_default().push(case.clone());
         }
     }
-    Ok(unfit)
+    Ok(unusable)
 }

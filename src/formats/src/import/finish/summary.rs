@@ -18,9 +18,9 @@ impl Draft<'_> {
         }
 
         for (role, path) in [
-            ("checker", config.checker.as_ref().map(|it| &it.path)),
-            ("interactor", config.interactor.as_ref().map(|it| &it.path)),
-            ("reference", config.reference.as_ref().map(|it| &it.path)),
+            ("checker", config.checker.as_ref().map(|entry| &entry.path)),
+            ("interactor", config.interactor.as_ref().map(|entry| &entry.path)),
+            ("reference", config.reference.as_ref().map(|entry| &entry.path)),
         ] {
             if let Some(path) = path {
                 took.push(format!("the {role} {path}"));
@@ -38,9 +38,9 @@ impl Draft<'_> {
             took.extend(name.as_ref().map(|name| format!("{name} in place of standard {role}")));
         }
 
-        let seeded = config.input.generator.iter().map(|it| &it.path);
+        let seeded = config.input.generator.iter().map(|entry| &entry.path);
         let generators: HashSet<_> =
-            seeded.chain(config.generate.iter().map(|it| &it.path)).collect();
+            seeded.chain(config.generate.iter().map(|entry| &entry.path)).collect();
         for (count, noun) in [
             (config.groups.len(), "scored group"),
             (config.input.validator.len(), "validator"),

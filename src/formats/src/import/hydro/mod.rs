@@ -126,16 +126,16 @@ fn take_description(draft: &mut Draft, folder: &Path) -> Result<()> {
             folder: Some(folder.join("additional_file")),
         });
     }
-    draft.statements(statements)
+    draft.write_statements(statements)
 }
 
 fn take_judging(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<()> {
     let path_of = |draft: &Draft, role: &str, program: &ProgramName| {
         let missing = format!("config.yaml names no {role}; add it");
-        draft.named_in(data, program.get().or_fault(Fault::Problem, missing)?)
+        draft.path_in(data, program.get().or_fault(Fault::Problem, missing)?)
     };
     if let Some(name) = config.validator.get() {
-        let validator = draft.optional_program(&draft.named_in(data, name)?)?;
+        let validator = draft.optional_program(&draft.path_in(data, name)?)?;
         draft.config.input.validator.extend(validator);
     }
 
@@ -159,17 +159,17 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<(
         return Ok(());
     }
     if let Some(name) = name.filter(|name| !name.contains('.') && !data.join(name).exists()) {
-        draft.config.compare = Some(standard_checker(name).map_or_else(
-            || refuse(&format!("testlib's checker `{name}`, without its source")),
-            Ok,
-        )?);
+        let Some(compare) = standard_checker(name) else {
+            return refuse(&format!("testlib's checker `{name}`, without its source"));
+        };
+        draft.config.compare = Some(compare);
         return Ok(());
     }
 
     let path = path_of(draft, "checker", &config.checker)?;
     draft.config.checker = Some(match kind {
         "testlib" => testlib(draft, &path, "checker")?,
-        "kattis" => draft.checker(&path, Protocol::Kattis)?,
+        "kattis" => draft.copy_checker(&path, Protocol::Kattis)?,
         "hustoj" => draft.adapted_checker(&path, adapter::HUSTOJ)?,
         "qduoj" => draft.adapted_checker(&path, adapter::QDUOJ)?,
         "lemon" => draft.adapted_checker(&path, adapter::LEMON)?,
@@ -190,7 +190,7 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<(
 
 /// Takes a testlib program, with an adapter if it gives partial points.
 fn testlib(draft: &mut Draft, path: &Path, role: &str) -> Result<CheckerEntry> {
-    let entry = draft.checker(path, Protocol::Testlib)?;
+    let entry = draft.copy_checker(path, Protocol::Testlib)?;
     if !draft.gives_points(path)? && !draft.mentions(path, &["_pc("])? {
         return Ok(entry);
     }
@@ -216,7 +216,7 @@ fn standard_checker(name: &str) -> Option<Compare> {
 /// Hydro puts the user's extra files beside a submission, both when it is compiled and when it runs.
 fn take_extra_files(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<()> {
     let paths = |draft: &Draft, names: &List<Text>| {
-        names.strings().iter().map(|name| draft.named_in(data, name)).collect::<Result<Vec<_>>>()
+        names.strings().iter().map(|name| draft.path_in(data, name)).collect::<Result<Vec<_>>>()
     };
     for path in paths(draft, &config.judge_extra_files)?.iter().filter(|path| !is_header(path)) {
         draft.lose_file(path, "the checker does not find it");
@@ -239,9 +239,12 @@ fn take_extra_files(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Resu
     }
 
     if draft.has_written("files") {
-        draft.set_up("secret", CaseEntry { files: Some("files".into()), ..CaseEntry::default() });
+        draft.set_case_settings(
+            "secret",
+            CaseEntry { files: Some("files".into()), ..CaseEntry::default() },
+        );
     }
-    if code.is_empty() { Ok(()) } else { draft.drivers(&code, "foo") }
+    if code.is_empty() { Ok(()) } else { draft.add_drivers(&code, "foo") }
 }
 
 /// Turns the factors for single languages into limits of their own.

@@ -44,7 +44,7 @@ pub(super) fn take(
     let known: HashSet<_> = ids.iter().collect();
 
     let (mut times, mut memories) = (Vec::new(), Vec::new());
-    draft.keeps_repeats = true;
+    draft.keeps_duplicates = true;
 
     let subtask_points = share_points(100.0, subtasks.iter().map(|subtask| subtask.score));
     for ((id, subtask), points) in ids.iter().zip(&subtasks).zip(subtask_points) {
@@ -80,13 +80,13 @@ pub(super) fn take(
             let points = if kind == "sum" { share } else { positive(case.score).unwrap_or(points) };
             let checker_args =
                 passes_points.then(|| vec![if points > 0.0 { points } else { 1.0 }.to_string()]);
-            draft.set_up(&name, CaseEntry { checker_args, ..CaseEntry::default() });
+            draft.set_case_settings(&name, CaseEntry { checker_args, ..CaseEntry::default() });
             scored.push((name, points));
         }
 
         match kind {
             _ if scored.is_empty() => draft.lose(format!("subtask {id}: it has no cases")),
-            "sum" => draft.group_each(&name, &scored, &requires),
+            "sum" => draft.score_each_case(&name, &scored, &requires),
             "min" => {
                 let least = scored.iter().map(|(_, points)| *points).fold(points, f64::min);
                 if passes_points && scored.iter().any(|(_, points)| *points != least) {
@@ -94,7 +94,7 @@ pub(super) fn take(
                         "partial points in subtask {id}, whose cases have scores of their own"
                     ));
                 }
-                draft.group(&name, least, GroupScore::Lowest, &requires);
+                draft.add_group(&name, least, GroupScore::Lowest, &requires);
             }
             _ => return refuse(&format!("a subtask that is scored by `{kind}`")),
         }
@@ -122,7 +122,7 @@ fn take_case(draft: &mut Draft, data: &Path, name: &str, case: &TestCase) -> Res
     let open = |file: &Setting| -> Result<Box<dyn std::io::Read>> {
         let name = file.to_string();
         Ok(match file.is_set() && name != "/dev/null" {
-            true => Box::new(draft.open(&draft.named_in(data, &name)?)?),
+            true => Box::new(draft.open(&draft.path_in(data, &name)?)?),
             false => Box::new(std::io::empty()),
         })
     };
@@ -138,7 +138,7 @@ fn take_limits(draft: &mut Draft, times: Vec<(String, Time)>, memories: &[Size])
 
     draft.config.limits.time = usual;
     for (case, time) in times.into_iter().filter(|(_, time)| Some(*time) != usual) {
-        draft.set_up(&case, CaseEntry { time: Some(time), ..CaseEntry::default() });
+        draft.set_case_settings(&case, CaseEntry { time: Some(time), ..CaseEntry::default() });
     }
 
     draft.config.limits.memory = memories.iter().copied().max_by_key(|memory| memory.0);

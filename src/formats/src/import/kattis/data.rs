@@ -15,7 +15,7 @@ use crate::import::account::refuse;
 use crate::import::draft::Draft;
 use crate::import::fields::{self, Table};
 
-pub(crate) const DEEPEST: usize = 16;
+pub(crate) const MAX_DEPTH: usize = 16;
 /// The folders under `data/` whose cases are judged.
 pub(crate) const ROOTS: [&str; 2] = ["sample", "secret"];
 /// The legacy name and the current name of the file with a folder's settings.
@@ -65,9 +65,9 @@ impl Folder {
         is_scored: bool,
     ) -> Result<Self> {
         ensure!(
-            name.split('/').count() <= DEEPEST,
+            name.split('/').count() <= MAX_DEPTH,
             Problem,
-            "its cases lie over {DEEPEST} folders deep; move them up"
+            "its cases lie over {MAX_DEPTH} folders deep; move them up"
         );
 
         let mut own_keys = Table::new();
@@ -127,7 +127,7 @@ impl Folder {
         let has_args_or_files = |(_, case): &(&String, &TestCase)| {
             !case.settings.args.is_empty() || case.input.with_extension("files").is_dir()
         };
-        draft.keeps_repeats = metadata.is("scoring")
+        draft.keeps_duplicates = metadata.is("scoring")
             || self.shared(TestSettings::output_validator_args).is_none()
             || self.all_cases().iter().any(has_args_or_files);
 
@@ -149,7 +149,7 @@ impl Folder {
                 Problem,
                 "data/{name}.in has no .ans file; add it"
             );
-            draft.case(name, input, answer.as_deref())?;
+            draft.copy_case(name, input, answer.as_deref())?;
 
             let data_files = input.with_extension("files");
             if data_files.is_dir() {
@@ -164,7 +164,7 @@ impl Folder {
                 hint: settings.hint.0.clone(),
                 ..CaseEntry::default()
             };
-            draft.set_up(name, entry);
+            draft.set_case_settings(name, entry);
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
-//! The files under `include/`, which Kattis puts with every submission. Code becomes a driver, and
-//! data goes into each case's working folder.
+//! Takes the files under `include/`, which Kattis adds to every submission. Code becomes a driver,
+//! and data goes into each case's working folder.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use crate::import::draft::Draft;
 const DEFAULT: &str = "include/default";
 
 impl<'a> Draft<'a> {
-    /// Ours for one of Kattis's codes.
+    /// Returns our language for one of Kattis's language codes.
     pub(super) fn kattis_language(&self, code: &str) -> Option<&'a Language> {
         let id = match code {
             "python3" | "python3numpy" => "python",
@@ -32,10 +32,10 @@ pub fn take(draft: &mut Draft, package: &Path) -> Result<()> {
             None => draft.leave(&folder, "its language is not in languages.toml"),
             Some(language) => {
                 let paths = files::children(&folder);
-                draft.driver(language, &paths, None)?;
+                draft.add_driver(language, &paths, None)?;
                 for data in paths
                     .iter()
-                    .filter(|it| it.is_file() && !language.is_code(&files::extension(it)))
+                    .filter(|path| path.is_file() && !language.is_code(&files::extension(path)))
                 {
                     draft.lose_file(
                         data,
@@ -49,8 +49,8 @@ pub fn take(draft: &mut Draft, package: &Path) -> Result<()> {
 }
 
 fn take_default(draft: &mut Draft, folder: &Path) -> Result<()> {
-    // A case with files of its own has these beside them.
-    let own: Vec<_> = draft.config.cases.iter().filter_map(|it| it.files.clone()).collect();
+    // A case that has a folder of its own files needs these files in that folder too.
+    let own: Vec<_> = draft.config.cases.iter().filter_map(|entry| entry.files.clone()).collect();
     for path in draft.files_at(folder)? {
         if draft.engine.languages().is_code(&files::extension(&path)) {
             draft.lose_file(

@@ -49,14 +49,17 @@ pub(super) fn take(
             "`limits.validation_time` in problem.yaml",
         )?,
         max_points: maxima.iter().map(|(_, points)| *points).reduce(f64::max),
-        ..draft.checker(&validator, Protocol::Kattis)?
+        ..draft.copy_checker(&validator, Protocol::Kattis)?
     };
     for (name, case) in data.all_cases() {
         let group = maxima.iter().find(|(group, _)| is_within(name, group));
         let max_points =
             group.map(|(_, points)| *points).filter(|points| Some(*points) != checker.max_points);
         let checker_args = shared.is_none().then(|| case.settings.output_validator_args());
-        draft.set_up(name, CaseEntry { checker_args, max_points, ..CaseEntry::default() });
+        draft.set_case_settings(
+            name,
+            CaseEntry { checker_args, max_points, ..CaseEntry::default() },
+        );
     }
 
     let role = if metadata.is("interactive") {

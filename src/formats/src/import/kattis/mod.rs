@@ -87,7 +87,7 @@ fn account_for_samples_alone(draft: &mut Draft, package: &Path) {
             draft.relative(&path)
         )),
         None => {
-            draft.doubts.push("data/secret holds no cases, so only the samples are judged".into())
+            draft.checks.push("data/secret holds no cases, so only the samples are judged".into())
         }
     }
 }
@@ -169,7 +169,7 @@ fn take_description(draft: &mut Draft, package: &Path, metadata: &ProblemYaml) -
     if metadata.languages.iter().any(|language| language != "all") {
         draft.left.push("the list of allowed languages: any may be submitted".into());
     }
-    draft.statements(texts)
+    draft.write_statements(texts)
 }
 
 fn take_limits(draft: &mut Draft, package: &Path, limits: &Limits, is_legacy: bool) -> Result<()> {

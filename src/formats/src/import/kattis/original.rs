@@ -1,5 +1,5 @@
-//! A package that Tribunal exported carries the problem that it was made of. While nobody has changed
-//! the package, that problem is taken, with all that the format has no words for.
+//! A package that Tribunal exported also carries the original problem. If the package is unchanged,
+//! we import that problem, and so keep the settings that Kattis's format cannot express.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use tribunal_engine::problem::{CONFIG, Config};
 use crate::export::{MANIFEST, Manifest, ORIGINAL};
 use crate::import::draft::Draft;
 
-/// Returns whether it did.
+/// Takes the original problem if possible, and returns whether it did.
 pub fn take(draft: &mut Draft, package: &Path) -> Result<bool> {
     let zip = package.join(ORIGINAL);
     if !zip.is_file() {
@@ -38,18 +38,19 @@ pub fn take(draft: &mut Draft, package: &Path) -> Result<bool> {
         }
     }
 
-    draft.keeps_repeats = true;
+    draft.keeps_duplicates = true;
     let needs_answers = config.interactor.is_none() || config.checker.is_some();
     for (case, exported) in &manifest.cases {
-        let [input, answer] = ["in", "ans"].map(|it| draft.named(&format!("data/{exported}.{it}")));
-        let answer =
-            Some(answer?).filter(|it| needs_answers || it.metadata().is_ok_and(|it| it.len() > 0));
-        draft.case(case, &input?, answer.as_deref())?;
+        let [input, answer] =
+            ["in", "ans"].map(|extension| draft.path_of(&format!("data/{exported}.{extension}")));
+        let answer = Some(answer?)
+            .filter(|path| needs_answers || path.metadata().is_ok_and(|file| file.len() > 0));
+        draft.copy_case(case, &input?, answer.as_deref())?;
     }
 
     draft.config = config;
     // An export writes no aliases, and one from a package could take another problem's name.
     draft.config.aliases.clear();
-    draft.settle(package);
+    draft.mark_handled(package);
     Ok(true)
 }

@@ -56,14 +56,9 @@ impl Scoring {
         case_maximum: f64,
     ) {
         if points > 0.0 {
-            self.groups.push(Group {
-                condition: None,
-                name: name.into(),
-                points,
-                score,
-                requires: requires.into(),
-            });
-            self.case_maxima.push((name.into(), case_maximum));
+            let (name, requires) = (name.to_owned(), requires.into());
+            self.case_maxima.push((name.clone(), case_maximum));
+            self.groups.push(Group { name, points, score, requires, condition: None });
         }
     }
 

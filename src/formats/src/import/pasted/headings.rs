@@ -1,14 +1,14 @@
-//! Finds the headings that start and end samples. They are compared in lower case, by their letters.
+//! Finds the headings that start and end samples. Only their letters are compared, in lower case.
 
 const INPUT: &str = "예제입력 입력예시 sampleinput exampleinput inputexample 入力例 样例输入 输入样例 输入数据 樣例輸入";
 const OUTPUT: &str = "예제출력 출력예시 sampleoutput exampleoutput outputexample outputforsampleinput 出力例 样例输出 输出样例 输出数据 樣例輸出";
-/// These head a sample only with a number, or under one of `EXAMPLES`.
+/// These start a sample only if they have a number, or come under one of `EXAMPLES`.
 const BARE_INPUT: &str = "input 输入 входныеданные";
 const BARE_OUTPUT: &str = "output 输出 выходныеданные";
 const EXAMPLES: &str = "example examples sample samples 样例 输入输出样例 пример примеры";
 const OTHER: &str = "힌트 노트 출처 풀이 코드 알고리즘분류 hint hints note notes source solution scoring constraints \
     limitation limits metadata editsubmit примечание 说明 提示 说明提示 数据范围 来源 相关";
-/// A line that starts so is no sample's, whatever follows.
+/// A line that starts with one of these is not part of a sample, whatever follows.
 const OTHER_STARTS: [&str; 15] = [
     "explanation",
     "sample explanation",
@@ -32,7 +32,7 @@ pub(crate) const COPY_BUTTONS: [&str; 4] = ["복사", "copy", "复制", "ско�
 pub(crate) enum Heading {
     Input,
     Output,
-    /// Over a table of the two, as on Kattis.
+    /// The heading of a table with the input beside the output, as on Kattis.
     Both,
     Examples,
     Other,
@@ -44,14 +44,14 @@ impl Heading {
     }
 }
 
-pub fn of(line: &str, under_examples: bool) -> Option<Heading> {
+pub fn classify(line: &str, under_examples: bool) -> Option<Heading> {
     let lower = line.trim_start_matches(['#', '*', ' ']).to_lowercase();
     // USACO names a file after the heading.
     let own = lower.split("(file").next().unwrap_or_default();
     let letters: String = own.chars().filter(|c| c.is_alphabetic()).collect();
     let word = COPY_BUTTONS.iter().fold(letters, |word, button| word.replace(button, ""));
 
-    let is_in = |words: &str| words.split_whitespace().any(|it| it == word);
+    let is_in = |words: &str| words.split_whitespace().any(|known| known == word);
     let has_number = line.contains(|c: char| c.is_ascii_digit());
     let may_be_bare =
         under_examples || (has_number && (line.contains('#') || line.starts_with("```")));
@@ -63,7 +63,7 @@ pub fn of(line: &str, under_examples: bool) -> Option<Heading> {
         () if is_in(EXAMPLES) => Heading::Examples,
         // "Solution #1:" is a line of output.
         () if (is_in(OTHER) && !has_number)
-            || OTHER_STARTS.iter().any(|it| lower.starts_with(it)) =>
+            || OTHER_STARTS.iter().any(|start| lower.starts_with(start)) =>
         {
             Heading::Other
         }
@@ -71,7 +71,7 @@ pub fn of(line: &str, under_examples: bool) -> Option<Heading> {
     })
 }
 
-/// Each heading, with the index of its line.
+/// Returns each heading, with the index of its line.
 pub fn find(lines: &[&str]) -> Vec<(usize, Heading)> {
     let first_text_after =
         |at: usize| (at + 1..lines.len()).find(|&next| !lines[next].trim().is_empty());
@@ -79,7 +79,7 @@ pub fn find(lines: &[&str]) -> Vec<(usize, Heading)> {
     let mut headings: Vec<(usize, Heading)> = Vec::new();
     let mut under_examples = false;
     for (at, line) in lines.iter().enumerate() {
-        let Some(kind) = of(line, under_examples) else { continue };
+        let Some(kind) = classify(line, under_examples) else { continue };
 
         // Inside an input and at the start of an output, a word such as "note" is data.
         let is_data = match headings.last() {

@@ -1,22 +1,22 @@
-//! Reads the limits that a page states, however its country writes numbers.
+//! Reads the limits that a page states, in any country's way of writing numbers.
 
 use std::ops::RangeInclusive;
 
 use tribunal_base::text;
 
-/// How many characters after its label an amount may come. Some pages put a table's head between.
-const REACH: usize = 160;
+/// How many characters after its label an amount may come. Some pages have a table header between.
+const MAX_DISTANCE: usize = 160;
 
-pub(crate) struct Kind {
+pub(crate) struct LimitKind {
     pub name: &'static str,
     labels: &'static [&'static str],
     /// The names of each unit, and its size in seconds or in MiB.
     units: &'static [(&'static str, f64)],
-    /// Decides whether `1,500` has decimals or thousands.
+    /// The range of plausible limits, which decides whether `1,500` has decimals or thousands.
     usual: RangeInclusive<f64>,
 }
 
-pub const TIME: Kind = Kind {
+pub const TIME: LimitKind = LimitKind {
     name: "time",
     labels: &["time limit", "시간 제한", "実行時間制限", "时间限制", "ограничение по времени"],
     units: &[
@@ -26,7 +26,7 @@ pub const TIME: Kind = Kind {
     usual: 0.05..=300.0,
 };
 
-pub(crate) const MEMORY: Kind = Kind {
+pub(crate) const MEMORY: LimitKind = LimitKind {
     name: "memory",
     labels: &[
         "memory limit",
@@ -44,13 +44,14 @@ pub(crate) const MEMORY: Kind = Kind {
     usual: 3.0..=65536.0,
 };
 
-impl Kind {
-    /// The error is what stands after a label, where that is not one amount.
+impl LimitKind {
+    /// Returns the limit, if `text` states one. If what follows a label is not a single amount, the
+    /// error holds that text.
     pub(crate) fn stated_in(&self, text: &str) -> Result<Option<f64>, String> {
         let text = text.to_lowercase();
         let labels = self.labels.iter().flat_map(|label| text.split(label).skip(1));
         let near: Vec<String> =
-            labels.take(20).map(|rest| rest.chars().take(REACH).collect()).collect();
+            labels.take(20).map(|rest| rest.chars().take(MAX_DISTANCE).collect()).collect();
         let shown = |near: &str| {
             text::fit(
                 near.trim_start_matches([':', ' ', '\n']).lines().next().unwrap_or_default(),
@@ -58,41 +59,42 @@ impl Kind {
             )
         };
 
-        // In a table the other limit may come first. Any other number there is in a unit of its own.
+        // In a table the other limit may come first. Any other number there has an unknown unit.
         let is_unread = |line: String| {
             line.starts_with(|c: char| c.is_ascii_digit())
-                && [TIME, MEMORY].iter().all(|it| it.first_amount(&line).is_none())
+                && [TIME, MEMORY].iter().all(|kind| kind.first_amount(&line).is_none())
         };
-        if let Some(near) = near.iter().find(|it| is_unread(shown(it))) {
+        if let Some(near) = near.iter().find(|near| is_unread(shown(near))) {
             return Err(shown(near));
         }
 
-        if let Some((first, (amount, _))) =
-            near.iter().find_map(|it| Some((it, self.first_amount(it)?)))
+        if let Some((first, amount)) =
+            near.iter().find_map(|near| Some((near, self.first_amount(near)?)))
         {
-            // Luogu and SPOJ give a range where the cases differ, and some pages a limit for each language.
-            let is_range = shown(first).split(['~', '-', '–']).skip(1).any(|it| {
-                self.first_amount(it).is_some()
-                    && it.trim_start().starts_with(|c: char| c.is_ascii_digit())
+            // Luogu and SPOJ give a range if the cases differ, and some pages give a limit for each
+            // language.
+            let is_range = shown(first).split(['~', '-', '–']).skip(1).any(|part| {
+                self.first_amount(part).is_some()
+                    && part.trim_start().starts_with(|c: char| c.is_ascii_digit())
             });
             let stated = near
                 .iter()
-                .map(|it| shown(it))
-                .filter(|it| it.starts_with(|c: char| c.is_ascii_digit() || c == '('));
+                .map(|near| shown(near))
+                .filter(|line| line.starts_with(|c: char| c.is_ascii_digit() || c == '('));
             let has_rival =
-                stated.filter_map(|it| Some(self.first_amount(&it)?.0)).any(|it| it != amount);
+                stated.filter_map(|line| self.first_amount(&line)).any(|other| other != amount);
             return if is_range || has_rival { Err(shown(first)) } else { Ok(Some(amount)) };
         }
 
-        // Hydro has the two on a line, with no labels.
+        // Hydro shows both limits on one line, with no labels.
         let has_both = |line: &&str| {
-            line.len() < 80 && [TIME, MEMORY].iter().all(|it| it.first_amount(line).is_some())
+            line.len() < 80 && [TIME, MEMORY].iter().all(|kind| kind.first_amount(line).is_some())
         };
-        Ok(text.lines().find(has_both).and_then(|line| Some(self.first_amount(line)?.0)))
+        Ok(text.lines().find(has_both).and_then(|line| self.first_amount(line)))
     }
 
-    /// With the text after its unit.
-    fn first_amount<'a>(&self, mut text: &'a str) -> Option<(f64, &'a str)> {
+    /// Returns the first amount in `text` that has one of this kind's units.
+    fn first_amount(&self, mut text: &str) -> Option<f64> {
         loop {
             let (number, rest) = split_number(&text[text.find(|c: char| c.is_ascii_digit())?..]);
             let rest = rest.trim_start_matches(' ');
@@ -101,21 +103,22 @@ impl Kind {
             text = after;
 
             // In Chinese and Korean the next word may follow with no space.
-            let is_it = |name: &str| {
+            let is_unit = |name: &str| {
                 unit.strip_prefix(name).is_some_and(|more| !more.starts_with(|c| c < '\u{3000}'))
             };
             if let Some((_, size)) =
-                self.units.iter().find(|(names, _)| names.split(' ').any(is_it))
+                self.units.iter().find(|(names, _)| names.split(' ').any(is_unit))
             {
-                let readings = readings(number).into_iter().map(|it| it * size);
-                let usual = readings.clone().find(|it| self.usual.contains(it));
-                return usual.or(readings.into_iter().next()).map(|amount| (amount, after));
+                let readings = readings(number).into_iter().map(|reading| reading * size);
+                let usual = readings.clone().find(|reading| self.usual.contains(reading));
+                return usual.or(readings.into_iter().next());
             }
         }
     }
 }
 
-/// Digits, with the marks that stand between them. A space counts before a group of just three.
+/// Splits off the leading digits with their separators. A space is a separator only before exactly
+/// three digits.
 fn split_number(text: &str) -> (&str, &str) {
     let digits = |from: usize| text[from..].bytes().take_while(u8::is_ascii_digit).count();
     let mut end = digits(0);
@@ -128,7 +131,8 @@ fn split_number(text: &str) -> (&str, &str) {
     text.split_at(end)
 }
 
-/// With its last mark before decimals, and before thousands, as far as each is possible.
+/// Returns the values that a number may have, taking its last separator first for a decimal point
+/// and then for a thousands separator.
 fn readings(number: &str) -> Vec<f64> {
     let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
     let texts = match number.rsplit_once(['.', ',']) {
@@ -141,7 +145,7 @@ fn readings(number: &str) -> Vec<f64> {
                 .collect()
         }
     };
-    texts.iter().filter_map(|it| it.parse().ok()).collect()
+    texts.iter().filter_map(|text| text.parse().ok()).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! A statement that was copied from a judge's page, with its samples under headings.
+//! Imports a statement that was copied from a judge's page, with its samples under headings.
 //!
-//! Nothing marks where a sample ends, so each doubtful cut is shown for the user to check.
+//! Nothing marks where a sample ends, so each uncertain end is shown for the user to check.
 
 mod headings;
 mod limits;
@@ -16,13 +16,13 @@ use super::draft::{self, Draft};
 use super::pairs::NO_CHECKER;
 use super::statement::Statement;
 use headings::Heading;
-use sample::Answer;
+use sample::SampleAnswer;
 
 pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
     let bytes = draft.bytes(path)?;
     let (text, is_malformed) = draft.settings.decoded(&bytes);
     if is_malformed {
-        let encoding = draft.settings.encoding.map_or("UTF-8", |it| it.name());
+        let encoding = draft.settings.encoding.map_or("UTF-8", |encoding| encoding.name());
         return Err(
             fault!(Problem, "it is not text in {encoding}").with_remedy(Remedy::NameEncoding)
         );
@@ -48,7 +48,7 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
     let text = lines[..first].join("\n").trim().to_owned() + "\n";
     draft.config.title = text.lines().next().unwrap_or_default().trim_start_matches("# ").into();
     draft.left.push(NO_CHECKER.into());
-    draft.statements(vec![Statement { language: "en".into(), text, folder: None }])
+    draft.write_statements(vec![Statement { language: "en".into(), text, folder: None }])
 }
 
 fn take_samples(
@@ -78,8 +78,8 @@ fn take_samples(
                 "the sample input at line {line} has no output; add it under `Sample Output`"
             );
             let mut answer = sample::answer(under(index + 1));
-            answer.is_certain &= !may_go_on(lines, headings[index + 2], &answer.text);
-            draft.doubts.extend(sample::may_be_cut(under(index)).then(|| {
+            answer.is_certain &= !may_continue(lines, headings[index + 2], &answer.text);
+            draft.checks.extend(sample::may_be_cut(under(index)).then(|| {
                 format!(
                     "the last line of sample {number}'s input was taken for a button, and left out"
                 )
@@ -92,20 +92,23 @@ fn take_samples(
             Some(input.as_bytes()),
             Some(answer.text.as_bytes()),
         )?;
-        draft.doubts.extend(doubt(number, &answer));
+        draft.checks.extend(uncertain_end_warning(number, &answer));
     }
     Ok(())
 }
 
 /// Whether the heading that ended an answer could as well be a line of it.
-fn may_go_on(lines: &[&str], (at, kind): (usize, Heading), answer: &str) -> bool {
+fn may_continue(lines: &[&str], (at, kind): (usize, Heading), answer: &str) -> bool {
     let is_joined = kind == Heading::Other && at < lines.len() && !lines[at - 1].trim().is_empty();
     let is_likely_output =
-        || ["solution", "warning"].iter().any(|it| lines[at].to_lowercase().starts_with(it));
+        || ["solution", "warning"].iter().any(|start| lines[at].to_lowercase().starts_with(start));
     is_joined && (answer.contains(char::is_alphabetic) || is_likely_output())
 }
 
-fn doubt(number: usize, Answer { text, prose, is_certain }: &Answer) -> Option<String> {
+fn uncertain_end_warning(
+    number: usize,
+    SampleAnswer { text, prose, is_certain }: &SampleAnswer,
+) -> Option<String> {
     let lines: Vec<_> = text.lines().map(|line| text::fit(line, 80)).collect();
     let (before, shown) = lines.split_at(lines.len().saturating_sub(6));
     let taken = match lines.len() {
@@ -113,8 +116,9 @@ fn doubt(number: usize, Answer { text, prose, is_certain }: &Answer) -> Option<S
         _ => format!("`{}{}`", if before.is_empty() { "" } else { "…⏎" }, shown.join("⏎")),
     };
 
-    let left =
-        prose.as_ref().map(|it| format!(", and not the prose from `{}` on", text::fit(it, 60)));
+    let left = prose
+        .as_ref()
+        .map(|prose| format!(", and not the prose from `{}` on", text::fit(prose, 60)));
     (!is_certain).then(|| {
         format!(
             "the end of sample {number}'s answer is uncertain: took {taken}{}",
@@ -124,7 +128,7 @@ fn doubt(number: usize, Answer { text, prose, is_certain }: &Answer) -> Option<S
 }
 
 fn take_limits(draft: &mut Draft, text: &str) -> Result<()> {
-    let mut read = |kind: &limits::Kind| match kind.stated_in(text) {
+    let mut read = |kind: &limits::LimitKind| match kind.stated_in(text) {
         Ok(limit) => limit,
         Err(written) => {
             draft.lose(format!(
@@ -141,7 +145,8 @@ fn take_limits(draft: &mut Draft, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// As in USACO's `INPUT FORMAT (file cow.in):`, or Codeforces's `input` above or joined to `input.txt`.
+/// Finds the names of the input and output files, as in USACO's `INPUT FORMAT (file cow.in):`.
+/// Codeforces has the word `input` above the name, or joined to it.
 fn take_file_names(draft: &mut Draft, lines: &[&str]) {
     let name = |labels: [&str; 3]| {
         lines.iter().enumerate().find_map(|(at, line)| {
@@ -152,15 +157,16 @@ fn take_file_names(draft: &mut Draft, lines: &[&str]) {
                 _ if !labels.contains(&lower.as_str()) => line
                     .trim()
                     .strip_prefix(labels[0])
-                    .filter(|it| it.starts_with(char::is_alphabetic))?,
+                    .filter(|rest| rest.starts_with(char::is_alphabetic))?,
                 _ if rest.trim().is_empty() => lines.get(at + 1)?,
                 _ => rest,
             };
 
             let is_plain =
                 name.trim().chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-            let is_file =
-                [".in", ".out", ".txt"].iter().any(|it| name.trim().to_lowercase().ends_with(it));
+            let is_file = [".in", ".out", ".txt"]
+                .iter()
+                .any(|ending| name.trim().to_lowercase().ends_with(ending));
             (is_plain && is_file).then(|| name.trim().to_owned())
         })
     };

@@ -1,4 +1,4 @@
-//! Tells a sample's data from the padding, fences and prose around it.
+//! Separates a sample's data from the padding, code fences and prose around it.
 
 use super::headings::COPY_BUTTONS;
 
@@ -6,7 +6,7 @@ use super::headings::COPY_BUTTONS;
 const SMALL_WORDS: &str =
     "the is are of to we in so and can be this it you there that for with has";
 
-pub(crate) struct Answer {
+pub(crate) struct SampleAnswer {
     pub text: String,
     /// The first line that was cut off.
     pub prose: Option<String>,
@@ -28,10 +28,10 @@ fn unpadded<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
     &lines[..lines.len() - lines.iter().rev().take_while(is_padding).count()]
 }
 
-/// The lines of data under the heading that comes first, and whether a fence marks their end.
+/// Returns the data under the heading in the first line, and whether a code fence marks its end.
 fn body<'a>(lines: &'a [&'a str]) -> (&'a [&'a str], bool) {
     let lines = if is_fence(&lines[0]) { lines } else { unpadded(&lines[1..]) };
-    match lines.first().filter(|it| it.starts_with("```")) {
+    match lines.first().filter(|line| line.starts_with("```")) {
         Some(_) => (lines[1..].split(is_fence).next().unwrap_or_default(), true),
         None => (lines, false),
     }
@@ -42,37 +42,39 @@ fn joined(lines: &[&str]) -> String {
     if text.trim().is_empty() { String::new() } else { text.trim_end().to_owned() + "\n" }
 }
 
-/// The next heading ends it.
+/// Returns the input under a heading. `lines` must end before the next heading.
 pub fn input(lines: &[&str]) -> String {
-    Some(joined(body(lines).0)).filter(|it| !it.is_empty()).unwrap_or_else(|| inline(lines[0]))
+    Some(joined(body(lines).0)).filter(|text| !text.is_empty()).unwrap_or_else(|| inline(lines[0]))
 }
 
-/// A last line `copy` is taken for a button's, but after words it may as well be data.
+/// Whether we may have cut off data. A last line `copy` is taken for a button's label, but after
+/// other words it could be data.
 pub(crate) fn may_be_cut(lines: &[&str]) -> bool {
     let (body, is_fenced) = body(lines);
     !is_fenced
-        && lines.iter().rfind(|it| !is_blank(it)) != body.last()
-        && body.iter().any(|it| words(it).count() > 0)
+        && lines.iter().rfind(|line| !is_blank(line)) != body.last()
+        && body.iter().any(|line| words(line).count() > 0)
 }
 
-/// As in `Input: 1 2`, with nothing under it.
+/// Returns the data on a heading's own line, as in `Input: 1 2`.
 fn inline(heading: &str) -> String {
-    joined(&[heading.split_once(':').map_or("", |it| it.1.trim())])
+    joined(&[heading.split_once(':').map_or("", |(_, data)| data.trim())])
 }
 
-pub fn answer(lines: &[&str]) -> Answer {
+pub fn answer(lines: &[&str]) -> SampleAnswer {
     match body(lines) {
-        (lines, true) => Answer { text: joined(lines), prose: None, is_certain: true },
-        ([], false) => Answer { text: inline(lines[0]), prose: None, is_certain: false },
+        (lines, true) => SampleAnswer { text: joined(lines), prose: None, is_certain: true },
+        ([], false) => SampleAnswer { text: inline(lines[0]), prose: None, is_certain: false },
         (body, false) => {
             let answer = without_prose(body);
-            Answer { is_certain: answer.is_certain && !may_be_cut(lines), ..answer }
+            SampleAnswer { is_certain: answer.is_certain && !may_be_cut(lines), ..answer }
         }
     }
 }
 
-/// The two cells of a table's row, which a browser parts by a tab, by a blank line, or not at all.
-pub(crate) fn side_by_side(lines: &[&str]) -> Option<(String, Answer)> {
+/// Splits a table's row into the input and the answer. A browser separates the cells with a tab,
+/// with a blank line, or not at all.
+pub(crate) fn side_by_side(lines: &[&str]) -> Option<(String, SampleAnswer)> {
     let tab = lines.iter().position(|line| is_blank(line) && line.contains('\t'));
     if let Some(at) = tab.filter(|at| !unpadded(&lines[..*at]).is_empty()) {
         return Some((joined(unpadded(&lines[..at])), without_prose(unpadded(&lines[at..]))));
@@ -80,14 +82,17 @@ pub(crate) fn side_by_side(lines: &[&str]) -> Option<(String, Answer)> {
 
     let lines = unpadded(lines);
     let (input, output) =
-        match lines.split(is_blank).filter(|it| !it.is_empty()).collect::<Vec<_>>()[..] {
+        match lines.split(is_blank).filter(|block| !block.is_empty()).collect::<Vec<_>>()[..] {
             [input, output] => (input, output),
             [both @ [_, _]] => both.split_at(1),
             _ => return None,
         };
-    // The blank line may as well have been part of either.
+    // The blank line could also have been part of the input or the output.
     let answer = without_prose(output);
-    Some((joined(input), Answer { is_certain: answer.is_certain && lines.len() == 2, ..answer }))
+    Some((
+        joined(input),
+        SampleAnswer { is_certain: answer.is_certain && lines.len() == 2, ..answer },
+    ))
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
@@ -97,7 +102,7 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 fn is_sentence(line: &str) -> bool {
     let is_closed = line.trim_end().ends_with(['.', ':', '!', '。', '．']);
     let small = words(line)
-        .filter(|word| SMALL_WORDS.split(' ').any(|it| word.eq_ignore_ascii_case(it)))
+        .filter(|word| SMALL_WORDS.split(' ').any(|small| word.eq_ignore_ascii_case(small)))
         .count();
     let foreign = line.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count();
 
@@ -106,7 +111,7 @@ fn is_sentence(line: &str) -> bool {
         || foreign > 7
 }
 
-fn without_prose(lines: &[&str]) -> Answer {
+fn without_prose(lines: &[&str]) -> SampleAnswer {
     let first = lines.first().copied().unwrap_or_default();
     let (first_word, first_count) = (first.split_whitespace().next(), words(first).count());
     let (first_is_sentence, first_is_equation) = (is_sentence(first), first.contains('='));
@@ -135,9 +140,9 @@ fn without_prose(lines: &[&str]) -> Answer {
     };
     let is_even =
         !text.is_empty() && !text.contains("\n\n") && !lines.iter().skip(1).any(is_unlike);
-    Answer {
+    SampleAnswer {
         text,
-        prose: lines.get(end).map(|it| (*it).into()),
+        prose: lines.get(end).map(|line| (*line).into()),
         is_certain: end == lines.len() && is_even,
     }
 }
@@ -160,7 +165,7 @@ mod tests {
             ]),
         ) {
             let text = format!("Sample Output\n{}{data}{}", around.0, around.1);
-            prop_assert!(data.lines().all(|line| headings::of(line, true).is_none()));
+            prop_assert!(data.lines().all(|line| headings::classify(line, true).is_none()));
             prop_assert_eq!(answer(&text.lines().collect::<Vec<_>>()).text, data + "\n");
         }
     }

@@ -35,7 +35,7 @@ pub(crate) fn recognises(folder: &Path) -> bool {
 }
 
 fn optional_program(draft: &mut Draft, program: &Program) -> Result<Option<ProgramEntry>> {
-    let path = draft.named(program.source()?)?;
+    let path = draft.path_of(program.source()?)?;
     if ["python.2", "python.pypy2"].contains(&program.r#type) {
         draft.leave(&path, "it is in Python 2");
         return Ok(None);
@@ -77,24 +77,24 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
 fn take_graders(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
     let mut paths = Vec::new();
     for name in &problem.solution_resources {
-        let path = draft.named(name)?;
+        let path = draft.path_of(name)?;
         if draft.engine.languages().is_code(&files::extension(&path)) {
             paths.push(path);
         } else {
             draft.lose_file(&path, "a submission does not find it");
         }
     }
-    if paths.is_empty() { Ok(()) } else { draft.drivers(&paths, "solution") }
+    if paths.is_empty() { Ok(()) } else { draft.add_drivers(&paths, "solution") }
 }
 
 fn take_programs(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
     for checker in &problem.checkers {
-        let path = draft.named(checker.source()?)?;
-        draft.config.checker = Some(draft.checker(&path, Protocol::Testlib)?);
+        let path = draft.path_of(checker.source()?)?;
+        draft.config.checker = Some(draft.copy_checker(&path, Protocol::Testlib)?);
     }
     for interactor in &problem.interactors {
-        let path = draft.named(interactor.source()?)?;
-        draft.config.interactor = Some(draft.checker(&path, Protocol::Testlib)?);
+        let path = draft.path_of(interactor.source()?)?;
+        draft.config.interactor = Some(draft.copy_checker(&path, Protocol::Testlib)?);
     }
 
     for validator in &problem.validators {
@@ -116,7 +116,7 @@ fn take_solution(draft: &mut Draft, solution: &Program) -> Result<()> {
         "time-limit-exceeded-or-memory-limit-exceeded" => &[TimeLimit, MemoryLimit],
         "rejected" => &Verdict::REJECTIONS,
         _ => {
-            let path = draft.named(solution.source()?)?;
+            let path = draft.path_of(solution.source()?)?;
             draft.leave(&path, &format!("its tag `{tag}` names no verdict"));
             return Ok(());
         }
@@ -134,14 +134,14 @@ fn take_solution(draft: &mut Draft, solution: &Program) -> Result<()> {
 fn take_statements(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
     let mut texts = Vec::new();
     for &StatementFile { language, path } in &problem.statements {
-        let whole = draft.named(path)?;
+        let whole = draft.path_of(path)?;
         if files::extension(&whole) != "tex" || !whole.exists() {
             continue;
         }
 
         let mut text = String::new();
         for (section, heading) in SECTIONS {
-            let path = draft.named(&format!("statement-sections/{language}/{section}.tex"))?;
+            let path = draft.path_of(&format!("statement-sections/{language}/{section}.tex"))?;
             if path.exists() {
                 text += &format!("{heading}{}\n\n", draft.text(&path)?.trim());
             }
@@ -155,5 +155,5 @@ fn take_statements(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
         let statement = draft.read_statement(code, &whole)?;
         texts.push(if text.is_empty() { statement } else { Statement { text, ..statement } });
     }
-    draft.statements(texts)
+    draft.write_statements(texts)
 }

@@ -30,12 +30,12 @@ pub(super) fn take(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
     }
     let is_scored = set.tests.iter().any(|test| test.points > 0.0)
         || set.groups.iter().any(|group| group.points > Some(0.0));
-    draft.keeps_repeats = is_scored;
+    draft.keeps_duplicates = is_scored;
 
     let mut scored = Vec::new();
     for (number, test) in (1..).zip(&set.tests) {
-        let input = draft.named(&set.input_path(number)?)?;
-        let answer = Some(draft.named(&set.answer_path(number)?)?).filter(|path| path.exists());
+        let input = draft.path_of(&set.input_path(number)?)?;
+        let answer = Some(draft.path_of(&set.answer_path(number)?)?).filter(|path| path.exists());
 
         let counts = is_scored && (test.group.is_some() || test.points > 0.0);
         let folder = test.group.map_or(String::new(), |name| format!("{name}/"));
@@ -72,7 +72,7 @@ pub(super) fn take(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
 fn take_max_points(draft: &mut Draft, problem: &ProblemXml, scored: &[ScoredTest]) -> Result<bool> {
     let mut gives_points = false;
     for judge in draft.config.checker.iter().chain(&draft.config.interactor) {
-        let path = draft.named(&judge.path)?;
+        let path = draft.path_of(&judge.path)?;
         gives_points |= draft.gives_points(&path)? || draft.mentions(&path, &["_pc("])?;
     }
 
@@ -98,7 +98,7 @@ fn take_max_points(draft: &mut Draft, problem: &ProblemXml, scored: &[ScoredTest
     if gives_points && !problem.treats_points_as_percent {
         for (case, test) in scored {
             let max_points = worth(test).filter(|points| Some(*points) != most);
-            draft.set_up(case, CaseEntry { max_points, ..CaseEntry::default() });
+            draft.set_case_settings(case, CaseEntry { max_points, ..CaseEntry::default() });
         }
     }
     Ok(most.is_some())
@@ -112,7 +112,7 @@ fn store(
     generator: Option<ProgramEntry>,
 ) -> Result<()> {
     if input.exists() {
-        draft.case(&name, input, answer)?;
+        draft.copy_case(&name, input, answer)?;
     } else {
         let answer = answer.map(|path| draft.open(path)).transpose()?;
         draft.store_case(&name, None, answer)?;
@@ -120,7 +120,7 @@ fn store(
 
     // If the case was left out as a duplicate, its generator would bring it back.
     if let Some(program) = generator
-        && !draft.repeats.contains(&name)
+        && !draft.duplicates.contains(&name)
     {
         draft.config.generate.push(GenerateEntry { case: name, ..program.into() });
     }
@@ -151,7 +151,7 @@ fn take_groups(draft: &mut Draft, set: &TestSet, scored: &[ScoredTest], gives_po
         };
 
         if draft.config.groups.iter().all(|known| known.name != name) {
-            draft.group(&name, points, score, &requires);
+            draft.add_group(&name, points, score, &requires);
         }
     }
 }
@@ -169,9 +169,9 @@ fn take_generator(
     let name = words.remove(0);
 
     for executable in &problem.executables {
-        let path = draft.named(executable.source()?)?;
+        let path = draft.path_of(executable.source()?)?;
         if files::stem(&path) == name
-            && let Ok(program) = draft.program(&path)?
+            && let Ok(program) = draft.copy_program(&path)?
         {
             let program = ProgramEntry { args: words, ..program };
             // testlib takes its seed from all the arguments, so adding one gives a similar input.

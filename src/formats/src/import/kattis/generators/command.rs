@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha512};
 
-use super::plan::Declared;
+use super::plan::DeclaredCase;
 use crate::import::constants::Constants;
 
 /// What `{name}` stands for, and the stem of the files that a generator may write.
@@ -11,7 +11,7 @@ const SEEDS: u32 = 1 << 31;
 const MAX_TRIES: u32 = 1000;
 
 pub(crate) struct Invocation {
-    /// Under `generators/`.
+    /// The program's path under `generators/`.
     pub program: String,
     args: Vec<String>,
     seed: u32,
@@ -19,8 +19,8 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
-    /// `None` if the line is empty or leaves a quote open.
-    pub fn of(line: &str, case: &Declared, constants: &Constants) -> Option<Self> {
+    /// Returns `None` if the line is empty or leaves a quote open.
+    pub fn parse(line: &str, case: &DeclaredCase, constants: &Constants) -> Option<Self> {
         let mut line = constants.fill(line.into());
         if case.rule.count.is_some() {
             line = line.replace("{count}", &case.count.to_string());
@@ -34,7 +34,7 @@ impl Invocation {
         let hash = Sha512::digest(format!("{}{copy}{}", case.inherited.salt, line.trim()));
         let seed = u32::from_be_bytes(*hash.last_chunk()?) % SEEDS;
 
-        // There a `#` starts no comment, so it must not be seen while the line is split.
+        // In BAPCtools a `#` does not start a comment, so we hide it while the line is split.
         let words = shlex::split(&line.replace('#', "\0"))?;
         let mut words = words.into_iter().map(|word| word.replace('\0', "#"));
         let program = words.next()?;
@@ -42,7 +42,7 @@ impl Invocation {
         Some(Self { program, args, seed, tries: case.inherited.retries.clamp(1, MAX_TRIES) })
     }
 
-    /// The arguments of each try, which differ in their seeds.
+    /// Returns the arguments for each try. They differ in their seeds.
     pub(crate) fn tries(&self) -> impl Iterator<Item = Vec<String>> {
         (0..self.tries).map(|earlier| {
             self.args.iter().map(|word| with_seed(word, (self.seed + earlier) % SEEDS)).collect()

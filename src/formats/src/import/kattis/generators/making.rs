@@ -10,30 +10,30 @@ use serde_json::Value;
 use tribunal_base::error::Result;
 use tribunal_base::text;
 use tribunal_engine::OpenProblem;
-use tribunal_engine::judge::failure_in_words;
 use tribunal_engine::program::Program;
-use tribunal_sandbox::{Blob, Command};
+use tribunal_sandbox::Blob;
 
 use super::command::{Invocation, STEM};
-use super::plan::Declared;
+use super::plan::DeclaredCase;
 use super::programs::Programs;
 use super::rules::Rule;
 use super::tree::{EXTENSIONS, Tree};
 use crate::import::draft::Draft;
 use crate::import::fields::unquoted;
+use crate::import::programs::{ToolRun, run_tool};
 
 /// For each case that could not be made, the reason by the case's name.
 pub(crate) type Failures = BTreeMap<String, String>;
 
-pub(crate) struct Maker<'a> {
+pub(crate) struct CaseMaker<'a> {
     pub open: &'a OpenProblem<'a>,
     pub tree: &'a Tree,
     pub root: &'a Rule,
     pub is_interactive: bool,
 }
 
-impl Maker<'_> {
-    pub fn make(&self, draft: &mut Draft, cases: &[&Declared]) -> Result<Failures> {
+impl CaseMaker<'_> {
+    pub fn make(&self, draft: &mut Draft, cases: &[&DeclaredCase]) -> Result<Failures> {
         let mut programs = Programs::new(self.open, self.root);
         let mut failures = Failures::new();
 
@@ -45,7 +45,7 @@ impl Maker<'_> {
             }
             let Some(line) = &case.rule.generate else { continue };
 
-            let call = Invocation::of(line, case, &draft.constants);
+            let call = Invocation::parse(line, case, &draft.constants);
             let call = call.ok_or("its command is empty, or leaves a quote open".to_owned());
             match call.and_then(|call| Ok((programs.generator(draft, &call.program)?, call))) {
                 Ok(command) => commands.push((case.name.as_str(), command)),
@@ -99,19 +99,12 @@ impl Maker<'_> {
     }
 
     fn generate(&self, case: &str, program: &Program, call: &Invocation) -> Result<Option<String>> {
-        let mut runner = self.open.tool_runner(program);
         let mut failure = String::new();
 
         for args in call.tries() {
-            let command = Command { keep_folder: true, ..runner.command(&args) };
-            let (finished, printed) = self.open.client().with_slot(|slot| {
-                runner
-                    .run(slot, &command, &Blob::empty()?, &[], |output| Ok(Blob::copy_of(output)?))
-            })?;
-
-            if let Some(what) =
-                failure_in_words(&finished.outcome, &finished.stderr, &runner.limits)
-            {
+            let ToolRun { finished, stdout, failure: this_failure } =
+                run_tool(self.open, program, &args, &Blob::empty()?)?;
+            if let Some(what) = this_failure {
                 failure = what;
                 // Another seed seldom cures a generator that exceeds a limit, and each try may take
                 // a minute.
@@ -120,12 +113,12 @@ impl Maker<'_> {
                 }
                 continue;
             }
-            if printed.len() == 0 && finished.folder.open(&format!("{STEM}.in"))?.is_none() {
+            if stdout.len() == 0 && finished.folder.open(&format!("{STEM}.in"))?.is_none() {
                 failure = "wrote no input".into();
                 continue;
             }
 
-            self.tree.write(&self.tree.file(case, "in"), printed.reader())?;
+            self.tree.write(&self.tree.file(case, "in"), stdout.reader())?;
             for extension in EXTENSIONS {
                 if let Some(written) = finished.folder.open(&format!("{STEM}.{extension}"))? {
                     self.tree.write(&self.tree.file(case, extension), written)?;
@@ -137,13 +130,17 @@ impl Maker<'_> {
     }
 
     /// Writes the files that the rule copies, or whose content it gives as text.
-    fn write_given(&self, draft: &Draft, Declared { name, rule, .. }: &Declared) -> Result<()> {
+    fn write_given(
+        &self,
+        draft: &Draft,
+        DeclaredCase { name, rule, .. }: &DeclaredCase,
+    ) -> Result<()> {
         let settings = rule.case_settings.as_ref().map(unquoted);
         for (extension, text) in EXTENSIONS.into_iter().zip([&rule.input, &rule.answer, &settings])
         {
             let path = self.tree.file(name, extension);
             if let Some(stem) = &rule.copy {
-                let source = draft.named(&format!("generators/{stem}.{extension}"))?;
+                let source = draft.path_of(&format!("generators/{stem}.{extension}"))?;
                 if source.is_file() {
                     self.tree.write(&path, draft.open(&source)?)?;
                 }
@@ -166,16 +163,11 @@ impl Maker<'_> {
 
     fn solve(&self, case: &str, program: &Program) -> Result<Option<String>> {
         let input = Blob::copy_of(File::open(self.tree.file(case, "in"))?)?;
-        let mut runner = self.open.tool_runner(program);
-        let command = runner.command(&[]);
-        let (finished, answer) = self.open.client().with_slot(|slot| {
-            runner.run(slot, &command, &input, &[], |output| Ok(Blob::copy_of(output)?))
-        })?;
-
-        if let Some(what) = failure_in_words(&finished.outcome, &finished.stderr, &runner.limits) {
+        let run = run_tool(self.open, program, &[], &input)?;
+        if let Some(what) = run.failure {
             return Ok(Some(format!("the solution {what}")));
         }
-        self.tree.write(&self.tree.file(case, "ans"), answer.reader())?;
+        self.tree.write(&self.tree.file(case, "ans"), run.stdout.reader())?;
         Ok(None)
     }
 }

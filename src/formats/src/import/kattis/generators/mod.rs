@@ -1,6 +1,7 @@
-//! The cases that BAPCtools' `generators.yaml` declares and `data/` lacks.
+//! Generates the cases that BAPCtools' `generators.yaml` declares and `data/` lacks.
 //!
-//! They are made once, out of sight, and are then read like any others. The package is not written to.
+//! They are made in a temporary folder, and are then read like any others. The package is not
+//! changed.
 
 mod command;
 mod making;
@@ -19,8 +20,8 @@ use tribunal_engine::problem::{Problem, is_within};
 
 use super::data::{ROOTS, SETTINGS_FILES};
 use crate::import::draft::Draft;
-use making::{Failures, Maker};
-use plan::{Declared, Plan};
+use making::{CaseMaker, Failures};
+use plan::{DeclaredCase, Plan};
 use rules::Rule;
 use tree::{EXTENSIONS, Tree};
 
@@ -29,7 +30,7 @@ const RULES: &str = "generators/generators.yaml";
 pub(crate) struct Completed {
     /// The folder to read in place of `data/`.
     pub data: PathBuf,
-    /// Whether the rules say which cases there should be, so that any that lack have been named.
+    /// Whether the rules say which cases there should be, so that missing ones have been reported.
     pub is_accounted_for: bool,
 }
 
@@ -44,21 +45,21 @@ pub(crate) fn complete(
     }
 
     let own_files = if data.is_dir() { draft.files_at(&data)? } else { Vec::new() };
-    let stored = whole_cases(&data, &own_files, is_interactive);
+    let stored = complete_cases(&data, &own_files, is_interactive);
     let root = match Rule::parse(&draft.text(&package.join(RULES))?) {
         Ok(root) => root,
-        Err(error) => return Ok(unread(draft, data, &stored, &error)),
+        Err(error) => return Ok(report_unreadable_rules(draft, data, &stored, &error)),
     };
-    let plan = match Plan::of(&root) {
+    let plan = match Plan::new(&root) {
         Ok(plan) => plan,
-        Err(error) => return Ok(unread(draft, data, &stored, &error)),
+        Err(error) => return Ok(report_unreadable_rules(draft, data, &stored, &error)),
     };
 
-    let homes = stored_names(&plan.cases, &stored);
+    let locations = stored_names(&plan.cases, &stored);
     let missing: Vec<_> = plan
         .cases
         .iter()
-        .zip(&homes)
+        .zip(&locations)
         .filter(|(case, home)| home.is_none() && !is_only_displayed(draft, case))
         .map(|(case, _)| case)
         .collect();
@@ -75,26 +76,26 @@ pub(crate) fn complete(
         let is_read = EXTENSIONS.contains(&&*files::extension(file))
             || inner.ancestors().any(|folder| files::extension(folder) == "files");
         if is_read && ROOTS.iter().any(|root| inner.starts_with(root)) {
-            draft.settle(file);
+            draft.mark_handled(file);
         }
     }
     for (folder, own) in settings {
         tree.write(&tree.root.join(folder).join(SETTINGS_FILES[1]), own.to_string().as_bytes())?;
     }
     for key in &plan.unknown_keys {
-        draft.lose(format!("`{}` in {RULES}: its meaning is not known", text::line(key)));
+        draft.lose_unknown_key(RULES, &text::line(key));
     }
 
     let problem = Problem::loose("generating");
     let open = draft.engine.open(&problem, draft.cancel)?;
     let originals: Vec<_> =
         missing.iter().copied().filter(|case| case.original.is_none()).collect();
-    let mut failures =
-        Maker { open: &open, tree: &tree, root: &root, is_interactive }.make(draft, &originals)?;
+    let mut failures = CaseMaker { open: &open, tree: &tree, root: &root, is_interactive }
+        .make(draft, &originals)?;
 
     for case in &missing {
         let Some(original) = case.original else { continue };
-        let original = homes[original].unwrap_or(&plan.cases[original].name);
+        let original = locations[original].unwrap_or(&plan.cases[original].name);
         tree.remove(&case.name);
         if let Some(reason) = failures.get(original).cloned() {
             failures.insert(case.name.clone(), reason);
@@ -108,12 +109,17 @@ pub(crate) fn complete(
     Ok(Completed { data: tree.root, is_accounted_for: !plan.cases.is_empty() })
 }
 
-/// Rules that cannot be read are no loss where somebody has already followed them.
-fn unread(draft: &mut Draft, data: PathBuf, stored: &BTreeSet<String>, error: &Error) -> Completed {
+/// Reports that the rules cannot be read. That is no loss if the cases were already generated.
+fn report_unreadable_rules(
+    draft: &mut Draft,
+    data: PathBuf,
+    stored: &BTreeSet<String>,
+    error: &Error,
+) -> Completed {
     let message = error.to_string();
     let reason = message.lines().next().unwrap_or_default();
     if stored.iter().any(|case| is_within(case, "secret")) {
-        draft.doubts.push(format!("data/ may lack cases, since {RULES} cannot be read: {reason}"));
+        draft.checks.push(format!("data/ may lack cases, since {RULES} cannot be read: {reason}"));
     } else {
         draft.lose(format!("the cases of {RULES}, which cannot be read: {reason}"));
     }
@@ -121,7 +127,7 @@ fn unread(draft: &mut Draft, data: PathBuf, stored: &BTreeSet<String>, error: &E
 }
 
 /// The names of the cases under `data/` that lack no file.
-fn whole_cases(data: &Path, own_files: &[PathBuf], is_interactive: bool) -> BTreeSet<String> {
+fn complete_cases(data: &Path, own_files: &[PathBuf], is_interactive: bool) -> BTreeSet<String> {
     own_files
         .iter()
         .filter(|file| files::extension(file) == "in")
@@ -136,8 +142,8 @@ fn whole_cases(data: &Path, own_files: &[PathBuf], is_interactive: bool) -> BTre
 ///
 /// Versions of BAPCtools number cases differently. So `sample` or `secret` also counts as generated
 /// if all that it should hold is there under other numbers.
-fn stored_names<'a>(cases: &[Declared], stored: &'a BTreeSet<String>) -> Vec<Option<&'a str>> {
-    let mut homes: Vec<_> =
+fn stored_names<'a>(cases: &[DeclaredCase], stored: &'a BTreeSet<String>) -> Vec<Option<&'a str>> {
+    let mut locations: Vec<_> =
         cases.iter().map(|case| stored.get(&case.name).map(String::as_str)).collect();
 
     let declared: BTreeSet<_> = cases.iter().map(|case| &case.name).collect();
@@ -148,17 +154,17 @@ fn stored_names<'a>(cases: &[Declared], stored: &'a BTreeSet<String>) -> Vec<Opt
 
     for root in ROOTS {
         let renumbered: Option<Vec<_>> = (0..cases.len())
-            .filter(|&at| homes[at].is_none() && is_within(&cases[at].name, root))
+            .filter(|&at| locations[at].is_none() && is_within(&cases[at].name, root))
             .map(|at| {
                 let alike = spare.get_mut(&without_numbers(&cases[at].name));
                 Some((at, alike.filter(|_| cases[at].is_numbered)?.pop()?))
             })
             .collect();
         for (at, name) in renumbered.into_iter().flatten() {
-            homes[at] = Some(name);
+            locations[at] = Some(name);
         }
     }
-    homes
+    locations
 }
 
 fn without_numbers(name: &str) -> Vec<&str> {
@@ -167,12 +173,12 @@ fn without_numbers(name: &str) -> Vec<&str> {
         .collect()
 }
 
-/// A sample may be copied from files that only the statement shows, and then has no input to judge.
-fn is_only_displayed(draft: &Draft, Declared { name, rule, .. }: &Declared) -> bool {
+/// Whether a sample consists only of files that the statement shows, and so has no input to judge.
+fn is_only_displayed(draft: &Draft, DeclaredCase { name, rule, .. }: &DeclaredCase) -> bool {
     let has = |extension: &str| {
         let copied = rule.copy.iter().map(|stem| format!("generators/{stem}.{extension}"));
         let mut places = copied.chain([format!("data/{name}.{extension}")]);
-        places.any(|place| draft.named(&place).is_ok_and(|path| path.is_file()))
+        places.any(|place| draft.path_of(&place).is_ok_and(|path| path.is_file()))
     };
     let is_written = rule.generate.is_some() || rule.input.is_some();
     !is_written && !has("in") && (has("interaction") || has("in.statement"))
@@ -182,7 +188,7 @@ fn is_only_displayed(draft: &Draft, Declared { name, rule, .. }: &Declared) -> b
 fn missing_settings<'a>(
     plan: &'a Plan,
     data: &Path,
-    missing: &[&Declared],
+    missing: &[&DeclaredCase],
 ) -> Vec<&'a (String, &'a Value)> {
     let filled: BTreeSet<_> =
         missing.iter().flat_map(|case| Path::new(&case.name).ancestors()).collect();
@@ -196,7 +202,8 @@ fn missing_settings<'a>(
 }
 
 fn lose_failures(draft: &mut Draft, failures: Failures) {
-    // What a program said on failing differs from case to case, so the first line decides what is alike.
+    // A program's error output differs from case to case, so failures are grouped by their first
+    // line.
     let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (case, reason) in failures {
         by_reason.entry(reason.lines().next().unwrap_or_default().into()).or_default().push(case);

@@ -1,7 +1,7 @@
 //! Names the cases that the rules declare, as BAPCtools names them.
 //!
-//! Cases in lists share one series of numbers over the whole package. Folders in a list are numbered
-//! within it.
+//! Cases in lists share one series of numbers over the whole package. Folders in a list are
+//! numbered within it.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,14 +12,15 @@ use tribunal_base::text;
 use tribunal_engine::problem::check_case_name;
 
 use super::rules::Rule;
-use crate::import::kattis::data::{DEEPEST, ROOTS};
+use crate::import::kattis::data::{MAX_DEPTH, ROOTS};
 
 const MAX_ENTRIES: usize = 50_000;
 
-/// What a folder hands down, unless a rule has its own.
+/// The settings that a rule inherits from its folder, unless it has its own.
 #[derive(Clone, Copy, Default)]
 pub struct Inherited<'a> {
-    /// `None` if any accepted submission will do, and the inner `None` if none may.
+    /// This is `None` if any accepted submission may give the answers, and `Some(None)` if none
+    /// may.
     pub solution: Option<Option<&'a str>>,
     pub salt: &'a str,
     pub retries: u32,
@@ -36,8 +37,8 @@ impl<'a> Inherited<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Declared<'a> {
-    /// Under `data/`, without an extension.
+pub(crate) struct DeclaredCase<'a> {
+    /// The case's path under `data/`, without an extension.
     pub name: String,
     pub rule: &'a Rule,
     pub inherited: Inherited<'a>,
@@ -50,8 +51,8 @@ pub(crate) struct Declared<'a> {
 
 #[derive(Default)]
 pub(crate) struct Plan<'a> {
-    pub cases: Vec<Declared<'a>>,
-    /// By the folder's name.
+    pub cases: Vec<DeclaredCase<'a>>,
+    /// Each folder's name with its settings.
     pub settings: Vec<(String, &'a Value)>,
     pub unknown_keys: Vec<&'a str>,
 
@@ -63,7 +64,7 @@ pub(crate) struct Plan<'a> {
     entries: usize,
 }
 
-/// Where a rule stands.
+/// The folder that a rule is in.
 #[derive(Clone)]
 struct Place<'a> {
     name: String,
@@ -72,7 +73,7 @@ struct Place<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn of(root: &'a Rule) -> Result<Self> {
+    pub fn new(root: &'a Rule) -> Result<Self> {
         ensure!(
             !root.children.is_numbered && !root.gives_input(),
             Problem,
@@ -92,7 +93,7 @@ impl<'a> Plan<'a> {
         self.unknown_keys.extend(folder.unknown_keys.iter().map(String::as_str));
         self.settings.extend(folder.folder_settings.iter().map(|own| (place.name.clone(), own)));
 
-        // They are looked up first, since a folder cannot include what it holds.
+        // Included cases are looked up first, since a folder cannot include its own.
         let included = folder.include.iter().map(|key| self.cases_of(key));
         let included = included.collect::<Result<Vec<_>>>()?;
 
@@ -127,7 +128,7 @@ impl<'a> Plan<'a> {
             let name =
                 self.name_in(&place.name, case.name.rsplit('/').next().unwrap_or_default())?;
             let is_numbered = case.is_numbered || place.is_numbered;
-            self.add(Declared {
+            self.add(DeclaredCase {
                 name,
                 is_numbered,
                 original: case.original.or(Some(position)),
@@ -162,13 +163,20 @@ impl<'a> Plan<'a> {
             let is_numbered = place.is_numbered || rule.count.is_some();
             let inherited = place.inherited.under(rule);
             if rule.gives_input() || !rule.is_displayed {
-                self.add(Declared { name, rule, inherited, count, original: None, is_numbered })?;
+                self.add(DeclaredCase {
+                    name,
+                    rule,
+                    inherited,
+                    count,
+                    original: None,
+                    is_numbered,
+                })?;
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, case: Declared<'a>) -> Result<()> {
+    fn add(&mut self, case: DeclaredCase<'a>) -> Result<()> {
         if let Some(&known) = self.positions.get(&case.name) {
             let is_included_again =
                 case.original.is_some() && case.original == self.cases[known].original;
@@ -206,7 +214,7 @@ impl<'a> Plan<'a> {
 }
 
 fn count_numbered(folder: &Rule, depth: usize) -> Result<usize> {
-    ensure!(depth <= DEEPEST, Problem, "its cases lie over {DEEPEST} folders deep");
+    ensure!(depth <= MAX_DEPTH, Problem, "its cases lie over {MAX_DEPTH} folders deep");
     let count = |(_, rule): &(String, Rule)| match (rule.is_folder(), folder.children.is_numbered) {
         (true, _) => count_numbered(rule, depth + 1),
         (false, true) => Ok(rule.counts()?.len()),

@@ -12,13 +12,13 @@ use super::rules::Rule;
 use crate::import::draft::Draft;
 use crate::import::programs::is_header;
 
-/// The error says in a few words why there is none.
+/// A built program, or a few words on why it could not be built.
 pub(crate) type Built = Result<Program, String>;
 
 pub struct Programs<'a> {
     open: &'a OpenProblem<'a>,
     root: &'a Rule,
-    /// By their paths in the package.
+    /// The programs so far, by their paths in the package.
     built: HashMap<String, Built>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Programs<'a> {
         self.build(draft, &format!("generators/{name}"), listed.map(|(_, parts)| &parts[..]))
     }
 
-    /// The one that is named, or else the first accepted submission that builds.
+    /// Builds the named solution, or else the first accepted submission that builds.
     pub fn solution(&mut self, draft: &mut Draft, named: Option<Option<&str>>) -> Built {
         // Without its driver, an interpreted solution would succeed and print nothing.
         if !files::children(&draft.package.join("include")).is_empty() {
@@ -70,17 +70,17 @@ impl<'a> Programs<'a> {
 }
 
 fn copied(draft: &mut Draft, name: &str) -> Result<Source> {
-    match draft.program(&draft.named(name)?)? {
+    match draft.copy_program(&draft.path_of(name)?)? {
         Ok(entry) => draft.source(&entry),
         Err(reason) => bail!(Problem, "{reason}"),
     }
 }
 
-/// The files lie side by side wherever they came from, and the first one starts the program.
+/// Makes one program of several files. They are put into one folder, and the first is the main one.
 fn joined(draft: &Draft, name: &str, parts: &[String]) -> Result<Source> {
     let mut own = Vec::new();
     for part in parts {
-        let path = draft.named(&format!("generators/{part}"))?;
+        let path = draft.path_of(&format!("generators/{part}"))?;
         for file in draft.files_at(&path)? {
             let inner = file.strip_prefix(files::parent(&path))?;
             own.push(SourceFile::new(inner, draft.bytes_with_constants(&file)?));

@@ -14,7 +14,7 @@ const MAX_COPIES: i64 = 100;
 /// The keys that only say how a sample is displayed.
 const DISPLAY_KEYS: &str = "in.statement ans.statement in.download ans.download interaction";
 /// The keys that change no verdict.
-const IDLE_KEYS: &str = "out match desc visualizer version parallel gitignore_generated";
+const HARMLESS_KEYS: &str = "out match desc visualizer version parallel gitignore_generated";
 
 /// One entry, which declares either a case or a folder.
 #[derive(Default)]
@@ -170,7 +170,7 @@ impl<'de> Visitor<'de> for RuleVisitor {
                 _ => {
                     let is_set = table.next_value::<Option<IgnoredAny>>()?.is_some();
                     rule.is_displayed |= is_among(DISPLAY_KEYS);
-                    if is_set && !is_among(DISPLAY_KEYS) && !is_among(IDLE_KEYS) {
+                    if is_set && !is_among(DISPLAY_KEYS) && !is_among(HARMLESS_KEYS) {
                         rule.unknown_keys.push(key);
                     }
                 }

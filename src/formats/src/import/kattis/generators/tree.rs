@@ -1,4 +1,4 @@
-//! A `data/` folder out of sight, with links to the package's files beside those that are made.
+//! A temporary `data/` folder, which holds the generated files and links to the package's own.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -11,7 +11,7 @@ use tribunal_base::error::{Result, ensure};
 use tribunal_base::files;
 use tribunal_base::units::Size;
 
-/// The files of a case that bear on its verdict.
+/// The extensions of the files that decide a case's verdict.
 pub(crate) const EXTENSIONS: [&str; 3] = ["in", "ans", "yaml"];
 
 pub(crate) struct Tree {
@@ -55,7 +55,7 @@ impl Tree {
     }
 }
 
-/// Writing through a link that is there would change the package.
+/// Makes room for a new file. Writing through an existing link would change the package.
 fn clear(path: &Path) -> Result<()> {
     let _ = fs::remove_file(path);
     Ok(fs::create_dir_all(files::parent(path))?)
