@@ -37,13 +37,6 @@ impl Import {
     }
 }
 
-/// The names, without their folders, of the files that a source takes in with `#include`.
-pub fn included_names(source: &[u8], language: &Language) -> Vec<String> {
-    let reader = Reader { source, code: &language.syntax().mask(source), language };
-    let spans = reader.after("#include").filter_map(|rest| reader.quoted_path(rest));
-    spans.map(|span| files::name(reader.text(span.start, span.end).as_ref())).collect()
-}
-
 /// Finds a source's imports. `name` is its path, and `is_main` says whether it starts the program.
 pub fn find(source: &[u8], name: &Path, is_main: bool, language: &Language) -> Vec<Import> {
     let code = language.syntax().mask(source);

@@ -9,7 +9,7 @@ use tribunal_base::files;
 use super::source::{SourceFile, prepared};
 use super::stray_main::StrayMain;
 use super::unit::CompileUnit;
-use super::{Driver, Language, imports, java, native};
+use super::{Driver, Language, java, native};
 
 /// A program's files while they are being arranged.
 pub struct Layout<'a> {
@@ -204,7 +204,8 @@ impl<'a> Layout<'a> {
         // A source that another includes is compiled as part of that one.
         let (mut included, mut users) = (BTreeSet::new(), Vec::from_iter(&self.sources));
         while let Some(user) = users.pop() {
-            for name in imports::included_names(&self.files[user], self.language) {
+            for path in self.language.syntax().included_paths(&self.files[user]) {
+                let name = files::name(path.as_ref());
                 users.extend(by_name.remove(&name).into_iter().flatten());
                 included.insert(name);
             }

@@ -123,10 +123,7 @@ impl<'a> Draft<'a> {
             }
 
             let text = files::read_text(&source, 64 * MIB)?;
-            let includes = text
-                .lines()
-                .filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
-            for name in includes.filter_map(|line| line.split(['"', '<', '>']).nth(1)) {
+            for name in self.engine.languages().syntax_for("cpp").included_paths(text.as_bytes()) {
                 let beside = files::parent(&source).strip_prefix(&self.package).ok();
                 let beside = beside
                     .and_then(|folder| archive::inside(&folder.join(name)))

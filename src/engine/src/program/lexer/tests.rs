@@ -1,5 +1,4 @@
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -147,9 +146,9 @@ fn a_continued_line_is_no_new_line() {
     assert_eq!(indents, [Some(0), None, Some(7), None]);
 }
 
-/// Quadratic work on 200 KB would take minutes.
+/// Quadratic work on a megabyte would take hours.
 #[test]
-fn openers_that_never_close_take_linear_time() {
+fn a_flood_of_openers_that_never_close_is_read_to_its_end() {
     for (extension, opener) in [
         ("cpp", "R\"a"),
         ("cpp", "// \\\n"),
@@ -162,9 +161,9 @@ fn openers_that_never_close_take_linear_time() {
         ("lua", "[="),
         ("ml", "{a"),
     ] {
-        let started = Instant::now();
-        LANGUAGES.syntax_for(extension).mask(opener.repeat(200_000 / opener.len()).as_bytes());
-        assert!(started.elapsed() < Duration::from_secs(20), "{opener}");
+        let source = opener.repeat(1_000_000 / opener.len());
+        let last = LANGUAGES.syntax_for(extension).tokens(source.as_bytes()).last().unwrap();
+        assert!(last.end >= source.trim_end().len(), "{opener}");
     }
 }
 
@@ -174,6 +173,14 @@ fn mixed_samples() -> impl Strategy<Value = (&'static str, Vec<(Option<TokenKind
     select(SAMPLES).prop_flat_map(|samples| {
         (Just(samples.0), prop::collection::vec(select(labelled(&samples)), 0..12))
     })
+}
+
+#[test]
+fn only_real_directives_include_a_file() {
+    let source = "#include <a/b.h>\n/* c */ # include \"d.h\" // \"e.h\"\n/*\n#include <f.h>\n*/\n\
+        auto g = R\"(\n#include <g.h>\n)\";\n#include MACRO\n#include <open\nint x = 1 > 0;";
+    let paths = LANGUAGES.syntax_for("cpp").included_paths(source.as_bytes());
+    assert_eq!(Vec::from_iter(paths), ["a/b.h", "d.h"]);
 }
 
 proptest! {

@@ -33,6 +33,22 @@ impl Syntax {
         String::from_utf8_lossy(&apply_edits(source.as_bytes(), edits)).into_owned()
     }
 
+    /// The paths in the source's `#include` lines, between either quotes or angle brackets.
+    pub fn included_paths<'a>(&'a self, source: &'a [u8]) -> impl Iterator<Item = &'a str> {
+        windows(self.code_tokens(source)).filter_map(|[hash, directive, first]| {
+            if hash.indent.is_none() || [hash.text, directive.text] != ["#", "include"] {
+                return None;
+            }
+            let (closer, rest) = match &source[first.start..] {
+                [b'"', rest @ ..] => (b'"', rest),
+                [b'<', rest @ ..] => (b'>', rest),
+                _ => return None,
+            };
+            let len = memchr::memchr2(closer, b'\n', rest).filter(|&len| rest[len] == closer)?;
+            str::from_utf8(&rest[..len]).ok()
+        })
+    }
+
     /// The source as ASCII with every byte at its original offset. Comments are filled with spaces,
     /// strings with `"`, and any other bytes outside ASCII become `_`.
     pub fn mask(&self, source: &[u8]) -> String {
