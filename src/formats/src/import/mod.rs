@@ -161,7 +161,7 @@ pub fn import_path(
     ensure!(
         settings.id.is_none() || packages.len() == 1,
         Call,
-        "--id goes with one package, but {} were found; leave --id out",
+        "an id can name only one package, but {} were found; leave the id out",
         packages.len()
     );
     Ok(import_each(&packages, finder.skipped, settings, catalog, engine, cancel, on_event))
