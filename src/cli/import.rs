@@ -65,7 +65,14 @@ impl Args {
             Some(text) => {
                 let label = input::display_name(path);
                 let package = Package::from_text(&text, &label, &settings, &catalog)?;
-                Ok(import::import_package(package, &settings, &catalog, &engine, &cancel, on_event))
+                Ok(import::import_packages(
+                    &[package],
+                    &settings,
+                    &catalog,
+                    &engine,
+                    &cancel,
+                    on_event,
+                ))
             }
         })
     }
@@ -115,8 +122,13 @@ impl Args {
                 // A request that was acknowledged is imported even after Ctrl-C.
                 let cancel = Cancel::default();
                 self.show(context, |on_event| {
-                    Ok(import::import_package(
-                        package, &settings, &catalog, &engine, &cancel, on_event,
+                    Ok(import::import_packages(
+                        &[package],
+                        &settings,
+                        &catalog,
+                        &engine,
+                        &cancel,
+                        on_event,
                     ))
                 })
             });
@@ -134,16 +146,15 @@ impl Args {
         let mut fail = |error| status = status.max(print_error(context, &error));
 
         let outcome = import(&mut |event| match event {
-            Event::Found { packages, skipped } => {
+            Event::Skipped([]) => {}
+            Event::Skipped(skipped) => terminal::warn(&format!(
+                "skipped, because no package was found in them: {}; to import one, give its own path",
+                skipped.join(", ")
+            )),
+            Event::Started { label, total: packages } => {
                 total = packages;
-                if !skipped.is_empty() {
-                    terminal::warn(&format!(
-                        "skipped, because no package was found in them: {}; to import one, give its own path",
-                        skipped.join(", ")
-                    ));
-                }
+                progress.say(label);
             }
-            Event::Started { label } => progress.say(label),
             Event::Imported(imported) => {
                 progress.step(total);
                 if self.output.is_text() {

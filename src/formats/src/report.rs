@@ -1,4 +1,4 @@
-//! The text that `import` and `export` print. It names what was left behind as well as what was taken.
+//! The text that `import` and `export` print, with what was taken and what was left out.
 
 use tribunal_base::text;
 use tribunal_report::style::{self, CAUTION, GOOD, STRONG, paint};
@@ -54,11 +54,8 @@ pub fn exported(result: &Exported) -> String {
 
     shown += &account(&result.left, &result.lost);
     if !result.files.is_empty() {
-        shown += &format!(
-            "  {} students can read {}\n",
-            paint(CAUTION.bold(), "check"),
-            text::line(&result.files.join(", "))
-        );
+        let files = text::line(&result.files.join(", "));
+        shown += &format!("  {} students can read {files}\n", paint(CAUTION.bold(), "check"));
     }
     if !result.lost.is_empty() {
         shown += &style::hint("what is lost may change a verdict there");

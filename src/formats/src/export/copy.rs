@@ -8,7 +8,7 @@ use tribunal_base::digest::Digest;
 use tribunal_base::error::Result;
 use tribunal_base::{archive, files};
 use tribunal_engine::problem::{CONFIG, Config, ProgramEntry};
-use tribunal_engine::program::Source;
+use tribunal_engine::program::{Source, SourceFile};
 
 use super::Writer;
 
@@ -67,18 +67,13 @@ impl Writer<'_> {
         withheld: &HashSet<Digest>,
     ) -> Result<String> {
         let (place, own) = (place_for(path), source.files());
-        let others = own
-            .iter()
-            .copied()
-            .skip(usize::from(!source.is_folder()))
-            .filter(|file| !withheld.contains(&file.content.digest));
+        let others = own.iter().copied().skip(usize::from(!source.is_folder()));
+        let others = others.filter(|file| !withheld.contains(&file.content.digest));
 
         if source.is_folder() {
             // The program's folder may be the problem's own.
-            self.add_files(
-                &place,
-                others.filter(|file| place.join(file.path()) != Path::new(CONFIG)),
-            )?;
+            let is_not_config = |file: &&SourceFile| place.join(file.path()) != Path::new(CONFIG);
+            self.add_files(&place, others.filter(is_not_config))?;
         } else {
             self.add(&place, &*own[0].content.bytes()?)?;
             self.add_files(place.parent().unwrap_or(Path::new("")), others)?;

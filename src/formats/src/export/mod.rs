@@ -105,13 +105,8 @@ pub fn export(
 
 impl<'a> Writer<'a> {
     fn new(open: &'a OpenProblem, parent: &Path) -> Result<Self> {
-        Ok(Self {
-            open,
-            staged: StagedFolder::inside(parent)?,
-            left: Vec::new(),
-            lost: Vec::new(),
-            files: Vec::new(),
-        })
+        let staged = StagedFolder::inside(parent)?;
+        Ok(Self { open, staged, left: Vec::new(), lost: Vec::new(), files: Vec::new() })
     }
 
     /// Adds a file. The same file may be added twice, since programs share headers.
@@ -136,6 +131,11 @@ impl<'a> Writer<'a> {
 
     fn add_text(&self, name: impl AsRef<Path>, text: &str) -> Result<()> {
         self.add(name, text.as_bytes())
+    }
+
+    /// Adds a case's input or answer, as programs receive it.
+    fn add_case_file(&self, name: String, path: &Path) -> Result<()> {
+        self.add(name, self.open.problem.read_case_file(path)?.reader())
     }
 
     fn add_files<'f>(

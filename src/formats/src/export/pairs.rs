@@ -10,12 +10,9 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     let problem = writer.open.problem;
     let cases = problem.cases_to_grade(&[])?;
     for case in &cases {
-        writer.add(format!("{}.in", case.name), problem.read_case_file(&case.input)?.reader())?;
+        writer.add_case_file(format!("{}.in", case.name), &case.input)?;
         if case.has_answer {
-            writer.add(
-                format!("{}.out", case.name),
-                problem.read_case_file(&case.answer)?.reader(),
-            )?;
+            writer.add_case_file(format!("{}.out", case.name), &case.answer)?;
         }
     }
     writer.add_statements()?;

@@ -49,10 +49,8 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
         false => error,
     })?;
 
-    writer.left.push(format!(
-        "{}, the reference and every solution",
-        text::count(secret.len(), "secret case")
-    ));
+    let cases = text::count(secret.len(), "secret case");
+    writer.left.push(format!("{cases}, the reference and every solution"));
     Ok(samples.len())
 }
 
@@ -85,11 +83,8 @@ fn handed_out(
 ) -> Result<Vec<String>> {
     let digest = |path: &Path| Digest::of_stream(File::open(path)?);
     let digests = |cases: &[Case]| -> HashSet<_> {
-        cases
-            .iter()
-            .flat_map(|case| [&case.input, &case.answer])
-            .flat_map(|path| digest(path))
-            .collect()
+        let paths = cases.iter().flat_map(|case| [&case.input, &case.answer]);
+        paths.flat_map(|path| digest(path)).collect()
     };
     secrets.extend(&digests(secret) - &digests(samples));
     secrets.remove(&Digest::of(b""));

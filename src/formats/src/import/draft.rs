@@ -158,12 +158,9 @@ impl<'a> Draft<'a> {
 
     /// A path as the user knows it: relative to the package, or to the zip that it came from.
     pub fn relative(&self, path: &Path) -> String {
-        let mut locations = self.archives.iter().map(TempDir::path).chain([&*self.package]);
-        locations
-            .find_map(|home| path.strip_prefix(home).ok())
-            .unwrap_or(path)
-            .to_string_lossy()
-            .into_owned()
+        let mut folders = self.archives.iter().map(TempDir::path).chain([&*self.package]);
+        let inside = folders.find_map(|folder| path.strip_prefix(folder).ok());
+        inside.unwrap_or(path).to_string_lossy().into_owned()
     }
 
     /// Whether a file that several packages may share can be taken from `path`.
@@ -197,12 +194,8 @@ impl<'a> Draft<'a> {
     }
 
     fn ensure_exists(&self, path: &Path) -> Result<()> {
-        ensure!(
-            path.symlink_metadata().is_ok(),
-            Problem,
-            "it needs {}, which is missing; add it",
-            self.relative(path)
-        );
+        let exists = path.symlink_metadata().is_ok();
+        ensure!(exists, Problem, "it needs {}, which is missing; add it", self.relative(path));
         Ok(())
     }
 

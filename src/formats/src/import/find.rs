@@ -69,12 +69,8 @@ impl<'a> Finder<'a> {
         let folder = self.scratch.path().join(format!("unpacked-{}", self.zips));
         let unpacked = self.unpacking.unpack(path, &folder, self.cancel)?;
         if let Some(repeated) = unpacked.repeated.iter().find(|file| file.differs) {
-            bail!(
-                Call,
-                "{} holds two different files called {}; pack it again with one",
-                files::name(path),
-                repeated.name
-            );
+            let (zip, name) = (files::name(path), &repeated.name);
+            bail!(Call, "{zip} holds two different files called {name}; pack it again with one");
         }
         Ok(if is_package(&folder) { folder } else { archive::unwrapped(&folder) })
     }

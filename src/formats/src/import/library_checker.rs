@@ -180,11 +180,7 @@ fn take_statements(draft: &mut Draft, path: &Path, parameters: &Table) -> Result
         let text = text.trim_end().trim_end_matches("## Sample").trim().to_owned() + "\n";
         Statement { language: language.into(), text, folder: source.folder.clone() }
     };
-    draft.write_statements(
-        ["en", "ja"]
-            .into_iter()
-            .filter(|language| *language == "en" || source.text.contains("@{lang.ja}"))
-            .map(in_language)
-            .collect(),
-    )
+    let mut statements = vec![in_language("en")];
+    statements.extend(source.text.contains("@{lang.ja}").then(|| in_language("ja")));
+    draft.write_statements(statements)
 }

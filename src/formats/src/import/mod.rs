@@ -107,14 +107,8 @@ pub struct Failure {
 
 /// Tells a caller how an import is going.
 pub enum Event<'a> {
-    /// The search has ended.
-    Found {
-        packages: usize,
-        skipped: &'a [String],
-    },
-    Started {
-        label: &'a str,
-    },
+    Skipped(&'a [String]),
+    Started { label: &'a str, total: usize },
     Imported(&'a Imported),
     Failed(&'a Failure),
 }
@@ -147,14 +141,15 @@ fn is_package(path: &Path) -> bool {
 /// a text file. If one package fails, the others are still imported.
 ///
 /// Cancelling fails the current package with [`Fault::Cancelled`] and starts no other. The problems
-/// that were finished by then stay. A zip is recognised by its extension, and its name gives the id.
+/// that were finished by then stay. A zip is recognised by its extension, and gives its name as the
+/// id of a single package.
 pub fn import_path(
     path: &Path,
     settings: &Settings,
     catalog: &Catalog,
     engine: &Arc<Engine>,
     cancel: &Cancel,
-    on_event: impl FnMut(Event),
+    mut on_event: impl FnMut(Event),
 ) -> Result<Outcome> {
     let mut finder = Finder::new(Arc::new(tempfile::tempdir()?), settings, cancel);
     let packages = finder.find(path, settings.id.is_some())?;
@@ -164,36 +159,25 @@ pub fn import_path(
         "an id can name only one package, but {} were found; leave the id out",
         packages.len()
     );
-    Ok(import_each(&packages, finder.skipped, settings, catalog, engine, cancel, on_event))
+    on_event(Event::Skipped(&finder.skipped));
+    let outcome = import_packages(&packages, settings, catalog, engine, cancel, on_event);
+    Ok(Outcome { skipped: finder.skipped, ..outcome })
 }
 
-/// Like [`import_path`], for a package that was made by [`Package::from_text`].
-pub fn import_package(
-    package: Package,
-    settings: &Settings,
-    catalog: &Catalog,
-    engine: &Arc<Engine>,
-    cancel: &Cancel,
-    on_event: impl FnMut(Event),
-) -> Outcome {
-    import_each(&[package], Vec::new(), settings, catalog, engine, cancel, on_event)
-}
-
-fn import_each(
+/// Like [`import_path`], for packages that are at hand, such as one from [`Package::from_text`].
+pub fn import_packages(
     packages: &[Package],
-    skipped: Vec<String>,
     settings: &Settings,
     catalog: &Catalog,
     engine: &Arc<Engine>,
     cancel: &Cancel,
     mut on_event: impl FnMut(Event),
 ) -> Outcome {
-    on_event(Event::Found { packages: packages.len(), skipped: &skipped });
-    let mut outcome = Outcome { skipped, ..Outcome::default() };
+    let mut outcome = Outcome::default();
     let had_folder = catalog.folder.exists();
 
     for package in packages {
-        on_event(Event::Started { label: &package.label });
+        on_event(Event::Started { label: &package.label, total: packages.len() });
         match convert(package, settings, catalog, engine, cancel) {
             Ok(imported) => {
                 on_event(Event::Imported(&imported));

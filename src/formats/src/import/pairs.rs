@@ -90,10 +90,8 @@ pub(crate) fn tasks_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let folders = files::children(folder)
         .into_iter()
         .filter(|child| depth > 0 && child.is_dir() && !child.is_symlink());
-    let folders: Vec<_> = folders
-        .map(|folder| (complete_cases(&folder).len(), folder))
-        .filter(|(cases, _)| *cases > 0)
-        .collect();
+    let counted = folders.map(|folder| (complete_cases(&folder).len(), folder));
+    let folders: Vec<_> = counted.filter(|(cases, _)| *cases > 0).collect();
     let are_all =
         folders.iter().map(|(cases, _)| *cases).sum::<usize>() == complete_cases(folder).len();
 
@@ -151,10 +149,8 @@ fn named_series(cases: &[Case]) -> Option<String> {
     });
     let names = Vec::from_iter(sizes.into_keys());
     (names.len() > 1).then(|| {
-        format!(
-            "{} were taken for cases of one problem, and not for tasks of their own",
-            names.join(", ")
-        )
+        let names = names.join(", ");
+        format!("{names} were taken for cases of one problem, and not for tasks of their own")
     })
 }
 
@@ -227,10 +223,8 @@ fn take_checker(draft: &mut Draft) -> Result<()> {
     if let [checker] = &checkers[..] {
         draft.config.checker = Some(draft.copy_checker(checker, Protocol::Testlib)?);
         if draft.gives_points(checker)? {
-            draft.lose(format!(
-                "the scale of the points that {} gives; set `max_points`",
-                draft.relative(checker)
-            ));
+            let name = draft.relative(checker);
+            draft.lose(format!("the scale of the points that {name} gives; set `max_points`"));
         }
         // The package may also hold the compiled checker.
         others.retain(|path| path.with_extension("") != checker.with_extension(""));

@@ -17,6 +17,7 @@ use super::draft::Draft;
 pub(crate) const TESTLIB: &str = "testlib.h";
 /// The folders, in or above a problem's own, where packages and archives keep `testlib.h`.
 const TESTLIB_FOLDERS: [&str; 4] = ["", "files", "common", "third_party/testlib"];
+pub(crate) const UNKNOWN_LANGUAGE: &str = "its language is not in languages.toml";
 const PYTHON_MAIN: &str = "__main__.py";
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 
@@ -80,7 +81,7 @@ impl<'a> Draft<'a> {
                 return Ok(Err("it is in Python 2"));
             }
             if source.is_none() && (first_line.is_none() || path.extension().is_some()) {
-                return Ok(Err("its language is not in languages.toml"));
+                return Ok(Err(UNKNOWN_LANGUAGE));
             }
         }
 
@@ -103,10 +104,8 @@ impl<'a> Draft<'a> {
         sources.iter().try_for_each(|source| self.take_includes(source))?;
 
         let has_module = path.join(PYTHON_MAIN).is_file();
-        let main = is_scripted
-            .then_some(scripted::RUN)
-            .or(has_module.then_some(PYTHON_MAIN))
-            .map(Into::into);
+        let main = is_scripted.then_some(scripted::RUN).or(has_module.then_some(PYTHON_MAIN));
+        let main = main.map(Into::into);
         Ok(Ok(ProgramEntry { path: self.relative(path), main, ..ProgramEntry::default() }))
     }
 
@@ -215,16 +214,13 @@ impl<'a> Draft<'a> {
         let mut languages: Vec<_> =
             paths.iter().filter_map(|path| self.language_of(path)).collect();
         if languages.is_empty() {
-            languages
-                .extend(["a.c", "a.cpp"].iter().filter_map(|name| self.language_of(name.as_ref())));
+            let registry = self.engine.languages();
+            languages.extend(["c", "cpp"].iter().filter_map(|name| registry.by_extension(name)));
         }
 
         for language in &languages {
-            let own: Vec<_> = paths
-                .iter()
-                .filter(|path| language.is_code(&files::extension(path)))
-                .cloned()
-                .collect();
+            let mut own = paths.to_vec();
+            own.retain(|path| language.is_code(&files::extension(path)));
             let is_named = language.include_flags.is_empty() && !language.is_linked();
             let submission = is_named.then(|| format!("{stem}.{}", language.extensions[0]));
             if !own.is_empty() {

@@ -24,11 +24,8 @@ impl Draft<'_> {
             let remedy = self.engine.wording()(&Remedy::NameEncoding);
             self.leave(path, &format!("its characters that are not UTF-8; {remedy}"));
         }
-        Ok(Statement {
-            language: language.into(),
-            text: self.text(path)?,
-            folder: Some(files::parent(path).into()),
-        })
+        let folder = Some(files::parent(path).into());
+        Ok(Statement { language: language.into(), text: self.text(path)?, folder })
     }
 
     /// Takes the first of `names` that exists in `folder` as the only statement.
@@ -78,13 +75,10 @@ impl Draft<'_> {
                 std::fs::read(self.staged.path().join(name)).is_ok_and(|known| known != bytes)
             };
             if within.is_none() || holds_another(&name) {
-                let free = (1..).map(|number| {
+                let mut free = (1..).map(|number| {
                     format!("pictures/{number}-{}", files::name(&file).replace(' ', "-"))
                 });
-                name = free
-                    .into_iter()
-                    .find(|name| !holds_another(name))
-                    .expect("the numbers never end");
+                name = free.find(|name| !holds_another(name)).expect("the numbers never end");
                 moved.insert(written, name.clone());
             }
 

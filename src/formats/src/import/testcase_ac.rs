@@ -95,11 +95,8 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<()> {
             let answer = folder.join(name.replacen(".in", ".out", 1));
             let answer = (answer != path && answer.exists()).then_some(answer);
             let case = name.trim_end_matches(".txt").replacen(".in", "", 1);
-            draft.copy_case(
-                &grouped(&case.replace("sample_", "sample/")),
-                &path,
-                answer.as_deref(),
-            )?;
+            let case = grouped(&case.replace("sample_", "sample/"));
+            draft.copy_case(&case, &path, answer.as_deref())?;
         } else if name == "description.md" {
             draft.take_loose_statement(folder, &[&name])?;
         }
@@ -116,10 +113,8 @@ fn take_metadata(draft: &mut Draft, metadata: &MetadataYaml) -> Result<()> {
 
     // The archive writes 0 for a limit that is not known.
     let known = |limit: Number| limit.get().filter(|limit| *limit > 0.0);
-    config.limits.time = seconds(
-        known(metadata.time_limit_ms).map(|time| time / 1000.0),
-        "`timeLimitMs` in metadata.yaml",
-    )?;
+    let time = known(metadata.time_limit_ms).map(|time| time / 1000.0);
+    config.limits.time = seconds(time, "`timeLimitMs` in metadata.yaml")?;
     config.limits.memory =
         mebibytes(known(metadata.memory_limit_mb), "`memoryLimitMb` in metadata.yaml")?;
     config.limits.language_bonus =

@@ -40,26 +40,20 @@ impl DataLayout {
         let problem = writer.open.problem;
         let mut groups = problem.config.groups.clone();
         if groups.is_empty() && writer.open.judge.snapshot.declares_points() {
-            groups.push(Group {
-                name: String::new(),
-                points: 100.0,
-                score: GroupScore::Proportional,
-                ..Group::default()
-            });
+            let score = GroupScore::Proportional;
+            groups.push(Group { points: 100.0, score, ..Group::default() });
         }
         let mut layout = Self { is_scored: !groups.is_empty(), ..Self::default() };
         let members = |name: &str| {
-            Vec::from_iter(
-                (0..cases.len()).filter(|&at| name.is_empty() || is_within(&cases[at].name, name)),
-            )
+            let is_member = |&at: &usize| name.is_empty() || is_within(&cases[at].name, name);
+            Vec::from_iter((0..cases.len()).filter(is_member))
         };
 
         for (at, case) in cases.iter().enumerate() {
-            let below = case
-                .name
-                .split_once('/')
-                .filter(|(top, _)| is_sample(top) || *top == "secret")
-                .map_or(&*case.name, |(_, below)| below);
+            let below = match case.name.split_once('/') {
+                Some((top, below)) if is_sample(top) || top == "secret" => below,
+                _ => &case.name,
+            };
             if is_sample(&case.name) {
                 layout.place(writer, format!("sample/{}", flat(below)), (at, case), None);
             } else if groups.is_empty() {
@@ -71,11 +65,8 @@ impl DataLayout {
         for group in &groups {
             let mut own = members(&group.name);
             if group.score == GroupScore::Proportional && !group.requires.is_empty() {
-                writer.lost.push(format!(
-                    "that {} earns nothing unless {} passes",
-                    group.name,
-                    group.requires.join(" and ")
-                ));
+                let (name, required) = (&group.name, group.requires.join(" and "));
+                writer.lost.push(format!("that {name} earns nothing unless {required} passes"));
             } else {
                 let required = grouping.requirements(group).into_iter().flat_map(members);
                 own.extend(Vec::from_iter(required.filter(|member| !own.contains(member))));
@@ -87,12 +78,8 @@ impl DataLayout {
         let placed: HashSet<_> = layout.cases.iter().map(|placed| placed.case).collect();
         let rest = Vec::from_iter((0..cases.len()).filter(|at| !placed.contains(at)));
         if !rest.is_empty() {
-            layout.add_group(
-                writer,
-                &Group { name: "unscored".into(), ..Group::default() },
-                &rest,
-                cases,
-            );
+            let unscored = Group { name: "unscored".into(), ..Group::default() };
+            layout.add_group(writer, &unscored, &rest, cases);
         }
 
         // The format demands a secret case.
@@ -117,10 +104,8 @@ impl DataLayout {
         (at, case): (usize, &Case),
         group: Option<usize>,
     ) {
-        let worth = group
-            .map(|at| &self.groups[at])
-            .filter(|group| group.score != GroupScore::All)
-            .map_or(0.0, |group| group.points);
+        let partial = group.map(|at| &self.groups[at]).filter(|own| own.score != GroupScore::All);
+        let worth = partial.map_or(0.0, |group| group.points);
         let flags = validators::flags(writer.open, &case.name, worth);
         let name = self.claim_name(&name);
         self.cases.push(PlacedCase { name, case: at, group, flags });
@@ -137,12 +122,8 @@ impl DataLayout {
             let below = name
                 .strip_prefix(group.name.trim_end_matches('/'))
                 .and_then(|rest| rest.strip_prefix('/'));
-            self.place(
-                writer,
-                format!("{folder}/{}", flat(below.unwrap_or(name))),
-                (at, &cases[at]),
-                Some(self.groups.len() - 1),
-            );
+            let name = format!("{folder}/{}", flat(below.unwrap_or(name)));
+            self.place(writer, name, (at, &cases[at]), Some(self.groups.len() - 1));
         }
     }
 
@@ -175,14 +156,13 @@ impl DataLayout {
     }
 
     pub fn write(&self, writer: &Writer, cases: &[Case]) -> Result<()> {
-        let problem = writer.open.problem;
         let mut settings: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for PlacedCase { name, case, flags, .. } in &self.cases {
             let case = &cases[*case];
-            writer.add(format!("data/{name}.in"), problem.read_case_file(&case.input)?.reader())?;
+            writer.add_case_file(format!("data/{name}.in"), &case.input)?;
             let answer = format!("data/{name}.ans");
             match case.has_answer {
-                true => writer.add(answer, problem.read_case_file(&case.answer)?.reader())?,
+                true => writer.add_case_file(answer, &case.answer)?,
                 false => writer.add(answer, io::empty())?,
             }
 
@@ -204,22 +184,19 @@ impl DataLayout {
                 add("sample", "continue", "first_error", 0.0);
             }
             for Group { name, points, score, .. } in &self.groups {
-                match score {
+                let (rule, flags) = match score {
                     GroupScore::Proportional => {
-                        add(name, "continue", "first_error avg accept_if_any_accepted", *points)
+                        ("continue", "first_error avg accept_if_any_accepted")
                     }
-                    GroupScore::All | GroupScore::Lowest => {
-                        add(name, "break", "first_error min", *points)
-                    }
-                }
+                    GroupScore::All | GroupScore::Lowest => ("break", "first_error min"),
+                };
+                add(name, rule, flags, *points);
             }
         }
 
         settings.iter().try_for_each(|(folder, lines)| {
-            writer.add_text(
-                Path::new("data").join(folder).join("testdata.yaml"),
-                &(lines.join("\n") + "\n"),
-            )
+            let path = Path::new("data").join(folder).join("testdata.yaml");
+            writer.add_text(path, &(lines.join("\n") + "\n"))
         })
     }
 }

@@ -39,10 +39,8 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub(crate) fn digest_of(package: &Path) -> Result<String> {
         let mut hasher = Hasher::default();
-        for entry in files::walk(package, |_| false)?
-            .into_iter()
-            .filter(|entry| entry.relative != Path::new(ORIGINAL))
-        {
+        let entries = files::walk(package, |_| false)?;
+        for entry in entries.iter().filter(|entry| entry.relative != Path::new(ORIGINAL)) {
             hasher.add_path(&entry.relative);
             if entry.is_regular {
                 hasher.add(Digest::of_stream(File::open(package.join(&entry.relative))?)?);
@@ -93,11 +91,8 @@ fn refuse_unsupported(writer: &Writer, cases: &[Case]) -> Result<()> {
     let used: Vec<_> =
         features.into_iter().filter(|(is_used, _)| *is_used).map(|(_, feature)| feature).collect();
     if !used.is_empty() {
-        bail!(
-            Problem,
-            "Kattis's tools cannot judge {}; export the problem in another form",
-            used.join(", or ")
-        );
+        let used = used.join(", or ");
+        bail!(Problem, "Kattis's tools cannot judge {used}; export the problem in another format");
     }
     Ok(())
 }
@@ -188,15 +183,10 @@ fn add_original(writer: &Writer, cases: &[Case], layout: &DataLayout) -> Result<
     let original = Writer::new(writer.open, scratch.path())?;
     let mut config = problem.config.clone();
 
-    let by_name = config.reference.is_none() && problem.has_reference();
-    if let Some(source) =
-        by_name.then(|| problem.reference(writer.open.engine().languages())).transpose()?
-    {
-        original.add_program(
-            &format!("reference.{}", files::extension(source.name.as_ref())),
-            &source,
-            &HashSet::new(),
-        )?;
+    if config.reference.is_none() && problem.has_reference() {
+        let source = problem.reference(writer.open.engine().languages())?;
+        let name = format!("reference.{}", files::extension(source.name.as_ref()));
+        original.add_program(&name, &source, &HashSet::new())?;
     }
     config.aliases.clear();
     original.add_problem(config, &HashSet::new())?;
@@ -206,10 +196,8 @@ fn add_original(writer: &Writer, cases: &[Case], layout: &DataLayout) -> Result<
         name.starts_with("invalid")
             || (name.starts_with("tests") && files::extension(name) == "note")
     };
-    for entry in files::walk(&problem.folder, |_| false)?
-        .into_iter()
-        .filter(|entry| entry.is_regular && is_own(&entry.relative))
-    {
+    let entries = files::walk(&problem.folder, |_| false)?;
+    for entry in entries.iter().filter(|entry| entry.is_regular && is_own(&entry.relative)) {
         original.add(&entry.relative, File::open(problem.folder.join(&entry.relative))?)?;
     }
 

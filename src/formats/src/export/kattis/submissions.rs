@@ -93,10 +93,8 @@ pub fn add(
     sources.retain(|source| seen.insert((source.name.clone(), source.args.clone())));
     let with_args = sources.extract_if(.., |source| !source.args.is_empty()).count();
     if with_args > 0 {
-        writer.left.push(format!(
-            "{} with arguments, which Kattis gives to none",
-            text::count(with_args, "solution")
-        ));
+        let solutions = text::count(with_args, "solution");
+        writer.left.push(format!("{solutions} with arguments, which Kattis gives to none"));
     }
 
     let snapshot = engine.snapshot(problem, cases, open.cancel())?;
@@ -142,11 +140,8 @@ fn folder_for(
     }
     let config = &writer.open.problem.config;
     let limit = milliseconds(config.limits.base().cpu);
-    if grade
-        .cases
-        .iter()
-        .any(|result| result.verdict != Verdict::TimeLimit && result.cpu_ms > Some(limit))
-    {
+    let mut finished = grade.cases.iter().filter(|result| result.verdict != Verdict::TimeLimit);
+    if finished.any(|result| result.cpu_ms > Some(limit)) {
         return Err("it needs more time than Kattis gives it".into());
     }
 

@@ -103,10 +103,8 @@ pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
                 "a testlib interactor with a Kattis checker cannot be exported; use one protocol for both"
             );
         }
-        writer.add_files(
-            Path::new(FOLDER).join("checker"),
-            &wrap(&checker.source, &[], r#"program "$@""#, engine)?,
-        )?;
+        let wrapped = wrap(&checker.source, &[], r#"program "$@""#, engine)?;
+        writer.add_files(Path::new(FOLDER).join("checker"), &wrapped)?;
         body += &format!(
             "[ $code = 0 ] && {{\n  \"$here/../checker/run\" \"$input\" team_output \"$answer\" {} 2> judgemessage.txt\n  code=$?\n}}\n",
             arguments(checker)
@@ -117,11 +115,8 @@ pub fn add(writer: &mut Writer, is_scored: bool) -> Result<()> {
     let mut own =
         wrap(&first.source, &[], &format!("{OPENING}\n{body}rm -f team_output\n{ending}"), engine)?;
     for file in own.iter_mut().filter(|file| second.is_some() && file.name == scripted::BUILD) {
-        let first_steps = text::from_bytes(&file.content.bytes()?).replacen(
-            "\n",
-            "\n(cd checker && ./build) || exit\n",
-            1,
-        );
+        let script = text::from_bytes(&file.content.bytes()?);
+        let first_steps = script.replacen("\n", "\n(cd checker && ./build) || exit\n", 1);
         *file = SourceFile::new(scripted::BUILD, first_steps);
     }
     writer.add_files(FOLDER, &own)?;
@@ -161,10 +156,8 @@ fn add_input_validators(writer: &mut Writer) -> Result<()> {
 
         count += 1;
         let number = if count > 1 { format!("-{count}") } else { String::new() };
-        writer.add_files(
-            format!("input_validators/{}{number}", plain(&files::stem(entry.path.as_ref()))),
-            &own,
-        )?;
+        let stem = plain(&files::stem(entry.path.as_ref()));
+        writer.add_files(format!("input_validators/{stem}{number}"), &own)?;
     }
 
     if count == 0 {

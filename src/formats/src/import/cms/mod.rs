@@ -141,11 +141,8 @@ fn take_case(draft: &mut Draft, name: &str, number: usize, input: &Input) -> Res
         Input::Copied(path) if !stored.exists() => draft.copy_case(name, path, answer.as_deref()),
         Input::Generated(path, args) if !stored.exists() => {
             let program = draft.needed_program(path, "makes the cases")?;
-            draft.config.generate.push(GenerateEntry {
-                case: name.into(),
-                args: args.clone(),
-                ..program.into()
-            });
+            let (case, args) = (name.into(), args.clone());
+            draft.config.generate.push(GenerateEntry { case, args, ..program.into() });
             let answer = answer.map(|path| draft.open(&path)).transpose()?;
             draft.store_case(name, None, answer)
         }

@@ -79,10 +79,8 @@ pub(super) fn read(draft: &mut Draft, folder: &Path, config: &TaskYaml) -> Resul
         (Some(_), None) => {}
         (Some(file), Some(count)) if stated.is_none() => {
             if count > plan.count {
-                draft.lose(format!(
-                    "cases: `n_input` is {count}, and {file} has only {}",
-                    plan.count
-                ));
+                let found = plan.count;
+                draft.lose(format!("cases: `n_input` is {count}, and {file} has only {found}"));
             }
         }
         (_, Some(count)) => plan.resize(count),
@@ -107,31 +105,22 @@ pub(super) fn read(draft: &mut Draft, folder: &Path, config: &TaskYaml) -> Resul
         subtasks = vec![Subtask { cases, is_implied: true, ..Subtask::default() }];
     }
     if subtasks[0].is_implied {
-        ensure!(
-            subtasks.len() == 1,
-            Problem,
-            "it has cases before its first subtask; move them into one"
-        );
+        let is_alone = subtasks.len() == 1;
+        ensure!(is_alone, Problem, "it has cases before its first subtask; move them into one");
         subtasks[0].points =
             points_per_case.map_or(config.total_value.or(100.0), |points| points * count as f64);
     }
 
-    ensure!(
-        subtasks.iter().all(|subtask| !subtask.cases.is_empty()),
-        Problem,
-        "one of its subtasks has no cases; add one"
-    );
+    let all_have_cases = subtasks.iter().all(|subtask| !subtask.cases.is_empty());
+    ensure!(all_have_cases, Problem, "one of its subtasks has no cases; add one");
     let is_known = |name: &&String| {
         *name == "*" || subtasks.iter().any(|subtask| subtask.name.as_ref() == Some(name))
     };
     if let Some(name) =
         subtasks.iter().flat_map(|subtask| &subtask.needs).find(|name| !is_known(name))
     {
-        bail!(
-            Problem,
-            "a subtask depends on `{}`, but no subtask has that name; correct it",
-            text::line(name)
-        );
+        let name = text::line(name);
+        bail!(Problem, "a subtask depends on `{name}`, but no subtask has that name; correct it");
     }
     Ok(subtasks)
 }
@@ -209,11 +198,8 @@ impl Plan {
                 let points = points
                     .parse()
                     .or_fault(Fault::Problem, "give the subtask's points as a number")?;
-                self.subtasks.push(Subtask {
-                    points,
-                    name: rest.first().cloned(),
-                    ..Subtask::default()
-                });
+                let name = rest.first().cloned();
+                self.subtasks.push(Subtask { points, name, ..Subtask::default() });
                 self.chosen = None;
             }
             (Some("STNAME"), [name]) => self.last().name = Some(name.clone()),
@@ -255,10 +241,9 @@ fn regrouped(subtasks: Vec<Subtask>, stated: &[ScoreGroup]) -> Result<Vec<Subtas
                     let name = format!("{:0>3}", name.or("null"));
                     let at =
                         cases.binary_search_by_key(&name, |(number, _)| format!("{number:03}"));
-                    let missing = format!(
-                        "a subtask has the case {}, which is missing; add it",
-                        text::line(&name)
-                    );
+                    let shown = text::line(&name);
+                    let missing =
+                        format!("a subtask has the case {shown}, which is missing; add it");
                     Ok(cases[at.ok().or_fault(Fault::Problem, missing)?].clone())
                 };
                 names.iter().map(find).collect::<Result<_>>()?

@@ -100,10 +100,8 @@ fn expecting(solution: Solution, checks: &[Option<String>], subtasks: &[Subtask]
     };
     let mut expect: Vec<_> = Verdict::REJECTIONS.into();
     expect.retain(|verdict| checks.iter().flatten().any(|check| verdicts(check).contains(verdict)));
-    let allow = Verdict::REJECTIONS
-        .into_iter()
-        .filter(|verdict| !expect.is_empty() && !expect.contains(verdict))
-        .collect();
+    let mut allow: Vec<_> = Verdict::REJECTIONS.into();
+    allow.retain(|verdict| !expect.is_empty() && !expect.contains(verdict));
 
     if checks.iter().all(|check| check.as_deref() == Some("accepted")) {
         expect = vec![Accepted];

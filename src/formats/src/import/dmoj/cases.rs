@@ -77,11 +77,8 @@ pub(super) fn take(
                 name
             }
             Some(members) => {
-                importer.draft.lose_unknown_keys(
-                    "a batch of init.yml",
-                    &entry.other,
-                    TestCase::HARMLESS_KEYS,
-                );
+                let harmless = TestCase::HARMLESS_KEYS;
+                importer.draft.lose_unknown_keys("a batch of init.yml", &entry.other, harmless);
                 for number in entry.dependencies.iter().flat_map(|numbers| numbers.iter()) {
                     let earlier = number.checked_sub(1).and_then(|at| batches.get(at));
                     requires.push(earlier.cloned().or_fault(
@@ -95,11 +92,8 @@ pub(super) fn take(
                     points = batch_points(importer.draft, &name, members, points);
                 }
                 for (position, member) in (1..).zip(members) {
-                    importer.take_case(
-                        &format!("{name}/{position}"),
-                        &member.inheriting(&entry),
-                        points,
-                    )?;
+                    let member = member.inheriting(&entry);
+                    importer.take_case(&format!("{name}/{position}"), &member, points)?;
                 }
                 batches.push(name.clone());
                 name
@@ -283,22 +277,15 @@ impl CaseImporter<'_, '_> {
         let known = self.generators.iter().position(|(known, _)| *known == generator);
         let at = known.unwrap_or(self.generators.len());
         if known.is_none() {
-            let (source, _) = judging::source(
-                self.draft,
-                &generator.source,
-                &generator.language,
-                "makes the cases",
-            )?;
+            let Generator { source, language, .. } = &generator;
+            let (source, _) = judging::source(self.draft, source, language, "makes the cases")?;
             let script = r#"program "$@" 2> answer"#;
             let wrapped = wrap(&source, &generator.flags.strings(), script, engine)?;
             let wrapped = Source { is_scripted: true, ..Source::folder(&source.name, wrapped) };
 
             let program = open.judge.build(&wrapped)?.program.map_err(|message| {
-                fault!(
-                    Problem,
-                    "the generator {} does not compile; correct it:\n{message}",
-                    source.name
-                )
+                let name = &source.name;
+                fault!(Problem, "the generator {name} does not compile; correct it:\n{message}")
             })?;
             self.generators.push((generator, program));
         }

@@ -157,12 +157,8 @@ fn take_python(draft: &mut Draft, name: &str, args: Table) -> Result<(CheckerEnt
 
     draft.write(&format!("checker/{BRIDGE}"), &include_bytes!("dmoj_bridge.py")[..])?;
     let args = vec![name.into(), Value::from(args).to_string()];
-    let entry = CheckerEntry {
-        path: "checker".into(),
-        main: Some(BRIDGE.into()),
-        args,
-        ..CheckerEntry::default()
-    };
+    let (path, main) = ("checker".into(), Some(BRIDGE.into()));
+    let entry = CheckerEntry { path, main, args, ..CheckerEntry::default() };
     Ok((entry, if gives_points { Points::OutOfArgument } else { Points::Never }))
 }
 
@@ -176,10 +172,8 @@ pub fn source(
 ) -> Result<(Source, PathBuf)> {
     let paths =
         names.strings().iter().map(|name| draft.path_of(name)).collect::<Result<Vec<_>>>()?;
-    let first = paths.first().or_fault(
-        Fault::Problem,
-        format!("init.yml names no file for the program that {job}; add it"),
-    )?;
+    let missing = format!("init.yml names no file for the program that {job}; add it");
+    let first = paths.first().or_fault(Fault::Problem, missing)?;
     if language.is("PY2") || language.is("PYPY") {
         bail!(Problem, "{} {job}, but it is in Python 2; port it", draft.relative(first));
     }
@@ -238,12 +232,8 @@ fn take_native(
             // An interactor's standard output goes to the submission, so it cannot hold the
             // message.
             let streams = if is_checker { "> said 2>&1" } else { "2> said" };
-            draft.adapt(
-                role,
-                &source,
-                &flags,
-                &format!("program {} {streams}\ncode=$?\n{reading}", words.join(" ")),
-            )?
+            let script = format!("program {} {streams}\ncode=$?\n{reading}", words.join(" "));
+            draft.adapt(role, &source, &flags, &script)?
         };
     let time = seconds(program.time_limit.get(), &format!("`time_limit` in {place}"))?;
     Ok((CheckerEntry { time, ..entry }, points))
@@ -259,7 +249,8 @@ fn shell_argument(word: &str) -> String {
     filled.replace("''\"$", "\"$").replace("\"''", "\"")
 }
 
-/// DMOJ builds the entry in the submission's language, and includes the header before the submission.
+/// DMOJ builds the entry in the submission's language, and includes the header before the
+/// submission.
 fn take_signature_grader(draft: &mut Draft, grader: &SignatureGrader) -> Result<()> {
     draft.lose_unknown_keys("`signature_grader` of init.yml", &grader.other, "");
     let (entry, header) = (draft.path_of(&grader.entry)?, draft.path_of(&grader.header)?);
@@ -283,10 +274,8 @@ fn take_signature_grader(draft: &mut Draft, grader: &SignatureGrader) -> Result<
         }
 
         let main = (!grader.allow_main.is_on()).then_some(main);
-        draft.config.driver.insert(
-            extension.into(),
-            DriverEntry { files: vec![folder], main, submission: Some(submission) },
-        );
+        let driver = DriverEntry { files: vec![folder], main, submission: Some(submission) };
+        draft.config.driver.insert(extension.into(), driver);
     }
     Ok(())
 }

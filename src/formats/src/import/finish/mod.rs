@@ -115,11 +115,8 @@ impl Draft<'_> {
     fn complete(&mut self, open: &OpenProblem) -> Result<()> {
         let id = &open.problem.id;
         self.drop_undriven_solutions(open);
-        let needed = if self.timing.is_some() {
-            usize::MAX
-        } else {
-            usize::from(self.config.reference.is_none())
-        };
+        let references = usize::from(self.config.reference.is_none());
+        let needed = if self.timing.is_some() { usize::MAX } else { references };
         let accepted = self.accepted().into_iter().take(needed);
         open.build_ahead(self.config.input.generator.iter().cloned().chain(accepted))?;
         self.drop_broken_helpers(open)?;
@@ -159,17 +156,16 @@ impl Draft<'_> {
 
     /// Removes the cases that have no answer, and returns a description of them.
     fn drop_unanswered(&mut self, problem: &Problem, incomplete: Vec<Case>) -> Result<String> {
+        let some_remain = incomplete.len() < problem.cases()?.len();
         ensure!(
-            incomplete.len() < problem.cases()?.len(),
+            some_remain,
             Problem,
             "it has no answers, and no solution that builds here; add one"
         );
 
         self.remove_cases(&problem.id, &incomplete)?;
-        Ok(format!(
-            "{} with no answer, and no solution to give one",
-            text::count(incomplete.len(), "case")
-        ))
+        let cases = text::count(incomplete.len(), "case");
+        Ok(format!("{cases} with no answer, and no solution to give one"))
     }
 
     /// Removes the cases, and any group that is then empty.
@@ -252,10 +248,8 @@ impl Draft<'_> {
         let mut unmade: Vec<_> = unmade.map(|entry| open.problem.case_named(&entry.case)).collect();
         unmade.retain(|case| !case.input.exists());
         if !unmade.is_empty() && !self.has_spare_inputs {
-            self.lose(format!(
-                "{} whose generator does not build",
-                text::count(unmade.len(), "case")
-            ));
+            let cases = text::count(unmade.len(), "case");
+            self.lose(format!("{cases} whose generator does not build"));
         }
         self.remove_cases(&open.problem.id, &unmade)
     }
@@ -272,10 +266,8 @@ impl Draft<'_> {
             !drivers.is_empty()
                 && !open.problem.source(&(&*solution).into(), languages).is_ok_and(is_driven)
         });
-        self.left.extend(
-            undriven
-                .map(|solution| format!("{}: there is no driver for its language", solution.path)),
-        );
+        let paths = undriven.map(|solution| solution.path);
+        self.left.extend(paths.map(|path| format!("{path}: there is no driver for its language")));
     }
 
     /// Grades a program on every case. Returns `None` if it does not build.

@@ -37,17 +37,11 @@ impl Draft<'_> {
         for (reason, cases) in unusable {
             self.remove_cases(id, &cases)?;
             // A duplicate that we generated ourselves is not worth reporting.
-            let own: Vec<_> = cases
-                .iter()
-                .map(|case| case.name.as_str())
-                .filter(|name| !name.starts_with(SEEDED) || reason != REPEATED)
-                .collect();
+            let mut own: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
+            own.retain(|name| !name.starts_with(SEEDED) || reason != REPEATED);
             if !own.is_empty() {
-                self.left.push(format!(
-                    "{} {reason}: {}",
-                    text::count(own.len(), "input"),
-                    text::fit(&own.join(", "), 200)
-                ));
+                let (inputs, names) = (text::count(own.len(), "input"), own.join(", "));
+                self.left.push(format!("{inputs} {reason}: {}", text::fit(&names, 200)));
             }
         }
 
@@ -79,16 +73,12 @@ impl Draft<'_> {
             match verdict {
                 None => self.left.push(format!("{}: it does not build here", entry.path)),
                 Some(Verdict::Accepted) if !is_correct => {
-                    self.left.push(format!(
-                        "the label of {}: no case here rejects it; `tribunal harden` may find one",
-                        entry.path
-                    ));
+                    let reason = "no case here rejects it; `tribunal harden` may find one";
+                    self.left.push(format!("the label of {}: {reason}", entry.path));
                 }
                 Some(verdict @ (Verdict::TimeLimit | Verdict::MemoryLimit)) if is_correct => {
-                    self.left.push(format!(
-                        "the label of {}: it gets {verdict} on this machine",
-                        entry.path
-                    ));
+                    let reason = format!("it gets {verdict} on this machine");
+                    self.left.push(format!("the label of {}: {reason}", entry.path));
                 }
                 Some(_) => self.config.solutions.push(solution),
             }
@@ -119,10 +109,9 @@ fn unusable_cases(open: &OpenProblem) -> Result<BTreeMap<String, Vec<Case>>> {
             if validator.inspect(&input, Some(&case.name))?.is_err() {
                 return Ok(Err("that the validator refuses".into()));
             }
-            let verdict = runner
-                .answer_once(CaseData::new(&case.name, &input, None, &open.setups.of(&case.name)?))?
-                .0
-                .verdict;
+            let setup = open.setups.of(&case.name)?;
+            let verdict =
+                runner.answer_once(CaseData::new(&case.name, &input, None, &setup))?.0.verdict;
             if verdict != Verdict::Accepted {
                 return Ok(Err(format!("on which the reference gets {verdict}")));
             }

@@ -29,10 +29,8 @@ impl Draft<'_> {
 
         if !config.driver.is_empty() {
             let ids: Vec<_> = config.driver.keys().map(String::as_str).collect();
-            took.push(format!(
-                "drivers for {}; no other language can be submitted",
-                ids.join(", ")
-            ));
+            let ids = ids.join(", ");
+            took.push(format!("drivers for {ids}; no other language can be submitted"));
         }
         for (role, name) in [("input", &config.files.input), ("output", &config.files.output)] {
             took.extend(name.as_ref().map(|name| format!("{name} in place of standard {role}")));
@@ -66,10 +64,7 @@ impl Draft<'_> {
         let memory_origin = if stated.memory.is_none() { " (the default)" } else { "" };
 
         let limits = problem.config.limits.base();
-        format!(
-            "limits of {}{time_origin} and {}{memory_origin}",
-            Time(limits.cpu),
-            Size(limits.memory)
-        )
+        let (time, memory) = (Time(limits.cpu), Size(limits.memory));
+        format!("limits of {time}{time_origin} and {memory}{memory_origin}")
     }
 }

@@ -119,12 +119,8 @@ fn take_description(draft: &mut Draft, folder: &Path) -> Result<()> {
         else {
             continue;
         };
-        let Statement { language, text, .. } = draft.read_statement(&language, &path)?;
-        statements.push(Statement {
-            language,
-            text: text.replace("file://", ""),
-            folder: Some(folder.join("additional_file")),
-        });
+        let text = draft.read_statement(&language, &path)?.text.replace("file://", "");
+        statements.push(Statement { language, text, folder: Some(folder.join("additional_file")) });
     }
     draft.write_statements(statements)
 }
@@ -177,10 +173,8 @@ fn take_judging(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<(
         _ => return refuse(&format!("the unknown checker type `{}`", text::line(kind))),
     });
     if kind == "kattis" && draft.mentions(&path, &["score.txt"])? {
-        draft.lose_file(
-            &path,
-            "Hydro reads its score.txt only for a wrong answer, as that case's points",
-        );
+        let reason = "Hydro reads its score.txt only for a wrong answer, as that case's points";
+        draft.lose_file(&path, reason);
     }
     if draft.mentions(&path, &["user_code", "\"code\"", "'code'", "\"score(", "\"status("])? {
         draft.lose_file(&path, "it reads the submission's source, or sets a score in its message");
@@ -213,7 +207,7 @@ fn standard_checker(name: &str) -> Option<Compare> {
     })
 }
 
-/// Hydro puts the user's extra files beside a submission, both when it is compiled and when it runs.
+/// Hydro puts the user's extra files beside a submission, both to compile it and to run it.
 fn take_extra_files(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Result<()> {
     let paths = |draft: &Draft, names: &List<Text>| {
         names.strings().iter().map(|name| draft.path_in(data, name)).collect::<Result<Vec<_>>>()
@@ -227,10 +221,8 @@ fn take_extra_files(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Resu
     let mut code = Vec::new();
     for path in extra {
         if files::extension(&path) == "sh" {
-            draft.lose_file(
-                &path,
-                "submissions are built and run as usual, with the other extra files",
-            );
+            let reason = "submissions are built and run as usual, with the other extra files";
+            draft.lose_file(&path, reason);
         } else if is_header(&path) || (is_built && draft.language_of(&path).is_some()) {
             code.push(path);
         } else {
@@ -239,10 +231,8 @@ fn take_extra_files(draft: &mut Draft, data: &Path, config: &ConfigYaml) -> Resu
     }
 
     if draft.has_written("files") {
-        draft.set_case_settings(
-            "secret",
-            CaseEntry { files: Some("files".into()), ..CaseEntry::default() },
-        );
+        let entry = CaseEntry { files: Some("files".into()), ..CaseEntry::default() };
+        draft.set_case_settings("secret", entry);
     }
     if code.is_empty() { Ok(()) } else { draft.add_drivers(&code, "foo") }
 }

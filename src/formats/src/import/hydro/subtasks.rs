@@ -37,10 +37,8 @@ pub(super) fn take(
         subtasks = implied_subtasks(draft, data, subtasks)?;
     }
     sort_by_id(&mut subtasks, |subtask| &subtask.id);
-    let ids: Vec<_> = (1..)
-        .zip(&subtasks)
-        .map(|(position, subtask)| subtask.id.or(&position.to_string()).to_owned())
-        .collect();
+    let id_of = |(at, subtask): (usize, &Subtask)| subtask.id.or(&at.to_string()).to_owned();
+    let ids: Vec<_> = (1..).zip(&subtasks).map(id_of).collect();
     let known: HashSet<_> = ids.iter().collect();
 
     let (mut times, mut memories) = (Vec::new(), Vec::new());
@@ -53,10 +51,8 @@ pub(super) fn take(
         let name = if subtasks.len() == 1 { "secret".into() } else { folder(id) };
         // A subtask that does not exist never fails, so it is no requirement.
         let wanted = subtask.r#if.strings().into_iter();
-        let requires: Vec<_> = wanted
-            .filter(|other| other != id && known.contains(other))
-            .map(|other| folder(&other))
-            .collect();
+        let wanted = wanted.filter(|other| other != id && known.contains(other));
+        let requires: Vec<_> = wanted.map(|other| folder(&other)).collect();
 
         let mut cases = subtask.cases.to_vec();
         sort_by_id(&mut cases, |case| &case.id);
@@ -195,11 +191,8 @@ fn implied_subtasks(
 fn named_cases(draft: &mut Draft, data: &Path) -> Result<Vec<NamedCase>> {
     let mut cases = names::find(data);
     let takes_any = cases.is_empty();
-    let taken: HashSet<_> = cases
-        .iter()
-        .flat_map(|case| case.answer.iter().chain([&case.input]))
-        .map(|name| data.join(name))
-        .collect();
+    let names = cases.iter().flat_map(|case| case.answer.iter().chain([&case.input]));
+    let taken: HashSet<_> = names.map(|name| data.join(name)).collect();
 
     let mut others = pairs::find(data)?;
     others.retain(|case| !taken.contains(&case.input) && !taken.contains(&case.answer));
@@ -228,13 +221,9 @@ fn parse_time(value: &Setting) -> Result<Time> {
         "u" | "us" => Some(count / 1e6),
         _ => None,
     });
-    seconds(count, "`time` in config.yaml")?.or_fault(
-        Fault::Problem,
-        format!(
-            "correct `time` in config.yaml: `{}` is not a time such as 1s or 500ms",
-            text::line(&value.to_string())
-        ),
-    )
+    let (key, shown) = ("`time` in config.yaml", text::line(&value.to_string()));
+    let wrong = format!("correct {key}: `{shown}` is not a time such as 1s or 500ms");
+    seconds(count, key)?.or_fault(Fault::Problem, wrong)
 }
 
 fn parse_memory(value: &Setting) -> Result<Size> {
@@ -246,13 +235,9 @@ fn parse_memory(value: &Setting) -> Result<Size> {
             _ => None,
         }
     });
-    mebibytes(count, "`memory` in config.yaml")?.or_fault(
-        Fault::Problem,
-        format!(
-            "correct `memory` in config.yaml: `{}` is not a size such as 256m",
-            text::line(&value.to_string())
-        ),
-    )
+    let (key, shown) = ("`memory` in config.yaml", text::line(&value.to_string()));
+    let wrong = format!("correct {key}: `{shown}` is not a size such as 256m");
+    mebibytes(count, key)?.or_fault(Fault::Problem, wrong)
 }
 
 #[cfg(test)]

@@ -64,11 +64,8 @@ impl Folder {
         mut inherited: Table,
         is_scored: bool,
     ) -> Result<Self> {
-        ensure!(
-            name.split('/').count() <= MAX_DEPTH,
-            Problem,
-            "its cases lie over {MAX_DEPTH} folders deep; move them up"
-        );
+        let fits = name.split('/').count() <= MAX_DEPTH;
+        ensure!(fits, Problem, "its cases lie over {MAX_DEPTH} folders deep; move them up");
 
         let mut own_keys = Table::new();
         merge_file(draft, &mut own_keys, &path.join(SETTINGS_FILES[0]))?;
@@ -144,11 +141,8 @@ impl Folder {
             }
 
             let answer = Some(input.with_extension("ans")).filter(|answer| answer.exists());
-            ensure!(
-                answer.is_some() || metadata.is("interactive"),
-                Problem,
-                "data/{name}.in has no .ans file; add it"
-            );
+            let is_complete = answer.is_some() || metadata.is("interactive");
+            ensure!(is_complete, Problem, "data/{name}.in has no .ans file; add it");
             draft.copy_case(name, input, answer.as_deref())?;
 
             let data_files = input.with_extension("files");

@@ -9,6 +9,7 @@ use tribunal_engine::problem::CaseEntry;
 use tribunal_engine::program::Language;
 
 use crate::import::draft::Draft;
+use crate::import::programs::UNKNOWN_LANGUAGE;
 
 const DEFAULT: &str = "include/default";
 
@@ -29,18 +30,14 @@ pub fn take(draft: &mut Draft, package: &Path) -> Result<()> {
     for folder in files::children(&package.join("include")) {
         match draft.kattis_language(&files::name(&folder)) {
             _ if folder.ends_with(DEFAULT) => take_default(draft, &folder)?,
-            None => draft.leave(&folder, "its language is not in languages.toml"),
+            None => draft.leave(&folder, UNKNOWN_LANGUAGE),
             Some(language) => {
                 let paths = files::children(&folder);
                 draft.add_driver(language, &paths, None)?;
-                for data in paths
-                    .iter()
-                    .filter(|path| path.is_file() && !language.is_code(&files::extension(path)))
-                {
-                    draft.lose_file(
-                        data,
-                        "it is there when a submission is built, but not when it runs",
-                    );
+                let is_code = |path: &Path| language.is_code(&files::extension(path));
+                for data in paths.iter().filter(|path| path.is_file() && !is_code(path)) {
+                    let reason = "it is there when a submission is built, but not when it runs";
+                    draft.lose_file(data, reason);
                 }
             }
         }
@@ -53,16 +50,12 @@ fn take_default(draft: &mut Draft, folder: &Path) -> Result<()> {
     let own: Vec<_> = draft.config.cases.iter().filter_map(|entry| entry.files.clone()).collect();
     for path in draft.files_at(folder)? {
         if draft.engine.languages().is_code(&files::extension(&path)) {
-            draft.lose_file(
-                &path,
-                "it is not built with submissions; move it to the folder of its language",
-            );
+            let reason = "it is not built with submissions; move it to the folder of its language";
+            draft.lose_file(&path, reason);
         }
         for home in own.iter().map(String::as_str).chain([DEFAULT]) {
-            draft.write(
-                &format!("{home}/{}", path.strip_prefix(folder)?.display()),
-                draft.open(&path)?,
-            )?;
+            let name = format!("{home}/{}", path.strip_prefix(folder)?.display());
+            draft.write(&name, draft.open(&path)?)?;
         }
     }
 

@@ -56,18 +56,14 @@ pub(super) fn take(
         let max_points =
             group.map(|(_, points)| *points).filter(|points| Some(*points) != checker.max_points);
         let checker_args = shared.is_none().then(|| case.settings.output_validator_args());
-        draft.set_case_settings(
-            name,
-            CaseEntry { checker_args, max_points, ..CaseEntry::default() },
-        );
+        let entry = CaseEntry { checker_args, max_points, ..CaseEntry::default() };
+        draft.set_case_settings(name, entry);
     }
 
-    let role = if metadata.is("interactive") {
-        &mut draft.config.interactor
-    } else {
-        &mut draft.config.checker
-    };
-    *role = Some(checker);
+    match metadata.is("interactive") {
+        true => draft.config.interactor = Some(checker),
+        false => draft.config.checker = Some(checker),
+    }
     Ok(())
 }
 

@@ -43,11 +43,8 @@ pub fn read(draft: &mut Draft, package: &Path) -> Result<()> {
     draft.lose_unknown_keys("`limits` of problem.yaml", &limits.other, Limits::HARMLESS_KEYS);
     for (key, table) in [("scoring", &metadata.scoring), ("grading", &metadata.grading)] {
         let Some(table) = table else { continue };
-        draft.lose_unknown_keys(
-            &format!("`{key}` of problem.yaml"),
-            &table.other,
-            "show_test_data_groups",
-        );
+        let place = format!("`{key}` of problem.yaml");
+        draft.lose_unknown_keys(&place, &table.other, "show_test_data_groups");
     }
 
     take_constants(draft, &metadata);

@@ -19,10 +19,8 @@ pub fn take(draft: &mut Draft, package: &Path) -> Result<bool> {
 
     let folder = draft.unpack(&zip)?;
     let read = |name: &str| {
-        Result::<_>::Ok(TomlFile {
-            path: Path::new(ORIGINAL).join(name),
-            text: draft.text(&folder.join(name))?,
-        })
+        let text = draft.text(&folder.join(name));
+        text.map(|text| TomlFile { path: Path::new(ORIGINAL).join(name), text })
     };
     let (manifest, config): (Manifest, _) = (read(MANIFEST)?.parse()?, read(CONFIG)?);
     if manifest.digest != Manifest::digest_of(package)? {

@@ -17,7 +17,7 @@ use tribunal_engine::program::Language;
 use super::config::SubmissionRules;
 use crate::import::draft::Draft;
 use crate::import::fields::{AnyOf, Entries};
-use crate::import::programs::is_header;
+use crate::import::programs::{UNKNOWN_LANGUAGE, is_header};
 
 const ANY_VERDICT: &str = "AC WA TLE RTE";
 
@@ -130,20 +130,17 @@ fn take_submission(
         && draft.files_at(path)?.iter().any(|file| files::extension(file) == "pl")
         && !draft.mentions(path, &["perl"])?;
 
-    let obstacle = match () {
-        () if *expectation == Expectation::new(ANY_VERDICT, ANY_VERDICT) && score.is_none() => {
-            Some("its folder names no verdict")
+    let demands_nothing = *expectation == Expectation::new(ANY_VERDICT, ANY_VERDICT);
+    for (is_left, reason) in [
+        (demands_nothing && score.is_none(), "its folder names no verdict"),
+        (expect.is_empty(), "no verdict is both required and permitted"),
+        (code == Some("python2"), "it is in Python 2"),
+        (is_prolog || (code.is_some() && language.is_none()), UNKNOWN_LANGUAGE),
+    ] {
+        if is_left {
+            draft.leave(path, reason);
+            return Ok(());
         }
-        () if expect.is_empty() => Some("no verdict is both required and permitted"),
-        () if code == Some("python2") => Some("it is in Python 2"),
-        () if is_prolog || (code.is_some() && language.is_none()) => {
-            Some("its language is not in languages.toml")
-        }
-        () => None,
-    };
-    if let Some(reason) = obstacle {
-        draft.leave(path, reason);
-        return Ok(());
     }
     let Some(mut program) = draft.optional_program(path)? else { return Ok(()) };
 
@@ -168,13 +165,11 @@ fn take_submission(
                     .iter()
                     .any(|stem| files::stem(file).eq_ignore_ascii_case(stem))
         };
-        match sources.iter().find(is_entrypoint) {
-            Some(file) => program.main = Some(file.strip_prefix(path)?.to_string_lossy().into()),
-            None => {
-                draft.leave(path, &format!("none of its files is its entry point, {start}"));
-                return Ok(());
-            }
-        }
+        let Some(file) = sources.iter().find(is_entrypoint) else {
+            draft.leave(path, &format!("none of its files is its entry point, {start}"));
+            return Ok(());
+        };
+        program.main = Some(file.strip_prefix(path)?.to_string_lossy().into());
     }
 
     let mut unknown =

@@ -53,10 +53,8 @@ impl LimitKind {
         let near: Vec<String> =
             labels.take(20).map(|rest| rest.chars().take(MAX_DISTANCE).collect()).collect();
         let shown = |near: &str| {
-            text::fit(
-                near.trim_start_matches([':', ' ', '\n']).lines().next().unwrap_or_default(),
-                40,
-            )
+            let line = near.trim_start_matches([':', ' ', '\n']).lines().next();
+            text::fit(line.unwrap_or_default(), 40)
         };
 
         // In a table the other limit may come first. Any other number there has an unknown unit.
@@ -77,10 +75,9 @@ impl LimitKind {
                 self.first_amount(part).is_some()
                     && part.trim_start().starts_with(|c: char| c.is_ascii_digit())
             });
-            let stated = near
-                .iter()
-                .map(|near| shown(near))
-                .filter(|line| line.starts_with(|c: char| c.is_ascii_digit() || c == '('));
+            let may_be_amount = |c: char| c.is_ascii_digit() || c == '(';
+            let stated =
+                near.iter().map(|near| shown(near)).filter(|line| line.starts_with(may_be_amount));
             let has_rival =
                 stated.filter_map(|line| self.first_amount(&line)).any(|other| other != amount);
             return if is_range || has_rival { Err(shown(first)) } else { Ok(Some(amount)) };
@@ -139,10 +136,8 @@ fn readings(number: &str) -> Vec<f64> {
         None => vec![digits(number)],
         Some((whole, last)) => {
             let with_thousands = (last.len() == 3).then(|| digits(number));
-            [format!("{}.{}", digits(whole), digits(last))]
-                .into_iter()
-                .chain(with_thousands)
-                .collect()
+            let with_decimals = format!("{}.{}", digits(whole), digits(last));
+            [with_decimals].into_iter().chain(with_thousands).collect()
         }
     };
     texts.iter().filter_map(|text| text.parse().ok()).collect()

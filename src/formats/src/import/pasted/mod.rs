@@ -28,10 +28,8 @@ pub fn read(draft: &mut Draft, path: &Path) -> Result<()> {
         );
     }
 
-    let text = text
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .replace(['\u{A0}', '\u{2009}', '\u{202F}'], " ");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace(['\u{A0}', '\u{2009}', '\u{202F}'], " ");
     let lines: Vec<_> = text.lines().collect();
     let headings = headings::find(&lines);
     let Some(&(first, _)) = headings.iter().find(|(_, kind)| kind.starts_a_sample()) else {
@@ -87,11 +85,8 @@ fn take_samples(
             (sample::input(under(index)), answer)
         };
 
-        draft.store_case(
-            &format!("sample/{number}"),
-            Some(input.as_bytes()),
-            Some(answer.text.as_bytes()),
-        )?;
+        let name = format!("sample/{number}");
+        draft.store_case(&name, Some(input.as_bytes()), Some(answer.text.as_bytes()))?;
         draft.checks.extend(uncertain_end_warning(number, &answer));
     }
     Ok(())
@@ -120,10 +115,8 @@ fn uncertain_end_warning(
         .as_ref()
         .map(|prose| format!(", and not the prose from `{}` on", text::fit(prose, 60)));
     (!is_certain).then(|| {
-        format!(
-            "the end of sample {number}'s answer is uncertain: took {taken}{}",
-            left.unwrap_or_default()
-        )
+        let left = left.unwrap_or_default();
+        format!("the end of sample {number}'s answer is uncertain: took {taken}{left}")
     })
 }
 
@@ -131,10 +124,8 @@ fn take_limits(draft: &mut Draft, text: &str) -> Result<()> {
     let mut read = |kind: &limits::LimitKind| match kind.stated_in(text) {
         Ok(limit) => limit,
         Err(written) => {
-            draft.lose(format!(
-                "the {} limit: `{written}` is not one amount with its unit",
-                kind.name
-            ));
+            let name = kind.name;
+            draft.lose(format!("the {name} limit: `{written}` is not one amount with its unit"));
             None
         }
     };

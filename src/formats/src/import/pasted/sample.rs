@@ -89,10 +89,8 @@ pub(crate) fn side_by_side(lines: &[&str]) -> Option<(String, SampleAnswer)> {
         };
     // The blank line could also have been part of the input or the output.
     let answer = without_prose(output);
-    Some((
-        joined(input),
-        SampleAnswer { is_certain: answer.is_certain && lines.len() == 2, ..answer },
-    ))
+    let is_certain = answer.is_certain && lines.len() == 2;
+    Some((joined(input), SampleAnswer { is_certain, ..answer }))
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {

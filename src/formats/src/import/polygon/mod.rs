@@ -148,10 +148,8 @@ fn take_statements(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
         }
 
         draft.copy(files::parent(&whole))?;
-        let code = LANGUAGE_CODES
-            .iter()
-            .find(|(name, _)| *name == language)
-            .map_or(language, |(_, code)| code);
+        let known = LANGUAGE_CODES.iter().find(|(name, _)| *name == language);
+        let code = known.map_or(language, |(_, code)| code);
         let statement = draft.read_statement(code, &whole)?;
         texts.push(if text.is_empty() { statement } else { Statement { text, ..statement } });
     }

@@ -19,10 +19,8 @@ pub(super) fn take(draft: &mut Draft, problem: &ProblemXml) -> Result<()> {
     let set = &problem.tests;
     draft.config.limits.time =
         seconds(set.time_limit.map(|time| time / 1000.0), "<time-limit> in problem.xml")?;
-    draft.config.limits.memory = mebibytes(
-        set.memory_limit.map(|bytes| bytes / MIB as f64),
-        "<memory-limit> in problem.xml",
-    )?;
+    let memory = set.memory_limit.map(|bytes| bytes / MIB as f64);
+    draft.config.limits.memory = mebibytes(memory, "<memory-limit> in problem.xml")?;
 
     let listed = set.tests.len();
     if let Some(count) = set.test_count.filter(|count| *count > listed as f64) {

@@ -26,11 +26,8 @@ impl Invocation {
             line = line.replace("{count}", &case.count.to_string());
         }
 
-        let copy = if case.count == 1 {
-            String::new()
-        } else {
-            format!(":{}", i128::from(case.count) - 1)
-        };
+        let copy = (case.count != 1).then(|| format!(":{}", i128::from(case.count) - 1));
+        let copy = copy.unwrap_or_default();
         let hash = Sha512::digest(format!("{}{copy}{}", case.inherited.salt, line.trim()));
         let seed = u32::from_be_bytes(*hash.last_chunk()?) % SEEDS;
 

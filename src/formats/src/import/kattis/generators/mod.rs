@@ -56,13 +56,9 @@ pub(crate) fn complete(
     };
 
     let locations = stored_names(&plan.cases, &stored);
-    let missing: Vec<_> = plan
-        .cases
-        .iter()
-        .zip(&locations)
-        .filter(|(case, home)| home.is_none() && !is_only_displayed(draft, case))
-        .map(|(case, _)| case)
-        .collect();
+    let unstored = plan.cases.iter().zip(&locations).filter(|(_, location)| location.is_none());
+    let mut missing: Vec<_> = unstored.map(|(case, _)| case).collect();
+    missing.retain(|case| !is_only_displayed(draft, case));
     let settings = missing_settings(&plan, &data, &missing);
     if missing.is_empty() && settings.is_empty() {
         let is_accounted_for = !plan.cases.is_empty();

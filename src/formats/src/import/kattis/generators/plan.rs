@@ -74,11 +74,8 @@ struct Place<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(root: &'a Rule) -> Result<Self> {
-        ensure!(
-            !root.children.is_numbered && !root.gives_input(),
-            Problem,
-            "its top must be a table `data` of folders such as `secret`"
-        );
+        let is_table = !root.children.is_numbered && !root.gives_input();
+        ensure!(is_table, Problem, "its top must be a table `data` of folders such as `secret`");
 
         let number_width = count_numbered(root, 0)?.to_string().len();
         let mut plan = Self { number_width, ..Self::default() };
@@ -107,11 +104,8 @@ impl<'a> Plan<'a> {
             }
 
             let start = self.cases.len();
-            let mut inner = Place {
-                name: place.name.clone(),
-                inherited,
-                is_numbered: place.is_numbered || is_list,
-            };
+            let is_numbered = place.is_numbered || is_list;
+            let mut inner = Place { name: place.name.clone(), inherited, is_numbered };
             if rule.is_folder() {
                 folders += 1;
                 let own = if is_list { numbered(folders, width, key) } else { key.clone() };
@@ -128,12 +122,8 @@ impl<'a> Plan<'a> {
             let name =
                 self.name_in(&place.name, case.name.rsplit('/').next().unwrap_or_default())?;
             let is_numbered = case.is_numbered || place.is_numbered;
-            self.add(DeclaredCase {
-                name,
-                is_numbered,
-                original: case.original.or(Some(position)),
-                ..case
-            })?;
+            let original = case.original.or(Some(position));
+            self.add(DeclaredCase { name, is_numbered, original, ..case })?;
         }
         Ok(())
     }
@@ -200,11 +190,8 @@ impl<'a> Plan<'a> {
     /// Every entry gets its name here, so this is also where they are counted.
     fn name_in(&mut self, folder: &str, own: &str) -> Result<String> {
         self.entries += 1;
-        ensure!(
-            self.entries <= MAX_ENTRIES,
-            Problem,
-            "it has over {MAX_ENTRIES} cases and folders"
-        );
+        let fits = self.entries <= MAX_ENTRIES;
+        ensure!(fits, Problem, "it has over {MAX_ENTRIES} cases and folders");
         ensure!(!own.contains('/'), Problem, "the name `{}` has a slash", text::line(own));
 
         let name = if folder.is_empty() { own.into() } else { format!("{folder}/{own}") };

@@ -57,11 +57,8 @@ impl<'a> Programs<'a> {
                 None => copied(draft, name),
             };
             let program = source.and_then(|source| {
-                self.open
-                    .judge
-                    .build(&source)?
-                    .program
-                    .map_err(|_| fault!(Problem, "it does not compile"))
+                let build = self.open.judge.build(&source)?;
+                build.program.map_err(|_| fault!(Problem, "it does not compile"))
             });
             program.map_err(|error| format!("{}: {error}", text::line(name)))
         };

@@ -1,6 +1,6 @@
 //! Reads the entries of `generators.yaml`.
 //!
-//! Names, commands and contents are read as text, so that `1.50`, `007` and `no` stay what they are.
+//! Names, commands and contents are read as text, so that `1.50`, `007` and `no` are not changed.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -39,8 +39,9 @@ impl Tree {
         let length = io::copy(&mut content, &mut File::create_new(path)?)?;
 
         let most = Unpacking::LARGE.most_bytes;
+        let total = self.bytes.fetch_add(length, Relaxed) + length;
         ensure!(
-            self.bytes.fetch_add(length, Relaxed) + length <= most,
+            total <= most,
             Problem,
             "its generators make over {}; remove some cases",
             Size(most)
