@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, PidfdFlags, getpgid, pidfd_open};
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use super::landlock::Confinement;
 use super::syscall_rules::SIGNAL_CALLS;
@@ -75,7 +75,13 @@ impl Notifications {
 
     fn check_target(&self, target: i32) -> io::Result<()> {
         let is_ours = match target {
-            1.. => getpgid(Pid::from_raw(target))? == self.main,
+            // The group is 0 for a kernel thread, or if its leader is outside our pid namespace.
+            // `rustix` takes that to be impossible, and a program could crash the helper with it.
+            // SAFETY: `getpgid` takes and returns plain integers.
+            1.. => match unsafe { libc::getpgid(target) } {
+                -1 => return Err(io::Error::last_os_error()),
+                group => group == self.main.as_raw_pid(),
+            },
             _ => target == -self.main.as_raw_pid(),
         };
         if is_ours { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::EPERM)) }
