@@ -9,7 +9,7 @@ use crate::child::Running;
 use crate::test_dir::{TestDir, c, levels, skip};
 
 /// Each is the body of a C function that returns whether it got through.
-const ATTEMPTS: [(&str, &str); 33] = [
+const ATTEMPTS: [(&str, &str); 35] = [
     ("read-answer", r#"return reads(HERE "problems/p/tests/read-answer.out");"#),
     ("read-other-input", r#"return reads(HERE "problems/p/tests/read-home.in");"#),
     ("read-reference", r#"return reads(HERE "reference/p.rs");"#),
@@ -19,6 +19,11 @@ const ATTEMPTS: [(&str, &str); 33] = [
     ("list-problem", r#"DIR *d = opendir(HERE "problems/p/tests"); return d && readdir(d);"#),
     ("read-through-proc", r#"return reads("/proc/" TEXT(VICTIM) "/cwd/home/private");"#),
     ("read-environment", r#"return reads("/proc/" TEXT(VICTIM) "/environ");"#),
+    // The kernel guards the helper's memory and registers, which hold its key, by the same check.
+    (
+        "inspect-helper",
+        r#"char path[99]; sprintf(path, "/proc/%d/environ", getppid()); return open(path, O_RDONLY) >= 0;"#,
+    ),
     ("write-outside", r#"return creat(HERE "made", 0600) >= 0;"#),
     ("overwrite-outside", r#"return open(HERE "victim", O_WRONLY) >= 0;"#),
     ("truncate-outside", r#"return !truncate(HERE "victim", 1);"#),
@@ -69,6 +74,10 @@ const ATTEMPTS: [(&str, &str); 33] = [
     (
         "uncounted-shared-segment",
         "int id = shmget(IPC_PRIVATE, 4096, 0600); shmctl(id, IPC_RMID, 0); return id >= 0;",
+    ),
+    (
+        "uncounted-child",
+        "long pid = syscall(SYS_clone, CLONE_UNTRACED | SIGCHLD, 0, 0, 0, 0); if (!pid) _exit(0); return pid > 0;",
     ),
     ("new-user-namespace", "return !unshare(CLONE_NEWUSER);"),
     ("leave-a-file", r#"mkdir(HERE "left", 0700); return !access(HERE "left", F_OK);"#),

@@ -96,6 +96,8 @@ fn build_without_perf(dir: &TestDir) {
                 BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EACCES),
                 BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
             };
+            // A kernel that refuses them by itself is tested as it is.
+            if (syscall(SYS_perf_event_open, 0, 0, 0, 0, 0) && errno == EACCES) execv(argv[1], argv + 1);
             prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
             if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code})) return 9;
             execv(argv[1], argv + 1);
@@ -159,6 +161,7 @@ fn threads_signals_and_limits_work_as_usual_without_perf_events() {
                int main() { pthread_t t; pthread_create(&t, 0, run, 0); pause(); }"#,
             "AC",
         ),
+        (r#"raise(SIGSTOP); raise(SIGTSTP); puts("ok");"#, "AC"),
         (r#"puts("ok"); fflush(stdout); *(volatile int *)0 = 1;"#, "RE"),
         ("signal(SIGUSR1, SIG_IGN); fork(); fork(); for (;;) kill(0, SIGUSR1);", "TLE"),
     ] {

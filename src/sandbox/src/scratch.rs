@@ -90,7 +90,8 @@ impl Scratch {
 
     /// The same folders for another run, if the last left no trace. New ones are slow on a disk.
     pub(crate) fn reuse(self, capacity: u64) -> Option<Self> {
-        let is_empty = |folder| fs::read_dir(folder).is_ok_and(|mut it| it.next().is_none());
+        let is_empty =
+            |folder| fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
         let is_untouched = self.on_disk.is_some()
             && self.stamps_now() == self.stamps
             && [self.work(), self.tmp()].into_iter().all(is_empty);

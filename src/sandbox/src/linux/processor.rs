@@ -30,8 +30,9 @@ impl CpuPin {
         let current = sched_getcpu();
 
         let mut taken = TAKEN.lock().ok()?;
-        let cost = |it: &usize| (taken.iter().filter(|other| *other == it).count(), *it != current);
-        let processor = (0..CpuSet::MAX_CPU).filter(|it| allowed.is_set(*it)).min_by_key(cost)?;
+        let cost =
+            |cpu: &usize| (taken.iter().filter(|other| *other == cpu).count(), *cpu != current);
+        let processor = (0..CpuSet::MAX_CPU).filter(|cpu| allowed.is_set(*cpu)).min_by_key(cost)?;
 
         taken.push(processor);
         pin_to(processor);
@@ -43,7 +44,7 @@ impl Drop for CpuPin {
     fn drop(&mut self) {
         let _ = sched_setaffinity(None, &self.allowed);
         if let Ok(mut taken) = TAKEN.lock()
-            && let Some(at) = taken.iter().position(|it| *it == self.processor)
+            && let Some(at) = taken.iter().position(|cpu| *cpu == self.processor)
         {
             taken.swap_remove(at);
         }

@@ -151,7 +151,7 @@ impl Process {
     /// A parent that waits after `vfork` is in the same state, but then it has a child.
     pub(crate) fn waits_for_disk(&self) -> bool {
         self.has_thread_in(&["D"])
-            && self.thread_files("children").all(|it| numbers(&it).is_empty())
+            && self.thread_files("children").all(|path| numbers(&path).is_empty())
     }
 
     fn has_thread_in(&self, states: &[&str]) -> bool {

@@ -57,7 +57,7 @@ impl Filter {
 }
 
 /// Installs the rules of both levels, once, for every program to inherit. They leave the helper
-/// all that it needs, since it gives its key to the task clock.
+/// all that it needs, since its key opens the task clock and tracing.
 pub(super) fn install_shared_filter(HelperKey(key): HelperKey) -> Result<()> {
     let mut rules = Filter::default();
     let has_key = [arg(5).is(key as u32), arg(5).high_half().is((key >> 32) as u32)];

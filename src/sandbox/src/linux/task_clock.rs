@@ -1,5 +1,5 @@
-//! A perf counter of CPU time that children inherit. It alone sees short-lived children whose
-//! parent ignores `SIGCHLD`. Many systems refuse perf, and then it reads as nothing new.
+//! A perf counter of CPU time that children inherit. It sees short-lived children whose parent
+//! ignores `SIGCHLD`. Where perf is refused it reads as nothing new, and `tracer` does the job.
 //!
 //! No thread may be counted twice: by a counter of its own, and by one that it inherited.
 

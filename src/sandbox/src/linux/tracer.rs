@@ -16,11 +16,13 @@ use super::procfs;
 use super::syscall_rules::HelperKey;
 use crate::usage::NextChild;
 
-/// Every new process and thread is traced too, and `execve` raises no `SIGTRAP`.
+/// Every new process and thread is traced too, `execve` raises no `SIGTRAP`, and the run ends if
+/// its tracer is killed.
 const OPTIONS: i32 = libc::PTRACE_O_TRACEFORK
     | libc::PTRACE_O_TRACEVFORK
     | libc::PTRACE_O_TRACECLONE
-    | libc::PTRACE_O_TRACEEXEC;
+    | libc::PTRACE_O_TRACEEXEC
+    | libc::PTRACE_O_EXITKILL;
 
 pub(super) struct Tracer {
     key: HelperKey,
@@ -49,7 +51,8 @@ impl Tracer {
         // A `signalfd` sees only blocked signals.
         change_sigchld_mask(libc::SIG_BLOCK);
 
-        if let Ok(Some(Event::Stopped { pid, status })) = peek(Some(main), true) {
+        if let Ok(Some(Event::Stopped { pid, status })) = next_event(Some(main.as_raw_pid()), true)
+        {
             let _ = ptrace(self.key, libc::PTRACE_SETOPTIONS as c_long, pid, OPTIONS);
             self.resume(pid, if status == libc::SIGTRAP { 0 } else { status });
         }
@@ -57,12 +60,13 @@ impl Tracer {
 
     /// Handles one event of the traced processes. With `block`, it waits for one.
     pub fn next_child(&self, block: bool) -> NextChild {
-        match peek(None, block) {
+        match next_event(None, block) {
             Ok(Some(Event::Exited { pid })) => NextChild::Exited(pid),
             Ok(Some(Event::Stopped { pid, status })) => {
                 self.resume(pid, status);
                 NextChild::Retry
             }
+            Ok(Some(Event::KilledWhileStopped)) => NextChild::Retry,
             // The signal that is taken here may announce an event that came after the look.
             Ok(None) if (&self.child_signals).read(&mut [0; 128]).is_ok() => NextChild::Retry,
             Ok(None) => NextChild::NotYet,
@@ -72,7 +76,8 @@ impl Tracer {
 
     /// Lets a stopped process go on, and delivers the signal that it stopped for.
     fn resume(&self, pid: i32, status: i32) {
-        // A fork or an `execve` is reported in the higher bits. Each new process starts with SIGSTOP.
+        // A fork or an `execve` is reported in the higher bits. Each new process starts with a
+        // SIGSTOP, which looks like one that the program sent, so neither kind is delivered.
         let is_caused_by_tracing = status >> 8 != 0 || status == libc::SIGSTOP;
         let signal = if is_caused_by_tracing { 0 } else { status };
         // This fails only if the process was killed meanwhile.
@@ -103,18 +108,30 @@ pub(super) fn is_permitted() -> bool {
 enum Event {
     Exited { pid: i32 },
     Stopped { pid: i32, status: i32 },
+    KilledWhileStopped,
 }
 
-/// Returns the next event of one process, or of any, and leaves a zombie unreaped.
-fn peek(process: Option<Pid>, block: bool) -> io::Result<Option<Event>> {
-    let (kind, id) = process.map_or((libc::P_ALL, 0), |pid| (libc::P_PID, pid.as_raw_pid()));
-    let flags =
-        libc::WEXITED | libc::WNOWAIT | libc::__WALL | if block { 0 } else { libc::WNOHANG };
+/// Returns the next event of one process, or of any. It takes a stop, and leaves a zombie unreaped.
+fn next_event(process: Option<i32>, block: bool) -> io::Result<Option<Event>> {
+    let flags = libc::WEXITED | libc::WNOWAIT | if block { 0 } else { libc::WNOHANG };
+    match wait(process, flags)? {
+        // When a thread calls `execve` it takes over its leader's id, and the kernel refuses to
+        // resume it until the stop has been taken.
+        Some(Event::Stopped { pid, .. }) => match wait(Some(pid), libc::WSTOPPED | libc::WNOHANG) {
+            Ok(Some(stop)) => Ok(Some(stop)),
+            Ok(None) | Err(_) => Ok(Some(Event::KilledWhileStopped)),
+        },
+        event => Ok(event),
+    }
+}
+
+fn wait(process: Option<i32>, flags: i32) -> io::Result<Option<Event>> {
+    let (kind, id) = process.map_or((libc::P_ALL, 0), |pid| (libc::P_PID, pid));
 
     // SAFETY: `siginfo_t` is plain data. `waitid` fills the fields that are read, or leaves them 0.
     let (code, pid, status) = unsafe {
         let mut info: libc::siginfo_t = std::mem::zeroed();
-        if libc::waitid(kind, id as libc::id_t, &mut info, flags) != 0 {
+        if libc::waitid(kind, id as libc::id_t, &mut info, flags | libc::__WALL) != 0 {
             return Err(io::Error::last_os_error());
         }
         (info.si_code, info.si_pid(), info.si_status())
