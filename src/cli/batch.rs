@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::Result;
 use tribunal_course::assignment::Assignment;
-use tribunal_course::batch::{self, Roster, Settings};
+use tribunal_course::batch::{self, Manifest, Roster, Settings};
 use tribunal_course::report::{self, summary};
 use tribunal_engine::Engine;
 use tribunal_engine::problem::Problem;
@@ -106,7 +106,12 @@ impl Args {
     }
 
     fn grade(&self, context: &Context, engine: &Arc<Engine>, cancel: &Cancel) -> Result<Status> {
-        let assignment = self.assignment.as_deref().map(Assignment::load).transpose()?;
+        let manifest = Manifest::read(&self.download)?;
+        let assignment = match (&self.assignment, &manifest) {
+            (Some(path), _) => Some(Assignment::load(path)?),
+            (None, Some(manifest)) if self.problems.is_empty() => Some(manifest.assignment()?),
+            (None, _) => None,
+        };
         let (problems, selected) = match &assignment {
             Some(assignment) => {
                 (assignment.problems(&context.catalog())?, assignment.config.problems.len())
@@ -126,6 +131,7 @@ impl Args {
             selected,
             assignment,
             roster,
+            manifest,
             grading,
             force: self.force,
             languages: languages.map(|language| language.cloned()).collect::<Result<_>>()?,

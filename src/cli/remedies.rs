@@ -42,8 +42,20 @@ pub fn for_command_line(remedy: &Remedy) -> String {
 /// Gives the advice for users of the site, who cannot pass flags.
 #[cfg(feature = "server")]
 pub fn for_site(remedy: &Remedy) -> String {
-    match [Remedy::ChooseLanguage, Remedy::ChooseLanguageOrCommand].contains(remedy) {
-        true => "choose its language".into(),
-        false => for_command_line(remedy),
-    }
+    let on_the_site = [
+        (Remedy::AcceptLoss, "correct the package, or tick the box to go on anyway"),
+        (Remedy::ChooseCaseName, "choose another name, or leave it out"),
+        (Remedy::ChooseGroup, "give one of these as its group"),
+        (Remedy::ChooseLanguage, "choose its language"),
+        (Remedy::ChooseLanguageOrCommand, "choose its language"),
+        (Remedy::ChooseProblemId, "give it an id"),
+        (
+            Remedy::GiveAnswer,
+            "or upload one in the problem's settings, or give the answer yourself",
+        ),
+        (Remedy::NameEncoding, "save it as UTF-8"),
+        (Remedy::OverruleOfficialAnswer, "or overrule the official answers"),
+    ];
+    let found = on_the_site.into_iter().find(|(own, _)| own == remedy);
+    found.map_or_else(|| for_command_line(remedy), |(_, words)| words.into())
 }

@@ -4,6 +4,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::test_dir::{TestDir, skip};
@@ -11,7 +12,8 @@ use crate::test_dir::{TestDir, skip};
 const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
     --disable-background-networking --disable-component-update --remote-debugging-pipe";
-const KEYS: [(&str, u8); 7] = [
+const KEYS: [(&str, u8); 8] = [
+    ("n", 78),
     ("Tab", 9),
     ("Enter", 13),
     ("Escape", 27),
@@ -135,6 +137,38 @@ impl Browser {
             json!({ "expression": format!("document.querySelector({})", json!(selector)) });
         let found = self.call("Runtime.evaluate", element)["result"]["objectId"].take();
         self.call("DOM.setFileInputFiles", json!({ "objectId": found, "files": [path] }));
+        self
+    }
+
+    /// Sets a field that takes no typing, such as a menu or a date.
+    #[track_caller]
+    pub fn set(&mut self, selector: &str, value: &str) -> &mut Self {
+        let field = format!("document.querySelector({})", json!(selector));
+        self.sees(
+            &format!(
+                "document.readyState == 'complete' && ({field}.value = {}, {field}.value)",
+                json!(value)
+            ),
+            value,
+        )
+    }
+
+    /// Says yes to whatever the page will ask.
+    pub fn agree(&mut self) -> &mut Self {
+        self.eval("window.confirm = () => true");
+        self
+    }
+
+    /// Saves a picture of the whole page, if `TEST_SCREENSHOTS` names a folder for it.
+    pub fn screenshot(&mut self, name: &str) -> &mut Self {
+        let Ok(folder) = std::env::var("TEST_SCREENSHOTS") else { return self };
+        let size = self.call("Page.getLayoutMetrics", json!({}))["cssContentSize"].take();
+        let clip =
+            json!({ "x": 0, "y": 0, "width": size["width"], "height": size["height"], "scale": 1 });
+        let shot = self
+            .call("Page.captureScreenshot", json!({ "clip": clip, "captureBeyondViewport": true }));
+        let picture = BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap();
+        std::fs::write(format!("{folder}/{name}-{}.png", size["width"]), picture).unwrap();
         self
     }
 

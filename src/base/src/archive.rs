@@ -57,6 +57,20 @@ struct Listing {
     unpacked: Unpacked,
 }
 
+/// Reads one file of a zip, if the zip has it. A zip that cannot be listed has none; unpacking it says
+/// what is wrong.
+pub fn read_entry(zip: &Path, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    let Ok(mut archive) = zip::ZipArchive::new(BufReader::new(files::open(zip, u64::MAX)?)) else {
+        return Ok(None);
+    };
+    let Ok(entry) = archive.by_name(name) else { return Ok(None) };
+
+    let mut bytes = Vec::new();
+    entry.take(limit + 1).read_to_end(&mut bytes).or_fault(Fault::Call, DAMAGED)?;
+    ensure!(bytes.len() as u64 <= limit, Call, "{name} is over {}", Size(limit));
+    Ok(Some(bytes))
+}
+
 impl Unpacking {
     pub const LARGE: Self =
         Self { most_bytes: 4 * GIB, most_files: 200_000, keep_links: false, encoding: None };

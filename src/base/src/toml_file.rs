@@ -93,6 +93,14 @@ impl TomlFile {
         let line_end = self.text[start..].find('\n').map_or(self.text.len(), |at| start + at);
         let end = boundary(span.end.clamp(start, line_end)).unwrap_or(start);
 
+        // Text that a form or a request gave has no file, and its line numbers would mean nothing.
+        if self.path.as_os_str().is_empty() {
+            let line_start = self.text[..start].rfind('\n').map_or(0, |at| at + 1);
+            let line = text::fit(&text::line(&self.text[line_start..line_end]), 80);
+            let place = if span.is_empty() { String::new() } else { format!("in `{line}`, ") };
+            return Error::new(Fault::Call, format!("{place}{message}"));
+        }
+
         let snippet = Snippet::source(&self.text)
             .path(self.path.display().to_string())
             .annotation(AnnotationKind::Primary.span(start..end));

@@ -208,8 +208,9 @@ fn groups(grade: &Grade) -> String {
 
 /// Sums up a grade in one line: its verdict, cases, score and peak usage.
 pub fn closing_line(grade: &Grade) -> String {
-    let mut facts =
-        vec![format!("{} of {} passed", grade.passed, text::count(grade.total, "case"))];
+    // A site may give a student nothing but the verdict, and the total is then 0.
+    let passed = format!("{} of {} passed", grade.passed, text::count(grade.total, "case"));
+    let mut facts = Vec::from_iter((grade.total > 0).then_some(passed));
 
     let skipped = grade.cases.iter().filter(|case| case.verdict == Verdict::Skipped).count();
     if skipped > 0 {
@@ -227,7 +228,7 @@ pub fn closing_line(grade: &Grade) -> String {
 
     let verdict =
         paint(style::of(grade.verdict), format!("{} {}", grade.verdict, grade.verdict.meaning()));
-    format!("{verdict} · {}\n", facts.join(" · "))
+    [vec![verdict], facts].concat().join(" · ") + "\n"
 }
 
 pub fn watch_notice() -> String {

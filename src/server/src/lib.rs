@@ -7,11 +7,11 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`web`] | HTTP. A handler parses a request, calls one operation and formats the result |
-//! | [`service`] | The operations. Each takes the user who asks, and decides what they may see and do |
+//! | [`service`] | The operations. Each takes the `Actor` who asks, and has `authorize` check them |
 //! | [`store`] | The SQLite database. All SQL is here |
 //!
-//! Problems and assignments are not in the database. They are files that people edit while the
-//! server runs, and `service/library` keeps the last good version of each.
+//! The database is the record of courses, assignments and decisions. Problems are folders that people
+//! edit while the server runs. `service/library` joins the two, and keeps the last good version of each.
 //!
 //! A submission is stored by `service/intake.rs`, graded by `service/grading.rs`, and shown through
 //! `service/submissions.rs`, which decides how much of its grade each user sees. Only `web` is
@@ -19,9 +19,9 @@
 //!
 //! # Adding a route
 //!
-//! 1. Add a method to `Service`, in the file of `service/` for its subject. It takes `user: &User`,
-//!    returns a `ServiceResult`, and checks access itself, with `require_admin`,
-//!    `visible_submission` or the library's `visible_problem`. New SQL goes in a method of `Store`.
+//! 1. Add a method to `Service`, in the file of `service/` for its subject. It takes `actor: &Actor`
+//!    and returns a `ServiceResult`. It checks access through `service/access.rs`, usually by finding
+//!    its subject with `find_course`, `find_assignment` or `find_problem`. New SQL goes in `Store`.
 //! 2. Write a handler that calls it. Take `Path`, `Query` and `Json` from `web/request.rs` and not
 //!    from axum, because ours enforce the size limits. `web/lanes.rs` says which lane to choose.
 //!    - For the API, it goes in `web/api/`, takes a `Caller`, and has a `#[utoipa::path]` attribute.

@@ -4,78 +4,159 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Person, Reply, Server, WRONG, assignment, in_minutes, twice};
+use super::{Class, Person, Reply, Server, WRONG, assignment, in_minutes, twice};
 use crate::test_dir::{CHECKOUT, TestDir, c, levels};
 
-/// A route, what is sent to it, and its status for a stranger, the solver who owns submission 1,
-/// another solver and an admin. For a form, 303 is success; for a page, it leads to signing in.
-const ROUTES: [(&str, &str, [u16; 4]); 52] = [
-    ("GET /healthz", "", [200, 200, 200, 200]),
-    ("GET /metrics", "", [401, 403, 403, 200]),
-    ("GET /api/{*rest}", "", [404, 404, 404, 404]),
-    ("GET /api/v1/openapi.json", "", [200, 200, 200, 200]),
-    ("GET /api/v1/problems", "", [401, 200, 200, 200]),
-    ("GET /api/v1/problems/{id}", "", [401, 200, 200, 200]),
-    ("GET /api/v1/languages", "", [401, 200, 200, 200]),
-    ("GET /api/v1/assignments", "", [401, 200, 200, 200]),
-    ("GET /api/v1/assignments/{id}", "", [401, 200, 200, 200]),
-    ("GET /api/v1/assignments/{id}/scoreboard", "", [401, 200, 200, 200]),
-    ("GET /api/v1/assignments/{id}/gradebook.csv", "", [401, 403, 403, 200]),
-    ("GET /api/v1/submissions", "", [401, 200, 200, 200]),
-    ("GET /api/v1/submissions/{id}", "", [401, 200, 404, 200]),
-    ("GET /api/v1/submissions/{id}/files", "", [401, 200, 404, 200]),
-    ("GET /api/v1/submissions/{id}/events", "", [401, 200, 404, 200]),
-    ("GET /api/v1/regrades/{id}", "", [401, 403, 403, 200]),
-    ("POST /api/v1/submissions/{id}/counterexample", "", [401, 200, 404, 200]),
-    (
-        "POST /api/v1/runs",
-        r#"{"problem": "p", "files": [{"name": "a.sh", "text": "cat * $*"}]}"#,
-        [401, 200, 200, 200],
-    ),
-    (
-        "POST /api/v1/submissions",
-        r#"{"problem": "p", "files": [{"name": "a.sh", "text": "cat"}]}"#,
-        [401, 202, 202, 202],
-    ),
-    ("GET /assets/{name}", "", [200, 200, 200, 200]),
-    ("GET /sign-in", "", [200, 200, 200, 200]),
-    ("POST /sign-in", "name=nobody", [401, 401, 401, 401]),
-    ("GET /", "", [303, 200, 200, 200]),
-    ("GET /account", "", [303, 200, 200, 200]),
-    ("GET /problems/{problem}", "?from=1", [303, 200, 404, 200]),
-    ("POST /problems/{problem}", "action=run&language=bash&code=cat", [401, 200, 200, 200]),
-    ("GET /problems/{problem}/pictures/{number}", "", [303, 200, 200, 200]),
-    ("GET /problems/{problem}/samples/{number}/{side}", "", [303, 200, 200, 200]),
-    ("GET /submissions", "?user=owner", [303, 200, 200, 200]),
-    ("GET /submissions/{submission}", "", [303, 200, 404, 200]),
-    ("GET /submissions/{submission}/events", "", [303, 200, 404, 200]),
-    ("GET /submissions/{submission}/diff", "?with=2", [303, 404, 404, 200]),
-    ("POST /submissions/{submission}/counterexample", "", [401, 303, 404, 303]),
-    ("GET /assignments/{assignment}", "", [303, 200, 200, 200]),
-    ("GET /assignments/{assignment}/scoreboard", "", [303, 200, 200, 200]),
-    ("GET /admin", "", [303, 403, 403, 200]),
-    ("GET /admin/people", "", [303, 403, 403, 200]),
-    ("POST /admin/people", "name=newcomer", [401, 403, 403, 200]),
-    ("POST /admin/announcements", "text=Hello", [401, 403, 403, 303]),
-    ("GET /admin/regrades/{regrade}", "", [303, 403, 403, 200]),
-    ("GET /admin/assignments/{assignment}", "", [303, 403, 403, 200]),
-    ("GET /admin/assignments/{assignment}/gradebook.csv", "", [303, 403, 403, 200]),
-    ("GET /admin/assignments/{assignment}/sources.zip", "", [303, 403, 403, 200]),
-    ("POST /admin/assignments/{assignment}/thaw", "", [401, 403, 403, 303]),
-    ("POST /admin/regrades", "problem=p", [401, 403, 403, 303]),
-    ("POST /api/v1/assignments/{id}/thaw", "", [401, 403, 403, 204]),
-    ("DELETE /api/v1/assignments/{id}/thaw", "", [401, 403, 403, 204]),
-    ("POST /api/v1/submissions/{id}/regrade", "", [401, 403, 404, 202]),
-    ("POST /api/v1/regrades", r#"{"problem": "p"}"#, [401, 403, 403, 202]),
-    ("POST /account/password", "old=wrong&new=long+enough+now", [401, 403, 403, 403]),
-    ("POST /account/token", "", [401, 200, 200, 200]),
-    ("POST /sign-out", "", [401, 303, 303, 303]),
+/// A route's status for each caller: a stranger, the student who owns submission 1, another student, the
+/// course's assistant, its teacher, the teacher of another course, and an admin. 0 stands for being
+/// asked to sign in. For a form, 303 is success.
+type Statuses = [u16; 7];
+
+const fn anybody(ok: u16) -> Statuses {
+    [ok; 7]
+}
+const fn signed_in(ok: u16) -> Statuses {
+    [0, ok, ok, ok, ok, ok, ok]
+}
+const fn members(ok: u16) -> Statuses {
+    [0, ok, ok, ok, ok, 404, ok]
+}
+const fn owner(ok: u16) -> Statuses {
+    [0, ok, 404, ok, ok, 404, ok]
+}
+const fn staff(ok: u16) -> Statuses {
+    [0, 403, 403, ok, ok, 404, ok]
+}
+const fn teachers(ok: u16) -> Statuses {
+    [0, 403, 403, 403, ok, 404, ok]
+}
+const fn admins(ok: u16) -> Statuses {
+    [0, 403, 403, 403, 403, 403, ok]
+}
+
+const RUN: &str = r#"{"problem": "p", "files": [{"name": "a.sh", "text": "cat * $*"}]}"#;
+const SUBMISSION: &str = r#"{"problem": "p", "files": [{"name": "a.sh", "text": "cat"}]}"#;
+
+/// Each route, what is sent to it, and its statuses. They are tried in this order.
+#[rustfmt::skip]
+const ROUTES: &[(&str, &str, Statuses)] = &[
+    ("GET /healthz", "", anybody(200)),
+    ("GET /metrics", "", admins(200)),
+    ("GET /api/{*rest}", "", anybody(404)),
+    ("GET /api/v1/openapi.json", "", anybody(200)),
+    ("GET /api/v1/problems", "", signed_in(200)),
+    ("GET /api/v1/problems/{id}", "", members(200)),
+    ("GET /api/v1/languages", "", signed_in(200)),
+    ("GET /api/v1/courses", "", signed_in(200)),
+    ("GET /api/v1/courses/{id}/members", "", staff(200)),
+    ("GET /api/v1/assignments", "", signed_in(200)),
+    ("GET /api/v1/assignments/{id}", "", members(200)),
+    ("GET /api/v1/assignments/{id}/scoreboard", "", members(200)),
+    ("GET /api/v1/assignments/{id}/gradebook.csv", "", staff(200)),
+    ("GET /api/v1/submissions", "", signed_in(200)),
+    ("GET /api/v1/submissions/{id}", "", owner(200)),
+    ("GET /api/v1/submissions/{id}/files", "", owner(200)),
+    ("GET /api/v1/submissions/{id}/events", "", owner(200)),
+    ("GET /api/v1/regrades/{id}", "", staff(200)),
+    ("POST /submissions/{submission}/keep", "", [0, 403, 404, 403, 409, 404, 409]),
+    ("POST /api/v1/submissions/{id}/counterexample", "", owner(200)),
+    ("POST /api/v1/runs", RUN, members(200)),
+    ("POST /api/v1/submissions", SUBMISSION, members(202)),
+
+    ("GET /assets/{name}", "", anybody(200)),
+    ("GET /sign-in", "", anybody(200)),
+    ("POST /sign-in", "name=nobody", anybody(401)),
+    ("GET /", "", signed_in(200)),
+    ("GET /account", "", signed_in(200)),
+    ("GET /problems/{problem}", "?from=1", owner(200)),
+    ("POST /problems/{problem}", "action=run&language=bash&code=cat", members(200)),
+    ("GET /problems/{problem}/pictures/{number}", "", members(200)),
+    ("GET /problems/{problem}/samples/{number}/{side}", "", members(200)),
+    ("GET /problems/{problem}/manage", "", staff(200)),
+    ("GET /problems/{problem}/case", "?name=secret/zebra&side=input", staff(200)),
+    ("GET /problems/{problem}/statement", "", teachers(200)),
+    ("POST /problems/{problem}/statement", "action=preview&text=Hello", teachers(200)),
+    ("GET /jobs/{job}", "", [0, 404, 404, 404, 200, 404, 404]),
+    ("POST /jobs/{job}", "", [0, 404, 404, 404, 303, 404, 404]),
+    ("GET /submissions", "?user=ann", signed_in(200)),
+    ("GET /submissions/{submission}", "", owner(200)),
+    ("GET /submissions/{submission}/events", "", owner(200)),
+    ("GET /submissions/{submission}/diff", "?with=2", [0, 404, 404, 200, 200, 404, 200]),
+    ("POST /submissions/{submission}/counterexample", "", owner(303)),
+    ("GET /assignments/{assignment}", "", members(200)),
+    ("GET /assignments/{assignment}/scoreboard", "", members(200)),
+    ("GET /assignments/{assignment}/starter/{number}", "", members(200)),
+    ("GET /assignments/{assignment}/edit", "", teachers(200)),
+    ("POST /assignments/{assignment}/edit", "action=save", teachers(422)),
+    ("GET /assignments/{assignment}/next", "", staff(303)),
+    ("GET /assignments/{assignment}/marks/{user}/{problem}", "", staff(200)),
+    ("POST /assignments/{assignment}/marks/{user}/{problem}", "action=comment&submission=1&file=a.sh&line=1&text=Heron", staff(303)),
+    ("POST /assignments/{assignment}/second-look", "problem=p&text=Please", [0, 303, 303, 404, 404, 404, 404]),
+
+    ("GET /courses", "", signed_in(200)),
+    ("POST /courses", "title=New", admins(303)),
+    ("GET /courses/{course}", "", members(200)),
+    ("GET /courses/{course}/settings", "", teachers(200)),
+    ("POST /courses/{course}/settings", "action=save&title=Course+C&timezone=UTC", teachers(303)),
+    ("GET /courses/{course}/history", "", staff(200)),
+    ("GET /courses/{course}/people", "", staff(200)),
+    ("POST /courses/{course}/people", "action=role&name=bo&role=student", teachers(303)),
+    ("GET /courses/{course}/new-assignment", "", teachers(200)),
+    ("POST /courses/{course}/new-assignment", "title=Week&problem.0.id=two-coins", teachers(303)),
+    ("GET /courses/{course}/problems", "", staff(200)),
+    ("POST /courses/{course}/problems", "problem=word-tally", teachers(303)),
+    ("POST /courses/{course}/import", "", teachers(400)),
+    ("GET /courses/{course}/gradebook", "", staff(200)),
+    ("GET /courses/{course}/gradebook.csv", "", staff(200)),
+    ("GET /courses/{course}/upload", "", teachers(200)),
+    ("POST /courses/{course}/upload", "assignment=a", teachers(303)),
+    ("GET /courses/{course}/upload.csv", "?assignment=a", teachers(409)),
+    ("POST /view-as", "course=c&student=ann", teachers(303)),
+
+    ("GET /admin", "", admins(200)),
+    ("GET /admin/people", "", admins(200)),
+    ("POST /admin/people", "name=newcomer", admins(200)),
+    ("POST /admin/announcements", "course=c&text=Hello", staff(303)),
+    ("GET /admin/regrades/{regrade}", "", staff(200)),
+    ("GET /admin/assignments/{assignment}", "", staff(200)),
+    ("GET /admin/assignments/{assignment}/gradebook.csv", "", staff(200)),
+    ("GET /admin/assignments/{assignment}/sources.zip", "", staff(200)),
+    ("POST /admin/assignments/{assignment}/thaw", "", teachers(303)),
+    ("POST /admin/assignments/{assignment}", "action=withhold", teachers(303)),
+    ("POST /problems/{problem}/manage", "action=check", teachers(303)),
+    ("POST /admin/regrades", "problem=p", teachers(303)),
+
+    ("POST /api/v1/assignments/{id}/thaw", "", teachers(204)),
+    ("DELETE /api/v1/assignments/{id}/thaw", "", teachers(204)),
+    ("POST /api/v1/submissions/{id}/regrade", "", [0, 403, 404, 202, 202, 404, 202]),
+    ("POST /api/v1/regrades", r#"{"problem": "p"}"#, teachers(202)),
+    ("POST /api/v1/courses", r#"{"id": "another", "title": "Another"}"#, admins(201)),
+    ("PUT /api/v1/courses/{id}/members/{user}", r#"{"role": "student"}"#, teachers(200)),
+    ("PUT /api/v1/assignments/{id}/extensions/{user}", "{}", teachers(200)),
+    ("PUT /api/v1/assignments/{id}/marks/{user}/{problem}", r#"{"note": "Heron"}"#, staff(200)),
+    ("POST /api/v1/assignments/{id}/release", "", teachers(204)),
+    ("DELETE /api/v1/assignments/{id}/release", "", teachers(204)),
+    ("POST /api/v1/problems/{id}/cases", r#"{"input": "7"}"#, teachers(200)),
+    ("POST /api/v1/problems/{id}/regen", r#"{"check": true}"#, teachers(200)),
+    ("DELETE /api/v1/problems/{id}/publish", "", teachers(204)),
+    ("PUT /api/v1/assignments/{id}", r#"{"course": "c", "problems": [{"id": "p"}]}"#, teachers(200)),
+    // After the teacher, the outsider finds the problem open, and the admin finds the assignment gone.
+    ("POST /api/v1/problems/{id}/publish", "", [0, 403, 403, 403, 204, 403, 204]),
+    ("DELETE /api/v1/assignments/{id}", "", [0, 403, 403, 403, 204, 404, 404]),
+    ("DELETE /api/v1/courses/{id}/members/{user}", "", teachers(204)),
+
+    ("POST /account/password", "old=wrong&new=long+enough+now", signed_in(403)),
+    ("POST /account/token", "", signed_in(200)),
+    ("POST /sign-out", "", signed_in(303)),
 ];
 
 /// Texts that a solver must never see: a secret case's name, input, answer, stderr, checker's
-/// message, file and argument, and the contents of an assignment that has not opened.
-const SECRETS: [&str; 9] =
-    ["zebra", "31337", "62674", "Quokka", "Walrus", "Ocelot", "Narwhal", "Unopened", "Marmot"];
+/// message, file and argument, the contents of an assignment that has not opened, and a comment that is
+/// not released.
+const SECRETS: [&str; 10] = [
+    "zebra", "31337", "62674", "Quokka", "Walrus", "Ocelot", "Narwhal", "Unopened", "Marmot",
+    "Heron",
+];
 
 const CHECKER: &str = r#"int said = 0, answer;
     fscanf(fopen(argv[2], "r"), "%d", &said); fscanf(fopen(argv[3], "r"), "%d", &answer);
@@ -84,7 +165,7 @@ const CHECKER: &str = r#"int said = 0, answer;
 
 fn guarded() -> TestDir {
     let dir = twice(
-        "reference = 'right.c'\ninput.shape = 'n: 1..40'\nchecker.path = 'checker.c'
+        "reference = 'right.c'\ninput.shape = 'n: 1..40000'\nchecker.path = 'checker.c'
         [[groups]]\nname = 'secret/zebra'\npoints = 10
         [[cases]]\nmatch = 'secret'\nfiles = 'data'\nargs = ['Narwhal']",
     );
@@ -96,36 +177,31 @@ fn guarded() -> TestDir {
     dir.tool("cp -R problems/p problems/q");
     dir.file("problems/q/problem.toml", "title = 'Unopened'")
         .file("problems/q/statement.md", "Unopened ![](a.svg)");
-    let frozen = format!(
-        "due = {}\nfreeze = '2h'\nscoreboard = 'icpc'\ncounterexamples = true",
-        in_minutes(60)
-    );
-    let later = format!(
-        "title = 'Marmot'\nopens = {}\nscoreboard = 'points'\n[[problems]]\nid = 'q'",
-        in_minutes(60)
-    );
-    dir.file("now.toml", assignment(&frozen)).file("next.toml", later);
     dir
 }
 
-fn ask(person: &Person, route: &str, sent: &str, [problem, assignment]: [&str; 2]) -> Reply {
-    let mut route = route
-        .replace("problems/{id}", "problems/{problem}")
-        .replace("assignments/{id}", "assignments/{assignment}");
-    for (name, value) in [
-        ("problem", problem),
-        ("assignment", assignment),
-        ("number", "0"),
-        ("side", "input"),
-        ("name", "site.css"),
-    ] {
-        route = route.replace(&format!("{{{name}}}"), value);
-    }
-    for name in ["{id}", "{submission}", "{regrade}", "{*rest}"] {
-        route = route.replace(name, "1");
-    }
+/// The names that stand in a route: a course, an assignment, a problem and a job.
+type Names<'a> = [&'a str; 4];
 
-    let sent = sent.replace(r#""p""#, &json!(problem).to_string());
+fn filled(route: &str, [course, assignment, problem, job]: Names) -> String {
+    let mut route = route.to_owned();
+    for kind in ["problem", "assignment", "course"] {
+        route = route.replace(&format!("{kind}s/{{id}}"), &format!("{kind}s/{{{kind}}}"));
+    }
+    let named =
+        [("course", course), ("assignment", assignment), ("problem", problem), ("job", job)];
+    let fixed = [("number", "0"), ("side", "input"), ("name", "site.css"), ("user", "ann")];
+    let numbered = ["id", "submission", "regrade", "*rest"].map(|name| (name, "1"));
+    named
+        .into_iter()
+        .chain(fixed)
+        .chain(numbered)
+        .fold(route, |route, (name, value)| route.replace(&format!("{{{name}}}"), value))
+}
+
+fn ask(person: &Person, route: &str, sent: &str, names: Names) -> Reply {
+    let route = filled(route, names);
+    let sent = sent.replace(r#""p""#, &json!(names[2]).to_string());
     match route.split_once(' ').unwrap() {
         (_, path) if path.starts_with("/api/") || path == "/metrics" => {
             let token = format!("Bearer {}", person.token);
@@ -180,48 +256,96 @@ fn the_table_has_every_route() {
 #[test]
 fn each_route_gives_each_caller_only_their_own() {
     let dir = guarded();
-    let server = Server::start(&dir, "--assignment now.toml --assignment next.toml");
-    let [owner, other, admin] =
-        ["owner", "other", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
+    let class = Class::start(&dir, "");
+    let Class { server, admin, teacher, assistant, ann, bo } = &class;
+    let outsider = server.add(&dir, "otto").signed_in();
+    admin.call("POST /courses", json!({ "id": "d" })).is(201);
+    admin.put("/courses/d/members/otto", json!({ "role": "teacher" }));
+
+    let problems = json!([{ "id": "p", "starter": [{ "name": "start.sh", "text": "read n" }] }]);
+    class.assign(json!({
+        "title": "Pelican", "due": in_minutes(60), "freeze": "2h", "scoreboard": "icpc", "feedback": "cases",
+        "counterexamples": true, "problems": problems,
+    }));
+    let later = json!({ "course": "c", "title": "Marmot", "opens": in_minutes(60), "scoreboard": "points", "problems": [{ "id": "q" }] });
+    teacher.put("/assignments/next", later);
+    teacher.call("DELETE /problems/p/publish", Value::Null).is(204);
 
     // The secret that it prints to stderr does not appear in its source.
     let own = format!("# Mine\n{WRONG}; [ $n -gt 9999 ] && echo Quo''kka >&2; true");
-    assert_eq!((owner.submit(&own), other.submit(WRONG)), (1, 2));
+    assert_eq!((ann.submit(&own), bo.submit(WRONG)), (1, 2));
     admin.wait(2);
     admin.call("POST /submissions/2/regrade", Value::Null).is(202);
-    admin.post("/admin/announcements", &[("assignment", "next"), ("text", "Marmot")]).is(303);
+    teacher
+        .post(
+            "/admin/announcements",
+            &[("course", "c"), ("assignment", "next"), ("text", "Marmot")],
+        )
+        .is(303);
+    assistant.put("/assignments/a/marks/ann/p", json!({ "note": "Heron" }));
+    assistant
+        .post(
+            "/assignments/a/marks/ann/p",
+            &[
+                ("action", "comment"),
+                ("submission", "1"),
+                ("file", "a.sh"),
+                ("line", "1"),
+                ("text", "Heron"),
+            ],
+        )
+        .is(303);
+    let job = teacher.post("/problems/p/manage", &[("action", "check")]);
+    teacher.finish(&job);
+    let job = job.header("location").strip_prefix("/jobs/").unwrap();
 
     let whole = admin.wait(1).to_string();
     assert!(SECRETS[..5].iter().all(|secret| whole.contains(secret)), "{whole}");
 
+    let callers = [&server.stranger(), ann, bo, assistant, teacher, &outsider, admin];
     for (route, sent, statuses) in ROUTES {
-        for (at, person) in [&server.stranger(), &owner, &other, &admin].into_iter().enumerate() {
-            // Something that has not opened gets the same response as something that does not exist.
-            if at < 3
-                && (route.contains("problems/{")
-                    || route.contains("assignments/{")
-                    || sent.starts_with('{'))
-            {
+        for (at, person) in callers.into_iter().enumerate() {
+            let is_outsider = person.name == "otto";
+            let sees_secrets = at >= 3 && !is_outsider;
+            // What is hidden gets the same response as what does not exist.
+            let hidden =
+                if is_outsider { ["c", "next", "q", job] } else { ["d", "next", "q", job] };
+            let names_one = ["problems/{", "assignments/{", "courses/{"]
+                .iter()
+                .any(|part| route.contains(part));
+            if !sees_secrets && (names_one || sent.contains(r#""p""#)) {
                 let [hidden, absent] =
-                    [["q", "next"], ["zz", "zzzz"]].map(|names| ask(person, route, sent, names));
+                    [hidden, ["z", "zzzz", "zz", job]].map(|names| ask(person, route, sent, names));
                 assert!(
                     hidden.status == absent.status && hidden.status >= 303,
-                    "{route}: {}",
+                    "{route} as `{}`: {}",
+                    person.name,
                     hidden.text
                 );
                 SECRETS.iter().for_each(|secret| _ = hidden.omits(secret));
             }
 
-            let reply = ask(person, route, sent, ["p", "now"]);
-            assert_eq!(reply.status, statuses[at], "{route} as `{}`: {}", person.name, reply.text);
+            let reply = ask(person, route, sent, ["c", "a", "p", job]);
+            let is_page =
+                route.starts_with("GET") && !route.contains("/api/") && !route.contains("/metrics");
+            let expected = Some(statuses[at]).filter(|status| *status != 0).unwrap_or(if is_page {
+                303
+            } else {
+                401
+            });
+            assert_eq!(reply.status, expected, "{route} as `{}`: {}", person.name, reply.text);
             assert!(
                 reply.header("content-security-policy").starts_with("default-src 'none'"),
                 "{route}"
             );
 
-            let unseen =
-                SECRETS.iter().filter(|_| at < 3).chain((at % 2 == 0).then_some(&"# Mine"));
-            for secret in unseen {
+            let unseen = SECRETS
+                .iter()
+                .filter(|_| !sees_secrets)
+                .chain((!sees_secrets && at != 1).then_some(&"# Mine"));
+            let of_the_course =
+                ["Pelican", "Course C", ">ann<", "\"user\":\"ann"].iter().filter(|_| is_outsider);
+            for secret in unseen.chain(of_the_course) {
                 assert!(
                     !reply.text.contains(secret),
                     "{route} gives `{}` {secret}: {}",
@@ -243,17 +367,14 @@ fn another_site_can_send_no_form_and_a_cookie_is_no_token() {
     for (route, ..) in
         ROUTES.iter().filter(|route| route.0.starts_with("POST") && !route.0.contains("/api/"))
     {
-        let path = route[5..]
-            .replace("{problem}", "p")
-            .replace("{submission}", "1")
-            .replace("{assignment}", "a");
+        let path = filled(&route[5..], ["default", "a", "p", "1"]);
         for header in
             [("origin", "http://example.org"), ("origin", "null"), ("sec-fetch-site", "same-site")]
         {
             admin.post_with(&path, &[header], &[]).is(403).says("another site");
         }
         if path != "/sign-in" {
-            forged.post_with(&path, &[], &[]).is(403).says("earlier visit");
+            forged.upload(&path, &[], &[]).is(403).says("earlier visit");
         }
     }
 
@@ -345,6 +466,15 @@ fn peoples_text_stays_text() {
     admin.post("/admin/announcements", &[("text", MARKUP)]).is(303);
     admin.post("/admin/people", &[("name", "ann"), ("full_name", MARKUP)]).is(200);
 
+    admin.call("POST /courses", json!({ "id": "c", "title": MARKUP })).is(201);
+    admin.put("/courses/c/members/ann", json!({ "role": "student" }));
+    let rubric = json!([{ "id": MARKUP, "points": 1, "title": MARKUP }]);
+    admin.put("/assignments/a", json!({ "course": "c", "title": MARKUP, "reason": MARKUP, "problems": [{ "id": "p", "rubric": rubric }] }));
+    admin.put(
+        "/assignments/a/marks/ann/p",
+        json!({ "rubric": { MARKUP: 1 }, "note": MARKUP, "reason": MARKUP }),
+    );
+
     for path in [
         "/",
         "/problems/p?from=1",
@@ -353,6 +483,16 @@ fn peoples_text_stays_text() {
         "/submissions/1/diff?with=2",
         "/admin",
         "/admin/people",
+        "/problems/p/manage",
+        "/problems/p/statement",
+        "/courses",
+        "/courses/c",
+        "/courses/c/gradebook",
+        "/courses/c/people",
+        "/courses/c/history",
+        "/courses/c/settings",
+        "/assignments/a/edit",
+        "/assignments/a/marks/ann/p",
     ] {
         admin.page(path).is(200).says("&lt;img").omits("<img src").omits("<script>");
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Person, RIGHT, Server, WRONG, assignment, twice};
 use crate::machine_faults::with_own_mounts;
@@ -143,6 +143,47 @@ fn a_database_of_version_1_opens_whole() {
     wait_until("what was queued is graded", || {
         ann.page("/assignments/a").between("id=\"total\">", "<") == "30"
     });
+}
+
+/// Version 1 stored late work with no assignment.
+#[test]
+fn a_migration_keeps_late_work_for_an_extension_and_problems_open() {
+    let dir = twice("");
+    dir.tool(&format!("cp -R '{CHECKOUT}/tests/fixtures/database-1/.' ."));
+    let db = rusqlite::Connection::open(dir.path("tribunal-data/tribunal.db")).unwrap();
+    db.execute_batch("UPDATE submissions SET assignment = NULL WHERE id > 1; INSERT INTO freezes VALUES ('old', '', 0, NULL)").unwrap();
+    let tables = [
+        "users",
+        "tokens",
+        "submissions",
+        "files",
+        "announcements",
+        "regrades",
+        "regraded",
+        "freezes",
+    ];
+    let before = tables.map(|table| count(&dir, table));
+    let first: i64 = db
+        .query_row("SELECT submitted_at FROM submissions WHERE id = 1", [], |row| row.get(0))
+        .unwrap();
+    drop(db);
+
+    dir.file(
+        "a.toml",
+        assignment(&format!("due = {}", jiff::Timestamp::from_millisecond(first).unwrap())),
+    );
+    dir.tool("cp -R problems/p problems/q");
+    let server = Server::start(&dir, "--assignment a.toml");
+    let has_admin = i64::from(count(&dir, "users") > before[0]);
+    assert_eq!(tables.map(|table| count(&dir, table))[2..], before[2..]);
+    assert_eq!(count(&dir, "tokens"), before[1] + has_admin);
+
+    let [bo, admin] = ["newcomer", "chief --admin"].map(|name| server.add(&dir, name).signed_in());
+    bo.get("/problems/q");
+    admin.wait(2);
+    admin.page("/admin/assignments/a").says("#2 came too late").says("secret/zebra");
+    admin.put("/assignments/a/extensions/ann", json!({ "due": "2099-01-01T00:00:00Z" }));
+    assert!(admin.marks("a")[0].starts_with("ann,30,30"));
 }
 
 #[test]

@@ -7,10 +7,10 @@ use crate::adding::DOUBLE;
 use crate::browser::Browser;
 use crate::test_dir::c;
 
-const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
+pub(super) const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
 const ALL_OWN: &str = "performance.getEntriesByType('resource').every(entry => entry.name.startsWith(location.origin))";
 
-fn sign_in(browser: &mut Browser, person: &Person, path: &str) {
+pub(super) fn sign_in(browser: &mut Browser, person: &Person, path: &str) {
     browser.visit(&format!("{}{path}", person.url)).sees("document.activeElement.name", "name");
     browser.type_text(&person.name).press("Tab").type_text(&person.password).press("Enter");
     browser.reads("nav", &person.name);

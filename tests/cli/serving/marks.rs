@@ -24,13 +24,11 @@ fn rows(person: &Person) -> Value {
 fn the_marks_are_those_that_batch_gives_for_the_sources() {
     let dir = twice("");
     let rules = format!("partial = true\ndue = {}\n[late]\npercent_per_day = 10", in_minutes(-60));
-    let students = |submitted: &str| {
-        format!(
-            "[students.ann]\ndue = {}\n[students.bo]\n{submitted}\n[students.cy.problems.p]\nscore = 12.5\nnote = 'By hand'",
-            in_minutes(60)
-        )
-    };
-    dir.file("a.toml", assignment(&rules) + &students(""));
+    let students = format!(
+        "[students.ann]\ndue = {}\n[students.cy.problems.p]\nscore = 12.5\nnote = 'By hand'",
+        in_minutes(60)
+    );
+    dir.file("a.toml", assignment(&rules) + &students);
     let server = Server::start(&dir, "--assignment a.toml");
     let [ann, bo, cy, admin] =
         ["ann", "bo", "cy", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
@@ -52,8 +50,7 @@ fn the_marks_are_those_that_batch_gives_for_the_sources() {
     );
 
     dir.file("sources.zip", admin.page("/admin/assignments/a/sources.zip").bytes);
-    dir.file("b.toml", assignment(&rules) + &students(&format!("submitted = {}", in_minutes(0))));
-    dir.run("batch sources.zip --assignment b.toml --out marks").exits(0);
+    dir.run("batch sources.zip --assignment a.toml --out marks").exits(0);
     assert_eq!(dir.read("marks/gradebook.csv"), gradebook(&admin));
 }
 
@@ -87,35 +84,29 @@ fn an_assignment_takes_work_only_while_it_is_open() {
         .run(&format!("submit p a.sh --server {} --token {}", server.url, ann.token))
         .exits(0)
         .says("this is practice");
-
-    let _server = server.restart(&dir, "");
-    assert!(dir.read("serve.log").contains("the assignment a was in use"));
 }
 
 #[test]
-fn practice_that_an_extension_puts_in_time_is_named_beside_the_mark() {
-    practice_is_named(&format!("opens = {}", in_minutes(-20)));
-    practice_is_named("");
-}
+fn an_extension_in_the_file_counts_work_that_came_late() {
+    for opens in [format!("opens = {}", in_minutes(-20)), String::new()] {
+        let dir = twice("");
+        let closed = assignment(&format!("{opens}\npartial = true\ndue = {}", in_minutes(-10)));
+        dir.file("a.toml", &closed);
+        let server = Server::start(&dir, "--assignment a.toml");
+        let [ann, bo, admin] =
+            ["ann", "bo", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
+        assert_eq!([ann.verdict(WRONG), bo.verdict(RIGHT)], ["WA", "AC"]);
+        assert_eq!(admin.marks("a"), ["ann,missing,0", "bo,missing,0"]);
+        admin.page("/admin/assignments/a").says("#1 came too late");
 
-fn practice_is_named(opens: &str) {
-    let dir = twice("");
-    let closed = assignment(&format!("{opens}\ndue = {}", in_minutes(-10)));
-    dir.file("a.toml", &closed);
-    let server = Server::start(&dir, "--assignment a.toml");
-    let [ann, bo, admin] =
-        ["ann", "bo", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
-    assert_eq!([&ann, &bo].map(|person| person.verdict(RIGHT)), ["AC", "AC"]);
-    assert!(gradebook(&admin).ends_with("total\r\nann,missing,0\r\nbo,missing,0\r\n"));
-
-    dir.file("a.toml", format!("{closed}\n[students.ann]\ndue = {}", in_minutes(10)));
-    wait_until("it is extended", || ann.get("/assignments/a")["status"] == "open");
-    let note = "\"submission 1 to p was practice, but is now in time\"";
-    assert!(gradebook(&admin).ends_with(&format!("ann,missing,0,{note}\r\nbo,missing,0,\r\n")));
-    admin.page("/admin/assignments/a").says("#1 not counted").omits("#2");
-
-    ann.verdict(RIGHT);
-    assert!(gradebook(&admin).ends_with("total\r\nann,30,30\r\nbo,missing,0\r\n"));
+        dir.file("a.toml", format!("{closed}\n[students.ann]\ndue = {}", in_minutes(10)));
+        wait_until("it is extended", || ann.get("/assignments/a")["status"] == "open");
+        assert_eq!(admin.marks("a"), ["ann,20,20", "bo,missing,0"]);
+        assert_eq!(
+            [1, 2].map(|id| admin.get(&format!("/submissions/{id}"))["assignment"].take()),
+            [json!("a"), Value::Null]
+        );
+    }
 }
 
 #[test]

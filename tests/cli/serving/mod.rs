@@ -2,16 +2,23 @@
 
 mod access;
 mod accounts;
+mod authoring;
+mod courses;
 mod durability;
 mod fairness;
+mod hand_marking;
 mod journeys;
 mod marks;
+mod model;
 mod proxying;
 mod reloading;
+mod renaming;
 mod server;
 mod submitting;
+mod term;
 
 use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
 
 pub use fairness::{overtake, with_long_cases};
 pub use server::{Person, Reply, Server};
@@ -42,4 +49,39 @@ fn in_minutes(minutes: i64) -> Timestamp {
 /// Returns the text of an assignment with the one problem `p`.
 fn assignment(settings: &str) -> String {
     format!("{settings}\n[[problems]]\nid = 'p'\npoints = 30\n")
+}
+
+/// A course `c`, with somebody signed in for each role.
+struct Class {
+    server: Server,
+    admin: Person,
+    teacher: Person,
+    assistant: Person,
+    ann: Person,
+    bo: Person,
+}
+
+impl Class {
+    fn start(dir: &TestDir, flags: &str) -> Self {
+        let server = Server::start(dir, flags);
+        let [admin, teacher, assistant, ann, bo] = ["boss --admin", "tess", "abe", "ann", "bo"]
+            .map(|name| server.add(dir, name).signed_in());
+        admin.call("POST /courses", json!({ "id": "c", "title": "Course C" })).is(201);
+        for (name, role) in
+            [("tess", "teacher"), ("abe", "assistant"), ("ann", "student"), ("bo", "student")]
+        {
+            admin.put(&format!("/courses/c/members/{name}"), json!({ "role": role }));
+        }
+        Self { server, admin, teacher, assistant, ann, bo }
+    }
+
+    /// Sets the terms of the assignment `a`. Unless they say otherwise, it has `p` for 30 points.
+    #[track_caller]
+    fn assign(&self, mut terms: Value) -> Value {
+        terms["course"] = "c".into();
+        if terms["problems"].is_null() {
+            terms["problems"] = json!([{ "id": "p", "points": 30 }]);
+        }
+        self.teacher.put("/assignments/a", terms)
+    }
 }

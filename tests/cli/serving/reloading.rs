@@ -101,8 +101,78 @@ fn a_broken_assignment_keeps_its_rules_and_shows_no_new_problem() {
     ann.page("/").says("No problem is open yet");
 
     dir.file("a.toml", unopened);
-    wait_until("q is served", || ann.call("GET /problems/q", Value::Null).status == 200);
-    ann.call("GET /problems/p", Value::Null).is(404);
+    wait_until("it loads", || !admin.page("/admin").text.contains("a does not load"));
+    assert_eq!(ann.get("/problems")["problems"], json!([]));
+}
+
+#[test]
+fn an_assignment_outlasts_its_file_and_its_flag() {
+    let dir = twice("");
+    dir.file("exam.toml", assignment(&format!("title = 'Exam'\nopens = {}", in_minutes(60))));
+    let mut server = Server::start(&dir, "--assignment exam.toml");
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
+    let is_hidden = || ann.call("GET /problems/p", Value::Null).status == 404;
+    admin.call("DELETE /assignments/exam", Value::Null).is(409);
+    admin.call("PUT /assignments/exam", json!({ "problems": [{ "id": "p" }] })).is(409);
+
+    server = server.restart(&dir, "");
+    assert!(is_hidden());
+    dir.file("exam.toml", "opens = 'soon'");
+    server = server.restart(&dir, "--assignment exam.toml");
+    assert!(is_hidden());
+    admin.page("/assignments/exam").says("Exam").says("last good version").says("exam.toml:1");
+    dir.tool("rm exam.toml");
+    server = server.restart(&dir, "");
+    assert!(is_hidden());
+
+    admin.post("/assignments/exam/edit", &[("action", "detach")]).is(303);
+    admin.page("/assignments/exam/edit").says("value=\"Exam\"").omits("does not load");
+    admin.call("DELETE /assignments/exam", Value::Null).is(204);
+    let _server = server.restart(&dir, "");
+    admin.call("GET /assignments/exam", Value::Null).is(404);
+    assert!(is_hidden());
+
+    admin.post("/courses/default/settings", &[("restore", "exam")]).is(303);
+    assert_eq!(admin.get("/assignments/exam")["title"], "Exam");
+}
+
+#[test]
+fn a_new_problem_is_a_draft_until_it_is_published_or_assigned() {
+    let dir = twice("");
+    let server = Server::start(&dir, "--hide-built-in");
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name));
+    let sees = |id: &str| ann.call(&format!("GET /problems/{id}"), Value::Null).status == 200;
+
+    dir.tool("cp -R problems/p problems/q");
+    wait_until("q is found", || admin.call("GET /problems/q", Value::Null).status == 200);
+    assert_eq!(["p", "q"].map(sees), [true, false]);
+    dir.tool("cp -R problems/p problems/r");
+    let _server = server.restart(&dir, "--hide-built-in");
+    assert_eq!(["p", "q", "r"].map(sees), [true, false, false]);
+    ann.call("POST /submissions", Person::request("q", RIGHT)).is(404);
+
+    admin.call("POST /problems/q/publish", Value::Null).is(204);
+    admin.put("/assignments/a", json!({ "problems": [{ "id": "r" }] }));
+    admin.call("DELETE /problems/p/publish", Value::Null).is(204);
+    assert_eq!(["p", "q", "r"].map(sees), [false, true, true]);
+}
+
+#[test]
+fn asking_again_for_a_regrade_leads_to_the_one_under_way() {
+    let dir = twice("");
+    dir.file("a.toml", assignment(""));
+    let server = Server::start(&dir, "--assignment a.toml --jobs 1");
+    let [ann, admin] = ["ann", "boss --admin"].map(|name| server.add(&dir, name).signed_in());
+    ann.verdict(RIGHT);
+    ann.verdict(&format!("{RIGHT}; sleep 2"));
+
+    let click =
+        |name, value| admin.post("/admin/regrades", &[(name, value)]).header("location").to_owned();
+    assert_eq!([click("assignment", "a"), click("assignment", "a")], ["/admin/regrades/1"; 2]);
+    ann.wait(1);
+    assert_eq!([click("assignment", "a"), click("submission", "2")], ["/admin/regrades/1"; 2]);
+    ann.wait(2);
+    assert_eq!(click("assignment", "a"), "/admin/regrades/2");
 }
 
 #[test]

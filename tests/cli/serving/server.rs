@@ -88,7 +88,7 @@ impl Person {
             ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         let agent =
             ureq::Agent::from(config.timeout_global(Some(Duration::from_secs(400))).build());
-        let sent = if method == "POST" {
+        let sent = if ["POST", "PUT"].contains(&method) {
             agent.run(request.body(body).unwrap())
         } else {
             agent.run(request.body(()).unwrap())
@@ -159,6 +159,59 @@ impl Person {
     /// Sends a form as the site's own page would.
     pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
         self.post_with(path, &[("origin", &self.url)], fields)
+    }
+
+    /// Sends a form with files, each as a field's name, a file's name and its content.
+    pub fn upload(
+        &self,
+        path: &str,
+        fields: &[(&str, &str)],
+        files: &[(&str, &str, &[u8])],
+    ) -> Reply {
+        let mut body = Vec::new();
+        let fields = [("check", &*self.check)].into_iter().chain(fields.iter().copied());
+        let fields = fields.map(|(name, value)| (format!("name=\"{name}\""), value.as_bytes()));
+        let files = files.iter().map(|(name, file, content)| {
+            (format!("name=\"{name}\"; filename=\"{file}\""), *content)
+        });
+        for (names, content) in fields.chain(files) {
+            body.extend(
+                format!("--EDGE\r\nContent-Disposition: form-data; {names}\r\n\r\n").bytes(),
+            );
+            body.extend([content, b"\r\n"].concat());
+        }
+        body.extend(b"--EDGE--\r\n");
+
+        let headers =
+            [("cookie", &*self.cookie), ("content-type", "multipart/form-data; boundary=EDGE")];
+        self.try_send(&format!("POST {path}"), &headers, &body).unwrap()
+    }
+
+    /// Follows a form's redirect to a job, and returns the job's page once it has ended.
+    #[track_caller]
+    pub fn finish(&self, started: &Reply) -> Reply {
+        let url = started.is(303).header("location");
+        for _ in 0..3000 {
+            let page = self.page(url);
+            if !page.is(200).text.contains("data-refresh") {
+                return page;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        panic!("{url} does not end");
+    }
+
+    /// Changes something through the API, which must succeed.
+    #[track_caller]
+    pub fn put(&self, path: &str, body: Value) -> Value {
+        self.call(&format!("PUT {path}"), body).is(200).json()
+    }
+
+    /// Returns the rows of an assignment's gradebook, without the headings.
+    #[track_caller]
+    pub fn marks(&self, assignment: &str) -> Vec<String> {
+        let sheet = self.call(&format!("GET /assignments/{assignment}/gradebook.csv"), Value::Null);
+        sheet.is(200).text.lines().skip(1).map(Into::into).collect()
     }
 
     pub fn post_with(

@@ -326,5 +326,5 @@ fn the_server_keeps_to_its_openapi_document() {
         "schemathesis --config-file '{CHECKOUT}/.ci/schemathesis.toml' run {}/api/v1/openapi.json --header 'Authorization: Bearer {}'",
         server.url, admin.token
     ));
-    assert!(said.contains("Tested: 19"), "{said}");
+    assert!(said.contains("Tested: 34"), "{said}");
 }

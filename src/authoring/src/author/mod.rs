@@ -4,6 +4,7 @@
 //! reference, if there is one, agrees with.
 
 pub mod add;
+pub mod edit;
 mod held;
 pub mod naming;
 pub mod new;

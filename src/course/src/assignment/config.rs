@@ -1,16 +1,19 @@
 //! Parses `assignment.toml`, and checks the rules that involve several keys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 use tribunal_base::error::Result;
+use tribunal_base::text;
 use tribunal_base::toml_file::{TomlFile, keyword, words};
+use tribunal_engine::judge::whole_if_possible;
 use tribunal_engine::problem::globs;
 
 use super::time::{Moment, Period, Zone};
 
-const MAX_POINTS: f64 = 1e9;
+pub const MAX_POINTS: f64 = 1e9;
+const POINTS_RANGE: &str = "give a number from 0 to 1000000000";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,6 +32,14 @@ pub struct Config {
     pub partial: bool,
     #[serde(default)]
     pub counts: Counts,
+    /// How many attempts a student has at each problem.
+    #[serde(default, deserialize_with = "attempts")]
+    pub attempts: Option<u32>,
+
+    // These say how much of a grade the site shows to a student.
+    pub feedback: Option<Feedback>,
+    #[serde(default)]
+    pub reveal: Reveal,
 
     // These are for a contest that is run live, and change no mark.
     #[serde(default, deserialize_with = "scoreboard")]
@@ -58,6 +69,41 @@ pub enum Counts {
 impl<'de> Deserialize<'de> for Counts {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         keyword(input, &[("best", Self::Best), ("last", Self::Last)])
+    }
+}
+
+/// How much of a grade a student sees, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Feedback {
+    Verdict,
+    Groups,
+    Cases,
+}
+
+impl<'de> Deserialize<'de> for Feedback {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        keyword(
+            input,
+            &[("cases", Self::Cases), ("groups", Self::Groups), ("verdict", Self::Verdict)],
+        )
+    }
+}
+
+/// When students are shown the secret cases.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Reveal {
+    #[default]
+    Never,
+    AfterClose,
+}
+
+impl<'de> Deserialize<'de> for Reveal {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        keyword(input, &[("never", Self::Never), ("after_close", Self::AfterClose)])
     }
 }
 
@@ -94,9 +140,29 @@ pub struct ProblemEntry {
     pub files: Vec<String>,
     #[serde(default, deserialize_with = "words")]
     pub starter: Vec<String>,
+    #[serde(default)]
+    pub rubric: Vec<Criterion>,
 }
 
-#[derive(Clone, Deserialize)]
+/// One line of a rubric, which is marked by hand.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Criterion {
+    #[serde(deserialize_with = "word")]
+    pub id: String,
+    #[serde(serialize_with = "whole_if_possible")]
+    pub points: f64,
+    pub title: Option<String>,
+}
+
+impl Criterion {
+    pub fn label(&self) -> &str {
+        self.title.as_ref().unwrap_or(&self.id)
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StudentEntry {
     /// The student's id in the roster, for when the download does not identify them.
@@ -111,15 +177,49 @@ pub struct StudentEntry {
 }
 
 /// What the teacher has decided about one student's work on one problem.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
     pub file: Option<String>,
     /// The language of `file`, for when its extension does not tell.
     pub lang: Option<String>,
+    /// This replaces the points for the cases.
     #[serde(default, deserialize_with = "points")]
     pub score: Option<f64>,
+    /// The points for each criterion of the rubric, by its id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rubric: BTreeMap<String, f64>,
     pub note: Option<String>,
+}
+
+impl Decision {
+    /// Returns this decision, with every value that it lacks taken from `other`.
+    pub fn or(self, other: &Self) -> Self {
+        let other = other.clone();
+        let (file, lang) =
+            if self.file.is_some() { (self.file, self.lang) } else { (other.file, other.lang) };
+        Self {
+            file,
+            lang,
+            score: self.score.or(other.score),
+            rubric: other.rubric.into_iter().chain(self.rubric).collect(),
+            note: self.note.or(other.note),
+        }
+    }
+
+    /// Checks the points for the rubric. The error has the criterion's id and the remedy.
+    pub fn check_rubric(&self, rubric: &[Criterion]) -> Result<(), (&str, String)> {
+        for (id, points) in &self.rubric {
+            let Some(criterion) = rubric.iter().find(|criterion| criterion.id == *id) else {
+                let hint = text::suggestion(id, rubric.iter().map(|criterion| &*criterion.id));
+                return Err((id, format!("the problem's rubric has no such line{hint}")));
+            };
+            if !(0.0..=criterion.points).contains(points) {
+                return Err((id, format!("give a number from 0 to {}", criterion.points)));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl StudentEntry {
@@ -128,11 +228,7 @@ impl StudentEntry {
         let mut problems = group.problems.clone();
         for (name, own) in &self.problems {
             let shared = problems.remove(name).unwrap_or_default();
-            let own = own.clone();
-            let (file, lang) =
-                if own.file.is_some() { (own.file, own.lang) } else { (shared.file, shared.lang) };
-            let (score, note) = (own.score.or(shared.score), own.note.or(shared.note));
-            problems.insert(name.clone(), Decision { file, lang, score, note });
+            problems.insert(name.clone(), own.clone().or(&shared));
         }
         Self {
             id: self.id.clone(),
@@ -145,6 +241,13 @@ impl StudentEntry {
 }
 
 impl Config {
+    /// Returns `feedback`, or its default.
+    pub fn feedback(&self) -> Feedback {
+        let usual =
+            if self.scoreboard == Scoreboard::Icpc { Feedback::Verdict } else { Feedback::Cases };
+        self.feedback.unwrap_or(usual)
+    }
+
     fn apply_zone(&mut self, file: &TomlFile) -> Result<()> {
         let read = |key: &str, moment: &mut Option<Moment>| -> Result<()> {
             let Some(moment) = moment else { return Ok(()) };
@@ -193,6 +296,16 @@ impl Config {
         let is_percentage = late.is_none_or(|rule| (0.0..=100.0).contains(&rule.percent_per_day));
         file.require(is_percentage, "late/percent_per_day", "give a number from 0 to 100")?;
 
+        for (at, problem) in config.problems.iter().enumerate() {
+            let mut ids = HashSet::new();
+            for (line, Criterion { id, points, .. }) in problem.rubric.iter().enumerate() {
+                let key = |name| format!("problems/{at}/rubric/{line}/{name}");
+                let is_new = !id.is_empty() && ids.insert(id);
+                file.require(is_new, &key("id"), "give each line of the rubric an id of its own")?;
+                file.require((0.0..=MAX_POINTS).contains(points), &key("points"), POINTS_RANGE)?;
+            }
+        }
+
         for (name, student) in &config.students {
             let key = format!("students/{name}");
             file.require(
@@ -216,7 +329,12 @@ impl Config {
 fn points<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
     let points =
         Some(f64::deserialize(input)?).filter(|points| (0.0..=MAX_POINTS).contains(points));
-    points.map(Some).ok_or_else(|| de::Error::custom("give a number from 0 to 1000000000"))
+    points.map(Some).ok_or_else(|| de::Error::custom(POINTS_RANGE))
+}
+
+fn attempts<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    let count = u32::try_from(i64::deserialize(input)?).ok().filter(|count| *count > 0);
+    count.map(Some).ok_or_else(|| de::Error::custom("give 1 or more, or leave it out for no limit"))
 }
 
 fn word<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {

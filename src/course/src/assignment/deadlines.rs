@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
-use super::config::{Counts, Late};
+use super::config::Late;
 use super::time::{Moment, When, WrittenZone};
 use super::{Assignment, StudentEntry};
 
@@ -24,7 +24,6 @@ pub struct Terms {
     pub closes: Option<Timestamp>,
     pub is_extended: bool,
     pub late: Late,
-    pub counts: Counts,
     /// Late days follow this zone's calendar. Without a zone, each lasts 24 hours.
     pub zone: Option<TimeZone>,
 }
@@ -128,7 +127,6 @@ impl Assignment {
             closes: end.and(end.max(due).max(granted[1])),
             is_extended,
             late: config.late.unwrap_or_default(),
-            counts: config.counts,
             zone: config.timezone.clone().map(|zone| zone.0),
         }
     }

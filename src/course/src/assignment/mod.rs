@@ -1,33 +1,35 @@
 //! A homework or a contest, as `assignment.toml` describes it, and the marks that follow from it.
 //!
 //! An [`Assignment`] has the problems and the teacher's decisions. It gives each student their
-//! [`Terms`], and [`Counts::count`] is the one pure function from graded attempts to a mark.
+//! [`Terms`], and [`Scheme::mark`] is the one pure function from graded attempts to a mark.
 
 mod allowed;
 mod config;
 mod deadlines;
+mod editing;
 mod marks;
 pub mod standings;
 mod time;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
 pub use allowed::Allowed;
-pub use config::{Counts, Decision, Scoreboard, StudentEntry};
+pub use config::{
+    Config, Counts, Criterion, Decision, Feedback, MAX_POINTS, Reveal, Scoreboard, StudentEntry,
+};
 pub use deadlines::{CourseDeadlines, HandedIn, Lateness, Terms, TimeDoubt};
-pub use marks::Attempt;
 pub(crate) use marks::rounded;
-pub use time::When;
+pub use marks::{Attempt, Doubt, Mark, Scheme, Standing};
+pub use time::{Moment, When, Zone};
 
 use tribunal_base::error::{Error, Result};
 use tribunal_base::files;
 use tribunal_base::toml_file::TomlFile;
 use tribunal_engine::problem::{Catalog, Problem};
 use tribunal_engine::program::{Language, Languages};
-
-use config::Config;
 
 pub struct Assignment {
     pub id: String,
@@ -43,18 +45,46 @@ impl Assignment {
         if path.is_dir() { path.join("assignment.toml") } else { path.to_owned() }
     }
 
+    /// Returns the id of the assignment in a file: its stem, or else its folder's name.
+    pub fn id_of(file: &Path) -> Result<String> {
+        match files::stem(file).eq_ignore_ascii_case("assignment") {
+            true => Ok(files::name(&files::resolve(files::parent(file))?)),
+            false => Ok(files::stem(file)),
+        }
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         let path = Self::file_at(path);
         let file = TomlFile::read(&path)?;
-        let config = Config::parse(&file)?;
+        Self::parse(Self::id_of(&path)?, file)
+    }
 
-        let is_plain = files::stem(&path).eq_ignore_ascii_case("assignment");
-        let id = if is_plain {
-            files::name(&files::resolve(files::parent(&path))?)
-        } else {
-            files::stem(&path)
-        };
+    pub fn parse(id: String, file: TomlFile) -> Result<Self> {
+        let config = Config::parse(&file)?;
         Ok(Self { title: config.title.clone().unwrap_or(id.clone()), id, config, file })
+    }
+
+    /// Parses terms that come from no file of the operator's, and so may name no path.
+    pub fn parse_untrusted(id: String, text: String) -> Result<Self> {
+        let assignment = Self::parse(id, TomlFile { path: PathBuf::new(), text })?;
+        for (at, entry) in assignment.config.problems.iter().enumerate() {
+            let (file, key) = (&assignment.file, |name| format!("problems/{at}/{name}"));
+            let is_path = entry.id.contains(['/', '\\']) || entry.id.starts_with('.');
+            file.require(!is_path, &key("id"), "give the problem's id, and not a path")?;
+            file.require(entry.starter.is_empty(), &key("starter"), "send the files themselves")?;
+        }
+        Ok(assignment)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text
+    }
+
+    /// Returns the rules for marking the problem with the index `at`, whose own points are `usual`.
+    pub fn scheme(&self, at: usize, usual: f64) -> Scheme<'_> {
+        let Config { counts, attempts, ref problems, .. } = self.config;
+        let points = problems[at].points.unwrap_or(usual);
+        Scheme { counts, attempts, points, rubric: &problems[at].rubric }
     }
 
     /// An error that points at a key, written like `problems/0/id`.
@@ -66,39 +96,41 @@ impl Assignment {
         files::parent(&self.file.path).join(written.replace('\\', "/"))
     }
 
-    /// Loads the problems in the order of the file. Each is looked for beside the file, and then in
-    /// the catalog.
+    /// Loads the problems in the order of the file.
     pub fn problems(&self, catalog: &Catalog) -> Result<Vec<Problem>> {
-        let mut problems: Vec<Problem> = Vec::new();
-        for (at, entry) in self.config.problems.iter().enumerate() {
-            let refuse = |message: &str| self.error_at(&format!("problems/{at}/id"), message);
-            let own = self.beside(&format!("problems/{}", entry.id));
-
-            let problem = if entry.id.contains('/') {
-                Problem::load(&self.beside(&entry.id))?
-            } else if own.is_dir() && !catalog.is_named {
-                Problem::load(&own)?
-            } else {
-                catalog
-                    .find(&entry.id)
-                    .map_err(|error| error.context(format!("in {}", self.file.path.display())))?
-            };
-
-            if problems.iter().any(|known| known.id == problem.id) {
-                return Err(refuse("this problem is listed twice; remove one entry"));
-            }
-            problems.push(problem);
-        }
-
-        self.check_decisions(&problems)?;
+        let all = (0..self.config.problems.len()).map(|at| self.problem(at, catalog));
+        let problems = all.collect::<Result<Vec<_>>>()?;
+        self.check_problems(&Vec::from_iter(&problems))?;
         Ok(problems)
     }
 
-    fn check_decisions(&self, problems: &[Problem]) -> Result<()> {
+    /// Loads the problem with the index `at`. It is looked for beside the file, and then in the
+    /// catalog.
+    pub fn problem(&self, at: usize, catalog: &Catalog) -> Result<Problem> {
+        let (id, file) = (&self.config.problems[at].id, &self.file.path);
+        let (own, has_file) = (self.beside(&format!("problems/{id}")), file != Path::new(""));
+        if id.contains('/') {
+            Problem::load(&self.beside(id))
+        } else if has_file && own.is_dir() && !catalog.is_named {
+            Problem::load(&own)
+        } else {
+            let place = if has_file { file.display().to_string() } else { self.id.clone() };
+            catalog.find(id).map_err(|error| error.context(format!("in {place}")))
+        }
+    }
+
+    /// Checks what can be checked only once the problems are known.
+    pub fn check_problems(&self, problems: &[&Problem]) -> Result<()> {
+        let mut ids = HashSet::new();
+        for (at, problem) in problems.iter().enumerate() {
+            let message = "this problem is listed twice; remove one entry";
+            self.file.require(ids.insert(&problem.id), &format!("problems/{at}/id"), message)?;
+        }
+
         for (student, entry) in &self.config.students {
-            let is_known =
-                |name: &&String| (0..problems.len()).any(|at| self.names(name, at, &problems[at]));
-            if let Some(name) = entry.problems.keys().find(|name| !is_known(name)) {
+            let column =
+                |name: &str| (0..problems.len()).find(|&at| self.names(name, at, problems[at]));
+            if let Some(name) = entry.problems.keys().find(|name| column(name).is_none()) {
                 let ids: Vec<_> = problems.iter().map(|problem| problem.id.as_str()).collect();
                 let message = format!(
                     "this is none of the assignment's problems ({}); correct it",
@@ -116,6 +148,18 @@ impl Assignment {
                         self.error_at(&format!("students/{student}/problems/{name}"), &message)
                     );
                 }
+            }
+
+            for (name, decision) in &entry.problems {
+                let Some(at) = column(name) else { continue };
+                decision.check_rubric(&self.config.problems[at].rubric).map_err(
+                    |(id, remedy)| {
+                        self.error_at(
+                            &format!("students/{student}/problems/{name}/rubric/{id}"),
+                            &remedy,
+                        )
+                    },
+                )?;
             }
         }
         Ok(())
@@ -157,28 +201,36 @@ impl Assignment {
         self.config.languages.iter().map(find).collect()
     }
 
-    /// Returns the files that were handed out, each with the index of its problem.
-    pub(crate) fn starter_files(&self) -> Result<Vec<(usize, PathBuf)>> {
+    /// Returns the files that were handed out.
+    pub fn starter_files(&self) -> Result<Vec<StarterPath>> {
         let mut found = Vec::new();
-        for (at, entry) in self.config.problems.iter().enumerate() {
+        for (problem, entry) in self.config.problems.iter().enumerate() {
             for path in entry.starter.iter().map(|written| self.beside(written)) {
                 if path.is_dir() {
-                    found.extend(
-                        files::walk(&path, |_| false)?
-                            .into_iter()
-                            .map(|entry| (at, path.join(entry.relative))),
-                    );
+                    found.extend(files::walk(&path, |_| false)?.into_iter().map(|entry| {
+                        let name = entry.relative.to_string_lossy().into_owned();
+                        StarterPath { problem, name, path: path.join(entry.relative) }
+                    }));
                 } else if path.is_file() {
-                    found.push((at, path));
+                    found.push(StarterPath { problem, name: files::name(&path), path });
                 } else {
                     let message = format!(
                         "there is no {}; give a path from this file's folder",
                         path.display()
                     );
-                    return Err(self.error_at(&format!("problems/{at}/starter"), &message));
+                    return Err(self.error_at(&format!("problems/{problem}/starter"), &message));
                 }
             }
         }
         Ok(found)
     }
+}
+
+/// Where a file that was handed out lies.
+pub struct StarterPath {
+    /// The index of its problem.
+    pub problem: usize,
+    /// Its name, with the folders below the one that the assignment names.
+    pub name: String,
+    pub path: PathBuf,
 }

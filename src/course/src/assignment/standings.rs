@@ -4,15 +4,13 @@
 //! so it cannot leak one.
 
 use std::cmp::Ordering;
-use std::fmt;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use tribunal_base::units::decimal;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::whole_if_possible;
 
-use super::{Attempt, Decision, Lateness, Scoreboard, Terms, rounded};
+use super::{Attempt, Decision, Doubt, Lateness, Scheme, Scoreboard, Standing, Terms, rounded};
 
 const PENALTY_MINUTES: i64 = 20;
 
@@ -24,33 +22,37 @@ pub struct Try {
     /// This is `None` until the submission has been graded.
     pub verdict: Option<Verdict>,
     pub share: f64,
+    /// Whether it has ever been a CE or a JE. It then uses no attempt, whatever a regrade makes of
+    /// it, since its owner was told so.
+    pub is_free: bool,
+    /// Identifies the version of the problem that it was graded on.
+    pub version: u64,
 }
 
 /// One person's work on one problem, and the rules for it.
+#[derive(Clone)]
 pub struct Effort<'a> {
     pub problem: &'a str,
-    pub points: f64,
+    pub scheme: Scheme<'a>,
     pub terms: Terms,
-    pub decision: Option<&'a Decision>,
-    /// The submissions, in order of time.
+    pub decision: Decision,
+    /// The submission that the rubric was filled in for, if that is known.
+    pub rubric_for: Option<i64>,
+    /// The submissions, in order of time. Those from after the assignment closed are ignored.
     pub tries: &'a [Try],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
-    Missing,
-    Scored(f64),
-    /// The mark depends on a submission that has no grade yet.
-    Waiting,
-    JudgeError,
+    /// Whether the person has work on a former problem of the assignment that may be this one.
+    pub has_stray_work: bool,
 }
 
 pub struct LiveMark {
     pub standing: Standing,
+    /// The part of the mark that is for the cases, if that is settled.
+    pub for_cases: Option<f64>,
     /// The submission that counts, or that leaves the mark in doubt.
     pub counted: Option<Try>,
     pub lateness: Lateness,
-    pub note: Option<String>,
+    /// As much of the teacher's decision as applies to that submission.
+    pub decision: Decision,
 }
 
 #[derive(Serialize)]
@@ -96,54 +98,54 @@ impl Try {
     }
 }
 
-impl Standing {
-    /// Returns `None` while the score is in doubt.
-    pub fn score(self) -> Option<f64> {
-        match self {
-            Self::Missing => Some(0.0),
-            Self::Scored(score) => Some(score),
-            Self::Waiting | Self::JudgeError => None,
-        }
-    }
-}
-
-/// Formats the standing as a cell of the gradebook.
-impl fmt::Display for Standing {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Missing => f.pad("missing"),
-            Self::Scored(score) => f.pad(&decimal(*score, 2)),
-            Self::Waiting => f.pad("queued"),
-            Self::JudgeError => f.pad("JE"),
-        }
-    }
-}
-
 impl Effort<'_> {
+    /// Returns the submissions from before the assignment closed for this person.
+    pub fn in_time(&self) -> &[Try] {
+        let is_in_time =
+            |submission: &Try| self.terms.closes.is_none_or(|end| submission.at <= end);
+        &self.tries[..self.tries.partition_point(is_in_time)]
+    }
+
+    /// Counts the attempts that are used. A submission that waits for its grade holds one.
+    pub fn attempts_used(&self) -> u32 {
+        self.in_time().iter().filter(|submission| !submission.is_free).count() as u32
+    }
+
     pub fn mark(&self) -> LiveMark {
         let attempt = |submission: &Try| Attempt {
             lateness: self.terms.lateness(submission.at),
-            share: submission.is_settled().then_some(submission.share),
+            share: match submission.verdict {
+                None => Err(Doubt::Queued),
+                Some(Verdict::JudgeError) => Err(Doubt::JudgeError),
+                Some(_) => Ok(submission.share),
+            },
+            is_charged: (submission.is_free || submission.verdict.is_some())
+                .then_some(!submission.is_free),
         };
-        let counted = self.terms.counts.count(&self.tries.iter().map(attempt).collect::<Vec<_>>());
-        let chosen = counted.as_ref().map(|counted| self.tries[counted.attempt]);
+        let stray = self.has_stray_work.then_some(Attempt {
+            lateness: Lateness::None,
+            share: Err(Doubt::Unplaced),
+            is_charged: Some(false),
+        });
+        let attempts: Vec<_> =
+            stray.into_iter().chain(self.in_time().iter().map(attempt)).collect();
 
-        let decided = self.decision.and_then(|decision| decision.score);
-        let earned =
-            counted.as_ref().and_then(|counted| counted.share).map(|share| share * self.points);
-        let standing = match (decided.or(earned), chosen.map(|submission| submission.verdict)) {
-            (Some(score), _) => Standing::Scored(rounded(score)),
-            (None, None) => Standing::Missing,
-            (None, Some(None)) => Standing::Waiting,
-            (None, Some(Some(_))) => Standing::JudgeError,
-        };
+        let mut decision = self.decision.clone();
+        let mut mark = self.scheme.mark(&attempts, &decision);
+        let counted = mark.attempt.and_then(|at| at.checked_sub(usize::from(self.has_stray_work)));
+        let counted = counted.map(|at| self.tries[at]);
+
+        // Points that were given for one program say nothing about another.
+        if self.rubric_for.zip(counted).is_some_and(|(marked, counted)| marked != counted.id) {
+            decision.rubric.clear();
+            mark = self.scheme.mark(&attempts, &decision);
+        }
         LiveMark {
-            standing,
-            counted: chosen,
-            lateness: counted
-                .filter(|_| decided.is_none())
-                .map_or(Lateness::None, |counted| counted.lateness),
-            note: self.decision.and_then(|decision| decision.note.clone()),
+            standing: mark.standing,
+            for_cases: mark.for_cases,
+            counted,
+            lateness: mark.lateness,
+            decision,
         }
     }
 }
@@ -152,10 +154,8 @@ impl Contest {
     /// Computes the scoreboard. People with no submission and no score from the teacher are left
     /// out.
     pub fn rows<'a>(&self, people: impl Iterator<Item = (&'a str, Vec<Effort<'a>>)>) -> Vec<Row> {
-        let takes_part = |effort: &Effort| {
-            !effort.tries.is_empty()
-                || effort.decision.is_some_and(|decision| decision.score.is_some())
-        };
+        let takes_part =
+            |effort: &Effort| !effort.in_time().is_empty() || effort.decision.score.is_some();
         let people = people.filter(|(_, efforts)| efforts.iter().any(takes_part));
 
         let mut rows: Vec<_> = people.map(|(user, efforts)| self.row(user, &efforts)).collect();
@@ -189,36 +189,54 @@ impl Contest {
     }
 
     fn cell(&self, effort: &Effort) -> Cell {
-        let in_time = effort.tries.iter().filter(|submission| {
-            submission.at >= self.start
-                && effort.terms.closes.is_none_or(|end| submission.at <= end)
-        });
-        let (known, unknown): (Vec<Try>, Vec<Try>) = in_time.partition(|submission| {
-            submission.is_settled() && self.frozen_at.is_none_or(|at| submission.at < at)
-        });
+        let is_frozen = |submission: &Try| self.frozen_at.is_some_and(|at| submission.at >= at);
+        let in_round = effort.in_time().iter().filter(|submission| submission.at >= self.start);
+        let (known, unknown): (Vec<Try>, Vec<Try>) =
+            in_round.partition(|submission| submission.is_settled() && !is_frozen(submission));
 
-        let first =
+        // A decision may be about a submission that the freeze hides, and would then give it away.
+        let is_hidden = unknown.iter().any(is_frozen);
+        let decision = if is_hidden { Decision::default() } else { effort.decision.clone() };
+        let mut shown = Effort { tries: &known, decision, has_stray_work: false, ..effort.clone() };
+        let mut used = 0;
+        let within_limit = known.iter().take_while(|submission| {
+            let has_room = effort.scheme.attempts.is_none_or(|limit| used < limit);
+            used += u32::from(!submission.is_free);
+            has_room
+        });
+        shown.tries = &known[..within_limit.count()];
+        let (known, mark) = (shown.tries, shown.mark());
+
+        let accepted =
             known.iter().position(|submission| submission.verdict == Some(Verdict::Accepted));
-        let solved_at = first.map(|at| known[at].at);
+        // A full score by hand accepts the submission that counts, and any other score accepts none.
+        let (solved, first) = match mark.decision.score {
+            None => (accepted.is_some(), accepted),
+            Some(score) if score < effort.scheme.points => (false, None),
+            Some(_) => {
+                let counted =
+                    |submission: &Try| mark.counted.is_some_and(|own| own.id == submission.id);
+                (true, accepted.or(known.iter().position(counted)))
+            }
+        };
+        // Work that came another way has no time of its own, and is taken to have come at the end.
+        let end = effort.terms.closes.unwrap_or(self.start).max(self.start);
+        let solved_at = solved.then(|| first.map_or(end, |at| known[at].at));
+
         let before = &known[..first.unwrap_or(known.len())];
         let matters = |submission: &&Try| {
             self.kind != Scoreboard::Icpc || solved_at.is_none_or(|at| submission.at <= at)
         };
-
         Cell {
             problem: effort.problem.into(),
-            solved: first.is_some(),
+            solved,
             minute: solved_at.map(|at| at.duration_since(self.start).as_mins()),
             rejected: before
                 .iter()
                 .filter(|submission| submission.verdict != Some(Verdict::CompileError))
                 .count() as i64,
-            pending: unknown.iter().filter(matters).count(),
-            score: Effort { tries: &known, terms: effort.terms.clone(), ..*effort }
-                .mark()
-                .standing
-                .score()
-                .unwrap_or_default(),
+            pending: unknown.iter().filter(matters).count() + usize::from(effort.has_stray_work),
+            score: mark.standing.score().or(mark.for_cases).unwrap_or_default(),
         }
     }
 }
@@ -228,6 +246,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::assignment::Counts;
     use tribunal_base::verdict::Verdict::*;
 
     fn minute(number: i64) -> Timestamp {
@@ -240,16 +259,20 @@ mod tests {
             at: minute(at),
             verdict: Some(verdict),
             share: f64::from(u8::from(verdict == Accepted)),
+            is_free: [CompileError, JudgeError].contains(&verdict),
+            version: 0,
         };
         let tries: Vec<Vec<_>> =
             people.iter().map(|person| person.iter().map(one).collect()).collect();
         let efforts = tries.iter().map(|tries| {
             vec![Effort {
                 problem: "p",
-                points: 10.0,
+                scheme: Scheme { counts: Counts::Best, attempts: None, points: 10.0, rubric: &[] },
                 terms: Terms::default(),
-                decision: None,
+                decision: Decision::default(),
+                rubric_for: None,
                 tries,
+                has_stray_work: false,
             }]
         });
 

@@ -4,8 +4,8 @@ use jiff::civil::DateTime;
 use jiff::fmt::temporal::{Pieces, PiecesOffset};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
-use serde::Deserialize;
 use serde::de::{self, Deserializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A time as a teacher wrote it.
 #[derive(Clone, Copy)]
@@ -67,6 +67,11 @@ fn written<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
 }
 
 impl Moment {
+    /// Reads a time that somebody typed. If it states no offset, it is in `zone`.
+    pub fn parse_in(text: &str, zone: &TimeZone) -> Option<Timestamp> {
+        Some(Self::parse(text.trim())?.read_in(Some(&Zone(zone.clone())))?.instant)
+    }
+
     fn parse(text: &str) -> Option<Self> {
         let pieces = Pieces::parse(text).ok()?;
         let time = pieces.date().to_datetime(pieces.time()?);
@@ -92,6 +97,28 @@ impl Moment {
     }
 }
 
+impl From<Timestamp> for Moment {
+    fn from(instant: Timestamp) -> Self {
+        Self { instant, written: WrittenZone::InUtc }
+    }
+}
+
+impl Serialize for Moment {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        self.instant.serialize(output)
+    }
+}
+
+impl Zone {
+    pub const REMEDY: &str =
+        "give a zone by its city, as in \"America/New_York\" or \"Asia/Seoul\"";
+
+    pub fn named(name: &str) -> Option<Self> {
+        let found = TimeZone::get(&name.trim().replace(' ', "_"));
+        found.ok().filter(|zone| !zone.is_unknown()).map(Self)
+    }
+}
+
 impl<'de> Deserialize<'de> for Moment {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         Self::parse(&written(input)?).ok_or_else(|| {
@@ -102,12 +129,7 @@ impl<'de> Deserialize<'de> for Moment {
 
 impl<'de> Deserialize<'de> for Zone {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let found = TimeZone::get(&written(input)?.replace(' ', "_"));
-        found.ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(|| {
-            de::Error::custom(
-                "give a zone by its city, as in \"America/New_York\" or \"Asia/Seoul\"",
-            )
-        })
+        Self::named(&written(input)?).ok_or_else(|| de::Error::custom(Self::REMEDY))
     }
 }
 

@@ -19,7 +19,7 @@ use super::student_program::StudentProgram;
 
 use super::roster::Enrolment;
 use super::saved::ResultStore;
-use crate::assignment::{Lateness, When};
+use crate::assignment::{Criterion, Doubt, Lateness, Standing, When};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +30,7 @@ pub enum Status {
     Unplaced,
     #[serde(rename = "JE")]
     JudgeError,
+    Unmarked,
 }
 
 /// How one student did on one problem.
@@ -68,7 +69,9 @@ pub struct Student {
 pub struct Column {
     pub id: String,
     pub title: String,
+    /// The highest mark, with the rubric.
     pub points: f64,
+    pub rubric: Vec<Criterion>,
     pub cases: Vec<String>,
     pub snapshot: Arc<Snapshot>,
 }
@@ -104,6 +107,12 @@ pub struct Class {
     pub(super) saved: ResultStore,
     /// The temporary folder that zips were unpacked into. It is deleted with the class.
     pub(super) _scratch: tempfile::TempDir,
+}
+
+impl Column {
+    pub(crate) fn points_for_cases(&self) -> f64 {
+        self.rubric.iter().fold(self.points, |rest, criterion| rest - criterion.points)
+    }
 }
 
 impl Status {
@@ -143,7 +152,7 @@ impl Mark {
     }
 
     pub(super) fn settle(&mut self, score: f64) {
-        self.score = crate::assignment::rounded(score);
+        self.score = score;
         self.status = Status::Graded;
         (self.note, self.remedy) = (None, None);
         self.graded.take_if(|graded| graded.failure.is_some());
@@ -158,6 +167,17 @@ impl Mark {
             .reduce(|note, remedy| format!("{note}; {remedy}"))
     }
 
+    pub fn standing(&self) -> Standing {
+        match self.status {
+            Status::Graded => Standing::Scored(self.score),
+            Status::Missing => Standing::Missing,
+            Status::Ambiguous => Standing::InDoubt(Doubt::Ambiguous),
+            Status::Unplaced => Standing::InDoubt(Doubt::Unplaced),
+            Status::JudgeError => Standing::InDoubt(Doubt::JudgeError),
+            Status::Unmarked => Standing::InDoubt(Doubt::Unmarked),
+        }
+    }
+
     pub fn verdict(&self) -> Option<Verdict> {
         self.graded.as_ref().map(|graded| graded.verdict)
     }
@@ -166,7 +186,7 @@ impl Mark {
 impl Student {
     /// Returns `None` while any of the student's marks is in doubt.
     pub fn total(&self) -> Option<f64> {
-        self.marks.iter().map(|mark| mark.status.is_settled().then_some(mark.score)).sum()
+        Standing::total(self.marks.iter().map(Mark::standing))
     }
 }
 

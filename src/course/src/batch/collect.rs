@@ -11,7 +11,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use tribunal_base::archive::{self, Unpacking};
 use tribunal_base::cancel::Cancel;
-use tribunal_base::error::{Fault, Result, ensure};
+use tribunal_base::error::{Fault, OrFault, Result, ensure};
 use tribunal_base::files;
 use tribunal_base::units::MIB;
 use tribunal_engine::program::project::is_in_build_folder;
@@ -20,7 +20,9 @@ use super::class::Unplaced;
 use super::clutter::{is_clutter, passed_over};
 use super::download::{self, DownloadEntry, NamingScheme, Person, Section, Sections, UploadKind};
 use super::names::{self, Matcher};
-use super::work::{StudentFile, UnreadableFile, Work};
+use super::site_export::Manifest;
+use super::work::{ExportedProgram, ExportedWork, StudentFile, UnreadableFile, Work};
+use crate::assignment::When;
 
 const STUDENT_ZIP: Unpacking =
     Unpacking { most_bytes: 256 * MIB, most_files: 20_000, ..Unpacking::LARGE };
@@ -164,6 +166,54 @@ impl<'a> Collector<'a> {
             self.gather_section(section, titles.len() > 1, out, matcher, &mut owned)?;
         }
         Ok(by_unique_name(owned))
+    }
+
+    /// Collects the work that the site's manifest lists. Every file is taken as it was sent.
+    pub fn exported_students(&mut self, download: &Path, manifest: &Manifest) -> Result<Vec<Work>> {
+        let (mut root, mut room) = (files::resolve(download)?, Unpacking::LARGE);
+        if archive::is_zip(&root) {
+            root = self.unpack(&root, &mut room)?;
+        }
+
+        let mut class = Vec::new();
+        for student in &manifest.students {
+            let aliases = Vec::from_iter(student.full_name.clone());
+            let mut work =
+                Work::new(Person { name: student.name.clone(), is_login: true, id: None, aliases });
+
+            let mut programs = Vec::new();
+            for sent in &student.submissions {
+                let (folder, at) = (root.join(&sent.folder), When::Exact(sent.submitted_at));
+                let top = StudentFile {
+                    name: sent.problem.clone().into(),
+                    label: sent.folder.clone(),
+                    path: folder.clone(),
+                    at: Some(at),
+                    kind: UploadKind::Upload,
+                };
+                let mut items = Vec::new();
+                for entry in walkdir::WalkDir::new(&folder).sort_by_file_name() {
+                    let entry = entry.or_fault(Fault::Call, "the download is not whole")?;
+                    let relative = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
+                    if entry.file_type().is_file() {
+                        items.push(Arc::new(self.inner(&top, &folder, relative)));
+                    }
+                }
+
+                work.items.extend(items.clone());
+                let (problem, language) = (sent.problem.clone(), sent.language.clone());
+                programs.extend((!items.is_empty()).then_some(ExportedProgram {
+                    problem,
+                    at,
+                    language,
+                    items,
+                }));
+            }
+            programs.sort_by_key(|program| program.at);
+            work.exported = Some(ExportedWork { decisions: student.decisions.clone(), programs });
+            class.push(work);
+        }
+        Ok(class)
     }
 
     fn gather_section(

@@ -7,7 +7,7 @@ use tribunal_base::text;
 use super::download::Person;
 use super::groups::{self, Grouping};
 use super::member::{Member, called};
-use super::names::{self, squashed};
+use super::names::{self, folded};
 use super::roster::{Enrolment, Index, Lookup, Roster};
 use super::work::Work;
 use crate::assignment::{Assignment, StudentEntry};
@@ -128,7 +128,7 @@ fn in_group(name: &str, members: &[Member]) -> Vec<usize> {
         let is_one = found.iter().all(|&at| members[at].group == members[found[0]].group);
         Some(found).filter(|found| is_one && !found.is_empty())
     };
-    of(names::caseless).or_else(|| of(squashed)).unwrap_or_default()
+    of(names::caseless).or_else(|| of(folded)).unwrap_or_default()
 }
 
 /// Makes a student for work that came another way, if the teacher gave it a score.

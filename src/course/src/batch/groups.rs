@@ -9,7 +9,7 @@ use tribunal_base::text;
 
 use super::download::{Person, Platform};
 use super::member::{Member, called};
-use super::names::{caseless, squashed};
+use super::names::{caseless, folded};
 use super::roster::{Index, Roster};
 use super::work::Work;
 use crate::assignment::Assignment;
@@ -166,8 +166,7 @@ impl Grouping<'_> {
     /// Finds the work that is named after each group and is no person's own, by the group's index.
     /// A file name loses some punctuation, so a name that fits two groups is given to neither.
     fn named_for(&self, groups: &[Group], members: &[Member]) -> HashMap<usize, Vec<usize>> {
-        let spellings: [fn(&str) -> String; 2] =
-            [|name| caseless(&name.replace('_', " ")), squashed];
+        let spellings: [fn(&str) -> String; 2] = [|name| caseless(&name.replace('_', " ")), folded];
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for (kind, spell) in spellings.iter().enumerate() {
             for (at, group) in groups.iter().enumerate() {

@@ -30,10 +30,8 @@ fn key(bytes: &[u8]) -> Option<Digest> {
 impl Handouts {
     pub fn read(assignment: Option<&Assignment>, drivers: &[(usize, &Drivers)]) -> Result<Self> {
         let mut handouts = Self::default();
-        for (problem, path) in
-            assignment.map(Assignment::starter_files).transpose()?.unwrap_or_default()
-        {
-            handouts.add(problem, &files::start_of(&path, Part::READ));
+        for file in assignment.map(Assignment::starter_files).transpose()?.unwrap_or_default() {
+            handouts.add(file.problem, &files::start_of(&file.path, Part::READ));
         }
 
         for (problem, drivers) in drivers {
@@ -44,7 +42,7 @@ impl Handouts {
         Ok(handouts)
     }
 
-    fn add(&mut self, problem: usize, bytes: &[u8]) {
+    pub fn add(&mut self, problem: usize, bytes: &[u8]) {
         if let Some(key) = key(bytes) {
             self.0.entry(key).or_default().push(problem);
         }

@@ -18,7 +18,7 @@ use super::saved::ResultStore;
 use super::settle::{self, GradedAttempt};
 use super::student_program::StudentProgram;
 use super::work::Work;
-use crate::assignment::{Counts, Decision, HandedIn};
+use crate::assignment::{Counts, Decision, HandedIn, Scheme};
 
 /// How long to wait before each retry of what the judge failed on. A fault may clear by itself, as
 /// when a package was being upgraded.
@@ -32,6 +32,13 @@ pub(crate) struct Marker<'a> {
     pub columns: Vec<Column>,
 }
 
+/// Returns the rules for the problem with the index `at`. With no assignment, the last attempt counts.
+fn scheme<'s>(settings: &'s Settings, at: usize, grader: &ProblemGrader) -> Scheme<'s> {
+    let points = grader.max_score();
+    let plain = Scheme { counts: Counts::Last, attempts: None, points, rubric: &[] };
+    settings.assignment.as_ref().map_or(plain, |assignment| assignment.scheme(at, points))
+}
+
 impl<'a> Marker<'a> {
     pub fn new(
         settings: &'a Settings,
@@ -42,11 +49,8 @@ impl<'a> Marker<'a> {
         let column = |(&(at, _), grader): (&(usize, _), &ProblemGrader)| Column {
             id: settings.problems[at].id.clone(),
             title: settings.problems[at].config.title.clone(),
-            points: settings
-                .assignment
-                .as_ref()
-                .and_then(|assignment| assignment.config.problems[at].points)
-                .unwrap_or(grader.max_score()),
+            points: scheme(settings, at, grader).max_points(),
+            rubric: scheme(settings, at, grader).rubric.to_vec(),
             cases: grader.case_names(),
             snapshot: grader.snapshot().clone(),
         };
@@ -187,11 +191,10 @@ impl<'a> Marker<'a> {
             }
         }
 
-        let counts = assignment.map_or(Counts::Last, |assignment| assignment.config.counts);
-        for ((attempts, column), decision) in
-            by_column.into_iter().zip(&self.columns).zip(&decisions)
-        {
-            student.marks.push(settle::count(attempts, counts, column, decision));
+        for (column, attempts) in by_column.into_iter().enumerate() {
+            let scheme =
+                scheme(self.settings, self.placer.columns[column].0, &self.graders[column]);
+            student.marks.push(settle::count(attempts, scheme, &decisions[column]));
         }
         student.unplaced.iter_mut().for_each(|file| file.student = Some(student.name.clone()));
         student

@@ -3,7 +3,7 @@
 use tribunal_engine::problem::Problem;
 
 use super::download::Person;
-use super::names::{caseless, squashed, to_nfc};
+use super::names::{caseless, folded, to_nfc};
 use super::roster::{Index, Roster};
 use super::work::Work;
 use crate::assignment::{
@@ -43,11 +43,10 @@ impl Member {
         at: usize,
         problem: &Problem,
     ) -> Decision {
-        let given = assignment.zip(self.entry.as_ref());
-        given
-            .and_then(|(assignment, entry)| assignment.decision(entry, at, problem))
-            .cloned()
-            .unwrap_or_default()
+        let among =
+            |entry: Option<&StudentEntry>| assignment?.decision(entry?, at, problem).cloned();
+        let on_site = among(self.work.exported.as_ref().map(|exported| &exported.decisions));
+        on_site.unwrap_or_default().or(&among(self.entry.as_ref()).unwrap_or_default())
     }
 
     /// Says when an attempt was handed in. `at` is the time that the download states for it, if
@@ -64,7 +63,12 @@ impl Member {
     pub fn lateness(&self, assignment: Option<&Assignment>, at: Option<When>) -> Lateness {
         match (assignment, self.handed_in(at)) {
             (Some(assignment), handed_in) => {
-                assignment.lateness(self.entry.as_ref(), self.granted, handed_in)
+                let on_site =
+                    self.work.exported.as_ref().map(|exported| {
+                        exported.decisions.or(&self.entry.clone().unwrap_or_default())
+                    });
+                let entry = on_site.as_ref().or(self.entry.as_ref());
+                assignment.lateness(entry, self.granted, handed_in)
             }
             (None, HandedIn::InDoubt(TimeDoubt::Draft)) => Lateness::Unknown(TimeDoubt::Draft),
             (None, _) => Lateness::None,
@@ -85,10 +89,10 @@ impl Member {
         let Person { name, is_login, aliases, .. } = &self.work.person;
         let mut names = [name].into_iter().filter(|_| !is_login).chain(aliases);
         let is_a_name = |text: &str| text.contains([' ', ',']) || !text.is_ascii();
-        let loose = squashed(typed);
+        let loose = folded(typed);
         !loose.is_empty()
             && names.any(|spelling| {
-                (is_a_name(spelling) || is_a_name(typed)) && squashed(spelling) == loose
+                (is_a_name(spelling) || is_a_name(typed)) && folded(spelling) == loose
             })
     }
 }

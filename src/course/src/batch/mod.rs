@@ -26,6 +26,7 @@ mod roster;
 mod saved;
 mod scan;
 mod settle;
+mod site_export;
 mod student_program;
 mod warnings;
 mod work;
@@ -37,8 +38,9 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 pub use class::{Class, Column, Mark, Status, Student};
-pub use names::squashed;
-pub use roster::{Enrolment, Roster, Upload};
+pub use names::folded;
+pub use roster::{Enrolment, MarkColumn, Roster, RosterEntry, Upload};
+pub use site_export::{ExportedStudent, ExportedSubmission, Manifest};
 pub(crate) use student_program::decoded;
 
 use tribunal_base::cancel::Cancel;
@@ -77,6 +79,8 @@ pub struct Settings {
     pub selected: usize,
     pub assignment: Option<Assignment>,
     pub roster: Option<Roster>,
+    /// What the download says of itself, if it comes from Tribunal's own site.
+    pub manifest: Option<Manifest>,
 
     pub grading: Options,
     /// Whether to grade again even what has not changed.
@@ -114,7 +118,10 @@ pub fn grade(
     let matcher = matcher(settings)?;
     let mut collector = Collector::new(scratch.path(), settings.name_encoding, cancel);
     collector.expects_canvas = roster.is_some_and(|roster| roster.is(Platform::Canvas));
-    let class = collector.students(download, &out.canonicalize().unwrap_or_default(), &matcher)?;
+    let class = match &settings.manifest {
+        Some(manifest) => collector.exported_students(download, manifest)?,
+        None => collector.students(download, &out.canonicalize().unwrap_or_default(), &matcher)?,
+    };
     let class = without_loose_files(settings, class, &mut collector, engine.wording());
     let columns = columns(engine, settings, &class, &matcher, &collector)?;
     let EnrolledClass { members, enrolment, warnings: enrolling } =
@@ -237,7 +244,8 @@ fn columns(
         selected => (0..selected).collect(),
     };
 
-    if columns.is_empty() || class.iter().all(|work| scan(work).items.is_empty()) {
+    let is_empty = || class.iter().all(|work| scan(work).items.is_empty());
+    if columns.is_empty() || (settings.manifest.is_none() && is_empty()) {
         let loose =
             collector.unplaced.first().map(|file| format!("\n{}: {}", file.file, file.reason));
         let first = class

@@ -21,7 +21,7 @@ pub(crate) fn is_number(word: &str) -> bool {
 }
 
 /// Reduces a name to its letters and digits, in lower case and without accents.
-pub fn squashed(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     let is_accent = |c: &char| ('\u{300}'..='\u{36F}').contains(c);
     name.nfkd()
         .filter(|c| !is_accent(c))
@@ -39,7 +39,7 @@ pub(crate) fn caseless(text: &str) -> String {
 /// Reduces a title as [`folded`] does, except that `1.1` stays distinct from `11`.
 pub(crate) fn folded_title(title: &str) -> String {
     let numbers = title.split(|c: char| !c.is_numeric()).filter(|number| !number.is_empty());
-    numbers.fold(squashed(title), |all, number| all + " " + number)
+    numbers.fold(folded(title), |all, number| all + " " + number)
 }
 
 pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {

@@ -16,7 +16,7 @@ use super::names::Matcher;
 use super::offer::{Choice, Offer, PlacedAttempt, Rival, Suspicion, UngradedFile};
 use super::scan::AttemptScan;
 use super::student_program::StudentProgram;
-use super::work::{StudentFile, Work, find_files};
+use super::work::{ExportedProgram, StudentFile, Work, find_files};
 use crate::assignment::Allowed;
 use crate::assignment::{Decision, When};
 
@@ -70,6 +70,12 @@ impl CandidateIndex {
 impl Placer<'_> {
     /// Places each of a student's attempts. `decisions` has an entry for each column.
     pub fn place(&self, work: &Work, decisions: &[Decision]) -> Vec<PlacedAttempt> {
+        let exported = work.exported.as_ref().filter(|exported| !exported.programs.is_empty());
+        if let Some(exported) = exported.filter(|_| decisions.iter().all(|own| own.file.is_none()))
+        {
+            return exported.programs.iter().map(|program| self.place_exported(program)).collect();
+        }
+
         let attempt = |at| {
             let scan = AttemptScan::new(
                 work.items_at(at),
@@ -106,6 +112,41 @@ impl Placer<'_> {
             }
         }
         attempts
+    }
+
+    /// Places a submission from Tribunal's own site, which says what it is for and in which language.
+    fn place_exported(&self, program: &ExportedProgram) -> PlacedAttempt {
+        let named = self.ids.iter().position(|id| *id == program.problem);
+        let named = named.map_or_else(
+            || self.matcher.problems_of_file(program.problem.as_ref()),
+            |problem| vec![problem],
+        );
+        let column = self.columns_of(&named).pop();
+
+        let handed = StudentProgram {
+            items: program.items.clone(),
+            spare: Vec::new(),
+            language: program.language.clone(),
+            is_chosen: program.language.is_some(),
+        };
+        let offer = |at| match Some(at) == column {
+            true => Offer { choice: Choice::Decided(handed.clone()), ..Offer::default() },
+            false => Offer::default(),
+        };
+        // Under an id that is not known here, it could be the work for any problem.
+        let left = program.items.iter().filter(|_| column.is_none()).map(|item| UngradedFile {
+            item: item.clone(),
+            reason: format!("it is for {}, which was not asked for", program.problem),
+            may_answer: if named.is_empty() { self.all_columns() } else { Vec::new() },
+            suspicion: Suspicion::None,
+        });
+        PlacedAttempt {
+            at: Some(program.at),
+            offers: (0..self.columns.len()).map(offer).collect(),
+            files: left.collect(),
+            taken: program.items.iter().map(|item| item.path.clone()).collect(),
+            build_files: Vec::new(),
+        }
     }
 
     fn all_columns(&self) -> Vec<usize> {

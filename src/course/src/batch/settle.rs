@@ -7,17 +7,17 @@ use std::path::PathBuf;
 
 use tribunal_base::remedy::{Remedy, Wording};
 use tribunal_base::units::decimal;
-
+use tribunal_base::verdict::Verdict;
 use tribunal_base::{files, text};
 
 use super::build_files;
-use super::class::{Column, Mark, Status, Unplaced};
+use super::class::{Mark, Status, Unplaced};
 use super::grader::GradeSummary;
 use super::offer::{Choice, PlacedAttempt, Suspicion, UngradedFile};
 use super::offer_results::OfferResults;
 use super::student_program::StudentProgram;
 use super::work::{StudentFile, UnreadableFile};
-use crate::assignment::{Attempt, Counts, Decision, Lateness, TimeDoubt};
+use crate::assignment::{Attempt, Decision, Doubt, Lateness, Scheme, Standing, TimeDoubt};
 
 const FILES_NAMED: usize = 8;
 
@@ -289,58 +289,55 @@ fn explain(doubt: TimeDoubt) -> [&'static str; 2] {
     }
 }
 
+fn attempt((mark, lateness): &(Mark, Lateness)) -> Attempt {
+    let (share, is_charged) = match (mark.standing(), &mark.graded) {
+        (Standing::InDoubt(Doubt::JudgeError), _) => (Err(Doubt::JudgeError), Some(false)),
+        (Standing::InDoubt(doubt), _) => (Err(doubt), None),
+        (_, Some(graded)) => (Ok(graded.share), Some(graded.verdict != Verdict::CompileError)),
+        (_, None) => (Err(Doubt::Ambiguous), None),
+    };
+    Attempt { lateness: *lateness, share, is_charged }
+}
+
 /// Returns the mark that counts, in the assignment's points. `attempts` are in order of time.
-pub fn count(
-    mut attempts: Vec<(Mark, Lateness)>,
-    counts: Counts,
-    column: &Column,
-    decision: &Decision,
-) -> Mark {
+pub fn count(mut attempts: Vec<(Mark, Lateness)>, scheme: Scheme, decision: &Decision) -> Mark {
     let none = attempts.last().expect("never empty").0.clone();
     attempts.retain(|(mark, _)| mark.status != Status::Missing);
+    let count = attempts.len();
+    let counted = scheme.mark(&Vec::from_iter(attempts.iter().map(attempt)), decision);
 
-    let attempt = |(mark, lateness): &(Mark, Lateness)| {
-        let share = mark
-            .graded
-            .as_ref()
-            .filter(|_| mark.status == Status::Graded)
-            .map(|graded| graded.share);
-        Attempt { lateness: *lateness, share }
-    };
-    let mut mark = match counts.count(&attempts.iter().map(attempt).collect::<Vec<_>>()) {
-        None => none,
-        Some(counted) => {
-            let count = attempts.len();
-            let mut mark = attempts.swap_remove(counted.attempt).0;
-            mark.remarks.extend(
-                (count > 1).then(|| format!("attempt {} of {count} counts", counted.attempt + 1)),
-            );
-            mark.lateness = counted.lateness;
-
-            match (counted.share, counted.lateness) {
-                (Some(share), _) => mark.settle(share * column.points),
-                (None, Lateness::Unknown(doubt)) if mark.status == Status::Graded => {
-                    let [reason, remedy] = explain(doubt);
-                    mark.remedy = Some(remedy.into());
-                    mark.doubt(Status::Ambiguous, reason.into());
-                }
-                (None, _) => {}
-            }
-            mark
-        }
-    };
-
-    if let Some(score) = decision.score {
-        let is_too_high = score > column.points;
-        mark.remarks.extend(is_too_high.then(|| {
-            format!(
-                "the score that was set is over the problem's {} points",
-                decimal(column.points, 2)
-            )
-        }));
-        mark.settle(score);
-        (mark.is_decided, mark.lateness) = (true, Lateness::None);
-    }
+    let mut mark = counted.attempt.map_or(none, |at| attempts.swap_remove(at).0);
+    (mark.lateness, mark.is_decided) = (counted.lateness, decision.score.is_some());
     mark.comment.clone_from(&decision.note);
+    let number = counted.attempt.filter(|_| count > 1);
+    mark.remarks.extend(number.map(|at| format!("attempt {} of {count} counts", at + 1)));
+    if decision.score.is_some_and(|score| score > scheme.points) {
+        let points = decimal(scheme.points, 2);
+        mark.remarks.push(format!("the score that was set is over the problem's {points} points"));
+    }
+    mark.remarks.extend(scheme.rubric.iter().filter_map(|criterion| {
+        let [given, most] = [*decision.rubric.get(&criterion.id)?, criterion.points];
+        Some(format!("{}: {} of {}", criterion.label(), decimal(given, 2), decimal(most, 2)))
+    }));
+
+    match (counted.standing, counted.lateness) {
+        (Standing::Scored(score), _) => mark.settle(score),
+        (Standing::InDoubt(Doubt::Unmarked), _) => {
+            mark.status = Status::Unmarked;
+            mark.note = Some("its rubric is still to be filled in".into());
+            mark.remedy = Some("give the student's `rubric`".into());
+        }
+        (Standing::InDoubt(_), Lateness::Unknown(doubt)) if mark.status == Status::Graded => {
+            let [reason, remedy] = explain(doubt);
+            mark.remedy = Some(remedy.into());
+            mark.doubt(Status::Ambiguous, reason.into());
+        }
+        (Standing::InDoubt(_), _) if mark.status == Status::Graded => mark.doubt(
+            Status::Ambiguous,
+            "whether it is within the limit on attempts depends on an earlier one, which is in doubt"
+                .into(),
+        ),
+        (Standing::InDoubt(_) | Standing::Missing, _) => {}
+    }
     mark
 }

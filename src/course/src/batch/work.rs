@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::download::{Person, UploadKind};
 use super::names::to_nfc;
-use crate::assignment::When;
+use crate::assignment::{StudentEntry, When};
 
 #[derive(Clone)]
 pub struct StudentFile {
@@ -36,6 +36,23 @@ pub(crate) struct Work {
     pub unread: Vec<UnreadableFile>,
     /// Whether the course system flags the work as late.
     pub is_late: bool,
+    /// What Tribunal's own site says of the work, if it comes from there.
+    pub exported: Option<ExportedWork>,
+}
+
+#[derive(Clone)]
+pub(crate) struct ExportedWork {
+    pub decisions: StudentEntry,
+    /// The submissions, in order of time.
+    pub programs: Vec<ExportedProgram>,
+}
+
+#[derive(Clone)]
+pub(crate) struct ExportedProgram {
+    pub problem: String,
+    pub at: When,
+    pub language: Option<String>,
+    pub items: Vec<Arc<StudentFile>>,
 }
 
 impl Work {
@@ -46,6 +63,7 @@ impl Work {
             items: Vec::new(),
             unread: Vec::new(),
             is_late: false,
+            exported: None,
         }
     }
 
@@ -61,6 +79,8 @@ impl Work {
         self.unread
             .extend(other.unread.iter().filter(|unread| !own.contains(&unread.item.path)).cloned());
         self.is_late |= other.is_late;
+        // The site's list of submissions is for one person, and so no longer the whole work.
+        self.exported.iter_mut().for_each(|exported| exported.programs.clear());
     }
 
     /// The time of each attempt, in order. There is at least one.

@@ -104,7 +104,17 @@ pub fn example(class: &Class) -> Option<String> {
     let time =
         untimed.map(|table| table + "submitted = YYYY-MM-DDTHH:MM:00+00:00    # or a later `due`");
 
-    [zone, file, time, id].into_iter().flatten().reduce(|all, next| all + "\n" + &next)
+    let unmarked = class.students.iter().find_map(|student| {
+        let at = student.marks.iter().position(|mark| mark.status == Status::Unmarked)?;
+        Some((student, &class.problems[at]))
+    });
+    let rubric = unmarked.map(|(student, problem)| {
+        let lines = problem.rubric.iter().map(|line| format!("{} = POINTS", key(&line.id)));
+        let table = format!("[students.{}.problems.{}]", key(&student.name), key(&problem.id));
+        format!("{table}\nrubric = {{ {} }}", Vec::from_iter(lines).join(", "))
+    });
+
+    [zone, file, time, id, rubric].into_iter().flatten().reduce(|all, next| all + "\n" + &next)
 }
 
 /// What lateness did to a mark, in words.

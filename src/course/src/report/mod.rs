@@ -189,13 +189,7 @@ fn full_name(class: &Class, student: usize) -> &str {
 
 /// What a gradebook cell holds.
 fn cell(mark: &Mark) -> String {
-    match mark.status {
-        Status::Graded => decimal(mark.score, 2),
-        Status::Missing => "missing".into(),
-        Status::Ambiguous => "ambiguous".into(),
-        Status::Unplaced => "unplaced".into(),
-        Status::JudgeError => "JE".into(),
-    }
+    mark.standing().to_string()
 }
 
 fn total(student: &Student) -> String {

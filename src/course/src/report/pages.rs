@@ -152,7 +152,7 @@ fn grid_cell(mark: &Mark, problem: &Column, section_id: &str) -> Markup {
     let kind = match mark.status {
         Status::Graded if submission::is_full(mark, problem) => "full",
         Status::Graded | Status::Missing => "failing",
-        Status::Ambiguous | Status::Unplaced | Status::JudgeError => "unsettled",
+        Status::Ambiguous | Status::Unplaced | Status::JudgeError | Status::Unmarked => "unsettled",
     };
 
     html! {

@@ -7,7 +7,7 @@ use tribunal_base::error::Result;
 use tribunal_base::text;
 
 use super::{cell, total};
-use crate::batch::{Class, Enrolment, Roster, Upload};
+use crate::batch::{Class, Enrolment, MarkColumn, Roster, Upload};
 
 /// A leading apostrophe keeps a spreadsheet from running the text as a formula.
 fn escape_formula(cell: String) -> String {
@@ -87,16 +87,16 @@ pub fn upload(
     enrolment: &Enrolment,
     earlier: &Path,
 ) -> Result<(Vec<u8>, Vec<String>)> {
-    let settled = class
-        .students
-        .iter()
-        .zip(&enrolment.places)
-        .filter(|(student, _)| student.total().is_some());
-    let marks = settled.filter_map(|(student, place)| Some(((*place)?, total(student)))).collect();
+    let students = class.students.iter().zip(&enrolment.places);
+    let marks = students.filter_map(|(student, place)| place.zip(student.total())).collect();
+    let column = MarkColumn { title: enrolment.column.clone(), points: class.points(), marks };
     let earlier = Roster::read(earlier, None).ok();
+    write_upload(enrolment.roster.clone().upload(vec![column], earlier.as_ref()))
+}
 
-    let Upload { rows, delimiter, has_byte_order_mark, stored, notes } =
-        enrolment.roster.clone().upload(&enrolment.column, class.points(), marks, earlier.as_ref());
+/// Returns the upload as a file, and its warnings.
+pub fn write_upload(upload: Upload) -> Result<(Vec<u8>, Vec<String>)> {
+    let Upload { rows, delimiter, has_byte_order_mark, stored, notes } = upload;
     let cell =
         |(at, cell): (usize, String)| if Some(at) == stored { cell } else { escape_formula(cell) };
     let rows = rows.into_iter().map(|row| row.into_iter().enumerate().map(cell));

@@ -19,6 +19,7 @@ pub fn result(mark: &Mark) -> String {
     match (mark.status, mark.verdict()) {
         (Status::Graded, _) if mark.is_decided => "set".into(),
         (Status::Graded, Some(verdict)) => verdict.to_string(),
+        (Status::Graded, None) if mark.handed.items.is_empty() => "set".into(),
         (Status::Graded, None) => "closed".into(),
         _ => cell(mark),
     }
@@ -58,7 +59,7 @@ pub(crate) fn article(
                     }
                 },
                 Status::Missing => p { "No submission was found for this problem." },
-                Status::Ambiguous | Status::Unplaced => p.doubt { "Not marked yet: " (note) "." },
+                Status::Ambiguous | Status::Unplaced | Status::Unmarked => p.doubt { "Not marked yet: " (note) "." },
                 Status::JudgeError => {
                     p.doubt { "Not marked yet: the judge failed, which is no fault of the submission." }
                     @if shows_faults { p { "The reason: " (note) } }
@@ -67,7 +68,7 @@ pub(crate) fn article(
             @if let Some(comment) = &mark.comment { p.comment { "From the teacher: " (comment) } }
             @for remark in &mark.remarks { p { "Note: " (remark) "." } }
 
-            @if let Some(grade) = grade.filter(|_| mark.status == Status::Graded) { (graded_out_of(grade, problem.points, false)) }
+            @if let Some(grade) = grade.filter(|_| [Status::Graded, Status::Unmarked].contains(&mark.status)) { (graded_out_of(grade, problem.points_for_cases(), false)) }
             @for source in sources(class, mark) { (source) }
         }
     }
@@ -75,7 +76,8 @@ pub(crate) fn article(
 
 /// What the work earned by itself, and what lateness took off that.
 fn taken_off(mark: &Mark, problem: &Column) -> Option<String> {
-    let earned = rounded(mark.graded.as_ref()?.share * problem.points);
+    let graded = mark.graded.as_ref().filter(|_| problem.rubric.is_empty())?;
+    let earned = rounded(graded.share * problem.points);
     let [earned, lost] = [earned, earned - mark.score].map(|points| decimal(points, 2));
     (lost != "0").then(|| format!(": {earned} earned, and {lost} taken off"))
 }

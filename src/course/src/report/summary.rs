@@ -136,7 +136,7 @@ fn painted(mark: &Mark) -> String {
             format!("{} {}", style::padded(&style::verdict(verdict), 3), cell(mark))
         }
         (Status::Missing, _) => paint(FAINT, cell(mark)),
-        (Status::Ambiguous | Status::Unplaced | Status::JudgeError, _) => {
+        (Status::Ambiguous | Status::Unplaced | Status::JudgeError | Status::Unmarked, _) => {
             paint(style::of(Verdict::JudgeError), cell(mark))
         }
     }

@@ -31,9 +31,11 @@ pub fn graded_out_of(grade: &Grade, points: f64, is_open: bool) -> Markup {
         } @else {
             (smallest_failures(grade))
             (groups(grade, points))
-            details open[is_open] {
-                summary { "Every case" }
-                (case_table(&grade.cases, &grade.limits))
+            @if !grade.cases.is_empty() {
+                details open[is_open] {
+                    summary { "Every case" }
+                    (case_table(&grade.cases, &grade.limits))
+                }
             }
         }
     }
@@ -48,8 +50,8 @@ pub fn limits_text(limits: &ReportedLimits) -> String {
 fn score(grade: &Grade) -> Markup {
     html! {
         p {
-            (grade.passed) " of " (text::count(grade.total, "case")) " passed"
-            " · " (grade.verdict.meaning())
+            @if grade.total > 0 { (grade.passed) " of " (text::count(grade.total, "case")) " passed · " }
+            (grade.verdict.meaning())
             " · " (grade.language) " with " (limits_text(&grade.limits))
             @if let Some((ms, kib)) = grade.cpu_ms.zip(grade.memory_kib) {
                 " · used at most " (time(ms)) " and " (memory(kib))

@@ -6,11 +6,12 @@ use std::net::IpAddr;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use tribunal_base::text;
-use tribunal_course::batch::Roster;
+use tribunal_course::batch::{Roster, RosterEntry};
 use unicode_normalization::UnicodeNormalization;
 
+use super::access::authorize;
 use super::error::{ServiceResult, require, service_error};
-use super::{Service, require_admin, secrets};
+use super::{Action, Actor, Resource, Service, secrets};
 use crate::store::{NewUser, Store, User};
 
 const MAX_NAME_CHARS: usize = 64;
@@ -52,8 +53,49 @@ fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || "._-@+".contains(c)
 }
 
+/// Returns the name of each person's account, in the order of the roster.
+pub(super) fn account_names(roster: &Roster) -> ServiceResult<Vec<String>> {
+    let count = roster.people.len();
+    require!(
+        count <= MAX_ENROLLED,
+        TooLarge,
+        "the roster lists over {MAX_ENROLLED} people; split it"
+    );
+
+    let mut seen = HashMap::new();
+    let name = |person: &RosterEntry| {
+        let name = account_name(person);
+        let Some((first, login)) =
+            seen.insert(name_key(&name), (person.line, person.login.to_lowercase()))
+        else {
+            return Ok(name);
+        };
+        let remedy = match person.has_id && login == person.login.to_lowercase() {
+            true => "letter case does not count, so remove or correct one of them",
+            false => "give each a different name in a column `username`",
+        };
+        let row = person.line;
+        Err(service_error!(
+            Invalid,
+            "rows {first} and {row} of the roster would both be called {name}; {remedy}"
+        ))
+    };
+    roster.people.iter().map(name).collect()
+}
+
+pub(super) fn account_name(person: &RosterEntry) -> String {
+    let words = person.login.split(|c| !is_name_char(c)).filter(|word| !word.is_empty());
+    Vec::from_iter(words).join("-")
+}
+
 impl Credentials {
-    fn new(name: &str, full_name: Option<&str>, admin: bool) -> ServiceResult<Self> {
+    pub(super) fn for_row(person: &RosterEntry, name: &str) -> ServiceResult<Self> {
+        Self::new(name, Some(&person.name), false).map_err(|error| {
+            service_error!(Invalid, "in row {} of the roster, {}", person.line, error.message)
+        })
+    }
+
+    pub(super) fn new(name: &str, full_name: Option<&str>, admin: bool) -> ServiceResult<Self> {
         let name: String = name.trim().nfc().collect();
         require!(
             name.chars().count() <= MAX_NAME_CHARS
@@ -74,7 +116,7 @@ impl Credentials {
         })
     }
 
-    fn to_new_user(&self) -> ServiceResult<NewUser<'_>> {
+    pub(super) fn to_new_user(&self) -> ServiceResult<NewUser<'_>> {
         Ok(NewUser {
             name: &self.name,
             key: name_key(&self.name),
@@ -117,32 +159,12 @@ impl Accounts<'_> {
     /// Adds an account for everybody in the roster who has none. If any row is invalid, nobody is
     /// added.
     pub fn enrol(&self, roster: &Roster) -> ServiceResult<Enrolled> {
-        require!(
-            roster.people.len() <= MAX_ENROLLED,
-            TooLarge,
-            "the roster lists over {MAX_ENROLLED} people; split it"
-        );
-
         let passed_over = roster.passed_over.clone();
         let mut enrolled = Enrolled { users: Vec::new(), existing: Vec::new(), passed_over };
-        let mut rows = HashMap::new();
-        for person in &roster.people {
-            let words = person.login.split(|c| !is_name_char(c)).filter(|word| !word.is_empty());
-            let (name, row) = (words.collect::<Vec<_>>().join("-"), person.line);
-            if let Some(first) = rows.insert(name_key(&name), row) {
-                return Err(service_error!(
-                    Invalid,
-                    "rows {first} and {row} of the roster would both be called {name}; add a column `username`"
-                ));
-            }
-
+        for (person, name) in roster.people.iter().zip(account_names(roster)?) {
             match self.0.find_user(&name_key(&name))? {
                 Some((user, _)) => enrolled.existing.push(user.name),
-                None => enrolled.users.push(
-                    Credentials::new(&name, Some(&*person.name), false).map_err(|error| {
-                        service_error!(Invalid, "in row {row} of the roster, {}", error.message)
-                    })?,
-                ),
+                None => enrolled.users.push(Credentials::for_row(person, &name)?),
             }
         }
 
@@ -186,6 +208,15 @@ impl Accounts<'_> {
         Ok(Some(new))
     }
 
+    /// Finds an account that has not been removed. It suggests no other name, since the caller may not
+    /// be allowed to list them.
+    pub(super) fn find_active(&self, name: &str) -> ServiceResult<User> {
+        let found = self.0.find_user(&name_key(name))?.map(|(user, _)| user);
+        found.filter(|user| !user.is_removed).ok_or_else(|| {
+            service_error!(NotFound, "no account is called `{}`", text::fit(&text::line(name), 80))
+        })
+    }
+
     fn find(&self, name: &str) -> ServiceResult<User> {
         if let Some((user, _)) = self.0.find_user(&name_key(name))? {
             return Ok(user);
@@ -196,11 +227,11 @@ impl Accounts<'_> {
 }
 
 impl Service {
-    pub(crate) fn accounts_for(&self, user: &User) -> ServiceResult<Accounts<'_>> {
-        require_admin(user).map(|()| self.accounts())
+    pub(crate) fn accounts_for(&self, actor: &Actor) -> ServiceResult<Accounts<'_>> {
+        authorize(actor, Action::Administer, Resource::Site).map(|()| self.accounts())
     }
 
-    pub(crate) fn remove_account(&self, user: &User, name: &str) -> ServiceResult<User> {
+    pub(crate) fn remove_account(&self, user: &Actor, name: &str) -> ServiceResult<User> {
         let accounts = self.accounts_for(user)?;
         require!(
             name_key(name) != name_key(&user.name),
@@ -210,16 +241,17 @@ impl Service {
         accounts.remove(name)
     }
 
-    pub(crate) fn user_by_token(&self, token: &str) -> ServiceResult<User> {
+    pub(crate) fn user_by_token(&self, token: &str) -> ServiceResult<Actor> {
         let user = self.store.user_by_token(&secrets::token_hash(token), false)?;
-        user.ok_or(service_error!(
+        user.map(|user| self.actor(user)).transpose()?.ok_or(service_error!(
             Unauthenticated,
             "this token is not valid; make one on your account's page"
         ))
     }
 
-    pub(crate) fn user_by_session(&self, session: &str) -> ServiceResult<Option<User>> {
-        Ok(self.store.user_by_token(&secrets::token_hash(session), true)?)
+    pub(crate) fn user_by_session(&self, session: &str) -> ServiceResult<Option<Actor>> {
+        let user = self.store.user_by_token(&secrets::token_hash(session), true)?;
+        Ok(user.map(|user| self.actor(user)).transpose()?)
     }
 
     /// Checks a password, and returns a new session token and its lifetime.
@@ -247,11 +279,12 @@ impl Service {
     /// Changes the user's password, and revokes their API token and their other sessions.
     pub(crate) fn change_password(
         &self,
-        user: &User,
+        user: &Actor,
         session: &str,
         [old, new]: [&str; 2],
         from: IpAddr,
     ) -> ServiceResult<()> {
+        authorize(user, Action::TakePart, Resource::Site)?;
         let (min, max) = PASSWORD_LENGTHS.into_inner();
         require!(
             PASSWORD_LENGTHS.contains(&new.chars().count()),
@@ -269,7 +302,8 @@ impl Service {
     }
 
     /// Makes an API token, and revokes the user's previous one.
-    pub(crate) fn new_token(&self, user: &User) -> ServiceResult<String> {
+    pub(crate) fn new_token(&self, user: &Actor) -> ServiceResult<String> {
+        authorize(user, Action::TakePart, Resource::Site)?;
         let token = secrets::new_token()?;
         self.store.replace_token(user.id, &secrets::token_hash(&token))?;
         Ok(token)

@@ -1,22 +1,16 @@
-//! Operations for admins: the server's health, announcements, and downloading the sources.
+//! The server's health, for admins.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{Seek, Write};
 
 use jiff::Timestamp;
-use tribunal_base::error::Result;
 use tribunal_base::lock;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::Fleet;
 use tribunal_sandbox::Level;
-use zip::write::SimpleFileOptions;
 
-use super::error::{ServiceResult, require};
-use super::{Gradebook, RegradeReport, Service, require_admin};
-use crate::store::User;
-
-const MAX_ANNOUNCEMENT_CHARS: usize = 4000;
+use super::access::authorize;
+use super::error::ServiceResult;
+use super::{Action, Actor, RegradeReport, Resource, Service};
 
 /// The state of the server, for the admin's page and for metrics.
 pub struct Health {
@@ -50,27 +44,38 @@ impl Service {
         Ok(self.store.submission(0).map(drop)?)
     }
 
-    pub(crate) fn health(&self, user: &User) -> ServiceResult<Health> {
-        require_admin(user)?;
-        let (library, people) = (self.library.snapshot(), self.store.users()?);
+    pub(crate) fn health(&self, actor: &Actor) -> ServiceResult<Health> {
+        authorize(actor, Action::Administer, Resource::Site)?;
+        let library = self.library.snapshot();
 
         let mut faults = library.faults.clone();
-        for assignment in &library.assignments {
-            faults.extend(assignment.student_entries(&people).1.iter().map(|name| {
-                format!(
-                    "in {}, the table for `{name}` matches no account, or matches one that already has a table",
-                    assignment.id()
-                )
-            }));
+        let current =
+            library.assignments.iter().filter(|assignment| !assignment.course.is_archived);
+        for assignment in
+            current.filter(|assignment| !assignment.definition.config.students.is_empty())
+        {
+            self.with_rules(assignment, |rules| {
+                faults.extend(rules.unmatched.iter().map(|name| {
+                    format!(
+                        "in {}, the table for `{name}` matches no account, or matches one that already has a table",
+                        assignment.id()
+                    )
+                }));
+            })?;
         }
 
-        let mut outdated = BTreeMap::new();
-        for group in self.store.version_counts()? {
-            let partial = library.is_partial(group.assignment.as_deref());
-            if library.problem(&group.problem).is_some_and(|current| {
-                (&current.digest, partial) != (&group.snapshot, group.partial)
-            }) {
-                *outdated.entry(group.problem).or_default() += group.count;
+        let (mut outdated, mut verdicts, closed) =
+            (BTreeMap::new(), BTreeMap::new(), library.closed_to_regrades());
+        for tally in self.store.tallies()? {
+            *verdicts.entry(tally.verdict).or_default() += tally.count;
+            let problem =
+                library.problem(tally.problem).filter(|problem| problem.version.is_some());
+            let Some(problem) = problem.filter(|_| tally.snapshot.is_some()) else { continue };
+            if (&problem.digest, library.is_partial(tally.assignment))
+                != (&tally.snapshot, tally.partial)
+                && tally.assignment.is_none_or(|key| !closed.contains(&key))
+            {
+                *outdated.entry(problem.id.clone()).or_default() += tally.count;
             }
         }
 
@@ -86,58 +91,11 @@ impl Service {
             }),
             sandbox: self.engine.level(),
             fleet,
-            verdicts: self.store.verdict_counts()?,
+            verdicts: verdicts.into_iter().collect(),
             faults,
             last_fault: lock(&self.last_fault).clone(),
             outdated,
             regrades: self.store.regrades(i64::MAX, 10)?.into_iter().map(Into::into).collect(),
         })
-    }
-
-    pub(crate) fn announce(
-        &self,
-        user: &User,
-        assignment: Option<&str>,
-        text: &str,
-    ) -> ServiceResult<()> {
-        require_admin(user)?;
-        assignment
-            .map(|id| self.library.snapshot().visible_assignment(user, id).map(drop))
-            .transpose()?;
-        require!(
-            (1..=MAX_ANNOUNCEMENT_CHARS).contains(&text.trim().chars().count()),
-            Invalid,
-            "write an announcement of 1 to {MAX_ANNOUNCEMENT_CHARS} characters"
-        );
-        Ok(self.store.add_announcement(assignment, text.trim())?)
-    }
-
-    pub(crate) fn withdraw_announcement(&self, user: &User, id: i64) -> ServiceResult<()> {
-        require_admin(user)?;
-        Ok(self.store.remove_announcement(id)?)
-    }
-
-    /// Makes a zip of the submissions that count, laid out as `NAME/PROBLEM/FILE`, which `batch`
-    /// can read.
-    pub(crate) fn sources(&self, user: &User, assignment: &str) -> ServiceResult<File> {
-        Ok(self.zip_sources(&self.gradebook(user, assignment)?)?)
-    }
-
-    fn zip_sources(&self, gradebook: &Gradebook) -> Result<File> {
-        let mut zip = zip::ZipWriter::new(tempfile::tempfile()?);
-        for row in &gradebook.rows {
-            for (problem, mark) in gradebook.problems.iter().zip(&row.marks) {
-                let Some(counted) = mark.counted else { continue };
-                for file in self.store.files(counted.id)? {
-                    let name = format!("{}/{problem}/{}", row.user.name, file.name);
-                    zip.start_file(name, SimpleFileOptions::default())?;
-                    zip.write_all(&file.content)?;
-                }
-            }
-        }
-
-        let mut file = zip.finish()?;
-        file.rewind()?;
-        Ok(file)
     }
 }

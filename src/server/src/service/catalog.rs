@@ -5,22 +5,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use tribunal_base::text;
-use tribunal_course::assignment::{Counts, Scoreboard, Terms};
+use tribunal_course::assignment::{Counts, Criterion, Feedback, Reveal, Scoreboard, Terms};
 use tribunal_engine::judge::whole_if_possible;
 use tribunal_engine::program::{Language, Languages};
 use utoipa::ToSchema;
 
 use super::error::{ServiceResult, service_error};
-use super::library::{LibrarySnapshot, ServedAssignment};
-use super::{ProblemVersion, Service};
-use crate::store::{Announcement, User};
+use super::library::{ServedAssignment, ServedProblem};
+use super::{Action, Actor, CourseView, ProblemVersion, Resource, Service};
+use crate::store::SubmittedFile;
 
 /// A problem in a user's list.
 pub struct ProblemView {
     pub version: Arc<ProblemVersion>,
-    /// Whether the problem is still hidden from solvers.
+    /// Whether no student can see the problem yet.
     pub is_hidden: bool,
+    /// Whether it is open for practice, or the user's own work. Others are listed in their courses.
+    pub is_listed: bool,
     /// If the user has tried the problem: whether they solved it, and their best share of its
     /// points.
     pub progress: Option<(bool, f64)>,
@@ -30,7 +31,7 @@ pub struct ProblemView {
 #[derive(Clone, Copy, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
-    /// The assignment has not opened, so only an admin sees it.
+    /// The assignment has not opened, so only the course's staff see it.
     Unopened,
     Open,
     /// The deadline has passed, but submissions are still accepted.
@@ -41,9 +42,12 @@ pub enum Phase {
 /// An assignment, with the deadlines that apply to the user who asks.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Assignment)]
-pub struct AssignmentView {
+pub(crate) struct AssignmentView {
     pub id: String,
     pub title: String,
+    #[serde(serialize_with = "course_id")]
+    #[schema(value_type = String)]
+    pub course: CourseView,
     pub status: Phase,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub opens: Option<Timestamp>,
@@ -60,7 +64,20 @@ pub struct AssignmentView {
     pub grace_seconds: i64,
     pub scoreboard: Scoreboard,
     pub counterexamples: bool,
+    /// How many attempts a student has at each problem, or null for no limit.
+    pub attempts: Option<u32>,
+    pub feedback: Feedback,
+    pub reveal: Reveal,
+    /// Whether students can see the hand marks and the comments.
+    pub released: bool,
     pub problems: Vec<AssignmentProblem>,
+    /// What is wrong with its file or its problems. Only the staff are told.
+    #[serde(skip)]
+    pub faults: Vec<String>,
+}
+
+fn course_id<S: serde::Serializer>(course: &CourseView, output: S) -> Result<S::Ok, S::Error> {
+    output.serialize_str(&course.id)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -68,8 +85,15 @@ pub struct AssignmentView {
 pub struct AssignmentProblem {
     pub id: String,
     pub title: String,
+    /// The points for the cases. The rubric's come on top.
     #[serde(serialize_with = "whole_if_possible")]
     pub points: f64,
+    pub rubric: Vec<Criterion>,
+    #[serde(skip)]
+    pub max_points: f64,
+    /// The number and the name of each starter file.
+    #[serde(skip)]
+    pub starter: Vec<(usize, String)>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -90,14 +114,10 @@ impl Phase {
 }
 
 impl ServedAssignment {
-    pub(super) fn has_opened(&self, now: Timestamp) -> bool {
-        self.definition.config.opens.is_none_or(|opens| opens.instant <= now)
-    }
-
     pub(super) fn phase(&self, terms: &Terms, now: Timestamp) -> Phase {
         if !self.has_opened(now) {
             Phase::Unopened
-        } else if terms.closes.is_some_and(|closes| now > closes) {
+        } else if self.course.is_archived || terms.closes.is_some_and(|closes| now > closes) {
             Phase::Closed
         } else if terms.due.is_some_and(|due| now.duration_since(due) > terms.late.grace.0) {
             Phase::Late
@@ -107,139 +127,164 @@ impl ServedAssignment {
     }
 }
 
-impl LibrarySnapshot {
-    /// A problem that belongs to assignments is hidden until one of them opens.
-    fn is_hidden(&self, problem: &str, now: Timestamp) -> bool {
-        self.assignments_with(problem).map(|assignment| assignment.has_opened(now)).max()
-            == Some(false)
-    }
-
-    fn visible_problems(&self, user: &User) -> impl Iterator<Item = &Arc<ProblemVersion>> {
-        let (now, is_admin) = (Timestamp::now(), user.is_admin);
-        self.problems.iter().filter(move |version| is_admin || !self.is_hidden(version.id(), now))
-    }
-
-    /// Finds a problem that the user may see, by its id or an alias.
-    pub(super) fn visible_problem(
-        &self,
-        user: &User,
-        name: &str,
-    ) -> ServiceResult<&Arc<ProblemVersion>> {
-        let lower = name.to_lowercase();
-        let matches_name = |version: &&Arc<ProblemVersion>| {
-            [&version.problem.id]
-                .into_iter()
-                .chain(&version.problem.config.aliases)
-                .any(|candidate| candidate.to_lowercase() == lower)
-        };
-
-        let exact = self.visible_problems(user).find(|version| version.id() == name);
-        let loose: Vec<_> = self.visible_problems(user).filter(matches_name).collect();
-        match (exact, &loose[..]) {
-            (Some(found), _) | (None, &[found]) => Ok(found),
-            _ => {
-                let name = text::fit(name, 100);
-                let hint = text::suggestion(
-                    &name,
-                    self.visible_problems(user).map(|version| version.id()),
-                );
-                Err(service_error!(NotFound, "no problem has the id `{name}`{hint}"))
-            }
-        }
-    }
-
-    pub(super) fn visible_assignments(
-        &self,
-        user: &User,
-    ) -> impl Iterator<Item = &ServedAssignment> {
-        let (now, is_admin) = (Timestamp::now(), user.is_admin);
-        self.assignments.iter().filter(move |assignment| is_admin || assignment.has_opened(now))
-    }
-
-    /// Finds an assignment that the user may see. One that has not opened is reported as not found.
-    pub(super) fn visible_assignment(
-        &self,
-        user: &User,
-        id: &str,
-    ) -> ServiceResult<&ServedAssignment> {
-        let found = self.visible_assignments(user).find(|assignment| assignment.id() == id);
-        found.ok_or_else(|| {
-            service_error!(NotFound, "no assignment has the id `{}`", text::fit(id, 100))
+impl ServedProblem {
+    pub(super) fn loaded(&self) -> ServiceResult<&Arc<ProblemVersion>> {
+        self.version.as_ref().ok_or_else(|| {
+            service_error!(
+                Conflict,
+                "the files of {} are missing or broken; tell a teacher",
+                self.id
+            )
         })
+    }
+
+    pub(super) fn is_hidden(&self, now: Timestamp) -> bool {
+        let opened = self.uses.iter().map(|used| used.has_opened(now)).max();
+        !opened.unwrap_or(self.is_published)
     }
 }
 
 impl Service {
-    pub(crate) fn problems(&self, user: &User) -> ServiceResult<Vec<ProblemView>> {
+    pub(crate) fn problems(&self, actor: &Actor) -> ServiceResult<Vec<ProblemView>> {
         let (library, now) = (self.library.snapshot(), Timestamp::now());
-        let progress = self.store.progress_by_problem(user.id)?.into_iter();
+        // What a student has solved could come from another course.
+        let own = actor.preview.is_none().then(|| self.store.progress_by_problem(actor.id));
+        let progress = own.transpose()?.into_iter().flatten();
         let progress: HashMap<_, _> =
-            progress.map(|(id, is_solved, best)| (id, (is_solved, best))).collect();
+            progress.map(|(key, is_solved, best)| (key, (is_solved, best))).collect();
 
-        let view = |version: &Arc<ProblemVersion>| ProblemView {
-            version: version.clone(),
-            is_hidden: library.is_hidden(version.id(), now),
-            progress: progress.get(version.id()).copied(),
+        let view = |problem: &Arc<ServedProblem>| {
+            let mut courses = problem.courses().peekable();
+            let is_own = courses.peek().is_none()
+                || courses.any(|course| !course.is_archived && actor.role_in(course).is_some());
+            Some(ProblemView {
+                version: problem.version.clone()?,
+                is_hidden: problem.is_hidden(now),
+                is_listed: problem.is_published || is_own,
+                progress: progress.get(&problem.key).copied(),
+            })
         };
-        Ok(library.visible_problems(user).map(view).collect())
+        Ok(library.visible_problems(actor).filter_map(view).collect())
     }
 
-    pub(crate) fn problem(&self, user: &User, name: &str) -> ServiceResult<Arc<ProblemVersion>> {
-        self.library.snapshot().visible_problem(user, name).cloned()
+    pub(crate) fn problem(&self, actor: &Actor, name: &str) -> ServiceResult<Arc<ProblemVersion>> {
+        self.library.snapshot().find_problem(actor, Action::See, name)?.loaded().cloned()
     }
 
-    pub(crate) fn assignments(&self, user: &User) -> ServiceResult<Vec<AssignmentView>> {
-        self.library
-            .snapshot()
-            .visible_assignments(user)
-            .map(|assignment| self.assignment_view(assignment, user))
-            .collect()
+    /// Lists the assignments that the actor sees, of those that `is_wanted` picks.
+    fn assignments_where(
+        &self,
+        actor: &Actor,
+        is_wanted: impl Fn(&ServedAssignment) -> bool,
+    ) -> ServiceResult<Vec<AssignmentView>> {
+        let library = self.library.snapshot();
+        let wanted = library.visible_assignments(actor).filter(|assignment| is_wanted(assignment));
+        wanted.map(|assignment| self.assignment_view(assignment, actor, actor.id)).collect()
     }
 
-    pub(crate) fn assignment(&self, user: &User, id: &str) -> ServiceResult<AssignmentView> {
-        self.assignment_view(self.library.snapshot().visible_assignment(user, id)?, user)
+    pub(crate) fn assignments(&self, actor: &Actor) -> ServiceResult<Vec<AssignmentView>> {
+        self.assignments_where(actor, |_| true)
     }
 
-    fn assignment_view(
+    /// Lists the assignments of the courses that the actor is a member of and that are not archived.
+    pub(crate) fn current_assignments(&self, actor: &Actor) -> ServiceResult<Vec<AssignmentView>> {
+        self.assignments_where(actor, |assignment| {
+            !assignment.course.is_archived && actor.role_in(&assignment.course).is_some()
+        })
+    }
+
+    pub(crate) fn assignments_in(
+        &self,
+        actor: &Actor,
+        course: &str,
+    ) -> ServiceResult<Vec<AssignmentView>> {
+        self.assignments_where(actor, |assignment| {
+            assignment.course.id.eq_ignore_ascii_case(course)
+        })
+    }
+
+    /// Lists the running assignments that a submission to this problem could count for.
+    pub(crate) fn running_assignments(
+        &self,
+        actor: &Actor,
+        problem: &str,
+    ) -> ServiceResult<Vec<AssignmentView>> {
+        let key = self.library.snapshot().find_problem(actor, Action::See, problem)?.key;
+        let mut found =
+            self.assignments_where(actor, |assignment| assignment.column_of(key).is_some())?;
+        found.retain(|assignment| assignment.status.is_running());
+        Ok(found)
+    }
+
+    pub(crate) fn assignment(&self, actor: &Actor, id: &str) -> ServiceResult<AssignmentView> {
+        let library = self.library.snapshot();
+        self.assignment_view(library.find_assignment(actor, Action::See, id)?, actor, actor.id)
+    }
+
+    /// Describes an assignment with the deadlines of `user`.
+    pub(super) fn assignment_view(
         &self,
         assignment: &ServedAssignment,
-        user: &User,
+        actor: &Actor,
+        user: i64,
     ) -> ServiceResult<AssignmentView> {
-        let (config, terms) = (&assignment.definition.config, self.terms_for(assignment, user)?);
-        let exercise = |(index, version): (usize, &Arc<ProblemVersion>)| AssignmentProblem {
-            id: version.id().into(),
-            title: version.title().into(),
-            points: assignment.points(index),
+        let config = &assignment.definition.config;
+        let (terms, released) =
+            self.with_rules(assignment, |rules| (rules.terms(user), rules.ledger.is_released))?;
+        let exercise = |(column, problem): (usize, &Arc<ServedProblem>)| {
+            let (scheme, starter) = (assignment.scheme(column), assignment.starter.names.iter());
+            let starter = starter.enumerate().filter(|(_, (key, _))| *key == problem.key);
+            AssignmentProblem {
+                id: problem.id.clone(),
+                title: problem.title.clone(),
+                points: scheme.points,
+                rubric: scheme.rubric.to_vec(),
+                max_points: scheme.max_points(),
+                starter: starter.map(|(number, (_, name))| (number, name.clone())).collect(),
+            }
         };
 
+        let of_problems = assignment.problems.iter().flat_map(|problem| &problem.fault);
+        let is_staff = actor.may(Action::Inspect, Resource::Assignment(assignment));
+        let faults = assignment.faults.iter().chain(of_problems).filter(|_| is_staff);
         Ok(AssignmentView {
             id: assignment.id().into(),
             title: assignment.definition.title.clone(),
+            course: CourseView::new(&assignment.course, actor),
             status: assignment.phase(&terms, Timestamp::now()),
             opens: config.opens.map(|opens| opens.instant),
             due: terms.due,
             closes: terms.closes,
-            languages: assignment.languages.iter().map(|language| language.id.clone()).collect(),
-            counts: terms.counts,
+            languages: assignment
+                .languages
+                .iter()
+                .flatten()
+                .map(|language| language.id.clone())
+                .collect(),
+            counts: config.counts,
             late_percent_per_day: terms.late.percent_per_day,
             grace_seconds: terms.late.grace.0.as_secs(),
             scoreboard: config.scoreboard,
             counterexamples: config.counterexamples,
+            attempts: config.attempts,
+            feedback: config.feedback(),
+            reveal: config.reveal,
+            released,
             problems: assignment.problems.iter().enumerate().map(exercise).collect(),
+            faults: faults.cloned().collect(),
         })
     }
 
-    /// Lists the announcements for everybody, and those of the assignments that the user may see.
-    pub(crate) fn announcements(&self, user: &User) -> ServiceResult<Vec<Announcement>> {
-        let (library, mut all) = (self.library.snapshot(), self.store.announcements()?);
-        all.retain(|announcement| {
-            user.is_admin
-                || announcement
-                    .assignment
-                    .as_ref()
-                    .is_none_or(|id| library.visible_assignment(user, id).is_ok())
-        });
-        Ok(all)
+    pub(crate) fn starter_file(
+        &self,
+        actor: &Actor,
+        id: &str,
+        number: usize,
+    ) -> ServiceResult<SubmittedFile> {
+        let key = self.library.snapshot().find_assignment(actor, Action::See, id)?.key;
+        let file = self.store.starter_files(key)?.into_iter().nth(number);
+        let file = file.ok_or(service_error!(NotFound, "{id} has no such starter file"))?;
+        Ok(SubmittedFile { name: file.name, content: file.content })
     }
 
     pub(crate) fn known_languages(&self) -> &Languages {
@@ -247,7 +292,7 @@ impl Service {
     }
 
     /// Returns the ids of the languages that this machine or a worker has.
-    fn installed_languages(&self) -> BTreeSet<String> {
+    pub(crate) fn installed_languages(&self) -> BTreeSet<String> {
         let workers = self.engine.queue().into_iter().flat_map(|queue| queue.fleet().workers);
         workers.flat_map(|worker| worker.languages).chain(self.engine.builder.installed()).collect()
     }

@@ -20,10 +20,11 @@ use tribunal_engine::judge::{CaseResult, Counterexample, Grade};
 use tribunal_engine::problem::{Overrides, is_sample};
 use utoipa::ToSchema;
 
+use super::access::authorize;
 use super::error::{ServiceResult, require, service_error};
 use super::grading::Task;
-use super::{ProblemVersion, Service, Upload};
-use crate::store::{GradeSummary, Submission, User};
+use super::{Action, Actor, ProblemVersion, Resource, Service, Upload};
+use crate::store::{GradeSummary, Submission};
 
 /// The time allowed for the search, and the same again for shrinking what it finds.
 const TIME_BUDGET: Duration = Duration::from_secs(10);
@@ -55,26 +56,35 @@ impl Service {
     /// search.
     fn require_searchable(
         &self,
-        user: &User,
+        user: &Actor,
         submission: &Submission,
-    ) -> ServiceResult<(Arc<ProblemVersion>, GradeSummary)> {
+    ) -> ServiceResult<(Arc<ProblemVersion>, String, GradeSummary)> {
         let (library, now) = (self.library.snapshot(), Timestamp::now());
-        let version = library.visible_problem(user, &submission.problem)?;
+        let problem = library.problem(submission.problem);
+        let problem = problem.ok_or(service_error!(NotFound, "its problem is gone"))?;
+        authorize(user, Action::See, Resource::Problem(problem))?;
+        let (version, is_staff) =
+            (problem.loaded()?, user.may(Action::Inspect, Resource::Problem(problem)));
 
-        for assignment in library.assignments_with(version.id()).filter(|_| !user.is_admin) {
-            require!(
-                assignment.definition.config.counterexamples
-                    || !assignment.phase(&self.terms_for(assignment, user)?, now).is_running(),
-                Forbidden,
-                "failing inputs are not searched for while {} runs",
-                assignment.definition.title
-            );
+        for assignment in library.visible_assignments(user).filter(|_| !is_staff) {
+            if assignment.column_of(problem.key).is_some()
+                && !assignment.definition.config.counterexamples
+            {
+                let terms = self.with_rules(assignment, |rules| rules.terms(user.id))?;
+                require!(
+                    !assignment.phase(&terms, now).is_running(),
+                    Forbidden,
+                    "failing inputs are not searched for while {} runs",
+                    assignment.definition.title
+                );
+            }
         }
 
-        let grade = submission
-            .grade_summary
-            .clone()
-            .filter(|grade| SEARCHABLE_VERDICTS.contains(&grade.verdict));
+        // The staff may also look for a hole in the cases, with a submission that passes them.
+        let grade = submission.grade_summary.clone().filter(|grade| {
+            SEARCHABLE_VERDICTS.contains(&grade.verdict)
+                || (is_staff && grade.verdict == Verdict::Accepted)
+        });
         let grade = grade.ok_or(service_error!(
             Conflict,
             "only a WA, a PE or an RE has a failing input to look for"
@@ -101,25 +111,26 @@ impl Service {
             Conflict,
             "this server lacks the language of the problem's own solution"
         );
-        Ok((version.clone(), grade))
+        Ok((version.clone(), problem.digest.clone().unwrap_or_default(), grade))
     }
 
     /// Returns the last search for this submission, if any. It fails whenever a new search would.
-    pub(crate) fn last_search(&self, user: &User, id: i64) -> ServiceResult<Option<SearchResult>> {
-        let (version, grade) =
+    pub(crate) fn last_search(&self, user: &Actor, id: i64) -> ServiceResult<Option<SearchResult>> {
+        let (_, digest, grade) =
             self.require_searchable(user, &self.visible_submission(user, id)?)?;
         // The result is tied to the problem's version, as its input may since have become a secret
         // case.
-        let stored = self.store.saved_search(grade.id, &version.digest)?;
+        let stored = self.store.saved_search(grade.id, &digest)?;
         Ok(stored.map(|json| serde_json::from_str(&json)).transpose().map_err(Error::from)?)
     }
 
     /// Queues a search. If a failing input has already been found, that one is returned instead.
     pub(crate) fn search(
         &self,
-        user: &User,
+        user: &Actor,
         id: i64,
     ) -> ServiceResult<oneshot::Receiver<ServiceResult<SearchResult>>> {
+        authorize(user, Action::TakePart, Resource::Site)?;
         if let Some(known) =
             self.last_search(user, id)?.filter(|last| last.counterexample.is_some())
         {
@@ -129,7 +140,7 @@ impl Service {
         }
 
         let submission = self.visible_submission(user, id)?;
-        let (version, grade) = self.require_searchable(user, &submission)?;
+        let (version, digest, grade) = self.require_searchable(user, &submission)?;
         let owner = Owner::person(user.id);
         require!(
             self.searches.load_of(owner) < 2,
@@ -149,7 +160,7 @@ impl Service {
             service.cancel.check()?;
 
             let stored = serde_json::to_string(&result).map_err(Error::from)?;
-            service.store.save_search(grade.id, &version.digest, &stored)?;
+            service.store.save_search(grade.id, &digest, &stored)?;
             Ok(result)
         });
         self.searches.push(Some(owner), task);

@@ -1,5 +1,6 @@
 //! The error that an operation returns, worded so that the user who asked may read it.
 
+use anstream::adapter::strip_str;
 use tribunal_base::error::{Error, Fault};
 use tribunal_base::remedy::Wording;
 
@@ -43,6 +44,15 @@ impl ServiceError {
             return Self::new(ErrorKind::Invalid, error.worded(wording));
         }
         error.into()
+    }
+
+    /// Converts an error for a teacher, who may read what is wrong with a problem or with terms.
+    pub(super) fn for_teacher(error: Error, wording: Wording) -> Self {
+        if [Fault::Machine, Fault::LostBuild].contains(&error.fault) {
+            return error.into();
+        }
+        // A failed reference is reported as for a terminal, with colours.
+        Self::new(ErrorKind::Invalid, strip_str(&error.worded(wording)).to_string())
     }
 }
 

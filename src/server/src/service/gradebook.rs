@@ -1,151 +1,279 @@
-//! Everybody's marks in an assignment, with warnings about marks that may be wrong.
+//! Everybody's marks in an assignment, and what they show: what needs a decision, who has not begun,
+//! and which cases most students fail.
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
 use tribunal_base::error::Result;
 use tribunal_base::units::decimal;
+use tribunal_base::verdict::Verdict;
 use tribunal_course::assignment::standings::{Effort, LiveMark};
+use tribunal_course::assignment::{Doubt, Standing};
 use tribunal_course::report::sheets::gradebook_of;
 
 use super::error::ServiceResult;
-use super::library::ServedAssignment;
-use super::{Service, require_admin};
-use crate::store::{Filter, User};
+use super::ledger::{Audience, Book};
+use super::library::{LibrarySnapshot, ServedAssignment};
+use super::{Action, Actor, AssignmentView, Resource, Service};
+use crate::store::User;
+
+const HARD_CASES_SHOWN: usize = 5;
 
 pub(crate) struct Gradebook {
-    pub problems: Vec<String>,
+    pub assignment: AssignmentView,
+    /// A row for each student, by name.
     pub rows: Vec<MarkRow>,
+    /// Whether there are hand marks, or are to be, that students cannot see yet.
+    pub withholds_marks: bool,
+    /// The problems whose work has no place until a teacher says what they are now.
+    pub lost_problems: Vec<LostProblem>,
+    /// The names of the terms' `[students]` tables that match no account.
+    pub unmatched: Vec<String>,
 }
 
 pub(crate) struct MarkRow {
     pub user: User,
     pub marks: Vec<LiveMark>,
-    /// The warnings about this row, each with the id of its problem.
-    pub warnings: Vec<(String, MarkWarning)>,
+    /// The warnings about this row, each with the index of its problem.
+    pub warnings: Vec<(usize, MarkWarning)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum MarkWarning {
-    /// One of the user's submissions was graded on an earlier version of the problem.
+    /// One of the student's submissions was graded on an earlier version of the problem.
     Outdated,
-    /// This submission was accepted as practice, but would be in time under the user's current
-    /// deadline.
-    Uncounted(i64),
+    /// This submission came after the assignment closed, and an extension would count it.
+    TooLate(i64),
+    SecondLook,
 }
 
-/// What may affect one user's mark for one problem, apart from the submissions that count.
-#[derive(Default)]
-struct MarkContext {
-    is_outdated: bool,
-    /// The ids and times of the user's practice submissions, oldest first.
-    practice: Vec<(i64, Timestamp)>,
+pub(crate) struct LostProblem {
+    pub key: i64,
+    pub id: String,
+    /// The assignment's problems that it may be. This is empty if it is still in the assignment, and
+    /// only its folder is gone.
+    pub may_be: Vec<String>,
+}
+
+/// How many marks wait for each thing.
+pub(crate) struct Attention {
+    pub unmarked: usize,
+    pub second_looks: usize,
+    pub judge_errors: usize,
+    pub outdated: usize,
+    pub too_late: usize,
+}
+
+/// A case, and how many students' counted submissions fail it.
+pub(crate) struct HardCase {
+    pub problem: String,
+    pub case: String,
+    pub failing: usize,
+    /// How many students have a submission to that problem.
+    pub of: usize,
 }
 
 impl MarkRow {
     /// Adds up the marks. Returns `None` while one of them is unsettled.
     pub fn total(&self) -> Option<f64> {
-        self.marks.iter().map(|mark| mark.standing.score()).sum()
+        Standing::total(self.marks.iter().map(|mark| mark.standing))
     }
 
-    fn note(&self) -> String {
-        let describe = |(problem, warning): &(String, MarkWarning)| match warning {
-            MarkWarning::Outdated => format!("graded on an earlier version of {problem}"),
-            MarkWarning::Uncounted(id) => {
-                format!("submission {id} to {problem} was practice, but is now in time")
-            }
-        };
-        self.warnings.iter().map(describe).collect::<Vec<_>>().join("; ")
+    pub fn has_begun(&self) -> bool {
+        self.marks.iter().any(|mark| mark.standing != Standing::Missing)
     }
+
+    pub fn is_outdated(&self) -> bool {
+        self.warnings.iter().any(|(_, warning)| *warning == MarkWarning::Outdated)
+    }
+
+    fn new(book: &Book, user: User) -> Self {
+        let (mut marks, mut warnings) = (Vec::new(), Vec::new());
+        for (column, effort) in book.efforts(user.id, Audience::Staff).iter().enumerate() {
+            let mark = effort.mark();
+            let found = warnings_for(book, (user.id, column), effort, &mark);
+            warnings.extend(found.into_iter().flatten().map(|warning| (column, warning)));
+            marks.push(mark);
+        }
+        Self { user, marks, warnings }
+    }
+}
+
+fn warnings_for(
+    book: &Book,
+    (user, column): (i64, usize),
+    effort: &Effort,
+    mark: &LiveMark,
+) -> [Option<MarkWarning>; 3] {
+    let (in_time, current) = (effort.in_time(), book.assignment.current_version(column));
+    let is_outdated = in_time.iter().any(|own| {
+        own.version != current && own.verdict.is_some_and(|verdict| verdict != Verdict::JudgeError)
+    });
+    let best = mark.counted.map_or(0.0, |counted| counted.share);
+    let too_late = effort.tries[in_time.len()..].iter().find(|late| late.share > best);
+    let is_asked = book.ledger.second_looks.contains(&(user, book.assignment.problems[column].key));
+    [
+        is_outdated.then_some(MarkWarning::Outdated),
+        too_late
+            .filter(|_| mark.decision.score.is_none())
+            .map(|late| MarkWarning::TooLate(late.id)),
+        is_asked.then_some(MarkWarning::SecondLook),
+    ]
 }
 
 impl Gradebook {
+    pub fn attention(&self) -> Attention {
+        let marks = || self.rows.iter().flat_map(|row| &row.marks);
+        let in_doubt =
+            |doubt| marks().filter(|mark| mark.standing == Standing::InDoubt(doubt)).count();
+        let warned = |is_it: fn(&MarkWarning) -> bool| {
+            self.rows
+                .iter()
+                .flat_map(|row| &row.warnings)
+                .filter(|(_, warning)| is_it(warning))
+                .count()
+        };
+        Attention {
+            unmarked: in_doubt(Doubt::Unmarked),
+            second_looks: warned(|warning| *warning == MarkWarning::SecondLook),
+            judge_errors: in_doubt(Doubt::JudgeError),
+            outdated: warned(|warning| *warning == MarkWarning::Outdated),
+            too_late: warned(|warning| matches!(warning, MarkWarning::TooLate(_))),
+        }
+    }
+
+    fn note(&self, row: &MarkRow) -> Option<String> {
+        let outdated = row.warnings.iter().filter(|(_, warning)| *warning == MarkWarning::Outdated);
+        let ids = outdated.map(|(column, _)| &self.assignment.problems[*column].id);
+        ids.map(|id| format!("graded on an earlier version of {id}"))
+            .reduce(|all, next| all + "; " + &next)
+    }
+
     pub fn csv(&self) -> Result<Vec<u8>> {
         let rows = self.rows.iter().map(|row| {
             let marks = row.marks.iter().map(|mark| mark.standing.to_string()).collect();
-            let total = row.total().map_or(String::new(), |total| decimal(total, 2));
-            (row.user.name.clone(), marks, total, row.note())
+            (row.user.name.clone(), marks, shown(row.total()), self.note(row).unwrap_or_default())
         });
-        gradebook_of(self.problems.iter(), rows.collect())
+        gradebook_of(self.assignment.problems.iter().map(|problem| &problem.id), rows.collect())
+    }
+
+    /// Makes a sheet with a column for each assignment. The gradebooks have the same students.
+    pub fn course_csv(all: &[Self]) -> Result<Vec<u8>> {
+        let students = all.first().into_iter().flat_map(|first| &first.rows).enumerate();
+        let rows = students.map(|(at, first)| {
+            let totals = || all.iter().map(|gradebook| gradebook.rows[at].total());
+            let cell =
+                |total: Option<f64>| total.map_or("unsettled".into(), |total| decimal(total, 2));
+            let notes = Vec::from_iter(
+                all.iter().filter_map(|gradebook| gradebook.note(&gradebook.rows[at])),
+            );
+            (
+                first.user.name.clone(),
+                totals().map(cell).collect(),
+                shown(totals().sum()),
+                notes.join("; "),
+            )
+        });
+        gradebook_of(all.iter().map(|gradebook| &gradebook.assignment.id), rows.collect())
     }
 }
 
-impl MarkContext {
-    fn warnings(
-        &self,
-        effort: &Effort,
-        mark: &LiveMark,
-    ) -> impl Iterator<Item = MarkWarning> + use<> {
-        let could_rise = effort.decision.is_none_or(|decision| decision.score.is_none())
-            && mark.standing.score().is_none_or(|score| score < effort.points);
-        let in_time =
-            self.practice.iter().rfind(|(_, at)| effort.terms.closes.is_none_or(|end| *at <= end));
+fn shown(total: Option<f64>) -> String {
+    total.map_or(String::new(), |total| decimal(total, 2))
+}
 
-        let uncounted = in_time.filter(|_| could_rise).map(|(id, _)| MarkWarning::Uncounted(*id));
-        self.is_outdated.then_some(MarkWarning::Outdated).into_iter().chain(uncounted)
-    }
+fn lost_problems(library: &LibrarySnapshot, book: &Book) -> Vec<LostProblem> {
+    let own = &book.assignment.problems;
+    let mut keys = book.strays.concat();
+    keys.sort_unstable();
+    keys.dedup();
+
+    let gone = own.iter().filter(|problem| problem.is_gone());
+    let lost = gone.chain(keys.into_iter().filter_map(|key| library.problem(key))).map(|problem| {
+        let columns =
+            own.iter().zip(&book.strays).filter(|(_, strays)| strays.contains(&problem.key));
+        let may_be = columns.map(|(column, _)| column.id.clone()).collect();
+        LostProblem { key: problem.key, id: problem.id.clone(), may_be }
+    });
+    lost.collect()
 }
 
 impl Service {
-    /// Builds an assignment's gradebook, with a row for every user who is not an admin.
-    pub(crate) fn gradebook(&self, user: &User, id: &str) -> ServiceResult<Gradebook> {
-        require_admin(user)?;
+    pub(crate) fn gradebook(&self, actor: &Actor, id: &str) -> ServiceResult<Gradebook> {
         let library = self.library.snapshot();
-        let assignment = library.visible_assignment(user, id)?;
-
-        let (contexts, people) = (self.mark_contexts(assignment)?, self.store.users()?);
-        let (entries, _) = assignment.student_entries(&people);
-        let rows = self.with_attempts(assignment, |attempts| {
-            let row = |user: User| {
-                let (mut marks, mut warnings) = (Vec::new(), Vec::new());
-                for effort in attempts.efforts(assignment, user.id, entries.get(&user.id).copied())
-                {
-                    let mark = effort.mark();
-                    if let Some(context) = contexts.get(&(user.id, effort.problem)) {
-                        let found = context.warnings(&effort, &mark);
-                        warnings.extend(found.map(|warning| (effort.problem.into(), warning)));
-                    }
-                    marks.push(mark);
-                }
-                MarkRow { user, marks, warnings }
-            };
-            people.into_iter().filter(|user| !user.is_admin).map(row).collect()
-        })?;
-        Ok(Gradebook {
-            problems: assignment.problems.iter().map(|version| version.id().into()).collect(),
-            rows,
-        })
+        let assignment = library.find_assignment(actor, Action::Inspect, id)?;
+        self.gradebook_for(&library, actor, assignment, &self.students(&assignment.course)?)
     }
 
-    /// Collects the context of each mark, keyed by the user's id and the problem's id.
-    fn mark_contexts<'c>(
+    /// Builds the gradebook of each assignment of a course, all with the same students.
+    pub(crate) fn course_gradebooks(
         &self,
-        assignment: &'c ServedAssignment,
-    ) -> Result<HashMap<(i64, &'c str), MarkContext>> {
-        // An assignment without `opens` may have closed before any submission counted for it.
-        let start = self.with_attempts(assignment, |attempts| attempts.start(assignment))?;
-        let start = start.into_iter().chain(assignment.definition.terms(None).closes).min();
+        actor: &Actor,
+        course: &str,
+    ) -> ServiceResult<Vec<Gradebook>> {
+        let library = self.library.snapshot();
+        let course = library.find_course(actor, Action::Inspect, course)?;
+        let students = self.students(course)?;
+        let assignments = library.assignments_in(course.key);
+        assignments
+            .map(|assignment| self.gradebook_for(&library, actor, assignment, &students))
+            .collect()
+    }
 
-        let mut contexts: HashMap<_, MarkContext> = HashMap::new();
-        for version in &assignment.problems {
-            let filter = Filter {
-                problem: Some(version.id().into()),
-                assignment: Some(assignment.id().into()),
-                not_graded_with: Some((
-                    version.digest.clone(),
-                    assignment.definition.config.partial,
-                )),
-                ..Filter::default()
-            };
-            for owner in self.store.owners_of_graded(&filter)? {
-                contexts.entry((owner, version.id())).or_default().is_outdated = true;
-            }
+    pub(super) fn gradebook_for(
+        &self,
+        library: &LibrarySnapshot,
+        actor: &Actor,
+        assignment: &ServedAssignment,
+        students: &[User],
+    ) -> ServiceResult<Gradebook> {
+        let view = self.assignment_view(assignment, actor, 0)?;
+        Ok(self.with_book(assignment, |book| Gradebook {
+            assignment: view,
+            rows: students.iter().map(|student| MarkRow::new(book, student.clone())).collect(),
+            withholds_marks: book.withholds_marks(),
+            lost_problems: lost_problems(library, book),
+            unmatched: book.unmatched.iter().map(|&name| name.into()).collect(),
+        })?)
+    }
 
-            let Some(start) = start else { continue };
-            for (owner, id, at) in self.store.practice_submissions(version.id(), start)? {
-                contexts.entry((owner, version.id())).or_default().practice.push((id, at));
+    /// Finds the cases that most students fail, in the submissions that count for them.
+    pub(crate) fn hard_cases(
+        &self,
+        actor: &Actor,
+        gradebook: &Gradebook,
+    ) -> ServiceResult<Vec<HardCase>> {
+        let library = self.library.snapshot();
+        let assignment =
+            library.find_assignment(actor, Action::Inspect, &gradebook.assignment.id)?;
+
+        let mut hard = Vec::new();
+        for (column, shown) in gradebook.assignment.problems.iter().enumerate() {
+            let problem = assignment.problems.iter().find(|problem| problem.id == shown.id);
+            if !problem
+                .is_some_and(|problem| actor.may(Action::Inspect, Resource::Problem(problem)))
+            {
+                continue;
             }
+            let counted = || gradebook.rows.iter().filter_map(|row| row.marks[column].counted);
+            let rejected = counted().filter(|own| {
+                own.verdict.is_some_and(|verdict| Verdict::REJECTIONS.contains(&verdict))
+            });
+
+            let mut counts: HashMap<String, usize> = HashMap::new();
+            let ids: Vec<_> = rejected.map(|own| own.id).collect();
+            self.store.failed_cases(&ids, |case| *counts.entry(case.into()).or_default() += 1)?;
+            let of = counted().count();
+            hard.extend(counts.into_iter().map(|(case, failing)| HardCase {
+                problem: shown.id.clone(),
+                case,
+                failing,
+                of,
+            }));
         }
-        Ok(contexts)
+        hard.sort_by(|a, b| {
+            (b.failing, &a.problem, &a.case).cmp(&(a.failing, &b.problem, &b.case))
+        });
+        hard.truncate(HARD_CASES_SHOWN);
+        Ok(hard)
     }
 }

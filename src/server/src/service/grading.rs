@@ -50,11 +50,11 @@ pub(super) fn grading_basis(
     library: &LibrarySnapshot,
     submission: &Submission,
 ) -> (Option<String>, bool) {
-    let digest = library.problem(&submission.problem).map(|version| version.digest.clone());
-    (digest, library.is_partial(submission.assignment.as_deref()))
+    let problem = library.problem(submission.problem).filter(|problem| problem.version.is_some());
+    (problem.and_then(|problem| problem.digest.clone()), library.is_partial(submission.assignment))
 }
 
-/// Removes the details of a judge error. Only an admin may see them, as they may quote a path or a
+/// Removes the details of a judge error. Only the staff may see them, as they may quote a path or a
 /// checker.
 pub(super) fn hide_judge_error(case: &mut CaseResult) {
     if case.verdict == Verdict::JudgeError {
@@ -108,12 +108,12 @@ impl Service {
     /// Grades a submission until a grade is stored. It fails only when the server is stopping, and
     /// the submission is then graded after the next start.
     fn grade_and_store(&self, id: i64, owner: Option<Owner>) -> Result<()> {
-        let read = || Ok((self.store.submission(id)?, self.store.files(id)?));
-        let (Some(submission), files) = self.retry_forever(read)? else { return Ok(()) };
-        let upload = Upload { files, language: submission.language.clone() };
-
         loop {
-            let library = self.library.fresh_snapshot(&submission.problem);
+            let read = || Ok((self.store.submission(id)?, self.store.files(id)?));
+            let (Some(submission), files) = self.retry_forever(read)? else { return Ok(()) };
+            let upload = Upload { files, language: submission.language.clone() };
+
+            let library = self.library.fresh_snapshot(submission.problem);
             let (graded, should_retry) =
                 self.retry_forever(|| self.grade(&library, &submission, &upload, owner))?;
             if self.retry_forever(|| self.store_if_current(&library, &submission, &graded, None))? {
@@ -135,8 +135,9 @@ impl Service {
         replaces: Option<i64>,
     ) -> Result<bool> {
         let _no_regrade_meanwhile = lock(&self.grade_lock);
-        if grading_basis(&self.library.snapshot(), submission) != grading_basis(library, submission)
-        {
+        // A teacher may have said meanwhile that it is for another problem.
+        let now = self.store.submission(submission.id)?.unwrap_or_else(|| submission.clone());
+        if grading_basis(&self.library.snapshot(), &now) != grading_basis(library, submission) {
             return Ok(false);
         }
         self.store.add_grade(submission.id, graded, replaces)?;
@@ -170,10 +171,13 @@ impl Service {
         owner: Option<Owner>,
     ) -> Result<(NewGrade, bool)> {
         let (digest, partial) = grading_basis(library, submission);
-        let problem = match library.problem(&submission.problem) {
+        let problem = match library
+            .problem(submission.problem)
+            .and_then(|problem| problem.version.as_ref())
+        {
             Some(version) => version.snapshot.clone(),
             None => {
-                self.engine.snapshot(&Problem::loose(&submission.problem), &[], &self.cancel)?
+                self.engine.snapshot(&Problem::loose(&submission.problem_id), &[], &self.cancel)?
             }
         };
         let job = Job {

@@ -9,12 +9,13 @@ use tribunal_base::scheduler::Owner;
 use tribunal_base::units::Size;
 use tribunal_base::{archive, files, text};
 use tribunal_course::assignment::Allowed;
-use tribunal_engine::program::{Drivers, Form, Source, SourceFile, is_binary_program};
+use tribunal_engine::program::{Drivers, Form, Language, Source, SourceFile, is_binary_program};
 
 use super::error::{ServiceError, ServiceResult, require, service_error};
-use super::library::{LibrarySnapshot, ServedAssignment};
-use super::{Phase, Service};
-use crate::store::{NewSubmission, SubmittedFile, User};
+use super::ledger::Audience;
+use super::library::{LibrarySnapshot, ServedAssignment, ServedProblem};
+use super::{Action, Actor, Phase, Resource, Service};
+use crate::store::{NewSubmission, SubmittedFile};
 
 const MAX_FILES: usize = 100;
 const MAX_PATH_BYTES: usize = 200;
@@ -95,7 +96,7 @@ impl Service {
     /// disk. Its lateness is decided by `received`.
     pub(crate) fn submit(
         &self,
-        user: &User,
+        user: &Actor,
         (problem, assignment_id): (&str, Option<&str>),
         mut upload: Upload,
         idempotency_key: Option<&str>,
@@ -110,32 +111,28 @@ impl Service {
         upload.check_names()?;
         self.check_storage(user, &upload, received)?;
         let library = self.library.snapshot();
-        let problem = library.visible_problem(user, problem)?;
-        let assignment =
-            self.choose_assignment(&library, user, problem.id(), assignment_id, received)?;
-        if let Some(assignment) = assignment.filter(|chosen| !chosen.languages.is_empty()) {
-            self.enforce_languages(&mut upload, assignment, &problem.snapshot.drivers)?;
+        let problem = library.find_problem(user, Action::TakePart, problem)?;
+        let drivers = &problem.loaded()?.snapshot.drivers;
+        let (mut assignment, is_late) =
+            self.choose_assignment(&library, user, problem, assignment_id, received)?;
+        match assignment.map(|assignment| self.check_rules(&mut upload, assignment, drivers)) {
+            // Practice may be in any language, but then no extension can make it count.
+            Some(Err(_)) if is_late => assignment = None,
+            checked => _ = checked.transpose()?,
         }
-        self.admit(user, &upload, &problem.snapshot.drivers)?;
-        require!(
-            assignment.is_none_or(|assignment| upload
-                .files
-                .iter()
-                .any(|file| assignment.handouts.problems_of(&file.content).is_empty())),
-            Invalid,
-            "this is the starter code, unchanged; save your work, and send that"
-        );
+        self.admit(user, &upload, drivers)?;
 
-        let added = self.store.add_submission(&NewSubmission {
+        let new = NewSubmission {
             user: user.id,
-            problem: problem.id(),
-            assignment: assignment.map(ServedAssignment::id),
+            problem: problem.key,
+            assignment: assignment.map(|assignment| assignment.key),
             language: upload.language.as_deref(),
             files: &upload.files,
             submitted_at: received,
             idempotency_key,
             request_digest,
-        })?;
+        };
+        let added = self.add_within_attempts(user, assignment.filter(|_| !is_late), &new)?;
         let Some(id) = added else {
             let duplicate = self.find_duplicate(user, idempotency_key, request_digest)?;
             return duplicate.ok_or(service_error!(Conflict, "this key is in use; try again"));
@@ -145,17 +142,59 @@ impl Service {
         Ok(id)
     }
 
+    /// Stores a submission, unless the user has no attempt left. Returns `None` if its idempotency key
+    /// has been used.
+    fn add_within_attempts(
+        &self,
+        user: &Actor,
+        assignment: Option<&ServedAssignment>,
+        new: &NewSubmission,
+    ) -> ServiceResult<Option<i64>> {
+        let assignment =
+            assignment.filter(|own| !user.may(Action::Inspect, Resource::Assignment(own)));
+        let limited = assignment.and_then(|own| {
+            Some((own, own.definition.config.attempts?, own.column_of(new.problem)?))
+        });
+        let Some((assignment, limit, column)) = limited else {
+            return Ok(self.store.add_submission(new)?);
+        };
+
+        // Counting and storing under the ledger's lock keeps two requests from sharing the last attempt.
+        self.with_book(assignment, |book| {
+            let effort = book.effort(user.id, column, Audience::Students);
+            if effort.attempts_used() < limit {
+                return Ok(self.store.add_submission(new)?);
+            }
+            if self.find_duplicate(user, new.idempotency_key, new.request_digest)?.is_some() {
+                return Ok(None);
+            }
+            let is_waiting = effort.tries.iter().any(|own| own.verdict.is_none() && !own.is_free);
+            let hope = if is_waiting {
+                "; one that is still being graded comes back if it does not compile"
+            } else {
+                ""
+            };
+            let attempts = text::count(limit as usize, "attempt");
+            Err(service_error!(
+                Forbidden,
+                "you have used your {attempts} at this problem, so this was not taken{hope}"
+            ))
+        })?
+    }
+
     /// Enforces the storage limit. It covers the last day only, so nobody is shut out for a whole
     /// term.
-    fn check_storage(&self, user: &User, upload: &Upload, now: Timestamp) -> ServiceResult<()> {
-        if user.is_admin {
+    fn check_storage(&self, user: &Actor, upload: &Upload, now: Timestamp) -> ServiceResult<()> {
+        if user.may(Action::Administer, Resource::Site) {
             return Ok(());
         }
         let (files, grades) =
             self.store.bytes_stored(user.id, now - SignedDuration::from_hours(24))?;
         let new: usize = upload.files.iter().map(|file| file.content.len()).sum();
-        let (max_files, max_grades) =
-            (self.storage_limit, self.storage_limit.saturating_mul(GRADE_STORAGE_FACTOR));
+        let (max_files, max_grades) = (
+            self.settings.storage_limit,
+            self.settings.storage_limit.saturating_mul(GRADE_STORAGE_FACTOR),
+        );
         require!(
             files as u64 + new as u64 <= max_files && grades as u64 <= max_grades,
             TooMany,
@@ -170,7 +209,7 @@ impl Service {
     /// any.
     fn find_duplicate(
         &self,
-        user: &User,
+        user: &Actor,
         key: Option<&str>,
         request_digest: &str,
     ) -> ServiceResult<Option<i64>> {
@@ -192,46 +231,84 @@ impl Service {
         Ok(Some(id))
     }
 
-    /// Chooses the assignment that a submission counts for. While an assignment runs, every
-    /// submission to its problems counts for it, whether or not the request names it.
+    /// Chooses the assignment that a submission is meant for, and says whether that has closed.
+    ///
+    /// While an assignment runs, every submission to its problems is for it, whether or not the request
+    /// names it. Later ones stay tied to the one that closed last, so that an extension counts them.
     fn choose_assignment<'s>(
         &self,
         library: &'s LibrarySnapshot,
-        user: &User,
-        problem: &str,
+        user: &Actor,
+        problem: &ServedProblem,
         named: Option<&str>,
         received: Timestamp,
-    ) -> ServiceResult<Option<&'s ServedAssignment>> {
-        let phase = |assignment: &ServedAssignment| {
-            ServiceResult::Ok(assignment.phase(&self.terms_for(assignment, user)?, received))
-        };
+    ) -> ServiceResult<(Option<&'s ServedAssignment>, bool)> {
+        let terms = |assignment| self.with_rules(assignment, |rules| rules.terms(user.id));
+        let is_staff = |assignment| user.may(Action::Inspect, Resource::Assignment(assignment));
         if let Some(id) = named {
-            let assignment = library.visible_assignment(user, id)?;
+            let assignment = library.find_assignment(user, Action::TakePart, id)?;
+            let has_problem = assignment.column_of(problem.key).is_some();
+            require!(has_problem, Invalid, "{} is not a problem of {id}", problem.id);
             require!(
-                assignment.problems.iter().any(|version| version.id() == problem),
-                Invalid,
-                "{problem} is not a problem of {id}"
-            );
-            require!(
-                user.is_admin || phase(assignment)? != Phase::Closed,
+                is_staff(assignment)
+                    || assignment.phase(&terms(assignment)?, received) != Phase::Closed,
                 Forbidden,
                 "{id} has closed, so this was not taken; submit it without the assignment for practice"
             );
-            return Ok(Some(assignment));
+            return Ok((Some(assignment), false));
         }
 
-        let mut running = Vec::new();
-        for assignment in library.assignments_with(problem) {
-            running.extend(phase(assignment)?.is_running().then_some(assignment));
+        let (mut running, mut closed) = (Vec::new(), Vec::new());
+        for assignment in library.assignments_with(problem.key) {
+            if user.may(Action::TakePart, Resource::Assignment(assignment)) {
+                let terms = terms(assignment)?;
+                match assignment.phase(&terms, received) {
+                    Phase::Open | Phase::Late => running.push(assignment),
+                    Phase::Closed if !is_staff(assignment) => {
+                        closed.push((terms.closes, assignment))
+                    }
+                    Phase::Closed | Phase::Unopened => {}
+                }
+            }
         }
-        if let [a, b, ..] = running[..] {
-            let (a, b) = (a.id(), b.id());
-            return Err(service_error!(
-                Invalid,
-                "{problem} is in both {a} and {b}; name the assignment"
-            ));
+        if running.iter().any(|assignment| !is_staff(assignment)) {
+            running.retain(|assignment| !is_staff(assignment));
         }
-        Ok(running.pop())
+        match running[..] {
+            [] => Ok((
+                closed.into_iter().max_by_key(|(closes, _)| *closes).map(|(_, last)| last),
+                true,
+            )),
+            [only] => Ok((Some(only), false)),
+            [a, b, ..] => {
+                let (problem, a, b) = (&problem.id, a.id(), b.id());
+                Err(service_error!(
+                    Invalid,
+                    "{problem} is in both {a} and {b}; name the assignment"
+                ))
+            }
+        }
+    }
+
+    fn check_rules(
+        &self,
+        upload: &mut Upload,
+        assignment: &ServedAssignment,
+        drivers: &Drivers,
+    ) -> ServiceResult<()> {
+        let allowed = assignment.languages.as_ref().map_err(Clone::clone)?;
+        if !allowed.is_empty() {
+            self.enforce_languages(upload, allowed, drivers)?;
+        }
+        let is_own = |file: &SubmittedFile| {
+            assignment.starter.handouts.problems_of(&file.content).is_empty()
+        };
+        require!(
+            upload.files.iter().any(is_own),
+            Invalid,
+            "this is the starter code, unchanged; save your work, and send that"
+        );
+        Ok(())
     }
 
     /// Checks that the assignment allows the upload's language, and pins that language, so that an
@@ -239,12 +316,13 @@ impl Service {
     fn enforce_languages(
         &self,
         upload: &mut Upload,
-        assignment: &ServedAssignment,
+        only: &[Language],
         drivers: &Drivers,
     ) -> ServiceResult<()> {
         let languages = self.engine.languages();
         let named = upload.language.as_deref().map(|id| languages.by_id(id)).transpose();
-        let named = named.map_err(|error| ServiceError::from_input_error(error, self.wording))?;
+        let named =
+            named.map_err(|error| ServiceError::from_input_error(error, self.settings.wording))?;
 
         let extensions: Vec<_> =
             upload.files.iter().map(|file| files::extension(file.name.as_ref())).collect();
@@ -255,7 +333,7 @@ impl Service {
         let extension = named.map_or(detected, |language| language?.extensions.first());
         let is_binary = upload.files.iter().any(|file| is_binary_program(&file.content));
 
-        let allowed = Allowed { languages, dialects: &[], only: &assignment.languages };
+        let allowed = Allowed { languages, dialects: &[], only };
         let (language, _) = allowed
             .language_for(
                 extension.filter(|_| !is_binary).map_or("", |extension| extension),
@@ -271,12 +349,13 @@ impl Service {
     /// Rejects whatever `grade` would reject, and any work beyond the user's share of the queue.
     pub(super) fn admit(
         &self,
-        user: &User,
+        user: &Actor,
         upload: &Upload,
         drivers: &Drivers,
     ) -> ServiceResult<()> {
-        let limit =
-            if user.is_admin { ADMIN_QUEUE_LIMIT.max(self.queue_limit) } else { self.queue_limit };
+        let least =
+            if user.may(Action::Administer, Resource::Site) { ADMIN_QUEUE_LIMIT } else { 0 };
+        let limit = self.settings.queue_limit.max(least);
         require!(
             self.queue.load_of(Owner::person(user.id)) < limit,
             TooMany,
@@ -285,6 +364,8 @@ impl Service {
         );
 
         let identified = self.engine.fingerprint(&upload.source(), drivers);
-        identified.map(drop).map_err(|error| ServiceError::from_input_error(error, self.wording))
+        identified
+            .map(drop)
+            .map_err(|error| ServiceError::from_input_error(error, self.settings.wording))
     }
 }

@@ -1,19 +1,32 @@
 //! Every operation that the site and the API offer.
 //!
-//! An operation takes the [`User`] who asks, and decides what they may see and do. It returns only
-//! that, or a [`ServiceError`]. The [`Store`] is the source of truth and the queue only delivers
+//! An operation takes the `Actor` who asks, and has `authorize` decide what they may see and do. It
+//! returns only that, or a [`ServiceError`]. The [`Store`] is the source of truth and the queue only delivers
 //! work: at startup, every submission without a grade is queued again.
 
+mod access;
 mod accounts;
 mod administration;
+mod announcements;
+mod assignments;
+mod authoring;
 mod catalog;
 mod counterexample;
+mod courses;
+mod decisions;
 mod error;
+mod exports;
+mod feedback;
+mod forecast;
 mod gradebook;
 mod grading;
 mod intake;
+mod jobs;
+mod ledger;
 mod library;
-mod marks;
+mod marking;
+mod members;
+mod problems;
 mod progress;
 mod regrading;
 mod retries;
@@ -29,34 +42,44 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{Builder, Scope};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
+pub(crate) use access::{Action, Actor, Resource};
 pub use accounts::{Accounts, Credentials};
 pub(crate) use administration::Health;
+pub(crate) use assignments::{TermsDraft, TermsEdit};
+pub(crate) use authoring::{CaseInput, Tool, UploadedPackage};
 pub(crate) use catalog::{AssignmentView, LanguageView, Phase, ProblemView};
 pub(crate) use counterexample::SearchResult;
+pub(crate) use courses::{CourseView, NewCourse};
+pub(crate) use decisions::{CellId, Extension, MarkChange};
 pub(crate) use error::ServiceResult;
 pub use error::{ErrorKind, ServiceError};
-pub(crate) use gradebook::{Gradebook, MarkRow, MarkWarning};
+pub(crate) use forecast::Forecast;
+pub(crate) use gradebook::{Gradebook, HardCase, LostProblem, MarkRow, MarkWarning};
 pub use intake::Upload;
+pub(crate) use jobs::{JobReport, JobState, JobView};
 pub(crate) use library::ProblemVersion;
+pub(crate) use marking::{LineComment, Marking, OwnMarks};
+pub(crate) use members::RosterChanges;
+pub(crate) use problems::{ProblemDetails, ProblemSettings, ProblemSummary, statement_revision};
 pub(crate) use progress::ProgressWatcher;
 pub use progress::Status;
 pub(crate) use regrading::{Outcome, RegradeReport, RegradeScope};
 pub(crate) use scoreboard::ScoreboardView;
 pub(crate) use secrets::{csrf_token, new_token};
-pub(crate) use submissions::SubmissionQuery;
 pub use submissions::SubmissionView;
+pub(crate) use submissions::{SubmissionQuery, SubmissionRights};
 
 use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Context, Error, Fault, Result, bail};
-use tribunal_base::files;
 use tribunal_base::remedy::Wording;
 use tribunal_base::scheduler::Turns;
+use tribunal_base::{files, text};
 use tribunal_engine::Engine;
 use tribunal_engine::problem::Catalog;
 
-use crate::store::{Store, User};
+use crate::store::Store;
 use grading::Task;
 use library::{Library, Loader};
 
@@ -80,14 +103,11 @@ pub struct Settings {
 
 /// The running judge. Its operations are spread over this module's files, by subject.
 pub struct Service {
-    store: Store,
+    store: Arc<Store>,
+    settings: Arc<Settings>,
     engine: Arc<Engine>,
     library: Library,
     cancel: Cancel,
-    queue_limit: usize,
-    storage_limit: u64,
-    wording: Wording,
-    warn: fn(&str),
 
     queue: Turns<Task>,
     /// Counterexample searches take long, so they have their own queue and never hold up grading.
@@ -103,7 +123,9 @@ pub struct Service {
     trials: Mutex<HashMap<i64, Arc<()>>>,
 
     throttle: throttle::Throttle,
-    attempt_caches: Mutex<HashMap<String, marks::AttemptCache>>,
+    ledgers: ledger::Ledgers,
+    jobs: jobs::Jobs,
+    claims: marking::Claims,
     /// The version of each language's toolchain, looked up on first use.
     toolchain_versions: OnceLock<Vec<Option<String>>>,
     last_fault: Mutex<Option<(Timestamp, String)>>,
@@ -113,22 +135,20 @@ pub struct Service {
 impl Service {
     /// Opens the database, loads the problems, and queues the submissions that have no grade yet.
     pub fn open(settings: Settings, engine: Arc<Engine>, cancel: &Cancel) -> Result<Self> {
-        let store = Store::open(&settings.data)?;
+        let store = Arc::new(Store::open(&settings.data)?);
         let folder_lock = lock_folder(&settings)?;
 
         engine.hide(&settings.data);
-        let Settings { queue_limit, storage_limit, wording, warn, .. } = settings;
-        let library = Library::open(Loader::new(settings, engine.clone(), cancel))?;
+        let settings = Arc::new(settings);
+        let library =
+            Library::open(Loader::new(settings.clone(), store.clone(), engine.clone(), cancel)?)?;
 
         let service = Self {
             store,
             engine,
             library,
             cancel: cancel.clone(),
-            queue_limit,
-            storage_limit,
-            wording,
-            warn,
+            settings,
             queue: Turns::default(),
             searches: Turns::default(),
             pending: Default::default(),
@@ -137,7 +157,9 @@ impl Service {
             freeze_lock: Mutex::default(),
             trials: Mutex::default(),
             throttle: Default::default(),
-            attempt_caches: Mutex::default(),
+            ledgers: Default::default(),
+            jobs: Default::default(),
+            claims: Default::default(),
             toolchain_versions: OnceLock::new(),
             last_fault: Mutex::default(),
             _folder_lock: folder_lock,
@@ -147,17 +169,9 @@ impl Service {
         }
         service.retry_stored_failures()?;
 
-        let (library, yesterday) =
-            (service.library.snapshot(), Timestamp::now() - SignedDuration::from_hours(24));
-        for id in service
-            .store
-            .recent_assignments(yesterday)?
-            .iter()
-            .filter(|id| library.assignment(id).is_none())
-        {
-            warn(&format!(
-                "the assignment {id} was in use in the last day, and is not served now; nothing will count for it"
-            ));
+        if !service.store.has_started()? {
+            service.adopt_late_work()?;
+            service.store.set_started()?;
         }
         Ok(service)
     }
@@ -175,7 +189,7 @@ impl Service {
             .context("cannot start a thread")?;
 
         let watch = || {
-            self.prepare_marks();
+            self.prepare_ledgers();
             self.library.check_checkers();
             self.library.watch(&self.cancel, |library| {
                 library
@@ -199,7 +213,7 @@ impl Service {
         let text = error.worded(self.engine.wording());
         let last = tribunal_base::lock(&self.last_fault).replace((Timestamp::now(), text.clone()));
         if last.is_none_or(|(_, last)| last != text) {
-            (self.warn)(&text);
+            (self.settings.warn)(&text);
         }
     }
 }
@@ -220,7 +234,37 @@ fn lock_folder(Settings { data, .. }: &Settings) -> Result<File> {
     }
 }
 
-fn require_admin(user: &User) -> ServiceResult<()> {
-    error::require!(user.is_admin, Forbidden, "only an admin may do this");
+/// Trims a text that somebody wrote for others to read, and checks its length.
+fn checked_text(what: &str, text: &str) -> ServiceResult<String> {
+    const MAX_CHARS: usize = 4000;
+    let is_fit = (1..=MAX_CHARS).contains(&text.trim().chars().count());
+    error::require!(is_fit, Invalid, "write {what} of 1 to {MAX_CHARS} characters");
+    Ok(text.trim().into())
+}
+
+/// Checks the id of a new course or assignment, which will stand in addresses and file names.
+fn check_id(id: &str) -> ServiceResult<()> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    error::require!(
+        id.len() <= 100 && id.starts_with(char::is_alphanumeric) && id.chars().all(is_plain),
+        Invalid,
+        "`{}` cannot be an id; use letters, digits, `-` and `_`, as in `cs101-spring`",
+        text::fit(&text::line(id), 60)
+    );
     Ok(())
+}
+
+/// Makes an id from a title, adding a number if it is taken.
+pub(crate) fn free_id(title: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let lower = title.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let joined = Vec::from_iter(words).join("-");
+    let stem = if joined.is_empty() {
+        "untitled"
+    } else {
+        &text::from_bytes(text::head(joined.as_bytes(), 80))
+    };
+    let mut numbered =
+        [stem.into()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    numbered.find(|id: &String| !is_taken(id)).expect("endless")
 }

@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tribunal_base::lock;
+use tribunal_course::assignment::Feedback;
 use tribunal_engine::judge::CaseResult;
 use tribunal_engine::problem::is_sample;
 use utoipa::ToSchema;
 
+use super::feedback::Exposure;
 use super::grading::hide_judge_error;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -36,7 +38,7 @@ struct GradingState {
 /// One user's view of a submission that is being graded.
 pub struct ProgressWatcher {
     state: watch::Receiver<GradingState>,
-    shows_secrets: bool,
+    exposure: Exposure,
     round: usize,
     delivered: usize,
 }
@@ -89,10 +91,10 @@ impl ProgressTracker {
         lock(&self.0).values().flatten().filter(|sender| sender.borrow().is_running()).count()
     }
 
-    pub fn watch(&self, id: i64, shows_secrets: bool) -> Option<ProgressWatcher> {
+    pub(super) fn watch(&self, id: i64, exposure: Exposure) -> Option<ProgressWatcher> {
         Some(ProgressWatcher {
             state: self.channel(id)?.subscribe(),
-            shows_secrets,
+            exposure,
             round: 0,
             delivered: 0,
         })
@@ -108,13 +110,16 @@ impl ProgressWatcher {
         let has_begun = state.round != self.round;
         let first = if has_begun { 0 } else { self.delivered };
 
-        let shown = state.judged[first..].iter().map_while(|case| match self.shows_secrets {
-            true => Some(case.clone()),
-            false => is_sample(&case.name).then(|| {
-                let mut public = CaseResult::clone(case);
-                hide_judge_error(&mut public);
-                Arc::new(public)
-            }),
+        let shown = state.judged[first..].iter().map_while(|case| match self.exposure {
+            Exposure::Full => Some(case.clone()),
+            Exposure::Limited(Feedback::Verdict | Feedback::Groups) => None,
+            Exposure::Limited(Feedback::Cases) | Exposure::Revealed => {
+                is_sample(&case.name).then(|| {
+                    let mut public = CaseResult::clone(case);
+                    hide_judge_error(&mut public);
+                    Arc::new(public)
+                })
+            }
         });
         let new: Vec<_> = shown.collect();
         (self.round, self.delivered) = (state.round, first + new.len());

@@ -1,18 +1,19 @@
 //! Grades submissions again, and reports which verdicts and marks changed as a result.
 
-use std::collections::HashMap;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tribunal_base::digest::Hasher;
 use tribunal_base::lock;
 use tribunal_base::verdict::Verdict;
 use tribunal_course::assignment::standings::{Effort, Try};
 use utoipa::ToSchema;
 
+use super::access::authorize;
 use super::error::{ServiceResult, require, service_error};
-use super::library::{LibrarySnapshot, ServedAssignment};
-use super::{Service, require_admin};
-use crate::store::{ChangedGrade, Filter, Regrade, User};
+use super::ledger::Audience;
+use super::library::LibrarySnapshot;
+use super::{Action, Actor, Resource, Service};
+use crate::store::{ChangedGrade, Filter, NewRegrade, Regrade};
 
 /// Selects the submissions to regrade: those that match every field that is given.
 #[derive(Default, Deserialize, ToSchema)]
@@ -62,109 +63,178 @@ pub struct Outcome {
 }
 
 impl From<Regrade> for RegradeReport {
-    fn from(Regrade { id, user_name, scope, asked_at, total, done }: Regrade) -> Self {
+    fn from(Regrade { id, user_name, scope, asked_at, total, done, .. }: Regrade) -> Self {
         Self { id, scope, user: user_name, asked_at, total, done, moved: Vec::new() }
     }
 }
 
+impl LibrarySnapshot {
+    /// Returns the keys of the assignments whose grades must stay: those that are archived or removed.
+    pub(super) fn closed_to_regrades(&self) -> Vec<i64> {
+        let archived = self.assignments.iter().filter(|assignment| assignment.course.is_archived);
+        let removed = self.dormant.iter().filter(|record| record.is_removed);
+        archived.map(|assignment| assignment.key).chain(removed.map(|record| record.key)).collect()
+    }
+}
+
 impl Service {
-    /// Starts a regrade and returns its id. Submissions that are still waiting for a grade are left
+    /// Starts a regrade and returns its id, or that of the same one if it is still under way. A
+    /// teacher's covers only their own courses. Submissions that are still waiting for a grade are left
     /// alone.
-    pub(crate) fn regrade(&self, user: &User, scope: &RegradeScope) -> ServiceResult<i64> {
-        if let Some(id) = scope.submission {
-            self.visible_submission(user, id)?;
+    pub(crate) fn regrade(&self, actor: &Actor, scope: &RegradeScope) -> ServiceResult<i64> {
+        let submission =
+            scope.submission.map(|id| self.visible_submission(actor, id)).transpose()?;
+        match &submission {
+            Some(submission) => {
+                authorize(actor, Action::Mark, self.library.snapshot().work(submission))?
+            }
+            None => authorize(actor, Action::Teach, Resource::Site)?,
         }
-        require_admin(user)?;
 
         let library = self.library.refresh();
-        let problem =
-            scope.problem.as_ref().map(|name| library.visible_problem(user, name)).transpose()?;
-        let assignment =
-            scope.assignment.as_ref().map(|id| library.visible_assignment(user, id)).transpose()?;
-        let filter = Filter {
-            id: scope.submission,
-            problem: problem.map(|version| version.id().into()),
-            assignment: assignment.map(|assignment| assignment.id().into()),
-            verdict: scope.verdict,
-            ..Filter::default()
-        };
-
+        let problem = scope
+            .problem
+            .as_ref()
+            .map(|name| library.find_problem(actor, Action::See, name))
+            .transpose()?;
+        let assignment = scope
+            .assignment
+            .as_ref()
+            .map(|id| library.find_assignment(actor, Action::Teach, id))
+            .transpose()?;
         let parts = [
-            filter.id.map(|id| format!("submission {id}")),
-            filter.problem.as_ref().map(|id| format!("problem {id}")),
-            filter.assignment.as_ref().map(|id| format!("assignment {id}")),
-            filter.verdict.map(|verdict| format!("every {verdict}")),
+            scope.submission.map(|id| format!("submission {id}")),
+            problem.map(|problem| format!("problem {}", problem.id)),
+            assignment.map(|assignment| format!("assignment {}", assignment.id())),
+            scope.verdict.map(|verdict| format!("every {verdict}")),
         ];
         let description = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
         require!(!description.is_empty(), Invalid, "name a problem, an assignment or a verdict");
 
+        let mut filter = Filter {
+            id: scope.submission,
+            problem: problem.map(|problem| problem.key),
+            assignments: assignment.map(|assignment| vec![assignment.key]),
+            except_assignments: library.closed_to_regrades(),
+            verdict: scope.verdict,
+            ..Filter::default()
+        };
+        let mut course =
+            assignment.map(|own| own.course.key).or(submission.and_then(|own| own.course));
+        if course.is_none() && !actor.may(Action::Administer, Resource::Site) {
+            let taught = library.assignments.iter().filter(|own| {
+                actor.may(Action::Teach, Resource::Assignment(own))
+                    && problem.is_none_or(|problem| own.column_of(problem.key).is_some())
+            });
+            let (keys, courses): (Vec<_>, Vec<_>) =
+                taught.map(|own| (own.key, own.course.key)).unzip();
+            require!(!keys.is_empty(), Forbidden, "no course that you teach has such work");
+            course = Some(courses[0]).filter(|first| courses.iter().all(|other| other == first));
+            filter.assignments = Some(keys);
+        }
+
+        // After an edit, the same request is another regrade.
+        let mut hasher = Hasher::default();
+        hasher.add(&description).add_value(&filter.assignments);
+        let covered = library.problems.iter().filter(|own| {
+            problem.is_none_or(|problem| problem.key == own.key)
+                && assignment.is_none_or(|assignment| assignment.column_of(own.key).is_some())
+        });
+        covered.for_each(|problem| _ = hasher.add_value(&problem.digest));
+        library
+            .assignments
+            .iter()
+            .for_each(|own| _ = hasher.add_value(&own.definition.config.partial));
+
         let _no_grade_meanwhile = lock(&self.grade_lock);
-        let (regrade, mut ids) = self.store.add_regrade(user.id, &description, &filter)?;
+        let (regrade, mut ids) = self.store.add_regrade(&NewRegrade {
+            user: actor.id,
+            course,
+            scope: &description,
+            filter: &filter,
+            request_digest: &hasher.finish().short(),
+        })?;
         ids.sort_unstable();
-        // A single submission takes the admin's own turn in the queue, since they are waiting for
-        // it.
-        ids.into_iter().for_each(|id| self.enqueue(id, filter.id.map(|_| user.id)));
+        // A single submission takes the actor's own turn in the queue, since they are waiting for it.
+        ids.into_iter().for_each(|id| self.enqueue(id, filter.id.map(|_| actor.id)));
         Ok(regrade)
     }
 
-    pub(crate) fn regrade_report(&self, user: &User, id: i64) -> ServiceResult<RegradeReport> {
-        require_admin(user)?;
-        let found = self.store.regrades(id, 1)?.pop().filter(|regrade| regrade.id == id);
+    /// Reports on a regrade. It lists only the changes that the actor may see.
+    pub(crate) fn regrade_report(&self, actor: &Actor, id: i64) -> ServiceResult<RegradeReport> {
+        authorize(actor, Action::Inspect, Resource::Site)?;
+        let library = self.library.snapshot();
+        let is_staff = |course: Option<i64>| {
+            let course = course.and_then(|key| library.course(key));
+            actor.may(Action::Inspect, Resource::Work(actor.id, course.map(|course| &**course)))
+        };
+        let found = self.store.regrades(id, 1)?.pop().filter(|regrade| {
+            regrade.id == id && (regrade.user == actor.id || is_staff(regrade.course))
+        });
         let regrade = found.ok_or(service_error!(NotFound, "there is no regrade {id}"))?;
 
-        let (library, people, changes) =
-            (self.library.snapshot(), self.store.users()?, self.store.changed_grades(id)?);
-        let entries = library
-            .assignments
-            .iter()
-            .map(|assignment| (assignment.id(), assignment.student_entries(&people).0));
-        let entries: HashMap<_, _> = entries.collect();
+        let mut changes = self.store.changed_grades(id)?;
+        let assignment_of =
+            |change: &ChangedGrade| change.assignment.and_then(|key| library.assignment(key));
+        changes.retain(|change| {
+            is_staff(assignment_of(change).map(|assignment| assignment.course.key))
+        });
 
-        let mut moved = Vec::new();
         let is_same_mark = |a: &ChangedGrade, b: &ChangedGrade| {
-            (a.user, &a.assignment, &a.problem) == (b.user, &b.assignment, &b.problem)
+            (a.user, a.assignment, a.problem) == (b.user, b.assignment, b.problem)
         };
-        for changes in changes.chunk_by(is_same_mark) {
-            let mut marks = [None, None];
-            if let Some(assignment) = assignment_of(&library, &changes[0]) {
-                let entry = entries[assignment.id()].get(&changes[0].user).copied();
-                marks = self.with_attempts(assignment, |attempts| {
-                    let efforts = attempts.efforts(assignment, changes[0].user, entry);
-                    let effort = efforts.iter().find(|effort| effort.problem == changes[0].problem);
-                    [false, true].map(|is_later| mark_with(effort?, changes, is_later))
-                })?;
+        let mut groups: Vec<_> =
+            changes.chunk_by(is_same_mark).map(|changes| (changes, [None; 2])).collect();
+        for assignment in &library.assignments {
+            let own = groups
+                .iter_mut()
+                .filter(|(changes, _)| changes[0].assignment == Some(assignment.key));
+            let own: Vec<_> = own.collect();
+            if own.is_empty() {
+                continue;
             }
+            self.with_book(assignment, |book| {
+                for (changes, marks) in own {
+                    let Some(column) = assignment.column_of(changes[0].problem) else { continue };
+                    let effort = book.effort(changes[0].user, column, Audience::Staff);
+                    *marks = [false, true].map(|is_later| {
+                        mark_with(&effort, |id| {
+                            let change = changes.iter().find(|change| change.submission == id)?;
+                            Some(if is_later { change.later } else { change.earlier })
+                        })
+                    });
+                }
+            })?;
+        }
 
-            let outcome = |(verdict, share), mark| Outcome { verdict, share, mark };
-            moved.extend(changes.iter().map(|change| GradeChange {
+        let outcome = |(verdict, share), mark| Outcome { verdict, share, mark };
+        let moved = groups.iter().flat_map(|(changes, marks)| {
+            changes.iter().map(|change| GradeChange {
                 submission: change.submission,
                 user: change.user_name.clone(),
-                problem: change.problem.clone(),
-                assignment: change.assignment.clone(),
+                problem: library
+                    .problem(change.problem)
+                    .map(|own| own.id.clone())
+                    .unwrap_or_default(),
+                assignment: assignment_of(change).map(|assignment| assignment.id().into()),
                 before: outcome(change.earlier, marks[0]),
                 after: outcome(change.later, marks[1]),
-            }));
-        }
-        Ok(RegradeReport { moved, ..regrade.into() })
+            })
+        });
+        Ok(RegradeReport { moved: moved.collect(), ..regrade.into() })
     }
 }
 
-fn assignment_of<'s>(
-    library: &'s LibrarySnapshot,
-    change: &ChangedGrade,
-) -> Option<&'s ServedAssignment> {
-    library.assignment(change.assignment.as_ref()?)
-}
-
-/// Computes a mark with the changed submissions' results from before the regrade, or from after it.
-fn mark_with(effort: &Effort, changes: &[ChangedGrade], is_later: bool) -> Option<f64> {
-    let replaced = |original: &Try| {
-        let Some(change) = changes.iter().find(|change| change.submission == original.id) else {
-            return *original;
-        };
-        let (verdict, share) = if is_later { change.later } else { change.earlier };
-        Try { verdict: Some(verdict), share, ..*original }
+/// Computes a mark as it would be if some submissions had the verdict and the share that `result` gives
+/// for their ids.
+pub(super) fn mark_with(
+    effort: &Effort,
+    result: impl Fn(i64) -> Option<(Verdict, f64)>,
+) -> Option<f64> {
+    let replaced = |original: &Try| match result(original.id) {
+        Some((verdict, share)) => Try { verdict: Some(verdict), share, ..*original },
+        None => *original,
     };
     let tries: Vec<_> = effort.tries.iter().map(replaced).collect();
-    Effort { tries: &tries, terms: effort.terms.clone(), ..*effort }.mark().standing.score()
+    Effort { tries: &tries, ..effort.clone() }.mark().standing.score()
 }

@@ -2,7 +2,7 @@
 //! attention.
 //!
 //! The JE stays the submission's grade meanwhile, and only a real verdict replaces it. If the
-//! problem has been edited since, the submission is left for an admin to regrade.
+//! problem has been edited since, the submission is left for a teacher to regrade.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -47,8 +47,8 @@ impl Service {
     pub(super) fn retry_stored_failures(&self) -> Result<()> {
         if self.engine.queue().is_none() {
             let failed = Filter { verdict: Some(Verdict::JudgeError), ..Filter::default() };
-            for submission in self.store.submissions(&failed, MAX_AT_START)? {
-                self.retries.schedule(submission.id, 0);
+            for id in self.store.submission_ids(&failed, MAX_AT_START)? {
+                self.retries.schedule(id, 0);
             }
         }
         Ok(())
@@ -70,7 +70,7 @@ impl Service {
 
     fn retry(&self, id: i64, tries: usize) -> Result<()> {
         let Some(submission) = self.store.submission(id)? else { return Ok(()) };
-        let library = self.library.fresh_snapshot(&submission.problem);
+        let library = self.library.fresh_snapshot(submission.problem);
         let (digest, _) = grading_basis(&library, &submission);
         let failed = submission.grade_summary.as_ref().filter(|graded| {
             graded.verdict == Verdict::JudgeError && digest.is_some() && graded.snapshot == digest

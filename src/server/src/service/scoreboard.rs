@@ -9,14 +9,15 @@ use tribunal_course::assignment::standings::{Contest, Row};
 use utoipa::ToSchema;
 
 use super::error::{ServiceResult, require, service_error};
+use super::ledger::Audience;
 use super::library::ServedAssignment;
-use super::{Service, require_admin};
-use crate::store::{Freeze, User};
+use super::{Action, Actor, Resource, Service};
+use crate::store::Freeze;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Standings)]
 pub(crate) struct ScoreboardView {
-    /// Whether these rows hide the verdicts of the latest submissions. For an admin they never do.
+    /// Whether these rows hide the verdicts of the latest submissions. For the staff they never do.
     pub frozen: bool,
     pub rows: Vec<Row>,
     /// The freeze, once it has begun, even if it has been thawed.
@@ -25,7 +26,7 @@ pub(crate) struct ScoreboardView {
 }
 
 impl ServedAssignment {
-    /// Returns the freeze time that the file states, and a key that identifies the freeze. The key
+    /// Returns the freeze time that the terms state, and a key that identifies the freeze. The key
     /// leaves out the assignment's end, so that it survives an extension.
     fn freeze_rule(&self) -> Option<(Timestamp, String)> {
         let config = &self.definition.config;
@@ -44,7 +45,7 @@ impl Service {
         let _no_thaw_meanwhile = lock(&self.freeze_lock);
 
         // After a thaw, a changed end time starts a new contest with a new freeze.
-        let stored = self.store.freeze(assignment.id(), &rule)?;
+        let stored = self.store.freeze(assignment.key, &rule)?;
         if let Some(freeze) =
             stored.filter(|freeze| freeze.thawed_for.is_none_or(|thawed| thawed == freezes_at))
         {
@@ -54,51 +55,46 @@ impl Service {
         let begun = (freezes_at <= Timestamp::now())
             .then_some(Freeze { since: freezes_at, thawed_for: None });
         if let Some(Err(error)) =
-            begun.map(|freeze| self.store.set_freeze(assignment.id(), &rule, freeze))
+            begun.map(|freeze| self.store.set_freeze(assignment.key, &rule, freeze))
         {
             self.report_fault(&error);
         }
         Ok(begun)
     }
 
-    pub(crate) fn set_thawed(&self, user: &User, id: &str, is_thawed: bool) -> ServiceResult<()> {
-        require_admin(user)?;
+    pub(crate) fn set_thawed(&self, user: &Actor, id: &str, is_thawed: bool) -> ServiceResult<()> {
         let library = self.library.snapshot();
-        let assignment = library.visible_assignment(user, id)?;
+        let assignment = library.find_assignment(user, Action::Teach, id)?;
         let begun = self.current_freeze(assignment)?.zip(assignment.freeze_rule());
         let (freeze, (freezes_at, rule)) =
             begun.ok_or(service_error!(Conflict, "the scoreboard of {id} has not frozen"))?;
 
         let _no_freeze_meanwhile = lock(&self.freeze_lock);
         Ok(self.store.set_freeze(
-            id,
+            assignment.key,
             &rule,
             Freeze { thawed_for: is_thawed.then_some(freezes_at), ..freeze },
         )?)
     }
 
-    pub(crate) fn scoreboard(&self, user: &User, id: &str) -> ServiceResult<ScoreboardView> {
+    pub(crate) fn scoreboard(&self, user: &Actor, id: &str) -> ServiceResult<ScoreboardView> {
         let library = self.library.snapshot();
-        let assignment = library.visible_assignment(user, id)?;
+        let assignment = library.find_assignment(user, Action::See, id)?;
         let config = &assignment.definition.config;
         require!(config.scoreboard != Scoreboard::None, NotFound, "{id} has no scoreboard");
 
         let freeze = self.current_freeze(assignment)?;
+        let is_staff = user.may(Action::Inspect, Resource::Assignment(assignment));
         let frozen_at = freeze
-            .filter(|freeze| freeze.thawed_for.is_none() && !user.is_admin)
+            .filter(|freeze| freeze.thawed_for.is_none() && !is_staff)
             .map(|freeze| freeze.since);
 
-        let people = self.store.users()?;
-        let (entries, _) = assignment.student_entries(&people);
-        let rows = self.with_attempts(assignment, |attempts| {
-            let start = attempts.start(assignment).unwrap_or_default();
-            let solvers = people.iter().filter(|person| !person.is_admin);
-            let efforts = solvers.map(|person| {
-                (
-                    &*person.name,
-                    attempts.efforts(assignment, person.id, entries.get(&person.id).copied()),
-                )
-            });
+        let students = self.students(&assignment.course)?;
+        let audience = if is_staff { Audience::Staff } else { Audience::Students };
+        let rows = self.with_book(assignment, |book| {
+            let start = book.start().unwrap_or_default();
+            let efforts =
+                students.iter().map(|student| (&*student.name, book.efforts(student.id, audience)));
             Contest { kind: config.scoreboard, start, frozen_at }.rows(efforts)
         })?;
         Ok(ScoreboardView { frozen: frozen_at.is_some(), rows, freeze })

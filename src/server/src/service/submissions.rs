@@ -1,15 +1,19 @@
-//! Decides who may see which submission, and how much of its grade.
+//! Shows submissions, each with as much of its grade as the user who asks may see.
+
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use tribunal_base::error::Error;
+use tribunal_base::error::Result;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::Grade;
 use utoipa::{IntoParams, ToSchema};
 
 use super::error::{ServiceResult, require, service_error};
-use super::{ProgressWatcher, Service, Status, accounts};
-use crate::store::{Filter, GradeSummary, Submission, SubmittedFile, User};
+use super::feedback::Exposure;
+use super::library::LibrarySnapshot;
+use super::{Action, Actor, ProgressWatcher, Resource, Service, Status, accounts};
+use crate::store::{Filter, GradeSummary, Submission, SubmittedFile};
 
 const DEFAULT_PAGE_SIZE: usize = 50;
 const MAX_PAGE_SIZE: usize = 200;
@@ -23,6 +27,7 @@ pub struct SubmissionView {
     pub id: i64,
     pub user: String,
     pub problem: String,
+    /// The assignment that it counts for, under the terms as they are now.
     pub assignment: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub submitted_at: Timestamp,
@@ -38,6 +43,17 @@ pub struct SubmissionView {
     pub grade: Option<Grade>,
     #[serde(skip)]
     pub grade_summary: Option<GradeSummary>,
+    #[serde(skip)]
+    problem_key: i64,
+}
+
+/// What the user who asks may do with a submission, so that a page can leave out the rest.
+pub(crate) struct SubmissionRights {
+    pub sees_secrets: bool,
+    pub may_regrade: bool,
+    pub may_add_cases: bool,
+    /// The assignment in which they may look at its owner's mark.
+    pub marked_in: Option<String>,
 }
 
 /// The filters of a list of submissions. An empty string means no filter, since forms send those.
@@ -62,62 +78,93 @@ pub struct Listing {
     pub next: Option<SubmissionQuery>,
 }
 
+impl LibrarySnapshot {
+    pub(super) fn work<'l>(&'l self, submission: &Submission) -> Resource<'l> {
+        Resource::Work(
+            submission.user,
+            submission.course.and_then(|key| self.course(key)).map(|course| &**course),
+        )
+    }
+}
+
 impl Service {
-    /// Finds a submission that the user may see. Another solver's is reported as not found.
-    pub(super) fn visible_submission(&self, user: &User, id: i64) -> ServiceResult<Submission> {
-        let found = self
-            .store
-            .submission(id)?
-            .filter(|submission| user.is_admin || submission.user == user.id);
+    /// Finds a submission that the actor may see. Any other is reported as not found.
+    pub(super) fn visible_submission(&self, actor: &Actor, id: i64) -> ServiceResult<Submission> {
+        let library = self.library.snapshot();
+        let found =
+            self.store.submission(id)?.filter(|found| actor.may(Action::See, library.work(found)));
         found.ok_or(service_error!(NotFound, "you have no submission {id}"))
     }
 
-    /// Makes a submission's view, without loading its grade.
-    fn submission_view(&self, submission: Submission) -> SubmissionView {
-        let (status, waiting) = match submission.grade_summary {
-            Some(_) => (Status::Done, None),
-            None => self.pending.status(submission.id),
+    /// Makes the submissions' views, without loading their grades.
+    fn submission_views(
+        &self,
+        library: &LibrarySnapshot,
+        mut all: Vec<Submission>,
+    ) -> Result<Vec<SubmissionView>> {
+        // Work from after an assignment closed stays tied to it, in case of an extension, but until
+        // then it is practice.
+        for assignment in &library.assignments {
+            let is_here = |submission: &&mut Submission| {
+                submission.assignment == Some(assignment.key) && !submission.is_by_admin
+            };
+            let own: Vec<_> = all.iter_mut().filter(is_here).collect();
+            if own.is_empty() {
+                continue;
+            }
+            self.with_rules(assignment, |rules| {
+                for submission in own {
+                    let closes = rules.terms(submission.user).closes;
+                    submission
+                        .assignment_id
+                        .take_if(|_| closes.is_some_and(|end| submission.submitted_at > end));
+                }
+            })?;
+        }
+
+        let view = |submission: Submission| {
+            let (status, waiting) = match submission.grade_summary {
+                Some(_) => (Status::Done, None),
+                None => self.pending.status(submission.id),
+            };
+            SubmissionView {
+                id: submission.id,
+                user: submission.user_name,
+                problem: submission.problem_id,
+                assignment: submission.assignment_id,
+                submitted_at: submission.submitted_at,
+                status,
+                waiting,
+                note: None,
+                grade: None,
+                grade_summary: submission.grade_summary,
+                problem_key: submission.problem,
+            }
         };
-        let Submission { id, user_name, problem, assignment, submitted_at, grade_summary, .. } =
-            submission;
-        SubmissionView {
-            id,
-            user: user_name,
-            problem,
-            assignment,
-            submitted_at,
-            status,
-            waiting,
-            note: None,
-            grade: None,
-            grade_summary,
-        }
+        Ok(all.into_iter().map(view).collect())
     }
 
-    /// Loads as much of the grade as the user may see into `view`, and returns the size of its
-    /// JSON.
-    fn load_grade(&self, user: &User, view: &mut SubmissionView) -> ServiceResult<usize> {
-        let Some(grade_summary) = &view.grade_summary else { return Ok(0) };
-        let json = self.store.grade_json(grade_summary.id, user.is_admin)?;
-        let grade: &mut Grade =
-            view.grade.insert(serde_json::from_str(&json).map_err(Error::from)?);
-        // In a version 1 database, the solver's copy still has the secret cases' measurements.
-        if !user.is_admin {
-            grade.hide_measurements();
-        }
-        Ok(json.len())
+    /// Loads the grade into `view`, and returns the size of its JSON.
+    fn add_grade(&self, view: &mut SubmissionView, exposure: Exposure) -> Result<usize> {
+        let Some(summary) = &view.grade_summary else { return Ok(0) };
+        let (grade, size) = self.load_grade(summary.id, exposure)?;
+        view.grade = Some(Grade { problem: view.problem.clone(), ..grade });
+        Ok(size)
     }
 
-    pub(crate) fn submission(&self, user: &User, id: i64) -> ServiceResult<SubmissionView> {
-        let mut view = self.submission_view(self.visible_submission(user, id)?);
-        self.load_grade(user, &mut view)?;
+    pub(crate) fn submission(&self, actor: &Actor, id: i64) -> ServiceResult<SubmissionView> {
+        let (library, submission) = (self.library.snapshot(), self.visible_submission(actor, id)?);
+        let exposure = self.exposure(&library, actor, submission.problem)?;
+        let meant_for = submission.assignment;
+        let mut view = self.submission_views(&library, vec![submission])?.remove(0);
+        self.add_grade(&mut view, exposure)?;
 
-        let library = self.library.snapshot();
-        let missed = library
-            .assignments_with(&view.problem)
-            .find(|assignment| assignment.has_opened(view.submitted_at));
-        let missed = missed.filter(|_| view.assignment.is_none());
-        view.note = missed.map(|assignment| {
+        let opened = library.visible_assignments(actor).filter(|assignment| {
+            assignment.column_of(view.problem_key).is_some()
+                && assignment.has_opened(view.submitted_at)
+        });
+        let missed = opened.max_by_key(|assignment| Some(assignment.key) == meant_for);
+        view.note = missed.filter(|_| view.assignment.is_none()).map(|assignment| {
             format!(
                 "this is practice: it came while {} was not running, and earns nothing there",
                 assignment.id()
@@ -126,46 +173,66 @@ impl Service {
         Ok(view)
     }
 
+    pub(crate) fn submission_rights(
+        &self,
+        actor: &Actor,
+        id: i64,
+    ) -> ServiceResult<SubmissionRights> {
+        let (library, submission) = (self.library.snapshot(), self.visible_submission(actor, id)?);
+        let problem = library.problem(submission.problem);
+        let may =
+            |action| problem.is_some_and(|problem| actor.may(action, Resource::Problem(problem)));
+        let marked_in =
+            submission.assignment.and_then(|key| library.assignment(key)).filter(|assignment| {
+                actor.may(Action::Inspect, Resource::Assignment(assignment))
+                    && assignment.column_of(submission.problem).is_some()
+                    && self.student(&assignment.course, &submission.user_name).is_ok()
+            });
+        Ok(SubmissionRights {
+            sees_secrets: may(Action::Inspect),
+            may_regrade: actor.may(Action::Mark, library.work(&submission)),
+            may_add_cases: may(Action::Teach)
+                && problem.is_some_and(|problem| problem.folder.is_some()),
+            marked_in: marked_in.map(|assignment| assignment.id().into()),
+        })
+    }
+
     /// Returns a submission and a watcher of its progress. There is no watcher if it is already
     /// graded, or is not yet queued.
     pub(crate) fn watch(
         &self,
-        user: &User,
+        actor: &Actor,
         id: i64,
     ) -> ServiceResult<(SubmissionView, Option<ProgressWatcher>)> {
-        self.visible_submission(user, id)?;
-        let progress = self.pending.watch(id, user.is_admin);
-        let view = self.submission(user, id)?;
+        let problem = self.visible_submission(actor, id)?.problem;
+        let progress =
+            self.pending.watch(id, self.exposure(&self.library.snapshot(), actor, problem)?);
+        let view = self.submission(actor, id)?;
 
         let progress = progress.filter(|_| view.status != Status::Done);
         Ok((view, progress))
     }
 
-    pub(crate) fn status(&self, user: &User, id: i64) -> ServiceResult<Status> {
-        Ok(self.submission_view(self.visible_submission(user, id)?).status)
+    pub(crate) fn status(&self, actor: &Actor, id: i64) -> ServiceResult<Status> {
+        let is_graded = self.visible_submission(actor, id)?.grade_summary.is_some();
+        Ok(if is_graded { Status::Done } else { self.pending.status(id).0 })
     }
 
-    pub(crate) fn files(&self, user: &User, id: i64) -> ServiceResult<Vec<SubmittedFile>> {
-        Ok(self.store.files(self.visible_submission(user, id)?.id)?)
+    pub(crate) fn files(&self, actor: &Actor, id: i64) -> ServiceResult<Vec<SubmittedFile>> {
+        Ok(self.store.files(self.visible_submission(actor, id)?.id)?)
     }
 
     /// Lists every grade that a submission has had, oldest first.
-    pub(crate) fn history(&self, user: &User, id: i64) -> ServiceResult<Vec<GradeSummary>> {
-        Ok(self.store.grade_history(self.visible_submission(user, id)?.id)?)
+    pub(crate) fn history(&self, actor: &Actor, id: i64) -> ServiceResult<Vec<GradeSummary>> {
+        Ok(self.store.grade_history(self.visible_submission(actor, id)?.id)?)
     }
 
-    /// Lists one page of submissions, without their grades. A solver sees only their own.
+    /// Lists one page of the submissions that the actor may see, without their grades.
     pub(crate) fn submissions(
         &self,
-        user: &User,
+        actor: &Actor,
         query: &SubmissionQuery,
     ) -> ServiceResult<Listing> {
-        let non_empty = |text: &Option<String>| {
-            text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(String::from)
-        };
-        let verdict = non_empty(&query.verdict).map(Verdict::try_from).transpose();
-        let verdict = verdict
-            .map_err(|_| service_error!(Invalid, "give a verdict's code, such as AC, WA or JE"))?;
         let limit = query.limit.unwrap_or(DEFAULT_PAGE_SIZE);
         require!(
             (1..=MAX_PAGE_SIZE).contains(&limit),
@@ -173,46 +240,105 @@ impl Service {
             "give a limit of 1 to {MAX_PAGE_SIZE}"
         );
 
-        let mut filter = Filter {
-            before: query.before,
-            user: (!user.is_admin).then_some(user.id),
-            problem: non_empty(&query.problem),
-            assignment: non_empty(&query.assignment),
-            verdict,
-            ..Filter::default()
-        };
-        if let Some(name) = non_empty(&query.user) {
-            let named =
-                self.store.find_user(&accounts::name_key(&name))?.map(|(found, _)| found.id);
-            filter.user = named.filter(|id| user.is_admin || *id == user.id);
-            if filter.user.is_none() {
-                return Ok(Listing { submissions: Vec::new(), next: None });
-            }
+        let library = self.library.snapshot();
+        let mut ids = Vec::new();
+        for filter in self
+            .filter(&library, query)?
+            .iter()
+            .flat_map(|filter| visible_parts(&library, actor, filter))
+        {
+            ids.extend(self.store.submission_ids(&filter, limit + 1)?);
         }
+        ids.sort_unstable_by(|a, b| b.cmp(a));
+        ids.dedup();
 
-        let found = self.store.submissions(&filter, limit + 1)?;
-        let submissions =
-            found.into_iter().map(|submission| self.submission_view(submission)).collect();
-        let mut listing = Listing { submissions, next: None };
+        let found =
+            ids.into_iter().take(limit + 1).filter_map(|id| self.store.submission(id).transpose());
+        let mut found = found.collect::<Result<Vec<_>>>()?;
+        found.retain(|submission| actor.may(Action::See, library.work(submission)));
+        let mut listing =
+            Listing { submissions: self.submission_views(&library, found)?, next: None };
         listing.truncate_page(limit, query);
         Ok(listing)
     }
 
+    /// Returns `None` if the query names something that does not exist.
+    fn filter(
+        &self,
+        library: &LibrarySnapshot,
+        query: &SubmissionQuery,
+    ) -> ServiceResult<Option<Filter>> {
+        let [verdict, user, problem, assignment] =
+            [&query.verdict, &query.user, &query.problem, &query.assignment]
+                .map(|text| text.as_deref().map(str::trim).filter(|text| !text.is_empty()));
+        let verdict = verdict.map(|code| Verdict::try_from(code.to_owned())).transpose();
+        let verdict = verdict
+            .map_err(|_| service_error!(Invalid, "give a verdict's code, such as AC, WA or JE"))?;
+
+        let user = user.map(|name| self.store.find_user(&accounts::name_key(name))).transpose()?;
+        let user = user.map(|found| found.map(|(user, _)| user.id));
+        let problem = problem.map(|id| library.problem_named(id).map(|problem| problem.key));
+        let assignment =
+            assignment.map(|id| library.assignment_keys().find(|own| own.1 == id).map(|own| own.0));
+        Ok((![user, problem, assignment].contains(&Some(None))).then(|| Filter {
+            before: query.before,
+            user: user.flatten(),
+            problem: problem.flatten(),
+            assignments: assignment.map(Vec::from_iter),
+            verdict,
+            ..Filter::default()
+        }))
+    }
+
     pub(crate) fn submissions_with_grades(
         &self,
-        user: &User,
+        actor: &Actor,
         query: &SubmissionQuery,
     ) -> ServiceResult<Listing> {
-        let mut listing = self.submissions(user, query)?;
-        let (mut count, mut size) = (0, 0);
-        while count < listing.submissions.len() && size < MAX_PAGE_BYTES {
-            size += self.load_grade(user, &mut listing.submissions[count])?;
+        let (library, mut listing) = (self.library.snapshot(), self.submissions(actor, query)?);
+        let (mut exposures, mut count, mut size) = (HashMap::new(), 0, 0);
+        while let Some(view) = listing.submissions.get_mut(count).filter(|_| size < MAX_PAGE_BYTES)
+        {
+            let exposure = match exposures.get(&view.problem_key) {
+                Some(known) => *known,
+                None => self.exposure(&library, actor, view.problem_key)?,
+            };
+            exposures.insert(view.problem_key, exposure);
+            size += self.add_grade(view, exposure)?;
             count += 1;
         }
 
         listing.truncate_page(count, query);
         Ok(listing)
     }
+}
+
+/// Narrows a filter to what the actor may see, so that a page of the list comes out full: their own
+/// work, and everybody's in the courses where they are staff.
+fn visible_parts(library: &LibrarySnapshot, actor: &Actor, filter: &Filter) -> Vec<Filter> {
+    const SOMEBODY_ELSE: i64 = -1;
+    let sees = |owner, course: Option<i64>| {
+        let course = course.and_then(|key| library.course(key));
+        actor.may(Action::See, Resource::Work(owner, course.map(|course| &**course)))
+    };
+    let part = |owner: i64, user: Option<i64>| {
+        if sees(owner, None) {
+            return Filter { user, ..filter.clone() };
+        }
+        let is_wanted =
+            |key: &i64| filter.assignments.as_ref().is_none_or(|wanted| wanted.contains(key));
+        let visible = library.assignment_keys().filter(|(.., course)| sees(owner, Some(*course)));
+        Filter {
+            user,
+            assignments: Some(visible.map(|own| own.0).filter(is_wanted).collect()),
+            ..filter.clone()
+        }
+    };
+
+    let own =
+        filter.user.is_none_or(|user| user == actor.id).then(|| part(actor.id, Some(actor.id)));
+    let parts = own.into_iter().chain([part(SOMEBODY_ELSE, filter.user)]);
+    parts.filter(|part| part.assignments.as_ref().is_none_or(|keys| !keys.is_empty())).collect()
 }
 
 impl Listing {

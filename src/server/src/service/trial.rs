@@ -15,10 +15,10 @@ use tribunal_report::relay::Relay;
 use tribunal_report::run::RunReport;
 use tribunal_sandbox::Blob;
 
+use super::access::authorize;
 use super::error::{ServiceError, ServiceResult, require, service_error};
 use super::grading::Task;
-use super::{ProblemVersion, Service, Upload};
-use crate::store::User;
+use super::{Action, Actor, ProblemVersion, Resource, Service, Upload};
 
 /// How many bytes are kept of each of the program's streams.
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -32,11 +32,12 @@ impl Service {
     /// interactor, and the arguments and files of its first sample, never those of a secret case.
     pub(crate) fn run(
         &self,
-        user: &User,
+        user: &Actor,
         problem: Option<&str>,
         upload: Upload,
         input: Vec<u8>,
     ) -> ServiceResult<oneshot::Receiver<ServiceResult<RunReport>>> {
+        authorize(user, Action::TakePart, Resource::Site)?;
         upload.check_names()?;
         let version = problem.map(|name| self.problem(user, name)).transpose()?;
         let snapshot = match &version {
@@ -46,11 +47,12 @@ impl Service {
         self.admit(user, &upload, &snapshot.drivers)?;
         // A trial runs on this machine even with a queue, so its language must be installed here.
         let local = self.engine.builder.fingerprint(&upload.source(), &snapshot.drivers);
-        local.map_err(|error| ServiceError::from_input_error(error, self.wording))?;
+        local.map_err(|error| ServiceError::from_input_error(error, self.settings.wording))?;
 
         // Runs are limited because each holds its input in memory.
         let token = lock(&self.trials).entry(user.id).or_default().clone();
-        let limit = if user.is_admin { MAX_ADMIN_RUNS } else { MAX_RUNS };
+        let limit =
+            if user.may(Action::Administer, Resource::Site) { MAX_ADMIN_RUNS } else { MAX_RUNS };
         require!(
             Arc::strong_count(&token) - 1 <= limit,
             TooMany,

@@ -1,6 +1,5 @@
 //! Turns a choice of submissions into an SQL condition.
 
-use rusqlite::types::Value;
 use tribunal_base::verdict::Verdict;
 
 /// Selects the submissions that match every field that is set.
@@ -9,31 +8,41 @@ pub struct Filter {
     pub id: Option<i64>,
     pub before: Option<i64>,
     pub user: Option<i64>,
-    pub problem: Option<String>,
-    pub assignment: Option<String>,
+    pub problem: Option<i64>,
+    /// Selects those that were meant for any of these assignments.
+    pub assignments: Option<Vec<i64>>,
+    /// Leaves out those that were meant for these.
+    pub except_assignments: Vec<i64>,
     pub verdict: Option<Verdict>,
-    /// Selects those that were not graded with this snapshot digest and this `partial` option.
-    pub not_graded_with: Option<(String, bool)>,
 }
 
 impl Filter {
-    /// Returns a condition on the table `submissions`, and the values for its placeholders.
-    pub(super) fn sql(&self) -> (String, Vec<Value>) {
-        let (snapshot, partial) = self.not_graded_with.clone().unzip();
-        let terms: [(&str, Option<Value>); 7] = [
-            ("submissions.id = ?", self.id.map(Into::into)),
-            ("submissions.id < ?", self.before.map(Into::into)),
-            ("submissions.user = ?", self.user.map(Into::into)),
-            ("submissions.problem = ?", self.problem.clone().map(Into::into)),
-            ("submissions.assignment = ?", self.assignment.clone().map(Into::into)),
-            ("submissions.verdict = ?", self.verdict.map(|verdict| verdict.to_string().into())),
-            ("(submissions.snapshot, partial) IS NOT (?, ?)", snapshot.map(Into::into)),
+    /// Returns the table `submissions` with the best index, and a condition on it. All values are
+    /// numbers or our own codes, so they can stand in the text.
+    pub(super) fn sql(&self) -> String {
+        let list = |keys: &[i64]| Vec::from_iter(keys.iter().map(i64::to_string)).join(", ");
+        let except = Some(&self.except_assignments).filter(|keys| !keys.is_empty());
+        let terms = [
+            self.id.map(|id| format!("id = {id}")),
+            self.before.map(|id| format!("id < {id}")),
+            self.user.map(|user| format!("user = {user}")),
+            self.problem.map(|problem| format!("problem = {problem}")),
+            self.assignments.as_ref().map(|keys| format!("assignment IN ({})", list(keys))),
+            except.map(|keys| format!("coalesce(assignment, 0) NOT IN ({})", list(keys))),
+            self.verdict.map(|verdict| format!("verdict = '{}'", verdict.code())),
         ];
+        let terms = terms.into_iter().flatten().chain(["1".into()]);
 
-        let given = terms.into_iter().filter_map(|(term, value)| Some((term, value?)));
-        let (mut terms, mut values): (Vec<_>, Vec<_>) = given.unzip();
-        terms.push("1");
-        values.extend(partial.map(Value::from));
-        (terms.join(" AND "), values)
+        // SQLite has no statistics, and may choose an index that leaves most rows to be read.
+        let index = match self {
+            Self { id: Some(_), .. } => "",
+            Self { user: Some(_), .. } => "INDEXED BY submissions_by_user",
+            Self { problem: Some(_), .. } => "INDEXED BY submissions_by_problem",
+            Self { assignments: Some(keys), .. } if !keys.is_empty() => {
+                "INDEXED BY submissions_by_assignment"
+            }
+            _ => "",
+        };
+        format!("submissions {index} WHERE {}", Vec::from_iter(terms).join(" AND "))
     }
 }

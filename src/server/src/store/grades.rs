@@ -1,18 +1,16 @@
-//! Grades and regrades. A grade is never changed or removed; a later one supersedes it.
+//! Grades. A grade is never changed or removed; a later one supersedes it.
 
 use jiff::Timestamp;
-use rusqlite::types::Value;
-use rusqlite::{Row, params, params_from_iter};
+use rusqlite::{Row, params};
 use tribunal_base::error::Result;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::Grade;
 
-use super::{
-    Filter, SqlResult, Store, execute, insert, next_tick, now, query_all, query_one, read_time,
-};
+use super::events::{Change, Subject, log};
+use super::{SqlResult, Store, execute, insert, now, query_all, query_one, read_time, read_word};
 
 pub(super) const SUMMARY_COLUMNS: &str = "grades.id, graded_at, grades.snapshot, grades.language,
-    grades.verdict, score, max_score";
+    grades.verdict, score, grades.max_score";
 
 /// A grade without its cases.
 #[derive(Clone)]
@@ -27,7 +25,7 @@ pub struct GradeSummary {
 }
 
 pub(crate) struct NewGrade {
-    /// The grade as an admin sees it.
+    /// The grade as staff see it.
     pub full: Grade,
     /// The grade as its solver sees it, with the secrets removed.
     pub public: Grade,
@@ -37,32 +35,14 @@ pub(crate) struct NewGrade {
     pub partial: bool,
 }
 
-pub(crate) struct Regrade {
-    pub id: i64,
-    pub user_name: String,
-    pub scope: String,
-    pub asked_at: Timestamp,
-    pub total: i64,
-    pub done: i64,
-}
-
-/// A submission whose verdict or share of the points was changed by a regrade.
-pub(crate) struct ChangedGrade {
-    pub submission: i64,
-    pub user: i64,
-    pub user_name: String,
-    pub problem: String,
-    pub assignment: Option<String>,
-    pub earlier: (Verdict, f64),
-    pub later: (Verdict, f64),
-}
-
-/// How many submissions were graded with one version of a problem and one way of scoring.
-pub(crate) struct VersionCount {
-    pub problem: String,
-    pub assignment: Option<String>,
-    pub snapshot: String,
+/// How many submissions are alike in their problem, their assignment, their verdict and what they
+/// were graded with.
+pub(crate) struct Tally {
+    pub problem: i64,
+    pub assignment: Option<i64>,
+    pub snapshot: Option<String>,
     pub partial: bool,
+    pub verdict: Verdict,
     pub count: i64,
 }
 
@@ -73,7 +53,7 @@ pub(super) fn read_summary(row: &Row, first: usize) -> SqlResult<GradeSummary> {
         at: read_time(row, first + 1)?,
         snapshot: row.get(first + 2)?,
         language: row.get(first + 3)?,
-        verdict: super::read_verdict(row, first + 4)?,
+        verdict: read_word(row, first + 4)?,
         score: row.get(first + 5)?,
         max_score: row.get(first + 6)?,
     })
@@ -91,6 +71,9 @@ impl Store {
         let NewGrade { full, public, snapshot, partial } = new;
         let documents = (serde_json::to_string(public)?, serde_json::to_string(full)?);
         let (verdict, share) = (full.verdict.code(), full.share());
+        let is_free = [Verdict::CompileError, Verdict::JudgeError].contains(&full.verdict);
+        let failed = full.cases.iter().filter(|case| Verdict::REJECTIONS.contains(&case.verdict));
+        let failed = Vec::from_iter(failed.map(|case| case.name.as_str())).join("\n");
 
         self.write(|db| {
             let sql = "SELECT regrade FROM submissions
@@ -101,14 +84,15 @@ impl Store {
 
             let Grade { language, score, max_score, .. } = full;
             let sql = "INSERT INTO grades (submission, graded_at, snapshot, language, verdict, score,
-                max_score, share) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-            let row = params![submission, now(), snapshot, language, verdict, score, max_score, share];
+                max_score, share, failed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            let row = params![submission, now(), snapshot, language, verdict, score, max_score, share, failed];
             let grade = insert(db, sql, row)?;
             execute(db, "INSERT INTO documents VALUES (?, ?, ?)", params![grade, documents.0, documents.1])?;
 
-            let sql = "UPDATE submissions
-                SET (grade, verdict, share, snapshot, partial, changed) = (?, ?, ?, ?, ?, ?) WHERE id = ?";
-            execute(db, sql, params![grade, verdict, share, snapshot, partial, next_tick(db)?, submission])?;
+            let event = log(db, &Subject { submission: Some(submission), ..Subject::default() }, &Change::Graded)?;
+            let sql = "UPDATE submissions SET (grade, verdict, share, snapshot, partial, changed, is_free)
+                = (?, ?, ?, ?, ?, ?, is_free OR ?) WHERE id = ?";
+            execute(db, sql, params![grade, verdict, share, snapshot, partial, event, is_free, submission])?;
             let sql = "UPDATE regraded SET later = ? WHERE regrade = ? AND submission = ?";
             execute(db, sql, params![grade, regrade, submission]).map(drop)
         })
@@ -127,82 +111,39 @@ impl Store {
         self.read(|db| query_all(db, &sql, [submission], |row| read_summary(row, 0)))
     }
 
-    pub(crate) fn version_counts(&self) -> Result<Vec<VersionCount>> {
-        let sql = "SELECT problem, assignment, snapshot, partial, count(*) FROM submissions
-            WHERE snapshot NOTNULL GROUP BY problem, assignment, snapshot, partial";
+    pub(crate) fn tallies(&self) -> Result<Vec<Tally>> {
+        let sql =
+            "SELECT problem, nullif(assignment, 0), nullif(snapshot, ''), partial, verdict, count
+            FROM tallies WHERE count > 0";
         let read = |row: &Row| {
-            let (problem, assignment, snapshot, partial, count) = row.try_into()?;
-            Ok(VersionCount { problem, assignment, snapshot, partial, count })
+            Ok(Tally {
+                problem: row.get(0)?,
+                assignment: row.get(1)?,
+                snapshot: row.get(2)?,
+                partial: row.get(3)?,
+                verdict: read_word(row, 4)?,
+                count: row.get(5)?,
+            })
         };
         self.read(|db| query_all(db, sql, [], read))
     }
 
-    /// Marks the graded submissions that match as waiting again. Returns the regrade's id and the
-    /// submissions' ids.
-    pub(crate) fn add_regrade(
+    /// Visits the name of each case that each of these submissions fails.
+    pub(crate) fn failed_cases(
         &self,
-        user: i64,
-        scope: &str,
-        filter: &Filter,
-    ) -> Result<(i64, Vec<i64>)> {
-        let (condition, values) = filter.sql();
-        self.write(|db| {
-            let sql = "INSERT INTO regrades (user, scope, asked_at) VALUES (?, ?, ?)";
-            let id = insert(db, sql, params![user, scope, now()])?;
-
-            let sql = format!(
-                "INSERT INTO regraded SELECT ?, id, grade, NULL FROM submissions
-                WHERE verdict NOTNULL AND {condition}"
-            );
-            execute(db, &sql, params_from_iter([Value::from(id)].into_iter().chain(values)))?;
-
-            let sql = "UPDATE submissions
-                SET (regrade, changed, verdict, share, snapshot) = (?1, ?2, NULL, NULL, NULL)
-                WHERE id IN (SELECT submission FROM regraded WHERE regrade = ?1) RETURNING id";
-            Ok((id, query_all(db, sql, [id, next_tick(db)?], |row| row.get(0))?))
+        submissions: &[i64],
+        mut visit: impl FnMut(&str),
+    ) -> Result<()> {
+        let sql = "SELECT coalesce(failed, '') FROM submissions JOIN grades ON grades.id = grade
+            WHERE submissions.id = ?";
+        self.read(|db| {
+            for id in submissions {
+                query_one(db, sql, [id], |row| {
+                    Ok(row.get_ref(0)?.as_str()?.lines().for_each(&mut visit))
+                })?;
+            }
+            Ok(())
         })
-    }
-
-    /// Lists regrades, newest first, starting at the id `last`.
-    pub(crate) fn regrades(&self, last: i64, limit: i64) -> Result<Vec<Regrade>> {
-        let sql = "SELECT regrades.id, name, scope, asked_at,
-                (SELECT count(*) FROM regraded WHERE regrade = regrades.id),
-                (SELECT count(later) FROM regraded WHERE regrade = regrades.id)
-            FROM regrades JOIN users ON users.id = user
-            WHERE regrades.id <= ? ORDER BY regrades.id DESC LIMIT ?";
-        let read = |row: &Row| {
-            Ok(Regrade {
-                id: row.get(0)?,
-                user_name: row.get(1)?,
-                scope: row.get(2)?,
-                asked_at: read_time(row, 3)?,
-                total: row.get(4)?,
-                done: row.get(5)?,
-            })
-        };
-        self.read(|db| query_all(db, sql, [last, limit], read))
-    }
-
-    pub(crate) fn changed_grades(&self, regrade: i64) -> Result<Vec<ChangedGrade>> {
-        let sql = "SELECT submissions.id, user, name, problem, assignment,
-                old.verdict, old.share, new.verdict, new.share
-            FROM regraded JOIN submissions ON submissions.id = regraded.submission
-            JOIN users ON users.id = user
-            JOIN grades old ON old.id = earlier JOIN grades new ON new.id = later
-            WHERE regraded.regrade = ? AND (old.verdict, old.share) != (new.verdict, new.share)
-            ORDER BY key, assignment, problem, submissions.id";
-        let read = |row: &Row| {
-            Ok(ChangedGrade {
-                submission: row.get(0)?,
-                user: row.get(1)?,
-                user_name: row.get(2)?,
-                problem: row.get(3)?,
-                assignment: row.get(4)?,
-                earlier: (super::read_verdict(row, 5)?, row.get(6)?),
-                later: (super::read_verdict(row, 7)?, row.get(8)?),
-            })
-        };
-        self.read(|db| query_all(db, sql, [regrade], read))
     }
 
     /// Returns the JSON of the last counterexample search for this grade on this version of the

@@ -1,34 +1,50 @@
-//! The server's database: users, submissions and grades, in one SQLite file. All SQL is here.
+//! The server's database: people, courses, submissions, grades and decisions, in one SQLite file.
+//! All SQL is here.
 //!
 //! A write that has returned is on disk. Readers never wait for the writer, and another process may
 //! use the file at the same time.
+//!
+//! A record's *key* is its row's id, which never changes. Its *id* is the name that users know it by.
 
+mod assignments;
+mod courses;
+mod events;
 mod filter;
 mod grades;
 mod notices;
 mod people;
+mod problems;
+mod regrades;
 mod submissions;
 
+use std::ffi::OsString;
 use std::fs::{DirBuilder, File};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+pub(crate) use assignments::{AssignmentRecord, NewTerms, StarterFile};
+pub(crate) use courses::{Course, DEFAULT_COURSE, Member, Role, SavedRoster};
+pub(crate) use events::{Change, Event, EventFilter, Subject};
 pub(crate) use filter::Filter;
-pub(crate) use grades::{ChangedGrade, GradeSummary, NewGrade, Regrade};
+pub(crate) use grades::{GradeSummary, NewGrade};
 pub(crate) use notices::{Announcement, Freeze};
 pub(crate) use people::NewUser;
 pub use people::User;
+pub(crate) use problems::{Place, ProblemRecord};
+pub(crate) use regrades::{ChangedGrade, NewRegrade, Regrade};
 pub use submissions::SubmittedFile;
 pub(crate) use submissions::{NewSubmission, Submission, SubmissionUpdate};
 
 use tribunal_base::error::{Context, Result, ensure};
-use tribunal_base::verdict::Verdict;
 use tribunal_base::{files, lock};
 
 const FILE_NAME: &str = "tribunal.db";
@@ -36,7 +52,11 @@ const FILE_NAME: &str = "tribunal.db";
 const APPLICATION_ID: i32 = 0x5472_6962;
 /// The schema's migrations, in order. Never edit one that has been released. The file's
 /// `user_version` is the number that have been applied to it.
-const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+];
 
 type SqlResult<T> = rusqlite::Result<T>;
 
@@ -102,7 +122,7 @@ fn connect(path: &Path) -> SqlResult<Connection> {
     // SQLite would take a relative path that starts with `file:` for a URI.
     let db = Connection::open(Path::new(".").join(path))?;
     db.busy_timeout(Duration::from_secs(20))?;
-    db.set_prepared_statement_cache_capacity(48);
+    db.set_prepared_statement_cache_capacity(96);
     // With a write-ahead log, only `synchronous = FULL` makes a commit survive a power cut.
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -1024;
@@ -176,10 +196,25 @@ fn query_all<T>(
     db.prepare_cached(sql)?.query_map(params, read)?.collect()
 }
 
-/// Advances the database's logical clock, and returns a number greater than any earlier one.
-fn next_tick(db: &Connection) -> SqlResult<i64> {
-    db.prepare_cached("UPDATE clock SET tick = tick + 1 RETURNING tick")?
-        .query_row([], |row| row.get(0))
+fn path_bytes(path: &Option<PathBuf>) -> Option<&[u8]> {
+    path.as_ref().map(|path| path.as_os_str().as_bytes())
+}
+
+fn read_path(row: &Row, column: usize) -> SqlResult<Option<PathBuf>> {
+    Ok(row.get::<_, Option<Vec<u8>>>(column)?.map(|bytes| OsString::from_vec(bytes).into()))
+}
+
+/// Stores a value of a plain enum as the word that it has in JSON.
+fn word(value: impl Serialize) -> String {
+    serde_json::json!(value).as_str().expect("a plain enum").into()
+}
+
+fn read_word<T: DeserializeOwned>(row: &Row, column: usize) -> SqlResult<T> {
+    serde_json::from_value(row.get::<_, String>(column)?.into()).map_err(unreadable(column))
+}
+
+fn unreadable(column: usize) -> impl Fn(serde_json::Error) -> rusqlite::Error {
+    move |error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
 }
 
 fn now() -> i64 {
@@ -190,18 +225,4 @@ fn read_time(row: &Row, column: usize) -> SqlResult<Timestamp> {
     let stored = row.get(column)?;
     Timestamp::from_millisecond(stored)
         .map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, stored))
-}
-
-/// A column that holds a verdict's code.
-struct StoredVerdict(Verdict);
-
-impl FromSql for StoredVerdict {
-    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        let verdict = String::column_result(value)?.try_into();
-        verdict.map(Self).map_err(|_| FromSqlError::InvalidType)
-    }
-}
-
-fn read_verdict(row: &Row, column: usize) -> SqlResult<Verdict> {
-    row.get(column).map(|StoredVerdict(verdict)| verdict)
 }

@@ -8,7 +8,9 @@ use super::{Store, execute, now, query_all, query_one, read_time};
 
 pub(crate) struct Announcement {
     pub id: i64,
-    pub assignment: Option<String>,
+    pub course: i64,
+    pub assignment: Option<i64>,
+    pub assignment_id: Option<String>,
     pub text: String,
     pub posted_at: Timestamp,
 }
@@ -17,28 +19,38 @@ pub(crate) struct Announcement {
 #[derive(Clone, Copy)]
 pub(crate) struct Freeze {
     pub since: Timestamp,
-    /// If an admin has thawed it, the freeze time that the assignment stated at that moment.
+    /// If a teacher has thawed it, the freeze time that the assignment stated at that moment.
     pub thawed_for: Option<Timestamp>,
 }
 
 impl Store {
     /// Lists the announcements, newest first.
     pub(crate) fn announcements(&self) -> Result<Vec<Announcement>> {
-        let sql = "SELECT id, assignment, text, posted_at FROM announcements ORDER BY id DESC";
+        let sql =
+            "SELECT id, course, assignment, (SELECT name FROM assignments WHERE id = assignment),
+            text, posted_at FROM announcements ORDER BY id DESC";
         let read = |row: &Row| {
             Ok(Announcement {
                 id: row.get(0)?,
-                assignment: row.get(1)?,
-                text: row.get(2)?,
-                posted_at: read_time(row, 3)?,
+                course: row.get(1)?,
+                assignment: row.get(2)?,
+                assignment_id: row.get(3)?,
+                text: row.get(4)?,
+                posted_at: read_time(row, 5)?,
             })
         };
         self.read(|db| query_all(db, sql, [], read))
     }
 
-    pub(crate) fn add_announcement(&self, assignment: Option<&str>, text: &str) -> Result<()> {
-        let sql = "INSERT INTO announcements (assignment, text, posted_at) VALUES (?, ?, ?)";
-        self.write(|db| execute(db, sql, params![assignment, text, now()]).map(drop))
+    pub(crate) fn add_announcement(
+        &self,
+        course: i64,
+        assignment: Option<i64>,
+        text: &str,
+    ) -> Result<()> {
+        let sql =
+            "INSERT INTO announcements (course, assignment, text, posted_at) VALUES (?, ?, ?, ?)";
+        self.write(|db| execute(db, sql, params![course, assignment, text, now()]).map(drop))
     }
 
     pub(crate) fn remove_announcement(&self, id: i64) -> Result<()> {
@@ -46,16 +58,16 @@ impl Store {
     }
 
     /// Returns the stored freeze, provided that it began under the same `rule`.
-    pub(crate) fn freeze(&self, assignment: &str, rule: &str) -> Result<Option<Freeze>> {
+    pub(crate) fn freeze(&self, assignment: i64, rule: &str) -> Result<Option<Freeze>> {
         let sql = "SELECT since, thawed_for NOTNULL, thawed_for FROM freezes WHERE assignment = ? AND rule = ?";
         let read = |row: &Row| {
             let thawed_for = row.get::<_, bool>(1)?.then(|| read_time(row, 2)).transpose()?;
             Ok(Freeze { since: read_time(row, 0)?, thawed_for })
         };
-        self.read(|db| query_one(db, sql, [assignment, rule], read))
+        self.read(|db| query_one(db, sql, params![assignment, rule], read))
     }
 
-    pub(crate) fn set_freeze(&self, assignment: &str, rule: &str, freeze: Freeze) -> Result<()> {
+    pub(crate) fn set_freeze(&self, assignment: i64, rule: &str, freeze: Freeze) -> Result<()> {
         let row = params![
             assignment,
             rule,

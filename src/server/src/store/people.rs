@@ -7,7 +7,8 @@ use tribunal_base::error::Result;
 
 use super::{SqlResult, Store, execute, insert, now, query_all, query_one};
 
-const USER_COLUMNS: &str = "users.id, name, full_name, is_admin, is_removed, password_hash != ''";
+pub(super) const USER_COLUMNS: &str =
+    "users.id, name, full_name, is_admin, is_removed, password_hash != ''";
 /// How many sessions one user may have. Signing in once more ends the oldest.
 const MAX_SESSIONS: i64 = 100;
 
@@ -38,7 +39,7 @@ pub(crate) struct NewUser<'a> {
     pub token_hash: String,
 }
 
-fn read_user(row: &Row) -> SqlResult<User> {
+pub(super) fn read_user(row: &Row) -> SqlResult<User> {
     Ok(User {
         id: row.get(0)?,
         name: row.get(1)?,
@@ -53,23 +54,23 @@ fn add_token(db: &Connection, user: i64, hash: &str, expires_at: Option<i64>) ->
     execute(db, "INSERT INTO tokens VALUES (?, ?, ?)", params![hash, user, expires_at]).map(drop)
 }
 
+pub(super) fn add_user(db: &Connection, user: &NewUser) -> SqlResult<i64> {
+    let sql =
+        "INSERT INTO users (name, key, full_name, is_admin, password_hash, is_password_single_use)
+        VALUES (?, ?, ?, ?, ?, ?)";
+    let NewUser { name, key, full_name, is_admin, password_hash, is_password_single_use, .. } =
+        user;
+    let id = insert(
+        db,
+        sql,
+        params![name, key, full_name, is_admin, password_hash, is_password_single_use],
+    )?;
+    add_token(db, id, &user.token_hash, None).map(|()| id)
+}
+
 impl Store {
     pub(crate) fn add_users(&self, users: &[NewUser]) -> Result<()> {
-        let sql = "INSERT INTO users (name, key, full_name, is_admin, password_hash, is_password_single_use)
-            VALUES (?, ?, ?, ?, ?, ?)";
-        self.write(|db| {
-            users.iter().try_for_each(|user| {
-                let row = params![
-                    user.name,
-                    user.key,
-                    user.full_name,
-                    user.is_admin,
-                    user.password_hash,
-                    user.is_password_single_use
-                ];
-                add_token(db, insert(db, sql, row)?, &user.token_hash, None)
-            })
-        })
+        self.write(|db| users.iter().try_for_each(|user| add_user(db, user).map(drop)))
     }
 
     /// Lists the users who have not been removed.

@@ -1,13 +1,14 @@
 //! Submissions and their files, and the queries that list them.
 
 use jiff::Timestamp;
-use rusqlite::{Row, params, params_from_iter};
+use rusqlite::{Row, params};
 use tribunal_base::error::Result;
 use tribunal_base::verdict::Verdict;
 
+use super::events::{Change, Subject, log};
 use super::grades::{GradeSummary, SUMMARY_COLUMNS, read_summary};
 use super::{
-    Filter, SqlResult, Store, execute, insert, next_tick, query_all, query_one, read_time,
+    Filter, SqlResult, Store, execute, insert, query_all, query_one, read_time, read_word,
 };
 
 #[derive(Clone)]
@@ -15,8 +16,13 @@ pub struct Submission {
     pub id: i64,
     pub user: i64,
     pub user_name: String,
-    pub problem: String,
-    pub assignment: Option<String>,
+    pub is_by_admin: bool,
+    pub problem: i64,
+    pub problem_id: String,
+    /// The assignment that it was meant for. Whether it counts there depends on the terms.
+    pub assignment: Option<i64>,
+    pub assignment_id: Option<String>,
+    pub course: Option<i64>,
     /// The language's id, or `None` if the files determine it.
     pub language: Option<String>,
     pub submitted_at: Timestamp,
@@ -33,8 +39,8 @@ pub struct SubmittedFile {
 
 pub(crate) struct NewSubmission<'a> {
     pub user: i64,
-    pub problem: &'a str,
-    pub assignment: Option<&'a str>,
+    pub problem: i64,
+    pub assignment: Option<i64>,
     pub language: Option<&'a str>,
     pub files: &'a [SubmittedFile],
     pub submitted_at: Timestamp,
@@ -44,26 +50,34 @@ pub(crate) struct NewSubmission<'a> {
 
 /// The current state of a submission, as far as marks depend on it.
 pub struct SubmissionUpdate<'a> {
-    pub tick: i64,
+    /// The event that last changed it.
+    pub event: i64,
     pub id: i64,
     pub user: i64,
-    pub problem: &'a str,
+    pub problem: i64,
     pub submitted_at: Timestamp,
     pub verdict: Option<Verdict>,
     pub share: f64,
+    pub is_free: bool,
+    pub snapshot: Option<&'a str>,
+    pub partial: bool,
 }
 
 fn read_submission(row: &Row) -> SqlResult<Submission> {
-    let is_graded: bool = row.get(7)?;
+    let is_graded: bool = row.get(11)?;
     Ok(Submission {
         id: row.get(0)?,
         user: row.get(1)?,
         user_name: row.get(2)?,
-        problem: row.get(3)?,
-        assignment: row.get(4)?,
-        language: row.get(5)?,
-        submitted_at: read_time(row, 6)?,
-        grade_summary: is_graded.then(|| read_summary(row, 8)).transpose()?,
+        is_by_admin: row.get(3)?,
+        problem: row.get(4)?,
+        problem_id: row.get(5)?,
+        assignment: row.get(6)?,
+        assignment_id: row.get(7)?,
+        course: row.get(8)?,
+        language: row.get(9)?,
+        submitted_at: read_time(row, 10)?,
+        grade_summary: is_graded.then(|| read_summary(row, 12)).transpose()?,
     })
 }
 
@@ -80,7 +94,7 @@ impl Store {
             let id = insert(
                 db,
                 "INSERT INTO submissions (user, problem, assignment, language, submitted_at,
-                    idempotency_key, request_digest, changed) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    idempotency_key, request_digest, changed) VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
                 params![
                     new.user,
                     new.problem,
@@ -88,10 +102,13 @@ impl Store {
                     new.language,
                     new.submitted_at.as_millisecond(),
                     new.idempotency_key,
-                    new.request_digest,
-                    next_tick(db)?
+                    new.request_digest
                 ],
             )?;
+            let subject =
+                Subject { author: Some(new.user), submission: Some(id), ..Subject::default() };
+            let event = log(db, &subject, &Change::Submitted)?;
+            execute(db, "UPDATE submissions SET changed = ? WHERE id = ?", [event, id])?;
             for file in new.files {
                 execute(
                     db,
@@ -127,50 +144,21 @@ impl Store {
     }
 
     pub(crate) fn submission(&self, id: i64) -> Result<Option<Submission>> {
-        Ok(self.submissions(&Filter { id: Some(id), ..Filter::default() }, 1)?.pop())
-    }
-
-    /// Lists the submissions that match, newest first.
-    pub(crate) fn submissions(&self, filter: &Filter, limit: usize) -> Result<Vec<Submission>> {
-        let (condition, mut values) = filter.sql();
-        values.push((limit as i64).into());
-
-        // SQLite has no statistics and may choose a worse index. One user's rows are the fewest.
-        let index = match (filter.id, filter.user) {
-            (None, Some(_)) => "INDEXED BY submissions_by_user",
-            _ => "",
-        };
         let sql = format!(
-            "SELECT submissions.id, user, name, problem, assignment, submissions.language,
-                submitted_at, submissions.verdict NOTNULL, {SUMMARY_COLUMNS}
-            FROM submissions {index} CROSS JOIN users ON users.id = user
-            LEFT JOIN grades ON grades.id = grade
-            WHERE {condition} ORDER BY submissions.id DESC LIMIT ?"
+            "SELECT submissions.id, user, users.name, is_admin, problem, problems.name, assignment,
+                assignments.name, course, submissions.language, submitted_at,
+                submissions.verdict NOTNULL, {SUMMARY_COLUMNS}
+            FROM submissions JOIN users ON users.id = user JOIN problems ON problems.id = problem
+            LEFT JOIN assignments ON assignments.id = assignment LEFT JOIN grades ON grades.id = grade
+            WHERE submissions.id = ?"
         );
-        self.read(|db| query_all(db, &sql, params_from_iter(values), read_submission))
+        self.read(|db| query_one(db, &sql, [id], read_submission))
     }
 
-    /// Returns the ids of the users who have a graded submission that matches.
-    pub(crate) fn owners_of_graded(&self, filter: &Filter) -> Result<Vec<i64>> {
-        let (condition, values) = filter.sql();
-        let sql = format!(
-            "SELECT DISTINCT user FROM submissions INDEXED BY submissions_by_version
-            WHERE snapshot NOTNULL AND {condition}"
-        );
-        self.read(|db| query_all(db, &sql, params_from_iter(values), |row| row.get(0)))
-    }
-
-    /// Returns the user, id and time of each submission to a problem outside any assignment, oldest
-    /// first.
-    pub(crate) fn practice_submissions(
-        &self,
-        problem: &str,
-        since: Timestamp,
-    ) -> Result<Vec<(i64, i64, Timestamp)>> {
-        let sql = "SELECT user, id, submitted_at FROM submissions INDEXED BY submissions_by_version
-            WHERE problem = ? AND assignment ISNULL AND submitted_at >= ? ORDER BY id";
-        let read = |row: &Row| Ok((row.get(0)?, row.get(1)?, read_time(row, 2)?));
-        self.read(|db| query_all(db, sql, params![problem, since.as_millisecond()], read))
+    /// Returns the ids of the submissions that match, newest first.
+    pub(crate) fn submission_ids(&self, filter: &Filter, limit: usize) -> Result<Vec<i64>> {
+        let sql = format!("SELECT id FROM {} ORDER BY id DESC LIMIT {limit}", filter.sql());
+        self.read(|db| db.prepare(&sql)?.query_map([], |row| row.get(0))?.collect())
     }
 
     pub(crate) fn files(&self, submission: i64) -> Result<Vec<SubmittedFile>> {
@@ -187,53 +175,40 @@ impl Store {
         self.read(|db| query_all(db, sql, [], |row| row.try_into()))
     }
 
-    /// Returns the assignments of the latest 1,000 submissions, leaving out those made before
-    /// `since`.
-    pub(crate) fn recent_assignments(&self, since: Timestamp) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT assignment FROM (SELECT * FROM submissions ORDER BY id DESC LIMIT 1000)
-            WHERE assignment NOTNULL AND submitted_at > ?";
-        self.read(|db| query_all(db, sql, [since.as_millisecond()], |row| row.get(0)))
-    }
-
     /// Returns each problem that a user has tried, whether they solved it, and their best share of
     /// its points.
-    pub(crate) fn progress_by_problem(&self, user: i64) -> Result<Vec<(String, bool, f64)>> {
-        let sql = "SELECT problem, max(verdict IS 'AC'), coalesce(max(share), 0) FROM submissions
-            WHERE user = ? GROUP BY problem";
+    pub(crate) fn progress_by_problem(&self, user: i64) -> Result<Vec<(i64, bool, f64)>> {
+        let sql = "SELECT problem, max(verdict IS 'AC'), coalesce(max(share), 0)
+            FROM submissions INDEXED BY submissions_by_user WHERE user = ? GROUP BY problem";
         self.read(|db| query_all(db, sql, [user], |row| row.try_into()))
     }
 
-    /// Counts the submissions that have each verdict.
-    pub(crate) fn verdict_counts(&self) -> Result<Vec<(Verdict, i64)>> {
-        let sql =
-            "SELECT verdict, count(*) FROM submissions WHERE verdict NOTNULL GROUP BY verdict";
-        self.read(|db| {
-            query_all(db, sql, [], |row| Ok((super::read_verdict(row, 0)?, row.get(1)?)))
-        })
-    }
-
-    /// Visits the assignment's submissions that have changed since a tick, in the order of their
+    /// Visits the assignment's submissions that have changed since an event, in the order of their
     /// changes.
     pub(crate) fn updates_since(
         &self,
-        assignment: &str,
+        assignment: i64,
         since: i64,
         mut visit: impl FnMut(SubmissionUpdate),
     ) -> Result<()> {
-        let sql = "SELECT changed, id, user, problem, submitted_at, verdict, coalesce(share, 0)
+        let sql = "SELECT changed, id, user, problem, submitted_at, verdict NOTNULL, verdict,
+                coalesce(share, 0), is_free, snapshot, coalesce(partial, 0)
             FROM submissions WHERE assignment = ? AND changed > ? ORDER BY changed";
         let read = |row: &Row| {
             visit(SubmissionUpdate {
-                tick: row.get(0)?,
+                event: row.get(0)?,
                 id: row.get(1)?,
                 user: row.get(2)?,
-                problem: row.get_ref(3)?.as_str()?,
+                problem: row.get(3)?,
                 submitted_at: read_time(row, 4)?,
-                verdict: row.get::<_, Option<super::StoredVerdict>>(5)?.map(|stored| stored.0),
-                share: row.get(6)?,
+                verdict: row.get::<_, bool>(5)?.then(|| read_word(row, 6)).transpose()?,
+                share: row.get(7)?,
+                is_free: row.get(8)?,
+                snapshot: row.get_ref(9)?.as_str_or_null()?,
+                partial: row.get(10)?,
             });
             Ok(())
         };
-        self.read(|db| query_all(db, sql, params![assignment, since], read)).map(drop)
+        self.read(|db| query_all(db, sql, [assignment, since], read)).map(drop)
     }
 }

@@ -21,7 +21,7 @@ pub(crate) const MAX_BYTES: u64 = 4 * MIB;
 /// How much of an unread body is discarded before we give up and close the connection.
 const MAX_DISCARDED_BYTES: u64 = 256 * MIB;
 /// How long a client may take to send a body.
-const TIMEOUT: Duration = Duration::from_secs(120);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub async fn read(body: Body, max_bytes: u64) -> ServiceResult<Bytes> {
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());

@@ -17,14 +17,15 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::connections::{ActiveRequest, Connection, Requester};
 use super::response::{malformed, no_such_route};
 use super::{App, Lane, body, fields};
-use crate::service::{ErrorKind, Service, ServiceError, ServiceResult};
-use crate::store::User;
+use crate::service::{Actor, ErrorKind, Service, ServiceError, ServiceResult};
 
 /// An authenticated user. An API handler that takes this argument requires a token.
 #[derive(Clone)]
 pub(crate) struct Caller {
     pub app: App,
-    pub user: User,
+    pub user: Actor,
+    /// Who the work counts against. A teacher who looks at the site as a student is still themselves.
+    requester: Requester,
     /// Keeps the connection marked as busy, and holds the body quota, until the response is ready.
     _guards: Arc<(ClientInfo, Option<OwnedSemaphorePermit>)>,
 }
@@ -46,25 +47,23 @@ pub(crate) struct Json<T>(pub T);
 impl Caller {
     /// From here on, the request and its connection count against this user instead of their
     /// address.
-    pub async fn new(app: &App, user: User, client: ClientInfo, method: &Method) -> Self {
+    pub async fn new(app: &App, user: Actor, client: ClientInfo, method: &Method) -> Self {
         let requester = Requester::Person(user.id);
         client.request.0.count_against(requester);
 
-        let is_limited = method == Method::POST && !user.is_admin;
+        let is_limited = [Method::POST, Method::PUT].contains(method) && !user.is_admin;
         let permit = if is_limited { Some(app.body_quota.acquire(requester).await) } else { None };
-        Self { app: app.clone(), user, _guards: Arc::new((client, permit)) }
+        Self { app: app.clone(), user, requester, _guards: Arc::new((client, permit)) }
     }
 
     /// Runs a blocking operation on a lane, on behalf of this user.
     pub async fn call<T: Send + 'static>(
         &self,
         lane: Lane,
-        operation: impl FnOnce(&Service, &User) -> ServiceResult<T> + Send + 'static,
+        operation: impl FnOnce(&Service, &Actor) -> ServiceResult<T> + Send + 'static,
     ) -> ServiceResult<T> {
         let user = self.user.clone();
-        self.app
-            .call(lane, Requester::Person(user.id), move |service| operation(service, &user))
-            .await
+        self.app.call(lane, self.requester, move |service| operation(service, &user)).await
     }
 }
 
@@ -150,9 +149,11 @@ impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
             |error| malformed(format!("the body is not the JSON that this route takes: {error}"));
 
         // Insist on an object first, because serde would also read a struct from an array of its
-        // values.
-        let object: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(invalid)?;
-        let object = object.into();
+        // values. No body at all counts as an empty one.
+        let bytes = if bytes.trim_ascii().is_empty() { &b"null"[..] } else { &bytes };
+        let object: Option<serde_json::Map<_, _>> =
+            serde_json::from_slice(bytes).map_err(invalid)?;
+        let object = object.unwrap_or_default().into();
         fields::check_json("body", &object)?;
         serde_json::from_value(object).map(Self).map_err(invalid)
     }

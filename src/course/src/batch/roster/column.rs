@@ -7,13 +7,13 @@ use tribunal_base::units::decimal;
 use super::Roster;
 use super::layout::{END_OF_LINE, canvas_title};
 use crate::batch::download::Platform;
-use crate::batch::names::{folded_title, squashed};
+use crate::batch::names::{folded, folded_title};
 
 const MARKS: [&str; 5] = ["grade", "mark", "score", "points", "total"];
 
 /// A column that holds marks.
 #[derive(Clone, Copy)]
-struct MarkColumn<'a> {
+struct FoundColumn<'a> {
     column: usize,
     heading: &'a str,
     title: &'a str,
@@ -31,7 +31,7 @@ pub fn number(cell: &str) -> Option<f64> {
 
 impl Roster {
     /// Fails if marks with this title could not go back into the course system.
-    pub(crate) fn check_for(&self, title: &str) -> Result<()> {
+    pub fn check_for(&self, title: &str) -> Result<()> {
         ensure!(
             !self.is(Platform::Moodle) || self.layout().column("scale").is_none(),
             Call,
@@ -52,11 +52,11 @@ impl Roster {
 
     pub(super) fn points_row(&self) -> Option<usize> {
         let is_it =
-            |row: &Vec<String>| row.first().is_some_and(|cell| squashed(cell) == "pointspossible");
+            |row: &Vec<String>| row.first().is_some_and(|cell| folded(cell) == "pointspossible");
         self.table.rows.iter().position(is_it)
     }
 
-    fn items<'a>(&'a self) -> Vec<MarkColumn<'a>> {
+    fn items<'a>(&'a self) -> Vec<FoundColumn<'a>> {
         let layout = self.layout();
         let Some(headings) = layout.heading.map(|at| &self.table.rows[at]) else {
             return Vec::new();
@@ -75,12 +75,12 @@ impl Roster {
                     (Some(title).filter(|_| !rest.contains("up to"))?, number_after(rest, ":"))
                 }
                 Some(Platform::Moodle) => (
-                    Some(heading.as_str()).filter(|heading| squashed(heading) == "grade")?,
+                    Some(heading.as_str()).filter(|heading| folded(heading) == "grade")?,
                     below(Some(self.people[0].row), layout.column("maximumgrade")),
                 ),
                 Some(Platform::Gradescope) | None => (heading.as_str(), None),
             };
-            Some(MarkColumn { column, heading, title, points })
+            Some(FoundColumn { column, heading, title, points })
         };
         let is_known = |column: &usize| {
             [&layout.ids[..], &layout.names, layout.identifier.as_slice()].concat().contains(column)
@@ -89,7 +89,7 @@ impl Roster {
     }
 
     /// Finds the columns with exactly this title or heading, or else those with a similar spelling.
-    fn items_called(&self, title: &str) -> Vec<MarkColumn<'_>> {
+    fn items_called(&self, title: &str) -> Vec<FoundColumn<'_>> {
         let called = |spelling: fn(&str) -> String| {
             let mut items = self.items();
             items
@@ -109,7 +109,7 @@ impl Roster {
         notes: &mut Vec<String>,
     ) -> usize {
         let (items, platform) = (self.items(), self.layout().platform);
-        let is_empty = |item: &&MarkColumn| {
+        let is_empty = |item: &&FoundColumn| {
             self.people.iter().all(|person| self.cell(person.row, Some(item.column)).is_none())
         };
 
@@ -119,7 +119,7 @@ impl Roster {
             (None, _) => items
                 .iter()
                 .filter(is_empty)
-                .find(|item| MARKS.contains(&squashed(item.title).as_str())),
+                .find(|item| MARKS.contains(&folded(item.title).as_str())),
             (Some(_), [only]) => Some(only).filter(is_empty),
             (Some(_), _) => None,
         };
@@ -148,7 +148,9 @@ impl Roster {
 
     fn add_column(&mut self, title: &str, points: f64) -> usize {
         let (width, heading) = (self.table.width(), self.layout().heading);
-        let column = self.layout().column(END_OF_LINE).unwrap_or(width);
+        // An earlier call may have moved the last column.
+        let headings = heading.map_or(&[][..], |at| &self.table.rows[at]);
+        let column = headings.iter().position(|cell| folded(cell) == END_OF_LINE).unwrap_or(width);
         let (points_row, is_brightspace) = (self.points_row(), self.is(Platform::Brightspace));
 
         for (at, row) in self.table.rows.iter_mut().enumerate().skip(heading.unwrap_or(0)) {

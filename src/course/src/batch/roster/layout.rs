@@ -1,7 +1,7 @@
 //! What the columns of each course system's export mean.
 
 use crate::batch::download::Platform;
-use crate::batch::names::{is_number, squashed};
+use crate::batch::names::{folded, is_number};
 
 /// Headings are written here in the form that [`folded`] returns.
 const IDS: &str = "id studentid studentnumber studentno idnumber sid sisuserid sisloginid orgdefinedid \
@@ -53,7 +53,7 @@ impl Layout {
     }
 
     fn under(heading: usize, row: &[String]) -> Self {
-        let headings: Vec<_> = row.iter().map(|cell| squashed(cell)).collect();
+        let headings: Vec<_> = row.iter().map(|cell| folded(cell)).collect();
         let find = |name: &str| headings.iter().position(|heading| heading == name);
         let all =
             |names: &mut dyn Iterator<Item = &str>| names.filter_map(find).collect::<Vec<_>>();

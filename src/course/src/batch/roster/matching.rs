@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::{Roster, RosterEntry, looks_like_an_id};
 use crate::batch::download::{Person, Platform};
-use crate::batch::names::{caseless, squashed};
+use crate::batch::names::{caseless, folded};
 
 /// No real name has more words than this.
 const MAX_WORDS: usize = 16;
@@ -60,7 +60,7 @@ fn mailbox(text: &str) -> MatchKey {
 
 impl RosterEntry {
     fn words(&self) -> impl Iterator<Item = &str> {
-        self.name.split([' ', ',']).filter(|word| !squashed(word).is_empty())
+        self.name.split([' ', ',']).filter(|word| !folded(word).is_empty())
     }
 
     fn keys(&self) -> Vec<MatchKey> {
@@ -71,7 +71,7 @@ impl RosterEntry {
             own.chain(ids).chain([MatchKey::Name(caseless(&self.name))]).collect();
 
         // The family name may come first or last.
-        let words: Vec<_> = self.words().filter(|_| self.has_name).map(squashed).collect();
+        let words: Vec<_> = self.words().filter(|_| self.has_name).map(folded).collect();
         let rotation = |at: usize| MatchKey::Folded([&words[at..], &words[..at]].concat().concat());
         keys.extend((0..words.len().min(MAX_WORDS)).map(rotation));
         keys
@@ -80,13 +80,13 @@ impl RosterEntry {
     /// Whether `name`, from a download, could be this person's. A course system may have joined its
     /// words and dropped letters outside ASCII.
     pub(crate) fn could_be_named(&self, name: &str) -> bool {
-        let mut rest: String = squashed(name).chars().filter(|c| !c.is_numeric()).collect();
+        let mut rest: String = folded(name).chars().filter(|c| !c.is_numeric()).collect();
         let (mut words, mut has_all) = (self.words().collect::<Vec<_>>(), true);
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
 
         for word in words {
-            let ascii = squashed(&word.replace(|c: char| !c.is_ascii(), ""));
-            match [squashed(word), ascii].iter().find(|spelling| rest.contains(spelling.as_str())) {
+            let ascii = folded(&word.replace(|c: char| !c.is_ascii(), ""));
+            match [folded(word), ascii].iter().find(|spelling| rest.contains(spelling.as_str())) {
                 Some(found) => rest = rest.replacen(found, "", 1),
                 None => has_all = false,
             }
@@ -97,13 +97,13 @@ impl RosterEntry {
     /// Whether `name` is clearly somebody else's: both names are in Latin letters, and they have no
     /// word in common.
     fn contradicts(&self, name: &str) -> bool {
-        let name = squashed(name);
+        let name = folded(name);
         let is_latin = |text: &str| text.is_ascii() && text.contains(char::is_alphabetic);
         self.has_name
             && is_latin(&name)
-            && is_latin(&squashed(&self.name))
+            && is_latin(&folded(&self.name))
             && name != "participant"
-            && !self.words().any(|word| name.contains(&squashed(word)))
+            && !self.words().any(|word| name.contains(&folded(word)))
     }
 }
 
@@ -145,7 +145,7 @@ impl Index<'_> {
             id(name),
             mailbox(name),
             MatchKey::Name(caseless(name)),
-            MatchKey::Folded(squashed(name)),
+            MatchKey::Folded(folded(name)),
         ])
     }
 
@@ -189,7 +189,7 @@ impl Index<'_> {
             (by_name(mailbox), true),
             (self.by_number_in_name(person), true),
             (by_name(|name| MatchKey::Name(caseless(name))), false),
-            (by_name(|name| MatchKey::Folded(squashed(name))), false),
+            (by_name(|name| MatchKey::Folded(folded(name))), false),
             (self.by_brightspace_login(person), true),
         ];
         tries.into_iter().find(|(rows, _)| !rows.is_empty()).unwrap_or_default()
@@ -204,7 +204,7 @@ impl Index<'_> {
 
         let mut rows =
             self.with_keys(numbers.into_iter().flat_map(|word| [id(word), mailbox(word)]));
-        let named = self.with_keys([MatchKey::Folded(squashed(&others.concat()))]);
+        let named = self.with_keys([MatchKey::Folded(folded(&others.concat()))]);
         if rows.first().is_some_and(|row| !named.contains(row)) {
             rows.extend(named);
         }
@@ -221,6 +221,26 @@ impl Index<'_> {
         let mut rows = self.with_id(login);
         rows.retain(|&at| name.contains(' ') && !self.roster.people[at].contradicts(name));
         rows
+    }
+
+    /// Like [`Self::find_all`], for accounts. Each has its name and perhaps a full name, unless its
+    /// row is known already.
+    pub fn find_accounts(
+        &self,
+        accounts: &[Result<usize, (&str, Option<&str>)>],
+    ) -> Vec<Option<usize>> {
+        let person = |(name, full_name): (&str, Option<&str>)| Person {
+            name: name.into(),
+            is_login: true,
+            id: None,
+            aliases: Vec::from_iter(full_name.map(Into::into)),
+        };
+        let people: Vec<_> = accounts.iter().map(|account| account.map_err(person)).collect();
+        let lookups = people.iter().map(|account| match account {
+            Ok(row) => Lookup::Found(*row),
+            Err(person) => Lookup::Person(person),
+        });
+        self.find_all(&Vec::from_iter(lookups))
     }
 
     /// Returns each student's index in the roster's `people`. No two students get the same row.
@@ -254,7 +274,7 @@ impl Index<'_> {
 /// number is the group's, but older versions have a copy for each member, called `GROUP-NAME`, with
 /// the member's number.
 fn is_members_own_copy(name: &str, row: &RosterEntry) -> bool {
-    let (whole, group) = (squashed(name), squashed(row.group.as_deref().unwrap_or_default()));
+    let (whole, group) = (folded(name), folded(row.group.as_deref().unwrap_or_default()));
     let own = whole.strip_prefix(&group).unwrap_or(&whole);
     match row.has_name {
         true => own.contains(char::is_alphabetic) && row.could_be_named(own),

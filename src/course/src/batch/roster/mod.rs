@@ -16,7 +16,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 pub(crate) use matching::Lookup;
 pub use matching::{Enrolment, Index};
-pub use upload::Upload;
+pub use upload::{MarkColumn, Upload};
 
 use tribunal_base::error::{Result, ensure, fault};
 use tribunal_base::remedy::Remedy;
@@ -24,7 +24,7 @@ use tribunal_base::units::MIB;
 use tribunal_base::{files, text};
 
 use super::download::{Platform, local_time};
-use super::names::{is_number, squashed};
+use super::names::{folded, is_number};
 use crate::assignment::{CourseDeadlines, HandedIn, TimeDoubt, When};
 use layout::Layout;
 use table::{Table, is_blank};
@@ -55,6 +55,8 @@ pub struct RosterEntry {
     pub has_name: bool,
     /// The best name for the person's account on the site.
     pub login: String,
+    /// Whether `login` is more than the person's name.
+    pub has_id: bool,
     has_login: bool,
     /// The id that the course system's download uses for the person.
     own_id: Option<(Platform, String)>,
@@ -120,6 +122,11 @@ impl Roster {
         &self.table.layout
     }
 
+    /// Whether this is Moodle's worksheet, which is for one assignment.
+    pub fn is_worksheet(&self) -> bool {
+        self.is(Platform::Moodle)
+    }
+
     pub(super) fn is(&self, platform: Platform) -> bool {
         self.layout().platform == Some(platform)
     }
@@ -171,6 +178,7 @@ impl Roster {
             row,
             line: self.table.lines[row],
             login: login.or(known).unwrap_or(&name).into(),
+            has_id: login.or(known).is_some(),
             has_login: login.is_some(),
             name,
             has_name,
@@ -226,7 +234,7 @@ impl Roster {
         let cells = &self.table.rows[row];
         let first = cells.iter().find(|cell| !is_blank(cell.trim().trim_start_matches('#')))?;
         let lacks = match self.is(Platform::Canvas) {
-            true if CANVAS_WORDS.contains(&squashed(first).as_str()) => return None,
+            true if CANVAS_WORDS.contains(&folded(first).as_str()) => return None,
             true => "no `ID`",
             false => "no name, login or id",
         };

@@ -1,15 +1,16 @@
 //! Makes the sheet that goes back into the course system. It changes this assignment's settled marks
 //! and nothing else, even if the system's gradebook has moved on since the export.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use tribunal_base::text;
+use tribunal_base::units::decimal;
 
 use super::Roster;
 use super::column::number;
 use crate::batch::download::Platform;
-use crate::batch::names::squashed;
+use crate::batch::names::folded;
 
 /// The columns that identify a student to Canvas. It reads every later column as marks or notes.
 const CANVAS_IDENTITY: &str =
@@ -31,36 +32,19 @@ pub struct Upload {
     pub notes: Vec<String>,
 }
 
-impl Roster {
-    /// Makes the upload. `marks` has the settled totals, by each person's index, and `earlier` is
-    /// the previous upload.
-    pub fn upload(
-        mut self,
-        title: &str,
-        points: f64,
-        mut marks: BTreeMap<usize, String>,
-        earlier: Option<&Self>,
-    ) -> Upload {
-        let mut notes = Vec::new();
-        let column = self.column_for(title, points, &mut notes);
-        marks.retain(|&at, _| {
-            let person = &self.people[at];
-            let has = |column, word: &str| {
-                self.cell(person.row, column).is_some_and(|cell| cell.eq_ignore_ascii_case(word))
-            };
-            let why = if has(Some(column), "EX") {
-                "is excused in the roster, and stays so"
-            } else if has(self.layout().column("gradecanbechanged"), "no") {
-                "has a mark that is locked in Moodle, and stays so"
-            } else {
-                return true;
-            };
-            notes.push(format!("{} {why}", person.name));
-            false
-        });
+/// One assignment's marks.
+pub struct MarkColumn {
+    pub title: String,
+    pub points: f64,
+    /// The settled totals, by each person's index in the roster.
+    pub marks: BTreeMap<usize, f64>,
+}
 
+impl Roster {
+    /// Makes the upload. `earlier` is the previous one. A worksheet takes only one column.
+    pub fn upload(mut self, columns: Vec<MarkColumn>, earlier: Option<&Self>) -> Upload {
+        let (mut notes, mut filled, mut renewed) = (Vec::new(), Vec::new(), 0);
         let is_moodle = self.is(Platform::Moodle);
-        let renewed = if is_moodle { self.renew(column, &marks, earlier, &mut notes) } else { 0 };
         let delimiter = match (self.layout().platform, self.table.delimiter) {
             (Some(Platform::Moodle), _) | (Some(Platform::Canvas), b'\t') => b',',
             (_, own) => own,
@@ -68,9 +52,26 @@ impl Roster {
         let mut cells = self.table.rows.iter().flatten();
         let has_decimal_commas =
             delimiter == b';' && cells.any(|cell| cell.contains(',') && number(cell).is_some());
-        for (&at, mark) in &marks {
-            let mark = if has_decimal_commas { mark.replace('.', ",") } else { mark.clone() };
-            self.set(self.people[at].row, column, mark);
+
+        // A row with an unsettled cell stays out, since the cell would undo a newer mark.
+        let mut complete: BTreeSet<_> = (0..self.people.len()).collect();
+        let mut changed = BTreeSet::new();
+        for MarkColumn { title, points, marks } in columns {
+            let column = self.column_for(&title, points, &mut notes);
+            complete.retain(|at| marks.contains_key(at));
+            let marks = marks.into_iter().map(|(at, mark)| (at, decimal(mark, 2)));
+            let marks: BTreeMap<_, _> =
+                marks.filter(|(at, _)| self.may_change(*at, column, &mut notes)).collect();
+
+            if is_moodle {
+                renewed += self.renew(column, &marks, earlier, &mut notes);
+            }
+            for (at, mark) in marks {
+                let mark = if has_decimal_commas { mark.replace('.', ",") } else { mark };
+                self.set(self.people[at].row, column, mark);
+                changed.insert(at);
+            }
+            filled.push(column);
         }
 
         let mut stored = self.layout().column("feedbackcomments").filter(|_| is_moodle);
@@ -87,12 +88,28 @@ impl Roster {
 
         let has_byte_order_mark = self.has_byte_order_mark;
         Upload {
-            rows: self.trimmed(column, &marks, dropped),
+            rows: self.trimmed(&filled, &(&complete & &changed), dropped),
             delimiter,
             has_byte_order_mark,
             stored,
             notes,
         }
+    }
+
+    fn may_change(&self, person: usize, column: usize, notes: &mut Vec<String>) -> bool {
+        let person = &self.people[person];
+        let has = |column, word: &str| {
+            self.cell(person.row, column).is_some_and(|cell| cell.eq_ignore_ascii_case(word))
+        };
+        let why = if has(Some(column), "EX") {
+            "is excused in the roster, and stays so"
+        } else if has(self.layout().column("gradecanbechanged"), "no") {
+            "has a mark that is locked in Moodle, and stays so"
+        } else {
+            return true;
+        };
+        notes.push(format!("{} {why}", person.name));
+        false
     }
 
     fn set(&mut self, row: usize, column: usize, text: String) {
@@ -104,16 +121,16 @@ impl Roster {
     /// Returns only the rows and the columns that should go back. A plain list goes back whole.
     fn trimmed(
         self,
-        column: usize,
-        marks: &BTreeMap<usize, String>,
+        filled: &[usize],
+        marked: &BTreeSet<usize>,
         dropped: Option<usize>,
     ) -> Vec<Vec<String>> {
         let Some((platform, heading)) = self.layout().platform.zip(self.layout().heading) else {
             return self.table.rows;
         };
         let goes_back = |(at, heading): &(usize, &String)| match platform {
-            _ if *at == column => true,
-            Platform::Canvas => CANVAS_IDENTITY.split(' ').any(|known| known == squashed(heading)),
+            _ if filled.contains(at) => true,
+            Platform::Canvas => CANVAS_IDENTITY.split(' ').any(|known| known == folded(heading)),
             Platform::Moodle => Some(*at) != dropped,
             Platform::Blackboard | Platform::Brightspace | Platform::Gradescope => {
                 !MARK_HEADINGS.iter().any(|words| heading.contains(words))
@@ -124,7 +141,7 @@ impl Roster {
 
         // Only Moodle notices that a row is older than the mark that it would replace, so the
         // others get no row without a new mark.
-        let has_news = |at: &usize| platform == Platform::Moodle || marks.contains_key(at);
+        let has_news = |at: &usize| platform == Platform::Moodle || marked.contains(at);
         let people = (0..self.people.len()).filter(has_news).map(|at| self.people[at].row);
         let cells = |row: usize| {
             let cell = |&at: &usize| self.table.rows[row].get(at).cloned().unwrap_or_default();

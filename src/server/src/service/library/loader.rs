@@ -1,351 +1,364 @@
-//! Loads the problems and assignments, and reloads those that have changed.
+//! Builds each snapshot: finds the problems on disk, records what has changed in the database, and
+//! joins the records.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tribunal_base::cancel::Cancel;
-use tribunal_base::digest::Digest;
-use tribunal_base::error::{Error, Fault, Result, bail, ensure};
+use tribunal_base::error::{Context, Fault, OrFault, Result};
 use tribunal_base::files;
-use tribunal_base::units::MIB;
+use tribunal_base::toml_file::TomlFile;
 use tribunal_course::assignment::Assignment;
-use tribunal_course::batch::Handouts;
-use tribunal_engine::problem::{Origin, Problem};
-use tribunal_engine::{Engine, Judge};
+use tribunal_engine::Engine;
+use tribunal_engine::problem::Origin;
 
-use super::{LibrarySnapshot, ProblemVersion, ServedAssignment, stamp};
+use super::assignment_files::{AssignmentFiles, ReadFile};
+use super::folders::{Folder, Folders};
+use super::identity::{self, Found, inode_of};
+use super::served::{Starter, Use};
+use super::{LibrarySnapshot, ServedAssignment, ServedProblem};
 use crate::service::Settings;
-
-/// How many bytes of all the problems' files are kept in memory.
-const MAX_BYTES_IN_MEMORY: u64 = 16 * MIB;
-/// The folder inside the data folder that holds copies of the files that do not stay in memory.
-const COPIES_FOLDER: &str = "copies";
+use crate::store::{AssignmentRecord, Course, Place, ProblemRecord, Store};
 
 pub(crate) struct Loader {
-    settings: Settings,
+    settings: Arc<Settings>,
+    store: Arc<Store>,
     engine: Arc<Engine>,
     cancel: Cancel,
-    is_first: bool,
-
-    built_in: Vec<Arc<ProblemVersion>>,
-    /// The problems' folders, by their canonical paths.
-    folders: HashMap<PathBuf, Folder>,
-    /// Whether a problem has been loaded since unused copies were last deleted.
-    needs_cleanup: bool,
-}
-
-#[derive(Default)]
-struct Folder {
-    /// The folder's stamp when it was last loaded.
-    stamp: Option<Digest>,
-    last_good: Option<Arc<ProblemVersion>>,
-    fault: Option<String>,
-    /// Whether the snapshot that is being built has visited this folder.
-    is_used: bool,
-}
-
-/// Fails if one of the assignment's problems has lost its folder and its id now finds a built-in
-/// problem, which is a different one.
-fn reject_fallback_to_built_in(
-    new: ServedAssignment,
-    old: &ServedAssignment,
-) -> Result<ServedAssignment> {
-    let is_built_in = |version: &ProblemVersion| version.problem.origin == Origin::BuiltIn;
-    for own in old.problems.iter().filter(|version| !is_built_in(version)) {
-        let is_replaced =
-            new.problems.iter().any(|version| version.id() == own.id() && is_built_in(version));
-        ensure!(
-            !is_replaced,
-            Problem,
-            "{} is gone; put it back, or restart to use the built-in problem",
-            own.problem.folder.display()
-        );
-    }
-    Ok(new)
+    pub(super) folders: Folders,
+    files: AssignmentFiles,
+    /// Why the last snapshot could not be built, if it could not.
+    failure: Option<String>,
 }
 
 impl Loader {
-    pub fn new(settings: Settings, engine: Arc<Engine>, cancel: &Cancel) -> Self {
-        Self {
+    pub fn new(
+        settings: Arc<Settings>,
+        store: Arc<Store>,
+        engine: Arc<Engine>,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        Ok(Self {
+            folders: Folders::new(engine.clone(), &settings.data, cancel),
+            files: AssignmentFiles::new(&settings.assignments)?,
             settings,
+            store,
             engine,
             cancel: cancel.clone(),
-            is_first: true,
-            built_in: Vec::new(),
-            folders: HashMap::new(),
-            needs_cleanup: true,
-        }
+            failure: None,
+        })
     }
 
-    /// Loads everything at startup. A broken assignment is fatal here, because its problems would
-    /// otherwise be served as if they were open to all.
     pub(super) fn initial_snapshot(&mut self) -> Result<LibrarySnapshot> {
         self.settings.catalog.folders()?;
         for (_, problem) in self.settings.catalog.built_in() {
-            let version = self.read(problem?)?;
-            self.built_in.push(Arc::new(version));
+            self.folders.add_built_in(problem?)?;
         }
 
-        let mut library = LibrarySnapshot::default();
-        for path in self.settings.assignments.clone() {
-            let assignment = self.load_assignment(&path, &library.assignments)?;
-            library.assignments.push(assignment);
-        }
-        self.add_problems(&mut library, None);
-
-        self.is_first = false;
+        let library = self.build(&LibrarySnapshot::default())?;
+        self.folders.is_starting = false;
         library.faults.iter().for_each(|fault| (self.settings.warn)(fault));
         Ok(library)
     }
 
-    /// Builds the next snapshot. Whatever fails to load keeps its version from `last`.
-    pub(super) fn next_snapshot(&mut self, last: &LibrarySnapshot) -> LibrarySnapshot {
-        self.folders.values_mut().for_each(|folder| folder.is_used = false);
+    /// Builds the next snapshot, and warns of what is newly wrong. Returns `None` if the database
+    /// fails.
+    pub(super) fn next_snapshot(&mut self, last: &LibrarySnapshot) -> Option<LibrarySnapshot> {
+        let built = self.build(last);
+        let failure = built.as_ref().err().map(|error| error.worded(self.engine.wording()));
+
+        let faults = built.iter().flat_map(|library| &library.faults).chain(&failure);
+        let new = faults
+            .filter(|fault| !last.faults.contains(fault) && self.failure.as_ref() != Some(fault));
+        new.filter(|_| !self.cancel.is_cancelled()).for_each(|fault| (self.settings.warn)(fault));
+        self.failure = failure;
+        built.ok()
+    }
+
+    fn build(&mut self, last: &LibrarySnapshot) -> Result<LibrarySnapshot> {
+        let is_starting = self.folders.is_starting;
+        let (mut assignments, records) = (self.store.assignments()?, self.store.problems()?);
+        let waits = Some(&self.cancel).filter(|_| !is_starting);
+        let read = self.files.read(&assignments, &self.settings.catalog, waits)?;
+        read.iter().for_each(|file| self.engine.hide(files::parent(&file.path)));
 
         let mut library = LibrarySnapshot::default();
-        for (path, old) in self.settings.assignments.clone().iter().zip(&last.assignments) {
-            let assignment = self
-                .load_assignment(path, &library.assignments)
-                .and_then(|new| reject_fallback_to_built_in(new, old))
-                .unwrap_or_else(|error| {
-                    library.faults.push(self.describe_fault(old.id(), &error, true));
-                    let problems = old.problems.iter();
-                    let problems = problems.map(|version| {
-                        self.version_of(&version.problem).unwrap_or(version.clone())
-                    });
-                    ServedAssignment { problems: problems.collect(), ..old.clone() }
-                });
-            library.assignments.push(assignment);
+        let found = self.find_problems(&read, &assignments, &records, &mut library.faults);
+        let publishes = is_starting && !self.store.has_started()?;
+        let problems = identity::identify(&records, found, publishes);
+        let changes =
+            problems.iter().enumerate().map(|(at, (record, _))| (records.get(at), record));
+        let changes: Vec<_> = changes.filter(|(old, new)| *old != Some(new)).collect();
+        if !changes.is_empty() {
+            self.store.save_problems(&changes)?;
         }
 
-        // While an assignment is broken, add no new problem: the edit may have been meant to hide
-        // it.
-        let only = Some(last).filter(|_| !library.faults.is_empty());
-        self.add_problems(&mut library, only);
-
-        let new = library
-            .faults
-            .iter()
-            .filter(|fault| !last.faults.contains(fault) && !self.cancel.is_cancelled());
-        new.for_each(|fault| (self.settings.warn)(fault));
-        library
-    }
-
-    fn describe_fault(&self, id: &str, error: &Error, has_last_good: bool) -> String {
-        let effect =
-            if has_last_good { "its last good version is served" } else { "it is not served" };
-        format!("{id} does not load, so {effect}: {}", error.worded(self.engine.wording()))
-    }
-
-    fn load_assignment(
-        &mut self,
-        path: &Path,
-        others: &[ServedAssignment],
-    ) -> Result<ServedAssignment> {
-        let file = Assignment::file_at(path);
-        if !self.is_first {
-            stamp::wait_until_stable(|| stamp::scan(&[&file]), &self.cancel)?;
-        }
-        let assignment = Assignment::load(&file)?;
-        self.engine.hide(files::parent(&file));
-        ensure!(
-            others.iter().all(|other| other.id() != assignment.id),
-            Call,
-            "two assignments are called {}; rename {}",
-            assignment.id,
-            path.display()
-        );
-
-        let mut problems = Vec::new();
-        for problem in assignment.problems(&self.settings.catalog)? {
-            let mut served =
-                others.iter().flat_map(|other| &other.problems).map(|version| &version.problem);
-            let namesake =
-                served.find(|other| other.id == problem.id && other.folder != problem.folder);
-            if let Some(namesake) = namesake {
-                let [a, b] = [&namesake.folder, &problem.folder].map(|folder| folder.display());
-                bail!(Call, "both {a} and {b} are called {}; rename one", problem.id);
+        let mut faults: HashMap<String, Vec<String>> = HashMap::new();
+        for file in &read {
+            let id = file.content.as_ref().map_or(&file.record.id, |(terms, _)| &terms.id).clone();
+            match self.files.store(&self.store, file, &problems, self.engine.languages()) {
+                Ok((notes, has_changed)) => {
+                    faults.insert(id, notes);
+                    if has_changed {
+                        assignments = self.store.assignments()?;
+                    }
+                }
+                // With no earlier terms to go by, its problems might be served as if open to all.
+                Err(error) if file.record.terms.is_none() || file.record.is_removed => {
+                    return Err(error);
+                }
+                Err(error) => {
+                    let (id, why) = (&file.record.id, error.worded(self.engine.wording()));
+                    let fault =
+                        format!("{id} does not load, so its last good version is served: {why}");
+                    faults.insert(id.clone(), vec![fault]);
+                }
             }
-
-            let Some(version) = self.version_of(&problem) else {
-                let fault =
-                    self.folders.get(&problem.folder).and_then(|folder| folder.fault.as_deref());
-                bail!(Problem, "{}", fault.unwrap_or("one of its problems is being edited"));
-            };
-            problems.push(version);
         }
 
-        let languages = assignment.languages(self.engine.languages())?;
-        let handouts = Arc::new(Handouts::read(Some(&assignment), &[])?);
-        Ok(ServedAssignment { definition: Arc::new(assignment), languages, problems, handouts })
+        library.courses = self.store.courses()?.into_iter().map(Arc::new).collect();
+        self.join(&mut library, last, assignments, problems, faults)?;
+        Ok(library)
     }
 
-    /// Adds the problems to a snapshot. Where ids clash, an assignment's problem wins over one in
-    /// the problems folder, and that wins over a built-in one. With `only`, problems in the folder
-    /// that are not in that snapshot are left out.
-    fn add_problems(&mut self, library: &mut LibrarySnapshot, only: Option<&LibrarySnapshot>) {
-        self.engine.hide(&self.settings.catalog.folder);
-        let listed = self.settings.catalog.folders().unwrap_or_else(|error| {
-            library.faults.push(error.worded(self.engine.wording()));
+    /// Lists the problems on disk. Where ids clash, an assignment's problem wins over one in the
+    /// problems folder, and that wins over a built-in one.
+    fn find_problems(
+        &mut self,
+        read: &[ReadFile],
+        assignments: &[AssignmentRecord],
+        records: &[ProblemRecord],
+        faults: &mut Vec<String>,
+    ) -> Vec<Found> {
+        let catalog = &self.settings.catalog;
+        self.engine.hide(&catalog.folder);
+        let listed = catalog.folders().unwrap_or_else(|error| {
+            faults.push(error.worded(self.engine.wording()));
             Vec::new()
         });
-        let mut folders: Vec<_> =
+        let listed: Vec<_> =
             listed.into_iter().map(|path| path.canonicalize().unwrap_or(path)).collect();
 
-        // Keep known folders that are no longer listed: `problem.toml` may be gone for just a
-        // moment.
-        let home = self.settings.catalog.folder.canonicalize().ok();
-        let is_unlisted = |path: &&PathBuf| {
-            path.parent() == home.as_deref() && !folders.contains(path) && path.is_dir()
-        };
-        folders.extend(self.folders.keys().filter(is_unlisted).cloned().collect::<Vec<_>>());
+        let in_use = assignments.iter().filter(|assignment| !assignment.is_removed);
+        let in_use: HashSet<_> = in_use.flat_map(|assignment| &assignment.problems).collect();
+        let assigned = || records.iter().filter(|record| in_use.contains(&record.key));
+        let resolved =
+            || read.iter().flat_map(|file| &file.content).flat_map(|(_, all)| all).flatten();
 
-        let mut all: Vec<_> =
-            library.assignments.iter().flat_map(|assignment| assignment.problems.clone()).collect();
-        let own = folders.iter().filter_map(|folder| self.version_in(folder));
-        all.extend(
-            own.filter(|version| only.is_none_or(|only| only.problem(version.id()).is_some())),
-        );
-        let is_free = |version: &&Arc<ProblemVersion>| {
-            folders.iter().all(|own| files::name(own) != version.id())
-        };
-        all.extend(
-            self.built_in.iter().filter(is_free).filter(|_| self.settings.has_built_in).cloned(),
-        );
+        let is_listed: HashSet<_> = listed.iter().collect();
+        let place = |path| if is_listed.contains(path) { Place::Listed } else { Place::Elsewhere };
+        let mut candidates: Vec<_> = resolved()
+            .filter(|problem| problem.origin != Origin::BuiltIn)
+            .map(|problem| (problem.folder.clone(), place(&problem.folder)))
+            .collect();
+        let elsewhere = assigned().filter(|record| record.place == Place::Elsewhere);
+        candidates.extend(elsewhere.filter_map(folder_now).map(|path| (path, Place::Elsewhere)));
+        candidates.extend(listed.iter().map(|path| (path.clone(), Place::Listed)));
+
+        // A folder stays while its `problem.toml` is gone for a moment, or an assignment needs it.
+        let home = catalog.folder.canonicalize().ok();
+        for record in records.iter().filter(|record| record.place == Place::Listed) {
+            let is_known =
+                |path: &PathBuf| !self.folders.is_starting && path.parent() == home.as_deref();
+            let folder =
+                record.folder.clone().filter(|path| !is_listed.contains(path) && path.is_dir());
+            let folder = folder
+                .filter(|path| in_use.contains(&record.key) || (!record.is_gone && is_known(path)));
+            candidates.extend(folder.map(|path| (path, Place::Listed)));
+        }
 
         let mut ids = HashSet::new();
-        all.retain(|version| ids.insert(version.id().to_owned()));
-        for version in &all {
-            let stamp = self.folders.get(&version.problem.folder).and_then(|folder| folder.stamp);
-            library.stamps.extend(stamp.map(|stamp| (version.id().into(), stamp)));
-        }
-        library.problems = all;
+        candidates.retain(|(path, _)| ids.insert(files::name(path)));
+        self.folders.forget_all_but(&candidates.iter().map(|(path, _)| path.as_path()).collect());
 
-        self.folders.retain(|_, folder| folder.is_used);
-        library.faults.extend(self.folders.values().filter_map(|folder| folder.fault.clone()));
-        library.faults.sort();
-    }
-
-    fn version_of(&mut self, problem: &Problem) -> Option<Arc<ProblemVersion>> {
-        match problem.origin {
-            Origin::BuiltIn => {
-                self.built_in.iter().find(|version| version.id() == problem.id).cloned()
+        let mut found = Vec::new();
+        for (path, place) in candidates {
+            let state = self.folders.visit(&path, place == Place::Listed);
+            // A folder that is still being written could not be recognised by its content.
+            let is_known = || records.iter().any(|record| record.folder.as_ref() == Some(&path));
+            if state.last_good.is_some() || state.fault.is_some() || is_known() {
+                let (id, inode) = (files::name(&path), inode_of(&path));
+                found.push(Found { id, place, path: Some(path), inode, state, rank: found.len() });
             }
-            Origin::Folder | Origin::Pairs | Origin::Loose => self.version_in(&problem.folder),
-        }
-    }
-
-    /// Returns the last good version of the problem in a folder, reloading it first if it has
-    /// changed.
-    fn version_in(&mut self, path: &Path) -> Option<Arc<ProblemVersion>> {
-        let mut folder = self.folders.remove(path).unwrap_or_default();
-        if !folder.is_used && folder.stamp != Some(stamp::scan_problem(path).digest) {
-            self.needs_cleanup = true;
-            self.reload(path, &mut folder);
         }
 
-        let last_good = folder.last_good.clone();
-        self.folders.insert(path.into(), Folder { is_used: true, ..folder });
-        last_good
-    }
-
-    /// Reloads a folder. If it changes meanwhile, the result is dropped, and the next refresh tries
-    /// again.
-    fn reload(&self, path: &Path, folder: &mut Folder) {
-        let scan = || stamp::scan_problem(path);
-        let before = match self.is_first {
-            true => Some(scan().digest),
-            false => stamp::wait_until_stable(scan, &self.cancel).ok().flatten(),
+        // A built-in problem never takes the place of an assignment's own that has gone.
+        let is_moved = |record: &ProblemRecord| {
+            record.inode.is_some() && found.iter().any(|found| found.inode == record.inode)
         };
-        let read = before.map(|_| self.load(path, folder.last_good.as_deref()));
-        let Some(read) = read.filter(|_| before == Some(scan().digest)) else { return };
-
-        let is_transient = read.as_ref().is_err_and(|error| error.fault == Fault::Machine);
-        folder.stamp = before.filter(|_| !is_transient);
-        match read {
-            Ok(version) => (folder.last_good, folder.fault) = (Some(Arc::new(version)), None),
-            Err(error) => {
-                folder.fault = Some(self.describe_fault(
-                    &files::name(path),
-                    &error,
-                    folder.last_good.is_some(),
-                ));
+        let own = assigned().filter(|record| record.folder.is_some() && !is_moved(record));
+        ids.extend(own.map(|record| record.id.clone()));
+        for version in self.folders.built_in.iter().filter(|version| !ids.contains(version.id())) {
+            let is_assigned = assigned().any(|record| record.id == version.id())
+                || resolved().any(|problem| problem.id == version.id());
+            if self.settings.has_built_in || is_assigned {
+                let state = Folder { last_good: Some(version.clone()), ..Folder::default() };
+                let (id, place) = (version.id().into(), Place::BuiltIn);
+                found.push(Found { id, place, path: None, inode: None, state, rank: found.len() });
             }
         }
+        found
     }
 
-    fn load(&self, path: &Path, last: Option<&ProblemVersion>) -> Result<ProblemVersion> {
-        self.engine.hide(path);
-        let problem = Problem::load(path)?;
-        let had_config = last.is_some_and(|version| version.problem.origin == Origin::Folder);
-        if had_config {
-            problem.config_file()?;
-        }
-
-        let version = self.read(problem)?;
-        // An edit after which the checker does not compile counts as broken too.
-        last.map(|_| self.build_checker(&version)).transpose()?;
-        Ok(version)
-    }
-
-    /// Compiles the problem's checker. With a queue, a missing toolchain is fine: only workers need
-    /// it.
-    fn build_checker(&self, version: &ProblemVersion) -> Result<()> {
-        match Judge::new(&self.engine, self.engine.client(&self.cancel), version.snapshot.clone()) {
-            Err(error) if error.fault != Fault::MissingTool || self.engine.queue().is_none() => {
-                Err(error)
+    /// Fills the snapshot with the problems and the assignments. `faults` are by assignment's id.
+    fn join(
+        &self,
+        library: &mut LibrarySnapshot,
+        last: &LibrarySnapshot,
+        assignments: Vec<AssignmentRecord>,
+        mut problems: Vec<(ProblemRecord, Option<Found>)>,
+        mut faults: HashMap<String, Vec<String>>,
+    ) -> Result<()> {
+        let course =
+            |key| library.course(key).cloned().or_fault(Fault::Machine, "a course is missing");
+        let (mut loaded, mut dormant) = (Vec::new(), Vec::new());
+        let mut uses: HashMap<i64, Vec<Use>> = HashMap::new();
+        for record in assignments {
+            if record.is_removed || record.terms.is_none() {
+                dormant.push(record);
+                continue;
             }
-            _ => Ok(()),
+            let (course, (definition, starter)) =
+                (course(record.course)?, self.parse(&record, last)?);
+            for &problem in &record.problems {
+                let opens = definition.config.opens.map(|opens| opens.instant);
+                uses.entry(problem).or_default().push(Use { course: course.clone(), opens });
+            }
+            loaded.push((record, course, definition, starter));
         }
-    }
 
-    /// Records a fault if the checker does not compile. The fault stays until the problem is
-    /// reloaded.
-    pub(super) fn check_checker(&mut self, version: &Arc<ProblemVersion>) {
-        let Err(error) = self.build_checker(version) else { return };
-        let folder = self.folders.get_mut(&version.problem.folder);
-        let folder = folder.filter(|folder| {
-            folder.last_good.as_ref().is_some_and(|good| Arc::ptr_eq(good, version))
-        });
-
-        if let Some(folder) = folder.filter(|_| error.fault != Fault::Machine) {
-            let why = error.worded(self.engine.wording());
-            folder.fault = Some(format!("every submission to {} will be JE: {why}", version.id()));
+        let mut owners: HashMap<i64, Vec<Arc<Course>>> = HashMap::new();
+        for (problem, owner) in self.store.owners()? {
+            owners.entry(problem).or_default().push(course(owner)?);
         }
-    }
 
-    fn read(&self, problem: Problem) -> Result<ProblemVersion> {
-        let in_memory: u64 = self.versions().map(|version| version.bytes_in_memory).sum();
-        let copies = self.settings.data.join(COPIES_FOLDER);
-        ProblemVersion::read(
-            problem,
-            &self.engine,
-            &copies,
-            MAX_BYTES_IN_MEMORY.saturating_sub(in_memory),
-            &self.cancel,
-        )
-    }
+        problems.sort_by_key(|(_, found)| found.as_ref().map_or(usize::MAX, |found| found.rank));
+        let serve = |(record, found): (ProblemRecord, _)| {
+            let (owners, uses) = (owners.remove(&record.key), uses.remove(&record.key));
+            Arc::new(self.serve(
+                record,
+                found,
+                owners.unwrap_or_default(),
+                uses.unwrap_or_default(),
+                last,
+            ))
+        };
+        library.problems = problems.into_iter().map(serve).collect();
+        library.problem_indices =
+            library.problems.iter().map(|problem| problem.key).zip(0..).collect();
+        library.faults.extend(library.problems.iter().filter_map(|problem| problem.fault.clone()));
+        library.dormant = dormant;
 
-    fn versions(&self) -> impl Iterator<Item = &Arc<ProblemVersion>> {
-        self.built_in.iter().chain(self.folders.values().flat_map(|folder| &folder.last_good))
-    }
-
-    /// Deletes the copies that no current version uses. A job that still needs one fails, notices
-    /// that its problem has changed, and starts again.
-    pub(super) fn delete_unused_copies(&mut self) {
-        if !std::mem::take(&mut self.needs_cleanup) {
-            return;
+        for (record, course, definition, starter) in loaded {
+            let problems = record.problems.iter().filter_map(|key| library.problem(*key).cloned());
+            let languages = definition.languages(self.engine.languages());
+            let mut faults = faults.remove(&record.id).unwrap_or_default();
+            if faults.is_empty() {
+                faults.extend(
+                    languages
+                        .as_ref()
+                        .err()
+                        .map(|error| format!("{} takes no work: {error}", record.id)),
+                );
+            }
+            let assignment = ServedAssignment {
+                key: record.key,
+                revision: record.revision,
+                course,
+                problems: problems.collect(),
+                definition,
+                languages,
+                starter,
+                is_named_at_start: self.files.names(&record.id),
+                file: record.file,
+                faults,
+            };
+            library.faults.extend(assignment.faults.clone());
+            library.assignments.push(assignment);
         }
-        let used: HashSet<_> =
-            self.versions().flat_map(|version| &version.copied).map(Digest::to_string).collect();
-        for copy in
-            fs::read_dir(self.settings.data.join(COPIES_FOLDER)).into_iter().flatten().flatten()
+        library.faults.sort();
+        Ok(())
+    }
+
+    /// Parses an assignment's stored terms, unless the last snapshot has done so.
+    fn parse(
+        &self,
+        record: &AssignmentRecord,
+        last: &LibrarySnapshot,
+    ) -> Result<(Arc<Assignment>, Arc<Starter>)> {
+        if let Some(same) =
+            last.assignment(record.key).filter(|old| old.revision == record.revision)
         {
-            if !used.contains(&*copy.file_name().to_string_lossy()) {
-                let _ = fs::remove_file(copy.path());
+            return Ok((same.definition.clone(), same.starter.clone()));
+        }
+
+        let file =
+            TomlFile { path: PathBuf::new(), text: record.terms.clone().unwrap_or_default() };
+        let definition = Assignment::parse(record.id.clone(), file)
+            .with_context(|| format!("cannot read the stored terms of {}", record.id))?;
+        let mut starter = Starter::default();
+        for file in self.store.starter_files(record.key)? {
+            starter.handouts.add(0, &file.content);
+            starter.names.push((file.problem, file.name));
+        }
+        Ok((Arc::new(definition), Arc::new(starter)))
+    }
+
+    fn serve(
+        &self,
+        record: ProblemRecord,
+        found: Option<Found>,
+        owners: Vec<Arc<Course>>,
+        uses: Vec<Use>,
+        last: &LibrarySnapshot,
+    ) -> ServedProblem {
+        let earlier = last.problem(record.key).and_then(|earlier| earlier.version.clone());
+        let (folder, state) = match found {
+            // After a rename, the new folder may not load at once.
+            Some(Found { path, state, .. }) => {
+                (path, Folder { last_good: state.last_good.or(earlier), ..state })
             }
+            None if uses.is_empty() => (None, Folder::default()),
+            None => {
+                let place = record.folder.as_deref().unwrap_or(Path::new(&record.id)).display();
+                let fault = format!(
+                    "{place} is gone; put it back, or say in the assignment's gradebook which problem it is now"
+                );
+                let is_needed = uses.iter().any(|used| !used.course.is_archived);
+                (
+                    None,
+                    Folder { stamp: None, last_good: earlier, fault: is_needed.then_some(fault) },
+                )
+            }
+        };
+
+        let is_built_in = record.place == Place::BuiltIn;
+        ServedProblem {
+            key: record.key,
+            title: record.title.unwrap_or_else(|| record.id.clone()),
+            id: record.id,
+            first_id: record.first_id,
+            max_score: record.max_score.unwrap_or_default(),
+            is_published: record.is_published && (self.settings.has_built_in || !is_built_in),
+            is_built_in,
+            folder,
+            version: state.last_good,
+            digest: record.digest,
+            fault: state.fault,
+            stamp: state.stamp,
+            owners,
+            uses,
         }
     }
+}
+
+/// Returns a problem's folder, or else the one beside it that it has been renamed to.
+fn folder_now(record: &ProblemRecord) -> Option<PathBuf> {
+    let folder = record.folder.clone()?;
+    if folder.is_dir() {
+        return Some(folder);
+    }
+    let is_same = |other: &PathBuf| record.inode.is_some() && inode_of(other) == record.inode;
+    files::children(files::parent(&folder)).into_iter().find(is_same)
 }

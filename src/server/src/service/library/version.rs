@@ -22,7 +22,7 @@ const MAX_PICTURE_BYTES: u64 = 32 * MIB;
 pub struct ProblemVersion {
     pub(in crate::service) problem: Problem,
     pub(in crate::service) snapshot: Arc<Snapshot>,
-    pub(in crate::service) digest: String,
+    digest: String,
     /// How many bytes of the problem's files are kept in memory.
     pub(super) bytes_in_memory: u64,
     /// The digests of the files that were copied into the data folder instead.
@@ -97,6 +97,14 @@ impl ProblemVersion {
 
     pub fn id(&self) -> &str {
         &self.problem.id
+    }
+
+    /// Returns the digest that the problem would have under this id.
+    pub(super) fn digest_as(&self, id: &str) -> String {
+        if id == self.id() {
+            return self.digest.clone();
+        }
+        Snapshot { id: id.into(), ..Snapshot::clone(&self.snapshot) }.digest().to_string()
     }
 
     pub fn title(&self) -> &str {

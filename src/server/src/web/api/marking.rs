@@ -19,7 +19,7 @@ pub(crate) async fn scoreboard(
     caller.call(Lane::Reading, move |service, user| service.scoreboard(user, &id)).await.map(Json)
 }
 
-/// Show everybody the verdicts after the freeze (admin)
+/// Show everybody the verdicts after the freeze (teacher)
 #[utoipa::path(post, path = "/assignments/{id}/thaw", params(("id" = String, Path, example = "week3")),
     responses((status = 204, description = "The scoreboard is thawed")))]
 pub(crate) async fn thaw(caller: Caller, Path(id): Path<String>) -> ServiceResult<StatusCode> {
@@ -27,17 +27,17 @@ pub(crate) async fn thaw(caller: Caller, Path(id): Path<String>) -> ServiceResul
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Freeze a thawed scoreboard again (admin)
+/// Freeze a thawed scoreboard again (teacher)
 #[utoipa::path(delete, path = "/assignments/{id}/thaw", params(("id" = String, Path, example = "week3")),
-    responses((status = 204, description = "The scoreboard freezes as the assignment's file says")))]
+    responses((status = 204, description = "The scoreboard freezes as the assignment's terms say")))]
 pub(crate) async fn freeze(caller: Caller, Path(id): Path<String>) -> ServiceResult<StatusCode> {
     caller.call(Lane::Writing, move |service, user| service.set_thawed(user, &id, false)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Download an assignment's marks (admin)
+/// Download an assignment's marks (staff)
 #[utoipa::path(get, path = "/assignments/{id}/gradebook.csv", params(("id" = String, Path, example = "week3")),
-    responses((status = 200, description = "A row for each solver", content_type = "text/csv")))]
+    responses((status = 200, description = "A row for each student", content_type = "text/csv")))]
 pub(crate) async fn gradebook(caller: Caller, Path(id): Path<String>) -> ServiceResult<Response> {
     let name = format!("{id}-gradebook.csv");
     let csv =
@@ -45,7 +45,7 @@ pub(crate) async fn gradebook(caller: Caller, Path(id): Path<String>) -> Service
     Ok(download(&name, "text/csv; charset=utf-8", csv.await?))
 }
 
-/// Grade a submission again (admin)
+/// Grade a submission again (staff)
 #[utoipa::path(post, path = "/submissions/{id}/regrade", params(("id" = i64, Path)),
     responses((status = 202, description = "The submission is queued, and its earlier grades are kept", body = Receipt)))]
 pub(crate) async fn regrade_one(
@@ -57,7 +57,7 @@ pub(crate) async fn regrade_one(
     Ok((StatusCode::ACCEPTED, Json(Receipt { id, status: Status::Queued })))
 }
 
-/// Grade many submissions again (admin)
+/// Grade many submissions again (teacher)
 #[utoipa::path(post, path = "/regrades", request_body = RegradeScope,
     responses((status = 202, description = "The submissions are queued", body = RegradeReport)))]
 pub(crate) async fn regrade(
@@ -70,7 +70,7 @@ pub(crate) async fn regrade(
     Ok((StatusCode::ACCEPTED, Json(report.await?)))
 }
 
-/// Read a regrade's progress and the grades that it has changed (admin)
+/// Read a regrade's progress and the grades that it has changed (staff)
 #[utoipa::path(get, path = "/regrades/{id}", params(("id" = i64, Path)),
     responses((status = 200, description = "The regrade", body = RegradeReport)))]
 pub(crate) async fn regraded(

@@ -3,7 +3,10 @@
 //! The OpenAPI document is generated from the handlers. A handler's name is its operation id and
 //! its doc comment is its summary, so both are public.
 
+mod assignments;
+mod authoring;
 mod catalog;
+mod courses;
 pub(crate) mod marking;
 pub mod submissions;
 
@@ -42,7 +45,20 @@ fn documented_routes() -> OpenApiRouter<App> {
         .routes(routes!(catalog::problem))
         .routes(routes!(catalog::languages))
         .routes(routes!(catalog::assignments))
-        .routes(routes!(catalog::assignment))
+        .routes(routes!(
+            catalog::assignment,
+            assignments::put_assignment,
+            assignments::remove_assignment
+        ))
+        .routes(routes!(assignments::put_extension))
+        .routes(routes!(assignments::put_mark))
+        .routes(routes!(assignments::release, assignments::withhold))
+        .routes(routes!(courses::courses, courses::add_course))
+        .routes(routes!(courses::members))
+        .routes(routes!(courses::put_member, courses::drop_member))
+        .routes(routes!(authoring::add_case))
+        .routes(routes!(authoring::regen))
+        .routes(routes!(authoring::publish, authoring::unpublish))
         .routes(routes!(marking::scoreboard))
         .routes(routes!(marking::thaw, marking::freeze))
         .routes(routes!(marking::gradebook))
@@ -69,8 +85,9 @@ async fn document() -> Json<utoipa::openapi::OpenApi> {
     document.components.get_or_insert_default().add_security_scheme("token", scheme);
 
     let items = document.paths.paths.values_mut();
-    for operation in
-        items.flat_map(|item| [&mut item.get, &mut item.post, &mut item.delete]).flatten()
+    for operation in items
+        .flat_map(|item| [&mut item.get, &mut item.post, &mut item.put, &mut item.delete])
+        .flatten()
     {
         for (_, status, code) in ERROR_CODES {
             let body = Content::new(Some(Ref::from_schema_name("Error")));

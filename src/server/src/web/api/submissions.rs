@@ -98,6 +98,10 @@ impl From<SubmittedFile> for File {
 }
 
 fn decode_upload(files: Vec<File>, language: Option<String>) -> ServiceResult<Upload> {
+    Ok(Upload { files: decode_files(files)?, language })
+}
+
+pub(super) fn decode_files(files: Vec<File>) -> ServiceResult<Vec<SubmittedFile>> {
     let decode = |File { name, text, base64 }| {
         let content = match (text, base64) {
             (Some(text), None) => Ok(text.into_bytes()),
@@ -114,7 +118,7 @@ fn decode_upload(files: Vec<File>, language: Option<String>) -> ServiceResult<Up
         };
         Ok(SubmittedFile { content: content.map_err(invalid)?, name })
     };
-    Ok(Upload { files: files.into_iter().map(decode).collect::<ServiceResult<_>>()?, language })
+    files.into_iter().map(decode).collect()
 }
 
 /// Submit a program

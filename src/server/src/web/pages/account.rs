@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::form::{AnonymousForm, Form};
 use super::layout::{self, Page};
 use super::parts;
-use super::session::{Visitor, session_cookie};
+use super::session::{Visitor, preview_cookie, session_cookie};
 use crate::service::{ServiceError, ServiceResult};
 use crate::web::connections::Requester;
 use crate::web::request::Query;
@@ -78,13 +78,35 @@ pub(crate) async fn sign_out(visitor: Visitor, form: Form) -> ServiceResult<impl
     Ok((session_cookie(&form.headers, "", 0), Redirect::to("/sign-in")))
 }
 
+/// Starts looking at the site as a student of a course, or with no course, stops.
+pub(crate) async fn view_as(visitor: Visitor, form: Form) -> ServiceResult<impl IntoResponse> {
+    let Some(course) = form.non_empty("course") else {
+        let back = visitor
+            .user
+            .preview
+            .as_ref()
+            .map_or("/".into(), |course| parts::course_url(&course.id));
+        return Ok((preview_cookie(&form.headers, None), Redirect::to(&back)));
+    };
+
+    let student = form.get("student").to_owned();
+    let response = (
+        preview_cookie(&form.headers, Some((&course, &student))),
+        Redirect::to(&parts::course_url(&course)),
+    );
+    visitor
+        .call(Lane::Reading, move |service, user| service.preview(user, &course, &student))
+        .await?;
+    Ok(response)
+}
+
 /// Renders the account page. The two notices report what has just been done.
 fn account_page(visitor: &Visitor, password_notice: Markup, token_notice: Markup) -> Html<String> {
     let user = &visitor.user;
     let body = html! {
         header {
             h1 { (user.name) }
-            p { @if let Some(name) = &user.full_name { (name) " · " } (if user.is_admin { "Admin" } else { "Solver" }) }
+            p { @if let Some(name) = &user.full_name { (name) " · " } (if user.is_admin { "Admin" } else { "Your account" }) }
         }
         div.cards {
             section {
@@ -124,7 +146,7 @@ pub(crate) async fn change_password(mut visitor: Visitor, form: Form) -> Service
 
     match changed.await {
         Ok(()) => {
-            visitor.caller.user.has_password = true;
+            visitor.caller.user.user.has_password = true;
             let done = html! { p.done role="status" { "The password is changed. Your token and your other sessions have ended." } };
             Ok(account_page(&visitor, done, html! {}).into_response())
         }

@@ -1,4 +1,4 @@
-//! The admin's pages: what needs attention, the queue, announcements and regrades.
+//! The admin's pages: what needs attention, the queue, and regrades.
 
 use axum::response::{Html, Redirect};
 use maud::{Markup, html};
@@ -9,12 +9,11 @@ use tribunal_report::html::{badge, bar, quoted};
 
 use super::form::Form;
 use super::layout::Page;
-use super::parts::{self, assignment_url};
 use super::session::Visitor;
+use super::{announcements, parts};
 use crate::service::{
     AssignmentView, Health, Outcome, ProblemView, RegradeReport, RegradeScope, ServiceResult,
 };
-use crate::store::Announcement;
 use crate::web::Lane;
 use crate::web::request::Path;
 use crate::web::response::malformed;
@@ -24,17 +23,19 @@ const MAX_CHANGES_SHOWN: usize = 2000;
 pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Bulk, |service, visitor| {
         let user = &visitor.user;
-        let (health, assignments) = (service.health(user)?, service.assignments(user)?);
+        let (health, mut assignments) = (service.health(user)?, service.assignments(user)?);
+        assignments.retain(|assignment| !assignment.course.archived);
+        let common = service.assignments_in(user, "default")?;
 
         let body = html! {
             header { h1 { "Admin" } }
             div.halves {
                 div {
                     div #health data-refresh="5" { (attention_section(visitor, &health)) (queue(&health)) }
-                    (gradebooks(&assignments))
+                    (gradebooks(&common))
                 }
                 div {
-                    (announcements_section(visitor, &assignments, &service.announcements(user)?))
+                    (announcements::editor(visitor, None, &common, &service.announcements(user, Some("default"))?))
                     (regrades_section(visitor, &service.problems(user)?, &assignments, &health.regrades))
                 }
             }
@@ -60,7 +61,7 @@ fn attention_section(visitor: &Visitor, health: &Health) -> Markup {
         @if let Some(fleet) = &health.fleet {
             @for warning in fleet.obstacles.iter().chain(&fleet.unevenness()) { p.concerns { (parts::sentence(warning)) } }
         }
-        @for fault in &health.faults { div.concerns { (parts::escape_invisible(&quoted(fault, 4000))) } }
+        (parts::faults(&health.faults))
         @if let Some((at, fault)) = &health.last_fault {
             div.concerns { "The server's last fault, at " (parts::time(*at)) (parts::escape_invisible(&quoted(fault, 4000))) }
         }
@@ -105,7 +106,7 @@ fn gradebooks(assignments: &[AssignmentView]) -> Markup {
     let rows = html! {
         @for assignment in assignments {
             tr {
-                td { a href={ "/admin" (assignment_url(&assignment.id)) } { (assignment.title) } }
+                td { a href=(parts::gradebook_url(&assignment.id)) { (assignment.title) } }
                 td { (parts::phase(assignment.status)) }
                 td { @if let Some(due) = assignment.due { (parts::time(due)) } }
             }
@@ -114,38 +115,8 @@ fn gradebooks(assignments: &[AssignmentView]) -> Markup {
     html! {
         section {
             h2 { "Gradebooks" }
-            @if assignments.is_empty() {
-                p { "No assignment is served. Name its file when you start the server." }
-            } @else { (parts::table(&["Assignment", "State", "Due"], rows)) }
-        }
-    }
-}
-
-fn assignment_menu(assignments: &[AssignmentView], any: &str) -> Markup {
-    let options = [("", any)]
-        .into_iter()
-        .chain(assignments.iter().map(|assignment| (&*assignment.id, &*assignment.title)));
-    html! { @if !assignments.is_empty() { label { "Assignment" (parts::select("assignment", "", options)) } } }
-}
-
-fn announcements_section(
-    visitor: &Visitor,
-    assignments: &[AssignmentView],
-    posted: &[Announcement],
-) -> Markup {
-    html! {
-        section {
-            h2 { "Announcements" }
-            form.fields method="post" action="/admin/announcements" {
-                (visitor.csrf_field())
-                label { "Text" textarea.label name="text" rows="3" required {} }
-                div.row { (assignment_menu(assignments, "None: for everybody")) button.primary { "Post" } }
-            }
-            @for announcement in posted {
-                form.row.posted method="post" action="/admin/announcements" {
-                    (visitor.csrf_field()) (parts::announcements([announcement])) button name="withdraw" value=(announcement.id) { "Withdraw" }
-                }
-            }
+            @if !assignments.is_empty() { (parts::table(&["Assignment", "State", "Due"], rows)) }
+            p.more { "Assignments are made in a course, which has its own gradebook. " a href="/courses" { "Go to the courses" } "." }
         }
     }
 }
@@ -159,6 +130,7 @@ fn regrades_section(
     let options = [("", "Any")]
         .into_iter()
         .chain(problems.iter().map(|view| (view.version.id(), view.version.title())));
+    let ids = assignments.iter().map(|assignment| (&*assignment.id, &*assignment.id));
     let rows = html! {
         @for regrade in past {
             tr { td { a href={ "/admin/regrades/" (regrade.id) } { (regrade.scope) } } td { (regrade.done) " of " (regrade.total) } td { (parts::time(regrade.asked_at)) } }
@@ -170,20 +142,12 @@ fn regrades_section(
             form.row method="post" action="/admin/regrades" {
                 (visitor.csrf_field())
                 label { "Problem" (parts::select("problem", "", options)) }
-                (assignment_menu(assignments, "Any"))
+                @if !assignments.is_empty() { label { "Assignment" (parts::select("assignment", "", [("", "Any")].into_iter().chain(ids))) } }
                 button { "Regrade" }
             }
             @if !past.is_empty() { (parts::table(&["What", "Done", "Asked"], rows)) }
         }
     }
-}
-
-pub(crate) async fn announce(visitor: Visitor, form: Form) -> ServiceResult<Redirect> {
-    let done = visitor.call(Lane::Writing, move |service, user| match form.number("withdraw")? {
-        Some(id) => service.withdraw_announcement(user, id),
-        None => service.announce(user, form.non_empty("assignment").as_deref(), &form.text("text")),
-    });
-    done.await.map(|()| Redirect::to("/admin"))
 }
 
 pub(crate) async fn regrade(visitor: Visitor, form: Form) -> ServiceResult<Redirect> {
@@ -235,7 +199,7 @@ pub(crate) async fn regrade_page(
             }
         };
 
-        let mut page = Page::new("Regrade", "/admin", body);
+        let mut page = Page::new("Regrade", "", body);
         page.auto_refreshes = is_running;
         Ok(page)
     });

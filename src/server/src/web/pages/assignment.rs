@@ -1,68 +1,163 @@
-//! An assignment's pages: a solver's own marks, and the admin's gradebook.
+//! An assignment's page: its terms, and a student's own marks.
 
-use axum::response::{Html, Response};
+use axum::response::{Html, Redirect, Response};
 use maud::{Markup, html};
-use tribunal_course::assignment::{Counts, Scoreboard};
+use tribunal_base::{files, text};
+use tribunal_course::assignment::standings::LiveMark;
+use tribunal_course::assignment::{Counts, Doubt, Feedback, Reveal, Scoreboard, Standing};
 
+use super::form::Form;
 use super::layout::Page;
 use super::parts::{self, assignment_url, problem_url};
 use super::session::Visitor;
-use crate::service::{AssignmentView, MarkRow, MarkWarning, ServiceResult};
+use super::{announcements, history};
+use crate::service::{Action, AssignmentView, OwnMarks, ServiceResult};
+use crate::web::Lane;
 use crate::web::request::{Path, query_string};
-use crate::web::response::{download, streamed};
-use crate::web::{Lane, api};
+use crate::web::response::download;
 
 /// Renders the assignment's title and tabs, with `current_tab` marked as the open one.
-pub fn heading(visitor: &Visitor, assignment: &AssignmentView, current_tab: &str) -> Markup {
-    let base = assignment_url(&assignment.id);
-    let tab = |label: &str, url: String| html! { a href=(url) aria-current=[(label == current_tab).then_some("page")] { (label) } };
+pub fn heading(assignment: &AssignmentView, current_tab: &str) -> Markup {
+    let (base, course) = (assignment_url(&assignment.id), &assignment.course);
+    let tabs = [
+        Some(("Problems", base.clone())),
+        (assignment.scoreboard != Scoreboard::None)
+            .then(|| ("Scoreboard", format!("{base}/scoreboard"))),
+        course.allows(Action::Inspect).then(|| ("Gradebook", parts::gradebook_url(&assignment.id))),
+        Some(("Submissions", parts::listing_url(&[("assignment", &assignment.id)]))),
+        course.allows(Action::Teach).then(|| ("Edit", format!("{base}/edit"))),
+    ];
 
     html! {
         header {
+            @if !course.is_default || course.allows(Action::Inspect) { p { a.plain href=(parts::course_url(&course.id)) { "‹ " (course.title) } } }
             h1 { (assignment.title) " " (parts::phase(assignment.status)) }
-            nav.tabs aria-label="This assignment" {
-                (tab("Problems", base.clone()))
-                @if assignment.scoreboard != Scoreboard::None { (tab("Scoreboard", format!("{base}/scoreboard"))) }
-                @if visitor.user.is_admin { (tab("Gradebook", format!("/admin{base}"))) }
-                (tab("Submissions", parts::listing_url(&[("assignment", &assignment.id)])))
-            }
+            (parts::tabs("This assignment", current_tab, tabs.into_iter().flatten()))
         }
+        (parts::faults(&assignment.faults))
     }
-}
-
-fn total(row: &MarkRow) -> Markup {
-    html! { @match row.total() { Some(total) => (parts::points(total)), None => b.mark.JE { "unsettled" } } }
 }
 
 pub async fn page(visitor: Visitor, Path(id): Path<String>) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, move |service, visitor| {
         let user = &visitor.user;
-        let (assignment, own_marks) = (service.assignment(user, &id)?, service.own_marks(user, &id)?);
-        let mut announcements = service.announcements(user)?;
-        announcements.retain(|announcement| announcement.assignment.as_ref() == Some(&id));
+        let (assignment, own) = (service.assignment(user, &id)?, service.own_marks(user, &id)?);
+        let mut posted = service.announcements(user, Some(&assignment.course.id))?;
+        posted.retain(|announcement| announcement.assignment_id.as_ref() == Some(&id));
 
         let rows = html! {
-            @for (problem, mark) in assignment.problems.iter().zip(&own_marks.marks) {
+            @for (column, problem) in assignment.problems.iter().enumerate() {
                 tr {
-                    td { a href={ (problem_url(&problem.id)) "?" (query_string(&[("assignment", &id)])) } { (problem.title) } }
-                    td { (parts::points(problem.points)) }
-                    td { (parts::mark(mark, problem.points)) }
+                    td {
+                        a href={ (problem_url(&problem.id)) "?" (query_string(&[("assignment", &id)])) } { (problem.title) }
+                        (attempts_and_starter(&assignment, column, own.attempts_used[column]))
+                    }
+                    td { (parts::points(problem.max_points)) }
+                    td { (own_mark(&own.row.marks[column], problem.points, problem.max_points)) }
                 }
             }
-            tr.sum { td { "Total" } td { (parts::points(assignment.problems.iter().map(|problem| problem.points).sum())) } td #total { (total(&own_marks)) } }
+            tr.sum {
+                td { "Total" }
+                td { (parts::points(assignment.problems.iter().map(|problem| problem.max_points).sum())) }
+                td #total { @if own.are_provisional && own.row.has_begun() { b.mark.JE { "not final" } } @else { (parts::total(own.row.total())) } }
+            }
         };
 
         let body = html! {
-            (heading(visitor, &assignment, "Problems"))
-            (parts::announcements(&announcements))
+            (heading(&assignment, "Problems"))
+            (announcements::list(&posted))
             div.columns {
-                section { (parts::table(&["Problem", "Points", "Your mark"], rows)) }
+                div.main {
+                    section {
+                        (parts::table(&["Problem", "Points", "Your mark"], rows))
+                        @if own.are_provisional { p.more { "These are the points for the cases. Marks by hand come when your teacher releases them." } }
+                    }
+                    @for column in 0..assignment.problems.len() { (hand_marks(visitor, &assignment, &own, column)) }
+                }
                 aside { section { (terms(&assignment)) } }
             }
         };
         Ok(Page::new(&assignment.title, "/", body))
     });
     page.await
+}
+
+pub(crate) fn attempts_and_starter(
+    assignment: &AssignmentView,
+    column: usize,
+    used: u32,
+) -> Markup {
+    let starter = &assignment.problems[column].starter;
+    html! {
+        @if let Some(limit) = assignment.attempts.filter(|_| assignment.status.is_running()) {
+            small { (limit.saturating_sub(used)) " of " (text::count(limit as usize, "attempt")) " left" }
+        }
+        @if !starter.is_empty() {
+            small { "Starter code:" @for (number, name) in starter { " " a href={ (assignment_url(&assignment.id)) "/starter/" (number) } { (name) } } }
+        }
+    }
+}
+
+fn own_mark(mark: &LiveMark, for_cases: f64, max_points: f64) -> Markup {
+    let so_far = mark.for_cases.filter(|_| mark.standing == Standing::InDoubt(Doubt::Unmarked));
+    let badge = match so_far {
+        Some(points) => parts::standing(Standing::Scored(points), for_cases),
+        None => parts::standing(mark.standing, max_points),
+    };
+    html! {
+        @if let Some(counted) = mark.counted { a.plain href={ "/submissions/" (counted.id) } { (badge) } } @else { (badge) }
+        @if so_far.is_some() { small { "and up to " (parts::points(max_points - for_cases)) " by hand" } }
+        (parts::lateness(mark))
+    }
+}
+
+/// Shows what the staff have said about one problem, and lets the student ask for a second look.
+fn hand_marks(
+    visitor: &Visitor,
+    assignment: &AssignmentView,
+    own: &OwnMarks,
+    column: usize,
+) -> Markup {
+    let (problem, mark, said) =
+        (&assignment.problems[column], &own.row.marks[column], &own.conversations[column]);
+    let decision = &mark.decision;
+    let is_decided =
+        decision.score.is_some() || decision.note.is_some() || !decision.rubric.is_empty();
+    if !is_decided && said.is_empty() && !(assignment.released && mark.counted.is_some()) {
+        return html! {};
+    }
+
+    let course = &assignment.course;
+    let may_ask = course.allows(Action::TakePart)
+        && !course.allows(Action::Inspect)
+        && !own.is_waiting(column);
+    html! {
+        section.hand-marks {
+            h2 { (problem.title) }
+            dl {
+                @if let Some(points) = mark.for_cases {
+                    dt { "The cases" }
+                    dd { (parts::points(points)) " of " (parts::points(problem.points)) @if decision.score.is_some() { ", set by hand" } }
+                }
+                @for line in &problem.rubric {
+                    @if let Some(points) = decision.rubric.get(&line.id) { dt { (line.label()) } dd { (parts::points(*points)) " of " (parts::points(line.points)) } }
+                }
+            }
+            @if let Some(note) = &decision.note { p.comment { (note) } }
+            @if let Some(counted) = mark.counted { p.more { a href={ "/submissions/" (counted.id) } { "Your source, with any comments" } } }
+            (history::list(said, false))
+            @if may_ask {
+                details {
+                    summary { "Ask for a second look" }
+                    form.fields method="post" action={ (assignment_url(&assignment.id)) "/second-look" } {
+                        (visitor.csrf_field())
+                        label { "What should be looked at again?" textarea.words name="text" rows="3" maxlength="4000" required {} }
+                        div.buttons { button name="problem" value=(problem.id) { "Ask" } }
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn terms(assignment: &AssignmentView) -> Markup {
@@ -79,78 +174,36 @@ fn terms(assignment: &AssignmentView) -> Markup {
             }
             dt { "What counts" }
             dd { "your " (if assignment.counts == Counts::Best { "best" } else { "last" }) " submission to each problem" }
+            @if let Some(limit) = assignment.attempts { dt { "Attempts" } dd { (limit) " at each problem; one that does not compile is free" } }
             @if !assignment.languages.is_empty() { dt { "Languages" } dd { (assignment.languages.join(", ")) } }
-        }
-    }
-}
-
-fn warning(warning: MarkWarning) -> Markup {
-    html! {
-        small.doubt {
-            @match warning {
-                MarkWarning::Outdated => "earlier version",
-                MarkWarning::Uncounted(id) => a href={ "/submissions/" (id) } { "#" (id) " not counted" },
+            @match assignment.feedback {
+                Feedback::Cases => {},
+                Feedback::Groups => { dt { "Feedback" } dd { "the result of each group of cases" } },
+                Feedback::Verdict => { dt { "Feedback" } dd { "the verdict alone" } },
             }
+            @if assignment.reveal == Reveal::AfterClose { dt { "Secret cases" } dd { "shown once nobody can submit to their problem for marks" } }
         }
     }
 }
 
-pub(crate) async fn gradebook(
+pub(crate) async fn starter_file(
+    visitor: Visitor,
+    Path((id, number)): Path<(String, usize)>,
+) -> ServiceResult<Response> {
+    let file = visitor
+        .call(Lane::Reading, move |service, user| service.starter_file(user, &id, number))
+        .await?;
+    Ok(download(&files::name(file.name.as_ref()), "application/octet-stream", file.content))
+}
+
+pub(crate) async fn ask_for_second_look(
     visitor: Visitor,
     Path(id): Path<String>,
-) -> ServiceResult<Html<String>> {
-    let page = visitor.page(Lane::Bulk, move |service, visitor| {
-        let (gradebook, assignment) = (service.gradebook(&visitor.user, &id)?, service.assignment(&visitor.user, &id)?);
-        let url = format!("/admin{}", assignment_url(&id));
-        let warnings = || gradebook.rows.iter().flat_map(|row| &row.warnings).map(|(_, warning)| *warning);
-
-        let ids = gradebook.problems.iter().map(String::as_str);
-        let headings: Vec<_> = ["Student"].into_iter().chain(ids).chain(["Total"]).collect();
-        let rows = html! {
-            @for row in &gradebook.rows {
-                tr {
-                    th scope="row" {
-                        a href=(parts::listing_url(&[("assignment", &id), ("user", &row.user.name)])) { (row.user.name) }
-                        @if let Some(name) = &row.user.full_name { small { (name) } }
-                    }
-                    @for (mark, problem) in row.marks.iter().zip(&assignment.problems) {
-                        td { (parts::mark(mark, problem.points)) @for (_, kind) in row.warnings.iter().filter(|(id, _)| *id == problem.id) { (warning(*kind)) } }
-                    }
-                    td { b { (total(row)) } }
-                }
-            }
-        };
-
-        let body = html! {
-            (heading(visitor, &assignment, "Gradebook"))
-            @if warnings().any(|warning| warning == MarkWarning::Outdated) { p.concerns { "Some marks were made on an earlier version of their problem. Regrade to bring them up to date." } }
-            @if warnings().any(|warning| warning != MarkWarning::Outdated) {
-                p.concerns { "Some work was taken for practice, and would be in time now. It does not count: ask for it again, or give a " code { "score" } " in the assignment's file." }
-            }
-            section {
-                div.row {
-                    a.button href={ (url) "/gradebook.csv" } { "Download the marks" }
-                    a.button href={ (url) "/sources.zip" } { "Download the sources" }
-                    form method="post" action="/admin/regrades" data-confirm="Grade every submission to this assignment again?" {
-                        (visitor.csrf_field()) button name="assignment" value=(id) { "Regrade all" }
-                    }
-                }
-                @if gradebook.rows.is_empty() {
-                    p.empty { "There are no solvers yet. " a href="/admin/people" { "Add them" } "." }
-                } @else { (parts::table(&headings, rows)) }
-            }
-        };
-        Ok(Page::new(&assignment.title, "/admin", body))
+    form: Form,
+) -> ServiceResult<Redirect> {
+    let back = Redirect::to(&assignment_url(&id));
+    let asked = visitor.call(Lane::Writing, move |service, user| {
+        service.ask_for_second_look(user, &id, form.get("problem"), &form.text("text"))
     });
-    page.await
-}
-
-pub(crate) async fn gradebook_csv(visitor: Visitor, id: Path<String>) -> ServiceResult<Response> {
-    api::marking::gradebook(visitor.caller, id).await
-}
-
-pub(crate) async fn sources(visitor: Visitor, Path(id): Path<String>) -> ServiceResult<Response> {
-    let name = format!("{id}-sources.zip");
-    let zip = visitor.call(Lane::Bulk, move |service, user| service.sources(user, &id)).await?;
-    Ok(download(&name, "application/zip", streamed(zip)))
+    asked.await.map(|()| back)
 }

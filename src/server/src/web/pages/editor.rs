@@ -45,11 +45,7 @@ pub(crate) fn editor(
     version: &ProblemVersion,
     draft: &Draft,
 ) -> ServiceResult<Markup> {
-    let mut assignments = service.assignments(&visitor.user)?;
-    assignments.retain(|assignment| {
-        assignment.status.is_running()
-            && assignment.problems.iter().any(|problem| problem.id == version.id())
-    });
+    let assignments = service.running_assignments(&visitor.user, version.id())?;
     let requested =
         assignments.iter().find(|assignment| Some(&assignment.id) == draft.assignment.as_ref());
     let assignment = requested.or(assignments.first().filter(|_| assignments.len() == 1));
@@ -70,6 +66,7 @@ pub(crate) fn editor(
                 // This idempotency key makes a double click submit only once.
                 input type="hidden" name="key" value=(new_token()?);
                 (assignment_field(&assignments, requested))
+                @if let Some(assignment) = assignment { (handed_out(service, visitor, assignment, version.id())?) }
                 label { "Language" (parts::select("language", &draft.language, prompt.into_iter().chain(options))) }
                 // A browser drops the first line break in a text area, so we add one to protect the
                 // code's own.
@@ -93,6 +90,24 @@ pub(crate) fn editor(
             }
         }
     })
+}
+
+/// Shows the attempts that are left, and the starter files.
+fn handed_out(
+    service: &Service,
+    visitor: &Visitor,
+    assignment: &AssignmentView,
+    problem: &str,
+) -> ServiceResult<Markup> {
+    let Some(column) = assignment.problems.iter().position(|own| own.id == problem) else {
+        return Ok(html! {});
+    };
+    let own = assignment
+        .attempts
+        .map(|_| service.own_marks(&visitor.user, &assignment.id))
+        .transpose()?;
+    let used = own.map_or(0, |own| own.attempts_used[column]);
+    Ok(super::assignment::attempts_and_starter(assignment, column, used))
 }
 
 /// Shows which assignment a submission will count for, or a menu if there are several.

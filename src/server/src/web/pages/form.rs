@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::HeaderMap;
 use tribunal_base::digest::Digest;
+use tribunal_base::text;
 
 use super::session::Visitor;
 use crate::service::{ErrorKind, ServiceError, ServiceResult, csrf_token};
@@ -20,8 +21,10 @@ const MAX_ANONYMOUS_BYTES: u64 = 16 << 10;
 /// A posted form whose CSRF token has been checked. Every page handler that changes something must
 /// take one, even if it reads no field.
 pub struct Form {
-    fields: Vec<(String, String)>,
+    pub fields: Fields,
     pub files: Vec<SubmittedFile>,
+    /// The name of the field that each file came in.
+    file_fields: Vec<String>,
     pub headers: HeaderMap,
     pub from: IpAddr,
 }
@@ -29,10 +32,44 @@ pub struct Form {
 /// A form that needs no CSRF token, because there may be no session yet.
 pub(crate) struct AnonymousForm(pub Form);
 
-impl Form {
+/// A form's text fields, as they were posted or as a page is to show them.
+#[derive(Clone, Default)]
+pub struct Fields(Vec<(String, String)>);
+
+impl std::ops::Deref for Form {
+    type Target = Fields;
+
+    fn deref(&self) -> &Fields {
+        &self.fields
+    }
+}
+
+impl Fields {
+    pub fn add(&mut self, name: &str, value: impl ToString) {
+        self.0.push((name.into(), value.to_string()));
+    }
+
+    pub fn set(&mut self, name: &str, value: impl ToString) {
+        self.0.retain(|(key, _)| key != name);
+        self.add(name, value);
+    }
+
+    /// Returns every value of a field that may come several times.
+    pub fn all<'f>(&'f self, name: &'f str) -> impl Iterator<Item = &'f str> {
+        self.0.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.all(name).next().is_some()
+    }
+
     /// Returns a field's value, which is empty if the field was not sent.
     pub fn get(&self, name: &str) -> &str {
-        self.fields.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
     /// Returns a field's trimmed value, unless that is empty.
@@ -51,15 +88,57 @@ impl Form {
             .transpose()
     }
 
+    /// Reads a number of points, which may have a decimal comma.
+    pub(crate) fn points(&self, name: &str) -> ServiceResult<Option<f64>> {
+        let read = |value: String| {
+            let points =
+                value.replace(',', ".").parse().ok().filter(|points: &f64| points.is_finite());
+            points.ok_or_else(|| invalid(format!("`{}` is not a number", text::fit(&value, 40))))
+        };
+        self.non_empty(name).map(read).transpose()
+    }
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> ServiceError {
+    ServiceError::new(ErrorKind::Invalid, message)
+}
+
+/// Checks a form's CSRF token against the session's.
+pub(crate) fn check_token(visitor: Option<&Visitor>, token: &str) -> ServiceResult<()> {
+    // The tokens are compared through their digests, whose comparison takes constant time.
+    let expected = visitor.map(|visitor| Digest::of(csrf_token(&visitor.session).as_bytes()));
+    if expected == Some(Digest::of(token.as_bytes())) {
+        return Ok(());
+    }
+    let message =
+        "this form is from an earlier visit, so nothing was done; reload its page, and try again";
+    Err(ServiceError::new(ErrorKind::Forbidden, message))
+}
+
+impl Form {
+    pub fn files_in<'f>(&'f self, name: &'f str) -> impl Iterator<Item = &'f SubmittedFile> {
+        self.files
+            .iter()
+            .zip(&self.file_fields)
+            .filter(move |(_, field)| *field == name)
+            .map(|(file, _)| file)
+    }
+
     async fn read(request: Request, max_bytes: u64) -> ServiceResult<Self> {
         let (parts, body) = request.into_parts();
         let bytes = body::read(body, max_bytes).await?;
         let (from, headers) = (ClientInfo::get(&parts.extensions).address, parts.headers.clone());
-        let mut form = Self { fields: Vec::new(), files: Vec::new(), headers, from };
+        let mut form = Self {
+            fields: Fields::default(),
+            files: Vec::new(),
+            file_fields: Vec::new(),
+            headers,
+            from,
+        };
 
         if !header(&form.headers, "content-type").is_some_and(|kind| kind.starts_with("multipart/"))
         {
-            form.fields = fields::parse_encoded(&bytes)?;
+            form.fields = Fields(fields::parse_encoded(&bytes)?);
             return Ok(form);
         }
 
@@ -75,14 +154,15 @@ impl Form {
                 None => {
                     let value = field.text().await.map_err(malformed)?;
                     fields::check(&key, &value)?;
-                    form.fields.push((key, value));
+                    form.fields.0.push((key, value));
                 }
                 // A browser sends an empty file name when no file was chosen.
                 Some(name) if name.is_empty() => {}
-                Some(name) => form.files.push(SubmittedFile {
-                    name,
-                    content: field.bytes().await.map_err(malformed)?.into(),
-                }),
+                Some(name) => {
+                    let content = field.bytes().await.map_err(malformed)?.into();
+                    form.files.push(SubmittedFile { name, content });
+                    form.file_fields.push(key);
+                }
             }
         }
         Ok(form)
@@ -101,17 +181,8 @@ impl FromRequest<App> for Form {
     type Rejection = ServiceError;
 
     async fn from_request(request: Request, _: &App) -> ServiceResult<Self> {
-        let expected =
-            request.extensions().get::<Visitor>().map(|visitor| csrf_token(&visitor.session));
+        let visitor = request.extensions().get::<Visitor>().cloned();
         let form = Self::read(request, body::MAX_BYTES).await?;
-
-        // The tokens are compared through their digests, whose comparison takes constant time.
-        if expected.is_none_or(|token| {
-            Digest::of(token.as_bytes()) != Digest::of(form.get("check").as_bytes())
-        }) {
-            let message = "this form is from an earlier visit, so nothing was done; reload its page, and try again";
-            return Err(ServiceError::new(ErrorKind::Forbidden, message));
-        }
-        Ok(form)
+        check_token(visitor.as_ref(), form.get("check")).map(|()| form)
     }
 }

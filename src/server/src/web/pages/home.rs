@@ -5,10 +5,11 @@ use maud::{Markup, html};
 use tribunal_base::text;
 use tribunal_report::html::limits_text;
 
+use super::announcements;
 use super::layout::Page;
 use super::parts::{self, assignment_url, problem_url};
 use super::session::Visitor;
-use crate::service::{AssignmentView, Phase, ProblemView, ServiceResult};
+use crate::service::{Action, AssignmentView, Phase, ProblemView, Resource, ServiceResult};
 use crate::web::Lane;
 
 const ANNOUNCEMENTS_SHOWN: usize = 5;
@@ -16,14 +17,26 @@ const ANNOUNCEMENTS_SHOWN: usize = 5;
 pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, |service, visitor| {
         let user = &visitor.user;
-        let (problems, assignments) = (service.problems(user)?, service.assignments(user)?);
+        let (mut problems, mut assignments) = (service.problems(user)?, service.current_assignments(user)?);
+        problems.retain(|problem| problem.is_listed);
+        assignments.sort_by(|a, b| a.course.id.cmp(&b.course.id));
+        let courses = service.courses(user)?;
+        let is_empty = |id: &str| assignments.iter().all(|assignment| assignment.course.id != id);
         let solved = problems.iter().filter(|problem| matches!(problem.progress, Some((true, _)))).count();
 
         let body = html! {
-            (parts::announcements(service.announcements(user)?.iter().take(ANNOUNCEMENTS_SHOWN)))
-            @if !assignments.is_empty() {
-                h2.heading { "Assignments" }
-                div.cards { @for assignment in &assignments { (card(assignment)) } }
+            (announcements::list(service.announcements(user, None)?.iter().take(ANNOUNCEMENTS_SHOWN)))
+            @if courses.len() == 1 && assignments.is_empty() && user.may(Action::Administer, Resource::Site) {
+                p.done { "To teach a class here, " a href="/courses" { "make a course" } "." }
+            }
+            @for course in courses.iter().filter(|course| !course.is_default && !course.archived && course.role.is_some() && is_empty(&course.id)) {
+                h2.heading { a href=(parts::course_url(&course.id)) { (course.title) } }
+                p.heading { "It has no assignment yet." }
+            }
+            @for own in assignments.chunk_by(|a, b| a.course.id == b.course.id) {
+                @let course = &own[0].course;
+                h2.heading { @if course.is_default { "Assignments" } @else { a href=(parts::course_url(&course.id)) { (course.title) } } }
+                (cards(own))
             }
             section {
                 h1 { "Problems" }
@@ -40,6 +53,15 @@ pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
     page.await
 }
 
+/// Shows the assignments that are running first, and then those to come.
+pub(crate) fn cards(assignments: &[AssignmentView]) -> Markup {
+    let mut sorted = Vec::from_iter(assignments);
+    sorted.sort_by_key(|assignment| {
+        (!assignment.status.is_running(), assignment.status == Phase::Closed)
+    });
+    html! { div.cards { @for assignment in sorted { (card(assignment)) } } }
+}
+
 fn card(assignment: &AssignmentView) -> Markup {
     let next = match assignment.status {
         Phase::Unopened => assignment.opens.map(|at| ("Opens", at)),
@@ -54,11 +76,12 @@ fn card(assignment: &AssignmentView) -> Markup {
             h2 { a href=(assignment_url(&assignment.id)) { (assignment.title) } " " (parts::phase(assignment.status)) }
             p { (text::count(assignment.problems.len(), "problem")) }
             @if let Some((label, at)) = next { p { (label) " " (parts::deadline(at)) } }
+            @if !assignment.faults.is_empty() { p.doubt { "Something is wrong with it; its page says what." } }
         }
     }
 }
 
-fn row(ProblemView { version, is_hidden, progress }: &ProblemView) -> Markup {
+fn row(ProblemView { version, is_hidden, progress, .. }: &ProblemView) -> Markup {
     html! {
         tr {
             td {

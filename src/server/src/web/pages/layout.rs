@@ -1,13 +1,13 @@
 //! The frame around every page: its head, and the main menu.
 
-use axum::response::Html;
+use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
 use super::assets;
 use super::session::Visitor;
-use crate::service::{Service, ServiceResult};
-use crate::store::User;
+use crate::service::{Action, Actor, Resource, Service, ServiceError, ServiceResult};
 use crate::web::Lane;
+use crate::web::response::http_status;
 
 /// What a handler puts inside the frame.
 pub(crate) struct Page {
@@ -33,10 +33,23 @@ impl Visitor {
         build: impl FnOnce(&Service, &Self) -> ServiceResult<Page> + Send + 'static,
     ) -> ServiceResult<Html<String>> {
         let visitor = self.clone();
-        let build = move |service: &Service, _: &User| {
+        let build = move |service: &Service, _: &Actor| {
             Ok(render(Some(&visitor), build(service, &visitor)?))
         };
         self.caller.call(lane, build).await
+    }
+
+    /// Shows a form again after it was refused, so that what was typed into it is not lost.
+    pub async fn refused(
+        &self,
+        error: ServiceError,
+        build: impl FnOnce(&Service, &Self, &ServiceError) -> ServiceResult<Page> + Send + 'static,
+    ) -> ServiceResult<Response> {
+        error.cause.as_ref().inspect(|cause| self.app.service.report_fault(cause));
+        let status = http_status(error.kind);
+        let page =
+            self.page(Lane::Reading, move |service, visitor| build(service, visitor, &error));
+        Ok((status, page.await?).into_response())
     }
 }
 
@@ -64,8 +77,9 @@ pub(crate) fn render(visitor: Option<&Visitor>, page: Page) -> Html<String> {
                         a.brand href="/" { "Tribunal" }
                         @if let Some(visitor) = visitor {
                             (link("/", "Problems"))
+                            @if visitor.user.has_courses() { (link("/courses", "Courses")) }
                             (link("/submissions", "Submissions"))
-                            @if visitor.user.is_admin {
+                            @if visitor.user.may(Action::Administer, Resource::Site) {
                                 (link("/admin", "Admin"))
                                 (link("/admin/people", "People"))
                             }
@@ -77,6 +91,13 @@ pub(crate) fn render(visitor: Option<&Visitor>, page: Page) -> Html<String> {
                     }
                 }
                 main #main {
+                    @if let Some((visitor, course)) = visitor.and_then(|visitor| Some((visitor, visitor.user.preview.as_ref()?))) {
+                        form #preview .concerns.row method="post" action="/view-as" {
+                            (visitor.csrf_field())
+                            span { "You see " (course.title) " as " (visitor.user.name) " does. Nothing can be changed." }
+                            button { "Stop" }
+                        }
+                    }
                     @if visitor.is_some_and(|visitor| !visitor.user.has_password) {
                         p.concerns { "Your first password was good for one sign-in. " a href="/account" { "Choose your own" } " before you sign out." }
                     }

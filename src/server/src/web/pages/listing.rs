@@ -7,7 +7,7 @@ use tribunal_base::verdict::Verdict;
 use super::layout::Page;
 use super::parts::{self, assignment_url, problem_url};
 use super::session::Visitor;
-use crate::service::{Service, ServiceResult, SubmissionQuery, SubmissionView};
+use crate::service::{Action, Resource, Service, ServiceResult, SubmissionQuery, SubmissionView};
 use crate::web::Lane;
 use crate::web::request::{Query, query_string};
 
@@ -16,14 +16,14 @@ pub async fn page(
     Query(query): Query<SubmissionQuery>,
 ) -> ServiceResult<Html<String>> {
     let page = visitor.page(Lane::Reading, move |service, visitor| {
-        let (listing, is_admin) = (service.submissions(&visitor.user, &query)?, visitor.user.is_admin);
+        let (listing, is_staff) = (service.submissions(&visitor.user, &query)?, visitor.user.may(Action::Inspect, Resource::Site));
         let is_filtered = [&query.problem, &query.user, &query.assignment, &query.verdict].into_iter().flatten().any(|filter| !filter.is_empty());
 
         let mut headings = vec!["Submission", "Problem", "Verdict", "Score", "Language", "Received"];
-        headings.splice(1..1, is_admin.then_some("Person"));
-        let rows = html! { @for submission in &listing.submissions { (row(submission, is_admin)) } };
+        headings.splice(1..1, is_staff.then_some("Person"));
+        let rows = html! { @for submission in &listing.submissions { (row(submission, is_staff)) } };
 
-        let title = if is_admin { "All submissions" } else { "Your submissions" };
+        let title = if is_staff { "All submissions" } else { "Your submissions" };
         let body = html! {
             section {
                 h1 { (title) }
@@ -60,7 +60,7 @@ fn filters(service: &Service, visitor: &Visitor, query: &SubmissionQuery) -> Ser
             (menu("Problem", &query.problem, problems.iter().map(|view| (view.version.id(), view.version.title())).collect()))
             @if !assignments.is_empty() { (menu("Assignment", &query.assignment, assignments.iter().map(|assignment| (&*assignment.id, &*assignment.title)).collect())) }
             (menu("Verdict", &query.verdict, verdicts.map(|verdict| (verdict.code(), verdict.code())).collect()))
-            @if visitor.user.is_admin { label { "Person" input name="user" value=[&query.user] autocapitalize="none"; } }
+            @if visitor.user.may(Action::Inspect, Resource::Site) { label { "Person" input name="user" value=[&query.user] autocapitalize="none"; } }
             button { "Filter" }
         }
     })

@@ -3,22 +3,36 @@
 
 mod account;
 mod admin;
+mod announcements;
 mod assets;
 mod assignment;
 mod comparison;
+mod course;
+mod course_gradebook;
+mod course_heading;
+mod course_problems;
 mod editor;
 mod form;
+mod gradebook;
 mod guard;
+mod history;
 mod home;
+mod job;
 mod layout;
 mod listing;
+mod manage;
+mod marking;
+mod members;
 mod parts;
 mod people;
 mod problem;
 mod scoreboard;
 mod session;
+mod source;
 mod submission;
 mod submit;
+mod terms;
+mod terms_fields;
 
 use axum::routing::{get, post};
 use axum::{Router, middleware};
@@ -36,21 +50,53 @@ pub(crate) fn router(app: &App) -> Router<App> {
         .route("/problems/{problem}", get(problem::page).post(submit::submit_or_run))
         .route("/problems/{problem}/pictures/{number}", get(problem::picture))
         .route("/problems/{problem}/samples/{number}/{side}", get(problem::sample))
+        .route("/problems/{problem}/manage", get(manage::page).post(manage::change))
+        .route(
+            "/problems/{problem}/statement",
+            get(manage::statement_page).post(manage::save_statement),
+        )
+        .route("/problems/{problem}/case", get(manage::case_file))
+        .route("/jobs/{job}", get(job::page).post(job::stop))
         .route("/submissions", get(listing::page))
         .route("/submissions/{submission}", get(submission::page))
         .route("/submissions/{submission}/events", get(submission::events))
         .route("/submissions/{submission}/diff", get(comparison::page))
         .route("/submissions/{submission}/counterexample", post(submission::search))
+        .route("/submissions/{submission}/keep", post(submission::keep))
         .route("/assignments/{assignment}", get(assignment::page))
         .route("/assignments/{assignment}/scoreboard", get(scoreboard::page))
+        .route("/assignments/{assignment}/starter/{number}", get(assignment::starter_file))
+        .route("/assignments/{assignment}/second-look", post(assignment::ask_for_second_look))
+        .route("/assignments/{assignment}/edit", get(terms::edit_page).post(terms::edit))
+        .route("/assignments/{assignment}/next", get(marking::next))
+        .route(
+            "/assignments/{assignment}/marks/{user}/{problem}",
+            get(marking::page).post(marking::decide),
+        )
+        .route("/courses", get(course::list).post(course::add))
+        .route("/courses/{course}", get(course::page))
+        .route("/courses/{course}/settings", get(course::settings).post(course::change))
+        .route("/courses/{course}/history", get(history::page))
+        .route("/courses/{course}/people", get(members::page).post(members::change))
+        .route("/courses/{course}/new-assignment", get(terms::new_page).post(terms::add))
+        .route("/courses/{course}/problems", get(course_problems::page).post(course_problems::copy))
+        .route("/courses/{course}/import", post(course_problems::import))
+        .route("/courses/{course}/gradebook", get(course_gradebook::page))
+        .route("/courses/{course}/gradebook.csv", get(course_gradebook::csv))
+        .route(
+            "/courses/{course}/upload",
+            get(course_gradebook::upload_page).post(course_gradebook::prepare),
+        )
+        .route("/courses/{course}/upload.csv", get(course_gradebook::upload_csv))
+        .route("/view-as", post(account::view_as))
         .route("/admin", get(admin::page))
         .route("/admin/people", get(people::page).post(people::change))
-        .route("/admin/announcements", post(admin::announce))
+        .route("/admin/announcements", post(announcements::change))
         .route("/admin/regrades", post(admin::regrade))
         .route("/admin/regrades/{regrade}", get(admin::regrade_page))
-        .route("/admin/assignments/{assignment}", get(assignment::gradebook))
-        .route("/admin/assignments/{assignment}/gradebook.csv", get(assignment::gradebook_csv))
-        .route("/admin/assignments/{assignment}/sources.zip", get(assignment::sources))
+        .route("/admin/assignments/{assignment}", get(gradebook::page).post(gradebook::decide))
+        .route("/admin/assignments/{assignment}/gradebook.csv", get(gradebook::csv))
+        .route("/admin/assignments/{assignment}/sources.zip", get(gradebook::sources))
         .route("/admin/assignments/{assignment}/thaw", post(scoreboard::thaw))
         // New pages go above this line, so that the guard covers them.
         .fallback(async || response::no_such_route())

@@ -5,12 +5,13 @@ use maud::{Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tribunal_base::text;
 use tribunal_base::units::decimal;
-use tribunal_course::assignment::Lateness;
-use tribunal_course::assignment::standings::{LiveMark, Standing};
-use tribunal_report::html::{badge, render};
+use tribunal_course::assignment::standings::LiveMark;
+use tribunal_course::assignment::{Doubt, Lateness, Standing};
+use tribunal_report::html::{badge, quoted, render};
 
+use super::form::Fields;
 use crate::service::{Phase, ServiceError, Status, SubmissionView};
-use crate::store::Announcement;
+use crate::store::User;
 use crate::web::request::query_string;
 
 /// Percent-encodes a name as one segment of a URL's path.
@@ -25,6 +26,23 @@ pub(crate) fn problem_url(id: &str) -> String {
 
 pub(crate) fn assignment_url(id: &str) -> String {
     format!("/assignments/{}", path_segment(id))
+}
+
+pub(crate) fn course_url(id: &str) -> String {
+    format!("/courses/{}", path_segment(id))
+}
+
+pub(crate) fn gradebook_url(assignment: &str) -> String {
+    format!("/admin{}", assignment_url(assignment))
+}
+
+pub(crate) fn mark_url(assignment: &str, student: &str, problem: &str) -> String {
+    format!(
+        "{}/marks/{}/{}",
+        assignment_url(assignment),
+        path_segment(student),
+        path_segment(problem)
+    )
 }
 
 pub(crate) fn listing_url(filters: &[(&str, &str)]) -> String {
@@ -85,39 +103,84 @@ pub fn outcome(submission: &SubmissionView) -> Markup {
     }
 }
 
-/// Shows a mark, linked to the submission that counts for it.
-pub fn mark(mark: &LiveMark, max_points: f64) -> Markup {
-    let class = match mark.standing {
-        Standing::Missing | Standing::Waiting => "",
-        Standing::JudgeError => "JE",
+pub(crate) fn standing(standing: Standing, max_points: f64) -> Markup {
+    let class = match standing {
+        Standing::Missing | Standing::InDoubt(Doubt::Queued) => "",
+        Standing::InDoubt(_) => "JE",
         Standing::Scored(score) if score >= max_points => "AC",
         Standing::Scored(score) if score > 0.0 => "TLE",
         Standing::Scored(_) => "WA",
     };
-    let badge = html! { b.mark.(class) { (mark.standing) } };
+    html! { b.mark.(class) { (standing) } }
+}
 
+pub(crate) fn lateness(mark: &LiveMark) -> Markup {
     html! {
-        @if let Some(counted) = mark.counted { a.plain href={ "/submissions/" (counted.id) } { (badge) } } @else { (badge) }
-        @match mark.lateness {
-            Lateness::Days(days, percent) => small { (text::count(days as usize, "day")) " late, −" (points(percent)) "%" },
-            Lateness::Closed => small { "after it closed" },
-            Lateness::None | Lateness::Unknown(_) => {},
+        @if let Lateness::Days(days, percent) = mark.lateness {
+            small { (text::count(days as usize, "day")) " late, −" (points(percent)) "%" }
         }
-        @if let Some(note) = &mark.note { small { (note) } }
     }
 }
 
-pub(crate) fn announcements<'a>(
-    announcements: impl IntoIterator<Item = &'a Announcement>,
+pub(crate) fn total(total: Option<f64>) -> Markup {
+    html! { @match total { Some(total) => (points(total)), None => b.mark.JE { "unsettled" } } }
+}
+
+/// Shows a user's name, with their full name beneath it.
+pub(crate) fn person(user: &User, url: &str) -> Markup {
+    html! { a href=(url) { (user.name) } @if let Some(name) = &user.full_name { small { (name) } } }
+}
+
+/// Shows what is wrong with a file, which may quote it.
+pub(crate) fn faults<'a>(faults: impl IntoIterator<Item = &'a String>) -> Markup {
+    html! { @for fault in faults { div.concerns { (escape_invisible(&quoted(fault, 4000))) } } }
+}
+
+/// Renders a row of links, each a label and an address, with `current` marked as the open one.
+pub(crate) fn tabs<'a>(
+    name: &str,
+    current: &str,
+    tabs: impl IntoIterator<Item = (&'a str, String)>,
 ) -> Markup {
     html! {
-        @for announcement in announcements {
-            div.announcement {
-                p { (announcement.text) }
-                small { (time(announcement.posted_at)) @if let Some(id) = &announcement.assignment { " · " (id) } }
-            }
+        nav.tabs aria-label=(name) {
+            @for (label, url) in tabs { a href=(url) aria-current=[(label == current).then_some("page")] { (label) } }
         }
     }
+}
+
+impl Fields {
+    /// Renders a labelled input of this `kind`, such as `text`, with the field's value.
+    pub(crate) fn input(&self, label: &str, name: &str, kind: &str) -> Markup {
+        let value = self.get(name);
+        let step = match kind {
+            "number" => Some("any"),
+            // A time that has seconds would be refused without this.
+            "datetime-local" if value.matches(':').count() > 1 => Some("1"),
+            _ => None,
+        };
+        html! { label { (label) input type=(kind) name=(name) value=(value) step=[step] min=[(kind == "number").then_some(0)] autocomplete="off"; } }
+    }
+
+    pub(crate) fn menu<'a>(
+        &self,
+        label: &str,
+        name: &str,
+        options: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Markup {
+        html! { label { (label) (select(name, self.get(name), options)) } }
+    }
+
+    pub(crate) fn tick(&self, label: &str, name: &str) -> Markup {
+        html! { label.tick { input type="checkbox" name=(name) checked[self.has(name)]; (label) } }
+    }
+}
+
+/// Formats a time for an input of the kind `datetime-local`.
+pub(crate) fn local_time(at: Timestamp, zone: &jiff::tz::TimeZone) -> String {
+    let time = zone.to_datetime(at);
+    time.strftime(if time.second() == 0 { "%Y-%m-%dT%H:%M" } else { "%Y-%m-%dT%H:%M:%S" })
+        .to_string()
 }
 
 pub fn table(headings: &[&str], rows: Markup) -> Markup {

@@ -2,6 +2,7 @@
 
 use axum::response::Html;
 use maud::{Markup, html};
+use serde::Deserialize;
 use tribunal_base::text;
 use tribunal_course::batch::Roster;
 
@@ -11,9 +12,34 @@ use super::parts;
 use super::session::Visitor;
 use crate::service::{Credentials, ErrorKind, Service, ServiceError, ServiceResult};
 use crate::web::Lane;
+use crate::web::request::Query;
 
-pub async fn page(visitor: Visitor) -> ServiceResult<Html<String>> {
-    visitor.page(Lane::Reading, |service, visitor| people_page(service, visitor, html! {})).await
+/// How many people a page lists. A search finds the others.
+pub(crate) const MAX_LISTED: usize = 400;
+
+#[derive(Deserialize)]
+pub(crate) struct Search {
+    #[serde(default)]
+    pub search: String,
+}
+
+pub(crate) fn search_form(search: &str, found: usize) -> Markup {
+    html! {
+        form.row role="search" {
+            input type="search" name="search" value=(search) placeholder="A name, or a part of one" aria-label="Search";
+            button { "Search" }
+        }
+        @if found > MAX_LISTED { p { "The first " (MAX_LISTED) " are shown. Search for the others." } }
+        @else if found == 0 && !search.is_empty() { p.empty { "Nobody has such a name." } }
+    }
+}
+
+pub async fn page(visitor: Visitor, Query(query): Query<Search>) -> ServiceResult<Html<String>> {
+    visitor
+        .page(Lane::Reading, move |service, visitor| {
+            people_page(service, visitor, &query.search, html! {})
+        })
+        .await
 }
 
 pub(crate) async fn change(visitor: Visitor, form: Form) -> ServiceResult<Html<String>> {
@@ -35,12 +61,12 @@ pub(crate) async fn change(visitor: Visitor, form: Form) -> ServiceResult<Html<S
         } else {
             passwords(&[accounts.add(form.get("name"), Some(form.get("full_name")), form.non_empty("admin").is_some())?])
         };
-        people_page(service, visitor, notice)
+        people_page(service, visitor, "", notice)
     });
     page.await
 }
 
-fn passwords(new: &[Credentials]) -> Markup {
+pub(crate) fn passwords(new: &[Credentials]) -> Markup {
     let rows = html! {
         @for account in new { tr { td { (account.name) } td { (account.full_name.as_deref().unwrap_or_default()) } td { code { (account.password) } } } }
     };
@@ -55,10 +81,16 @@ fn passwords(new: &[Credentials]) -> Markup {
     }
 }
 
-fn people_page(service: &Service, visitor: &Visitor, notice: Markup) -> ServiceResult<Page> {
-    let users = service.accounts_for(&visitor.user)?.list()?;
+fn people_page(
+    service: &Service,
+    visitor: &Visitor,
+    search: &str,
+    notice: Markup,
+) -> ServiceResult<Page> {
+    let mut users = service.accounts_for(&visitor.user)?.list()?;
+    users.retain(|user| user.matches(search));
     let rows = html! {
-        @for user in &users {
+        @for user in users.iter().take(MAX_LISTED) {
             tr {
                 td {
                     a href=(parts::listing_url(&[("user", &user.name)])) { (user.name) }
@@ -82,6 +114,7 @@ fn people_page(service: &Service, visitor: &Visitor, notice: Markup) -> ServiceR
         div.columns {
             section {
                 h2 { (text::count(users.len(), "account")) }
+                (search_form(search, users.len()))
                 form method="post" { (visitor.csrf_field()) (parts::table(&["Name", "Actions"], rows)) }
             }
             aside {

@@ -67,6 +67,7 @@ pub(crate) fn with_draft(
                 (limits_text(&description.summary.limits))
                 @for rule in &description.rules { " · " (rule) }
                 @if description.is_interactive { " · interactive" }
+                @if service.may_inspect_problem(&visitor.user, version.id()) { " · " a href={ (problem_url(version.id())) "/manage" } { "Manage" } }
             }
         }
         div.halves {
@@ -109,18 +110,22 @@ fn statement_section(version: &ProblemVersion, code: Option<&str>) -> Markup {
         return html! { p.empty { "This problem has no statement." } };
     };
 
-    let html = chosen.html.get_or_init(|| {
-        let url = |index| format!("{}/pictures/{index}", problem_url(version.id()));
-        let pictures = version
-            .pictures
-            .iter()
-            .enumerate()
-            .map(|(index, picture)| (picture.name.clone(), url(index)));
-        let text =
-            chosen.text.strip_prefix(&format!("# {}\n", version.title())).unwrap_or(&chosen.text);
-        statement::render(text, pictures.collect())
-    });
+    let html = chosen.html.get_or_init(|| rendered(version, &chosen.text));
     html! { div.prose lang=[&chosen.code] { (PreEscaped(html)) } }
+}
+
+/// Turns a statement into sanitised HTML, with the problem's pictures.
+pub(crate) fn rendered(version: &ProblemVersion, text: &str) -> String {
+    let url = |index| format!("{}/pictures/{index}", problem_url(version.id()));
+    let pictures = version
+        .pictures
+        .iter()
+        .enumerate()
+        .map(|(index, picture)| (picture.name.clone(), url(index)));
+    statement::render(
+        text.strip_prefix(&format!("# {}\n", version.title())).unwrap_or(text),
+        pictures.collect(),
+    )
 }
 
 fn groups(version: &ProblemVersion) -> Markup {

@@ -1,4 +1,4 @@
-//! The scoreboard's page, with the admin's buttons to thaw and freeze it.
+//! The scoreboard's page, with the teacher's buttons to thaw and freeze it.
 
 use axum::response::{Html, Redirect};
 use maud::{Markup, html};
@@ -10,7 +10,7 @@ use super::form::Form;
 use super::layout::Page;
 use super::parts::{self, assignment_url};
 use super::session::Visitor;
-use crate::service::{AssignmentView, ScoreboardView, ServiceResult};
+use crate::service::{Action, AssignmentView, ScoreboardView, ServiceResult};
 use crate::web::Lane;
 use crate::web::request::Path;
 
@@ -25,9 +25,9 @@ pub async fn page(visitor: Visitor, Path(id): Path<String>) -> ServiceResult<Htm
         let rows = html! { @for entry in &board.rows { (row(entry, &assignment, entry.user == visitor.user.name)) } };
 
         let body = html! {
-            (heading(visitor, &assignment, "Scoreboard"))
+            (heading(&assignment, "Scoreboard"))
             div #board data-refresh="30" {
-                (freeze(visitor, &id, &board))
+                (freeze(visitor, &assignment, &board))
                 section.board {
                     @if board.rows.is_empty() { p.empty { "Nobody has submitted yet." } } @else { (parts::table(&headings, rows)) }
                     @if is_icpc { p.more { "A solved problem shows its minute. Each rejected try before it adds 20 minutes." } }
@@ -39,23 +39,24 @@ pub async fn page(visitor: Visitor, Path(id): Path<String>) -> ServiceResult<Htm
     page.await
 }
 
-fn freeze(visitor: &Visitor, id: &str, board: &ScoreboardView) -> Markup {
+fn freeze(visitor: &Visitor, assignment: &AssignmentView, board: &ScoreboardView) -> Markup {
     let Some(freeze) = board.freeze else { return html! {} };
     let (since, is_thawed) = (freeze.since, freeze.thawed_for.is_some());
-    if !visitor.user.is_admin {
+    if !assignment.course.allows(Action::Inspect) {
         return html! { @if board.frozen { p.concerns { "Frozen since " (parts::time(since)) ". Later submissions are shown as pending." } } };
     }
 
+    let may_thaw = assignment.course.allows(Action::Teach);
     let question = (!is_thawed).then_some("Show everybody the verdicts after the freeze?");
     html! {
-        form.concerns.row method="post" action={ "/admin" (assignment_url(id)) "/thaw" } data-confirm=[question] {
+        form.concerns.row method="post" action={ (parts::gradebook_url(&assignment.id)) "/thaw" } data-confirm=[question] {
             (visitor.csrf_field())
             @if is_thawed {
                 span { "Thawed: everybody sees every verdict." }
-                button { "Freeze again" }
+                @if may_thaw { button { "Freeze again" } }
             } @else {
-                span { "Frozen for solvers since " (parts::time(since)) ". You see every verdict." }
-                button name="thaw" value="yes" { "Thaw" }
+                span { "Frozen for students since " (parts::time(since)) ". You see every verdict." }
+                @if may_thaw { button name="thaw" value="yes" { "Thaw" } }
             }
         }
     }

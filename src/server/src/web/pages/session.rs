@@ -3,16 +3,20 @@
 use axum::extract::FromRequestParts;
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
+use axum::response::AppendHeaders;
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 use maud::{Markup, html};
 use tribunal_base::text;
 
 use crate::service::{ErrorKind, ServiceError, ServiceResult, csrf_token};
-use crate::web::request::{Caller, ClientInfo, header};
+use crate::web::request::{Caller, ClientInfo, header, query_string};
 use crate::web::{App, Lane};
 
 const COOKIE_NAME: &str = "tribunal_session";
+/// This cookie names the course and the student as whom a teacher is looking at the site. It gives no
+/// right by itself, and is checked again for each request.
+const PREVIEW_COOKIE: &str = "tribunal_preview";
 
 /// A user who is signed in with a browser. A page handler that takes this argument requires a
 /// session.
@@ -25,19 +29,34 @@ pub(crate) struct Visitor {
 impl Visitor {
     /// Finds the user whose session the request's cookie names, if it names a valid one.
     pub async fn from_cookie(app: &App, parts: &Parts) -> ServiceResult<Option<Self>> {
-        // Another application on this host may have set a cookie that is not valid UTF-8.
-        let headers = parts.headers.get_all("cookie").iter();
-        let cookies =
-            headers.flat_map(|value| Cookie::split_parse(text::from_bytes(value.as_bytes())));
-        let cookie = cookies.flatten().find(|cookie| cookie.name() == COOKIE_NAME);
-        let Some(session) = cookie.map(|cookie| cookie.value().to_owned()) else { return Ok(None) };
+        let cookie = |name: &str| {
+            // Another application on this host may have set a cookie that is not valid UTF-8.
+            let headers = parts.headers.get_all("cookie").iter();
+            let cookies =
+                headers.flat_map(|value| Cookie::split_parse(text::from_bytes(value.as_bytes())));
+            cookies
+                .flatten()
+                .find(|cookie| cookie.name() == name)
+                .map(|cookie| cookie.value().to_owned())
+        };
+        let Some(session) = cookie(COOKIE_NAME) else { return Ok(None) };
 
         let (client, token) = (ClientInfo::get(&parts.extensions), session.clone());
         let user = app.call(Lane::Reading, client.requester(), move |service| {
             service.user_by_session(&token)
         });
         let Some(user) = user.await? else { return Ok(None) };
-        Ok(Some(Self { caller: Caller::new(app, user, client, &parts.method).await, session }))
+        let mut caller = Caller::new(app, user, client, &parts.method).await;
+
+        let wanted = cookie(PREVIEW_COOKIE).and_then(|value| {
+            serde_urlencoded::from_str::<Vec<(String, String)>>(&value).ok()?.pop()
+        });
+        if let Some((course, student)) = wanted {
+            let preview = caller
+                .call(Lane::Reading, move |service, user| service.preview(user, &course, &student));
+            caller.user = preview.await.unwrap_or(caller.user);
+        }
+        Ok(Some(Self { caller, session }))
     }
 
     /// Renders the hidden field that every form which changes something must contain.
@@ -67,19 +86,34 @@ impl FromRequestParts<App> for Visitor {
     }
 }
 
-/// Makes the header that sets the session's cookie. A lifetime of 0 seconds deletes the cookie.
-pub(crate) fn session_cookie(
+/// Makes the header that starts looking at the site as a student of a course, or with `None`, stops.
+pub(crate) fn preview_cookie(headers: &HeaderMap, shown: Option<(&str, &str)>) -> SetCookies<1> {
+    let value = query_string(&Vec::from_iter(shown));
+    cookies(headers, [(PREVIEW_COOKIE, &value, shown.is_none().then_some(0))])
+}
+
+/// Makes the headers that begin a session. A lifetime of 0 seconds ends it.
+pub(crate) fn session_cookie(headers: &HeaderMap, session: &str, seconds: i64) -> SetCookies<2> {
+    cookies(headers, [(COOKIE_NAME, session, Some(seconds)), (PREVIEW_COOKIE, "", Some(0))])
+}
+
+type SetCookies<const N: usize> = AppendHeaders<[(&'static str, String); N]>;
+
+/// Each cookie has a name, a value, and a lifetime in seconds unless it ends with the browser.
+fn cookies<const N: usize>(
     headers: &HeaderMap,
-    session: &str,
-    seconds: i64,
-) -> [(&'static str, String); 1] {
+    all: [(&str, &str, Option<i64>); N],
+) -> SetCookies<N> {
     let is_tls = header(headers, "x-forwarded-proto") == Some("https")
         || header(headers, "origin").is_some_and(|origin| origin.starts_with("https:"));
-    let cookie = Cookie::build((COOKIE_NAME, session))
-        .max_age(Duration::seconds(seconds))
-        .path("/")
-        .http_only(true)
-        .same_site(SameSite::Lax)
-        .secure(is_tls);
-    [("set-cookie", cookie.to_string())]
+    AppendHeaders(all.map(|(name, value, seconds)| {
+        let mut cookie = Cookie::build((name, value))
+            .path("/")
+            .http_only(true)
+            .same_site(SameSite::Lax)
+            .secure(is_tls)
+            .build();
+        cookie.set_max_age(seconds.map(Duration::seconds));
+        ("set-cookie", cookie.to_string())
+    }))
 }

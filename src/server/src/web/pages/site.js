@@ -1,4 +1,5 @@
-// Every page works without this script. It adds local times, drafts, copying and live results.
+// Every page works without this script. It adds local times, drafts, copying, live results, and quicker
+// ways to mark.
 
 const DRAFTS = "tribunal/draft/";
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
@@ -135,6 +136,59 @@ function follow(live) {
   });
 }
 
+/** Moves the form for comments to the line that is clicked. @type {(form: HTMLFormElement) => void} */
+function commentInPlace(form) {
+  for (const line of all(document, ".marking .line", HTMLElement)) {
+    line.addEventListener("click", () => {
+      // Somebody who is selecting code to copy does not want to comment.
+      if (getSelection()?.toString()) return;
+      all(form, "[name=file]", HTMLSelectElement)[0].value = line.parentElement?.dataset.file ?? "";
+      all(form, "[name=line]", HTMLInputElement)[0].value = line.dataset.line ?? "";
+      line.after(form);
+      all(form, "textarea", HTMLElement)[0].focus();
+    });
+  }
+}
+
+/** Keeps what has been typed into a mark while a comment reloads the page. @type {(form: HTMLFormElement) => void} */
+function keepMark(form) {
+  const key = `${DRAFTS}${location.pathname}`;
+  const fields = [...all(form, "input:not([name=check])", HTMLInputElement), ...all(form, "textarea", HTMLTextAreaElement)];
+  const kept = JSON.parse(sessionStorage.getItem(key) ?? "{}");
+  sessionStorage.removeItem(key);
+  for (const field of fields) field.value = kept[field.name] ?? field.value;
+
+  document.addEventListener("submit", (event) => {
+    if (event.target === form || event.defaultPrevented || event.target === document.getElementById("sign-out")) return;
+    const isEdited = fields.some((field) => field.value !== field.defaultValue);
+    if (isEdited) sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(fields.map((field) => [field.name, field.value]))));
+  });
+  // On a phone this would scroll past the source, and bring the keyboard up.
+  if (innerWidth > 900) all(form, "input[type=number]", HTMLInputElement)[0].focus({ preventScroll: true });
+}
+
+/** Shows a statement's preview as it is typed. @type {(form: HTMLFormElement) => void} */
+function previewInPlace(form) {
+  let latest = 0;
+  form.addEventListener("input", () => {
+    const mine = ++latest;
+    setTimeout(async () => {
+      if (mine !== latest) return;
+      const body = new FormData(form, all(form, "[value=preview]", HTMLButtonElement)[0]);
+      const fresh = await fetch(location.pathname, { method: "POST", body }).then((response) => partOf(response, "rendered"), () => null);
+      if (fresh && mine === latest) document.getElementById("rendered")?.replaceWith(fresh);
+    }, 400);
+  });
+}
+
+// The key `n` leads to the next unmarked work, except where it could be part of a text.
+document.addEventListener("keydown", (event) => {
+  const isTyping = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=number])");
+  if (event.key !== "n" || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const hasUnsaved = all(document, "#mark input", HTMLInputElement).some((field) => field.value !== field.defaultValue);
+  if (!hasUnsaved || confirm("Go on without saving this mark?")) all(document, "#next, a.next", HTMLElement)[0]?.click();
+});
+
 document.addEventListener("submit", (event) => {
   const [form, button] = [event.target, event.submitter];
   if (!(form instanceof HTMLFormElement)) return;
@@ -155,3 +209,7 @@ all(document, "[data-refresh]", HTMLElement).forEach(keepFresh);
 all(document, "#live", HTMLElement).forEach(follow);
 all(document, "#editor", HTMLFormElement).forEach(runInPlace);
 all(document, "#editor", HTMLFormElement).forEach(keepDraft);
+all(document, "#comment", HTMLFormElement).forEach(commentInPlace);
+all(document, "#mark", HTMLFormElement).forEach(keepMark);
+all(document, "#statement", HTMLFormElement).forEach(previewInPlace);
+for (const field of all(document, "[data-own-zone]", HTMLInputElement)) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

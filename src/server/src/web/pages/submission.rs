@@ -5,18 +5,17 @@ use maud::{Markup, html};
 use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::{Grade, ReportedLimits};
-use tribunal_engine::program::is_binary_program;
-use tribunal_report::html::{
-    badge, case_row, case_table, failure, graded, numbered, quoted, render,
-};
+use tribunal_report::html::{badge, case_row, case_table, failure, graded, quoted, render};
 use tribunal_report::view::CaseView;
 
 use super::form::Form;
 use super::layout::Page;
 use super::parts::{self, assignment_url, problem_url};
 use super::session::Visitor;
+use super::{job, source};
 use crate::service::{
-    ErrorKind, SearchResult, Service, ServiceResult, Status, SubmissionQuery, SubmissionView,
+    ErrorKind, SearchResult, Service, ServiceResult, Status, SubmissionQuery, SubmissionRights,
+    SubmissionView,
 };
 use crate::store::{GradeSummary, SubmittedFile};
 use crate::web::request::{Path, query_string};
@@ -25,9 +24,7 @@ use crate::web::{self, Lane, await_reply};
 /// A table with more cases starts folded, because it would push everything else off a phone's
 /// screen.
 const MAX_CASES_UNFOLDED: usize = 20;
-/// How many bytes of source are shown, for all of a submission's files together.
-const MAX_SOURCE_BYTES: usize = 512 << 10;
-/// How many failing cases an admin is shown in full.
+/// How many failing cases the staff are shown in full.
 const MAX_FAILURES_SHOWN: usize = 100;
 /// The limits for live results. The real ones come only with the grade, so until then no bar is
 /// filled.
@@ -42,6 +39,7 @@ pub async fn page(visitor: Visitor, Path(id): Path<i64>) -> ServiceResult<Html<S
     let page = visitor.page(Lane::Reading, move |service, visitor| {
         let user = &visitor.user;
         let (submission, files) = (service.submission(user, id)?, service.files(user, id)?);
+        let rights = service.submission_rights(user, id)?;
 
         let body = html! {
             (heading(&submission))
@@ -50,17 +48,17 @@ pub async fn page(visitor: Visitor, Path(id): Path<i64>) -> ServiceResult<Html<S
                     @match &submission.grade {
                         Some(grade) => {
                             section { (verdict(grade)) (parts::escape_invisible(&graded(grade, grade.total <= MAX_CASES_UNFOLDED))) }
-                            @if user.is_admin { (parts::escape_invisible(&every_failure(grade))) }
+                            @if rights.sees_secrets { (parts::escape_invisible(&every_failure(grade))) }
                         }
                         None => (live(&submission)),
                     }
                 }
                 div {
-                    (search_box(service, visitor, id)?)
+                    (search_box(service, visitor, &submission, &rights)?)
                     section {
                         h2 { "Source" }
-                        (actions(service, visitor, &submission, &files)?)
-                        @for file in &files { (parts::escape_invisible(&source(file, MAX_SOURCE_BYTES / files.len()))) }
+                        (actions(service, visitor, &submission, &files, &rights)?)
+                        (source::files(&files, &service.comments(user, id)?, false))
                     }
                     (history(&service.history(user, id)?, &submission))
                 }
@@ -89,15 +87,16 @@ fn heading(submission: &SubmissionView) -> Markup {
 }
 
 fn verdict(grade: &Grade) -> Markup {
-    let failed = grade.smallest_failure().filter(|_| grade.verdict == Verdict::JudgeError);
+    let has_failed = grade.verdict == Verdict::JudgeError;
+    let reason = grade.smallest_failure().and_then(|case| case.message.as_deref());
     html! {
         h2 #verdict .verdict {
             (badge(grade.verdict)) " "
-            @if failed.is_some() { "No score yet" } @else { (parts::points(grade.score)) " of " (parts::points(grade.max_score)) " points" }
+            @if has_failed { "No score yet" } @else { (parts::points(grade.score)) " of " (parts::points(grade.max_score)) " points" }
         }
         @if let Some(worker) = &grade.worker { p { "Graded by " (worker.name) ", of speed " (worker.speed) } }
-        @if let Some(case) = failed {
-            p.concerns { (parts::sentence(case.message.as_deref().unwrap_or("the judge failed"))) " An admin can grade it again." }
+        @if has_failed {
+            p.concerns { (parts::sentence(reason.unwrap_or("the judge failed"))) " The staff can grade it again." }
         }
     }
 }
@@ -122,12 +121,20 @@ fn every_failure(grade: &Grade) -> Markup {
         .collect();
     html! {
         @if failures.len() > 1 {
-            section { details { summary { "Failing cases in full, which only an admin sees" } @for case in failures { (failure(&CaseView::new(case), 0)) } } }
+            section { details { summary { "Failing cases in full, which only the staff see" } @for case in failures { (failure(&CaseView::new(case), 0)) } } }
         }
     }
 }
 
-fn search_box(service: &Service, visitor: &Visitor, id: i64) -> ServiceResult<Markup> {
+fn search_box(
+    service: &Service,
+    visitor: &Visitor,
+    submission: &SubmissionView,
+    rights: &SubmissionRights,
+) -> ServiceResult<Markup> {
+    let id = submission.id;
+    let is_accepted =
+        submission.grade.as_ref().is_some_and(|grade| grade.verdict == Verdict::Accepted);
     let last = match service.last_search(&visitor.user, id) {
         Ok(last) => last,
         Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
@@ -140,8 +147,15 @@ fn search_box(service: &Service, visitor: &Visitor, id: i64) -> ServiceResult<Ma
                 h2 { (if found.smallest.minimal { "The smallest failing input" } else { "A failing input" }) }
                 div.copyable { h3 { "Input" } (quoted(&found.smallest.input, usize::MAX)) }
                 (parts::escape_invisible(&failure(&CaseView { name: "this input", ..CaseView::new(&found.case) }.without_input(), 0)))
+                @if rights.may_add_cases {
+                    form method="post" action={ "/submissions/" (id) "/keep" } {
+                        (visitor.csrf_field())
+                        button.primary { "Keep it as a case" }
+                        p.more { "You then see whose marks would move, before anything is regraded." }
+                    }
+                }
             } @else {
-                h2 { "Why is it wrong?" }
+                h2 { (if is_accepted { "Is it really right?" } else { "Why is it wrong?" }) }
                 @if let Some(last) = &last {
                     p { "It passed " (text::count(last.tried, "new input")) ". The fault may show only on a large or rare one." }
                 } @else {
@@ -161,6 +175,7 @@ fn actions(
     visitor: &Visitor,
     submission: &SubmissionView,
     files: &[SubmittedFile],
+    rights: &SubmissionRights,
 ) -> ServiceResult<Markup> {
     let query = SubmissionQuery {
         problem: Some(submission.problem.clone()),
@@ -185,22 +200,12 @@ fn actions(
                     button { "Compare" }
                 }
             }
-            @if visitor.user.is_admin && submission.status == Status::Done {
+            @if let Some(id) = &rights.marked_in { a.button href=(parts::mark_url(id, &submission.user, &submission.problem)) { "Their mark" } }
+            @if rights.may_regrade && submission.status == Status::Done {
                 form method="post" action="/admin/regrades" { (visitor.csrf_field()) button name="submission" value=(submission.id) { "Regrade" } }
             }
         }
     })
-}
-
-fn source(file: &SubmittedFile, max_bytes: usize) -> Markup {
-    html! {
-        h3 { (file.name) }
-        @if is_binary_program(&file.content) {
-            p { "A compiled program of " (file.content.len()) " bytes." }
-        } @else {
-            (numbered(&text::from_bytes(&file.content).replace("\r\n", "\n"), max_bytes))
-        }
-    }
 }
 
 fn history(grades: &[GradeSummary], submission: &SubmissionView) -> Markup {
@@ -229,4 +234,11 @@ pub async fn search(visitor: Visitor, Path(id): Path<i64>, _: Form) -> ServiceRe
     await_reply(visitor.call(Lane::Reading, move |service, user| service.search(user, id)).await?)
         .await?;
     Ok(Redirect::to(&format!("/submissions/{id}?searched#counterexample")))
+}
+
+pub async fn keep(visitor: Visitor, Path(id): Path<i64>, _: Form) -> ServiceResult<Redirect> {
+    visitor
+        .call(Lane::Reading, move |service, user| service.keep_counterexample(user, id))
+        .await
+        .map(job::redirect)
 }

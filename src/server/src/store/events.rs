@@ -1,0 +1,189 @@
+//! The log of everything that happens. Rows are only ever added, in the transaction that makes the
+//! change. A decision, such as an extension or a hand mark, is stored nowhere else.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use serde::{Deserialize, Serialize};
+use tribunal_base::error::Result;
+
+use super::{Role, SqlResult, Store, insert, now, query_all, read_time, unreadable};
+
+/// What happened. These names are stored, so none may change.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Change {
+    Migrated,
+    Submitted,
+    Graded,
+    Regraded {
+        regrade: i64,
+    },
+
+    Course {
+        title: String,
+        timezone: String,
+        is_archived: bool,
+    },
+    /// Without a role, the person was dropped.
+    Member {
+        role: Option<Role>,
+    },
+    PasswordReset,
+
+    ProblemVersion {
+        digest: String,
+    },
+    ProblemRenamed {
+        from: String,
+        to: String,
+    },
+    ProblemEdited {
+        how: String,
+    },
+    Published {
+        is_published: bool,
+    },
+
+    Terms {
+        text: String,
+    },
+    Removed {
+        is_removed: bool,
+    },
+    /// Late work from before the migration was tied to its assignment.
+    LateWorkAdopted,
+    /// Within the assignment, the work on the problem with the key `from` is for this problem.
+    SameProblem {
+        from: i64,
+    },
+    /// The problem has left the assignment on purpose.
+    ProblemWithdrawn,
+    Released {
+        is_released: bool,
+    },
+
+    Extension {
+        due: Option<Timestamp>,
+        closes: Option<Timestamp>,
+    },
+    /// The whole hand mark, as it stands from now on.
+    Mark {
+        score: Option<f64>,
+        rubric: BTreeMap<String, f64>,
+        note: Option<String>,
+    },
+    Comment {
+        file: String,
+        line: usize,
+        text: String,
+    },
+    CommentRemoved {
+        comment: i64,
+    },
+    SecondLook {
+        text: String,
+    },
+    Answer {
+        text: String,
+    },
+}
+
+/// Who made a change and why, and the keys of what it concerns.
+#[derive(Clone, Default)]
+pub(crate) struct Subject {
+    /// `None` if the server found the change in a file.
+    pub author: Option<i64>,
+    pub reason: Option<String>,
+    pub course: Option<i64>,
+    pub assignment: Option<i64>,
+    pub user: Option<i64>,
+    pub problem: Option<i64>,
+    pub submission: Option<i64>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Event {
+    pub id: i64,
+    pub at: Timestamp,
+    pub subject: Subject,
+    pub change: Change,
+    pub author_name: Option<String>,
+    pub user_name: Option<String>,
+    pub assignment_id: Option<String>,
+    pub problem_id: Option<String>,
+}
+
+pub(crate) enum EventFilter {
+    /// An assignment's events after the one with this id, oldest first.
+    Since { assignment: i64, event: i64 },
+    /// What concerns one student in one assignment, oldest first.
+    Student { assignment: i64, user: i64 },
+    /// A page of a course's events, newest first.
+    Course { course: i64, before: i64, limit: i64 },
+    /// The latest changes to a problem itself, newest first.
+    Problem { problem: i64, limit: i64 },
+}
+
+/// Appends an event, and returns its id, which is greater than any earlier one.
+pub(super) fn log(db: &Connection, subject: &Subject, change: &Change) -> SqlResult<i64> {
+    let Subject { author, reason, course, assignment, user, problem, submission } = subject;
+    let change = serde_json::json!(change).to_string();
+    let sql = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let row = params![now(), author, course, assignment, user, problem, submission, reason, change];
+    insert(db, sql, row)
+}
+
+fn read_event(row: &Row) -> SqlResult<Event> {
+    Ok(Event {
+        id: row.get(0)?,
+        at: read_time(row, 1)?,
+        subject: Subject {
+            author: row.get(2)?,
+            course: row.get(3)?,
+            assignment: row.get(4)?,
+            user: row.get(5)?,
+            problem: row.get(6)?,
+            submission: row.get(7)?,
+            reason: row.get(8)?,
+        },
+        change: serde_json::from_str(row.get_ref(9)?.as_str()?).map_err(unreadable(9))?,
+        author_name: row.get(10)?,
+        user_name: row.get(11)?,
+        assignment_id: row.get(12)?,
+        problem_id: row.get(13)?,
+    })
+}
+
+impl Store {
+    pub(crate) fn log(&self, subject: &Subject, change: &Change) -> Result<i64> {
+        self.write(|db| log(db, subject, change))
+    }
+
+    pub(crate) fn events(&self, filter: EventFilter) -> Result<Vec<Event>> {
+        let (condition, values) = match filter {
+            EventFilter::Since { assignment, event } => {
+                ("assignment = ? AND events.id > ? ORDER BY 1", vec![assignment, event])
+            }
+            EventFilter::Student { assignment, user } => {
+                ("assignment = ? AND user = ? ORDER BY 1", vec![assignment, user])
+            }
+            EventFilter::Course { course, before, limit } => (
+                "events.course = ? AND events.id < ? ORDER BY 1 DESC LIMIT ?",
+                vec![course, before, limit],
+            ),
+            EventFilter::Problem { problem, limit } => {
+                ("problem = ? AND assignment ISNULL ORDER BY 1 DESC LIMIT ?", vec![problem, limit])
+            }
+        };
+        let sql = format!(
+            "SELECT events.*, (SELECT name FROM users WHERE id = author),
+                (SELECT name FROM users WHERE id = user),
+                (SELECT name FROM assignments WHERE id = assignment),
+                (SELECT name FROM problems WHERE id = problem)
+            FROM events WHERE {condition}"
+        );
+        self.read(|db| query_all(db, &sql, rusqlite::params_from_iter(values), read_event))
+    }
+}
