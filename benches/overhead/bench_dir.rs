@@ -9,10 +9,6 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// The variable that names an earlier release's binary, which command lines call `baseline`.
-pub const BASELINE: &str = "BENCH_BASELINE";
-const CACHES: [&str; 2] = ["cache", "baseline-cache"];
-
 pub struct BenchDir(tempfile::TempDir);
 
 /// Returns how many seconds the work takes.
@@ -97,17 +93,16 @@ impl BenchDir {
 
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let (executable, cache) = match words[0].as_str() {
-            "tribunal" => (env!("CARGO_BIN_EXE_tribunal").into(), CACHES[0]),
-            "baseline" => (std::env::var_os(BASELINE).unwrap(), CACHES[1]),
-            other => (other.into(), CACHES[0]),
+        let executable = match words[0].as_str() {
+            "tribunal" => env!("CARGO_BIN_EXE_tribunal"),
+            other => other,
         };
 
         let mut command = Command::new(executable);
         command
             .args(&words[1..])
             .current_dir(self.path(""))
-            .env("TRIBUNAL_CACHE", self.path(cache));
+            .env("TRIBUNAL_CACHE", self.path("cache"));
         // Cargo's library path would send every dynamic program through its folders first.
         command.env_remove("LD_LIBRARY_PATH").stdout(Stdio::null()).stderr(Stdio::null());
         command
@@ -117,9 +112,9 @@ impl BenchDir {
         succeed(&mut self.command(line));
     }
 
-    pub fn empty_caches(&self) {
-        for cache in CACHES.map(|name| self.path(name)).into_iter().filter(|cache| cache.exists()) {
-            fs::remove_dir_all(cache).unwrap();
+    pub fn empty_cache(&self) {
+        if self.path("cache").exists() {
+            fs::remove_dir_all(self.path("cache")).unwrap();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::bench_dir::{BenchDir, timed};
 use crate::waiting::JAVA_DOUBLE;
-use crate::{DOUBLE, has_baseline, installed, note, row};
+use crate::{DOUBLE, installed, note, row};
 
 const CPP: &str = "#include <bits/stdc++.h>\nusing namespace std;
 int main() { vector<long> v(1); cin >> v[0]; sort(v.begin(), v.end()); cout << 2 * v[0] << endl; }";
@@ -17,18 +17,35 @@ fn hand_in(dir: &BenchDir, class: &str, student: usize, file: &str, source: &str
     dir.file(&format!("{class}/s{student}/{file}"), &format!("{source}\n{mark} {student}\n"), 1);
 }
 
-fn batch(binary: &str, class: &str, problem: &str) -> String {
-    format!("{binary} batch {class} --problem {problem} --out marks-{binary}-{class}-{problem}")
+fn batch(class: &str, problem: &str) -> String {
+    format!("tribunal batch {class} --problem {problem} --out marks-{class}-{problem}")
 }
 
+/// The script that a teacher would write, with no sandbox and no report. It takes one student's
+/// folder, and prints the number of cases passed.
+const BY_HAND: &str = r#"cd "$1"; tests=../../problems/double/tests; out=$(mktemp -d); passed=0
+case $(ls) in
+*.cpp) g++ -O2 double.cpp -o "$out/a"; run=$out/a ;;
+*.c) cc -O2 double.c -o "$out/a"; run=$out/a ;;
+*.rs) rustc -O double.rs -o "$out/a"; run=$out/a ;;
+*.java) cp double.java "$out/Main.java"; javac "$out/Main.java"; run="java -cp $out Main" ;;
+*.py) run="python3 double.py" ;;
+esac
+for input in $tests/*.in; do
+    timeout 5 $run < "$input" | cmp -s - "${input%.in}.out" && passed=$((passed + 1))
+done
+rm -r "$out"; echo "$passed"
+"#;
+
 pub fn mixed(dir: &BenchDir) {
-    if !has_baseline() || ["g++", "javac", "python3"].iter().any(|tool| installed(tool).is_none()) {
+    const STUDENTS: usize = 100;
+    if ["g++", "javac", "python3", "rustc"].iter().any(|tool| installed(tool).is_none()) {
         return;
     }
     dir.problem("double", "limits = { time = 1, language_bonus = true }", 20);
 
     let c = format!("#include <stdio.h>\nint main() {{ {DOUBLE} }}");
-    for student in 0..300 {
+    for student in 0..STUDENTS {
         let (file, source) = match student % 20 {
             0..8 => ("double.cpp", CPP),
             8..13 => ("double.py", "print(2 * int(input()))"),
@@ -45,21 +62,22 @@ pub fn mixed(dir: &BenchDir) {
         hand_in(dir, "mixed", student, file, &source);
     }
 
-    dir.empty_caches();
-    let [before, now] = ["baseline", "tribunal"]
-        .map(|binary| timed(&|| dir.run(&batch(binary, "mixed", "double"))));
-    let [theirs, ours] = ["baseline", "tribunal"].map(|binary| {
-        std::fs::read(dir.path(&format!("marks-{binary}-mixed-double/gradebook.csv"))).unwrap()
-    });
-    assert!(theirs == ours, "the two gave different marks");
+    dir.empty_cache();
+    dir.file("by-hand.sh", BY_HAND, 1);
+    let script = "sh -c 'ls -d mixed/* | xargs -n 1 -P $(nproc) sh by-hand.sh > passed'";
+    let ours = || dir.run(&batch("mixed", "double"));
+    let (by_hand, first) = (timed(&|| dir.run(script)), timed(&ours));
 
-    note("300 students in five languages by the baseline, in s", before, "");
-    row("the same, against that", now / before, ..=0.35);
-    note(
-        "and again with nothing changed, in s",
-        timed(&|| dir.run(&batch("tribunal", "mixed", "double"))),
-        "",
+    let read = |name: &str| std::fs::read_to_string(dir.path(name)).unwrap();
+    assert_eq!(
+        read("passed").lines().filter(|passed| *passed == "20").count(),
+        read("marks-mixed-double/gradebook.csv").lines().filter(|row| row.contains(",100")).count(),
+        "the two passed different students"
     );
+
+    note("100 students in five languages by a shell script, in s", by_hand, "");
+    row("`batch`, against that", first / by_hand, ..=1.0);
+    note("and again with nothing changed, in s", timed(&ours), "");
 }
 
 pub fn scale(dir: &BenchDir) {
@@ -80,7 +98,7 @@ pub fn scale(dir: &BenchDir) {
             let class = format!("of-{count}");
             let script = "#!/bin/sh\nread n; echo $((2 * n))";
             (0..count).for_each(|student| hand_in(dir, &class, student, "five.sh", script));
-            batch("tribunal", &class, "five")
+            batch(&class, "five")
         }),
     );
 
@@ -90,7 +108,7 @@ pub fn scale(dir: &BenchDir) {
             let (id, script) = (format!("cases-{count}"), "#!/bin/sh\nread n; echo $((2 * n))");
             dir.problem(&id, "", count);
             (0..3).for_each(|student| hand_in(dir, &id, student, &format!("{id}.sh"), script));
-            batch("tribunal", &id, &id)
+            batch(&id, &id)
         }),
     );
 
@@ -103,7 +121,7 @@ pub fn scale(dir: &BenchDir) {
             let class = format!("readers-{count}");
             (0..count)
                 .for_each(|student| hand_in(dir, &class, student, "wide.sh", "#!/bin/sh\nwc -l"));
-            batch("tribunal", &class, "wide")
+            batch(&class, "wide")
         }),
     );
 }

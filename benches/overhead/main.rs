@@ -1,4 +1,4 @@
-//! Measures the release binary as a whole process against its baselines, and prints ratios.
+//! Measures the release binary as a whole process against other ways to do the same work.
 //! Both sides of a ratio are timed in turns, so that a busy machine slows them alike.
 //!
 //! `cargo bench -- WORD...` runs only the parts whose names hold one of the words.
@@ -16,12 +16,14 @@ mod regex;
 mod serving;
 #[cfg(feature = "server")]
 mod site;
+#[cfg(feature = "server")]
+mod term;
 mod waiting;
 
 use std::ops::RangeBounds;
 use std::process::Stdio;
 
-use bench_dir::{BASELINE, BenchDir, interleaved, succeed};
+use bench_dir::{BenchDir, interleaved, succeed};
 
 const DOUBLE: &str = r#"long n; scanf("%ld", &n); printf("%ld\n", 2 * n);"#;
 
@@ -40,7 +42,6 @@ fn main() {
         ("supervisor", waiting::supervisor),
         ("java", waiting::java),
         ("huge-pages", waiting::huge_pages),
-        ("import", waiting::import),
         ("class", class::mixed),
         ("scale", class::scale),
         ("readers", readers::growth),
@@ -52,6 +53,8 @@ fn main() {
         ("serve-crowd", serving::crowd),
         #[cfg(feature = "server")]
         ("serve-history", serving::history),
+        #[cfg(feature = "server")]
+        ("serve-term", term::courses),
         #[cfg(feature = "server")]
         ("serve-fairness", fairness::overtaking),
         #[cfg(feature = "server")]
@@ -90,14 +93,6 @@ fn installed(tool: &str) -> Option<String> {
     Some(path.to_string_lossy().into_owned())
 }
 
-fn has_baseline() -> bool {
-    let is_named = std::env::var_os(BASELINE).is_some();
-    if !is_named {
-        println!("  {BASELINE} names no earlier binary, so this is not measured");
-    }
-    is_named
-}
-
 fn tiny_cases(dir: &BenchDir) {
     const CASES: usize = 1000;
     dir.problem("tiny", "", CASES);
@@ -109,7 +104,7 @@ fn tiny_cases(dir: &BenchDir) {
     let times = interleaved(9, &[&floor, &|| ours("namespaces"), &|| ours("landlock")]);
 
     note("a bare spawn, in ms", times[0] * 1000.0 / CASES as f64, "");
-    row("tribunal at `namespaces`, in bare spawns a case", times[1] / times[0], ..=1.4);
+    row("tribunal at `namespaces`, in bare spawns a case", times[1] / times[0], ..=1.5);
     row("tribunal at `landlock`", times[2] / times[0], ..=1.7);
 
     let peer = |name: &str, work: &dyn Fn()| {

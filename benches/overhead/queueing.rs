@@ -49,7 +49,7 @@ pub fn pair(dir: &BenchDir) {
 
     let (mut local, mut queued) = (0.0, 0.0);
     for _ in 0..3 {
-        dir.empty_caches();
+        dir.empty_cache();
         local += batch(dir, "--jobs 2");
         let _workers = nats.workers(dir, 2, 1);
         queued += batch(dir, &nats.flag);

@@ -8,15 +8,13 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::bench_dir::{BenchDir, interleaved, peak_kib, timed};
-use crate::site::{Person, Site, class, program};
+use crate::site::{MB, Person, Site, class, multiply, program};
 use crate::{DOUBLE, note, row};
-
-const MB: f64 = 1e6 / 1024.0;
 
 pub fn idle(dir: &BenchDir) {
     dir.problem("ten", "", 10);
     let first_page = || drop(Site::new(dir, "").person(Value::Null).get("/sign-in"));
-    dir.empty_caches();
+    dir.empty_cache();
     row("seconds to the first page, with no data and no cache", timed(&first_page), ..1.0);
 
     let site = Site::new(dir, "");
@@ -55,10 +53,10 @@ pub fn backlog(dir: &BenchDir) {
 
     let (mut batch, mut served) = (0.0, 0.0);
     for _ in 0..2 {
-        dir.empty_caches();
+        dir.empty_cache();
         batch += timed(&|| dir.run("tribunal batch class --out marks --force"));
 
-        dir.empty_caches();
+        dir.empty_cache();
         let site = Site::new(dir, "");
         let admin = site.admin(dir);
         served += timed(&|| {
@@ -140,19 +138,12 @@ pub fn crowd(dir: &BenchDir) {
     note("the server's peak, in MB", peak_kib(site.server.0.id()).unwrap() / MB, "");
 }
 
-/// This SQL copies the database's only submission, with its grade, across 1,000 people and ten
-/// problems.
-const MULTIPLY: &str = "PRAGMA foreign_keys = OFF; BEGIN;
-    CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
-        SELECT i, iif(i % 7, 'WA', 'AC') AS v FROM n;
-    INSERT INTO users SELECT i + 10, 'u' || i, 'u' || i, NULL, 0, 0, '' FROM n WHERE i <= 1000;
-    INSERT INTO submissions SELECT i, 12 + i % 999, 'h' || (i / 1000 % 10), assignment, language, submitted_at + i,
-        NULL, request_digest, i + 10, NULL, i, v, v = 'AC', snapshot, partial FROM n, submissions WHERE id = 1;
-    INSERT INTO grades SELECT i, i, graded_at, snapshot, language, v, score, max_score, share FROM n, grades WHERE id = 1;
-    INSERT INTO documents SELECT i, public, whole FROM n, documents WHERE grade = 1;
-    INSERT INTO files SELECT i, name, content FROM n, files WHERE submission = 1;
-    UPDATE submissions SET user = (SELECT id FROM users WHERE name = 's0') WHERE user = 12;
-    UPDATE clock SET tick = 200000; COMMIT;";
+/// 100,000 submissions by 1,000 people to the ten problems of one contest.
+const CONTEST: &str = "
+    INSERT INTO users (id, name, key, is_admin, password_hash)
+        SELECT i + 10, 'u' || i, 'u' || i, 0, '' FROM numbers WHERE i <= 1000;
+    CREATE TEMP TABLE wanted AS SELECT i, iif(i % 999, 12 + i % 999, 2) AS user, assignment, problem
+        FROM numbers JOIN assigned ON position = i / 1000 % 10 WHERE i <= 100000;";
 
 pub fn history(dir: &BenchDir) {
     (0..10).for_each(|at| dir.problem(&format!("h{at}"), "", 10));
@@ -163,18 +154,10 @@ pub fn history(dir: &BenchDir) {
     let [admin, solver] = [site.admin(dir), site.solvers(dir, 1).remove(0)].map(Person::signed_in);
     solver.verdict(solver.submit("h0", "a.c", &program(DOUBLE, 0)));
     drop(site);
-    rusqlite::Connection::open(dir.path("tribunal-data/tribunal.db"))
-        .unwrap()
-        .execute_batch(MULTIPLY)
-        .unwrap();
+    multiply(dir, CONTEST);
 
     let site = Site::start(dir, "--assignment cup.toml");
     let [admin, solver] = [admin, solver].map(|person| person.at(&site));
-    let slowest = |person: &Person, paths: &[&str]| {
-        let median = |path: &&str| interleaved(5, &[&|| drop(person.get(path))])[0] * 1000.0;
-        paths.iter().map(median).fold(0.0, f64::max)
-    };
-
     let filters = [
         "",
         "verdict=AC",
@@ -190,15 +173,15 @@ pub fn history(dir: &BenchDir) {
     let lists: Vec<_> = lists.iter().map(String::as_str).chain(["/"]).collect();
     row(
         "ms for the slowest list, of 100,000 submissions",
-        slowest(&admin, &lists).max(slowest(&solver, &lists)),
+        admin.slowest_ms(&lists).max(solver.slowest_ms(&lists)),
         ..=100.0,
     );
 
     let boards = ["/assignments/cup/scoreboard", "/api/v1/assignments/cup/scoreboard"];
-    row("ms for the scoreboard, of 1,000 people", slowest(&solver, &boards), ..=100.0);
+    row("ms for the scoreboard, of 1,000 people", solver.slowest_ms(&boards), ..=100.0);
     note(
         "ms for the admin's page or the gradebook",
-        slowest(&admin, &["/admin", "/admin/assignments/cup"]),
+        admin.slowest_ms(&["/admin", "/admin/assignments/cup"]),
         "",
     );
     row("the server's peak, in MB", peak_kib(site.server.0.id()).unwrap() / MB, ..100.0);

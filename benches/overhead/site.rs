@@ -6,7 +6,10 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 use ureq::Agent;
 
-use crate::bench_dir::BenchDir;
+use crate::bench_dir::{BenchDir, interleaved};
+
+/// In KiB.
+pub const MB: f64 = 1e6 / 1024.0;
 
 /// A process that ends when this is dropped.
 pub struct Daemon(pub Child);
@@ -119,6 +122,21 @@ impl Person {
         reply.body_mut().read_to_string().unwrap()
     }
 
+    /// Returns the median time of the slowest of these pages.
+    pub fn slowest_ms(&self, paths: &[&str]) -> f64 {
+        let median = |path: &&str| interleaved(5, &[&|| drop(self.get(path))])[0] * 1000.0;
+        paths.iter().map(median).fold(0.0, f64::max)
+    }
+
+    /// Sends JSON to a route of the API.
+    pub fn send(&self, method: &str, path: &str, body: &Value) {
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}/api/v1{path}", self.url))
+            .header("authorization", self.token());
+        self.agent.run(request.body(body.to_string()).unwrap()).unwrap();
+    }
+
     pub fn json(&self, path: &str) -> Value {
         serde_json::from_str(&self.get(&format!("/api/v1{path}"))).unwrap()
     }
@@ -154,4 +172,36 @@ pub fn class(dir: &BenchDir, file: &str, texts: &[String]) {
         .iter()
         .enumerate()
         .for_each(|(at, text)| dir.file(&format!("class/s{at}/{file}"), text, 1));
+}
+
+/// Copies the database's only submission, with its grade, since grading so many would take hours.
+///
+/// `plan` is SQL that makes a table `wanted`, with a row for each copy: its id `i`, from the table
+/// `numbers`, and the keys of its `user`, `assignment` and `problem`.
+pub fn multiply(dir: &BenchDir, plan: &str) {
+    let sql = format!(
+        r#"PRAGMA foreign_keys = OFF; PRAGMA synchronous = OFF; BEGIN;
+        CREATE TEMP TABLE numbers AS WITH RECURSIVE n(i) AS
+            (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 500000) SELECT i FROM n;
+        {plan}
+        INSERT INTO events (id, at, submission, change)
+            SELECT i + 10000, 0, i, '{{"kind":"graded"}}' FROM wanted ORDER BY i;
+        INSERT INTO submissions (id, user, assignment, problem, submitted_at, request_digest,
+                changed, grade, verdict, share, snapshot, partial)
+            SELECT i, wanted.user, wanted.assignment, wanted.problem, submitted_at - 500000 + i,
+                request_digest, i + 10000, i, iif(i % 7, 'WA', 'AC'), i % 7 = 0, digest, partial
+            FROM wanted JOIN problems ON problems.id = wanted.problem, submissions
+            WHERE submissions.id = 1 ORDER BY i;
+        INSERT INTO grades SELECT s.id, s.id, graded_at, s.snapshot, g.language, s.verdict,
+                s.share * max_score, max_score, s.share, iif(s.share, NULL, s.id % 10)
+            FROM submissions s, grades g WHERE s.id > 1 AND g.id = 1;
+        INSERT INTO documents SELECT i, public, whole FROM wanted, documents WHERE grade = 1 ORDER BY i;
+        INSERT INTO files SELECT i, name, content FROM wanted, files WHERE submission = 1 ORDER BY i;
+        DELETE FROM tallies;
+        INSERT INTO tallies SELECT problem, assignment, snapshot, partial, verdict, count(*)
+            FROM submissions GROUP BY 1, 2, 3, 4, 5;
+        COMMIT;"#
+    );
+    let database = rusqlite::Connection::open(dir.path("tribunal-data/tribunal.db")).unwrap();
+    database.execute_batch(&sql).unwrap();
 }

@@ -1,10 +1,9 @@
-//! What people wait for on one program: a compiler, a runtime, memory, and an import.
+//! What people wait for on one program: a compiler, a runtime, and memory.
 
 use std::cell::Cell;
-use std::path::PathBuf;
 
-use crate::bench_dir::{BenchDir, interleaved, succeed, timed};
-use crate::{has_baseline, installed, note, row};
+use crate::bench_dir::{BenchDir, interleaved, timed};
+use crate::{installed, note, row};
 
 const COINS: &str = r#"#include <bits/stdc++.h>
 using namespace std;
@@ -49,7 +48,7 @@ pub fn compiler(dir: &BenchDir) {
     let alone = || dir.run(&format!("{compiler} -std=gnu++20 -O2 coins.cpp -o coins"));
 
     let first = || {
-        dir.empty_caches();
+        dir.empty_cache();
         grade_new();
     };
     let times = interleaved(15, &[&first, &alone]);
@@ -111,28 +110,4 @@ pub fn huge_pages(dir: &BenchDir) {
 
     let times = interleaved(21, &[&|| dir.run("./jumps"), &|| dir.run("tribunal grade one jumps")]);
     row("random access over 200 MB, against no sandbox", times[1] / times[0], ..=1.05);
-}
-
-pub fn import(dir: &BenchDir) {
-    let Some(folder) = std::env::var_os("BENCH_PACKAGES").filter(|_| has_baseline()) else {
-        return println!("  BENCH_PACKAGES names no testcase.ac problems, so none is imported");
-    };
-    let mut packages: Vec<PathBuf> =
-        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    packages.sort();
-
-    dir.empty_caches();
-    let import = |binary: &str, package: &PathBuf| {
-        let line = format!("{binary} import --problems-dir imported-by-{binary}");
-        timed(&|| succeed(dir.command(&line).arg(package)))
-    };
-    let times: Vec<_> = packages
-        .iter()
-        .map(|package| [import("baseline", package), import("tribunal", package)])
-        .collect();
-
-    let [before, now] = [0, 1].map(|side| times[1..].iter().map(|pair| pair[side]).sum::<f64>());
-    note("the first import, against the baseline", times[0][1] / times[0][0], "");
-    note("each later one by the baseline, in s", before / (times.len() - 1) as f64, "");
-    row("those, against the baseline", now / before, ..=0.35);
 }
