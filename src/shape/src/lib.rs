@@ -69,6 +69,7 @@ mod read;
 mod removal;
 mod sampler;
 mod shrink;
+mod signature;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -82,5 +83,6 @@ pub use random::Random;
 pub use read::{Coverage, InvalidInput};
 pub use sampler::Reach;
 pub use shrink::for_each_chunk;
+pub use signature::{Param, Signature, SignatureError, Type};
 pub use syntax::Shape;
 pub use value::Input;

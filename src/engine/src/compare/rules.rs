@@ -1,7 +1,7 @@
 //! The settings that decide whether an output counts as the expected one.
 
 use serde::{Deserialize, Deserializer, Serialize};
-use tribunal_base::toml_file::keyword;
+use tribunal_base::toml_file::{is_default, keyword};
 
 /// How an output is compared with the expected text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -49,6 +49,9 @@ pub struct CompareRules {
     pub relative_tolerance: Option<f64>,
     /// Whether an expected integer must match exactly, despite a tolerance.
     pub exact_integers: bool,
+    /// Whether both texts are a function's results, which are compared as JSON values.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub as_values: bool,
 }
 
 fn is_integer(token: &[u8]) -> bool {
@@ -72,7 +75,8 @@ impl CompareRules {
             Mode::Contains | Mode::Numbers | Mode::Regex => Mode::Lines,
             Mode::Lines | Mode::Tokens | Mode::Exact => self.mode,
         };
-        Self { mode, any_order: self.any_order, by_line: self.by_line, ..Self::default() }
+        let Self { any_order, by_line, as_values, .. } = *self;
+        Self { mode, any_order, by_line, as_values, ..Self::default() }
     }
 
     /// Whether an expected text describes the output rather than being one, so that a setter may

@@ -31,8 +31,8 @@ pub use built_in::BuiltIn;
 pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, is_sample, is_within};
 pub use catalog::Catalog;
 pub use config::{
-    CaseEntry, CheckerEntry, Compare, Config, DriverEntry, GenerateEntry, Group, GroupScore,
-    NamedFiles, ProgramEntry, Protocol, Solution, globs,
+    CaseEntry, CheckerEntry, Compare, Config, DriverEntry, FunctionEntry, GenerateEntry, Group,
+    GroupScore, NamedFiles, ProgramEntry, Protocol, Solution, globs,
 };
 pub use groups::{Grouping, homes};
 pub use limits::Overrides;
@@ -49,7 +49,7 @@ use tribunal_base::error::{Error, Fault, OrFault, Result, ensure};
 use tribunal_base::toml_file::TomlFile;
 use tribunal_base::units::MIB;
 use tribunal_base::{files, text};
-use tribunal_shape::{Shape, ShapeError};
+use tribunal_shape::{Shape, ShapeError, Signature};
 
 use crate::compare::{CompareRules, Mode};
 use crate::program::Source;
@@ -74,6 +74,8 @@ pub struct Problem {
     pub origin: Origin,
     pub config: Config,
     pub rules: CompareRules,
+    /// The function that a submission must define, if it is not a whole program.
+    pub function: Option<Signature>,
     pub shape: Option<Shape>,
     /// The index and the narrowed shape of each group that has a `where`.
     pub group_shapes: Vec<(usize, Shape)>,
@@ -118,6 +120,7 @@ impl Problem {
             origin,
             rules: config.compare_rules(),
             config,
+            function: None,
             shape: None,
             group_shapes: Vec::new(),
             adopted: HashMap::new(),
@@ -142,6 +145,9 @@ impl Problem {
             }
         };
 
+        let function = config.function.as_ref().zip(file.as_ref());
+        let function = function.map(|(entry, file)| entry.signature(file)).transpose()?;
+
         let shape = config.input.shape.as_ref().zip(file.as_ref());
         let parse = |(text, file): (&String, &TomlFile)| {
             Shape::parse(text).map_err(|error| shape_error(error, text, "input/shape", file))
@@ -156,7 +162,8 @@ impl Problem {
         }
 
         let shape = shape.map(parse).transpose()?;
-        let problem = Self { shape, group_shapes, file, ..Self::new(id, folder, origin, config) };
+        let problem =
+            Self { function, shape, group_shapes, file, ..Self::new(id, folder, origin, config) };
 
         for (_, entry) in problem.config.programs() {
             problem.find(&entry)?;

@@ -15,6 +15,7 @@ use tribunal_base::error::{Fault, Result, bail};
 use tribunal_base::files;
 use tribunal_base::units::{MIB, Time};
 use tribunal_sandbox::Blob;
+use tribunal_shape::Signature;
 
 use super::cases::cleaned;
 use super::limits::LimitsConfig;
@@ -37,6 +38,9 @@ pub struct Snapshot {
     pub checker: Option<CheckerSnapshot>,
     pub interactor: Option<CheckerSnapshot>,
     pub drivers: Drivers,
+    /// The function that the drivers call, if they were made from a signature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<Signature>,
     pub groups: Vec<Group>,
     /// The cases, in the order in which they are judged.
     pub cases: Vec<TestCase>,
@@ -106,6 +110,7 @@ impl Snapshot {
                 checker: checker("checker", &config.checker)?,
                 interactor: checker("interactor", &config.interactor)?,
                 drivers: problem.drivers(languages)?,
+                function: problem.function.clone(),
                 groups: config.groups.clone(),
                 cases: cases.iter().map(test_case).collect::<Result<_>>()?,
             })

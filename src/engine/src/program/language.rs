@@ -83,6 +83,10 @@ pub struct Language {
     pub lf_only: bool,
     pub declares_encoding: Option<String>,
     pub self_test: Option<String>,
+    /// The template for `[function]` problems: a built-in one's name, or a folder. It is left out
+    /// of cache keys, since it affects a build only through the files that it makes.
+    #[serde(skip_serializing)]
+    pub function: Option<String>,
 }
 
 /// Which JVM a class archive is for.

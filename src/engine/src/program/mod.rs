@@ -13,6 +13,7 @@ mod compiler_message;
 mod driver;
 mod executable;
 mod folder;
+pub mod function;
 mod homebrew;
 mod identify;
 mod imports;

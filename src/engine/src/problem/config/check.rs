@@ -110,7 +110,9 @@ fn check_compare(config: &Config, file: &TomlFile) -> Result<()> {
 
     let message = "`any_order` goes with the mode \"lines\", or with `by_line`, and no tolerance; for more, write a checker";
     file.require(
-        !rules.any_order || ((rules.mode == Mode::Lines || rules.by_line) && is_exact),
+        !rules.any_order
+            || rules.as_values
+            || ((rules.mode == Mode::Lines || rules.by_line) && is_exact),
         "compare/any_order",
         message,
     )?;

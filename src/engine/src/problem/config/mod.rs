@@ -5,6 +5,7 @@
 
 mod cases;
 mod check;
+mod function;
 mod programs;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 
 pub use cases::CaseEntry;
+pub use function::FunctionEntry;
 pub use programs::{CheckerEntry, DriverEntry, GenerateEntry, ProgramEntry, Protocol, Solution};
 
 use tribunal_base::error::Result;
@@ -47,6 +49,8 @@ pub struct Config {
     pub files: NamedFiles,
     #[serde(default, skip_serializing_if = "is_default")]
     pub input: InputConfig,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<FunctionEntry>,
     /// The drivers, by language id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub driver: BTreeMap<String, DriverEntry>,
@@ -146,6 +150,7 @@ impl Config {
         }
 
         let config: Self = file.parse()?;
+        function::check(&config, file)?;
         check::check(&config, file)?;
         Ok(config)
     }
@@ -155,7 +160,9 @@ impl Config {
     }
 
     pub(crate) fn compare_rules(&self) -> CompareRules {
-        self.compare.as_ref().map_or(CompareRules::default(), |compare| CompareRules {
+        let compare = self.compare.clone().unwrap_or_default();
+        CompareRules {
+            as_values: self.function.is_some(),
             mode: compare.mode,
             ignore_case: compare.ignore_case,
             any_order: compare.any_order,
@@ -163,7 +170,7 @@ impl Config {
             exact_integers: compare.exact_integers,
             absolute_tolerance: compare.absolute_tolerance.or(compare.float_tolerance),
             relative_tolerance: compare.relative_tolerance.or(compare.float_tolerance),
-        })
+        }
     }
 
     /// Returns one entry for each generated case, with every `count` expanded.

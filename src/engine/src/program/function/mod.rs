@@ -1,0 +1,1 @@
+//! Makes drivers and starter code from a function's signature.
