@@ -40,7 +40,7 @@ const READABLE_INPUT_BYTES: u64 = 24;
 pub struct Args {
     /// The problem: its id, an alias, or the path of its folder
     problem: String,
-    /// The program: a source file, a folder of source files, a script or an executable
+    /// The program: a source file, a notebook, a folder or a zip, a script or an executable
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     submission: Option<PathBuf>,
     #[command(flatten)]

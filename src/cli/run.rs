@@ -29,7 +29,7 @@ use super::{Context, Status, input};
   tribunal run a.cpp --input big.txt --debug
   tribunal run a.py --problem two-coins --case sample/1")]
 pub struct Args {
-    /// The program: a source file, a folder of source files, a script or an executable
+    /// The program: a source file, a notebook, a folder or a zip, a script or an executable
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     submission: Option<PathBuf>,
     /// The file to use as the program's input [default: the input of --case, or standard input]

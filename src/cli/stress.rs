@@ -50,7 +50,7 @@ pub struct Args {
     /// The problem: its id, an alias, or the path of its folder. Optional with --against
     #[arg(required_unless_present = "against")]
     problem: Option<String>,
-    /// The program: a source file, a folder of source files, a script or an executable
+    /// The program: a source file, a notebook, a folder or a zip, a script or an executable
     #[arg(conflicts_with = "command")]
     submission: Option<PathBuf>,
     #[command(flatten)]

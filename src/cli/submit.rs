@@ -24,7 +24,7 @@ use super::{Context, Status};
 pub struct Args {
     /// The problem's id or alias on the server
     problem: String,
-    /// A source file, or a folder of source files
+    /// A source file, a notebook, or a folder or a zip of source files
     submission: PathBuf,
     /// The server's address
     #[arg(long, value_name = "URL", env = "TRIBUNAL_SERVER", hide_env_values = true)]
@@ -62,7 +62,7 @@ impl Args {
         let name = self.submission.to_string_lossy();
         let mut source = Source {
             lang: self.lang.clone(),
-            ..Source::read(&self.submission, &name, &languages)?
+            ..Source::read_unzipped(&self.submission, &name, &languages)?
         };
         Lookup::new(Vec::new(), &|_| false).add_to(&mut source, &self.submission, &languages)?;
         let id = client.submit(&self.problem, self.assignment.as_deref(), upload(&source)?)?;

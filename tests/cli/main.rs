@@ -37,6 +37,7 @@ mod loose_stressing;
 mod machine_faults;
 mod marking;
 mod more_languages;
+mod notebooks;
 mod placing;
 #[cfg(feature = "server")]
 mod queueing;
@@ -55,3 +56,4 @@ mod trying;
 mod uploading;
 mod verifying;
 mod watching;
+mod zips;

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -19,9 +19,11 @@ use super::units::{GIB, Size};
 use super::{files, text};
 
 /// Unlike `ZipArchive`, this reader lists both entries when a name occurs twice.
-type Archive = zip::unstable::read::ZipIterable<BufReader<File>>;
+type Archive<R> = zip::unstable::read::ZipIterable<R>;
 
 const DAMAGED: &str = "it is damaged or not a zip; download or pack it again";
+const ENCRYPTED: &str = "pack it again, without a password";
+const MISSTATED: &str = "it misstates the size of a file; pack it again";
 
 /// The limits and options for unpacking zips.
 #[derive(Clone, Copy)]
@@ -55,6 +57,66 @@ struct Listing {
     destinations: Vec<Option<PathBuf>>,
     bytes: u64,
     unpacked: Unpacked,
+}
+
+/// A zip that is held in memory. Its files are listed first, so that the caller can choose which to
+/// read and check their sizes.
+pub struct InMemory<'a> {
+    bytes: &'a [u8],
+    archive: Archive<Cursor<&'a [u8]>>,
+    /// The regular files. Links and folders are left out.
+    pub files: Vec<ListedFile>,
+    pub repeated: Vec<Repeated>,
+}
+
+#[derive(Clone)]
+pub struct ListedFile {
+    pub path: PathBuf,
+    /// The size that the zip states. Reading fails if the file has another.
+    pub size: u64,
+    index: usize,
+}
+
+impl<'a> InMemory<'a> {
+    pub fn list(bytes: &'a [u8]) -> Result<Self> {
+        let mut archive = Archive::try_new(Cursor::new(bytes), Config::default())
+            .or_fault(Fault::Call, DAMAGED)?;
+        let limit = Unpacking::LARGE.most_files;
+        ensure!(archive.len() <= limit, Call, "it holds over {limit} files; pack fewer");
+        let Listing { destinations, unpacked, .. } =
+            Unpacking::LARGE.list(&mut archive, Path::new(""))?;
+
+        let mut files = Vec::new();
+        let entries = archive.files().or_fault(Fault::Call, DAMAGED)?;
+        for (index, (entry, path)) in entries.zip(destinations).enumerate() {
+            let entry = entry.or_fault(Fault::Call, DAMAGED)?;
+            let is_link = entry.unix_mode().is_some_and(|mode| mode & 0o170000 == 0o120000);
+            let path = path.filter(|path| !is_link && path.file_name().is_some());
+            files.extend(path.map(|path| ListedFile { path, size: entry.size(), index }));
+        }
+        Ok(Self { bytes, archive, files, repeated: unpacked.repeated })
+    }
+
+    /// Reads `wanted`, which must be in the order of [`Self::files`].
+    pub fn read(&mut self, wanted: &[ListedFile]) -> Result<Vec<Vec<u8>>> {
+        let (mut contents, mut read) = (Cursor::new(self.bytes), Vec::new());
+        for (index, entry) in self.archive.files().or_fault(Fault::Call, DAMAGED)?.enumerate() {
+            let Some(file) = wanted.get(read.len()).filter(|file| file.index == index) else {
+                continue;
+            };
+            let entry = entry
+                .or_fault(Fault::Call, DAMAGED)?
+                .with_reader(&mut contents, ZipReadOptions::new());
+
+            let mut bytes = Vec::new();
+            let mut entry =
+                entry.or_fault(Fault::Call, ENCRYPTED)?.take(file.size.saturating_add(1));
+            entry.read_to_end(&mut bytes).or_fault(Fault::Call, DAMAGED)?;
+            ensure!(bytes.len() as u64 == file.size, Call, "{MISSTATED}");
+            read.push(bytes);
+        }
+        Ok(read)
+    }
 }
 
 /// Reads one file of a zip, if the zip has it. A zip that cannot be listed has none; unpacking it says
@@ -112,14 +174,14 @@ impl Unpacking {
             let entry = entry
                 .or_fault(Fault::Call, DAMAGED)?
                 .with_reader(&mut contents, ZipReadOptions::new());
-            let entry = entry.or_fault(Fault::Call, "pack it again, without a password")?;
+            let entry = entry.or_fault(Fault::Call, ENCRYPTED)?;
             fs::create_dir_all(files::parent(&destination)).map_err(files::named_path_error)?;
 
             if !entry.is_symlink() {
                 let size = entry.size();
                 let mut file = File::create_new(&destination).map_err(files::named_path_error)?;
                 let copied = io::copy(&mut entry.take(size + 1), &mut file).map_err(copy_error)?;
-                ensure!(copied == size, Call, "it misstates the size of a file; pack it again");
+                ensure!(copied == size, Call, "{MISSTATED}");
             } else if self.keep_links {
                 links
                     .push((destination, io::read_to_string(entry.take(4096)).map_err(copy_error)?));
@@ -130,7 +192,7 @@ impl Unpacking {
         Ok(unpacked)
     }
 
-    fn list(&self, archive: &mut Archive, folder: &Path) -> Result<Listing> {
+    fn list(&self, archive: &mut Archive<impl Read + Seek>, folder: &Path) -> Result<Listing> {
         let unpacked =
             Unpacked { is_legible: true, originals: HashMap::new(), repeated: Vec::new() };
         let mut listing = Listing { destinations: Vec::new(), bytes: 0, unpacked };

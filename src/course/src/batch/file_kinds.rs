@@ -4,13 +4,14 @@
 use std::path::Path;
 
 use tribunal_base::files;
+use tribunal_engine::program::notebook::{code_extension, is_notebook};
 use tribunal_engine::program::{Languages, is_binary_program};
 
 use super::download::{self, UploadKind};
 use super::work::StudentFile;
 
-/// Extensions of notebooks, and of languages that may not be set up here.
-const OTHER_SOURCES: &str = "ts swift m r scala sc ipynb sb3 asm s f f90 \
+/// Extensions of languages that may not be set up here.
+const OTHER_SOURCES: &str = "ts swift m r scala sc sb3 asm s f f90 \
     vb dart jl d zig nim rkt scm lisp clj ex erl ps1 bat pyw sql \
     rmd qmd mlx nb sage tsx jsx groovy fs fsx adb cob cbl f95 f03 exs elm sml lhs tcl awk cu vhd";
 /// Extensions of text that is no program.
@@ -47,10 +48,17 @@ pub(crate) fn classify(item: &StudentFile, languages: &Languages) -> (FileKind, 
             "it is text or a link that was typed in; save its code as a file",
         );
     }
-    let is_source = |name: &Path| languages.by_extension(&files::extension(name)).is_some();
+    let is_source = |name: &Path| languages.by_extension(&code_extension(name)).is_some();
     if item.path.is_symlink() {
         let other = if is_source(&item.name) { FileKind::Source } else { FileKind::Document };
         return (other, "it is a link, which is not followed");
+    }
+
+    if is_notebook(&item.name) {
+        return (
+            FileKind::Source,
+            "it is a notebook that is damaged, has no code or is not in Python",
+        );
     }
 
     let extension = files::extension(&item.name);

@@ -74,6 +74,8 @@ pub struct GradeSummary {
     /// than its comments.
     pub(super) is_legacy: bool,
     pub(super) is_illegible: bool,
+    /// A magic that was left out of a notebook, although it brings in code.
+    pub(super) code_magic: Option<&'static str>,
     /// Whether it fails to compile because two files define the same thing.
     pub(super) has_clash: bool,
     /// Whether the compiler's first error is a typing mistake.
@@ -125,6 +127,7 @@ impl GradeSummary {
             key: None,
             is_legacy: false,
             is_illegible: false,
+            code_magic: None,
             has_clash: false,
             has_typo: false,
             missing_header: None,
@@ -151,6 +154,7 @@ impl GradeSummary {
             key: Some(key),
             is_legacy: clues.is_legacy,
             is_illegible: clues.is_not_utf8,
+            code_magic: clues.code_magic,
             has_clash: CLASHES.iter().any(|words| message.contains(words)),
             has_typo: message
                 .lines()

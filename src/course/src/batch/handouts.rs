@@ -6,10 +6,11 @@ use std::collections::HashMap;
 
 use tribunal_base::digest::{Digest, Hasher};
 use tribunal_base::error::Result;
-use tribunal_base::files;
 use tribunal_engine::program::Drivers;
+use tribunal_engine::program::notebook::Notebook;
 use tribunal_engine::program::project::Part;
 
+use super::work::read_start;
 use crate::assignment::Assignment;
 
 /// Maps each handout's content to the indices of the problems that it was given out for.
@@ -19,7 +20,10 @@ pub struct Handouts(HashMap<Digest, Vec<usize>>);
 /// Returns a digest that stays the same however an editor saves the file again, or `None` for a
 /// blank file. Indentation counts, since in Python it may be the exercise.
 fn key(bytes: &[u8]) -> Option<Digest> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // Running a notebook changes its outputs, so only its cells count.
+    let notebook = bytes.starts_with(b"{").then(|| Notebook::parse("".as_ref(), bytes).ok());
+    let cells = notebook.flatten().map(|notebook| notebook.listing());
+    let text = cells.map_or_else(|| encoding_rs::UTF_8.decode(bytes).0, Into::into);
     let mut hasher = Hasher::default();
     for line in text.split(['\r', '\n']).map(str::trim_end).filter(|line| !line.is_empty()) {
         hasher.add(line);
@@ -31,7 +35,7 @@ impl Handouts {
     pub fn read(assignment: Option<&Assignment>, drivers: &[(usize, &Drivers)]) -> Result<Self> {
         let mut handouts = Self::default();
         for file in assignment.map(Assignment::starter_files).transpose()?.unwrap_or_default() {
-            handouts.add(file.problem, &files::start_of(&file.path, Part::READ));
+            handouts.add(file.problem, &read_start(&file.path, &file.path, Part::READ));
         }
 
         for (problem, drivers) in drivers {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use tribunal_base::digest::Digest;
-use tribunal_base::files;
 use tribunal_engine::program::project::Part;
 
 use super::class::{Column, Identical, Mark, Student};
@@ -20,7 +19,7 @@ fn digests(mark: &Mark, handouts: &Handouts) -> Vec<String> {
 
     let items = mark.handed.items.iter().filter(|_| mark.graded.is_some());
     let mut digests: Vec<_> =
-        items.filter_map(|item| digest(files::start_of(&item.path, Part::READ))).collect();
+        items.filter_map(|item| digest(item.legible_start(Part::READ))).collect();
     digests.sort();
     digests
 }

@@ -14,7 +14,7 @@ use super::file_kinds::{self, FileKind};
 use super::handouts::Handouts;
 use super::names::Matcher;
 use super::student_program::StudentProgram;
-use super::work::StudentFile;
+use super::work::{StudentFile, read_start};
 
 /// The largest data file that is given to a program which mentions its name.
 const MAX_DATA_FILE: u64 = 4 << 20;
@@ -49,8 +49,11 @@ impl<'a> AttemptScan<'a> {
             given.iter().filter(|item| build_files::is_build_file(item)).cloned().collect();
         for item in given {
             let is_readable = item.kind != UploadKind::Typed && !item.path.is_symlink();
-            let bytes =
-                if is_readable { files::start_of(&item.path, Part::READ) } else { Vec::new() };
+            let bytes = if is_readable {
+                read_start(&item.path, &item.name, Part::READ)
+            } else {
+                Vec::new()
+            };
             let given_for = handouts.problems_of(&bytes);
             let is_handed_out = !given_for.is_empty();
             returned.extend(given_for);
@@ -182,7 +185,7 @@ impl<'a> AttemptScan<'a> {
         }
 
         let text: Vec<_> =
-            sources.iter().flat_map(|source| files::start_of(&source.path, Part::READ)).collect();
+            sources.iter().flat_map(|source| source.legible_start(Part::READ)).collect();
         let is_resource = |item: &&Arc<StudentFile>| {
             item.kind == UploadKind::Upload
                 && item

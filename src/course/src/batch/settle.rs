@@ -66,6 +66,9 @@ impl GradedAttempt<'_> {
         if graded.is_illegible {
             return Some((self.wording)(&Remedy::NameEncoding));
         }
+        if graded.code_magic.is_some() {
+            return Some("try it in Jupyter, and give its `score`".into());
+        }
         build_files::different_build(&self.placed.build_files, &mark.handed, graded)
             .map(|_| "try it that way, and give its `score`".into())
     }
@@ -239,6 +242,10 @@ impl GradedAttempt<'_> {
 
         if graded.is_illegible {
             Some(format!("{label} is in a legacy encoding, not UTF-8, which may be why it fails"))
+        } else if let Some(magic) = graded.code_magic {
+            Some(format!(
+                "{label} uses {magic}, which is left out here, and may fail for that reason"
+            ))
         } else if self.placed.offers[column].is_in_driver {
             Some(format!(
                 "{label} seems to be the driver with the work written into it, and fails as a submission"

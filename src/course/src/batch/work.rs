@@ -4,6 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tribunal_base::files;
+use tribunal_engine::program::notebook::{self, MAX_NOTEBOOK_SIZE, is_notebook};
+
 use super::download::{Person, UploadKind};
 use super::names::to_nfc;
 use crate::assignment::{StudentEntry, When};
@@ -18,6 +21,22 @@ pub struct StudentFile {
     /// When the file was handed in, which tells the student's attempts apart.
     pub at: Option<When>,
     pub(super) kind: UploadKind,
+}
+
+impl StudentFile {
+    /// Returns up to `limit` bytes of the file as people read it, which for a notebook is its cells.
+    pub(crate) fn legible_start(&self, limit: u64) -> Vec<u8> {
+        let bytes = read_start(&self.path, &self.name, limit);
+        let mut legible = notebook::legible(&self.name, &bytes).into_owned();
+        legible.truncate(limit as usize);
+        legible
+    }
+}
+
+/// Reads up to `limit` bytes of the file called `name`. A notebook is read whole, since a part of one
+/// means nothing.
+pub(crate) fn read_start(path: &Path, name: &Path, limit: u64) -> Vec<u8> {
+    files::start_of(path, if is_notebook(name) { MAX_NOTEBOOK_SIZE } else { limit })
 }
 
 /// A file that could not be opened, and so may hold the answer to any problem.

@@ -21,6 +21,7 @@ use tribunal_base::units::{MIB, decimal};
 use tribunal_base::verdict::Verdict;
 use tribunal_base::{files, text};
 use tribunal_engine::judge::{Grade, SCHEMA};
+use tribunal_engine::program::notebook::code_extension;
 use tribunal_report::{json, junit};
 
 use crate::assignment::Lateness;
@@ -143,9 +144,9 @@ fn write_students(
 fn write_sources(class: &Class, mark: &Mark, place: &str, folder: &mut OutFolder) -> Result<()> {
     let mut names = HashSet::new();
     for item in mark.handed.items.iter().filter(|_| mark.graded.is_some()) {
-        let extension = format!(".{}", files::extension(&item.name));
+        let extension = format!(".{}", code_extension(&item.name));
         let name = file_name(&files::stem(&item.name), extension.trim_end_matches('.'), &mut names);
-        let source = decoded(files::start_of(&item.path, 16 * MIB), class.encoding);
+        let source = decoded(item.legible_start(16 * MIB), class.encoding);
         folder.write(&format!("{place}/{name}"), &source)?;
     }
     Ok(())

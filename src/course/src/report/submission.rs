@@ -2,7 +2,6 @@
 //! It goes into the report and into the student's own page, so it says nothing of others.
 
 use maud::{Markup, html};
-use tribunal_base::files;
 use tribunal_base::units::decimal;
 use tribunal_engine::judge::Grade;
 use tribunal_report::html::{graded_out_of, numbered};
@@ -101,7 +100,7 @@ fn sources(class: &Class, mark: &Mark) -> Vec<Markup> {
     for item in mark.handed.items.iter().filter(|item| !item.path.is_symlink()) {
         // More is read than fits, so that no character is cut in two and a longer file is shown as
         // cut.
-        let start = files::start_of(&item.path, 4 * SOURCE_SHOWN as u64);
+        let start = item.legible_start(4 * SOURCE_SHOWN as u64);
         let is_utf8 = str::from_utf8(&start).err().is_none_or(|error| error.error_len().is_none());
         let start = decoded(start, class.encoding.filter(|_| !is_utf8));
         let source = encoding_rs::UTF_8.decode(&start).0.replace("\r\n", "\n");

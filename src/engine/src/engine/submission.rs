@@ -26,7 +26,7 @@ pub struct Reading<'a> {
 }
 
 impl Engine {
-    /// Reads the file or folder at `path`, and hides its surroundings and the problem from the
+    /// Reads the file, folder or zip at `path`, and hides its surroundings and the problem from the
     /// sandbox.
     pub fn read_submission(
         &self,
@@ -43,7 +43,7 @@ impl Engine {
         if let Some(beside) = beside.as_ref().filter(|folder| !policy.is_allowed(folder)) {
             policy.hide(beside);
         }
-        let source = Source::read(path, &path.to_string_lossy(), self.languages())?;
+        let source = Source::read_unzipped(path, &path.to_string_lossy(), self.languages())?;
         let mut source = Source { lang: reading.lang.clone(), ..source };
 
         let mut libraries = Vec::new();

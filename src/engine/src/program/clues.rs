@@ -5,6 +5,7 @@
 use tribunal_base::files;
 
 use super::lexer::{Token, outside_conditionals, windows};
+use super::notebook::{self, Notebook, is_notebook};
 use super::{Language, Source};
 
 /// Calls whose first argument names a file.
@@ -36,6 +37,8 @@ pub struct Clues {
     /// Whether a script reads or prints outside every function, and so when it is imported.
     pub has_loose_io: bool,
     pub names_a_device: bool,
+    /// A magic of a notebook's that was left out, although it brings in code.
+    pub code_magic: Option<&'static str>,
     /// Whether it may wrap `System.in` more than once. Each wrapper reads ahead.
     pub wraps_input_again: bool,
     /// The files that the program opens by a literal name.
@@ -55,6 +58,13 @@ impl Clues {
         let mut wrappers = 0;
 
         for file in source.files() {
+            if is_notebook(file.path())
+                && let Ok(bytes) = file.content.bytes()
+                && let Ok(notebook) = Notebook::parse(file.path(), &bytes)
+            {
+                clues.code_magic = clues.code_magic.or(notebook.code_magic());
+            }
+            let Ok(file) = notebook::as_script(file, language) else { continue };
             let extension = files::extension(file.path());
             let is_code = language.has_extension(&extension) && file.content.len <= MAX_BYTES_READ;
             let Some(Ok(bytes)) = is_code.then(|| file.content.bytes()) else { continue };

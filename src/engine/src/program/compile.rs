@@ -56,20 +56,17 @@ impl Builder {
     pub(super) fn compile(&self, unit: &CompileUnit, client: &Client) -> Result<Build> {
         let mut program = self.compile_unchecked(unit, client)?;
 
-        let renamed = unit.renamed.clone();
-
         match &mut program {
             Ok(program) => {
-                program.names = OriginalNames::new(Some(program.values.folder.as_ref()), renamed);
+                program.names = OriginalNames::of(unit, Some(program.values.folder.as_ref()));
                 self.add_archive(program, client)?;
             }
             Err(message) => {
                 // A submission must not be blamed for a broken toolchain.
                 self.self_test(unit.language, client)
                     .inspect_err(|_| lock(&self.compile_errors).clear())?;
-                *message = text::from_bytes(
-                    &OriginalNames::new(None, renamed).restore(message.as_bytes()),
-                );
+                *message =
+                    text::from_bytes(&OriginalNames::of(unit, None).restore(message.as_bytes()));
             }
         }
         Ok(Build { language: unit.language.clone(), program })

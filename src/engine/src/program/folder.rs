@@ -12,6 +12,7 @@ use tribunal_base::files;
 use tribunal_base::remedy::Remedy;
 
 use super::layout::Layout;
+use super::notebook::{self, Notebook, is_notebook};
 use super::project::{Candidate, Part, Project};
 use super::source::SourceFile;
 use super::unit::CompileUnit;
@@ -52,6 +53,7 @@ impl<'a> Folder<'a> {
             let mut read_as = file.path().to_owned();
             if let Some((_, language)) = known_entry.filter(|(entry, _)| *entry == read_as)
                 && !language.is_code(&files::extension(&read_as))
+                && !is_notebook(&read_as)
             {
                 read_as.set_extension(&language.extensions[0]);
             }
@@ -141,6 +143,13 @@ impl<'a> Folder<'a> {
 
     fn nothing_to_run(&self, chosen: Option<&Language>) -> Error {
         let name = self.name;
+        let mut notebooks = self.given.iter().filter(|file| is_notebook(file.path()));
+        let unreadable = notebooks.find_map(|file| {
+            file.content.bytes().and_then(|bytes| Notebook::parse(file.path(), &bytes)).err()
+        });
+        if let Some(error) = unreadable.filter(|_| self.project.parts.is_empty()) {
+            return error;
+        }
         match chosen {
             _ if !self.drivers.is_empty() => self.drivers.refusal(name),
             Some(language) => fault!(NotAProgram, "{name} holds no {} file", language.name)
@@ -189,6 +198,7 @@ impl<'a> Folder<'a> {
                     .chain(all.into_iter().filter(|&at| at != first))
                     .collect());
             }
+            (None, _) if entries[0].is_notebook() => "name the one to run main.ipynb".into(),
             (None, _) => format!("name the one to run main.{}", entries[0].extension),
         };
         Err(fault!(
@@ -217,6 +227,13 @@ impl<'a> Folder<'a> {
         let first = self.file_indices[sources[0]];
         for at in [first].into_iter().chain((0..self.given.len()).filter(|&at| at != first)) {
             let file = self.given[at];
+            if is_notebook(file.path()) {
+                if at == first {
+                    let script = script_of(file, language, driver)?;
+                    layout.add_code(&script, &self.project.parts[sources[0]].extension, true)?;
+                }
+                continue;
+            }
             let part =
                 part_of(at).filter(|&part| at == first || self.project.parts[part].is_in(language));
             match part {
@@ -234,6 +251,25 @@ impl<'a> Folder<'a> {
             Some(driver) => layout.add_driver(driver)?,
             None => own,
         };
-        Ok(layout.finish(main))
+        let (build_name, entry) = (files::name(&layout.sources[0]), self.given[first].path());
+        let mut unit = layout.finish(main);
+        if is_notebook(entry) {
+            unit.renamed = Some((build_name, files::name(entry)));
+        }
+        Ok(unit)
     }
+}
+
+/// Makes a notebook's script. In Jupyter `random.ipynb` hides no module, so the script keeps that
+/// stem only for a driver that may import it.
+fn script_of(
+    file: &SourceFile,
+    language: &Language,
+    driver: Option<&Driver>,
+) -> Result<SourceFile> {
+    let mut script = notebook::as_script(file, language)?;
+    if driver.is_none_or(|driver| driver.submission.is_some()) {
+        script.name = script.path().with_file_name("__notebook__.py").into();
+    }
+    Ok(script)
 }

@@ -9,6 +9,7 @@ use tribunal_base::files;
 use tribunal_base::remedy::Remedy;
 
 use super::folder::{Arranged, Folder};
+use super::notebook::{Notebook, is_notebook};
 use super::unit::CompileUnit;
 use super::{Drivers, Form, Language, Languages, Source, SourceFile, native, project};
 
@@ -51,6 +52,11 @@ pub(super) fn identify<'a>(
         Form::Command(words) => return Ok(SourceKind::Command(words, chosen.flatten())),
         Form::File { file, headers } if drivers.is_empty() => {
             return identify_file(languages, name, file, headers, chosen);
+        }
+        Form::File { file, .. } if is_notebook(file.path()) => {
+            // Otherwise a damaged notebook would be refused for its language.
+            Notebook::parse(file.path(), &file.content.bytes()?)?;
+            Some(file.path())
         }
         Form::File { file, .. } => Some(file.path()),
         Form::Folder(_) => source.entry.as_ref().map(AsRef::as_ref),

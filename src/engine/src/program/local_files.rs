@@ -11,7 +11,9 @@ use tribunal_base::error::{Result, bail};
 use tribunal_base::{archive, files};
 
 use super::imports::{self, Import};
+use super::notebook::{self, code_extension};
 use super::source::{Form, MAX_SOURCE_SIZE, check_folder_size, prepared};
+use super::zipped::is_zipped;
 use super::{Language, Languages, Source, SourceFile, apply_edits};
 
 #[derive(Default)]
@@ -66,7 +68,9 @@ impl<'a> Lookup<'a> {
         }
         let chosen = source.lang.as_deref().map(|id| languages.by_id(id)).transpose()?;
 
-        let own_folder = files::resolve(if is_single { files::parent(path) } else { path })?;
+        // What lies beside a zip is no part of it.
+        let has_neighbours = is_single && !is_zipped(path);
+        let own_folder = files::resolve(if has_neighbours { files::parent(path) } else { path })?;
         let libraries = self.libraries.iter().map(|folder| (folder.clone(), true));
         let roots = [(own_folder.clone(), false)].into_iter().chain(libraries);
         let given = source.files();
@@ -80,7 +84,7 @@ impl<'a> Lookup<'a> {
             lookup: self,
         };
 
-        let extensions = collector.files.iter().map(|(file, _)| files::extension(file.path()));
+        let extensions = collector.files.iter().map(|(file, _)| code_extension(file.path()));
         let detected: Vec<_> =
             extensions.filter_map(|extension| languages.by_extension(&extension)).collect();
         let Some(language) = chosen.unwrap_or(detected.first().copied()) else { return Ok(()) };
@@ -108,6 +112,8 @@ impl Collector<'_, '_> {
     /// Adds the files that the file at index `at` imports.
     fn follow(&mut self, at: usize, language: &Language, is_single: bool) -> Result<()> {
         let (file, root) = self.files[at].clone();
+        // A notebook that cannot be read is reported when it is built.
+        let Ok(file) = notebook::as_script(&file, language) else { return Ok(()) };
         if file.content.len > MAX_SOURCE_SIZE {
             return Ok(());
         }

@@ -24,6 +24,7 @@ mod lexer;
 mod libraries;
 mod local_files;
 mod native;
+pub mod notebook;
 mod original_names;
 mod precompiled;
 mod prelude;
@@ -40,6 +41,7 @@ mod toolchain;
 mod unit;
 mod whole_program;
 pub mod wrapping;
+pub mod zipped;
 
 use std::collections::HashSet;
 use std::ffi::OsString;

@@ -5,9 +5,12 @@
 use std::path::Path;
 
 use memchr::memmem;
+use tribunal_base::files;
 use tribunal_sandbox as sandbox;
 
 use super::apply_edits;
+use super::notebook::{CellLines, is_notebook};
+use super::unit::CompileUnit;
 
 #[derive(Clone, Default)]
 pub(crate) struct OriginalNames {
@@ -15,15 +18,36 @@ pub(crate) struct OriginalNames {
     folder: Vec<u8>,
     /// The main file's name in the build, and its original name.
     renamed: Option<(String, String)>,
+    /// Where its cells start, if the main file was a notebook.
+    cells: Option<CellLines>,
 }
 
 impl OriginalNames {
     pub fn new(folder: Option<&Path>, renamed: Option<(String, String)>) -> Self {
         let folder = folder.map(|folder| [folder.as_os_str().as_encoded_bytes(), b"/"].concat());
-        Self { folder: folder.unwrap_or_default(), renamed }
+        Self { folder: folder.unwrap_or_default(), renamed, cells: None }
+    }
+
+    /// Returns the names for a unit whose build is in `folder`.
+    pub(super) fn of(unit: &CompileUnit, folder: Option<&Path>) -> Self {
+        let notebook = unit.renamed.as_ref().filter(|(_, original)| is_notebook(original.as_ref()));
+        let script = notebook.and_then(|(build_name, _)| {
+            let same_name = unit.files.iter().filter(|(path, _)| files::name(path) == *build_name);
+            same_name.min_by_key(|(path, _)| !unit.checked.ends_with(path))
+        });
+        let cells = script.map(|(_, script)| CellLines::of(script));
+        Self { cells, ..Self::new(folder, unit.renamed.clone()) }
     }
 
     pub fn restore(&self, message: &[u8]) -> Vec<u8> {
+        let text = self.restore_names(message);
+        match self.cells.as_ref().zip(self.renamed.as_ref()) {
+            Some((cells, (_, notebook))) => cells.restore(&text, notebook),
+            None => text,
+        }
+    }
+
+    fn restore_names(&self, message: &[u8]) -> Vec<u8> {
         let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-/".contains(byte);
         let mut text = sandbox::without_its_folders(message);
 

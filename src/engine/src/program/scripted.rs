@@ -8,6 +8,7 @@ use tribunal_base::error::Result;
 use tribunal_base::scheduler::Client;
 use tribunal_base::{clean, files};
 
+use super::notebook::code_extension;
 use super::unit::CompileUnit;
 use super::{Build, Builder, Language, Languages, Source, SourceFile, native};
 
@@ -25,7 +26,7 @@ pub fn is_script(name: &Path) -> bool {
 
 /// Whether a file of a program's folder is for it to read while it runs.
 pub(super) fn is_data(file: &SourceFile, languages: &Languages) -> bool {
-    !languages.is_code(&files::extension(file.path())) && !is_script(file.path())
+    !languages.is_code(&code_extension(file.path())) && !is_script(file.path())
 }
 
 impl Builder {

@@ -17,12 +17,13 @@ use tribunal_base::toml_file::is_default;
 use tribunal_base::units::{GIB, MIB, Size};
 use tribunal_base::{archive, clean, files, text};
 
+use super::notebook::{MAX_NOTEBOOK_SIZE, is_notebook};
 use super::{Language, Languages, native};
 
 pub(super) const MAX_SOURCE_SIZE: u64 = 16 * MIB;
 const MAX_EXECUTABLE_SIZE: u64 = GIB;
-const MAX_FOLDER_SIZE: u64 = 64 * MIB;
-const MAX_FOLDER_FILES: usize = 500;
+pub(super) const MAX_FOLDER_SIZE: u64 = 64 * MIB;
+pub(super) const MAX_FOLDER_FILES: usize = 500;
 const MAX_FOLDERS: usize = 1000;
 const BUILD_FOLDERS: [&str; 7] =
     ["__pycache__", "node_modules", "venv", "target", "build", "out", "cmake-build-debug"];
@@ -150,7 +151,14 @@ impl Source {
             NotAProgram,
             "{name} is over 1 GiB, the most for a program"
         );
-        if len > MAX_SOURCE_SIZE {
+        if is_notebook(path) {
+            ensure!(
+                len <= MAX_NOTEBOOK_SIZE,
+                NotAProgram,
+                "{name} is over {}, the most for a notebook; clear its outputs",
+                Size(MAX_NOTEBOOK_SIZE)
+            );
+        } else if len > MAX_SOURCE_SIZE {
             let start = files::start_of(path, 1024);
             let is_script = native::shebang(&start).is_some()
                 && languages.by_extension(&files::extension(path)).is_none();

@@ -10,7 +10,7 @@ use tribunal_base::error::Result;
 use tribunal_base::files;
 
 use super::source::{MAX_SOURCE_SIZE, SourceFile, prepared, too_large_for_source};
-use super::{Language, java};
+use super::{Language, java, notebook};
 
 #[derive(Clone)]
 pub(crate) struct CompileUnit<'a> {
@@ -57,10 +57,11 @@ impl<'a> CompileUnit<'a> {
         file: &SourceFile,
         headers: &[SourceFile],
     ) -> Result<Self> {
-        if file.content.len > MAX_SOURCE_SIZE {
+        let content = notebook::as_script(file, language)?.content;
+        if content.len > MAX_SOURCE_SIZE {
             return Err(too_large_for_source(name));
         }
-        let bytes = prepared(&file.content, language)?;
+        let bytes = prepared(&content, language)?;
 
         // Node tells the kind of module by the extension.
         let original = files::extension(file.path());

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer};
 use tribunal_base::text;
 use tribunal_course::assignment::{Decision, MAX_POINTS, Moment};
+use tribunal_engine::program::notebook;
 use utoipa::ToSchema;
 
 use super::error::{ServiceResult, require, service_error};
@@ -235,7 +236,9 @@ impl Service {
         require!(is_theirs, NotFound, "{} has no such submission here", cell.student.name);
 
         let found = self.store.files(submission)?.into_iter().find(|own| own.name == file);
-        let lines = found.map_or(0, |found| text::from_bytes(&found.content).lines().count());
+        let shown =
+            found.as_ref().map(|found| notebook::legible(found.name.as_ref(), &found.content));
+        let lines = shown.map_or(0, |shown| text::from_bytes(&shown).lines().count());
         require!((1..=lines).contains(&line), Invalid, "give a line from 1 to {lines}");
 
         let comment =

@@ -5,10 +5,13 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use tribunal_base::digest::{Digest, Hasher};
+use tribunal_base::remedy::generic_wording;
 use tribunal_base::scheduler::Owner;
-use tribunal_base::units::Size;
+use tribunal_base::units::{MIB, Size};
 use tribunal_base::{archive, files, text};
 use tribunal_course::assignment::Allowed;
+use tribunal_engine::program::notebook::code_extension;
+use tribunal_engine::program::zipped::{ZipLimits, is_zipped, unzip};
 use tribunal_engine::program::{Drivers, Form, Language, Source, SourceFile, is_binary_program};
 
 use super::error::{ServiceError, ServiceResult, require, service_error};
@@ -18,6 +21,8 @@ use super::{Action, Actor, Phase, Resource, Service};
 use crate::store::{NewSubmission, SubmittedFile};
 
 const MAX_FILES: usize = 100;
+/// A zip may hold as much as a request could without one.
+const ZIP_LIMITS: ZipLimits = ZipLimits { files: MAX_FILES, bytes: 4 * MIB };
 const MAX_PATH_BYTES: usize = 200;
 const MAX_KEY_BYTES: usize = 255;
 /// An admin's limit is much higher, because their script may queue a whole evaluation.
@@ -50,6 +55,25 @@ impl Upload {
             _ => Source::new("submission", Form::Folder(files)),
         };
         Source { lang: self.language.clone(), ..source }
+    }
+
+    /// Replaces a zip by the files in it. One that comes with other files is their data, and stays.
+    pub(crate) fn unzipped(self) -> ServiceResult<Self> {
+        let [zip] = &self.files[..] else { return Ok(self) };
+        if !is_zipped(zip.name.as_ref()) {
+            return Ok(self);
+        }
+
+        let mut files = Vec::new();
+        let unpacked = unzip(&text::fit(&zip.name, 80), &zip.content, ZIP_LIMITS);
+        for file in
+            unpacked.map_err(|error| ServiceError::from_input_error(error, generic_wording))?
+        {
+            let (name, content) =
+                (file.name.to_string_lossy().into(), file.content.bytes()?.into());
+            files.push(SubmittedFile { name, content });
+        }
+        Ok(Self { files, ..self })
     }
 
     pub fn digest(&self) -> Digest {
@@ -98,7 +122,7 @@ impl Service {
         &self,
         user: &Actor,
         (problem, assignment_id): (&str, Option<&str>),
-        mut upload: Upload,
+        upload: Upload,
         idempotency_key: Option<&str>,
         received: Timestamp,
     ) -> ServiceResult<i64> {
@@ -108,6 +132,7 @@ impl Service {
             return Ok(id);
         }
 
+        let mut upload = upload.unzipped()?;
         upload.check_names()?;
         self.check_storage(user, &upload, received)?;
         let library = self.library.snapshot();
@@ -326,6 +351,9 @@ impl Service {
 
         let extensions: Vec<_> =
             upload.files.iter().map(|file| files::extension(file.name.as_ref())).collect();
+        // A notebook gives the language only if no source file does.
+        let as_code = upload.files.iter().map(|file| code_extension(file.name.as_ref()));
+        let extensions: Vec<_> = extensions.into_iter().chain(as_code).collect();
         let detected =
             extensions.iter().find(|extension| languages.by_extension(extension).is_some());
         let detected =

@@ -38,6 +38,7 @@ impl Service {
         input: Vec<u8>,
     ) -> ServiceResult<oneshot::Receiver<ServiceResult<RunReport>>> {
         authorize(user, Action::TakePart, Resource::Site)?;
+        let upload = upload.unzipped()?;
         upload.check_names()?;
         let version = problem.map(|name| self.problem(user, name)).transpose()?;
         let snapshot = match &version {

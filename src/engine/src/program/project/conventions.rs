@@ -5,6 +5,7 @@ use std::path::Path;
 use tribunal_base::files;
 
 use crate::program::lexer::words;
+use crate::program::notebook::code_extension;
 use crate::program::{Languages, is_build_product, shell};
 
 const OTHER_BUILD_FOLDERS: [&str; 6] =
@@ -21,10 +22,10 @@ const TEMPLATE_WORDS: &str = "public class Main App static void main String stri
 const GREETINGS: [&str; 2] = ["hello", "pycharm"];
 
 /// Returns a file's extension in lower case. `.C` means C++ to GCC and C on Windows, so for that
-/// one the content decides.
+/// one the content decides. A notebook counts as Python.
 pub fn extension(name: &Path, bytes: &[u8], languages: &Languages) -> String {
     if name.extension().is_none_or(|extension| extension != "C") {
-        return files::extension(name);
+        return code_extension(name);
     }
 
     let code = languages.syntax_for("cpp").without_strings(&encoding_rs::UTF_8.decode(bytes).0);

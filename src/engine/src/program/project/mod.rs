@@ -24,6 +24,8 @@ pub enum Rank {
     /// It has the name that a driver asks for.
     Named,
     Main,
+    /// It is a notebook, which beside a program is more often a place to try things out.
+    Notebook,
     /// It is an unchanged handout, and uses files that the student wrote.
     Supplied,
     /// It could start a program, but is part of another.
@@ -152,7 +154,8 @@ impl<'a> Project<'a> {
 
         // For each part, the entries that lead to it.
         let mut users = vec![Vec::new(); count];
-        for members in programs.iter().filter(|members| self.parts[members[0]].counts_as_user()) {
+        let makes_helpers = |user: &Part| user.counts_as_user() && !user.is_notebook();
+        for members in programs.iter().filter(|members| makes_helpers(&self.parts[members[0]])) {
             members[1..].iter().for_each(|&at| users[at].push(members[0]));
         }
 
@@ -190,6 +193,8 @@ impl<'a> Project<'a> {
             Rank::Template
         } else if entry.is_handed_out {
             usual.max(Rank::Supplied)
+        } else if entry.is_notebook() {
+            usual.max(Rank::Notebook)
         } else {
             usual
         };

@@ -12,6 +12,7 @@ use super::conventions;
 
 use crate::program::imports::FOLDER_FILES;
 use crate::program::lexer::{Token, outside_conditionals, windows, words};
+use crate::program::notebook::{Notebook, is_notebook};
 use crate::program::{Language, Languages, shell};
 
 const IMPORTS: [&str; 4] = ["import ", "from ", "mod ", "pub mod "];
@@ -141,8 +142,12 @@ impl<'a> Part<'a> {
     /// How much of a file is looked at.
     pub const READ: u64 = MIB;
 
-    /// Returns `None` if the file is not code. `bytes` may be just the start of the file.
+    /// Returns `None` if the file is not code. `bytes` may be just the start of the file, unless it
+    /// is a notebook.
     pub fn read(name: &Path, bytes: &[u8], languages: &'a Languages) -> Option<Self> {
+        let notebook = is_notebook(name).then(|| Notebook::parse(name, bytes)).transpose().ok()?;
+        let script = notebook.map(|notebook| notebook.script(languages.syntax_for("py")));
+        let bytes = script.as_ref().map_or(bytes, String::as_bytes);
         let bytes = &bytes[..bytes.len().min(Self::READ as usize)];
         let extension = conventions::extension(name, bytes, languages);
         // Most shell scripts only build or start the program, whatever runs them.
@@ -175,7 +180,7 @@ impl<'a> Part<'a> {
                 || (is_script && conventions::is_launcher(&text, languages)),
             is_template: language.is_some() && conventions::is_template(&text, &code),
             is_in_build_folder: conventions::is_in_build_folder(name),
-            modules: folder.into_iter().chain([stem]).collect(),
+            modules: folder.into_iter().chain([stem]).filter(|_| script.is_none()).collect(),
             imports: match is_shell(&extension) {
                 true => shell::sourced(&text).map(files::stem).collect(),
                 false => text.lines().zip(code.lines()).flat_map(imported).collect(),
@@ -199,6 +204,11 @@ impl<'a> Part<'a> {
     /// count.
     pub(super) fn counts_as_user(&self) -> bool {
         !self.is_accessory && !self.is_in_build_folder
+    }
+
+    /// A notebook can be the program, but no other file can import it.
+    pub fn is_notebook(&self) -> bool {
+        is_notebook(&self.name)
     }
 
     pub fn is_linked(&self) -> bool {
@@ -247,6 +257,7 @@ impl<'a> Part<'a> {
     /// Whether the two may be files of one program.
     pub(crate) fn builds_with(&self, other: &Self) -> bool {
         match (self.language, other.language) {
+            _ if other.is_notebook() => false,
             (Some(language), _) => other.is_in(language),
             (None, Some(language)) => self.is_in(language),
             (None, None) => {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use tribunal_base::text;
-use tribunal_engine::program::is_binary_program;
+use tribunal_engine::program::{is_binary_program, notebook};
 use tribunal_report::html::numbered;
 
 use super::parts;
@@ -20,7 +20,7 @@ pub(crate) fn files(files: &[SubmittedFile], comments: &[LineComment], is_markin
     let shown = html! {
         @for file in files {
             @let own: Vec<_> = comments.iter().filter(|comment| comment.file == file.name).collect();
-            @let source = text::from_bytes(&file.content).replace("\r\n", "\n");
+            @let source = text::from_bytes(&notebook::legible(file.name.as_ref(), &file.content)).replace("\r\n", "\n");
             h3 { (file.name) }
             @if is_binary_program(&file.content) {
                 p { "A compiled program of " (file.content.len()) " bytes." }

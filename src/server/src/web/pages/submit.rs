@@ -3,7 +3,7 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use jiff::Timestamp;
-use tribunal_base::files;
+use tribunal_engine::program::notebook::code_extension;
 
 use super::editor::Draft;
 use super::form::Form;
@@ -31,13 +31,13 @@ fn upload(service: &Service, form: &Form) -> ServiceResult<Upload> {
         return Ok(Upload { files, language: chosen.map(|language| language.id.clone()) });
     }
 
-    let extensions: Vec<_> =
-        form.files.iter().map(|file| files::extension(file.name.as_ref())).collect();
+    let Upload { files, .. } = Upload { files: form.files.clone(), language: None }.unzipped()?;
+    let extensions: Vec<_> = files.iter().map(|file| code_extension(file.name.as_ref())).collect();
     let is_known = extensions.iter().any(|extension| languages.by_extension(extension).is_some());
     let chosen = chosen.filter(|language| {
         !is_known || extensions.iter().any(|extension| language.has_extension(extension))
     });
-    Ok(Upload { files: form.files.clone(), language: chosen.map(|language| language.id.clone()) })
+    Ok(Upload { files, language: chosen.map(|language| language.id.clone()) })
 }
 
 /// Redirects to the new submission. After a trial run or an error, it shows the editor again.
