@@ -92,7 +92,7 @@ impl Args {
         let added = match self.random.map(|count| count.get().into()) {
             Some(count) => {
                 let (aim, seed) = (self.size.into(), self.seed.value());
-                add::add_random(&open, count, aim, seed, &naming, &|| progress.step(count))
+                random::add(&open, count, aim, seed, &naming, &|| progress.step(count))
             }
             None => add::add_cases(&open, given, &naming),
         };

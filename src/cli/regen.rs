@@ -46,7 +46,10 @@ impl Args {
                 .with_context(|| format!("{} was left as it was", problem.id))?;
 
             if self.output.is_text() {
-                terminal::print(&author::regenerated(&result))?;
+                terminal::print(&author::regenerated(
+                    &result,
+                    "run `tribunal regen` without --check",
+                ))?;
             }
 
             let is_stale = self.check && !result.was_up_to_date();

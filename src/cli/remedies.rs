@@ -26,6 +26,7 @@ pub fn for_command_line(remedy: &Remedy) -> String {
         Remedy::GiveCommand => "to run a command, put `--` before it",
         Remedy::NameEncoding => "name the encoding, as in --encoding euc-kr",
         Remedy::OverruleOfficialAnswer => "or replace the answer with `tribunal regen --force`",
+        Remedy::Regenerate => "run `tribunal regen`",
         Remedy::RunWithoutSandbox => {
             "`--sandbox none` runs programs with all your own rights, so use it only for code you trust"
         }
@@ -54,7 +55,8 @@ pub fn for_site(remedy: &Remedy) -> String {
             "or upload one in the problem's settings, or give the answer yourself",
         ),
         (Remedy::NameEncoding, "save it as UTF-8"),
-        (Remedy::OverruleOfficialAnswer, "or overrule the official answers"),
+        (Remedy::OverruleOfficialAnswer, "or press Overrule to replace the answer"),
+        (Remedy::Regenerate, "press Regenerate"),
     ];
     let found = on_the_site.into_iter().find(|(own, _)| own == remedy);
     found.map_or_else(|| for_command_line(remedy), |(_, words)| words.into())

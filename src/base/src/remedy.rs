@@ -26,6 +26,7 @@ pub enum Remedy {
     GiveCommand,
     NameEncoding,
     OverruleOfficialAnswer,
+    Regenerate,
     RunWithoutSandbox,
     SaveCounterexample,
     /// Holds the id of the language to try.
@@ -52,6 +53,7 @@ pub fn generic_wording(remedy: &Remedy) -> String {
         Remedy::GiveCommand => "check the path, or give a command",
         Remedy::NameEncoding => "name the text's encoding",
         Remedy::OverruleOfficialAnswer => "overrule the official answer explicitly",
+        Remedy::Regenerate => "regenerate its files",
         Remedy::RunWithoutSandbox => "run without a sandbox if you trust the programs",
         Remedy::SaveCounterexample => "save the failing input as a case",
         Remedy::TryLanguage(id) => return format!("try the language {id}"),

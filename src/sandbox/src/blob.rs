@@ -33,6 +33,10 @@ impl Blob {
         self.len
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
     pub fn reader(&self) -> impl Read + '_ {
         Reader { file: &self.file, at: 0 }
     }

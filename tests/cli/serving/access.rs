@@ -102,7 +102,7 @@ const ROUTES: &[(&str, &str, Statuses)] = &[
     ("GET /courses/{course}/people", "", staff(200)),
     ("POST /courses/{course}/people", "action=role&name=bo&role=student", teachers(303)),
     ("GET /courses/{course}/new-assignment", "", teachers(200)),
-    ("POST /courses/{course}/new-assignment", "title=Week&problem.0.id=two-coins", teachers(303)),
+    ("POST /courses/{course}/new-assignment", "title=CALLER&problem.0.id=two-coins", teachers(303)),
     ("GET /courses/{course}/problems", "", staff(200)),
     ("POST /courses/{course}/problems", "problem=word-tally", teachers(303)),
     ("POST /courses/{course}/import", "", teachers(400)),
@@ -201,7 +201,7 @@ fn filled(route: &str, [course, assignment, problem, job]: Names) -> String {
 
 fn ask(person: &Person, route: &str, sent: &str, names: Names) -> Reply {
     let route = filled(route, names);
-    let sent = sent.replace(r#""p""#, &json!(names[2]).to_string());
+    let sent = sent.replace(r#""p""#, &json!(names[2]).to_string()).replace("CALLER", &person.name);
     match route.split_once(' ').unwrap() {
         (_, path) if path.starts_with("/api/") || path == "/metrics" => {
             let token = format!("Bearer {}", person.token);

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Class, Person, RIGHT, Reply, WRONG, in_minutes, twice};
+use crate::test_dir::wait_until;
 
 fn submit(person: &Person, script: &str) -> Reply {
     person.call("POST /submissions", Person::request("p", script))
@@ -40,6 +41,36 @@ fn an_extension_counts_work_that_came_before_it() {
 }
 
 #[test]
+fn an_extension_brings_no_end_and_keeps_its_time_in_another_zone() {
+    let dir = twice("");
+    let class = Class::start(&dir, "");
+    let Class { teacher, ann, bo, .. } = &class;
+    class.assign(json!({
+        "timezone": "Asia/Seoul", "due": in_minutes(-60), "late": { "percent_per_day": 10 },
+        "students": { "bo": { "due": "2099-01-01T09:00" } },
+    }));
+    ann.verdict(RIGHT);
+    teacher.put(
+        "/assignments/a/extensions/ann",
+        json!({ "due": in_minutes(-50), "closes": in_minutes(-40) }),
+    );
+    assert_eq!(teacher.marks("a")[0], "ann,27,27");
+
+    let form = [("title", "A"), ("problem.0.id", "p"), ("due", "2098-01-01T00:00")];
+    teacher.post("/assignments/a/edit", &form).is(303);
+    assert_eq!(bo.get("/assignments/a")["due"], "2099-01-01T00:00:00Z");
+}
+
+#[test]
+fn a_teacher_cannot_take_a_published_problem_off_the_site() {
+    let dir = twice("");
+    let class = Class::start(&dir, "");
+    class.assign(json!({ "opens": in_minutes(60) }));
+    class.teacher.call("DELETE /assignments/a", Value::Null).is(204);
+    class.ann.get("/problems/p");
+}
+
+#[test]
 fn attempts_are_limited_and_a_compile_error_uses_none() {
     let dir = twice("");
     let class = Class::start(&dir, "");
@@ -65,6 +96,13 @@ fn attempts_are_limited_and_a_compile_error_uses_none() {
 
     class.assign(json!({ "attempts": 1 }));
     assert_eq!(teacher.marks("a")[0], "ann,0,0");
+
+    // A regrade that fails gives no attempt back.
+    dir.file("problems/p/broken.sh", "exit 9");
+    dir.file("problems/p/problem.toml", "title = ''\nchecker.path = 'broken.sh'");
+    teacher.call("POST /regrades", json!({ "assignment": "a" })).is(202);
+    assert_eq!(ann.wait(4)["verdict"], "JE");
+    submit(ann, RIGHT).is(403);
 }
 
 #[test]
@@ -229,6 +267,9 @@ fn a_roster_can_be_imported_again_as_it_changes() {
     import("Ann Lee,ann\nAnn Low,ANN\n").is(422).says("letter case");
     import("Ann Lee,ann\n").says("1 student joined");
     assert_eq!(teacher.marks("a")[0], "ann,30,30");
+    let odd =
+        import(&format!("Al Admin,boss\nAnn Other,dlee\n\"Student, Test\",{}\n", "3f".repeat(20)));
+    odd.says("0 students joined").says("the account boss may be").says("test student");
     class.assistant.get("/courses/c/members");
     teacher.call("DELETE /courses/c/members/tess", Value::Null).is(409);
 }
@@ -242,11 +283,18 @@ fn a_teacher_resets_only_a_password_that_opens_nothing_else() {
     admin.put("/courses/d/members/bo", json!({ "role": "student" }));
     teacher.put("/courses/c/members/boss", json!({ "role": "student" }));
 
+    server.add(&dir, "vic").verdict(RIGHT);
+    teacher.put("/courses/c/members/vic", json!({ "role": "student" }));
+    ann.verdict(RIGHT);
+
     let reset = |name| teacher.post("/courses/c/people", &[("action", "reset"), ("name", name)]);
-    ["bo", "boss", "otto", "tess"].into_iter().for_each(|name| _ = reset(name).is(403));
+    ["bo", "boss", "otto", "tess", "vic"].into_iter().for_each(|name| _ = reset(name).is(403));
     let password = reset("ann").is(200).between("<code>", "<").to_owned();
     ann.page("/").is(303);
     ann.try_signing_in(&password).is(303);
+
+    admin.put("/assignments/exam", json!({ "problems": [{ "id": "p" }] }));
+    reset("ann").is(403);
 }
 
 #[test]
@@ -363,4 +411,56 @@ fn a_courses_marks_go_into_each_systems_own_sheet() {
     let moodle = "Identifier,Full name,Email address,Grade,Maximum Grade,Last modified (grade)\nParticipant 4,Ann Lee,ann@example.org,,30,-\n";
     sheet(moodle, one).says("ann@example.org,30,30,-");
     sheet(moodle, both).is(422).says("one assignment");
+}
+
+#[test]
+fn an_archived_mark_keeps_its_scale_when_the_problem_changes() {
+    let dir = twice("");
+    let class = Class::start(&dir, "");
+    class.assign(json!({ "problems": [{ "id": "p" }] }));
+    class.ann.verdict(RIGHT);
+    class.teacher.post("/courses/c/settings", &[("action", "archive")]).is(303);
+
+    dir.file(
+        "problems/p/problem.toml",
+        "title = 'New'\ngroups = [{ name = 'secret', points = 7 }]",
+    );
+    wait_until("it is reloaded", || class.admin.get("/problems/p")["title"] == "New");
+    assert!(class.teacher.marks("a")[0].starts_with("ann,100,100"));
+}
+
+#[test]
+fn forms_catch_the_usual_slips() {
+    let dir = twice("");
+    let class = Class::start(&dir, "");
+    let teacher = &class.teacher;
+    let add = |due, points| {
+        let form =
+            [("title", "HW"), ("problem.0.id", "p"), ("problem.0.points", points), ("due", due)];
+        teacher.post("/courses/c/new-assignment", &form)
+    };
+    add("0027-01-01T09:00", "10").is(422).says("whole year");
+    add("2099-01-01T09:00", "1,000").is(422).says("thousands");
+    add("2099-01-01T09:00", "9,5").is(303);
+    add("2099-01-01T09:00", "9,5").is(409).says("this title already");
+
+    let decide = |fields: &[(&str, &str)]| teacher.post("/assignments/c-hw/marks/ann/p", fields);
+    decide(&[("action", "extend"), ("due", "2098-01-02T09:00")]).is(422).says("only be later");
+    let mark = [("action", "save"), ("revision", "0"), ("score", "100"), ("extra", "on")];
+    decide(&mark[..3]).is(422).says("worth only 9.5").says("extra credit");
+    decide(&mark).is(303);
+    decide(&mark).is(303);
+    assert_eq!(teacher.marks("c-hw")[0], "ann,100,100");
+}
+
+#[test]
+fn lost_passwords_are_made_again_for_those_who_have_not_used_theirs() {
+    let dir = twice("");
+    let Class { teacher, ann, .. } = &Class::start(&dir, "");
+    teacher.post("/courses/c/people", &[("name", "cy"), ("role", "student")]).is(200);
+
+    let page = teacher.post("/courses/c/people", &[("action", "reset-unused")]);
+    let listed = page.is(200).between("New passwords", "</table>");
+    assert!(listed.contains("cy") && !listed.contains("ann"), "{listed}");
+    ann.page("/").is(200);
 }

@@ -75,7 +75,10 @@ fn a_rubric_is_for_the_submission_that_was_looked_at() {
     let class = Class::start(&dir, "");
     let Class { teacher, ann, .. } = &class;
     with_rubric(&class);
+    teacher.put(MARK, json!({ "rubric": { "style": 5 } }));
     ann.verdict(WRONG);
+    assert_eq!(teacher.marks("a")[0], "ann,unmarked,");
+    teacher.page(MARK).says("while no submission counted");
     teacher.put(MARK, json!({ "rubric": { "style": 5 } }));
     assert_eq!(teacher.marks("a")[0], "ann,5,5");
 
@@ -171,4 +174,33 @@ fn batch_gives_the_sites_marks_for_its_sources() {
     dir.file("sources.zip", admin.page("/admin/assignments/a/sources.zip").bytes);
     dir.run("batch sources.zip --out marks").exits(0).says("rubric = { style = POINTS }");
     assert_eq!(Vec::from_iter(dir.read("marks/gradebook.csv").lines().skip(1)), marks);
+}
+
+#[test]
+fn a_score_by_hand_is_flagged_when_the_points_change() {
+    let dir = twice("");
+    let class = Class::start(&dir, "");
+    class.assign(json!({}));
+    class.teacher.put(MARK, json!({ "score": 30 }));
+
+    class.assign(json!({ "problems": [{ "id": "p", "points": 50 }] }));
+    assert_eq!(class.teacher.marks("a")[0], "ann,30,30,p was set by hand out of 30");
+    class.teacher.put(MARK, json!({ "score": 30 }));
+    assert_eq!(class.teacher.marks("a")[0], "ann,30,30");
+}
+
+#[test]
+fn a_points_scoreboard_waits_for_the_rubric() {
+    let dir = twice("");
+    let class = Class::start(&dir, "");
+    let problems = json!([{ "id": "p", "rubric": [{ "id": "style", "points": 5 }] }]);
+    class.assign(json!({ "scoreboard": "points", "problems": problems }));
+    class.ann.verdict(RIGHT);
+
+    let pending = || {
+        class.teacher.get("/assignments/a/scoreboard")["rows"][0]["problems"][0]["pending"].take()
+    };
+    assert_eq!(pending(), 1);
+    class.teacher.put(MARK, json!({ "rubric": { "style": 5 } }));
+    assert_eq!(pending(), 0);
 }

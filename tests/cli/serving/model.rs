@@ -89,8 +89,7 @@ impl Model {
     fn cell(&self, student: usize) -> Result<f64, &'static str> {
         let (counted, HandMark { score, style }) =
             (self.counted(student), self.hand_marks[student]);
-        let is_current =
-            |marked: Option<i64>| marked.zip(counted).is_none_or(|(id, sent)| id == sent.id);
+        let is_current = |marked: Option<i64>| counted.is_none_or(|sent| marked == Some(sent.id));
         let style = style
             .filter(|(_, marked)| self.has_rubric && is_current(*marked))
             .map(|(points, _)| points);

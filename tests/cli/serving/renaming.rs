@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Person, RIGHT, Server, WRONG, assignment, twice};
+use super::{Class, Person, RIGHT, Server, WRONG, assignment, twice};
 use crate::test_dir::{TestDir, wait_until};
 
 const FLAGS: &str = "--assignment a.toml";
@@ -79,6 +79,26 @@ fn marks_wait_for_a_teacher_where_a_problem_cannot_be_recognised() {
         } else {
             assert_eq!(admin.marks("a"), ["ann,missing,0", "bo,missing,0", "cy,missing,0"]);
         }
+    }
+}
+
+#[test]
+fn only_a_problem_that_came_later_can_have_replaced_another() {
+    for is_later in [true, false] {
+        let dir = twice("");
+        let class = Class::start(&dir, "");
+        if is_later {
+            class.assign(json!({}));
+        }
+        class.assign(json!({ "problems": [{ "id": "p" }, { "id": "two-coins" }] }));
+        class.teacher.call("POST /submissions", Person::request("two-coins", RIGHT)).is(202);
+        class.ann.verdict(RIGHT);
+        class.teacher.put("/assignments/a/marks/bo/p", json!({ "score": 5 }));
+
+        class.assign(json!({ "problems": [{ "id": "two-coins" }] }));
+        let cell = if is_later { "unplaced," } else { "missing,0" };
+        assert_eq!(class.teacher.marks("a"), [format!("ann,{cell}"), format!("bo,{cell}")]);
+        class.teacher.page("/admin/assignments/a/sources.zip").is(if is_later { 409 } else { 200 });
     }
 }
 

@@ -3,7 +3,7 @@
 //! Nothing is stored until every case is valid and answered, and then either all are stored or
 //! none. No case is overwritten, and an input that is already stored is not stored again.
 //!
-//! Call [`ensure_can_add`] first, and then [`add_cases`] or [`add_random`].
+//! Call [`ensure_can_add`] first, and then [`add_cases`] or `random::add`.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use tribunal_base::digest::Digest;
 use tribunal_base::error::{Result, bail, ensure, fault};
 use tribunal_base::remedy::Remedy;
 use tribunal_engine::compare::{self, Mode};
-use tribunal_engine::inputs::{Aim, Validator, Validators};
+use tribunal_engine::inputs::{Validator, Validators};
 use tribunal_engine::judge::excerpt;
 use tribunal_engine::problem::{CaseSetup, Problem};
 use tribunal_engine::program::Program;
@@ -20,7 +20,7 @@ use tribunal_engine::{Answer, CaseData, CaseRunner, OpenProblem};
 use tribunal_sandbox::Blob;
 
 use super::naming::{Names, Naming};
-use super::{Held, input_digest, random, reference};
+use super::{Held, input_digest, reference};
 
 /// A case that is to be added.
 pub struct NewCase {
@@ -70,20 +70,6 @@ pub fn add_cases(open: &OpenProblem, cases: Vec<NewCase>, naming: &Naming) -> Re
     let mut adder = Adder::new(open, reference.as_ref(), naming)?;
     let prepared = cases.into_iter().map(|case| adder.prepare(case)).collect::<Result<_>>()?;
     store(open, prepared, naming)
-}
-
-/// Generates and stores `count` random cases. `progress` is called after each one.
-pub fn add_random(
-    open: &OpenProblem,
-    count: usize,
-    aim: Aim,
-    seed: u64,
-    naming: &Naming,
-    progress: &dyn Fn(),
-) -> Result<Vec<Added>> {
-    let mut adder = Adder::new(open, Some(&open.build_reference()?), naming)?;
-    let wanted = (count, naming.group.as_deref(), aim);
-    store(open, random::draw(open, &mut adder, wanted, seed, progress)?, naming)
 }
 
 /// Validates and answers new cases, which [`store`] then writes.
@@ -151,7 +137,7 @@ impl<'a> Adder<'a> {
         let name = &self.names.next_in(&group);
         let setup = self.open.setups.of(name)?;
 
-        let has_content = input.len() > 0 || !problem.entries_for(name).is_empty();
+        let has_content = !input.is_empty() || !problem.entries_for(name).is_empty();
         ensure!(has_content, Call, "{origin} is empty; give the input of one case");
         let input = self.validator.tidied(input)?;
         self.validator.require_valid(&input, &origin, Some(name))?;

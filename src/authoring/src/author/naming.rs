@@ -40,6 +40,16 @@ impl Naming {
     /// Checks the name, and expands a short group name. If cases in the given group would earn no
     /// points, it must be the last part of the name of a declared group.
     pub fn resolve(&mut self, problem: &Problem) -> Result<()> {
+        // Folders that differ only in letter case would be one folder on macOS and Windows.
+        if let Some(group) = &mut self.group {
+            let cases = problem.cases()?;
+            let folders = cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
+            let alike = folders.filter(|folder| folder.eq_ignore_ascii_case(group));
+            if let Some(folder) = alike.max_by_key(|folder| folder == group) {
+                *group = folder.into();
+            }
+        }
+
         let example = full_name(
             self.group.as_deref().unwrap_or(DEFAULT_GROUP),
             self.name.as_deref().unwrap_or("N"),

@@ -10,7 +10,8 @@ use tribunal_engine::OpenProblem;
 use tribunal_engine::inputs::{Aim, Generators};
 use tribunal_shape::Random;
 
-use super::add::{Adder, NewCase, Prepared, stored_inputs};
+use super::add::{Added, Adder, NewCase, Prepared, store, stored_inputs};
+use super::naming::Naming;
 use super::{Held, input_digest};
 
 /// The prefix of the new cases' names.
@@ -22,8 +23,22 @@ const MAX_DRAWS_PER_CASE: usize = 200;
 /// anyway. Most random inputs give similar answers, so it pays to look for a new one.
 const MAX_REPEATED_ANSWERS: usize = 12;
 
+/// Generates and stores `count` random cases. `progress` is called after each one.
+pub fn add(
+    open: &OpenProblem,
+    count: usize,
+    aim: Aim,
+    seed: u64,
+    naming: &Naming,
+    progress: &dyn Fn(),
+) -> Result<Vec<Added>> {
+    let mut adder = Adder::new(open, Some(&open.build_reference()?), naming)?;
+    let wanted = (count, naming.group.as_deref(), aim);
+    store(open, draw(open, &mut adder, wanted, seed, progress)?, naming)
+}
+
 /// Generates and answers `count` new cases. If `group` has a `where`, they are drawn to meet it.
-pub fn draw(
+fn draw(
     open: &OpenProblem,
     adder: &mut Adder,
     (count, group, aim): (usize, Option<&str>, Aim),
@@ -55,7 +70,7 @@ pub fn draw(
             let Some(group) = adder.names.group_for(&input)? else { continue };
             let name = adder.names.next_in(&group);
             let digest = open.setups.of(&name)?.with_input(input_digest(open.problem, &input)?);
-            if input.len() == 0
+            if input.is_empty()
                 || inputs.contains(&digest)
                 || adder.validator.inspect(&input, Some(&name))?.is_err()
             {

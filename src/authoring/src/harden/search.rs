@@ -299,7 +299,7 @@ impl<'a> Search<'a> {
             if is_large { Extent::ANY } else { Extent { size: USUAL_SIZE, ..Extent::ANY } };
 
         let input = worker.sampler.draw(&mut random, usize::MAX, parent, &mut worker.validator)?;
-        let Some(input) = input.filter(|input| input.len() > 0) else { return Ok(None) };
+        let Some(input) = input.filter(|input| !input.is_empty()) else { return Ok(None) };
         let group = match problem.config.groups.is_empty() {
             true => Some(DEFAULT_GROUP),
             false => problem.group_for(&input.to_vec()?),

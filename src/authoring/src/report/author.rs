@@ -42,7 +42,7 @@ pub fn added(cases: &[Added]) -> String {
     out
 }
 
-pub fn regenerated(result: &Regenerated) -> String {
+pub fn regenerated(result: &Regenerated, how_to_write: &str) -> String {
     let mut out = String::new();
     for (index, change) in result.changes.iter().enumerate().take(MAX_CHANGES_LISTED) {
         let status = match (result.written, change.was) {
@@ -79,7 +79,7 @@ pub fn regenerated(result: &Regenerated) -> String {
     } else if result.written {
         format!("{files} written")
     } else {
-        format!("{files} out of date; run `tribunal regen` without --check")
+        format!("{files} out of date; {how_to_write}")
     };
 
     let id = paint(STRONG, text::line(&result.problem));

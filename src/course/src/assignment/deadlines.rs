@@ -121,7 +121,9 @@ impl Assignment {
 
         // An assignment cannot close before it is due.
         let end = usual_end.or(due.filter(|_| config.late.is_none()));
-        let end = end.max(instant(student.and_then(|entry| entry.closes)));
+        // Where the class's late work is taken for ever, an extension must not bring it an end.
+        let own_end = instant(student.and_then(|entry| entry.closes));
+        let end = end.max(own_end.filter(|_| end.is_some() || deadline.is_none()));
         Terms {
             due,
             closes: end.and(end.max(due).max(granted[1])),

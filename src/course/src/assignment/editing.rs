@@ -24,8 +24,20 @@ impl Assignment {
 
         let students =
             table.get_mut("students").and_then(Value::as_table_mut).into_iter().flatten();
-        for decisions in students.filter_map(|(_, entry)| entry.get_mut("problems")?.as_table_mut())
+        for (name, entry) in
+            students.filter_map(|(name, entry)| Some((name, entry.as_table_mut()?)))
         {
+            // A local time would move if the terms were given another zone.
+            let own = &self.config.students[name];
+            for (key, moment) in
+                [("due", own.due), ("closes", own.closes), ("submitted", own.submitted)]
+            {
+                entry.extend(moment.map(|moment| (key.into(), moment.instant.to_string().into())));
+            }
+
+            let Some(decisions) = entry.get_mut("problems").and_then(Value::as_table_mut) else {
+                continue;
+            };
             let renamed = |(name, decision): (String, Value)| {
                 let at = (0..problems.len()).find(|&at| self.names(&name, at, problems[at]))?;
                 Some((problems[at].id.clone(), decision))

@@ -10,7 +10,9 @@ use serde::Serialize;
 use tribunal_base::verdict::Verdict;
 use tribunal_engine::judge::whole_if_possible;
 
-use super::{Attempt, Decision, Doubt, Lateness, Scheme, Scoreboard, Standing, Terms, rounded};
+use super::{
+    Attempt, Counts, Decision, Doubt, Lateness, Scheme, Scoreboard, Standing, Terms, rounded,
+};
 
 const PENALTY_MINUTES: i64 = 20;
 
@@ -22,7 +24,7 @@ pub struct Try {
     /// This is `None` until the submission has been graded.
     pub verdict: Option<Verdict>,
     pub share: f64,
-    /// Whether it has ever been a CE or a JE. It then uses no attempt, whatever a regrade makes of
+    /// Whether its first grade was a CE or a JE. It then uses no attempt, whatever a regrade makes of
     /// it, since its owner was told so.
     pub is_free: bool,
     /// Identifies the version of the problem that it was graded on.
@@ -77,7 +79,8 @@ pub struct Cell {
     pub minute: Option<i64>,
     /// How many submissions were rejected before the problem was solved. CE and JE are not counted.
     pub rejected: i64,
-    /// Submissions that may yet change this cell: ungraded, JE or made after the freeze.
+    /// Submissions that may yet change this cell: ungraded, JE, made after the freeze, or waiting
+    /// for their mark by hand.
     pub pending: usize,
     #[serde(serialize_with = "whole_if_possible")]
     pub score: f64,
@@ -122,23 +125,21 @@ impl Effort<'_> {
             is_charged: (submission.is_free || submission.verdict.is_some())
                 .then_some(!submission.is_free),
         };
-        let stray = self.has_stray_work.then_some(Attempt {
-            lateness: Lateness::None,
-            share: Err(Doubt::Unplaced),
-            is_charged: Some(false),
-        });
-        let attempts: Vec<_> =
-            stray.into_iter().chain(self.in_time().iter().map(attempt)).collect();
+        let attempts: Vec<_> = self.in_time().iter().map(attempt).collect();
 
         let mut decision = self.decision.clone();
         let mut mark = self.scheme.mark(&attempts, &decision);
-        let counted = mark.attempt.and_then(|at| at.checked_sub(usize::from(self.has_stray_work)));
-        let counted = counted.map(|at| self.tries[at]);
+        let counted = mark.attempt.map(|at| self.tries[at]);
 
         // Points that were given for one program say nothing about another.
         if self.rubric_for.zip(counted).is_some_and(|(marked, counted)| marked != counted.id) {
             decision.rubric.clear();
             mark = self.scheme.mark(&attempts, &decision);
+        }
+        let is_unbeatable = self.scheme.counts == Counts::Best
+            && mark.for_cases == Some(rounded(self.scheme.points));
+        if self.has_stray_work && decision.score.is_none() && !is_unbeatable {
+            (mark.standing, mark.for_cases) = (Standing::InDoubt(Doubt::Unplaced), None);
         }
         LiveMark {
             standing: mark.standing,
@@ -227,6 +228,8 @@ impl Contest {
         let matters = |submission: &&Try| {
             self.kind != Scoreboard::Icpc || solved_at.is_none_or(|at| submission.at <= at)
         };
+        let is_unmarked =
+            self.kind != Scoreboard::Icpc && mark.standing == Standing::InDoubt(Doubt::Unmarked);
         Cell {
             problem: effort.problem.into(),
             solved,
@@ -235,7 +238,8 @@ impl Contest {
                 .iter()
                 .filter(|submission| submission.verdict != Some(Verdict::CompileError))
                 .count() as i64,
-            pending: unknown.iter().filter(matters).count() + usize::from(effort.has_stray_work),
+            pending: unknown.iter().filter(matters).count()
+                + usize::from(effort.has_stray_work || is_unmarked),
             score: mark.standing.score().or(mark.for_cases).unwrap_or_default(),
         }
     }
@@ -246,7 +250,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::assignment::Counts;
     use tribunal_base::verdict::Verdict::*;
 
     fn minute(number: i64) -> Timestamp {

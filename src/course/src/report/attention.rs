@@ -61,7 +61,7 @@ pub(crate) fn to_decide(class: &Class, naming: Naming) -> Vec<ListItem> {
     let unmatched = unmatched(class).into_iter().map(|student| {
         (
             format!("{student} (unmatched)"),
-            "no one row of the roster is theirs; give the student's `id`".into(),
+            "they match no row of the roster, or several; give the student's `id`".into(),
         )
     });
     unsettled.chain(unmatched).collect()

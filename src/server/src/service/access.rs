@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use tribunal_base::error::Result;
 use tribunal_base::text;
 
+use super::Service;
 use super::error::{ServiceError, ServiceResult, require, service_error};
 use super::library::{LibrarySnapshot, ServedAssignment, ServedProblem};
-use super::{Service, accounts};
-use crate::store::{Course, DEFAULT_COURSE, Role, User};
+use crate::store::{Course, DEFAULT_COURSE, Role, User, name_key};
 
 /// Somebody who asks for an operation.
 #[derive(Clone)]
@@ -217,7 +217,7 @@ fn authorize_reset(actor: &Actor, user: &User, courses: &[(i64, Role)]) -> Servi
     require!(
         actor.is_admin || (!user.is_admin && !courses.is_empty() && courses.iter().all(is_own)),
         Forbidden,
-        "{} is a teacher or in another course too, so only an admin may reset their password",
+        "{} is a teacher, or uses the site outside your courses too, so only an admin may reset their password",
         user.name
     );
     Ok(())
@@ -336,7 +336,7 @@ impl Service {
 
     /// Finds one of a course's students by name.
     pub(super) fn student(&self, course: &Course, name: &str) -> ServiceResult<User> {
-        let user = self.store.find_user(&accounts::name_key(name))?.map(|(user, _)| user);
+        let user = self.store.find_user(&name_key(name))?.map(|(user, _)| user);
         let user = user.filter(|user| !user.is_removed && !user.is_admin);
         let actor = user.map(|user| self.actor(user)).transpose()?;
         let student = actor.filter(|actor| actor.role_in(course) == Some(Role::Student));

@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::access::authorize;
 use super::error::{ServiceResult, require, service_error};
 use super::{Action, Actor, Resource, Service, secrets};
-use crate::store::{NewUser, Store, User};
+use crate::store::{NewUser, Store, User, name_key};
 
 const MAX_NAME_CHARS: usize = 64;
 const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 10..=200;
@@ -42,11 +42,6 @@ pub struct Enrolled {
     pub existing: Vec<String>,
     /// A sentence about each row of the roster that was skipped because it names nobody.
     pub passed_over: Vec<String>,
-}
-
-/// Normalizes a name's letter case and Unicode form. Names with the same key are the same account.
-pub(super) fn name_key(name: &str) -> String {
-    name.trim().nfkc().flat_map(char::to_lowercase).collect()
 }
 
 fn is_name_char(c: char) -> bool {

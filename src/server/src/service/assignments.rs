@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tribunal_base::error::Error;
+use tribunal_base::error::{Error, Result};
 use tribunal_course::assignment::Assignment;
 
 use super::access::authorize;
@@ -155,18 +155,44 @@ impl Service {
         self.library.change(|library| {
             let assignment = library.find_assignment(actor, Action::Teach, id)?;
             assignment.require_unnamed()?;
-            let terms = NewTerms {
-                key: Some(assignment.key),
-                id: id.into(),
-                file: None,
-                text: toml::to_string(&assignment.detached_terms(None)?).map_err(Error::from)?,
-                problems: assignment.problems.iter().map(|problem| problem.key).collect(),
-                starter: self.store.starter_files(assignment.key)?,
-                author: Some(actor.id),
-                reason: Some("its file is no longer read".into()),
-            };
-            Ok(self.store.save_assignment(assignment.course.key, &terms).map(drop)?)
+            let keys = assignment.detached_terms(None)?;
+            Ok(self.rewrite_terms(actor, assignment, &keys, "its file is no longer read")?)
         })
+    }
+
+    /// Writes down each problem's points, so that a later change to the problem cannot rescale a mark.
+    pub(super) fn fix_points(&self, actor: &Actor, assignment: &ServedAssignment) -> Result<()> {
+        if assignment.definition.config.problems.iter().all(|entry| entry.points.is_some()) {
+            return Ok(());
+        }
+        let mut keys = assignment.detached_terms(None)?;
+        let entries =
+            keys.get_mut("problems").and_then(toml::Value::as_array_mut).into_iter().flatten();
+        for (column, entry) in entries.filter_map(toml::Value::as_table_mut).enumerate() {
+            entry.insert("points".into(), assignment.scheme(column).points.into());
+        }
+        self.rewrite_terms(actor, assignment, &keys, "the course is archived with these points")
+    }
+
+    /// Stores the same terms in other words.
+    fn rewrite_terms(
+        &self,
+        actor: &Actor,
+        assignment: &ServedAssignment,
+        keys: &toml::Table,
+        reason: &str,
+    ) -> Result<()> {
+        let terms = NewTerms {
+            key: Some(assignment.key),
+            id: assignment.id().into(),
+            file: None,
+            text: toml::to_string(keys)?,
+            problems: assignment.problems.iter().map(|problem| problem.key).collect(),
+            starter: self.store.starter_files(assignment.key)?,
+            author: Some(actor.id),
+            reason: Some(reason.into()),
+        };
+        self.store.save_assignment(assignment.course.key, &terms).map(drop)
     }
 
     /// Removes an assignment. Its submissions and decisions are kept, so it can be brought back.
@@ -175,10 +201,16 @@ impl Service {
             let assignment = library.find_assignment(actor, Action::Teach, id)?;
             assignment.require_unnamed()?;
 
-            // Removing an exam before its day must not open the problems that it held back.
+            // Removing an exam before its day must not open the problems that it held back. But a
+            // teacher may not take other people's off the site in this way.
             let held =
                 assignment.problems.iter().filter(|_| !assignment.has_opened(Timestamp::now()));
-            let held = held.filter(|problem| problem.is_published && !problem.is_built_in);
+            let is_own = |problem: &ServedProblem| {
+                actor.is_admin
+                    || problem.owners.iter().any(|owner| owner.key == assignment.course.key)
+            };
+            let held = held
+                .filter(|problem| problem.is_published && !problem.is_built_in && is_own(problem));
             let drafts: Vec<_> = held.map(|problem| problem.key).collect();
             Ok(self.store.set_removed(&assignment.subject(actor), true, &drafts)?)
         })
@@ -304,6 +336,13 @@ fn place_for_new(
     let taken = library.assignment_ids();
     let Some(id) = edit.id.clone() else {
         let title = edit.keys.get("title").and_then(toml::Value::as_str).unwrap_or_default();
+        // Students could not tell the two apart, and a form that is sent twice must not make both.
+        let mut others = library.assignments_in(course.key);
+        require!(
+            others.all(|other| other.definition.title != title),
+            Conflict,
+            "the course has an assignment with this title already; choose another"
+        );
         return Ok((None, free_id(&format!("{} {title}", course.id), |id| taken.contains(id))));
     };
 

@@ -93,7 +93,12 @@ impl NewCourse {
     fn checked_as_new(&self, library: &LibrarySnapshot) -> ServiceResult<Course> {
         let is_free =
             library.courses.iter().all(|course| !course.id.eq_ignore_ascii_case(&self.id));
-        require!(is_free, Conflict, "a course has the id {} already; choose another", self.id);
+        require!(
+            is_free,
+            Conflict,
+            "a course has the id {} already; choose another title or id",
+            self.id
+        );
         self.checked(0)
     }
 }
@@ -158,6 +163,9 @@ impl Service {
                 Conflict,
                 "the default course cannot be archived"
             );
+            for assignment in library.assignments_in(course.key).filter(|_| is_archived) {
+                self.fix_points(actor, assignment)?;
+            }
             Ok(self
                 .store
                 .update_course(&Course { is_archived, ..Course::clone(course) }, actor.id)?)

@@ -48,10 +48,21 @@ pub(crate) struct MarkChange {
     pub reason: Option<String>,
     /// The `revision` of the mark that this change was based on, or 0 for none. If somebody has changed
     /// it since, the answer is 409.
+    #[serde(default, deserialize_with = "whole")]
     pub revision: Option<i64>,
     /// The submission that was looked at. The default is the one that counts.
     #[serde(skip)]
     pub submission: Option<i64>,
+}
+
+/// JSON has one kind of number, so a client may write 7 as `7.0`.
+fn whole<'de, D: Deserializer<'de>>(input: D) -> Result<Option<i64>, D::Error> {
+    match Option::<f64>::deserialize(input)? {
+        Some(number) if number.fract() != 0.0 => {
+            Err(serde::de::Error::custom("give a whole number"))
+        }
+        number => Ok(number.map(|number| number as i64)),
+    }
 }
 
 /// Tells a field that is null from one that is left out.
@@ -164,19 +175,13 @@ impl Service {
         change: MarkChange,
     ) -> ServiceResult<i64> {
         let old = book.ledger.hand_mark(cell.student.id, cell.problem());
-        require!(
-            change.revision.is_none_or(|revision| revision == old.event),
-            Conflict,
-            "somebody else has changed this mark since you opened it, so yours was not saved"
-        );
-
         let (mut new, mut submission) = (old.decision.clone(), old.submission);
         if !change.rubric.is_empty() {
             let effort = book.effort(cell.student.id, cell.column, Audience::Staff);
             let seen = change.submission.filter(|id| effort.tries.iter().any(|own| own.id == *id));
             submission = seen.or(effort.mark().counted.map(|counted| counted.id));
             // The lines that are left out were filled in for another program, or no longer exist.
-            let is_same = old.submission.is_none() || old.submission == submission;
+            let is_same = old.submission == submission;
             new.rubric
                 .retain(|id, _| is_same && effort.scheme.rubric.iter().any(|line| line.id == *id));
 
@@ -192,19 +197,27 @@ impl Service {
         }
 
         new.score = change.score.unwrap_or(new.score);
+        let points = cell.assignment.scheme(cell.column).points;
+        let out_of = change.score.map_or(old.out_of, |score| score.and(Some(points)));
         let is_in_range = new.score.is_none_or(|score| (0.0..=MAX_POINTS).contains(&score));
         require!(is_in_range, Invalid, "give a score from 0 to {MAX_POINTS}");
         if let Some(note) = change.note {
             let note = note.filter(|note| !note.trim().is_empty());
             new.note = note.map(|note| checked_text("a note", &note)).transpose()?;
         }
-        if new == old.decision && (new.rubric.is_empty() || submission == old.submission) {
+        let is_for_the_same = new.rubric.is_empty() || submission == old.submission;
+        if new == old.decision && out_of == old.out_of && is_for_the_same {
             return Ok(old.event);
         }
+        require!(
+            change.revision.is_none_or(|revision| revision == old.event),
+            Conflict,
+            "somebody else has changed this mark since you opened it, so yours was not saved"
+        );
 
         let subject = Subject { submission, reason: change.reason, ..cell.subject(actor) };
         let Decision { score, rubric, note, .. } = new;
-        Ok(self.store.log(&subject, &Change::Mark { score, rubric, note })?)
+        Ok(self.store.log(&subject, &Change::Mark { score, out_of, rubric, note })?)
     }
 
     /// Shows the hand marks and the comments to the students, or hides them again.

@@ -29,7 +29,7 @@ pub struct ServiceError {
     pub message: String,
     /// The internal error behind this one. Only the operator sees it, as it may name a path or a
     /// secret case.
-    pub cause: Option<Error>,
+    pub cause: Option<Box<Error>>,
 }
 
 impl ServiceError {
@@ -60,14 +60,14 @@ impl From<Error> for ServiceError {
     fn from(error: Error) -> Self {
         let message =
             "the server cannot do this now, and has changed nothing; try again, or tell an admin";
-        Self { cause: Some(error), ..Self::new(ErrorKind::Unavailable, message) }
+        Self { cause: Some(error.into()), ..Self::new(ErrorKind::Unavailable, message) }
     }
 }
 
 /// Converts the error for the command line, whose user is the operator and may see its cause.
 impl From<ServiceError> for Error {
     fn from(error: ServiceError) -> Self {
-        error.cause.unwrap_or_else(|| Error::new(Fault::Call, error.message))
+        error.cause.map_or_else(|| Error::new(Fault::Call, error.message), |cause| *cause)
     }
 }
 

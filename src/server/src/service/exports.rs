@@ -14,13 +14,13 @@ use tribunal_course::report::sheets;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::accounts::{account_name, name_key};
+use super::accounts::account_name;
 use super::error::{ServiceResult, require, service_error};
 use super::ledger::{Audience, Book};
 use super::library::ServedAssignment;
 use super::members::parse_roster;
 use super::{Action, Actor, Gradebook, Service};
-use crate::store::{SavedRoster, SubmittedFile, User};
+use crate::store::{SavedRoster, SubmittedFile, User, name_key};
 
 /// How many names one note lists.
 const NAMES_LISTED: usize = 20;
@@ -73,8 +73,15 @@ impl Service {
         let assignment = library.find_assignment(actor, Action::Inspect, id)?;
         let students = self.students(&assignment.course)?;
         let chosen = self.with_book(assignment, |book| {
-            students.iter().map(|student| choose(book, student)).collect::<Vec<_>>()
-        })?;
+            let mut efforts = students.iter().flat_map(|student| book.efforts(student.id, Audience::Staff));
+            // The zip has no place for that work, so `batch` would call it missing.
+            require!(
+                !efforts.any(|effort| effort.has_stray_work),
+                Conflict,
+                "students have work on a problem that has left {id}; say on the gradebook what became of it"
+            );
+            Ok(students.iter().map(|student| choose(book, student)).collect::<Vec<_>>())
+        })??;
         Ok(self.zip_sources(assignment, students.into_iter().zip(chosen))?)
     }
 
@@ -175,7 +182,7 @@ impl Service {
         let mut notes = roster.passed_over.clone();
         if !unmatched.is_empty() {
             notes.push(format!(
-                "no one row of the export is theirs, so these are left out: {}",
+                "these students match no row of the export, or several, and are left out: {}",
                 listed(&unmatched)
             ));
         }
@@ -225,6 +232,8 @@ fn upload_notes(gradebook: &Gradebook, is_over: bool) -> impl Iterator<Item = St
         gradebook
             .withholds_marks
             .then(|| format!("the hand marks of {title} are not released on this site")),
+        (gradebook.attention().out_of_other_points > 0)
+            .then(|| format!("{title} has scores that were set by hand before its points changed")),
         (outdated > 0).then(|| {
             format!(
                 "{title} has {} from an earlier version of a problem; regrade first",

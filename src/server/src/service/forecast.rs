@@ -6,26 +6,10 @@ use tribunal_base::error::Result;
 use tribunal_course::assignment::Standing;
 use tribunal_course::assignment::standings::{Effort, Try};
 
-use super::jobs::Running;
+use super::jobs::{Forecast, MarkMove, Running};
 use super::ledger::Audience;
 use super::library::ServedAssignment;
 use super::{Action, Actor, Resource, Service, Upload};
-
-#[derive(Clone, Default)]
-pub(crate) struct Forecast {
-    /// How many submissions were graded on an earlier version, and so were tried.
-    pub tried: usize,
-    pub moves: Vec<MarkMove>,
-}
-
-#[derive(Clone)]
-pub(crate) struct MarkMove {
-    pub assignment: String,
-    pub student: String,
-    /// The points for the cases, since those are all that a regrade changes.
-    pub before: Standing,
-    pub after: Standing,
-}
 
 fn for_cases(effort: &Effort) -> Standing {
     let mark = effort.mark();

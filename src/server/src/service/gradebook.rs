@@ -44,6 +44,8 @@ pub(crate) enum MarkWarning {
     /// This submission came after the assignment closed, and an extension would count it.
     TooLate(i64),
     SecondLook,
+    /// The score was set by hand while the cases were worth this many points, which has changed since.
+    OutOf(f64),
 }
 
 pub(crate) struct LostProblem {
@@ -61,6 +63,7 @@ pub(crate) struct Attention {
     pub judge_errors: usize,
     pub outdated: usize,
     pub too_late: usize,
+    pub out_of_other_points: usize,
 }
 
 /// A case, and how many students' counted submissions fail it.
@@ -103,20 +106,23 @@ fn warnings_for(
     (user, column): (i64, usize),
     effort: &Effort,
     mark: &LiveMark,
-) -> [Option<MarkWarning>; 3] {
+) -> [Option<MarkWarning>; 4] {
     let (in_time, current) = (effort.in_time(), book.assignment.current_version(column));
     let is_outdated = in_time.iter().any(|own| {
         own.version != current && own.verdict.is_some_and(|verdict| verdict != Verdict::JudgeError)
     });
     let best = mark.counted.map_or(0.0, |counted| counted.share);
     let too_late = effort.tries[in_time.len()..].iter().find(|late| late.share > best);
-    let is_asked = book.ledger.second_looks.contains(&(user, book.assignment.problems[column].key));
+    let problem = book.assignment.problems[column].key;
+    let is_asked = book.ledger.second_looks.contains(&(user, problem));
+    let out_of = book.ledger.hand_mark(user, problem).out_of;
     [
         is_outdated.then_some(MarkWarning::Outdated),
         too_late
             .filter(|_| mark.decision.score.is_none())
             .map(|late| MarkWarning::TooLate(late.id)),
         is_asked.then_some(MarkWarning::SecondLook),
+        out_of.filter(|points| *points != effort.scheme.points).map(MarkWarning::OutOf),
     ]
 }
 
@@ -138,14 +144,22 @@ impl Gradebook {
             judge_errors: in_doubt(Doubt::JudgeError),
             outdated: warned(|warning| *warning == MarkWarning::Outdated),
             too_late: warned(|warning| matches!(warning, MarkWarning::TooLate(_))),
+            out_of_other_points: warned(|warning| matches!(warning, MarkWarning::OutOf(_))),
         }
     }
 
     fn note(&self, row: &MarkRow) -> Option<String> {
-        let outdated = row.warnings.iter().filter(|(_, warning)| *warning == MarkWarning::Outdated);
-        let ids = outdated.map(|(column, _)| &self.assignment.problems[*column].id);
-        ids.map(|id| format!("graded on an earlier version of {id}"))
-            .reduce(|all, next| all + "; " + &next)
+        let notes = row.warnings.iter().filter_map(|(column, warning)| {
+            let id = &self.assignment.problems[*column].id;
+            match warning {
+                MarkWarning::Outdated => Some(format!("graded on an earlier version of {id}")),
+                MarkWarning::OutOf(points) => {
+                    Some(format!("{id} was set by hand out of {}", decimal(*points, 2)))
+                }
+                MarkWarning::TooLate(_) | MarkWarning::SecondLook => None,
+            }
+        });
+        notes.reduce(|all, next| all + "; " + &next)
     }
 
     pub fn csv(&self) -> Result<Vec<u8>> {

@@ -10,9 +10,9 @@ use tribunal_base::cancel::Cancel;
 use tribunal_base::error::{Result, fault};
 use tribunal_base::lock;
 use tribunal_base::scheduler::{Client, Owner};
+use tribunal_course::assignment::Standing;
 
 use super::error::{ServiceError, ServiceResult, require, service_error};
-use super::forecast::Forecast;
 use super::grading::Task;
 use super::{Actor, Service, new_token};
 
@@ -73,6 +73,23 @@ pub(super) struct Running<'a> {
     state: &'a watch::Sender<JobState>,
 }
 
+/// What a regrade would change.
+#[derive(Clone, Default)]
+pub(crate) struct Forecast {
+    /// How many submissions were graded on an earlier version, and so were tried.
+    pub tried: usize,
+    pub moves: Vec<MarkMove>,
+}
+
+#[derive(Clone)]
+pub(crate) struct MarkMove {
+    pub assignment: String,
+    pub student: String,
+    /// The points for the cases, since those are all that a regrade changes.
+    pub before: Standing,
+    pub after: Standing,
+}
+
 impl Running<'_> {
     pub fn say(&self, doing: &str) {
         self.state.send_replace(JobState::Running(doing.into(), None));
@@ -103,7 +120,7 @@ impl JobView {
             JobState::Queued | JobState::Running(..) if has_ended => {
                 JobState::Done(Err(fault!(Machine, "a job ended without a result").into()))
             }
-            state => state,
+            state @ (JobState::Queued | JobState::Running(..) | JobState::Done(_)) => state,
         }
     }
 

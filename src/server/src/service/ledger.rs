@@ -13,9 +13,9 @@ use tribunal_course::assignment::standings::{Effort, Try};
 use tribunal_course::assignment::{Decision, Scoreboard, StudentEntry, Terms};
 use tribunal_course::batch::folded;
 
+use super::Service;
 use super::library::{ServedAssignment, version_number};
-use super::{Service, accounts};
-use crate::store::{Change, Event, EventFilter, Store, SubmissionUpdate, User};
+use crate::store::{Change, Event, EventFilter, Store, SubmissionUpdate, User, name_key};
 
 /// Each assignment's ledger, by its key.
 pub(super) type Ledgers = Mutex<HashMap<i64, Arc<Mutex<Ledger>>>>;
@@ -33,6 +33,8 @@ pub(super) struct Ledger {
     /// For each former problem, the one that a teacher has said it is.
     replaced: HashMap<i64, i64>,
     withdrawn: HashSet<i64>,
+    /// For each problem that the terms have had, the event that first put it there.
+    joined: HashMap<i64, i64>,
 
     /// The event that last changed a submission.
     last_update: i64,
@@ -49,6 +51,8 @@ pub(super) struct HandMark {
     pub decision: Decision,
     /// The submission that the rubric was filled in for.
     pub submission: Option<i64>,
+    /// What the cases were worth when the score was given.
+    pub out_of: Option<f64>,
 }
 
 /// Who is looking at the marks.
@@ -86,16 +90,22 @@ impl Ledger {
                 self.extensions
                     .insert(user, StudentEntry { due, closes, ..StudentEntry::default() });
             }
-            Change::Mark { score, rubric, note } => {
+            Change::Mark { score, out_of, rubric, note } => {
                 let decision = Decision { score, rubric, note, ..Decision::default() };
-                let mark = HandMark { event: id, decision, submission: subject.submission };
+                let mark = HandMark { event: id, decision, submission: subject.submission, out_of };
                 self.hand_marks.insert((user, problem), mark);
             }
             Change::SecondLook { .. } => _ = self.second_looks.insert((user, problem)),
             Change::Answer { .. } => _ = self.second_looks.remove(&(user, problem)),
             Change::Released { is_released } => self.is_released = is_released,
             Change::ProblemWithdrawn => _ = self.withdrawn.insert(problem),
-            Change::SameProblem { from } => self.replace(from, problem),
+            Change::SameProblem { from } => {
+                self.joined.entry(problem).or_insert(id);
+                self.replace(from, problem);
+            }
+            Change::Terms { problems, .. } => {
+                problems.into_iter().for_each(|key| _ = self.joined.entry(key).or_insert(id));
+            }
             Change::Migrated
             | Change::Submitted
             | Change::Graded
@@ -107,7 +117,6 @@ impl Ledger {
             | Change::ProblemRenamed { .. }
             | Change::ProblemEdited { .. }
             | Change::Published { .. }
-            | Change::Terms { .. }
             | Change::Removed { .. }
             | Change::LateWorkAdopted
             | Change::Comment { .. }
@@ -166,16 +175,22 @@ impl Ledger {
         by_user.flatten().map(|attempt| attempt.at)
     }
 
-    /// Finds the former problems that may be this one under another name: those whose submissions all
-    /// came before its first.
+    /// Finds the former problems with work on them that this one may have replaced: those that joined
+    /// the assignment before it did.
     fn strays_for(&self, assignment: &ServedAssignment, problem: i64) -> Vec<i64> {
         let is_former =
             |key: &i64| assignment.column_of(*key).is_none() && !self.withdrawn.contains(key);
-        let came_first = |key: &i64| {
-            let last = self.times(*key).max();
-            self.times(problem).all(|at| Some(at) > last)
+        let came_first = |key: &i64| match self.joined.get(key) {
+            Some(joined) => self.joined.get(&problem) > Some(joined),
+            // Version 1 of the database kept no terms, so only the submissions can tell.
+            None => {
+                let last = self.times(*key).max();
+                self.times(problem).all(|at| Some(at) > last)
+            }
         };
-        self.tries.keys().copied().filter(is_former).filter(came_first).collect()
+        let marked = self.hand_marks.keys().map(|(_, problem)| problem);
+        let worked_on: HashSet<_> = self.tries.keys().chain(marked).copied().collect();
+        worked_on.into_iter().filter(is_former).filter(came_first).collect()
     }
 }
 
@@ -184,7 +199,7 @@ impl<'a> Rules<'a> {
     /// `id` or its name, or else the only account with that full name.
     fn new(assignment: &'a ServedAssignment, ledger: &'a Ledger, people: &[User]) -> Self {
         let by_key: HashMap<_, _> =
-            people.iter().map(|user| (accounts::name_key(&user.name), user.id)).collect();
+            people.iter().map(|user| (name_key(&user.name), user.id)).collect();
         let mut by_full_name: HashMap<_, Vec<_>> = HashMap::new();
         for person in people {
             // A full name that only repeats the login must not be matched loosely.
@@ -196,7 +211,7 @@ impl<'a> Rules<'a> {
         let (mut entries, mut unmatched) = (HashMap::new(), Vec::new());
         for (name, entry) in &assignment.definition.config.students {
             let mut names = entry.id.iter().chain([name]);
-            let named = names.find_map(|name| by_key.get(&accounts::name_key(name)));
+            let named = names.find_map(|name| by_key.get(&name_key(name)));
             let namesakes = by_full_name.get(&folded(name)).filter(|ids| ids.len() == 1);
             match named.or(namesakes.map(|ids| &ids[0])).filter(|id| !entries.contains_key(*id)) {
                 Some(&id) => _ = entries.insert(id, entry),
@@ -253,7 +268,9 @@ impl<'a> Rules<'a> {
 
         let entry = self.entries.get(&user);
         let written = entry.and_then(|entry| definition.decision(entry, column, &problem.names()));
-        (mark.decision.or(written.unwrap_or(&Decision::default())), mark.submission)
+        // No submission has the id 0, so a rubric that was filled in for none holds only while none counts.
+        let rubric_for = (!mark.decision.rubric.is_empty()).then_some(mark.submission.unwrap_or(0));
+        (mark.decision.or(written.unwrap_or(&Decision::default())), rubric_for)
     }
 }
 
@@ -279,6 +296,10 @@ impl<'a> Book<'a> {
     pub fn effort(&self, user: i64, column: usize, audience: Audience) -> Effort<'a> {
         let assignment = self.rules.assignment;
         let (decision, rubric_for) = self.decision(user, column, audience);
+        let has_work = |&problem: &i64| {
+            !self.tries(user, problem).is_empty()
+                || self.ledger.hand_mark(user, problem).decision != Decision::default()
+        };
         Effort {
             problem: &assignment.problems[column].id,
             scheme: assignment.scheme(column),
@@ -286,9 +307,7 @@ impl<'a> Book<'a> {
             decision,
             rubric_for,
             tries: self.tries(user, assignment.problems[column].key),
-            has_stray_work: self.strays[column]
-                .iter()
-                .any(|key| !self.tries(user, *key).is_empty()),
+            has_stray_work: self.strays[column].iter().any(has_work),
         }
     }
 
@@ -346,7 +365,9 @@ impl Service {
 
     /// Fills the ledgers of the assignments that are running, so that the first visitor need not wait.
     pub(super) fn prepare_ledgers(&self) {
-        for assignment in &self.library.snapshot().assignments {
+        // Pages go through the assignments from the first. In that order, one that caught up with this
+        // would wait behind it at every ledger.
+        for assignment in self.library.snapshot().assignments.iter().rev() {
             if self
                 .with_rules(assignment, |rules| !rules.is_over(Timestamp::now()))
                 .unwrap_or(false)
@@ -359,14 +380,12 @@ impl Service {
     /// Ties the late work in a migrated database to its assignments, so that an extension counts it.
     pub(super) fn adopt_late_work(&self) -> Result<()> {
         let library = self.library.snapshot();
-        let mut starts = Vec::new();
+        let mut ends = Vec::new();
         for assignment in &library.assignments {
-            let start = self.with_book(assignment, |book| {
-                book.start().into_iter().chain(book.terms(0).closes).min()
-            })?;
-            starts.extend(start.map(|start| (start, assignment.key)));
+            let closes = self.with_rules(assignment, |rules| rules.terms(0).closes)?;
+            ends.extend(closes.map(|closes| (closes, assignment.key)));
         }
-        starts.sort_unstable();
-        starts.iter().rev().try_for_each(|&(start, key)| self.store.adopt_late_work(key, start))
+        ends.sort_unstable();
+        ends.iter().rev().try_for_each(|&(closes, key)| self.store.adopt_late_work(key, closes))
     }
 }

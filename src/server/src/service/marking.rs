@@ -36,8 +36,8 @@ pub(crate) struct Marking {
     /// What has been decided on the site, and its revision.
     pub decision: Decision,
     pub revision: i64,
-    /// The earlier submission that the rubric was filled in for, if another counts now.
-    pub marked_before: Option<i64>,
+    /// If another submission counts now, the one that the rubric was filled in for, or that there was none.
+    pub marked_before: Option<Option<i64>>,
     pub extension: Option<StudentEntry>,
     pub tries: Vec<Try>,
     pub history: Vec<Event>,
@@ -109,16 +109,14 @@ impl Service {
             let (effort, hand) =
                 (book.effort(user, *column, Audience::Staff), book.ledger.hand_mark(user, problem));
             let mark = effort.mark();
-            let is_stale = |marked: &i64| {
-                !hand.decision.rubric.is_empty()
-                    && mark.counted.is_some_and(|counted| counted.id != *marked)
-            };
+            let is_stale = !hand.decision.rubric.is_empty()
+                && mark.counted.is_some_and(|counted| Some(counted.id) != hand.submission);
             let concerns = |event: &Event| event.subject.problem.is_none_or(|key| key == problem);
             Marking {
                 assignment: view,
                 student: cell.student.clone(),
                 column: *column,
-                marked_before: hand.submission.filter(is_stale),
+                marked_before: is_stale.then_some(hand.submission),
                 mark,
                 decision: hand.decision,
                 revision: hand.event,
@@ -212,9 +210,9 @@ impl Service {
         };
         let is_staff = actor.may(Action::Inspect, Resource::Assignment(assignment));
         let is_member = actor.may(Action::See, Resource::Assignment(assignment));
-        if !is_staff
-            && !(is_member && self.with_rules(assignment, |rules| rules.ledger.is_released)?)
-        {
+        let is_shown = is_staff
+            || (is_member && self.with_rules(assignment, |rules| rules.ledger.is_released)?);
+        if !is_shown {
             return Ok(Vec::new());
         }
 

@@ -2,15 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use jiff::Timestamp;
 use tribunal_base::text;
 use tribunal_course::batch::{Roster, folded};
 
 use super::access::authorize;
-use super::accounts::{account_names, name_key};
+use super::accounts::account_names;
 use super::error::{ErrorKind, ServiceError, ServiceResult, require};
+use super::library::LibrarySnapshot;
 use super::{Action, Actor, Credentials, Resource, Service};
 use crate::store::{
-    Change, Course, DEFAULT_COURSE, Filter, Member, Role, Subject, SubmittedFile, User,
+    Change, Course, DEFAULT_COURSE, Filter, Member, Role, Subject, SubmittedFile, User, name_key,
 };
 
 /// What importing a roster did, and what it left for the teacher to decide.
@@ -27,7 +29,10 @@ pub(crate) struct RosterChanges {
 
 pub(super) fn parse_roster(file: &SubmittedFile) -> ServiceResult<Roster> {
     Roster::parse(&file.name, &file.content, None).map_err(|error| {
-        ServiceError::new(ErrorKind::Invalid, format!("{error}; it must be CSV in UTF-8"))
+        ServiceError::new(
+            ErrorKind::Invalid,
+            format!("{error}; a spreadsheet must save it as \"CSV UTF-8\""),
+        )
     })
 }
 
@@ -121,6 +126,13 @@ impl Service {
             RosterChanges { passed_over: roster.passed_over.clone(), ..Default::default() };
         let (mut joining, mut listed) = (Vec::new(), HashSet::new());
         for (person, name) in roster.people.iter().zip(account_names(&roster)?) {
+            let row = format!("{} (line {})", text::line(&person.name), person.line);
+            if is_test_student(&person.name, &name) {
+                changes
+                    .passed_over
+                    .push(format!("{row} is Canvas's test student, and was not added"));
+                continue;
+            }
             let Some((user, _)) = self.store.find_user(&name_key(&name))? else {
                 changes.new_accounts.push(Credentials::for_row(person, &name)?);
                 continue;
@@ -128,9 +140,8 @@ impl Service {
             listed.insert(user.id);
 
             let member = by_id.get(&user.id);
-            let is_unsure =
-                !person.has_id || (person.has_name && is_somebody_else(&user, &person.name));
-            let row = format!("{} (line {})", text::line(&person.name), person.line);
+            let has_other_name = person.has_name && is_somebody_else(&user, &person.name);
+            let is_unsure = !person.has_id || has_other_name || user.is_admin;
             if user.is_removed {
                 changes
                     .passed_over
@@ -143,6 +154,11 @@ impl Service {
                 // Somebody who was dropped from the staff must not get their powers back by a roster.
                 joining.push((user.id, Some(Role::Student)));
                 changes.joined.push(user.name);
+            } else if has_other_name {
+                let own = user.full_name.unwrap_or_default();
+                changes
+                    .passed_over
+                    .push(format!("{row} has the account {name}, which keeps the name {own}"));
             }
         }
 
@@ -172,10 +188,7 @@ impl Service {
 
         let memberships = self.store.memberships(user.id)?.into_iter();
         let mut courses: Vec<_> = memberships.map(|(course, role, _)| (course, role)).collect();
-        let common =
-            Some(library.assignments_in(DEFAULT_COURSE).map(|assignment| assignment.key).collect());
-        let work = Filter { user: Some(user.id), assignments: common, ..Filter::default() };
-        if course.key == DEFAULT_COURSE || !self.store.submission_ids(&work, 1)?.is_empty() {
+        if course.key == DEFAULT_COURSE || self.uses_default_course(&library, &user, course.key)? {
             courses.push((DEFAULT_COURSE, Role::Student));
         }
         authorize(actor, Action::Teach, Resource::Password(&user, &courses))?;
@@ -185,6 +198,49 @@ impl Service {
             &Change::PasswordReset,
         )?;
         self.accounts().reset(&user.name)
+    }
+
+    /// Gives new passwords to the students who show no sign of having used theirs, for when the list of
+    /// them is lost. It passes over those whose password the actor may not reset.
+    pub(crate) fn reset_unused(
+        &self,
+        actor: &Actor,
+        course: &str,
+    ) -> ServiceResult<Vec<Credentials>> {
+        let found = self.library.snapshot().find_course(actor, Action::Teach, course)?.clone();
+        let mut passwords = Vec::new();
+        for student in self.students(&found)? {
+            if !self.store.has_been_used(student.id)? {
+                match self.reset_member(actor, course, &student.name) {
+                    Err(error) if error.kind == ErrorKind::Forbidden => {}
+                    reset => passwords.push(reset?),
+                }
+            }
+        }
+        Ok(passwords)
+    }
+
+    /// Every account is in the default course, so that counts only if the account opens something
+    /// there. Otherwise a teacher could take over a stranger's by adding it to their own `course`.
+    fn uses_default_course(
+        &self,
+        library: &LibrarySnapshot,
+        user: &User,
+        course: i64,
+    ) -> ServiceResult<bool> {
+        let (owner, now) = (self.actor(user.clone())?, Timestamp::now());
+        let mut keys = Vec::new();
+        for assignment in library.assignments_in(DEFAULT_COURSE) {
+            let is_over = self.with_rules(assignment, |rules| rules.is_over(now))?;
+            if !is_over && owner.role_in(&assignment.course).is_some() {
+                return Ok(true);
+            }
+            keys.push(assignment.key);
+        }
+
+        let work = Filter { user: Some(user.id), assignments: Some(keys), ..Filter::default() };
+        Ok(!self.store.submission_ids(&work, 1)?.is_empty()
+            || self.store.practised_before_joining(user.id, course)?)
     }
 }
 
@@ -196,4 +252,11 @@ fn is_somebody_else(user: &User, full_name: &str) -> bool {
     };
     let [own, given] = [user.full_name.as_deref().unwrap_or_default(), full_name].map(words);
     !own.is_subset(&given) && !given.is_subset(&own)
+}
+
+/// Canvas lists its "student view" in every export, with 40 hexadecimal digits for a login.
+fn is_test_student(full_name: &str, login: &str) -> bool {
+    ["studenttest", "teststudent"].contains(&folded(full_name).as_str())
+        && login.len() == 40
+        && login.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -182,7 +182,14 @@ impl Service {
     ) -> ServiceResult<()> {
         let served = self.library.snapshot().find_problem(actor, Action::Teach, id)?.clone();
         let edited = served.load_for_editing().and_then(|problem| edit(&problem));
-        edited.map_err(|error| ServiceError::for_teacher(error, self.settings.wording))?;
+        edited.map_err(|error| {
+            // Where the server keeps the problem is nothing to a teacher.
+            let mut error = ServiceError::for_teacher(error, self.settings.wording);
+            if let Some(folder) = &served.folder {
+                error.message = error.message.replace(&format!("{}/", folder.display()), "");
+            }
+            error
+        })?;
         self.log_edit(actor, &served, how)?;
         self.library.refresh();
         Ok(())

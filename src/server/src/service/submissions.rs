@@ -12,8 +12,8 @@ use utoipa::{IntoParams, ToSchema};
 use super::error::{ServiceResult, require, service_error};
 use super::feedback::Exposure;
 use super::library::LibrarySnapshot;
-use super::{Action, Actor, ProgressWatcher, Resource, Service, Status, accounts};
-use crate::store::{Filter, GradeSummary, Submission, SubmittedFile};
+use super::{Action, Actor, ProgressWatcher, Resource, Service, Status};
+use crate::store::{Filter, GradeSummary, Submission, SubmittedFile, name_key};
 
 const DEFAULT_PAGE_SIZE: usize = 50;
 const MAX_PAGE_SIZE: usize = 200;
@@ -275,7 +275,7 @@ impl Service {
         let verdict = verdict
             .map_err(|_| service_error!(Invalid, "give a verdict's code, such as AC, WA or JE"))?;
 
-        let user = user.map(|name| self.store.find_user(&accounts::name_key(name))).transpose()?;
+        let user = user.map(|name| self.store.find_user(&name_key(name))).transpose()?;
         let user = user.map(|found| found.map(|(user, _)| user.id));
         let problem = problem.map(|id| library.problem_named(id).map(|problem| problem.key));
         let assignment =

@@ -71,7 +71,11 @@ pub(super) fn save(db: &Connection, course: i64, terms: &NewTerms) -> SqlResult<
         assignment: Some(key),
         ..Subject::default()
     };
-    revise(db, &subject, &Change::Terms { text: terms.text.clone() })?;
+    revise(
+        db,
+        &subject,
+        &Change::Terms { text: terms.text.clone(), problems: terms.problems.clone() },
+    )?;
     Ok(key)
 }
 

@@ -141,6 +141,21 @@ impl Store {
         self.read(|db| query_all(db, sql, [user], read))
     }
 
+    /// Whether a user is signed in somewhere, or has submitted anything.
+    pub(crate) fn has_been_used(&self, user: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM tokens WHERE user = ?1 AND expires_at NOTNULL)
+            OR EXISTS (SELECT 1 FROM submissions WHERE user = ?1)";
+        self.read(|db| db.query_row(sql, [user], |row| row.get(0)))
+    }
+
+    /// Whether a user had submitted anything for practice before they first joined a course.
+    pub(crate) fn practised_before_joining(&self, user: i64, course: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM submissions INDEXED BY submissions_by_user
+            WHERE user = ?1 AND assignment ISNULL AND submitted_at <=
+                (SELECT min(at) FROM events INDEXED BY events_by_course WHERE course = ?2 AND user = ?1))";
+        self.read(|db| db.query_row(sql, [user, course], |row| row.get(0)))
+    }
+
     /// Adds new accounts and changes roles in the subject's course, all or nothing.
     pub(crate) fn change_members(
         &self,

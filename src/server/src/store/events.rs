@@ -48,6 +48,8 @@ pub(crate) enum Change {
 
     Terms {
         text: String,
+        /// The keys of its problems.
+        problems: Vec<i64>,
     },
     Removed {
         is_removed: bool,
@@ -71,6 +73,8 @@ pub(crate) enum Change {
     /// The whole hand mark, as it stands from now on.
     Mark {
         score: Option<f64>,
+        /// What the cases were worth when the score was given.
+        out_of: Option<f64>,
         rubric: BTreeMap<String, f64>,
         note: Option<String>,
     },

@@ -91,7 +91,7 @@ impl Store {
 
             let event = log(db, &Subject { submission: Some(submission), ..Subject::default() }, &Change::Graded)?;
             let sql = "UPDATE submissions SET (grade, verdict, share, snapshot, partial, changed, is_free)
-                = (?, ?, ?, ?, ?, ?, is_free OR ?) WHERE id = ?";
+                = (?, ?, ?, ?, ?, ?, iif(grade ISNULL, ?, is_free)) WHERE id = ?";
             execute(db, sql, params![grade, verdict, share, snapshot, partial, event, is_free, submission])?;
             let sql = "UPDATE regraded SET later = ? WHERE regrade = ? AND submission = ?";
             execute(db, sql, params![grade, regrade, submission]).map(drop)
@@ -139,7 +139,8 @@ impl Store {
         self.read(|db| {
             for id in submissions {
                 query_one(db, sql, [id], |row| {
-                    Ok(row.get_ref(0)?.as_str()?.lines().for_each(&mut visit))
+                    row.get_ref(0)?.as_str()?.lines().for_each(&mut visit);
+                    Ok(())
                 })?;
             }
             Ok(())

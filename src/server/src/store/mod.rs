@@ -39,6 +39,7 @@ pub(crate) use grades::{GradeSummary, NewGrade};
 pub(crate) use notices::{Announcement, Freeze};
 pub(crate) use people::NewUser;
 pub use people::User;
+pub(crate) use people::name_key;
 pub(crate) use problems::{Place, ProblemRecord};
 pub(crate) use regrades::{ChangedGrade, NewRegrade, Regrade};
 pub use submissions::SubmittedFile;

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 use tribunal_base::error::Result;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{SqlResult, Store, execute, insert, now, query_all, query_one};
 
@@ -66,6 +67,11 @@ pub(super) fn add_user(db: &Connection, user: &NewUser) -> SqlResult<i64> {
         params![name, key, full_name, is_admin, password_hash, is_password_single_use],
     )?;
     add_token(db, id, &user.token_hash, None).map(|()| id)
+}
+
+/// Normalizes a name's letter case and Unicode form. Names with the same key are the same account.
+pub(crate) fn name_key(name: &str) -> String {
+    name.trim().nfkc().flat_map(char::to_lowercase).collect()
 }
 
 impl Store {

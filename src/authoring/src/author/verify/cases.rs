@@ -141,10 +141,10 @@ fn check_reference(
     };
 
     let overrule = open.engine().wording()(&Remedy::OverruleOfficialAnswer);
+    let regenerate = format!("or {}", open.engine().wording()(&Remedy::Regenerate));
     let wrong = |found: &Findings| {
         let result = found.reference.as_ref().filter(is_wrong)?;
-        let remedy =
-            if open.problem.is_pinned(&found.case) { &overrule } else { "or run `tribunal regen`" };
+        let remedy = if open.problem.is_pinned(&found.case) { &overrule } else { &regenerate };
         Some(failed(result, &format!("correct the reference, {remedy}")))
     };
     report.check("answers are current", faults(findings, wrong));

@@ -47,6 +47,9 @@ pub(super) struct FileIo {
     pub output: Text,
 }
 
+/// A name or a list of names is short for a table with just `source`.
+type GeneratorEntry = AnyOf<List<Text>, List<Text>, Generator>;
+
 /// A case, a batch of cases, or the defaults for all cases.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
@@ -54,8 +57,7 @@ pub(super) struct TestCase {
     pub points: Override<Number>,
     pub r#in: Override<Text>,
     pub out: Override<Text>,
-    /// A name or a list of names is short for a table with just `source`.
-    pub generator: Override<Option<AnyOf<List<Text>, List<Text>, Generator>>>,
+    pub generator: Override<Option<GeneratorEntry>>,
     pub generator_args: Override<List<GeneratorArg>>,
     pub generator_in: Override<Text>,
     pub batched: Option<Vec<TestCase>>,

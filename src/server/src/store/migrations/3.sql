@@ -129,13 +129,13 @@ ALTER TABLE submissions RENAME assignment TO assignment_name;
 ALTER TABLE submissions ADD problem INTEGER REFERENCES problems;
 -- The assignment that it was meant for. Whether it counts follows from the terms as they are now.
 ALTER TABLE submissions ADD assignment INTEGER REFERENCES assignments;
--- Whether it has ever been a CE or a JE, and so uses no attempt.
+-- Whether its first grade was a CE or a JE, and so uses no attempt.
 ALTER TABLE submissions ADD is_free INTEGER NOT NULL DEFAULT 0;
 UPDATE submissions SET
     problem = (SELECT id FROM problems WHERE name = problem_name),
     assignment = (SELECT id FROM assignments WHERE name = assignment_name),
-    is_free = EXISTS (SELECT 1 FROM grades INDEXED BY grades_by_submission
-        WHERE submission = submissions.id AND grades.verdict IN ('CE', 'JE'));
+    is_free = coalesce((SELECT grades.verdict IN ('CE', 'JE') FROM grades INDEXED BY grades_by_submission
+        WHERE submission = submissions.id ORDER BY grades.id LIMIT 1), 0);
 ALTER TABLE submissions DROP problem_name;
 ALTER TABLE submissions DROP assignment_name;
 CREATE INDEX submissions_by_problem ON submissions (problem);

@@ -6,10 +6,12 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::submissions::decode_files;
-use crate::service::{AssignmentView, CellId, Extension, MarkChange, ServiceResult, TermsEdit};
+use crate::service::{
+    AssignmentView, CellId, ErrorKind, Extension, MarkChange, ServiceError, ServiceResult,
+    TermsEdit,
+};
 use crate::web::Lane;
 use crate::web::request::{Caller, Json, Path};
-use crate::web::response::malformed;
 
 /// The keys of `assignment.toml`. A problem's `starter` is a list of files, as in a submission; without
 /// it, the problem keeps the ones it has.
@@ -50,22 +52,24 @@ impl Terms {
             reason: self.reason,
             ..TermsEdit::default()
         };
+        let invalid = |message| ServiceError::new(ErrorKind::Invalid, message);
         let mut keys = Value::Object(self.keys);
         drop_nulls(&mut keys);
         if keys.get("groups").is_some() {
-            return Err(malformed("the site has no groups; leave `groups` out"));
+            return Err(invalid("the site has no groups; leave `groups` out"));
         }
 
         let problems = keys.get_mut("problems").and_then(Value::as_array_mut).into_iter().flatten();
         for problem in problems.filter_map(Value::as_object_mut) {
             let Some(files) = problem.remove("starter") else { continue };
             let files = serde_json::from_value(files).map_err(|_| {
-                malformed(r#"give `starter` as files, as in [{"name": "a.py", "text": "..."}], and not as paths"#)
+                invalid(r#"give `starter` as files, as in [{"name": "a.py", "text": "..."}], and not as paths"#)
             })?;
             let id = problem.get("id").map(|id| id.as_str().map_or(id.to_string(), Into::into));
             edit.starter.insert(id.unwrap_or_default(), decode_files(files)?);
         }
-        edit.keys = toml::Table::try_from(keys).map_err(malformed)?;
+        edit.keys = toml::Table::try_from(keys)
+            .map_err(|_| invalid("a list cannot hold null, nor a key a number this large"))?;
         Ok(edit)
     }
 }

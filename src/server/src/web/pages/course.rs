@@ -139,7 +139,7 @@ pub async fn settings(visitor: Visitor, Path(id): Path<String>) -> ServiceResult
                         @if let Some(first) = first {
                             input type="hidden" name="from" value=(first);
                             label { "The first date, " (first.strftime("%A %-d %B %Y")) ", becomes" input type="date" name="to" required; }
-                            p { "Every other date moves by as many days, and keeps its hour." }
+                            p { "Every other date moves by as many days, and keeps its hour. An assignment with no opening date is open as soon as students join." }
                         }
                         button name="action" value="copy" { "Copy" }
                     }

@@ -91,6 +91,11 @@ impl Fields {
     /// Reads a number of points, which may have a decimal comma.
     pub(crate) fn points(&self, name: &str) -> ServiceResult<Option<f64>> {
         let read = |value: String| {
+            if value.split_once(',').is_some_and(|(_, decimals)| decimals.len() == 3) {
+                return Err(invalid(
+                    "that comma could mark thousands or decimals; write 1000, or 1.5",
+                ));
+            }
             let points =
                 value.replace(',', ".").parse().ok().filter(|points: &f64| points.is_finite());
             points.ok_or_else(|| invalid(format!("`{}` is not a number", text::fit(&value, 40))))

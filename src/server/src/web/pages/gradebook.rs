@@ -74,6 +74,7 @@ fn row(gradebook: &Gradebook, row: &MarkRow) -> Markup {
                             @match warning {
                                 MarkWarning::Outdated => "earlier version",
                                 MarkWarning::SecondLook => "asks for a second look",
+                                MarkWarning::OutOf(points) => { "when it was out of " (parts::points(*points)) },
                                 MarkWarning::TooLate(id) => a href={ "/submissions/" (id) } { "#" (id) " came too late" },
                             }
                         }
@@ -106,6 +107,10 @@ pub(crate) fn needs(gradebook: &Gradebook) -> Vec<Markup> {
         (
             attention.outdated,
             html! { (marks(attention.outdated)) " made on an earlier version of the problem. Regrade to bring them up to date." },
+        ),
+        (
+            attention.out_of_other_points,
+            html! { (marks(attention.out_of_other_points)) " set by hand before the problem's points changed. Check each, and save it again." },
         ),
         (
             attention.too_late,

@@ -76,7 +76,7 @@ fn describe(event: &Event) -> Markup {
             Change::ProblemEdited { how } => (how),
             Change::Published { is_published } => (either(is_published, "published the problem", "made the problem a draft")),
 
-            Change::Terms { text } => { "set the terms" details { summary { "The terms" } (parts::escape_invisible(&quoted(text, MAX_TERMS_BYTES))) } },
+            Change::Terms { text, .. } => { "set the terms" details { summary { "The terms" } (parts::escape_invisible(&quoted(text, MAX_TERMS_BYTES))) } },
             Change::Removed { is_removed } => (either(is_removed, "removed the assignment", "brought the assignment back")),
             Change::SameProblem { .. } => "moved the work on a former problem to this one",
             Change::ProblemWithdrawn => "said that this problem no longer counts",
@@ -88,8 +88,8 @@ fn describe(event: &Event) -> Markup {
                 @if let Some(at) = due { ", due " (parts::time(*at)) }
                 @if let Some(at) = closes { ", closing " (parts::time(*at)) }
             },
-            Change::Mark { score: None, rubric, note: None } if rubric.is_empty() => "removed the hand mark",
-            Change::Mark { score, rubric, note } => {
+            Change::Mark { score: None, rubric, note: None, .. } if rubric.is_empty() => "removed the hand mark",
+            Change::Mark { score, rubric, note, .. } => {
                 @let lines = score.iter().map(|points| ("score", points)).chain(rubric.iter().map(|(id, points)| (id.as_str(), points)));
                 "marked " (Vec::from_iter(lines.map(|(name, points)| format!("{name} {}", parts::points(*points)))).join(", "))
                 @if let Some(note) = note { p.comment { (note) } }

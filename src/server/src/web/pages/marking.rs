@@ -2,6 +2,7 @@
 //! and give extensions.
 
 use axum::response::{Html, IntoResponse, Redirect, Response};
+use jiff::Timestamp;
 use maud::{Markup, html};
 use serde::Deserialize;
 use tribunal_course::assignment::Moment;
@@ -60,7 +61,7 @@ pub async fn page(visitor: Visitor, Path(id): Path<CellId>) -> ServiceResult<Htm
         .await
 }
 
-/// `refused` has the mark that was posted, and why it was not saved.
+/// `refused` has the form that was posted, and why it was not saved.
 fn marking_page(
     service: &Service,
     visitor: &Visitor,
@@ -72,8 +73,10 @@ fn marking_page(
     let (problem, may_mark) =
         (&assignment.problems[marking.column], assignment.course.allows(Action::Mark));
 
-    let mut fields = refused.map_or_else(|| saved_fields(&marking), |(fields, _)| fields.clone());
-    let is_conflict = refused.is_some_and(|(_, error)| error.kind == ErrorKind::Conflict);
+    let refused_mark = refused.filter(|(fields, _)| fields.has("revision"));
+    let mut fields =
+        refused_mark.map_or_else(|| saved_fields(&marking), |(fields, _)| fields.clone());
+    let is_conflict = refused_mark.is_some_and(|(_, error)| error.kind == ErrorKind::Conflict);
     let theirs =
         marking.history.iter().rposition(|event| matches!(event.change, Change::Mark { .. }));
     if is_conflict {
@@ -170,8 +173,10 @@ fn mark_form(visitor: &Visitor, marking: &Marking, fields: &Fields) -> Markup {
             form #mark .fields method="post" {
                 (visitor.csrf_field())
                 @for name in ["revision", "submission"] { input type="hidden" name=(name) value=(fields.get(name)); }
-                @if let Some(id) = marking.marked_before {
-                    p.doubt { "These points were given for " a href={ "/submissions/" (id) } { "#" (id) } ". Another submission counts now, so check them and save." }
+                @match marking.marked_before {
+                    Some(Some(id)) => p.doubt { "These points were given for " a href={ "/submissions/" (id) } { "#" (id) } ". Another submission counts now, so check them and save." },
+                    Some(None) => p.doubt { "These points were given while no submission counted. One does now, so check them and save." },
+                    None => {},
                 }
                 @for line in &problem.rubric {
                     @let name = format!("{RUBRIC_PREFIX}{}", line.id);
@@ -180,6 +185,9 @@ fn mark_form(visitor: &Visitor, marking: &Marking, fields: &Fields) -> Markup {
                 label {
                     "Points for the cases, of " (parts::points(problem.points)) ", if you overrule the judge"
                     input type="number" name="score" value=(fields.get("score")) min="0" step="any" placeholder=[earned];
+                }
+                @if fields.points("score").is_ok_and(|score| score > Some(problem.points)) {
+                    (fields.tick("It is meant to be more, as extra credit", "extra"))
                 }
                 label { "A note for the student" textarea.words name="note" rows="2" maxlength="4000" { "\n" (fields.get("note")) } }
                 (fields.input("Why, for the staff alone", "reason", "text"))
@@ -238,9 +246,20 @@ fn extension(visitor: &Visitor, marking: &Marking) -> Markup {
 }
 
 fn save_mark(service: &Service, user: &Actor, id: &CellId, form: &Form) -> ServiceResult<()> {
+    // A submission's page shows its score out of 100, so that number is easily typed here.
+    let marking = service.marking(user, id)?;
+    let (score, points) =
+        (form.points("score")?, marking.assignment.problems[marking.column].points);
+    if score > Some(points) && score != marking.decision.score && !form.has("extra") {
+        return Err(invalid(format!(
+            "the cases are worth only {}, so nothing was saved",
+            parts::points(points)
+        )));
+    }
+
     let lines = form.names().filter_map(|name| Some((name.strip_prefix(RUBRIC_PREFIX)?, name)));
     let change = MarkChange {
-        score: Some(form.points("score")?),
+        score: Some(score),
         rubric: lines
             .map(|(line, name)| Ok((line.into(), form.points(name)?)))
             .collect::<ServiceResult<_>>()?,
@@ -259,11 +278,17 @@ fn extend(
     form: &Form,
 ) -> ServiceResult<()> {
     // The form shows the course's zone, which may not be that of an assignment's file.
-    let zone = service.assignment(user, id)?.course.zone();
-    let [due, closes] = ["due", "closes"].map(|name| {
-        let time = form.non_empty(name)?;
-        Some(Moment::parse_in(&time, &zone).map_or(time, |instant| instant.to_string()))
-    });
+    let class = service.assignment(user, id)?;
+    let read = |name: &str, usual: Option<Timestamp>| {
+        let Some(time) = form.non_empty(name) else { return Ok(None) };
+        match Moment::parse_in(&time, &class.course.zone()) {
+            Some(instant) if Some(instant) < usual => Err(invalid(
+                "this is before the class's own date, and an extension can only be later",
+            )),
+            instant => Ok(Some(instant.map_or(time, |instant| instant.to_string()))),
+        }
+    };
+    let (due, closes) = (read("due", class.due.or(class.closes))?, read("closes", class.closes)?);
     service
         .extend(user, id, student, Extension { due, closes, reason: form.non_empty("reason") })
         .map(drop)
@@ -293,13 +318,11 @@ pub async fn decide(
     match (decided.await, fields.get("action")) {
         (Ok(()), "next") => Ok(Redirect::to(&next_url(&cell)).into_response()),
         (Ok(()), _) => Ok(Redirect::to(&mark_url(&cell.0, &cell.1, &cell.2)).into_response()),
-        (Err(error), "save" | "next") => {
-            visitor
-                .refused(error, move |service, visitor, error| {
-                    marking_page(service, visitor, &cell, Some((&fields, error)))
-                })
-                .await
+        (Err(error), _) => {
+            let page = visitor.refused(error, move |service, visitor, error| {
+                marking_page(service, visitor, &cell, Some((&fields, error)))
+            });
+            page.await
         }
-        (Err(error), _) => Err(error),
     }
 }

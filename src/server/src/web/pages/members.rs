@@ -56,6 +56,9 @@ pub async fn change(
             roster_changes(visitor, &service.import_roster(user, &id, file)?)
         } else if form.get("action") == "reset" {
             passwords(&[service.reset_member(user, &id, name)?])
+        } else if form.get("action") == "reset-unused" {
+            let new = service.reset_unused(user, &id)?;
+            html! { (passwords(&new)) @if new.is_empty() { p.done role="status" { "No password was changed. Reset any other beside its name." } } }
         } else {
             match service.add_member(user, &id, name, form.non_empty("full_name").as_deref(), role(&form)?)? {
                 Some(new) => passwords(&[new]),
@@ -172,6 +175,14 @@ fn members_page(
                             label { "Role" (role_menu(Role::Student)) }
                             p { "An assistant marks and answers, but cannot change accounts, problems or terms." }
                             button { "Add" }
+                        }
+                    }
+                    section {
+                        form.fields method="post" data-busy="Making passwords…" data-confirm="Any of these students' passwords that you have handed out will stop working. Go on?" {
+                            (visitor.csrf_field())
+                            input type="hidden" name="action" value="reset-unused";
+                            p { "Lost the list of passwords? Make new ones for the students who are not signed in and have submitted nothing." }
+                            button { "Make new passwords" }
                         }
                     }
                 }

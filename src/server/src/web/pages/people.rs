@@ -51,7 +51,7 @@ pub(crate) async fn change(visitor: Visitor, form: Form) -> ServiceResult<Html<S
         } else if let Some(name) = form.non_empty("reset") {
             passwords(&[accounts.reset(&name)?])
         } else if let Some(file) = form.files.first() {
-            let invalid = |error: tribunal_base::error::Error| ServiceError::new(ErrorKind::Invalid, format!("{error}; it must be CSV in UTF-8"));
+            let invalid = |error: tribunal_base::error::Error| ServiceError::new(ErrorKind::Invalid, format!("{error}; a spreadsheet must save it as \"CSV UTF-8\""));
             let enrolled = accounts.enrol(&Roster::parse(&file.name, &file.content, None).map_err(invalid)?)?;
             html! {
                 (passwords(&enrolled.users))

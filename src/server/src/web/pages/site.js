@@ -1,6 +1,7 @@
 // Every page works without this script. It adds local times, drafts, copying, live results, and quicker
 // ways to mark.
 
+const DOUBLE_CLICK_MS = 2000;
 const DRAFTS = "tribunal/draft/";
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
@@ -195,6 +196,12 @@ document.addEventListener("submit", (event) => {
 
   const question = button?.dataset.confirm ?? form.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
+
+  // A double click must not post a form twice.
+  if (form.method === "post" && !event.defaultPrevented) {
+    if (Date.now() - Number(form.dataset.sentAt) < DOUBLE_CLICK_MS) return event.preventDefault();
+    form.dataset.sentAt = String(Date.now());
+  }
   if (form.dataset.busy && button) Object.assign(button, { textContent: form.dataset.busy, disabled: true });
 
   // Signing out deletes the drafts, so that the next person at this computer cannot read them.

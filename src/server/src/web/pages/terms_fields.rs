@@ -95,8 +95,12 @@ pub(crate) fn keys_from(form: &Fields, mut keys: Table, zone: &TimeZone) -> Serv
     keys.remove("timezone");
     for key in DATES {
         let time = form.non_empty(key);
-        if time.as_ref().is_some_and(|time| Moment::parse_in(time, zone).is_none()) {
-            return Err(invalid("give each date with its time, as in 2027-03-09 23:59"));
+        // A browser takes a year of two digits as it stands.
+        let is_good = |time| Moment::parse_in(time, zone) > Some(jiff::Timestamp::UNIX_EPOCH);
+        if !time.as_deref().is_none_or(is_good) {
+            return Err(invalid(
+                "give each date with its whole year and its time, as in 2027-03-09 23:59",
+            ));
         }
         set(&mut keys, key, time);
     }

@@ -113,7 +113,7 @@ impl CaseMaker<'_> {
                 }
                 continue;
             }
-            if stdout.len() == 0 && finished.folder.open(&format!("{STEM}.in"))?.is_none() {
+            if stdout.is_empty() && finished.folder.open(&format!("{STEM}.in"))?.is_none() {
                 failure = "wrote no input".into();
                 continue;
             }
