@@ -133,7 +133,9 @@ impl Args {
     ) -> Result<Vec<Given>> {
         let as_one_program = || {
             let source = engine.read_submission(path, problem, &mut Reading::default())?;
-            engine.builder.fingerprint(&source, &engine.snapshot(problem, &[], cancel)?.drivers)?;
+            engine.snapshot(problem, &[], cancel).and_then(|snapshot| {
+                engine.builder.fingerprint(&source.under(&snapshot.build), &snapshot.drivers)
+            })?;
             Ok(vec![Given { source, verdict: None }])
         };
         if !path.is_dir() && !archive::is_zip(path) {

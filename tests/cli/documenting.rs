@@ -124,7 +124,7 @@ fn every_language_and_each_of_its_keys_is_documented() {
 #[test]
 fn every_key_of_a_problem_is_documented() {
     let tables = "[limits] [compare] [checker] [files] [input] [driver.c] [[cases]] [[groups]] \
-        [[solutions]] [[generate]]";
+        [[solutions]] [[generate]] [libraries] [make]";
     let tables = tables.split(' ').chain([""]);
     assert_mentions(&["problems", "exercises"], tables.flat_map(keys_of::<Config>).collect());
 }

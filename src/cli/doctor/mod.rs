@@ -10,7 +10,7 @@ use tribunal_sandbox::Level;
 use super::options::Output;
 use super::{Context, Status};
 
-/// Check which languages and sandbox levels work on this machine
+/// Check which languages, sandbox levels and libraries of your problems work on this machine
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal doctor
@@ -25,9 +25,14 @@ impl Args {
         let cancel = context.catch_signals()?;
         let settings = context.settings(Level::None, false)?;
 
+        // A problem that does not load is for `verify` to report.
+        let own = context.catalog().own().unwrap_or_default().into_iter();
+        let problems: Vec<_> = own.filter_map(|(_, problem)| problem.ok()).collect();
+
         let progress = Progress::new("testing each language");
         let step = |total| progress.step(total);
-        let diagnosis = doctor::examine(settings, context.requested_level(), &cancel, &step)?;
+        let diagnosis =
+            doctor::examine(settings, context.requested_level(), &problems, &cancel, &step)?;
         drop(progress);
 
         self.output.print(&diagnosis, || report::text(&diagnosis))?;

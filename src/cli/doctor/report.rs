@@ -1,4 +1,4 @@
-//! The text that `doctor` prints: the sandbox levels, the languages and the cache.
+//! The text that `doctor` prints: the sandbox levels, the languages, the libraries and the cache.
 //! It promises isolation only when a level that gives it is in use.
 
 use tribunal_base::text;
@@ -8,7 +8,23 @@ use tribunal_sandbox::{Level, MAX_TASKS};
 
 pub fn text(diagnosis: &Diagnosis) -> String {
     let cache = format!("{} {}\n", paint(STRONG, "Cache"), text::line(&diagnosis.cache));
-    [sandbox(diagnosis), languages(diagnosis), cache].join("\n")
+    let mut parts = vec![sandbox(diagnosis), languages(diagnosis)];
+    parts.extend((!diagnosis.libraries.is_empty()).then(|| libraries(diagnosis)));
+    parts.push(cache);
+    parts.join("\n")
+}
+
+fn libraries(diagnosis: &Diagnosis) -> String {
+    let rows = diagnosis.libraries.iter().map(|health| {
+        let state = match health.works {
+            true => paint(GOOD.bold(), "works"),
+            false => paint(BAD.bold(), "missing"),
+        };
+        vec![text::line(&health.name), state, format!("for {}", text::line(&health.problem))]
+    });
+    let errors = diagnosis.libraries.iter().filter_map(|health| health.error.as_ref());
+    let errors: String = errors.map(|error| format!("\n{}", style::warning(error))).collect();
+    format!("{}\n{}{errors}", paint(STRONG, "Libraries"), style::table(&[], rows.collect()))
 }
 
 fn sandbox(diagnosis: &Diagnosis) -> String {

@@ -4,6 +4,7 @@ mod clustering;
 mod failing;
 mod grading;
 mod guarding;
+mod libraries;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};

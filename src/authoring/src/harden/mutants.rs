@@ -196,7 +196,7 @@ impl MutantBuilder<'_> {
     }
 
     fn build(&self, text: Vec<u8>) -> Result<Result<Program, String>> {
-        let mut source = self.source.clone();
+        let mut source = self.open.judge.with_settings(&self.source, true);
         source.files_mut()[self.file].content = text.into();
         let judge = &self.open.judge;
         judge.engine.builder.build_once(&source, &judge.snapshot.drivers, &judge.client)

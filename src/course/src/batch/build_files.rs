@@ -1,5 +1,5 @@
-//! Reads a project's Makefile or `CMakeLists.txt` for flags that its program may need. The file is
-//! never run.
+//! Reads a project's Makefile or `CMakeLists.txt` for flags that its program may need. This is for
+//! problems without `[make]`, where the file is never run.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::student_program::StudentProgram;
 use super::work::StudentFile;
 
 const NAMES: [&str; 3] = ["makefile", "gnumakefile", "cmakelists.txt"];
-const C_EXTENSIONS: [&str; 5] = ["c", "cpp", "cc", "cxx", "c++"];
+pub(super) const C_EXTENSIONS: [&str; 5] = ["c", "cpp", "cc", "cxx", "c++"];
 /// Flags that can decide whether a program compiles and links.
 const BUILD_FLAGS: [&str; 11] = [
     "-I",
@@ -55,7 +55,7 @@ pub fn different_build<'a>(
     graded: &GradeSummary,
 ) -> Option<(&'a StudentFile, String)> {
     let extension = files::extension(&handed.items.first()?.name);
-    if !C_EXTENSIONS.contains(&extension.as_str()) || graded.has_typo {
+    if !C_EXTENSIONS.contains(&extension.as_str()) || graded.has_typo || handed.is_made {
         return None;
     }
 

@@ -225,6 +225,9 @@ impl<'a> ProblemGrader<'a> {
         hasher
             .add(self.version)
             .add(judge.as_ref().map_or_else(|| snapshot.digest(), Judge::fingerprint));
+        if judge.is_some() {
+            hasher.add_value(&engine.builder.packages(&snapshot.build)?);
+        }
         hasher.add_value(&Options { hide_secret: false, ..self.options });
         Ok(self.prepared.get_or_init(|| Prepared { _judge: judge, hasher }).hasher.clone())
     }
@@ -317,6 +320,7 @@ impl<'a> ProblemGrader<'a> {
     fn read(&self, handed: &StudentProgram) -> Result<(Source, Digest, Clues)> {
         let engine = &self.engine;
         let source = handed.source(engine.languages(), self.settings.encoding)?;
+        let source = source.under(&self.snapshot.build);
         let mut hasher = Hasher::default();
         hasher.add(engine.fingerprint(&source, &self.snapshot.drivers)?);
         if engine.queue().is_none() {

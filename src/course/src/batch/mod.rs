@@ -16,6 +16,7 @@ mod grader;
 mod groups;
 mod handouts;
 mod identical;
+mod make_projects;
 mod marking;
 mod member;
 mod names;
@@ -145,6 +146,7 @@ pub fn grade(
         },
         ids: problems.iter().map(|problem| problem.id.as_str()).collect(),
         columns: drivers,
+        makes: graders.iter().map(|grader| grader.snapshot().build.make.as_ref()).collect(),
         is_single: settings.selected == 1,
         handouts: &handouts,
         wording: engine.wording(),

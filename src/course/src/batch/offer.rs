@@ -76,6 +76,18 @@ pub enum Suspicion {
 }
 
 impl Offer {
+    /// Every program that may be graded.
+    pub(crate) fn programs_mut(&mut self) -> impl Iterator<Item = &mut StudentProgram> {
+        let chosen = match &mut self.choice {
+            Choice::One(handed) | Choice::Template(handed) | Choice::Decided(handed) => {
+                Some(handed)
+            }
+            Choice::None | Choice::Open(..) => None,
+        };
+        let rivals = self.rivals.iter_mut().map(|rival| &mut rival.handed);
+        chosen.into_iter().chain(rivals).chain(&mut self.strays)
+    }
+
     pub(crate) fn has_a_program(&self) -> bool {
         self.choice.program().is_some() || !self.strays.is_empty()
     }

@@ -1,17 +1,18 @@
 //! Finds what one attempt offers for each problem: the likeliest program, and everything that could
 //! put its mark in doubt. It never guesses between two programs, and it runs nothing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use tribunal_base::files;
 use tribunal_base::remedy::{Remedy, Wording};
-use tribunal_engine::program::Drivers;
 use tribunal_engine::program::project::{Candidate, Rank, is_in_build_folder};
+use tribunal_engine::program::{Drivers, Make};
 
 use super::download::UploadKind;
 use super::file_kinds::{self, FileKind};
 use super::handouts::Handouts;
+use super::make_projects::MakeProjects;
 use super::names::Matcher;
 use super::offer::{Choice, Offer, PlacedAttempt, Rival, Suspicion, UngradedFile};
 use super::scan::AttemptScan;
@@ -32,6 +33,8 @@ pub(crate) struct Placer<'a> {
     /// For each column, the index of its problem in `ids` and the problem's drivers. The indices
     /// ascend.
     pub columns: Vec<(usize, &'a Drivers)>,
+    /// For each column, its problem's `[make]`.
+    pub makes: Vec<Option<&'a Make>>,
     /// Whether only one problem is graded, so that a file which names no problem is for that one.
     pub is_single: bool,
     pub handouts: &'a Handouts,
@@ -41,6 +44,8 @@ pub(crate) struct Placer<'a> {
 /// The state of placing one attempt.
 struct Placement<'a> {
     placer: &'a Placer<'a>,
+    /// All the attempt's files, source or not.
+    given: Vec<Arc<StudentFile>>,
     scan: AttemptScan<'a>,
     decisions: &'a [Decision],
     at: Option<When>,
@@ -77,8 +82,9 @@ impl Placer<'_> {
         }
 
         let attempt = |at| {
+            let given = work.items_at(at);
             let scan = AttemptScan::new(
-                work.items_at(at),
+                given.clone(),
                 self.matcher,
                 self.allowed.languages,
                 self.handouts,
@@ -91,6 +97,7 @@ impl Placer<'_> {
             };
             Placement {
                 placer: self,
+                given,
                 left: scan.items.iter().map(unused).collect(),
                 scan,
                 decisions,
@@ -128,6 +135,7 @@ impl Placer<'_> {
             spare: Vec::new(),
             language: program.language.clone(),
             is_chosen: program.language.is_some(),
+            is_made: false,
         };
         let offer = |at| match Some(at) == column {
             true => Offer { choice: Choice::Decided(handed.clone()), ..Offer::default() },
@@ -189,6 +197,14 @@ impl Placement<'_> {
             });
         }
 
+        let mut made = HashSet::new();
+        for (column, offer) in offers.iter_mut().enumerate() {
+            let Some(projects) = self.make_projects(column) else { continue };
+            offer.programs_mut().for_each(|program| projects.complete(program));
+            let chosen = offer.choice.program().filter(|program| program.is_made);
+            made.extend(chosen.iter().flat_map(|own| &own.spare).map(|file| file.path.clone()));
+        }
+
         let mut files = self.other_files();
         let parts = self.scan.project.parts.iter().zip(self.left);
         let is_of_note = |left: &UngradedFile| {
@@ -200,10 +216,15 @@ impl Placement<'_> {
                 .map(|(_, left)| left),
         );
         files.retain(|left| left.item.at == self.at);
+        files.retain(|left| !left.may_answer.is_empty() || !made.contains(&left.item.path));
         let programs = offers.iter().filter_map(|offer| offer.choice.program());
         let taken =
             programs.flat_map(|program| &program.items).map(|item| item.path.clone()).collect();
         PlacedAttempt { at: self.at, offers, files, taken, build_files: self.scan.build_files }
+    }
+
+    fn make_projects(&self, column: usize) -> Option<MakeProjects<'_>> {
+        self.placer.makes[column].map(|make| MakeProjects { make, files: &self.given })
     }
 
     fn sorted(&self, drivers: &Drivers) -> CandidateIndex {
@@ -275,12 +296,14 @@ impl Placement<'_> {
             [] => Choice::None,
             [only, ..] if only.rank == Rank::Template => Choice::Template(handed(only)),
             [only] => self.choose_unless_duplicated(handed(only)),
-            several => self.open(
-                several
-                    .iter()
-                    .map(|candidate| self.scan.items[candidate.entry()].clone())
-                    .collect(),
-            ),
+            several => {
+                let entries = several.iter().map(|candidate| &self.scan.items[candidate.entry()]);
+                let entries: Vec<_> = entries.cloned().collect();
+                match self.make_projects(column).is_some_and(|all| all.is_one_project(&entries)) {
+                    true => self.choose_unless_duplicated(handed(&several[0])),
+                    false => self.open(entries),
+                }
+            }
         };
 
         // A copy in a build folder is no rival. Neither is a file that cannot start a program,

@@ -25,6 +25,8 @@ pub struct StudentProgram {
     pub(super) language: Option<String>,
     /// Whether the engine must use that language instead of detecting one.
     pub(super) is_chosen: bool,
+    /// Whether a Makefile builds it, which may use any of its files.
+    pub(super) is_made: bool,
 }
 
 /// Converts a source from `encoding` to UTF-8, unless it is valid UTF-8 already.
@@ -75,10 +77,10 @@ impl StudentProgram {
     ) -> Result<Source> {
         let label = self.label();
         let mut items: Vec<_> = self.items.iter().chain(&self.spare).collect();
-        if check_size(&label, &items).is_err() {
+        if check_size(&label, &items).is_err() && !self.is_made {
             items.truncate(self.items.len());
-            check_size(&label, &items)?;
         }
+        check_size(&label, &items)?;
 
         let holds_all = |above: &&Path| items.iter().all(|item| item.name.starts_with(above));
         let root = items[0].name.ancestors().skip(1).find(holds_all).unwrap_or(Path::new(""));

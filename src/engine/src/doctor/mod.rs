@@ -9,6 +9,7 @@ use tribunal_base::scheduler::Client;
 use tribunal_sandbox::Level;
 
 use crate::engine::{Engine, Settings};
+use crate::problem::Problem;
 use crate::program::{Builder, Language};
 
 #[derive(Serialize)]
@@ -17,7 +18,17 @@ pub struct Diagnosis {
     pub sandbox: Option<Level>,
     pub levels: Vec<LevelHealth>,
     pub languages: Vec<LanguageHealth>,
+    pub libraries: Vec<LibraryHealth>,
     pub cache: String,
+}
+
+/// One of the libraries that a problem names.
+#[derive(Serialize)]
+pub struct LibraryHealth {
+    pub problem: String,
+    pub name: String,
+    pub works: bool,
+    pub error: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -41,11 +52,12 @@ pub struct LanguageHealth {
 }
 
 /// Tests this machine. The languages are tested at the `wanted` level, or else at the strongest
-/// that works, whatever the level in `settings` is. `progress` is called after each language, with
-/// the number of languages.
+/// that works, whatever the level in `settings` is, and so are the libraries that `problems` name.
+/// `progress` is called after each language, with the number of languages.
 pub fn examine(
     settings: Settings,
     wanted: Option<Level>,
+    problems: &[Problem],
     cancel: &Cancel,
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<Diagnosis> {
@@ -68,8 +80,32 @@ pub fn examine(
     })?;
     languages.sort_by(|a, b| a.id.cmp(&b.id));
 
+    let mut libraries = Vec::new();
+    for problem in problems {
+        libraries.extend(library_health(&engine.builder, problem, &client)?);
+    }
+
     let cache = engine.builder.cache.root().to_string_lossy().into_owned();
-    Ok(Diagnosis { sandbox, levels, languages, cache })
+    Ok(Diagnosis { sandbox, levels, languages, libraries, cache })
+}
+
+fn library_health(
+    builder: &Builder,
+    problem: &Problem,
+    client: &Client,
+) -> Result<Vec<LibraryHealth>> {
+    let tried = match problem.build_settings(&builder.languages) {
+        Ok(settings) => builder.library_health(&settings, client)?,
+        Err(_) if problem.config.libraries == Default::default() => Vec::new(),
+        Err(error) => vec![("[libraries]".into(), Err(error))],
+    };
+    let health = |(name, tried): (String, Result<()>)| LibraryHealth {
+        problem: problem.id.clone(),
+        name,
+        works: tried.is_ok(),
+        error: tried.err().map(|error| error.to_string()),
+    };
+    Ok(tried.into_iter().map(health).collect())
 }
 
 fn level_health(level: Level, wording: Wording) -> LevelHealth {

@@ -183,6 +183,7 @@ impl<'a> CaseRunner<'a> {
         let limits = self.judge.limits_for(&self.runner.program, &self.overrides, case.setup.time);
         let [cpu, wall] = [limits.cpu, limits.wall].map(|time| time.mul_f64(self.time_factor));
         self.runner.limits = Limits { cpu, wall, ..limits };
+        self.runner.check_memory(case.setup.memory_check.then_some(case.setup.exit_code));
 
         let with_grace = purpose == Purpose::Judge { with_grace: true };
         let plan =
@@ -282,7 +283,8 @@ impl<'a> CaseRunner<'a> {
         }
 
         let mut result = CaseResult::assessed(case.name, &assessment, &observation.outcome);
-        result.time_limit_ms = case.setup.time.map(|_| milliseconds(limits.cpu));
+        let has_own_limit = case.setup.time.is_some() || self.runner.checks_memory();
+        result.time_limit_ms = has_own_limit.then(|| milliseconds(limits.cpu));
         tracing::debug!(case = case.name, verdict = %result.verdict, outcome = ?observation.outcome, "judged");
         if !result.verdict.is_failure() {
             return Ok(result);
@@ -306,6 +308,8 @@ impl<'a> CaseRunner<'a> {
         result.hint = symptoms.hint(self.judge.engine.wording());
 
         let is_crash = result.verdict == Verdict::RuntimeError;
+        let finding = self.runner.memory_finding(observation.outcome.exit, &observation.stderr);
+        result.message = finding.filter(|_| is_crash).or(result.message);
         let find = || {
             CrashReport::parse(
                 &observation.stderr,

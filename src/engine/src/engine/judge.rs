@@ -30,6 +30,7 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(engine: &Arc<Engine>, client: Client, snapshot: Arc<Snapshot>) -> Result<Self> {
+        engine.builder.check_settings(&snapshot.build, &client)?;
         let mut judge = Self {
             engine: engine.clone(),
             client,
@@ -67,6 +68,7 @@ impl Judge {
 
     /// Builds a submission, or a solution of the problem's own.
     pub fn build(&self, source: &Source) -> Result<Build> {
+        let source = &source.under(&self.snapshot.build);
         let build = self.engine.builder.build(source, &self.snapshot.drivers, &self.client)?;
         let program = match build.program {
             Ok(program) => Ok(self.as_submission(program)?),
@@ -84,6 +86,12 @@ impl Judge {
             .with_data_files(self.engine.languages(), |path| keeps_all || !looks_like_a_case(path))
     }
 
+    /// Returns one of the problem's own programs with the settings that it is built under.
+    pub fn with_settings(&self, source: &Source, is_solver: bool) -> Source {
+        let settings = &self.snapshot.build;
+        source.under(&if is_solver { settings.clone() } else { Arc::new(settings.for_tools()) })
+    }
+
     /// Builds one of the problem's own programs. `role` names it in error messages.
     pub(super) fn build_problem_program(
         &self,
@@ -91,6 +99,7 @@ impl Judge {
         source: &Source,
         drivers: &Drivers,
     ) -> Result<Program> {
+        let source = &self.with_settings(source, role == "reference");
         let build = self.engine.builder.build(source, drivers, &self.client);
         let build = build.map_err(|error| blame_problem(role, error))?;
 

@@ -91,6 +91,7 @@ impl OpenProblem<'_> {
                 problem.config.solutions.iter().any(|solution| solution.path == entry.path)
             });
             let drivers = if is_solver { &snapshot.drivers } else { &Drivers::default() };
+            let source = source.map(|source| self.judge.with_settings(&source, is_solver));
             let _ = source.and_then(|source| engine.builder.build(&source, drivers, client));
             Ok(())
         };

@@ -12,7 +12,7 @@ use tribunal_base::error::Result;
 use super::{Emit, Engine, Job};
 use crate::judge::Grade;
 use crate::problem::blame_problem;
-use crate::program::{Drivers, Source};
+use crate::program::{Drivers, PYTHON, Source};
 
 /// We warn when the fastest worker is more than this many times as fast as the slowest, because a
 /// program near its time limit would then pass on only some of them.
@@ -118,8 +118,10 @@ impl Engine {
         &self,
         Job { problem, submission, .. }: &Job,
     ) -> Result<BTreeSet<String>> {
+        let submission = &submission.under(&problem.build);
         let mut languages =
             BTreeSet::from([self.builder.language_of(submission, &problem.drivers)?]);
+        languages.extend((!problem.build.packages.is_empty()).then(|| PYTHON.into()));
         for (role, checker) in [("checker", &problem.checker), ("interactor", &problem.interactor)]
         {
             let language = checker

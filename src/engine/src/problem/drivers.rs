@@ -43,7 +43,11 @@ impl Problem {
 
     /// Reads a driver's files. A listed file keeps only its file name, and the files of a listed
     /// folder keep their paths within it.
-    fn driver_files(&self, entry: &DriverEntry, languages: &Languages) -> Result<Vec<SourceFile>> {
+    pub(super) fn driver_files(
+        &self,
+        entry: &DriverEntry,
+        languages: &Languages,
+    ) -> Result<Vec<SourceFile>> {
         let mut found = Vec::new();
         for written in &entry.files {
             let path =

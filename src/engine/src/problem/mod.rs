@@ -4,6 +4,7 @@
 //! everything that decides a grade, frozen at one moment and free of paths. Problems may come from
 //! strangers, so no path or link in one may lead out of it.
 
+mod build_settings;
 mod built_in;
 mod cases;
 mod catalog;

@@ -13,6 +13,7 @@ use tribunal_base::cache::{Cache, Content};
 use tribunal_base::digest::{Digest, Hasher};
 use tribunal_base::error::{Fault, Result, ensure};
 use tribunal_base::files;
+use tribunal_base::toml_file::is_default;
 use tribunal_base::units::{MIB, Size, Time};
 use tribunal_sandbox::Blob;
 
@@ -37,6 +38,8 @@ pub struct CaseSetup {
     pub checker_args: Vec<String>,
     pub max_points: Option<f64>,
     pub hint: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub memory_check: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -68,6 +71,8 @@ impl CaseSetup {
     /// Combines the digest of an input with the arguments and files, to tell apart cases that have
     /// the same input.
     pub fn with_input(&self, input: Digest) -> Digest {
+        let checked = || Hasher::default().add(input).add("memory_check").finish();
+        let input = if self.memory_check { checked() } else { input };
         if !self.gives_input() {
             return input;
         }
@@ -219,6 +224,7 @@ impl<'a> Setups<'a> {
             checker_args: entry.checker_args.unwrap_or_default(),
             max_points: entry.max_points,
             hint: entry.hint.filter(|hint| !hint.trim().is_empty()),
+            memory_check: entry.memory_check.unwrap_or_default(),
         })
     }
 }

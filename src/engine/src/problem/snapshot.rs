@@ -6,6 +6,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tribunal_base::cache::{Cache, Content, Entry};
@@ -23,7 +24,7 @@ use super::{
     Case, CaseSetup, CheckerEntry, Group, MAX_CASE_SIZE, NamedFiles, Problem, Protocol, Setups,
 };
 use crate::compare::{self, CompareRules, Mode};
-use crate::program::{Drivers, Languages, Source};
+use crate::program::{BuildSettings, Drivers, Languages, Source};
 
 /// Files up to the first size are held in memory, until their total reaches the second.
 const MAX_HELD_FILE_SIZE: u64 = MIB / 2;
@@ -41,6 +42,8 @@ pub struct Snapshot {
     /// The function that the drivers call, if they were made from a signature.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<Signature>,
+    #[serde(default, skip_serializing_if = "BuildSettings::is_empty")]
+    pub build: Arc<BuildSettings>,
     pub groups: Vec<Group>,
     /// The cases, in the order in which they are judged.
     pub cases: Vec<TestCase>,
@@ -111,6 +114,7 @@ impl Snapshot {
                 interactor: checker("interactor", &config.interactor)?,
                 drivers: problem.drivers(languages)?,
                 function: problem.function.clone(),
+                build: Arc::new(problem.build_settings(languages)?),
                 groups: config.groups.clone(),
                 cases: cases.iter().map(test_case).collect::<Result<_>>()?,
             })
@@ -132,6 +136,7 @@ impl Snapshot {
         let sources = checkers
             .flat_map(|checker| checker.source.files_mut())
             .chain(drivers)
+            .chain(Arc::make_mut(&mut self.build).files_mut())
             .map(|file| &mut file.content);
         let cases = self.cases.iter_mut();
         sources.chain(cases.flat_map(|case| {

@@ -15,11 +15,12 @@ use tribunal_base::scheduler::Client;
 use tribunal_sandbox::Policy;
 
 use super::identify::{Script, SourceKind, identify};
+use super::packages::{PYTHON, UserSite};
 use super::toolchain::Toolchain;
 use super::unit::CompileUnit;
 use super::{
-    Build, Clues, Drivers, Language, Languages, Program, Source, compiler_message, libraries,
-    whole_program,
+    Build, BuildSettings, Clues, Drivers, Language, Languages, Program, Source, compiler_message,
+    libraries, whole_program,
 };
 
 /// How compilers report a symbol that none of their files defines.
@@ -34,6 +35,7 @@ pub struct Builder {
 
     toolchains: Mutex<HashMap<String, Toolchain>>,
     libraries: Mutex<HashMap<String, Digest>>,
+    pub(super) user_sites: Mutex<HashMap<String, Option<UserSite>>>,
     /// When each language, with or without debug checks, last passed its self-test, and how long
     /// that took.
     pub(super) self_tests_passed: Mutex<HashMap<(String, bool), (Instant, Duration)>>,
@@ -54,6 +56,7 @@ impl Builder {
             wording,
             toolchains: Mutex::default(),
             libraries: Mutex::default(),
+            user_sites: Mutex::default(),
             self_tests_passed: Mutex::default(),
             compile_errors: Mutex::default(),
         }
@@ -141,12 +144,27 @@ impl Builder {
         lang: Option<&str>,
         client: &Client,
     ) -> Result<Build> {
+        let mut build = self.compile_or_store(source, drivers, lang, client)?;
+        if let Ok(program) = &mut build.program {
+            self.equip(program, &source.settings, client)?;
+        }
+        Ok(build)
+    }
+
+    fn compile_or_store(
+        &self,
+        source: &Source,
+        drivers: &Drivers,
+        lang: Option<&str>,
+        client: &Client,
+    ) -> Result<Build> {
         if source.is_scripted {
             return self.build_scripted(source, client);
         }
 
         let program = match identify(&self.languages, source, drivers, lang)? {
             SourceKind::Compiled(units) => return self.compile_first(units, source, client),
+            SourceKind::Made(unit) => return self.build_with_make(&unit, client),
             SourceKind::Binary(content) => self.binary(content, client)?,
             SourceKind::Script(script, language) => {
                 self.script(&script, client)?.counted_as(language)
@@ -167,16 +185,7 @@ impl Builder {
     ) -> Result<Build> {
         let mut failed = None;
         for unit in units {
-            let changed = if source.debug {
-                Some(unit.language.debugging())
-            } else {
-                whole_program::language_for(&unit)
-            };
-            let as_checker = || changed.as_ref().unwrap_or(unit.language).as_checker();
-            let changed = source.is_checker.then(as_checker).flatten().or(changed);
-            let language = changed.as_ref().unwrap_or(unit.language);
-            let build = self.compile(&CompileUnit { language, ..unit }, client)?;
-
+            let build = self.compile_as_asked(unit, source, client)?;
             let Err(message) = &build.program else { return Ok(build) };
             if failed.is_none()
                 || !MISSING_SYMBOL_ERRORS.iter().any(|words| message.contains(words))
@@ -187,6 +196,37 @@ impl Builder {
         Ok(failed.expect("there is a unit"))
     }
 
+    /// Compiles a unit with the changes to its language that the source asks for.
+    fn compile_as_asked(
+        &self,
+        unit: CompileUnit,
+        source: &Source,
+        client: &Client,
+    ) -> Result<Build> {
+        let changed = if source.debug {
+            Some(unit.language.debugging())
+        } else if source.settings.checks_memory && unit.language.is_c_or_cpp() {
+            // Valgrind then names the line of an error.
+            Some(unit.language.compiled_by([&unit.language.compile[..], &["-g1".into()]].concat()))
+        } else {
+            whole_program::language_for(&unit)
+        };
+        let as_checker = || changed.as_ref().unwrap_or(unit.language).as_checker();
+        let changed = source.is_checker.then(as_checker).flatten().or(changed);
+        let language = changed.as_ref().unwrap_or(unit.language);
+
+        let Some((language, jars)) = self.with_jars(language, &source.settings.jars, client)?
+        else {
+            return self.compile(&CompileUnit { language, ..unit }, client);
+        };
+        let mut build = self.compile(&CompileUnit { language: &language, ..unit }, client)?;
+        jars.check().inspect_err(|_| lock(&self.compile_errors).clear())?;
+        if let Ok(program) = &mut build.program {
+            program.jars = Some(jars);
+        }
+        Ok(build)
+    }
+
     /// A digest of a source's content and toolchain. Nothing is built.
     pub fn fingerprint(&self, source: &Source, drivers: &Drivers) -> Result<Digest> {
         let mut hasher = self.key_hasher();
@@ -194,6 +234,7 @@ impl Builder {
             SourceKind::Compiled(units) => hasher.add_value(
                 &units.iter().map(|unit| self.build_key(unit)).collect::<Result<Vec<_>>>()?,
             ),
+            SourceKind::Made(unit) => hasher.add(self.build_key(&unit)?),
             SourceKind::Binary(content) => hasher.add(content.digest),
             SourceKind::Script(script, _) => hasher
                 .add(script.digest())
@@ -221,6 +262,12 @@ impl Builder {
         Ok(*lock(&self.libraries).entry(id).or_insert(digest))
     }
 
+    /// Returns a digest of the Python packages that are installed, if `settings` name any.
+    pub fn packages(&self, settings: &BuildSettings) -> Result<Option<Digest>> {
+        let python = self.languages.by_id(PYTHON)?.filter(|_| !settings.packages.is_empty());
+        python.map(|python| self.installed_packages(python)).transpose()
+    }
+
     /// Returns the id of the source's language. For a binary, or a script in no known language, the
     /// id names the processor architecture.
     pub fn language_of(&self, source: &Source, drivers: &Drivers) -> Result<String> {
@@ -228,6 +275,7 @@ impl Builder {
             true => None,
             false => match identify(&self.languages, source, drivers, source.lang.as_deref())? {
                 SourceKind::Compiled(units) => units.first().map(|unit| unit.language),
+                SourceKind::Made(unit) => Some(unit.language),
                 SourceKind::Binary(_) => None,
                 SourceKind::Script(script, language) => {
                     language.or(self.language_of_tool(&script.shebang[0]))
@@ -248,6 +296,7 @@ impl Builder {
             }
             SourceKind::Script(..)
             | SourceKind::Compiled(_)
+            | SourceKind::Made(_)
             | SourceKind::Binary(_)
             | SourceKind::Command(..) => Ok(()),
         }

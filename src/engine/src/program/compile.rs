@@ -18,12 +18,14 @@ use tribunal_base::scheduler::Client;
 use tribunal_base::staging::StagedFolder;
 use tribunal_base::units::{GIB, KIB, MIB, Time};
 use tribunal_base::{files, lock, text};
-use tribunal_sandbox::{Blob, Command, Failure, Limits, Outcome, Sandbox, out_of_memory_kills};
+use tribunal_sandbox::{
+    Blob, Command, Failure, Limits, MAX_TASKS, Outcome, Sandbox, out_of_memory_kills,
+};
 
 use super::original_names::OriginalNames;
 use super::template::Placeholders;
 use super::unit::CompileUnit;
-use super::{Build, Builder, Language, Program, Runner, compiler_message};
+use super::{Build, Builder, Language, Program, Runner, compiler_message, make};
 
 pub(super) const LIMITS: Limits = Limits {
     cpu: Duration::from_secs(60),
@@ -62,14 +64,17 @@ impl Builder {
                 self.add_archive(program, client)?;
             }
             Err(message) => {
-                // A submission must not be blamed for a broken toolchain.
-                self.self_test(unit.language, client)
-                    .inspect_err(|_| lock(&self.compile_errors).clear())?;
+                self.self_test_after_error(unit.language, client)?;
                 *message =
                     text::from_bytes(&OriginalNames::of(unit, None).restore(message.as_bytes()));
             }
         }
         Ok(Build { language: unit.language.clone(), program })
+    }
+
+    /// A submission must not be blamed for a broken toolchain.
+    pub(super) fn self_test_after_error(&self, language: &Language, client: &Client) -> Result<()> {
+        self.self_test(language, client).inspect_err(|_| lock(&self.compile_errors).clear())
     }
 
     pub(super) fn compile_unchecked(
@@ -109,7 +114,10 @@ impl Builder {
 
     fn compiler(&self, unit: &CompileUnit, key: Digest) -> Result<Program> {
         let language = unit.language.clone();
-        let toolchain = self.toolchain(&language)?;
+        let mut toolchain = self.toolchain(&language)?;
+        // The toolchain is remembered by the language's id, so it lacks what a problem has added.
+        let added = language.read.iter().filter(|path| path.is_absolute());
+        toolchain.readable.extend(added.cloned());
         let values = Placeholders {
             tool: toolchain.tool.clone().into(),
             flags: language.flags.clone(),
@@ -133,6 +141,8 @@ impl Builder {
             policy: self.policy.clone(),
             entry: None,
             shortcut: None,
+            jars: None,
+            valgrind: None,
             data: Arc::default(),
             is_prebuilt: false,
         })
@@ -222,10 +232,16 @@ impl Builder {
         })?;
 
         if !finished.outcome.succeeded() {
-            rule_out_machine_fault(&finished.outcome, kills_before)?;
+            rule_out_machine_fault(&finished.outcome, language, kills_before)?;
             return Ok(Err(compiler_message::explain(&message, &finished.outcome, &LIMITS)));
         }
         let Some(staged) = staged else { return Ok(Ok(())) };
+        if language.runs_a_makefile {
+            return match make::keep_program(&finished.folder.path, staged)? {
+                Ok(program) => make_runnable(&program).map(Ok),
+                Err(message) => Ok(Err(message)),
+            };
+        }
         copy_build(&finished.folder.path, staged, is_self_test.then_some(language))
     }
 
@@ -250,7 +266,7 @@ fn clashing_name<'a>(unit: &'a CompileUnit) -> Option<&'a PathBuf> {
 }
 
 /// Fails if the measurements show that the machine may have made the compiler fail.
-fn rule_out_machine_fault(outcome: &Outcome, kills_before: u64) -> Result<()> {
+fn rule_out_machine_fault(outcome: &Outcome, language: &Language, kills_before: u64) -> Result<()> {
     if let Some(excuse) = (Failure { outcome, limits: &LIMITS, may_refuse: true }).excuse() {
         bail!(Machine, "the compiler failed: {excuse}");
     }
@@ -259,8 +275,12 @@ fn rule_out_machine_fault(outcome: &Outcome, kills_before: u64) -> Result<()> {
         Machine,
         "the compiler failed while the machine ran out of memory; free some, or use fewer jobs"
     );
+
+    // A Makefile can keep its own processes waiting, each for as long as the others run.
+    let own_doing = outcome.cpu * if language.runs_a_makefile { MAX_TASKS as u32 } else { 0 };
+    let starved = outcome.starved.saturating_sub(own_doing);
     ensure!(
-        outcome.starved < outcome.wall / 2 || outcome.starved.is_zero(),
+        starved < outcome.wall / 2 || starved.is_zero(),
         Machine,
         "the compiler did not get its CPU time within {}; try again when the machine is less busy",
         Time(LIMITS.wall)

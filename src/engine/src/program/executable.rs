@@ -170,6 +170,8 @@ impl Builder {
             policy: self.policy.clone(),
             entry: entry.map(Arc::new),
             shortcut: None,
+            jars: None,
+            valgrind: None,
             data: Arc::default(),
             is_prebuilt: false,
         }

@@ -17,6 +17,8 @@ use super::{Drivers, Form, Language, Languages, Source, SourceFile, native, proj
 pub(super) enum SourceKind<'a> {
     /// Each unit is tried if the one before does not compile.
     Compiled(Vec<CompileUnit<'a>>),
+    /// A project that its Makefile builds.
+    Made(CompileUnit<'a>),
     Binary(&'a Content),
     /// A script, with its language if the `#!` line names that language's tool.
     Script(Script<'a>, Option<&'a Language>),
@@ -46,6 +48,12 @@ pub(super) fn identify<'a>(
     source.check()?;
     let name = &source.name;
     let chosen = lang.map(|id| languages.by_id(id)).transpose()?;
+
+    if let Some(make) = &source.settings.make
+        && let Some(language) = make.language_of(source, chosen.flatten(), languages)
+    {
+        return make.unit(source, language).map(SourceKind::Made);
+    }
 
     let entry = match &source.form {
         Form::Command(_) if !drivers.is_empty() => return Err(drivers.refusal("a command")),

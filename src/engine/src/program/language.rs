@@ -66,6 +66,9 @@ pub struct Language {
     /// Whether the debug options have been added to its commands.
     #[serde(skip)]
     pub is_debugging: bool,
+    /// Whether `compile` has been replaced by a command that runs the submission's Makefile.
+    #[serde(skip)]
+    pub runs_a_makefile: bool,
     pub alternatives: Vec<String>,
     pub plain_errors: Vec<String>,
     pub precompile: Vec<String>,

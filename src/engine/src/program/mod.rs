@@ -17,21 +17,27 @@ pub mod function;
 mod homebrew;
 mod identify;
 mod imports;
+mod jars;
 mod java;
 mod language;
 mod layout;
 mod lexer;
 mod libraries;
 mod local_files;
+mod make;
+mod memory_check;
 mod native;
 pub mod notebook;
 mod original_names;
+mod packages;
 mod precompiled;
 mod prelude;
+mod probe;
 pub mod project;
 mod runner;
 pub mod scripted;
 mod self_test;
+mod settings;
 mod shell;
 mod shortcut;
 mod source;
@@ -45,7 +51,7 @@ pub mod zipped;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use builder::Builder;
@@ -55,8 +61,11 @@ pub use imports::asks_for;
 pub use language::{Bonus, Language, Languages};
 pub use lexer::{Syntax, Token, TokenKind, apply_edits};
 pub use local_files::Lookup;
+pub use make::{Make, is_makefile};
 pub use native::is_binary_program;
+pub(crate) use packages::PYTHON;
 pub(crate) use runner::Runner;
+pub use settings::BuildSettings;
 pub use source::{Form, Source, SourceFile, check_folder_size, is_build_product, prepared};
 
 use tribunal_base::cache::Entry;
@@ -95,6 +104,10 @@ pub struct Program {
     entry: Option<Arc<Entry>>,
     /// A class archive or a precompiled header that it reads, which only makes it faster.
     shortcut: Option<Arc<Entry>>,
+    /// The problem's jars, if they are on its class path.
+    jars: Option<Arc<Entry>>,
+    /// The tool that checks its use of memory, in the cases that ask for that.
+    valgrind: Option<PathBuf>,
     /// The files that its working folder starts with.
     data: Arc<Vec<SourceFile>>,
     /// Whether it came as an executable.

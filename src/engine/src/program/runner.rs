@@ -10,11 +10,12 @@ use std::sync::Arc;
 use tribunal_base::error::{Result, bail, ensure};
 use tribunal_base::scheduler::Slot;
 use tribunal_sandbox::{
-    Blob, Channel, Command, Disturbance, Finished, Limits, Live, Pages, Sandbox,
+    Blob, Channel, Command, Disturbance, Exit, Finished, Limits, Live, Pages, Sandbox,
     out_of_memory_kills,
 };
 
 use super::Program;
+use super::memory_check::MemoryCheck;
 
 const MAX_RUNS: usize = 8;
 
@@ -27,11 +28,19 @@ pub struct Runner {
     /// It is started at first use, and again after a failure.
     sandbox: Option<Sandbox>,
     live: Option<Arc<Live>>,
+    memory_check: Option<MemoryCheck>,
 }
 
 impl Runner {
     pub fn new(program: &Program, limits: Limits) -> Self {
-        Self { program: program.clone(), limits, outputs: Vec::new(), sandbox: None, live: None }
+        Self {
+            program: program.clone(),
+            limits,
+            outputs: Vec::new(),
+            sandbox: None,
+            live: None,
+            memory_check: None,
+        }
     }
 
     /// Streams the runs to a listener. What was shown or typed cannot be taken back, so such a run
@@ -46,7 +55,29 @@ impl Runner {
     }
 
     pub fn command(&self, args: &[String]) -> Command {
-        self.program.command(args, &self.limits)
+        let command = self.program.command(args, &self.limits);
+        match &self.memory_check {
+            Some(check) => check.wrap(command),
+            None => command,
+        }
+    }
+
+    /// Given the exit code that the next run should end with, puts that run under Valgrind and
+    /// widens `limits` to allow for it. `None` ends that. Only native programs are affected.
+    pub(crate) fn check_memory(&mut self, wanted_exit: Option<u8>) {
+        self.memory_check = wanted_exit.and_then(|code| MemoryCheck::of(&self.program, code));
+        if self.checks_memory() {
+            self.limits = MemoryCheck::widen(self.limits);
+        }
+    }
+
+    pub(crate) fn checks_memory(&self) -> bool {
+        self.memory_check.is_some()
+    }
+
+    /// Says what Valgrind found, if that is why the run failed.
+    pub(crate) fn memory_finding(&self, exit: Exit, stderr: &[u8]) -> Option<String> {
+        self.memory_check.as_ref()?.finding(exit, stderr, &self.program.own_files())
     }
 
     /// Runs the program on `stdin`, and hands its output to `consume` as it is written.
@@ -86,7 +117,9 @@ impl Runner {
             let sandbox = self.prepare(files, pages);
             let ran = sandbox.and_then(|mut sandbox| Ok((run(&mut sandbox)?, sandbox)));
             slot.cancel().check()?;
-            for entry in self.program.entry.iter().chain(&self.program.shortcut) {
+            for entry in
+                self.program.entry.iter().chain(&self.program.shortcut).chain(&self.program.jars)
+            {
                 entry.check()?;
             }
 

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tribunal_base::cache::Content;
@@ -18,7 +19,7 @@ use tribunal_base::units::{GIB, MIB, Size};
 use tribunal_base::{archive, clean, files, text};
 
 use super::notebook::{MAX_NOTEBOOK_SIZE, is_notebook};
-use super::{Language, Languages, native};
+use super::{BuildSettings, Language, Languages, native};
 
 pub(super) const MAX_SOURCE_SIZE: u64 = 16 * MIB;
 const MAX_EXECUTABLE_SIZE: u64 = GIB;
@@ -51,6 +52,9 @@ pub struct Source {
     /// Whether it is built so that a crash cannot end with the exit code of a verdict.
     #[serde(skip)]
     pub is_checker: bool,
+    /// How its problem has it built. In a job they travel with the snapshot.
+    #[serde(skip)]
+    pub settings: Arc<BuildSettings>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -114,6 +118,7 @@ impl Source {
             entry: None,
             is_scripted: false,
             is_checker: false,
+            settings: Arc::default(),
         }
     }
 
@@ -169,6 +174,11 @@ impl Source {
 
         let bytes = files::read(path, MAX_EXECUTABLE_SIZE)?;
         Ok(Self::file(name, SourceFile::new(path.file_name().unwrap_or_default(), bytes)))
+    }
+
+    /// Returns a copy that is built as `settings` say.
+    pub fn under(&self, settings: &Arc<BuildSettings>) -> Self {
+        Self { settings: settings.clone(), ..self.clone() }
     }
 
     pub fn is_folder(&self) -> bool {

@@ -130,6 +130,14 @@ impl Toolchain {
         folders.join(":".as_ref())
     }
 
+    /// Runs the tool outside the sandbox, so the arguments must be our own.
+    pub fn ask(&self, args: &[&str]) -> Result<String> {
+        let args: Vec<_> = args.iter().map(|&word| word.into()).collect();
+        run_tool(&self.tool, &args, TOOL_TIMEOUT).with_context(|| {
+            format!("{} does not work; repair or reinstall it", self.tool.display())
+        })
+    }
+
     /// The first line that the tool prints about its version.
     pub fn version(&self, language: &Language) -> Option<String> {
         let args = language.version.clone().unwrap_or(vec!["--version".into()]);

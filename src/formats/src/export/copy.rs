@@ -46,6 +46,17 @@ impl Writer<'_> {
             entry.main = entry.main.take().map(|main| driver.start.clone().unwrap_or(main));
         }
 
+        let settings = &self.open.judge.snapshot.build;
+        for (path, jar) in config.libraries.java.iter_mut().zip(&settings.jars) {
+            self.add(place_for(path), &*jar.content.bytes()?)?;
+            *path = place_for(path).to_string_lossy().into_owned();
+        }
+        let make = config.make.as_mut().zip(settings.make.as_ref());
+        if let Some((entry, make)) = make.filter(|(_, make)| !make.files.is_empty()) {
+            self.add_files("make", &make.files)?;
+            entry.files = vec!["make".into()];
+        }
+
         for folder in config.cases.iter().filter_map(|entry| entry.files.as_ref()) {
             for (name, path) in problem.data_files(folder)? {
                 self.add(place_for(folder).join(name), File::open(path)?)?;

@@ -33,6 +33,7 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     (config.compare, config.checker, config.interactor) =
         (own.compare, own.checker, own.interactor);
     (config.driver, config.input.shape) = (own.driver, own.input.shape);
+    (config.libraries, config.make) = (own.libraries, own.make);
     for case in &samples {
         config.cases.extend(add_sample(writer, case)?);
     }

@@ -10,6 +10,7 @@ use tribunal_base::scheduler::Owner;
 use tribunal_base::units::{MIB, Size};
 use tribunal_base::{archive, files, text};
 use tribunal_course::assignment::Allowed;
+use tribunal_engine::problem::Snapshot;
 use tribunal_engine::program::notebook::code_extension;
 use tribunal_engine::program::zipped::{ZipLimits, is_zipped, unzip};
 use tribunal_engine::program::{Drivers, Form, Language, Source, SourceFile, is_binary_program};
@@ -137,7 +138,8 @@ impl Service {
         self.check_storage(user, &upload, received)?;
         let library = self.library.snapshot();
         let problem = library.find_problem(user, Action::TakePart, problem)?;
-        let drivers = &problem.loaded()?.snapshot.drivers;
+        let snapshot = &problem.loaded()?.snapshot;
+        let drivers = &snapshot.drivers;
         let (mut assignment, is_late) =
             self.choose_assignment(&library, user, problem, assignment_id, received)?;
         match assignment.map(|assignment| self.check_rules(&mut upload, assignment, drivers)) {
@@ -145,7 +147,7 @@ impl Service {
             Some(Err(_)) if is_late => assignment = None,
             checked => _ = checked.transpose()?,
         }
-        self.admit(user, &upload, drivers)?;
+        self.admit(user, &upload, snapshot)?;
 
         let new = NewSubmission {
             user: user.id,
@@ -379,7 +381,7 @@ impl Service {
         &self,
         user: &Actor,
         upload: &Upload,
-        drivers: &Drivers,
+        problem: &Snapshot,
     ) -> ServiceResult<()> {
         let least =
             if user.may(Action::Administer, Resource::Site) { ADMIN_QUEUE_LIMIT } else { 0 };
@@ -391,9 +393,13 @@ impl Service {
             text::count(limit, "submission")
         );
 
-        let identified = self.engine.fingerprint(&upload.source(), drivers);
-        identified
-            .map(drop)
-            .map_err(|error| ServiceError::from_input_error(error, self.settings.wording))
+        let (engine, source) = (&self.engine, upload.source().under(&problem.build));
+        let mut checked = engine.fingerprint(&source, &problem.drivers).map(drop);
+        if engine.queue().is_none() {
+            let client = engine.client_for(Owner::person(user.id), &self.cancel);
+            let check = |()| engine.builder.check_packages_for(&source, &problem.drivers, &client);
+            checked = checked.and_then(check);
+        }
+        checked.map_err(|error| ServiceError::from_input_error(error, self.settings.wording))
     }
 }

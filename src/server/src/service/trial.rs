@@ -45,9 +45,10 @@ impl Service {
             Some(version) => version.snapshot.clone(),
             None => self.engine.snapshot(&Problem::loose("run"), &[], &self.cancel)?,
         };
-        self.admit(user, &upload, &snapshot.drivers)?;
+        self.admit(user, &upload, &snapshot)?;
         // A trial runs on this machine even with a queue, so its language must be installed here.
-        let local = self.engine.builder.fingerprint(&upload.source(), &snapshot.drivers);
+        let source = upload.source().under(&snapshot.build);
+        let local = self.engine.builder.fingerprint(&source, &snapshot.drivers);
         local.map_err(|error| ServiceError::from_input_error(error, self.settings.wording))?;
 
         // Runs are limited because each holds its input in memory.

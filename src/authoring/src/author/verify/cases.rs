@@ -159,6 +159,8 @@ fn check_reference(
         result if result.verdict.is_failure() && !is_wrong(&result) => {
             Some(failed(result, "correct the program or the limits"))
         }
+        // Most of such a case's time and memory are Valgrind's.
+        result if open.problem.entry_for(&result.name).memory_check == Some(true) => None,
         result => close_to_limit(result, limits),
     };
     report.check("the reference is well inside the limits", faults(findings, too_close));

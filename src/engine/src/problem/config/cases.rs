@@ -26,6 +26,8 @@ pub struct CaseEntry {
     /// Overrides the checker's `max_points` for these cases.
     pub max_points: Option<f64>,
     pub hint: Option<String>,
+    /// Whether a native program runs these cases under Valgrind.
+    pub memory_check: Option<bool>,
 }
 
 impl CaseEntry {
@@ -41,6 +43,7 @@ impl CaseEntry {
             checker_args: later.checker_args.or(self.checker_args),
             max_points: later.max_points.or(self.max_points),
             hint: later.hint.or(self.hint),
+            memory_check: later.memory_check.or(self.memory_check),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Whatever is written reads back as the same value. The values carry no source positions: an error
 //! names a key, and the file is then searched for that key.
 
+mod building;
 mod cases;
 mod check;
 mod function;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 
+pub use building::{LibrariesEntry, MakeEntry};
 pub use cases::CaseEntry;
 pub use function::FunctionEntry;
 pub use programs::{CheckerEntry, DriverEntry, GenerateEntry, ProgramEntry, Protocol, Solution};
@@ -54,6 +56,10 @@ pub struct Config {
     /// The drivers, by language id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub driver: BTreeMap<String, DriverEntry>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub libraries: LibrariesEntry,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub make: Option<MakeEntry>,
 
     #[serde(default, skip_serializing_if = "is_default")]
     pub cases: Vec<CaseEntry>,
@@ -151,6 +157,7 @@ impl Config {
 
         let config: Self = file.parse()?;
         function::check(&config, file)?;
+        building::check(&config, file)?;
         check::check(&config, file)?;
         Ok(config)
     }
@@ -196,16 +203,16 @@ impl Config {
                 .enumerate()
                 .map(move |(at, entry)| (format!("{key}/{at}/path"), entry))
         });
-        let drivers = self.driver.iter().flat_map(|(id, driver)| {
+        let drivers = self.driver.iter();
+        let drivers = drivers.map(|(id, driver)| (format!("driver/{id}/files"), &driver.files));
+        let make = self.make.iter().map(|make| ("make/files".into(), &make.files));
+        let jars = [("libraries/java".into(), &self.libraries.java)];
+        let files = drivers.chain(make).chain(jars).flat_map(|(key, paths)| {
             let entry =
                 |path: &String| ProgramEntry { path: path.clone(), ..ProgramEntry::default() };
-            driver
-                .files
-                .iter()
-                .enumerate()
-                .map(move |(at, path)| (format!("driver/{id}/files/{at}"), entry(path)))
+            paths.iter().enumerate().map(move |(at, path)| (format!("{key}/{at}"), entry(path)))
         });
-        keyed.chain(drivers).collect()
+        keyed.chain(files).collect()
     }
 }
 

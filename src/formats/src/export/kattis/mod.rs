@@ -159,6 +159,9 @@ fn report_the_rest(writer: &mut Writer, name: &str) {
         ),
         (config.limits.wall.is_some(), "the limit on wall time"),
         (config.cases.iter().any(|entry| entry.time.is_some()), "time limits of single cases"),
+        (config.cases.iter().any(|entry| entry.memory_check == Some(true)), "the memory check"),
+        (config.libraries != Default::default(), "[libraries]"),
+        (config.make.is_some(), "[make]"),
     ] {
         writer.lost.extend(is_used.then(|| what.into()));
     }

@@ -211,6 +211,7 @@ impl Draft<'_> {
             let is_solver = solutions.chain(reference).any(|path| *path == entry.path);
             let drivers =
                 if is_solver { &open.judge.snapshot.drivers } else { &Drivers::default() };
+            let source = open.judge.with_settings(&source, is_solver);
             let build = self.engine.builder.build(&source, drivers, open.client())?;
             Ok(build.program.is_ok().then_some(source))
         });

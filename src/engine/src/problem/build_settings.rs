@@ -1,0 +1,36 @@
+//! Reads what `[libraries]`, `[make]` and `memory_check` ask for, with the files that they name.
+
+use tribunal_base::error::{Fault, Result};
+use tribunal_base::files;
+use tribunal_base::units::MIB;
+
+use super::config::MakeEntry;
+use super::{DriverEntry, Problem, ProgramEntry};
+use crate::program::{BuildSettings, Languages, Make, SourceFile};
+
+const MAX_JAR_SIZE: u64 = 256 * MIB;
+
+impl Problem {
+    pub fn build_settings(&self, languages: &Languages) -> Result<BuildSettings> {
+        let jar = |written: &String| {
+            let entry = ProgramEntry { path: written.clone(), ..ProgramEntry::default() };
+            Ok(SourceFile::new(written, files::read(&self.locate(&entry)?, MAX_JAR_SIZE)?))
+        };
+        let make = |entry: &MakeEntry| {
+            let MakeEntry { program, target, files } = entry.clone();
+            let files = self.driver_files(&DriverEntry { files, ..Default::default() }, languages);
+            files.map(|files| Make { target, program, files })
+        };
+
+        let config = &self.config;
+        let read = || -> Result<_> {
+            Ok(BuildSettings {
+                packages: config.libraries.python.clone(),
+                jars: config.libraries.java.iter().map(jar).collect::<Result<_>>()?,
+                make: config.make.as_ref().map(make).transpose()?,
+                checks_memory: config.cases.iter().any(|entry| entry.memory_check == Some(true)),
+            })
+        };
+        read().map_err(|error| error.blame(Fault::Problem))
+    }
+}

@@ -1,0 +1,68 @@
+//! What a problem asks of the way that its programs are built and run, apart from its drivers.
+
+use serde::{Deserialize, Serialize};
+use tribunal_base::error::Result;
+use tribunal_base::scheduler::Client;
+
+use super::{Builder, Make, Program, SourceFile};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct BuildSettings {
+    /// The Python packages that must be importable.
+    pub packages: Vec<String>,
+    /// The jars for the class path, named as `problem.toml` names them.
+    pub jars: Vec<SourceFile>,
+    pub make: Option<Make>,
+    /// Whether any of the problem's cases runs under Valgrind.
+    pub checks_memory: bool,
+}
+
+impl BuildSettings {
+    pub fn is_empty(&self) -> bool {
+        !self.has_libraries() && self.make.is_none() && !self.checks_memory
+    }
+
+    pub fn has_libraries(&self) -> bool {
+        !self.packages.is_empty() || !self.jars.is_empty()
+    }
+
+    /// The settings for a checker, a validator or a generator, which gets only the libraries.
+    pub fn for_tools(&self) -> Self {
+        Self { make: None, checks_memory: false, ..self.clone() }
+    }
+
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut SourceFile> {
+        self.jars.iter_mut().chain(self.make.iter_mut().flat_map(|make| &mut make.files))
+    }
+}
+
+impl Builder {
+    /// Fails if this machine lacks something that the settings need, since a submission would
+    /// otherwise be blamed for that.
+    pub(crate) fn check_settings(&self, settings: &BuildSettings, client: &Client) -> Result<()> {
+        for (_, health) in self.library_health(settings, client)? {
+            health?;
+        }
+        if settings.make.is_some() {
+            Make::tool()?;
+        }
+        if settings.checks_memory {
+            self.check_valgrind(client)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a built program what it needs from the settings in order to run.
+    pub(super) fn equip(
+        &self,
+        program: &mut Program,
+        settings: &BuildSettings,
+        client: &Client,
+    ) -> Result<()> {
+        self.add_packages(program, &settings.packages, client)?;
+        if settings.checks_memory {
+            program.add_valgrind()?;
+        }
+        Ok(())
+    }
+}
