@@ -14,6 +14,7 @@ use super::{Context, Status};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tribunal new my-problem --lang cpp
+  tribunal new my-function --function --lang python
   tribunal new two-coins --from two-coins    your own copy of a built-in problem")]
 pub struct Args {
     /// The new problem's id, which is also the name of its folder
@@ -24,6 +25,9 @@ pub struct Args {
     /// The language of the template's reference solution
     #[arg(long, value_name = "ID", default_value = "rust", conflicts_with = "from")]
     lang: String,
+    /// Ask for a function with a given signature, instead of a whole program
+    #[arg(long, conflicts_with = "from")]
+    function: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -37,7 +41,8 @@ impl Args {
         let languages = context.languages()?;
         let language =
             languages.by_id(&self.lang)?.or_fault(Fault::Call, "name a language, such as cpp")?;
-        let start = original.as_ref().map_or(Start::Skeleton(language, &languages), Start::Copy);
+        let skeleton = if self.function { Start::Function } else { Start::Skeleton };
+        let start = original.as_ref().map_or(skeleton(language, &languages), Start::Copy);
         let path = new::create(&catalog, &self.id, start)?;
 
         let reference = Problem::load(&path)?.config.reference;

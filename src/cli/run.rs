@@ -139,7 +139,8 @@ impl Args {
             return Ok(RunCase { name: case.name, input, answer: answer.transpose()? });
         }
 
-        let needs_whole_input = is_interactive || problem.config.files.input.is_some();
+        let needs_whole_input =
+            is_interactive || problem.config.files.input.is_some() || problem.function.is_some();
         let path = self.input.as_deref().unwrap_or(Path::new("-"));
         let is_live = input::is_stdin(path) && !needs_whole_input && stdin != FileType::RegularFile;
         Ok(RunCase {

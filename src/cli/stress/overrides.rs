@@ -70,14 +70,14 @@ impl ProblemOverrides {
 
         if let Some(path) = &self.generator {
             problem.config.input.generator = vec![adopt(path, problem, engine, args)?];
-            problem.shape.take_if(|shape| shape.is_guess);
+            problem.shape.take_if(|shape| shape.is_guess || shape.is_default);
         } else if self.shape.is_some() {
             problem.config.input.generator.clear();
         }
 
         let can_make_inputs = problem.shape.is_some() || !problem.config.input.generator.is_empty();
         let (shape, text) = match &self.shape {
-            Some(given) => parse_shape(given)?,
+            Some(given) => parse_shape(given, problem)?,
             None if can_make_inputs => {
                 ensure!(
                     !self.save_shape,
@@ -153,7 +153,7 @@ fn adopt(
     Ok(problem.adopt(source))
 }
 
-fn parse_shape(given: &str) -> Result<(Shape, String)> {
+fn parse_shape(given: &str, problem: &Problem) -> Result<(Shape, String)> {
     let path = Path::new(given);
     let file = if path.is_file() {
         TomlFile::read(path)?
@@ -167,5 +167,9 @@ fn parse_shape(given: &str) -> Result<(Shape, String)> {
     };
 
     let shape = Shape::parse(&file.text).map_err(|error| file.error(error.span, &error.message))?;
+    let shape = match &problem.function {
+        Some(signature) => shape.for_function(signature).map_err(|why| file.error(0..0, &why))?,
+        None => shape,
+    };
     Ok((shape, file.text))
 }

@@ -13,6 +13,8 @@ use tribunal_base::units::{Size, Time, milliseconds};
 use tribunal_engine::compare::Mode;
 use tribunal_engine::judge::{ReportedLimits, excerpt};
 use tribunal_engine::problem::{Case, Origin, Problem, ensure_inside, is_sample};
+use tribunal_engine::program::Languages;
+use tribunal_engine::program::function::Starter;
 use tribunal_sandbox::Limits;
 
 use super::case::{self, MaxLines};
@@ -48,6 +50,12 @@ pub struct Description {
     /// For each language that has a driver, the file name that the submission is saved under.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     drivers: BTreeMap<String, Option<String>>,
+    /// The signature of the function that the problem asks for, if it is not a whole program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<String>,
+    /// The code to start that function from, in each language.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub starters: Vec<StarterCode>,
 
     /// The rules that a solver should know and that the statement may not mention.
     #[serde(skip)]
@@ -57,6 +65,21 @@ pub struct Description {
     /// The test groups. They are not serialized, because a group may be named after a secret case.
     #[serde(skip)]
     groups: Vec<String>,
+}
+
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct StarterCode {
+    pub language: String,
+    /// The name to save it under.
+    pub name: String,
+    pub text: String,
+}
+
+impl From<Starter> for StarterCode {
+    fn from(Starter { language, name, text }: Starter) -> Self {
+        Self { language, name, text }
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -78,6 +101,9 @@ pub struct Sample {
     pub exit_code: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_ms: Option<f64>,
+    /// Whether the input is a function's arguments, and the output its result.
+    #[serde(skip)]
+    is_call: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -153,6 +179,7 @@ impl Sample {
             outputs: outputs.map(file).collect::<Result<_>>()?,
             exit_code: entry.exit_code,
             time_ms: entry.time.map(|time| milliseconds(time.0)),
+            is_call: problem.function.is_some(),
         })
     }
 
@@ -165,12 +192,14 @@ impl Sample {
         sections.extend(
             self.files.iter().map(|file| text(format!("the file {}", file.name), &file.text)),
         );
+        let [input, output] =
+            if self.is_call { ["called with", "returns"] } else { ["input", "output"] };
         if !self.input.is_empty() || sections.is_empty() {
-            let label = if is_interactive { "the interactor's input" } else { "input" };
+            let label = if is_interactive { "the interactor's input" } else { input };
             sections.push(text(label.into(), &self.input));
         }
 
-        sections.extend((!is_interactive).then(|| text("output".into(), &self.expected)));
+        sections.extend((!is_interactive).then(|| text(output.into(), &self.expected)));
         sections.extend(
             self.outputs.iter().map(|file| text(format!("writes {}", file.name), &file.text)),
         );
@@ -188,7 +217,7 @@ impl Sample {
     }
 }
 
-fn solver_rules(problem: &Problem) -> Vec<String> {
+fn solver_rules(problem: &Problem, starters: &[Starter]) -> Vec<String> {
     let config = &problem.config;
 
     let mut facts = Vec::new();
@@ -200,7 +229,15 @@ fn solver_rules(problem: &Problem) -> Vec<String> {
         facts.push(format!("built with the problem's own driver, in: {}", ids.join(", ")));
     }
 
+    if let Some(signature) = &problem.function {
+        let ids: Vec<_> = starters.iter().map(|starter| &*starter.language).collect();
+        facts.push(format!("write the function {signature}, in: {}", ids.join(", ")));
+    }
+
     facts.extend(match problem.rules.mode {
+        _ if problem.rules.as_values => {
+            problem.rules.any_order.then(|| "the result may be in any order".into())
+        }
         Mode::Contains => {
             Some("the output must contain the expected lines, and may hold more".into())
         }
@@ -224,16 +261,21 @@ impl Description {
             .iter()
             .map(|group| format!("group {}: {} points", group.name, group.points));
 
+        let starters = match problem.function {
+            Some(_) => problem.starters(&Languages::built_in())?,
+            None => Vec::new(),
+        };
+        let written = config.driver.iter().map(|(id, driver)| (id, driver.submission.as_ref()));
+        let made = starters.iter().map(|starter| (&starter.language, Some(&starter.name)));
+
         Ok(Self {
             summary: Summary::new(problem)?,
             statement,
             samples: samples.map(|case| Sample::new(problem, case)).collect::<Result<_>>()?,
-            drivers: config
-                .driver
-                .iter()
-                .map(|(id, driver)| (id.clone(), driver.submission.clone()))
-                .collect(),
-            rules: solver_rules(problem),
+            drivers: written.chain(made).map(|(id, name)| (id.clone(), name.cloned())).collect(),
+            function: problem.function.as_ref().map(ToString::to_string),
+            rules: solver_rules(problem, &starters),
+            starters: starters.into_iter().map(Into::into).collect(),
             is_interactive: config.interactor.is_some(),
             groups: groups.collect(),
         })

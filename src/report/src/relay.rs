@@ -67,7 +67,7 @@ impl Relay {
     /// Shows the files that the program wrote, instead of standard output or in addition to it.
     pub fn show_files(&self, problem: &Snapshot, answer: &Answer) -> Result<()> {
         let mut streams = lock(&self.0);
-        if problem.files.output.is_some() {
+        if problem.files.output.is_some() || problem.function.is_some() {
             streams.receive(Channel::Output, &answer.output.to_vec()?);
         }
 

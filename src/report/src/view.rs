@@ -114,9 +114,14 @@ fn sections(evidence: &Evidence, verdict: Verdict) -> Vec<Section<'_>> {
             .output_file
             .as_ref()
             .map_or("output".into(), |name| format!("output in {name}"));
+        // The message quotes a function's results, and says where long ones differ.
+        let is_call = evidence.printed.is_some();
+        let is_background = is_background || is_call;
+        let [output, answer] =
+            if is_call { ["returned", "expected"] } else { [&output, "the stored answer"] };
         for (label, text, field) in [
-            (output, &evidence.output, "output"),
-            ("the stored answer".into(), &evidence.expected, "expected"),
+            (output.into(), &evidence.output, "output"),
+            (answer.into(), &evidence.expected, "expected"),
         ] {
             if !(is_background && text.is_empty()) {
                 let content = Content::Text { text, is_cut: was_cut(field) };
@@ -125,6 +130,9 @@ fn sections(evidence: &Evidence, verdict: Verdict) -> Vec<Section<'_>> {
         }
     }
 
+    if let Some(text) = evidence.printed.as_deref().filter(|text| !text.is_empty()) {
+        sections.push(Section::new("printed", Content::Text { text, is_cut: was_cut("printed") }));
+    }
     if !evidence.stderr.trim().is_empty() {
         sections.push(Section::new("end of stderr", Content::Stderr(&evidence.stderr)));
     }

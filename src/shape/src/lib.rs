@@ -30,6 +30,7 @@
 //! |---|---|
 //! | Get a shape | [`Shape::parse`], or [`guess()`] from sample inputs |
 //! | Restrict it, as a subtask does | [`Shape::narrowed`] |
+//! | Describe a function's arguments, as JSON | [`Shape::for_function`], or [`Shape::from_types`] |
 //! | Check a text | [`Shape::validate`], and [`Shape::unreached`] for the bounds that no text reached |
 //! | Convert between text and an [`Input`] | [`Shape::read`], [`Shape::write`] |
 //! | Make inputs | [`Shape::generate`], [`Shape::mutate`] |
@@ -52,12 +53,14 @@
 #![forbid(unsafe_code)]
 
 mod build;
+mod call;
 mod decimals;
 mod edges;
 mod expr;
 mod extent;
 mod grids;
 mod guess;
+mod json;
 mod lexer;
 mod maze;
 mod mutate;
@@ -75,8 +78,10 @@ mod syntax;
 mod tests;
 mod value;
 
+pub use call::shrink_arguments;
 pub use extent::Extent;
 pub use guess::guess;
+pub use json::{Json, MAX_JSON_VALUES, write_arguments};
 pub use lexer::ShapeError;
 pub use obstacle::Obstacle;
 pub use random::Random;

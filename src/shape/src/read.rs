@@ -19,6 +19,7 @@ use super::syntax::{Body, Bounds, Charset, Node, NodeKind, Shape};
 use super::value::{Block, Input, Value};
 
 /// The first place at which a text does not fit a shape. Lines and columns are counted from 1.
+/// Both are 0 for a function's arguments, where the words name the parameter instead.
 #[derive(Debug, PartialEq)]
 pub struct InvalidInput {
     pub line: usize,
@@ -27,13 +28,30 @@ pub struct InvalidInput {
     pub found: String,
 }
 
+impl InvalidInput {
+    pub(crate) fn unplaced(expected: String, found: String) -> Self {
+        Self { line: 0, column: 0, expected, found }
+    }
+
+    /// Wraps the reason why a text is not a function's arguments at all.
+    pub(crate) fn in_arguments(reason: String) -> Self {
+        Self::unplaced(String::new(), reason)
+    }
+
+    pub(crate) fn without_place(self) -> Self {
+        Self::unplaced(self.expected, self.found)
+    }
+}
+
 impl fmt::Display for InvalidInput {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "line {}, column {}: expected {}, found {}",
-            self.line, self.column, self.expected, self.found
-        )
+        if self.line > 0 {
+            write!(f, "line {}, column {}: ", self.line, self.column)?;
+        }
+        if !self.expected.is_empty() {
+            write!(f, "expected {}, found ", self.expected)?;
+        }
+        f.write_str(&self.found)
     }
 }
 
@@ -61,16 +79,39 @@ impl Coverage {
 impl Shape {
     /// Validates a text and returns its values.
     pub fn read(&self, text: &[u8]) -> Result<Input, InvalidInput> {
-        Reader::new(self, text, true).read_all().map(|(block, _)| Input(block))
+        let (block, _) = match &self.function {
+            Some(signature) => self.fit(signature, text)?,
+            None => self.read_text(text, true)?,
+        };
+        Ok(Input(block))
     }
 
     /// Validates a text without keeping its values, and returns the bounds that it reaches.
     pub fn validate(&self, text: &[u8]) -> Result<Coverage, InvalidInput> {
-        Reader::new(self, text, false).read_all().map(|(_, coverage)| coverage)
+        match &self.function {
+            Some(signature) if self.is_default => {
+                signature.arguments(text).map_err(InvalidInput::in_arguments)?;
+                Ok(Coverage::default())
+            }
+            Some(signature) => Ok(self.fit(signature, text)?.1),
+            None => Ok(self.read_text(text, false)?.1),
+        }
+    }
+
+    /// Reads the shape's own form of text, even if it describes a function.
+    pub(super) fn read_text(
+        &self,
+        text: &[u8],
+        keeps_values: bool,
+    ) -> Result<(Block, Coverage), InvalidInput> {
+        Reader::new(self, text, keeps_values).read_all()
     }
 
     /// Describes each bound, sum and alternative that `coverage` has not reached, as in `n = 100`.
     pub fn unreached(&self, coverage: &Coverage) -> Vec<String> {
+        if self.is_default {
+            return Vec::new();
+        }
         let ends = self.bound_labels.iter().enumerate();
         let ends =
             ends.flat_map(|(id, ends)| [0, 1].map(|end| (Goal::Bound(id, end), ends[end].clone())));

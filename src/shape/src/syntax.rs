@@ -7,12 +7,17 @@
 use super::decimals::Decimals;
 use super::expr::Expr;
 use super::pattern::Pattern;
+use super::signature::Signature;
 
 /// A parsed description of a problem's input. The [crate's overview](crate) has an example.
 #[derive(Debug, Default)]
 pub struct Shape {
     /// Whether the shape was guessed from samples and nobody has confirmed it yet.
     pub is_guess: bool,
+    /// Whether the shape only follows from a function's types, and so rules out no input.
+    pub is_default: bool,
+    /// The function whose arguments it describes. Its texts are then JSON.
+    pub(super) function: Option<Signature>,
     pub(super) body: Body,
     pub(super) variables: Vec<Variable>,
     pub(super) sums: Vec<Sum>,
@@ -99,6 +104,15 @@ pub(crate) struct Node {
     pub name: String,
     /// Whether a line of the input ends after this node.
     pub ends_line: bool,
+    pub role: Option<Role>,
+}
+
+/// What a node gives to a function's parameter, which is named by its index.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    Argument(usize),
+    /// The keys of a map.
+    Key(usize),
 }
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@
 use std::io::Write;
 
 use super::decimals::Decimals;
+use super::json::write_arguments;
 use super::syntax::{Array, Body, Count, NodeKind, Rule, Shape};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,8 +74,16 @@ impl Rule {
 }
 
 impl Shape {
-    /// Writes an input as text, with single spaces between values and LF after each line.
+    /// Writes an input as text, with single spaces between values and LF after each line. A
+    /// function's arguments are written as JSON.
     pub fn write(&self, input: &Input) -> Vec<u8> {
+        match &self.function {
+            Some(signature) => write_arguments(&self.arguments(signature, &input.0)),
+            None => self.write_text(input),
+        }
+    }
+
+    pub(super) fn write_text(&self, input: &Input) -> Vec<u8> {
         let mut text = Vec::new();
         write_block(&self.body, &input.0, &mut text);
         text

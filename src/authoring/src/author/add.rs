@@ -137,7 +137,9 @@ impl<'a> Adder<'a> {
         let name = &self.names.next_in(&group);
         let setup = self.open.setups.of(name)?;
 
-        let has_content = !input.is_empty() || !problem.entries_for(name).is_empty();
+        let has_content = !input.is_empty()
+            || problem.function.is_some()
+            || !problem.entries_for(name).is_empty();
         ensure!(has_content, Call, "{origin} is empty; give the input of one case");
         let input = self.validator.tidied(input)?;
         self.validator.require_valid(&input, &origin, Some(name))?;
@@ -145,6 +147,9 @@ impl<'a> Adder<'a> {
         let case = CaseData::new(&origin, &input, expected.as_ref(), &setup);
         if let Some(official) = &expected {
             ensure_patterns(problem, official)?;
+            if let Some(signature) = &problem.function {
+                tribunal_engine::parse_answer(&official.to_vec()?, &signature.returns, &origin)?;
+            }
         }
         let computed = self.answer(case, expected.as_ref())?;
 

@@ -20,11 +20,20 @@ const SKELETON: [(&str, &str); 4] = [
     ("tests/sample/1.out", include_str!("skeleton/sample.out")),
 ];
 
+const FUNCTION_SKELETON: [(&str, &str); 4] = [
+    (CONFIG, include_str!("skeleton/function/problem.toml")),
+    ("statement.md", include_str!("skeleton/function/statement.md")),
+    ("tests/sample/1.in", include_str!("skeleton/function/sample.in")),
+    ("tests/sample/1.out", include_str!("skeleton/function/sample.out")),
+];
+
 /// What a new problem starts from.
 pub enum Start<'a> {
     Copy(&'a Problem),
     /// A skeleton whose reference is written in the given language.
     Skeleton(&'a Language, &'a Languages),
+    /// Like `Skeleton`, for a problem that asks for a function.
+    Function(&'a Language, &'a Languages),
 }
 
 /// Creates the problem and returns its folder. A copy also gets the original's reference and helper
@@ -35,10 +44,14 @@ pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
 
     match start {
         Start::Copy(original) => copy(original, id, &staged)?,
-        Start::Skeleton(language, languages) => {
-            let (solver, entry, code) = solver(language, languages)?;
+        Start::Skeleton(language, languages) | Start::Function(language, languages) => {
+            let (skeleton, solvers) = match matches!(start, Start::Function(..)) {
+                true => (FUNCTION_SKELETON, include_str!("skeleton/function/solvers.toml")),
+                false => (SKELETON, include_str!("skeleton/solvers.toml")),
+            };
+            let (solver, entry, code) = solver(solvers, language, languages)?;
             staged.add(solver, code.as_bytes())?;
-            for (name, text) in SKELETON {
+            for (name, text) in skeleton {
                 staged.add(
                     name,
                     text.replace("{id}", id).replace("{reference}", &entry).as_bytes(),
@@ -52,9 +65,13 @@ pub fn create(catalog: &Catalog, id: &str, start: Start) -> Result<PathBuf> {
 }
 
 /// Returns the skeleton's reference: its file name, its value in `problem.toml`, and its code.
-fn solver(language: &Language, languages: &Languages) -> Result<(String, String, String)> {
+fn solver(
+    solvers: &str,
+    language: &Language,
+    languages: &Languages,
+) -> Result<(String, String, String)> {
     let extension = &language.extensions[0];
-    let solvers: BTreeMap<String, String> = toml::from_str(include_str!("skeleton/solvers.toml"))?;
+    let solvers: BTreeMap<String, String> = toml::from_str(solvers)?;
     let Some(code) = solvers.get(extension) else {
         bail!(
             Call,

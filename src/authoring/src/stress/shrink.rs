@@ -16,7 +16,7 @@ use tribunal_engine::Retrials;
 use tribunal_engine::judge::Counterexample;
 use tribunal_engine::problem::Problem;
 use tribunal_sandbox::Blob;
-use tribunal_shape::{Input, Shape};
+use tribunal_shape::{Input, Shape, Signature, shrink_arguments};
 
 use super::lines::remove_lines_and_words;
 use super::{Runners, StressTest, TestedInput};
@@ -88,7 +88,7 @@ pub fn shrink(
     let ended = match test.open.problem.shape.as_ref().zip(values) {
         Some((shape, values)) => shrinker.by_shape(shape, values),
         None if !can_shrink => Err(Stop::OutOfTime),
-        None => shrinker.by_lines(),
+        None => shrinker.by_text(test.open.problem.function.as_ref()),
     };
     let minimal = ended.is_ok();
     let fault = match ended {
@@ -205,8 +205,13 @@ impl Shrinker<'_> {
         Ok(is_same)
     }
 
-    fn by_lines(&mut self) -> Result<(), Stop> {
+    /// Shrinks an input that no shape describes.
+    fn by_text(&mut self, function: Option<&Signature>) -> Result<(), Stop> {
         let text = self.best.input.to_vec().map_err(|error| Stop::Error(error.into()))?;
-        remove_lines_and_words(text, &mut |candidate| self.offer(Some(candidate)))
+        let mut offer = |candidate| self.offer(Some(candidate));
+        match function.and_then(|signature| signature.arguments(&text).ok()) {
+            Some(arguments) => shrink_arguments(arguments, &mut offer),
+            None => remove_lines_and_words(text, &mut offer),
+        }
     }
 }

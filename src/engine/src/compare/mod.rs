@@ -4,7 +4,8 @@
 //!
 //! [`compare()`] moves a `Cursor` over each stream, and [`CompareRules`] say what counts as equal.
 //! A [`Mismatch`] holds a message and a few [`DiffLine`]s from the text around it. The more
-//! tolerant modes, which read both texts whole, are in `lenient`.
+//! tolerant modes, which read both texts whole, are in `lenient`, and a function's results are compared
+//! in `values`.
 
 mod align;
 mod cursor;
@@ -13,6 +14,7 @@ mod lenient;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::io::{self, Read};
 
@@ -23,6 +25,7 @@ pub use diff::DiffLine;
 pub use lenient::check_patterns;
 pub(crate) use lenient::literal_patterns;
 pub use rules::{CompareRules, Mode};
+pub(crate) use values::{QUOTED_SIZE, difference};
 
 use tribunal_base::clean::{self, LineEnds, LoneCr};
 use tribunal_base::text;
@@ -52,13 +55,16 @@ pub fn compare(
 
     let mut expected = LineEnds::new(clean::decoded(expected), lone_cr);
     let mut output = LineEnds::new(output, lone_cr);
-    if [Mode::Lines, Mode::Tokens].contains(&rules.mode) && !rules.any_order {
+    if [Mode::Lines, Mode::Tokens].contains(&rules.mode) && !rules.any_order && !rules.as_values {
         return Comparison::new(rules, &mut expected, &mut output).run();
     }
 
     let (mut wanted, mut got) = (Vec::new(), Vec::new());
     expected.read_to_end(&mut wanted)?;
     output.read_to_end(&mut got)?;
+    if rules.as_values {
+        return Ok(values::compare(rules, &wanted, &got));
+    }
     lenient::compare(rules, &wanted, &got)
 }
 

@@ -63,7 +63,7 @@ impl CompareRules {
     /// Whether `token` is an integer and the tolerance would also accept the next integer.
     pub fn blurs(&self, token: &[u8]) -> bool {
         let number = str::from_utf8(token).ok().and_then(|text| text.parse::<i128>().ok());
-        number.is_some_and(|number| {
+        number.filter(|_| !self.as_values).is_some_and(|number| {
             self.tokens_match(token, number.saturating_add(1).to_string().as_bytes())
         })
     }
@@ -102,11 +102,14 @@ impl CompareRules {
         let finite = |token| {
             str::from_utf8(token).ok()?.parse::<f64>().ok().filter(|number| number.is_finite())
         };
-        let (wanted, got) = (finite(expected)?, finite(output)?);
+        Some(self.are_close(finite(expected)?, finite(output)?))
+    }
+
+    pub(super) fn are_close(&self, wanted: f64, got: f64) -> bool {
         let relative = self.relative_tolerance.unwrap_or(0.0) * wanted.abs();
         let allowed = self.absolute_tolerance.unwrap_or(0.0).max(relative);
         // A difference of exactly the tolerance must survive rounding to binary.
         let rounding = (f64::EPSILON * wanted.abs().max(got.abs())).min(allowed / 1000.0);
-        Some((wanted - got).abs() <= allowed + rounding)
+        (wanted - got).abs() <= allowed + rounding
     }
 }

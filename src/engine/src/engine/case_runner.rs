@@ -16,6 +16,7 @@ use tribunal_sandbox::{
 };
 
 use super::attempt::Attempt;
+use super::call::{Call, RESULT_FILE};
 use super::case_data::{Answer, CaseData, CaseFiles};
 use super::checker::Checker;
 use super::interaction;
@@ -24,9 +25,9 @@ use super::output::{self, Captured};
 use crate::compare::{self, Mode};
 use crate::judge::{
     Assessment, CaseResult, CrashReport, EXCERPT_SIZE, Evidence, Observation, OutputStatus, Plan,
-    Reply, Symptoms, assess,
+    Reply, Symptoms, assess, excerpt,
 };
-use crate::problem::{CaseSetup, Overrides};
+use crate::problem::{CaseSetup, NamedFiles, Overrides};
 use crate::program::{Program, Runner};
 
 /// Judges one program, one case at a time.
@@ -186,12 +187,25 @@ impl<'a> CaseRunner<'a> {
         self.runner.check_memory(case.setup.memory_check.then_some(case.setup.exit_code));
 
         let with_grace = purpose == Purpose::Judge { with_grace: true };
-        let plan =
-            Plan::submission(self.runner.command(&[]), &snapshot.files, case.setup, with_grace);
+        let named = match snapshot.function {
+            Some(_) => &NamedFiles { input: None, output: Some(RESULT_FILE.into()) },
+            None => &snapshot.files,
+        };
+        let plan = Plan::submission(self.runner.command(&[]), named, case.setup, with_grace);
         let written = case.setup.outputs.iter().map(|file| &file.name).chain(&plan.output_file);
         self.runner.outputs = written.cloned().collect();
         let data = &self.data_files(case.setup)?;
         let files = CaseFiles { input: case.input, answer: None, output: None, data };
+
+        if let Some(signature) = &snapshot.function {
+            let driver =
+                snapshot.drivers.of(&self.runner.program.language, self.judge.engine.languages());
+            let adapter = driver.and_then(|driver| driver.adapter.as_ref());
+            let name = adapter.map_or(&signature.name, |adapter| &adapter.names[0]);
+            let compares = purpose != Purpose::Answer && self.checker.is_none();
+            let call = Call { signature, name, rules: &snapshot.rules, compares };
+            return call.attempt(slot, (&mut self.runner, &plan), &files, case);
+        }
 
         let Some((interactor, interactor_runner)) = &mut self.interactor else {
             return self.run_plain(slot, &plan, &files, case, purpose);
@@ -321,6 +335,7 @@ impl<'a> CaseRunner<'a> {
             result.message = Some(message);
             attempt.observation.stderr = stderr.into();
         }
+        result.message = attempt.observation.as_call(result.verdict, result.message);
 
         result.evidence =
             Some(Box::new(Evidence { diff: assessment.diff, ..self.evidence(case, attempt)? }));
@@ -343,6 +358,11 @@ impl<'a> CaseRunner<'a> {
         evidence.files = case.setup.files.iter().map(|file| file.name.clone()).collect();
         evidence.output_file = attempt.wrong_file.map(|at| case.setup.outputs[at].name.clone());
 
+        if let Some(called) = &attempt.observation.called {
+            let (printed, is_cut) = excerpt(&called.printed);
+            evidence.printed = Some(printed);
+            evidence.truncated.extend(is_cut.then(|| "printed".into()));
+        }
         if let Some((lines, is_cut)) = attempt.dialogue {
             evidence.dialogue = Some(lines);
             evidence.truncated.extend(is_cut.then(|| "dialogue".into()));

@@ -70,6 +70,7 @@ impl Judge {
     pub fn build(&self, source: &Source) -> Result<Build> {
         let source = &source.under(&self.snapshot.build);
         let build = self.engine.builder.build(source, &self.snapshot.drivers, &self.client)?;
+        let build = self.snapshot.drivers.explain(build, source, self.engine.languages())?;
         let program = match build.program {
             Ok(program) => Ok(self.as_submission(program)?),
             Err(message) => Err(message),
@@ -102,6 +103,7 @@ impl Judge {
         let source = &self.with_settings(source, role == "reference");
         let build = self.engine.builder.build(source, drivers, &self.client);
         let build = build.map_err(|error| blame_problem(role, error))?;
+        let build = drivers.explain(build, source, self.engine.languages())?;
 
         let program = build.program.map_err(|message| {
             fault!(

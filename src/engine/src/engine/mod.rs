@@ -4,6 +4,7 @@
 //! All jobs and commands of one engine share its scheduler and its cache. Nothing is global.
 
 mod attempt;
+mod call;
 mod case_data;
 mod case_runner;
 mod checker;
@@ -26,6 +27,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub use call::parse_answer;
 pub use case_data::{Answer, CaseData};
 pub use case_runner::CaseRunner;
 pub use event::{Emit, Event};

@@ -87,6 +87,10 @@ impl Validator<'_> {
                     }
                 };
             }
+        } else if let Some(signature) = &problem.function
+            && let Err(reason) = signature.arguments(&input.head(MAX_VALIDATED_SIZE as usize)?)
+        {
+            return Ok(Err(reason));
         }
 
         Ok(self.objection(input, case)?.map_or(Ok(reached), Err))
@@ -156,6 +160,10 @@ impl Validator<'_> {
     /// Removes the stray spaces and blank lines that typing and pasting leave in an input.
     pub fn tidied(&self, input: Blob) -> Result<Blob> {
         let problem = self.open.problem;
+        // JSON is spaced in several usual ways, and a space in a string is part of its value.
+        if problem.function.is_some() {
+            return Ok(input);
+        }
         match problem.shape.as_ref().zip(self.values(&input)?) {
             Some((shape, values)) if !problem.is_exact() => {
                 // A real number can be written in several ways, so the tidy form is used only if

@@ -20,6 +20,19 @@ pub(crate) struct Observation {
     pub interaction: Option<Interaction>,
     /// The checker's reply. A checker is only asked if nothing else went wrong.
     pub checker: Option<Reply>,
+    pub called: Option<Called>,
+}
+
+/// What is known of a run that called a function.
+pub(crate) struct Called {
+    /// The call with its arguments, as a message shows it.
+    pub call: String,
+    /// The start of the result, if it had the right type.
+    pub returned: Option<String>,
+    /// Whether it returned nothing at all, or null.
+    pub is_blank: bool,
+    /// The start of what was printed.
+    pub printed: Vec<u8>,
 }
 
 pub(crate) enum OutputStatus {
@@ -33,7 +46,30 @@ pub(crate) enum OutputStatus {
 
 impl Observation {
     pub fn new(outcome: Outcome, stderr: Vec<u8>, output: OutputStatus) -> Self {
-        Self { outcome, wanted_exit: 0, stderr, output, interaction: None, checker: None }
+        Self {
+            outcome,
+            wanted_exit: 0,
+            stderr,
+            output,
+            interaction: None,
+            checker: None,
+            called: None,
+        }
+    }
+
+    /// Names the call, if there was one, in the message of a crash or of a checker. A broken limit's
+    /// message is left alone, since that is shown even for a secret case.
+    pub fn as_call(&self, verdict: Verdict, message: Option<String>) -> Option<String> {
+        let Some(Called { call, returned, .. }) = &self.called else { return message };
+        let is_rejected = matches!(verdict, Verdict::WrongAnswer | Verdict::Presentation);
+        let what = match returned {
+            _ if verdict == Verdict::RuntimeError => format!("{call} failed"),
+            Some(value) if is_rejected && self.checker.is_some() => {
+                format!("{call} returned {value}")
+            }
+            Some(_) | None => return message,
+        };
+        Some(message.map_or(what.clone(), |message| format!("{what}: {message}")))
     }
 }
 

@@ -52,6 +52,7 @@ impl Symptoms<'_> {
 
         let fixed = || {
             self.waiting()
+                .or_else(|| self.printed_result())
                 .or_else(|| self.loose_code())
                 .or_else(|| self.encoding())
                 .or_else(|| self.second_reader())
@@ -74,7 +75,8 @@ impl Symptoms<'_> {
 
     fn absent_file(&self) -> Option<String> {
         // A case with arguments or files may be meant to test a missing file.
-        if self.setup.gives_input() || !self.setup.outputs.is_empty() {
+        let is_call = self.observation.called.is_some();
+        if self.setup.gives_input() || !self.setup.outputs.is_empty() || is_call {
             return None;
         }
 
@@ -115,7 +117,20 @@ impl Symptoms<'_> {
         })
     }
 
+    fn printed_result(&self) -> Option<&'static str> {
+        let called = self.observation.called.as_ref()?;
+        if self.stderr_has(&["EOFError", "NoSuchElementException"]) {
+            return Some("there is no input to read; the function gets its arguments");
+        }
+        (self.verdict == Verdict::WrongAnswer && called.is_blank && !called.printed.is_empty())
+            .then_some("what the function prints is not its answer; return the result")
+    }
+
     fn loose_code(&self) -> Option<&'static str> {
+        // What is printed cannot spoil a function's result.
+        if self.observation.called.is_some() {
+            return None;
+        }
         (self.has_driver && self.clues.has_loose_io && !self.stderr_has(&["ImportError"]))
             .then_some(
                 "the file reads or prints outside its functions, which happens when the problem's \

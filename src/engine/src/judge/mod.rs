@@ -15,7 +15,7 @@ mod score;
 mod secrets;
 mod testlib;
 
-pub(crate) use assess::{Assessment, Interaction, Observation, OutputStatus, assess};
+pub(crate) use assess::{Assessment, Called, Interaction, Observation, OutputStatus, assess};
 pub(crate) use crash_report::CrashReport;
 pub use crash_report::report_start;
 pub use failure::failure_in_words;

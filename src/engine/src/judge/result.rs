@@ -142,6 +142,9 @@ pub struct Evidence {
     /// output itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_file: Option<String>,
+    /// What a function printed. If this is there, `output` is what the function returned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub printed: Option<String>,
 }
 
 /// A complete failing input, with the reference's and the submission's output for it.

@@ -1,16 +1,21 @@
-//! Reads the `[driver]` tables of a problem, with their files.
+//! Reads the `[driver]` tables of a problem with their files, or makes drivers from its `[function]`.
 
 use std::path::PathBuf;
 
-use tribunal_base::error::{Fault, Result};
+use tribunal_base::error::{Fault, Result, bail, ensure};
 use tribunal_base::files;
 
 use super::config::DriverEntry;
 use super::{Problem, ProgramEntry};
+use crate::program::function::{self, Starter};
 use crate::program::{Driver, Drivers, Languages, Source, SourceFile};
 
 impl Problem {
     pub fn drivers(&self, languages: &Languages) -> Result<Drivers> {
+        if let Some(signature) = &self.function {
+            return function::drivers(signature, languages);
+        }
+
         let mut drivers = Drivers::default();
         for (id, entry) in &self.config.driver {
             let refuse =
@@ -39,6 +44,27 @@ impl Problem {
             drivers.0.insert(language.id.clone(), driver);
         }
         Ok(drivers)
+    }
+
+    /// Returns the starter code in each language, if the problem asks for a function.
+    pub fn starters(&self, languages: &Languages) -> Result<Vec<Starter>> {
+        let signature = self.function.as_ref();
+        signature.map_or(Ok(Vec::new()), |signature| function::starters(signature, languages))
+    }
+
+    /// Returns the starter code for a language's id, which may be that of a dialect.
+    pub fn starter_in(&self, id: &str, languages: &Languages) -> Result<Starter> {
+        let mut starters = self.starters(languages)?;
+        ensure!(!starters.is_empty(), Call, "{} has no [function], so no starter code", self.id);
+
+        let lineage = languages.by_id(id)?.into_iter().flat_map(|own| languages.lineage(own));
+        let mut places =
+            lineage.map(|language| starters.iter().position(|one| one.language == language.id));
+        let Some(at) = places.find_map(|place| place) else {
+            let ids: Vec<_> = starters.iter().map(|starter| &*starter.language).collect();
+            bail!(Call, "a function cannot be written in {id}; choose from {}", ids.join(", "));
+        };
+        Ok(starters.swap_remove(at))
     }
 
     /// Reads a driver's files. A listed file keeps only its file name, and the files of a listed

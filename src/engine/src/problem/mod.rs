@@ -154,15 +154,25 @@ impl Problem {
             Shape::parse(text).map_err(|error| shape_error(error, text, "input/shape", file))
         };
 
+        let bind = |shape: Shape| match function.as_ref().zip(file.as_ref()) {
+            Some((signature, file)) => {
+                shape.for_function(signature).map_err(|why| file.error_at("input/shape", &why))
+            }
+            None => Ok(shape),
+        };
+
         let mut group_shapes = Vec::new();
         for (at, group) in config.groups.iter().enumerate() {
             let Some((condition, whole)) = group.condition.as_ref().zip(shape) else { continue };
             let placed =
                 |error| shape_error(error, condition, &format!("groups/{at}/where"), whole.1);
-            group_shapes.push((at, parse(whole)?.narrowed(condition).map_err(placed)?));
+            group_shapes.push((at, bind(parse(whole)?.narrowed(condition).map_err(placed)?)?));
         }
 
-        let shape = shape.map(parse).transpose()?;
+        // A generator knows rules for the inputs that the types do not.
+        let typed = function.as_ref().filter(|_| config.input.generator.is_empty());
+        let shape = shape.map(|shape| bind(parse(shape)?)).transpose()?;
+        let shape = shape.or_else(|| Shape::from_types(typed?));
         let problem =
             Self { function, shape, group_shapes, file, ..Self::new(id, folder, origin, config) };
 

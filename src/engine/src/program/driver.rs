@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tribunal_base::error::{Error, fault};
 use tribunal_base::files;
 
+use super::function::Adapter;
 use super::source::SourceFile;
 use super::{Language, Languages};
 
@@ -25,6 +26,9 @@ pub struct Driver {
     pub(super) wanted: BTreeSet<String>,
     /// The modules that the driver imports.
     pub(super) imports: BTreeSet<String>,
+    /// If the driver was made from a function's signature, this fits it to each submission.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) adapter: Option<Adapter>,
 }
 
 /// A problem's drivers, by language id. If there are none, a submission is a whole program in any

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tribunal_base::error::Result;
 use tribunal_base::files;
 
+use super::function::Adapter;
 use super::source::{SourceFile, prepared};
 use super::stray_main::StrayMain;
 use super::unit::CompileUnit;
@@ -118,6 +119,10 @@ impl<'a> Layout<'a> {
 
         let Some(start) = &driver.start else { return Ok(submitted[0].clone()) };
         let start = original.with_file_name(start);
+        if let Some(adapter) = &driver.adapter {
+            self.adapt(adapter, &start)?;
+        }
+        let submitted = &self.sources[..submitted.len()];
         let texts: Vec<_> = submitted.iter().map(|path| &self.files[path][..]).collect();
         let stray_main = StrayMain::new(self.language, &self.files[&start], &texts);
         for (number, path) in self.sources.iter().enumerate() {
@@ -130,6 +135,17 @@ impl<'a> Layout<'a> {
             self.files.insert(path.clone(), changed);
         }
         Ok(start)
+    }
+
+    /// Fits the submission's function and the driver that calls it to each other.
+    fn adapt(&mut self, adapter: &Adapter, start: &Path) -> Result<()> {
+        let (main, syntax) = (&self.sources[0], self.language.syntax());
+        let adapted = adapter.adapt(&self.files[main], syntax, &files::name(main))?;
+
+        self.files.insert(start.into(), adapted.complete(&self.files[start]));
+        self.rename(0, &adapted.file);
+        self.files.insert(self.sources[0].clone(), adapted.source);
+        Ok(())
     }
 
     /// Keeps the submission's other files working now that its main one is no longer at `old`.

@@ -27,6 +27,7 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
         (config.checker.is_some(), "the checker, so only one answer is right"),
         (config.interactor.is_some(), "the interactor"),
         (!config.driver.is_empty(), "the drivers"),
+        (config.function.is_some(), "the function's signature, and its drivers"),
         (config.libraries != Default::default(), "[libraries]"),
         (config.make.is_some(), "[make]"),
         (config.files != NamedFiles::default(), "the names of the input and output files"),

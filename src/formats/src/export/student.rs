@@ -33,7 +33,7 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     (config.compare, config.checker, config.interactor) =
         (own.compare, own.checker, own.interactor);
     (config.driver, config.input.shape) = (own.driver, own.input.shape);
-    (config.libraries, config.make) = (own.libraries, own.make);
+    (config.function, config.libraries, config.make) = (own.function, own.libraries, own.make);
     for case in &samples {
         config.cases.extend(add_sample(writer, case)?);
     }
@@ -43,6 +43,11 @@ pub fn write(writer: &mut Writer) -> Result<usize> {
     let withheld = secret_programs(writer)?;
     writer.add_problem(config, &withheld)?;
     writer.files = handed_out(writer, withheld, &samples, &secret)?;
+    for starter in problem.starters(engine.languages())? {
+        let name = format!("starter/{}", starter.name);
+        writer.add_text(&name, &starter.text)?;
+        writer.files.push(name);
+    }
 
     let copy = Problem::load(writer.staged.path())?;
     engine.open(&copy, writer.open.cancel()).map_err(|error| match error.fault == Fault::ProblemProgram {

@@ -96,7 +96,10 @@ impl Shape {
     /// Validates a built input, if the shape is one whose repairs can undo one another.
     fn recheck(&self, block: Block) -> Option<Input> {
         let input = Input(block);
-        if self.needs_recheck { self.read(&self.write(&input)).ok() } else { Some(input) }
+        if !self.needs_recheck {
+            return Some(input);
+        }
+        self.read_text(&self.write_text(&input), true).ok().map(|(block, _)| Input(block))
     }
 }
 

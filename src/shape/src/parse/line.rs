@@ -31,7 +31,7 @@ impl<'a> Parser<'a> {
             // be read as this string, and only validating the result detects that.
             self.shape.needs_recheck |= !ends_line
                 && matches!(&kind, NodeKind::Text { len, .. } if len.low.eval(&[]).is_none());
-            body.nodes.push(Node { kind, name, ends_line });
+            body.nodes.push(Node { kind, name, ends_line, role: None });
             if ends_line {
                 return Ok(());
             }

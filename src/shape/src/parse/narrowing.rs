@@ -215,6 +215,7 @@ impl Parser<'_> {
                     kind: NodeKind::Require(condition),
                     name: source,
                     ends_line: false,
+                    role: None,
                 });
             }
         }

@@ -107,6 +107,7 @@ impl Parser<'_> {
                 kind: NodeKind::Repeat { count, body },
                 name: "either".into(),
                 ends_line: false,
+                role: None,
             });
 
             let end = self.position;
@@ -220,6 +221,7 @@ impl Parser<'_> {
             kind: NodeKind::Array(array),
             name: "a row of the matrix".into(),
             ends_line: true,
+            role: None,
         }];
         Ok(NodeKind::Repeat {
             count: Count::Exactly(rows),
@@ -283,7 +285,7 @@ impl Parser<'_> {
             if ends_line && is_first {
                 return self.expected("`,` and the edge's other end, as in `{ u, v }`");
             }
-            body.nodes.push(Node { kind, name, ends_line });
+            body.nodes.push(Node { kind, name, ends_line, role: None });
         }
 
         if !body.nodes[1].ends_line {

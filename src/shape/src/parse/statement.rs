@@ -105,7 +105,7 @@ impl Parser<'_> {
             return self.line(body);
         };
 
-        body.nodes.push(Node { kind, name, ends_line: false });
+        body.nodes.push(Node { kind, name, ends_line: false, role: None });
         Ok(())
     }
 

@@ -48,7 +48,8 @@ impl Driver {
                 Some(file.path().to_string_lossy().into_owned())
             }
         };
-        Ok(Self { files, start, submission: submission.map(Into::into), wanted, imports })
+        let submission = submission.map(Into::into);
+        Ok(Self { files, start, submission, wanted, imports, adapter: None })
     }
 }
 

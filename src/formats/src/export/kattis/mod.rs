@@ -75,6 +75,7 @@ fn refuse_unsupported(writer: &Writer, cases: &[Case]) -> Result<()> {
     let has = |list: &Option<Vec<String>>| list.as_ref().is_some_and(|list| !list.is_empty());
 
     let features = [
+        (problem.function.is_some(), "a function's result as a value"),
         (problem.rules.describes(), "answers that only describe the output"),
         (
             problem.config.files != NamedFiles::default(),
