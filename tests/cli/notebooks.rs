@@ -100,6 +100,20 @@ fn a_driver_imports_a_notebook() {
 }
 
 #[test]
+fn a_notebook_may_define_a_problems_function() {
+    if !has("python3") {
+        return;
+    }
+    let dir = TestDir::new();
+    dir.problem("[function]\nname = 'twice'\nparams = ['n: int']\nreturns = 'int'");
+    dir.case("sample/1", "2\n", "4\n");
+    let cells = ["%pwd", "def twice(n):\n    return 2 * n", "print(twice(5))"];
+    dir.file("hw.ipynb", notebook(&cells)).grade("hw.ipynb").is("AC");
+    dir.file("hw.ipynb", notebook(&["x = 1", "def twice(n):\n    return y"]));
+    dir.run("grade p hw.ipynb").exits(1).says("hw.ipynb\", cell 3, line 2");
+}
+
+#[test]
 fn a_class_may_hand_in_notebooks() {
     if !has("python3") {
         return;

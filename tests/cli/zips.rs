@@ -104,3 +104,27 @@ fn the_site_stores_shows_and_counts_the_files_of_a_zip() {
     send("POST /submissions", &zip(5 << 20)).is(422).says("unpacks to over 4 MiB");
     send("POST /submissions", b"PK").is(422).says("damaged or not a zip");
 }
+
+#[cfg(feature = "server")]
+#[test]
+fn batch_finds_the_same_program_in_the_sites_download_as_the_site_did() {
+    let dir = TestDir::with_problem("");
+    dir.file("a.toml", "[[problems]]\nid = 'p'");
+    let server = crate::serving::Server::start(&dir, "--assignment a.toml");
+    let [admin, ann] = ["boss --admin", "ann"].map(|name| server.add(&dir, name).signed_in());
+
+    let main = c("char *word(void); int main() { puts(word()); }");
+    let entries = [
+        ("a_test.c", &b"int main() {}"[..]),
+        ("main.c", main.as_bytes()),
+        ("word.c", b"char *word(void) { return \"ok\"; }"),
+    ];
+    let zip = std::fs::read(dir.zip("hw.zip", &entries).path("hw.zip")).unwrap();
+    let sent = ann.upload("/problems/p", &[], &[("files", "hw.zip", &zip)]);
+    let id = sent.is(303).header("location").split(['/', '#']).nth(2).unwrap().parse().unwrap();
+    assert_eq!(ann.wait(id)["verdict"], "AC");
+
+    dir.file("sources.zip", admin.page("/admin/assignments/a/sources.zip").bytes);
+    dir.run("batch sources.zip --out out").exits(0);
+    assert!(crate::batching::marks(&dir).contains("ann,100,100"));
+}

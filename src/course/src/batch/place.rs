@@ -135,6 +135,7 @@ impl Placer<'_> {
             spare: Vec::new(),
             language: program.language.clone(),
             is_chosen: program.language.is_some(),
+            is_unordered: true,
             is_made: false,
         };
         let offer = |at| match Some(at) == column {

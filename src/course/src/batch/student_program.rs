@@ -25,6 +25,8 @@ pub struct StudentProgram {
     pub(super) language: Option<String>,
     /// Whether the engine must use that language instead of detecting one.
     pub(super) is_chosen: bool,
+    /// Whether `items` are a whole submission to the site, in which the engine finds the main file.
+    pub(super) is_unordered: bool,
     /// Whether a Makefile builds it, which may use any of its files.
     pub(super) is_made: bool,
 }
@@ -104,6 +106,8 @@ impl StudentProgram {
         }
 
         let lang = self.language.clone().filter(|_| self.is_chosen);
-        Ok(Source { lang, ..Source::folder(&label, files) })
+        let mut source = Source { lang, ..Source::folder(&label, files) };
+        source.entry.take_if(|_| self.is_unordered && self.items.len() > 1);
+        Ok(source)
     }
 }
