@@ -24,7 +24,7 @@ pub struct StudentFile {
 }
 
 impl StudentFile {
-    /// Returns up to `limit` bytes of the file as people read it, which for a notebook is its cells.
+    /// Returns up to `limit` bytes of the file as people read it: of a notebook, its cells.
     pub(crate) fn legible_start(&self, limit: u64) -> Vec<u8> {
         let bytes = read_start(&self.path, &self.name, limit);
         let mut legible = notebook::legible(&self.name, &bytes).into_owned();
@@ -33,8 +33,8 @@ impl StudentFile {
     }
 }
 
-/// Reads up to `limit` bytes of the file called `name`. A notebook is read whole, since a part of one
-/// means nothing.
+/// Reads up to `limit` bytes of the file called `name`. A notebook is read whole, since a part of
+/// one means nothing.
 pub(crate) fn read_start(path: &Path, name: &Path, limit: u64) -> Vec<u8> {
     files::start_of(path, if is_notebook(name) { MAX_NOTEBOOK_SIZE } else { limit })
 }

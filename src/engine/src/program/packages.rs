@@ -1,4 +1,4 @@
-//! Makes the Python packages that a problem names importable in the sandbox, and checks that they are.
+//! Makes the Python packages that a problem names importable in the sandbox, and checks them.
 //!
 //! The system's packages and a virtual environment's are part of the toolchain already. The user's
 //! own site-packages lie in their home, so they are opened only for a problem that names packages.

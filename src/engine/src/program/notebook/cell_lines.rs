@@ -1,4 +1,4 @@
-//! Turns the line numbers in Python's messages about a notebook's script into cells and their lines.
+//! Turns the line numbers in Python's messages about a notebook's script into places in cells.
 
 use memchr::memmem;
 

@@ -1,7 +1,7 @@
 //! Reads a Jupyter notebook as one Python script: its code cells in order.
 //!
 //! The notebook stays as it was handed in until it is built. In the script each cell follows a
-//! heading with its number, and keeps all its lines, so a line of the script leads back to its cell.
+//! heading with its number, and keeps all its lines, so each line leads back to its cell.
 
 mod cell_lines;
 mod magics;
