@@ -329,6 +329,25 @@ fn no_trick_earns_a_point() {
 }
 
 #[test]
+fn only_the_functions_own_leaks_fail_a_memory_check() {
+    if !has("valgrind") {
+        return;
+    }
+    let dir = top_few("[[cases]]\nmatch = 'sample'\nmemory_check = true");
+    let fresh = "(IntList){calloc(2, sizeof(long long)), 2}";
+    for (body, verdict) in [
+        (format!("return {fresh};"), "AC"),
+        (format!("free(v.items); return {fresh};"), "AC"),
+        (format!("IntList volatile lost = {fresh}; lost = v; return lost;"), "RE"),
+    ] {
+        grade(&dir, "a.c", &format!("IntList top_few(IntList v, long long k) {{ {body} }}"))
+            .is(verdict);
+    }
+    grade(&dir, "a.cpp", "auto top_few(std::vector<long long> v, long long k) { return v; }")
+        .is("AC");
+}
+
+#[test]
 fn a_secret_calls_arguments_stay_secret() {
     let dir = TestDir::new();
     dir.problem(&format!("limits.time = '200ms'\n{TOP_FEW}"));

@@ -32,8 +32,8 @@ fn two_batches_share_a_queue_and_get_the_local_grades() {
     ] {
         dir.file(&format!("class/{name}"), source);
     }
-    // These problems cover a checker, an interactor, a driver, and cases with files.
-    for problem in ["coin-presses", "hidden-coin", "longest-streak", "word-tally"] {
+    // These problems cover a checker, an interactor, a driver, a function, and cases with files.
+    for problem in ["coin-presses", "hidden-coin", "longest-streak", "top-few", "word-tally"] {
         dir.tool(&format!("cp '{CHECKOUT}/reference/{problem}.rs' class/ann/"));
     }
     dir.file("class/bo/coin-presses.sh", "echo 1").file("class/bo/word-tally.sh", "echo 1");
@@ -54,7 +54,7 @@ fn two_batches_share_a_queue_and_get_the_local_grades() {
         dir.run(&format!("batch class --out local {flags}")).exits(0);
         let (far, near) = (grades(&dir, out), grades(&dir, "local"));
 
-        assert_eq!(far.len(), 10);
+        assert_eq!(far.len(), 11);
         assert!(far.iter().all(|grade| grade["worker"]["name"] == "far"
             && grade["worker"]["speed"].as_f64() > Some(0.0)));
         assert_eq!(
@@ -63,7 +63,7 @@ fn two_batches_share_a_queue_and_get_the_local_grades() {
         );
         assert_eq!(dir.read(&format!("{out}/gradebook.csv")), dir.read("local/gradebook.csv"));
     }
-    assert_eq!([worker.count("fetching a snapshot"), worker.count("took a job")], [5, 20]);
+    assert_eq!([worker.count("fetching a snapshot"), worker.count("took a job")], [6, 22]);
 
     Ran::from(batch("open", "--partial --format json").unwrap()).says("\"graded_now\":0");
     assert_eq!(nats.stream("TRIBUNAL_JOBS")["state"]["messages"], 0);

@@ -53,8 +53,13 @@ impl Baseline {
             });
             let reached = validator.inspect(&input, Some(&case.name))?.unwrap_or_default();
             let cpu = result.outcome.map(|outcome| outcome.cpu).unwrap_or_default();
-            let features =
-                Features::new(reached, input.len(), cpu, &answer.transpose()?.unwrap_or_default());
+            let features = Features::new(
+                problem,
+                reached,
+                input.len(),
+                cpu,
+                answer.transpose()?.unwrap_or_default(),
+            );
             Ok((features, input_digest(problem, &input)?))
         };
 

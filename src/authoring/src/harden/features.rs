@@ -4,8 +4,9 @@
 use std::time::Duration;
 
 use tribunal_engine::inputs::Reached;
+use tribunal_engine::problem::Problem;
 
-use crate::stress::answer_kinds;
+use crate::stress::{answer_kinds, answer_words};
 
 /// How much of an answer is read.
 pub(crate) const MAX_ANSWER_BYTES: usize = 64 << 10;
@@ -41,7 +42,14 @@ pub(crate) enum Record {
 }
 
 impl Features {
-    pub fn new(reached: Reached, bytes: u64, cpu: Duration, answer: &[u8]) -> Self {
+    pub fn new(
+        problem: &Problem,
+        reached: Reached,
+        bytes: u64,
+        cpu: Duration,
+        answer: Vec<u8>,
+    ) -> Self {
+        let answer = &answer_words(problem, answer);
         let text = String::from_utf8_lossy(answer);
         let numbers = || {
             text.split_whitespace()

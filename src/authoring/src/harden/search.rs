@@ -340,7 +340,7 @@ impl<'a> Search<'a> {
             Vec::new()
         };
         Ok(Some(Ok(Drawn {
-            features: Features::new(reached, input.len(), cpu, &answer_start),
+            features: Features::new(problem, reached, input.len(), cpu, answer_start),
             digest: input_digest(problem, &input)?,
             values: if input.len() <= Corpus::MAX_PARENT_BYTES {
                 worker.validator.values(&input)?

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use tribunal_engine::problem::Problem;
 use tribunal_shape::{Input, Random};
 
 const MAX_KINDS: usize = 400;
@@ -22,6 +23,16 @@ pub(crate) struct Corpus {
 struct Entry {
     seen: usize,
     input: Arc<Input>,
+}
+
+/// Returns an answer as words. A function's result loses the marks of JSON, so that `[5, 5]` holds
+/// the same number twice.
+pub(crate) fn answer_words(problem: &Problem, mut answer: Vec<u8>) -> Vec<u8> {
+    if problem.function.is_none() {
+        return answer;
+    }
+    answer.iter_mut().filter(|byte| b"[]{},:".contains(byte)).for_each(|byte| *byte = b' ');
+    if answer.trim_ascii().is_empty() { b"[]".into() } else { answer }
 }
 
 /// Classifies each word of an answer. Small numbers and short words are kinds of their own, large

@@ -16,7 +16,7 @@ mod shrink;
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 
-pub(crate) use corpus::{Corpus, answer_kinds};
+pub(crate) use corpus::{Corpus, answer_kinds, answer_words};
 pub use generated::shortest_generated;
 pub use search::{Search, search};
 pub use shrink::{can_shrink, shrink};

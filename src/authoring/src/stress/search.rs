@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 use tribunal_base::error::{Error, Fault, Result, ensure};
 use tribunal_engine::Retrials;
 use tribunal_engine::inputs::{Generators, InputSampler};
+use tribunal_engine::problem::Problem;
 use tribunal_sandbox::Blob;
-use tribunal_shape::{Input, Random, Shape};
+use tribunal_shape::{Input, Random};
 
 use super::ceiling::{Ceiling, Measure};
 use super::corpus::{self, Corpus};
@@ -52,7 +53,7 @@ enum Draw {
 
 /// What the draws of one round share. None of it changes until the round is over.
 struct Round<'a> {
-    shape: Option<&'a Shape>,
+    problem: &'a Problem,
     seed: u64,
     /// The number of its first draw.
     first: usize,
@@ -87,9 +88,8 @@ pub fn search(
     let mut drawn = 0;
     let mut is_over = false;
     while !is_over && (search.tried > 0 || drawn < MAX_DRAWS_WITHOUT_VALID_INPUT) {
-        let shape = test.open.problem.shape.as_ref();
         let round = Round {
-            shape,
+            problem: test.open.problem,
             seed,
             first: drawn,
             deadline,
@@ -183,7 +183,12 @@ impl Round<'_> {
         }
 
         let values = runners.validator.values(&input)?;
-        let extent = self.shape.zip(values.as_ref()).map(|(shape, values)| shape.extent(values));
+        let extent = self
+            .problem
+            .shape
+            .as_ref()
+            .zip(values.as_ref())
+            .map(|(shape, values)| shape.extent(values));
         let measure = Measure { bytes: input.len(), extent: extent.unwrap_or_default() };
 
         Ok(match runners.try_input(&input, self.retrials) {
@@ -192,7 +197,8 @@ impl Round<'_> {
             }
             Ok((_, answer)) => {
                 let values = values.filter(|_| input.len() <= Corpus::MAX_PARENT_BYTES);
-                Draw::Passed(measure, corpus::answer_kinds(&answer.head(1024)?), values)
+                let words = corpus::answer_words(self.problem, answer.head(1024)?);
+                Draw::Passed(measure, corpus::answer_kinds(&words), values)
             }
             Err(error) if error.fault != Fault::ProblemProgram => return Err(error),
             Err(error) => match runners.skip_reason(&error) {

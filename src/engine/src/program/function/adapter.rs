@@ -123,6 +123,7 @@ impl Adapter {
     fn home<'a>(&'a self, source: &'a [u8], syntax: &'a Syntax) -> Home<'a> {
         let is_keyword =
             |word: &str| self.rules.iter().any(|rule| rule.within.as_deref() == Some(word));
+        let is_function = |word: &str| self.names.iter().any(|name| name == word);
         let mut best = (usize::MAX, Home { name: &self.names[0], keyword: "", owner: "" });
         let (mut depth, mut block) = (0usize, ("", ""));
 
@@ -145,11 +146,12 @@ impl Adapter {
                 {
                     block = (before.text, owner);
                 }
-                name if depth < best.0 && ![".", ":"].contains(&before.text) => {
-                    if self.names.iter().any(|known| known == name) {
-                        let (keyword, owner) = if depth == 0 { ("", "") } else { block };
-                        best = (depth, Home { name, keyword, owner });
-                    }
+                name if depth < best.0
+                    && is_function(name)
+                    && ![".", ":"].contains(&before.text) =>
+                {
+                    let (keyword, owner) = if depth == 0 { ("", "") } else { block };
+                    best = (depth, Home { name, keyword, owner });
                 }
                 _ => {}
             }

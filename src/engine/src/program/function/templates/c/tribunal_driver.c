@@ -8,11 +8,16 @@ FILE *tribunal_result;
 
 void tribunal_start(void) { tribunal_result = fopen("tribunal-result.json", "w"); }
 
+// A function may free its arguments or not, so they stay reachable and never count as leaks.
+void **tribunal_blocks;
+
 // Never returns NULL, even for no items.
 void *tribunal_allocate(size_t count, size_t size) {
+    static size_t len, room;
+    if (len == room) tribunal_blocks = realloc(tribunal_blocks, (room = 2 * room + 8) * sizeof(void *));
     void *memory = malloc(count == 0 ? 1 : count * size);
-    if (!memory) abort();
-    return memory;
+    if (!memory || !tribunal_blocks) abort();
+    return tribunal_blocks[len++] = memory;
 }
 
 // Returns the next token, without its tag. The text lasts until the next call.
