@@ -479,3 +479,18 @@ fn a_faulty_signature_is_refused_at_its_line() {
         dir.run("show ./p").exits(2).says("problem.toml:").says(complaint);
     }
 }
+
+#[test]
+fn starter_code_that_comes_back_unchanged_is_not_the_work() {
+    if !has("python3") {
+        return;
+    }
+    let dir = top_few("");
+    let starter = dir.run("show p --starter python").stdout;
+    dir.file("class/ann/solution.py", &starter).file("class/ann/mine.py", RIGHT);
+    dir.file("class/bo/solution.py", &starter);
+    dir.run("batch class --problem p --out marks");
+    assert!(
+        dir.read("marks/gradebook.csv").replace('\r', "").ends_with("ann,100,100\nbo,missing,0\n")
+    );
+}

@@ -328,3 +328,25 @@ fn the_server_keeps_to_its_openapi_document() {
     ));
     assert!(said.contains("Tested: 34"), "{said}");
 }
+
+#[test]
+fn a_function_is_started_tried_and_graded_on_the_site() {
+    if !has("python3") {
+        return;
+    }
+    let dir = TestDir::new();
+    let server = Server::start(&dir, "");
+    let ann = server.add(&dir, "ann").signed_in();
+    ann.page("/problems/top-few").says("Starter code").says("long[] topFew(");
+
+    let code = "def top_few(values, k): return values[:k]";
+    let send = |action| {
+        let fields =
+            [("language", "python"), ("code", code), ("input", "[1, 7]\n1"), ("action", action)];
+        ann.post("/problems/top-few", &fields)
+    };
+    send("run").is(200).says("nothing was compared").says("[1]");
+    send("submit").is(303);
+    assert_eq!(ann.wait(1)["verdict"], "WA");
+    ann.page("/submissions/1").says("top_few([").says(" returned [");
+}

@@ -136,7 +136,12 @@ pub fn grade(
 
     let drivers = graders.iter().map(|grader| &grader.snapshot().drivers);
     let drivers: Vec<_> = columns.iter().copied().zip(drivers).collect();
-    let handouts = Handouts::read(assignment, &drivers)?;
+    let mut handouts = Handouts::read(assignment, &drivers)?;
+    for &at in &columns {
+        for starter in problems[at].starters(engine.languages())? {
+            handouts.add(at, starter.text.as_bytes());
+        }
+    }
     let placer = Placer {
         matcher: &matcher,
         allowed: Allowed {

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use tribunal_base::text;
 use tribunal_base::verdict::Verdict;
+use tribunal_report::catalog::StarterCode;
 use tribunal_report::html::{badge, hints, quoted};
 use tribunal_report::run::RunReport;
 use tribunal_report::{grade, view};
@@ -67,6 +68,7 @@ pub(crate) fn editor(
                 input type="hidden" name="key" value=(new_token()?);
                 (assignment_field(&assignments, requested))
                 @if let Some(assignment) = assignment { (handed_out(service, visitor, assignment, version.id())?) }
+                (starters(&version.description.starters))
                 label { "Language" (parts::select("language", &draft.language, prompt.into_iter().chain(options))) }
                 // A browser drops the first line break in a text area, so we add one to protect the
                 // code's own.
@@ -90,6 +92,20 @@ pub(crate) fn editor(
             }
         }
     })
+}
+
+/// Offers a function's starter code to copy. Loading it into the editor could replace a draft.
+fn starters(starters: &[StarterCode]) -> Markup {
+    html! {
+        @if !starters.is_empty() {
+            details #starters {
+                summary { "Starter code" }
+                @for starter in starters {
+                    div.copyable { h3 { (starter.name) } (quoted(&starter.text, usize::MAX)) }
+                }
+            }
+        }
+    }
 }
 
 /// Shows the attempts that are left, and the starter files.
