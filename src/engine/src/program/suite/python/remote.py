@@ -1,0 +1,451 @@
+"""The tests' side of the bridge: after `connect`, the submission's modules import as stand-ins.
+
+Two rules keep a submission from forging a result. It is not asked how its object compares with a
+value of the tests, only which value its object is. And of the tests it reaches only the public face
+of what they handed to it. docs/suite-bridge.md says what remains possible.
+"""
+
+from __future__ import annotations
+
+import builtins
+import io
+import operator
+import os
+import sys
+import types
+from importlib.machinery import BuiltinImporter, ModuleSpec, PathFinder
+
+import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+__all__ = ["Disconnected", "SubmissionTraceback", "connect", "is_broken", "needs_same_process"]
+
+Disconnected = wire.Disconnected
+MAX_TRACEBACK = 10_000
+MAX_NESTED_CALLS = 100
+
+# With these a test measures how far a result is from what it expects, as in `abs(x - 5) < eps`.
+DIFFERENCES = wire.dunders("sub rsub isub truediv rtruediv itruediv xor rxor ixor")
+MEASURES = wire.dunders("abs round trunc floor ceil int float complex index bool len")
+COMPARISONS = wire.ORDERINGS | wire.dunders("eq ne")
+
+# A test's patch of one of these is made on the submission's side too.
+MIRRORED = {
+    "builtins": ("print",),
+    "time": ("time", "sleep", "monotonic", "perf_counter"),
+    "random": (
+        "random",
+        "randint",
+        "randrange",
+        "choice",
+        "choices",
+        "shuffle",
+        "sample",
+        "uniform",
+    ),
+}
+# A patch of one of these is not, since a replacement often falls back on the real thing.
+UNMIRRORED = {
+    "builtins": ("open",),
+    "os": ("listdir", "remove", "getenv", "system"),
+    "os.path": ("exists", "isfile"),
+    "sys": ("exit",),
+    "datetime": ("datetime", "date"),
+    "subprocess": ("run",),
+    "urllib.request": ("urlopen",),
+    "requests": ("get", "post"),
+}
+WATCHED = [(module, name) for table in (MIRRORED, UNMIRRORED) for module in table for name in table[module]]  # fmt: skip
+
+# Nothing of these kinds or from these modules can be used by a submission, however it got there.
+SEALED_TYPES = (types.ModuleType, types.FrameType, types.CodeType, types.MappingProxyType, super)
+SEALED_MODULES = {
+    "_pytest", "pytest", "pluggy", "unittest", "doctest", "os", "posix", "sys", "subprocess",
+    "shutil", "importlib", "inspect", "gc", "ctypes", "pickle", "_pickle", "marshal", "pathlib",
+    "py", "logging", "string", __name__, wire.__name__,
+}  # fmt: skip
+SEALED_FUNCTIONS = {
+    id(function)
+    for function in (open, eval, exec, compile, getattr, setattr, delattr, vars, globals, locals,
+                     type, __import__, io.FileIO, operator.attrgetter, operator.methodcaller)
+}  # fmt: skip
+LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep,)
+# `from stack import *` leaves out the names by which a module speaks to the framework.
+FRAMEWORK_PREFIXES = ("test_", "pytest", "setup_", "teardown_", "setUp", "tearDown", "load_tests")
+
+
+class SubmissionTraceback(Exception):
+    """The cause of an exception from the submission, whose text is the submission's lines."""
+
+
+def is_library_path(path: str) -> bool:
+    return (
+        path.startswith(LIBRARY_FOLDERS) or "/site-packages/" in path or "/dist-packages/" in path
+    )
+
+
+def is_mock(value: Any) -> bool:
+    mock = sys.modules.get("unittest.mock")
+    return mock is not None and issubclass(type(value), mock.NonCallableMock)
+
+
+def home_module(value: Any) -> str:
+    named = isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType))
+    return str(getattr(value if named else type(value), "__module__", None))
+
+
+def is_tests_own(value: Any) -> bool:
+    """Whether the tests define this class or function, or the class of this object."""
+    name = home_module(value)
+    if name not in sys.modules:
+        return name != "None"
+    path = getattr(sys.modules[name], "__file__", None)
+    return not is_library_path(path) if path else name == "__main__"
+
+
+def is_sealed(value: Any) -> bool:
+    if is_mock(value):
+        return False
+    if isinstance(value, SEALED_TYPES) or id(value) in SEALED_FUNCTIONS:
+        return True
+    if type(value) is types.MethodType:
+        # A test may hand over a method of its own TestCase, but not one of the framework's.
+        return not is_mock(value.__self__) and is_sealed(value.__func__)
+    kind = value if isinstance(value, type) else type(value)
+    modules = (home_module(value), *(str(base.__module__) for base in kind.__mro__))
+    return any(module.partition(".")[0] in SEALED_MODULES for module in modules)
+
+
+def is_public(owner: Any, name: str) -> bool:
+    if name in ("__name__", "__qualname__"):
+        return True
+    if name.startswith("_") or name == "mro":
+        return False
+    if is_mock(owner):
+        # A mock's own attributes would let the submission forge its record of calls.
+        return name != "method_calls" and not hasattr(sys.modules["unittest.mock"].Mock, name)
+    # A format string can follow any attribute, as in "{0.__globals__}".
+    if name in ("format", "format_map"):
+        kind = owner if isinstance(owner, type) else type(owner)
+        return is_tests_own(next((base for base in kind.__mro__ if name in vars(base)), kind))
+    return True
+
+
+class Client(wire.Peer):
+    root_error = BaseException
+
+    def __init__(self, read_fd: int, write_fd: int) -> None:
+        super().__init__(read_fd, write_fd, first_container=0)
+        self.reason: str | None = None
+        # These hold ids of stand-ins, which live as long as the connection does.
+        self.called_classes: set[int] = set()
+        self.differences: set[int] = set()
+        self.raised: dict[int, BaseException] = {}
+        self.watched: list[Any] = []
+        self.mirrored: tuple[tuple[str, str, Any], ...] = ()
+
+    def cannot_cross(self, reason: str) -> None:
+        self.reason = self.reason or reason
+
+    def refuse(self, reason: str) -> NoReturn:
+        self.cannot_cross(reason)
+        raise TypeError(f"{reason}, which cannot be done while the two run apart")
+
+    def name_of(self, kind: type) -> str:
+        name = wire.type_name(kind)
+        # The submission gets the real KeyboardInterrupt and its like, but cannot send them.
+        if not name and not self.decoding and kind in wire.BUILTIN_ERRORS.values():
+            return "builtins." + kind.__name__
+        return name
+
+    def may_use(self, number: int) -> bool:
+        return number in self.granted
+
+    def error_fields(self, error: BaseException) -> tuple[Any, ...]:
+        fields = super().error_fields(error)
+        return tuple(field for field in fields if self.may_reach(field[1], None))
+
+    def output(self, kind: bytes, text: str) -> None:
+        try:
+            (sys.stdout if kind == wire.STDOUT else sys.stderr).write(text)
+        except (ValueError, AttributeError):
+            # The stream is closed or absent, or cannot encode the text. The call goes on.
+            pass
+
+    def describe_failure(self, error: BaseException) -> str:
+        self.raised[id(error)] = error
+        return ""
+
+    def failure(self, error: Any, trace: str) -> BaseException:
+        if id(error) in self.raised:
+            return self.raised[id(error)]
+        if not issubclass(type(error), Exception) or (
+            id(error) not in self.stand_in_numbers and is_sealed(error)
+        ):
+            return RuntimeError("the submission raised something that is not its to raise")
+        if type(error).__name__ in ("SystemExit", "KeyboardInterrupt"):
+            self.cannot_cross(f"the submission raises {type(error).__name__}")
+        result: BaseException = error
+        if trace and (result.__cause__ is None or type(result.__cause__) is SubmissionTraceback):
+            result.__cause__ = SubmissionTraceback("\n" + trace[-MAX_TRACEBACK:])
+        return result
+
+    def call(self, stand_in: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        __tracebackhide__ = True
+        if type(stand_in) is self.metaclass:
+            self.called_classes.add(id(stand_in))
+        self.mirror_patches()
+        return super().call(stand_in, args, keywords)
+
+    def mirror_patches(self) -> None:
+        modules = sys.modules
+        values = [getattr(modules.get(module), name, None) for module, name in WATCHED]
+        if self.watched and all(map(operator.is_, values, self.watched)):
+            return
+        self.watched = values
+        patches = []
+        for (module, name), value in zip(WATCHED, values):
+            if value is not None and (is_mock(value) or is_tests_own(value)):
+                if name in MIRRORED.get(module, ()):
+                    patches.append((module, name, value))
+                else:
+                    self.cannot_cross(f"a test patches {module}.{name}")
+        if patches or self.mirrored:
+            self.mirrored = tuple(patches)
+            self.request("patch", self.mirrored)
+
+    def plain(self, stand_in: Any) -> Any:
+        """The plain data that a stand-in says it is, before it has seen what is expected."""
+        if id(stand_in) in self.differences:
+            self.refuse("a test measures the difference between a value and a submission's object")
+        value = wire.immutable_value(stand_in)
+        if value is None:
+            value = self.request("plain", stand_in)
+        return NotImplemented if self.is_stand_in(value) else value
+
+    def special(self, stand_in: Any, name: str, args: tuple[Any, ...]) -> Any:
+        __tracebackhide__ = True
+        ours = bool(args) and not self.is_stand_in(args[0])
+        if name in COMPARISONS:
+            return self.compare(stand_in, name, args[0])
+        if name == "__contains__" and id(type(stand_in)) not in self.called_classes:
+            return self.search(stand_in, args[0])
+        tainted = any(id(value) in self.differences for value in (stand_in, *args))
+        if tainted and name in MEASURES:
+            self.plain(stand_in)
+        if ours and name in DIFFERENCES:
+            if id(type(stand_in)) not in self.called_classes:
+                return self.subtract(stand_in, name, args[0])
+            tainted = True
+        self.mirror_patches()
+        result = self.request("special", stand_in, name, args)
+        if tainted and (name in wire.ARITHMETIC or name in ("__neg__", "__pos__", "__invert__")):
+            if self.is_stand_in(result) and wire.immutable_value(result) is None:
+                self.differences.add(id(result))
+            elif result is not NotImplemented:
+                self.refuse(
+                    "a test measures the difference between a value and a submission's object"
+                )
+        return result
+
+    def subtract(self, stand_in: Any, name: str, other: Any) -> Any:
+        value = self.plain(stand_in)
+        if value is NotImplemented:
+            self.refuse(f"a test does arithmetic with a value and a {type(stand_in).__name__}")
+        operation = getattr(operator, name.strip("_").lstrip("ri"))
+        return operation(other, value) if name[2] == "r" else operation(value, other)
+
+    def search(self, stand_in: Any, item: Any) -> bool:
+        if not hasattr(type(stand_in), "__iter__"):
+            self.refuse(f"a test uses `in` on a {type(stand_in).__name__}, which is not iterable")
+        value = NotImplemented if type(stand_in) is self.metaclass else self.plain(stand_in)
+        return item in (iter(stand_in) if value is NotImplemented else value)
+
+    def compare(self, stand_in: Any, name: str, other: Any) -> Any:
+        __tracebackhide__ = True
+        if self.is_stand_in(other):
+            result = self.request("special", stand_in, name, (other,))
+            if result is NotImplemented:
+                return result
+            if name == "__eq__" and result and stand_in is not other:
+                return not self.equals_anything(stand_in)
+            return bool(result)
+        if other is None:
+            return NotImplemented
+        value = self.plain(stand_in)
+        if value is not NotImplemented:
+            return getattr(operator, name)(value, other)
+        if wire.type_name(type(other)):
+            self.cannot_cross(f"a test compares a {type(stand_in).__name__} with plain data")
+        return NotImplemented
+
+    def equals_anything(self, stand_in: Any) -> bool:
+        try:
+            return self.request("equals_anything", stand_in) is not False
+        except Exception:  # noqa: BLE001
+            # Many an honest `__eq__` assumes that the other object is of its own class.
+            return False
+
+    def may_reach(self, value: Any, owner: Any, depth: int = 0) -> bool:
+        """Whether the submission may have what it found in an attribute of a test's object."""
+        if id(value) in self.stand_in_numbers or id(value) in wire.CONSTANT_NUMBERS:
+            return True
+        name = wire.type_name(type(value))
+        if name in wire.SEQUENCES or name in wire.MAPPINGS or type(value) in (tuple, frozenset):
+            items = wire.contents(value)
+            return depth < 20 and all(self.may_reach(item, None, depth + 1) for item in items)
+        if name or is_mock(value) or type(value) in (io.StringIO, io.BytesIO):
+            return True
+        if type(value) in (types.MethodType, types.BuiltinMethodType):
+            bound = value.__self__
+            mine = owner is not None and (bound is owner or bound is type(owner))
+            return not is_sealed(value) and (
+                mine or is_tests_own(getattr(value, "__func__", bound))
+            )
+        return is_tests_own(value) and not is_sealed(value)
+
+    def serve(self, operation: str, args: tuple[Any, ...]) -> Any:
+        if self.depth > MAX_NESTED_CALLS:
+            raise RecursionError("calls between the tests and the submission are nested too deeply")
+        if operation == "input":
+            return builtins.input(*(wire.expect(prompt, str) for prompt in args))
+        if operation in ("read", "readline"):
+            size = wire.expect(args[0], int)
+            return getattr(sys.stdin, operation)(*([size] if size >= 0 else []))
+        target = args[0]
+        # Only what was handed over by reference: a string's `format`, say, would reach further.
+        if self.export_numbers.get(wire.export_key(target)) not in self.granted or is_sealed(
+            target
+        ):
+            self.cannot_cross(f"the submission uses a {type(target).__name__} of the tests")
+            raise PermissionError("the submission may not use this object of the tests")
+        if operation in ("getattr", "setattr", "delattr"):
+            name = wire.expect(args[1], str)
+            if not is_public(target, name):
+                raise AttributeError(f"the submission may not use {name!r} of a test's object")
+            if operation == "getattr":
+                value = getattr(target, name)
+                if not self.may_reach(value, target):
+                    raise AttributeError(f"the submission may not use {name!r} of a test's object")
+                return value
+            if isinstance(target, (type, types.FunctionType)) or not (
+                is_mock(target) or is_tests_own(target)
+            ):
+                raise AttributeError(f"the submission may not change {name!r} of a test's object")
+        if operation == "special":
+            wire.expect(args[1], str)
+        return wire.perform(operation, args)
+
+
+class RemoteModule(types.ModuleType):
+    """Stands in for a module of the submission. What a test sets on it is set on the real one."""
+
+    def __getattr__(self, name: str) -> Any:
+        __tracebackhide__ = True
+        local = wire.is_dunder(name) and name not in wire.FORWARDED_DUNDERS and name != "__all__"
+        if local or id(self) not in targets:
+            raise AttributeError(name)
+        client, target = targets[id(self)]
+        if name == "__all__":
+            return star_names(client, target, sys._getframe(1).f_globals)
+        return client.request("getattr", target, name)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("__dict__", "__doc__") and id(self) in targets:
+            client, target = targets[id(self)]
+            if name == "__doc__":
+                return client.request("getattr", target, name)
+            return {**super().__getattribute__(name), **client.members(target)}
+        return super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if wire.is_dunder(name) or type(value) is RemoteModule:
+            super().__setattr__(name, value)
+        else:
+            client, target = targets[id(self)]
+            client.request("setattr", target, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        client, target = targets[id(self)]
+        client.request("delattr", target, name)
+
+    def __dir__(self) -> list[str]:
+        client, target = targets[id(self)]
+        return client.names(target)
+
+
+def star_names(client: Client, module: Any, importer: dict[str, Any]) -> list[str]:
+    """What `import *` brings, which never replaces `sorted`, `unittest` or a test's helper."""
+    names = []
+    for name in client.request("public", module):
+        if hasattr(builtins, wire.expect(name, str)):
+            client.cannot_cross(f"`import *` would replace the built-in {name}")
+        elif not (name in importer or wire.is_dunder(name) or name.startswith(FRAMEWORK_PREFIXES)):
+            names.append(name)
+    return names
+
+
+class Finder:
+    """Finds and loads the submission's modules for `import`."""
+
+    def __init__(self, client: Client, modules: list[str]) -> None:
+        self.client = client
+        self.modules = {name.partition(".")[0] for name in modules}
+        self.loaded: list[RemoteModule] = []
+        for name in sorted(self.modules):
+            spec = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
+            origin = spec.origin or "" if spec else ""
+            # The framework imports the library as it goes, and must not get a submission instead.
+            if name in sys.modules or origin == "built-in" or is_library_path(origin):
+                self.modules.remove(name)
+                client.cannot_cross(f"the submission's module {name} has the name of a library")
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        loader: Any = self
+        return ModuleSpec(name, loader) if name.partition(".")[0] in self.modules else None
+
+    def create_module(self, spec: ModuleSpec) -> RemoteModule:
+        self.loaded.append(RemoteModule(spec.name))
+        return self.loaded[-1]
+
+    def exec_module(self, module: RemoteModule) -> None:
+        __tracebackhide__ = True
+        self.client.mirror_patches()
+        operation = "reload" if id(module) in targets else "import"
+        target, is_package = self.client.request(operation, module.__name__)
+        targets[id(module)] = (self.client, target)
+        if is_package is True:
+            module.__path__ = []
+
+
+# The connection and the stand-in behind each RemoteModule, by its id.
+targets: dict[int, tuple[Client, Any]] = {}
+finders: list[Finder] = []
+
+
+def connect(read_fd: int, write_fd: int, modules: list[str]) -> None:
+    """Makes `modules` import from the serve.py behind these descriptors, in place of any before."""
+    meta_path: list[Any] = sys.meta_path
+    for finder in finders:
+        if finder in meta_path:
+            meta_path.remove(finder)
+            for module in finder.loaded:
+                sys.modules.pop(module.__name__, None)
+    finders.append(Finder(Client(read_fd, write_fd), modules))
+    meta_path.insert(0, finders[-1])
+
+
+def is_broken() -> bool:
+    """Whether the submission's process has ended or broken the protocol."""
+    return bool(finders) and finders[-1].client.broken is not None
+
+
+def needs_same_process() -> str | None:
+    """The first thing seen that would have worked in one process.
+
+    A submission can cause one, so ask this of the reference, and only if a test has failed.
+    """
+    return finders[-1].client.reason if finders else None

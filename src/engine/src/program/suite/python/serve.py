@@ -1,0 +1,239 @@
+"""The submission's side of the bridge: `python3 serve.py [FOLDER]` serves on descriptors 0 and 1.
+
+The submission's modules come from FOLDER, or else from this file's folder. Nothing here is a
+defence, since the submission can rewrite all of it; remote.py decides what the tests believe.
+"""
+
+# There is no `from __future__` import, since the submission's folder leads the path until here.
+import sys
+
+HERE = __file__.rpartition("/")[0] or "."
+if __name__ == "__main__" and not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+    del sys.path[0]
+
+import builtins
+import io
+import os
+from importlib.machinery import SourceFileLoader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    import wire
+else:
+    # It is not in `sys.modules`, so a submission may have a module of the same name.
+    wire = type(sys)("tribunal_wire")
+    loader = SourceFileLoader(wire.__name__, os.path.join(HERE, "wire.py"))
+    exec(loader.get_code(wire.__name__), vars(wire))  # noqa: S102
+
+MAX_TRACEBACK_FRAMES = 20
+MAX_OUTPUT_CHUNK = 1 << 20
+
+
+class Server(wire.Peer):
+    def __init__(self, read_fd: int, write_fd: int, folder: str) -> None:
+        super().__init__(read_fd, write_fd, first_container=1)
+        self.folder = folder
+        self.pid = os.getpid()
+        self.libraries: dict[str, Any] = {}
+        self.unpatched: dict[tuple[str, str], Any] = {}
+
+    def type_named(self, name: str) -> "Any":
+        if name in wire.BUILTIN_ERRORS:
+            return wire.BUILTIN_ERRORS[name]
+        module, _, attribute = name.partition(".")
+        return getattr(self.import_library(module), attribute)
+
+    def is_submitted(self, module: "Any") -> bool:
+        return os.path.dirname(getattr(module, "__file__", None) or "") == self.folder
+
+    def import_library(self, name: str) -> "Any":
+        """Imports a module of the library, even if the submission has one of that name."""
+        if name not in self.libraries:
+            path = sys.path[:]
+            own = {key: module for key, module in sys.modules.items() if self.is_submitted(module)}
+            own.pop("__main__", None)
+            sys.path[:] = [entry for entry in path if entry != self.folder]
+            for key in own:
+                del sys.modules[key]
+            try:
+                self.libraries[name] = __import__(name)
+            finally:
+                sys.path[:] = path
+                sys.modules.update(own)
+        return self.libraries[name]
+
+    def import_submitted(self, name: str) -> "Any":
+        loaded = sys.modules.get(name)
+        if not self.is_submitted(loaded) and os.path.isfile(f"{self.folder}/{name}.py"):
+            sys.modules.pop(name, None)
+        __import__(name)
+        module = sys.modules[name]
+        return module, hasattr(module, "__path__")
+
+    def serve(self, operation: str, args: "tuple[Any, ...]") -> "Any":
+        if self.depth > 1:
+            return self.dispatch(operation, args)
+        # While the tests wait, any thread of the submission may call back.
+        self.turn.release()
+        try:
+            return self.dispatch(operation, args)
+        finally:
+            if os.getpid() != self.pid:
+                os._exit(0)
+            self.turn.acquire()
+
+    def dispatch(self, operation: str, args: "tuple[Any, ...]") -> "Any":
+        target = args[0]
+        if operation == "import":
+            return self.import_submitted(target)
+        if operation == "reload":
+            self.import_library("importlib").reload(sys.modules[target])
+            return self.import_submitted(target)
+        if operation == "public":
+            public = (name for name in vars(target) if not name.startswith("_"))
+            return tuple(getattr(target, "__all__", public))
+        if operation == "dir":
+            return tuple(dir(target))
+        if operation == "vars":
+            return tuple(pair for pair in target.__dict__.items() if not wire.is_dunder(pair[0]))
+        if operation == "copy":
+            copy = self.import_library("copy")
+            return copy.deepcopy(target) if args[1] else copy.copy(target)
+        if operation == "plain":
+            return self.plain(target)
+        if operation == "equals_anything":
+            return bool(target == object())
+        if operation == "patch":
+            return self.patch(target)
+        return wire.perform(operation, args)
+
+    def plain(self, value: "Any") -> "Any":
+        """The plain data that an object stands for, or NotImplemented."""
+        abc = self.import_library("_collections_abc")
+        kinds = ((abc.Mapping, dict), (abc.Set, set), (abc.MutableSequence, list))
+        for abstract, concrete in kinds:
+            if isinstance(value, abstract):
+                return concrete(value)
+        for name, number in (("__index__", int), ("__float__", float), ("__complex__", complex)):
+            if hasattr(type(value), name):
+                return number(value)
+        return NotImplemented
+
+    def patch(self, patches: "tuple[tuple[str, str, Any], ...]") -> None:
+        """Makes the library's patched functions those that the tests have patched."""
+        for (module, name), original in self.unpatched.items():
+            setattr(self.import_library(module), name, original)
+        self.unpatched.clear()
+        for module, name, replacement in patches:
+            library = self.import_library(module)
+            self.unpatched[module, name] = getattr(library, name)
+            setattr(library, name, replacement)
+
+    def describe_failure(self, error: BaseException) -> str:
+        frames = []
+        trace = error.__traceback__
+        while trace is not None:
+            code = trace.tb_frame.f_code
+            if code.co_filename.startswith(self.folder + "/") and not is_bridge(trace.tb_frame):
+                frames.append((code.co_filename, trace.tb_lineno, code.co_name))
+            trace = trace.tb_next
+        lines = []
+        for path, number, function in frames[-MAX_TRACEBACK_FRAMES:]:
+            lines.append(f'  File "{path[len(self.folder) + 1 :]}", line {number}, in {function}')
+            lines += ["    " + line.strip() for line in source_line(path, number)]
+        return "\n".join(lines)
+
+    def failure(self, error: "Any", trace: str) -> BaseException:
+        return error if isinstance(error, BaseException) else RuntimeError(error)
+
+
+def is_bridge(frame: "Any") -> bool:
+    return frame.f_globals is globals() or frame.f_globals is vars(wire)
+
+
+def source_line(path: str, number: "int | None") -> "list[str]":
+    try:
+        with io.FileIO(path) as file:
+            lines = file.readall().splitlines()
+    except OSError:
+        return []
+    return [line.decode("utf-8", "replace") for line in lines[(number or 0) - 1 : number or 0]]
+
+
+class Output(io.RawIOBase):
+    """Sends each write at once, so that the tests have it even if the submission then hangs."""
+
+    def __init__(self, server: Server, kind: bytes) -> None:
+        self.server = server
+        self.kind = kind
+        self.name = "<stdout>" if kind == wire.STDOUT else "<stderr>"
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 2
+
+    def write(self, data: "Any") -> int:
+        data = bytes(data)
+        if os.getpid() != self.server.pid:
+            return os.write(2, data)
+        for start in range(0, len(data), MAX_OUTPUT_CHUNK):
+            self.server.write(self.kind, data[start : start + MAX_OUTPUT_CHUNK])
+        return len(data)
+
+
+class Input(io.TextIOBase):
+    """Reads the tests' `sys.stdin`, and never ahead, since each test may have its own."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: "int | None" = -1, /) -> str:
+        return str(self.server.request("read", -1 if size is None else size))
+
+    def readline(self, size: "int | None" = -1, /) -> "Any":
+        return self.server.request("readline", -1 if size is None else size)
+
+
+def text_output(server: Server, kind: bytes) -> "Any":
+    raw: Any = Output(server, kind)
+    return io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
+
+
+def main() -> None:
+    folder = os.path.abspath(sys.argv[1] if len(sys.argv) > 1 else HERE)
+    server = Server(os.dup(0), os.dup(1), folder)
+    empty = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(empty, 0)
+    os.close(empty)
+    os.dup2(2, 1)
+    stdin = sys.stdin = Input(server)
+    sys.stdout = text_output(server, wire.STDOUT)
+    sys.stderr = text_output(server, wire.STDERR)
+    real_input = builtins.input
+
+    def read_line(*prompt: object) -> "Any":
+        if sys.stdin is not stdin:
+            return real_input(*prompt)
+        return server.request("input", *map(str, prompt))
+
+    builtins.input = read_line
+    del sys.argv[1:]
+    sys.path.insert(0, folder)
+    server.turn.acquire()
+    try:
+        server.await_reply()
+    except wire.Disconnected:
+        pass
+    # The submission's threads and exit handlers must not outlast the tests.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
