@@ -13,6 +13,7 @@ import operator
 import os
 import sys
 import types
+import warnings
 from importlib.machinery import BuiltinImporter, ModuleSpec, PathFinder
 
 import wire
@@ -30,6 +31,8 @@ MAX_NESTED_CALLS = 100
 # With these a test measures how far a result is from what it expects, as in `abs(x - 5) < eps`.
 DIFFERENCES = wire.dunders("sub rsub isub truediv rtruediv itruediv xor rxor ixor")
 MEASURES = wire.dunders("abs round trunc floor ceil int float complex index bool len")
+MEASURES_DIFFERENCE = "a test measures the difference between a value and a submission's object"
+SIGNS = wire.dunders("neg pos invert")
 COMPARISONS = wire.ORDERINGS | wire.dunders("eq ne")
 
 # A test's patch of one of these is made on the submission's side too.
@@ -157,7 +160,7 @@ class Client(wire.Peer):
     def name_of(self, kind: type) -> str:
         name = wire.type_name(kind)
         # The submission gets the real KeyboardInterrupt and its like, but cannot send them.
-        if not name and not self.decoding and kind in wire.BUILTIN_ERRORS.values():
+        if not name and kind in wire.BUILTIN_ERRORS.values():
             return "builtins." + kind.__name__
         return name
 
@@ -188,17 +191,36 @@ class Client(wire.Peer):
             return RuntimeError("the submission raised something that is not its to raise")
         if type(error).__name__ in ("SystemExit", "KeyboardInterrupt"):
             self.cannot_cross(f"the submission raises {type(error).__name__}")
+        if type(error) is FileNotFoundError and os.path.exists(str(error.filename)):
+            self.cannot_cross("the submission opens a file that only the tests have")
         result: BaseException = error
-        if trace and (result.__cause__ is None or type(result.__cause__) is SubmissionTraceback):
-            result.__cause__ = SubmissionTraceback("\n" + trace[-MAX_TRACEBACK:])
+        if trace:
+            lines = SubmissionTraceback("\n" + trace[-MAX_TRACEBACK:])
+            cause = result.__cause__
+            lines.__cause__ = cause.__cause__ if type(cause) is SubmissionTraceback else cause
+            result.__cause__ = lines
         return result
+
+    def request(self, *request: Any) -> Any:
+        __tracebackhide__ = True
+        with self.turn:
+            if self.depth == 0 and not self.decoding:
+                self.mirror_patches()
+            return super().request(*request)
 
     def call(self, stand_in: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         __tracebackhide__ = True
         if type(stand_in) is self.metaclass:
             self.called_classes.add(id(stand_in))
-        self.mirror_patches()
-        return super().call(stand_in, args, keywords)
+        result = super().call(stand_in, args, keywords)
+        kind = type(result)
+        if kind.__name__ == "coroutine" and kind.__module__ == "builtins":
+            return self.finish(result)
+        return result
+
+    async def finish(self, coroutine: Any) -> Any:
+        """Runs a coroutine to its end in the submission's own event loop."""
+        return self.request("await", coroutine)
 
     def mirror_patches(self) -> None:
         modules = sys.modules
@@ -215,12 +237,12 @@ class Client(wire.Peer):
                     self.cannot_cross(f"a test patches {module}.{name}")
         if patches or self.mirrored:
             self.mirrored = tuple(patches)
-            self.request("patch", self.mirrored)
+            super().request("patch", self.mirrored)
 
     def plain(self, stand_in: Any) -> Any:
         """The plain data that a stand-in says it is, before it has seen what is expected."""
         if id(stand_in) in self.differences:
-            self.refuse("a test measures the difference between a value and a submission's object")
+            self.refuse(MEASURES_DIFFERENCE)
         value = wire.immutable_value(stand_in)
         if value is None:
             value = self.request("plain", stand_in)
@@ -228,41 +250,46 @@ class Client(wire.Peer):
 
     def special(self, stand_in: Any, name: str, args: tuple[Any, ...]) -> Any:
         __tracebackhide__ = True
-        ours = bool(args) and not self.is_stand_in(args[0])
         if name in COMPARISONS:
             return self.compare(stand_in, name, args[0])
-        if name == "__contains__" and id(type(stand_in)) not in self.called_classes:
-            return self.search(stand_in, args[0])
-        tainted = any(id(value) in self.differences for value in (stand_in, *args))
-        if tainted and name in MEASURES:
-            self.plain(stand_in)
-        if ours and name in DIFFERENCES:
-            if id(type(stand_in)) not in self.called_classes:
-                return self.subtract(stand_in, name, args[0])
-            tainted = True
-        self.mirror_patches()
+        if name == "__contains__":
+            return self.contains(stand_in, args[0])
+        is_difference = any(id(value) in self.differences for value in (stand_in, *args))
+        if is_difference and name in MEASURES:
+            self.refuse(MEASURES_DIFFERENCE)
+        if name in DIFFERENCES and not is_difference and not self.is_stand_in(args[0]):
+            if not self.is_under_test(stand_in) or wire.immutable_value(stand_in) is not None:
+                value = self.plain(stand_in)
+                if value is not NotImplemented:
+                    operation = getattr(operator, name.strip("_").lstrip("ri"))
+                    return operation(*((args[0], value) if name[2] == "r" else (value, args[0])))
+            is_difference = True
         result = self.request("special", stand_in, name, args)
-        if tainted and (name in wire.ARITHMETIC or name in ("__neg__", "__pos__", "__invert__")):
+        if is_difference and (name in wire.ARITHMETIC or name in SIGNS):
             if self.is_stand_in(result) and wire.immutable_value(result) is None:
                 self.differences.add(id(result))
             elif result is not NotImplemented:
-                self.refuse(
-                    "a test measures the difference between a value and a submission's object"
-                )
+                self.refuse(MEASURES_DIFFERENCE)
         return result
 
-    def subtract(self, stand_in: Any, name: str, other: Any) -> Any:
-        value = self.plain(stand_in)
-        if value is NotImplemented:
-            self.refuse(f"a test does arithmetic with a value and a {type(stand_in).__name__}")
-        operation = getattr(operator, name.strip("_").lstrip("ri"))
-        return operation(other, value) if name[2] == "r" else operation(value, other)
+    def is_under_test(self, stand_in: Any) -> bool:
+        """Whether the tests make such objects themselves, and so mean to test their operators."""
+        return id(type(stand_in)) in self.called_classes
 
-    def search(self, stand_in: Any, item: Any) -> bool:
-        if not hasattr(type(stand_in), "__iter__"):
-            self.refuse(f"a test uses `in` on a {type(stand_in).__name__}, which is not iterable")
+    def contains(self, stand_in: Any, item: Any) -> bool:
+        __tracebackhide__ = True
+        if self.is_under_test(stand_in):
+            found = self.request("special", stand_in, "__contains__", (item,))
+            return bool(found) and not self.accepts_anything(stand_in, "__contains__")
         value = NotImplemented if type(stand_in) is self.metaclass else self.plain(stand_in)
-        return item in (iter(stand_in) if value is NotImplemented else value)
+        if value is NotImplemented:
+            try:
+                value = iter(stand_in)
+            except TypeError:
+                self.refuse(
+                    f"a test uses `in` on a {type(stand_in).__name__}, which is no iterable"
+                )
+        return item in value
 
     def compare(self, stand_in: Any, name: str, other: Any) -> Any:
         __tracebackhide__ = True
@@ -270,23 +297,26 @@ class Client(wire.Peer):
             result = self.request("special", stand_in, name, (other,))
             if result is NotImplemented:
                 return result
-            if name == "__eq__" and result and stand_in is not other:
-                return not self.equals_anything(stand_in)
+            says_equal = name == ("__eq__" if result else "__ne__") and stand_in is not other
+            if says_equal and self.accepts_anything(stand_in, "__eq__"):
+                return not result
             return bool(result)
         if other is None:
             return NotImplemented
         value = self.plain(stand_in)
         if value is not NotImplemented:
             return getattr(operator, name)(value, other)
-        if wire.type_name(type(other)):
+        # A test that expects a difference gets the answer that it would in one process.
+        if name != "__ne__" and wire.type_name(type(other)):
             self.cannot_cross(f"a test compares a {type(stand_in).__name__} with plain data")
         return NotImplemented
 
-    def equals_anything(self, stand_in: Any) -> bool:
+    def accepts_anything(self, stand_in: Any, method: str) -> bool:
+        """Whether the method says yes even to an object that nothing equals or holds."""
         try:
-            return self.request("equals_anything", stand_in) is not False
+            return self.request("probe", stand_in, method) is not False
         except Exception:  # noqa: BLE001
-            # Many an honest `__eq__` assumes that the other object is of its own class.
+            # Many an honest method assumes that its argument is of the usual class.
             return False
 
     def may_reach(self, value: Any, owner: Any, depth: int = 0) -> bool:
@@ -307,11 +337,17 @@ class Client(wire.Peer):
             )
         return is_tests_own(value) and not is_sealed(value)
 
+    def warn(self, category: Any, text: Any) -> None:
+        if self.is_stand_in(category) or wire.type_name(category):
+            warnings.warn_explicit(wire.expect(text, str), category, "<submission>", 0)
+
     def serve(self, operation: str, args: tuple[Any, ...]) -> Any:
         if self.depth > MAX_NESTED_CALLS:
             raise RecursionError("calls between the tests and the submission are nested too deeply")
         if operation == "input":
             return builtins.input(*(wire.expect(prompt, str) for prompt in args))
+        if operation == "warn":
+            return self.warn(*args)
         if operation in ("read", "readline"):
             size = wire.expect(args[0], int)
             return getattr(sys.stdin, operation)(*([size] if size >= 0 else []))
@@ -395,13 +431,32 @@ class Finder:
         self.client = client
         self.modules = {name.partition(".")[0] for name in modules}
         self.loaded: list[RemoteModule] = []
+        # The framework imports the library as it goes, and must not get a submission instead. So
+        # a module with a library's name, such as queue.py, stays out of `sys.modules`.
+        self.namesakes: dict[str, RemoteModule | None] = {}
         for name in sorted(self.modules):
             spec = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
             origin = spec.origin or "" if spec else ""
-            # The framework imports the library as it goes, and must not get a submission instead.
             if name in sys.modules or origin == "built-in" or is_library_path(origin):
                 self.modules.remove(name)
-                client.cannot_cross(f"the submission's module {name} has the name of a library")
+                self.namesakes[name] = None
+
+    def import_for_tests(self, name: str, *args: Any, **keywords: Any) -> Any:
+        """Replaces `__import__`, to give the tests' own files the namesakes of libraries."""
+        __tracebackhide__ = True
+        if name in self.namesakes:
+            path = sys._getframe(1).f_code.co_filename
+            if (
+                not path.startswith("<frozen")
+                and not is_library_path(path)
+                and path != wire.__file__
+            ):
+                if self.namesakes[name] is None:
+                    module = self.create_module(ModuleSpec(name, None))
+                    self.exec_module(module)
+                    self.namesakes[name] = module
+                return self.namesakes[name]
+        return real_import(name, *args, **keywords)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         loader: Any = self
@@ -413,7 +468,6 @@ class Finder:
 
     def exec_module(self, module: RemoteModule) -> None:
         __tracebackhide__ = True
-        self.client.mirror_patches()
         operation = "reload" if id(module) in targets else "import"
         target, is_package = self.client.request(operation, module.__name__)
         targets[id(module)] = (self.client, target)
@@ -424,6 +478,7 @@ class Finder:
 # The connection and the stand-in behind each RemoteModule, by its id.
 targets: dict[int, tuple[Client, Any]] = {}
 finders: list[Finder] = []
+real_import = builtins.__import__
 
 
 def connect(read_fd: int, write_fd: int, modules: list[str]) -> None:
@@ -433,9 +488,12 @@ def connect(read_fd: int, write_fd: int, modules: list[str]) -> None:
         if finder in meta_path:
             meta_path.remove(finder)
             for module in finder.loaded:
-                sys.modules.pop(module.__name__, None)
+                if sys.modules.get(module.__name__) is module:
+                    del sys.modules[module.__name__]
     finders.append(Finder(Client(read_fd, write_fd), modules))
     meta_path.insert(0, finders[-1])
+    importer = finders[-1].import_for_tests if finders[-1].namesakes else real_import
+    vars(builtins)["__import__"] = importer
 
 
 def is_broken() -> bool:

@@ -14,6 +14,7 @@ if __name__ == "__main__" and not (sys.flags.isolated or getattr(sys.flags, "saf
 import builtins
 import io
 import os
+import warnings
 from importlib.machinery import SourceFileLoader
 
 TYPE_CHECKING = False
@@ -36,6 +37,7 @@ class Server(wire.Peer):
         super().__init__(read_fd, write_fd, first_container=1)
         self.folder = folder
         self.pid = os.getpid()
+        self.loop: Any = None
         self.libraries: dict[str, Any] = {}
         self.unpatched: dict[tuple[str, str], Any] = {}
 
@@ -44,6 +46,9 @@ class Server(wire.Peer):
             return wire.BUILTIN_ERRORS[name]
         module, _, attribute = name.partition(".")
         return getattr(self.import_library(module), attribute)
+
+    def accepts(self, kind: type) -> bool:
+        return kind.__module__ == "builtins" or super().accepts(kind)
 
     def is_submitted(self, module: "Any") -> bool:
         return os.path.dirname(getattr(module, "__file__", None) or "") == self.folder
@@ -103,8 +108,12 @@ class Server(wire.Peer):
             return copy.deepcopy(target) if args[1] else copy.copy(target)
         if operation == "plain":
             return self.plain(target)
-        if operation == "equals_anything":
-            return bool(target == object())
+        if operation == "probe":
+            answer = getattr(target, args[1])(object())
+            return answer is not NotImplemented and bool(answer)
+        if operation == "await":
+            self.loop = self.loop or self.import_library("asyncio").new_event_loop()
+            return self.loop.run_until_complete(target)
         if operation == "patch":
             return self.patch(target)
         return wire.perform(operation, args)
@@ -223,7 +232,15 @@ def main() -> None:
             return real_input(*prompt)
         return server.request("input", *map(str, prompt))
 
+    def show_warning(message: object, category: type, *_: object, **__: object) -> None:
+        if os.getpid() == server.pid:
+            server.request("warn", category, str(message))
+
     builtins.input = read_line
+    # The tests' filters decide what becomes of a warning.
+    warnings.simplefilter("always")
+    warnings.simplefilter("ignore", ResourceWarning)
+    vars(warnings)["showwarning"] = show_warning
     del sys.argv[1:]
     sys.path.insert(0, folder)
     server.turn.acquire()

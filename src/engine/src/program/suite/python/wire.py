@@ -77,7 +77,7 @@ NAMED_TYPES = {
     *(name for name, kind in BUILTIN_ERRORS.items() if issubclass(kind, Exception)),
     "json.JSONDecodeError", "queue.Empty", "queue.Full", "statistics.StatisticsError",
     "dataclasses.FrozenInstanceError", "io.UnsupportedOperation", "decimal.InvalidOperation",
-    "decimal.DivisionByZero", "struct.error", "graphlib.CycleError",
+    "decimal.DivisionByZero", "struct.error", "re.error", "re.PatternError", "graphlib.CycleError",
 }  # fmt: skip
 
 
@@ -310,7 +310,7 @@ class Encoder:
             self.value(
                 (kind.__name__, str(getattr(kind, "__module__", "")), defined_specials(kind))
             )
-            bases = kind.__bases__
+            bases = (kind,) if kind is BaseException else kind.__bases__
             self.value(len(bases))
             for base in bases:
                 if id(base) in self.peer.stand_in_numbers:
@@ -456,7 +456,7 @@ class Decoder:
             if type(base) is self.peer.metaclass:
                 continue
             # A class of this side is never a base: its methods would run on the other's data.
-            if not (type(base) is type and self.peer.name_of(base) and is_native_base(base)):
+            if not (type(base) is type and self.peer.accepts(base) and is_native_base(base)):
                 bases = tuple(other for other in bases if other is not base)
         specials = SPECIALS.intersection(expect(special, str) for special in specials)
         kind = self.peer.make_class(expect(name, str), expect(module, str), bases, specials)
@@ -465,7 +465,7 @@ class Decoder:
     def new_object(self, number: int, depth: int) -> Any:
         kind = self.value(depth)
         is_stand_in = type(kind) is self.peer.metaclass
-        if not is_stand_in and not (type(kind) is type and self.peer.name_of(kind)):
+        if not is_stand_in and not (type(kind) is type and self.peer.accepts(kind)):
             raise ValueError("an object of a class that is not the sender's")
         if issubclass(kind, BaseException):
             error = self.peer.adopt(number, new_error(kind))
@@ -560,10 +560,15 @@ class Peer:
         return self.request("special", stand_in, name, args)
 
     def call(self, stand_in: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        __tracebackhide__ = True
         return self.request("call", stand_in, args, tuple(keywords.items()))
 
     def name_of(self, kind: type) -> str:
         return type_name(kind)
+
+    def accepts(self, kind: type) -> bool:
+        """Whether the other side may send instances and subclasses of this class of ours."""
+        return bool(type_name(kind))
 
     def type_named(self, name: str) -> Any:
         if name not in NAMED_TYPES:
@@ -658,7 +663,7 @@ class Peer:
             if name == "__dict__" and not is_error:
                 return self.members(stand_in)
             forwarded = not is_dunder(name) or name in FORWARDED_DUNDERS
-            hidden = is_error and (self.broken or isinstance(stand_in, SyntaxError))
+            hidden = is_error and (self.broken or issubclass(type(stand_in), SyntaxError))
             if name in local or not forwarded or hidden:
                 return object.__getattribute__(stand_in, name)
             return self.request("getattr", stand_in, name)
@@ -684,6 +689,8 @@ class Peer:
         if is_error:
             namespace["__str__"] = message
         else:
+            if "__eq__" in specials:
+                specials |= {"__ne__"}
             namespace.update((special, self.forwarder(special)) for special in specials)
             namespace["__copy__"] = lambda stand_in: self.request("copy", stand_in, False)
             namespace["__deepcopy__"] = lambda stand_in, _: self.request("copy", stand_in, True)
