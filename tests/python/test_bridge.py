@@ -1,4 +1,4 @@
-"""Tests of the bridge between a suite and a submission, through a real serve.py where it matters."""
+"""Tests of the bridge between a suite and a submission, most of them through a real serve.py."""
 
 from __future__ import annotations
 
@@ -192,6 +192,7 @@ class Features(Bridged):
             class Row(list): pass
             def keys(): return {"a": 1}.keys()
             def nest(n): return [nest(n - 1)] if n else []
+            def cons(n, pair=lambda *both: both): return pair(n, cons(n - 1, pair)) if n else None
         """)
         square = stack.Square(side=3)
         self.assertIsInstance(square, stack.Shape)
@@ -215,7 +216,13 @@ class Features(Bridged):
         for _ in range(150):
             nested = [nested]
         self.assertEqual(stack.nest(150), nested)
+        pairs: Any = None
+        for number in range(1, 301):
+            pairs = (number, pairs)
+        self.assertEqual(stack.cons(300), pairs)
         self.assertIsNone(remote.needs_same_process())
+        self.assertRaisesRegex(OverflowError, "120 deep", stack.cons, 300, stack.Point)
+        self.assertIn("too deep", remote.needs_same_process())
 
     def test_iterators_contexts_coroutines_and_warnings(self) -> None:
         stack = self.submit("""

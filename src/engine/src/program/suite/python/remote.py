@@ -61,7 +61,9 @@ UNMIRRORED = {
     "urllib.request": ("urlopen",),
     "requests": ("get", "post"),
 }
-WATCHED = [(module, name) for table in (MIRRORED, UNMIRRORED) for module in table for name in table[module]]  # fmt: skip
+WATCHED = [
+    (module, name) for module, names in (*MIRRORED.items(), *UNMIRRORED.items()) for name in names
+]
 
 # Nothing of these kinds or from these modules can be used by a submission, however it got there.
 SEALED_TYPES = (types.ModuleType, types.FrameType, types.CodeType, types.MappingProxyType, super)
@@ -193,6 +195,8 @@ class Client(wire.Peer):
             self.cannot_cross(f"the submission raises {type(error).__name__}")
         if type(error) is FileNotFoundError and os.path.exists(str(error.filename)):
             self.cannot_cross("the submission opens a file that only the tests have")
+        if type(error) is OverflowError and str(error).endswith(wire.TOO_LARGE):
+            self.cannot_cross("the submission returns a value that is too large or too deep")
         result: BaseException = error
         if trace:
             lines = SubmissionTraceback("\n" + trace[-MAX_TRACEBACK:])

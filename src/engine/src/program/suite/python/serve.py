@@ -121,6 +121,8 @@ class Server(wire.Peer):
     def plain(self, value: "Any") -> "Any":
         """The plain data that an object stands for, or NotImplemented."""
         abc = self.import_library("_collections_abc")
+        if type(value) in wire.IMMUTABLE:
+            return value
         kinds = ((abc.Mapping, dict), (abc.Set, set), (abc.MutableSequence, list))
         for abstract, concrete in kinds:
             if isinstance(value, abstract):

@@ -30,6 +30,7 @@ MAX_DEPTH = 120
 # Every message looks for changes in the shared containers, so their total weight is bounded.
 SHARED_WEIGHT = 2000
 CONTAINER_WEIGHT = 20
+TOO_LARGE = " cannot pass between the tests and the submission"
 
 REQUEST, RETURN, RAISE, STDOUT, STDERR = b"?", b"=", b"!", b"1", b"2"
 (CONSTANT, INT, BIG_INT, FLOAT, STR, BYTES, TUPLE, INTS, FLOATS, RECORD, CONTAINER, AGAIN, NAMED,
@@ -187,7 +188,7 @@ def defined_specials(kind: type) -> tuple[str, ...]:
     """The special methods that a class has beyond those which its stand-in inherits."""
     found: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
-        if base is not object and base not in IMMUTABLE:
+        if base is not object and (base is kind or base not in IMMUTABLE):
             members = vars(base)
             found.update((name, members[name]) for name in SPECIALS.intersection(members))
     return tuple(name for name, method in found.items() if method is not None or name == "__hash__")
@@ -220,9 +221,7 @@ class Encoder:
                 return self.sized(INTS, struct.pack(f"<{len(items)}q", *items))
         self.out += TAG_INT.pack(TUPLE, len(items))
         if len(self.out) > MAX_FRAME:
-            raise OverflowError(
-                f"a value of over {MAX_FRAME >> 20} MiB cannot reach the other side"
-            )
+            self.peer.too_large(f"values of over {MAX_FRAME >> 20} MiB")
         for item in items:
             self.value(item, depth + 1)
 
@@ -340,9 +339,9 @@ class Encoder:
             self.items(tuple(args), depth)
             self.items(self.peer.error_fields(value), depth)
             return
-        inner = immutable_value(value)
+        inner = None if kind in IMMUTABLE else immutable_value(value)
         if depth >= MAX_DEPTH and type(inner) in (tuple, frozenset):
-            raise RecursionError(f"tuples nested over {MAX_DEPTH} deep cannot reach the other side")
+            self.peer.too_large(f"named tuples nested over {MAX_DEPTH} deep")
         self.describe(kind)
         self.value(inner, depth)
         self.described.add(number)
@@ -553,6 +552,10 @@ class Peer:
     def cannot_cross(self, reason: str) -> None:
         """Notes something that would have worked in one process."""
 
+    def too_large(self, what: str) -> NoReturn:
+        self.cannot_cross(what + TOO_LARGE)
+        raise OverflowError(what + TOO_LARGE)
+
     def may_use(self, number: int) -> bool:
         return True
 
@@ -751,9 +754,7 @@ class Peer:
         )
         encoder.value(stale)
         if len(encoder.out) > MAX_FRAME:
-            raise OverflowError(
-                f"a value of over {MAX_FRAME >> 20} MiB cannot reach the other side"
-            )
+            self.too_large(f"values of over {MAX_FRAME >> 20} MiB")
         self.described |= encoder.described
         for entry in sent:
             self.share(*entry)
