@@ -251,6 +251,29 @@ class Features(Bridged):
         self.assertEqual(asyncio.run(stack.later(4)), 4)
         self.assertWarnsRegex(DeprecationWarning, "gone", stack.old)
 
+    def test_a_test_may_derive_from_a_class(self) -> None:
+        stack = self.submit("""
+            import abc
+            class Shape(abc.ABC):
+                @abc.abstractmethod
+                def area(self): ...
+                def double(self): return 2 * self.area()
+        """)
+
+        class Square(stack.Shape):  # type: ignore[misc, name-defined]
+            def __init__(self, side: int) -> None:
+                self.side = side
+
+            def area(self) -> int:
+                return self.side**2
+
+        self.assertEqual(Square(3).double(), 18)
+        self.assertIsInstance(Square(3), stack.Shape)
+        self.assertRaises(TypeError, type("Vague", (stack.Shape,), {}))
+        self.assertIsNone(remote.needs_same_process())
+        self.assertRaises(TypeError, type, "Mixed", (stack.Shape, unittest.TestCase), {})
+        self.assertIn("Mixed", remote.needs_same_process())
+
     def test_exceptions(self) -> None:
         stack = self.submit("""
             import json

@@ -222,6 +222,20 @@ class Client(wire.Peer):
             return self.finish(result)
         return result
 
+    def derive(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        """Makes the subclass on the submission's side, with callbacks for its methods."""
+        if not all(map(self.is_stand_in, bases)):
+            self.refuse(f"the class {name} has bases of both the tests and the submission")
+        descriptors = (property, classmethod, staticmethod)
+        if "__classcell__" in members or any(type(m) in descriptors for m in members.values()):
+            self.refuse(f"the subclass {name} of a submission's class uses super() or a decorator")
+        kept = [
+            (key, value)
+            for key, value in members.items()
+            if not wire.is_dunder(key) or type(value) is types.FunctionType
+        ]
+        return self.request("derive", name, bases, tuple(kept))
+
     async def finish(self, coroutine: Any) -> Any:
         """Runs a coroutine to its end in the submission's own event loop."""
         return self.request("await", coroutine)

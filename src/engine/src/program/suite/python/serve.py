@@ -99,6 +99,8 @@ class Server(wire.Peer):
         if operation == "public":
             public = (name for name in vars(target) if not name.startswith("_"))
             return tuple(getattr(target, "__all__", public))
+        if operation == "derive":
+            return type(target, args[1], dict(args[2]))
         if operation == "dir":
             return tuple(dir(target))
         if operation == "vars":

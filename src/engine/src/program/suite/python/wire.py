@@ -566,6 +566,10 @@ class Peer:
         __tracebackhide__ = True
         return self.request("call", stand_in, args, tuple(keywords.items()))
 
+    def derive(self, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        """Carries out a `class` statement that has a stand-in among its bases."""
+        raise TypeError(f"the class {name} cannot derive from a class of the tests")
+
     def name_of(self, kind: type) -> str:
         return type_name(kind)
 
@@ -606,10 +610,8 @@ class Peer:
     def make_metaclass(self) -> Any:
         peer = self
 
-        def subclass(meta: Any, name: str, *_: Any, **__: Any) -> NoReturn:
-            reason = f"the class {name} derives from a class of the other side"
-            peer.cannot_cross(reason)
-            raise TypeError(reason)
+        def subclass(meta: Any, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+            return peer.derive(name, bases, members)
 
         def call(kind: Any, /, *args: Any, **keywords: Any) -> Any:
             return peer.call(kind, args, keywords)
