@@ -60,6 +60,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Status> {
         let named = self.problem.as_ref().map(|name| context.problem(name));
         let problem = named.unwrap_or_else(|| Ok(Problem::loose("run")))?;
+        problem.ensure_takes_input()?;
         let run_case = self.run_case(&problem)?;
 
         let cancel = context.catch_signals()?;

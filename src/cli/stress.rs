@@ -85,6 +85,7 @@ impl Args {
         let (name, submission) = self.operands()?;
         let mut problem =
             name.map_or(Ok(Problem::loose("stress")), |name| context.problem(name))?;
+        problem.ensure_takes_input()?;
         if self.save {
             problem.ensure_writable()?;
         }

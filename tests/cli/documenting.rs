@@ -8,6 +8,7 @@ use tribunal_base::toml_file::TomlFile;
 use tribunal_engine::problem::Config;
 use tribunal_engine::program::{Language, Languages};
 
+use crate::suites::has_pytest;
 use crate::test_dir::{CHECKOUT, TRIBUNAL, TestDir};
 
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
@@ -47,7 +48,7 @@ fn fits(shown: &[String], printed: &[String]) -> bool {
 #[test]
 fn every_command_prints_what_its_page_shows() {
     let mut commands = 0;
-    for page in pages() {
+    for page in pages().into_iter().filter(|page| !page.ends_with("suites.md") || has_pytest()) {
         let dir = TestDir::new();
         dir.link("docs", &format!("{CHECKOUT}/docs")).link("bin/tribunal", TRIBUNAL);
         for block in fs::read_to_string(&page).unwrap().split("```").skip(1).step_by(2) {
@@ -124,7 +125,7 @@ fn every_language_and_each_of_its_keys_is_documented() {
 #[test]
 fn every_key_of_a_problem_is_documented() {
     let tables = "[limits] [compare] [checker] [files] [input] [driver.c] [[cases]] [[groups]] \
-        [[solutions]] [[generate]] [libraries] [make]";
+        [[solutions]] [[generate]] [libraries] [make] [suite]";
     let tables = tables.split(' ').chain([""]);
     assert_mentions(&["problems", "exercises"], tables.flat_map(keys_of::<Config>).collect());
 }

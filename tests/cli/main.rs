@@ -54,6 +54,7 @@ mod setting;
 mod speeding;
 mod steering;
 mod stressing;
+mod suites;
 mod test_dir;
 mod trying;
 mod uploading;

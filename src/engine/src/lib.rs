@@ -71,8 +71,9 @@ pub mod problem;
 pub mod program;
 
 pub use engine::{
-    Answer, CaseData, CaseRunner, Emit, Engine, Event, Fleet, Job, JobHandle, Judge, MAX_QUEUED,
-    OpenProblem, Options, Presence, Queue, Reading, Retrials, Settings, pack, parse_answer,
+    Answer, CaseData, CaseRunner, Collected, Emit, Engine, Event, Fleet, Job, JobHandle, Judge,
+    MAX_QUEUED, OpenProblem, Options, Presence, Queue, Reading, Retrials, Settings, pack,
+    parse_answer,
 };
 pub use tribunal_base::cancel::Cancel;
 pub use tribunal_base::error::{Error, Fault, Result};

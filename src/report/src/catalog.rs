@@ -104,6 +104,9 @@ pub struct Sample {
     /// Whether the input is a function's arguments, and the output its result.
     #[serde(skip)]
     is_call: bool,
+    /// Whether the input names a test of a suite.
+    #[serde(skip)]
+    is_test: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -180,6 +183,7 @@ impl Sample {
             exit_code: entry.exit_code,
             time_ms: entry.time.map(|time| milliseconds(time.0)),
             is_call: problem.function.is_some(),
+            is_test: problem.config.suite.is_some(),
         })
     }
 
@@ -192,6 +196,10 @@ impl Sample {
         sections.extend(
             self.files.iter().map(|file| text(format!("the file {}", file.name), &file.text)),
         );
+        if self.is_test {
+            sections.push(fact("test", self.input.lines().next().unwrap_or_default().into()));
+            return sections;
+        }
         let [input, output] =
             if self.is_call { ["called with", "returns"] } else { ["input", "output"] };
         if !self.input.is_empty() || sections.is_empty() {
@@ -234,6 +242,10 @@ fn solver_rules(problem: &Problem, starters: &[Starter]) -> Vec<String> {
         facts.push(format!("write the function {signature}, in: {}", ids.join(", ")));
     }
 
+    if let Some(suite) = &config.suite {
+        facts.push(format!("write the Python module {}, which tests import", suite.submission));
+    }
+
     facts.extend(match problem.rules.mode {
         _ if problem.rules.as_values => {
             problem.rules.any_order.then(|| "the result may be in any order".into())
@@ -267,6 +279,8 @@ impl Description {
         };
         let written = config.driver.iter().map(|(id, driver)| (id, driver.submission.as_ref()));
         let made = starters.iter().map(|starter| (&starter.language, Some(&starter.name)));
+        let python = String::from("python");
+        let made = made.chain(config.suite.iter().map(|suite| (&python, Some(&suite.submission))));
 
         Ok(Self {
             summary: Summary::new(problem)?,

@@ -80,11 +80,14 @@ pub fn from_grade(grade: &Grade, hides_secrets: bool) -> Value {
 fn shares(grade: &Grade) -> Vec<(f64, f64)> {
     let mut shares = vec![(0.0, 0.0); grade.cases.len()];
     let mut distribute = |members: Vec<usize>, score: f64, max_score: f64| {
-        let earned: f64 = members.iter().map(|&index| grade.cases[index].score).sum();
+        let has_weight = members.iter().any(|&index| grade.cases[index].weight != Some(0.0));
+        let weight = |index: usize| grade.cases[index].weight.filter(|_| has_weight).unwrap_or(1.0);
+        let part = |index: usize| grade.cases[index].score * weight(index);
+        let earned: f64 = members.iter().copied().map(part).sum();
+        let total: f64 = members.iter().copied().map(weight).sum();
         for &index in &members {
-            shares[index].0 +=
-                if earned > 0.0 { score * grade.cases[index].score / earned } else { 0.0 };
-            shares[index].1 += max_score / members.len() as f64;
+            shares[index].0 += if earned > 0.0 { score * part(index) / earned } else { 0.0 };
+            shares[index].1 += max_score * weight(index) / total;
         }
     };
 

@@ -3,7 +3,8 @@
 use super::Nats;
 use crate::batching::marks;
 use crate::libraries::needing_a_jar;
-use crate::test_dir::{c, has};
+use crate::suites::has_pytest;
+use crate::test_dir::{CHECKOUT, TestDir, c, has};
 
 #[test]
 fn jars_and_makefiles_travel_and_a_missing_package_gives_no_grade() {
@@ -29,4 +30,14 @@ fn jars_and_makefiles_travel_and_a_missing_package_gives_no_grade() {
     dir.problem("libraries.python = ['dodo']");
     batch("a.c").exits(3).says("on the worker far").says("needs the package dodo");
     assert_eq!(marks(&dir), "ann,JE,");
+}
+
+#[test]
+fn a_suite_travels_with_its_weights() {
+    let Some(nats) = Nats::start().filter(|_| has_pytest()) else { return };
+    let (dir, _worker) = (TestDir::new(), nats.worker("--name far"));
+    let wrong = format!("{CHECKOUT}/reference/min-stack/forgets_repeats.py");
+    dir.file("class/ann/min_stack.py", std::fs::read(wrong).unwrap());
+    dir.run(&format!("batch class --out out --problem min-stack --queue {}", nats.url())).exits(0);
+    assert_eq!(marks(&dir), "ann,90.91,90.91");
 }

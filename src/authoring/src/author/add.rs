@@ -56,6 +56,7 @@ pub struct Added {
 /// Checks what can be checked before any input is read, and expands a short group name in
 /// `naming`. `has_answers` says whether the cases will come with their own answers.
 pub fn ensure_can_add(problem: &Problem, naming: &mut Naming, has_answers: bool) -> Result<()> {
+    problem.ensure_takes_input()?;
     problem.ensure_writable()?;
     naming.resolve(problem)?;
     if !problem.has_reference() && !has_answers {

@@ -11,6 +11,7 @@ pub mod new;
 pub mod random;
 pub mod reference;
 pub mod regen;
+mod suite;
 pub mod verify;
 
 use std::io::{BufRead, BufReader, Read};

@@ -32,6 +32,18 @@ pub fn accepted((result, answer): (CaseResult, Answer)) -> Result<Answer> {
     Err(failure(format!("the reference got {verdict} on {name}; {remedy}"), result))
 }
 
+/// Fails unless the reference passed a suite's test. `advice` replaces the usual remedy.
+pub(crate) fn confirm_passed(result: CaseResult, advice: Option<String>) -> Result<()> {
+    if result.verdict == Verdict::Accepted {
+        return Ok(());
+    }
+    let remedy = advice.unwrap_or("correct the reference, the test or the limits".into());
+    Err(failure(
+        format!("the reference got {} on {}; {remedy}", result.verdict, result.name),
+        result,
+    ))
+}
+
 /// Checks that the checker accepts the reference's own answer. If it did not, every submission
 /// would fail.
 pub(crate) fn confirm_checker_accepts(reference: &mut CaseRunner, case: CaseData) -> Result<()> {

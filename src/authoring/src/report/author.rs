@@ -48,6 +48,7 @@ pub fn regenerated(result: &Regenerated, how_to_write: &str) -> String {
         let status = match (result.written, change.was) {
             (false, was) => paint(CAUTION.bold(), format!("{was:<7}")),
             (true, "missing") => paint(GOOD.bold(), "created"),
+            (true, "obsolete") => paint(GOOD.bold(), "removed"),
             (true, _) => paint(GOOD.bold(), "updated"),
         };
         out += &format!("{status} {} ({})\n", text::line(&change.case), text::line(&change.file));

@@ -99,6 +99,7 @@ pub fn words_digest(input: &Blob) -> Result<Digest> {
 
 /// Checks that the reference's output can serve as the answer to a new input.
 pub(crate) fn ensure_comparable(problem: &Problem) -> Result<()> {
+    problem.ensure_takes_input()?;
     ensure!(
         problem.rules.mode != Mode::Regex,
         Problem,

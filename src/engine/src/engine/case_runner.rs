@@ -7,9 +7,9 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use tribunal_base::error::Result;
+use tribunal_base::error::{Result, ensure};
 use tribunal_base::scheduler::{Client, Slot};
-use tribunal_base::units::milliseconds;
+use tribunal_base::units::{Time, milliseconds};
 use tribunal_base::verdict::Verdict;
 use tribunal_sandbox::{
     Blob, Channel, Failure, Feed, Finished, Limit, Limits, Listener, Live, Outcome,
@@ -22,12 +22,13 @@ use super::checker::Checker;
 use super::interaction;
 use super::judge::Judge;
 use super::output::{self, Captured};
+use super::suite::{Collected, SuiteRun};
 use crate::compare::{self, Mode};
 use crate::judge::{
     Assessment, CaseResult, CrashReport, EXCERPT_SIZE, Evidence, Observation, OutputStatus, Plan,
     Reply, Symptoms, assess, excerpt,
 };
-use crate::problem::{CaseSetup, NamedFiles, Overrides};
+use crate::problem::{CaseSetup, NamedFiles, Overrides, Test, TestCase, is_sample, takes_no_input};
 use crate::program::{Program, Runner};
 
 /// Judges one program, one case at a time.
@@ -99,6 +100,9 @@ impl<'a> CaseRunner<'a> {
         case: CaseData,
         with_grace: bool,
     ) -> Result<CaseResult> {
+        if self.judge.snapshot.suite.is_some() {
+            return self.judge_test(slot, case);
+        }
         let mut attempt = self.attempt(slot, case, Purpose::Judge { with_grace })?;
 
         // A checker's verdict overrides a presentation error in a written file, but not an
@@ -179,11 +183,78 @@ impl<'a> CaseRunner<'a> {
         setup.files.iter().map(|file| file.blob(&self.judge.snapshot.rules)).collect()
     }
 
-    fn attempt(&mut self, slot: &Slot, case: CaseData, purpose: Purpose) -> Result<Attempt> {
-        let snapshot = &self.judge.snapshot;
-        let limits = self.judge.limits_for(&self.runner.program, &self.overrides, case.setup.time);
+    fn set_limits(&mut self, setup: &CaseSetup) {
+        let limits = self.judge.limits_for(&self.runner.program, &self.overrides, setup.time);
         let [cpu, wall] = [limits.cpu, limits.wall].map(|time| time.mul_f64(self.time_factor));
         self.runner.limits = Limits { cpu, wall, ..limits };
+    }
+
+    fn run_tests(
+        &mut self,
+        slot: &Slot,
+        ids: Option<&[&str]>,
+        setup: &CaseSetup,
+    ) -> Result<SuiteRun> {
+        self.set_limits(setup);
+        let data = self.data_files(setup)?;
+        let harness = self.interactor.as_mut().map(|(_, harness)| {
+            // The tests do about as much work as the submission for each call that they make.
+            harness.limits = self.judge.snapshot.limits.for_harness(self.runner.limits.cpu);
+            harness
+        });
+        SuiteRun::of(slot, (&mut self.runner, harness), ids, (setup, &data))
+    }
+
+    fn judge_test(&mut self, slot: &Slot, case: CaseData) -> Result<CaseResult> {
+        let Test { id, .. } = Test::parse(&case.input.to_vec()?);
+        let run = self.run_tests(slot, Some(&[&id]), case.setup)?;
+
+        let mut result = run.result(case.name, &id, &self.runner.program.language);
+        let has_failed = result.verdict.is_failure() && result.verdict != Verdict::JudgeError;
+        result.hint = case.setup.hint.clone().filter(|_| has_failed);
+        result.time_limit_ms = case.setup.time.map(|_| milliseconds(self.runner.limits.cpu));
+        Ok(result)
+    }
+
+    /// Runs a suite's tests together within the limits of one, which saves starting pytest for
+    /// each. Returns a result for each case that passed; the others must be judged alone.
+    pub(super) fn pass_together(&mut self, cases: &[TestCase]) -> Result<Vec<Option<CaseResult>>> {
+        let id_if_plain = |case: &TestCase| -> Result<_> {
+            let is_plain = case.setup.time.is_none() && case.setup.files.is_empty();
+            Ok(Some(Test::parse(&case.input.bytes()?).id).filter(|_| is_plain))
+        };
+        let ids = cases.iter().map(id_if_plain).collect::<Result<Vec<_>>>()?;
+        let wanted: Vec<_> = ids.iter().flatten().map(String::as_str).collect();
+        if wanted.len() < 2 {
+            return Ok(Vec::new());
+        }
+
+        let setup = CaseSetup::default();
+        let run = self.client().with_slot(|slot| self.run_tests(slot, Some(&wanted), &setup))?;
+        let passed = run.passed();
+        let has_secrets = cases.iter().any(|case| !is_sample(&case.name));
+        let result = |(case, id): (&TestCase, &Option<String>)| {
+            // A sample's measurements are shown, and a program could encode a secret test in them.
+            passed.contains(id.as_deref()?).then(|| match has_secrets && is_sample(&case.name) {
+                true => CaseResult::unmeasured(&case.name, Verdict::Accepted, None),
+                false => run.accepted(&case.name),
+            })
+        };
+        Ok(cases.iter().zip(&ids).map(result).collect())
+    }
+
+    /// Runs all of a suite's tests together, to learn which there are.
+    pub fn collect_tests(&mut self) -> Result<Collected> {
+        let time = Time(self.judge.snapshot.limits.for_tool().cpu);
+        let setup = CaseSetup { time: Some(time), ..CaseSetup::default() };
+        self.client().with_slot(|slot| self.run_tests(slot, None, &setup))?.collected()
+    }
+
+    fn attempt(&mut self, slot: &Slot, case: CaseData, purpose: Purpose) -> Result<Attempt> {
+        let snapshot = &self.judge.snapshot;
+        // An input of somebody's choice could name a secret test.
+        ensure!(snapshot.suite.is_none(), Call, "{}", takes_no_input(&snapshot.id));
+        self.set_limits(case.setup);
         self.runner.check_memory(case.setup.memory_check.then_some(case.setup.exit_code));
 
         let with_grace = purpose == Purpose::Judge { with_grace: true };

@@ -133,11 +133,18 @@ impl Grading<'_> {
         let Self { engine, client, job: Job { problem, options, .. }, emit, results, .. } = self;
         let cases = &problem.cases[results.len()..];
         let retrials = Retrials::new(client.is_parallel(cases.len()));
+        let passed = match problem.suite {
+            Some(_) => judge.case_runner(program, &options.limits).pass_together(cases)?,
+            None => Vec::new(),
+        };
 
         let span = tracing::Span::current();
         // Once a fault has outlasted one case's retries, the other cases do not wait for it again.
         let has_given_up = AtomicBool::new(false);
         let judge_one = |runner: &mut CaseRunner, index: usize| {
+            if let Some(Some(result)) = passed.get(index) {
+                return Ok(result.clone());
+            }
             let case = &cases[index];
             let _in_job = span.enter();
             let mut delays = RETRY_DELAYS.into_iter().take_while(|_| !has_given_up.load(Relaxed));

@@ -21,6 +21,7 @@ pub mod pack;
 mod remote;
 mod retrial;
 mod submission;
+mod suite;
 #[cfg(test)]
 mod tests;
 
@@ -38,6 +39,7 @@ pub use open_problem::OpenProblem;
 pub use remote::{Fleet, MAX_QUEUED, Presence, Queue};
 pub use retrial::Retrials;
 pub use submission::Reading;
+pub use suite::Collected;
 
 use tribunal_base::cache::{Cache, DEFAULT_LIMIT};
 use tribunal_base::cancel::Cancel;

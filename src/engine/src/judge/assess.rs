@@ -109,7 +109,7 @@ impl Assessment {
         Self::plain(Verdict::JudgeError, &format!("the program could not be judged: {excuse}"))
     }
 
-    pub(super) fn plain(verdict: Verdict, message: &str) -> Self {
+    pub fn plain(verdict: Verdict, message: &str) -> Self {
         let message = Some(message.to_owned()).filter(|text| !text.is_empty());
         Self { verdict, points: None, is_accepted_in_part: false, message, diff: Vec::new() }
     }

@@ -101,6 +101,9 @@ pub struct CaseResult {
     /// The case's own time limit, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_limit_ms: Option<f64>,
+    /// How much the case counts in the score, if it is a test with a weight of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
     /// A hint for a failure: the setter's, followed on a new line by our own guess.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
@@ -271,6 +274,7 @@ impl CaseResult {
             evidence: None,
             has_points: false,
             meets_requirements: verdict == Verdict::Accepted,
+            weight: None,
             outcome: None,
         }
     }

@@ -34,6 +34,9 @@ impl Grade {
         cases.extend(
             skipped.iter().map(|case| CaseResult::unmeasured(&case.name, Verdict::Skipped, None)),
         );
+        for (result, case) in cases.iter_mut().zip(&problem.cases) {
+            result.weight = case.weight;
+        }
 
         let groups = groups(&problem.groups, &cases);
         let by_mean = header.partial || problem.declares_points();
@@ -81,9 +84,12 @@ fn rounded(score: f64) -> f64 {
     (score * 1e6).round() / 1e6
 }
 
-fn mean<'a>(cases: impl ExactSizeIterator<Item = &'a CaseResult>) -> f64 {
-    let count = cases.len() as f64;
-    cases.map(|case| case.score).sum::<f64>() / count
+/// Returns the weighted mean of the scores. If no case has any weight, all count alike.
+fn mean<'a>(cases: impl Iterator<Item = &'a CaseResult> + Clone) -> f64 {
+    let has_weight = cases.clone().any(|case| case.weight != Some(0.0));
+    let weight = |case: &CaseResult| case.weight.filter(|_| has_weight).unwrap_or(1.0);
+    let total: f64 = cases.clone().map(weight).sum();
+    cases.map(|case| case.score * weight(case)).sum::<f64>() / total
 }
 
 /// Scores each group. A group with no selected cases is left out.

@@ -6,6 +6,7 @@ use tribunal_base::units::MIB;
 
 use super::config::MakeEntry;
 use super::{DriverEntry, Problem, ProgramEntry};
+use crate::program::suite::PYTEST;
 use crate::program::{BuildSettings, Languages, Make, SourceFile};
 
 const MAX_JAR_SIZE: u64 = 256 * MIB;
@@ -23,9 +24,13 @@ impl Problem {
         };
 
         let config = &self.config;
+        let mut packages = config.libraries.python.clone();
+        if config.suite.is_some() && !packages.iter().any(|package| package == PYTEST) {
+            packages.push(PYTEST.into());
+        }
         let read = || -> Result<_> {
             Ok(BuildSettings {
-                packages: config.libraries.python.clone(),
+                packages,
                 jars: config.libraries.java.iter().map(jar).collect::<Result<_>>()?,
                 make: config.make.as_ref().map(make).transpose()?,
                 checks_memory: config.cases.iter().any(|entry| entry.memory_check == Some(true)),

@@ -117,6 +117,11 @@ impl Problem {
             "{} has no problem.toml and no cases; add pairs such as 1.in and 1.out, or start with `tribunal new`",
             self.folder.display()
         );
+        ensure!(
+            !cases.is_empty() || self.config.suite.is_none(),
+            Problem,
+            "{id} has no cases; record its tests with `tribunal regen {id}`"
+        );
         ensure!(!cases.is_empty(), Problem, "{id} has no cases; add one with `tribunal add {id}`");
         self.check_groups(&cases)?;
 
@@ -159,9 +164,10 @@ impl Problem {
     }
 
     /// Whether cases need answer files. An interactor with no checker may work from the input
-    /// alone.
+    /// alone, and a suite does.
     pub fn needs_answers(&self) -> bool {
-        self.config.interactor.is_none() || self.config.checker.is_some()
+        let config = &self.config;
+        config.suite.is_none() && (config.interactor.is_none() || config.checker.is_some())
     }
 
     /// Whether the problem has a checker that should accept each stored answer as an output.

@@ -1,4 +1,5 @@
-//! Reads the `[driver]` tables of a problem with their files, or makes drivers from its `[function]`.
+//! Reads the `[driver]` tables of a problem with their files, or makes drivers from its `[function]`
+//! or its `[suite]`.
 
 use std::path::PathBuf;
 
@@ -14,6 +15,9 @@ impl Problem {
     pub fn drivers(&self, languages: &Languages) -> Result<Drivers> {
         if let Some(signature) = &self.function {
             return function::drivers(signature, languages);
+        }
+        if let Some(suite) = self.suite(languages)? {
+            return suite.drivers(languages);
         }
 
         let mut drivers = Drivers::default();

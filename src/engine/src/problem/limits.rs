@@ -105,6 +105,11 @@ impl LimitsConfig {
         self.generous(time.map_or(usual, |time| time.0))
     }
 
+    /// Returns the limits for a suite's tests, given the submission's time limit.
+    pub(crate) fn for_harness(&self, cpu: Duration) -> Limits {
+        self.generous((cpu * 2).max(Duration::from_secs(10)))
+    }
+
     /// Returns the limits for a validator or a generator.
     pub(crate) fn for_tool(&self) -> Limits {
         self.generous(Duration::from_secs(60))

@@ -21,6 +21,7 @@ mod selection;
 mod setup;
 mod snapshot;
 mod store;
+mod suite;
 
 use std::collections::HashMap;
 use std::fs;
@@ -32,8 +33,8 @@ pub use built_in::BuiltIn;
 pub use cases::{Case, MAX_CASE_SIZE, check_case_name, cleaned, is_sample, is_within};
 pub use catalog::Catalog;
 pub use config::{
-    CaseEntry, CheckerEntry, Compare, Config, DriverEntry, FunctionEntry, GenerateEntry, Group,
-    GroupScore, NamedFiles, ProgramEntry, Protocol, Solution, globs,
+    CaseEntry, CheckerEntry, Compare, Config, DriverEntry, Framework, FunctionEntry, GenerateEntry,
+    Group, GroupScore, NamedFiles, ProgramEntry, Protocol, Solution, SuiteEntry, globs,
 };
 pub use groups::{Grouping, homes};
 pub use limits::Overrides;
@@ -44,6 +45,8 @@ pub use selection::glob_set;
 pub use setup::{CaseSetup, OUTPUTS, OutputFile, Setups};
 pub use snapshot::{CheckerSnapshot, Snapshot, TestCase};
 pub use store::Store;
+pub use suite::Test;
+pub(crate) use suite::takes_no_input;
 
 use tribunal_base::cache::Entry;
 use tribunal_base::error::{Error, Fault, OrFault, Result, ensure};

@@ -20,8 +20,10 @@ use tribunal_shape::Signature;
 
 use super::cases::cleaned;
 use super::limits::LimitsConfig;
+use super::suite::{Test, Weights};
 use super::{
-    Case, CaseSetup, CheckerEntry, Group, MAX_CASE_SIZE, NamedFiles, Problem, Protocol, Setups,
+    Case, CaseSetup, CheckerEntry, Framework, Group, MAX_CASE_SIZE, NamedFiles, Problem, Protocol,
+    Setups,
 };
 use crate::compare::{self, CompareRules, Mode};
 use crate::program::{BuildSettings, Drivers, Languages, Source};
@@ -42,6 +44,10 @@ pub struct Snapshot {
     /// The function that the drivers call, if they were made from a signature.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<Signature>,
+    /// The framework, if each case is a test. The tests are then the interactor or, if there is
+    /// none, part of the driver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite: Option<Framework>,
     #[serde(default, skip_serializing_if = "BuildSettings::is_empty")]
     pub build: Arc<BuildSettings>,
     pub groups: Vec<Group>,
@@ -67,6 +73,9 @@ pub struct TestCase {
     /// The expected output, which an interactive problem may lack.
     pub answer: Option<Content>,
     pub setup: CaseSetup,
+    /// How much the case counts in a mean, if that is not 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
 }
 
 impl Snapshot {
@@ -88,6 +97,7 @@ impl Snapshot {
         };
 
         let setups = Setups::read(problem, cache)?;
+        let weights = config.suite.as_ref().map(Weights::new).transpose()?;
         let mut room = MAX_HELD_TOTAL;
         let mut content = |path: &Path| {
             cancel.check()?;
@@ -96,8 +106,12 @@ impl Snapshot {
         let test_case = |case: &Case| {
             let input = content(&case.input)?;
             let answer = case.has_answer.then(|| content(&case.answer)).transpose()?;
-            let taken =
-                TestCase { name: case.name.clone(), input, answer, setup: setups.of(&case.name)? };
+            let weight = match &weights {
+                Some(weights) => weights.of(&Test::parse(&input.bytes()?)),
+                None => None,
+            };
+            let setup = setups.of(&case.name)?;
+            let taken = TestCase { name: case.name.clone(), input, answer, setup, weight };
             if problem.rules.mode == Mode::Regex {
                 check_patterns(problem, case, &taken)?;
             }
@@ -105,15 +119,24 @@ impl Snapshot {
         };
 
         let taken = || {
+            let harness = problem.suite(languages)?.and_then(|suite| suite.harness());
+            let harness = harness.map(|source| CheckerSnapshot {
+                source,
+                args: Vec::new(),
+                protocol: Protocol::Kattis,
+                time: None,
+                max_points: None,
+            });
             Ok(Self {
                 id: problem.id.clone(),
                 limits: config.limits.clone(),
                 rules: problem.rules,
                 files: config.files.clone(),
                 checker: checker("checker", &config.checker)?,
-                interactor: checker("interactor", &config.interactor)?,
+                interactor: checker("interactor", &config.interactor)?.or(harness),
                 drivers: problem.drivers(languages)?,
                 function: problem.function.clone(),
+                suite: config.suite.as_ref().map(|suite| suite.framework),
                 build: Arc::new(problem.build_settings(languages)?),
                 groups: config.groups.clone(),
                 cases: cases.iter().map(test_case).collect::<Result<_>>()?,
@@ -151,12 +174,14 @@ impl Snapshot {
 
     /// Whether a case may earn part of its score.
     pub fn may_give_points(&self) -> bool {
-        self.checker.is_some() || self.interactor.is_some()
+        self.suite.is_some() || self.checker.is_some() || self.interactor.is_some()
     }
 
-    /// Whether the problem declares `max_points`, so that every submission is scored case by case.
+    /// Whether the problem declares `max_points` or is a suite, so that every submission is scored
+    /// case by case.
     pub fn declares_points(&self) -> bool {
-        self.checker.iter().chain(&self.interactor).any(|checker| checker.max_points.is_some())
+        let mut checkers = self.checker.iter().chain(&self.interactor);
+        self.suite.is_some() || checkers.any(|checker| checker.max_points.is_some())
     }
 }
 

@@ -42,6 +42,7 @@ mod shell;
 mod shortcut;
 mod source;
 mod stray_main;
+pub mod suite;
 mod template;
 mod toolchain;
 mod unit;

@@ -65,6 +65,12 @@ pub fn export(
     out: &Path,
     progress: &dyn Fn(&str),
 ) -> Result<Exported> {
+    ensure!(
+        open.problem.config.suite.is_none(),
+        Problem,
+        "{} is graded by a suite of tests, which no export can hold; share its folder, or give students a file with the sample tests",
+        open.problem.id
+    );
     let taken = || {
         fault!(Call, "{} exists already; remove it", out.display())
             .with_remedy(Remedy::ChooseOutputFolder)

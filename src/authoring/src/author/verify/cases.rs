@@ -70,7 +70,7 @@ fn check_inputs(problem: &Problem, findings: &[Findings], report: &mut Verificat
     let config = &problem.config;
     if problem.shape.is_some() || !config.input.validator.is_empty() {
         report.check("inputs are valid", faults(findings, |found| found.invalid.clone()));
-    } else {
+    } else if config.suite.is_none() {
         report.warn("inputs were not validated; add a `shape` or a `validator` under [input]");
     }
 
@@ -147,13 +147,21 @@ fn check_reference(
         let remedy = if open.problem.is_pinned(&found.case) { &overrule } else { &regenerate };
         Some(failed(result, &format!("correct the reference, {remedy}")))
     };
-    report.check("answers are current", faults(findings, wrong));
+    if open.problem.config.suite.is_some() {
+        let wrong = |found: &Findings| {
+            let result = found.reference.as_ref().filter(is_wrong)?;
+            Some(failed(result, "correct the reference or the test"))
+        };
+        report.check("the reference passes each test alone", faults(findings, wrong));
+    } else {
+        report.check("answers are current", faults(findings, wrong));
 
-    let varies = "two runs differ; fix its seeds and its iteration order";
-    report.check(
-        "the reference is deterministic",
-        faults(findings, |found| found.varies.then(|| varies.into())),
-    );
+        let varies = "two runs differ; fix its seeds and its iteration order";
+        report.check(
+            "the reference is deterministic",
+            faults(findings, |found| found.varies.then(|| varies.into())),
+        );
+    }
 
     let too_close = |found: &Findings| match found.reference.as_ref()? {
         result if result.verdict.is_failure() && !is_wrong(&result) => {

@@ -95,10 +95,12 @@ impl Worker<'_> {
         let Some(reference) = &mut self.reference else { return Ok((None, false)) };
         let result =
             CaseResult::or_judge_error(case.name, self.retrials.judge(reference, index, case))?;
-        if !matches!(
-            result.verdict,
-            Verdict::Accepted | Verdict::WrongAnswer | Verdict::Presentation
-        ) {
+        if self.open.problem.config.suite.is_some()
+            || !matches!(
+                result.verdict,
+                Verdict::Accepted | Verdict::WrongAnswer | Verdict::Presentation
+            )
+        {
             return Ok((Some(result), false));
         }
 

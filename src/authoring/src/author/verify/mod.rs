@@ -8,6 +8,7 @@ mod invalid;
 mod judges;
 mod setups;
 mod solutions;
+mod suite;
 mod timing;
 mod tolerance;
 
@@ -86,11 +87,12 @@ pub fn verify(open: &OpenProblem, progress: &(dyn Fn(usize) + Sync)) -> Result<V
     let snapshot = open.engine().snapshot(problem, &cases, open.cancel())?;
     open.build_ahead(config.solutions.iter().map(Into::into))?;
     let orphans = problem.record(&cases)?.orphans;
+    suite::check_suite(open, &mut report)?;
     let reference = check_cases(open, &snapshot.cases, &orphans, &|| progress(steps), &mut report)?;
     check_setups(problem, &snapshot, &mut report)?;
     check_judges(open, &snapshot, &mut report)?;
     invalid::check_invalid(open, &mut report)?;
-    if config.checker.is_none() && config.interactor.is_none() {
+    if config.checker.is_none() && config.interactor.is_none() && config.suite.is_none() {
         check_tolerance(&snapshot, &mut report)?;
     }
 

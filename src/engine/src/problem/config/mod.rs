@@ -8,6 +8,7 @@ mod cases;
 mod check;
 mod function;
 mod programs;
+mod suite;
 
 use std::collections::BTreeMap;
 
@@ -18,6 +19,8 @@ pub use building::{LibrariesEntry, MakeEntry};
 pub use cases::CaseEntry;
 pub use function::FunctionEntry;
 pub use programs::{CheckerEntry, DriverEntry, GenerateEntry, ProgramEntry, Protocol, Solution};
+pub(super) use suite::MAX_WEIGHT;
+pub use suite::{Framework, SuiteEntry};
 
 use tribunal_base::error::Result;
 use tribunal_base::toml_file::{TomlFile, is_default, keyword, words};
@@ -53,6 +56,8 @@ pub struct Config {
     pub input: InputConfig,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<FunctionEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite: Option<SuiteEntry>,
     /// The drivers, by language id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub driver: BTreeMap<String, DriverEntry>,
@@ -156,6 +161,7 @@ impl Config {
         }
 
         let config: Self = file.parse()?;
+        suite::check(&config, file)?;
         function::check(&config, file)?;
         building::check(&config, file)?;
         check::check(&config, file)?;
@@ -206,8 +212,9 @@ impl Config {
         let drivers = self.driver.iter();
         let drivers = drivers.map(|(id, driver)| (format!("driver/{id}/files"), &driver.files));
         let make = self.make.iter().map(|make| ("make/files".into(), &make.files));
+        let suite = self.suite.iter().map(|suite| ("suite/files".into(), &suite.files));
         let jars = [("libraries/java".into(), &self.libraries.java)];
-        let files = drivers.chain(make).chain(jars).flat_map(|(key, paths)| {
+        let files = drivers.chain(make).chain(suite).chain(jars).flat_map(|(key, paths)| {
             let entry =
                 |path: &String| ProgramEntry { path: path.clone(), ..ProgramEntry::default() };
             paths.iter().enumerate().map(move |(at, path)| (format!("{key}/{at}"), entry(path)))

@@ -1,0 +1,200 @@
+//! Reads a problem's `[suite]`, and relates its tests to its cases.
+//!
+//! Each test is a case. The case's input is the test's id, followed by a line with its weight if
+//! the test's own code gives one.
+
+use std::collections::{BTreeSet, HashSet};
+use std::slice;
+
+use globset::GlobSet;
+use tribunal_base::digest::Digest;
+use tribunal_base::error::{Fault, Result, ensure};
+use tribunal_base::{files, text};
+
+use super::config::{MAX_WEIGHT, SuiteEntry};
+use super::{DriverEntry, Problem, glob_set, is_sample};
+use crate::program::Languages;
+use crate::program::suite::{Suite, is_module_file};
+
+const WEIGHT_LINE: &str = "weight ";
+/// The longest part of a case's name that is taken from a test's id.
+const MAX_PART: usize = 100;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Test {
+    /// The framework's name for it, such as `test_stack.py::TestPop::test_empty`.
+    pub id: String,
+    /// The weight that its own code gives it.
+    pub weight: Option<f64>,
+}
+
+impl Test {
+    /// Reads a case's input.
+    pub fn parse(input: &[u8]) -> Self {
+        let input = text::from_bytes(input);
+        let mut lines = input.trim_start_matches('\u{feff}').lines();
+        let id = lines.next().unwrap_or_default().into();
+        let weight = lines.find_map(|line| line.strip_prefix(WEIGHT_LINE)?.trim().parse().ok());
+        Self { id, weight: weight.filter(|weight| (0.0..=MAX_WEIGHT).contains(weight)) }
+    }
+
+    /// Returns the input of its case.
+    pub fn input(&self) -> String {
+        let weight = self.weight.map(|weight| format!("{WEIGHT_LINE}{weight}\n"));
+        format!("{}\n{}", self.id, weight.unwrap_or_default())
+    }
+
+    /// Splits the id before a parametrised test's `[...]`.
+    fn split(&self) -> (&str, &str) {
+        let after_file = self.id.find("::").unwrap_or(0);
+        let bracket = self.id[after_file..].find('[');
+        self.id.split_at(bracket.map_or(self.id.len(), |at| after_file + at))
+    }
+
+    fn matches(&self, patterns: &GlobSet) -> bool {
+        let (path, _) = self.split();
+        let function = path.rsplit("::").next().unwrap_or(path);
+        [&self.id, path, function].iter().any(|name| patterns.is_match(name))
+    }
+
+    /// Returns a relative path with a folder for the test's file and for each class around it. If
+    /// something of the id had to be dropped, a digest of it keeps the name apart from others.
+    fn case_name(&self, needs_digest: bool) -> String {
+        let (path, parameters) = self.split();
+        let path = path.replacen(".py::", "::", 1).replace("::", "/");
+        let mut parts: Vec<String> = path.split('/').map(Into::into).collect();
+        if let Some(inner) = parameters.strip_prefix('[')
+            && let Some(last) = parts.last_mut()
+        {
+            *last += &format!("-{}", inner.strip_suffix(']').unwrap_or(inner));
+        }
+
+        let safe = |part: &String| {
+            let is_safe = |c: &char| c.is_ascii_alphanumeric() || "_-".contains(*c);
+            let kept: String = part.chars().filter(is_safe).take(MAX_PART).collect();
+            if kept.is_empty() { "_".into() } else { kept }
+        };
+        let safe_parts: Vec<String> = parts.iter().map(safe).collect();
+        let name = safe_parts.join("/");
+        if safe_parts == parts && !needs_digest {
+            return name;
+        }
+        format!("{name}-{}", &Digest::of(self.id.as_bytes()).short()[..8])
+    }
+}
+
+/// The compiled `weights`, of which the longest pattern that matches a test applies.
+pub(super) struct Weights(Vec<(GlobSet, f64)>);
+
+impl Weights {
+    pub fn new(suite: &SuiteEntry) -> Result<Self> {
+        let mut weights = Vec::from_iter(&suite.weights);
+        weights.sort_by_key(|(pattern, _)| pattern.len());
+        let compile =
+            |(pattern, weight)| Ok((glob_set(slice::from_ref(pattern))?, f64::clone(weight)));
+        weights.into_iter().rev().map(compile).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn of(&self, test: &Test) -> Option<f64> {
+        let given = self.0.iter().find(|(pattern, _)| test.matches(pattern));
+        given.map(|(_, weight)| *weight).or(test.weight)
+    }
+}
+
+impl Problem {
+    /// Fails for a suite, since its cases have no input that could be given, made up or changed.
+    pub fn ensure_takes_input(&self) -> Result<()> {
+        ensure!(self.config.suite.is_none(), Call, "{}", takes_no_input(&self.id));
+        Ok(())
+    }
+
+    /// Returns the name of each test's case. Fails if a pattern of `[suite]` matches no test.
+    pub fn case_names_for(&self, suite: &SuiteEntry, tests: &[Test]) -> Result<Vec<String>> {
+        let sample = suite.sample.iter().map(|pattern| ("suite/sample", pattern));
+        for (key, pattern) in sample.chain(suite.weights.keys().map(|key| ("suite/weights", key))) {
+            let set = glob_set(slice::from_ref(pattern))?;
+            if let Some(first) = tests.first().filter(|_| !tests.iter().any(|t| t.matches(&set))) {
+                let message = format!("`{pattern}` matches no test; ids look like `{}`", first.id);
+                return Err(self.error_at(key, &message));
+            }
+        }
+
+        let samples = glob_set(&suite.sample)?;
+        // Some file systems ignore letter case.
+        let mut taken = HashSet::new();
+        let name = |test: &Test| {
+            let folder = if test.matches(&samples) { "sample" } else { "secret" };
+            let is_taken = !taken.insert(test.case_name(false).to_lowercase());
+            format!("{folder}/{}", test.case_name(is_taken))
+        };
+        Ok(tests.iter().map(name).collect())
+    }
+
+    pub(super) fn suite(&self, languages: &Languages) -> Result<Option<Suite>> {
+        let Some(entry) = &self.config.suite else { return Ok(None) };
+        let listed = DriverEntry { files: entry.files.clone(), ..Default::default() };
+        let mut files =
+            self.driver_files(&listed, languages).map_err(|error| error.blame(Fault::Problem))?;
+
+        // The tests may lie in `tests/` beside their own cases, and beside a solution.
+        files.retain(|file| {
+            let name = file.name.to_string_lossy();
+            let is_case =
+                (is_sample(&name) || name.starts_with("secret/")) && name.ends_with(".in");
+            !is_case && name != entry.submission
+        });
+        let mut names = HashSet::new();
+        if let Some(twice) = files.iter().find(|file| !names.insert(&file.name)) {
+            let message = format!("two files would be called {}; rename one", twice.name.display());
+            return Err(self.error_at("suite/files", &message));
+        }
+
+        // Only the reference says which modules are the submission's. If a submission could, it
+        // would replace one that the tests rely on.
+        let mut modules = BTreeSet::from([files::stem(entry.submission.as_ref())]);
+        let reference = self.config.reference.as_ref().map(|entry| self.source(entry, languages));
+        if let Some(reference) = reference.transpose()?.filter(|source| source.is_folder()) {
+            let own = reference.files().into_iter().filter(|file| !names.contains(&file.name));
+            let own = own.filter(|file| files::extension(file.path()) == "py");
+            let tops =
+                own.filter_map(|file| Some(files::stem(file.path().iter().next()?.as_ref())));
+            modules.extend(tops.filter(|top| is_module_file(&format!("{top}.py"))));
+        }
+
+        let (submission, same_process) = (entry.submission.clone(), entry.same_process);
+        Ok(Some(Suite { files, submission, modules, same_process }))
+    }
+}
+
+pub(crate) fn takes_no_input(id: &str) -> String {
+    format!(
+        "{id} is graded by a suite of tests, which take no input; grade a submission on them, or write another test and run `tribunal regen`"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::problem::check_case_name;
+
+    #[test]
+    fn a_case_is_named_for_its_file_class_function_and_parameters() {
+        let name = |id: &str| Test { id: id.into(), weight: None }.case_name(false);
+        assert_eq!(name("unit/test_a.py::TestB::test_c[1-x]"), "unit/test_a/TestB/test_c-1-x");
+        assert_ne!(name("t.py::test[a b]"), name("t.py::test[a/b]"));
+    }
+
+    proptest! {
+        #[test]
+        fn any_id_reads_back_and_has_a_safe_name(
+            id in r"[a-c./:\[\] é*]{0,300}",
+            weight in proptest::option::of(0.0..100.0),
+        ) {
+            let test = Test { id, weight };
+            prop_assert!(check_case_name(&test.case_name(false)).is_ok());
+            prop_assert_eq!(Test::parse(test.input().as_bytes()), test);
+        }
+    }
+}
