@@ -1,20 +1,13 @@
 //! Tests of `tribunal regen`.
 
 use crate::adding::{DOUBLE, SMALL_AND_LARGE, doubling};
-use crate::suites::has_pytest;
 use crate::test_dir::{CHECKOUT, TestDir, c};
 
 const SOLVER: &str = "problems/p/solver.c";
 
 #[test]
 fn the_shipped_files_are_what_the_solvers_and_generators_give() {
-    let problems = std::fs::read_dir(format!("{CHECKOUT}/problems")).unwrap();
-    let mut ids: Vec<_> =
-        problems.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    ids.retain(|id| id != "min-stack" || has_pytest());
-
-    let line = format!("regen --check --problems-dir '{CHECKOUT}/problems' {}", ids.join(" "));
-    let ran = TestDir::new().run(&line);
+    let ran = TestDir::new().run(&format!("regen --check --problems-dir '{CHECKOUT}/problems'"));
     ran.exits(0).says("two-coins: 53 cases, all up to date").says("full-board: 51 cases, all up");
 }
 

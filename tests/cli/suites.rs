@@ -41,17 +41,18 @@ fn suite(config: &str, tests: &str) -> TestDir {
 }
 
 #[test]
-fn the_built_in_suite_is_fit() {
+fn the_manuals_example_is_fit() {
     if !has_pytest() {
         return;
     }
     let dir = TestDir::new();
+    dir.tool(&format!("cp -R '{CHECKOUT}/docs/examples/min-stack' problems"));
     dir.run("verify min-stack").exits(0);
     dir.run("show min-stack").exits(0).says("min_stack.py").omits("test_strings");
     dir.run("new mine --from min-stack").exits(0);
     dir.run("regen mine --check").exits(0);
     for level in levels() {
-        let line = format!("grade min-stack {CHECKOUT}/reference/min-stack.py --format json");
+        let line = "grade min-stack problems/mine/reference.py --format json";
         assert_eq!(dir.run(&format!("{line} --sandbox {level}")).is("AC").json()["passed"], 9);
     }
 }
@@ -150,8 +151,12 @@ fn regen_and_verify_follow_the_tests() {
     let dir = unrecorded("", TESTS);
     dir.grade("problems/p/reference.py").exits(2).says("tribunal regen p");
     dir.run("regen p").exits(0);
+    dir.tool("mv problems/p/tests/secret/test_calc/test_marmot.in problems/p/tests/secret/old.in");
+    dir.run("verify p").exits(1).says("test_marmot: missing").says("old: obsolete");
+    dir.run("regen p").exits(0);
+
     dir.file("problems/p/test_calc.py", TESTS.replace("marmot", "otter"));
-    dir.run("verify p").exits(1).says("test_otter: missing").says("test_marmot: obsolete");
+    dir.run("verify p").exits(1).says("have changed since they were recorded");
     dir.run("regen p --check").exits(1);
     dir.run("regen p").exits(0).says("removed secret/test_calc/test_marmot");
 
@@ -274,4 +279,20 @@ fn what_a_suite_cannot_do_is_refused() {
     ] {
         dir.run(line).exits(2).says("a suite of tests");
     }
+}
+
+#[test]
+fn nothing_is_graded_on_tests_that_were_edited_and_not_recorded() {
+    if !has_pytest() {
+        return;
+    }
+    let dir = suite("", TESTS);
+    dir.file("problems/p/test_calc.py", TESTS.replace('\n', "\r\n"));
+    dir.file("a.py", RIGHT).grade("a.py").is("AC");
+
+    dir.file("problems/p/test_calc.py", TESTS.replace("marmot", "vole"));
+    dir.run("grade p a.py").exits(2).says("tribunal regen p");
+    dir.run("regen p").exits(0);
+    dir.grade("a.py").is("AC");
+    dir.file("b.py", "def double(n):\n    return n // 0").grade("b.py").is("WA").says("n // 0");
 }

@@ -36,8 +36,10 @@ fn jars_and_makefiles_travel_and_a_missing_package_gives_no_grade() {
 fn a_suite_travels_with_its_weights() {
     let Some(nats) = Nats::start().filter(|_| has_pytest()) else { return };
     let (dir, _worker) = (TestDir::new(), nats.worker("--name far"));
-    let wrong = format!("{CHECKOUT}/reference/min-stack/forgets_repeats.py");
+    let problem = format!("{CHECKOUT}/docs/examples/min-stack");
+    let wrong = format!("{problem}/forgets_repeats.py");
     dir.file("class/ann/min_stack.py", std::fs::read(wrong).unwrap());
-    dir.run(&format!("batch class --out out --problem min-stack --queue {}", nats.url())).exits(0);
+    dir.run(&format!("batch class --out out --problem '{problem}' --queue {}", nats.url()))
+        .exits(0);
     assert_eq!(marks(&dir), "ann,90.91,90.91");
 }

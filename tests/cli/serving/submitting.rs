@@ -350,3 +350,21 @@ fn a_function_is_started_tried_and_graded_on_the_site() {
     assert_eq!(ann.wait(1)["verdict"], "WA");
     ann.page("/submissions/1").says("top_few([").says(" returned [");
 }
+
+#[test]
+fn a_suite_on_the_site_shows_a_student_nothing_of_a_secret_test() {
+    if !crate::suites::has_pytest() {
+        return;
+    }
+    let dir = TestDir::new();
+    dir.tool(&format!("cp -R '{CHECKOUT}/docs/examples/min-stack' problems"));
+    let server = Server::start(&dir, "");
+    let ann = server.add(&dir, "ann").signed_in();
+    ann.page("/problems/min-stack").is(200).omits("Run on the input").omits("test_strings");
+
+    let code = dir.read("problems/min-stack/forgets_repeats.py");
+    let fields = [("language", "python"), ("code", &code), ("action", "submit")];
+    ann.post("/problems/min-stack", &fields).is(303);
+    assert_eq!(ann.wait(1)["passed"], 8);
+    ann.page("/submissions/1").says("pushed twice").omits("test_repeated_minimum");
+}

@@ -22,7 +22,8 @@ pub(super) fn survey(
     reference: &mut CaseRunner,
 ) -> Result<Survey> {
     let problem = open.problem;
-    let collected = reference.collect_tests()?;
+    let (mut collected, files) = (reference.collect_tests()?, problem.suite_digest()?);
+    collected.tests.iter_mut().for_each(|test| test.files.clone_from(&files));
     let names = problem.case_names_for(suite, &collected.tests)?;
 
     let mut outdated = Vec::new();

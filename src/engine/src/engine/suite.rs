@@ -209,8 +209,12 @@ impl SuiteRun {
 
         let skipped: HashSet<_> = self.events("skipped").map(|event| &event.id).collect();
         let found = self.events("found").filter(|event| !skipped.contains(&event.id));
-        let tests: Vec<_> =
-            found.map(|event| Test { id: event.id.clone(), weight: event.weight }).collect();
+        let test = |event: &Event| Test {
+            id: event.id.clone(),
+            weight: event.weight,
+            files: String::new(),
+        };
+        let tests: Vec<_> = found.map(test).collect();
         let said = text::tail(self.tests_side().stderr.trim_ascii(), 1000);
         ensure!(
             !tests.is_empty(),

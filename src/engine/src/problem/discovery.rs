@@ -129,6 +129,7 @@ impl Problem {
             cases = select(cases, patterns)?;
         }
         cases.iter().try_for_each(|case| self.check_complete(case))?;
+        self.check_recorded(&cases)?;
         Ok(cases)
     }
 

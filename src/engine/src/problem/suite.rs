@@ -1,22 +1,23 @@
 //! Reads a problem's `[suite]`, and relates its tests to its cases.
 //!
 //! Each test is a case. The case's input is the test's id, followed by a line with its weight if
-//! the test's own code gives one.
+//! the test's own code gives one, and a line with a digest of the suite's files as they were then.
 
 use std::collections::{BTreeSet, HashSet};
 use std::slice;
 
 use globset::GlobSet;
-use tribunal_base::digest::Digest;
+use tribunal_base::digest::{Digest, Hasher};
 use tribunal_base::error::{Fault, Result, ensure};
 use tribunal_base::{files, text};
 
 use super::config::{MAX_WEIGHT, SuiteEntry};
-use super::{DriverEntry, Problem, glob_set, is_sample};
+use super::{Case, DriverEntry, Problem, glob_set, is_sample};
 use crate::program::Languages;
 use crate::program::suite::{Suite, is_module_file};
 
 const WEIGHT_LINE: &str = "weight ";
+const FILES_LINE: &str = "files ";
 /// The longest part of a case's name that is taken from a test's id.
 const MAX_PART: usize = 100;
 
@@ -26,6 +27,8 @@ pub struct Test {
     pub id: String,
     /// The weight that its own code gives it.
     pub weight: Option<f64>,
+    /// The digest of the suite's files in which it was found.
+    pub files: String,
 }
 
 impl Test {
@@ -34,14 +37,16 @@ impl Test {
         let input = text::from_bytes(input);
         let mut lines = input.trim_start_matches('\u{feff}').lines();
         let id = lines.next().unwrap_or_default().into();
-        let weight = lines.find_map(|line| line.strip_prefix(WEIGHT_LINE)?.trim().parse().ok());
-        Self { id, weight: weight.filter(|weight| (0.0..=MAX_WEIGHT).contains(weight)) }
+        let value = |key| lines.clone().find_map(|line| Some(line.strip_prefix(key)?.trim()));
+        let weight = value(WEIGHT_LINE).and_then(|weight| weight.parse().ok());
+        let weight = weight.filter(|weight| (0.0..=MAX_WEIGHT).contains(weight));
+        Self { id, weight, files: value(FILES_LINE).unwrap_or_default().into() }
     }
 
     /// Returns the input of its case.
     pub fn input(&self) -> String {
         let weight = self.weight.map(|weight| format!("{WEIGHT_LINE}{weight}\n"));
-        format!("{}\n{}", self.id, weight.unwrap_or_default())
+        format!("{}\n{}{FILES_LINE}{}\n", self.id, weight.unwrap_or_default(), self.files)
     }
 
     /// Splits the id before a parametrised test's `[...]`.
@@ -105,6 +110,34 @@ impl Problem {
     /// Fails for a suite, since its cases have no input that could be given, made up or changed.
     pub fn ensure_takes_input(&self) -> Result<()> {
         ensure!(self.config.suite.is_none(), Call, "{}", takes_no_input(&self.id));
+        Ok(())
+    }
+
+    /// Returns a digest of the suite's files, whatever their line ends.
+    pub fn suite_digest(&self) -> Result<String> {
+        let mut hasher = Hasher::default();
+        for file in self.suite(&Languages::built_in())?.into_iter().flat_map(|suite| suite.files) {
+            let mut content = file.content.bytes()?.into_owned();
+            content.retain(|byte| *byte != b'\r');
+            hasher.add_path(file.path()).add(content);
+        }
+        Ok(hasher.finish().short())
+    }
+
+    /// Fails if the tests have been edited since their cases were recorded. Every student would fail a
+    /// test that was renamed, and nobody would run one that was added.
+    pub(super) fn check_recorded(&self, cases: &[Case]) -> Result<()> {
+        if self.config.suite.is_none() {
+            return Ok(());
+        }
+        let (digest, id) = (self.suite_digest()?, &self.id);
+        for case in cases {
+            ensure!(
+                Test::parse(&self.read_case_file(&case.input)?.to_vec()?).files == digest,
+                Problem,
+                "the tests of {id} have changed since they were recorded; run `tribunal regen {id}`"
+            );
+        }
         Ok(())
     }
 
@@ -181,7 +214,8 @@ mod tests {
 
     #[test]
     fn a_case_is_named_for_its_file_class_function_and_parameters() {
-        let name = |id: &str| Test { id: id.into(), weight: None }.case_name(false);
+        let name =
+            |id: &str| Test { id: id.into(), weight: None, files: String::new() }.case_name(false);
         assert_eq!(name("unit/test_a.py::TestB::test_c[1-x]"), "unit/test_a/TestB/test_c-1-x");
         assert_ne!(name("t.py::test[a b]"), name("t.py::test[a/b]"));
     }
@@ -192,7 +226,7 @@ mod tests {
             id in r"[a-c./:\[\] é*]{0,300}",
             weight in proptest::option::of(0.0..100.0),
         ) {
-            let test = Test { id, weight };
+            let test = Test { id, weight, files: "3f".into() };
             prop_assert!(check_case_name(&test.case_name(false)).is_ok());
             prop_assert_eq!(Test::parse(test.input().as_bytes()), test);
         }

@@ -52,6 +52,11 @@ pub struct Picture {
 }
 
 impl ProblemVersion {
+    /// A suite's tests have no input, so a program cannot be tried on one.
+    pub fn takes_input(&self) -> bool {
+        self.snapshot.suite.is_none()
+    }
+
     /// Loads a problem. Up to `memory_budget` bytes stay in memory, and the other files go into
     /// `copies`.
     pub(super) fn read(

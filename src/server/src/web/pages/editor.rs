@@ -74,13 +74,15 @@ pub(crate) fn editor(
                 // code's own.
                 label { "Code" textarea name="code" rows="16" spellcheck="false" autocapitalize="none" wrap="off" { "\n" (draft.code) } }
                 label { "Or files, which are sent in place of the code" input type="file" name="files" multiple; }
-                details open[draft.input.is_some()] {
-                    summary { "Input for a trial run" }
-                    textarea name="input" rows="5" spellcheck="false" wrap="off" aria-label="Input for a trial run" { "\n" (input) }
+                @if version.takes_input() {
+                    details open[draft.input.is_some()] {
+                        summary { "Input for a trial run" }
+                        textarea name="input" rows="5" spellcheck="false" wrap="off" aria-label="Input for a trial run" { "\n" (input) }
+                    }
                 }
                 div.buttons {
                     button.primary name="action" value="submit" { "Submit" }
-                    button name="action" value="run" { "Run on the input" }
+                    @if version.takes_input() { button name="action" value="run" { "Run on the input" } }
                 }
             }
             div #outcome aria-live="polite" {

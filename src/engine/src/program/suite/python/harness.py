@@ -51,11 +51,13 @@ class Reporter:
         os.write(self.report, json.dumps({"event": event, **fields}).encode() + b"\n")
 
     def explain(self, error: BaseException) -> str:
-        """Returns the line of the tests that failed, and the error. No other source is quoted."""
+        """Returns the one line of the tests that failed, the error, and the submission's lines."""
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename in self.own_files]
         lines = [f"{self.own_files[at.filename]}:{at.lineno}: {at.line}\n" for at in own[-1:]]
         lines += traceback.format_exception_only(type(error), error)
+        if type(error.__cause__).__name__ == "SubmissionTraceback":
+            lines.append(str(error.__cause__))
         text = "".join(lines).replace(HOME + os.sep, "").strip()[:LONGEST_TEXT]
         # pytest shortens a real method to its name, but does not know a stand-in for one.
         text = re.sub(r"<bound method [\w.]*?(\w+) of <[^<>]*>>", r"\1", text)
