@@ -296,3 +296,30 @@ fn nothing_is_graded_on_tests_that_were_edited_and_not_recorded() {
     dir.grade("a.py").is("AC");
     dir.file("b.py", "def double(n):\n    return n // 0").grade("b.py").is("WA").says("n // 0");
 }
+
+#[test]
+fn ordinary_mistakes_and_idioms_get_what_plain_pytest_gives() {
+    if !has_pytest() {
+        return;
+    }
+    let tests = "import pytest, unittest, calc
+def test_small(): assert calc.add(1) == [1]
+def test_again(): assert calc.add(2) == [2]
+def test_type(): unittest.TestCase().assertListEqual(calc.empty(), [])
+def test_error():
+    with pytest.raises(Exception): calc.fail()
+";
+    let right = "def add(n): return [n]\ndef empty(): return []\ndef fail(): raise ValueError\n";
+    let dir = unrecorded("", tests);
+    dir.file("problems/p/reference.py", right).run("regen p").exits(0);
+
+    let shared = "def add(n, all=[]):\n    all.append(n)\n    return all\n";
+    let own = "class Own(list): pass\ndef empty(): return Own()\n";
+    let passed = |change: &str| {
+        dir.file("a.py", format!("{right}{change}")).grade("a.py").json()["passed"].take()
+    };
+    assert_eq!([shared, own, "def fail(): raise SystemExit(1)"].map(passed), [3, 4, 3]);
+
+    dir.file("problems/p/reference.py", format!("{right}{shared}"));
+    dir.run("regen p").exits(3).says("not after the other tests");
+}

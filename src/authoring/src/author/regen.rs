@@ -154,6 +154,12 @@ fn record_tests(
             let advice =
                 collected.needs_same_process.as_deref().map(Collected::same_process_advice);
             reference::confirm_passed(result, advice)?;
+            ensure!(
+                !(collected.failed.contains(&test.id) && setup.runs_with_others()),
+                ProblemProgram,
+                "the reference passes {} alone, but not after the other tests; make them independent",
+                test.id
+            );
         }
     }
 

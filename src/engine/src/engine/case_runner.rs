@@ -22,7 +22,7 @@ use super::checker::Checker;
 use super::interaction;
 use super::judge::Judge;
 use super::output::{self, Captured};
-use super::suite::{Collected, SuiteRun};
+use super::suite::{Collected, SuiteRun, Together};
 use crate::compare::{self, Mode};
 use crate::judge::{
     Assessment, CaseResult, CrashReport, EXCERPT_SIZE, Evidence, Observation, OutputStatus, Plan,
@@ -217,11 +217,10 @@ impl<'a> CaseRunner<'a> {
     }
 
     /// Runs a suite's tests together within the limits of one, which saves starting pytest for
-    /// each. Returns a result for each case that passed; the others must be judged alone.
-    pub(super) fn pass_together(&mut self, cases: &[TestCase]) -> Result<Vec<Option<CaseResult>>> {
+    /// each. The cases that do not pass must be judged alone too.
+    pub(super) fn pass_together(&mut self, cases: &[TestCase]) -> Result<Vec<Together>> {
         let id_if_plain = |case: &TestCase| -> Result<_> {
-            let is_plain = case.setup.time.is_none() && case.setup.files.is_empty();
-            Ok(Some(Test::parse(&case.input.bytes()?).id).filter(|_| is_plain))
+            Ok(Some(Test::parse(&case.input.bytes()?).id).filter(|_| case.setup.runs_with_others()))
         };
         let ids = cases.iter().map(id_if_plain).collect::<Result<Vec<_>>>()?;
         let wanted: Vec<_> = ids.iter().flatten().map(String::as_str).collect();
@@ -231,14 +230,16 @@ impl<'a> CaseRunner<'a> {
 
         let setup = CaseSetup::default();
         let run = self.client().with_slot(|slot| self.run_tests(slot, Some(&wanted), &setup))?;
-        let passed = run.passed();
+        let (passed, failed) = (run.passed(), run.failed());
         let has_secrets = cases.iter().any(|case| !is_sample(&case.name));
-        let result = |(case, id): (&TestCase, &Option<String>)| {
+        let result = |(case, id): (&TestCase, &Option<String>)| match id.as_deref() {
             // A sample's measurements are shown, and a program could encode a secret test in them.
-            passed.contains(id.as_deref()?).then(|| match has_secrets && is_sample(&case.name) {
-                true => CaseResult::unmeasured(&case.name, Verdict::Accepted, None),
-                false => run.accepted(&case.name),
-            })
+            Some(id) if passed.contains(id) && has_secrets && is_sample(&case.name) => {
+                Together::Passed(CaseResult::unmeasured(&case.name, Verdict::Accepted, None).into())
+            }
+            Some(id) if passed.contains(id) => Together::Passed(run.accepted(&case.name).into()),
+            Some(id) if failed.contains(id) => Together::Failed,
+            Some(_) | None => Together::Unknown,
         };
         Ok(cases.iter().zip(&ids).map(result).collect())
     }

@@ -12,6 +12,7 @@ use tribunal_base::error::{Error, Fault, Result};
 use tribunal_base::scheduler::Client;
 use tribunal_base::verdict::Verdict;
 
+use super::suite::Together;
 use super::{CaseData, CaseRunner, Emit, Engine, Event, Job, Judge, Options, Retrials};
 use crate::judge::{CaseResult, Grade, GradeHeader, public_names};
 use crate::problem::Snapshot;
@@ -133,7 +134,7 @@ impl Grading<'_> {
         let Self { engine, client, job: Job { problem, options, .. }, emit, results, .. } = self;
         let cases = &problem.cases[results.len()..];
         let retrials = Retrials::new(client.is_parallel(cases.len()));
-        let passed = match problem.suite {
+        let together = match problem.suite {
             Some(_) => judge.case_runner(program, &options.limits).pass_together(cases)?,
             None => Vec::new(),
         };
@@ -142,8 +143,9 @@ impl Grading<'_> {
         // Once a fault has outlasted one case's retries, the other cases do not wait for it again.
         let has_given_up = AtomicBool::new(false);
         let judge_one = |runner: &mut CaseRunner, index: usize| {
-            if let Some(Some(result)) = passed.get(index) {
-                return Ok(result.clone());
+            let together = together.get(index).unwrap_or(&Together::Unknown);
+            if let Together::Passed(result) = together {
+                return Ok(CaseResult::clone(result));
             }
             let case = &cases[index];
             let _in_job = span.enter();
@@ -154,7 +156,7 @@ impl Grading<'_> {
                 });
                 let result = CaseResult::or_judge_error(&case.name, judged)?;
                 if result.verdict != Verdict::JudgeError {
-                    return Ok(result);
+                    return Ok(together.applied_to(result, &case.setup));
                 }
                 let Some(delay) = delays.next() else {
                     has_given_up.store(true, Relaxed);

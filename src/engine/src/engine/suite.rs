@@ -42,8 +42,34 @@ pub struct Collected {
     pub tests: Vec<Test>,
     /// The ids of those that passed.
     pub passed: HashSet<String>,
+    /// The ids of those that ran and failed.
+    pub failed: HashSet<String>,
     /// If a test failed, what the tests did that cannot reach a submission in another process.
     pub needs_same_process: Option<String>,
+}
+
+/// What became of a test when all ran together.
+pub(super) enum Together {
+    Passed(Box<CaseResult>),
+    Failed,
+    /// It did not run, or the run broke down.
+    Unknown,
+}
+
+impl Together {
+    /// Returns a test's result, given the one that it got alone. A submission whose objects share their
+    /// state passes each test alone, and is still wrong.
+    pub fn applied_to(&self, alone: CaseResult, setup: &CaseSetup) -> CaseResult {
+        if !matches!(self, Self::Failed) || alone.verdict != Verdict::Accepted {
+            return alone;
+        }
+        // The failure's own message could quote what a secret test left behind.
+        let message = "it passes alone, but fails after the other tests; the submission keeps \
+            something from one use to the next, perhaps in a class attribute, a global or a default argument";
+        let failed =
+            CaseResult::unmeasured(&alone.name, Verdict::WrongAnswer, Some(message.into()));
+        CaseResult { hint: setup.hint.clone(), ..failed }
+    }
 }
 
 /// How one side of a run ended.
@@ -137,10 +163,18 @@ impl SuiteRun {
         self.harness.as_ref().unwrap_or(&self.submission)
     }
 
-    /// Returns the ids of the tests that passed.
-    pub fn passed(&self) -> HashSet<&str> {
+    /// Returns the ids of the tests that ended in this way, or none if the run broke down.
+    fn ended(&self, how: &'static str) -> HashSet<&str> {
         let is_sound = self.tests_side().outcome.succeeded() && !self.submission.broke_a_limit();
-        self.events("passed").filter(|_| is_sound).map(|event| &*event.id).collect()
+        self.events(how).filter(|_| is_sound).map(|event| &*event.id).collect()
+    }
+
+    pub fn passed(&self) -> HashSet<&str> {
+        self.ended("passed")
+    }
+
+    pub fn failed(&self) -> HashSet<&str> {
+        self.ended("failed")
     }
 
     /// Returns the result of a test that passed, with the measurements of the whole run.
@@ -225,7 +259,8 @@ impl SuiteRun {
         let passed: HashSet<String> = self.passed().into_iter().map(Into::into).collect();
         let has_failed = tests.iter().any(|test| !passed.contains(&test.id));
         let needs_same_process = needs_same_process.filter(|_| has_failed);
-        Ok(Collected { tests, passed, needs_same_process })
+        let failed = self.failed().into_iter().map(Into::into).collect();
+        Ok(Collected { tests, passed, failed, needs_same_process })
     }
 }
 

@@ -12,7 +12,7 @@ use tribunal_base::error::{Fault, Result, ensure};
 use tribunal_base::{files, text};
 
 use super::config::{MAX_WEIGHT, SuiteEntry};
-use super::{Case, DriverEntry, Problem, glob_set, is_sample};
+use super::{Case, CaseSetup, DriverEntry, Problem, glob_set, is_sample};
 use crate::program::Languages;
 use crate::program::suite::{Suite, is_module_file};
 
@@ -103,6 +103,13 @@ impl Weights {
     pub fn of(&self, test: &Test) -> Option<f64> {
         let given = self.0.iter().find(|(pattern, _)| test.matches(pattern));
         given.map(|(_, weight)| *weight).or(test.weight)
+    }
+}
+
+impl CaseSetup {
+    /// Whether a suite's test with this set-up can share a run with the others.
+    pub fn runs_with_others(&self) -> bool {
+        self.time.is_none() && self.files.is_empty()
     }
 }
 

@@ -62,6 +62,13 @@ fn next_edit(cell: &str, from: usize, syntax: &Syntax) -> Option<(Range<usize>, 
         if is_first {
             statement = at;
         }
+        // This is how Jupyter's own exporter writes a magic.
+        if is_first && token.text == "get_ipython" {
+            let end = end_of_line(cell, at);
+            if cell[..end].trim_end().ends_with(')') {
+                return Some((at..end, "pass"));
+            }
+        }
         if token.kind != TokenKind::Symbol {
             continue;
         }
@@ -125,6 +132,7 @@ mod tests {
             ("str.split?\n??len\nnp.*load*??\n", "pass\npass\npass\n"),
             ("  x = 1\n  if x:\n    y\n", "x = 1\nif x:\n  y\n"),
             ("pip install numpy\n", "\n"),
+            ("get_ipython().system('ls')\nx\n", "pass\nx\n"),
         ] {
             assert_eq!(plain(cell), wanted);
         }

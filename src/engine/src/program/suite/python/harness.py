@@ -41,6 +41,8 @@ class Reporter:
         self.own_files = {os.path.abspath(name): name for name in own_files}
         self.report = os.open(REPORT, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         self.is_broken: Callable[[], bool] = lambda: False
+        self.exits: Callable[[], int] = lambda: 0
+        self.exits_before = 0
         self.session: Any = None
         self.phases: list[Any] = []
         self.message = ""
@@ -82,6 +84,9 @@ class Reporter:
         elif not self.message:
             self.message = self.explain(error)
 
+    def pytest_runtest_logstart(self) -> None:
+        self.exits_before = self.exits()
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.phases.append(report)
 
@@ -93,6 +98,8 @@ class Reporter:
             event, message = "failed", message or "the submission stopped answering"
         elif any(phase.failed for phase in phases):
             event = "failed"
+        elif self.exits() > self.exits_before:
+            event, message = "failed", "the submission tried to exit, which is no exception to raise"
         elif all(phase.passed for phase in phases) and any(p.when == "call" for p in phases):
             self.write("passed", id=nodeid)
             return
@@ -221,7 +228,7 @@ def main() -> None:
         sys.meta_path.insert(0, SubmissionFinder(suite["modules"]))
     else:
         remote = connect(suite["modules"])
-        reporter.is_broken = remote.is_broken
+        reporter.is_broken, reporter.exits = remote.is_broken, remote.exits
 
     # An empty settings file of our own keeps pytest from looking for another.
     with open("tribunal.ini", "wb"):

@@ -145,6 +145,7 @@ class Client(wire.Peer):
     def __init__(self, read_fd: int, write_fd: int) -> None:
         super().__init__(read_fd, write_fd, first_container=0)
         self.reason: str | None = None
+        self.exits = 0
         # These hold ids of stand-ins, which live as long as the connection does.
         self.called_classes: set[int] = set()
         self.differences: set[int] = set()
@@ -193,6 +194,7 @@ class Client(wire.Peer):
             return RuntimeError("the submission raised something that is not its to raise")
         if type(error).__name__ in ("SystemExit", "KeyboardInterrupt"):
             self.cannot_cross(f"the submission raises {type(error).__name__}")
+            self.exits += 1
         if type(error) is FileNotFoundError and os.path.exists(str(error.filename)):
             self.cannot_cross("the submission opens a file that only the tests have")
         if type(error) is OverflowError and str(error).endswith(wire.TOO_LARGE):
@@ -517,6 +519,11 @@ def connect(read_fd: int, write_fd: int, modules: list[str]) -> None:
 def is_broken() -> bool:
     """Whether the submission's process has ended or broken the protocol."""
     return bool(finders) and finders[-1].client.broken is not None
+
+
+def exits() -> int:
+    """How often the submission has tried to exit. A test that caught that has not passed."""
+    return finders[-1].client.exits if finders else 0
 
 
 def needs_same_process() -> str | None:

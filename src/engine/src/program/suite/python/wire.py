@@ -703,6 +703,10 @@ class Peer:
                 # Hashes of text differ between processes, and this one must match the value's.
                 if any(issubclass(other, base) for other in bases):
                     namespace["__hash__"] = base.__hash__
+        for mutable in list, dict, set:
+            # `isinstance` falls back on `__class__`, so an instance of a subclass passes for one.
+            if (module, name) == ("builtins", mutable.__name__):
+                namespace["__class__"] = mutable
         if (module, name) == ("builtins", FunctionType.__name__):
             namespace["__get__"] = lambda function, owner, _=None: (
                 function if owner is None else MethodType(function, owner)
